@@ -1,0 +1,115 @@
+//! Rust names to C identifiers. A name is the same in both dialects.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::layout::{Argument, Field, Name};
+
+/// Keywords and predefined macros of C, C++, OpenCL C and CUDA.
+const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t \
+    char16_t char32_t class co_await co_return co_yield compl complex concept const const_cast constant \
+    consteval constexpr constinit continue decltype default delete do double dynamic_cast else enum event_t \
+    explicit export extern false float for friend generic global goto half if imaginary inline int intptr_t \
+    kernel linux local long mutable namespace new noexcept not not_eq nullptr operator or or_eq pipe private \
+    protected ptrdiff_t public queue_t read_only read_write register reinterpret_cast requires restrict \
+    return sampler_t short signed size_t sizeof slong static static_assert static_cast struct switch template \
+    this thread_local throw true try typedef typeid typename typeof uchar uint uintptr_t ulong union unix \
+    unsigned ushort using vec_step virtual void volatile wchar_t while write_only xor xor_eq dim3 \
+    HUGE_VAL HUGE_VALF INFINITY MAXFLOAT NAN NULL";
+
+/// Families of predefined names, and this crate's own.
+const RESERVED_PREFIXES: &str = "CL_ CLK_ cl_khr_ FLT_ DBL_ HALF_ M_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ \
+    LONG_ ULONG_ image1d_ image2d_ image3d_ DEVCOPY_ devcopy_";
+
+/// The element types of vectors such as `float4`.
+const VECTOR_ELEMENTS: &str =
+    "char uchar short ushort int uint long ulong longlong ulonglong half float double";
+
+/// Spells `rust` as a C identifier that neither dialect has a use for.
+pub(crate) fn identifier(rust: &str) -> String {
+    let mut name = String::new();
+    if rust.is_empty() || rust.starts_with(|first: char| first.is_ascii_digit()) {
+        name.push('_');
+    }
+    for letter in rust.chars() {
+        if letter.is_ascii_alphanumeric() || letter == '_' {
+            name.push(letter);
+        } else {
+            name += &format!("_u{:04x}", u32::from(letter));
+        }
+    }
+    // Compilers own `__x` and `_X` whatever the ending, so these change at the front.
+    if name
+        .strip_prefix('_')
+        .is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_ascii_uppercase()))
+    {
+        name.insert(0, 'r');
+    } else if is_reserved(&name) {
+        name.push('_');
+    }
+    name
+}
+
+fn is_reserved(name: &str) -> bool {
+    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
+    let is_vector = matches!(&name[stem.len()..], "1" | "2" | "3" | "4" | "8" | "16")
+        && VECTOR_ELEMENTS.split(' ').any(|element| element == stem);
+    is_vector
+        || RESERVED.split(' ').any(|word| word == name)
+        || RESERVED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+}
+
+/// `Grid<f32, 3>` becomes `Grid_f32_3`.
+pub(crate) fn instantiation(name: &Name) -> String {
+    let mut words = Vec::from([name.base.to_string()]);
+    for param in name.params {
+        match param.argument {
+            Argument::Type(identity) => words.extend(last_segments(identity.path()).map(String::from)),
+            Argument::Const(value) => words.push(value.to_string().replace('-', "m")),
+        }
+    }
+    identifier(&words.join("_"))
+}
+
+/// The words of a type's path, without modules or lifetimes.
+fn last_segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split(|letter: char| !letter.is_alphanumeric() && !"_:'".contains(letter))
+        .filter_map(|path| path.rsplit(':').next())
+        .filter(|word| !word.is_empty() && !word.starts_with('\''))
+}
+
+/// The C names of `fields`. A field whose name is already fit keeps it.
+pub(crate) fn members(fields: &[Field]) -> Vec<String> {
+    let wanted: Vec<_> = fields.iter().map(|field| (identifier(field.name), field.name)).collect();
+    let mut scope = Scope::default();
+    scope.taken.extend(wanted.iter().filter(|(c, rust)| c == rust).map(|(c, _)| c.clone()));
+    wanted.into_iter().map(|(c, rust)| if c == rust { c } else { scope.claim(c) }).collect()
+}
+
+/// Names that must differ from each other.
+#[derive(Default)]
+pub(crate) struct Scope {
+    taken: BTreeSet<String>,
+    /// The last number tried for each contested name.
+    numbers: BTreeMap<String, usize>,
+}
+
+impl Scope {
+    /// Takes `wanted`, or else the first that is free of `wanted_2`, `wanted_3` and so on.
+    pub fn claim(&mut self, wanted: String) -> String {
+        let mut name = wanted.clone();
+        while !self.taken.insert(name.clone()) {
+            let number = self.numbers.entry(wanted.clone()).or_insert(1);
+            *number += 1;
+            name = format!("{}_{number}", wanted.trim_end_matches('_'));
+        }
+        name
+    }
+
+    #[cfg(any(feature = "opencl", feature = "cuda"))]
+    pub fn contains(&self, name: &str) -> bool {
+        self.taken.contains(name)
+    }
+}
