@@ -15,7 +15,7 @@ pub fn device_copy(model: &Struct<'_>) -> TokenStream {
 
     let base = ident.unraw().to_string();
     let params = params(model);
-    let transparent = model.has_repr("transparent");
+    let role = if model.has_repr("transparent") { quote!(Transparent) } else { quote!(Record) };
     let fields = model.fields.iter().enumerate().map(|(index, field)| describe(model, index, field));
     let writes = sent(model).map(|(index, Field { member, ty, .. })| {
         let bound = member_trait(model, index);
@@ -32,7 +32,7 @@ pub fn device_copy(model: &Struct<'_>) -> TokenStream {
                 &#krate::layout::Layout::of::<Self>(#krate::layout::Kind::Struct {
                     name: #krate::layout::Name { base: #base, params: &[#(#params),*] },
                     fields: &[#(#fields),*],
-                    transparent: #transparent,
+                    role: #krate::layout::Role::#role,
                 });
 
             #[inline]

@@ -12,11 +12,16 @@ template <class A> struct devcopy_same<A, A> { static const bool value = true; }
 #define DEVCOPY_HAS_TYPE(S, field, T) \
     __builtin_types_compatible_p(__typeof__(&((__global S *)0)->field), __global __typeof__(T) *)
 #endif
+#ifdef __CUDACC_RTC__
+#define DEVCOPY_OFFSET(S, field) __INTADDR__(&((S *)0)->field)
+#else
+#define DEVCOPY_OFFSET(S, field) __builtin_offsetof(S, field)
+#endif
 #define DEVCOPY_ASSERT_STRUCT(S, size, align) \
     DEVCOPY_ASSERT(sizeof(S) == size && __alignof__(S) == align, \
                    "in Rust, " #S " has size " #size " and alignment " #align)
 #define DEVCOPY_ASSERT_FIELD(S, field, offset, size) \
-    DEVCOPY_ASSERT(__builtin_offsetof(S, field) == offset && sizeof(((S *)0)->field) == size, \
+    DEVCOPY_ASSERT(DEVCOPY_OFFSET(S, field) == offset && sizeof(((S *)0)->field) == size, \
                    "in Rust, " #S "." #field " has offset " #offset " and size " #size)
 #define DEVCOPY_ASSERT_TYPE(S, field, T) \
     DEVCOPY_ASSERT(DEVCOPY_HAS_TYPE(S, field, T), "in Rust, " #S "." #field " has type " #T)

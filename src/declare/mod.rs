@@ -1,7 +1,6 @@
 //! Descriptions to C text. Everything here is a pure function.
 
 mod dialect;
-#[cfg(any(feature = "opencl", feature = "cuda"))]
 pub(crate) mod entry;
 mod names;
 mod types;

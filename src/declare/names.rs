@@ -108,7 +108,6 @@ impl Scope {
         name
     }
 
-    #[cfg(any(feature = "opencl", feature = "cuda"))]
     pub fn contains(&self, name: &str) -> bool {
         self.taken.contains(name)
     }

@@ -1,5 +1,8 @@
 //! The `const` tree that describes a type.
 
+use alloc::format;
+use alloc::string::String;
+
 use super::{Identity, Name, Scalar};
 
 /// The size, alignment and contents of a type.
@@ -33,8 +36,8 @@ pub enum Kind {
         name: Name,
         /// The fields, in the order of their offsets.
         fields: &'static [Field],
-        /// Whether the type stands for its one field that has a size.
-        transparent: bool,
+        /// What the fields amount to.
+        role: Role,
     },
     /// A 64-bit address in the device's global memory.
     Pointer {
@@ -50,6 +53,18 @@ pub enum Kind {
     },
     /// Bytes that stay on the host. The device sees zeros.
     Ignored,
+}
+
+/// What the fields of a struct amount to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// A struct like any other.
+    Record,
+    /// The type stands for its one field that has a size.
+    Transparent,
+    /// A view: a pointer or a group offset, and then a length. As a parameter it is the pointer alone.
+    View,
 }
 
 /// One field of a struct.
@@ -111,6 +126,17 @@ impl Layout {
         Self { size, align: align_of::<T>(), kind, identity: Identity::of::<T>(), plain, holds }
     }
 
+    /// Describes the 64 bits of a pointer or group offset. `Tag` tells it from those of other targets.
+    pub(crate) const fn pointer<Tag>(kind: Kind) -> Self {
+        Self { identity: Identity::of::<*const Tag>(), ..Self::of::<u64>(kind) }
+    }
+
+    /// Says of a pointer that a kernel writes through those that lie behind it.
+    pub(crate) const fn leading_to_writes(mut self, writes: bool) -> Self {
+        self.holds.writable_pointers |= writes;
+        self
+    }
+
     /// The size in bytes.
     pub const fn size(&self) -> usize {
         self.size
@@ -129,10 +155,26 @@ impl Layout {
     /// The type that this one stands for, through any `repr(transparent)` wrappers.
     pub(crate) fn peeled(&'static self) -> &'static Self {
         match self.kind {
-            Kind::Struct { fields, transparent: true, .. } => {
+            Kind::Struct { fields, role: Role::Transparent, .. } => {
                 fields.iter().find(|field| field.layout.size > 0).map_or(self, |field| field.layout.peeled())
             }
             _ => self,
+        }
+    }
+
+    /// The fields and indices that lead to the view or scalar at `offset`, as in `.tensors[3].grad`.
+    pub(crate) fn path_to(&self, offset: usize) -> String {
+        match self.kind {
+            Kind::Array { element, .. } if element.size > 0 => {
+                format!("[{}]{}", offset / element.size, element.path_to(offset % element.size))
+            }
+            Kind::Struct { fields, role: Role::Record, .. } => fields
+                .iter()
+                .find(|field| (field.offset..field.end()).contains(&offset))
+                .map_or_else(String::new, |field| {
+                    format!(".{}{}", field.name, field.layout.path_to(offset - field.offset))
+                }),
+            _ => String::new(),
         }
     }
 

@@ -11,7 +11,7 @@ mod scalar;
 mod sink;
 pub(crate) mod write;
 
-pub use description::{Field, Kind, Layout};
+pub use description::{Field, Kind, Layout, Role};
 pub use device_copy::DeviceCopy;
 pub(crate) use name::{Argument, Identity};
 pub use name::{Name, Param};

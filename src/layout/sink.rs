@@ -14,10 +14,6 @@ pub trait Sink {
 
 /// The device memory that one pointer reaches. Only this crate's views make one.
 #[derive(Debug)]
-#[cfg_attr(
-    not(any(feature = "opencl", feature = "cuda")),
-    expect(dead_code, reason = "the runtime reads it")
-)]
 pub struct Reach {
     /// The runtime's record of the allocation, alive while the value being written is borrowed.
     /// A bare pointer has none, and is looked up by its address.

@@ -66,6 +66,11 @@ impl ArgBlock {
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
     }
 
+    #[inline]
+    pub(crate) fn as_mut_ptr(&mut self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
     /// Forgets the contents and keeps the memory.
     #[inline]
     pub fn clear(&mut self) {

@@ -1,0 +1,97 @@
+//! Finds the devices, and what they can do.
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::CUdevice_attribute::{self, *};
+
+use super::api::{cu, driver_is_installed};
+use super::nvrtc;
+use crate::backend::{Class, DeviceInfo, MemorySupport};
+use crate::declare::Dialect;
+use crate::error::Result;
+
+pub fn devices() -> Result<&'static [DeviceInfo], String> {
+    static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
+    let found = DEVICES.get_or_init(|| {
+        if !driver_is_installed() {
+            return Err("the CUDA driver library is not installed".into());
+        }
+        match find() {
+            Ok(found) if found.is_empty() => Err("the CUDA driver offers no device".into()),
+            found => found.map_err(|error| error.to_string()),
+        }
+    });
+    found.as_deref().map_err(String::clone)
+}
+
+fn find() -> Result<Vec<DeviceInfo>> {
+    let (mut count, mut version) = (0, 0);
+    // SAFETY: the flags must be zero, and are.
+    unsafe { cu!(cuInit(0)) }?;
+    // SAFETY: the result has a place to go.
+    unsafe { cu!(cuDriverGetVersion(&raw mut version)) }?;
+    // SAFETY: as above.
+    unsafe { cu!(cuDeviceGetCount(&raw mut count)) }?;
+    (0..count).map(|index| describe(index, version)).collect()
+}
+
+fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
+    let (mut device, mut memory_bytes, mut name) = (0, 0, [0_u8; 256]);
+    // SAFETY: the result has a place to go.
+    unsafe { cu!(cuDeviceGet(&raw mut device, index)) }?;
+    // SAFETY: as above.
+    unsafe { cu!(cuDeviceTotalMem_v2(&raw mut memory_bytes, device)) }?;
+    // SAFETY: the name has room for 255 bytes and a NUL.
+    unsafe { cu!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device)) }?;
+    let get = |what| attribute(device, what);
+
+    // Parameters beyond 4 KiB take a Volta, and both a driver and a compiler from 12.1 on.
+    let compiler = nvrtc::version();
+    let large =
+        architecture(device)? >= 70 && version >= 12_010 && compiler.as_ref().is_ok_and(|&v| v >= (12, 1));
+    let concurrent = get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
+    let shared = (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
+    Ok(DeviceInfo {
+        dialect: Dialect::Cuda,
+        index: index as usize,
+        id: device as usize,
+        // A CUDA context has one device, so each is a platform of its own.
+        platform_id: device as usize,
+        name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
+        platform: format!("CUDA {}.{}", version / 1000, version % 1000 / 10),
+        class: if compiler.is_ok() { Class::Gpu } else { Class::NoCompiler },
+        compute_units: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        memory_bytes: memory_bytes as u64,
+        largest_allocation: memory_bytes as u64,
+        base_align: 256,
+        parameter_bytes: if large { 32_764 } else { 4096 },
+        group_size: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        group_extent: [
+            get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        ],
+        group_count: [
+            get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        ],
+        group_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            .max(get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
+        kinds: [Some(MemorySupport::fine(true)), Some(MemorySupport::COARSE), shared],
+        image_extent: None,
+    })
+}
+
+/// The compute capability, as in `sm_90`.
+pub fn architecture(device: i32) -> Result<usize> {
+    let major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    Ok(major * 10 + attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
+}
+
+fn attribute(device: i32, what: CUdevice_attribute) -> Result<usize> {
+    let mut value = 0;
+    // SAFETY: the result has a place to go.
+    unsafe { cu!(cuDeviceGetAttribute(&raw mut value, what, device)) }.map(|()| value as usize)
+}

@@ -1,0 +1,82 @@
+//! Functions and launches.
+
+use std::ffi::{CString, c_void};
+use std::ptr::{from_ref, null_mut};
+
+use cudarc::driver::sys::CUfunction_attribute::*;
+use cudarc::driver::sys::CUresult;
+use smallvec::SmallVec;
+
+use super::Cuda;
+use super::api::{cu, unless};
+use crate::backend::{Arg, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
+use crate::error::Result;
+
+/// A pointer to each parameter's value.
+pub(super) type Parameters = SmallVec<[*mut c_void; 64]>;
+
+// SAFETY: a CUDA launch takes all of its arguments in one call, and copies them.
+unsafe impl Kernels for Cuda {
+    unsafe fn create_kernel(
+        &self,
+        program: RawProgram,
+        name: &str,
+    ) -> Result<Option<(RawKernel, KernelInfo)>> {
+        let Ok(name) = CString::new(name) else { return Ok(None) };
+        let (_entered, mut function) = (self.enter()?, null_mut());
+        // SAFETY: the module is alive, and the name ends in a NUL.
+        let found = unsafe { cu!(cuModuleGetFunction(&raw mut function, program.0.cast(), name.as_ptr())) };
+        if unless(CUresult::CUDA_ERROR_NOT_FOUND, found)?.is_none() {
+            return Ok(None);
+        }
+        let attribute = |what| {
+            let mut value = 0;
+            // SAFETY: the function is alive, and the result has a place to go.
+            unsafe { cu!(cuFuncGetAttribute(&raw mut value, what, function)) }.map(|()| value as usize)
+        };
+        let info = KernelInfo {
+            group_size: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            group_memory: attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+            private_memory: attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            required_group: None,
+        };
+        // Unasked, a launch gets no more than 48 KiB of the device's group memory.
+        let spare = self.info.group_memory.saturating_sub(info.group_memory) as i32;
+        // SAFETY: the function is alive.
+        unsafe { cu!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, spare)) }?;
+        Ok(Some((RawKernel(function.cast()), info)))
+    }
+
+    /// A function belongs to its module.
+    unsafe fn destroy_kernel(&self, _kernel: RawKernel) {}
+
+    fn lists_addresses(&self) -> bool {
+        false
+    }
+
+    unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
+        let _entered = self.enter()?;
+        let mut parameters = Parameters::new();
+        let shared = gather(launch.args, &mut parameters);
+        let ([gx, gy, gz], [x, y, z]) = (launch.groups.map(|n| n as u32), launch.group.map(|n| n as u32));
+        let (function, stream, parameters) =
+            (launch.kernel.0.cast(), queue.0.cast(), parameters.as_mut_ptr());
+        // SAFETY: there is a pointer for each parameter, and the caller vouches for running the kernel.
+        unsafe { cu!(cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, parameters, null_mut())) }
+    }
+}
+
+/// Points `parameters` at the values in `args`, and returns the bytes of group memory.
+#[inline]
+pub(super) fn gather(args: &[Arg], parameters: &mut Parameters) -> u32 {
+    let mut shared = 0;
+    for arg in args {
+        match arg {
+            Arg::Bytes(bytes, _) => parameters.push(bytes.cast_mut().cast()),
+            Arg::Word(word) | Arg::Address(word) => parameters.push(from_ref(word).cast_mut().cast()),
+            Arg::Group(bytes) => shared = *bytes as u32,
+            Arg::Object(_) | Arg::Part { .. } => unreachable!("CUDA has no objects"),
+        }
+    }
+    shared
+}

@@ -1,0 +1,77 @@
+//! The CUDA back end. Each file has a twin under `opencl/`, except `nvrtc.rs`.
+
+mod api;
+mod device;
+mod kernel;
+mod memory;
+pub(crate) mod nvrtc;
+mod program;
+mod queue;
+
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::CUcontext;
+pub(crate) use device::devices;
+
+use self::api::cu;
+use super::DeviceInfo;
+use crate::error::Result;
+
+/// A device's primary context, which the CUDA runtime and cudarc use too.
+pub(crate) struct Cuda {
+    context: CUcontext,
+    info: &'static DeviceInfo,
+}
+
+// SAFETY: the driver API is thread-safe, and each call makes the context current where it runs.
+unsafe impl Send for Cuda {}
+// SAFETY: as above.
+unsafe impl Sync for Cuda {}
+
+impl Cuda {
+    pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
+        let (info, mut context) = (devices[0], null_mut());
+        // SAFETY: the driver listed the device, and the result has a place to go.
+        unsafe { cu!(cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32)) }?;
+        Ok(Self { context, info })
+    }
+
+    fn device(&self) -> i32 {
+        self.info.id as i32
+    }
+
+    /// Makes the context current on this thread. Another that was current returns with the guard.
+    #[inline]
+    fn enter(&self) -> Result<Entered> {
+        let mut previous = null_mut();
+        // SAFETY: the result has a place to go.
+        unsafe { cu!(cuCtxGetCurrent(&raw mut previous)) }?;
+        if previous == self.context {
+            return Ok(Entered { previous: null_mut() });
+        }
+        // SAFETY: we hold a reference to the context.
+        unsafe { cu!(cuCtxSetCurrent(self.context)) }.map(|()| Entered { previous })
+    }
+}
+
+struct Entered {
+    /// Null if there is nothing to restore.
+    previous: CUcontext,
+}
+
+impl Drop for Entered {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.previous.is_null() {
+            // SAFETY: it was current on this thread a moment ago.
+            let _ = unsafe { cu!(cuCtxSetCurrent(self.previous)) };
+        }
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        // SAFETY: this gives up our reference.
+        let _ = unsafe { cu!(cuDevicePrimaryCtxRelease_v2(self.device())) };
+    }
+}

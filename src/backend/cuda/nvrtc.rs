@@ -1,0 +1,129 @@
+//! NVIDIA's run-time compiler. It needs no GPU.
+
+use std::ffi::{CString, c_char};
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+
+use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
+
+use crate::backend::Source;
+use crate::error::{Error, Result};
+
+/// The oldest NVRTC that has all that is used here, `__grid_constant__` included.
+const OLDEST: (i32, i32) = (11, 7);
+
+/// The version of NVRTC. If this succeeds, cudarc will find every function that is called below.
+pub fn version() -> Result<(i32, i32)> {
+    static VERSION: OnceLock<Option<(i32, i32)>> = OnceLock::new();
+    let version = VERSION.get_or_init(|| {
+        // SAFETY: loading NVIDIA's compiler library runs only its own initialisers.
+        unsafe { sys::is_culib_present() }.then(|| {
+            let (mut major, mut minor) = (0, 0);
+            // SAFETY: both results have a place to go.
+            unsafe { sys::nvrtcVersion(&raw mut major, &raw mut minor) };
+            (major, minor)
+        })
+    });
+    version.filter(|&version| version >= OLDEST).ok_or_else(|| {
+        Error::Unsupported(format!(
+            "compiling CUDA needs NVRTC {}.{} or later on the library path; \
+             it comes with the CUDA toolkit, or in the Python package `nvidia-cuda-nvrtc`",
+            OLDEST.0, OLDEST.1
+        ))
+    })
+}
+
+/// Compiles for compute capability `architecture`: to machine code if NVRTC knows it, else to PTX.
+pub fn compile(source: &Source<'_>, architecture: usize, device: &str) -> Result<Vec<u8>> {
+    version()?;
+    let known = known_architectures()?;
+    let exact = known.contains(&(architecture as i32));
+    let target = match known.iter().filter(|&&known| known <= architecture as i32).max() {
+        Some(_) if exact => format!("-arch=sm_{architecture}"),
+        Some(older) => format!("-arch=compute_{older}"),
+        None => {
+            return Err(Error::Unsupported(format!(
+                "this NVRTC is too new for {device} (sm_{architecture})"
+            )));
+        }
+    };
+    // Functions without a qualifier are then device functions, as they are in OpenCL.
+    let mut options = vec![target, "-default-device".into()];
+    options.extend(source.includes.iter().map(|path| format!("-I{}", path.display())));
+    options.extend_from_slice(source.flags);
+    let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
+    let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+
+    let program = Program::new(source.text)?;
+    // SAFETY: the program is alive, and there are that many options, each ending in a NUL.
+    let status = unsafe { sys::nvrtcCompileProgram(program.0, options.len() as i32, options.as_ptr()) };
+    if matches!(status, nvrtcResult::NVRTC_ERROR_OUT_OF_MEMORY) {
+        check("nvrtcCompileProgram", status)?;
+    }
+    if status != nvrtcResult::NVRTC_SUCCESS {
+        let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
+        let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().into();
+        return Err(Error::Build { device: device.into(), log, program: source.text.into() });
+    }
+    // A flag may have asked for a virtual architecture, which gives no machine code.
+    let cubin = program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?;
+    if cubin.is_empty() { program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX) } else { Ok(cubin) }
+}
+
+fn known_architectures() -> Result<Vec<i32>> {
+    let mut count = 0;
+    // SAFETY: the result has a place to go.
+    check("nvrtcGetNumSupportedArchs", unsafe { sys::nvrtcGetNumSupportedArchs(&raw mut count) })?;
+    let mut known = vec![0; count as usize];
+    // SAFETY: there is room for that many.
+    check("nvrtcGetSupportedArchs", unsafe { sys::nvrtcGetSupportedArchs(known.as_mut_ptr()) })?;
+    Ok(known)
+}
+
+struct Program(nvrtcProgram);
+
+impl Program {
+    fn new(text: &str) -> Result<Self> {
+        let (text, mut program) = (c_string(text)?, null_mut());
+        // SAFETY: both strings end in a NUL, and there are no headers.
+        let status = unsafe {
+            sys::nvrtcCreateProgram(&raw mut program, text.as_ptr(), c"devcopy".as_ptr(), 0, null(), null())
+        };
+        check("nvrtcCreateProgram", status).map(|()| Self(program))
+    }
+
+    /// Reads one of the compiler's outputs, through NVRTC's pair of functions for it.
+    fn output(
+        &self,
+        size_of: unsafe fn(nvrtcProgram, *mut usize) -> nvrtcResult,
+        read: unsafe fn(nvrtcProgram, *mut c_char) -> nvrtcResult,
+    ) -> Result<Vec<u8>> {
+        let mut size = 0;
+        // SAFETY: the program is alive, and the result has a place to go.
+        check("measuring NVRTC's output", unsafe { size_of(self.0, &raw mut size) })?;
+        let mut bytes = vec![0_u8; size];
+        if size > 0 {
+            // SAFETY: there is room for the size that NVRTC gave.
+            check("reading NVRTC's output", unsafe { read(self.0, bytes.as_mut_ptr().cast()) })?;
+        }
+        Ok(bytes)
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the program is ours, and is not used again.
+        unsafe { sys::nvrtcDestroyProgram(&raw mut self.0) };
+    }
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
+}
+
+fn check(call: &'static str, result: nvrtcResult) -> Result<()> {
+    match result {
+        nvrtcResult::NVRTC_SUCCESS => Ok(()),
+        _ => Err(Error::Driver { call, code: result as i32, name: format!("{result:?}") }),
+    }
+}

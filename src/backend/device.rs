@@ -1,0 +1,95 @@
+//! What a driver says about a device.
+
+use std::fmt;
+
+use crate::declare::Dialect;
+
+#[derive(Debug)]
+pub(crate) struct DeviceInfo {
+    pub dialect: Dialect,
+    /// The position among the back end's devices.
+    pub index: usize,
+    /// The driver's handles, as numbers. Devices of one platform can share a context.
+    pub id: usize,
+    pub platform_id: usize,
+    pub name: String,
+    /// The platform's name and version.
+    pub platform: String,
+    pub class: Class,
+    pub compute_units: usize,
+    pub memory_bytes: u64,
+    pub largest_allocation: u64,
+    /// What every allocation is aligned to, and where a sub-buffer may start.
+    pub base_align: usize,
+    pub parameter_bytes: usize,
+    pub group_size: usize,
+    pub group_extent: [usize; 3],
+    pub group_count: [usize; 3],
+    pub group_memory: usize,
+    /// Indexed by [`MemoryKind`].
+    pub kinds: [Option<MemorySupport>; 3],
+    /// The largest 2-D and 3-D images, on a device that has images.
+    pub image_extent: Option<[[usize; 3]; 2]>,
+}
+
+impl DeviceInfo {
+    pub fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
+        self.kinds[kind as usize]
+    }
+}
+
+/// What sort of device it is, the best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "CUDA has only GPUs"))]
+pub(crate) enum Class {
+    Gpu,
+    Accelerator,
+    Cpu,
+    /// It can run binaries, but its compiler is missing.
+    NoCompiler,
+    Simulator,
+}
+
+/// Where memory lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    /// On the host, where the device reads it over the bus.
+    Host,
+    /// On one device. The host reaches it only by copies.
+    Device,
+    /// Wherever it was last needed. The driver moves it.
+    Shared,
+}
+
+impl fmt::Display for MemoryKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["host", "device", "shared"][*self as usize])
+    }
+}
+
+/// How a device supports one [`MemoryKind`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemorySupport {
+    /// How the host and the device see each other's writes.
+    pub granularity: Granularity,
+    /// Whether the host may touch such memory while a kernel runs.
+    pub concurrent: bool,
+}
+
+impl MemorySupport {
+    pub(crate) const COARSE: Self = Self { granularity: Granularity::Coarse, concurrent: false };
+
+    pub(crate) const fn fine(concurrent: bool) -> Self {
+        Self { granularity: Granularity::Fine, concurrent }
+    }
+}
+
+/// How the host and a device see each other's writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Granularity {
+    /// Only through transfers.
+    Coarse,
+    /// Byte by byte, at the same address.
+    Fine,
+}

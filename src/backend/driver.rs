@@ -1,0 +1,91 @@
+//! What a back end must do. Each part is implemented in the file of its name.
+//!
+//! A `device` is a position among the context's devices. Every unsafe method needs its handles and
+//! memory to come from this driver and to be alive. What else it needs is written beside it.
+
+use std::any::Any;
+use std::time::Duration;
+
+use super::{
+    Callback, Hint, KernelInfo, Launch, Memory, Place, Programs, RawEvent, RawKernel, RawProgram, RawQueue,
+    Storage,
+};
+use crate::error::Result;
+
+/// One open context of a driver. Any threads may call it at once.
+pub(crate) trait Driver: Queues + Memories + Programs + Kernels + Any + Send + Sync {}
+
+impl<T: Queues + Memories + Programs + Kernels + Any + Send + Sync> Driver for T {}
+
+/// # Safety
+///
+/// A queue runs its commands in order, and work is reported as finished only when the device has
+/// stopped touching its memory.
+pub(crate) unsafe trait Queues {
+    fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue>;
+    /// Work that is queued still runs.
+    unsafe fn destroy_queue(&self, queue: RawQueue);
+    /// Waits for all that was queued before the call.
+    unsafe fn finish(&self, queue: RawQueue) -> Result<()>;
+
+    /// An event for all that is queued so far. That work will start without a further call.
+    unsafe fn record(&self, queue: RawQueue, timed: bool) -> Result<RawEvent>;
+    unsafe fn release_event(&self, event: RawEvent);
+    unsafe fn is_done(&self, event: RawEvent) -> Result<bool>;
+    unsafe fn wait(&self, event: RawEvent) -> Result<()>;
+    /// Holds back what is queued later until `event`, which may be released at once.
+    unsafe fn queue_after(&self, queue: RawQueue, event: RawEvent) -> Result<()>;
+    /// Calls `done` once the event has finished or failed, perhaps on a thread of the driver's.
+    /// `done` must not panic, block or call a driver.
+    unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()>;
+    /// Both events are timed and finished.
+    unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
+}
+
+/// # Safety
+///
+/// A command touches only the ranges that it is given, and one that blocks has ended on return.
+pub(crate) unsafe trait Memories {
+    /// Uninitialised memory of a sort that the device has, or `None` when there is no room.
+    fn allocate(&self, device: usize, storage: Storage, bytes: usize) -> Result<Option<Memory>>;
+    /// No command still uses the memory.
+    unsafe fn free(&self, memory: Memory);
+    /// Both ranges are in bounds, disjoint and not empty, and stay valid until the copy has run.
+    /// An object is copied only to or from the host or another object.
+    unsafe fn copy(
+        &self,
+        queue: RawQueue,
+        to: Place,
+        from: Place,
+        bytes: usize,
+        blocking: bool,
+    ) -> Result<()>;
+    /// Like a copy that does not block, from pinned memory, but tuned for a kernel that follows at once.
+    /// Both places are aligned to 16 bytes, and may be touched up to the next multiple of 16.
+    unsafe fn stage(&self, queue: RawQueue, to: Place, from: Place, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise covers that of a copy.
+        unsafe { self.copy(queue, to, from, bytes, false) }
+    }
+    /// The range is device memory, in bounds and not empty. It and its start are multiples of the
+    /// pattern, which has 1, 2 or 4 bytes.
+    unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;
+    /// The range is shared memory, in bounds and not empty.
+    unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()>;
+}
+
+/// # Safety
+///
+/// A launch copies its arguments before it returns, and concurrent launches of one kernel each get their own.
+pub(crate) unsafe trait Kernels {
+    /// `None` if the program has no such kernel.
+    unsafe fn create_kernel(
+        &self,
+        program: RawProgram,
+        name: &str,
+    ) -> Result<Option<(RawKernel, KernelInfo)>>;
+    unsafe fn destroy_kernel(&self, kernel: RawKernel);
+    /// Whether a launch must list the allocations that it reaches through stored pointers.
+    fn lists_addresses(&self) -> bool;
+    /// The arguments fit the kernel, running it is sound, and its memory lives until it has run.
+    unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()>;
+}

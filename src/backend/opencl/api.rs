@@ -1,0 +1,67 @@
+//! Calls into the OpenCL loader.
+//!
+//! opencl3's own enqueue functions always ask for an event, which costs more than a tenth of a
+//! launch, so commands go through the function table beneath it.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use opencl3::error_codes::{CL_SUCCESS, error_text};
+
+use crate::backend::lock;
+use crate::error::{Error, Result};
+
+/// Set when Oclgrind is present. It is not thread-safe, so calls then take turns.
+pub static TAKE_TURNS: AtomicBool = AtomicBool::new(false);
+
+/// Calls a function that returns a status.
+macro_rules! cl {
+    ($function:ident($($arg:expr),* $(,)?)) => {
+        $crate::backend::opencl::api::call(stringify!($function), |api| api.$function($($arg),*))
+    };
+}
+
+/// Calls a function that returns a handle, and takes the place for its status last.
+macro_rules! cl_new {
+    ($function:ident($($arg:expr),* $(,)?)) => {{
+        let (mut made, mut status) = (std::ptr::null_mut(), 0);
+        $crate::backend::opencl::api::call(stringify!($function), |api| {
+            made = api.$function($($arg,)* &raw mut status)?;
+            Some(status)
+        })
+        .map(|()| made)
+    }};
+}
+
+pub(super) use {cl, cl_new};
+
+/// # Safety
+///
+/// `function` keeps the rules of the OpenCL call that it makes. The table does not say so itself.
+#[inline]
+pub unsafe fn call(name: &'static str, function: impl FnOnce(&cl3::OpenCl) -> Option<i32>) -> Result<()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TAKE_TURNS.load(Ordering::Relaxed).then(|| lock(&TURN));
+    match cl3::load_library().as_ref().ok().and_then(|api| function(api)) {
+        Some(status) => check(name, status),
+        None => Err(Error::Unsupported(format!("the OpenCL driver is too old: it has no `{name}`"))),
+    }
+}
+
+#[inline]
+pub fn check(call: &'static str, status: i32) -> Result<()> {
+    if status == CL_SUCCESS { Ok(()) } else { Err(error(call, status)) }
+}
+
+#[cold]
+pub fn error(call: &'static str, code: i32) -> Error {
+    Error::Driver { call, code, name: error_text(code).into() }
+}
+
+/// Turns a failure with one of `codes` into `None`.
+pub fn unless<T>(codes: &[i32], result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Driver { code, .. }) if codes.contains(&code) => Ok(None),
+        other => other.map(Some),
+    }
+}

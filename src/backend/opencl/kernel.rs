@@ -1,0 +1,191 @@
+//! Kernels and launches.
+
+use std::ffi::CString;
+use std::ptr::{from_ref, null, null_mut};
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
+use opencl3::kernel::{
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_LOCAL_MEM_SIZE,
+    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
+};
+use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
+use opencl3::types::cl_kernel;
+
+use super::api::{check, cl, cl_new, unless};
+use super::memory::release;
+use super::usm::INDIRECT_ACCESS;
+use super::{OpenCl, device_id};
+use crate::backend::{
+    Arg, DeviceInfo, KernelInfo, Kernels, Launch, RawKernel, RawObject, RawProgram, RawQueue, host_pointer,
+    lock,
+};
+use crate::error::Result;
+
+/// What a [`RawKernel`] points to.
+struct Kernel {
+    raw: cl_kernel,
+    /// Arguments are state of the kernel object, so a launch holds this from the first to the enqueue.
+    /// It says whether the kernel has been given a list of SVM pointers.
+    listed: Mutex<bool>,
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        // SAFETY: this gives up our reference. Queued launches keep their own.
+        let _ = unsafe { cl!(clReleaseKernel(self.raw)) };
+    }
+}
+
+impl Kernel {
+    fn query<T: Pod>(&self, device: &DeviceInfo, what: u32) -> Result<T> {
+        let mut value = T::zeroed();
+        let (device, out) = (device_id(device), (&raw mut value).cast());
+        // SAFETY: the kernel is alive, and any `size_of::<T>()` bytes are a `T`.
+        unsafe { cl!(clGetKernelWorkGroupInfo(self.raw, device, what, size_of::<T>(), out, null_mut())) }?;
+        Ok(value)
+    }
+
+    /// # Safety
+    ///
+    /// The caller holds the lock, and `value` is valid for `what`.
+    unsafe fn set_info<T: ?Sized>(&self, what: u32, value: &T) -> Result<()> {
+        // SAFETY: the size is that of the value, which the driver copies at once.
+        unsafe { cl!(clSetKernelExecInfo(self.raw, what, size_of_val(value), from_ref(value).cast())) }
+    }
+}
+
+/// Sub-buffers that were made for one launch.
+#[derive(Default)]
+struct Parts(Vec<RawObject>);
+
+impl Drop for Parts {
+    fn drop(&mut self) {
+        // SAFETY: we made each of them.
+        self.0.iter().for_each(|&part| unsafe { release(part) });
+    }
+}
+
+// SAFETY: a lock keeps the arguments of concurrent launches apart.
+unsafe impl Kernels for OpenCl {
+    unsafe fn create_kernel(
+        &self,
+        program: RawProgram,
+        name: &str,
+    ) -> Result<Option<(RawKernel, KernelInfo)>> {
+        let Ok(name) = CString::new(name) else { return Ok(None) };
+        // SAFETY: the program is built, and the name ends in a NUL.
+        let created = unsafe { cl_new!(clCreateKernel(program.0, name.as_ptr())) };
+        let Some(raw) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
+        let kernel = Kernel { raw, listed: Mutex::new(false) };
+        if self.usm.is_some() {
+            for flag in INDIRECT_ACCESS {
+                // SAFETY: nobody else has the kernel yet, and each flag is a `cl_bool`.
+                unsafe { kernel.set_info(flag, &1_u32) }?;
+            }
+        }
+        let first = self.devices[0];
+        let mut group_size = usize::MAX;
+        for device in &self.devices {
+            group_size = group_size.min(kernel.query(device, CL_KERNEL_WORK_GROUP_SIZE)?);
+        }
+        let required: [usize; 3] = kernel.query(first, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+        let required_group = (required[0] > 0).then_some(required);
+        let info = KernelInfo {
+            // NVIDIA reports 256 even for a kernel that it has built for a larger, required group.
+            group_size: required_group.map_or(group_size, |group| group_size.max(group.iter().product())),
+            group_memory: kernel.query::<u64>(first, CL_KERNEL_LOCAL_MEM_SIZE)? as usize,
+            private_memory: kernel.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
+            required_group,
+        };
+        Ok(Some((RawKernel(Box::into_raw(Box::new(kernel)).cast()), info)))
+    }
+
+    unsafe fn destroy_kernel(&self, kernel: RawKernel) {
+        // SAFETY: `create_kernel` leaked this box, and the caller gives it up.
+        drop(unsafe { Box::from_raw(kernel.0.cast::<Kernel>()) });
+    }
+
+    fn lists_addresses(&self) -> bool {
+        self.placeholder.is_some()
+    }
+
+    unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
+        // SAFETY: `create_kernel` leaked this box, and it is alive.
+        let kernel = unsafe { &*launch.kernel.0.cast::<Kernel>() };
+        let mut listed = lock(&kernel.listed);
+        let mut parts = Parts::default();
+        for (index, arg) in (0..).zip(launch.args) {
+            // SAFETY: we hold the lock, and the caller vouches for the argument.
+            unsafe { self.set_arg(kernel.raw, index, arg, &mut parts) }?;
+        }
+        // A list cannot be emptied, and an old one may name memory that has been freed since.
+        if let Some(placeholder) = self.placeholder.filter(|_| *listed || !launch.addresses.is_empty()) {
+            let list = if launch.addresses.is_empty() { &[placeholder.address] } else { launch.addresses };
+            *listed = true;
+            // SAFETY: we hold the lock, and these are live SVM allocations.
+            unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, list) }?;
+        }
+        let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
+        let (axes, range, group) = (launch.dimensions as u32, range.as_ptr(), launch.group.as_ptr());
+        // SAFETY: every argument is set, and the caller vouches for running the kernel.
+        unsafe {
+            cl!(clEnqueueNDRangeKernel(
+                queue.0,
+                kernel.raw,
+                axes,
+                null(),
+                range,
+                group,
+                0,
+                null(),
+                null_mut()
+            ))
+        }
+    }
+}
+
+impl OpenCl {
+    /// # Safety
+    ///
+    /// The caller holds the kernel's lock, and `arg` is alive and fits the parameter.
+    #[inline]
+    unsafe fn set_arg(&self, kernel: cl_kernel, index: u32, arg: &Arg, parts: &mut Parts) -> Result<()> {
+        let handle = |object: &RawObject| (size_of::<RawObject>(), from_ref(&object.0).cast());
+        let (size, value): (usize, *const u8) = match arg {
+            Arg::Bytes(bytes, size) => (*size, *bytes),
+            Arg::Word(word) => (size_of::<u64>(), from_ref(word).cast()),
+            Arg::Group(bytes) => (*bytes, null()),
+            Arg::Object(object) => handle(object),
+            Arg::Address(0) => handle(&RawObject::NULL),
+            Arg::Address(address) => {
+                let pointer = host_pointer(*address).cast();
+                return match &self.usm {
+                    // SAFETY: the address lies in a live USM allocation.
+                    Some(usm) => check("clSetKernelArgMemPointerINTEL", unsafe {
+                        (usm.set_arg)(kernel, index, pointer)
+                    }),
+                    // SAFETY: the address lies in a live SVM allocation.
+                    None => unsafe { cl!(clSetKernelArgSVMPointer(kernel, index, pointer)) },
+                };
+            }
+            Arg::Part { object, offset, bytes } => {
+                let region = [*offset, *bytes];
+                // SAFETY: a region is an origin and a size, and this one lies in the buffer.
+                let part = unsafe {
+                    cl_new!(clCreateSubBuffer(
+                        object.0,
+                        0,
+                        CL_BUFFER_CREATE_TYPE_REGION,
+                        region.as_ptr().cast()
+                    ))
+                }?;
+                parts.0.push(RawObject(part));
+                handle(&parts.0[parts.0.len() - 1])
+            }
+        };
+        // SAFETY: the value has that size, and the driver copies it at once.
+        unsafe { cl!(clSetKernelArg(kernel, index, size, value.cast())) }
+    }
+}

@@ -1,0 +1,84 @@
+//! The OpenCL back end. Each file has a twin under `cuda/`, except `usm.rs`.
+
+mod api;
+mod device;
+mod kernel;
+mod memory;
+mod program;
+mod queue;
+mod usm;
+
+use std::ptr::{null, null_mut, with_exposed_provenance_mut};
+
+pub(crate) use device::devices;
+use opencl3::device::Device;
+use opencl3::types::{cl_context, cl_device_id};
+
+use self::api::{cl, cl_new};
+use self::usm::Usm;
+use super::{DeviceInfo, Memories, Memory, MemoryKind, Queues, RawQueue, Storage};
+use crate::error::{Error, Result};
+
+pub(crate) struct OpenCl {
+    context: cl_context,
+    devices: Vec<&'static DeviceInfo>,
+    /// How addresses are had: from this if it is present, and otherwise from SVM, if at all.
+    usm: Option<Usm>,
+    /// For mapping pinned memory, which must not wait behind other work.
+    service: RawQueue,
+    /// With SVM, what a kernel lists when it reaches nothing.
+    placeholder: Option<Memory>,
+}
+
+// SAFETY: every OpenCL call is thread-safe except setting kernel arguments, which takes a lock here.
+unsafe impl Send for OpenCl {}
+// SAFETY: as above.
+unsafe impl Sync for OpenCl {}
+
+impl OpenCl {
+    pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
+        let ids: Vec<_> = devices.iter().map(|info| device_id(info)).collect();
+        // SAFETY: the driver listed these devices, and there are as many as stated.
+        let context =
+            unsafe { cl_new!(clCreateContext(null(), ids.len() as u32, ids.as_ptr(), None, null_mut())) }?;
+        Self::owning(context, devices)
+    }
+
+    /// Takes over one reference to `context`.
+    fn owning(context: cl_context, devices: &[&'static DeviceInfo]) -> Result<Self> {
+        let usm = Usm::load(Device::new(device_id(devices[0])));
+        let mut this = Self {
+            context,
+            devices: devices.to_vec(),
+            usm,
+            service: RawQueue(null_mut()),
+            placeholder: None,
+        };
+        this.service = this.create_queue(0, false)?;
+        if this.usm.is_none() && devices.iter().all(|info| info.support(MemoryKind::Device).is_some()) {
+            let no_room = Error::OutOfMemory { bytes: 1, largest: devices[0].largest_allocation };
+            this.placeholder =
+                Some(this.allocate(0, Storage::Addressed(MemoryKind::Device), 1)?.ok_or(no_room)?);
+        }
+        Ok(this)
+    }
+}
+
+fn device_id(info: &DeviceInfo) -> cl_device_id {
+    with_exposed_provenance_mut(info.id)
+}
+
+impl Drop for OpenCl {
+    fn drop(&mut self) {
+        if let Some(placeholder) = self.placeholder {
+            // SAFETY: the runtime has waited for every queue.
+            unsafe { self.free(placeholder) };
+        }
+        if !self.service.0.is_null() {
+            // SAFETY: the queue is ours, and is not used again.
+            unsafe { self.destroy_queue(self.service) };
+        }
+        // SAFETY: this gives up our reference.
+        let _ = unsafe { cl!(clReleaseContext(self.context)) };
+    }
+}

@@ -1,0 +1,167 @@
+//! Listing devices, and choosing one.
+
+use std::{env, fmt, ptr};
+
+use crate::backend::{self, DeviceInfo, MemoryKind, MemorySupport};
+use crate::declare::Dialect;
+use crate::error::{Error, Result};
+
+/// A GPU, CPU or simulator that a driver offers. One that both back ends offer appears twice.
+#[derive(Clone, Copy)]
+pub struct Device(pub(crate) &'static DeviceInfo);
+
+impl Device {
+    /// Every device, the best first. The order is the same in every run.
+    ///
+    /// GPUs come before CPUs and simulators, CUDA before OpenCL, and more compute units before fewer.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDevice`] if there is none, with each back end's reason.
+    pub fn all() -> Result<Vec<Self>> {
+        Self::of(backend::DIALECTS)
+    }
+
+    /// The device that the variable `DEVCOPY_DEVICE` [names](Self::named), or else the best.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such device.
+    pub fn preferred() -> Result<Self> {
+        Self::named(&env::var_os("DEVCOPY_DEVICE").unwrap_or_default().to_string_lossy())
+    }
+
+    /// The best device that fits `name`. Case does not matter.
+    ///
+    /// | Name | Device |
+    /// |---|---|
+    /// | `cuda`, `opencl` | The best of that back end. |
+    /// | `cuda:1`, `opencl:0` | The one at that position in the driver's list. |
+    /// | `pocl`, `opencl:nvidia` | One with that text in its name or its platform's. |
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownDevice`] lists the devices that there are.
+    pub fn named(name: &str) -> Result<Self> {
+        let wanted = name.trim().to_lowercase();
+        let (prefix, rest) = wanted.split_once(':').unwrap_or((&wanted, ""));
+        let (dialects, wanted) = match prefix {
+            "cuda" => (&[Dialect::Cuda][..], rest),
+            "opencl" => (&[Dialect::OpenCl][..], rest),
+            _ => (backend::DIALECTS, &*wanted),
+        };
+        let fits = |device: &Self| match wanted.parse::<usize>() {
+            Ok(index) if !rest.is_empty() => device.0.index == index,
+            _ => [device.name(), device.platform()].iter().any(|text| text.to_lowercase().contains(wanted)),
+        };
+        let reason = match Self::of(dialects).map(|devices| devices.into_iter().find(fits)) {
+            Ok(Some(device)) => return Ok(device),
+            Err(Error::NoDevice { reasons }) => format!(" ({reasons})"),
+            _ => String::new(),
+        };
+        let available = Self::all()?.into_iter().map(|device| format!("{device} [{}]", device.platform()));
+        Err(Error::UnknownDevice { wanted: name.into(), reason, available: available.collect() })
+    }
+
+    fn of(dialects: &[Dialect]) -> Result<Vec<Self>> {
+        let (mut devices, mut reasons) = (Vec::new(), Vec::new());
+        for &dialect in dialects {
+            match backend::devices(dialect) {
+                Ok(found) => devices.extend(found.iter().map(Self)),
+                Err(reason) => reasons.push(format!("{dialect}: {reason}")),
+            }
+        }
+        // Loaders list drivers in the order of a directory, so names settle ties before positions do.
+        devices.sort_by_key(|Self(info)| {
+            let speed = (info.class, info.dialect != Dialect::Cuda, usize::MAX - info.compute_units);
+            (speed, &info.platform, &info.name, info.index)
+        });
+        if devices.is_empty() { Err(Error::NoDevice { reasons: reasons.join("; ") }) } else { Ok(devices) }
+    }
+
+    /// The name that its driver gives it.
+    pub fn name(&self) -> &'static str {
+        &self.0.name
+    }
+
+    /// The name and version of its driver.
+    pub fn platform(&self) -> &'static str {
+        &self.0.platform
+    }
+
+    /// The language of its kernels, which is also its back end.
+    pub fn dialect(&self) -> Dialect {
+        self.0.dialect
+    }
+
+    /// Whether the two can be in one [`Context`](crate::Context).
+    pub fn shares_platform(&self, other: &Self) -> bool {
+        (self.0.dialect, self.0.platform_id) == (other.0.dialect, other.0.platform_id)
+    }
+
+    /// Its multiprocessors or cores.
+    pub fn compute_units(&self) -> usize {
+        self.0.compute_units
+    }
+
+    /// The size of its global memory.
+    pub fn memory_bytes(&self) -> u64 {
+        self.0.memory_bytes
+    }
+
+    /// The most bytes that one allocation can have.
+    pub fn max_allocation_bytes(&self) -> u64 {
+        self.0.largest_allocation
+    }
+
+    /// The most bytes that a kernel's parameters can have together.
+    pub fn max_parameter_bytes(&self) -> usize {
+        self.0.parameter_bytes
+    }
+
+    /// The most work-items in a group.
+    pub fn max_group_size(&self) -> usize {
+        self.0.group_size
+    }
+
+    /// The most bytes of group memory in a group.
+    pub fn max_group_memory_bytes(&self) -> usize {
+        self.0.group_memory
+    }
+
+    /// How it supports memory of that kind, if it does.
+    pub fn memory(&self, kind: MemoryKind) -> Option<MemorySupport> {
+        self.0.support(kind)
+    }
+
+    /// Whether views are plain addresses on it. If not, each travels as a parameter of its own.
+    pub fn has_shared_pointers(&self) -> bool {
+        self.memory(MemoryKind::Device).is_some()
+    }
+
+    /// Whether it has images and samplers.
+    pub fn has_images(&self) -> bool {
+        self.0.image_extent.is_some()
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+/// As in `cuda:0 NVIDIA H200`. The first word is a name for `DEVCOPY_DEVICE`.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{} {}", self.dialect().pick("opencl", "cuda"), self.0.index, self.name())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}

@@ -1,0 +1,212 @@
+//! The launch path: pack, order, enqueue. It allocates nothing once its vectors have grown.
+
+use std::{mem, ptr, slice};
+
+use super::function::{Function, Parameter, Transport};
+use super::range::{Grid, Range};
+use crate::backend::{Arg, Launch, Place, RawObject, Storage};
+use crate::error::{Error, Limit, Result};
+use crate::layout::DeviceCopy;
+use crate::pack::ArgBlock;
+use crate::runtime::memory::{Tracker, recycle};
+use crate::runtime::queue::{Command, Purpose, Slot, State, Use};
+use crate::runtime::{Queue, Queued};
+
+/// Memory that one queue's launches reuse.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    block: ArgBlock,
+    uses: Vec<Use<'static>>,
+    args: Vec<Arg>,
+}
+
+/// A packed value, as a launch needs it.
+pub(crate) struct Arguments<'a> {
+    /// The packed bytes. They may be changed if the value holds pointers.
+    pub bytes: *mut u8,
+    /// The value's own uses in the order of their offsets, and then any others.
+    pub uses: &'a [Use<'a>],
+    pub group_bytes: u64,
+}
+
+impl Function {
+    /// # Safety
+    ///
+    /// `F` is the type that the function was loaded for, lifetimes aside, and running the kernel
+    /// with this value over this range is sound.
+    #[inline]
+    pub(super) unsafe fn launch<'q, F: DeviceCopy>(
+        &self,
+        queue: &'q Queue,
+        range: Range,
+        value: &mut F,
+    ) -> Result<Queued<'q>> {
+        self.check_queue(queue)?;
+        let grid = self.shape.cover(range)?;
+        let State { order, staging, scratch: Scratch { block, uses: spare, args } } = &mut *queue.lock();
+        let mut submit = |arguments: Arguments<'_>, slot: Option<&Slot>| {
+            self.gather(&arguments, &grid, args)?;
+            let name = |at| self.name_of(at);
+            let command =
+                Command { uses: arguments.uses, name: &name, list: self.lists_addresses, unborrowed: false };
+            order.submit(queue, &command, |lane, addresses| {
+                if grid.is_empty() {
+                    return Ok(());
+                }
+                if let Some(slot) = slot {
+                    // SAFETY: the slot's uses are among the command's, and it holds an `F`.
+                    args[0] = pointer_to(unsafe { slot.send(lane, size_of::<F>().max(1)) }?);
+                }
+                // SAFETY: the arguments follow the kernel's parameters, their memory is among the
+                // command's uses, and the caller vouches for the rest.
+                unsafe { lane.link.driver.launch(lane.raw, &self.call(&grid, args, addresses)) }
+            })
+        };
+
+        if self.transport == Transport::Staged {
+            return staging.with_slot(
+                queue,
+                size_of::<F>(),
+                Purpose::Functor { align: align_of::<F>() },
+                |slot| {
+                    let mut tracker = Tracker::new(queue.context(), mem::take(spare));
+                    // SAFETY: the slot is ours alone, and has room for an `F`.
+                    unsafe { tracker.pack_at(value, slot.start()) };
+                    tracker.uses.extend(slot.uses().map(|used| Use { at: usize::MAX, ..used }));
+                    let (bytes, group_bytes) = (slot.start(), tracker.group_bytes());
+                    let queued = submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, Some(slot));
+                    *spare = recycle(tracker.uses);
+                    queued
+                },
+            );
+        }
+        // The driver's own copy is the only one that plain data needs.
+        if F::LAYOUT.plain {
+            return submit(Arguments { bytes: ptr::from_mut(value).cast(), uses: &[], group_bytes: 0 }, None);
+        }
+        let mut tracker = Tracker::new(queue.context(), mem::take(spare));
+        tracker.pack(slice::from_ref(value), block);
+        let (bytes, group_bytes) = (block.as_mut_ptr(), tracker.group_bytes());
+        let queued = submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, None);
+        *spare = recycle(tracker.uses);
+        queued
+    }
+
+    #[inline]
+    pub(crate) fn check_queue(&self, queue: &Queue) -> Result<()> {
+        if self.context() == queue.context() {
+            return Ok(());
+        }
+        Err(Error::Foreign { what: format!("the kernel `{}`", self.name), owner: "context" })
+    }
+
+    /// Names the field whose pointer lies at `at`.
+    #[cold]
+    pub(crate) fn name_of(&self, at: usize) -> String {
+        format!("the memory of `{}`", self.layout.path_to(at).trim_start_matches('.'))
+    }
+
+    #[inline]
+    pub(crate) fn call<'a>(&self, grid: &Grid, args: &'a [Arg], addresses: &'a [u64]) -> Launch<'a> {
+        let Grid { groups, group, .. } = *grid;
+        Launch { kernel: self.raw, dimensions: self.shape.dimensions, groups, group, args, addresses }
+    }
+
+    /// Makes `args` the kernel's arguments. A staged value's pointer, which is the first, is left null.
+    #[inline]
+    pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
+        Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
+        args.clear();
+        for &parameter in &self.parameters {
+            args.push(match parameter {
+                Parameter::Value { size: 0, .. } => Arg::Bytes(ZEROS.as_ptr(), self.layout.align),
+                Parameter::Value { offset, size } => Arg::Bytes(arguments.bytes.wrapping_add(offset), size),
+                Parameter::Staged => Arg::Address(0),
+                Parameter::Extent(axis) => Arg::Word(grid.extent[axis] as u64),
+                // OpenCL refuses a size of zero.
+                Parameter::GroupMemory => Arg::Group(arguments.group_bytes.max(1) as usize),
+                Parameter::Local { offset, element } => {
+                    Arg::Group((arguments.word(offset + 8) as usize * element).max(1))
+                }
+                Parameter::Pointer(at) => self.pointer(arguments, at)?,
+                Parameter::Rebuilt(at) => arguments.rebuild(at),
+            });
+        }
+        Ok(())
+    }
+
+    /// The argument for a plain pointer parameter.
+    #[inline]
+    fn pointer(&self, arguments: &Arguments<'_>, at: usize) -> Result<Arg> {
+        match arguments.used_at(at) {
+            // An empty view may point just past its allocation, which drivers refuse.
+            Some(used) if used.region.bytes == 0 => Ok(Arg::Address(0)),
+            Some(used) if used.region.allocation.memory.storage == Storage::Object => {
+                self.object(arguments, used)
+            }
+            _ => Ok(Arg::Address(arguments.word(at))),
+        }
+    }
+
+    /// A kernel sees a buffer object from its start, so part of one takes a sub-buffer.
+    fn object(&self, arguments: &Arguments<'_>, used: &Use<'_>) -> Result<Arg> {
+        let (region, name) = (used.region, || self.name_of(used.at));
+        let (object, offset, bytes) = (region.allocation.memory.object, region.offset(), region.bytes);
+        if bytes == region.allocation.bytes {
+            return Ok(Arg::Object(object));
+        }
+        let align = self.context().limit(|info| info.base_align);
+        if !offset.is_multiple_of(align) {
+            return Err(Error::Unsupported(format!(
+                "{} starts {offset} bytes into a buffer object, and a kernel's own pointer can start only at a \
+                 multiple of {align}: pass the whole buffer and an index, or use a functor",
+                name()
+            )));
+        }
+        let clashes = |other: &&Use<'_>| {
+            other.at != used.at && (used.writes || other.writes) && other.region.overlaps(&region)
+        };
+        if let Some(other) = arguments.uses.iter().find(clashes) {
+            let other = self.name_of(other.at);
+            return Err(Error::Unsupported(format!(
+                "{} overlaps {other}, which parts of a buffer object may not",
+                name()
+            )));
+        }
+        Ok(Arg::Part { object, offset, bytes })
+    }
+}
+
+/// What a type without a size is sent as. Its C form has as many bytes as its alignment.
+static ZEROS: [u8; 128] = [0; 128];
+
+impl Arguments<'_> {
+    #[inline]
+    fn used_at(&self, at: usize) -> Option<&Use<'_>> {
+        self.uses.get(self.uses.partition_point(|used| used.at < at)).filter(|used| used.at == at)
+    }
+
+    /// The 64 bits at `at`, where the function's layout has a pointer or a length.
+    #[inline]
+    fn word(&self, at: usize) -> u64 {
+        // SAFETY: the bytes are a packed value of that layout.
+        unsafe { self.bytes.wrapping_add(at).cast::<u64>().read_unaligned() }
+    }
+
+    /// Turns the pointer at `at` into an offset, and returns the object that it counts from.
+    fn rebuild(&self, at: usize) -> Arg {
+        let Some(Use { region, .. }) = self.used_at(at) else { return Arg::Object(RawObject::NULL) };
+        // SAFETY: a pointer was written there, so the bytes are the launch's own copy.
+        unsafe { self.bytes.wrapping_add(at).cast::<u64>().write_unaligned(region.offset() as u64) };
+        Arg::Object(region.allocation.memory.object)
+    }
+}
+
+#[inline]
+pub(crate) fn pointer_to(place: Place) -> Arg {
+    match place {
+        Place::Object(object, _) => Arg::Object(object),
+        Place::Address(address) => Arg::Address(address),
+        Place::Host(_) => unreachable!("kernels do not read memory that is only for transfers"),
+    }
+}

@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+
+use super::Range;
+use crate::declare::Dialect;
+
+/// What is settled when a kernel is loaded.
+///
+/// ```
+/// let options = devcopy::Options::new().group([16, 16]).define("TILE", 16);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) dimensions: Option<usize>,
+    pub(super) group: Option<Range>,
+    pub(super) staged: bool,
+    pub(super) defines: Vec<(String, String)>,
+    pub(super) includes: Vec<PathBuf>,
+    flags: Vec<(Dialect, String)>,
+}
+
+impl Options {
+    /// One dimension, any group size, and the transport that fits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets ranges have up to `dimensions`: 1, 2 or 3. A fixed group implies as many as it has.
+    pub fn dimensions(self, dimensions: usize) -> Self {
+        Self { dimensions: Some(dimensions), ..self }
+    }
+
+    /// Fixes the size of a group, as in `256` or `[16, 16]`.
+    ///
+    /// Whole groups then run, so that every work-item reaches every barrier, and the kernel asks
+    /// `in_range()` where the range ends inside one. Without this, exactly the range runs.
+    pub fn group(self, size: impl Into<Range>) -> Self {
+        Self { group: Some(size.into()), ..self }
+    }
+
+    /// Stages the functor even if it would fit the device's parameters.
+    pub fn staged(self) -> Self {
+        Self { staged: true, ..self }
+    }
+
+    /// Defines a macro for the source. The value must be one line.
+    pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Adds a folder in which `#include` looks.
+    pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.includes.push(folder.into());
+        self
+    }
+
+    /// Passes one option to the compiler of one dialect, such as `-cl-mad-enable` or `--use_fast_math`.
+    pub fn flag(mut self, dialect: Dialect, flag: impl Into<String>) -> Self {
+        self.flags.push((dialect, flag.into()));
+        self
+    }
+
+    pub(super) fn flags(&self, dialect: Dialect) -> Vec<String> {
+        self.flags.iter().filter(|(own, _)| *own == dialect).map(|(_, flag)| flag.clone()).collect()
+    }
+}

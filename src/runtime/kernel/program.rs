@@ -1,0 +1,117 @@
+//! A user's source, on its way through a device compiler.
+
+use std::fmt::Write;
+
+use super::Options;
+use crate::backend::{RawProgram, Source};
+use crate::declare::Dialect;
+use crate::error::{Error, Result};
+use crate::runtime::Context;
+
+/// A user's source between generated text. The source itself is never parsed or changed.
+pub(super) struct Unit<'a> {
+    text: String,
+    /// How many lines come before the user's first.
+    lines_before: usize,
+    dialect: Dialect,
+    options: &'a Options,
+}
+
+impl<'a> Unit<'a> {
+    /// `before` and `after` are empty or end in a line break.
+    pub fn new(
+        dialect: Dialect,
+        before: &str,
+        source: &str,
+        after: &str,
+        options: &'a Options,
+    ) -> Result<Self> {
+        if let Some(line) = source.lines().position(|line| line.contains('\0')) {
+            return Err(Error::Invalid(format!(
+                "line {} of the source holds a NUL: is it UTF-16?",
+                line + 1
+            )));
+        }
+        let mut text = String::from(before);
+        for (name, value) in &options.defines {
+            check_identifier("macro", name)?;
+            let open_comment = value.rfind("/*").is_some_and(|start| !value[start + 2..].contains("*/"));
+            if value.contains(['\n', '\r', '\0'])
+                || ["\\", "??/"].iter().any(|splice| value.trim_end().ends_with(splice))
+                || open_comment
+            {
+                return Err(Error::Invalid(format!(
+                    "the value of the macro `{name}` must end on its own line"
+                )));
+            }
+            let _ = writeln!(text, "#define {name} {value}");
+        }
+        text += "#line 1 \"source\"\n";
+        let lines_before = text.lines().count();
+        let _ = write!(
+            text,
+            "{}\n\n#line 1 \"devcopy\"\n{after}",
+            source.strip_prefix('\u{feff}').unwrap_or(source)
+        );
+        Ok(Self { text, lines_before, dialect, options })
+    }
+
+    /// Hands the text to `compiler`, and gives a failure the user's own line numbers.
+    pub fn compile<T>(&self, compiler: impl FnOnce(&Source<'_>) -> Result<T>) -> Result<T> {
+        let flags = self.options.flags(self.dialect);
+        compiler(&Source { text: &self.text, includes: &self.options.includes, flags: &flags }).map_err(
+            |mut error| {
+                if let Error::Build { log, .. } = &mut error {
+                    *log = log.lines().map(|line| self.renumber(line)).collect::<Vec<_>>().join("\n");
+                }
+                error
+            },
+        )
+    }
+
+    /// Oclgrind ignores `#line`, and counts from the top of a file that it calls `input.cl`.
+    fn renumber(&self, line: &str) -> String {
+        let own = || {
+            let (number, rest) = line.strip_prefix("input.cl:")?.split_once(':')?;
+            let number =
+                number.parse::<usize>().ok()?.checked_sub(self.lines_before).filter(|&own| own > 0)?;
+            Some(format!("source:{number}:{rest}"))
+        };
+        own().unwrap_or_else(|| line.into())
+    }
+}
+
+pub(super) fn check_identifier(what: &str, name: &str) -> Result<()> {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_word && name.starts_with(|first: char| !first.is_ascii_digit()) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("{name:?} is no C identifier, so it cannot name a {what}")))
+}
+
+pub(super) struct Program {
+    pub context: Context,
+    pub raw: RawProgram,
+}
+
+impl Program {
+    pub fn build(context: &Context, unit: &Unit<'_>) -> Result<Self> {
+        context.0.link.check()?;
+        let raw = unit.compile(|source| context.driver().build(source))?;
+        Ok(Self { context: context.clone(), raw })
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        // SAFETY: the program lives as long as `self`.
+        let mut names = unsafe { self.context.driver().kernel_names(self.raw) };
+        names.sort();
+        names
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the program is ours, and a function that owned it has destroyed its kernel.
+        unsafe { self.context.driver().destroy_program(self.raw) };
+    }
+}

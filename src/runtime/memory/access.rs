@@ -1,0 +1,122 @@
+//! Who may read and write memory, as types. They are the parameters of [`Buffer`](crate::Buffer)
+//! and [`View`](crate::View).
+
+use std::marker::PhantomData;
+
+/// Neither reading nor writing.
+#[derive(Clone, Copy, Debug)]
+pub enum NoAccess {}
+
+/// Reading alone.
+#[derive(Clone, Copy, Debug)]
+pub enum ReadOnly {}
+
+/// Writing alone.
+#[derive(Debug)]
+pub enum WriteOnly {}
+
+/// Reading and writing.
+#[derive(Debug)]
+pub enum ReadWrite {}
+
+/// Reading and writing through views that may alias. Like `&Cell`, they stay on one thread.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedWrite(PhantomData<*const ()>);
+
+/// Reading a [`Table`](crate::Table), and writing through the views in it.
+#[derive(Debug)]
+pub enum WriteThrough {}
+
+/// What the host or a kernel may do with a buffer.
+pub trait Access: sealed::Sealed {}
+
+/// An [`Access`] that allows reading.
+#[diagnostic::on_unimplemented(
+    message = "a buffer with `{Self}` access cannot be read",
+    label = "not readable"
+)]
+pub trait Readable: Access {}
+
+/// An [`Access`] that allows writing.
+#[diagnostic::on_unimplemented(
+    message = "a buffer with `{Self}` access cannot be written",
+    label = "not writable"
+)]
+pub trait Writable: Access {}
+
+impl Access for NoAccess {}
+impl Access for ReadOnly {}
+impl Access for WriteOnly {}
+impl Access for ReadWrite {}
+impl Readable for ReadOnly {}
+impl Readable for ReadWrite {}
+impl Writable for WriteOnly {}
+impl Writable for ReadWrite {}
+
+/// What a kernel may do through a view.
+pub trait Mode: sealed::Sealed {}
+
+impl Mode for ReadOnly {}
+impl Mode for WriteOnly {}
+impl Mode for ReadWrite {}
+impl Mode for SharedWrite {}
+impl Mode for WriteThrough {}
+
+/// The length of a view that is known only at run time.
+#[derive(Clone, Copy, Debug)]
+pub enum AnyLen {}
+
+/// The length of a view that has exactly `N` elements.
+#[derive(Clone, Copy, Debug)]
+pub enum Len<const N: usize> {}
+
+/// [`AnyLen`] or [`Len`].
+pub trait Length: sealed::Length {}
+
+impl Length for AnyLen {}
+impl<const N: usize> Length for Len<N> {}
+
+pub(crate) mod sealed {
+    use super::*;
+
+    pub trait Sealed {
+        /// What C calls a view of this mode.
+        const VIEW: &str;
+        const READS: bool;
+        const WRITES: bool;
+        /// Whether it writes through the views that it points to.
+        const THROUGH: bool;
+    }
+
+    macro_rules! modes {
+        ($($mode:ty: $view:literal, $reads:literal, $writes:literal, $through:literal;)*) => {$(
+            impl Sealed for $mode {
+                const VIEW: &str = $view;
+                const READS: bool = $reads;
+                const WRITES: bool = $writes;
+                const THROUGH: bool = $through;
+            }
+        )*};
+    }
+
+    modes! {
+        NoAccess: "", false, false, false;
+        ReadOnly: "Global", true, false, false;
+        WriteOnly: "GlobalOut", false, true, false;
+        ReadWrite: "GlobalMut", true, true, false;
+        SharedWrite: "GlobalShared", true, true, false;
+        WriteThrough: "GlobalThrough", true, false, true;
+    }
+
+    pub trait Length {
+        const FIXED: Option<usize>;
+    }
+
+    impl Length for AnyLen {
+        const FIXED: Option<usize> = None;
+    }
+
+    impl<const N: usize> Length for Len<N> {
+        const FIXED: Option<usize> = Some(N);
+    }
+}

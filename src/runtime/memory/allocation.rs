@@ -1,0 +1,194 @@
+//! One piece of device memory, and all that the runtime knows about its use.
+
+use std::any::Any;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+
+use super::Region;
+use crate::backend::{Memory, MemoryKind, Storage, lock};
+use crate::error::{Error, Limit, Result};
+use crate::runtime::queue::Stamps;
+use crate::runtime::{Context, Queue};
+
+/// The largest alignment of any type or allocation.
+pub(crate) const MOST_ALIGN: usize = 1 << 16;
+
+/// The fields that a launch reads come first, so that they share two cache lines.
+#[repr(C, align(64))]
+pub(crate) struct Allocation {
+    pub stamps: Stamps,
+    pub context: Context,
+    /// The position of the device that it was made for.
+    pub device: usize,
+    /// How many recordings hold it.
+    captures: AtomicUsize,
+    /// For a table, all that its views reach, and whether they write it.
+    pub reaches: Box<[(Arc<Allocation>, bool)]>,
+    /// Whether only that device may use it.
+    exclusive: bool,
+    pub memory: Memory,
+    /// The first byte in use, which alignment may put past the start of `memory`.
+    pub start: u64,
+    pub bytes: usize,
+    /// How many maps are open for reading, and how many for writing.
+    maps: [AtomicUsize; 2],
+    pub origin: Origin,
+    this: Weak<Self>,
+}
+
+/// Where the memory came from, and so where it goes.
+pub(crate) enum Origin {
+    /// The context's heap gave this many bytes.
+    Heap(usize),
+    /// It lives as long as this value.
+    Owner(Option<Box<dyn Any + Send + Sync>>),
+}
+
+pub(crate) struct Request {
+    pub storage: Storage,
+    pub device: usize,
+    pub bytes: usize,
+    pub align: usize,
+    pub exclusive: bool,
+    pub reaches: Box<[(Arc<Allocation>, bool)]>,
+}
+
+impl Request {
+    pub fn new(storage: Storage, device: usize, bytes: usize) -> Self {
+        Self { storage, device, bytes, align: 1, exclusive: false, reaches: Box::default() }
+    }
+
+    /// Room for `len` values of `T`, in the memory that suits a buffer best.
+    pub fn array<T>(context: &Context, len: usize) -> Result<Self> {
+        let storage = match context.devices() {
+            _ if !context.has_addresses() => Storage::Object,
+            [_, _, ..] if context.support(MemoryKind::Shared).is_some() => {
+                Storage::Addressed(MemoryKind::Shared)
+            }
+            _ => Storage::Addressed(MemoryKind::Device),
+        };
+        let bytes = len as u128 * size_of::<T>() as u128;
+        let too_many = |_| Error::OutOfMemory { bytes, largest: context.device().max_allocation_bytes() };
+        Ok(Self { align: align_of::<T>(), ..Self::new(storage, 0, bytes.try_into().map_err(too_many)?) })
+    }
+}
+
+impl Allocation {
+    /// Uninitialised memory. The caller writes all of it before anyone can read it.
+    pub fn new(context: &Context, request: Request) -> Result<Arc<Self>> {
+        let Request { storage, device, bytes, align, .. } = request;
+        let info = context.devices()[device].0;
+        Limit::Alignment
+            .check(align, if storage == Storage::Object { info.base_align } else { MOST_ALIGN })?;
+        // Drivers state an alignment for objects, and keep no more than this for pointers.
+        let slack = if storage == Storage::Object || align <= 64 { 0 } else { align };
+        let no_room = || Error::OutOfMemory { bytes: bytes as u128, largest: info.largest_allocation };
+        let needed = bytes.checked_add(slack).filter(|&needed| needed as u64 <= info.largest_allocation);
+        let (memory, capacity) = context
+            .0
+            .heap
+            .take(context, storage, device, needed.ok_or_else(no_room)?)?
+            .ok_or_else(no_room)?;
+        Ok(Self::around(context, memory, Origin::Heap(capacity), request))
+    }
+
+    /// `memory` holds the bytes of `request` from its first address with that alignment.
+    pub fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
+        let Request { device, bytes, align, exclusive, reaches, .. } = request;
+        let allocation = Arc::new_cyclic(|this| Self {
+            stamps: Stamps::default(),
+            context: context.clone(),
+            device,
+            captures: AtomicUsize::new(0),
+            reaches,
+            exclusive,
+            memory,
+            start: memory.address.next_multiple_of(align as u64),
+            bytes,
+            maps: Default::default(),
+            origin,
+            this: this.clone(),
+        });
+        context.0.heap.index.insert(&allocation);
+        allocation
+    }
+
+    #[inline]
+    pub fn whole(&self) -> Region<'_> {
+        Region { allocation: self, address: self.start, bytes: self.bytes }
+    }
+
+    pub fn share(&self) -> Arc<Self> {
+        self.this.upgrade().expect("an allocation that is borrowed is alive")
+    }
+
+    /// What the allocation belongs to that `queue` does not, if anything.
+    #[inline]
+    pub fn refuses(&self, queue: &Queue) -> Option<&'static str> {
+        if self.context != *queue.context() {
+            Some("context")
+        } else {
+            (self.exclusive && self.device != queue.position()).then_some("device")
+        }
+    }
+
+    /// A queue of its own, for a transfer that the user has named none for.
+    pub fn spare_queue(&self) -> Result<Queue> {
+        self.context.queue_builder().on(self.context.devices()[self.device]).build()
+    }
+
+    /// Blocks until the host may read the memory, or also write it.
+    pub fn wait(&self, writes: bool) -> Result<()> {
+        let shared = &self.context.0;
+        self.stamps
+            .conflicts(writes)
+            .try_for_each(|(lane, number)| shared.lanes.get(lane).wait_for(number))?;
+        shared.link.check()
+    }
+
+    #[inline]
+    pub fn is_captured(&self) -> bool {
+        self.captures.load(Ordering::Acquire) > 0
+    }
+
+    /// Counts a recording that takes hold of the allocation, or lets go.
+    pub fn set_captured(&self, captured: bool) {
+        count(&self.captures, captured);
+    }
+
+    /// Counts a map that opens or closes. After it opens, no replay that conflicts is queued.
+    pub fn set_mapped(&self, writes: bool, open: bool) {
+        let _between_replays = self.is_captured().then(|| lock(&self.context.0.captured));
+        count(&self.maps[usize::from(writes)], open);
+    }
+
+    /// Whether an open map forbids the device to read, or to write.
+    pub fn is_mapped_against(&self, writes: bool) -> bool {
+        let [readers, writers] = self.maps.each_ref().map(|maps| maps.load(Ordering::Acquire) > 0);
+        writers || writes && readers
+    }
+}
+
+fn count(counter: &AtomicUsize, up: bool) {
+    counter.fetch_add(if up { 1 } else { usize::MAX }, Ordering::AcqRel);
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let shared = &self.context.0;
+        shared.heap.index.remove(self);
+        let mut markers = Vec::new();
+        for (lane, number) in self.stamps.conflicts(true) {
+            let lane = shared.lanes.get(lane);
+            if !lane.has_passed(number) {
+                match lane.mark() {
+                    Ok(marker) => markers.push(marker),
+                    // If this fails too, the context is lost and the heap reuses nothing.
+                    Err(_) => drop(lane.finish()),
+                }
+            }
+        }
+        let origin = std::mem::replace(&mut self.origin, Origin::Owner(None));
+        shared.heap.retire(&shared.link, self.memory, self.device, origin, markers);
+    }
+}

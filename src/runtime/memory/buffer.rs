@@ -1,0 +1,245 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::{AnyBitPattern, Zeroable};
+
+use super::access::{Access, ReadWrite, Readable, Writable};
+use super::view::write_view;
+use super::{Allocation, Global, GlobalMut, GlobalOut, Region, Request, View};
+use crate::error::{Refused, Result};
+use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
+use crate::pack::Unpack;
+use crate::runtime::Context;
+
+/// An array in device memory.
+///
+/// `H` is what the host may do with it and `K` what kernels may, each one of the types in
+/// [`access`](super::access). Its elements are always initialised. Reading and writing wait for the
+/// commands that they must follow, and a buffer may be dropped at any time: its memory is freed
+/// after its last use.
+///
+/// Kernels get it through a [view](Self::view). A functor may also own a buffer, which then
+/// arrives as a [`GlobalMut`] does, or as a [`Global`] if kernels may not write it.
+#[repr(C)]
+pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
+    // The same fields as a view's, so that a kernel sees one.
+    address: u64,
+    len: usize,
+    pub(super) allocation: Arc<Allocation>,
+    #[expect(clippy::type_complexity, reason = "no `T` is held, so neither `Send` nor `Drop` depends on it")]
+    types: PhantomData<fn() -> (T, H, K)>,
+}
+
+impl Context {
+    /// A buffer that holds a copy of `data`. Padding and ignored fields are zero in it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
+    pub fn buffer_from<T: DeviceCopy>(&self, data: &[T]) -> Result<Buffer<T>> {
+        Buffer::holding(self, Request::array::<T>(self, data.len())?, data)
+    }
+
+    /// A buffer of `len` zeros. The device writes them, and the host does not wait for it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`buffer_from`](Self::buffer_from).
+    pub fn buffer<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::zeroed(self, Request::array::<T>(self, len)?)
+    }
+
+    /// A buffer of `len` copies of `value`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`buffer_from`](Self::buffer_from).
+    pub fn buffer_filled<T: DeviceCopy>(&self, len: usize, value: &T) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::over(Allocation::new(self, Request::array::<T>(self, len)?)?);
+        buffer.allocation.spare_queue()?.fill(&mut buffer, value)?;
+        Ok(buffer)
+    }
+}
+
+impl<T: DeviceCopy> Buffer<T> {
+    pub(super) fn holding(context: &Context, request: Request, data: &[T]) -> Result<Self> {
+        let buffer = Self::over(Allocation::new(context, request)?);
+        buffer.region().upload(data).map(|()| buffer)
+    }
+
+    pub(super) fn zeroed(context: &Context, request: Request) -> Result<Self>
+    where
+        T: Zeroable,
+    {
+        let buffer = Self::over(Allocation::new(context, request)?);
+        buffer.allocation.spare_queue()?.fill_pattern(buffer.region(), &[0])?;
+        Ok(buffer)
+    }
+
+    /// Gives up some access for good: the host keeps `H`, and kernels keep `K`.
+    ///
+    /// ```
+    /// use devcopy::access::{NoAccess, ReadOnly};
+    /// # let context = devcopy::Context::new()?;
+    /// let weights = context.buffer_from(&[0.25_f32; 4])?.restrict::<NoAccess, ReadOnly>();
+    /// assert_eq!(weights.view().len(), 4);
+    /// # Ok::<(), devcopy::Error>(())
+    /// ```
+    pub fn restrict<H: Access, K: Access>(self) -> Buffer<T, H, K> {
+        Buffer::over(self.allocation)
+    }
+}
+
+/// Stops the build unless values of `T` can lie in memory that a kernel may overwrite.
+pub(super) const fn assert_element<T: DeviceCopy>() {
+    let layout = T::LAYOUT;
+    assert!(layout.size > 0, "the elements of a buffer must have a size");
+    assert!(
+        !layout.holds.pointers,
+        "a buffer cannot hold views, which a kernel could overwrite: use a `Table`"
+    );
+    assert!(
+        !layout.holds.group_memory,
+        "group memory exists only during a launch, so a buffer cannot hold it"
+    );
+}
+
+impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
+    /// The caller sees to it that `allocation` is aligned for `T`, and holds valid values before any use.
+    pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
+        const { assert_element::<T>() };
+        Self { address: allocation.start, len: allocation.whole().len::<T>(), allocation, types: PhantomData }
+    }
+
+    /// The same bytes as elements of another type. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// Returns the buffer, with the reason, if its size or alignment does not suit `U`.
+    pub fn cast<U: DeviceCopy + AnyBitPattern>(self) -> Result<Buffer<U, H, K>, Refused<Self>>
+    where
+        T: AnyBitPattern,
+    {
+        match self.region().check_cast::<U>() {
+            Ok(()) => Ok(Buffer::over(self.allocation)),
+            Err(error) => Err(Refused { value: self, error }),
+        }
+    }
+}
+
+impl<T, H, K> Buffer<T, H, K> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.allocation.context
+    }
+
+    /// The address at which kernels see it, on a device with shared pointers.
+    pub fn address(&self) -> Option<u64> {
+        self.context().has_addresses().then_some(self.address)
+    }
+
+    #[inline]
+    pub(crate) fn region(&self) -> Region<'_> {
+        self.allocation.whole()
+    }
+
+    /// A view for a kernel to read.
+    #[inline]
+    pub fn view(&self) -> Global<'_, T>
+    where
+        K: Readable,
+    {
+        View::over(self.region())
+    }
+
+    /// A view for a kernel to read and write.
+    #[inline]
+    pub fn view_mut(&mut self) -> GlobalMut<'_, T>
+    where
+        K: Readable + Writable,
+    {
+        View::over(self.region())
+    }
+
+    /// A view for a kernel to write.
+    #[inline]
+    pub fn view_out(&mut self) -> GlobalOut<'_, T>
+    where
+        K: Writable,
+    {
+        View::over(self.region())
+    }
+
+    /// Copies all elements to the host, once the commands that write them have finished.
+    ///
+    /// # Errors
+    ///
+    /// If work failed on the device, or an element is no valid `T`.
+    pub fn to_vec(&self) -> Result<Vec<T>>
+    where
+        T: Unpack,
+        H: Readable,
+    {
+        self.region().to_vec()
+    }
+
+    /// Fills `out` from element `start` on, once the commands that write the buffer have finished.
+    ///
+    /// # Errors
+    ///
+    /// If the buffer is too short, or as for [`to_vec`](Self::to_vec).
+    pub fn read(&self, start: usize, out: &mut [T]) -> Result<()>
+    where
+        T: Unpack,
+        H: Readable,
+    {
+        self.region().span::<T>(start, out.len())?.download(out)
+    }
+
+    /// Writes `data` from element `start` on, once the commands that use the buffer have finished.
+    ///
+    /// # Errors
+    ///
+    /// If the buffer is too short, or work failed on the device.
+    pub fn write(&mut self, start: usize, data: &[T]) -> Result<()>
+    where
+        T: DeviceCopy,
+        H: Writable,
+    {
+        self.region().span::<T>(start, data.len())?.upload(data)
+    }
+}
+
+// SAFETY: the fields are a view's, and are written as one. The buffer is held by value.
+unsafe impl<T: DeviceCopy, H, K: Access + super::access::Mode> DeviceCopy for Buffer<T, H, K> {
+    const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
+        name: Name { base: "Buffer", params: &[Param::of::<T>("T")] },
+        fields: &[Field { name: "view", offset: 0, layout: View::<T, K>::LAYOUT }],
+        role: Role::Transparent,
+    });
+
+    #[inline]
+    unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
+        // SAFETY: the caller lends the value. The copy is never dropped.
+        let this = std::mem::ManuallyDrop::new(unsafe { this.read_unaligned() });
+        // SAFETY: `out` has room for a buffer, which is as large as a view.
+        unsafe { write_view(this.region(), this.len, K::WRITES, out, sink) }
+    }
+}
+
+impl<T, H, K> fmt::Debug for Buffer<T, H, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,66 @@
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::buffer::assert_element;
+use crate::declare::entry::GROUP_ALIGN;
+use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
+
+/// Group memory (OpenCL's local, CUDA's shared) whose size is chosen at launch.
+///
+/// Each group gets `len` elements of its own, which hold no values until the kernel writes them.
+/// A functor kernel reaches the field `tile` with `group_ptr(f->tile)` and `f->tile.len`. A launch
+/// that asks for more than the device has is refused.
+#[repr(C)]
+pub struct Local<T> {
+    /// Set in the copy, when it is packed.
+    _offset: u64,
+    len: usize,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T: DeviceCopy> Local<T> {
+    /// Room for `len` elements in each group.
+    pub const fn new(len: usize) -> Self {
+        const { assert_element::<T>() };
+        const { assert!(align_of::<T>() <= GROUP_ALIGN, "group memory is aligned to at most 128 bytes") };
+        Self { _offset: 0, len, element: PhantomData }
+    }
+}
+
+// SAFETY: both fields are described and written, and there is nothing else.
+unsafe impl<T: DeviceCopy> DeviceCopy for Local<T> {
+    const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
+        name: Name { base: "Local", params: &[Param::of::<T>("T")] },
+        fields: &[
+            Field {
+                name: "at",
+                offset: 0,
+                layout: &Layout::pointer::<Self>(Kind::GroupOffset { target: || T::LAYOUT }),
+            },
+            Field { name: "len", offset: 8, layout: u64::LAYOUT },
+        ],
+        role: Role::View,
+    });
+
+    unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
+        // SAFETY: the caller lends the value, which has no destructor.
+        let len = unsafe { this.read_unaligned() }.len as u64;
+        let offset = sink.group_memory(len.saturating_mul(size_of::<T>() as u64), align_of::<T>() as u64);
+        // SAFETY: `out` has room for `Self`.
+        unsafe { out.cast::<[u64; 2]>().write_unaligned([offset, len]) };
+    }
+}
+
+impl<T> Clone for Local<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Local<T> {}
+
+impl<T> fmt::Debug for Local<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Local").field("len", &self.len).finish()
+    }
+}

@@ -1,0 +1,279 @@
+//! Unified shared memory: allocations of a chosen kind, whose addresses kernels can follow.
+//!
+//! | Kind | OpenCL with Intel's extension | OpenCL with SVM | CUDA |
+//! |---|---|---|---|
+//! | [`Host`] | host | fine-grained | pinned |
+//! | [`Device`] | device | coarse-grained | device |
+//! | [`Shared`] | shared | the finest there is | managed |
+//!
+//! ```
+//! use devcopy::{Context, MemoryKind, usm};
+//!
+//! let context = Context::new()?;
+//! if context.device().memory(MemoryKind::Shared).is_some() {
+//!     let mut counts = context.usm(usm::Shared).zeroed::<u32>(4)?;
+//!     counts.map_mut()?[1] = 7;
+//!     assert_eq!(*counts.map()?, [0, 7, 0, 0]);
+//! }
+//! # Ok::<(), devcopy::Error>(())
+//! ```
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytemuck::{AnyBitPattern, Pod, Zeroable};
+
+use super::{Buffer, Global, GlobalMut, Map, MapMut, Region, Request};
+use crate::backend::{Advice, Hint, MemoryKind, Storage};
+use crate::error::{Error, Refused, Result};
+use crate::layout::DeviceCopy;
+use crate::pack::Unpack;
+use crate::runtime::{self, Context, Queue, Queued};
+
+/// Memory on the host, which the device reads over the bus.
+#[derive(Clone, Copy, Debug)]
+pub struct Host;
+
+/// Memory on one device. The host reaches it only by copies.
+#[derive(Clone, Copy, Debug)]
+pub struct Device;
+
+/// Memory that moves to wherever it is used.
+#[derive(Clone, Copy, Debug)]
+pub struct Shared;
+
+/// [`Host`], [`Device`] or [`Shared`].
+pub trait Kind: sealed::Sealed {}
+
+/// A [`Kind`] that the host can use as a slice.
+#[diagnostic::on_unimplemented(
+    message = "the host cannot dereference device memory",
+    label = "copy it with `to_vec`"
+)]
+pub trait HostAccessible: Kind {}
+
+impl HostAccessible for Host {}
+impl HostAccessible for Shared {}
+
+mod sealed {
+    pub trait Sealed {
+        const KIND: super::MemoryKind;
+    }
+}
+
+macro_rules! kinds {
+    ($($kind:ident),*) => {$(
+        impl Kind for $kind {}
+
+        impl sealed::Sealed for $kind {
+            const KIND: MemoryKind = MemoryKind::$kind;
+        }
+    )*};
+}
+
+kinds!(Host, Device, Shared);
+
+/// An array in memory of the kind `M`. It is owned, ordered and freed as a [`Buffer`] is.
+pub struct Usm<T, M> {
+    buffer: Buffer<T>,
+    kind: PhantomData<M>,
+}
+
+/// Makes [`Usm`] of one kind. It comes from [`Context::usm`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Allocator<'a, M> {
+    context: &'a Context,
+    device: runtime::Device,
+    align: usize,
+    kind: PhantomData<M>,
+}
+
+impl Context {
+    /// Starts an allocation of the given kind, for the default device.
+    pub fn usm<M: Kind>(&self, _kind: M) -> Allocator<'_, M> {
+        Allocator { context: self, device: self.device(), align: 1, kind: PhantomData }
+    }
+}
+
+impl<M: Kind> Allocator<'_, M> {
+    /// Allocates for another of the context's devices. Only that one can use [`Device`] memory.
+    pub fn on(self, device: runtime::Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// Aligns to `align` bytes, a power of two up to 65,536, if the elements need less.
+    pub fn aligned(self, align: usize) -> Self {
+        Self { align, ..self }
+    }
+
+    /// An array of `len` zeros.
+    ///
+    /// # Errors
+    ///
+    /// If the device has no memory of this kind or not enough, or the alignment is impossible.
+    pub fn zeroed<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Usm<T, M>> {
+        Buffer::zeroed(self.context, self.request::<T>(len)?).map(|buffer| Usm { buffer, kind: PhantomData })
+    }
+
+    /// An array that holds a copy of `data`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`zeroed`](Self::zeroed).
+    pub fn copy_of<T: DeviceCopy>(&self, data: &[T]) -> Result<Usm<T, M>> {
+        let buffer = Buffer::holding(self.context, self.request::<T>(data.len())?, data)?;
+        Ok(Usm { buffer, kind: PhantomData })
+    }
+
+    fn request<T>(&self, len: usize) -> Result<Request> {
+        if let Some(lacking) = self.context.devices().iter().find(|device| device.memory(M::KIND).is_none()) {
+            return Err(Error::Unsupported(format!("{lacking} has no {} memory: use a `Buffer`", M::KIND)));
+        }
+        if !self.align.is_power_of_two() {
+            return Err(Error::Invalid(format!("an alignment of {} is no power of two", self.align)));
+        }
+        Ok(Request {
+            storage: Storage::Addressed(M::KIND),
+            device: self.context.position(self.device)?,
+            align: self.align.max(align_of::<T>()),
+            exclusive: M::KIND == MemoryKind::Device,
+            ..Request::array::<T>(self.context, len)?
+        })
+    }
+}
+
+impl<T, M> Usm<T, M> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.buffer.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.buffer.is_empty()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        self.buffer.context()
+    }
+
+    /// The device that it was made for.
+    pub fn device(&self) -> runtime::Device {
+        self.context().devices()[self.buffer.allocation.device]
+    }
+
+    /// The address of its first element.
+    pub fn address(&self) -> u64 {
+        self.region().address
+    }
+
+    pub(crate) fn region(&self) -> Region<'_> {
+        self.buffer.region()
+    }
+
+    /// A view for a kernel to read.
+    #[inline]
+    pub fn view(&self) -> Global<'_, T> {
+        self.buffer.view()
+    }
+
+    /// A view for a kernel to read and write.
+    #[inline]
+    pub fn view_mut(&mut self) -> GlobalMut<'_, T> {
+        self.buffer.view_mut()
+    }
+
+    /// The same memory as a buffer. Nothing is copied.
+    pub fn into_buffer(self) -> Buffer<T> {
+        self.buffer
+    }
+
+    /// As [`Buffer::to_vec`].
+    ///
+    /// # Errors
+    ///
+    /// If work failed on the device, or an element is no valid `T`.
+    pub fn to_vec(&self) -> Result<Vec<T>>
+    where
+        T: Unpack,
+    {
+        self.buffer.to_vec()
+    }
+
+    /// Lends the elements for reading, once the commands that write them have finished.
+    ///
+    /// # Errors
+    ///
+    /// If work failed on the device.
+    pub fn map(&self) -> Result<Map<'_, T>>
+    where
+        T: DeviceCopy + AnyBitPattern,
+        M: HostAccessible,
+    {
+        self.buffer.map(..)
+    }
+
+    /// Lends the elements for reading and writing, once the commands that use them have finished.
+    ///
+    /// # Errors
+    ///
+    /// If work failed on the device.
+    pub fn map_mut(&mut self) -> Result<MapMut<'_, T>>
+    where
+        T: DeviceCopy + Pod,
+        M: HostAccessible,
+    {
+        self.buffer.map_mut(..)
+    }
+}
+
+/// A buffer is USM of the kind that it lies in: device memory, or shared memory in a context with
+/// several devices. Nothing is copied.
+impl<T, M: Kind> TryFrom<Buffer<T>> for Usm<T, M> {
+    type Error = Refused<Buffer<T>>;
+
+    fn try_from(buffer: Buffer<T>) -> Result<Self, Self::Error> {
+        let reason = match buffer.allocation.memory.storage {
+            Storage::Addressed(kind) if kind == M::KIND => return Ok(Self { buffer, kind: PhantomData }),
+            Storage::Addressed(kind) => format!("the buffer is in {kind} memory, not {}: copy it", M::KIND),
+            _ => format!("{} has no shared pointers", buffer.context().device()),
+        };
+        Err(Refused { value: buffer, error: Error::Unsupported(reason) })
+    }
+}
+
+impl<T, M: Kind> fmt::Debug for Usm<T, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Usm").field("kind", &M::KIND).field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl Queue {
+    /// Starts moving shared memory to this queue's device, ahead of the kernel that needs it.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is of another context.
+    pub fn prefetch<T>(&self, memory: &Usm<T, Shared>) -> Result<Queued<'_>> {
+        self.hint(memory.region(), Hint::Prefetch)
+    }
+
+    /// Tells the driver how shared memory will be used. It changes speed, and never results.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is of another context.
+    pub fn advise<T>(&self, memory: &Usm<T, Shared>, advice: Advice) -> Result<Queued<'_>> {
+        self.hint(memory.region(), Hint::Advise(advice))
+    }
+
+    fn hint(&self, region: Region<'_>, hint: Hint) -> Result<Queued<'_>> {
+        self.submit(&[region.reading()], |lane| match region.bytes {
+            0 => Ok(()),
+            // SAFETY: the region is the submitted one, in shared memory.
+            bytes => unsafe { lane.link.driver.hint(lane.raw, region.address, bytes, hint) },
+        })
+    }
+}

@@ -1,0 +1,24 @@
+//! Contexts, queues, memory and kernels. All validation happens here, once, for both back ends.
+
+mod context;
+mod device;
+mod kernel;
+mod link;
+mod memory;
+mod queue;
+
+pub use context::Context;
+pub use device::Device;
+pub use kernel::*;
+pub use memory::*;
+pub use queue::*;
+
+pub use crate::backend::{Advice, Granularity, MemoryKind, MemorySupport};
+pub use crate::error::{Error, Limit, Refused, Result};
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("the `opencl` and `cuda` features need a 64-bit target");
+
+static_assertions::assert_impl_all!(Context: Send, Sync, Clone);
+static_assertions::assert_impl_all!(Device: Send, Sync, Copy);
+static_assertions::assert_impl_all!(Error: Send, Sync, std::error::Error);

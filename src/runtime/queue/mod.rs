@@ -1,0 +1,26 @@
+//! Queues, the ordering between them, and ways to wait.
+
+mod download;
+mod event;
+mod handle;
+mod lane;
+mod order;
+mod scope;
+mod staging;
+mod stamps;
+mod transfer;
+mod waker;
+
+pub use download::Download;
+pub use event::{Event, Queued};
+pub(crate) use handle::State;
+pub use handle::{Queue, QueueBuilder};
+pub(crate) use lane::{Lane, Lanes, Marker};
+pub(crate) use order::{Command, Use};
+pub use scope::Scope;
+pub(crate) use staging::{Purpose, Slot};
+pub(crate) use stamps::Stamps;
+
+static_assertions::assert_impl_all!(Queue: Send, Sync);
+static_assertions::assert_impl_all!(Event: Send, Sync, Unpin);
+static_assertions::assert_impl_all!(Download<f32>: Send, Sync, Unpin);

@@ -1,0 +1,149 @@
+//! A queue's pool of host memory that values are packed into on their way to the device.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::{Lane, Marker, Queue, Queued, Use};
+use crate::backend::{Class, MemoryKind, Place, Storage, host_pointer};
+use crate::error::Result;
+use crate::runtime::memory::{Allocation, Request};
+
+/// The most host memory, and the most slots, in one queue's pool.
+const MOST_BYTES: usize = 128 << 20;
+const MOST_SLOTS: usize = 64;
+
+/// A marker is queued after this many slots, or this many bytes, to learn when they are free.
+const SLOTS_A_MARKER: usize = 4;
+const BYTES_A_MARKER: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// The source of a copy into a buffer.
+    Transfer,
+    /// A functor of this alignment, which a kernel reads.
+    Functor { align: usize },
+}
+
+pub(crate) struct Slot {
+    host: Arc<Allocation>,
+    /// Where a GPU reads a functor from. A CPU reads `host` itself.
+    device: Option<Arc<Allocation>>,
+    purpose: Purpose,
+    /// The last command to use it.
+    last: Option<(Arc<Lane>, u64)>,
+}
+
+impl Slot {
+    fn new(queue: &Queue, bytes: usize, purpose: Purpose) -> Result<Self> {
+        let (context, info) = (queue.context(), queue.device().0);
+        let align = if let Purpose::Functor { align } = purpose { align } else { 1 };
+        let allocate = |storage| {
+            Allocation::new(context, Request { align, ..Request::new(storage, queue.position(), bytes) })
+        };
+        let (host, device) = match purpose {
+            Purpose::Transfer => (allocate(Storage::Pinned)?, None),
+            Purpose::Functor { .. }
+                if info.class == Class::Cpu && context.support(MemoryKind::Host).is_some() =>
+            {
+                (allocate(Storage::Addressed(MemoryKind::Host))?, None)
+            }
+            Purpose::Functor { .. } => {
+                // OpenCL drivers write to a buffer object fastest, but cannot align one further.
+                let as_object =
+                    info.dialect.pick(align <= info.base_align || !context.has_addresses(), false);
+                let storage =
+                    if as_object { Storage::Object } else { Storage::Addressed(MemoryKind::Device) };
+                (allocate(Storage::Pinned)?, Some(allocate(storage)?))
+            }
+        };
+        Ok(Self { host, device, purpose, last: None })
+    }
+
+    /// Where to pack. Nothing else touches these bytes while the slot is out of the pool.
+    #[inline]
+    pub fn start(&self) -> *mut u8 {
+        host_pointer(self.host.start)
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
+        let device = self.device.as_ref().map(|device| device.whole().writing());
+        [self.host.whole().reading()].into_iter().chain(device)
+    }
+
+    /// Queues what it takes for a kernel to read the first `bytes`, and says where it finds them.
+    ///
+    /// # Safety
+    ///
+    /// `lane` comes from submitting a command with the slot's [`uses`](Self::uses), and the slot holds that many bytes.
+    #[inline]
+    pub unsafe fn send(&self, lane: &Lane, bytes: usize) -> Result<Place> {
+        let Some(device) = &self.device else { return Ok(self.host.whole().place()) };
+        let (to, from) = (device.whole().place(), self.host.whole().place());
+        // SAFETY: both are separate allocations of one size, which is a power of two from 4 KiB up.
+        unsafe { lane.link.driver.stage(lane.raw, to, from, bytes) }.map(|()| to)
+    }
+
+    fn is_free(&self) -> bool {
+        self.last.as_ref().is_none_or(|(lane, number)| lane.has_passed(*number))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Staging {
+    /// The least recently used first.
+    slots: VecDeque<Slot>,
+    markers: VecDeque<Marker>,
+    /// The slots and bytes used since the last marker.
+    unmarked: (usize, usize),
+}
+
+impl Staging {
+    /// Lends `fill` a slot of at least `bytes` that the device is done with. `fill` packs it and
+    /// queues one command that uses it. The host waits only when the pool is used up.
+    #[inline]
+    pub fn with_slot<'q>(
+        &mut self,
+        queue: &'q Queue,
+        bytes: usize,
+        purpose: Purpose,
+        fill: impl FnOnce(&Slot) -> Result<Queued<'q>>,
+    ) -> Result<Queued<'q>> {
+        let mut slot = self.take(queue, bytes.max(4096).next_power_of_two(), purpose)?;
+        // After an error the slot is dropped: its stamps know whether a copy was queued.
+        let queued = fill(&slot)?;
+        slot.last = Some((Arc::clone(queued.lane), queued.number));
+        self.slots.push_back(slot);
+
+        self.unmarked = (self.unmarked.0 + 1, self.unmarked.1 + bytes);
+        if self.unmarked.0 >= SLOTS_A_MARKER || self.unmarked.1 >= BYTES_A_MARKER || queue.lanes.len() > 1 {
+            // Without the marker, a full pool waits for the whole lane instead.
+            self.markers.extend(queued.lane.mark().ok());
+            self.unmarked = (0, 0);
+        }
+        Ok(queued)
+    }
+
+    fn take(&mut self, queue: &Queue, bytes: usize, purpose: Purpose) -> Result<Slot> {
+        loop {
+            self.markers.retain(|marker| !marker.lane.has_passed(marker.number));
+            let fits = |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose && slot.is_free();
+            if let Some(slot) = self.slots.iter().position(fits).and_then(|index| self.slots.remove(index)) {
+                return Ok(slot);
+            }
+            if self.markers.front().map_or(Ok(false), Marker::is_done)? {
+                continue;
+            }
+            let held: usize = self.slots.iter().map(|slot| slot.host.bytes).sum();
+            if self.slots.is_empty() || self.slots.len() < MOST_SLOTS && held + bytes <= MOST_BYTES {
+                return Slot::new(queue, bytes, purpose);
+            }
+            if let Some(misfit) = self.slots.iter().position(Slot::is_free) {
+                self.slots.remove(misfit);
+            } else if let Some(marker) = self.markers.front() {
+                marker.wait()?;
+            } else if let Some((lane, _)) = &self.slots[0].last {
+                lane.finish()?;
+            }
+        }
+    }
+}

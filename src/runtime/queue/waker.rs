@@ -1,0 +1,64 @@
+//! Carries a driver's callback to a task.
+//!
+//! A waker may run any code, and a driver's callback may neither block nor call the driver. So the
+//! callback only posts to a thread of ours, which is started by the first future that has to wait.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
+use std::thread;
+
+use super::Marker;
+use crate::backend::lock;
+use crate::error::{Error, Result};
+
+pub(super) struct Signal(Mutex<State>);
+
+enum State {
+    Waiting(Option<Waker>),
+    Fired,
+}
+
+impl Signal {
+    /// A signal that fires once `marker` has finished or failed.
+    pub fn after(marker: &Marker) -> Result<Arc<Self>> {
+        let signal = Arc::new(Self(Mutex::new(State::Waiting(None))));
+        let (mailbox, posted) = (mailbox()?, Arc::clone(&signal));
+        // SAFETY: the event lives as long as the marker, and the callback only sends.
+        unsafe { marker.lane.link.driver.notify(marker.raw, Box::new(move || drop(mailbox.send(posted)))) }?;
+        Ok(signal)
+    }
+
+    pub fn poll(&self, waker: &Waker) -> Poll<()> {
+        // Cloning and dropping a waker run its code, so both happen outside the lock.
+        let waker = waker.clone();
+        let _old = match &mut *lock(&self.0) {
+            State::Waiting(slot) => slot.replace(waker),
+            State::Fired => return Poll::Ready(()),
+        };
+        Poll::Pending
+    }
+
+    fn fire(&self) {
+        let before = std::mem::replace(&mut *lock(&self.0), State::Fired);
+        if let State::Waiting(Some(waker)) = before {
+            // One task's panic must not silence all the others.
+            let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
+        }
+    }
+}
+
+fn mailbox() -> Result<Sender<Arc<Signal>>> {
+    static MAILBOX: Mutex<Option<Sender<Arc<Signal>>>> = Mutex::new(None);
+    let mut mailbox = lock(&MAILBOX);
+    if let Some(sender) = &*mailbox {
+        return Ok(sender.clone());
+    }
+    let (sender, signals) = channel::<Arc<Signal>>();
+    let waking = thread::Builder::new().name("devcopy-waker".into());
+    waking.spawn(move || signals.iter().for_each(|signal| signal.fire())).map_err(|error| {
+        Error::Unsupported(format!("cannot start the thread that wakes futures: {error}"))
+    })?;
+    Ok(mailbox.insert(sender).clone())
+}

@@ -1,0 +1,1 @@
+//! Kernels with ordinary parameters, and the checks on their signatures.

@@ -1,0 +1,91 @@
+//! Runs each test in a context of its own, and lets it say that it cannot run.
+
+use std::process::ExitCode;
+
+use devcopy::{Context, Device, DeviceCopy, Error, Kernel, Options};
+use libtest_mimic::{Arguments, Completion, Trial};
+
+/// Why a test ended early.
+pub enum Stop {
+    Skipped(String),
+    Failed(String),
+}
+
+impl<E: std::error::Error> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+pub struct Test {
+    pub name: &'static str,
+    pub run: fn(&Context) -> Outcome,
+}
+
+inventory::collect!(Test);
+
+/// Registers functions as tests. One that is left out is dead code, which CI refuses.
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {$(
+        inventory::submit!($crate::harness::Test { name: concat!(module_path!(), "::", stringify!($test)), run: $test });
+    )*};
+}
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::from_args();
+    let device = Device::preferred();
+    match &device {
+        _ if arguments.list => {}
+        Ok(device) => println!("device: {device} [{}]", device.platform()),
+        Err(error) => {
+            eprintln!("the device suite cannot run: {error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    let trial = |test: &'static Test| {
+        let device = device.clone();
+        Trial::ignorable_test(test.name.trim_start_matches("device::"), move || {
+            match (test.run)(&Context::on(&[device?])?) {
+                Ok(()) => Ok(Completion::Completed),
+                Err(Stop::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
+                Err(Stop::Failed(reason)) => Err(reason.into()),
+            }
+        })
+    };
+    let mut trials: Vec<_> = inventory::iter::<Test>.into_iter().map(trial).collect();
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    libtest_mimic::run(&arguments, trials).exit_code()
+}
+
+/// Skips the test unless the device has `what`.
+pub fn require(present: bool, what: &str) -> Outcome {
+    if present { Ok(()) } else { Err(Stop::Skipped(format!("needs {what}"))) }
+}
+
+/// Oclgrind is a thousand times slower than a CPU, and runs work only when it is waited for.
+pub fn is_simulator(context: &Context) -> bool {
+    context.device().platform().contains("Oclgrind")
+}
+
+/// Loads the kernel `test`.
+pub fn load<F: DeviceCopy>(context: &Context, source: &str, options: &Options) -> Result<Kernel<F>, Error> {
+    // SAFETY: each of the suite's kernels stays in bounds and is free of races for the launches
+    // that its test makes, and none leaves its test.
+    unsafe { Kernel::functor_with(context, source, "test", options) }
+}
+
+/// `options` by value where that fits, and staged.
+pub fn both_transports(options: Options) -> [Options; 2] {
+    [options.clone(), options.staged()]
+}
+
+/// Asserts that `result` is an error whose message has all of `words`, and returns it.
+#[track_caller]
+pub fn refused<T>(result: Result<T, Error>, words: &[&str]) -> Error {
+    let Err(error) = result else { panic!("expected an error that says {words:?}") };
+    let message = error.to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "expected {words:?} in: {message}");
+    error
+}

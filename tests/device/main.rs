@@ -1,0 +1,14 @@
+//! The device suite. It runs on the device that `DEVCOPY_DEVICE` names, or else on the best.
+//!
+//! A test that needs what the device lacks is reported as ignored. Without a device the suite fails.
+
+#[macro_use]
+mod harness;
+
+mod existing;
+mod functors;
+mod types;
+
+fn main() -> std::process::ExitCode {
+    harness::run()
+}
