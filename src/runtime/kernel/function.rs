@@ -31,7 +31,7 @@ impl fmt::Display for Transport {
 
 /// Where one of a kernel's parameters comes from. Offsets are into the packed value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Parameter {
+pub(crate) enum Parameter {
     /// These bytes. With no size, a byte that stands for a type that has none.
     Value { offset: usize, size: usize },
     /// A pointer to the staged value.
@@ -49,18 +49,18 @@ pub(super) enum Parameter {
 }
 
 pub(crate) struct Function {
-    pub(super) raw: RawKernel,
-    pub(super) info: KernelInfo,
-    pub(super) name: String,
+    pub(crate) raw: RawKernel,
+    pub(crate) info: KernelInfo,
+    pub(crate) name: String,
     /// The type that launches pack.
-    pub(super) layout: &'static Layout,
-    pub(super) parameters: Vec<Parameter>,
-    pub(super) transport: Transport,
-    pub(super) shape: Shape,
+    pub(crate) layout: &'static Layout,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) transport: Transport,
+    pub(crate) shape: Shape,
     /// The group memory that is left for launches to ask for.
-    pub(super) spare_group_memory: usize,
+    pub(crate) spare_group_memory: usize,
     /// Whether the driver must be told of the allocations that a launch reaches.
-    pub(super) lists_addresses: bool,
+    pub(crate) lists_addresses: bool,
     program: Program,
 }
 

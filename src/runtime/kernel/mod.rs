@@ -9,10 +9,15 @@ mod range;
 mod typed;
 
 pub use function::Transport;
-pub(crate) use launch::Scratch;
 pub use options::Options;
 pub use range::Range;
 pub use typed::{AnyKernel, Kernel, UnsafeKernel};
+#[allow(unused_imports)]
+pub(crate) use {
+    function::{Function, Parameter},
+    launch::*,
+    range::{Grid, Shape},
+};
 
 static_assertions::assert_impl_all!(Kernel<crate::GlobalShared<f32>>: Send, Sync, Clone);
 static_assertions::assert_impl_all!(AnyKernel: Send, Sync, Clone);

@@ -39,7 +39,7 @@ impl<const N: usize> From<[usize; N]> for Range {
 
 /// The ranges that one kernel takes.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub dimensions: usize,
     pub fixed: Option<[usize; 3]>,
     /// The size of a group that is not fixed. It is a power of two.
