@@ -1,0 +1,42 @@
+//! Permutes a tensor through a 604-byte offset calculator, checked against plain Rust.
+//!
+//! The kernel trusts its strides, so it loads safely and each launch is `unsafe`.
+
+mod offsets;
+
+use devcopy::{Context, Result, UnsafeKernel};
+use offsets::{OffsetCalculator, SOURCE, StridedCopy};
+
+fn main() -> Result<()> {
+    let (shape, order) = ([7_u32, 12, 5, 9], [2, 0, 3, 1]);
+    let len = shape.iter().product::<u32>() as usize;
+    let values: Vec<f32> = (0..len).map(|element| element as f32).collect();
+    let biases = [0.0, 0.125, 0.25, 0.375, 0.5];
+
+    let context = Context::new()?;
+    let queue = context.queue()?;
+    let (input, bias, mut output) =
+        (context.buffer_from(&values)?, context.buffer_from(&biases)?, context.buffer(len)?);
+    let kernel = UnsafeKernel::<StridedCopy>::functor(&context, SOURCE, "strided_copy")?;
+    let offsets = OffsetCalculator::permuting(&shape, &order);
+    let functor = StridedCopy { output: output.view_mut(), input: input.view(), bias: bias.view(), offsets };
+    // SAFETY: `order` is a permutation, so the `len` work-items write `len` different elements.
+    // Both tensors have that many, and there is a bias for each index of the new first axis.
+    unsafe { kernel.launch(&queue, len, functor) }?;
+
+    let mut expected = Vec::new();
+    for b in 0..12 {
+        for d in 0..9 {
+            for a in 0..7 {
+                expected.extend((0..5).map(|c| values[a + 7 * (b + 12 * (c + 5 * d))] + biases[c]));
+            }
+        }
+    }
+    assert_eq!(output.to_vec()?, expected);
+    println!(
+        "{}: permuted {shape:?} by {order:?}, with the functor {}",
+        context.device(),
+        kernel.transport()
+    );
+    Ok(())
+}

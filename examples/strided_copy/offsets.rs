@@ -1,0 +1,87 @@
+//! A table that turns an element's number into its offset in each of three strided tensors.
+//!
+//! It has the shape of the one that PyTorch passes to its element-wise kernels: 604 bytes, indexed at run time.
+
+use devcopy::{DeviceCopy, Global, GlobalMut};
+
+const MOST_AXES: usize = 25;
+
+/// Divides numbers below 2³¹ with a multiplication and a shift.
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Divider {
+    divisor: u32,
+    magic: u32,
+    shift: u32,
+}
+
+impl Divider {
+    fn new(divisor: u32) -> Self {
+        let power = u64::from(divisor).next_power_of_two();
+        let magic = ((power - u64::from(divisor)) << 32) / u64::from(divisor) + 1;
+        Self { divisor, magic: magic as u32, shift: power.ilog2() }
+    }
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+pub struct OffsetCalculator {
+    rank: i32,
+    sizes: [Divider; MOST_AXES],
+    strides: [[u32; 3]; MOST_AXES],
+}
+
+const _: () = assert!(size_of::<OffsetCalculator>() == 604);
+
+impl OffsetCalculator {
+    /// Copies a dense tensor of `shape` to a dense one whose axis `i` is its axis `order[i]`, and
+    /// adds a bias along the new first axis. The first axis is the fastest.
+    pub fn permuting(shape: &[u32], order: &[usize]) -> Self {
+        let mut this = Self {
+            rank: shape.len() as i32,
+            sizes: [Divider::new(1); MOST_AXES],
+            strides: [[0; 3]; MOST_AXES],
+        };
+        let mut stride = 1;
+        for (axis, &from) in order.iter().enumerate() {
+            this.sizes[axis] = Divider::new(shape[from]);
+            this.strides[axis] = [stride, shape[..from].iter().product(), u32::from(axis == 0)];
+            stride *= shape[from];
+        }
+        this
+    }
+}
+
+#[derive(DeviceCopy)]
+#[repr(C)]
+pub struct StridedCopy<'a> {
+    pub output: GlobalMut<'a, f32>,
+    pub input: Global<'a, f32>,
+    pub bias: Global<'a, f32>,
+    pub offsets: OffsetCalculator,
+}
+
+/// The helper is not inlined, so the compiler cannot see through the pointer into the functor. A
+/// plain by-value parameter would be copied for every work-item here.
+pub const SOURCE: &str = "
+typedef struct { uint output, input, bias; } Offsets;
+
+DEVCOPY_FN DEVCOPY_NOINLINE Offsets offsets_of(DEVCOPY_ARG const OffsetCalculator *table, uint element) {
+    Offsets at = {0, 0, 0};
+    for (int axis = 0; axis < table->rank; axis++) {
+        Divider size = table->sizes[axis];
+        uint rest = ((uint)((ulong)element * size.magic >> 32) + element) >> size.shift;
+        uint index = element - rest * size.divisor;
+        at.output += index * table->strides[axis][0];
+        at.input += index * table->strides[axis][1];
+        at.bias += index * table->strides[axis][2];
+        element = rest;
+    }
+    return at;
+}
+
+DEVCOPY_KERNEL(strided_copy) {
+    DEVCOPY_FUNCTOR(f);
+    Offsets at = offsets_of(&f->offsets, (uint)global_id(0));
+    f->output.ptr[at.output] = f->input.ptr[at.input] + f->bias.ptr[at.bias];
+}";
