@@ -18,17 +18,22 @@ pub mod layout;
 mod pack;
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 mod runtime;
+pub mod vector;
 
-pub use declare::{Dialect, declare};
-pub use devcopy_derive::DeviceCopy;
-pub use layout::DeviceCopy;
-pub use pack::{ArgBlock, Packed, Unpack, UnpackError, unpack};
+pub use declare::*;
+pub use devcopy_derive::{DeviceCopy, Unpack};
+pub use layout::{DeviceCopy, DevicePtr, DevicePtrMut};
+pub use pack::{
+    ArgBlock, DeviceOption, HostOnly, Packed, Unpack, UnpackError, ViaBytemuck, ViaZerocopy, unpack,
+};
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use runtime::*;
 
 /// What the derives expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::layout::write::{Member, write_tail};
-    pub use crate::pack::AnyBits;
+    pub use crate::layout::c_name::{is_identifier, is_type_name};
+    pub use crate::layout::variant::{place_fields, place_payload, tag_of};
+    pub use crate::layout::write::{Member, Step, write_tag};
+    pub use crate::pack::derived::*;
 }

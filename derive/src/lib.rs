@@ -1,23 +1,38 @@
 //! The derive macros of `devcopy`. Use them through that crate.
 
-mod expand;
+mod describe;
+mod device_copy;
 mod model;
+mod unpack;
 mod validate;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
-/// Implements `DeviceCopy` for a `repr(C)` or `repr(transparent)` struct.
+use crate::model::Model;
+
+/// Implements `DeviceCopy` for a struct, enum or union with a fixed `repr`.
 ///
 /// | Attribute | On | Meaning |
 /// |---|---|---|
 /// | `#[device_ignore]` | a field of any type | The field stays on the host; the device sees zeros. |
+/// | `#[device_copy(c_name = "..")]` | the type, a variant or a field | What C calls it. A type's may be like `struct foo` or `ns::Foo<float>`. |
+/// | `#[device_copy(bound(T: DeviceCopy))]` | the type | Replaces the inferred bounds, for generic types that point to each other. |
 /// | `#[device_copy(crate = path)]` | the type | Where to find `devcopy`, if it has another name. |
 #[proc_macro_derive(DeviceCopy, attributes(device_ignore, device_copy))]
 pub fn derive_device_copy(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
-    model::Struct::parse(&input)
+    Model::parse(&input)
         .and_then(validate::check)
-        .map_or_else(syn::Error::into_compile_error, |model| expand::device_copy(&model))
+        .map_or_else(syn::Error::into_compile_error, |model| device_copy::expand(&model))
         .into()
+}
+
+/// Implements `Unpack`, which says that any valid fields make a valid value of the type.
+///
+/// Ignored fields come from `Default`. Each field of a union must accept any bytes.
+#[proc_macro_derive(Unpack, attributes(device_ignore, device_copy))]
+pub fn derive_unpack(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    Model::parse(&input).map_or_else(syn::Error::into_compile_error, |model| unpack::expand(&model)).into()
 }

@@ -1,6 +1,8 @@
+use alloc::format;
+use alloc::string::String;
 use core::fmt;
 
-use crate::layout::Scalar;
+use crate::layout::{Kind, Layout, Scalar};
 
 /// A language that kernels are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,9 +23,11 @@ impl Dialect {
     }
 
     /// CUDA's `long` has 32 bits on Windows, and its `char` has no sign on Arm.
+    ///
+    /// The 16-bit floats take an extension or a header, so generated declarations wrap their bits instead.
     pub(crate) fn scalar(self, scalar: Scalar) -> &'static str {
         match scalar {
-            Scalar::U8 => self.pick("uchar", "unsigned char"),
+            Scalar::Bool | Scalar::U8 => self.pick("uchar", "unsigned char"),
             Scalar::I8 => self.pick("char", "signed char"),
             Scalar::U16 => self.pick("ushort", "unsigned short"),
             Scalar::I16 => "short",
@@ -31,9 +35,25 @@ impl Dialect {
             Scalar::I32 => "int",
             Scalar::U64 => self.pick("ulong", "unsigned long long"),
             Scalar::I64 => self.pick("long", "long long"),
+            Scalar::F16 => self.pick("half", "__half"),
+            Scalar::Bf16 => self.pick("ushort", "__nv_bfloat16"),
             Scalar::F32 => "float",
             Scalar::F64 => "double",
         }
+    }
+
+    /// The dialect's own vector type with this layout, if it has one.
+    pub(crate) fn vector(self, layout: &Layout) -> Option<String> {
+        let Kind::Vector { element, lanes, .. } = layout.kind else { return None };
+        let align = match (self, lanes) {
+            (Self::OpenCl, _) => element.size() * lanes.next_power_of_two(),
+            (Self::Cuda, 3) => element.size(),
+            (Self::Cuda, 2 | 4) => (element.size() * lanes).min(16),
+            (Self::Cuda, _) => return None,
+        };
+        let stem = Self::OpenCl.scalar(element);
+        let twice = if self == Self::Cuda && stem.ends_with("long") { "long" } else { "" };
+        (layout.align == align).then(|| format!("{stem}{twice}{lanes}"))
     }
 }
 

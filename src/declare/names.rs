@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use crate::layout::{Argument, Field, Name};
+use crate::layout::{Argument, Field, Layout, Name, Variant};
 
 /// Keywords and predefined macros of C, C++, OpenCL C and CUDA.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t \
@@ -61,9 +61,15 @@ fn is_reserved(name: &str) -> bool {
         || RESERVED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
 }
 
+/// The name of a type without its generic arguments. A stated C name counts if it can be declared.
+pub(crate) fn base(layout: &Layout, name: &Name) -> &'static str {
+    let stated = layout.c_name().filter(|stated| !stated.contains([':', '<']));
+    stated.and_then(|stated| stated.rsplit(' ').next()).unwrap_or(name.base)
+}
+
 /// `Grid<f32, 3>` becomes `Grid_f32_3`.
-pub(crate) fn instantiation(name: &Name) -> String {
-    let mut words = Vec::from([name.base.to_string()]);
+pub(crate) fn instantiation(layout: &Layout, name: &Name) -> String {
+    let mut words = Vec::from([base(layout, name).to_string()]);
     for param in name.params {
         match param.argument {
             Argument::Type(identity) => words.extend(last_segments(identity.path()).map(String::from)),
@@ -80,12 +86,33 @@ fn last_segments(path: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty() && !word.starts_with('\''))
 }
 
-/// The C names of `fields`. A field whose name is already fit keeps it.
-pub(crate) fn members(fields: &[Field]) -> Vec<String> {
-    let wanted: Vec<_> = fields.iter().map(|field| (identifier(field.name), field.name)).collect();
+/// The C names of the fields of the struct or union `owner`.
+pub(crate) fn members(owner: &Layout, fields: &[Field]) -> Vec<String> {
+    distinct(&[], fields.iter().map(|field| owner.c_member(field.name).unwrap_or(field.name)))
+}
+
+/// The C names of the fields of one variant of `owner`.
+pub(crate) fn variant_members(owner: &Layout, variant: &Variant) -> Vec<String> {
+    let stated = |field: &Field| owner.c_member(&format!("{}.{}", variant.name, field.name));
+    distinct(&[], variant.fields.iter().map(|field| stated(field).unwrap_or(field.name)))
+}
+
+/// The C names of the variants of `owner`, as members. C++ keeps the name of the type itself from them.
+pub(crate) fn variants(owner: &Layout, c_name: &str, variants: &[Variant]) -> Vec<String> {
+    let wanted = variants.iter().map(|variant| owner.c_member(variant.name).unwrap_or(variant.name));
+    distinct(&["tag", c_name], wanted)
+}
+
+/// Identifiers for `wanted` that differ from each other and from `taken`. A fit name is kept.
+fn distinct<'a>(taken: &[&str], wanted: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut scope = Scope::default();
-    scope.taken.extend(wanted.iter().filter(|(c, rust)| c == rust).map(|(c, _)| c.clone()));
-    wanted.into_iter().map(|(c, rust)| if c == rust { c } else { scope.claim(c) }).collect()
+    scope.taken.extend(taken.iter().copied().map(String::from));
+    let keep = |name| {
+        let c = identifier(name);
+        (c == name && scope.taken.insert(c.clone()), c)
+    };
+    let wanted: Vec<_> = wanted.map(keep).collect();
+    wanted.into_iter().map(|(kept, c)| if kept { c } else { scope.claim(c) }).collect()
 }
 
 /// Names that must differ from each other.

@@ -1,9 +1,7 @@
 //! The `const` tree that describes a type.
 
-use alloc::format;
-use alloc::string::String;
-
-use super::{Identity, Name, Scalar};
+use super::c_name::CNames;
+use super::{Identity, Name, Scalar, Variant};
 
 /// The size, alignment and contents of a type.
 #[derive(Debug)]
@@ -12,6 +10,7 @@ pub struct Layout {
     pub(crate) align: usize,
     pub(crate) kind: Kind,
     pub(crate) identity: Identity,
+    pub(crate) c_names: CNames,
     /// Whether the device form is the host's bytes, all of them, with nothing to report.
     pub(crate) plain: bool,
     pub(crate) holds: Holds,
@@ -21,8 +20,17 @@ pub struct Layout {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Kind {
-    /// A number.
+    /// A number or a `bool`.
     Scalar(Scalar),
+    /// Lanes of one number. The size and alignment tell OpenCL's form from CUDA's, where they differ.
+    Vector {
+        /// What the type is called.
+        name: Name,
+        /// The type of each lane.
+        element: Scalar,
+        /// How many there are: 2, 3, 4, 8 or 16. Three may take the room of four.
+        lanes: usize,
+    },
     /// Elements with no gaps between them.
     Array {
         /// The type of each element.
@@ -30,7 +38,7 @@ pub enum Kind {
         /// How many there are.
         len: usize,
     },
-    /// Named fields.
+    /// Named fields. No field is more aligned than the struct, which is how `packed` is described.
     Struct {
         /// What the type is called.
         name: Name,
@@ -38,6 +46,25 @@ pub enum Kind {
         fields: &'static [Field],
         /// What the fields amount to.
         role: Role,
+    },
+    /// Fields that all start at offset 0. Each fills the union with plain data.
+    Union {
+        /// What the type is called.
+        name: Name,
+        /// The fields.
+        fields: &'static [Field],
+    },
+    /// An integer at offset 0, and the fields of the variant that it selects.
+    Enum {
+        /// What the type is called.
+        name: Name,
+        /// The type of the integer.
+        tag: Scalar,
+        /// Where the offsets of the variants' fields count from: the union after the tag under
+        /// `repr(C)`, and 0 under an integer `repr` alone, where each variant starts with the tag.
+        payload: usize,
+        /// The variants.
+        variants: &'static [Variant],
     },
     /// A 64-bit address in the device's global memory.
     Pointer {
@@ -67,7 +94,7 @@ pub enum Role {
     View,
 }
 
-/// One field of a struct.
+/// One field of a struct, union or variant.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     /// Its name in Rust, without `r#`.
@@ -111,19 +138,41 @@ impl Layout {
                 assert!(scalar.size() == size, "the scalar and the type differ in size");
                 (true, Holds::NOTHING)
             }
+            Kind::Vector { element, lanes, .. } => {
+                assert!(matches!(lanes, 2 | 3 | 4 | 8 | 16), "a vector has 2, 3, 4, 8 or 16 lanes");
+                let is_number = element.range().is_some() || matches!(element, Scalar::F32 | Scalar::F64);
+                assert!(is_number, "the lanes of a vector are integers, `f32` or `f64`");
+                let room = (element.size() * lanes).next_multiple_of(align_of::<T>());
+                assert!(room == size, "the vector and the type differ in size");
+                (true, Holds::NOTHING)
+            }
             Kind::Array { element, len } => {
                 assert!(element.size * len == size, "the array and the type differ in size");
                 (element.plain, element.holds)
             }
-            Kind::Struct { fields, .. } => summarise(fields, size),
+            Kind::Struct { fields, .. } => {
+                let can_be_packed = align_of::<T>() <= 16 || most_align(fields) <= align_of::<T>();
+                assert!(can_be_packed, "C packs to at most 16 bytes: use `packed(16)` or less");
+                summarise(fields, 0, size)
+            }
+            Kind::Union { mut fields, .. } => {
+                while let [field, rest @ ..] = fields {
+                    assert!(field.offset == 0 && field.layout.fills(size), "a field does not fill the union");
+                    fields = rest;
+                }
+                (true, Holds::NOTHING)
+            }
+            Kind::Enum { tag, payload, variants, .. } => summarise_enum(tag, payload, variants, size),
             Kind::Pointer { writable, .. } => {
+                assert!(size == 8, "an address has 64 bits");
                 (false, Holds { pointers: true, writable_pointers: writable, ..Holds::NOTHING })
             }
             Kind::GroupOffset { .. } => (false, Holds { group_memory: true, ..Holds::NOTHING }),
             Kind::Ignored => (false, Holds::NOTHING),
         };
         let (plain, holds) = if size == 0 { (true, Holds::NOTHING) } else { (plain, holds) };
-        Self { size, align: align_of::<T>(), kind, identity: Identity::of::<T>(), plain, holds }
+        let (align, identity) = (align_of::<T>(), Identity::of::<T>());
+        Self { size, align, kind, identity, c_names: CNames::NONE, plain, holds }
     }
 
     /// Describes the 64 bits of a pointer or group offset. `Tag` tells it from those of other targets.
@@ -152,46 +201,22 @@ impl Layout {
         self.kind
     }
 
-    /// The type that this one stands for, through any `repr(transparent)` wrappers.
-    pub(crate) fn peeled(&'static self) -> &'static Self {
-        match self.kind {
-            Kind::Struct { fields, role: Role::Transparent, .. } => {
-                fields.iter().find(|field| field.layout.size > 0).map_or(self, |field| field.layout.peeled())
-            }
-            _ => self,
-        }
+    /// Whether the type is `size` bytes of plain data, as a field of a union must be.
+    #[doc(hidden)]
+    pub const fn fills(&self, size: usize) -> bool {
+        self.plain && self.size == size
     }
 
-    /// The fields and indices that lead to the view or scalar at `offset`, as in `.tensors[3].grad`.
-    pub(crate) fn path_to(&self, offset: usize) -> String {
+    /// What the type is called, if it is of a kind that has a name.
+    pub(crate) const fn name(&self) -> Option<Name> {
         match self.kind {
-            Kind::Array { element, .. } if element.size > 0 => {
-                format!("[{}]{}", offset / element.size, element.path_to(offset % element.size))
-            }
-            Kind::Struct { fields, role: Role::Record, .. } => fields
-                .iter()
-                .find(|field| (field.offset..field.end()).contains(&offset))
-                .map_or_else(String::new, |field| {
-                    format!(".{}{}", field.name, field.layout.path_to(offset - field.offset))
-                }),
-            _ => String::new(),
-        }
-    }
-
-    /// Calls `visit` with each place where a value can hold a pointer, counted from `start`.
-    pub(crate) fn each_pointer(&self, start: usize, visit: &mut impl FnMut(usize)) {
-        if !self.holds.pointers {
-            return;
-        }
-        match self.kind {
-            Kind::Pointer { .. } => visit(start),
-            Kind::Array { element, len } => {
-                (0..len).for_each(|index| element.each_pointer(start + index * element.size, visit));
-            }
-            Kind::Struct { fields, .. } => {
-                fields.iter().for_each(|field| field.layout.each_pointer(start + field.offset, visit));
-            }
-            Kind::Scalar(_) | Kind::GroupOffset { .. } | Kind::Ignored => {}
+            Kind::Vector { name, .. }
+            | Kind::Struct { name, .. }
+            | Kind::Union { name, .. }
+            | Kind::Enum { name, .. } => Some(name),
+            Kind::Scalar(Scalar::F16) => Some(Name { base: "f16", params: &[] }),
+            Kind::Scalar(Scalar::Bf16) => Some(Name { base: "bf16", params: &[] }),
+            _ => None,
         }
     }
 }
@@ -207,8 +232,21 @@ impl Field {
     }
 }
 
-const fn summarise(mut fields: &[Field], size: usize) -> (bool, Holds) {
-    let (mut plain, mut holds, mut end) = (true, Holds::NOTHING, 0);
+/// The largest alignment among `fields`.
+pub(crate) const fn most_align(mut fields: &[Field]) -> usize {
+    let mut align = 1;
+    while let [field, rest @ ..] = fields {
+        if field.layout.align > align {
+            align = field.layout.align;
+        }
+        fields = rest;
+    }
+    align
+}
+
+/// Whether `fields` fill `start..size` with plain data, and what they hold.
+const fn summarise(mut fields: &[Field], start: usize, size: usize) -> (bool, Holds) {
+    let (mut plain, mut holds, mut end) = (true, Holds::NOTHING, start);
     while let [field, rest @ ..] = fields {
         if field.layout.size > 0 {
             assert!(field.offset >= end, "fields overlap or are out of order");
@@ -220,4 +258,21 @@ const fn summarise(mut fields: &[Field], size: usize) -> (bool, Holds) {
     }
     assert!(end <= size, "a field lies outside the type");
     (plain && end == size, holds)
+}
+
+const fn summarise_enum(tag: Scalar, payload: usize, mut variants: &[Variant], size: usize) -> (bool, Holds) {
+    let Some((least, most)) = tag.range() else { panic!("the tag of an enum is an integer") };
+    assert!(tag.size() <= size && payload <= size, "the tag or the payload lies outside the type");
+    assert!(payload == 0 || payload >= tag.size(), "the payload overlaps the tag");
+    let (mut plain, mut holds) = (payload <= tag.size(), Holds::NOTHING);
+    while let [variant, rest @ ..] = variants {
+        assert!(
+            least <= variant.tag && variant.tag <= most,
+            "a discriminant does not fit the tag, which is an `i32` under `repr(C)`: name an integer `repr`"
+        );
+        let summary = summarise(variant.fields, tag.size().saturating_sub(payload), size - payload);
+        (plain, holds) = (plain && summary.0, holds.and(summary.1));
+        variants = rest;
+    }
+    (plain, holds)
 }

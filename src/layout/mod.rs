@@ -4,16 +4,24 @@
 //! [`DeviceCopy`](trait@DeviceCopy) by hand.
 
 mod builtin;
+pub(crate) mod c_name;
 mod description;
 mod device_copy;
 mod name;
+mod pointer;
 mod scalar;
 mod sink;
+mod tuple;
+pub(crate) mod variant;
+mod walk;
 pub(crate) mod write;
 
 pub use description::{Field, Kind, Layout, Role};
 pub use device_copy::DeviceCopy;
 pub(crate) use name::{Argument, Identity};
 pub use name::{Name, Param};
+pub use pointer::{DevicePtr, DevicePtrMut};
 pub use scalar::Scalar;
 pub use sink::{Reach, Sink};
+pub(crate) use tuple::for_each_tuple;
+pub use variant::Variant;

@@ -2,7 +2,7 @@
 
 use core::any::{TypeId, type_name};
 
-/// The name of a struct, with the generic arguments of this instantiation.
+/// The name of a type, with the generic arguments of this instantiation.
 #[derive(Clone, Copy, Debug)]
 pub struct Name {
     /// The name in Rust, without a path or generics.

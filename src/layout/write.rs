@@ -1,5 +1,7 @@
 //! Writing the device form of a value. Every choice here is made at compile time.
 
+use core::slice;
+
 use super::{DeviceCopy, Field, Kind, Layout, Sink};
 
 /// Writes `len` consecutive values: one `memcpy` for plain data, and one pass otherwise.
@@ -26,11 +28,19 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
     }
 }
 
-/// `DeviceCopy`, as asked of field `INDEX` of a derived struct.
+/// `DeviceCopy`, as asked of field `INDEX` of a derived type.
 ///
 /// The derive cannot bound fields by `DeviceCopy` itself: rustc finds `View<'a, T>: Trait` and
 /// `View<'b, T>: Trait` in one `where` clause ambiguous. The index keeps the bounds apart.
-pub trait Member<const INDEX: usize>: Sized + sealed::Sent<INDEX> {
+///
+/// # Safety
+///
+/// The one implementation is here.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent to a device",
+    label = "mark the field `#[device_ignore]`, send its data as a view (`Global`, `GlobalMut`), or derive `DeviceCopy` for its type"
+)]
+pub unsafe trait Member<const INDEX: usize>: Sized {
     /// The layout of the field's type.
     const LAYOUT: &'static Layout;
 
@@ -38,51 +48,50 @@ pub trait Member<const INDEX: usize>: Sized + sealed::Sent<INDEX> {
     ///
     /// # Safety
     ///
-    /// `field` points to field `INDEX` of an `Owner`, and may reach all of that value. The value
-    /// and `out` are as [`DeviceCopy::write_parts`] requires of the whole `Owner`.
-    unsafe fn write<Owner: DeviceCopy, S: Sink>(field: *const Self, out: *mut u8, sink: &mut S);
+    /// `step` is that of a field of this type, which the value at `owner` has. `owner` and `out`
+    /// are as [`DeviceCopy::write_parts`] requires of that whole value.
+    unsafe fn write<S: Sink>(step: Step, owner: *const u8, out: *mut u8, sink: &mut S);
 }
 
-mod sealed {
-    /// Keeps safe code from implementing `Member` with a false layout.
-    pub trait Sent<const INDEX: usize> {}
-    impl<T: super::DeviceCopy, const INDEX: usize> Sent<INDEX> for T {}
-}
-
-impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
+// SAFETY: this is that implementation.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
     const LAYOUT: &'static Layout = <T as DeviceCopy>::LAYOUT;
 
     #[inline(always)]
-    unsafe fn write<Owner: DeviceCopy, S: Sink>(field: *const Self, out: *mut u8, sink: &mut S) {
-        let Step { offset, gap, run } = const { Step::to(fields(Owner::LAYOUT), INDEX) };
-        let out = out.wrapping_add(offset);
-        // SAFETY: the gap lies between the previous sent field and this one, inside the owner.
-        unsafe { out.wrapping_sub(gap).write_bytes(0, gap) };
-        if <T as DeviceCopy>::LAYOUT.plain {
+    unsafe fn write<S: Sink>(step: Step, owner: *const u8, out: *mut u8, sink: &mut S) {
+        // SAFETY: the caller vouches for the step and the room.
+        unsafe { step.zero_gap(out) };
+        let (field, out) = (owner.wrapping_add(step.offset), out.wrapping_add(step.offset));
+        if const { <T as DeviceCopy>::LAYOUT.plain } {
             // SAFETY: the run covers only plain fields of the owner, starting with this one.
-            unsafe { out.copy_from_nonoverlapping(field.cast(), run) };
-        } else {
+            unsafe { out.copy_from_nonoverlapping(field, step.run) };
+        } else if const { !matches!(<T as DeviceCopy>::LAYOUT.kind, Kind::Ignored) } {
             // SAFETY: the field lies inside the owner, at the same offset in both ranges.
-            unsafe { T::write_parts(field, out, sink) };
+            unsafe { T::write_parts(field.cast(), out, sink) };
         }
     }
 }
 
-/// Zeroes what follows the last sent field of the struct `T`.
+/// Copies the tag of the enum `T`, and returns it.
 ///
 /// # Safety
 ///
-/// `out` is valid for writes of `size_of::<T>()` bytes.
+/// As for [`DeviceCopy::write_parts`].
 #[inline(always)]
-pub unsafe fn write_tail<T: DeviceCopy>(out: *mut u8) {
-    let end = const { last_sent_end(fields(T::LAYOUT)) };
-    // SAFETY: `Layout::of` has checked that the fields end inside `T`.
-    unsafe { out.wrapping_add(end).write_bytes(0, size_of::<T>() - end) };
+pub unsafe fn write_tag<T: DeviceCopy>(this: *const T, out: *mut u8) -> i128 {
+    let tag = const { T::LAYOUT.as_enum().0 };
+    // SAFETY: an enum starts with its tag, which is initialised and cannot change while it is borrowed.
+    let bytes = unsafe { slice::from_raw_parts(this.cast::<u8>(), tag.size()) };
+    // SAFETY: `out` has room for a `T`.
+    unsafe { out.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    tag.read(bytes)
 }
 
-/// The work that falls to one field.
-struct Step {
-    offset: usize,
+/// The work that falls to one field of a struct or variant. A struct has only variant 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub(crate) offset: usize,
     /// Bytes to zero before the field.
     gap: usize,
     /// Bytes to copy for a plain field. The first of several adjacent ones copies them all.
@@ -90,34 +99,59 @@ struct Step {
 }
 
 impl Step {
-    const fn to(fields: &[Field], index: usize) -> Self {
-        let (before, mut rest) = fields.split_at(index);
-        let offset = rest[0].offset;
+    /// The step to the field at `position`.
+    pub const fn to(owner: &Layout, variant: usize, position: usize) -> Self {
+        let (fields, base, start) = fields(owner, variant);
+        let (before, mut rest) = fields.split_at(position);
+        let offset = base + rest[0].offset;
         if !rest[0].is_sent() {
             return Self { offset, gap: 0, run: 0 };
         }
-        let gap = offset - last_sent_end(before);
-        if gap == 0 && matches!(last_sent(before), Some(previous) if previous.layout.plain) {
-            return Self { offset, gap, run: 0 };
-        }
+        let gap = match last_sent(before) {
+            Some(previous) if previous.layout.plain && base + previous.end() == offset => {
+                return Self { offset, gap: 0, run: 0 };
+            }
+            Some(previous) => offset - (base + previous.end()),
+            None => offset - start,
+        };
         let mut end = offset;
         while let [field, later @ ..] = rest {
             if field.is_sent() {
-                if !field.layout.plain || field.offset != end {
+                if !field.layout.plain || base + field.offset != end {
                     break;
                 }
-                end = field.end();
+                end = base + field.end();
             }
             rest = later;
         }
         Self { offset, gap, run: end - offset }
     }
+
+    /// The step past the last field. Its gap reaches to the end of the owner.
+    pub const fn to_end(owner: &Layout, variant: usize) -> Self {
+        let (fields, base, start) = fields(owner, variant);
+        let end = if let Some(last) = last_sent(fields) { base + last.end() } else { start };
+        Self { offset: owner.size, gap: owner.size - end, run: 0 }
+    }
+
+    /// Zeroes what lies between the previous sent field and this one.
+    ///
+    /// # Safety
+    ///
+    /// `out` is valid for writes of the owner.
+    #[inline(always)]
+    pub unsafe fn zero_gap(self, out: *mut u8) {
+        // SAFETY: `Layout::of` has checked that the fields are in order, and inside the owner.
+        unsafe { out.wrapping_add(self.offset - self.gap).write_bytes(0, self.gap) };
+    }
 }
 
-const fn fields(layout: &Layout) -> &'static [Field] {
-    match layout.kind {
-        Kind::Struct { fields, .. } => fields,
-        _ => panic!("only a struct has fields"),
+/// The fields, where their offsets count from, and the end of the tag.
+const fn fields(owner: &Layout, variant: usize) -> (&'static [Field], usize, usize) {
+    match owner.kind {
+        Kind::Struct { fields, .. } => (fields, 0, 0),
+        Kind::Enum { tag, payload, variants, .. } => (variants[variant].fields, payload, tag.size()),
+        _ => panic!("only structs and enums are written field by field"),
     }
 }
 
@@ -129,11 +163,4 @@ const fn last_sent(mut fields: &[Field]) -> Option<&Field> {
         fields = earlier;
     }
     None
-}
-
-const fn last_sent_end(fields: &[Field]) -> usize {
-    match last_sent(fields) {
-        Some(field) => field.end(),
-        None => 0,
-    }
 }

@@ -1,14 +1,37 @@
-use alloc::vec::Vec;
+use alloc::format;
+use alloc::string::String;
+use core::fmt::Display;
 use core::marker::PhantomData;
+use core::mem::needs_drop;
 
 use bytemuck::AnyBitPattern;
 
 use crate::layout::DeviceCopy;
 
 /// A type that can be rebuilt from bytes that a device wrote.
+///
+/// Deriving it says that any valid fields make a valid whole. Each field is checked in turn, and an
+/// ignored one comes from `Default`. A type with a rule of its own implements it by hand, in safe
+/// code. Views and pointers never come back.
+///
+/// ```
+/// use devcopy::{DeviceCopy, Unpack, unpack};
+///
+/// #[derive(DeviceCopy, Unpack, Debug, PartialEq)]
+/// #[repr(C)]
+/// struct Verdict {
+///     steps: u8,
+///     converged: bool,
+/// }
+///
+/// assert_eq!(unpack(&[9, 1]), Ok(Verdict { steps: 9, converged: true }));
+/// let error = unpack::<Verdict>(&[9, 2]).unwrap_err();
+/// assert_eq!(error.to_string(), "`converged` holds 2, which is no valid `bool`");
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be read back from a device",
-    label = "not `Unpack`"
+    label = "not `Unpack`",
+    note = "a type of your own needs `#[derive(Unpack)]`; views and pointers never come back"
 )]
 pub trait Unpack: DeviceCopy {
     /// Proof that any bytes are a valid `Self` as they lie, which lets a download skip `unpack`.
@@ -28,7 +51,28 @@ pub trait Unpack: DeviceCopy {
 pub struct AnyBits<T>(PhantomData<fn(T) -> T>);
 
 impl<T: AnyBitPattern> AnyBits<T> {
-    const PROOF: Option<Self> = Some(Self(PhantomData));
+    pub(crate) const PROOF: Option<Self> = Some(Self(PhantomData));
+}
+
+impl<T> AnyBits<T> {
+    /// The proof for a `T` whose parts all have one. A type with a destructor gets none.
+    ///
+    /// # Safety
+    ///
+    /// `parts` says for each part of `T` whether any bytes will do, and valid parts make a valid `T`.
+    pub const unsafe fn of_parts(mut parts: &[bool]) -> Option<Self> {
+        while let [true, rest @ ..] = parts {
+            parts = rest;
+        }
+        if parts.is_empty() && !needs_drop::<T>() { Some(Self(PhantomData)) } else { None }
+    }
+
+    /// Reads a `T` from the start of `bytes`.
+    #[inline]
+    pub(super) fn read(&self, bytes: &[u8]) -> T {
+        // SAFETY: the slice holds a `T`'s worth of initialised bytes, and `self` is the proof.
+        unsafe { bytes[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() }
+    }
 }
 
 /// Why bytes are no valid value.
@@ -45,6 +89,37 @@ pub enum UnpackError {
         /// The number of bytes given.
         found: usize,
     },
+    /// A part holds a number that its type does not allow.
+    #[error("{} holds {value}, which is no valid `{name}`", place(path))]
+    Invalid {
+        /// The fields and indices that lead to the part, as in `.cells[3].state`. Empty for the whole.
+        path: String,
+        /// The type of the part.
+        name: &'static str,
+        /// What it holds.
+        value: i128,
+    },
+}
+
+fn place(path: &str) -> String {
+    if path.is_empty() { "the value".into() } else { format!("`{}`", path.trim_start_matches('.')) }
+}
+
+impl UnpackError {
+    /// Says that `value` is no valid `T`.
+    #[cold]
+    pub fn invalid<T>(value: impl Into<i128>) -> Self {
+        Self::Invalid { path: String::new(), name: core::any::type_name::<T>(), value: value.into() }
+    }
+
+    /// The same error, as seen from the value that holds the part.
+    #[cold]
+    pub(super) fn within(mut self, step: impl Display) -> Self {
+        if let Self::Invalid { path, .. } = &mut self {
+            *path = format!("{step}{path}");
+        }
+        self
+    }
 }
 
 /// Rebuilds a `T` from its device form, checking that it is valid.
@@ -62,35 +137,11 @@ pub fn unpack<T: Unpack>(bytes: &[u8]) -> Result<T, UnpackError> {
     T::unpack(bytes)
 }
 
-fn check_length<T: DeviceCopy>(bytes: &[u8]) -> Result<(), UnpackError> {
+/// Refuses bytes that are not as long as a `T`.
+#[inline]
+pub fn check_length<T: DeviceCopy>(bytes: &[u8]) -> Result<(), UnpackError> {
     if bytes.len() == size_of::<T>() {
         return Ok(());
     }
     Err(UnpackError::Length { name: T::LAYOUT.identity.path(), expected: size_of::<T>(), found: bytes.len() })
-}
-
-macro_rules! numbers {
-    ($($number:ty),*) => {$(
-        impl Unpack for $number {
-            const ANY_BITS: Option<AnyBits<Self>> = AnyBits::PROOF;
-
-            fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
-                check_length::<Self>(bytes).map(|()| bytemuck::pod_read_unaligned(bytes))
-            }
-        }
-    )*};
-}
-
-numbers!(u8, i8, u16, i16, u32, i32, u64, i64, f32, f64);
-
-impl<T: Unpack, const N: usize> Unpack for [T; N] {
-    const ANY_BITS: Option<AnyBits<Self>> =
-        if T::ANY_BITS.is_some() { Some(AnyBits(PhantomData)) } else { None };
-
-    fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
-        check_length::<Self>(bytes)?;
-        let element = |index| T::unpack(&bytes[index * size_of::<T>()..][..size_of::<T>()]);
-        let elements: Vec<T> = (0..N).map(element).collect::<Result<_, _>>()?;
-        Ok(elements.try_into().unwrap_or_else(|_| unreachable!("`N` elements were collected")))
-    }
 }

@@ -9,6 +9,7 @@ mod local;
 mod locate;
 mod map;
 mod operand;
+mod pointer;
 mod region;
 mod table;
 mod tracker;

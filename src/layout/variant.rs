@@ -1,0 +1,58 @@
+//! Where the fields of an enum lie. `offset_of!` cannot tell, but the Rust Reference fixes the rule.
+
+use super::{Field, Kind, Layout, Scalar};
+
+/// One variant of an enum.
+#[derive(Clone, Copy, Debug)]
+pub struct Variant {
+    /// Its name in Rust, without `r#`.
+    pub name: &'static str,
+    /// Its discriminant.
+    pub tag: i128,
+    /// Its fields, in order. Their offsets count from the enum's payload.
+    pub fields: &'static [Field],
+}
+
+impl Layout {
+    pub(crate) const fn as_enum(&self) -> (Scalar, &'static [Variant]) {
+        let Kind::Enum { tag, variants, .. } = self.kind else {
+            panic!("the type is not described as an enum")
+        };
+        (tag, variants)
+    }
+}
+
+/// The discriminant of the variant at `index`.
+pub const fn tag_of(layout: &Layout, index: usize) -> i128 {
+    layout.as_enum().1[index].tag
+}
+
+/// Gives `fields` the offsets of a `repr(C)` struct that starts with `tag`, if there is one.
+pub const fn place_fields<const N: usize>(tag: Option<Scalar>, mut fields: [Field; N]) -> [Field; N] {
+    let (mut index, mut end) = (0, if let Some(tag) = tag { tag.size() } else { 0 });
+    while index < N {
+        fields[index].offset = end.next_multiple_of(fields[index].layout.align);
+        end = fields[index].end();
+        index += 1;
+    }
+    fields
+}
+
+/// The offset of the union in a `repr(C)` enum whose fields have these alignments.
+pub const fn place_payload(tag: Scalar, mut aligns: &[usize]) -> usize {
+    let mut offset = tag.size();
+    while let [align, rest @ ..] = aligns {
+        offset = offset.next_multiple_of(*align);
+        aligns = rest;
+    }
+    offset
+}
+
+/// The derive takes the tag of a `repr(C)` enum for an `i32`.
+#[expect(dead_code, reason = "only its size is of interest")]
+#[repr(C)]
+enum Probe {
+    Only,
+}
+
+static_assertions::assert_eq_size!(Probe, i32);

@@ -1,0 +1,151 @@
+//! Types of other crates that are known to be plain bytes.
+
+use core::fmt;
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
+
+use bytemuck::{Pod, Zeroable};
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use super::derived::check_length;
+use super::{AnyBits, Unpack, UnpackError};
+use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role};
+
+/// Sends a foreign type that is bytemuck's `Pod`.
+///
+/// C sees it as `As`, which must have the same size and alignment, no padding and no invalid values.
+/// Without `As`, C sees a struct with the one member `bytes`.
+///
+/// ```
+/// use devcopy::{Dialect, ViaBytemuck, declare, vector::cuda::Float3};
+/// # #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// # #[repr(C)]
+/// # struct Vec3([f32; 3]);
+///
+/// #[derive(devcopy::DeviceCopy)]
+/// #[repr(C)]
+/// struct Ray {
+///     origin: ViaBytemuck<Vec3, Float3>,
+/// }
+///
+/// assert!(declare::<Ray>(Dialect::Cuda).contains("float3 origin;"));
+/// ```
+#[repr(transparent)]
+pub struct ViaBytemuck<T, As = ()>(pub T, PhantomData<fn() -> As>);
+
+/// Sends a foreign type that is zerocopy's `IntoBytes`, `FromBytes` and `Immutable`.
+///
+/// `As` is what C sees, as for [`ViaBytemuck`].
+#[repr(transparent)]
+pub struct ViaZerocopy<T, As = ()>(pub T, PhantomData<fn() -> As>);
+
+/// The bytes of a `T`, as a type apart from `T`.
+#[repr(transparent)]
+struct Bytes<T, As>(T, PhantomData<As>);
+
+impl<T, As: Unpack> Bytes<T, As> {
+    const OPAQUE: &'static [Field] = &[Field {
+        name: "bytes",
+        offset: 0,
+        layout: &Layout::of::<Self>(Kind::Array { element: u8::LAYOUT, len: size_of::<T>() }),
+    }];
+    const SHAPED: &'static [Field] = &[Field { name: "0", offset: 0, layout: As::LAYOUT }];
+
+    const fn kind(name: Name) -> Kind {
+        if size_of::<As>() == 0 {
+            return Kind::Struct { name, fields: Self::OPAQUE, role: Role::Record };
+        }
+        assert!(size_of::<As>() == size_of::<T>(), "a bridged type and its C form differ in size");
+        assert!(align_of::<As>() == align_of::<T>(), "a bridged type and its C form differ in alignment");
+        let takes_any_bytes = As::LAYOUT.plain && As::ANY_BITS.is_some();
+        assert!(takes_any_bytes, "the C form of a bridged type must have no padding and no invalid values");
+        Kind::Struct { name, fields: Self::SHAPED, role: Role::Transparent }
+    }
+}
+
+macro_rules! bridge {
+    ($Via:ident, $($bound:tt)*) => {
+        impl<T, As> $Via<T, As> {
+            /// Wraps `value`.
+            pub const fn new(value: T) -> Self {
+                Self(value, PhantomData)
+            }
+        }
+
+        // SAFETY: by the bound, all of `T`'s bytes are initialised and none changes behind a
+        // reference. Any bytes are a `T`, so it owns nothing on the host.
+        unsafe impl<T: $($bound)*, As: Unpack> DeviceCopy for $Via<T, As> {
+            const LAYOUT: &'static Layout = &Layout::of::<Self>(Bytes::<T, As>::kind(Name {
+                base: stringify!($Via),
+                params: &[Param::of::<T>("T")],
+            }));
+        }
+
+        impl<T: $($bound)*, As: Unpack> Unpack for $Via<T, As> {
+            // SAFETY: by the bound, any bytes are a `T`.
+            const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[]) };
+
+            fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+                check_length::<Self>(bytes)?;
+                // SAFETY: there are enough bytes, and by the bound any will do.
+                Ok(unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+            }
+        }
+
+        // SAFETY: it is `repr(transparent)` over a `T`, for which zeros will do.
+        unsafe impl<T: $($bound)*, As> Zeroable for $Via<T, As> {}
+        // SAFETY: it is `repr(transparent)` over a `T`, which has no padding, cells or invalid values.
+        unsafe impl<T: $($bound)* + Copy + 'static, As: 'static> Pod for $Via<T, As> {}
+
+        impl<T: Clone, As> Clone for $Via<T, As> {
+            fn clone(&self) -> Self {
+                Self::new(self.0.clone())
+            }
+        }
+
+        impl<T: Copy, As> Copy for $Via<T, As> {}
+
+        impl<T: Default, As> Default for $Via<T, As> {
+            fn default() -> Self {
+                Self::new(T::default())
+            }
+        }
+
+        impl<T: PartialEq, As> PartialEq for $Via<T, As> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl<T: Eq, As> Eq for $Via<T, As> {}
+
+        impl<T: fmt::Debug, As> fmt::Debug for $Via<T, As> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl<T, As> From<T> for $Via<T, As> {
+            fn from(value: T) -> Self {
+                Self::new(value)
+            }
+        }
+
+        impl<T, As> Deref for $Via<T, As> {
+            type Target = T;
+
+            fn deref(&self) -> &T {
+                &self.0
+            }
+        }
+
+        impl<T, As> DerefMut for $Via<T, As> {
+            fn deref_mut(&mut self) -> &mut T {
+                &mut self.0
+            }
+        }
+    };
+}
+
+bridge!(ViaBytemuck, Pod);
+bridge!(ViaZerocopy, IntoBytes + FromBytes + Immutable);

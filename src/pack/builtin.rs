@@ -1,0 +1,132 @@
+//! `Unpack` for the types of `core` and `half`.
+
+use core::cmp::Reverse;
+use core::marker::{PhantomData, PhantomPinned};
+use core::mem::{self, ManuallyDrop, MaybeUninit, offset_of};
+use core::num::{NonZero, Saturating, Wrapping};
+use core::ptr;
+
+use half::{bf16, f16};
+
+use super::derived::{Received, check_length, read_any_bits};
+use super::{AnyBits, Unpack, UnpackError};
+use crate::layout::for_each_tuple;
+
+macro_rules! any_bits {
+    ($($rust:ty),*) => {$(
+        impl Unpack for $rust {
+            const ANY_BITS: Option<AnyBits<Self>> = AnyBits::PROOF;
+
+            #[inline]
+            fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+                read_any_bits(bytes)
+            }
+        }
+    )*};
+}
+
+/// `$check` makes an `Option<$rust>` of a `$raw`.
+macro_rules! checked {
+    ($rust:ty, $raw:ty, $check:expr) => {
+        impl Unpack for $rust {
+            #[inline]
+            fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+                check_length::<Self>(bytes)?;
+                let raw = <$raw>::unpack(bytes)?;
+                $check(raw).ok_or_else(|| UnpackError::invalid::<Self>(raw as i128))
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($rust:ty),*) => {$(
+        any_bits!($rust, Option<NonZero<$rust>>);
+        checked!(NonZero<$rust>, $rust, NonZero::new);
+    )*};
+}
+
+integers!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);
+any_bits!(f16, bf16, f32, f64, (), PhantomPinned);
+checked!(bool, u8, |byte| (byte <= 1).then_some(byte == 1));
+checked!(char, u32, char::from_u32);
+
+impl<T: ?Sized> Unpack for PhantomData<T> {
+    // SAFETY: it has no parts.
+    const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[]) };
+
+    fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+        read_any_bits(bytes)
+    }
+}
+
+macro_rules! wrappers {
+    ($($wrapper:ident => $wrap:expr),*) => {$(
+        impl<T: Unpack> Unpack for $wrapper<T> {
+            // SAFETY: it is a `T`, with no rule of its own.
+            const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[T::ANY_BITS.is_some()]) };
+
+            #[inline]
+            fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+                T::unpack(bytes).map($wrap)
+            }
+        }
+    )*};
+}
+
+wrappers!(ManuallyDrop => ManuallyDrop::new, Wrapping => Wrapping, Saturating => Saturating, Reverse => Reverse);
+
+macro_rules! tuple {
+    ($($index:tt $T:ident)*) => {
+        impl<$($T: Unpack),*> Unpack for ($($T,)*) {
+            // SAFETY: these are all its fields, and it has no rule of its own.
+            const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[$(<$T as Received<0>>::ANY_BITS),*]) };
+
+            #[inline]
+            fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+                check_length::<Self>(bytes)?;
+                Ok(($(<$T as Received<0>>::read(bytes, offset_of!(Self, $index), concat!(".", $index))?,)*))
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple);
+
+impl<T: Unpack, const N: usize> Unpack for [T; N] {
+    // SAFETY: it is its elements.
+    const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[T::ANY_BITS.is_some()]) };
+
+    #[inline]
+    fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+        check_length::<Self>(bytes)?;
+        if let Some(proof) = <Self as Unpack>::ANY_BITS {
+            return Ok(proof.read(bytes));
+        }
+        let mut array = MaybeUninit::<Self>::uninit();
+        let mut built = Built { start: array.as_mut_ptr().cast::<T>(), len: 0 };
+        for index in 0..N {
+            let element = T::unpack(&bytes[index * size_of::<T>()..][..size_of::<T>()]);
+            let element = element.map_err(|error| error.within(format_args!("[{index}]")))?;
+            // SAFETY: `index` is inside the array.
+            unsafe { built.start.wrapping_add(index).write(element) };
+            built.len += 1;
+        }
+        mem::forget(built);
+        // SAFETY: all `N` elements have been written.
+        Ok(unsafe { array.assume_init() })
+    }
+}
+
+/// The first elements of an array, which are dropped if a later one fails.
+struct Built<T> {
+    start: *mut T,
+    len: usize,
+}
+
+impl<T> Drop for Built<T> {
+    fn drop(&mut self) {
+        // SAFETY: `len` elements have been written, and nothing else owns them.
+        unsafe { ptr::slice_from_raw_parts_mut(self.start, self.len).drop_in_place() };
+    }
+}

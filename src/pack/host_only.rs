@@ -1,0 +1,56 @@
+use core::ops::{Deref, DerefMut};
+
+use super::derived::check_length;
+use super::{Unpack, UnpackError};
+use crate::layout::{DeviceCopy, Kind, Layout, Sink};
+
+/// A value of any type that stays on the host: `#[device_ignore]` as a type.
+///
+/// It serves where the attribute cannot go: in a tuple or an array, or as a generic argument. It is
+/// never read, arrives as zeros, and comes back as its default.
+///
+/// ```
+/// let mut block = devcopy::ArgBlock::new();
+/// block.push(&devcopy::HostOnly(String::from("secret")));
+/// assert_eq!(block.as_bytes(), [0; size_of::<String>()]);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct HostOnly<T>(pub T);
+
+// SAFETY: nothing is described, and zeros are written.
+unsafe impl<T> DeviceCopy for HostOnly<T> {
+    const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Ignored);
+
+    #[inline]
+    unsafe fn write_parts<S: Sink>(_: *const Self, out: *mut u8, _: &mut S) {
+        // SAFETY: `out` has room for `Self`.
+        unsafe { out.write_bytes(0, size_of::<Self>()) }
+    }
+}
+
+impl<T: Default> Unpack for HostOnly<T> {
+    fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
+        check_length::<Self>(bytes).map(|()| Self::default())
+    }
+}
+
+impl<T> From<T> for HostOnly<T> {
+    fn from(value: T) -> Self {
+        Self(value)
+    }
+}
+
+impl<T> Deref for HostOnly<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for HostOnly<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}

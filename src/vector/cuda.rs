@@ -1,0 +1,25 @@
+//! Vector types with CUDA's layout, in both dialects.
+//!
+//! CUDA differs from OpenCL in two cases. Three lanes take no extra room and are aligned as one, so
+//! `float3` has 12 bytes. Four lanes of 64 bits are aligned to 16. The other types are shared.
+//! `Long` and `Ulong` are CUDA's `longlong` and `ulonglong`.
+
+use super::define::vector;
+pub use super::{
+    Char2, Char4, Double2, Float2, Float4, Int2, Int4, Long2, Short2, Short4, Uchar2, Uchar4, Uint2, Uint4,
+    Ulong2, Ushort2, Ushort4,
+};
+
+vector!("Cuda" Char3: [i8; 3] as I8, align 1, x y z);
+vector!("Cuda" Uchar3: [u8; 3] as U8, align 1, x y z);
+vector!("Cuda" Short3: [i16; 3] as I16, align 2, x y z);
+vector!("Cuda" Ushort3: [u16; 3] as U16, align 2, x y z);
+vector!("Cuda" Int3: [i32; 3] as I32, align 4, x y z);
+vector!("Cuda" Uint3: [u32; 3] as U32, align 4, x y z);
+vector!("Cuda" Long3: [i64; 3] as I64, align 8, x y z);
+vector!("Cuda" Ulong3: [u64; 3] as U64, align 8, x y z);
+vector!("Cuda" Float3: [f32; 3] as F32, align 4, x y z);
+vector!("Cuda" Double3: [f64; 3] as F64, align 8, x y z);
+vector!("Cuda" Long4: [i64; 4] as I64, align 16, x y z w);
+vector!("Cuda" Ulong4: [u64; 4] as U64, align 16, x y z w);
+vector!("Cuda" Double4: [f64; 4] as F64, align 16, x y z w);

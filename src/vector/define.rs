@@ -1,0 +1,85 @@
+/// Defines a vector type of `$N` lanes. `$prefix` goes before its name in C, and `$spare` only takes room.
+macro_rules! vector {
+    (
+        $prefix:literal $Vector:ident: [$T:ty; $N:literal] as $scalar:ident, align $align:literal,
+        $($lane:ident)* $(; $spare:ident)?
+    ) => {
+        #[doc = concat!($N, " lanes of `", stringify!($T), "`, with an alignment of ", $align, ".")]
+        #[derive(Clone, Copy, Default)]
+        #[repr(C, align($align))]
+        pub struct $Vector {
+            $(#[doc = concat!("The lane that C calls `", stringify!($lane), "`.")] pub $lane: $T,)*
+            $($spare: $T,)?
+        }
+
+        impl $Vector {
+            /// The vector of these lanes.
+            #[inline]
+            pub const fn from_array([$($lane),*]: [$T; $N]) -> Self {
+                Self { $($lane,)* $($spare: 0 as $T)? }
+            }
+
+            /// The lanes, in order.
+            #[inline]
+            pub const fn to_array(self) -> [$T; $N] {
+                [$(self.$lane),*]
+            }
+        }
+
+        impl From<[$T; $N]> for $Vector {
+            #[inline]
+            fn from(lanes: [$T; $N]) -> Self {
+                Self::from_array(lanes)
+            }
+        }
+
+        impl From<$Vector> for [$T; $N] {
+            #[inline]
+            fn from(vector: $Vector) -> Self {
+                vector.to_array()
+            }
+        }
+
+        impl PartialEq for $Vector {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.to_array() == other.to_array()
+            }
+        }
+
+        impl core::fmt::Debug for $Vector {
+            #[inline]
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_tuple(stringify!($Vector)).field(&self.to_array()).finish()
+            }
+        }
+
+        static_assertions::assert_eq_size!($Vector, [$T; [$(stringify!($lane),)* $(stringify!($spare))?].len()]);
+
+        // SAFETY: it is numbers.
+        unsafe impl bytemuck::Zeroable for $Vector {}
+        // SAFETY: it is numbers, and the assertion above leaves no room for padding.
+        unsafe impl bytemuck::Pod for $Vector {}
+
+        // SAFETY: it is `Pod`, and its lanes are in order.
+        unsafe impl $crate::DeviceCopy for $Vector {
+            const LAYOUT: &'static $crate::layout::Layout =
+                &$crate::layout::Layout::of::<Self>($crate::layout::Kind::Vector {
+                    name: $crate::layout::Name { base: concat!($prefix, stringify!($Vector)), params: &[] },
+                    element: $crate::layout::Scalar::$scalar,
+                    lanes: $N,
+                });
+        }
+
+        impl $crate::Unpack for $Vector {
+            const ANY_BITS: Option<$crate::pack::AnyBits<Self>> = $crate::pack::AnyBits::PROOF;
+
+            #[inline]
+            fn unpack(bytes: &[u8]) -> Result<Self, $crate::UnpackError> {
+                $crate::pack::derived::read_any_bits(bytes)
+            }
+        }
+    };
+}
+
+pub(super) use vector;
