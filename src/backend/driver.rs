@@ -3,25 +3,27 @@
 //! A `device` is a position among the context's devices. Every unsafe method needs its handles and
 //! memory to come from this driver and to be alive. What else it needs is written beside it.
 
-use std::any::Any;
+use std::ffi::c_void;
 use std::time::Duration;
 
 use super::{
-    Callback, Hint, KernelInfo, Launch, Memory, Place, Programs, RawEvent, RawKernel, RawProgram, RawQueue,
-    Storage,
+    Callback, Hint, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent, RawGraph, RawKernel,
+    RawObject, RawProgram, RawQueue, Storage,
 };
 use crate::error::Result;
 
 /// One open context of a driver. Any threads may call it at once.
-pub(crate) trait Driver: Queues + Memories + Programs + Kernels + Any + Send + Sync {}
+pub(crate) trait Driver: Queues + Memories + Programs + Kernels + Send + Sync {}
 
-impl<T: Queues + Memories + Programs + Kernels + Any + Send + Sync> Driver for T {}
+impl<T: Queues + Memories + Programs + Kernels + Send + Sync> Driver for T {}
 
 /// # Safety
 ///
 /// A queue runs its commands in order, and work is reported as finished only when the device has
 /// stopped touching its memory.
 pub(crate) unsafe trait Queues {
+    /// The driver's own handle of the context.
+    fn native_context(&self) -> *mut c_void;
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue>;
     /// Work that is queued still runs.
     unsafe fn destroy_queue(&self, queue: RawQueue);
@@ -48,6 +50,9 @@ pub(crate) unsafe trait Queues {
 pub(crate) unsafe trait Memories {
     /// Uninitialised memory of a sort that the device has, or `None` when there is no room.
     fn allocate(&self, device: usize, storage: Storage, bytes: usize) -> Result<Option<Memory>>;
+    /// An object over host memory, or `None` from a driver that has no such thing. The range is not
+    /// empty, and is valid for as long as commands use the object.
+    unsafe fn wrap_host(&self, start: *mut u8, bytes: usize) -> Result<Option<RawObject>>;
     /// No command still uses the memory.
     unsafe fn free(&self, memory: Memory);
     /// Both ranges are in bounds, disjoint and not empty, and stay valid until the copy has run.
@@ -84,8 +89,26 @@ pub(crate) unsafe trait Kernels {
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>>;
     unsafe fn destroy_kernel(&self, kernel: RawKernel);
+    /// The driver's graphs, if it has any that are worth using.
+    fn graphs(&self) -> Option<&dyn Graphs>;
     /// Whether a launch must list the allocations that it reaches through stored pointers.
     fn lists_addresses(&self) -> bool;
     /// The arguments fit the kernel, running it is sound, and its memory lives until it has run.
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()>;
+}
+
+/// One graph is used by one thread at a time.
+///
+/// # Safety
+///
+/// A graph runs its nodes in order, and an update does not reach launches that are already queued.
+pub(crate) unsafe trait Graphs {
+    /// There is a node, and each is as a launch or a copy must be.
+    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph>;
+    /// Node `index` is a launch of the same kernel.
+    unsafe fn update_graph(&self, graph: RawGraph, index: usize, launch: &Launch<'_>) -> Result<()>;
+    /// Running each node is sound, and its memory lives until it has run.
+    unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()>;
+    /// Launches that are queued still run.
+    unsafe fn destroy_graph(&self, graph: RawGraph);
 }

@@ -14,7 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use compiler::*;
 pub(crate) use device::{Class, DeviceInfo};
 pub use device::{Granularity, MemoryKind, MemorySupport};
-pub(crate) use driver::{Driver, Kernels, Memories, Queues};
+pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::*;
 

@@ -25,6 +25,7 @@ handles!(
     RawEvent,
     RawProgram,
     RawKernel,
+    RawGraph,
     /// An OpenCL buffer, image or sampler.
     RawObject
 );
@@ -143,4 +144,10 @@ pub(crate) struct Launch<'a> {
     /// The allocations that the kernel reaches, if the driver [wants them](super::Kernels::lists_addresses).
     #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "CUDA does not want them"))]
     pub addresses: &'a [u64],
+}
+
+/// One command of a graph.
+pub(crate) enum Node<'a> {
+    Launch(Launch<'a>),
+    Copy { to: Place, from: Place, bytes: usize },
 }

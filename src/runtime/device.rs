@@ -63,7 +63,7 @@ impl Device {
         Err(Error::UnknownDevice { wanted: name.into(), reason, available: available.collect() })
     }
 
-    fn of(dialects: &[Dialect]) -> Result<Vec<Self>> {
+    pub(crate) fn of(dialects: &[Dialect]) -> Result<Vec<Self>> {
         let (mut devices, mut reasons) = (Vec::new(), Vec::new());
         for &dialect in dialects {
             match backend::devices(dialect) {

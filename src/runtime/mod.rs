@@ -2,16 +2,20 @@
 
 mod context;
 mod device;
+mod interop;
 mod kernel;
 mod link;
 mod memory;
 mod queue;
+mod replay;
 
 pub use context::Context;
 pub use device::Device;
+pub use interop::*;
 pub use kernel::*;
 pub use memory::*;
 pub use queue::*;
+pub use replay::*;
 
 pub use crate::backend::{Advice, Granularity, MemoryKind, MemorySupport};
 pub use crate::error::{Error, Limit, Refused, Result};

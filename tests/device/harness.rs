@@ -1,6 +1,7 @@
 //! Runs each test in a context of its own, and lets it say that it cannot run.
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
+use std::sync::RwLock;
 
 use devcopy::{Context, Device, DeviceCopy, Error, Kernel, Options};
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -22,15 +23,25 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 pub struct Test {
     pub name: &'static str,
     pub run: fn(&Context) -> Outcome,
+    /// Whether no other test may run beside it.
+    pub alone: bool,
 }
 
 inventory::collect!(Test);
 
 /// Registers functions as tests. One that is left out is dead code, which CI refuses.
+///
+/// Those listed after `alone:` run with no other beside them.
 macro_rules! tests {
-    ($($test:ident),* $(,)?) => {$(
-        inventory::submit!($crate::harness::Test { name: concat!(module_path!(), "::", stringify!($test)), run: $test });
+    (@ $alone:literal $($test:ident)*) => {$(
+        inventory::submit!($crate::harness::Test {
+            name: concat!(module_path!(), "::", stringify!($test)),
+            run: $test,
+            alone: $alone,
+        });
     )*};
+    (alone: $($test:ident),* $(,)?) => { tests!(@ true $($test)*); };
+    ($($test:ident),* $(,)?) => { tests!(@ false $($test)*); };
 }
 
 pub fn run() -> ExitCode {
@@ -47,6 +58,8 @@ pub fn run() -> ExitCode {
     let trial = |test: &'static Test| {
         let device = device.clone();
         Trial::ignorable_test(test.name.trim_start_matches("device::"), move || {
+            static RUNNING: RwLock<()> = RwLock::new(());
+            let _turn = (test.alone.then(|| RUNNING.write()), (!test.alone).then(|| RUNNING.read()));
             match (test.run)(&Context::on(&[device?])?) {
                 Ok(()) => Ok(Completion::Completed),
                 Err(Stop::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
@@ -67,6 +80,18 @@ pub fn require(present: bool, what: &str) -> Outcome {
 /// Oclgrind is a thousand times slower than a CPU, and runs work only when it is waited for.
 pub fn is_simulator(context: &Context) -> bool {
     context.device().platform().contains("Oclgrind")
+}
+
+/// Runs `body` in a process of its own, for a test that leaves the driver unusable or measures the process.
+///
+/// `name` is the end of the calling test's name.
+pub fn in_own_process(name: &str, body: impl FnOnce() -> Outcome) -> Outcome {
+    if std::env::var_os("DEVCOPY_TEST_CHILD").is_some() {
+        return body();
+    }
+    let output = Command::new(std::env::current_exe()?).env("DEVCOPY_TEST_CHILD", "1").arg(name).output()?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() && said.contains(" 1 passed") { Ok(()) } else { Err(Stop::Failed(said)) }
 }
 
 /// Loads the kernel `test`.

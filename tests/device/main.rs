@@ -7,6 +7,11 @@ mod harness;
 
 mod existing;
 mod functors;
+mod gate;
+mod kernels;
+mod memory;
+mod ordering;
+mod replay;
 mod types;
 
 fn main() -> std::process::ExitCode {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Cuda;
 use super::api::{cu, unless};
-use crate::backend::{Arg, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
+use crate::backend::{Arg, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
 use crate::error::Result;
 
 /// A pointer to each parameter's value.
@@ -49,6 +49,10 @@ unsafe impl Kernels for Cuda {
 
     /// A function belongs to its module.
     unsafe fn destroy_kernel(&self, _kernel: RawKernel) {}
+
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        Some(self)
+    }
 
     fn lists_addresses(&self) -> bool {
         false

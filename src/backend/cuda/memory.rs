@@ -40,6 +40,11 @@ unsafe impl Memories for Cuda {
         Ok(allocated.map(|()| Memory { storage, address, object: RawObject::NULL }))
     }
 
+    /// CUDA registers whole pages, and refuses a slice that shares one with another.
+    unsafe fn wrap_host(&self, _start: *mut u8, _bytes: usize) -> Result<Option<RawObject>> {
+        Ok(None)
+    }
+
     unsafe fn free(&self, memory: Memory) {
         let _entered = self.enter();
         let _ = match memory.storage {
@@ -65,6 +70,11 @@ unsafe impl Memories for Cuda {
         unsafe { cu!(cuMemcpyAsync(address(to), address(from), bytes, queue.0.cast())) }?;
         // SAFETY: the stream is alive.
         if blocking { unsafe { self.finish(queue) } } else { Ok(()) }
+    }
+
+    unsafe fn stage(&self, queue: RawQueue, to: Place, from: Place, bytes: usize) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.stage_by_kernel(queue, to, from, bytes) }
     }
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {

@@ -1,12 +1,14 @@
-//! The CUDA back end. Each file has a twin under `opencl/`, except `nvrtc.rs`.
+//! The CUDA back end. Each file has a twin under `opencl/`, except for graphs, NVRTC and staging.
 
 mod api;
 mod device;
+mod graph;
 mod kernel;
 mod memory;
 pub(crate) mod nvrtc;
 mod program;
 mod queue;
+mod stage;
 
 use std::ptr::null_mut;
 
@@ -14,13 +16,16 @@ use cudarc::driver::sys::CUcontext;
 pub(crate) use device::devices;
 
 use self::api::cu;
-use super::DeviceInfo;
+use self::stage::Stager;
+use super::{DeviceInfo, Programs, RawProgram};
 use crate::error::Result;
 
 /// A device's primary context, which the CUDA runtime and cudarc use too.
 pub(crate) struct Cuda {
     context: CUcontext,
     info: &'static DeviceInfo,
+    /// Loading it later could wait for the device. A driver can be installed without the compiler that it needs.
+    stager: Option<Stager>,
 }
 
 // SAFETY: the driver API is thread-safe, and each call makes the context current where it runs.
@@ -33,7 +38,9 @@ impl Cuda {
         let (info, mut context) = (devices[0], null_mut());
         // SAFETY: the driver listed the device, and the result has a place to go.
         unsafe { cu!(cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32)) }?;
-        Ok(Self { context, info })
+        let mut this = Self { context, info, stager: None };
+        this.stager = this.load_stager().ok();
+        Ok(this)
     }
 
     fn device(&self) -> i32 {
@@ -71,6 +78,10 @@ impl Drop for Entered {
 
 impl Drop for Cuda {
     fn drop(&mut self) {
+        if let Some(stager) = self.stager.take() {
+            // SAFETY: the module is ours, and is not used again.
+            unsafe { self.destroy_program(RawProgram(stager.module.cast())) };
+        }
         // SAFETY: this gives up our reference.
         let _ = unsafe { cu!(cuDevicePrimaryCtxRelease_v2(self.device())) };
     }

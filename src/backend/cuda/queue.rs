@@ -15,6 +15,10 @@ use crate::error::Result;
 
 // SAFETY: a stream runs in order, and an event completes only after the commands before it.
 unsafe impl Queues for Cuda {
+    fn native_context(&self) -> *mut c_void {
+        self.context.cast()
+    }
+
     fn create_queue(&self, _device: usize, _timed: bool) -> Result<RawQueue> {
         let (_entered, mut stream) = (self.enter()?, null_mut());
         // SAFETY: the result has a place to go.

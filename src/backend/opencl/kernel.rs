@@ -18,8 +18,8 @@ use super::memory::release;
 use super::usm::INDIRECT_ACCESS;
 use super::{OpenCl, device_id};
 use crate::backend::{
-    Arg, DeviceInfo, KernelInfo, Kernels, Launch, RawKernel, RawObject, RawProgram, RawQueue, host_pointer,
-    lock,
+    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawObject, RawProgram, RawQueue,
+    host_pointer, lock,
 };
 use crate::error::Result;
 
@@ -105,6 +105,11 @@ unsafe impl Kernels for OpenCl {
     unsafe fn destroy_kernel(&self, kernel: RawKernel) {
         // SAFETY: `create_kernel` leaked this box, and the caller gives it up.
         drop(unsafe { Box::from_raw(kernel.0.cast::<Kernel>()) });
+    }
+
+    /// Command buffers are absent on GPUs, and no faster than plain launches on CPUs.
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        None
     }
 
     fn lists_addresses(&self) -> bool {

@@ -9,6 +9,7 @@ use opencl3::error_codes::{
 };
 use opencl3::memory::{
     CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER,
+    CL_MEM_USE_HOST_PTR,
 };
 
 use super::api::{call, check, cl, cl_new, unless};
@@ -43,6 +44,15 @@ unsafe impl Memories for OpenCl {
             address: pointer.expose_provenance() as u64,
             object,
         }))
+    }
+
+    unsafe fn wrap_host(&self, start: *mut u8, bytes: usize) -> Result<Option<RawObject>> {
+        let flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
+        // SAFETY: the context is alive, and the caller vouches for the range.
+        unless(
+            NO_ROOM,
+            unsafe { cl_new!(clCreateBuffer(self.context, flags, bytes, start.cast())) }.map(RawObject),
+        )
     }
 
     unsafe fn free(&self, memory: Memory) {

@@ -44,6 +44,15 @@ impl OpenCl {
         Self::owning(context, devices)
     }
 
+    /// # Safety
+    ///
+    /// `context` is alive, and `devices` are its devices.
+    pub unsafe fn sharing(context: cl_context, devices: &[&'static DeviceInfo]) -> Result<Self> {
+        // SAFETY: the context is alive.
+        unsafe { cl!(clRetainContext(context)) }?;
+        Self::owning(context, devices)
+    }
+
     /// Takes over one reference to `context`.
     fn owning(context: cl_context, devices: &[&'static DeviceInfo]) -> Result<Self> {
         let usm = Usm::load(Device::new(device_id(devices[0])));

@@ -15,6 +15,10 @@ use crate::error::Result;
 
 // SAFETY: queues are made in order, and an event completes only after the commands before it.
 unsafe impl Queues for OpenCl {
+    fn native_context(&self) -> *mut c_void {
+        self.context
+    }
+
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue> {
         let properties = if timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is one of the context's.

@@ -5,12 +5,13 @@ use std::{mem, ptr, slice};
 use super::function::{Function, Parameter, Transport};
 use super::range::{Grid, Range};
 use crate::backend::{Arg, Launch, Place, RawObject, Storage};
+use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::memory::{Tracker, recycle};
 use crate::runtime::queue::{Command, Purpose, Slot, State, Use};
-use crate::runtime::{Queue, Queued};
+use crate::runtime::{Context, Queue, Queued};
 
 /// Memory that one queue's launches reuse.
 #[derive(Default)]
@@ -41,7 +42,7 @@ impl Function {
         range: Range,
         value: &mut F,
     ) -> Result<Queued<'q>> {
-        self.check_queue(queue)?;
+        self.check_context(queue.context())?;
         let grid = self.shape.cover(range)?;
         let State { order, staging, scratch: Scratch { block, uses: spare, args } } = &mut *queue.lock();
         let mut submit = |arguments: Arguments<'_>, slot: Option<&Slot>| {
@@ -93,8 +94,8 @@ impl Function {
     }
 
     #[inline]
-    pub(crate) fn check_queue(&self, queue: &Queue) -> Result<()> {
-        if self.context() == queue.context() {
+    pub(crate) fn check_context(&self, context: &Context) -> Result<()> {
+        if self.context() == context {
             return Ok(());
         }
         Err(Error::Foreign { what: format!("the kernel `{}`", self.name), owner: "context" })
@@ -116,6 +117,9 @@ impl Function {
     #[inline]
     pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
+        if self.context().device().dialect() == Dialect::OpenCl && self.context().has_addresses() {
+            self.check_addresses(arguments.uses)?;
+        }
         args.clear();
         for &parameter in &self.parameters {
             args.push(match parameter {
@@ -133,6 +137,20 @@ impl Function {
             });
         }
         Ok(())
+    }
+
+    /// Refuses memory without an address wherever the kernel would follow one.
+    fn check_addresses(&self, uses: &[Use<'_>]) -> Result<()> {
+        let objects = uses.iter().filter(|used| used.region.allocation.memory.storage == Storage::Object);
+        let mut stored = objects.filter(|used| {
+            used.at < self.layout.size && !self.parameters.contains(&Parameter::Pointer(used.at))
+        });
+        stored.next().map_or(Ok(()), |used| {
+            let name = self.name_of(used.at);
+            Err(Error::Unsupported(format!(
+                "{name} has no address: pass it as a plain parameter, or copy it to a `Buffer`"
+            )))
+        })
     }
 
     /// The argument for a plain pointer parameter.

@@ -4,8 +4,11 @@ use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
+use bytemuck::Pod;
+
 use super::Region;
-use crate::backend::{Memory, MemoryKind, Storage, lock};
+use super::heap::with_address;
+use crate::backend::{Memory, MemoryKind, RawObject, Storage, lock};
 use crate::error::{Error, Limit, Result};
 use crate::runtime::queue::Stamps;
 use crate::runtime::{Context, Queue};
@@ -32,7 +35,9 @@ pub(crate) struct Allocation {
     pub bytes: usize,
     /// How many maps are open for reading, and how many for writing.
     maps: [AtomicUsize; 2],
-    pub origin: Origin,
+    origin: Origin,
+    /// Whether it stands for a slice that a scope has borrowed.
+    lent: bool,
     this: Weak<Self>,
 }
 
@@ -40,8 +45,11 @@ pub(crate) struct Allocation {
 pub(crate) enum Origin {
     /// The context's heap gave this many bytes.
     Heap(usize),
+    /// The driver frees it, and it is not reused.
+    Driver,
     /// It lives as long as this value.
-    Owner(Option<Box<dyn Any + Send + Sync>>),
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only cudarc's memory has an owner"))]
+    Owner { _value: Box<dyn Any + Send + Sync> },
 }
 
 pub(crate) struct Request {
@@ -50,26 +58,41 @@ pub(crate) struct Request {
     pub bytes: usize,
     pub align: usize,
     pub exclusive: bool,
+    pub lent: bool,
     pub reaches: Box<[(Arc<Allocation>, bool)]>,
 }
 
 impl Request {
     pub fn new(storage: Storage, device: usize, bytes: usize) -> Self {
-        Self { storage, device, bytes, align: 1, exclusive: false, reaches: Box::default() }
+        Self { storage, device, bytes, align: 1, exclusive: false, lent: false, reaches: Box::default() }
+    }
+
+    /// Room for a functor that a kernel on `device` is given a pointer to.
+    pub fn functor(context: &Context, device: usize, bytes: usize, align: usize) -> Self {
+        let info = context.devices()[device].0;
+        // OpenCL drivers write to a buffer object fastest, but cannot align one further.
+        let as_object = info.dialect.pick(align <= info.base_align || !context.has_addresses(), false);
+        let storage = if as_object { Storage::Object } else { Self::buffer_storage(context) };
+        Self { align, ..Self::new(storage, device, bytes) }
     }
 
     /// Room for `len` values of `T`, in the memory that suits a buffer best.
     pub fn array<T>(context: &Context, len: usize) -> Result<Self> {
-        let storage = match context.devices() {
+        let storage = Self::buffer_storage(context);
+        let bytes = len as u128 * size_of::<T>() as u128;
+        let too_many = |_| Error::OutOfMemory { bytes, largest: context.device().max_allocation_bytes() };
+        Ok(Self { align: align_of::<T>(), ..Self::new(storage, 0, bytes.try_into().map_err(too_many)?) })
+    }
+
+    /// Memory that all of the context's devices can use.
+    fn buffer_storage(context: &Context) -> Storage {
+        match context.devices() {
             _ if !context.has_addresses() => Storage::Object,
             [_, _, ..] if context.support(MemoryKind::Shared).is_some() => {
                 Storage::Addressed(MemoryKind::Shared)
             }
             _ => Storage::Addressed(MemoryKind::Device),
-        };
-        let bytes = len as u128 * size_of::<T>() as u128;
-        let too_many = |_| Error::OutOfMemory { bytes, largest: context.device().max_allocation_bytes() };
-        Ok(Self { align: align_of::<T>(), ..Self::new(storage, 0, bytes.try_into().map_err(too_many)?) })
+        }
     }
 }
 
@@ -92,9 +115,57 @@ impl Allocation {
         Ok(Self::around(context, memory, Origin::Heap(capacity), request))
     }
 
+    /// Takes over one reference to a buffer or image of `bytes`, or to a sampler.
+    pub fn of_object(context: &Context, object: RawObject, bytes: usize) -> Arc<Self> {
+        let memory = with_address(Memory { storage: Storage::Object, address: 0, object }, bytes);
+        Self::around(context, memory, Origin::Driver, Request::new(Storage::Object, 0, bytes))
+    }
+
+    /// Device memory that lives as long as `owner`.
+    #[cfg(feature = "cuda")]
+    pub fn kept_by(
+        context: &Context,
+        address: u64,
+        bytes: usize,
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Arc<Self> {
+        let memory =
+            Memory { storage: Storage::Addressed(MemoryKind::Device), address, object: RawObject::NULL };
+        Self::around(context, memory, Origin::Owner { _value: owner }, Request::new(memory.storage, 0, bytes))
+    }
+
+    /// Memory that starts with the values in `host`, and that lies there if the driver allows.
+    ///
+    /// # Safety
+    ///
+    /// `host` is valid, and the host leaves it alone, for as long as commands use the allocation.
+    pub unsafe fn lending<T: Pod>(context: &Context, host: *mut [T]) -> Result<Arc<Self>> {
+        let request = Request { lent: true, ..Request::array::<T>(context, host.len())? };
+        let (start, bytes) = (host.cast::<u8>(), request.bytes);
+        // SAFETY: the caller vouches for the range, which is not empty.
+        let wrapped = (bytes > 0).then(|| unsafe { context.driver().wrap_host(start, bytes) }).transpose()?;
+        let Some(object) = wrapped.flatten() else {
+            let allocation = Self::new(context, request)?;
+            // SAFETY: the caller vouches for the slice, and nothing uses it yet.
+            return allocation
+                .whole()
+                .upload_bytes(bytemuck::cast_slice(unsafe { &*host }))
+                .map(|()| allocation);
+        };
+        // The made-up address is only as aligned as the real one, so that casts are judged rightly.
+        let skew = start.addr() % MOST_ALIGN;
+        let memory = with_address(Memory { storage: Storage::Object, address: 0, object }, skew + bytes);
+        Ok(Self::around(
+            context,
+            Memory { address: memory.address + skew as u64, ..memory },
+            Origin::Driver,
+            request,
+        ))
+    }
+
     /// `memory` holds the bytes of `request` from its first address with that alignment.
-    pub fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
-        let Request { device, bytes, align, exclusive, reaches, .. } = request;
+    fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
+        let Request { device, bytes, align, exclusive, lent, reaches, .. } = request;
         let allocation = Arc::new_cyclic(|this| Self {
             stamps: Stamps::default(),
             context: context.clone(),
@@ -107,6 +178,7 @@ impl Allocation {
             bytes,
             maps: Default::default(),
             origin,
+            lent,
             this: this.clone(),
         });
         context.0.heap.index.insert(&allocation);
@@ -140,15 +212,27 @@ impl Allocation {
     /// Blocks until the host may read the memory, or also write it.
     pub fn wait(&self, writes: bool) -> Result<()> {
         let shared = &self.context.0;
-        self.stamps
-            .conflicts(writes)
-            .try_for_each(|(lane, number)| shared.lanes.get(lane).wait_for(number))?;
-        shared.link.check()
+        // Every lane is waited for, whatever an earlier one said: the memory may be a borrowed slice.
+        let waits =
+            self.stamps.conflicts(writes).map(|(lane, number)| shared.lanes.get(lane).wait_for(number));
+        waits.fold(shared.link.check(), Result::and)
     }
 
     #[inline]
     pub fn is_captured(&self) -> bool {
         self.captures.load(Ordering::Acquire) > 0
+    }
+
+    /// Whether a recording of `context` may keep the allocation. `name` is for the error.
+    #[inline]
+    pub fn check_capture(&self, context: &Context, name: impl FnOnce() -> String) -> Result<()> {
+        if self.context != *context {
+            Err(Error::Foreign { what: name(), owner: "context" })
+        } else if self.lent {
+            Err(Error::Invalid(format!("{} is lent only until its scope ends, so it cannot be kept", name())))
+        } else {
+            Ok(())
+        }
     }
 
     /// Counts a recording that takes hold of the allocation, or lets go.
@@ -188,7 +272,7 @@ impl Drop for Allocation {
                 }
             }
         }
-        let origin = std::mem::replace(&mut self.origin, Origin::Owner(None));
+        let origin = std::mem::replace(&mut self.origin, Origin::Driver);
         shared.heap.retire(&shared.link, self.memory, self.device, origin, markers);
     }
 }

@@ -7,6 +7,7 @@ use bytemuck::{AnyBitPattern, Zeroable};
 use super::access::{Access, ReadWrite, Readable, Writable};
 use super::view::write_view;
 use super::{Allocation, Global, GlobalMut, GlobalOut, Region, Request, View};
+use crate::backend::Storage;
 use crate::error::{Refused, Result};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 use crate::pack::Unpack;
@@ -144,9 +145,9 @@ impl<T, H, K> Buffer<T, H, K> {
         &self.allocation.context
     }
 
-    /// The address at which kernels see it, on a device with shared pointers.
+    /// The address at which kernels see it, if it has one. That takes a device with shared pointers.
     pub fn address(&self) -> Option<u64> {
-        self.context().has_addresses().then_some(self.address)
+        (self.allocation.memory.storage != Storage::Object).then_some(self.address)
     }
 
     #[inline]

@@ -160,7 +160,7 @@ impl Block {
 
     fn free(self, link: &Link) {
         self.wait();
-        if let Origin::Heap(_) = self.origin {
+        if let Origin::Heap(_) | Origin::Driver = self.origin {
             // SAFETY: the driver allocated it, and its last uses have ended, one way or the other.
             unsafe { link.driver.free(self.memory) };
         }

@@ -68,7 +68,7 @@ impl Region<'_> {
     /// # Safety
     ///
     /// `host` is valid for as many bytes as the region: for reads if `up`, and otherwise for writes.
-    unsafe fn transfer(self, host: *mut u8, up: bool) -> Result<()> {
+    pub(crate) unsafe fn transfer(self, host: *mut u8, up: bool) -> Result<()> {
         self.allocation.wait(up)?;
         if self.bytes == 0 {
             return Ok(());

@@ -4,6 +4,7 @@ use std::{fmt, ptr};
 
 use super::access::WriteThrough;
 use super::{Allocation, Global, Request, Tracker, View};
+use crate::backend::Storage;
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
@@ -46,12 +47,19 @@ impl Context {
         let (mut tracker, mut block) = (Tracker::new(self, Vec::new()), ArgBlock::new());
         tracker.pack(&elements, &mut block);
 
+        let name =
+            |at| format!("`elements[{}]{}`", at / size_of::<T>(), T::LAYOUT.path_to(at % size_of::<T>()));
         let mut reaches = BTreeMap::new();
         for used in tracker.uses {
             let allocation = used.region.allocation;
             if allocation.context != *self {
-                let (index, path) = (used.at / size_of::<T>(), T::LAYOUT.path_to(used.at % size_of::<T>()));
-                return Err(Error::Foreign { what: format!("`elements[{index}]{path}`"), owner: "context" });
+                return Err(Error::Foreign { what: name(used.at), owner: "context" });
+            }
+            if allocation.memory.storage == Storage::Object {
+                return Err(Error::Unsupported(format!(
+                    "{} has no address, so a table cannot hold it",
+                    name(used.at)
+                )));
             }
             reaches.entry(ptr::from_ref(allocation)).or_insert_with(|| (allocation.share(), false)).1 |=
                 used.writes;

@@ -37,10 +37,7 @@ impl Queue {
         let from = buffer.region().range::<T>(range)?;
         let landing =
             Allocation::new(self.context(), Request::new(Storage::Pinned, self.position(), from.bytes))?;
-        let to = landing.whole();
-        // SAFETY: the submitted uses are these regions, which are equally long.
-        let copy = |lane: &super::Lane| unsafe { lane.copy(to.place(), from.place(), to.bytes) };
-        let event = self.submit(&[from.reading(), to.writing()], copy)?.event()?;
+        let event = self.copy_region(from, landing.whole())?.event()?;
         Ok(Download { event, landing, element: PhantomData })
     }
 }

@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::lane::Owner;
 use super::order::Order;
 use super::staging::Staging;
 use super::{Command, Lane, Queued, Use};
-use crate::backend::lock;
+use crate::backend::{RawQueue, lock};
 use crate::error::Result;
 use crate::runtime::kernel::Scratch;
 use crate::runtime::{Context, Device};
@@ -20,7 +21,7 @@ use crate::runtime::{Context, Device};
 pub struct Queue {
     context: Context,
     /// One for an in-order queue.
-    pub(super) lanes: Vec<Arc<Lane>>,
+    pub(crate) lanes: Vec<Arc<Lane>>,
     state: Mutex<State>,
 }
 
@@ -59,14 +60,14 @@ impl Context {
 
 impl QueueBuilder<'_> {
     /// How many chains of commands an out-of-order queue can run side by side.
-    const LANES: usize = 8;
+    const LANES: usize = 4;
 
     /// Puts the queue on another of the context's devices.
     pub fn on(self, device: Device) -> Self {
         Self { device, ..self }
     }
 
-    /// Lets commands on unrelated memory overlap, up to eight at once. Each costs a driver event.
+    /// Lets commands on unrelated memory overlap, up to four at once. Each costs a driver event.
     pub fn out_of_order(self) -> Self {
         Self { out_of_order: true, ..self }
     }
@@ -94,7 +95,12 @@ impl QueueBuilder<'_> {
 }
 
 impl Queue {
-    pub(crate) fn over(context: &Context, lanes: Vec<Arc<Lane>>) -> Self {
+    /// A queue over another library's, which is in order and which `owner` keeps alive.
+    pub(crate) fn adopted(context: &Context, raw: RawQueue, device: usize, owner: Owner) -> Self {
+        Self::over(context, vec![context.0.lanes.adopt(&context.0.link, raw, device, owner)])
+    }
+
+    fn over(context: &Context, lanes: Vec<Arc<Lane>>) -> Self {
         let state =
             State { order: Order::new(&lanes), staging: Staging::default(), scratch: Scratch::default() };
         Self { context: context.clone(), lanes, state: Mutex::new(state) }

@@ -4,6 +4,7 @@
 //! allocation can therefore name a lane by its index for as long as the context lives, and there
 //! are only ever as many lanes as were in use at once.
 
+use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -11,12 +12,16 @@ use crate::backend::{RawEvent, RawQueue, lock};
 use crate::error::Result;
 use crate::runtime::link::Link;
 
+pub(crate) type Owner = Box<dyn Any + Send + Sync>;
+
 pub(crate) struct Lane {
     pub link: Arc<Link>,
     pub raw: RawQueue,
     pub index: usize,
     pub device: usize,
     pub timed: bool,
+    /// For a queue that is another library's, what keeps it alive.
+    owner: Option<Owner>,
     /// The number of the last command given to the driver. Only the leaseholder writes it.
     submitted: AtomicU64,
     /// The number of a command that is known to have finished.
@@ -75,8 +80,10 @@ impl Lane {
 
 impl Drop for Lane {
     fn drop(&mut self) {
-        // SAFETY: the queue is ours, and is not used again.
-        unsafe { self.link.driver.destroy_queue(self.raw) };
+        if self.owner.is_none() {
+            // SAFETY: the queue is ours, and is not used again.
+            unsafe { self.link.driver.destroy_queue(self.raw) };
+        }
     }
 }
 
@@ -135,15 +142,28 @@ impl Lanes {
 
     pub fn lease(&self, link: &Arc<Link>, device: usize, timed: bool) -> Result<Arc<Lane>> {
         let mut pool = lock(&self.0);
-        let fitting =
-            || pool.spare.iter().enumerate().filter(|(_, lane)| (lane.device, lane.timed) == (device, timed));
+        let fitting = || {
+            pool.spare
+                .iter()
+                .enumerate()
+                .filter(|(_, lane)| lane.owner.is_none() && (lane.device, lane.timed) == (device, timed))
+        };
         let idle = fitting().find(|(_, lane)| lane.has_passed(lane.submitted()));
         let oldest = || fitting().next().filter(|_| fitting().count() >= Self::MOST_BUSY);
         if let Some((position, _)) = idle.or_else(oldest) {
             return Ok(pool.spare.remove(position));
         }
         let raw = link.driver.create_queue(device, timed)?;
-        Ok(pool.add(link, raw, device, timed))
+        Ok(pool.add(link, raw, device, timed, None))
+    }
+
+    /// A lane over another library's in-order queue, which `owner` keeps alive.
+    pub fn adopt(&self, link: &Arc<Link>, raw: RawQueue, device: usize, owner: Owner) -> Arc<Lane> {
+        let mut pool = lock(&self.0);
+        match pool.spare.iter().position(|lane| lane.raw == raw) {
+            Some(position) => pool.spare.remove(position),
+            None => pool.add(link, raw, device, false, Some(owner)),
+        }
     }
 
     pub fn give_back(&self, lanes: impl Iterator<Item = Arc<Lane>>) {
@@ -159,9 +179,16 @@ impl Lanes {
 }
 
 impl Pool {
-    fn add(&mut self, link: &Arc<Link>, raw: RawQueue, device: usize, timed: bool) -> Arc<Lane> {
+    fn add(
+        &mut self,
+        link: &Arc<Link>,
+        raw: RawQueue,
+        device: usize,
+        timed: bool,
+        owner: Option<Owner>,
+    ) -> Arc<Lane> {
         let (link, index, (submitted, completed)) = (Arc::clone(link), self.all.len(), Default::default());
-        self.all.push(Arc::new(Lane { link, raw, index, device, timed, submitted, completed }));
+        self.all.push(Arc::new(Lane { link, raw, index, device, timed, owner, submitted, completed }));
         Arc::clone(&self.all[index])
     }
 }

@@ -1,23 +1,43 @@
 //! Work on borrowed host memory, inside a closure that waits for it.
 
-use std::fmt;
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::{fmt, ptr};
 
-use bytemuck::AnyBitPattern;
+use bytemuck::{AnyBitPattern, Pod};
 
 use super::{Queue, Queued};
 use crate::backend::Place;
 use crate::error::Result;
 use crate::layout::DeviceCopy;
-use crate::runtime::memory::Buffer;
+use crate::runtime::ExternalBuffer;
 use crate::runtime::memory::access::{Access, Readable, Writable};
+use crate::runtime::memory::{Allocation, Buffer};
 
 /// Lets the device use host memory that is borrowed for `'scope`. See [`Queue::scope`].
 pub struct Scope<'scope, 'env: 'scope> {
     queue: &'env Queue,
+    loans: RefCell<Vec<Loan>>,
     /// Both lifetimes are invariant, as in [`std::thread::Scope`].
     lifetimes: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
+}
+
+/// A slice that a buffer stands for.
+struct Loan {
+    allocation: Arc<Allocation>,
+    host: *mut u8,
+}
+
+impl Loan {
+    /// Waits for every queue that has used the buffer, and brings its contents home.
+    fn end(self) -> Result<()> {
+        self.allocation.wait(true)?;
+        // SAFETY: the slice is as long as the allocation, may hold any bytes, and is still borrowed.
+        // OpenCL allows a read into the very memory of an idle buffer, for just this purpose.
+        unsafe { self.allocation.whole().transfer(self.host, false) }
+    }
 }
 
 impl Queue {
@@ -46,16 +66,32 @@ impl Queue {
         &'env self,
         body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> Result<R>,
     ) -> Result<R> {
-        let scope = Scope { queue: self, lifetimes: PhantomData };
+        let scope = Scope { queue: self, loans: RefCell::default(), lifetimes: PhantomData };
         let outcome = catch_unwind(AssertUnwindSafe(|| body(&scope)));
         // A wait that fails may have returned early, and the borrows end here.
         let finished = self.finish().or_else(|_| self.finish());
+        let finished = scope.loans.take().into_iter().map(Loan::end).fold(finished, Result::and);
         let value = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         finished.map(|()| value)
     }
 }
 
 impl<'scope> Scope<'scope, '_> {
+    /// A buffer over `slice`, for any queue of the context. The slice has its contents when the scope ends.
+    ///
+    /// OpenCL uses the slice in place where it can. CUDA works on a copy in device memory.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn lend<T: DeviceCopy + Pod>(&self, slice: &'scope mut [T]) -> Result<ExternalBuffer<'scope, T>> {
+        let host = ptr::from_mut(slice);
+        // SAFETY: the slice stays borrowed until the loan has ended, and the buffer cannot be used after that.
+        let allocation = unsafe { Allocation::lending(self.queue.context(), host) }?;
+        self.loans.borrow_mut().push(Loan { allocation: Arc::clone(&allocation), host: host.cast() });
+        Ok(ExternalBuffer::over(allocation))
+    }
+
     /// Queues a copy of `data` to `buffer`, from element `start` on. Plain data is not staged.
     ///
     /// # Errors

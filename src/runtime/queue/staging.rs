@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Lane, Marker, Queue, Queued, Use};
 use crate::backend::{Class, MemoryKind, Place, Storage, host_pointer};
 use crate::error::Result;
-use crate::runtime::memory::{Allocation, Request};
+use crate::runtime::memory::{Allocation, Region, Request};
 
 /// The most host memory, and the most slots, in one queue's pool.
 const MOST_BYTES: usize = 128 << 20;
@@ -48,12 +48,8 @@ impl Slot {
                 (allocate(Storage::Addressed(MemoryKind::Host))?, None)
             }
             Purpose::Functor { .. } => {
-                // OpenCL drivers write to a buffer object fastest, but cannot align one further.
-                let as_object =
-                    info.dialect.pick(align <= info.base_align || !context.has_addresses(), false);
-                let storage =
-                    if as_object { Storage::Object } else { Storage::Addressed(MemoryKind::Device) };
-                (allocate(Storage::Pinned)?, Some(allocate(storage)?))
+                let device = Request::functor(context, queue.position(), bytes, align);
+                (allocate(Storage::Pinned)?, Some(Allocation::new(context, device)?))
             }
         };
         Ok(Self { host, device, purpose, last: None })
@@ -65,9 +61,13 @@ impl Slot {
         host_pointer(self.host.start)
     }
 
+    pub fn host(&self) -> Region<'_> {
+        self.host.whole()
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
         let device = self.device.as_ref().map(|device| device.whole().writing());
-        [self.host.whole().reading()].into_iter().chain(device)
+        [self.host().reading()].into_iter().chain(device)
     }
 
     /// Queues what it takes for a kernel to read the first `bytes`, and says where it finds them.

@@ -9,7 +9,7 @@ use crate::layout::DeviceCopy;
 use crate::layout::write::write_values;
 use crate::pack::{ArgBlock, Untracked};
 use crate::runtime::memory::access::{Access, Writable};
-use crate::runtime::memory::{Buffer, Region, Source, Target};
+use crate::runtime::memory::{Allocation, Buffer, Region, Request, Source, Target};
 
 /// An upload travels in pieces of about this size, so that packing one overlaps sending another.
 const PIECE_BYTES: usize = 4 << 20;
@@ -23,6 +23,17 @@ impl Queue {
     pub fn copy<T>(&self, from: impl Source<T>, to: impl Target<T>) -> Result<Queued<'_>> {
         let (from, to) = (from.source(), to.target());
         from.check_copy_to::<T>(&to)?;
+        if !from.copies_straight_to(&to) {
+            let between =
+                Allocation::new(self.context(), Request::new(Storage::Pinned, self.position(), to.bytes))?;
+            self.copy_region(from, between.whole())?;
+            return self.copy_region(between.whole(), to);
+        }
+        self.copy_region(from, to)
+    }
+
+    /// The two are equally long and disjoint, and a driver can copy straight from one to the other.
+    pub(super) fn copy_region(&self, from: Region<'_>, to: Region<'_>) -> Result<Queued<'_>> {
         // SAFETY: the submitted uses are these regions, which are equally long and disjoint.
         self.submit(&[from.reading(), to.writing()], |lane| unsafe {
             lane.copy(to.place(), from.place(), to.bytes)
@@ -94,7 +105,7 @@ impl Queue {
             last = Some(state.staging.with_slot(self, to.bytes, Purpose::Transfer, |slot| {
                 // SAFETY: the slot is ours alone and has room for the piece.
                 unsafe { write_values(piece.as_ptr(), piece.len(), slot.start(), &mut Untracked::default()) };
-                let uses: Vec<_> = slot.uses().chain([to.writing()]).collect();
+                let uses = [slot.host().reading(), to.writing()];
                 state.order.submit(self, &Command::transfer(&uses), |lane, _| {
                     // SAFETY: both are among the submitted uses, and hold that many bytes.
                     unsafe { lane.copy(to.place(), Place::Host(slot.start()), to.bytes) }
@@ -119,20 +130,21 @@ impl Lane {
 }
 
 impl Region<'_> {
-    /// Whether a driver can copy this region of `T`s to `to`.
+    /// Whether it makes sense to copy this region of `T`s to `to`.
     pub(crate) fn check_copy_to<T>(&self, to: &Region<'_>) -> Result<()> {
-        let is_object = |region: &Region<'_>| region.allocation.memory.storage == Storage::Object;
         if self.bytes != to.bytes {
             let (from, to) = (self.len::<T>(), to.len::<T>());
             Err(Error::Invalid(format!("cannot copy {from} elements to {to}: take a `range` of the longer")))
         } else if self.overlaps(to) {
             Err(Error::Invalid("the source and the target of a copy overlap".into()))
-        } else if self.allocation.context == to.allocation.context && is_object(self) != is_object(to) {
-            Err(Error::Unsupported(
-                "OpenCL cannot copy between a buffer object and memory with an address".into(),
-            ))
         } else {
             Ok(())
         }
+    }
+
+    /// OpenCL has no copy between a buffer object and memory with an address.
+    pub(crate) fn copies_straight_to(&self, to: &Region<'_>) -> bool {
+        let is_object = |region: &Region<'_>| region.allocation.memory.storage == Storage::Object;
+        is_object(self) == is_object(to)
     }
 }

@@ -1,0 +1,109 @@
+//! Adopting what opencl3 has made.
+
+use bytemuck::AnyBitPattern;
+use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
+use opencl3::error_codes::ClError;
+use opencl3::memory::{
+    CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY, CL_MEM_READ_ONLY,
+    CL_MEM_WRITE_ONLY, ClMem,
+};
+use opencl3::types::{cl_context, cl_device_id};
+
+use crate::backend::opencl::OpenCl;
+use crate::backend::{RawObject, RawQueue};
+use crate::declare::Dialect;
+use crate::error::{Error, Refused, Result};
+use crate::layout::DeviceCopy;
+use crate::runtime::access::Access;
+use crate::runtime::memory::Allocation;
+use crate::runtime::{Context, Device, ExternalBuffer, Queue};
+
+impl Context {
+    /// A context over the same `cl_context` as `theirs`. Either may be dropped first.
+    ///
+    /// # Errors
+    ///
+    /// If it has a device that devcopy cannot use, such as a sub-device.
+    pub fn from_opencl3(theirs: &opencl3::context::Context) -> Result<Self> {
+        let devices = theirs.devices().iter().map(|&id| device_of(id)).collect::<Result<Vec<_>>>()?;
+        let infos: Vec<_> = devices.iter().map(|device| device.0).collect();
+        // SAFETY: opencl3 keeps the context alive, and these are its devices.
+        let driver = unsafe { OpenCl::sharing(theirs.get(), &infos) }?;
+        Ok(Self::around(Box::new(driver), devices))
+    }
+
+    /// A queue over `theirs`, which other code may go on using. Its commands and devcopy's run in
+    /// the order in which they were queued.
+    ///
+    /// # Errors
+    ///
+    /// If it is out of order, or of another `cl_context`.
+    pub fn adopt_opencl3_queue(&self, theirs: std::sync::Arc<CommandQueue>) -> Result<Queue> {
+        self.check_owns("the queue", theirs.context())?;
+        if theirs.properties().map_err(query_failed)? & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            return Err(Error::Unsupported(
+                "only an in-order queue can be adopted: see `QueueBuilder::out_of_order`".into(),
+            ));
+        }
+        let device = self.position(device_of(theirs.device().map_err(query_failed)?)?)?;
+        Ok(Queue::adopted(self, RawQueue(theirs.get()), device, Box::new(theirs)))
+    }
+
+    /// Takes over `theirs`, and releases it after its last use. `H` and `K` must be within its flags.
+    ///
+    /// # Safety
+    ///
+    /// All of its bytes are initialised, it is not mapped, and its commands have finished. From now
+    /// on nothing but devcopy uses it, a buffer that it is part of, or the host memory beneath it.
+    ///
+    /// # Errors
+    ///
+    /// Returns the buffer if it is of another `cl_context`, or its flags forbid some of the access.
+    pub unsafe fn adopt_opencl3_buffer<T: DeviceCopy + AnyBitPattern, H: Access, K: Access>(
+        &self,
+        theirs: opencl3::memory::Buffer<T>,
+    ) -> Result<ExternalBuffer<'static, T, H, K>, Refused<opencl3::memory::Buffer<T>>> {
+        let bytes = match self.check_buffer::<H, K>(&theirs) {
+            Ok(bytes) => bytes / size_of::<T>().max(1) * size_of::<T>(),
+            Err(error) => return Err(Refused { value: theirs, error }),
+        };
+        let object = RawObject(theirs.get());
+        // The reference that opencl3 held is the allocation's now.
+        std::mem::forget(theirs);
+        Ok(ExternalBuffer::over(Allocation::of_object(self, object, bytes)))
+    }
+
+    /// Returns its size.
+    fn check_buffer<H: Access, K: Access>(&self, theirs: &impl ClMem) -> Result<usize> {
+        self.check_owns("the buffer", theirs.context())?;
+        let flags = theirs.flags().map_err(query_failed)?;
+        let wishes = [
+            (K::READS, CL_MEM_WRITE_ONLY, "kernels to read"),
+            (K::WRITES, CL_MEM_READ_ONLY, "kernels to write"),
+            (H::READS, CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS, "the host to read"),
+            (H::WRITES, CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS, "the host to write"),
+        ];
+        match wishes.iter().find(|(wanted, forbidding, _)| *wanted && flags & forbidding != 0) {
+            Some((.., what)) => {
+                Err(Error::Invalid(format!("the buffer's flags forbid {what} it: adopt it with less access")))
+            }
+            None => theirs.size().map_err(query_failed),
+        }
+    }
+
+    fn check_owns(&self, what: &str, context: opencl3::Result<cl_context>) -> Result<()> {
+        if context.map_err(query_failed)? == self.native() {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!("{what} is of another `cl_context`: start from `Context::from_opencl3`")))
+    }
+}
+
+fn device_of(id: cl_device_id) -> Result<Device> {
+    let found = Device::of(&[Dialect::OpenCl])?.into_iter().find(|device| device.0.id == id.addr());
+    found.ok_or_else(|| Error::Unsupported("the device is not one that `Device::all` lists".into()))
+}
+
+fn query_failed(error: ClError) -> Error {
+    Error::Driver { call: "an OpenCL query", code: error.0, name: error.to_string() }
+}

@@ -1,0 +1,76 @@
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::error::{Error, Result};
+
+/// The place of a `T` inside an `F`. It is made by [`field!`](crate::field).
+pub struct FieldPath<F, T> {
+    pub(super) offset: usize,
+    types: PhantomData<fn(F) -> T>,
+}
+
+/// Names a field of a struct, for [`Resident::set`](crate::Resident::set).
+///
+/// The field must be visible where the macro is used. It may be nested, as in `field!(Step, rates.beta)`.
+#[macro_export]
+macro_rules! field {
+    ($functor:ty, $($path:tt).+) => {{
+        let offset = ::core::mem::offset_of!($functor, $($path).+);
+        let place = $crate::FieldPath::__typed(|functor: &$functor| &raw const functor.$($path).+);
+        // SAFETY: the offset and the type are those of one field, which this code can assign.
+        unsafe { place.__at(offset) }
+    }};
+}
+
+/// A [`FieldPath`] that has its types, and not yet its offset.
+#[doc(hidden)]
+pub struct Unplaced<F, T>(PhantomData<fn(F) -> T>);
+
+impl<F, T> Unplaced<F, T> {
+    /// # Safety
+    ///
+    /// Every `F` has a `T` at `offset`, which the caller's safe code could assign.
+    pub unsafe fn __at(self, offset: usize) -> FieldPath<F, T> {
+        FieldPath { offset, types: PhantomData }
+    }
+}
+
+impl<F, T> FieldPath<F, T> {
+    #[doc(hidden)]
+    pub fn __typed(_: impl FnOnce(&F) -> *const T) -> Unplaced<F, T> {
+        Unplaced(PhantomData)
+    }
+
+    /// A field of this field.
+    pub fn then<U>(self, inner: FieldPath<T, U>) -> FieldPath<F, U> {
+        FieldPath { offset: self.offset + inner.offset, types: PhantomData }
+    }
+}
+
+impl<F, T, const N: usize> FieldPath<F, [T; N]> {
+    /// One element of this array.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such element.
+    pub fn at(self, index: usize) -> Result<FieldPath<F, T>> {
+        if index >= N {
+            return Err(Error::Invalid(format!("an array of {N} has no element {index}")));
+        }
+        Ok(FieldPath { offset: self.offset + index * size_of::<T>(), types: PhantomData })
+    }
+}
+
+impl<F, T> Clone for FieldPath<F, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F, T> Copy for FieldPath<F, T> {}
+
+impl<F, T> fmt::Debug for FieldPath<F, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FieldPath").field("offset", &self.offset).finish()
+    }
+}

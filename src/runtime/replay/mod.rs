@@ -1,0 +1,14 @@
+//! Work that is prepared once and run many times.
+
+mod capture;
+mod field;
+mod prepared;
+mod recording;
+mod resident;
+
+pub use field::FieldPath;
+pub use recording::{Recording, Step};
+pub use resident::Resident;
+
+static_assertions::assert_impl_all!(Recording: Send, Sync);
+static_assertions::assert_impl_all!(Resident<crate::GlobalMut<f32>>: Send, Sync);

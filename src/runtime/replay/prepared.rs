@@ -1,0 +1,179 @@
+//! A functor that has been packed for one kernel, and is kept.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::{mem, slice};
+
+use super::capture::Capture;
+use crate::backend::Arg;
+use crate::error::{Error, Limit, Result};
+use crate::layout::DeviceCopy;
+use crate::pack::ArgBlock;
+use crate::runtime::kernel::{Arguments, Function, Grid, pointer_to};
+use crate::runtime::memory::{Allocation, Request, Tracker, recycle};
+use crate::runtime::queue::Use;
+use crate::runtime::{Queue, Transport};
+
+/// Changes that are closer than this travel together: one more copy costs more than these bytes.
+const NEAR_BYTES: usize = 4096;
+
+pub(super) struct Prepared {
+    pub function: Arc<Function>,
+    block: ArgBlock,
+    /// In the order of their offsets.
+    captures: Vec<Capture>,
+    group_bytes: u64,
+    /// Whether a whole functor has been stored.
+    stored: bool,
+    /// The device's copy of a staged functor. It is this value's own, so no other launch reuses it.
+    storage: Option<Arc<Allocation>>,
+    /// The bytes of `block` that `storage` lacks.
+    stale: Vec<Range<usize>>,
+    /// The kernel's arguments, as last gathered. They point into `block`.
+    pub args: Vec<Arg>,
+}
+
+// SAFETY: only `Arg` is not `Sync`, and its pointer is read only by whoever has `&mut Prepared`.
+unsafe impl Sync for Prepared {}
+
+/// Memory that storing reuses.
+#[derive(Default)]
+pub(super) struct Spare {
+    block: ArgBlock,
+    pub uses: Vec<Use<'static>>,
+}
+
+impl Prepared {
+    pub fn new(function: &Arc<Function>) -> Result<Self> {
+        let (context, layout) = (function.context(), function.layout);
+        let request = || Request::functor(context, 0, layout.size.max(layout.align), layout.align);
+        let storage = (function.transport == Transport::Staged)
+            .then(|| Allocation::new(context, request()))
+            .transpose()?;
+        let (block, captures, stale, args) = Default::default();
+        Ok(Self {
+            function: Arc::clone(function),
+            block,
+            captures,
+            group_bytes: 0,
+            stored: false,
+            storage,
+            stale,
+            args,
+        })
+    }
+
+    /// Replaces the functor, and returns whether it now uses other allocations. An error changes nothing.
+    ///
+    /// # Safety
+    ///
+    /// `F` is the type that the function was loaded for, lifetimes aside.
+    #[inline]
+    pub unsafe fn store<F: DeviceCopy>(&mut self, functor: &mut F, spare: &mut Spare) -> Result<bool> {
+        let mut tracker = Tracker::new(self.function.context(), mem::take(&mut spare.uses));
+        tracker.pack(slice::from_ref(functor), &mut spare.block);
+        Limit::GroupMemory.check(tracker.group_bytes(), self.function.spare_group_memory)?;
+        self.check_capture(&tracker.uses)?;
+
+        mem::swap(&mut self.block, &mut spare.block);
+        (self.group_bytes, self.stored) = (tracker.group_bytes(), true);
+        self.stale.clear();
+        self.stale.push(0..size_of::<F>());
+        let same = self.captures.len() == tracker.uses.len()
+            && self.captures.iter_mut().zip(&tracker.uses).all(|(capture, used)| capture.follow(used));
+        if !same {
+            self.captures = tracker.uses.iter().map(Capture::new).collect();
+        }
+        spare.uses = recycle(tracker.uses);
+        Ok(!same)
+    }
+
+    /// Replaces the part at `offset`. Returns the offsets of the bytes that it took.
+    ///
+    /// # Safety
+    ///
+    /// The functor has a sent `T` at that offset, which holds no group memory and which safe code may assign.
+    pub unsafe fn patch<T: DeviceCopy>(
+        &mut self,
+        offset: usize,
+        value: &mut T,
+        spare: &mut Spare,
+    ) -> Result<Range<usize>> {
+        self.check_stored()?;
+        let part = offset..offset + size_of::<T>();
+        let mut tracker = Tracker::new(self.function.context(), mem::take(&mut spare.uses));
+        tracker.pack(slice::from_ref(value), &mut spare.block);
+        tracker.uses.iter_mut().for_each(|used| used.at += offset);
+        self.check_capture(&tracker.uses)?;
+
+        let to = self.block.as_mut_ptr().wrapping_add(offset);
+        // SAFETY: the part lies in the stored functor, and the spare block holds a `T`.
+        unsafe { to.copy_from_nonoverlapping(spare.block.as_bytes().as_ptr(), part.len()) };
+        let [first, end] =
+            [part.start, part.end].map(|at| self.captures.partition_point(|capture| capture.at < at));
+        self.captures.splice(first..end, tracker.uses.iter().map(Capture::new));
+        spare.uses = recycle(tracker.uses);
+        self.mark_stale(part.clone());
+        Ok(part)
+    }
+
+    fn mark_stale(&mut self, mut changed: Range<usize>) {
+        self.stale.retain(|stale| {
+            let near = stale.start <= changed.end + NEAR_BYTES && changed.start <= stale.end + NEAR_BYTES;
+            if near {
+                changed = stale.start.min(changed.start)..stale.end.max(changed.end);
+            }
+            !near
+        });
+        self.stale.push(changed);
+    }
+
+    #[inline]
+    fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
+        uses.iter().try_for_each(|used| {
+            used.region.allocation.check_capture(self.function.context(), || self.function.name_of(used.at))
+        })
+    }
+
+    #[inline]
+    pub fn check_stored(&self) -> Result<()> {
+        if self.stored {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "the kernel `{}` has not been given a whole functor yet",
+            self.function.name
+        )))
+    }
+
+    /// The functor's uses in the order of their offsets, and then that of its storage.
+    #[inline]
+    pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
+        let storage = self.storage.iter().map(|storage| Use { at: usize::MAX, ..storage.whole().reading() });
+        self.captures.iter().map(Capture::as_use).chain(storage)
+    }
+
+    /// Makes `args` the arguments for `grid`, and queues the bytes that the device lacks.
+    #[inline]
+    pub fn ready(&mut self, queue: &Queue, grid: &Grid, spare: &mut Spare) -> Result<()> {
+        self.check_stored()?;
+        let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
+        uses.extend(self.captures.iter().map(Capture::as_use));
+        let arguments =
+            Arguments { bytes: self.block.as_mut_ptr(), uses: &uses, group_bytes: self.group_bytes };
+        self.function.gather(&arguments, grid, &mut self.args)?;
+        spare.uses = recycle(uses);
+
+        let Some(storage) = &self.storage else { return Ok(()) };
+        self.args[0] = pointer_to(storage.whole().place());
+        // These are ordered as writes, so a launch that is in flight keeps what it had.
+        while let Some(stale) = self.stale.last() {
+            queue.upload(
+                storage.whole().part(stale.start, stale.len()),
+                &self.block.as_bytes()[stale.clone()],
+            )?;
+            self.stale.pop();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Holds up a queue until the test lets it go, so that what waits and what does not needs no clock.
+//!
+//! A test with a gate runs alone: a CUDA driver makes some calls wait for the whole device.
+
+use std::ffi::c_void;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use devcopy::{DeviceCopy, Dialect, Queue};
+
+use crate::harness::{Outcome, is_simulator, require};
+
+/// After this long a gate opens by itself and fails its test, which would otherwise hang.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Gate {
+    /// Takes the status with which the held command ends.
+    key: Sender<i32>,
+    keeper: JoinHandle<bool>,
+}
+
+impl Gate {
+    /// Queues a command that uses `views`, and that does not end until the gate is opened.
+    pub fn close(queue: &Queue, views: impl DeviceCopy) -> Outcome<Self> {
+        let context = queue.context();
+        require(!is_simulator(context), "a device that runs beside the host")?;
+        let release = queue.lend(views, |_, native| match context.device().dialect() {
+            Dialect::OpenCl => hold_opencl(context.native(), native),
+            Dialect::Cuda => hold_cuda(native),
+        })?;
+        let (key, turned) = channel();
+        let keeper = thread::spawn(move || {
+            let status = turned.recv_timeout(PATIENCE);
+            release(status.unwrap_or(0));
+            status.is_ok()
+        });
+        Ok(Self { key, keeper })
+    }
+
+    pub fn open(self) {
+        self.end_with(0);
+    }
+
+    /// On OpenCL, a negative status makes the held command fail.
+    pub fn end_with(self, status: i32) {
+        let _ = self.key.send(status);
+        assert!(self.keeper.join().is_ok_and(|in_time| in_time), "the host waited for the gate");
+    }
+}
+
+type Release = Box<dyn FnOnce(i32) + Send>;
+
+fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
+    let event = opencl3::event::create_user_event(context).expect("a user event");
+    // SAFETY: the queue is alive, and the list holds one event of its context.
+    let barrier = unsafe { cl3::command_queue::enqueue_barrier_with_wait_list(queue, 1, &raw const event) };
+    drop(opencl3::event::Event::new(barrier.expect("a barrier")));
+    let event = opencl3::event::Event::new(event);
+    Box::new(move |status| opencl3::event::set_user_event_status(event.get(), status).expect("a status"))
+}
+
+fn hold_cuda(stream: *mut c_void) -> Release {
+    extern "C" fn block(released: *mut c_void) {
+        // SAFETY: this is the box that was leaked below, and the driver calls once.
+        let _ = unsafe { Box::from_raw(released.cast::<Receiver<()>>()) }.recv();
+    }
+    let (release, released) = channel::<()>();
+    let released = Box::into_raw(Box::new(released)).cast();
+    // SAFETY: the stream is alive, and `block` expects that box.
+    unsafe { cudarc::driver::sys::cuLaunchHostFunc(stream.cast(), Some(block), released) }
+        .result()
+        .expect("a host function");
+    Box::new(move |_| drop(release))
+}

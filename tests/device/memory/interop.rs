@@ -1,0 +1,124 @@
+//! Adopting from opencl3 and cudarc, and lending to them.
+
+use std::ptr::{null, null_mut, with_exposed_provenance_mut};
+use std::sync::Arc;
+
+use devcopy::access::{ReadOnly, ReadWrite};
+use devcopy::{Context, Dialect, NativeMemory};
+use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
+use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+
+use crate::harness::{Outcome, is_simulator, refused, require};
+use crate::kernels::Mixer;
+
+tests![lent_views_are_ordered_like_a_launch, cudarc_objects_are_adopted];
+// These call the loader themselves, which Oclgrind cannot take from several threads.
+tests![alone: opencl3_objects_are_adopted];
+
+fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
+    require(!is_simulator(context), "a thread-safe driver")?;
+    require(!context.device().platform().contains("Intel"), "SVM or CUDA, for the test's own fill")?;
+    let (mixer, before, lent, after) =
+        (Mixer::new(context)?, context.queue()?, context.queue()?, context.queue()?);
+    let mut buffer = context.buffer(3)?;
+    mixer.salt(&before, buffer.view_mut(), 1)?;
+    lent.lend(buffer.view_mut().range(1..)?, |view, queue| {
+        let NativeMemory::Address(address) = view.native() else { panic!("the device has addresses") };
+        match context.device().dialect() {
+            // SAFETY: this fills the view, on the lent stream.
+            Dialect::Cuda => assert!(
+                unsafe { cudarc::driver::sys::cuMemsetD32Async(address, 5, 2, queue.cast()) }
+                    .result()
+                    .is_ok()
+            ),
+            Dialect::OpenCl => {
+                let (to, five) = (with_exposed_provenance_mut(address as usize), &5_u32 as *const u32);
+                // SAFETY: this fills the view, on the lent queue.
+                let event = unsafe {
+                    cl3::command_queue::enqueue_svm_mem_fill(queue, to, five.cast(), 4, 8, 0, null())
+                };
+                drop(opencl3::event::Event::new(event.expect("a fill")));
+            }
+        }
+    })?;
+    mixer.salt(&after, buffer.view_mut(), 0)?;
+    assert_eq!(buffer.to_vec()?, [3, 15, 15]);
+    refused(context.queue_builder().out_of_order().build()?.lend((), |(), _| ()), &["in-order"]);
+    Ok(())
+}
+
+fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
+    require(ours.device().dialect() == Dialect::OpenCl, "OpenCL")?;
+    let device =
+        cl3::context::get_context_info(ours.native(), cl3::context::CL_CONTEXT_DEVICES).expect("devices");
+    let device = with_exposed_provenance_mut(Vec::<isize>::from(device)[0] as usize);
+    let theirs = opencl3::context::Context::from_device(&opencl3::device::Device::new(device))?;
+    let their_queue = |properties| CommandQueue::create_default(&theirs, properties).map(Arc::new);
+    let their_buffer = |flags, mut values: [u32; 2]| {
+        // SAFETY: the driver copies the two values at once.
+        unsafe {
+            opencl3::memory::Buffer::<u32>::create(
+                &theirs,
+                flags | CL_MEM_COPY_HOST_PTR,
+                2,
+                values.as_mut_ptr().cast(),
+            )
+        }
+    };
+
+    let context = Context::from_opencl3(&theirs)?;
+    assert_eq!((context.device(), context.native()), (ours.device(), theirs.get()));
+    refused(ours.adopt_opencl3_queue(their_queue(0)?), &["another `cl_context`"]);
+    if let Ok(unordered) = their_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) {
+        refused(context.adopt_opencl3_queue(unordered), &["in-order"]);
+    }
+    let raw_queue = their_queue(0)?;
+    let queue = context.adopt_opencl3_queue(Arc::clone(&raw_queue))?;
+
+    // SAFETY: the buffer is initialised and idle, and nothing else has it.
+    let too_much = unsafe {
+        context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(their_buffer(CL_MEM_READ_ONLY, [1, 2])?)
+    };
+    let Err(refusal) = too_much else { panic!("kernels may not write it") };
+    assert!(refusal.error.to_string().contains("forbid kernels to write"));
+    // SAFETY: as above.
+    let input = unsafe { context.adopt_opencl3_buffer::<_, ReadWrite, ReadOnly>(refusal.value) }?;
+    // SAFETY: as above.
+    let mut output = unsafe {
+        context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(their_buffer(CL_MEM_READ_WRITE, [0; 2])?)
+    }?;
+    assert_eq!(input.address(), None);
+
+    let mut own = context.buffer(2)?;
+    queue.copy(input.view(), &mut own)?;
+    Mixer::new(&context)?.salt(&queue, own.view_mut(), 1)?;
+    queue.copy(&own, output.view_mut())?;
+    let mut seen = 0_u32;
+    let read = queue.lend(output.view().range(1..)?, |view, native| {
+        let NativeMemory::Object { handle, offset } = view.native() else { panic!("it is a `cl_mem`") };
+        assert_eq!(native, raw_queue.get());
+        let to = (&raw mut seen).cast();
+        // SAFETY: this reads the view, on the lent queue, and blocks.
+        unsafe { cl3::command_queue::enqueue_read_buffer(native, handle, 1, offset, 4, to, 0, null_mut()) }
+    })?;
+    drop(opencl3::event::Event::new(read.expect("a read")));
+    assert_eq!((output.to_vec()?, seen), (vec![4, 7], 7));
+    Ok(())
+}
+
+fn cudarc_objects_are_adopted(ours: &Context) -> Outcome {
+    require(ours.device().dialect() == Dialect::Cuda, "CUDA")?;
+    let theirs = cudarc::driver::CudaContext::new(0)?;
+    let context = Context::from_cudarc(&theirs)?;
+    let mixer = Mixer::new(&context)?;
+    for stream in [theirs.new_stream()?, theirs.default_stream()] {
+        let queue = context.adopt_cudarc_stream(Arc::clone(&stream))?;
+        let mut buffer = context.adopt_cudarc_slice(stream.clone_htod(&[1_u32, 2])?)?;
+        mixer.salt(&queue, buffer.view_mut(), 1)?;
+        assert_eq!(queue.lend((), |(), native| native)?, stream.cu_stream().cast());
+        assert_eq!(buffer.to_vec()?, [4, 7]);
+        mixer.salt(&queue, buffer.view_mut(), 1)?;
+    }
+    refused(context.adopt_cudarc_stream(theirs.per_thread_stream()), &["per-thread"]);
+    Ok(())
+}

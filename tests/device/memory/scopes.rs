@@ -1,0 +1,82 @@
+//! Borrowed host memory.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use devcopy::{Context, Dialect, Error};
+
+use crate::gate::Gate;
+use crate::harness::{Outcome, refused};
+use crate::kernels::Mixer;
+
+tests![
+    a_lent_slice_has_its_contents_back_at_the_end,
+    a_lent_slice_cannot_be_kept,
+    a_lent_slice_in_a_functor_works_or_says_why
+];
+tests![alone: a_scope_waits_even_after_a_panic_or_an_error];
+
+fn a_lent_slice_has_its_contents_back_at_the_end(context: &Context) -> Outcome {
+    let (queue, other, mut own) = (context.queue()?, context.queue()?, context.buffer(2)?);
+    let mut host = [1_u32, 2, 3, 4, 5];
+    let (left, right) = host.split_at_mut(3);
+    queue.scope(|scope| {
+        let (left, mut right, nothing) = (scope.lend(left)?, scope.lend(right)?, scope.lend::<u32>(&mut [])?);
+        assert_eq!((left.to_vec()?, nothing.len()), (vec![1, 2, 3], 0));
+        queue.copy(left.view().range(1..)?, &mut own)?;
+        other.copy(&own, right.view_mut())?;
+        other.fill(right.view_mut().one(1)?, &9)?;
+        std::mem::forget(right);
+        Ok(())
+    })?;
+    assert_eq!(host, [1, 2, 3, 2, 9]);
+    Ok(())
+}
+
+fn a_lent_slice_cannot_be_kept(context: &Context) -> Outcome {
+    let (mut host, mut recording) = ([1_u32; 2], context.recording());
+    let kept = context.queue()?.scope(|scope| {
+        let mut lent = scope.lend(&mut host)?;
+        let (from, to) = lent.view_mut().split_at(1)?;
+        recording.copy(from, to)
+    });
+    refused(kept, &["lent only until its scope ends"]);
+    Ok(())
+}
+
+fn a_lent_slice_in_a_functor_works_or_says_why(context: &Context) -> Outcome {
+    let (mixer, queue, mut host) = (Mixer::new(context)?, context.queue()?, [1]);
+    let launched = queue.scope(|scope| mixer.salt(&queue, scope.lend(&mut host)?.view_mut(), 1).map(drop));
+    if context.device().dialect() == Dialect::OpenCl && context.device().has_shared_pointers() {
+        refused(launched, &["`to` has no address", "plain parameter"]);
+        assert_eq!(host, [1]);
+    } else {
+        launched?;
+        assert_eq!(host, [4]);
+    }
+    Ok(())
+}
+
+fn a_scope_waits_even_after_a_panic_or_an_error(context: &Context) -> Outcome {
+    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[7_u32; 64])?);
+    for panics in [false, true] {
+        let (gate, mut out) = (Gate::close(&queue, buffer.view_mut())?, [0; 64]);
+        // The copy cannot have run before the body ends, unless the driver blocks on it.
+        let opener = std::thread::spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            gate.open();
+        });
+        let run = || {
+            queue.scope::<()>(|scope| {
+                std::mem::forget(scope.read(&buffer, 0, &mut out)?.event()?);
+                if panics { resume_unwind(Box::new(())) } else { Err(Error::Invalid("gave up".into())) }
+            })
+        };
+        assert_eq!(
+            catch_unwind(AssertUnwindSafe(run)).map(|result| result.is_err()).ok(),
+            (!panics).then_some(true)
+        );
+        assert_eq!(out, [7; 64]);
+        opener.join().expect("the gate opens");
+    }
+    Ok(())
+}

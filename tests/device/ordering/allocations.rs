@@ -1,0 +1,56 @@
+//! A warm launch does not touch the heap.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use devcopy::{Context, Options, field};
+
+use crate::harness::{Outcome, both_transports};
+use crate::kernels::{Mix, Mixer};
+
+tests![warm_launches_and_replays_allocate_nothing];
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: it is the system's allocator, with a count that does not allocate.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the contract is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+fn warm_launches_and_replays_allocate_nothing(context: &Context) -> Outcome {
+    for options in both_transports(Options::new()) {
+        let (mixer, queue, x, mut y) =
+            (Mixer::with(context, options)?, context.queue()?, context.buffer(1)?, context.buffer(1)?);
+        let (resident, mut recording) = (mixer.0.resident()?, context.recording());
+        resident.store(Mix { from: None, to: y.view_mut(), salt: 0 })?;
+        let step = recording.launch(&mixer.0, 1)?;
+        let mut round = |salt| -> Outcome<usize> {
+            let before = ALLOCATIONS.get();
+            mixer.mix(&queue, x.view(), y.view_mut())?;
+            resident.set(field!(Mix, salt), salt)?;
+            resident.launch(&queue, 1)?;
+            recording.set(step, Mix { from: Some(x.view()), to: y.view_mut(), salt })?;
+            recording.replay(&queue)?;
+            queue.finish()?;
+            Ok(ALLOCATIONS.get() - before)
+        };
+        assert!(round(0)? > 0, "the first round grows what later ones reuse");
+        (1..10).try_for_each(|salt| round(salt).map(drop))?;
+        assert_eq!((10..40).map(round).sum::<Outcome<usize>>()?, 0);
+    }
+    Ok(())
+}

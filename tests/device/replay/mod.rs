@@ -1,0 +1,4 @@
+//! Recordings and resident functors.
+
+mod recordings;
+mod residents;

@@ -1,0 +1,91 @@
+use devcopy::{Context, DeviceCopy, GlobalMut, Options, field};
+
+use crate::gate::Gate;
+use crate::harness::{Outcome, both_transports, load, refused};
+use crate::kernels::{Mix, Mixer};
+
+tests![fields_change_one_at_a_time, views_can_be_swapped_but_not_aliased];
+tests![alone: a_queued_launch_never_sees_a_later_change];
+
+#[derive(DeviceCopy)]
+#[repr(C)]
+struct Term {
+    scale: u8,
+    value: u32,
+}
+
+#[derive(DeviceCopy)]
+#[repr(C)]
+struct Sum<'a> {
+    terms: [Term; 1500],
+    last: Term,
+    #[device_ignore]
+    note: u32,
+    out: GlobalMut<'a, u32>,
+}
+
+fn fields_change_one_at_a_time(context: &Context) -> Outcome {
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        uint sum = f->last.scale * f->last.value;
+        for (int i = 0; i < 1500; i++) sum += f->terms[i].scale * f->terms[i].value;
+        f->out.ptr[0] = sum;
+    }";
+    for options in both_transports(Options::new().group(1)) {
+        let (resident, queue) = (load::<Sum>(context, source, &options)?.resident()?, context.queue()?);
+        refused(resident.launch(&queue, 1), &["not been given"]);
+        refused(resident.set(field!(Sum, last.value), 1), &["not been given"]);
+
+        let (mut out, one) = (context.buffer(2)?, || Term { scale: 1, value: 1 });
+        resident.store(Sum {
+            terms: std::array::from_fn(|_| one()),
+            last: one(),
+            note: 0,
+            out: out.view_mut(),
+        })?;
+        resident.launch(&queue, 1)?;
+        resident.set(field!(Sum, terms).at(0)?, Term { scale: 2, value: 10 })?;
+        resident.set(field!(Sum, terms).at(800)?.then(field!(Term, scale)), 101)?;
+        resident.set(field!(Sum, last.value), 1001)?;
+        resident.set(field!(Sum, out), out.view_mut().range(1..)?)?;
+        refused(resident.set(field!(Sum, note), 1), &["`note` is not sent"]);
+        refused(field!(Sum, terms).at(1500), &["1500"]);
+        resident.launch(&queue, 1)?;
+        assert_eq!(out.to_vec()?, [1501, 1501 + 19 + 100 + 1000]);
+    }
+    Ok(())
+}
+
+fn views_can_be_swapped_but_not_aliased(context: &Context) -> Outcome {
+    for options in both_transports(Options::new()) {
+        let (resident, queue) = (Mixer::with(context, options)?.0.resident()?, context.queue()?);
+        let (mut x, mut y) = (context.buffer_from(&[1])?, context.buffer_from(&[2])?);
+        resident.store(Mix { from: Some(x.view()), to: y.view_mut(), salt: 0 })?;
+        resident.launch(&queue, 1)?;
+        resident.set(field!(Mix, from), Some(y.view()))?;
+        refused(resident.launch(&queue, 1), &["`from` overlaps", "`to`"]);
+        resident.set(field!(Mix, to), x.view_mut())?;
+        let mapped = x.map(..)?;
+        refused(resident.launch(&queue, 1), &["`to` is mapped"]);
+        drop(mapped);
+        resident.launch(&queue, 1)?;
+        assert_eq!([x.to_vec()?, y.to_vec()?], [[10], [7]]);
+    }
+    Ok(())
+}
+
+fn a_queued_launch_never_sees_a_later_change(context: &Context) -> Outcome {
+    let resident = Mixer::with(context, Options::new().staged())?.0.resident()?;
+    let (held, other) = (context.queue()?, context.queue()?);
+    let (mut x, mut y) = (context.buffer_from(&[0])?, context.buffer_from(&[0])?);
+    resident.store(Mix { from: None, to: x.view_mut(), salt: 1 })?;
+    resident.launch(&held, 1)?.wait()?;
+    let gate = Gate::close(&held, ())?;
+    resident.launch(&held, 1)?;
+    resident.set(field!(Mix, salt), 50)?;
+    resident.set(field!(Mix, to), y.view_mut())?;
+    resident.launch(&other, 1)?;
+    gate.open();
+    assert_eq!([x.to_vec()?, y.to_vec()?], [[4], [50]]);
+    Ok(())
+}
