@@ -7,6 +7,8 @@ mod builtin;
 pub(crate) mod c_name;
 mod description;
 mod device_copy;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
+mod masked;
 mod name;
 mod pointer;
 mod scalar;

@@ -16,11 +16,16 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
     out: *mut u8,
     sink: &mut impl Sink,
 ) {
-    if T::LAYOUT.plain {
+    if const { T::LAYOUT.plain } {
         // SAFETY: the caller vouches for both ranges, and a plain type has no byte to hide.
         unsafe { out.copy_from_nonoverlapping(values.cast(), len * size_of::<T>()) };
     } else {
-        for index in 0..len {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
+        // SAFETY: the caller vouches for both ranges.
+        let done = unsafe { super::masked::write_some(values, len, out) };
+        #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(miri))))]
+        let done = 0;
+        for index in done..len {
             let (value, out) = (values.wrapping_add(index), out.wrapping_add(index * size_of::<T>()));
             // SAFETY: element `index` lies in both of the caller's ranges.
             unsafe { T::write_parts(value, out, sink) };

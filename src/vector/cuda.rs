@@ -10,16 +10,16 @@ pub use super::{
     Ulong2, Ushort2, Ushort4,
 };
 
-vector!("Cuda" Char3: [i8; 3] as I8, align 1, x y z);
-vector!("Cuda" Uchar3: [u8; 3] as U8, align 1, x y z);
-vector!("Cuda" Short3: [i16; 3] as I16, align 2, x y z);
-vector!("Cuda" Ushort3: [u16; 3] as U16, align 2, x y z);
-vector!("Cuda" Int3: [i32; 3] as I32, align 4, x y z);
-vector!("Cuda" Uint3: [u32; 3] as U32, align 4, x y z);
-vector!("Cuda" Long3: [i64; 3] as I64, align 8, x y z);
-vector!("Cuda" Ulong3: [u64; 3] as U64, align 8, x y z);
-vector!("Cuda" Float3: [f32; 3] as F32, align 4, x y z);
-vector!("Cuda" Double3: [f64; 3] as F64, align 8, x y z);
-vector!("Cuda" Long4: [i64; 4] as I64, align 16, x y z w);
-vector!("Cuda" Ulong4: [u64; 4] as U64, align 16, x y z w);
-vector!("Cuda" Double4: [f64; 4] as F64, align 16, x y z w);
+vector!("Cuda" Char3: [i8; 3] as I8, (x y z));
+vector!("Cuda" Uchar3: [u8; 3] as U8, (x y z));
+vector!("Cuda" Short3: [i16; 3] as I16, (x y z));
+vector!("Cuda" Ushort3: [u16; 3] as U16, (x y z));
+vector!("Cuda" Int3: [i32; 3] as I32, (x y z));
+vector!("Cuda" Uint3: [u32; 3] as U32, (x y z));
+vector!("Cuda" Long3: [i64; 3] as I64, (x y z));
+vector!("Cuda" Ulong3: [u64; 3] as U64, (x y z));
+vector!("Cuda" Float3: [f32; 3] as F32, (x y z));
+vector!("Cuda" Double3: [f64; 3] as F64, (x y z));
+vector!("Cuda" Long4: [i64; 4] as I64, align 16, (x y z w));
+vector!("Cuda" Ulong4: [u64; 4] as U64, align 16, (x y z w));
+vector!("Cuda" Double4: [f64; 4] as F64, align 16, (x y z w));

@@ -1,12 +1,12 @@
 /// Defines a vector type of `$N` lanes. `$prefix` goes before its name in C, and `$spare` only takes room.
 macro_rules! vector {
     (
-        $prefix:literal $Vector:ident: [$T:ty; $N:literal] as $scalar:ident, align $align:literal,
-        $($lane:ident)* $(; $spare:ident)?
+        $prefix:literal $Vector:ident: [$T:ty; $N:literal] as $scalar:ident, $(align $align:literal,)?
+        ($($lane:ident)* $(; $spare:ident)?)
     ) => {
-        #[doc = concat!($N, " lanes of `", stringify!($T), "`, with an alignment of ", $align, ".")]
+        #[doc = concat!($N, " lanes of `", stringify!($T), "`", $(", with an alignment of ", $align,)? ".")]
         #[derive(Clone, Copy, Default)]
-        #[repr(C, align($align))]
+        #[repr(C $(, align($align))?)]
         pub struct $Vector {
             $(#[doc = concat!("The lane that C calls `", stringify!($lane), "`.")] pub $lane: $T,)*
             $($spare: $T,)?
@@ -48,7 +48,6 @@ macro_rules! vector {
         }
 
         impl core::fmt::Debug for $Vector {
-            #[inline]
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 f.debug_tuple(stringify!($Vector)).field(&self.to_array()).finish()
             }

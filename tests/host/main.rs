@@ -1,0 +1,15 @@
+//! Tests that need no driver.
+
+mod declare;
+mod defined_bytes;
+mod drops;
+mod layouts;
+mod round_trip;
+mod unpack;
+mod zoo;
+
+use devcopy::{ArgBlock, DeviceCopy};
+
+fn packed<T: DeviceCopy>(value: &T) -> Vec<u8> {
+    ArgBlock::new().pack(value).as_bytes().to_vec()
+}
