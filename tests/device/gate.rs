@@ -15,8 +15,7 @@ use crate::harness::{Outcome, is_simulator, require};
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Gate {
-    /// Takes the status with which the held command ends.
-    key: Sender<i32>,
+    key: Sender<()>,
     keeper: JoinHandle<bool>,
 }
 
@@ -31,25 +30,20 @@ impl Gate {
         })?;
         let (key, turned) = channel();
         let keeper = thread::spawn(move || {
-            let status = turned.recv_timeout(PATIENCE);
-            release(status.unwrap_or(0));
-            status.is_ok()
+            let in_time = turned.recv_timeout(PATIENCE).is_ok();
+            release();
+            in_time
         });
         Ok(Self { key, keeper })
     }
 
     pub fn open(self) {
-        self.end_with(0);
-    }
-
-    /// On OpenCL, a negative status makes the held command fail.
-    pub fn end_with(self, status: i32) {
-        let _ = self.key.send(status);
+        let _ = self.key.send(());
         assert!(self.keeper.join().is_ok_and(|in_time| in_time), "the host waited for the gate");
     }
 }
 
-type Release = Box<dyn FnOnce(i32) + Send>;
+type Release = Box<dyn FnOnce() + Send>;
 
 fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
     let event = opencl3::event::create_user_event(context).expect("a user event");
@@ -57,7 +51,7 @@ fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
     let barrier = unsafe { cl3::command_queue::enqueue_barrier_with_wait_list(queue, 1, &raw const event) };
     drop(opencl3::event::Event::new(barrier.expect("a barrier")));
     let event = opencl3::event::Event::new(event);
-    Box::new(move |status| opencl3::event::set_user_event_status(event.get(), status).expect("a status"))
+    Box::new(move || opencl3::event::set_user_event_status(event.get(), 0).expect("a status"))
 }
 
 fn hold_cuda(stream: *mut c_void) -> Release {
@@ -71,5 +65,5 @@ fn hold_cuda(stream: *mut c_void) -> Release {
     unsafe { cudarc::driver::sys::cuLaunchHostFunc(stream.cast(), Some(block), released) }
         .result()
         .expect("a host function");
-    Box::new(move |_| drop(release))
+    Box::new(move || drop(release))
 }

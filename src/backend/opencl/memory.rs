@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use opencl3::error_codes::{
-    CL_INVALID_BUFFER_SIZE, CL_MAP_FAILURE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
-    CL_OUT_OF_RESOURCES,
+    CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE, CL_MAP_FAILURE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+    CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
 };
 use opencl3::memory::{
     CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER,
@@ -178,7 +178,8 @@ unsafe impl Memories for OpenCl {
         // SAFETY: the caller vouches for the range.
         let status =
             unsafe { migrate(queue.0, host_pointer(address).cast(), bytes, 0, 0, null(), null_mut()) };
-        check("clEnqueueMigrateMemINTEL", status)
+        // Intel's CPU runtime, which has nowhere to move memory to, refuses the flags for a prefetch.
+        unless(&[CL_INVALID_VALUE], check("clEnqueueMigrateMemINTEL", status)).map(drop)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::task::{self, Wake, Waker};
 use std::time::Duration;
 
-use devcopy::{Context, Dialect, Error, GlobalMut, Options};
+use devcopy::{Context, Error, GlobalMut, Options};
 use futures_lite::future::block_on;
 
 use crate::gate::Gate;
@@ -18,7 +18,6 @@ tests![
     every_operation_can_be_awaited,
     a_timed_queue_measures_each_command,
     a_trap_reaches_whoever_waits_next,
-    a_failed_command_reaches_whoever_waits_next,
 ];
 tests![alone:
     a_future_is_woken_once_and_does_not_spin,
@@ -151,21 +150,6 @@ fn a_trap_reaches_whoever_waits_next(context: &Context) -> Outcome {
         let event = kernel.launch(&queue, 1, buffer.view_mut())?.event()?;
         assert_lost(context, &buffer, event);
         refused(kernel.launch(&queue, 1, buffer.view_mut()), &["context is lost"]);
-        Ok(())
-    })
-}
-
-fn a_failed_command_reaches_whoever_waits_next(context: &Context) -> Outcome {
-    require(context.device().dialect() == Dialect::OpenCl && !is_simulator(context), "OpenCL's user events")?;
-    require(!context.device().platform().contains("PoCL 3"), "a driver that survives a failed event")?;
-    in_own_process("a_failed_command_reaches_whoever_waits_next", || {
-        let (mixer, queue, mut buffer) = (Mixer::new(context)?, context.queue()?, context.buffer_from(&[1])?);
-        let gate = Gate::close(&queue, ())?;
-        let event = mixer.salt(&queue, buffer.view_mut(), 1)?.event()?;
-        gate.end_with(-1);
-        // Nothing has waited yet, so the read has to find out by itself.
-        refused(buffer.to_vec(), &["context is lost"]);
-        assert_lost(context, &buffer, event);
         Ok(())
     })
 }

@@ -1,0 +1,62 @@
+//! What a launch costs, beside the raw driver and other crates.
+//!
+//! `launch FOLDER [SECTION...]` runs on the device that `DEVCOPY_DEVICE` names, and writes
+//! `launch.json` and `launch.svg` to the folder.
+
+mod kernels;
+mod latency;
+mod packing;
+mod peers;
+mod plot;
+mod prepared;
+mod views;
+
+use std::fs;
+use std::path::PathBuf;
+
+use devcopy::Context;
+use devcopy_bench::{Report, Result};
+
+type Section = fn(&Context, &mut Report) -> Result;
+
+const SECTIONS: &[(&str, Section)] = &[
+    ("latency", latency::run),
+    ("rereading", latency::rereading),
+    ("views", views::run),
+    ("replay", prepared::replay),
+    ("resident", prepared::resident),
+    ("offsets", kernels::offsets),
+    ("adam", kernels::adam),
+    ("transfers", kernels::transfers),
+    ("packing", packing::run),
+];
+
+fn main() -> Result {
+    let mut arguments = std::env::args().skip(1);
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    let usage = || format!("usage: launch FOLDER [{}]...", names.join("|"));
+    let folder = PathBuf::from(arguments.next().ok_or_else(usage)?);
+    let wanted: Vec<_> = arguments.collect();
+    if !wanted.iter().all(|name| names.contains(&&**name)) {
+        return Err(usage().into());
+    }
+    fs::create_dir_all(&folder)?;
+
+    let (context, mut report) = (Context::new()?, Report::default());
+    let device = format!("{} [{}]", context.device(), context.device().platform());
+    println!("{device}");
+    let chosen: Vec<_> = SECTIONS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
+        .collect();
+    for (done, (name, section)) in chosen.iter().enumerate() {
+        eprintln!("[{}/{}] {name}", done + 1, chosen.len());
+        section(&context, &mut report)?;
+    }
+    fs::write(folder.join("launch.json"), format!("{:#}\n", report.to_json(&device)))?;
+    plot::draw(
+        &report,
+        &format!("{}, {}", context.device().name(), context.device().dialect()),
+        &folder.join("launch.svg"),
+    )
+}

@@ -1,0 +1,66 @@
+//! The cost of a launch against the size of its arguments.
+
+use std::path::Path;
+
+use devcopy_bench::{Report, Result, Row, Timing};
+use plotters::prelude::*;
+
+/// Colours that stay apart for readers who confuse red and green.
+const COLOURS: [RGBColor; 5] = [
+    RGBColor(90, 90, 90),
+    RGBColor(0, 114, 178),
+    RGBColor(0, 158, 115),
+    RGBColor(230, 159, 0),
+    RGBColor(204, 121, 167),
+];
+
+pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
+    let rows: Vec<&Row> =
+        report.rows.iter().filter(|row| row.case == "launch" && row.timing == Timing::Batch).collect();
+    let Some(first) = rows.first() else { return Ok(()) };
+    let micros = || rows.iter().map(|row| row.micros.median());
+    let (least, most) = (micros().fold(f64::MAX, f64::min), micros().fold(0.0, f64::max));
+    let ticks = (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10_f64.powi(power)));
+    let (low, high) = (least / 1.6, most * 1.3);
+    let ticks: Vec<_> = ticks.filter(|tick| (low..high).contains(tick)).collect();
+    let sizes = (3..=10).map(|power| 4_f64.powi(power)).collect();
+
+    let area = SVGBackend::new(path, (760, 400)).into_drawing_area();
+    area.fill(&WHITE)?;
+    let mut chart = ChartBuilder::on(&area)
+        .caption(format!("Cost of a launch ({title})"), ("sans-serif", 20))
+        .margin(14)
+        .x_label_area_size(44)
+        .y_label_area_size(52)
+        .build_cartesian_2d(
+            (40.0..1.3e6).log_scale().with_key_points(sizes),
+            (low..high).log_scale().with_key_points(ticks),
+        )?;
+    let size = |bytes: &f64| match *bytes as usize {
+        bytes @ ..1024 => format!("{bytes} B"),
+        bytes @ ..0x10_0000 => format!("{} KiB", bytes >> 10),
+        bytes => format!("{} MiB", bytes >> 20),
+    };
+    let mut mesh = chart.configure_mesh();
+    mesh.x_desc("size of the arguments").y_desc("µs a launch, back to back").label_style(("sans-serif", 15));
+    mesh.x_label_formatter(&size)
+        .y_label_formatter(&|micros| format!("{micros}"))
+        .bold_line_style(BLACK.mix(0.1))
+        .draw()?;
+
+    let rivals = rows.iter().filter(|row| row.bytes == first.bytes).map(|row| row.rival);
+    for (rival, colour) in rivals.zip(COLOURS) {
+        let style = colour.stroke_width(if rival.starts_with("devcopy") { 3 } else { 2 });
+        let points =
+            rows.iter().filter(|row| row.rival == rival).map(|row| (row.bytes as f64, row.micros.median()));
+        let line = chart.draw_series(LineSeries::new(points, style))?;
+        line.label(rival).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+    }
+    let mut legend = chart.configure_series_labels();
+    legend
+        .position(SeriesLabelPosition::UpperLeft)
+        .background_style(WHITE)
+        .label_font(("sans-serif", 15))
+        .draw()?;
+    Ok(area.present()?)
+}

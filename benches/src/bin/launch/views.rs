@@ -1,0 +1,82 @@
+//! What each view adds to a launch.
+
+use std::hint::black_box;
+
+use devcopy::{Buffer, Context, DeviceCopy, Dialect, Global, GlobalMut, Kernel, MemoryKind, usm};
+use devcopy_bench::{Raw, Report, Result, Rival, Timing};
+
+use crate::latency::Plain;
+use crate::peers::cudarc_with_four_buffers;
+
+#[derive(DeviceCopy)]
+#[repr(C)]
+struct Four<'a>([Global<'a, f32>; 2], [GlobalMut<'a, f32>; 2]);
+
+fn idle<F: DeviceCopy>(context: &Context) -> Result<Kernel<F>> {
+    // SAFETY: it does nothing.
+    Ok(unsafe { Kernel::functor(context, "DEVCOPY_KERNEL(run) { DEVCOPY_FUNCTOR(f); }", "run") }?)
+}
+
+fn four_buffers<'a>(
+    name: &'static str,
+    queue: &'a devcopy::Queue,
+    buffer: impl Fn() -> devcopy::Result<Buffer<f32>>,
+) -> Result<Rival<'a>> {
+    let (kernel, a, b, mut c, mut d) =
+        (idle::<Four>(queue.context())?, buffer()?, buffer()?, buffer()?, buffer()?);
+    let work = move || {
+        Ok(kernel.launch(queue, 256, Four([a.view(), b.view()], [c.view_mut(), d.view_mut()])).map(drop)?)
+    };
+    Ok(Rival::on(name, queue, work))
+}
+
+pub fn run(context: &Context, report: &mut Report) -> Result {
+    let source =
+        "KERNEL void run(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, GLOBAL float *d) {}";
+    let (raw, queue) = (Raw::new(context)?, context.queue()?);
+    let (kernel, memory) = (raw.kernel(source)?, || raw.memory(&[0; 4]));
+    let [a, b, c, d] = [memory()?, memory()?, memory()?, memory()?];
+    // SAFETY: these are the kernel's parameters, and it does nothing.
+    let mut rivals = vec![Rival::new(
+        "raw driver",
+        || unsafe { raw.launch(kernel, 1, [&a, &b, &c, &d]) },
+        || raw.finish(),
+    )];
+    rivals.push(four_buffers("devcopy", &queue, || context.buffer(1))?);
+    if context.device().memory(MemoryKind::Shared).is_some() {
+        rivals.push(four_buffers("devcopy, shared USM", &queue, || {
+            Ok(context.usm(usm::Shared).zeroed(1)?.into_buffer())
+        })?);
+    }
+    if context.device().dialect() == Dialect::Cuda {
+        rivals.extend([
+            cudarc_with_four_buffers(context, source, true)?,
+            cudarc_with_four_buffers(context, source, false)?,
+        ]);
+    }
+    report.race("four buffers", size_of::<Four>(), Timing::Batch, 200, &mut rivals)?;
+    if context.device().has_shared_pointers() {
+        many::<644>(context, report)?;
+        many::<6440>(context, report)?;
+    }
+    Ok(())
+}
+
+/// An empty range does all of devcopy's work for each view, and none of the driver's.
+fn many<const VIEWS: usize>(context: &Context, report: &mut Report) -> Result {
+    let mut buffers =
+        (0..2 * VIEWS).map(|_| context.buffer::<f32>(1)).collect::<devcopy::Result<Vec<_>>>()?;
+    let mut views = buffers.iter_mut().map(Buffer::view_mut);
+    let mut functor = || Box::new(std::array::from_fn(|_| views.next().expect("there are twice as many")));
+    let (mut whole, mut empty) = (functor(), functor());
+    let (kernel, queue) = (idle::<[GlobalMut<f32>; VIEWS]>(context)?, context.queue()?);
+    let (raw, plain) = (Raw::new(context)?, Plain::new(context, 3 * VIEWS - 5));
+    let mut rivals = vec![
+        plain.rival(&raw, 1)?,
+        Rival::on("devcopy", &queue, || Ok(kernel.launch(&queue, 256, black_box(&mut *whole)).map(drop)?)),
+        Rival::on("devcopy, empty range", &queue, || {
+            Ok(kernel.launch(&queue, 0, black_box(&mut *empty)).map(drop)?)
+        }),
+    ];
+    report.race(&format!("{VIEWS} views"), 24 * VIEWS, Timing::Batch, 32_200 / VIEWS, &mut rivals)
+}
