@@ -1,7 +1,7 @@
 //! Emits the `DeviceCopy` impl: a description, and one call per sent field.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Data, Generics, parse_quote};
 
@@ -93,12 +93,26 @@ fn write_enum(model: &Model<'_>) -> TokenStream {
             __tag if __tag == const { #krate::__private::tag_of(<Self as #krate::DeviceCopy>::LAYOUT, #number) } => { #write }
         }
     });
+    let reads = mark_as_read(model);
     quote! {
+        #reads
         match unsafe { #krate::__private::write_tag(__this, __out) } {
             #(#arms)*
             _ => { #last }
         }
     }
+}
+
+/// A closure that is never called. Without it, rustc takes fields that only a kernel reads for dead code.
+fn mark_as_read(model: &Model<'_>) -> TokenStream {
+    let arms = model.variants.iter().map(|Variant { ident, fields, .. }| {
+        let bindings = fields.iter().filter(|field| !field.ignored).map(|Field { member, index, .. }| {
+            let binding = format_ident!("__field{index}");
+            quote!(#member: #binding)
+        });
+        quote!(Self::#ident { #(#bindings,)* .. } => {})
+    });
+    quote!(let _ = |__value: &Self| match __value { #(#arms)* };)
 }
 
 fn check_union(model: &Model<'_>) -> TokenStream {
