@@ -24,7 +24,8 @@ pub use declare::*;
 pub use devcopy_derive::{DeviceCopy, Unpack};
 pub use layout::{DeviceCopy, DevicePtr, DevicePtrMut};
 pub use pack::{
-    ArgBlock, DeviceOption, HostOnly, Packed, Unpack, UnpackError, ViaBytemuck, ViaZerocopy, unpack,
+    ArgBlock, DeviceOption, HostOnly, OffsetError, Packed, Unpack, UnpackError, ViaBytemuck, ViaZerocopy,
+    unpack,
 };
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use runtime::*;

@@ -47,6 +47,23 @@ impl ArgBlock {
         self.extend(slice::from_ref(value), &mut Untracked::default())
     }
 
+    /// Appends `value` at `offset`, which need not be aligned, with zeros before it.
+    ///
+    /// This lays out a CUDA parameter list. Take the offsets from `cuFuncGetParamInfo`: for
+    /// parameters aligned to more than 16 they are not those that [`push`](Self::push) would choose.
+    ///
+    /// # Errors
+    ///
+    /// If the block already reaches past `offset`, or `offset` is past 1 MiB.
+    #[inline]
+    pub fn push_at<T: DeviceCopy>(&mut self, offset: usize, value: &T) -> Result<(), OffsetError> {
+        if !(self.len..=MOST_OFFSET).contains(&offset) {
+            return Err(OffsetError { offset, len: self.len });
+        }
+        self.extend_at(offset, slice::from_ref(value), &mut Untracked::default());
+        Ok(())
+    }
+
     /// Replaces the contents with `value`, and lends them as something of `T`'s size and alignment.
     ///
     /// This suits driver APIs that take an argument by reference and measure it themselves.
@@ -81,6 +98,13 @@ impl ArgBlock {
     #[inline]
     pub(crate) fn extend<T: DeviceCopy>(&mut self, values: &[T], sink: &mut impl Sink) -> usize {
         let offset = self.len.next_multiple_of(align_of::<T>());
+        self.extend_at(offset, values, sink);
+        offset
+    }
+
+    /// `offset` is no less than the length.
+    #[inline]
+    fn extend_at<T: DeviceCopy>(&mut self, offset: usize, values: &[T], sink: &mut impl Sink) {
         let end = offset.saturating_add(size_of_val(values));
         self.reserve(end, align_of::<T>());
         let start = self.start.as_ptr();
@@ -91,7 +115,6 @@ impl ArgBlock {
         // SAFETY: `values` is borrowed, and the storage is ours alone and reaches to `end`.
         unsafe { write_values(values.as_ptr(), values.len(), start.wrapping_add(offset), sink) };
         self.len = end;
-        offset
     }
 
     /// Makes the storage at least `size` bytes long, and aligned to `align`.
@@ -135,6 +158,20 @@ impl fmt::Debug for ArgBlock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ArgBlock").field("len", &self.len).finish_non_exhaustive()
     }
+}
+
+/// No driver takes parameters that reach this far.
+const MOST_OFFSET: usize = 1 << 20;
+
+/// Why [`ArgBlock::push_at`] refused an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "offset {offset} is not between {len}, where the block ends, and {MOST_OFFSET}: push parameters in order, \
+     each with the size that the kernel gives it"
+)]
+pub struct OffsetError {
+    offset: usize,
+    len: usize,
 }
 
 /// The sink for bytes that no launch will look after. It only lays out group memory.

@@ -3,14 +3,16 @@
 mod block;
 mod bridge;
 mod builtin;
+#[cfg(feature = "cuda")]
+mod cudarc;
 pub(crate) mod derived;
 mod host_only;
 mod option;
 mod packed;
 mod unpack;
 
-pub use block::ArgBlock;
 pub(crate) use block::Untracked;
+pub use block::{ArgBlock, OffsetError};
 pub use bridge::{ViaBytemuck, ViaZerocopy};
 pub use host_only::HostOnly;
 pub use option::DeviceOption;

@@ -137,3 +137,15 @@ fn gaps_between_values() {
     );
     assert_eq!(block.as_bytes(), [1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 3, 0, 4, 0]);
 }
+
+#[test]
+fn gaps_before_a_stated_offset() {
+    let mut block = ArgBlock::new();
+    block.push(&1_u8);
+    assert_eq!(block.push_at(3, &*fresh(Padded { small: 2, wide: 3 })), Ok(()));
+    for offset in [10, usize::MAX] {
+        let error = block.push_at(offset, &4_u8).unwrap_err().to_string();
+        assert!(error.starts_with(&format!("offset {offset} is not between 11,")), "{error}");
+    }
+    assert_eq!(block.as_bytes(), [1, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
+}
