@@ -106,6 +106,21 @@ impl<'a> Raw<'a> {
         Ok(cudarc::nvrtc::compile_ptx_with_opts(source, options)?)
     }
 
+    /// Tells `kernel` of the allocations that it may reach, on a driver that has to be told.
+    pub fn list(&self, kernel: RawKernel, addresses: &[u64]) -> Result {
+        let device = || Self::opencl_device(self.context).map(opencl3::device::Device::new);
+        match self.opencl {
+            Some(api)
+                if !addresses.is_empty()
+                    && !device()?.extensions()?.contains("cl_intel_unified_shared_memory") =>
+            {
+                let (what, list) = (cl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS, addresses.as_ptr().cast());
+                status(api.clSetKernelExecInfo(kernel.0, what, size_of_val(addresses), list))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Device memory that holds `bytes`.
     pub fn memory(&self, bytes: &[u8]) -> Result<RawMemory> {
         let memory = match self.opencl {

@@ -65,12 +65,6 @@ pub(crate) unsafe trait Memories {
         bytes: usize,
         blocking: bool,
     ) -> Result<()>;
-    /// Like a copy that does not block, from pinned memory, but tuned for a kernel that follows at once.
-    /// Both places are aligned to 16 bytes, and may be touched up to the next multiple of 16.
-    unsafe fn stage(&self, queue: RawQueue, to: Place, from: Place, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise covers that of a copy.
-        unsafe { self.copy(queue, to, from, bytes, false) }
-    }
     /// The range is device memory, in bounds and not empty. It and its start are multiples of the
     /// pattern, which has 1, 2 or 4 bytes.
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;
@@ -103,10 +97,12 @@ pub(crate) unsafe trait Kernels {
 ///
 /// A graph runs its nodes in order, and an update does not reach launches that are already queued.
 pub(crate) unsafe trait Graphs {
+    /// Whether a graph may hold a [`Node::Stage`].
+    fn can_stage(&self) -> bool;
     /// There is a node, and each is as a launch or a copy must be.
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph>;
-    /// Node `index` is a launch of the same kernel.
-    unsafe fn update_graph(&self, graph: RawGraph, index: usize, launch: &Launch<'_>) -> Result<()>;
+    /// Node `index` is of the same sort as `node`, which is no copy. Its kernel is still alive.
+    unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()>;
     /// Running each node is sound, and its memory lives until it has run.
     unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()>;
     /// Launches that are queued still run.

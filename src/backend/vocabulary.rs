@@ -134,6 +134,7 @@ pub(crate) enum Arg {
 // SAFETY: an `Arg` is only read, during the call that it is given to.
 unsafe impl Send for Arg {}
 
+#[derive(Clone, Copy)]
 pub(crate) struct Launch<'a> {
     pub kernel: RawKernel,
     #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "CUDA always has three"))]
@@ -149,5 +150,16 @@ pub(crate) struct Launch<'a> {
 /// One command of a graph.
 pub(crate) enum Node<'a> {
     Launch(Launch<'a>),
-    Copy { to: Place, from: Place, bytes: usize },
+    Copy {
+        to: Place,
+        from: Place,
+        bytes: usize,
+    },
+    /// A copy from pinned memory that is tuned for a launch that follows. Both places are aligned to
+    /// 16 bytes, and may be touched up to the next multiple of 16.
+    Stage {
+        to: Place,
+        from: Place,
+        bytes: usize,
+    },
 }

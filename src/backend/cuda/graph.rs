@@ -43,18 +43,27 @@ struct KernelNode {
     extra: *mut *mut c_void,
 }
 
-/// Calls `with` on the node for `launch`, which is valid for that call.
-#[inline]
-fn with_kernel_node<R>(launch: &Launch<'_>, with: impl FnOnce(*const KernelNode) -> R) -> R {
-    let mut parameters = Parameters::new();
-    with(&KernelNode {
-        function: launch.kernel.0,
-        groups: launch.groups.map(|count| count as u32),
-        group: launch.group.map(|count| count as u32),
-        shared: gather(launch.args, &mut parameters),
-        parameters: parameters.as_mut_ptr(),
-        extra: null_mut(),
-    })
+impl Cuda {
+    /// Calls `with` on the driver's form of `node`, which is no copy. That is valid for the call.
+    #[inline]
+    fn with_kernel_node<R>(&self, node: &Node<'_>, with: impl FnOnce(*const KernelNode) -> R) -> R {
+        let of_launch = |launch: &Launch<'_>| {
+            let mut parameters = Parameters::new();
+            with(&KernelNode {
+                function: launch.kernel.0,
+                groups: launch.groups.map(|count| count as u32),
+                group: launch.group.map(|count| count as u32),
+                shared: gather(launch.args, &mut parameters),
+                parameters: parameters.as_mut_ptr(),
+                extra: null_mut(),
+            })
+        };
+        match (node, &self.stager) {
+            (Node::Launch(launch), _) => of_launch(launch),
+            (&Node::Stage { to, from, bytes }, Some(stager)) => stager.launch(to, from, bytes, of_launch),
+            _ => unreachable!("the node is no kernel"),
+        }
+    }
 }
 
 fn copy_node(to: Place, from: Place, bytes: usize) -> CUDA_MEMCPY3D {
@@ -89,6 +98,10 @@ fn copy_node(to: Place, from: Place, bytes: usize) -> CUDA_MEMCPY3D {
 
 // SAFETY: each node depends on the one before it, and CUDA applies an update only to later launches.
 unsafe impl Graphs for Cuda {
+    fn can_stage(&self) -> bool {
+        self.stager.is_some()
+    }
+
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph> {
         let (_entered, mut template) = (self.enter()?, null_mut());
         // SAFETY: the result has a place to go.
@@ -99,7 +112,7 @@ unsafe impl Graphs for Cuda {
             let (after, count) = graph.nodes.last().map_or((null(), 0), |last| (&raw const *last, 1));
             match node {
                 // SAFETY: that is the function's signature, and the caller vouches for the launch.
-                Node::Launch(launch) => with_kernel_node(launch, |node| unsafe {
+                Node::Launch(_) | Node::Stage { .. } => self.with_kernel_node(node, |node| unsafe {
                     cu_by_name!(cuGraphAddKernelNode(
                         &raw mut added => *mut CUgraphNode, template => CUgraph,
                         after => *const CUgraphNode, count => usize, node => *const KernelNode,
@@ -124,12 +137,12 @@ unsafe impl Graphs for Cuda {
         Ok(RawGraph(Box::into_raw(Box::new(graph)).cast()))
     }
 
-    unsafe fn update_graph(&self, graph: RawGraph, index: usize, launch: &Launch<'_>) -> Result<()> {
+    unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: `create_graph` leaked this box, and it is alive.
         let graph = unsafe { &*graph.0.cast::<Graph>() };
         // SAFETY: that is the function's signature, and the caller vouches for the launch.
-        with_kernel_node(launch, |node| unsafe {
+        self.with_kernel_node(node, |node| unsafe {
             cu_by_name!(cuGraphExecKernelNodeSetParams(
                 graph.instance => CUgraphExec, graph.nodes[index] => CUgraphNode, node => *const KernelNode,
             ))

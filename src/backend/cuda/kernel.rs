@@ -10,7 +10,13 @@ use smallvec::SmallVec;
 use super::Cuda;
 use super::api::{cu, unless};
 use crate::backend::{Arg, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+const WRONG_CONTEXT: [i32; 3] = [
+    CUresult::CUDA_ERROR_INVALID_CONTEXT as i32,
+    CUresult::CUDA_ERROR_INVALID_HANDLE as i32,
+    CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED as i32,
+];
 
 /// A pointer to each parameter's value.
 pub(super) type Parameters = SmallVec<[*mut c_void; 64]>;
@@ -59,14 +65,22 @@ unsafe impl Kernels for Cuda {
     }
 
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
-        let _entered = self.enter()?;
         let mut parameters = Parameters::new();
         let shared = gather(launch.args, &mut parameters);
         let ([gx, gy, gz], [x, y, z]) = (launch.groups.map(|n| n as u32), launch.group.map(|n| n as u32));
         let (function, stream, parameters) =
             (launch.kernel.0.cast(), queue.0.cast(), parameters.as_mut_ptr());
         // SAFETY: there is a pointer for each parameter, and the caller vouches for running the kernel.
-        unsafe { cu!(cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, parameters, null_mut())) }
+        let launch = || unsafe {
+            cu!(cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, parameters, null_mut()))
+        };
+        // The context is nearly always current, and the driver launches nothing if it needs to be and is not.
+        match launch() {
+            Err(Error::Driver { code, .. }) if WRONG_CONTEXT.contains(&code) => {
+                self.enter().and_then(|_entered| launch())
+            }
+            launched => launched,
+        }
     }
 }
 

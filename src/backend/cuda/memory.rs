@@ -72,11 +72,6 @@ unsafe impl Memories for Cuda {
         if blocking { unsafe { self.finish(queue) } } else { Ok(()) }
     }
 
-    unsafe fn stage(&self, queue: RawQueue, to: Place, from: Place, bytes: usize) -> Result<()> {
-        // SAFETY: the contract is the same.
-        unsafe { self.stage_by_kernel(queue, to, from, bytes) }
-    }
-
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {
         let _entered = self.enter()?;
         let (to, count, stream) = (address(to), bytes / pattern.len(), queue.0.cast());

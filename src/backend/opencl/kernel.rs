@@ -3,6 +3,7 @@
 use std::ffi::CString;
 use std::ptr::{from_ref, null, null_mut};
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
@@ -27,8 +28,15 @@ use crate::error::Result;
 struct Kernel {
     raw: cl_kernel,
     /// Arguments are state of the kernel object, so a launch holds this from the first to the enqueue.
-    /// It says whether the kernel has been given a list of SVM pointers.
-    listed: Mutex<bool>,
+    listed: Mutex<Listed>,
+}
+
+/// The SVM pointers that a kernel has been given. NVIDIA takes a microsecond for each.
+#[derive(Default)]
+struct Listed {
+    addresses: Vec<u64>,
+    /// The context's count of frees at the time. After another, an address may mean other memory.
+    frees: u64,
 }
 
 impl Drop for Kernel {
@@ -78,7 +86,7 @@ unsafe impl Kernels for OpenCl {
         // SAFETY: the program is built, and the name ends in a NUL.
         let created = unsafe { cl_new!(clCreateKernel(program.0, name.as_ptr())) };
         let Some(raw) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
-        let kernel = Kernel { raw, listed: Mutex::new(false) };
+        let kernel = Kernel { raw, listed: Mutex::default() };
         if self.usm.is_some() {
             for flag in INDIRECT_ACCESS {
                 // SAFETY: nobody else has the kernel yet, and each flag is a `cl_bool`.
@@ -126,11 +134,20 @@ unsafe impl Kernels for OpenCl {
             unsafe { self.set_arg(kernel.raw, index, arg, &mut parts) }?;
         }
         // A list cannot be emptied, and an old one may name memory that has been freed since.
-        if let Some(placeholder) = self.placeholder.filter(|_| *listed || !launch.addresses.is_empty()) {
+        if let Some(placeholder) =
+            self.placeholder.filter(|_| listed.addresses.len() + launch.addresses.len() > 0)
+        {
             let list = if launch.addresses.is_empty() { &[placeholder.address] } else { launch.addresses };
-            *listed = true;
-            // SAFETY: we hold the lock, and these are live SVM allocations.
-            unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, list) }?;
+            let frees = self.frees.load(Ordering::Acquire);
+            if listed.addresses != list || listed.frees != frees {
+                // After a failure the driver's list is not known, and no later one may be taken for it.
+                listed.frees = u64::MAX;
+                listed.addresses.clear();
+                listed.addresses.extend_from_slice(list);
+                // SAFETY: we hold the lock, and these are live SVM allocations.
+                unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, list) }?;
+                listed.frees = frees;
+            }
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
         let (axes, range, group) = (launch.dimensions as u32, range.as_ptr(), launch.group.as_ptr());

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::atomic::Ordering;
 
 use opencl3::error_codes::{
     CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE, CL_MAP_FAILURE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
@@ -63,6 +64,7 @@ unsafe impl Memories for OpenCl {
                 unsafe { (usm.free)(self.context, pointer) };
             }
             (Storage::Addressed(_), None) => {
+                self.frees.fetch_add(1, Ordering::Release);
                 // SAFETY: as above.
                 let _ = unsafe { call("clSVMFree", |api| api.clSVMFree(self.context, pointer).map(|_| 0)) };
             }

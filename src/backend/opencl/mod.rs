@@ -9,6 +9,7 @@ mod queue;
 mod usm;
 
 use std::ptr::{null, null_mut, with_exposed_provenance_mut};
+use std::sync::atomic::AtomicU64;
 
 pub(crate) use device::devices;
 use opencl3::device::Device;
@@ -28,6 +29,8 @@ pub(crate) struct OpenCl {
     service: RawQueue,
     /// With SVM, what a kernel lists when it reaches nothing.
     placeholder: Option<Memory>,
+    /// How many SVM allocations have been freed.
+    frees: AtomicU64,
 }
 
 // SAFETY: every OpenCL call is thread-safe except setting kernel arguments, which takes a lock here.
@@ -62,6 +65,7 @@ impl OpenCl {
             usm,
             service: RawQueue(null_mut()),
             placeholder: None,
+            frees: AtomicU64::new(0),
         };
         this.service = this.create_queue(0, false)?;
         if this.usm.is_none() && devices.iter().all(|info| info.support(MemoryKind::Device).is_some()) {

@@ -44,6 +44,7 @@ impl Context {
     /// # Errors
     ///
     /// Returns the slice if it is of another `CUcontext` or not aligned for `T`, or the wait fails.
+    #[expect(clippy::result_large_err, reason = "it gives the slice back")]
     pub fn adopt_cudarc_slice<T: DeviceCopy + AnyBitPattern>(
         &self,
         mut theirs: CudaSlice<T>,

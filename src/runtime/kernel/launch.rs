@@ -1,16 +1,17 @@
 //! The launch path: pack, order, enqueue. It allocates nothing once its vectors have grown.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::{mem, ptr, slice};
 
 use super::function::{Function, Parameter, Transport};
 use super::range::{Grid, Range};
 use crate::backend::{Arg, Launch, Place, RawObject, Storage};
-use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::memory::{Tracker, recycle};
-use crate::runtime::queue::{Command, Purpose, Slot, State, Use};
+use crate::runtime::queue::{Command, Purpose, Slot, Staged, State, Use};
 use crate::runtime::{Context, Queue, Queued};
 
 /// Memory that one queue's launches reuse.
@@ -37,7 +38,7 @@ impl Function {
     /// with this value over this range is sound.
     #[inline]
     pub(super) unsafe fn launch<'q, F: DeviceCopy>(
-        &self,
+        self: &Arc<Self>,
         queue: &'q Queue,
         range: Range,
         value: &mut F,
@@ -47,6 +48,9 @@ impl Function {
         let State { order, staging, scratch: Scratch { block, uses: spare, args } } = &mut *queue.lock();
         let mut submit = |arguments: Arguments<'_>, slot: Option<&Slot>| {
             self.gather(&arguments, &grid, args)?;
+            if let Some(slot) = slot {
+                args[0] = pointer_to(slot.place());
+            }
             let name = |at| self.name_of(at);
             let command =
                 Command { uses: arguments.uses, name: &name, list: self.lists_addresses, unborrowed: false };
@@ -54,13 +58,16 @@ impl Function {
                 if grid.is_empty() {
                     return Ok(());
                 }
-                if let Some(slot) = slot {
-                    // SAFETY: the slot's uses are among the command's, and it holds an `F`.
-                    args[0] = pointer_to(unsafe { slot.send(lane, size_of::<F>().max(1)) }?);
+                let (launch, group_bytes) = (self.call(&grid, args, addresses), arguments.group_bytes);
+                match slot {
+                    // SAFETY: the arguments follow the kernel's parameters, their memory is among the
+                    // command's uses, and the caller vouches for the rest.
+                    None => unsafe { lane.link.driver.launch(lane.raw, &launch) },
+                    // SAFETY: as above. The slot's uses are among the command's, and it holds the value.
+                    Some(slot) => unsafe {
+                        slot.launch(lane, Staged { function: self, grid: &grid, group_bytes, launch })
+                    },
                 }
-                // SAFETY: the arguments follow the kernel's parameters, their memory is among the
-                // command's uses, and the caller vouches for the rest.
-                unsafe { lane.link.driver.launch(lane.raw, &self.call(&grid, args, addresses)) }
             })
         };
 
@@ -117,7 +124,7 @@ impl Function {
     #[inline]
     pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
-        if self.context().device().dialect() == Dialect::OpenCl && self.context().has_addresses() {
+        if self.context().0.has_objects.load(Ordering::Relaxed) {
             self.check_addresses(arguments.uses)?;
         }
         args.clear();

@@ -16,8 +16,8 @@ use crate::runtime::{Context, Queue};
 /// The largest alignment of any type or allocation.
 pub(crate) const MOST_ALIGN: usize = 1 << 16;
 
-/// The fields that a launch reads come first, so that they share two cache lines.
-#[repr(C, align(64))]
+/// A usual launch reads only the first cache line of `stamps`.
+#[repr(C)]
 pub(crate) struct Allocation {
     pub stamps: Stamps,
     pub context: Context,
@@ -167,7 +167,10 @@ impl Allocation {
     fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
         let Request { device, bytes, align, exclusive, lent, reaches, .. } = request;
         let allocation = Arc::new_cyclic(|this| Self {
-            stamps: Stamps::default(),
+            stamps: Stamps::new(
+                context.0.key,
+                if matches!(memory.storage, Storage::Addressed(_)) { memory.address } else { 0 },
+            ),
             context: context.clone(),
             device,
             captures: AtomicUsize::new(0),
@@ -181,6 +184,12 @@ impl Allocation {
             lent,
             this: this.clone(),
         });
+        if exclusive && context.devices().len() > 1 || !allocation.reaches.is_empty() {
+            allocation.stamps.set_unusual(true);
+        }
+        if matches!(allocation.origin, Origin::Driver) && context.has_addresses() {
+            context.0.has_objects.store(true, Ordering::Relaxed);
+        }
         context.0.heap.index.insert(&allocation);
         allocation
     }
@@ -204,9 +213,9 @@ impl Allocation {
         }
     }
 
-    /// A queue of its own, for a transfer that the user has named none for.
-    pub fn spare_queue(&self) -> Result<Queue> {
-        self.context.queue_builder().on(self.context.devices()[self.device]).build()
+    /// A queue for what the user has named none for.
+    pub fn service_queue(&self) -> Result<Queue> {
+        Queue::for_service(&self.context, self.device)
     }
 
     /// Blocks until the host may read the memory, or also write it.
@@ -238,6 +247,7 @@ impl Allocation {
     /// Counts a recording that takes hold of the allocation, or lets go.
     pub fn set_captured(&self, captured: bool) {
         count(&self.captures, captured);
+        self.stamps.set_unusual(captured);
     }
 
     /// Counts a map that opens or closes. After it opens, no replay that conflicts is queued.

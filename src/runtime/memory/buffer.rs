@@ -58,7 +58,7 @@ impl Context {
     /// As for [`buffer_from`](Self::buffer_from).
     pub fn buffer_filled<T: DeviceCopy>(&self, len: usize, value: &T) -> Result<Buffer<T>> {
         let mut buffer = Buffer::over(Allocation::new(self, Request::array::<T>(self, len)?)?);
-        buffer.allocation.spare_queue()?.fill(&mut buffer, value)?;
+        buffer.allocation.service_queue()?.fill(&mut buffer, value)?;
         Ok(buffer)
     }
 }
@@ -74,7 +74,7 @@ impl<T: DeviceCopy> Buffer<T> {
         T: Zeroable,
     {
         let buffer = Self::over(Allocation::new(context, request)?);
-        buffer.allocation.spare_queue()?.fill_pattern(buffer.region(), &[0])?;
+        buffer.allocation.service_queue()?.fill_pattern(buffer.region(), &[0])?;
         Ok(buffer)
     }
 

@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::Region;
-use crate::backend::Place;
+use crate::backend::{Place, lock};
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::{ArgBlock, Unpack, Untracked};
@@ -73,18 +73,18 @@ impl Region<'_> {
         if self.bytes == 0 {
             return Ok(());
         }
-        let (host, device) = (Place::Host(host), self.place());
-        let (to, from, used) =
-            if up { (device, host, self.writing()) } else { (host, device, self.reading()) };
-        self.allocation.spare_queue()?.submit(&[used], |lane| {
-            // SAFETY: the region is the submitted one. The caller vouches for the host's side, until this returns.
-            let copied = unsafe { lane.link.driver.copy(lane.raw, to, from, self.bytes, true) };
-            // The copy may have been queued, and only its wait have failed.
-            copied.or_else(|error| lane.finish().and(Err(error)))?;
-            lane.note_passed(lane.submitted() + 1);
-            Ok(())
-        })?;
-        Ok(())
+        // It has ended on return, so it needs no stamp. Only a replay could slip in before it.
+        let allocation = self.allocation;
+        let between_replays = allocation.is_captured().then(|| lock(&allocation.context.0.captured));
+        if between_replays.is_some() {
+            allocation.wait(up)?;
+        }
+        let (host, device, queue) = (Place::Host(host), self.place(), allocation.service_queue()?);
+        let ((to, from), lane) = (if up { (device, host) } else { (host, device) }, &queue.lanes[0]);
+        // SAFETY: the region is borrowed and idle, and the caller vouches for the host's side until this returns.
+        let copied = unsafe { lane.link.driver.copy(lane.raw, to, from, self.bytes, true) };
+        // The copy may have been queued, and only its wait have failed.
+        copied.or_else(|error| lane.finish().and(Err(error)))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::Context;
+use crate::runtime::queue::Use;
 
 /// An immutable array in device memory whose elements hold views: a ragged array, a list of tensors.
 ///
@@ -50,7 +51,7 @@ impl Context {
         let name =
             |at| format!("`elements[{}]{}`", at / size_of::<T>(), T::LAYOUT.path_to(at % size_of::<T>()));
         let mut reaches = BTreeMap::new();
-        for used in tracker.uses {
+        for used in tracker.uses.into_iter().flat_map(Use::with_reached) {
             let allocation = used.region.allocation;
             if allocation.context != *self {
                 return Err(Error::Foreign { what: name(used.at), owner: "context" });

@@ -57,16 +57,6 @@ impl<'a> Tracker<'a> {
         let allocation = self.context.0.heap.index.find(address).or_else(|| find_anywhere(address))?;
         Some(Arc::as_ptr(&allocation))
     }
-
-    #[cold]
-    fn add_reached(&mut self, table: &'a Allocation, at: usize) {
-        let reached = table.reaches.iter();
-        self.uses.extend(reached.map(|(allocation, writes)| Use {
-            region: allocation.whole(),
-            writes: *writes,
-            at,
-        }));
-    }
 }
 
 /// The tracker as a sink. Only values that are borrowed for `'a` are written through it.
@@ -87,9 +77,6 @@ impl Sink for Lent<'_, '_> {
             if owner.is_some() { bytes } else { allocation.start + allocation.bytes as u64 - address };
         let at = at.addr() - self.0.start;
         self.0.uses.push(Use { region: Region { allocation, address, bytes: bytes as usize }, writes, at });
-        if !allocation.reaches.is_empty() {
-            self.0.add_reached(allocation, at);
-        }
     }
 
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64 {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::lane::Owner;
 use super::order::Order;
 use super::staging::Staging;
-use super::{Command, Lane, Queued, Use};
+use super::{Command, Duty, Lane, Queued, Use};
 use crate::backend::{RawQueue, lock};
 use crate::error::Result;
 use crate::runtime::kernel::Scratch;
@@ -87,7 +87,8 @@ impl QueueBuilder<'_> {
         let (shared, device) = (&self.context.0, self.context.position(self.device)?);
         let mut lanes = Vec::new();
         for _ in 0..if self.out_of_order { Self::LANES } else { 1 } {
-            let lane = shared.lanes.lease(&shared.link, device, self.timed);
+            let lane =
+                shared.lanes.lease(&shared.link, device, if self.timed { Duty::Timed } else { Duty::Plain });
             lanes.push(lane.inspect_err(|_| shared.lanes.give_back(lanes.clone().into_iter()))?);
         }
         Ok(Queue::over(self.context, lanes))
@@ -98,6 +99,10 @@ impl Queue {
     /// A queue over another library's, which is in order and which `owner` keeps alive.
     pub(crate) fn adopted(context: &Context, raw: RawQueue, device: usize, owner: Owner) -> Self {
         Self::over(context, vec![context.0.lanes.adopt(&context.0.link, raw, device, owner)])
+    }
+
+    pub(crate) fn for_service(context: &Context, device: usize) -> Result<Self> {
+        Ok(Self::over(context, vec![context.0.lanes.lease(&context.0.link, device, Duty::Service)?]))
     }
 
     fn over(context: &Context, lanes: Vec<Arc<Lane>>) -> Self {

@@ -14,13 +14,24 @@ use crate::runtime::link::Link;
 
 pub(crate) type Owner = Box<dyn Any + Send + Sync>;
 
+/// What a lane is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Duty {
+    Plain,
+    Timed,
+    /// Filling new memory, and copies that block. These never wait for other work, so one lane serves all.
+    Service,
+    /// It is another library's queue.
+    Adopted,
+}
+
 pub(crate) struct Lane {
     pub link: Arc<Link>,
     pub raw: RawQueue,
     pub index: usize,
     pub device: usize,
-    pub timed: bool,
-    /// For a queue that is another library's, what keeps it alive.
+    pub duty: Duty,
+    /// What keeps an adopted queue alive.
     owner: Option<Owner>,
     /// The number of the last command given to the driver. Only the leaseholder writes it.
     submitted: AtomicU64,
@@ -67,7 +78,7 @@ impl Lane {
     pub fn mark(self: &Arc<Self>) -> Result<Marker> {
         let number = self.submitted();
         // SAFETY: the queue lives as long as the lane.
-        let raw = unsafe { self.link.driver.record(self.raw, self.timed) }?;
+        let raw = unsafe { self.link.driver.record(self.raw, self.duty == Duty::Timed) }?;
         Ok(Marker { lane: Arc::clone(self), raw, number })
     }
 
@@ -140,21 +151,17 @@ impl Lanes {
         Arc::clone(&lock(&self.0).all[index])
     }
 
-    pub fn lease(&self, link: &Arc<Link>, device: usize, timed: bool) -> Result<Arc<Lane>> {
+    pub fn lease(&self, link: &Arc<Link>, device: usize, duty: Duty) -> Result<Arc<Lane>> {
         let mut pool = lock(&self.0);
-        let fitting = || {
-            pool.spare
-                .iter()
-                .enumerate()
-                .filter(|(_, lane)| lane.owner.is_none() && (lane.device, lane.timed) == (device, timed))
-        };
-        let idle = fitting().find(|(_, lane)| lane.has_passed(lane.submitted()));
+        let fitting =
+            || pool.spare.iter().enumerate().filter(|(_, lane)| (lane.device, lane.duty) == (device, duty));
+        let idle = fitting().find(|(_, lane)| duty == Duty::Service || lane.has_passed(lane.submitted()));
         let oldest = || fitting().next().filter(|_| fitting().count() >= Self::MOST_BUSY);
         if let Some((position, _)) = idle.or_else(oldest) {
             return Ok(pool.spare.remove(position));
         }
-        let raw = link.driver.create_queue(device, timed)?;
-        Ok(pool.add(link, raw, device, timed, None))
+        let raw = link.driver.create_queue(device, duty == Duty::Timed)?;
+        Ok(pool.add(link, raw, device, duty, None))
     }
 
     /// A lane over another library's in-order queue, which `owner` keeps alive.
@@ -162,7 +169,7 @@ impl Lanes {
         let mut pool = lock(&self.0);
         match pool.spare.iter().position(|lane| lane.raw == raw) {
             Some(position) => pool.spare.remove(position),
-            None => pool.add(link, raw, device, false, Some(owner)),
+            None => pool.add(link, raw, device, Duty::Adopted, Some(owner)),
         }
     }
 
@@ -184,11 +191,11 @@ impl Pool {
         link: &Arc<Link>,
         raw: RawQueue,
         device: usize,
-        timed: bool,
+        duty: Duty,
         owner: Option<Owner>,
     ) -> Arc<Lane> {
         let (link, index, (submitted, completed)) = (Arc::clone(link), self.all.len(), Default::default());
-        self.all.push(Arc::new(Lane { link, raw, index, device, timed, owner, submitted, completed }));
+        self.all.push(Arc::new(Lane { link, raw, index, device, duty, owner, submitted, completed }));
         Arc::clone(&self.all[index])
     }
 }

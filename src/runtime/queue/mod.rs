@@ -1,5 +1,6 @@
 //! Queues, the ordering between them, and ways to wait.
 
+mod chain;
 mod download;
 mod event;
 mod handle;
@@ -11,11 +12,12 @@ mod stamps;
 mod transfer;
 mod waker;
 
+pub(crate) use chain::Staged;
 pub use download::Download;
 pub use event::{Event, Queued};
 pub(crate) use handle::State;
 pub use handle::{Queue, QueueBuilder};
-pub(crate) use lane::{Lane, Lanes, Marker};
+pub(crate) use lane::{Duty, Lane, Lanes, Marker};
 pub(crate) use order::{Command, Use};
 pub use scope::Scope;
 pub(crate) use staging::{Purpose, Slot};

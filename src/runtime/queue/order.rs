@@ -1,11 +1,11 @@
 //! The one door to the device. Every command is ordered here, by what it reads and writes.
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
 use super::event::Span;
 use super::stamps::Horizon;
-use super::{Lane, Marker, Queue, Queued};
-use crate::backend::{Storage, lock};
+use super::{Duty, Lane, Marker, Queue, Queued};
+use crate::backend::lock;
 use crate::error::{Error, Result};
 use crate::runtime::memory::{Allocation, Region};
 
@@ -16,6 +16,19 @@ pub(crate) struct Use<'a> {
     pub writes: bool,
     /// Which of the command's operands it is. For a launch, its pointer's offset in the functor.
     pub at: usize,
+}
+
+impl<'a> Use<'a> {
+    /// This use and, if it is of a table, those of all that the table reaches.
+    pub fn with_reached(self) -> impl Iterator<Item = Use<'a>> {
+        let reached = self.region.allocation.reaches.iter();
+        let reached = reached.map(move |(allocation, writes)| Use {
+            region: allocation.whole(),
+            writes: *writes,
+            ..self
+        });
+        [self].into_iter().chain(reached)
+    }
 }
 
 pub(crate) struct Command<'a> {
@@ -67,27 +80,8 @@ impl Order {
         let mut exclusive = None;
 
         let run = || {
-            self.addresses.clear();
-            for &Use { region, writes, at } in command.uses {
-                let allocation = region.allocation;
-                if let Some(owner) = allocation.refuses(queue) {
-                    return Err(Error::Foreign { what: (command.name)(at), owner });
-                }
-                if allocation.is_captured() {
-                    exclusive.get_or_insert_with(|| lock(&shared.captured));
-                    if command.unborrowed && allocation.is_mapped_against(writes) {
-                        return Err(Error::Invalid(format!("{} is mapped by the host", (command.name)(at))));
-                    }
-                }
-                if !allocation.stamps.within(&self.horizons[own], writes) {
-                    catch_up(lane, &mut self.horizons[own], allocation, writes)?;
-                }
-                let first = allocation.stamps.mark(lane.index, number, writes);
-                if command.list && first && matches!(allocation.memory.storage, Storage::Addressed(_)) {
-                    self.addresses.push(allocation.memory.address);
-                }
-            }
-            let start = lane.timed.then(|| lane.mark().map(Box::new)).transpose()?;
+            self.stamp(queue, own, number, command, &mut exclusive)?;
+            let start = (lane.duty == Duty::Timed).then(|| lane.mark().map(Box::new)).transpose()?;
             enqueue(lane, &self.addresses).map(|()| start)
         };
         let started = { run }();
@@ -107,9 +101,47 @@ impl Order {
         Ok(Queued::new(lane, number, span))
     }
 
+    /// Stamps the command's memory as used by `number` of lane `own`, after all that conflicts.
+    #[inline]
+    fn stamp<'q>(
+        &mut self,
+        queue: &'q Queue,
+        own: usize,
+        number: u64,
+        command: &Command<'_>,
+        exclusive: &mut Option<MutexGuard<'q, ()>>,
+    ) -> Result<()> {
+        let (key, lane, horizon) = (queue.context().0.key, &*queue.lanes[own], &mut self.horizons[own]);
+        let (index, list, addresses) = (lane.index, command.list, &mut self.addresses);
+        addresses.clear();
+        let mut note = |first: bool, allocation: &Allocation| {
+            if list && first && allocation.stamps.listed_as != 0 {
+                addresses.push(allocation.stamps.listed_as);
+            }
+        };
+        for used in command.uses {
+            let allocation = used.region.allocation;
+            if let Some(first) = allocation.stamps.try_mark(key, horizon, index, number, used.writes) {
+                note(first, allocation);
+                continue;
+            }
+            for used in used.with_reached() {
+                let allocation = used.region.allocation;
+                admit(queue, command, &used, exclusive)?;
+                catch_up(lane, horizon, allocation, used.writes)?;
+                note(allocation.stamps.mark(index, number, used.writes), allocation);
+            }
+        }
+        Ok(())
+    }
+
     /// Picks the lane of an out-of-order queue on which `command` waits for the least that it need not.
     fn choose(&mut self, queue: &Queue, command: &Command<'_>) -> Result<usize> {
-        let own_uses = command.uses.iter().filter(|used| used.region.allocation.refuses(queue).is_none());
+        let own_uses = command
+            .uses
+            .iter()
+            .flat_map(|used| used.with_reached())
+            .filter(|used| used.region.allocation.refuses(queue).is_none());
         for (index, number) in own_uses.flat_map(|used| used.region.allocation.stamps.conflicts(used.writes))
         {
             let ends_with_it = |lane: &Arc<Lane>| lane.index == index && lane.submitted() == number;
@@ -127,8 +159,27 @@ impl Order {
     }
 }
 
+/// Refuses memory that the command may not use, and takes the context's lock for memory that is captured.
+fn admit<'q>(
+    queue: &'q Queue,
+    command: &Command<'_>,
+    used: &Use<'_>,
+    exclusive: &mut Option<MutexGuard<'q, ()>>,
+) -> Result<()> {
+    let (allocation, name) = (used.region.allocation, || (command.name)(used.at));
+    if let Some(owner) = allocation.refuses(queue) {
+        return Err(Error::Foreign { what: name(), owner });
+    }
+    if allocation.is_captured() {
+        exclusive.get_or_insert_with(|| lock(&queue.context().0.captured));
+        if command.unborrowed && allocation.is_mapped_against(used.writes) {
+            return Err(Error::Invalid(format!("{} is mapped by the host", name())));
+        }
+    }
+    Ok(())
+}
+
 /// Makes `lane` wait, on the device, for the other lanes' conflicting uses of `allocation`.
-#[cold]
 fn catch_up(lane: &Lane, horizon: &mut Horizon, allocation: &Allocation, writes: bool) -> Result<()> {
     for (index, number) in allocation.stamps.conflicts(writes) {
         let known = horizon.at(index);

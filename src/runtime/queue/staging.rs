@@ -1,9 +1,11 @@
 //! A queue's pool of host memory that values are packed into on their way to the device.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Lane, Marker, Queue, Queued, Use};
+use super::chain::Chain;
+use super::{Lane, Marker, Queue, Queued, Staged, Use};
 use crate::backend::{Class, MemoryKind, Place, Storage, host_pointer};
 use crate::error::Result;
 use crate::runtime::memory::{Allocation, Region, Request};
@@ -29,6 +31,7 @@ pub(crate) struct Slot {
     /// Where a GPU reads a functor from. A CPU reads `host` itself.
     device: Option<Arc<Allocation>>,
     purpose: Purpose,
+    chain: RefCell<Option<Chain>>,
     /// The last command to use it.
     last: Option<(Arc<Lane>, u64)>,
 }
@@ -52,7 +55,7 @@ impl Slot {
                 (allocate(Storage::Pinned)?, Some(Allocation::new(context, device)?))
             }
         };
-        Ok(Self { host, device, purpose, last: None })
+        Ok(Self { host, device, purpose, chain: RefCell::default(), last: None })
     }
 
     /// Where to pack. Nothing else touches these bytes while the slot is out of the pool.
@@ -70,17 +73,34 @@ impl Slot {
         [self.host().reading()].into_iter().chain(device)
     }
 
-    /// Queues what it takes for a kernel to read the first `bytes`, and says where it finds them.
+    /// Where a kernel finds the functor.
+    pub fn place(&self) -> Place {
+        self.device.as_ref().unwrap_or(&self.host).whole().place()
+    }
+
+    /// Sends the functor, if it has to travel, and launches its kernel.
     ///
     /// # Safety
     ///
-    /// `lane` comes from submitting a command with the slot's [`uses`](Self::uses), and the slot holds that many bytes.
+    /// `lane` comes from submitting a command with the slot's [`uses`](Self::uses), the slot holds the
+    /// functor, and the launch is as the driver requires.
     #[inline]
-    pub unsafe fn send(&self, lane: &Lane, bytes: usize) -> Result<Place> {
-        let Some(device) = &self.device else { return Ok(self.host.whole().place()) };
-        let (to, from) = (device.whole().place(), self.host.whole().place());
-        // SAFETY: both are separate allocations of one size, which is a power of two from 4 KiB up.
-        unsafe { lane.link.driver.stage(lane.raw, to, from, bytes) }.map(|()| to)
+    pub unsafe fn launch(&self, lane: &Lane, staged: Staged<'_>) -> Result<()> {
+        let driver = &lane.link.driver;
+        if self.device.is_some() {
+            let (to, from) = (self.place(), self.host().place());
+            if let Some(graphs) = driver.graphs().filter(|graphs| graphs.can_stage()) {
+                // SAFETY: both places are this slot's, of one size that is a power of two from 4 KiB up.
+                // The caller vouches for the launch, and a slot is dropped after an error.
+                return unsafe {
+                    Chain::launch(&mut self.chain.borrow_mut(), graphs, lane, [to, from], staged)
+                };
+            }
+            // SAFETY: both places are this slot's, and hold the functor.
+            unsafe { lane.copy(to, from, staged.function.layout.size) }?;
+        }
+        // SAFETY: the caller vouches for the launch.
+        unsafe { driver.launch(lane.raw, &staged.launch) }
     }
 
     fn is_free(&self) -> bool {

@@ -9,63 +9,91 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How many lanes one link of the chain covers.
-const WIDTH: usize = 4;
+/// How many lanes one row covers. With three, all that a usual launch needs fits one cache line.
+const WIDTH: usize = 3;
+
+#[repr(C, align(64))]
+pub(crate) struct Stamps {
+    /// The context's key, plus one for each reason why a command needs more than this line.
+    key: AtomicU64,
+    /// The address by which a driver knows the allocation, or zero.
+    pub listed_as: u64,
+    first: Row,
+}
 
 #[derive(Default)]
 #[repr(C)]
-pub(crate) struct Stamps {
+struct Row {
     /// The last command of each lane that read or wrote the allocation.
     used: [AtomicU64; WIDTH],
     /// The last that wrote it.
     written: [AtomicU64; WIDTH],
     /// The same for the next lanes.
-    more: OnceLock<Box<Self>>,
+    next: OnceLock<Box<Self>>,
 }
 
 impl Stamps {
+    /// The low half of `key` is zero.
+    pub fn new(key: u64, listed_as: u64) -> Self {
+        Self { key: AtomicU64::new(key), listed_as, first: Row::default() }
+    }
+
+    /// Counts a reason why [`try_mark`](Self::try_mark) will not do, or the end of one.
+    pub fn set_unusual(&self, unusual: bool) {
+        self.key.fetch_add(if unusual { 1 } else { u64::MAX }, Relaxed);
+    }
+
+    /// The launch path: does what [`mark`](Self::mark) does if the allocation is a usual one of the
+    /// context with `key`, and `known` covers every conflict.
+    #[inline(always)]
+    pub fn try_mark(
+        &self,
+        key: u64,
+        known: &Horizon,
+        lane: usize,
+        number: u64,
+        writes: bool,
+    ) -> Option<bool> {
+        let stamps = self.first.against(writes).iter().zip(&known.first);
+        let covered = stamps.fold(true, |all, (stamp, known)| all & (stamp.load(Relaxed) <= *known));
+        (covered && self.key.load(Relaxed) == key && lane < WIDTH)
+            .then(|| self.first.mark(lane, number, writes))
+    }
+
     /// Records a use by command `number` of `lane`. Returns whether it is that command's first.
-    #[inline]
-    pub fn mark(&self, mut lane: usize, number: u64, writes: bool) -> bool {
-        let mut link = self;
-        while lane >= WIDTH {
-            link = link.more.get_or_init(Box::default);
-            lane -= WIDTH;
+    pub fn mark(&self, lane: usize, number: u64, writes: bool) -> bool {
+        let mut row = &self.first;
+        for _ in 0..lane / WIDTH {
+            row = row.next.get_or_init(|| {
+                self.set_unusual(true);
+                Box::default()
+            });
         }
-        let first = link.used[lane].load(Relaxed) != number;
-        link.used[lane].store(number, Relaxed);
-        if writes {
-            link.written[lane].store(number, Relaxed);
-        }
-        first
+        row.mark(lane % WIDTH, number, writes)
     }
 
     /// The lanes, and their commands, that a read or a write must come after.
     pub fn conflicts(&self, writes: bool) -> impl Iterator<Item = (usize, u64)> {
-        let stamps = self.links().flat_map(move |link| link.against(writes));
+        let rows = successors(Some(&self.first), |row| row.next.get().map(Box::as_ref));
+        let stamps = rows.flat_map(move |row| row.against(writes));
         stamps.map(|stamp| stamp.load(Relaxed)).enumerate().filter(|&(_, number)| number > 0)
     }
+}
 
-    /// Whether `known` already covers every conflict. This is the launch path's whole check.
-    #[inline]
-    pub fn within(&self, known: &Horizon, writes: bool) -> bool {
-        let covers = |link: &Self, known: &[u64; WIDTH]| {
-            link.against(writes)
-                .iter()
-                .zip(known)
-                .fold(true, |all, (stamp, known)| all & (stamp.load(Relaxed) <= *known))
-        };
-        let later = |(index, link)| covers(link, known.more.get(index).unwrap_or(&[0; WIDTH]));
-        covers(self, &known.first) && self.more.get().is_none_or(|more| more.links().enumerate().all(later))
-    }
-
-    #[inline]
+impl Row {
+    #[inline(always)]
     fn against(&self, writes: bool) -> &[AtomicU64; WIDTH] {
         if writes { &self.used } else { &self.written }
     }
 
-    fn links(&self) -> impl Iterator<Item = &Self> {
-        successors(Some(self), |link| link.more.get().map(Box::as_ref))
+    #[inline(always)]
+    fn mark(&self, lane: usize, number: u64, writes: bool) -> bool {
+        let first = self.used[lane].load(Relaxed) != number;
+        self.used[lane].store(number, Relaxed);
+        if writes {
+            self.written[lane].store(number, Relaxed);
+        }
+        first
     }
 }
 
@@ -73,7 +101,7 @@ impl Stamps {
 #[derive(Default)]
 pub(crate) struct Horizon {
     first: [u64; WIDTH],
-    more: Vec<[u64; WIDTH]>,
+    later: Vec<u64>,
 }
 
 impl Horizon {
@@ -86,9 +114,9 @@ impl Horizon {
 
     pub fn at(&mut self, lane: usize) -> &mut u64 {
         let Some(later) = lane.checked_sub(WIDTH) else { return &mut self.first[lane] };
-        if self.more.len() <= later / WIDTH {
-            self.more.resize(later / WIDTH + 1, [0; WIDTH]);
+        if self.later.len() <= later {
+            self.later.resize(later + 1, 0);
         }
-        &mut self.more[later / WIDTH][later % WIDTH]
+        &mut self.later[later]
     }
 }

@@ -6,7 +6,7 @@ use crate::runtime::queue::Use;
 
 /// A use of memory that outlives its borrow.
 ///
-/// It keeps the allocation alive and marks it, so that commands and maps on it take the context's
+/// It keeps the allocation alive and marks it and all that it reaches, so that commands and maps on it take the context's
 /// lock, which then does what the borrow did.
 pub(super) struct Capture {
     allocation: Arc<Allocation>,
@@ -19,7 +19,7 @@ pub(super) struct Capture {
 impl Capture {
     pub fn new(used: &Use<'_>) -> Self {
         let Use { region: Region { allocation, address, bytes }, writes, at } = *used;
-        allocation.set_captured(true);
+        used.with_reached().for_each(|used| used.region.allocation.set_captured(true));
         Self { allocation: allocation.share(), address, bytes, writes, at }
     }
 
@@ -42,6 +42,6 @@ impl Capture {
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        self.allocation.set_captured(false);
+        self.as_use().with_reached().for_each(|used| used.region.allocation.set_captured(false));
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Prepared {
     stale: Vec<Range<usize>>,
     /// The kernel's arguments, as last gathered. They point into `block`.
     pub args: Vec<Arg>,
+    /// The grid for which `args` and `storage` are up to date.
+    ready_for: Option<Grid>,
 }
 
 // SAFETY: only `Arg` is not `Sync`, and its pointer is read only by whoever has `&mut Prepared`.
@@ -57,6 +59,7 @@ impl Prepared {
             captures,
             group_bytes: 0,
             stored: false,
+            ready_for: None,
             storage,
             stale,
             args,
@@ -76,7 +79,7 @@ impl Prepared {
         self.check_capture(&tracker.uses)?;
 
         mem::swap(&mut self.block, &mut spare.block);
-        (self.group_bytes, self.stored) = (tracker.group_bytes(), true);
+        (self.group_bytes, self.stored, self.ready_for) = (tracker.group_bytes(), true, None);
         self.stale.clear();
         self.stale.push(0..size_of::<F>());
         let same = self.captures.len() == tracker.uses.len()
@@ -114,6 +117,7 @@ impl Prepared {
         self.captures.splice(first..end, tracker.uses.iter().map(Capture::new));
         spare.uses = recycle(tracker.uses);
         self.mark_stale(part.clone());
+        self.ready_for = None;
         Ok(part)
     }
 
@@ -130,7 +134,7 @@ impl Prepared {
 
     #[inline]
     fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
-        uses.iter().try_for_each(|used| {
+        uses.iter().flat_map(|used| used.with_reached()).try_for_each(|used| {
             used.region.allocation.check_capture(self.function.context(), || self.function.name_of(used.at))
         })
     }
@@ -156,6 +160,15 @@ impl Prepared {
     /// Makes `args` the arguments for `grid`, and queues the bytes that the device lacks.
     #[inline]
     pub fn ready(&mut self, queue: &Queue, grid: &Grid, spare: &mut Spare) -> Result<()> {
+        if self.ready_for != Some(*grid) {
+            self.ready_for = None;
+            self.refresh(queue, grid, spare)?;
+            self.ready_for = Some(*grid);
+        }
+        Ok(())
+    }
+
+    fn refresh(&mut self, queue: &Queue, grid: &Grid, spare: &mut Spare) -> Result<()> {
         self.check_stored()?;
         let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
         uses.extend(self.captures.iter().map(Capture::as_use));

@@ -6,7 +6,7 @@ use std::{fmt, mem, ptr};
 
 use super::capture::Capture;
 use super::prepared::{Prepared, Spare};
-use crate::backend::{Node, RawGraph, Storage};
+use crate::backend::{Node, RawGraph};
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::kernel::Grid;
@@ -60,6 +60,7 @@ pub struct Recording {
     spare: Spare,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly all entries are launches")]
 enum Entry {
     Launch {
         prepared: Prepared,
@@ -205,7 +206,7 @@ impl Recording {
                         graphs.update_graph(
                             graph,
                             position,
-                            &prepared.function.call(grid, &prepared.args, &[]),
+                            &Node::Launch(prepared.function.call(grid, &prepared.args, &[])),
                         )
                     }?;
                 }
@@ -242,10 +243,13 @@ fn reach(entries: &mut [Entry]) -> Vec<Capture> {
         let uses: Vec<_> = match entry {
             Entry::Copy(ends) => ends.iter().map(Capture::as_use).collect(),
             Entry::Launch { prepared, addresses, .. } => {
-                let memory = prepared.uses().map(|used| used.region.allocation.memory);
-                let listed = memory
-                    .filter(|memory| prepared.function.lists_addresses && memory.storage != Storage::Object);
-                *addresses = listed.map(|memory| memory.address).collect();
+                let listed = prepared
+                    .uses()
+                    .flat_map(Use::with_reached)
+                    .map(|used| used.region.allocation.stamps.listed_as);
+
+                *addresses =
+                    listed.filter(|&address| prepared.function.lists_addresses && address != 0).collect();
                 addresses.sort_unstable();
                 addresses.dedup();
                 prepared.uses().collect()
@@ -289,7 +293,9 @@ unsafe fn enqueue(lane: &Lane, node: &Node<'_>) -> Result<()> {
         // SAFETY: the caller vouches for it.
         Node::Launch(launch) => unsafe { lane.link.driver.launch(lane.raw, launch) },
         // SAFETY: as above.
-        &Node::Copy { to, from, bytes } => unsafe { lane.copy(to, from, bytes) },
+        &(Node::Copy { to, from, bytes } | Node::Stage { to, from, bytes }) => unsafe {
+            lane.copy(to, from, bytes)
+        },
     }
 }
 

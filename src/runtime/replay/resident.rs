@@ -160,8 +160,9 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
 
 /// Does for the views in `part` what the borrow checker does for a whole functor.
 fn check_apart(prepared: &Prepared, part: &ops::Range<usize>) -> Result<()> {
-    for new in prepared.uses().filter(|used| part.contains(&used.at)) {
-        let mut others = prepared.uses().filter(|used| !part.contains(&used.at));
+    let uses = || prepared.uses().flat_map(Use::with_reached);
+    for new in uses().filter(|used| part.contains(&used.at)) {
+        let mut others = uses().filter(|used| !part.contains(&used.at));
         if let Some(other) =
             others.find(|other| (new.writes || other.writes) && new.region.overlaps(&other.region))
         {

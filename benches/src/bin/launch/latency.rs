@@ -49,6 +49,8 @@ pub struct Plain {
     pub bytes: Vec<u8>,
     /// Whether they are copied from pageable memory before each launch, as Kokkos does past the limit.
     pub staged: bool,
+    /// The allocations that pointers among the bytes reach.
+    pub reaches: Vec<u64>,
 }
 
 impl Plain {
@@ -67,11 +69,12 @@ impl Plain {
             "#define N {values}\ntypedef struct {{ ulong rest[3]; double values[N]; uint index; }} Args;
             KERNEL void run({parameter}, GLOBAL double *out) {{ {bind} ulong id = ID; {body} }}"
         );
-        Self { source, bytes: vec![0; 32 + 8 * values], staged }
+        Self { source, bytes: vec![0; 32 + 8 * values], staged, reaches: Vec::new() }
     }
 
     pub fn rival<'a>(&'a self, raw: &'a Raw<'a>, groups: usize) -> Result<Rival<'a>> {
         let (kernel, out, slot) = (raw.kernel(&self.source)?, raw.memory(&[0; 8])?, raw.memory(&self.bytes)?);
+        raw.list(kernel, &self.reaches)?;
         let work = move || {
             if self.staged {
                 // SAFETY: the slot is as large as the bytes, which never change.

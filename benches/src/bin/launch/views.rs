@@ -1,5 +1,6 @@
 //! What each view adds to a launch.
 
+use std::cell::RefCell;
 use std::hint::black_box;
 
 use devcopy::{Buffer, Context, DeviceCopy, Dialect, Global, GlobalMut, Kernel, MemoryKind, usm};
@@ -56,6 +57,7 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
     }
     report.race("four buffers", size_of::<Four>(), Timing::Batch, 200, &mut rivals)?;
     if context.device().has_shared_pointers() {
+        many::<2>(context, report)?;
         many::<644>(context, report)?;
         many::<6440>(context, report)?;
     }
@@ -64,19 +66,24 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
 
 /// An empty range does all of devcopy's work for each view, and none of the driver's.
 fn many<const VIEWS: usize>(context: &Context, report: &mut Report) -> Result {
-    let mut buffers =
-        (0..2 * VIEWS).map(|_| context.buffer::<f32>(1)).collect::<devcopy::Result<Vec<_>>>()?;
+    let mut buffers = (0..VIEWS).map(|_| context.buffer::<f32>(1)).collect::<devcopy::Result<Vec<_>>>()?;
+    let plain = Plain {
+        reaches: buffers.iter().filter_map(Buffer::address).collect(),
+        ..Plain::new(context, 3 * VIEWS - 5)
+    };
     let mut views = buffers.iter_mut().map(Buffer::view_mut);
-    let mut functor = || Box::new(std::array::from_fn(|_| views.next().expect("there are twice as many")));
-    let (mut whole, mut empty) = (functor(), functor());
-    let (kernel, queue) = (idle::<[GlobalMut<f32>; VIEWS]>(context)?, context.queue()?);
-    let (raw, plain) = (Raw::new(context)?, Plain::new(context, 3 * VIEWS - 5));
+    let functor = RefCell::new(Box::new(std::array::from_fn(|_| views.next().expect("there are that many"))));
+    let (kernel, queue, raw) =
+        (idle::<[GlobalMut<f32>; VIEWS]>(context)?, context.queue()?, Raw::new(context)?);
+    let launch =
+        |range: usize| Ok(kernel.launch(&queue, range, black_box(&mut **functor.borrow_mut())).map(drop)?);
     let mut rivals = vec![
         plain.rival(&raw, 1)?,
-        Rival::on("devcopy", &queue, || Ok(kernel.launch(&queue, 256, black_box(&mut *whole)).map(drop)?)),
-        Rival::on("devcopy, empty range", &queue, || {
-            Ok(kernel.launch(&queue, 0, black_box(&mut *empty)).map(drop)?)
-        }),
+        Rival::on("devcopy", &queue, || launch(256)),
+        Rival::on("devcopy, empty range", &queue, || launch(0)),
     ];
-    report.race(&format!("{VIEWS} views"), 24 * VIEWS, Timing::Batch, 32_200 / VIEWS, &mut rivals)
+    // An OpenCL driver can take milliseconds over so many pointers.
+    let views_a_sample = if context.device().dialect() == Dialect::Cuda { 64_400 } else { 6440 };
+    let times = (views_a_sample / VIEWS).min(200);
+    report.race(&format!("{VIEWS} views"), 24 * VIEWS, Timing::Dispatch, times, &mut rivals)
 }
