@@ -34,7 +34,7 @@ pub use runtime::*;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::layout::c_name::{is_identifier, is_type_name};
-    pub use crate::layout::variant::{place_fields, place_payload, tag_of};
+    pub use crate::layout::variant::{c_tag, place_fields, place_payload, tag_of};
     pub use crate::layout::write::{Member, Step, write_tag};
     pub use crate::pack::derived::*;
 }

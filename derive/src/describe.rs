@@ -92,8 +92,10 @@ fn describe_enum(model: &Model<'_>, name: &TokenStream) -> TokenStream {
     // Under `repr(C)` alone, discriminants are written as `isize` and stored as C's `int`.
     let integer = model.integer().map(ToString::to_string);
     let written_as = format_ident!("{}", integer.as_deref().unwrap_or("isize"));
-    let scalar = format_ident!("{}", integer.as_deref().unwrap_or("i32").to_uppercase());
-    let tag = quote!(#krate::layout::Scalar::#scalar);
+    let tag = match integer.map(|integer| format_ident!("{}", integer.to_uppercase())) {
+        Some(scalar) => quote!(#krate::layout::Scalar::#scalar),
+        None => quote!(#krate::__private::c_tag()),
+    };
     let (payload, leading) = if model.has_repr("C") {
         let types = model.fields().map(|field| field.ty);
         let aligns = quote!(&[#(::core::mem::align_of::<#types>()),*]);

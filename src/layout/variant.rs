@@ -48,11 +48,14 @@ pub const fn place_payload(tag: Scalar, mut aligns: &[usize]) -> usize {
     offset
 }
 
-/// The derive takes the tag of a `repr(C)` enum for an `i32`.
-#[expect(dead_code, reason = "only its size is of interest")]
-#[repr(C)]
-enum Probe {
-    Only,
-}
+/// The tag of an enum under `repr(C)` alone. On some embedded targets its size depends on the values.
+pub const fn c_tag() -> Scalar {
+    #[expect(dead_code, reason = "only its size is of interest")]
+    #[repr(C)]
+    enum Probe {
+        Only,
+    }
 
-static_assertions::assert_eq_size!(Probe, i32);
+    assert!(size_of::<Probe>() == 4, "this target's C enums are not a device's: name an integer `repr`");
+    Scalar::I32
+}
