@@ -9,8 +9,7 @@ template <class A> struct devcopy_same<A, A> { static const bool value = true; }
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #define DEVCOPY_ASSERT _Static_assert
-#define DEVCOPY_HAS_TYPE(S, field, T) \
-    __builtin_types_compatible_p(__typeof__(&((__global S *)0)->field), __global __typeof__(T) *)
+#define DEVCOPY_HAS_TYPE(S, field, T) __builtin_types_compatible_p(__typeof__(((S *)0)->field), T)
 #endif
 #ifdef __CUDACC_RTC__
 #define DEVCOPY_OFFSET(S, field) __INTADDR__(&((S *)0)->field)

@@ -69,10 +69,11 @@ impl<'a> Unit<'a> {
         )
     }
 
-    /// Oclgrind ignores `#line`, and counts from the top of a file that it calls `input.cl`.
+    /// Oclgrind and NVIDIA's OpenCL ignore `#line`, and count from the top of a file that they name.
     fn renumber(&self, line: &str) -> String {
         let own = || {
-            let (number, rest) = line.strip_prefix("input.cl:")?.split_once(':')?;
+            let place = ["input.cl:", "<kernel>:"].iter().find_map(|file| line.strip_prefix(file))?;
+            let (number, rest) = place.split_once(':')?;
             let number =
                 number.parse::<usize>().ok()?.checked_sub(self.lines_before).filter(|&own| own > 0)?;
             Some(format!("source:{number}:{rest}"))

@@ -43,7 +43,8 @@ impl<F: DeviceCopy> Kernel<F> {
     /// - leave valid values in what it writes, if other kernels rely on that; and
     /// - do nothing else that its language leaves undefined.
     ///
-    /// If that holds only for some values or ranges, load an [`UnsafeKernel`].
+    /// That must hold whatever valid elements the views hold when it runs, and whatever the ignored
+    /// fields hold. If it holds only for some values or ranges, load an [`UnsafeKernel`].
     ///
     /// # Errors
     ///
