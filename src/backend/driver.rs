@@ -65,6 +65,14 @@ pub(crate) unsafe trait Memories {
         bytes: usize,
         blocking: bool,
     ) -> Result<()>;
+    /// The most bytes that [`write`](Self::write) takes.
+    fn most_written(&self) -> usize {
+        0
+    }
+    /// Queues a write of a few bytes, which it copies at once. The range is in bounds and not empty.
+    unsafe fn write(&self, _queue: RawQueue, _to: Place, _bytes: &[u8]) -> Result<()> {
+        unreachable!("the driver takes no bytes this way")
+    }
     /// The range is device memory, in bounds and not empty. It and its start are multiples of the
     /// pattern, which has 1, 2 or 4 bytes.
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;

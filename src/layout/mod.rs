@@ -13,6 +13,7 @@ mod name;
 mod pointer;
 mod scalar;
 mod sink;
+mod stream;
 mod tuple;
 pub(crate) mod variant;
 mod walk;

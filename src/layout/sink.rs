@@ -10,6 +10,11 @@ pub trait Sink {
 
     /// Reserves group memory and returns its offset.
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64;
+
+    /// Whether the bytes are bound for a device, so that long runs of them need not pass through the cache.
+    fn streams(&self) -> bool {
+        false
+    }
 }
 
 /// The device memory that one pointer reaches. Only this crate's views make one.

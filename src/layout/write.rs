@@ -2,7 +2,7 @@
 
 use core::slice;
 
-use super::{DeviceCopy, Field, Kind, Layout, Sink};
+use super::{DeviceCopy, Field, Kind, Layout, Sink, stream};
 
 /// Writes `len` consecutive values: one `memcpy` for plain data, and one pass otherwise.
 ///
@@ -18,7 +18,7 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
 ) {
     if const { T::LAYOUT.plain } {
         // SAFETY: the caller vouches for both ranges, and a plain type has no byte to hide.
-        unsafe { out.copy_from_nonoverlapping(values.cast(), len * size_of::<T>()) };
+        unsafe { stream::copy(values.cast(), out, len * size_of::<T>(), sink) };
     } else {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
         // SAFETY: the caller vouches for both ranges.
@@ -70,7 +70,7 @@ unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
         let (field, out) = (owner.wrapping_add(step.offset), out.wrapping_add(step.offset));
         if const { <T as DeviceCopy>::LAYOUT.plain } {
             // SAFETY: the run covers only plain fields of the owner, starting with this one.
-            unsafe { out.copy_from_nonoverlapping(field, step.run) };
+            unsafe { stream::copy(field, out, step.run, sink) };
         } else if const { !matches!(<T as DeviceCopy>::LAYOUT.kind, Kind::Ignored) } {
             // SAFETY: the field lies inside the owner, at the same offset in both ranges.
             unsafe { T::write_parts(field.cast(), out, sink) };

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Device;
@@ -24,8 +24,6 @@ pub(crate) struct Shared {
     /// Held while work is queued on memory that a recording has captured. Borrows keep all other
     /// conflicting uses apart in time, but a replay borrows nothing.
     pub captured: Mutex<()>,
-    /// Whether users have been given memory without an address, although the devices follow addresses.
-    pub has_objects: AtomicBool,
     /// Tells its allocations from those of other contexts. The low half is zero.
     pub key: u64,
 }
@@ -62,9 +60,8 @@ impl Context {
     pub(crate) fn around(driver: Box<dyn Driver>, devices: Vec<Device>) -> Self {
         let (link, heap) = (Arc::new(Link::new(driver)), Heap::new(devices[0].memory_bytes()));
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        let (key, (lanes, captured, has_objects)) =
-            (OPENED.fetch_add(1 << 32, Ordering::Relaxed), Default::default());
-        let this = Self(Arc::new(Shared { link, devices, lanes, heap, captured, has_objects, key }));
+        let (key, (lanes, captured)) = (OPENED.fetch_add(1 << 32, Ordering::Relaxed), Default::default());
+        let this = Self(Arc::new(Shared { link, devices, lanes, heap, captured, key }));
         this.register();
         this
     }

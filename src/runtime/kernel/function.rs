@@ -61,6 +61,10 @@ pub(crate) struct Function {
     pub(crate) spare_group_memory: usize,
     /// Whether the driver must be told of the allocations that a launch reaches.
     pub(crate) lists_addresses: bool,
+    /// Whether the pointers that a value holds are followed as they are.
+    pub(super) has_addresses: bool,
+    /// Whether no parameter depends on the allocation behind a pointer.
+    pub(super) stamps_early: bool,
     program: Program,
 }
 
@@ -96,6 +100,10 @@ impl Function {
             } else {
                 Transport::ByValue
             },
+            has_addresses: context.has_addresses(),
+            stamps_early: !parameters
+                .iter()
+                .any(|own| matches!(own, Parameter::Pointer(_) | Parameter::Rebuilt(_))),
             parameters,
             shape,
             spare_group_memory: group_memory.saturating_sub(info.group_memory.next_multiple_of(GROUP_ALIGN)),

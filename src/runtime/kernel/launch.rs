@@ -1,7 +1,6 @@
 //! The launch path: pack, order, enqueue. It allocates nothing once its vectors have grown.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::{mem, ptr, slice};
 
 use super::function::{Function, Parameter, Transport};
@@ -10,8 +9,8 @@ use crate::backend::{Arg, Launch, Place, RawObject, Storage};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::memory::{Tracker, recycle};
-use crate::runtime::queue::{Command, Purpose, Slot, Staged, State, Use};
+use crate::runtime::memory::Tracker;
+use crate::runtime::queue::{Command, Purpose, Slot, Staged, Stamper, State, Use};
 use crate::runtime::{Context, Queue, Queued};
 
 /// Memory that one queue's launches reuse.
@@ -20,13 +19,15 @@ pub(crate) struct Scratch {
     block: ArgBlock,
     uses: Vec<Use<'static>>,
     args: Vec<Arg>,
+    listed: Vec<u64>,
 }
 
 /// A packed value, as a launch needs it.
 pub(crate) struct Arguments<'a> {
     /// The packed bytes. They may be changed if the value holds pointers.
     pub bytes: *mut u8,
-    /// The value's own uses in the order of their offsets, and then any others.
+    /// The value's own uses in the order of their offsets, and then any others. Those that have
+    /// been stamped already are left out.
     pub uses: &'a [Use<'a>],
     pub group_bytes: u64,
 }
@@ -45,15 +46,19 @@ impl Function {
     ) -> Result<Queued<'q>> {
         self.check_context(queue.context())?;
         let grid = self.shape.cover(range)?;
-        let State { order, staging, scratch: Scratch { block, uses: spare, args } } = &mut *queue.lock();
-        let mut submit = |arguments: Arguments<'_>, slot: Option<&Slot>| {
+        let State { order, staging, scratch: Scratch { block, uses: spare, args, listed } } =
+            &mut *queue.lock();
+        let stamps_early = F::LAYOUT.holds.pointers && self.stamps_early;
+        let stamper =
+            stamps_early.then(|| order.stamper(queue, self.lists_addresses.then_some(listed))).flatten();
+        let mut submit = |arguments: Arguments<'_>, stamper: Option<&Stamper<'_>>, slot: Option<&Slot>| {
             self.gather(&arguments, &grid, args)?;
             if let Some(slot) = slot {
                 args[0] = pointer_to(slot.place());
             }
             let name = |at| self.name_of(at);
-            let command =
-                Command { uses: arguments.uses, name: &name, list: self.lists_addresses, unborrowed: false };
+            let list = self.lists_addresses.then(|| stamper.map_or(&[][..], Stamper::listed));
+            let command = Command { uses: arguments.uses, name: &name, list, unborrowed: false };
             order.submit(queue, &command, |lane, addresses| {
                 if grid.is_empty() {
                     return Ok(());
@@ -78,25 +83,36 @@ impl Function {
                 Purpose::Functor { align: align_of::<F>() },
                 |slot| {
                     let mut tracker = Tracker::new(queue.context(), mem::take(spare));
+                    (tracker.stamper, tracker.streams) = (stamper, slot.travels());
                     // SAFETY: the slot is ours alone, and has room for an `F`.
                     unsafe { tracker.pack_at(value, slot.start()) };
                     tracker.uses.extend(slot.uses().map(|used| Use { at: usize::MAX, ..used }));
                     let (bytes, group_bytes) = (slot.start(), tracker.group_bytes());
-                    let queued = submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, Some(slot));
-                    *spare = recycle(tracker.uses);
+                    let queued = submit(
+                        Arguments { bytes, uses: &tracker.uses, group_bytes },
+                        tracker.stamper.as_ref(),
+                        Some(slot),
+                    );
+                    *spare = tracker.recycle();
                     queued
                 },
             );
         }
         // The driver's own copy is the only one that plain data needs.
         if F::LAYOUT.plain {
-            return submit(Arguments { bytes: ptr::from_mut(value).cast(), uses: &[], group_bytes: 0 }, None);
+            return submit(
+                Arguments { bytes: ptr::from_mut(value).cast(), uses: &[], group_bytes: 0 },
+                None,
+                None,
+            );
         }
         let mut tracker = Tracker::new(queue.context(), mem::take(spare));
+        tracker.stamper = stamper;
         tracker.pack(slice::from_ref(value), block);
         let (bytes, group_bytes) = (block.as_mut_ptr(), tracker.group_bytes());
-        let queued = submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, None);
-        *spare = recycle(tracker.uses);
+        let queued =
+            submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, tracker.stamper.as_ref(), None);
+        *spare = tracker.recycle();
         queued
     }
 
@@ -124,7 +140,7 @@ impl Function {
     #[inline]
     pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
-        if self.context().0.has_objects.load(Ordering::Relaxed) {
+        if self.has_addresses && !arguments.uses.is_empty() {
             self.check_addresses(arguments.uses)?;
         }
         args.clear();

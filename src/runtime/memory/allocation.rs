@@ -184,11 +184,9 @@ impl Allocation {
             lent,
             this: this.clone(),
         });
-        if exclusive && context.devices().len() > 1 || !allocation.reaches.is_empty() {
+        let has_no_address = memory.storage == Storage::Object && matches!(allocation.origin, Origin::Driver);
+        if exclusive && context.devices().len() > 1 || !allocation.reaches.is_empty() || has_no_address {
             allocation.stamps.set_unusual(true);
-        }
-        if matches!(allocation.origin, Origin::Driver) && context.has_addresses() {
-            context.0.has_objects.store(true, Ordering::Relaxed);
         }
         context.0.heap.index.insert(&allocation);
         allocation

@@ -51,7 +51,7 @@ impl Context {
         let name =
             |at| format!("`elements[{}]{}`", at / size_of::<T>(), T::LAYOUT.path_to(at % size_of::<T>()));
         let mut reaches = BTreeMap::new();
-        for used in tracker.uses.into_iter().flat_map(Use::with_reached) {
+        for used in { tracker }.uses.into_iter().flat_map(Use::with_reached) {
             let allocation = used.region.allocation;
             if allocation.context != *self {
                 return Err(Error::Foreign { what: name(used.at), owner: "context" });

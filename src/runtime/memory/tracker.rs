@@ -8,14 +8,18 @@ use crate::layout::write::write_values;
 use crate::layout::{DeviceCopy, Reach, Sink};
 use crate::pack::{ArgBlock, Untracked};
 use crate::runtime::Context;
-use crate::runtime::queue::Use;
+use crate::runtime::queue::{Stamper, Use};
 
 /// What some packed values, which are borrowed for `'a`, need from a launch.
 pub(crate) struct Tracker<'a> {
     context: &'a Context,
     /// The address that `Use::at` counts from.
     start: usize,
+    /// In the order in which they were written, without those that `stamper` has dealt with.
     pub uses: Vec<Use<'a>>,
+    pub stamper: Option<Stamper<'a>>,
+    /// Whether the bytes go where the host will not read them again.
+    pub streams: bool,
     group: Untracked,
 }
 
@@ -23,7 +27,7 @@ impl<'a> Tracker<'a> {
     /// `uses` is empty, and lends its memory.
     #[inline]
     pub fn new(context: &'a Context, uses: Vec<Use<'a>>) -> Self {
-        Self { context, start: 0, uses, group: Untracked::default() }
+        Self { context, start: 0, uses, stamper: None, streams: false, group: Untracked::default() }
     }
 
     /// Makes `values` the contents of `block`.
@@ -51,6 +55,26 @@ impl<'a> Tracker<'a> {
         self.group.group_bytes
     }
 
+    /// Ends the borrows, and gives the memory of `uses` back.
+    #[inline]
+    pub fn recycle(self) -> Vec<Use<'static>> {
+        recycle(self.uses)
+    }
+
+    /// # Safety
+    ///
+    /// The value that holds the pointer is borrowed for `'a`.
+    unsafe fn note(&mut self, at: *mut u8, Reach { owner, address, bytes, writes }: Reach) {
+        let found = owner.map(|owner| owner.as_ptr().cast_const().cast()).or_else(|| self.look_up(address));
+        let Some(allocation) = found else { return };
+        // SAFETY: the value keeps the allocation alive.
+        let allocation: &Allocation = unsafe { &*allocation };
+        let bytes =
+            if owner.is_some() { bytes } else { allocation.start + allocation.bytes as u64 - address };
+        let region = Region { allocation, address, bytes: bytes as usize };
+        self.uses.push(Use { region, writes, at: at.addr() - self.start });
+    }
+
     /// A bare pointer may point into any allocation, or into memory that is not ours at all.
     #[cold]
     fn look_up(&self, address: u64) -> Option<*const Allocation> {
@@ -63,24 +87,26 @@ impl<'a> Tracker<'a> {
 struct Lent<'t, 'a>(&'t mut Tracker<'a>);
 
 impl Sink for Lent<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn pointer(&mut self, at: *mut u8, reach: Reach) {
-        let Reach { owner, address, bytes, writes } = reach;
-        let found = match owner {
-            Some(owner) => Some(owner.as_ptr().cast_const().cast()),
-            None => self.0.look_up(address),
-        };
-        let Some(allocation) = found else { return };
-        // SAFETY: the value that holds this pointer keeps its allocation alive, and is borrowed for `'a`.
-        let allocation: &Allocation = unsafe { &*allocation };
-        let bytes =
-            if owner.is_some() { bytes } else { allocation.start + allocation.bytes as u64 - address };
-        let at = at.addr() - self.0.start;
-        self.0.uses.push(Use { region: Region { allocation, address, bytes: bytes as usize }, writes, at });
+        if let (Some(owner), Some(stamper)) = (reach.owner, &mut self.0.stamper) {
+            // SAFETY: the value that holds this pointer keeps its allocation alive.
+            let allocation = unsafe { owner.cast::<Allocation>().as_ref() };
+            if stamper.stamp(&allocation.stamps, reach.writes) {
+                return;
+            }
+        }
+        // SAFETY: that value is borrowed for `'a`.
+        unsafe { self.0.note(at, reach) }
     }
 
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64 {
         self.0.group.group_memory(bytes, align)
+    }
+
+    #[inline]
+    fn streams(&self) -> bool {
+        self.0.streams
     }
 }
 

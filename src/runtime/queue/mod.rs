@@ -8,6 +8,7 @@ mod lane;
 mod order;
 mod scope;
 mod staging;
+mod stamper;
 mod stamps;
 mod transfer;
 mod waker;
@@ -21,6 +22,7 @@ pub(crate) use lane::{Duty, Lane, Lanes, Marker};
 pub(crate) use order::{Command, Use};
 pub use scope::Scope;
 pub(crate) use staging::{Purpose, Slot};
+pub(crate) use stamper::Stamper;
 pub(crate) use stamps::Stamps;
 
 static_assertions::assert_impl_all!(Queue: Send, Sync);

@@ -4,7 +4,7 @@ use std::sync::{Arc, MutexGuard};
 
 use super::event::Span;
 use super::stamps::Horizon;
-use super::{Duty, Lane, Marker, Queue, Queued};
+use super::{Duty, Lane, Marker, Queue, Queued, Stamper};
 use crate::backend::lock;
 use crate::error::{Error, Result};
 use crate::runtime::memory::{Allocation, Region};
@@ -35,8 +35,8 @@ pub(crate) struct Command<'a> {
     pub uses: &'a [Use<'a>],
     /// Names an operand in an error, given its `at`.
     pub name: &'a dyn Fn(usize) -> String,
-    /// Whether to gather the addresses of the allocations.
-    pub list: bool,
+    /// If the addresses of the allocations are wanted, those that a [`Stamper`] has gathered.
+    pub list: Option<&'a [u64]>,
     /// Whether the uses are captured ones, for which the caller has no borrow.
     pub unborrowed: bool,
 }
@@ -44,7 +44,7 @@ pub(crate) struct Command<'a> {
 impl<'a> Command<'a> {
     /// A command on borrowed memory that is not a launch.
     pub fn transfer(uses: &'a [Use<'a>]) -> Self {
-        Self { uses, name: &|_| "the memory".into(), list: false, unborrowed: false }
+        Self { uses, name: &|_| "the memory".into(), list: None, unborrowed: false }
     }
 }
 
@@ -61,6 +61,14 @@ impl Order {
     pub fn new(lanes: &[Arc<Lane>]) -> Self {
         let horizons = lanes.iter().map(|lane| Horizon::of(lane.index)).collect();
         Self { horizons, tails: lanes.iter().map(|_| None).collect(), turn: 0, addresses: Vec::new() }
+    }
+
+    /// A head start for the command that is submitted next, unless its lane has yet to be chosen.
+    #[inline]
+    pub fn stamper<'a>(&self, queue: &'a Queue, listed: Option<&'a mut Vec<u64>>) -> Option<Stamper<'a>> {
+        let ([lane], [horizon]) = (&queue.lanes[..], &self.horizons[..]) else { return None };
+        let front = horizon.front(queue.context().0.key, lane.index, lane.submitted() + 1);
+        Some(Stamper::new(lane, front, listed))
     }
 
     /// Calls `enqueue` with a lane on which all that conflicts with `command` comes first, and with
@@ -112,8 +120,9 @@ impl Order {
         exclusive: &mut Option<MutexGuard<'q, ()>>,
     ) -> Result<()> {
         let (key, lane, horizon) = (queue.context().0.key, &*queue.lanes[own], &mut self.horizons[own]);
-        let (index, list, addresses) = (lane.index, command.list, &mut self.addresses);
+        let (index, list, addresses) = (lane.index, command.list.is_some(), &mut self.addresses);
         addresses.clear();
+        addresses.extend_from_slice(command.list.unwrap_or_default());
         let mut note = |first: bool, allocation: &Allocation| {
             if list && first && allocation.stamps.listed_as != 0 {
                 addresses.push(allocation.stamps.listed_as);
@@ -121,7 +130,7 @@ impl Order {
         };
         for used in command.uses {
             let allocation = used.region.allocation;
-            if let Some(first) = allocation.stamps.try_mark(key, horizon, index, number, used.writes) {
+            if let Some(first) = allocation.stamps.try_mark(&horizon.front(key, index, number), used.writes) {
                 note(first, allocation);
                 continue;
             }

@@ -73,6 +73,12 @@ impl Slot {
         [self.host().reading()].into_iter().chain(device)
     }
 
+    /// Whether the functor is sent on from where it is packed.
+    #[inline]
+    pub fn travels(&self) -> bool {
+        self.device.is_some()
+    }
+
     /// Where a kernel finds the functor.
     pub fn place(&self) -> Place {
         self.device.as_ref().unwrap_or(&self.host).whole().place()
@@ -87,7 +93,7 @@ impl Slot {
     #[inline]
     pub unsafe fn launch(&self, lane: &Lane, staged: Staged<'_>) -> Result<()> {
         let driver = &lane.link.driver;
-        if self.device.is_some() {
+        if self.travels() {
             let (to, from) = (self.place(), self.host().place());
             if let Some(graphs) = driver.graphs().filter(|graphs| graphs.can_stage()) {
                 // SAFETY: both places are this slot's, of one size that is a power of two from 4 KiB up.

@@ -43,21 +43,14 @@ impl Stamps {
         self.key.fetch_add(if unusual { 1 } else { u64::MAX }, Relaxed);
     }
 
-    /// The launch path: does what [`mark`](Self::mark) does if the allocation is a usual one of the
-    /// context with `key`, and `known` covers every conflict.
+    /// The launch path: does what [`mark`](Self::mark) does, if the allocation is a usual one of the
+    /// command's context and the command is known to come after every conflict.
     #[inline(always)]
-    pub fn try_mark(
-        &self,
-        key: u64,
-        known: &Horizon,
-        lane: usize,
-        number: u64,
-        writes: bool,
-    ) -> Option<bool> {
-        let stamps = self.first.against(writes).iter().zip(&known.first);
+    pub fn try_mark(&self, command: &Front, writes: bool) -> Option<bool> {
+        let stamps = self.first.against(writes).iter().zip(&command.known);
         let covered = stamps.fold(true, |all, (stamp, known)| all & (stamp.load(Relaxed) <= *known));
-        (covered && self.key.load(Relaxed) == key && lane < WIDTH)
-            .then(|| self.first.mark(lane, number, writes))
+        (covered && self.key.load(Relaxed) == command.key && command.lane < WIDTH)
+            .then(|| self.first.mark(command.lane, command.number, writes))
     }
 
     /// Records a use by command `number` of `lane`. Returns whether it is that command's first.
@@ -97,6 +90,14 @@ impl Row {
     }
 }
 
+/// A command, as far as the first row of an allocation's stamps is concerned.
+pub(crate) struct Front {
+    key: u64,
+    known: [u64; WIDTH],
+    lane: usize,
+    pub number: u64,
+}
+
 /// For each lane, a command that new work on one particular lane is known to come after.
 #[derive(Default)]
 pub(crate) struct Horizon {
@@ -110,6 +111,12 @@ impl Horizon {
         let mut this = Self::default();
         *this.at(lane) = u64::MAX;
         this
+    }
+
+    /// Command `number` of `lane`, whose horizon this is, in the context with `key`.
+    #[inline]
+    pub fn front(&self, key: u64, lane: usize, number: u64) -> Front {
+        Front { key, known: self.first, lane, number }
     }
 
     pub fn at(&mut self, lane: usize) -> &mut u64 {

@@ -87,7 +87,7 @@ impl Prepared {
         if !same {
             self.captures = tracker.uses.iter().map(Capture::new).collect();
         }
-        spare.uses = recycle(tracker.uses);
+        spare.uses = tracker.recycle();
         Ok(!same)
     }
 
@@ -115,7 +115,7 @@ impl Prepared {
         let [first, end] =
             [part.start, part.end].map(|at| self.captures.partition_point(|capture| capture.at < at));
         self.captures.splice(first..end, tracker.uses.iter().map(Capture::new));
-        spare.uses = recycle(tracker.uses);
+        spare.uses = tracker.recycle();
         self.mark_stale(part.clone());
         self.ready_for = None;
         Ok(part)
@@ -181,7 +181,7 @@ impl Prepared {
         self.args[0] = pointer_to(storage.whole().place());
         // These are ordered as writes, so a launch that is in flight keeps what it had.
         while let Some(stale) = self.stale.last() {
-            queue.upload(
+            queue.patch(
                 storage.whole().part(stale.start, stale.len()),
                 &self.block.as_bytes()[stale.clone()],
             )?;

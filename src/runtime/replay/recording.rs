@@ -174,7 +174,7 @@ impl Recording {
         uses.extend(self.reach.get_or_insert_with(|| reach(&mut self.entries)).iter().map(Capture::as_use));
 
         let name = |index| format!("memory that step {index} uses");
-        let command = Command { uses: &uses, name: &name, list: false, unborrowed: true };
+        let command = Command { uses: &uses, name: &name, list: None, unborrowed: true };
         let queued = queue.lock().order.submit(queue, &command, |lane, _| {
             match (self.graph, lane.link.driver.graphs()) {
                 // SAFETY: the graph is the entries, whose memory is among the command's uses. Each

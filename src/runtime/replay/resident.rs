@@ -130,7 +130,8 @@ impl<F: DeviceCopy> Resident<F> {
         let (function, mut uses): (_, Vec<Use<'_>>) = (&prepared.function, mem::take(&mut spare.uses));
         uses.extend(prepared.uses());
         let name = |at| function.name_of(at);
-        let command = Command { uses: &uses, name: &name, list: function.lists_addresses, unborrowed: true };
+        let list = function.lists_addresses.then_some(&[][..]);
+        let command = Command { uses: &uses, name: &name, list, unborrowed: true };
         let queued = queue.lock().order.submit(queue, &command, |lane, addresses| {
             if grid.is_empty() {
                 return Ok(());
