@@ -1,13 +1,26 @@
 //! Descriptions to C text. Everything here is a pure function.
 
+mod assertions;
+pub(crate) mod check;
 mod dialect;
 pub(crate) mod entry;
+pub(crate) mod fingerprint;
+mod header;
 mod names;
+pub(crate) mod signature;
+mod stamp;
+mod table;
 mod types;
 
 use alloc::string::{String, ToString};
 
+pub use assertions::Assertions;
+pub(crate) use assertions::is_kernel_name;
 pub use dialect::Dialect;
+pub use header::Header;
+pub use stamp::Stale;
+pub use table::layout_table;
+pub(crate) use table::{Columns, rust_name};
 pub(crate) use types::Declarations;
 
 use crate::layout::DeviceCopy;

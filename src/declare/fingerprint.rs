@@ -1,0 +1,159 @@
+//! Fingerprints of layouts. They are stored in headers and binaries, so version 1 never changes.
+//!
+//! docs/ahead-of-time.md states the format. Nothing here may depend on the names of types, on
+//! `TypeId` beyond finding cycles, or on any text that is generated elsewhere.
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::any::TypeId;
+
+use super::Dialect;
+use super::signature::{Passed, parameters};
+use crate::layout::{Field, Kind, Layout, Scalar};
+
+/// The version of the format that is written.
+pub(super) const VERSION: u32 = 1;
+
+/// FNV-1a, with 64 bits.
+pub(super) fn hash(text: &str) -> u64 {
+    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+pub(super) fn of_type(layout: &'static Layout) -> u64 {
+    Walk::default().visit(layout)
+}
+
+/// Where a field lies in the signature is not part of a kernel's interface.
+pub(super) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
+    let (mut walk, mut text) = (Walk::default(), String::from("kernel"));
+    for slot in parameters(dialect, signature) {
+        let passed = match slot.passed {
+            Passed::Value => "value",
+            Passed::Pointer { writable, .. } => pointer(writable),
+            Passed::Group { .. } => "local",
+        };
+        text += &format!(" {} {passed} {:016x}", slot.field.name, walk.visit(slot.base()));
+    }
+    hash(&text)
+}
+
+/// The name of the empty kernel that shows the kernel `symbol` to have been built for `signature`.
+pub(crate) fn marker(dialect: Dialect, signature: &'static Layout, symbol: &str) -> String {
+    format!("devcopy{VERSION}_{:016x}_{symbol}", of_kernel(dialect, signature))
+}
+
+/// Whether `name` is a marker of any version and fingerprint for the kernel `symbol`.
+pub(crate) fn marks(name: &str, symbol: &str) -> bool {
+    name.starts_with("devcopy") && name.splitn(3, '_').nth(2) == Some(symbol)
+}
+
+pub(crate) fn define_marker(dialect: Dialect, marker: &str) -> String {
+    let kernel = match dialect {
+        // NVIDIA's compiler fails on a kernel without parameters, when asked to keep their declarations.
+        Dialect::OpenCl => {
+            format!("__kernel void {marker}(int devcopy_unused) {{ (void)devcopy_unused; }}\n")
+        }
+        // Several files of one program may include the same header. They link only with `inline`,
+        // which nvcc warns of.
+        Dialect::Cuda => format!(
+            "#pragma nv_diag_suppress 20050\nextern \"C\" inline __global__ void {marker}(int) {{}}\n\
+             #pragma nv_diag_default 20050\n"
+        ),
+    };
+    format!("#ifndef DEVCOPY_HAS_{marker}\n#define DEVCOPY_HAS_{marker}\n{kernel}#endif\n")
+}
+
+#[derive(Default)]
+struct Walk {
+    /// The types that lead to the one in hand.
+    open: Vec<TypeId>,
+    /// How often one of those has been met again.
+    cycles: usize,
+    /// The types that are in no cycle, whose fingerprints are the same wherever they occur.
+    done: BTreeMap<TypeId, u64>,
+}
+
+impl Walk {
+    fn visit(&mut self, layout: &'static Layout) -> u64 {
+        let layout = layout.peeled();
+        // One Rust type may be ignored in one place and sent in another.
+        if matches!(layout.kind, Kind::Ignored) {
+            return hash(&format!("{} {} ignored", layout.size, layout.align));
+        }
+        let (id, cycles) = (layout.identity.id(), self.cycles);
+        if let Some(steps) = self.open.iter().rev().position(|open| *open == id) {
+            self.cycles += 1;
+            return hash(&format!("back {}", steps + 1));
+        }
+        if let Some(&known) = self.done.get(&id) {
+            return known;
+        }
+        self.open.push(id);
+        let fingerprint = hash(&format!("{} {} {}", layout.size, layout.align, self.describe(layout)));
+        self.open.pop();
+        if self.cycles == cycles {
+            self.done.insert(id, fingerprint);
+        }
+        fingerprint
+    }
+
+    fn describe(&mut self, layout: &'static Layout) -> String {
+        match layout.kind {
+            Kind::Scalar(number) => scalar(number).into(),
+            Kind::Vector { element, lanes, .. } => format!("vector {} {lanes}", scalar(element)),
+            Kind::Array { element, len } => format!("array {len} {:016x}", self.visit(element)),
+            Kind::Struct { fields, .. } => format!("struct{}", self.fields(fields, 0)),
+            Kind::Union { fields, .. } => format!("union{}", self.fields(fields, 0)),
+            Kind::Enum { tag, payload, variants, .. } => {
+                let mut text = format!("enum {}", scalar(tag));
+                for variant in variants {
+                    text += &format!(
+                        " | {} {}{}",
+                        variant.name,
+                        variant.tag,
+                        self.fields(variant.fields, payload)
+                    );
+                }
+                text
+            }
+            Kind::Pointer { target, writable } => {
+                format!("{} {:016x}", pointer(writable), self.visit(target()))
+            }
+            Kind::GroupOffset { target } => format!("local {:016x}", self.visit(target())),
+            Kind::Ignored => "ignored".into(),
+        }
+    }
+
+    fn fields(&mut self, fields: &[Field], base: usize) -> String {
+        let field = |field: &Field| {
+            let name = if matches!(field.layout.peeled().kind, Kind::Ignored) { "_" } else { field.name };
+            format!(" {name} {} {:016x}", base + field.offset, self.visit(field.layout))
+        };
+        fields.iter().filter(|field| field.layout.size > 0).map(field).collect()
+    }
+}
+
+fn pointer(writable: bool) -> &'static str {
+    if writable { "mut" } else { "const" }
+}
+
+fn scalar(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Bool => "bool",
+        Scalar::U8 => "u8",
+        Scalar::I8 => "i8",
+        Scalar::U16 => "u16",
+        Scalar::I16 => "i16",
+        Scalar::U32 => "u32",
+        Scalar::I32 => "i32",
+        Scalar::U64 => "u64",
+        Scalar::I64 => "i64",
+        Scalar::F16 => "f16",
+        Scalar::Bf16 => "bf16",
+        Scalar::F32 => "f32",
+        Scalar::F64 => "f64",
+    }
+}

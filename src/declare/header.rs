@@ -1,0 +1,120 @@
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::signature::{Slot, parameters, prototype};
+use super::stamp::{Stale, Stamp};
+use super::{Declarations, Dialect, fingerprint, names};
+use crate::layout::c_name::is_identifier;
+use crate::layout::{DeviceCopy, Layout};
+
+/// A C header for a set of types and kernels, for builds ahead of time. `Display` writes it.
+///
+/// It goes *before* kernels that are written against it. For C that has structs of its own, see
+/// [`Assertions`](crate::Assertions).
+///
+/// ```
+/// use devcopy::{DeviceCopy, DevicePtrMut, Dialect, Header};
+///
+/// #[derive(DeviceCopy)]
+/// #[repr(C)]
+/// struct Ramp {
+///     start: f32,
+///     step: f32,
+/// }
+///
+/// let header = Header::new(Dialect::Cuda).kernel::<(DevicePtrMut<f32>, Ramp)>("fill");
+/// let text = header.to_string();
+/// assert!(text.contains(r#"extern "C" __global__ void fill(float *, struct Ramp);"#));
+/// assert_eq!(header.verify(&text), Ok(()));
+/// assert!(header.declare::<(u8, u8)>().verify(&text).is_err());
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Header {
+    dialect: Dialect,
+    types: Vec<&'static Layout>,
+    kernels: Vec<(String, &'static Layout)>,
+}
+
+impl Header {
+    /// A header with nothing in it.
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, types: Vec::new(), kernels: Vec::new() }
+    }
+
+    /// Adds `T` and all that it holds or points to, as [`declare`](crate::declare()) writes them.
+    pub fn declare<T: DeviceCopy>(mut self) -> Self {
+        self.types.push(T::LAYOUT);
+        self
+    }
+
+    /// Adds the prototype of a kernel with the signature `A`, its types, and its fingerprint.
+    ///
+    /// A definition with other parameters then does not build, and a binary built from an older
+    /// header does not load. On CUDA the kernel is `extern "C"`.
+    pub fn kernel<A: DeviceCopy>(mut self, name: impl Into<String>) -> Self {
+        self.kernels.push((name.into(), A::LAYOUT));
+        self
+    }
+
+    /// Whether `stored` was written for these same types and kernels, by this or an earlier release.
+    ///
+    /// # Errors
+    ///
+    /// If not. A byte order mark and line endings make no difference.
+    pub fn verify(&self, stored: &str) -> Result<(), Stale> {
+        self.stamp(&self.declarations()).verify(stored)
+    }
+
+    fn declarations(&self) -> Declarations {
+        let slots = self.kernels.iter().flat_map(|(_, signature)| parameters(self.dialect, signature));
+        let roots: Vec<_> = self.types.iter().copied().chain(slots.map(|slot| slot.base())).collect();
+        Declarations::new(self.dialect, &roots)
+    }
+
+    fn stamp(&self, declarations: &Declarations) -> Stamp {
+        let mut stamp = Stamp::new("header", self.dialect);
+        for &layout in &declarations.types {
+            if let Some(name) = layout.name() {
+                stamp.add("type", names::base(layout, &name), Some(fingerprint::of_type(layout)));
+            }
+        }
+        for (name, signature) in &self.kernels {
+            stamp.add("kernel", &one_line(name), Some(fingerprint::of_kernel(self.dialect, signature)));
+        }
+        stamp.add_c_names(declarations);
+        stamp
+    }
+}
+
+impl fmt::Display for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let declarations = self.declarations();
+        let mut body = declarations.to_string();
+        for (name, signature) in &self.kernels {
+            if !is_identifier(name) {
+                body += &refusal(name, "a kernel");
+                continue;
+            }
+            let declared = |slot: &Slot| slot.declared(&declarations);
+            let declared: Vec<_> = parameters(self.dialect, signature).iter().map(declared).collect();
+            body += &format!("\n{}", prototype(self.dialect, name, &declared));
+            body += &fingerprint::define_marker(
+                self.dialect,
+                &fingerprint::marker(self.dialect, signature, name),
+            );
+        }
+        f.write_str(&self.stamp(&declarations).seal(|_| body))
+    }
+}
+
+/// Stops the build of a file that was asked for with a bad name.
+pub(super) fn refusal(name: &str, what: &str) -> String {
+    format!("#error {name:?} cannot name {what}\n")
+}
+
+pub(super) fn one_line(name: &str) -> String {
+    name.escape_debug().to_string()
+}

@@ -1,0 +1,208 @@
+//! A type, read as the parameter list of an existing kernel.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Declarations, Dialect};
+use crate::layout::{Field, Kind, Layout, Role};
+
+/// One parameter, as Rust has it.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    pub field: Field,
+    /// What C is expected to call it.
+    pub c_name: &'static str,
+    pub passed: Passed,
+}
+
+/// What the kernel gets for a parameter. This decides which C types it may declare.
+#[derive(Clone, Copy)]
+pub(crate) enum Passed {
+    /// The field's bytes.
+    Value,
+    /// The pointer that the field starts with.
+    Pointer { target: &'static Layout, writable: bool },
+    /// Group memory. On CUDA that is no parameter.
+    Group { target: &'static Layout },
+}
+
+impl Passed {
+    pub fn of(layout: &'static Layout) -> Self {
+        match layout.peeled().kind {
+            Kind::Struct { fields: [first, ..], role: Role::View, .. } => Self::of(first.layout),
+            Kind::Pointer { target, writable } => Self::Pointer { target: target(), writable },
+            Kind::GroupOffset { target } => Self::Group { target: target() },
+            _ => Self::Value,
+        }
+    }
+}
+
+/// The sent fields of a struct or tuple. Any other type is one parameter.
+pub(crate) fn slots(signature: &'static Layout) -> Vec<Slot> {
+    let whole = [Field { name: "0", offset: 0, layout: signature }];
+    let fields = match signature.peeled().kind {
+        Kind::Struct { fields, role: Role::Record, .. } => fields,
+        _ => &whole[..],
+    };
+    let sent = fields.iter().filter(|field| field.is_sent());
+    let slot = |&field: &Field| {
+        let c_name = signature.peeled().c_member(field.name).unwrap_or(field.name);
+        Slot { field, c_name, passed: Passed::of(field.layout) }
+    };
+    let mut slots: Vec<_> = sent.map(slot).collect();
+    // Rust may store a tuple's fields in any order.
+    slots.sort_by_key(|slot| slot.field.name.parse::<usize>().ok());
+    slots
+}
+
+/// Those of the [`slots`] that a kernel in `dialect` declares.
+pub(crate) fn parameters(dialect: Dialect, signature: &'static Layout) -> Vec<Slot> {
+    let mut slots = slots(signature);
+    slots.retain(|slot| dialect == Dialect::OpenCl || !matches!(slot.passed, Passed::Group { .. }));
+    slots
+}
+
+impl Slot {
+    /// The type of the value, or of what is pointed to.
+    pub fn base(&self) -> &'static Layout {
+        match self.passed {
+            Passed::Value => self.field.layout,
+            Passed::Pointer { target, .. } | Passed::Group { target } => target,
+        }
+    }
+
+    /// The size and alignment of the parameter itself.
+    pub fn room(&self) -> (usize, usize) {
+        match self.passed {
+            Passed::Value => (self.field.layout.size, self.field.layout.align),
+            Passed::Pointer { .. } | Passed::Group { .. } => (8, 8),
+        }
+    }
+
+    /// How a kernel that is written for this parameter declares it.
+    pub fn declared(&self, declarations: &Declarations) -> Declared {
+        let (space, is_const) = match self.passed {
+            Passed::Value => (Space::Private, false),
+            Passed::Pointer { writable, .. } => (Space::Global, !writable),
+            Passed::Group { .. } => (Space::Group, false),
+        };
+        let base = declarations.declarator(self.base(), "");
+        Declared {
+            name: String::new(),
+            base,
+            is_pointer: space != Space::Private,
+            space,
+            is_const,
+            is_volatile: false,
+        }
+    }
+}
+
+/// An OpenCL address space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Private,
+    Global,
+    Constant,
+    Group,
+}
+
+/// One parameter, as C has it.
+#[derive(Clone, Debug)]
+pub(crate) struct Declared {
+    /// Empty if it is not known.
+    pub name: String,
+    /// The type of the value, or of what is pointed to, as the source spells it.
+    pub base: String,
+    pub is_pointer: bool,
+    pub space: Space,
+    /// Whether what is pointed to is `const`.
+    pub is_const: bool,
+    /// Whether it is `volatile`. Only a prototype cares.
+    pub is_volatile: bool,
+}
+
+impl Declared {
+    /// From an OpenCL driver's answers. `spelling` is as in `real*` or `__global float[3]*`.
+    #[cfg_attr(not(feature = "opencl"), allow(dead_code, reason = "only OpenCL reports declarations"))]
+    pub fn reported(name: String, spelling: &str, space: Space, is_const: bool) -> Self {
+        let (base, is_pointer) = spelling.strip_suffix('*').map_or((spelling, false), |base| (base, true));
+        let is_qualifier =
+            |word: &&str| ["const", "volatile", "__global", "__constant", "__local"].contains(word);
+        // Qualifiers of an array belong to its elements, and drivers leave them in its name.
+        let is_const = space != Space::Constant && (is_const || base.split(' ').any(|word| word == "const"));
+        let words: Vec<_> = base.split_whitespace().filter(|word| !is_qualifier(word)).collect();
+        Self { name, base: words.join(" "), is_pointer, space, is_const, is_volatile: false }
+    }
+
+    /// Whether the kernel cannot write through it.
+    pub fn is_read_only(&self) -> bool {
+        self.is_const || self.space == Space::Constant
+    }
+
+    /// The whole type, with `base` in place of its own.
+    pub fn around(&self, dialect: Dialect, base: &str) -> String {
+        if !self.is_pointer {
+            return base.into();
+        }
+        let space = match self.space {
+            Space::Private => "",
+            Space::Global => "__global ",
+            Space::Constant => "__constant ",
+            Space::Group => "__local ",
+        };
+        let constness = if self.is_const { "const " } else { "" };
+        let volatility = if self.is_volatile { "volatile " } else { "" };
+        format!("{}{constness}{volatility}{base} *", dialect.pick(space, ""))
+    }
+}
+
+/// Declares the kernel `name`, so that a definition with other parameters does not build.
+pub(crate) fn prototype(dialect: Dialect, name: &str, parameters: &[Declared]) -> String {
+    let spell = |parameter: &Declared| match &parameter.base {
+        array if array.ends_with(']') => {
+            parameter.around(dialect, &format!("{}({array})", dialect.pick("__typeof__", "__typeof")))
+        }
+        base => parameter.around(dialect, base),
+    };
+    let parameters: Vec<_> = parameters.iter().map(spell).collect();
+    let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+    format!("{} void {name}({parameters});\n", dialect.pick("__kernel", "extern \"C\" __global__"))
+}
+
+/// How the OpenCL kernel `name` most likely declares the parameters of `signature`.
+///
+/// A signature does not tell `constant` from `global`, nor `struct S` from a typedef, so `source` is
+/// searched for those words. The compiler confirms the guess, and a wrong one costs only time.
+pub(crate) fn expected(
+    signature: &'static Layout,
+    source: &str,
+    name: &str,
+    assumed_const: &[String],
+) -> Vec<Declared> {
+    let slots = parameters(Dialect::OpenCl, signature);
+    let declarations = Declarations::new(Dialect::OpenCl, &slots.iter().map(Slot::base).collect::<Vec<_>>());
+    let lists = source.split(name).skip(1).filter_map(|rest| rest.trim_start().strip_prefix('('));
+    let mut lists = lists.filter_map(|rest| rest.split(['{', ';']).next());
+    let list = lists.find(|list| list.split(',').count() == slots.len()).unwrap_or("");
+    let guess = |(slot, text): (&Slot, &str)| {
+        let (mut declared, base) = (slot.declared(&declarations), slot.base().peeled());
+        declared.is_const &= !assumed_const.iter().any(|name| name == slot.field.name);
+        let words = text.split('*').next().unwrap_or(text).split_whitespace();
+        let has = |wanted| words.clone().any(|word| word.trim_start_matches('_') == wanted);
+        if declared.space == Space::Global && has("constant") {
+            (declared.space, declared.is_const) = (Space::Constant, false);
+        }
+        (declared.is_const, declared.is_volatile) = (declared.is_const || has("const"), has("volatile"));
+        declared.base = match (base.c_name(), base.kind) {
+            (Some(stated), _) if stated.contains(' ') => stated.into(),
+            (_, Kind::Scalar(scalar)) => Dialect::OpenCl.scalar(scalar).into(),
+            _ if base.size == 0 => "void".into(),
+            _ if source.contains(&declared.base) => declared.base,
+            _ => declared.base.trim_start_matches("struct ").trim_start_matches("union ").into(),
+        };
+        declared
+    };
+    slots.iter().zip(list.split(',').chain(core::iter::repeat(""))).map(guess).collect()
+}
