@@ -37,6 +37,17 @@ pub enum Error {
         /// All that the compiler was given, generated text included.
         program: String,
     },
+    /// A C type or a kernel's parameters are not what Rust describes.
+    #[error("{0}")]
+    Mismatch(Box<Mismatch>),
+    /// A binary does not show that a kernel was built for this signature.
+    #[error("{}", fingerprint(kernel, *stale))]
+    Fingerprint {
+        /// The kernel's symbol.
+        kernel: String,
+        /// Whether the binary was seen to have another fingerprint for it.
+        stale: bool,
+    },
     /// A program has no kernel of that name.
     #[error("the source has no kernel `{name}`; it has:{}", list(available))]
     UnknownKernel {
@@ -113,6 +124,38 @@ impl fmt::Debug for Error {
     }
 }
 
+/// How a C type or a kernel differs from Rust.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{subject} does not match Rust{}:\n\n{table}\n{cure}", at(field))]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The C type or the kernel.
+    pub subject: String,
+    /// The Rust fields that lead to the first difference, as in `body.mass`. Empty if it is in the whole.
+    pub field: String,
+    /// The two sides, next to each other.
+    pub table: String,
+    /// What most likely helps.
+    pub cure: String,
+}
+
+fn at(field: &str) -> String {
+    if field.is_empty() { String::new() } else { format!(" at `{field}`") }
+}
+
+fn fingerprint(kernel: &str, stale: bool) -> String {
+    if stale {
+        return format!(
+            "the binary's kernel `{kernel}` was built for another signature or layout: write its `Header` or \
+             `Assertions` again, and rebuild it"
+        );
+    }
+    format!(
+        "the binary has no fingerprint of this signature for the kernel `{kernel}`: build it with a `Header` or \
+         `Assertions` that names the kernel, or load it with `Options::without_fingerprint`"
+    )
+}
+
 fn list(items: &[String]) -> String {
     if items.is_empty() { " none".into() } else { items.iter().map(|item| format!("\n  {item}")).collect() }
 }
@@ -127,6 +170,8 @@ pub enum Limit {
     RebuiltBytes,
     /// The size of all of a kernel's parameters together.
     ParameterBytes,
+    /// What one pointer to constant memory reaches.
+    ConstantBytes,
     /// The alignment of a type or an allocation.
     Alignment,
     /// The work-items in a group.
@@ -155,6 +200,10 @@ impl Limit {
             Self::ParameterBytes => (
                 "bytes of kernel parameters",
                 "pass less by value (on a device without shared pointers, each view takes 8 bytes)",
+            ),
+            Self::ConstantBytes => (
+                "bytes behind a `constant` pointer",
+                "pass a part of the buffer, or make the pointer `global`",
             ),
             Self::Alignment => ("bytes of alignment", "lower it"),
             Self::GroupSize => ("work-items in a group", "load the kernel with a smaller group"),

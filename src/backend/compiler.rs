@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::RawProgram;
+use crate::declare::signature::Declared;
 use crate::error::Result;
 
 pub(crate) struct Source<'a> {
@@ -11,13 +12,57 @@ pub(crate) struct Source<'a> {
     pub flags: &'a [String],
 }
 
+/// What NVRTC made of a source.
+pub(crate) struct Module {
+    /// A cubin, or PTX that ends in a NUL.
+    pub binary: Vec<u8>,
+    /// The symbol of each C++ name that was asked for.
+    pub symbols: Vec<String>,
+}
+
+/// What a driver knows about the parameters of a kernel that is built.
+#[cfg_attr(not(all(feature = "opencl", feature = "cuda")), expect(dead_code, reason = "each has its own"))]
+pub(crate) enum Parameters {
+    /// How the source declares them.
+    Declared(Vec<Declared>),
+    /// The offset and size of each.
+    Placed(Vec<(usize, usize)>),
+    /// Only how many there are.
+    Counted(usize),
+    Unknown,
+}
+
+/// Compiles CUDA C++ for compute capability `architecture`. That takes no GPU.
+///
+/// `names` are C++ names of kernels or device variables. Templates among them are instantiated.
+pub(crate) fn compile_cuda(
+    source: &Source<'_>,
+    architecture: usize,
+    device: &str,
+    names: &[&str],
+) -> Result<Module> {
+    #[cfg(feature = "cuda")]
+    return super::cuda::nvrtc::compile_names(source, architecture, device, names);
+    #[cfg(not(feature = "cuda"))]
+    {
+        let _ = (source, architecture, device, names);
+        Err(crate::Error::Unsupported("compiling CUDA needs this crate's `cuda` feature".into()))
+    }
+}
+
 /// # Safety
 ///
 /// Destroying a program does not disturb launches that are queued.
 pub(crate) unsafe trait Programs {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram>;
+    /// `binary` is all that a compiler wrote. Drivers follow the offsets in it unchecked.
+    unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram>;
+    /// What [`load`](Self::load) takes, for the first device. Only OpenCL gives it back.
+    unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>>;
     /// Its kernels are destroyed.
     unsafe fn destroy_program(&self, program: RawProgram);
     /// Empty if the driver cannot tell.
     unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String>;
+    /// `None` if the program has no such kernel.
+    unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>>;
 }

@@ -21,7 +21,11 @@ pub(crate) struct DeviceInfo {
     pub largest_allocation: u64,
     /// What every allocation is aligned to, and where a sub-buffer may start.
     pub base_align: usize,
+    /// The compute capability of a CUDA device, as in `sm_90`.
+    pub architecture: Option<usize>,
     pub parameter_bytes: usize,
+    /// The most that one pointer to constant memory may reach.
+    pub constant_bytes: u64,
     pub group_size: usize,
     pub group_extent: [usize; 3],
     pub group_count: [usize; 3],

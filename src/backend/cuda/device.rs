@@ -65,7 +65,9 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
         memory_bytes: memory_bytes as u64,
         largest_allocation: memory_bytes as u64,
         base_align: 256,
+        architecture: Some(architecture(device)?),
         parameter_bytes: if large { 32_764 } else { 4096 },
+        constant_bytes: get(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)? as u64,
         group_size: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
         group_extent: [
             get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,

@@ -1,12 +1,12 @@
 //! NVIDIA's run-time compiler. It needs no GPU.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
-use crate::backend::Source;
+use crate::backend::{Module, Source};
 use crate::error::{Error, Result};
 
 /// The oldest NVRTC that has all that is used here, `__grid_constant__` included.
@@ -35,6 +35,16 @@ pub fn version() -> Result<(i32, i32)> {
 
 /// Compiles for compute capability `architecture`: to machine code if NVRTC knows it, else to PTX.
 pub fn compile(source: &Source<'_>, architecture: usize, device: &str) -> Result<Vec<u8>> {
+    compile_names(source, architecture, device, &[]).map(|module| module.binary)
+}
+
+/// Like [`compile`], and finds the symbols of the kernels or device variables that C++ calls `names`.
+pub fn compile_names(
+    source: &Source<'_>,
+    architecture: usize,
+    device: &str,
+    names: &[&str],
+) -> Result<Module> {
     version()?;
     let known = known_architectures()?;
     let exact = known.contains(&(architecture as i32));
@@ -55,6 +65,11 @@ pub fn compile(source: &Source<'_>, architecture: usize, device: &str) -> Result
     let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
     let program = Program::new(source.text)?;
+    let names = names.iter().map(|name| c_string(name)).collect::<Result<Vec<_>>>()?;
+    for name in &names {
+        // SAFETY: the program is alive, and the name ends in a NUL.
+        check("nvrtcAddNameExpression", unsafe { sys::nvrtcAddNameExpression(program.0, name.as_ptr()) })?;
+    }
     // SAFETY: the program is alive, and there are that many options, each ending in a NUL.
     let status = unsafe { sys::nvrtcCompileProgram(program.0, options.len() as i32, options.as_ptr()) };
     if matches!(status, nvrtcResult::NVRTC_ERROR_OUT_OF_MEMORY) {
@@ -67,7 +82,9 @@ pub fn compile(source: &Source<'_>, architecture: usize, device: &str) -> Result
     }
     // A flag may have asked for a virtual architecture, which gives no machine code.
     let cubin = program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?;
-    if cubin.is_empty() { program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX) } else { Ok(cubin) }
+    let binary =
+        if cubin.is_empty() { program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX)? } else { cubin };
+    Ok(Module { binary, symbols: names.iter().map(|name| program.symbol(name)).collect::<Result<_>>()? })
 }
 
 fn known_architectures() -> Result<Vec<i32>> {
@@ -90,6 +107,15 @@ impl Program {
             sys::nvrtcCreateProgram(&raw mut program, text.as_ptr(), c"devcopy".as_ptr(), 0, null(), null())
         };
         check("nvrtcCreateProgram", status).map(|()| Self(program))
+    }
+
+    fn symbol(&self, name: &CStr) -> Result<String> {
+        let mut symbol = null();
+        // SAFETY: the program is alive, the name ends in a NUL, and the result has a place to go.
+        let status = unsafe { sys::nvrtcGetLoweredName(self.0, name.as_ptr(), &raw mut symbol) };
+        check("nvrtcGetLoweredName", status)?;
+        // SAFETY: NVRTC gave a string that lives as long as the program.
+        Ok(unsafe { CStr::from_ptr(symbol) }.to_string_lossy().into_owned())
     }
 
     /// Reads one of the compiler's outputs, through NVRTC's pair of functions for it.

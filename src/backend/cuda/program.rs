@@ -1,24 +1,36 @@
 //! Modules.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 
-use cudarc::driver::sys::{CUfunction, CUmodule};
+use cudarc::driver::sys::{CUfunction, CUmodule, CUresult};
 
-use super::api::{cu, cu_by_name};
+use super::api::{cu, cu_by_name, unless};
 use super::device::architecture;
 use super::{Cuda, nvrtc};
-use crate::backend::{Programs, RawProgram, Source};
-use crate::error::Result;
+use crate::backend::{Parameters, Programs, RawProgram, Source};
+use crate::error::{Error, Result};
 
 // SAFETY: a module is unloaded only when the context is idle.
 unsafe impl Programs for Cuda {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
         let image = nvrtc::compile(source, architecture(self.device())?, &self.info.name)?;
+        // SAFETY: that is all that NVRTC wrote.
+        unsafe { self.load(&image) }
+    }
+
+    unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram> {
+        // The driver reads a cubin's headers in place, and PTX up to a NUL.
+        let mut image = vec![0_u64; binary.len() / 8 + 1];
+        bytemuck::cast_slice_mut(&mut image)[..binary.len()].copy_from_slice(binary);
         let (_entered, mut module) = (self.enter()?, null_mut());
-        // SAFETY: the image is a whole cubin, or PTX that ends in a NUL.
+        // SAFETY: the image is whole, aligned, and followed by a NUL.
         unsafe { cu!(cuModuleLoadData(&raw mut module, image.as_ptr().cast())) }?;
         Ok(RawProgram(module.cast()))
+    }
+
+    unsafe fn binary(&self, _program: RawProgram) -> Result<Vec<u8>> {
+        Err(Error::Unsupported("CUDA does not give a module's binary back".into()))
     }
 
     unsafe fn destroy_program(&self, program: RawProgram) {
@@ -54,5 +66,35 @@ unsafe impl Programs for Cuda {
             functions.into_iter().map(name_of).collect()
         };
         names().unwrap_or_default()
+    }
+
+    /// Drivers before 12.4 cannot tell.
+    unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>> {
+        let Ok(symbol) = CString::new(symbol) else { return Ok(None) };
+        let (_entered, mut function) = (self.enter()?, null_mut());
+        // SAFETY: the module is alive, and the name ends in a NUL.
+        let found = unsafe { cu!(cuModuleGetFunction(&raw mut function, program.0.cast(), symbol.as_ptr())) };
+        if unless(CUresult::CUDA_ERROR_NOT_FOUND, found)?.is_none() {
+            return Ok(None);
+        }
+        let mut places = Vec::new();
+        loop {
+            let (mut offset, mut size) = (0, 0);
+            // SAFETY: that is the function's signature, and both results have a place to go.
+            let asked = unsafe {
+                cu_by_name!(cuFuncGetParamInfo(
+                    function => CUfunction,
+                    places.len() => usize,
+                    &raw mut offset => *mut usize,
+                    &raw mut size => *mut usize,
+                ))
+            };
+            match unless(CUresult::CUDA_ERROR_INVALID_VALUE, asked) {
+                Ok(Some(())) => places.push((offset, size)),
+                Ok(None) => return Ok(Some(Parameters::Placed(places))),
+                Err(Error::Unsupported(_)) => return Ok(Some(Parameters::Unknown)),
+                Err(error) => return Err(error),
+            }
+        }
     }
 }

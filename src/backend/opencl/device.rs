@@ -78,7 +78,9 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         memory_bytes: device.global_mem_size()?,
         largest_allocation: device.max_mem_alloc_size()?,
         base_align: device.mem_base_addr_align()? as usize / 8,
+        architecture: None,
         parameter_bytes: device.max_parameter_size()?,
+        constant_bytes: device.max_constant_buffer_size()?,
         group_size: device.max_work_group_size()?,
         group_extent: [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1)),
         // OpenCL states no limit. Drivers keep group numbers in 32 bits.

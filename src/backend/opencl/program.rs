@@ -1,14 +1,24 @@
 //! Compiling.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 
-use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
-use opencl3::program::{CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES};
+use bytemuck::Pod;
+use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
+use opencl3::kernel::{
+    CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_LOCAL,
+    CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_TYPE_NAME,
+    CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_NUM_ARGS,
+};
+use opencl3::program::{
+    CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES,
+};
+use opencl3::types::{cl_kernel, cl_program};
 
-use super::api::{cl, cl_new};
+use super::api::{cl, cl_new, unless};
 use super::{OpenCl, device_id};
-use crate::backend::{Programs, RawProgram, Source};
+use crate::backend::{Parameters, Programs, RawProgram, Source};
+use crate::declare::signature::{Declared, Space};
 use crate::error::{Error, Result};
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.
@@ -19,6 +29,82 @@ unsafe impl Programs for OpenCl {
         // SAFETY: there is one string, of that length.
         let program =
             unsafe { cl_new!(clCreateProgramWithSource(self.context, 1, &raw const start, &raw const len)) }?;
+        // SAFETY: the program is new.
+        unsafe { self.finish_program(program, &options, source.text) }
+    }
+
+    unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram> {
+        let devices: Vec<_> = self.devices.iter().map(|device| device_id(device)).collect();
+        let (lens, starts) = (vec![binary.len(); devices.len()], vec![binary.as_ptr(); devices.len()]);
+        let (count, devices) = (devices.len() as u32, devices.as_ptr());
+        // SAFETY: each device has a binary of that length, and the caller vouches for what is in it.
+        let program = unsafe {
+            cl_new!(clCreateProgramWithBinary(
+                self.context,
+                count,
+                devices,
+                lens.as_ptr(),
+                starts.as_ptr(),
+                null_mut()
+            ))
+        }?;
+        // SAFETY: the program is new.
+        unsafe { self.finish_program(program, c"", "") }
+    }
+
+    unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>> {
+        let mut sizes = vec![0_usize; self.devices.len()];
+        let (bytes, out) = (size_of_val(&sizes[..]), sizes.as_mut_ptr().cast());
+        // SAFETY: the program is alive, and there is room for a size for each of its devices.
+        unsafe { cl!(clGetProgramInfo(program.0, CL_PROGRAM_BINARY_SIZES, bytes, out, null_mut())) }?;
+        let mut binaries: Vec<_> = sizes.iter().map(|&size| vec![0_u8; size]).collect();
+        let mut starts: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        let out = starts.as_mut_ptr().cast();
+        // SAFETY: there is a pointer for each device, to as many bytes as the driver asked for.
+        unsafe { cl!(clGetProgramInfo(program.0, CL_PROGRAM_BINARIES, bytes, out, null_mut())) }?;
+        Ok(binaries.swap_remove(0))
+    }
+
+    unsafe fn destroy_program(&self, program: RawProgram) {
+        // SAFETY: this gives up the caller's reference. Queued launches keep their own.
+        let _ = unsafe { cl!(clReleaseProgram(program.0)) };
+    }
+
+    unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {
+        // SAFETY: the program is alive, and `text` passes `size` bytes at `out`.
+        let names = text(|size, out, needed| unsafe {
+            cl!(clGetProgramInfo(program.0, CL_PROGRAM_KERNEL_NAMES, size, out, needed))
+        });
+        names.split_terminator(';').map(String::from).collect()
+    }
+
+    unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>> {
+        let Ok(symbol) = CString::new(symbol) else { return Ok(None) };
+        // SAFETY: the program is built, and the name ends in a NUL.
+        let created = unsafe { cl_new!(clCreateKernel(program.0, symbol.as_ptr())) };
+        let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
+        let count = number::<u32>(|size, out, needed| {
+            // SAFETY: the kernel is alive, and `number` passes `size` bytes at `out`.
+            unsafe { cl!(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, size, out, needed)) }
+        });
+        let parameters = count.map(|count| {
+            // SAFETY: the kernel is alive.
+            let all: Option<_> = (0..count).map(|index| unsafe { declared(kernel, index) }).collect();
+            all.map_or(Parameters::Counted(count as usize), Parameters::Declared)
+        });
+        // SAFETY: the kernel is ours, and is not used again.
+        let _ = unsafe { cl!(clReleaseKernel(kernel)) };
+        parameters.map(Some)
+    }
+}
+
+impl OpenCl {
+    /// Builds `program`, or releases it.
+    ///
+    /// # Safety
+    ///
+    /// The program is alive, and nobody else has it.
+    unsafe fn finish_program(&self, program: cl_program, options: &CStr, source: &str) -> Result<RawProgram> {
         // SAFETY: the program is alive, the options end in a NUL, and the call blocks.
         let Err(error) =
             (unsafe { cl!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut())) })
@@ -48,21 +134,30 @@ unsafe impl Programs for OpenCl {
             }
             other => return Err(other),
         };
-        Err(Error::Build { device: device.name.clone(), log, program: source.text.into() })
+        Err(Error::Build { device: device.name.clone(), log, program: source.into() })
     }
+}
 
-    unsafe fn destroy_program(&self, program: RawProgram) {
-        // SAFETY: this gives up the caller's reference. Queued launches keep their own.
-        let _ = unsafe { cl!(clReleaseProgram(program.0)) };
-    }
-
-    unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {
-        // SAFETY: the program is alive, and `text` passes `size` bytes at `out`.
-        let names = text(|size, out, needed| unsafe {
-            cl!(clGetProgramInfo(program.0, CL_PROGRAM_KERNEL_NAMES, size, out, needed))
-        });
-        names.split_terminator(';').map(String::from).collect()
-    }
+/// `None` if the driver has not kept the declarations, as many do not for a binary.
+///
+/// # Safety
+///
+/// The kernel is alive.
+unsafe fn declared(kernel: cl_kernel, index: u32) -> Option<Declared> {
+    let query = |what| {
+        // SAFETY: the kernel is alive, and both readers pass `size` bytes at `out`.
+        move |size, out, needed| unsafe { cl!(clGetKernelArgInfo(kernel, index, what, size, out, needed)) }
+    };
+    let space = match number::<u32>(query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)).ok()? {
+        CL_KERNEL_ARG_ADDRESS_GLOBAL => Space::Global,
+        CL_KERNEL_ARG_ADDRESS_CONSTANT => Space::Constant,
+        CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Group,
+        _ => Space::Private,
+    };
+    let qualifiers = number::<u64>(query(CL_KERNEL_ARG_TYPE_QUALIFIER)).ok()?;
+    let spelling = Some(text(query(CL_KERNEL_ARG_TYPE_NAME))).filter(|spelling| !spelling.is_empty())?;
+    let is_const = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
+    Some(Declared::reported(text(query(CL_KERNEL_ARG_NAME)), &spelling, space, is_const))
 }
 
 fn options(source: &Source<'_>) -> Result<CString> {
@@ -87,4 +182,10 @@ fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> String 
         let _ = query(size, bytes.as_mut_ptr().cast(), null_mut());
     }
     String::from_utf8_lossy(&bytes).trim_end_matches('\0').trim().into()
+}
+
+/// The answer to a query for one number.
+fn number<T: Pod>(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<T> {
+    let mut value = T::zeroed();
+    query(size_of::<T>(), (&raw mut value).cast(), null_mut()).map(|()| value)
 }

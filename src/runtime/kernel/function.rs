@@ -9,6 +9,7 @@ use crate::declare::entry::GROUP_ALIGN;
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::Context;
+use crate::runtime::queue::Use;
 
 /// How a functor reaches its kernel. The kernel's body is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +66,8 @@ pub(crate) struct Function {
     pub(super) has_addresses: bool,
     /// Whether no parameter depends on the allocation behind a pointer.
     pub(super) stamps_early: bool,
+    /// The offsets of the pointers that the kernel takes as `constant`.
+    pub(super) constants: Vec<usize>,
     program: Program,
 }
 
@@ -108,11 +111,22 @@ impl Function {
             shape,
             spare_group_memory: group_memory.saturating_sub(info.group_memory.next_multiple_of(GROUP_ALIGN)),
             lists_addresses: context.driver().lists_addresses(),
+            constants: Vec::new(),
             program,
         };
         Limit::GroupMemory.check(info.group_memory, group_memory)?;
         this.shape = shape.limited_to(info.group_size)?;
         Ok(this)
+    }
+
+    /// Refuses a view that is larger than a `constant` pointer may reach.
+    #[inline]
+    pub(crate) fn check_constants(&self, uses: &[Use<'_>]) -> Result<()> {
+        for &at in &self.constants {
+            let bytes = uses.iter().find(|used| used.at == at).map_or(0, |used| used.region.bytes);
+            Limit::ConstantBytes.check(bytes, self.context().limit(|info| info.constant_bytes))?;
+        }
+        Ok(())
     }
 
     #[inline]

@@ -140,6 +140,7 @@ impl Function {
     #[inline]
     pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
+        self.check_constants(arguments.uses)?;
         if self.has_addresses && !arguments.uses.is_empty() {
             self.check_addresses(arguments.uses)?;
         }

@@ -1,23 +1,24 @@
 //! Loading kernels and launching them.
 
+mod binary;
+mod compiler;
+mod confirm;
+mod existing;
 mod function;
 mod functor;
+mod job;
 mod launch;
 mod options;
 mod program;
 mod range;
 mod typed;
 
+pub use compiler::{Binary, Compiler};
 pub use function::Transport;
 pub use options::Options;
 pub use range::Range;
 pub use typed::{AnyKernel, Kernel, UnsafeKernel};
-#[allow(unused_imports)]
-pub(crate) use {
-    function::{Function, Parameter},
-    launch::*,
-    range::{Grid, Shape},
-};
+pub(crate) use {function::Function, launch::*, range::Grid};
 
 static_assertions::assert_impl_all!(Kernel<crate::GlobalShared<f32>>: Send, Sync, Clone);
 static_assertions::assert_impl_all!(AnyKernel: Send, Sync, Clone);

@@ -16,6 +16,8 @@ pub struct Options {
     pub(super) staged: bool,
     pub(super) defines: Vec<(String, String)>,
     pub(super) includes: Vec<PathBuf>,
+    pub(super) assumed_const: Vec<String>,
+    pub(super) without_fingerprint: bool,
     flags: Vec<(Dialect, String)>,
 }
 
@@ -32,8 +34,9 @@ impl Options {
 
     /// Fixes the size of a group, as in `256` or `[16, 16]`.
     ///
-    /// Whole groups then run, so that every work-item reaches every barrier, and the kernel asks
-    /// `in_range()` where the range ends inside one. Without this, exactly the range runs.
+    /// Whole groups then run, so that every work-item reaches every barrier. Where the range ends
+    /// inside one, a functor kernel asks `in_range()`, and an existing kernel must test its own
+    /// bounds. Without this, exactly the range runs.
     pub fn group(self, size: impl Into<Range>) -> Self {
         Self { group: Some(size.into()), ..self }
     }
@@ -61,7 +64,27 @@ impl Options {
         self
     }
 
+    /// Accepts an existing kernel's pointer without `const` for the read-only parameter or field
+    /// that Rust calls `field`. Whoever vouches for the kernel promises that it does not write there.
+    pub fn assume_const(mut self, field: impl Into<String>) -> Self {
+        self.assumed_const.push(field.into());
+        self
+    }
+
+    /// Accepts a binary that has no fingerprint, after the few checks that the driver allows.
+    ///
+    /// Whoever vouches for the kernel then also promises that it has the signature and the layouts
+    /// that Rust describes. A binary that is seen to have another fingerprint is still refused.
+    pub fn without_fingerprint(self) -> Self {
+        Self { without_fingerprint: true, ..self }
+    }
+
     pub(super) fn flags(&self, dialect: Dialect) -> Vec<String> {
-        self.flags.iter().filter(|(own, _)| *own == dialect).map(|(_, flag)| flag.clone()).collect()
+        // `-w` would also silence a warning that the checks turn into an error.
+        self.flags
+            .iter()
+            .filter(|(own, flag)| *own == dialect && flag.trim() != "-w")
+            .map(|(_, flag)| flag.clone())
+            .collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Options;
-use crate::backend::{RawProgram, Source};
+use crate::backend::{Parameters, RawProgram, Source};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
@@ -69,6 +69,22 @@ impl<'a> Unit<'a> {
         )
     }
 
+    /// Builds with an OpenCL driver, which is asked to keep the declarations of parameters.
+    pub fn build_declared(&self, context: &Context) -> Result<Program> {
+        context.0.link.check()?;
+        let raw = self.compile(|source| {
+            let flags = [source.flags, &["-cl-kernel-arg-info".into()]].concat();
+            match context.driver().build(&Source { flags: &flags, ..*source }) {
+                // NVIDIA then writes broken PTX for any kernel that has no parameters.
+                Err(Error::Build { log, .. }) if log.contains("Parsing error") => {
+                    context.driver().build(source)
+                }
+                built => built,
+            }
+        })?;
+        Ok(Program { context: context.clone(), raw })
+    }
+
     /// Oclgrind and NVIDIA's OpenCL ignore `#line`, and count from the top of a file that they name.
     fn renumber(&self, line: &str) -> String {
         let own = || {
@@ -100,6 +116,31 @@ impl Program {
         context.0.link.check()?;
         let raw = unit.compile(|source| context.driver().build(source))?;
         Ok(Self { context: context.clone(), raw })
+    }
+
+    /// # Safety
+    ///
+    /// `binary` is all that a compiler wrote.
+    pub unsafe fn load(context: &Context, binary: &[u8]) -> Result<Self> {
+        context.0.link.check()?;
+        // SAFETY: the caller vouches for the binary.
+        let raw = unsafe { context.driver().load(binary) }?;
+        Ok(Self { context: context.clone(), raw })
+    }
+
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        // SAFETY: the program lives as long as `self`.
+        unsafe { self.context.driver().binary(self.raw) }
+    }
+
+    /// What the driver knows of the kernel `symbol`.
+    pub fn parameters(&self, symbol: &str) -> Result<Parameters> {
+        // SAFETY: the program lives as long as `self`.
+        let found = unsafe { self.context.driver().parameters(self.raw, symbol) }?;
+        found.ok_or_else(|| {
+            let available = self.kernel_names().into_iter().filter(|name| !name.starts_with("devcopy"));
+            Error::UnknownKernel { name: symbol.into(), available: available.collect() }
+        })
     }
 
     pub fn kernel_names(&self) -> Vec<String> {

@@ -44,6 +44,8 @@ pub(crate) struct Shape {
     pub fixed: Option<[usize; 3]>,
     /// The size of a group that is not fixed. It is a power of two.
     free: usize,
+    /// Whether the groups must cover the range with no work-item to spare.
+    exact: bool,
     most_extent: [usize; 3],
     most_groups: [usize; 3],
 }
@@ -80,6 +82,7 @@ impl Shape {
             dimensions,
             fixed: options.group.map(|group| group.extent),
             free: Self::USUAL_GROUP,
+            exact: false,
             most_extent: [0, 1, 2].map(|axis| context.limit(|info| info.group_extent[axis])),
             most_groups: [0, 1, 2].map(|axis| context.limit(|info| info.group_count[axis])),
         };
@@ -98,13 +101,36 @@ impl Shape {
         Ok(Self { free: self.free.min(1 << most.max(1).ilog2()), ..self })
     }
 
+    /// The same for an existing kernel, whose source may demand a group.
+    ///
+    /// Such a kernel cannot be made to skip work-items, so there are none to spare unless whoever
+    /// loaded it has fixed the group, and so knows.
+    pub fn for_existing(self, required: Option<[usize; 3]>) -> Result<Self> {
+        let exact = self.fixed.is_none();
+        let Some(required) = required else { return Ok(Self { exact, ..self }) };
+        if let Some(fixed) = self.fixed.filter(|&fixed| fixed != required) {
+            return Err(Error::Invalid(format!(
+                "the kernel's source requires groups of {required:?}, and `Options::group` asks for {fixed:?}"
+            )));
+        }
+        let axes = required.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
+        if axes > self.dimensions {
+            return Err(Error::Invalid(format!(
+                "the kernel's source requires groups of {required:?}: load it with `Options::dimensions({axes})`"
+            )));
+        }
+        Ok(Self { fixed: Some(required), exact, ..self })
+    }
+
     #[inline]
     pub fn cover(&self, range: Range) -> Result<Grid> {
         Limit::Dimensions.check(range.dimensions, self.dimensions)?;
         let Range { mut extent, counts_groups, .. } = range;
         let group = match self.fixed {
+            Some(group) if self.exact && !counts_groups => divides(group, extent)?,
             Some(group) => group,
             None if counts_groups => return Err(no_fixed_group()),
+            None if self.exact => self.dividing_group(extent),
             None => self.free_group(extent),
         };
         let mut groups = extent;
@@ -139,6 +165,27 @@ impl Shape {
         }
         group
     }
+
+    /// Gives each axis the largest part of the group that divides it, the first axis first.
+    fn dividing_group(&self, extent: [usize; 3]) -> [usize; 3] {
+        let (mut group, mut left) = ([1; 3], self.free);
+        for axis in 0..self.dimensions {
+            let most = left.min(self.most_extent[axis]).min(extent[axis]);
+            group[axis] = (1..=most).rev().find(|&size| extent[axis].is_multiple_of(size)).unwrap_or(1);
+            left /= group[axis];
+        }
+        group
+    }
+}
+
+fn divides(group: [usize; 3], extent: [usize; 3]) -> Result<[usize; 3]> {
+    if extent.contains(&0) || (0..3).all(|axis| extent[axis].is_multiple_of(group[axis])) {
+        return Ok(group);
+    }
+    Err(Error::Invalid(format!(
+        "a range of {extent:?} is no whole number of the groups of {group:?} that the kernel requires: if it \
+         tests its own bounds, load it with `Options::group`, and the range is rounded up"
+    )))
 }
 
 #[cold]

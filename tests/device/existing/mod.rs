@@ -1,1 +1,81 @@
-//! Kernels with ordinary parameters, and the checks on their signatures.
+//! Kernels and structs that were written without this crate in mind.
+
+mod binaries;
+#[cfg(feature = "cuda")]
+mod block;
+mod launches;
+mod mutations;
+mod signatures;
+mod sources;
+mod structs;
+
+use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Kernel, Options};
+
+use crate::harness::{Outcome, refused, require};
+
+/// The device's compiler, and NVRTC too if `DEVCOPY_CHECK_CUDA` is set.
+fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
+    let mut compilers = vec![context.compiler()];
+    let also_cuda = std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty());
+    if cfg!(feature = "cuda") && also_cuda && !is_cuda(context) {
+        compilers.push(Compiler::cuda(80)?);
+    }
+    Ok(compilers)
+}
+
+/// The one of the [`compilers`] for `dialect`. Without one the test is skipped.
+fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
+    let found = compilers(context)?.into_iter().find(|compiler| compiler.dialect() == dialect);
+    require(found.is_some(), &format!("a compiler for {dialect}"))?;
+    Ok(found.unwrap())
+}
+
+fn is_cuda(context: &Context) -> bool {
+    context.device().dialect() == Dialect::Cuda
+}
+
+/// Turns OpenCL C that keeps to a few words into `dialect`, line for line.
+fn spelled(dialect: Dialect, source: &str) -> String {
+    let cuda = [
+        ("kernel void", "extern \"C\" __global__ void"),
+        ("get_global_id(0)", "(blockIdx.x * blockDim.x + threadIdx.x)"),
+        ("get_global_id(1)", "(blockIdx.y * blockDim.y + threadIdx.y)"),
+        ("global ", ""),
+        ("restrict ", "__restrict__ "),
+        ("atomic_add(", "atomicAdd("),
+        ("uchar ", "unsigned char "),
+        ("ushort ", "unsigned short "),
+        ("uint ", "unsigned "),
+        ("ulong ", "unsigned long long "),
+    ];
+    let words = if dialect == Dialect::Cuda { &cuda[..] } else { &[] };
+    words.iter().fold(source.into(), |source, (from, to)| source.replace(from, to))
+}
+
+/// Loads the kernel `test`.
+fn load<A: DeviceCopy>(context: &Context, source: &str, options: &Options) -> Result<Kernel<A>, Error> {
+    let source = spelled(context.device().dialect(), source);
+    // SAFETY: each of these kernels stays in bounds and is free of races for the launches that its
+    // test makes, and none leaves its test.
+    unsafe { Kernel::existing_with(context, &source, "test", options) }
+}
+
+/// Checks the kernel `test`, which has these parameters and follows `types`.
+fn check_kernel<A: DeviceCopy>(compiler: &Compiler, types: &str, parameters: &str) -> Result<(), Error> {
+    let source = spelled(compiler.dialect(), &format!("{types}\nkernel void test({parameters}) {{}}"));
+    compiler.check_kernel::<A>(&source, "test", &Options::new())
+}
+
+/// Checks the type `S`.
+fn check_struct<T: DeviceCopy>(compiler: &Compiler, source: &str) -> Result<(), Error> {
+    compiler.check_struct::<T>(&spelled(compiler.dialect(), source), "S", &Options::new())
+}
+
+/// Asserts that `result` is a mismatch at the field `at`, with a table, and says all of `words`.
+#[track_caller]
+fn differs<T>(result: Result<T, Error>, at: &str, words: &[&str]) {
+    let error = refused(result, words);
+    let is_so =
+        matches!(&error, Error::Mismatch(found) if found.field == at && found.table.contains("device"));
+    assert!(is_so, "expected a mismatch at `{at}`, but: {error}");
+}

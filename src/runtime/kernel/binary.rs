@@ -1,0 +1,128 @@
+//! Binaries: no compiler can be asked about one, so it must carry a fingerprint.
+
+use bytemuck::pod_read_unaligned;
+
+use super::Options;
+use super::confirm::mismatch;
+use super::program::Program;
+use crate::backend::Parameters;
+use crate::declare::check::Report;
+use crate::declare::signature::{Declared, Passed, Slot, Space, parameters};
+use crate::declare::{Columns, Dialect, fingerprint, rust_name};
+use crate::error::{Error, Result};
+use crate::layout::{Kind, Layout, Scalar};
+use crate::runtime::Context;
+
+/// Loads `binary`, whose kernel `symbol` must have `signature`. Also gives its parameters, if they are known.
+///
+/// # Safety
+///
+/// `binary` is what a compiler wrote.
+pub(super) unsafe fn load(
+    context: &Context,
+    signature: &'static Layout,
+    binary: &[u8],
+    symbol: &str,
+    options: &Options,
+) -> Result<(Program, Vec<Declared>)> {
+    let (device, binary) = (context.device(), binary.strip_prefix("\u{feff}".as_bytes()).unwrap_or(binary));
+    let needed = least_length(binary).unwrap_or(u64::MAX);
+    if needed > binary.len() as u64 {
+        return Err(Error::Invalid(format!("the binary is cut short: it ends after {} bytes", binary.len())));
+    }
+    // SAFETY: the caller vouches for the binary.
+    let program = unsafe { Program::load(context, binary) }.map_err(|error| match error {
+        Error::Driver { .. } | Error::Build { .. } => Error::Invalid(format!(
+            "the binary is not one for {device} and its driver; build it for them: {error}"
+        )),
+        other => other,
+    })?;
+    let known = program.parameters(symbol)?;
+    match program.parameters(&fingerprint::marker(device.dialect(), signature, symbol)) {
+        Err(Error::UnknownKernel { .. }) => {
+            let stale = program.kernel_names().iter().any(|name| fingerprint::marks(name, symbol));
+            if stale || !options.without_fingerprint {
+                return Err(Error::Fingerprint { kernel: symbol.into(), stale });
+            }
+            compare(&parameters(device.dialect(), signature), &known, symbol, options)?;
+        }
+        found => drop(found?),
+    }
+    Ok((program, if let Parameters::Declared(declared) = known { declared } else { Vec::new() }))
+}
+
+/// How long the headers of an ELF file or a fatbin say that it is. `None` if they are themselves cut short.
+fn least_length(binary: &[u8]) -> Option<u64> {
+    let short = |at: usize| binary.get(at..at + 2).map(|bytes| u64::from(pod_read_unaligned::<u16>(bytes)));
+    let long = |at: usize| binary.get(at..at + 8).map(pod_read_unaligned::<u64>);
+    match binary {
+        [0x7f, b'E', b'L', b'F', 2, 1, ..] => {
+            let programs = long(0x20)?.checked_add(short(0x36)? * short(0x38)?)?;
+            Some(programs.max(long(0x28)?.checked_add(short(0x3a)? * short(0x3c)?)?))
+        }
+        [0x50, 0xed, 0x55, 0xba, ..] => long(8)?.checked_add(short(6)?),
+        _ => Some(1),
+    }
+}
+
+/// Holds the signature against what little the driver knows.
+fn compare(slots: &[Slot], known: &Parameters, symbol: &str, options: &Options) -> Result<()> {
+    // What the driver says of each parameter, and whether that fits the slot.
+    let found: Vec<(String, bool)> = match known {
+        Parameters::Unknown => return Ok(()),
+        Parameters::Counted(count) => vec![("any".into(), true); *count],
+        Parameters::Placed(places) => {
+            let fits = |index, size| slots.get(index).is_some_and(|slot: &Slot| slot.room().0 == size);
+            places
+                .iter()
+                .enumerate()
+                .map(|(index, &(_, size))| (format!("{size} bytes"), fits(index, size)))
+                .collect()
+        }
+        Parameters::Declared(declared) => {
+            let describe = |(index, own): (usize, &Declared)| {
+                let spelling = format!("{} {}", own.around(Dialect::OpenCl, &own.base), own.name);
+                (spelling, slots.get(index).is_some_and(|slot| could_be(slot, own, options)))
+            };
+            declared.iter().enumerate().map(describe).collect()
+        }
+    };
+    let is_wrong = |&index: &usize| index >= slots.len() || found.get(index).is_none_or(|(_, fits)| !fits);
+    let indices = 0..slots.len().max(found.len());
+    let Some(first) = indices.clone().find(is_wrong) else { return Ok(()) };
+    let mut table = Columns::new(&["parameter", "Rust", "device", ""], &[]);
+    for index in indices {
+        let (name, rust) = slots
+            .get(index)
+            .map_or(("", "none".into()), |slot| (slot.field.name, rust_name(slot.field.layout)));
+        let device = found.get(index).map_or("none", |(device, _)| device);
+        table.push([name, &rust, device, if is_wrong(&index) { "<-" } else { "" }].map(String::from));
+    }
+    let field = slots.get(first).map_or("", |slot| slot.field.name).into();
+    let cure =
+        "give the signature one field of the same type for each of the kernel's parameters, in its order"
+            .into();
+    Err(mismatch(&format!("the kernel `{symbol}`"), Report { field, table: table.to_string(), cure }))
+}
+
+/// Only the names of OpenCL's own numbers say anything: any other may be a typedef.
+fn could_be(slot: &Slot, declared: &Declared, options: &Options) -> bool {
+    let is_passed_so = match (slot.passed, declared.space) {
+        (Passed::Value, Space::Private) | (Passed::Group { .. }, Space::Group) => true,
+        (Passed::Pointer { writable, .. }, Space::Global | Space::Constant) => {
+            writable
+                || declared.is_read_only()
+                || options.assumed_const.iter().any(|name| name == slot.field.name)
+        }
+        _ => false,
+    };
+    let spelling = |layout: &Layout| {
+        let scalar: Option<Scalar> =
+            if let Kind::Scalar(scalar) = layout.kind { Some(scalar) } else { layout.bare_tag() };
+        scalar.map(|scalar| Dialect::OpenCl.scalar(scalar).into()).or_else(|| Dialect::OpenCl.vector(layout))
+    };
+    let stem = declared.base.trim_end_matches(|last: char| last.is_ascii_digit());
+    let is_number = Layout::SCALARS.iter().any(|layout| spelling(layout).as_deref() == Some(stem))
+        && matches!(&declared.base[stem.len()..], "" | "2" | "3" | "4" | "8" | "16");
+    is_passed_so && (!is_number || spelling(slot.base().peeled()).as_ref() == Some(&declared.base))
+}
