@@ -1,0 +1,54 @@
+//! Red-black Gauss-Seidel in place, checked against plain Rust.
+//!
+//! A sweep reads one colour of the grid and writes the other, so its input and output are the same
+//! memory. `GlobalShared` is the view that allows that.
+
+use devcopy::{Context, DeviceCopy, GlobalShared, Kernel, Options, Result};
+
+#[derive(DeviceCopy)]
+#[repr(C)]
+struct Sweep<'a> {
+    grid: GlobalShared<'a, f32>,
+    width: u32,
+    red: bool,
+}
+
+const SOURCE: &str = "
+DEVCOPY_KERNEL(sweep) {
+    DEVCOPY_FUNCTOR(f);
+    ulong x = global_id(0), y = global_id(1), width = f->width;
+    if (x == 0 || x + 1 >= width || y == 0 || y + 1 >= f->grid.len / width) return;
+    if ((x + y) % 2 != f->red) return;
+    DEVCOPY_GLOBAL float *cell = f->grid.ptr + y * width + x;
+    *cell = (cell[-1] + cell[1] + *(cell - width) + cell[width]) * 0.25f;
+}";
+
+const WIDTH: usize = 33;
+const HEIGHT: usize = 20;
+const SWEEPS: usize = 20;
+
+fn main() -> Result<()> {
+    let mut expected = vec![0.0_f32; WIDTH * HEIGHT];
+    expected[..WIDTH].fill(100.0);
+
+    let context = Context::new()?;
+    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&expected)?);
+    // SAFETY: a work-item writes only its own cell, which is inside the border, and reads only its
+    // neighbours, which have the other colour.
+    let sweep =
+        unsafe { Kernel::<Sweep>::functor_with(&context, SOURCE, "sweep", &Options::new().dimensions(2)) }?;
+    let grid = buffer.view_mut().into_shared();
+    for red in (0..SWEEPS).map(|sweep| sweep % 2 == 0) {
+        sweep.launch(&queue, [WIDTH, HEIGHT], Sweep { grid, width: WIDTH as u32, red })?;
+        for y in 1..HEIGHT - 1 {
+            for at in (1..WIDTH - 1).filter(|x| (x + y) % 2 == usize::from(red)).map(|x| y * WIDTH + x) {
+                expected[at] =
+                    (expected[at - 1] + expected[at + 1] + expected[at - WIDTH] + expected[at + WIDTH])
+                        * 0.25;
+            }
+        }
+    }
+    assert_eq!(buffer.to_vec()?, expected);
+    println!("{}: {SWEEPS} sweeps in place over {WIDTH} x {HEIGHT} cells", context.device());
+    Ok(())
+}

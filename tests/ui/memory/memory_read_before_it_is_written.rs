@@ -1,0 +1,8 @@
+use devcopy::*;
+
+fn mistake(context: &Context) -> Result<()> {
+    context.buffer::<std::num::NonZeroU32>(4)?;
+    Ok(())
+}
+
+fn main() {}
