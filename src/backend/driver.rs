@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use super::{
-    Callback, Hint, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent, RawGraph, RawKernel,
+    Callback, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent, RawGraph, RawKernel,
     RawObject, RawProgram, RawQueue, Storage,
 };
 use crate::error::Result;
@@ -65,6 +65,10 @@ pub(crate) unsafe trait Memories {
         bytes: usize,
         blocking: bool,
     ) -> Result<()>;
+    /// The driver's images, if it has such things.
+    fn images(&self) -> Option<&dyn Images> {
+        None
+    }
     /// The most bytes that [`write`](Self::write) takes.
     fn most_written(&self) -> usize {
         0

@@ -5,6 +5,7 @@ mod compiler;
 pub(crate) mod cuda;
 mod device;
 mod driver;
+mod image;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
 mod vocabulary;
@@ -15,6 +16,8 @@ pub(crate) use compiler::*;
 pub(crate) use device::{Class, DeviceInfo};
 pub use device::{Granularity, MemoryKind, MemorySupport};
 pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
+pub use image::Edge;
+pub(crate) use image::{Encoding, Format, Images, Sampling};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::*;
 

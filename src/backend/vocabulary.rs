@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::MemoryKind;
+use super::{MemoryKind, Sampling};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -127,6 +127,7 @@ pub(crate) enum Arg {
         offset: usize,
         bytes: usize,
     },
+    Sampler(Sampling),
     /// This many bytes of group memory. On CUDA that is no parameter, and there is at most one.
     Group(usize),
 }

@@ -34,6 +34,7 @@ pub(super) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
             Passed::Value => "value",
             Passed::Pointer { writable, .. } => pointer(writable),
             Passed::Group { .. } => "local",
+            Passed::Handle(c_type) => c_type,
         };
         text += &format!(" {} {passed} {:016x}", slot.field.name, walk.visit(slot.base()));
     }

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Declarations, Dialect};
-use crate::layout::{Field, Kind, Layout, Role};
+use crate::layout::{DeviceCopy, Field, Kind, Layout, Role};
 
 /// One parameter, as Rust has it.
 #[derive(Clone, Copy)]
@@ -25,12 +25,15 @@ pub(crate) enum Passed {
     Pointer { target: &'static Layout, writable: bool },
     /// Group memory. On CUDA that is no parameter.
     Group { target: &'static Layout },
+    /// An image or a sampler, of this OpenCL type.
+    Handle(&'static str),
 }
 
 impl Passed {
     pub fn of(layout: &'static Layout) -> Self {
         match layout.peeled().kind {
             Kind::Struct { fields: [first, ..], role: Role::View, .. } => Self::of(first.layout),
+            Kind::Struct { role: Role::Handle(c_type), .. } => Self::Handle(c_type),
             Kind::Pointer { target, writable } => Self::Pointer { target: target(), writable },
             Kind::GroupOffset { target } => Self::Group { target: target() },
             _ => Self::Value,
@@ -69,6 +72,7 @@ impl Slot {
         match self.passed {
             Passed::Value => self.field.layout,
             Passed::Pointer { target, .. } | Passed::Group { target } => target,
+            Passed::Handle(_) => u8::LAYOUT,
         }
     }
 
@@ -76,7 +80,7 @@ impl Slot {
     pub fn room(&self) -> (usize, usize) {
         match self.passed {
             Passed::Value => (self.field.layout.size, self.field.layout.align),
-            Passed::Pointer { .. } | Passed::Group { .. } => (8, 8),
+            Passed::Pointer { .. } | Passed::Group { .. } | Passed::Handle(_) => (8, 8),
         }
     }
 
@@ -86,12 +90,16 @@ impl Slot {
             Passed::Value => (Space::Private, false),
             Passed::Pointer { writable, .. } => (Space::Global, !writable),
             Passed::Group { .. } => (Space::Group, false),
+            Passed::Handle(_) => (Space::Opaque, false),
         };
-        let base = declarations.declarator(self.base(), "");
+        let base = match self.passed {
+            Passed::Handle(c_type) => c_type.into(),
+            _ => declarations.declarator(self.base(), ""),
+        };
         Declared {
             name: String::new(),
             base,
-            is_pointer: space != Space::Private,
+            is_pointer: !matches!(space, Space::Private | Space::Opaque),
             space,
             is_const,
             is_volatile: false,
@@ -106,6 +114,8 @@ pub(crate) enum Space {
     Global,
     Constant,
     Group,
+    /// That of images and samplers.
+    Opaque,
 }
 
 /// One parameter, as C has it.
@@ -147,7 +157,7 @@ impl Declared {
             return base.into();
         }
         let space = match self.space {
-            Space::Private => "",
+            Space::Private | Space::Opaque => "",
             Space::Global => "__global ",
             Space::Constant => "__constant ",
             Space::Group => "__local ",
@@ -196,6 +206,7 @@ pub(crate) fn expected(
         }
         (declared.is_const, declared.is_volatile) = (declared.is_const || has("const"), has("volatile"));
         declared.base = match (base.c_name(), base.kind) {
+            _ if declared.space == Space::Opaque => declared.base,
             (Some(stated), _) if stated.contains(' ') => stated.into(),
             (_, Kind::Scalar(scalar)) => Dialect::OpenCl.scalar(scalar).into(),
             _ if base.size == 0 => "void".into(),

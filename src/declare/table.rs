@@ -117,6 +117,7 @@ pub(crate) fn rust_name(layout: &Layout) -> String {
                 _ => name.base.into(),
             }
         }
+        Kind::Struct { name, role: Role::Handle(_), .. } => name.base.into(),
         _ => short(layout.identity.path()),
     }
 }

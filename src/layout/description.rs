@@ -92,6 +92,8 @@ pub enum Role {
     Transparent,
     /// A view: a pointer or a group offset, and then a length. As a parameter it is the pointer alone.
     View,
+    /// An image or a sampler, which is a parameter of this OpenCL type.
+    Handle(&'static str),
 }
 
 /// One field of a struct, union or variant.
@@ -111,16 +113,19 @@ pub(crate) struct Holds {
     pub pointers: bool,
     pub writable_pointers: bool,
     pub group_memory: bool,
+    pub images: bool,
 }
 
 impl Holds {
-    const NOTHING: Self = Self { pointers: false, writable_pointers: false, group_memory: false };
+    const NOTHING: Self =
+        Self { pointers: false, writable_pointers: false, group_memory: false, images: false };
 
     const fn and(self, other: Self) -> Self {
         Self {
             pointers: self.pointers || other.pointers,
             writable_pointers: self.writable_pointers || other.writable_pointers,
             group_memory: self.group_memory || other.group_memory,
+            images: self.images || other.images,
         }
     }
 }
@@ -150,10 +155,17 @@ impl Layout {
                 assert!(element.size * len == size, "the array and the type differ in size");
                 (element.plain, element.holds)
             }
-            Kind::Struct { fields, .. } => {
+            Kind::Struct { fields, role, .. } => {
                 let can_be_packed = align_of::<T>() <= 16 || most_align(fields) <= align_of::<T>();
                 assert!(can_be_packed, "C packs to at most 16 bytes: use `packed(16)` or less");
-                summarise(fields, 0, size)
+                let (plain, holds) = summarise(fields, 0, size);
+                (
+                    plain,
+                    Holds {
+                        images: holds.images || holds.pointers && matches!(role, Role::Handle(_)),
+                        ..holds
+                    },
+                )
             }
             Kind::Union { mut fields, .. } => {
                 while let [field, rest @ ..] = fields {

@@ -2,6 +2,7 @@
 
 mod context;
 mod device;
+pub mod image;
 mod interop;
 mod kernel;
 mod link;

@@ -93,7 +93,7 @@ pub(super) fn gather(args: &[Arg], parameters: &mut Parameters) -> u32 {
             Arg::Bytes(bytes, _) => parameters.push(bytes.cast_mut().cast()),
             Arg::Word(word) | Arg::Address(word) => parameters.push(from_ref(word).cast_mut().cast()),
             Arg::Group(bytes) => shared = *bytes as u32,
-            Arg::Object(_) | Arg::Part { .. } => unreachable!("CUDA has no objects"),
+            Arg::Object(_) | Arg::Part { .. } | Arg::Sampler(_) => unreachable!("CUDA has no objects"),
         }
     }
     shared

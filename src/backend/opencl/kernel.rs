@@ -175,11 +175,16 @@ impl OpenCl {
     #[inline]
     unsafe fn set_arg(&self, kernel: cl_kernel, index: u32, arg: &Arg, parts: &mut Parts) -> Result<()> {
         let handle = |object: &RawObject| (size_of::<RawObject>(), from_ref(&object.0).cast());
+        let sampler;
         let (size, value): (usize, *const u8) = match arg {
             Arg::Bytes(bytes, size) => (*size, *bytes),
             Arg::Word(word) => (size_of::<u64>(), from_ref(word).cast()),
             Arg::Group(bytes) => (*bytes, null()),
             Arg::Object(object) => handle(object),
+            Arg::Sampler(sampling) => {
+                sampler = self.sampler(*sampling)?;
+                handle(&sampler)
+            }
             Arg::Address(0) => handle(&RawObject::NULL),
             Arg::Address(address) => {
                 let pointer = host_pointer(*address).cast();

@@ -16,8 +16,8 @@ use opencl3::memory::{
 use super::api::{call, check, cl, cl_new, unless};
 use super::{OpenCl, device_id};
 use crate::backend::{
-    DeviceInfo, Granularity, Hint, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage,
-    host_pointer,
+    DeviceInfo, Granularity, Hint, Images, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue,
+    Storage, host_pointer,
 };
 use crate::error::Result;
 
@@ -141,6 +141,10 @@ unsafe impl Memories for OpenCl {
                 ))
             },
         }
+    }
+
+    fn images(&self) -> Option<&dyn Images> {
+        Some(self)
     }
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {

@@ -1,7 +1,8 @@
-//! The OpenCL back end. Each file has a twin under `cuda/`, except `usm.rs`.
+//! The OpenCL back end. Each file has a twin under `cuda/`, except for images and USM.
 
 mod api;
 mod device;
+mod image;
 mod kernel;
 mod memory;
 mod program;
@@ -16,6 +17,7 @@ use opencl3::device::Device;
 use opencl3::types::{cl_context, cl_device_id};
 
 use self::api::{cl, cl_new};
+use self::image::Samplers;
 use self::usm::Usm;
 use super::{DeviceInfo, Memories, Memory, MemoryKind, Queues, RawQueue, Storage};
 use crate::error::{Error, Result};
@@ -31,6 +33,7 @@ pub(crate) struct OpenCl {
     placeholder: Option<Memory>,
     /// How many SVM allocations have been freed.
     frees: AtomicU64,
+    samplers: Samplers,
 }
 
 // SAFETY: every OpenCL call is thread-safe except setting kernel arguments, which takes a lock here.
@@ -66,6 +69,7 @@ impl OpenCl {
             service: RawQueue(null_mut()),
             placeholder: None,
             frees: AtomicU64::new(0),
+            samplers: Samplers::default(),
         };
         this.service = this.create_queue(0, false)?;
         if this.usm.is_none() && devices.iter().all(|info| info.support(MemoryKind::Device).is_some()) {
@@ -87,6 +91,7 @@ impl Drop for OpenCl {
             // SAFETY: the runtime has waited for every queue.
             unsafe { self.free(placeholder) };
         }
+        self.samplers.release();
         if !self.service.0.is_null() {
             // SAFETY: the queue is ours, and is not used again.
             unsafe { self.destroy_queue(self.service) };

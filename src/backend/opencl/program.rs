@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use bytemuck::Pod;
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
 use opencl3::kernel::{
+    CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
     CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_LOCAL,
     CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_TYPE_NAME,
     CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_NUM_ARGS,
@@ -156,8 +157,20 @@ unsafe fn declared(kernel: cl_kernel, index: u32) -> Option<Declared> {
     };
     let qualifiers = number::<u64>(query(CL_KERNEL_ARG_TYPE_QUALIFIER)).ok()?;
     let spelling = Some(text(query(CL_KERNEL_ARG_TYPE_NAME))).filter(|spelling| !spelling.is_empty())?;
+    let name = text(query(CL_KERNEL_ARG_NAME));
+    // Only an image is in global memory without being a pointer.
+    if space == Space::Global && !spelling.ends_with('*') {
+        let access = match number::<u32>(query(CL_KERNEL_ARG_ACCESS_QUALIFIER)).ok()? {
+            CL_KERNEL_ARG_ACCESS_READ_ONLY => "read_only",
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "write_only",
+            _ => "read_write",
+        };
+        let image = format!("{access} {}", spelling.rsplit(' ').next()?);
+        return Some(Declared::reported(name, &image, Space::Opaque, false));
+    }
+    let space = if spelling == "sampler_t" { Space::Opaque } else { space };
     let is_const = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
-    Some(Declared::reported(text(query(CL_KERNEL_ARG_NAME)), &spelling, space, is_const))
+    Some(Declared::reported(name, &spelling, space, is_const))
 }
 
 fn options(source: &Source<'_>) -> Result<CString> {

@@ -57,7 +57,7 @@ fn whole(dialect: Dialect, fault: Fault) -> &'static str {
 fn retype(dialect: Dialect, row: &Row, found: &Found) -> Option<String> {
     let (is_pointer, layout) = match Passed::of(row.layout?) {
         Passed::Pointer { target, .. } | Passed::Group { target } => (true, target),
-        Passed::Value => (false, row.layout?),
+        Passed::Value | Passed::Handle(_) => (false, row.layout?),
     };
     let c_is_pointer = row.declared.as_ref().map_or(found.c_type.ends_with('*'), |own| own.is_pointer);
     let c_type = found.c_type.trim_start_matches("global ").trim_start_matches("const ");

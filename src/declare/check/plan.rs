@@ -79,6 +79,7 @@ impl Checks {
             }
             match own.map_or(Some(Fault::Count), |own| planner.qualifiers(slot, own)) {
                 Some(fault) => row.claim(fault, "0"),
+                None if matches!(slot.passed, Passed::Handle(_)) => {}
                 None => planner.shape(&mut row, slot.base(), &format!("{}.", slot.field.name)),
             }
             planner.checks.groups[0].rows.push(Row { declared: own.cloned(), ..row });
@@ -132,7 +133,8 @@ impl Planner {
             (Passed::Pointer { .. }, true, Space::Global | Space::Constant) => {
                 (needs_const && !declared.is_read_only()).then_some(Fault::Const)
             }
-            (Passed::Value, ..) | (_, false, _) => Some(Fault::Type),
+            (Passed::Handle(c_type), false, Space::Opaque) if declared.base == c_type => None,
+            (Passed::Value | Passed::Handle(_), ..) | (_, false, _) => Some(Fault::Type),
             _ => Some(Fault::Space),
         }
     }

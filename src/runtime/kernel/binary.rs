@@ -109,6 +109,7 @@ fn compare(slots: &[Slot], known: &Parameters, symbol: &str, options: &Options) 
 fn could_be(slot: &Slot, declared: &Declared, options: &Options) -> bool {
     let is_passed_so = match (slot.passed, declared.space) {
         (Passed::Value, Space::Private) | (Passed::Group { .. }, Space::Group) => true,
+        (Passed::Handle(c_type), Space::Opaque) => return declared.base == c_type,
         (Passed::Pointer { writable, .. }, Space::Global | Space::Constant) => {
             writable
                 || declared.is_read_only()

@@ -159,6 +159,14 @@ impl<'a> Loader<'a> {
         Limit::ParameterBytes.check(bytes, context.limit(|info| info.parameter_bytes))?;
         for slot in &slots {
             let (name, holds) = (slot.field.name, slot.base().holds);
+            if matches!(slot.passed, Passed::Handle(_)) {
+                context.images()?;
+            }
+            if holds.images {
+                return Err(Error::Invalid(format!(
+                    "`{name}` holds an image, which must be a parameter of its own"
+                )));
+            }
             if holds.group_memory {
                 return Err(Error::Invalid(format!(
                     "`{name}` holds a `Local`, which must be a parameter of its own"
@@ -200,7 +208,8 @@ impl<'a> Loader<'a> {
     fn finish(&self, program: Program, symbol: &str, declared: &[Declared]) -> Result<Function> {
         let parameter = |slot: &Slot| match (slot.passed, slot.field.offset) {
             (Passed::Value, offset) => Parameter::Value { offset, size: slot.field.layout.size },
-            (Passed::Pointer { .. }, offset) => Parameter::Pointer(offset),
+            (Passed::Handle(_), offset) if !slot.field.layout.holds.images => Parameter::Sampler(offset),
+            (Passed::Pointer { .. } | Passed::Handle(_), offset) => Parameter::Pointer(offset),
             (Passed::Group { target }, offset) => Parameter::Local { offset, element: target.size },
         };
         let parameters = self.slots.iter().map(parameter).collect();

@@ -43,6 +43,8 @@ pub(crate) enum Parameter {
     Pointer(usize),
     /// The whole buffer object of the pointer at this offset. The pointer itself becomes an offset into it.
     Rebuilt(usize),
+    /// The sampler at this offset.
+    Sampler(usize),
     /// All of the value's group memory.
     GroupMemory,
     /// The group memory of the `Local` at `offset`, whose elements have this size.

@@ -7,7 +7,7 @@ use super::range::Shape;
 use crate::backend::Class;
 use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
-use crate::error::{Limit, Result};
+use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::Context;
 use crate::runtime::memory::MOST_ALIGN;
@@ -31,6 +31,11 @@ pub(super) fn load(
     options: &Options,
 ) -> Result<Function> {
     check_identifier("kernel", name)?;
+    if functor.holds.images {
+        return Err(Error::Invalid(
+            "a functor cannot hold an image: pass it as a parameter of its own, to `Kernel::existing`".into(),
+        ));
+    }
     Limit::FunctorBytes.check(functor.size, MOST_BYTES)?;
     let most_align = if context.has_addresses() { MOST_ALIGN } else { context.limit(|info| info.base_align) };
     Limit::Alignment.check(functor.align, most_align)?;

@@ -5,7 +5,7 @@ use std::{mem, ptr, slice};
 
 use super::function::{Function, Parameter, Transport};
 use super::range::{Grid, Range};
-use crate::backend::{Arg, Launch, Place, RawObject, Storage};
+use crate::backend::{Arg, Launch, Place, RawObject, Sampling, Storage};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
@@ -156,6 +156,7 @@ impl Function {
                 Parameter::Local { offset, element } => {
                     Arg::Group((arguments.word(offset + 8) as usize * element).max(1))
                 }
+                Parameter::Sampler(at) => Arg::Sampler(Sampling::numbered(arguments.word(at))),
                 Parameter::Pointer(at) => self.pointer(arguments, at)?,
                 Parameter::Rebuilt(at) => arguments.rebuild(at),
             });
@@ -228,7 +229,7 @@ impl Arguments<'_> {
         self.uses.get(self.uses.partition_point(|used| used.at < at)).filter(|used| used.at == at)
     }
 
-    /// The 64 bits at `at`, where the function's layout has a pointer or a length.
+    /// The 64 bits at `at`, where the function's layout has a pointer, a length or a sampler.
     #[inline]
     fn word(&self, at: usize) -> u64 {
         // SAFETY: the bytes are a packed value of that layout.

@@ -32,14 +32,14 @@ pub trait Access: sealed::Sealed {}
 
 /// An [`Access`] that allows reading.
 #[diagnostic::on_unimplemented(
-    message = "a buffer with `{Self}` access cannot be read",
+    message = "memory with `{Self}` access cannot be read",
     label = "not readable"
 )]
 pub trait Readable: Access {}
 
 /// An [`Access`] that allows writing.
 #[diagnostic::on_unimplemented(
-    message = "a buffer with `{Self}` access cannot be written",
+    message = "memory with `{Self}` access cannot be written",
     label = "not writable"
 )]
 pub trait Writable: Access {}

@@ -115,7 +115,7 @@ impl Allocation {
         Ok(Self::around(context, memory, Origin::Heap(capacity), request))
     }
 
-    /// Takes over one reference to a buffer or image of `bytes`, or to a sampler.
+    /// Takes over one reference to a buffer or image of `bytes`.
     pub fn of_object(context: &Context, object: RawObject, bytes: usize) -> Arc<Self> {
         let memory = with_address(Memory { storage: Storage::Object, address: 0, object }, bytes);
         Self::around(context, memory, Origin::Driver, Request::new(Storage::Object, 0, bytes))

@@ -2,11 +2,12 @@
 
 use std::slice;
 
-use super::Region;
+use super::{Allocation, Region};
 use crate::backend::{Place, lock};
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::{ArgBlock, Unpack, Untracked};
+use crate::runtime::queue::Lane;
 
 /// Data that is not plain is packed in pieces of about this size.
 const PIECE_BYTES: usize = 1 << 20;
@@ -69,22 +70,30 @@ impl Region<'_> {
     ///
     /// `host` is valid for as many bytes as the region: for reads if `up`, and otherwise for writes.
     pub(crate) unsafe fn transfer(self, host: *mut u8, up: bool) -> Result<()> {
-        self.allocation.wait(up)?;
         if self.bytes == 0 {
-            return Ok(());
+            return self.allocation.wait(up);
         }
-        // It has ended on return, so it needs no stamp. Only a replay could slip in before it.
-        let allocation = self.allocation;
-        let between_replays = allocation.is_captured().then(|| lock(&allocation.context.0.captured));
-        if between_replays.is_some() {
-            allocation.wait(up)?;
-        }
-        let (host, device, queue) = (Place::Host(host), self.place(), allocation.service_queue()?);
-        let ((to, from), lane) = (if up { (device, host) } else { (host, device) }, &queue.lanes[0]);
+        let (to, from) =
+            if up { (self.place(), Place::Host(host)) } else { (Place::Host(host), self.place()) };
         // SAFETY: the region is borrowed and idle, and the caller vouches for the host's side until this returns.
-        let copied = unsafe { lane.link.driver.copy(lane.raw, to, from, self.bytes, true) };
-        // The copy may have been queued, and only its wait have failed.
-        copied.or_else(|error| lane.finish().and(Err(error)))
+        self.allocation
+            .while_idle(up, |lane| unsafe { lane.link.driver.copy(lane.raw, to, from, self.bytes, true) })
+    }
+}
+
+impl Allocation {
+    /// Waits until the host may read the memory or also write it, and runs a transfer that blocks.
+    pub(crate) fn while_idle(&self, writes: bool, transfer: impl FnOnce(&Lane) -> Result<()>) -> Result<()> {
+        self.wait(writes)?;
+        // It has ended on return, so it needs no stamp. Only a replay could slip in before it.
+        let between_replays = self.is_captured().then(|| lock(&self.context.0.captured));
+        if between_replays.is_some() {
+            self.wait(writes)?;
+        }
+        let queue = self.service_queue()?;
+        let lane = &queue.lanes[0];
+        // The transfer may have been queued, and only its wait have failed.
+        transfer(lane).or_else(|error| lane.finish().and(Err(error)))
     }
 }
 
@@ -107,7 +116,7 @@ pub(crate) fn unpack_all<T: Unpack>(bytes: &[u8]) -> Result<Vec<T>> {
     Ok(values)
 }
 
-fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     let no_room = |_| Error::OutOfHostMemory { bytes: len * size_of::<T>() };
     values.try_reserve_exact(len).map_err(no_room).map(|()| values)

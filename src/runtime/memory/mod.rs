@@ -19,7 +19,7 @@ mod view;
 pub(crate) use allocation::{Allocation, MOST_ALIGN, Request};
 pub use buffer::Buffer;
 pub(crate) use heap::Heap;
-pub(crate) use host::unpack_all;
+pub(crate) use host::{unpack_all, with_capacity};
 pub use local::Local;
 pub use locate::{Location, locate};
 pub use map::{Map, MapMut, MapOut};

@@ -145,4 +145,19 @@ fn buffer_of_views(context: &Context, buffer: &Buffer<u32>) -> Result<()> {
     Ok(())
 }
 
+fn image_read_and_written_at_once(
+    queue: &Queue,
+    kernel: &Kernel<(image::ImageIn<f32, 2>, image::ImageOut<f32, 2>)>,
+    image: &mut image::Image<f32, 2>,
+    other: &mut image::Image<f32, 2>,
+) -> Result<()> {
+    kernel.launch(queue, 1, (image.view(), other.view_out()))?;
+    Ok(())
+}
+
+fn image_without_access(image: &mut image::Image<f32, 2, ReadOnly, WriteOnly>) -> Result<()> {
+    image.view_out();
+    image.to_vec().map(drop)
+}
+
 fn main() {}
