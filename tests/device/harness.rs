@@ -57,7 +57,7 @@ pub fn run() -> ExitCode {
     }
     let trial = |test: &'static Test| {
         let device = device.clone();
-        Trial::ignorable_test(test.name.trim_start_matches("device::"), move || {
+        Trial::ignorable_test(test.name.split_once("::").map_or(test.name, |(_, path)| path), move || {
             static RUNNING: RwLock<()> = RwLock::new(());
             let _turn = (test.alone.then(|| RUNNING.write()), (!test.alone).then(|| RUNNING.read()));
             match (test.run)(&Context::on(&[device?])?) {

@@ -57,7 +57,7 @@ unsafe impl Kernels for Cuda {
     unsafe fn destroy_kernel(&self, _kernel: RawKernel) {}
 
     fn graphs(&self) -> Option<&dyn Graphs> {
-        Some(self)
+        self.has_graphs.then_some(self)
     }
 
     fn lists_addresses(&self) -> bool {

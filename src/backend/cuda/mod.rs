@@ -26,6 +26,8 @@ pub(crate) struct Cuda {
     info: &'static DeviceInfo,
     /// Loading it later could wait for the device. A driver can be installed without the compiler that it needs.
     stager: Option<Stager>,
+    /// Drivers before 11.4 lack a function that graphs need here.
+    has_graphs: bool,
 }
 
 // SAFETY: the driver API is thread-safe, and each call makes the context current where it runs.
@@ -38,7 +40,8 @@ impl Cuda {
         let (info, mut context) = (devices[0], null_mut());
         // SAFETY: the driver listed the device, and the result has a place to go.
         unsafe { cu!(cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32)) }?;
-        let mut this = Self { context, info, stager: None };
+        let has_graphs = api::symbol("cuGraphInstantiateWithFlags").is_some();
+        let mut this = Self { context, info, stager: None, has_graphs };
         this.stager = this.load_stager().ok();
         Ok(this)
     }

@@ -1,0 +1,108 @@
+//! Drivers that are old, incomplete or broken from the start. A process finds its drivers once, so each
+//! case is a process of its own.
+
+use std::process::Command;
+use std::{env, thread};
+
+use devcopy::{Context, Dialect, GlobalMut, Options, Result, Transport};
+
+use crate::harness::{Outcome, Stop, load, require};
+use crate::layer::{CUDA_VERSION, Fault, layer};
+use crate::linker::MISSING;
+use crate::{programs, within_a_minute};
+
+tests![
+    each_call_fails_while_devices_are_found,
+    a_missing_function_is_named,
+    an_old_cuda_driver_runs_everything_within_its_limit,
+    without_nvrtc_only_compiling_fails,
+];
+
+/// What the process is to do in place of the tests.
+pub const JOB: &str = "DEVCOPY_TEST_JOB";
+
+/// Prints how the job ends.
+pub fn work(job: &str) {
+    let outcome = within_a_minute(|| match job {
+        "everything" => {
+            Context::new().and_then(|context| programs::ALL.iter().try_for_each(|program| program(&context)))
+        }
+        "transfers" => Context::new().and_then(|context| programs::transfers(&context)),
+        "limit" => Context::new().and_then(|context| eight_kib_are_staged(&context)),
+        after => {
+            layer().arm(Fault::Once, after.parse().expect("a number of calls"));
+            let device = devcopy::Device::preferred();
+            println!("{}", if layer().disarm().is_some() { "reached" } else { "done" });
+            device.and_then(|device| programs::transfers(&Context::on(&[device])?))
+        }
+    });
+    println!("{outcome:?}");
+    let layer = layer();
+    assert_eq!((layer.references(), &layer.double_frees), (vec![], &vec![]));
+}
+
+fn said(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
+    let output = Command::new(env::current_exe()?).env(JOB, job).envs(variables.iter().copied()).output()?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() { Ok(said) } else { Err(Stop::Failed(format!("{job}: {said}"))) }
+}
+
+#[track_caller]
+fn assert_says(said: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| said.contains(word)), "expected {words:?} in: {said}");
+}
+
+fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
+    let at_once = thread::available_parallelism()?.get();
+    for first in (0..).step_by(at_once) {
+        let all: Outcome<Vec<_>> = thread::scope(|scope| {
+            let jobs =
+                (first..first + at_once).map(|after| scope.spawn(move || said(&after.to_string(), &[])));
+            jobs.collect::<Vec<_>>().into_iter().map(|job| job.join().expect("it returns")).collect()
+        });
+        let all = all?;
+        assert!(first > 0 || all[0].contains("reached"), "the layer saw no call");
+        if all.iter().any(|said| said.contains("done")) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn a_missing_function_is_named(context: &Context) -> Outcome {
+    let needed = match context.device().dialect() {
+        Dialect::OpenCl => ["clEnqueueMarkerWithWaitList", "clCreateKernel"],
+        Dialect::Cuda => ["cuStreamWaitEvent", "cuLaunchKernel"],
+    };
+    for name in needed {
+        assert_says(&said("everything", &[(MISSING, name)])?, &["too old", name]);
+    }
+    Ok(())
+}
+
+fn eight_kib_are_staged(context: &Context) -> Result<()> {
+    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); *f->_0.ptr = f->_1[2047]; }";
+    let (kernel, mut out) =
+        (load::<(GlobalMut<u32>, [u32; 2048])>(context, source, &Options::new())?, context.buffer(1)?);
+    kernel.launch(&context.queue()?, 1, (out.view_mut(), [7; 2048]))?;
+    let seen = (context.device().max_parameter_bytes(), kernel.transport(), out.to_vec()?);
+    assert_eq!(seen, (4096, Transport::Staged, vec![7]));
+    Ok(())
+}
+
+fn an_old_cuda_driver_runs_everything_within_its_limit(context: &Context) -> Outcome {
+    require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
+    let since = "cuGraphInstantiateWithFlags cuFuncGetParamInfo cuFuncGetName cuModuleGetFunctionCount cuModuleEnumerate";
+    for job in ["everything", "limit"] {
+        assert_says(&said(job, &[(CUDA_VERSION, "11020"), (MISSING, since)])?, &["Ok(())"]);
+    }
+    Ok(())
+}
+
+fn without_nvrtc_only_compiling_fails(context: &Context) -> Outcome {
+    require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
+    let variables = [(MISSING, "nvrtc"), ("DEVCOPY_DEVICE", "cuda")];
+    assert_says(&said("transfers", &variables)?, &["Ok(())"]);
+    assert_says(&said("everything", &variables)?, &["needs NVRTC", "nvidia-cuda-nvrtc"]);
+    Ok(())
+}

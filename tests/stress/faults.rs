@@ -1,0 +1,93 @@
+//! Each driver call fails in turn.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use devcopy::{Context, Device, Error};
+
+use crate::calls::CALLS;
+use crate::harness::Outcome;
+use crate::layer::{Fault, layer};
+use crate::programs::{self, Program};
+use crate::{heap, within_a_minute};
+
+macro_rules! sweeps {
+    ($($program:ident),*) => {
+        $(fn $program(context: &Context) -> Outcome {
+            sweep(context.device(), programs::$program)
+        })*
+        tests![alone: $($program),*];
+    };
+}
+
+sweeps!(transfers, events, shared_memory, launches, replays, existing_kernels, images, mistakes);
+tests![the_layer_knows_every_call_of_the_back_ends];
+
+fn sweep(device: Device, program: Program) -> Outcome {
+    program(&Context::on(&[device])?)?;
+    let (mut runs, mut calls) = (0, BTreeSet::new());
+    for (fault, stride) in [(Fault::Once, 1), (Fault::NoMemory, 1), (Fault::Forever, 5)] {
+        for after in (0..).step_by(stride) {
+            let mut failed = None;
+            // What is made on first use is kept, but a leak grows every time.
+            let leaks = (0..4).all(|_| {
+                let held = heap::held();
+                failed = within_a_minute(|| run(device, program, fault, after));
+                heap::held() > held
+            });
+            let Some(call) = failed else { break };
+            assert!(!leaks, "host memory leaks when {call} fails {fault:?} after {after}");
+            calls.insert(call);
+            runs += 1;
+        }
+    }
+    assert!(runs > 0, "the layer saw no call");
+    println!("{runs} faults in {} functions", calls.len());
+    Ok(())
+}
+
+/// Opens a context, runs `program` and closes it, with one fault. Returns the call that failed.
+fn run(device: Device, program: Program, fault: Fault, after: usize) -> Option<&'static str> {
+    let before = layer().references();
+    layer().arm(fault, after);
+    let context = Context::on(&[device]);
+    let outcome = context.clone().and_then(|context| program(&context));
+    let failed = match (context, outcome) {
+        // The fault may still come while the context closes.
+        (Ok(context), Ok(())) => {
+            drop(context);
+            layer().disarm()
+        }
+        (context, outcome) => {
+            let failed = layer().disarm();
+            assert!(failed.is_some(), "it fails without a fault: {outcome:?}");
+            let again = context.map_or(Ok(()), |context| programs::transfers(&context));
+            assert!(matches!(again, Ok(()) | Err(Error::Lost(_))), "after {failed:?} has failed: {again:?}");
+            failed
+        }
+    };
+    let (references, double_frees) = {
+        let layer = layer();
+        (layer.references(), layer.double_frees.clone())
+    };
+    assert_eq!((references, double_frees), (before, vec![]), "when {failed:?} fails {fault:?} after {after}");
+    failed
+}
+
+fn the_layer_knows_every_call_of_the_back_ends(_: &Context) -> Outcome {
+    let mut used = BTreeSet::new();
+    for file in fs::read_dir("src/backend/opencl")?.chain(fs::read_dir("src/backend/cuda")?) {
+        let text = fs::read_to_string(file?.path())?;
+        for word in text.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
+            let rest = ["cl", "cu", "nvrtc"].iter().find_map(|prefix| word.strip_prefix(prefix));
+            let is_type = ["nvrtcProgram", "nvrtcResult"].contains(&word);
+            if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase)) && !is_type {
+                used.insert(word.to_owned());
+            }
+        }
+    }
+    assert!(used.contains("clFinish") && used.contains("cuLaunchKernel"));
+    used.retain(|name| CALLS.iter().all(|call| call.name != name));
+    assert!(used.is_empty(), "add these to the layer's table: {used:?}");
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! Lies under the real back end. It fails the calls that it is told to, and counts what is alive.
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use std::sync::{Mutex, MutexGuard};
+
+use crate::calls::{Call, Handle, Role};
+use crate::{heap, linker};
+
+/// The version that the CUDA driver claims to have, as in `11000`.
+pub const CUDA_VERSION: &str = "DEVCOPY_TEST_CUDA_VERSION";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// One call fails, and does nothing.
+    Once,
+    /// From that call on all fail, as on a device that has gone. Its work has ended by then.
+    Forever,
+    /// From that allocation on there is no memory.
+    NoMemory,
+}
+
+pub struct Layer {
+    /// The fault, and how many calls succeed before it.
+    plan: Option<(Fault, usize)>,
+    first_failed: Option<&'static str>,
+    /// Each handle's references, its bytes and the call that made it.
+    alive: BTreeMap<usize, (usize, usize, &'static str)>,
+    /// The memory that is allocated, and the most that has been.
+    pub bytes: usize,
+    pub most_bytes: usize,
+    /// How many calls have made an event, and how many have waited.
+    pub events: usize,
+    pub waits: usize,
+    /// Calls that released what was not alive.
+    pub double_frees: Vec<&'static str>,
+}
+
+pub fn layer() -> MutexGuard<'static, Layer> {
+    static LAYER: Mutex<Layer> = Mutex::new(Layer {
+        plan: None,
+        first_failed: None,
+        alive: BTreeMap::new(),
+        bytes: 0,
+        most_bytes: 0,
+        events: 0,
+        waits: 0,
+        double_frees: Vec::new(),
+    });
+    LAYER.lock().expect("nothing panics with it")
+}
+
+impl Layer {
+    pub fn arm(&mut self, fault: Fault, after: usize) {
+        (self.plan, self.first_failed) = (Some((fault, after)), None);
+    }
+
+    /// Returns the call that failed first, if the fault was reached.
+    pub fn disarm(&mut self) -> Option<&'static str> {
+        self.plan = None;
+        self.first_failed.take()
+    }
+
+    /// The call that made each reference that is alive.
+    pub fn references(&self) -> Vec<&'static str> {
+        let mut makers: Vec<_> =
+            self.alive.values().flat_map(|&(count, _, maker)| vec![maker; count]).collect();
+        makers.sort_unstable();
+        makers
+    }
+
+    fn fault_for(&mut self, call: &Call) -> Option<Fault> {
+        let (fault, left) = self.plan?;
+        let allocates = matches!(call.role, Role::Makes(_, Some(_))) || call.name == "clCreateImage";
+        if fault == Fault::NoMemory && !allocates {
+            return None;
+        }
+        self.plan = (left > 0 || fault != Fault::Once).then(|| (fault, left.saturating_sub(1)));
+        (left == 0).then(|| {
+            self.first_failed.get_or_insert(call.name);
+            fault
+        })
+    }
+
+    fn add(&mut self, handle: usize, bytes: usize, maker: &'static str) {
+        heap::uncounted(|| self.alive.entry(handle).or_insert((0, bytes, maker)).0 += 1);
+        self.bytes += bytes;
+        self.most_bytes = self.most_bytes.max(self.bytes);
+        self.events += usize::from(["cuEventCreate", "clEnqueueMarkerWithWaitList"].contains(&maker));
+    }
+
+    fn remove(&mut self, handle: usize, releaser: &'static str) {
+        match self.alive.get_mut(&handle) {
+            None => self.double_frees.push(releaser),
+            Some(&mut (1, bytes, _)) => {
+                heap::uncounted(|| self.alive.remove(&handle));
+                self.bytes -= bytes;
+            }
+            Some((count, ..)) => *count -= 1,
+        }
+    }
+}
+
+/// Stands for `call` with these `words`. `real` passes them on to the driver.
+pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> usize {
+    let handle = |at: Handle, result: usize| match at {
+        Handle::Returned | Handle::ReturnedOrNull => result,
+        Handle::Argument(position) => words[position],
+        // SAFETY: the table says that this argument points to a handle.
+        Handle::Behind(position) => unsafe { *with_exposed_provenance::<usize>(words[position]) },
+    };
+    let fault = layer().fault_for(call);
+    // Before the driver can give the same address to another thread.
+    match call.role {
+        Role::Releases(at) => layer().remove(handle(at, 0), call.name),
+        Role::Waits => layer().waits += 1,
+        _ => {}
+    }
+    if let Some(fault) = fault {
+        // Nothing could make up for a release that does not happen, so only its answer is wrong.
+        if matches!((call.role, fault), (Role::Releases(_) | Role::Unmaps, _) | (Role::Waits, Fault::Forever))
+        {
+            real();
+        }
+        return failure(call, words, fault);
+    }
+    let result = real();
+    match call.role {
+        Role::Makes(at, size) if succeeded(at, result) => {
+            layer().add(handle(at, result), size.map_or(0, |position| words[position]), call.name);
+        }
+        // SAFETY: its second argument is a name.
+        Role::Resolves => {
+            return linker::wrap(unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) }, result);
+        }
+        _ if call.name == "cuDriverGetVersion" => {
+            if let Some(version) = std::env::var(CUDA_VERSION).ok().and_then(|text| text.parse().ok()) {
+                put(words[0], version);
+            }
+        }
+        _ => {}
+    }
+    result
+}
+
+fn succeeded(at: Handle, result: usize) -> bool {
+    if matches!(at, Handle::Returned | Handle::ReturnedOrNull) { result != 0 } else { result as i32 == 0 }
+}
+
+fn failure(call: &Call, words: &[usize], fault: Fault) -> usize {
+    let code: i32 = match (&call.name[..2], fault) {
+        ("cl", Fault::NoMemory) => opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        ("cl", _) => opencl3::error_codes::CL_INVALID_OPERATION,
+        ("cu", Fault::NoMemory) => cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32,
+        ("cu", _) => cudarc::driver::sys::CUresult::CUDA_ERROR_UNKNOWN as i32,
+        _ => cudarc::nvrtc::sys::nvrtcResult::NVRTC_ERROR_INTERNAL_ERROR as i32,
+    };
+    match call.role {
+        Role::Makes(Handle::Returned, _) | Role::Maps => put(words[words.len() - 1], code),
+        Role::Makes(Handle::ReturnedOrNull, _) | Role::Resolves => {}
+        _ => return code as usize,
+    }
+    0
+}
+
+fn put(place: usize, value: i32) {
+    // SAFETY: the driver would have put an `int` there.
+    unsafe { *with_exposed_provenance_mut(place) = value };
+}

@@ -1,0 +1,130 @@
+//! Long runs, in which nothing may grow.
+
+use std::{fs, thread};
+
+use devcopy::{Buffer, Context, Options, Queue, Result, field};
+
+use crate::harness::{Outcome, is_simulator};
+use crate::heap;
+use crate::kernels::{Mix, Mixer, mix_on_host};
+use crate::layer::layer;
+
+tests![alone:
+    a_million_launches_from_eight_threads,
+    allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits,
+    launches_on_one_queue_make_no_event_and_never_wait,
+];
+
+/// Launches of every sort on a few buffers that come and go, each with its twin on the host.
+fn work(mixers: &[Mixer; 2], queues: [&Queue; 2], seed: u32, launches: u32) -> Result<()> {
+    let context = queues[0].context();
+    let fresh = |dice: u32| -> Result<(Buffer<u32>, Vec<u32>)> {
+        let values = vec![dice; 1 + dice as usize % 8];
+        Ok((context.buffer_from(&values)?, values))
+    };
+    let (mut pool, resident) = ([fresh(1)?, fresh(2)?, fresh(3)?], mixers[1].0.resident()?);
+    let mut recording = context.recording();
+    let step = recording.launch(&mixers[0].0, 8)?;
+    for launch in 0..launches {
+        let salt = (seed * launches + launch).wrapping_mul(0x9e37_79b9);
+        let (dice, queue) = (salt >> 20, queues[usize::from(launch % 64 >= 56)]);
+        pool.rotate_left(dice as usize % 3);
+        let [(from, from_twin), (to, to_twin), spare] = &mut pool;
+        let functor = Mix { from: Some(from.view()), to: to.view_mut(), salt };
+        match dice % 32 {
+            0 => recording.set(step, functor).and_then(|()| recording.replay(queue)),
+            1 => {
+                resident.store(Mix { salt: 0, ..functor })?;
+                resident.set(field!(Mix, salt), salt).and_then(|()| resident.launch(queue, 8))
+            }
+            2..6 => mixers[1].0.launch(queue, 8, functor),
+            _ => mixers[0].0.launch(queue, 8, functor),
+        }?;
+        mix_on_host(from_twin, to_twin, salt);
+        if launch % 50 == 0 {
+            *spare = fresh(dice)?;
+        }
+        if launch % 250 == 0 || launch + 1 == launches {
+            assert_eq!(to.to_vec()?, *to_twin);
+        }
+    }
+    queues.into_iter().try_for_each(Queue::finish)
+}
+
+fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
+    const ROUNDS: u32 = 10;
+    let launches = if is_simulator(context) { 8000 } else { 1_000_000 } / ROUNDS / 8;
+    let mixers = &[Mixer::new(context)?, Mixer::with(context, Options::new().staged())?];
+    let (shared, mut held) = (&context.queue()?, Vec::new());
+    for round in 0..ROUNDS {
+        thread::scope(|scope| {
+            let start = |thread| {
+                scope.spawn(move || work(mixers, [&context.queue()?, shared], round * 8 + thread, launches))
+            };
+            (0..8)
+                .map(start)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .try_for_each(|thread| thread.join().expect("it returns"))
+        })?;
+        let pages: usize =
+            fs::read_to_string("/proc/self/statm")?.split(' ').nth(1).unwrap_or_default().parse()?;
+        let layer = layer();
+        held.push([heap::held() as usize, layer.bytes, layer.references().len(), pages * 4096]);
+    }
+    // The first rounds fill the pools. The slack is a byte or less for each later launch, and 48 in the driver.
+    let most = |rounds: &[[usize; 4]], what: usize| rounds.iter().map(|round| round[what]).max().unwrap_or(0);
+    let measures =
+        [("Rust heap", 512 << 10), ("device memory", 4 << 20), ("handles", 1024), ("process", 32 << 20)];
+    for (what, (name, slack)) in measures.into_iter().enumerate() {
+        let (early, late) = (most(&held[..3], what), most(&held[3..], what));
+        println!("{name}: at most {early} in the first rounds, and {late} in the rest");
+        assert!(late <= early + slack, "the {name} grew: {held:?}");
+    }
+    Ok(())
+}
+
+fn allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits(context: &Context) -> Outcome {
+    let (mixer, queue) = (Mixer::new(context)?, context.queue()?);
+    let cap = (context.device().memory_bytes() / 16).min(1 << 30) as usize;
+    let run = |count: usize, len: usize| {
+        (0..count).try_for_each(|turn| {
+            let mut buffer = context.buffer::<u32>(len + turn % 7)?;
+            mixer.salt(&queue, buffer.view_mut().range(..8)?, 1).map(drop)
+        })
+    };
+    let (waits, before) = {
+        let layer = layer();
+        (layer.waits, layer.bytes)
+    };
+    run(1000, 100)?;
+    assert_eq!(layer().waits, waits, "the host waits only when the memory that is kept is used up");
+
+    // Four times what may be kept passes through.
+    layer().most_bytes = 0;
+    run(128, cap / 32 / size_of::<u32>())?;
+    let most = layer().most_bytes - before;
+    assert!(most <= cap + cap / 8, "{most} bytes were held at once");
+    context.trim();
+    assert_eq!(layer().bytes, before);
+    Ok(())
+}
+
+fn launches_on_one_queue_make_no_event_and_never_wait(context: &Context) -> Outcome {
+    let (mixer, queue, x, mut y) =
+        (Mixer::new(context)?, context.queue()?, context.buffer(8)?, context.buffer(8)?);
+    let counts = || {
+        let layer = layer();
+        (layer.events, layer.waits)
+    };
+    mixer.mix(&queue, x.view(), y.view_mut())?;
+    let before = counts();
+    for _ in 0..100 {
+        mixer.mix(&queue, x.view(), y.view_mut())?;
+        queue.copy(&x, &mut y)?;
+    }
+    assert_eq!(counts(), before);
+    mixer.mix(&context.queue()?, x.view(), y.view_mut())?.wait()?;
+    assert!(counts().0 > before.0 && counts().1 > before.1, "a second queue and a wait are seen");
+    Ok(())
+}
