@@ -18,6 +18,8 @@ pub mod layout;
 mod pack;
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 mod runtime;
+#[cfg(all(feature = "trace", any(feature = "opencl", feature = "cuda")))]
+pub mod trace;
 pub mod vector;
 
 pub use declare::*;

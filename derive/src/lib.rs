@@ -3,6 +3,7 @@
 mod describe;
 mod device_copy;
 mod model;
+mod trace;
 mod unpack;
 mod validate;
 
@@ -35,4 +36,17 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
 pub fn derive_unpack(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     Model::parse(&input).map_or_else(syn::Error::into_compile_error, |model| unpack::expand(&model)).into()
+}
+
+/// Implements `Trace` for a `DeviceCopy` struct, so that a kernel written in Rust can use its fields.
+///
+/// `Sym<Self>` becomes a struct with the same fields and visibilities, less the ignored ones. The
+/// derive says that any values of the fields, zeros included, make a valid value of the type.
+#[proc_macro_derive(Trace, attributes(device_ignore, device_copy))]
+pub fn derive_trace(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    Model::parse(&input)
+        .and_then(|model| trace::expand(&model))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

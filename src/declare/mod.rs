@@ -6,7 +6,7 @@ mod dialect;
 pub(crate) mod entry;
 pub(crate) mod fingerprint;
 mod header;
-mod names;
+pub(crate) mod names;
 pub(crate) mod signature;
 mod stamp;
 mod table;

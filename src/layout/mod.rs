@@ -14,7 +14,7 @@ mod pointer;
 mod scalar;
 mod sink;
 mod stream;
-mod tuple;
+pub(crate) mod tuple;
 pub(crate) mod variant;
 mod walk;
 pub(crate) mod write;

@@ -1,0 +1,28 @@
+/* What traced kernels use beyond the prelude. Both dialects get the same names. */
+#ifdef DEVCOPY_CUDA
+#define devcopy_high_half __umul64hi
+#define devcopy_leading_zeros __clzll
+#define devcopy_count_ones __popcll
+#define devcopy_float_to_bits __float_as_uint
+#define devcopy_float_from_bits __uint_as_float
+#define devcopy_double_to_bits(x) ((ulong)__double_as_longlong(x))
+#define devcopy_double_from_bits(x) __longlong_as_double((slong)(x))
+#else
+#pragma OPENCL FP_CONTRACT OFF
+/* Drivers print warnings, and nobody could act on those about generated text. */
+#pragma clang diagnostic ignored "-Weverything"
+#define devcopy_high_half mul_hi
+#define devcopy_leading_zeros clz
+#define devcopy_count_ones popcount
+#define devcopy_float_to_bits as_uint
+#define devcopy_float_from_bits as_float
+#define devcopy_double_to_bits as_ulong
+#define devcopy_double_from_bits as_double
+#endif
+
+/* a * b + c, or where that overflows, an index that no view has. */
+static inline DEVCOPY_FN ulong devcopy_index(ulong a, ulong b, ulong c) {
+    const ulong sum = a * b + c;
+    return devcopy_high_half(a, b) != 0 || sum < c ? ~(ulong)0 : sum;
+}
+

@@ -1,0 +1,138 @@
+//! From a closure to a kernel.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::recorder::{self, Recorder};
+use super::{Group, Sym, Trace, symbol};
+use crate::backend::Class;
+use crate::declare::{Declarations, Dialect, names};
+use crate::error::{Error, Result};
+use crate::runtime::{Context, Kernel, Options};
+
+/// The source of a kernel that was written in Rust. `Display` prints it.
+///
+/// Tracing needs no device, and the source is the same for OpenCL and CUDA.
+///
+/// ```
+/// use devcopy::{GlobalMut, trace::Traced};
+///
+/// let traced = Traced::<GlobalMut<f32>>::new(|y| y.iter_mut().for_each(|mut y| *y = y.sqrt()))?;
+/// assert!(traced.to_string().contains("sqrt("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+pub struct Traced<F> {
+    source: String,
+    options: Options,
+    takes: PhantomData<fn() -> F>,
+}
+
+impl<F: Trace> Traced<F> {
+    /// Runs `body` once, over symbols for the functor's fields.
+    ///
+    /// Ranges may have as many dimensions as the body asks about.
+    ///
+    /// # Errors
+    ///
+    /// If the body breaks a rule that types cannot state, such as using a symbol of another kernel.
+    pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
+        Self::finish(recorder::record(|| body(symbol::functor::<F>())), Options::new())
+    }
+
+    /// Like [`new`](Self::new), for a kernel whose groups have a fixed size, as in `[256]` or `[16, 16]`.
+    ///
+    /// # Errors
+    ///
+    /// The same.
+    pub fn in_groups<const N: usize>(
+        size: [usize; N],
+        body: impl FnOnce(Sym<F>, &mut Group),
+    ) -> Result<Self> {
+        let recorder = recorder::record(|| body(symbol::functor::<F>(), &mut Group::new(&size)));
+        Self::finish(recorder, Options::new().group(size))
+    }
+
+    fn finish(recorder: Recorder, options: Options) -> Result<Self> {
+        let dimensions = recorder.dimensions;
+        let linear = |id: &str, extent: &str| {
+            let inner = |outer, axis| format!("devcopy_index({outer}, {extent}({axis}), {id}({axis}))");
+            (0..dimensions - 1).rev().fold(format!("{id}({})", dimensions - 1), inner)
+        };
+        let prologue =
+            [("item", linear("global_id", "range_size")), ("group", linear("group_id", "group_count"))];
+        let body = recorder.finish(prologue).map_err(Error::Invalid)?;
+        Ok(Self {
+            source: format!("DEVCOPY_KERNEL(traced) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n"),
+            // Rust rounds a product before it adds it.
+            options: options.dimensions(dimensions).flag(Dialect::Cuda, "--fmad=false"),
+            takes: PhantomData,
+        })
+    }
+
+    /// Compiles the source.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of its limits.
+    pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
+        // Hand-written kernels get macros for generic names. Here one could only take the place of another name.
+        let types = Declarations::new(Dialect::OpenCl, &[F::LAYOUT]).types;
+        let generic = types.iter().filter_map(|layout| layout.name()).filter(|name| !name.params.is_empty());
+        let params = F::LAYOUT.name().into_iter().flat_map(|name| name.params).map(|param| param.name);
+        let macros = generic.map(|name| name.base).chain(params).map(names::identifier);
+        let mut source: String = macros.map(|name| format!("#undef {name}\n")).collect();
+        source.extend([include_str!("helpers.h"), &self.source]);
+        let mut options = self.options.clone();
+        // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating subtraction.
+        if context.device().0.class == Class::Simulator {
+            options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
+        }
+        // SAFETY: the source is made of the statements of this module's types, and nothing else.
+        // - Arithmetic is spelled so that it is defined for all operands (`value`).
+        // - Every index is checked against its view's length. A view that can be written is shared
+        //   out once, by numbers that are the same throughout the launch, into parts that do not
+        //   overlap, or else is reached only by atomics (`memory`).
+        // - Group memory is written when it is made, and changes hands only at a barrier, which all
+        //   the work-items of a group reach (`group`).
+        // - The recorder has refused any symbol that left the block whose condition guards it.
+        // None of that depends on the functor's value or on the range. The only way round it is
+        // `get_unchecked` or `set_unchecked`, whose callers make the promise themselves.
+        unsafe { Kernel::functor_with(context, &source, "traced", &options) }
+    }
+}
+
+impl<F: Trace> Kernel<F> {
+    /// A kernel written in Rust. It is short for [`Traced::new`] and [`Traced::build`].
+    ///
+    /// # Errors
+    ///
+    /// As for those.
+    pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self> {
+        Traced::new(body)?.build(context)
+    }
+
+    /// A kernel written in Rust, with group memory. It is short for [`Traced::in_groups`] and [`Traced::build`].
+    ///
+    /// # Errors
+    ///
+    /// As for those.
+    pub fn trace_in_groups<const N: usize>(
+        context: &Context,
+        size: [usize; N],
+        body: impl FnOnce(Sym<F>, &mut Group),
+    ) -> Result<Self> {
+        Traced::in_groups(size, body)?.build(context)
+    }
+}
+
+impl<F> fmt::Display for Traced<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source)
+    }
+}
+
+impl<F> fmt::Debug for Traced<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Traced").field(&self.source).finish()
+    }
+}

@@ -1,0 +1,34 @@
+#![doc = include_str!("../../docs/kernels-in-rust.md")]
+
+mod algorithms;
+mod control;
+mod group;
+mod kernel;
+mod listing;
+mod memory;
+mod recorder;
+mod symbol;
+mod value;
+
+pub use algorithms::{Map, Reduce, Scan, Sort};
+pub use control::{branch, fold, repeat, select, when};
+pub use devcopy_derive::Trace;
+pub use group::{Group, Reader, Uniform, Writer};
+pub use kernel::Traced;
+pub use memory::{
+    Atomic, AtomicInteger, Grid, Iter, Mut, Out, Own, ReadAnywhere, Shareable, Slice, WriteAnywhere,
+    global_id, once, range,
+};
+#[doc(hidden)]
+pub use symbol::Place;
+pub use symbol::{Element, Sym, Trace};
+#[doc(hidden)]
+pub use value::Visitor;
+pub use value::{Bits, Float, Integer, Number, Primitive, Val, Value, pick, val};
+
+static_assertions::assert_not_impl_any!(Val<f32>: Send, Sync);
+static_assertions::assert_not_impl_any!(Group: Clone, Send);
+static_assertions::assert_not_impl_any!(Sym<crate::GlobalMut<f32>>: Clone, Send);
+static_assertions::assert_not_impl_any!(Reader<Val<f32>>: Clone, Send);
+static_assertions::assert_not_impl_any!(Writer<Val<f32>>: Clone, Send);
+static_assertions::assert_impl_all!(Scan<f32>: Send, Sync);
