@@ -5,7 +5,12 @@
 #[test]
 fn ui() {
     let cases = trybuild::TestCases::new();
-    cases.compile_fail("tests/ui/*/*.rs");
-    // With a passing case trybuild builds, and does not only check, so constants are evaluated.
-    cases.pass("tests/ui/*/pass/*.rs");
+    for topic in std::fs::read_dir("tests/ui").unwrap().map(|entry| entry.unwrap().path()) {
+        if topic.ends_with("trace") && !cfg!(feature = "trace") {
+            continue;
+        }
+        cases.compile_fail(topic.join("*.rs"));
+        // With a passing case trybuild builds, and does not only check, so constants are evaluated.
+        cases.pass(topic.join("pass/*.rs"));
+    }
 }

@@ -12,6 +12,8 @@ mod kernels;
 mod memory;
 mod ordering;
 mod replay;
+#[cfg(feature = "trace")]
+mod trace;
 mod types;
 
 fn main() -> std::process::ExitCode {
