@@ -1,7 +1,7 @@
 //! Fingerprints of layouts. They are stored in headers and binaries, so version 1 never changes.
 //!
 //! docs/ahead-of-time.md states the format. Nothing here may depend on the names of types, on
-//! `TypeId` beyond finding cycles, or on any text that is generated elsewhere.
+//! `TypeId` beyond telling types apart, or on any text that is generated elsewhere.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -23,7 +23,9 @@ pub(super) fn hash(text: &str) -> u64 {
 }
 
 pub(super) fn of_type(layout: &'static Layout) -> u64 {
-    Walk::default().visit(layout)
+    let mut walk = Walk::default();
+    let own = walk.visit(layout);
+    walk.finish(own)
 }
 
 /// Where a field lies in the signature is not part of a kernel's interface.
@@ -38,7 +40,7 @@ pub(super) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
         };
         text += &format!(" {} {passed} {:016x}", slot.field.name, walk.visit(slot.base()));
     }
-    hash(&text)
+    walk.finish(hash(&text))
 }
 
 /// The name of the empty kernel that shows the kernel `symbol` to have been built for `signature`.
@@ -67,38 +69,44 @@ pub(crate) fn define_marker(dialect: Dialect, marker: &str) -> String {
     format!("#ifndef DEVCOPY_HAS_{marker}\n#define DEVCOPY_HAS_{marker}\n{kernel}#endif\n")
 }
 
+/// Pointers give their targets by number, so each type is visited once however types point to each other.
 #[derive(Default)]
 struct Walk {
-    /// The types that lead to the one in hand.
-    open: Vec<TypeId>,
-    /// How often one of those has been met again.
-    cycles: usize,
-    /// The types that are in no cycle, whose fingerprints are the same wherever they occur.
     done: BTreeMap<TypeId, u64>,
+    /// What is pointed to, in the order in which it was first met.
+    targets: Vec<&'static Layout>,
 }
 
 impl Walk {
+    /// Joins the hash of the root with those of all that it points to.
+    fn finish(mut self, root: u64) -> u64 {
+        let (mut text, mut next) = (format!("{root:016x}"), 0);
+        while let Some(&target) = self.targets.get(next) {
+            text += &format!(" {:016x}", self.visit(target));
+            next += 1;
+        }
+        hash(&text)
+    }
+
     fn visit(&mut self, layout: &'static Layout) -> u64 {
         let layout = layout.peeled();
         // One Rust type may be ignored in one place and sent in another.
-        if matches!(layout.kind, Kind::Ignored) {
-            return hash(&format!("{} {} ignored", layout.size, layout.align));
-        }
-        let (id, cycles) = (layout.identity.id(), self.cycles);
-        if let Some(steps) = self.open.iter().rev().position(|open| *open == id) {
-            self.cycles += 1;
-            return hash(&format!("back {}", steps + 1));
-        }
-        if let Some(&known) = self.done.get(&id) {
+        let id = Some(layout.identity.id()).filter(|_| !matches!(layout.kind, Kind::Ignored));
+        if let Some(&known) = id.and_then(|id| self.done.get(&id)) {
             return known;
         }
-        self.open.push(id);
-        let fingerprint = hash(&format!("{} {} {}", layout.size, layout.align, self.describe(layout)));
-        self.open.pop();
-        if self.cycles == cycles {
-            self.done.insert(id, fingerprint);
-        }
-        fingerprint
+        let own = hash(&format!("{} {} {}", layout.size, layout.align, self.describe(layout)));
+        self.done.extend(id.map(|id| (id, own)));
+        own
+    }
+
+    fn number(&mut self, target: &'static Layout) -> usize {
+        let target = target.peeled();
+        let key = |layout: &Layout| (layout.identity.id(), matches!(layout.kind, Kind::Ignored));
+        self.targets.iter().position(|known| key(known) == key(target)).unwrap_or_else(|| {
+            self.targets.push(target);
+            self.targets.len() - 1
+        })
     }
 
     fn describe(&mut self, layout: &'static Layout) -> String {
@@ -121,9 +129,9 @@ impl Walk {
                 text
             }
             Kind::Pointer { target, writable } => {
-                format!("{} {:016x}", pointer(writable), self.visit(target()))
+                format!("{} {}", pointer(writable), self.number(target()))
             }
-            Kind::GroupOffset { target } => format!("local {:016x}", self.visit(target())),
+            Kind::GroupOffset { target } => format!("local {}", self.number(target())),
             Kind::Ignored => "ignored".into(),
         }
     }

@@ -1,10 +1,10 @@
-// devcopy 1 b6717168232278fc Written from Rust types. Do not edit.
+// devcopy 1 5b2535dfd8542c45 Written from Rust types. Do not edit.
 // assertions opencl
-// type struct ramp = abbf45285bca8762
-// kernel fill = 8b4d9e05fc33e5d7
+// type struct ramp = 8de471312aa557f5
+// kernel fill = 6cb0c65ab9ab3ef8
 
-#ifndef DEVCOPY_FILE_DF1948816B83EC1F
-#define DEVCOPY_FILE_DF1948816B83EC1F
+#ifndef DEVCOPY_FILE_475F141673712FCF
+#define DEVCOPY_FILE_475F141673712FCF
 #undef bool
 #undef char
 #undef char16
@@ -113,7 +113,7 @@ long __attribute__((overloadable)) devcopy_space(__local const volatile void *);
 
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Weverything"
-static inline void devcopy_file_df1948816b83ec1f_0(void) {
+static inline void devcopy_file_475f141673712fcf_0(void) {
 typedef __typeof__(struct ramp) devcopy_t1_0;
 DEVCOPY_CLAIM(DEVCOPY_IS_STRUCT(devcopy_t1_0) || DEVCOPY_IS_UNION(devcopy_t1_0), "in Rust, Ramp.Ramp is Ramp");
 typedef DEVCOPY_BARE(devcopy_t1_0) devcopy_s1;
@@ -132,7 +132,7 @@ DEVCOPY_CLAIM(sizeof((devcopy_s1[]){[0].start = 0, 0}) / sizeof(devcopy_s1) == 1
 __kernel void fill(__global float *, Ramp);
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Weverything"
-static inline void devcopy_file_df1948816b83ec1f_1(void) {
+static inline void devcopy_file_475f141673712fcf_1(void) {
 typedef __typeof__(float) devcopy_t1_0;
 DEVCOPY_CLAIM((DEVCOPY_IS(devcopy_t1_0, float)) && DEVCOPY_SIZE(devcopy_t1_0) == 4, "in Rust, (DevicePtrMut<f32>, Ramp).0 is DevicePtrMut<f32>");
 typedef __typeof__(Ramp) devcopy_t2_0;
@@ -150,8 +150,8 @@ DEVCOPY_CLAIM(__alignof__(devcopy_t2_0) == 4, "in Rust, Ramp has alignment 4");
 DEVCOPY_CLAIM(sizeof((devcopy_s1[]){[0].start = 0, 0}) / sizeof(devcopy_s1) == 1 && sizeof((devcopy_s1[]){[0].start = 0, 0, 0}) / sizeof(devcopy_s1) == 2, "Ramp has other members in C than in Rust");
 }
 #pragma clang diagnostic pop
-#ifndef DEVCOPY_HAS_devcopy1_8b4d9e05fc33e5d7_fill
-#define DEVCOPY_HAS_devcopy1_8b4d9e05fc33e5d7_fill
-__kernel void devcopy1_8b4d9e05fc33e5d7_fill(int devcopy_unused) { (void)devcopy_unused; }
+#ifndef DEVCOPY_HAS_devcopy1_6cb0c65ab9ab3ef8_fill
+#define DEVCOPY_HAS_devcopy1_6cb0c65ab9ab3ef8_fill
+__kernel void devcopy1_6cb0c65ab9ab3ef8_fill(int devcopy_unused) { (void)devcopy_unused; }
 #endif
 #endif

@@ -1,15 +1,15 @@
-// devcopy 1 2356decaa0e73fa7 Written from Rust types. Do not edit.
+// devcopy 1 4264260a55b0c5fb Written from Rust types. Do not edit.
 // header cuda
-// type Float3 = f84251b0e4d234d2
-// type DeviceOption = 7a035fbef986766c
-// type Bits = f30559c44ae2dbb5
-// type Node = 53b1c1fda45bee09
-// type Ramp = abbf45285bca8762
-// kernel fill = 8b4d9e05fc33e5d7
+// type Float3 = d4bb4ccf1857791b
+// type DeviceOption = 088a8396f3d0266b
+// type Bits = ab8a7584f54759ef
+// type Node = 2f59d2009dc3eacf
+// type Ramp = 8de471312aa557f5
+// kernel fill = 6cb0c65ab9ab3ef8
 // member DeviceOption.Some.0 = value
 
-#ifndef DEVCOPY_FILE_FEE0DFB51D7A6383
-#define DEVCOPY_FILE_FEE0DFB51D7A6383
+#ifndef DEVCOPY_FILE_87022E517C9EA58E
+#define DEVCOPY_FILE_87022E517C9EA58E
 #ifndef DEVCOPY_ASSERT
 #ifdef __cplusplus
 template <class A, class B> struct devcopy_same { static const bool value = false; };
@@ -21,8 +21,7 @@ template <class A> struct devcopy_same<A, A> { static const bool value = true; }
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #define DEVCOPY_ASSERT _Static_assert
-#define DEVCOPY_HAS_TYPE(S, field, T) \
-    __builtin_types_compatible_p(__typeof__(&((__global S *)0)->field), __global __typeof__(T) *)
+#define DEVCOPY_HAS_TYPE(S, field, T) __builtin_types_compatible_p(__typeof__(((S *)0)->field), T)
 #endif
 #ifdef __CUDACC_RTC__
 #define DEVCOPY_OFFSET(S, field) __INTADDR__(&((S *)0)->field)
@@ -121,10 +120,10 @@ DEVCOPY_ASSERT_TYPE(Ramp, steps, unsigned char);
 #endif
 
 extern "C" __global__ void fill(float *, struct Ramp);
-#ifndef DEVCOPY_HAS_devcopy1_8b4d9e05fc33e5d7_fill
-#define DEVCOPY_HAS_devcopy1_8b4d9e05fc33e5d7_fill
+#ifndef DEVCOPY_HAS_devcopy1_6cb0c65ab9ab3ef8_fill
+#define DEVCOPY_HAS_devcopy1_6cb0c65ab9ab3ef8_fill
 #pragma nv_diag_suppress 20050
-extern "C" inline __global__ void devcopy1_8b4d9e05fc33e5d7_fill(int) {}
+extern "C" inline __global__ void devcopy1_6cb0c65ab9ab3ef8_fill(int) {}
 #pragma nv_diag_default 20050
 #endif
 #endif

@@ -54,17 +54,17 @@ fn h(text: impl AsRef<str>) -> String {
 fn fingerprints_are_as_the_manual_defines_them() {
     let (real, byte) = (h("4 4 f32"), h("1 1 u8"));
     let ramp = h(format!("8 4 struct start 0 {real} steps 4 {byte}"));
-    assert_eq!(stated::<Ramp>(), ramp);
+    assert_eq!(stated::<Ramp>(), h(&ramp));
 
-    let next = h(format!("8 8 const {}", h("back 2")));
+    let next = h("8 8 const 0");
     let weight = h(format!("4 2 enum u8 | None 0 | Some 1 0 2 {}", h("2 2 i16")));
     let bits = h(format!("4 4 union real 0 {real} bytes 0 {}", h(format!("4 1 array 4 {byte}"))));
     let (at, cache) = (h("16 16 vector f32 3"), h("4 4 ignored"));
     let node =
         format!("48 16 struct next 0 {next} at 16 {at} weight 32 {weight} bits 36 {bits} _ 40 {cache}");
-    assert_eq!(stated::<Node>(), h(node));
+    assert_eq!(stated::<Node>(), h(format!("{0} {0}", h(node))));
 
-    let marker = format!("void devcopy1_{}_fill(", h(format!("kernel 0 mut {real} 1 value {ramp}")));
+    let marker = format!("void devcopy1_{}_fill(", h(h(format!("kernel 0 mut {real} 1 value {ramp}"))));
     assert!(header().to_string().contains(&marker) && assertions().to_string().contains(&marker));
 }
 
@@ -100,6 +100,20 @@ fn fingerprints_follow_structure_and_not_names() {
     for other in [stated::<Same<i32, u8>>(), stated::<Same<f32, i8>>(), stated::<Swapped>()] {
         assert_ne!(other, stated::<Ramp>());
     }
+}
+
+#[test]
+fn types_that_all_point_to_each_other_have_a_fingerprint() {
+    macro_rules! clique {
+        (@ $a:lifetime [$($name:ident)*]) => { ($(DevicePtr<$a, $name<$a>>,)*) };
+        ($all:tt $($name:ident)*) => {$(
+            #[derive(DeviceCopy)]
+            #[repr(C)]
+            struct $name<'a>(clique!(@ 'a $all), [u8; stringify!($name).len()]);
+        )*};
+    }
+    clique!([A B C D E F G H I J K Last] A B C D E F G H I J K Last);
+    assert_ne!(stated::<A>(), stated::<Last>());
 }
 
 #[test]

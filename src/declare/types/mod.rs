@@ -12,6 +12,7 @@ use core::any::TypeId;
 use core::fmt;
 
 use super::Dialect;
+use super::fingerprint::hash;
 use super::names::{self, Scope};
 use crate::layout::{Kind, Layout};
 
@@ -116,11 +117,6 @@ impl fmt::Display for Declarations {
 
 /// Two texts that share a definition can be joined. Two that disagree about a name cannot.
 fn write_once(f: &mut fmt::Formatter<'_>, name: &str, definition: &str) -> fmt::Result {
-    let guard = format!("DEVCOPY_DEFINED_{name}_{:016x}", fnv1a(definition));
+    let guard = format!("DEVCOPY_DEFINED_{name}_{:016x}", hash(definition));
     write!(f, "\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n")
-}
-
-pub(super) fn fnv1a(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
