@@ -4,8 +4,9 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::check::{Checks, questions, scope};
+use super::guess::expected;
 use super::header::{one_line, refusal};
-use super::signature::{expected, prototype};
+use super::signature::prototype;
 use super::stamp::{Stale, Stamp};
 use super::{Declarations, Dialect, fingerprint};
 use crate::layout::c_name::{is_identifier, is_type_name};

@@ -5,8 +5,12 @@ pub(crate) mod check;
 mod dialect;
 pub(crate) mod entry;
 pub(crate) mod fingerprint;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+pub(crate) mod guess;
 mod header;
 pub(crate) mod names;
+pub(crate) mod output;
 pub(crate) mod signature;
 mod stamp;
 mod table;

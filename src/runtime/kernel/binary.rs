@@ -1,12 +1,11 @@
 //! Binaries: no compiler can be asked about one, so it must carry a fingerprint.
 
-use bytemuck::pod_read_unaligned;
-
 use super::Options;
 use super::confirm::mismatch;
 use super::program::Program;
 use crate::backend::Parameters;
 use crate::declare::check::Report;
+use crate::declare::output::is_cut_short;
 use crate::declare::signature::{Declared, Passed, Slot, Space, parameters};
 use crate::declare::{Columns, Dialect, fingerprint, rust_name};
 use crate::error::{Error, Result};
@@ -26,8 +25,7 @@ pub(super) unsafe fn load(
     options: &Options,
 ) -> Result<(Program, Vec<Declared>)> {
     let (device, binary) = (context.device(), binary.strip_prefix("\u{feff}".as_bytes()).unwrap_or(binary));
-    let needed = least_length(binary).unwrap_or(u64::MAX);
-    if needed > binary.len() as u64 {
+    if is_cut_short(binary) {
         return Err(Error::Invalid(format!("the binary is cut short: it ends after {} bytes", binary.len())));
     }
     // SAFETY: the caller vouches for the binary.
@@ -49,20 +47,6 @@ pub(super) unsafe fn load(
         found => drop(found?),
     }
     Ok((program, if let Parameters::Declared(declared) = known { declared } else { Vec::new() }))
-}
-
-/// How long the headers of an ELF file or a fatbin say that it is. `None` if they are themselves cut short.
-fn least_length(binary: &[u8]) -> Option<u64> {
-    let short = |at: usize| binary.get(at..at + 2).map(|bytes| u64::from(pod_read_unaligned::<u16>(bytes)));
-    let long = |at: usize| binary.get(at..at + 8).map(pod_read_unaligned::<u64>);
-    match binary {
-        [0x7f, b'E', b'L', b'F', 2, 1, ..] => {
-            let programs = long(0x20)?.checked_add(short(0x36)? * short(0x38)?)?;
-            Some(programs.max(long(0x28)?.checked_add(short(0x3a)? * short(0x3c)?)?))
-        }
-        [0x50, 0xed, 0x55, 0xba, ..] => long(8)?.checked_add(short(6)?),
-        _ => Some(1),
-    }
 }
 
 /// Holds the signature against what little the driver knows.

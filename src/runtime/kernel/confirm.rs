@@ -3,7 +3,8 @@
 use super::job::{Built, Job};
 use crate::backend::Parameters;
 use crate::declare::check::{Checks, Compile, Report, Verdict};
-use crate::declare::signature::{Declared, expected, prototype};
+use crate::declare::guess::expected;
+use crate::declare::signature::{Declared, prototype};
 use crate::declare::{Dialect, is_kernel_name};
 use crate::error::{Error, Mismatch, Result};
 use crate::layout::Layout;

@@ -7,6 +7,7 @@ use super::{Options, UnsafeKernel};
 use crate::backend::{Module, compile_cuda};
 use crate::declare::Dialect;
 use crate::declare::check::Compile;
+use crate::declare::output::template_arguments;
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::{Context, GlobalMut};
@@ -103,9 +104,4 @@ fn run_probe(program: Program, count: usize) -> Result<Vec<u64>> {
     // SAFETY: the probe is ours, and its one work-item writes `count` constants.
     unsafe { probe.launch(&queue, 1, numbers.view_mut()) }?;
     numbers.to_vec()
-}
-
-/// A symbol spells the `unsigned long long` 42 as `Ly42E`.
-fn template_arguments(symbol: &str) -> Vec<u64> {
-    symbol.split("Ly").skip(1).filter_map(|rest| rest.split('E').next()?.parse().ok()).collect()
 }

@@ -1,0 +1,26 @@
+//! Opens the readers of foreign text to the fuzz targets.
+
+#![allow(missing_docs)]
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::signature::{Declared, Space, prototype};
+use super::{Dialect, guess, output};
+use crate::layout::DeviceCopy;
+
+pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {
+    prototype(Dialect::OpenCl, name, &guess::expected(A::LAYOUT, source, name, &[]))
+}
+
+pub fn reported_base(spelling: &str) -> String {
+    Declared::reported(String::new(), spelling, Space::Global, false).base
+}
+
+pub fn is_cut_short(binary: &[u8]) -> bool {
+    output::is_cut_short(binary)
+}
+
+pub fn template_arguments(symbol: &str) -> Vec<u64> {
+    output::template_arguments(symbol)
+}

@@ -1,0 +1,142 @@
+//! How an OpenCL kernel most likely declares its parameters.
+//!
+//! A signature does not tell `constant` from `global`, nor what C calls a struct, so the source is
+//! searched for those words. The compiler confirms the guess, and a wrong one costs only time.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::signature::{Declared, Slot, Space, parameters};
+use super::{Declarations, Dialect};
+use crate::layout::c_name::is_identifier;
+use crate::layout::{Kind, Layout};
+
+/// How many uses of the kernel's name are looked at.
+const MOST_CANDIDATES: usize = 16;
+
+const QUALIFIERS: [&str; 6] = ["const", "volatile", "global", "constant", "local", "private"];
+
+/// One declaration for each parameter of `signature`. What `source` does not show follows from Rust.
+pub(crate) fn expected(
+    signature: &'static Layout,
+    source: &str,
+    name: &str,
+    assumed_const: &[String],
+) -> Vec<Declared> {
+    let slots = parameters(Dialect::OpenCl, signature);
+    let declarations = Declarations::new(Dialect::OpenCl, &slots.iter().map(Slot::base).collect::<Vec<_>>());
+    let source = without_comments(source);
+    let list = lists(&source, name).find(|list| list.split(',').count() == slots.len()).unwrap_or("");
+    let guess = |(slot, text): (&Slot, &str)| {
+        let (mut declared, words) = (slot.declared(&declarations), type_words(text));
+        if declared.space == Space::Opaque {
+            return declared;
+        }
+        let has = |wanted| words.iter().any(|word| word.trim_start_matches('_') == wanted);
+        declared.is_const &= !assumed_const.iter().any(|name| name == slot.field.name);
+        if declared.space == Space::Global && has("constant") {
+            (declared.space, declared.is_const) = (Space::Constant, false);
+        }
+        (declared.is_const, declared.is_volatile) = (declared.is_const || has("const"), has("volatile"));
+        let base = written_base(&words).unwrap_or_else(|| usual_base(slot.base().peeled(), &declared.base));
+        Declared { base, ..declared }
+    };
+    slots.iter().zip(list.split(',').chain(core::iter::repeat(""))).map(guess).collect()
+}
+
+fn without_comments(mut source: &str) -> String {
+    let mut code = String::new();
+    while let Some((before, after)) = source.split_once('/') {
+        let (kept, rest) = match after.split_at_checked(1) {
+            Some(("/", comment)) => ('\n', comment.split_once('\n').map(|(_, rest)| rest)),
+            Some(("*", comment)) => (' ', comment.split_once("*/").map(|(_, rest)| rest)),
+            _ => ('/', Some(after)),
+        };
+        code += before;
+        code.push(kept);
+        source = rest.unwrap_or("");
+    }
+    code + source
+}
+
+/// What stands between the brackets of each `name(..)`.
+fn lists<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    let starts = source.match_indices(name).map(|(at, _)| at);
+    let words = starts.filter(|&at| source[..at].ends_with(char::is_whitespace));
+    let opened = words.filter_map(|at| source[at + name.len()..].trim_start().strip_prefix('('));
+    opened.take(MOST_CANDIDATES).filter_map(|rest| {
+        let mut depth = 1_isize;
+        let is_last = |letter| {
+            depth += isize::from(letter == '(') - isize::from(letter == ')');
+            depth == 0
+        };
+        rest.find(is_last).map(|end| &rest[..end])
+    })
+}
+
+/// The words of a parameter that come before its `*` or its name.
+fn type_words(parameter: &str) -> Vec<&str> {
+    let named = || parameter.trim_end().rsplit_once(char::is_whitespace);
+    parameter.split_once('*').or_else(named).map_or("", |(words, _)| words).split_whitespace().collect()
+}
+
+/// The type that `words` end in. Before it may come macros, and an integer may take several words.
+fn written_base(words: &[&str]) -> Option<String> {
+    let mut words = words.iter().rev().filter(|word| !QUALIFIERS.contains(&word.trim_start_matches('_')));
+    let last = *words.next().filter(|word| is_identifier(word))?;
+    match words.next().copied() {
+        Some(keyword @ ("struct" | "union" | "enum")) => Some(format!("{keyword} {last}")),
+        _ if ["char", "short", "int", "long", "signed", "unsigned"].contains(&last) => None,
+        _ => Some(last.into()),
+    }
+}
+
+/// What hand-written C would call `layout`, which generated C calls `generated`.
+fn usual_base(layout: &Layout, generated: &str) -> String {
+    match (layout.c_name(), layout.kind) {
+        (Some(stated), _) if !stated.contains([':', '<']) => stated,
+        (_, Kind::Scalar(scalar)) => Dialect::OpenCl.scalar(scalar),
+        _ if layout.size == 0 => "void",
+        _ => generated.trim_start_matches("struct ").trim_start_matches("union "),
+    }
+    .into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::declare::signature::prototype;
+    use crate::{DeviceCopy, DevicePtr, DevicePtrMut};
+
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Body(f32, f32);
+
+    fn guessed(source: &str) -> String {
+        let signature = <(DevicePtrMut<Body>, DevicePtr<[f32; 3]>, Body, u32)>::LAYOUT;
+        prototype(Dialect::OpenCl, "step", &expected(signature, source, "step", &[]))
+    }
+
+    /// A wrong guess changes no verdict, so only this test sees one.
+    #[test]
+    fn the_guess_follows_the_source() {
+        let source = "// step(a, b, c, d)
+            float substep(int a, int b, int c, int d);
+            __kernel void step (GLOBAL volatile body_t *restrict p, /* x, y, z */ __constant float (*q)[3],
+                const struct body step, // seconds, or 0
+                unsigned int n) __attribute__((reqd_work_group_size(8, 1, 1))) {}";
+        assert_eq!(
+            guessed(source),
+            "__kernel void step(__global volatile body_t *, __constant __typeof__(float [3]) *, struct body, uint);\n"
+        );
+    }
+
+    #[test]
+    fn without_a_source_it_follows_rust() {
+        assert_eq!(
+            guessed("#include \"step.cl\""),
+            "__kernel void step(__global Body *, __global const __typeof__(float [3]) *, Body, uint);\n"
+        );
+    }
+}
