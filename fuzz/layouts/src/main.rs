@@ -4,13 +4,22 @@
 //! unpack to the same. On the device, the generated assertions must hold, and a kernel that reads
 //! each field by name must see the same scalars, by value and staged.
 //!
+//! The C twins of the types must pass `check_struct`, and fail it after any single change. Each
+//! batch tries `MUTANTS` changes, or four. With `DEVCOPY_CHECK_CUDA` set, NVRTC judges as many.
+//!
 //! With the arguments `K N` it checks every `N`th batch from batch `K`, so that processes can share the work.
 
 mod probe;
+mod twin;
 
-use devcopy::{ArgBlock, Context, DeviceCopy, GlobalMut, Options, Transport, Unpack, UnsafeKernel, unpack};
+use std::env;
+
+use devcopy::{
+    ArgBlock, Compiler, Context, DeviceCopy, GlobalMut, Options, Transport, Unpack, UnsafeKernel, unpack,
+};
 use fastrand::Rng;
 use probe::{Leaves, Probe};
+use twin::{CHANGES, Twin};
 
 const VALUES: usize = 4;
 
@@ -40,6 +49,7 @@ macro_rules! batch {
                 run.on_the_host(Any::$L, &mut cases);
             )*
             run.on_the_device(&c.text, cases);
+            run.against_twins(Twin::of::<Any>(), &[$(Twin::of::<$L>()),*]);
         }
     };
 }
@@ -54,6 +64,7 @@ mod prelude {
     pub use memoffset::{offset_of, offset_of_union};
 
     pub use crate::probe::{Leaves, Probe, Reader, Secret};
+    pub use crate::twin::Twin;
 }
 
 #[allow(unused, clippy::all, reason = "the generator does not tidy up")]
@@ -77,6 +88,10 @@ struct Case<T> {
 
 pub struct Run {
     context: Context,
+    compilers: Vec<Compiler>,
+    /// How many changes each compiler is shown in a batch.
+    mutants: usize,
+    caught: usize,
     rng: Rng,
     layouts: usize,
     /// The values that have been read by value, and staged.
@@ -126,6 +141,20 @@ impl Run {
             self.reads[usize::from(kernel.transport() == Transport::Staged)] += 1;
         }
     }
+
+    /// `all` holds every one of `each`.
+    fn against_twins(&mut self, all: Option<Twin>, each: &[Option<Twin>]) {
+        for compiler in &self.compilers {
+            all.expect("it has a tag").assert_matches(compiler);
+            for &change in CHANGES.iter().cycle().skip(self.rng.usize(..CHANGES.len())).take(self.mutants) {
+                let mut attempt = |_| {
+                    let twin = each[self.rng.usize(..each.len())];
+                    twin.is_some_and(|twin| twin.assert_caught(compiler, change, &mut self.rng))
+                };
+                self.caught += usize::from((0..1000).any(&mut attempt));
+            }
+        }
+    }
 }
 
 fn check_image(name: &str, bytes: &[u8], leaves: &Leaves) {
@@ -137,14 +166,20 @@ fn check_image(name: &str, bytes: &[u8], leaves: &Leaves) {
 }
 
 fn main() -> Result<(), devcopy::Error> {
-    let mut run =
-        Run { context: Context::new()?, rng: Rng::with_seed(generated::SEED), layouts: 0, reads: [0; 2] };
-    let number =
-        |at, default| std::env::args().nth(at).map_or(default, |text| text.parse().expect("a number"));
-    generated::BATCHES.iter().skip(number(1, 0)).step_by(number(2, 1)).for_each(|check| check(&mut run));
-    let Run { context, layouts, reads: [by_value, staged], .. } = run;
+    let number = |text: Option<String>, default| text.map_or(default, |text| text.parse().expect("a number"));
+    let (first, step) = (number(env::args().nth(1), 0), number(env::args().nth(2), 1));
+    let context = Context::new()?;
+    let mut compilers = vec![context.compiler()];
+    if env::var("DEVCOPY_CHECK_CUDA").is_ok_and(|value| !value.is_empty()) {
+        compilers.push(Compiler::cuda(80)?);
+    }
+    let (rng, mutants) =
+        (Rng::with_seed(generated::SEED + first as u64), number(env::var("MUTANTS").ok(), 4));
+    let mut run = Run { context, compilers, mutants, caught: 0, rng, layouts: 0, reads: [0; 2] };
+    generated::BATCHES.iter().skip(first).step_by(step).for_each(|check| check(&mut run));
+    let Run { context, layouts, reads: [by_value, staged], caught, .. } = run;
     println!(
-        "{}: {layouts} layouts agree; {by_value} values read by value, {staged} staged",
+        "{}: {layouts} layouts agree; {by_value} values read by value, {staged} staged; {caught} changes caught",
         context.device()
     );
     Ok(())

@@ -4,7 +4,6 @@ mod binaries;
 #[cfg(feature = "cuda")]
 mod block;
 mod launches;
-mod mutations;
 mod signatures;
 mod sources;
 mod structs;
