@@ -68,11 +68,10 @@ pub enum Timing {
 }
 
 /// Samples the rivals in turn, round after round, so that drift in the machine reaches them all alike.
-fn race(rivals: &mut [Rival<'_>], timing: Timing, times: usize) -> Result<Vec<Vec<f64>>> {
+fn race(rivals: &mut [Rival<'_>], timing: Timing, times: usize, rounds: usize) -> Result<Vec<Vec<f64>>> {
     const WARM_UP: usize = 3;
-    const ROUNDS: usize = 31;
     let mut samples = vec![Vec::new(); rivals.len()];
-    for round in 0..WARM_UP + ROUNDS {
+    for round in 0..WARM_UP + rounds {
         for turn in 0..rivals.len() {
             let index = (round + turn) % rivals.len();
             let seconds = rivals[index].sample(timing, times)?;

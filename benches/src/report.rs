@@ -1,3 +1,5 @@
+use std::num::NonZero;
+
 use serde_json::{Value, json};
 
 use crate::{Result, Rival, Timing, race};
@@ -40,6 +42,8 @@ pub struct Row {
 pub struct Report {
     /// In the order in which they were measured.
     pub rows: Vec<Row>,
+    /// How many samples to take of each rival, if not 31.
+    pub rounds: Option<NonZero<usize>>,
 }
 
 impl Report {
@@ -62,7 +66,7 @@ impl Report {
                 "case", "bytes", "timing", "rival", "median µs", "ratio"
             );
         }
-        let samples = race(rivals, timing, times)?;
+        let samples = race(rivals, timing, times, self.rounds.map_or(31, NonZero::get))?;
         for (rival, own) in rivals.iter().zip(&samples) {
             let micros = Figure::of(own.iter().map(|seconds| seconds * 1e6));
             let ratio = Figure::of(own.iter().zip(&samples[0]).map(|(own, baseline)| own / baseline));
