@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use devcopy::fuzzing::{guessed_prototype, is_cut_short, reported_base, template_arguments};
+use devcopy::fuzzing::{guessed_prototype, is_cut_short, parameter_names, reported_base, template_arguments};
 use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
 
 type Signature<'a> = (DevicePtrMut<'a, (u8, f32)>, DevicePtr<'a, f32>, i32);
@@ -21,6 +21,7 @@ fn guess(source: &str) {
     let list = prototype.strip_prefix("__kernel void k(").and_then(|rest| rest.strip_suffix(");\n")).unwrap();
     assert!(list.chars().all(|letter| letter.is_ascii_alphanumeric() || "_ ,*".contains(letter)), "{list}");
     assert!(list.split(',').map(|parameter| parameter.matches('*').count()).eq([1, 1, 0]), "{list}");
+    assert!(parameter_names(source, "ns::k<1>").iter().all(|name| source.contains(name)));
 }
 
 /// A stored file stays current after an insertion only if no line has changed.

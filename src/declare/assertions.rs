@@ -130,7 +130,7 @@ impl Assertions {
             return refusal(symbol, "a symbol: use `mangled_kernel`");
         }
         let checks = match dialect {
-            Dialect::Cuda => scoped(Checks::of_cuda_kernel(layout, name, assumed)),
+            Dialect::Cuda => scoped(Checks::of_cuda_kernel(layout, name, &[], assumed)),
             Dialect::OpenCl => {
                 let declared = expected(layout, "", name, assumed);
                 prototype(dialect, name, &declared)

@@ -13,6 +13,10 @@ pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {
     prototype(Dialect::OpenCl, name, &guess::expected(A::LAYOUT, source, name, &[]))
 }
 
+pub fn parameter_names(source: &str, name: &str) -> Vec<String> {
+    guess::parameter_names(source, name)
+}
+
 pub fn reported_base(spelling: &str) -> String {
     Declared::reported(String::new(), spelling, Space::Global, false).base
 }

@@ -1,7 +1,6 @@
-//! How an OpenCL kernel most likely declares its parameters.
+//! How a kernel most likely declares its parameters, from a search of its source.
 //!
-//! A signature does not tell `constant` from `global`, nor what C calls a struct, so the source is
-//! searched for those words. The compiler confirms the guess, and a wrong one costs only time.
+//! Nothing is accepted on the strength of this. The compiler confirms every type.
 
 use alloc::format;
 use alloc::string::String;
@@ -17,7 +16,10 @@ const MOST_CANDIDATES: usize = 16;
 
 const QUALIFIERS: [&str; 6] = ["const", "volatile", "global", "constant", "local", "private"];
 
-/// One declaration for each parameter of `signature`. What `source` does not show follows from Rust.
+/// An OpenCL declaration for each parameter of `signature`. A wrong one costs only time.
+///
+/// A signature does not tell `constant` from `global`, nor what C calls a struct. What `source` does
+/// not show either follows from Rust.
 pub(crate) fn expected(
     signature: &'static Layout,
     source: &str,
@@ -27,7 +29,10 @@ pub(crate) fn expected(
     let slots = parameters(Dialect::OpenCl, signature);
     let declarations = Declarations::new(Dialect::OpenCl, &slots.iter().map(Slot::base).collect::<Vec<_>>());
     let source = without_comments(source);
-    let list = lists(&source, name).find(|list| list.split(',').count() == slots.len()).unwrap_or("");
+    let list = lists(&source, name)
+        .map(|(list, _)| list)
+        .find(|list| list.split(',').count() == slots.len())
+        .unwrap_or("");
     let guess = |(slot, text): (&Slot, &str)| {
         let (mut declared, words) = (slot.declared(&declarations), type_words(text));
         if declared.space == Space::Opaque {
@@ -45,6 +50,22 @@ pub(crate) fn expected(
     slots.iter().zip(list.split(',').chain(core::iter::repeat(""))).map(guess).collect()
 }
 
+/// The names of the parameters of the CUDA kernel `name`, which NVRTC cannot be asked for.
+///
+/// Empty unless `source` shows just one definition.
+pub(crate) fn parameter_names(source: &str, name: &str) -> Vec<String> {
+    let (source, path) = (without_comments(source), name.split('<').next().unwrap_or(name));
+    let bare = path.rsplit("::").next().unwrap_or(path);
+    let mut definitions = lists(&source, bare).filter(|(_, after)| after.trim_start().starts_with('{'));
+    let (Some((list, _)), None) = (definitions.next(), definitions.next()) else { return Vec::new() };
+    let last_word = |parameter: &str| {
+        let declarator = parameter.split(['=', '[']).next().unwrap_or(parameter);
+        let mut words = declarator.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        words.rfind(|word| !word.is_empty()).unwrap_or("").into()
+    };
+    list.split(',').map(last_word).collect()
+}
+
 fn without_comments(mut source: &str) -> String {
     let mut code = String::new();
     while let Some((before, after)) = source.split_once('/') {
@@ -60,8 +81,8 @@ fn without_comments(mut source: &str) -> String {
     code + source
 }
 
-/// What stands between the brackets of each `name(..)`.
-fn lists<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+/// What stands between the brackets of each `name(..)`, and what follows.
+fn lists<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     let starts = source.match_indices(name).map(|(at, _)| at);
     let words = starts.filter(|&at| source[..at].ends_with(char::is_whitespace));
     let opened = words.filter_map(|at| source[at + name.len()..].trim_start().strip_prefix('('));
@@ -71,7 +92,7 @@ fn lists<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
             depth += isize::from(letter == '(') - isize::from(letter == ')');
             depth == 0
         };
-        rest.find(is_last).map(|end| &rest[..end])
+        rest.find(is_last).map(|end| (&rest[..end], &rest[end + 1..]))
     })
 }
 

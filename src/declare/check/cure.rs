@@ -42,14 +42,20 @@ pub(super) fn cure(dialect: Dialect, fault: Fault, row: Option<(&Row, &Found)>, 
 fn whole(dialect: Dialect, fault: Fault) -> &'static str {
     match fault {
         Fault::Count => dialect.pick(
-            "give the signature one field for each of the kernel's parameters, in its order",
-            "give the signature one field for each of the kernel's parameters, in its order; a `Local` is none",
+            "give the signature one field for each of the kernel's parameters, in its order; one struct `S` \
+             by value is the signature `(S,)`",
+            "give the signature one field for each of the kernel's parameters, in its order; one struct `S` \
+             by value is the signature `(S,)`, and a `Local` is no parameter",
         ),
-        Fault::Size => "the fields agree but the size does not: look for a last member, an alignment or a \
-                        `packed` that only one side has",
+        Fault::Size => {
+            "the fields agree but the size does not: look for a last member, an alignment or a \
+                        `packed` that only one side has"
+        }
         Fault::Align => "give both sides the same alignment, with `repr(align(N))` or `repr(packed(N))`",
-        _ => "C has a member where Rust has padding, or not exactly one for an ignored field: add a field for \
-              each member",
+        _ => {
+            "C has a member where Rust has padding, or not exactly one for an ignored field: add a field for \
+              each member"
+        }
     }
 }
 

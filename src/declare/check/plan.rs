@@ -40,8 +40,13 @@ impl Checks {
         planner.checks
     }
 
-    /// That the parameters of the CUDA kernel `name` match `signature`.
-    pub fn of_cuda_kernel(signature: &'static Layout, name: &str, assumed_const: &[String]) -> Self {
+    /// That the parameters of the CUDA kernel `name` match `signature`. `names` are theirs, if known.
+    pub fn of_cuda_kernel(
+        signature: &'static Layout,
+        name: &str,
+        names: &[String],
+        assumed_const: &[String],
+    ) -> Self {
         let mut planner = Planner::new(Dialect::Cuda, rust_name(signature), assumed_const);
         let slots = parameters(Dialect::Cuda, signature);
         let mut preamble = format!("typedef decltype(devcopy_parameters({name})) devcopy_from0;\n");
@@ -50,6 +55,9 @@ impl Checks {
             let c_type = format!("devcopy_from{index}::_Type");
             let mut row = planner.row(slot.field.name, Some(slot.field.layout), Some(c_type));
             row.claim(Fault::Count, format!("devcopy_from{index}::_Value != 0"));
+            if names.len() == slots.len() {
+                row.claim_place(slot, index, names.iter());
+            }
             if let Passed::Pointer { writable, .. } = slot.passed {
                 planner.pointer(&mut row, writable);
             }
@@ -73,10 +81,7 @@ impl Checks {
             let c_type =
                 own.filter(|own| own.is_pointer || own.space == Space::Private).map(|own| own.base.clone());
             let mut row = planner.row(slot.field.name, Some(slot.field.layout), c_type);
-            let is_named_so = |parameter: &Declared| parameter.name == slot.c_name;
-            if declared.iter().any(is_named_so) && !own.is_some_and(is_named_so) {
-                row.claim(Fault::Order, "0");
-            }
+            row.claim_place(slot, index, declared.iter().map(|parameter| &parameter.name));
             match own.map_or(Some(Fault::Count), |own| planner.qualifiers(slot, own)) {
                 Some(fault) => row.claim(fault, "0"),
                 None if matches!(slot.passed, Passed::Handle(_)) => {}
@@ -91,6 +96,13 @@ impl Checks {
 impl Row {
     fn claim(&mut self, fault: Fault, test: impl Into<String>) {
         self.claims.push(Claim { test: test.into(), fault });
+    }
+
+    /// Claims that no other parameter than number `index` has the slot's name.
+    fn claim_place<'a>(&mut self, slot: &Slot, index: usize, mut names: impl Iterator<Item = &'a String>) {
+        if names.position(|name| name == slot.c_name).is_some_and(|place| place != index) {
+            self.claim(Fault::Order, "0");
+        }
     }
 
     /// The name of the innermost type so far.

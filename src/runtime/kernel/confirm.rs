@@ -3,7 +3,7 @@
 use super::job::{Built, Job};
 use crate::backend::Parameters;
 use crate::declare::check::{Checks, Compile, Report, Verdict};
-use crate::declare::guess::expected;
+use crate::declare::guess::{expected, parameter_names};
 use crate::declare::signature::{Declared, prototype};
 use crate::declare::{Dialect, is_kernel_name};
 use crate::error::{Error, Mismatch, Result};
@@ -65,8 +65,12 @@ impl Job<'_> {
     }
 
     fn confirm_cuda(&self, signature: &'static Layout, name: &str, subject: &Subject<'_>) -> Result<Built> {
-        let checks =
-            checked_assumptions(Checks::of_cuda_kernel(signature, name, &self.options.assumed_const))?;
+        let checks = checked_assumptions(Checks::of_cuda_kernel(
+            signature,
+            name,
+            &parameter_names(self.source, name),
+            &self.options.assumed_const,
+        ))?;
         if let Ok(built) = self.attempt(&checks.after_source(), subject.names)? {
             return Ok(built);
         }

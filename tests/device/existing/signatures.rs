@@ -13,7 +13,8 @@ tests![
     a_read_only_view_needs_const,
     structs_are_checked_by_value_and_behind_pointers,
     qualifiers_that_change_nothing_are_accepted,
-    opencl_knows_spaces_and_names,
+    parameters_in_another_order_are_refused,
+    opencl_knows_address_spaces,
     parameters_past_the_limit_are_refused,
 ];
 
@@ -122,20 +123,31 @@ fn qualifiers_that_change_nothing_are_accepted(context: &Context) -> Outcome {
     Ok(())
 }
 
-fn opencl_knows_spaces_and_names(context: &Context) -> Outcome {
+fn parameters_in_another_order_are_refused(context: &Context) -> Outcome {
     #[derive(DeviceCopy)]
     #[repr(C)]
     struct Size {
         rows: i32,
         columns: i32,
     }
+    for compiler in &compilers(context)? {
+        check_kernel::<Size>(compiler, "", "int m, int n")?;
+        check_kernel::<Size>(compiler, "// void test(int columns, int rows) {}", "int rows, int columns")?;
+        differs(
+            check_kernel::<Size>(compiler, "", "int columns /* x, y */, int rows"),
+            "rows",
+            &["another place"],
+        );
+    }
+    Ok(())
+}
+
+fn opencl_knows_address_spaces(context: &Context) -> Outcome {
     let compiler = &compiler(context, Dialect::OpenCl)?;
     differs(check_kernel::<GlobalMut<f32>>(compiler, "", "local float *p"), "0", &["address spaces"]);
     differs(check_kernel::<Local<f32>>(compiler, "", "global float *p"), "0", &["address spaces"]);
     differs(check_kernel::<Local<f32>>(compiler, "", "local int *p"), "0", &["f32", "int"]);
     differs(check_kernel::<Global<f32>>(compiler, "", "constant int *p"), "0", &["f32", "constant int"]);
-    check_kernel::<Size>(compiler, "", "int m, int n")?;
-    differs(check_kernel::<Size>(compiler, "", "int columns, int rows"), "rows", &["another place"]);
     Ok(())
 }
 

@@ -40,6 +40,7 @@ structs! {
     Holes { flag: u8, count: u32, last: u16 }
     Middle { id: u32, #[device_ignore] label: String, scale: f32 }
     Leading { #[device_ignore] cache: u32, id: u64 }
+    Named { flag: u8, #[device_ignore] #[device_copy(c_name = "spare")] cache: u8, count: u32 }
     Renamed { #[device_copy(c_name = "num_rows")] rows: i32, columns: i32 }
     Outer { first: u8, sizes: [Size; 2], last: u8 }
 }
@@ -115,6 +116,13 @@ fn an_ignored_field_is_one_member_of_any_name(context: &Context) -> Outcome {
             check_struct::<Middle>(compiler, &of("uint id, x; ulong label[3]; float scale;")),
             "",
             &["padding"],
+        );
+        // With a name, the member's own offset and size can be asked for.
+        check_struct::<Named>(compiler, &of("uchar flag, spare; uint count;"))?;
+        differs(
+            check_struct::<Named>(compiler, &of("uchar flag; ushort spare; uint count;")),
+            "cache",
+            &["2 bytes"],
         );
         for cache in ["float x;", "char x[4];", "short2 x;", "struct { short a, b; } x;"] {
             check_struct::<Leading>(compiler, &format!("typedef struct {{ {cache} ulong id; }} S;"))?;
