@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Data, Generics, parse_quote};
 
 use crate::describe::{assert_at, check_c_names, layout};
-use crate::model::{Field, Model, Variant};
+use crate::model::{CHUNK, Field, Model, Variant};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
     let Model { input, krate, .. } = model;
@@ -71,6 +71,11 @@ fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> Toke
         let step = quote!(const { #krate::__private::Step::to(#layout, #number, #position) });
         quote!(unsafe { <#ty as #bound>::write(#step, __this.cast(), __out, __sink) };)
     });
+    let mut writes: Vec<_> = writes.collect();
+    if writes.len() > CHUNK {
+        writes =
+            writes.chunks(CHUNK).map(|chunk| quote!(#krate::__private::apart(|| { #(#chunk)* });)).collect();
+    }
     quote! {
         #(#writes)*
         unsafe { #krate::__private::Step::zero_gap(const { #krate::__private::Step::to_end(#layout, #number) }, __out) };

@@ -9,6 +9,9 @@ use syn::{
     WherePredicate, parenthesized, parse_quote,
 };
 
+/// The most fields that one emitted function handles. Compile time grows with the square of this.
+pub const CHUNK: usize = 64;
+
 pub struct Model<'a> {
     pub input: &'a DeriveInput,
     /// The path of the `devcopy` crate.

@@ -1,12 +1,12 @@
 //! Emits the `Unpack` impl, which builds a value field by field.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::spanned::Spanned;
-use syn::{Data, Generics, parse_quote};
+use syn::{Data, Generics, Index, parse_quote};
 
 use crate::describe::assert_at;
-use crate::model::{Field, Model, Variant};
+use crate::model::{CHUNK, Field, Model, Variant};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
     let Model { input, krate, .. } = model;
@@ -89,17 +89,30 @@ fn any_bits(model: &Model<'_>) -> Option<TokenStream> {
 
 fn build(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> TokenStream {
     let krate = &model.krate;
-    let fields = variant.fields.iter().enumerate().map(|(position, field @ Field { member, ty, .. })| {
+    let values = variant.fields.iter().enumerate().map(|(position, field @ Field { member, ty, .. })| {
         let (bound, path) = (field_trait(model, field), format!(".{}", field.path));
         let offset = match variant.ident {
-            _ if field.ignored => return quote!(#member: <#ty as #bound>::restore()),
+            _ if field.ignored => return quote!(<#ty as #bound>::restore()),
             Some(_) => quote!(const { #krate::__private::offset_in::<Self>(#number, #position) }),
             None => quote!(::core::mem::offset_of!(Self, #member)),
         };
-        quote!(#member: <#ty as #bound>::read(__bytes, #offset, #path)?)
+        quote!(<#ty as #bound>::read(__bytes, #offset, #path)?)
     });
-    let ident = variant.ident.iter();
-    quote!(Self #(::#ident)* { #(#fields),* })
+    let (values, ident): (Vec<_>, _) = (values.collect(), variant.ident.iter());
+    let members = variant.fields.iter().map(|field| &field.member);
+    if values.len() <= CHUNK {
+        return quote!(Self #(::#ident)* { #(#members: #values),* });
+    }
+    let chunks = values.chunks(CHUNK).enumerate().map(|(number, chunk)| {
+        let (name, result) =
+            (format_ident!("__chunk{number}"), quote!(::core::result::Result::<_, #krate::UnpackError>));
+        quote!(let #name = #krate::__private::apart(|| #result::Ok((#(#chunk,)*)))?;)
+    });
+    let moves = (0..values.len()).map(|at| {
+        let (name, index) = (format_ident!("__chunk{}", at / CHUNK), Index::from(at % CHUNK));
+        quote!(#name.#index)
+    });
+    quote!({ #(#chunks)* Self #(::#ident)* { #(#members: #moves),* } })
 }
 
 fn build_enum(model: &Model<'_>) -> TokenStream {

@@ -1,4 +1,4 @@
-//! What `#[derive(Unpack)]` calls.
+//! What the derives call.
 
 pub use super::unpack::{AnyBits, check_length};
 use super::{Unpack, UnpackError};
@@ -48,6 +48,12 @@ impl<T: Default, const INDEX: usize> Restored<INDEX> for T {
     fn restore() -> Self {
         Self::default()
     }
+}
+
+/// Runs part of the work on a type with many fields, in a function of its own.
+#[inline(never)]
+pub fn apart<R>(work: impl FnOnce() -> R) -> R {
+    work()
 }
 
 /// The offset of a variant's field from the start of the enum `T`.

@@ -6,6 +6,7 @@ mod drops;
 mod layouts;
 mod round_trip;
 mod unpack;
+mod wide;
 mod zoo;
 
 use devcopy::{ArgBlock, DeviceCopy};

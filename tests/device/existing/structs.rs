@@ -20,6 +20,7 @@ tests![
     a_fault_inside_is_named_by_its_path,
     pointers_are_followed,
     our_own_declarations_match,
+    five_hundred_fields_are_checked,
     cpp_structs_are_understood,
 ];
 
@@ -255,6 +256,25 @@ fn our_own_declarations_match(context: &Context) -> Outcome {
         let lines = source.lines().filter(|line| !line.starts_with("DEVCOPY_ASSERT_"));
         let changed = lines.collect::<Vec<_>>().join("\n").replace("float height;", "int height;");
         differs(compiler.check_struct::<S>(&changed, "S", &options), "shapes.Box.height", &["Shape::Box"]);
+    }
+    Ok(())
+}
+
+fn five_hundred_fields_are_checked(context: &Context) -> Outcome {
+    macro_rules! doubled {
+        ([] $($fields:tt)*) => {
+            #[derive(DeviceCopy)]
+            #[repr(C)]
+            struct Wide($($fields)*);
+        };
+        ([x $($more:tt)*] $($fields:tt)*) => { doubled!([$($more)*] $($fields)* $($fields)*); };
+    }
+    doubled!([x x x x x x x x] u8, f32,);
+    let members: String = (0..512).map(|at| format!("{} _{at}; ", ["uchar", "float"][at % 2])).collect();
+    let source = format!("typedef struct {{ {members}}} S;");
+    for compiler in &compilers(context)? {
+        check_struct::<Wide>(compiler, &source)?;
+        differs(check_struct::<Wide>(compiler, &source.replace("float _401;", "int _401;")), "401", &["int"]);
     }
     Ok(())
 }
