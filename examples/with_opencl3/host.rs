@@ -4,7 +4,7 @@ use std::ptr;
 use devcopy::{ArgBlock, DeviceCopy, DevicePtrMut, Dialect, declare};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device, get_all_devices};
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{Buffer, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, ClMem, svm_alloc, svm_free};
@@ -35,7 +35,8 @@ kernel void scale(global const Words *words) { APPLY((global const Functor *)wor
 ";
 
 pub fn run() -> Result<(), Box<dyn Error>> {
-    let mut devices = get_all_devices(CL_DEVICE_TYPE_ALL)?.into_iter().map(Device::new);
+    let gpus_first = [get_all_devices(CL_DEVICE_TYPE_GPU)?, get_all_devices(CL_DEVICE_TYPE_ALL)?].concat();
+    let mut devices = gpus_first.into_iter().map(Device::new);
     let device = devices.find(|device| device.svm_mem_capability() != 0).ok_or("no OpenCL device has SVM")?;
     scale::<1>(&device)?;
     scale::<30_000>(&device)
