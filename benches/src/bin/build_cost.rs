@@ -57,26 +57,30 @@ structs! {
     Vector { x: f32, y: f32, z: f32 }
     Body { at: Vector, speed: Vector, mass: f32, fixed: u8 }
     World { wraps: u8, gravity: Vector, dt: f32, softening: f32, count: i32 }
-    Wide {
-        a0: f32, a1: f32, a2: f32, a3: f32, a4: f32, a5: f32, a6: f32, a7: f32, a8: f32, a9: f32,
-        b0: i32, b1: i32, b2: i32, b3: i32, b4: i32, b5: i32, b6: i32, b7: i32, b8: i32, b9: i32,
-        c0: f32, c1: f32, c2: f32, c3: f32, c4: f32, c5: f32, c6: f32, c7: f32, c8: f32, c9: f32,
-        d0: i32, d1: i32, d2: i32, d3: i32, d4: i32, d5: i32, d6: i32, d7: i32, d8: i32, d9: i32
-    }
 }
 
 type Bodies<'a> = (Global<'a, Body>, GlobalMut<'a, Body>, World);
 
-/// Forty fields, each of which is used once.
-fn wide() -> String {
-    let rows = [("float", 'a'), ("int", 'b'), ("float", 'c'), ("int", 'd')];
-    let fields =
-        || rows.iter().flat_map(|(c_type, row)| (0..10).map(move |at| (c_type, format!("{row}{at}"))));
-    let members: String = fields().map(|(c_type, name)| format!("{c_type} {name}; ")).collect();
-    let sum: String = fields().map(|(_, name)| format!("sum = sum * x + w.{name}; ")).collect();
+/// Defines a struct whose fields are the list, doubled once for each `x`.
+macro_rules! doubled {
+    ($name:ident [] $($fields:tt)*) => {
+        #[derive(DeviceCopy)]
+        #[repr(C)]
+        struct $name($($fields)*);
+    };
+    ($name:ident [x $($more:tt)*] $($fields:tt)*) => { doubled!($name [$($more)*] $($fields)* $($fields)*); };
+}
+
+doubled!(Wide [x x] f32, i32, f32, i32, f32, i32, f32, i32, f32, i32,);
+doubled!(Widest [x x x x x x x x] f32, i32,);
+
+/// A kernel that does no more than read each field of a struct once.
+fn wide(fields: usize) -> String {
+    let members: String = (0..fields).map(|at| format!("{} _{at}; ", ["float", "int"][at % 2])).collect();
+    let sum: String = (0..fields).map(|at| format!("sum = sum * x + w->_{at}; ")).collect();
     format!(
         "typedef struct {{ {members}}} wide_t;
-        KERNEL void run(GLOBAL float *p, wide_t w) {{ float x = p[ID], sum = SALT; {sum}p[ID] = sum; }}"
+        KERNEL void run(GLOBAL float *p, GLOBAL const wide_t *w) {{ float x = p[ID], sum = SALT; {sum}p[ID] = sum; }}"
     )
 }
 
@@ -124,12 +128,13 @@ fn race<A: DeviceCopy>(context: &Context, report: &mut Report, case: &str, sourc
 
 fn main() -> Result {
     type Race = fn(&Context, &mut Report, &str, &str) -> Result;
-    let cases: [(&str, Race, &str); 3] = [
+    let cases: [(&str, Race, &str); 4] = [
         ("saxpy", race::<Saxpy>, SAXPY),
         ("bodies", race::<Bodies>, BODIES),
-        ("wide", race::<(GlobalMut<f32>, Wide)>, &wide()),
+        ("wide", race::<(GlobalMut<f32>, Global<Wide>)>, &wide(40)),
+        ("widest", race::<(GlobalMut<f32>, Global<Widest>)>, &wide(512)),
     ];
-    let usage = "usage: build_cost [ROUNDS [saxpy|bodies|wide]]";
+    let usage = "usage: build_cost [ROUNDS [saxpy|bodies|wide|widest]]";
     let (rounds, wanted) = (std::env::args().nth(1), std::env::args().nth(2));
     let rounds = rounds.map(|rounds| rounds.parse()).transpose().map_err(|_| usage)?;
     let (context, mut report) = (Context::new()?, Report { rounds, ..Report::default() });
