@@ -67,6 +67,7 @@ pub(super) fn counted<V: Value>(
     block(&format!("for (ulong {name} = 0; {name} < $0; {name}++)"), &[count.leaf()], uniform, || {
         let varies = if uniform { Varies::ByGroup } else { Varies::ByItem };
         let index = Val::of(recorder::with(|recorder| recorder.name(Scalar::U64, name, varies)));
+        let index = index.at_most(count.most().checked_sub(1));
         // The step sees copies, so that it may swap them.
         let now = map(carried, |leaf| recorder::with(|recorder| recorder.read(leaf.scalar, "$0", &[leaf])));
         assign(carried, step(now, index));

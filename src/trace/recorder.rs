@@ -42,10 +42,11 @@ pub(super) enum Varies {
     ByItem,
 }
 
-struct Node {
+pub(super) struct Node {
     /// A C expression that needs no brackets.
     text: String,
     varies: Varies,
+    pub most: u64,
 }
 
 /// The kernel's body, a branch or a loop. Times are counted in lines.
@@ -141,23 +142,29 @@ impl Recorder {
         self.error.get_or_insert_with(|| why.into());
     }
 
+    /// What is known of a symbol that is no constant. One whose block has ended fails the trace.
+    pub fn node(&mut self, leaf: Leaf) -> Option<&mut Node> {
+        let Origin::Node { block, index } = leaf.origin else { return None };
+        if self.blocks.iter().any(|open| open.id == block) {
+            return self.nodes.get_mut(index);
+        }
+        self.fail(
+            "a symbol is used outside the branch, loop or kernel that made it: return it from that closure instead",
+        );
+        None
+    }
+
     /// Puts each operand in place of its `$0`, `$1` and so on, and says how the least steady varies.
     pub fn fill(&mut self, template: &str, operands: &[Leaf]) -> (String, Varies) {
         let (mut text, mut varies) = (template.to_owned(), Varies::Never);
         for (position, leaf) in operands.iter().enumerate().rev() {
-            let operand = match leaf.origin {
-                Origin::Constant(bits) => literal(leaf.scalar, bits),
-                Origin::Node { block, index } if self.blocks.iter().any(|open| open.id == block) => {
-                    varies = varies.max(self.nodes[index].varies);
-                    self.nodes[index].text.clone()
+            let operand = match (leaf.origin, self.node(*leaf)) {
+                (Origin::Constant(bits), _) => literal(leaf.scalar, bits),
+                (_, Some(node)) => {
+                    varies = varies.max(node.varies);
+                    node.text.clone()
                 }
-                Origin::Node { .. } => {
-                    self.fail(
-                        "a symbol is used outside the branch, loop or kernel that made it: \
-                         return it from that closure instead",
-                    );
-                    String::new()
-                }
+                (_, None) => String::new(),
             };
             text = text.replace(&format!("${position}"), &operand);
         }
@@ -173,7 +180,7 @@ impl Recorder {
     fn name_in(&mut self, block: BlockId, scalar: Scalar, text: String, varies: Varies) -> Leaf {
         // A compiler may give two work-items different code for one float function, and so different results.
         let varies = if matches!(scalar, Scalar::F32 | Scalar::F64) { Varies::ByItem } else { varies };
-        self.nodes.push(Node { text, varies });
+        self.nodes.push(Node { text, varies, most: u64::MAX });
         Leaf { scalar, origin: Origin::Node { block, index: self.nodes.len() - 1 } }
     }
 

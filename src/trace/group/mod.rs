@@ -9,7 +9,9 @@ pub use shared::{Reader, Writer};
 
 use super::control::counted;
 use super::recorder::{self, Block, BlockId, Recorder, Varies};
-use super::{Element, Iter, Shareable, Slice, Val, Value, val};
+use super::{Element, Iter, Shareable, Slice, Val, Value, select, val};
+
+const MOST_TILE: usize = 1 << 30;
 
 /// The work-items that share memory and barriers with this one.
 ///
@@ -47,8 +49,10 @@ impl Val<usize> {
 impl Group {
     pub(super) fn new(extents: &[usize]) -> Self {
         recorder::with(|recorder| recorder.dimensions = extents.len());
-        // The remainder changes nothing, but lets the compiler drop the checks on indices of group memory.
-        let along = |axis, extent| Val::builtin(&format!("(ulong)local_id({axis})"), Varies::ByItem) % extent;
+        let along = |axis, extent: usize| {
+            Val::builtin(&format!("(ulong)local_id({axis})"), Varies::ByItem)
+                .at_most((extent as u64).checked_sub(1))
+        };
         let place = [0, 1, 2].map(|axis| extents.get(axis).map_or(val(0), |&extent| along(axis, extent)));
         let axes = place.iter().zip(extents).rev();
         let local = axes.fold(val(0), |outer, (&at, &extent)| outer.times(extent) + at);
@@ -87,17 +91,17 @@ impl Group {
     /// Its `k`th is element `k * size + local` of the group's, so that neighbours reach neighbouring
     /// memory. At the end of the slice it has fewer, or none.
     pub fn stripes<T: Element, M: Shareable>(&self, slice: Slice<T, M>, count: usize) -> Slice<T, M::Part> {
-        let tile =
-            count.checked_mul(self.size).filter(|&tile| tile <= isize::MAX as usize).unwrap_or_else(|| {
-                recorder::with(|recorder| {
-                    recorder.fail(format!("no slice has {count} elements for each work-item"))
-                });
-                0
-            });
-        let start = self.index().scaled(tile, 0);
-        let in_tile = slice.len().saturating_sub(start).min(tile);
-        let len = (in_tile + self.size.saturating_sub(1) - self.local) / self.size;
-        slice.share(start + self.local, self.size, len)
+        let tile = count.saturating_mul(self.size);
+        if tile > MOST_TILE {
+            let why =
+                format!("a group takes at most {MOST_TILE} elements, not {count} for each of {}", self.size);
+            recorder::with(|recorder| recorder.fail(why));
+        }
+        // A GPU compares 32 bits twice as fast as 64.
+        let (start, size) = (self.index().scaled(tile), self.size as u32);
+        let in_tile = slice.len().saturating_sub(start).min(tile).cast::<u32>();
+        let len = (in_tile + size.wrapping_sub(1) - self.local.cast::<u32>()) / size;
+        slice.share(select(len.gt(0), start + self.local, val(0)), self.size, len.cast()).rebased()
     }
 
     /// Like [`fold`](super::fold), for a loop that the whole group runs together. It may hold barriers.

@@ -61,10 +61,11 @@ impl<V: Value> Memory<V> {
     }
 
     fn load(&self, owners: Owners, index: Val<usize>, fallback: V) -> V {
-        let (exists, mut arrays) = (index.below(val(self.len)).leaf(), self.arrays.iter());
+        let (exists, mut arrays) = (index.below(self.len), self.arrays.iter());
+        let template = if exists.known() == Some(1) { "$0[$1]" } else { "$2 ? $0[$1] : $3" };
         let mut load = |fallback: Leaf| {
-            let operands = [*arrays.next().unwrap_or(&fallback), index.leaf(), exists, fallback];
-            recorder::with(|recorder| recorder.read(fallback.scalar, "$2 ? $0[$1] : $3", &operands))
+            let operands = [*arrays.next().unwrap_or(&fallback), index.leaf(), exists.leaf(), fallback];
+            recorder::with(|recorder| recorder.read(fallback.scalar, template, &operands))
         };
         self.access(owners, || zip(fallback, fallback, |fallback, _| load(fallback)))
     }
@@ -149,7 +150,7 @@ impl<V: Value> Writer<V> {
             }
             _ => self.local + k.times(self.size),
         };
-        select(k.below(val(self.count())), slot, val(usize::MAX))
+        select(k.below(self.count()), slot, val(usize::MAX))
     }
 
     /// This work-item's `k`th value, or zeros if there is none.
@@ -160,7 +161,7 @@ impl<V: Value> Writer<V> {
     /// Stores this work-item's `k`th value, if there is such a slot.
     pub fn set(&self, k: impl Into<Val<usize>>, value: V) {
         let slot = self.slot(k);
-        guarded(slot.below(val(self.memory.len)), || self.memory.store(self.owners, slot, value));
+        guarded(slot.below(self.memory.len), || self.memory.store(self.owners, slot, value));
     }
 
     /// Waits for the whole group, after which anyone may read anywhere.

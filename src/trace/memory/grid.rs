@@ -82,7 +82,7 @@ impl<T: Element, M: Shareable> Grid<T, M> {
     ///
     /// Tiles at the right and lower edges may be smaller.
     pub fn tiles<'a>(self, tile: [usize; 2]) -> Iter<'a, Grid<T, M::Part>> {
-        let corner = [0, 1].map(|axis| global_id(axis).scaled(tile[axis], 0));
+        let corner = [0, 1].map(|axis| global_id(axis).scaled(tile[axis]));
         let (exists, index) = self.find(corner[0], corner[1]);
         Iter::new(in_plane() & exists, move || {
             let size = [0, 1].map(|axis| (self.size[axis] - corner[axis]).min(tile[axis]));

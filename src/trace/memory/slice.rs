@@ -76,6 +76,20 @@ impl<T: Element, M> Slice<T, M> {
         }
     }
 
+    /// The same elements from a pointer to the first, which saves a GPU an addition for each access.
+    ///
+    /// If there is no first element, `start` is 0.
+    pub(in crate::trace) fn rebased(self) -> Self {
+        let pointer = recorder::with(|recorder| {
+            let (name, operands) = (recorder.fresh("p"), [self.pointer, self.start.leaf()]);
+            let (text, varies) =
+                recorder.fill(&format!("DEVCOPY_TYPEOF($0 + 0) const {name} = $0 + $1;"), &operands);
+            recorder.statement(&text, &[]);
+            recorder.name(Scalar::U64, name, varies)
+        });
+        Self { pointer, start: val(0), ..self }
+    }
+
     /// All the elements, in another mode.
     pub(super) fn into_mode<N>(self) -> Slice<T, N> {
         let Self { pointer, start, stride, len, .. } = self;

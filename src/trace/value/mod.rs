@@ -1,6 +1,7 @@
 //! Values that are known only on the device.
 
 mod float;
+mod index;
 mod number;
 mod primitive;
 

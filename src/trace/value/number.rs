@@ -26,7 +26,13 @@ impl<T: Primitive> Val<T> {
             Scalar::F32 | Scalar::F64 => self.binary(&format!("$0 {operator} $1"), other),
             _ if other.known() == neutral => self,
             _ if self.known() == neutral && operator != '-' => other,
-            Scalar::U32 | Scalar::U64 => self.binary(&format!("$0 {operator} $1"), other),
+            Scalar::U32 | Scalar::U64 => {
+                self.binary(&format!("$0 {operator} $1"), other).at_most(match operator {
+                    '+' => self.most().checked_add(other.most()),
+                    '*' => self.most().checked_mul(other.most()),
+                    _ => None,
+                })
+            }
             scalar => {
                 let (own, wide) = (c_type(scalar), wrapping_type(scalar));
                 self.binary(&format!("({own})(({wide})$0 {operator} ({wide})$1)"), other)
@@ -40,7 +46,10 @@ impl<T: Primitive> Val<T> {
         let template = match (operator, is_signed(T::SCALAR)) {
             ('%', _) if T::SCALAR.range().is_none() => "fmod($0, $1)".into(),
             _ if T::SCALAR.range().is_none() => "$0 / $1".into(),
-            _ if other.known().is_some_and(|bits| bits as i64 > 0) => format!("$0 {operator} $1"),
+            _ if other.known().is_some_and(|bits| bits as i64 > 0) => {
+                let most = if operator == '/' { self.most() / other.most() } else { other.most() - 1 };
+                return self.binary(&format!("$0 {operator} $1"), other).at_most(Some(most));
+            }
             ('/', false) => "$1 == 0 ? 0 : $0 / ($1 + ($1 == 0))".into(),
             (_, false) => "$1 == 0 ? $0 : $0 % ($1 + ($1 == 0))".into(),
             ('/', true) => {
@@ -207,33 +216,5 @@ impl<T: Integer> Val<T> {
     pub fn leading_zeros(self) -> Val<u32> {
         let surplus = 64 - 8 * T::SCALAR.size() as u32;
         Val::<u32>::compute("(uint)devcopy_leading_zeros($0)", &[self.widened().leaf()]) - surplus
-    }
-}
-
-impl Val<usize> {
-    /// `self - other`, or 0 if that is less.
-    pub fn saturating_sub(self, other: impl Into<Self>) -> Self {
-        self.binary("$0 > $1 ? $0 - $1 : 0", other.into())
-    }
-
-    /// `self / other`, rounded up. It is 0 if `other` is.
-    pub fn div_ceil(self, other: impl Into<Self>) -> Self {
-        let other = other.into();
-        self / other + ((self % other).ne(0) & other.ne(0)).cast::<usize>()
-    }
-
-    /// `self * scale + offset`, or `usize::MAX` where that overflows.
-    pub(in crate::trace) fn scaled(self, scale: impl Into<Self>, offset: impl Into<Self>) -> Self {
-        Self::compute("devcopy_index($0, $1, $2)", &[self.leaf(), scale.into().leaf(), offset.into().leaf()])
-    }
-
-    /// Like `*`, but a constant if `self` is.
-    pub(in crate::trace) fn times(self, factor: usize) -> Self {
-        self.known().map_or_else(|| self * factor, |own| val(factor.wrapping_mul(own as usize)))
-    }
-
-    /// Like [`lt`](Self::lt), but a constant if both are.
-    pub(in crate::trace) fn below(self, len: Self) -> Val<bool> {
-        self.known().zip(len.known()).map_or_else(|| self.lt(len), |(index, len)| val(index < len))
     }
 }
