@@ -69,14 +69,6 @@ pub(crate) unsafe trait Memories {
     fn images(&self) -> Option<&dyn Images> {
         None
     }
-    /// The most bytes that [`write`](Self::write) takes.
-    fn most_written(&self) -> usize {
-        0
-    }
-    /// Queues a write of a few bytes, which it copies at once. The range is in bounds and not empty.
-    unsafe fn write(&self, _queue: RawQueue, _to: Place, _bytes: &[u8]) -> Result<()> {
-        unreachable!("the driver takes no bytes this way")
-    }
     /// The range is device memory, in bounds and not empty. It and its start are multiples of the
     /// pattern, which has 1, 2 or 4 bytes.
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;
@@ -109,11 +101,11 @@ pub(crate) unsafe trait Kernels {
 ///
 /// A graph runs its nodes in order, and an update does not reach launches that are already queued.
 pub(crate) unsafe trait Graphs {
-    /// Whether a graph may hold a [`Node::Stage`].
+    /// Whether a graph may hold a [`Node::Stage`] or a [`Node::Write`].
     fn can_stage(&self) -> bool;
     /// There is a node, and each is as a launch or a copy must be.
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph>;
-    /// Node `index` is of the same sort as `node`, which is no copy. Its kernel is still alive.
+    /// Node `index` is no copy, and nor is `node`. Its kernel is still alive.
     unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()>;
     /// Running each node is sound, and its memory lives until it has run.
     unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()>;

@@ -163,4 +163,12 @@ pub(crate) enum Node<'a> {
         from: Place,
         bytes: usize,
     },
+    /// A write of 1 to [`MOST_WRITTEN`] bytes, which the node itself holds.
+    Write {
+        to: Place,
+        bytes: &'a [u8],
+    },
 }
+
+/// The size of the last parameter of `write`, in `cuda/stage.ptx`.
+pub(crate) const MOST_WRITTEN: usize = 256;

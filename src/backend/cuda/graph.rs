@@ -61,6 +61,7 @@ impl Cuda {
         match (node, &self.stager) {
             (Node::Launch(launch), _) => of_launch(launch),
             (&Node::Stage { to, from, bytes }, Some(stager)) => stager.launch(to, from, bytes, of_launch),
+            (&Node::Write { to, bytes }, Some(stager)) => stager.write(to, bytes, of_launch),
             _ => unreachable!("the node is no kernel"),
         }
     }
@@ -112,12 +113,14 @@ unsafe impl Graphs for Cuda {
             let (after, count) = graph.nodes.last().map_or((null(), 0), |last| (&raw const *last, 1));
             match node {
                 // SAFETY: that is the function's signature, and the caller vouches for the launch.
-                Node::Launch(_) | Node::Stage { .. } => self.with_kernel_node(node, |node| unsafe {
-                    cu_by_name!(cuGraphAddKernelNode(
-                        &raw mut added => *mut CUgraphNode, template => CUgraph,
-                        after => *const CUgraphNode, count => usize, node => *const KernelNode,
-                    ))
-                }),
+                Node::Launch(_) | Node::Stage { .. } | Node::Write { .. } => {
+                    self.with_kernel_node(node, |node| unsafe {
+                        cu_by_name!(cuGraphAddKernelNode(
+                            &raw mut added => *mut CUgraphNode, template => CUgraph,
+                            after => *const CUgraphNode, count => usize, node => *const KernelNode,
+                        ))
+                    })
+                }
                 // SAFETY: the caller vouches for the copy.
                 &Node::Copy { to, from, bytes } => unsafe {
                     cu!(cuGraphAddMemcpyNode(

@@ -9,10 +9,8 @@ use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUresult};
 
 use super::Cuda;
 use super::api::{cu, cu_by_name, unless};
-use super::stage::MOST_WRITTEN;
 use crate::backend::{
-    Advice, Hint, Kernels, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage,
-    host_pointer,
+    Advice, Hint, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage, host_pointer,
 };
 use crate::error::Result;
 
@@ -72,16 +70,6 @@ unsafe impl Memories for Cuda {
         unsafe { cu!(cuMemcpyAsync(address(to), address(from), bytes, queue.0.cast())) }?;
         // SAFETY: the stream is alive.
         if blocking { unsafe { self.finish(queue) } } else { Ok(()) }
-    }
-
-    fn most_written(&self) -> usize {
-        if self.stager.is_some() { MOST_WRITTEN } else { 0 }
-    }
-
-    unsafe fn write(&self, queue: RawQueue, to: Place, bytes: &[u8]) -> Result<()> {
-        let stager = self.stager.as_ref().expect("without it no bytes are taken");
-        // SAFETY: the kernel writes just that range, which the caller vouches for.
-        stager.write(to, bytes, |launch| unsafe { self.launch(queue, launch) })
     }
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {

@@ -11,13 +11,10 @@ use cudarc::driver::sys::{CUfunction, CUmodule};
 use super::Cuda;
 use super::api::cu;
 use super::memory::address;
-use crate::backend::{Arg, Launch, Place, RawKernel};
+use crate::backend::{Arg, Launch, MOST_WRITTEN, Place, RawKernel};
 use crate::error::Result;
 
 const GROUP: usize = 256;
-
-/// The size of the last parameter of `write`.
-pub(super) const MOST_WRITTEN: usize = 256;
 
 pub(super) struct Stager {
     pub module: CUmodule,

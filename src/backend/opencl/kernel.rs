@@ -1,6 +1,6 @@
 //! Kernels and launches.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ptr::{from_ref, null, null_mut};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
@@ -25,17 +25,25 @@ use crate::backend::{
 use crate::error::Result;
 
 /// What a [`RawKernel`] points to.
-struct Kernel {
-    raw: cl_kernel,
-    /// Arguments are state of the kernel object, so a launch holds this from the first to the enqueue.
-    listed: Mutex<Listed>,
+///
+/// Arguments are state of a kernel object, so a launch holds the lock from the first to the enqueue.
+struct Function {
+    program: RawProgram,
+    name: CString,
+    /// The one that was used last comes first. On NVIDIA, a parameter that has once been given an SVM pointer
+    /// takes nothing else, so there is an object for each pattern of pointers that is in use.
+    objects: Mutex<Vec<Kernel>>,
 }
 
-/// The SVM pointers that a kernel has been given. NVIDIA takes a microsecond for each.
-#[derive(Default)]
-struct Listed {
-    addresses: Vec<u64>,
-    /// The context's count of frees at the time. After another, an address may mean other memory.
+const MOST_OBJECTS: usize = 8;
+
+struct Kernel {
+    raw: cl_kernel,
+    /// Which arguments are addresses. Empty until the first launch.
+    pattern: Vec<bool>,
+    /// The SVM pointers that it has been given. NVIDIA takes a microsecond for each.
+    listed: Vec<u64>,
+    /// The context's count of frees at that time. After another, an address may mean other memory.
     frees: u64,
 }
 
@@ -57,8 +65,8 @@ impl Kernel {
 
     /// # Safety
     ///
-    /// The caller holds the lock, and `value` is valid for `what`.
-    unsafe fn set_info<T: ?Sized>(&self, what: u32, value: &T) -> Result<()> {
+    /// `value` is valid for `what`.
+    unsafe fn set_info<T: ?Sized>(&mut self, what: u32, value: &T) -> Result<()> {
         // SAFETY: the size is that of the value, which the driver copies at once.
         unsafe { cl!(clSetKernelExecInfo(self.raw, what, size_of_val(value), from_ref(value).cast())) }
     }
@@ -83,16 +91,9 @@ unsafe impl Kernels for OpenCl {
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
         let Ok(name) = CString::new(name) else { return Ok(None) };
-        // SAFETY: the program is built, and the name ends in a NUL.
-        let created = unsafe { cl_new!(clCreateKernel(program.0, name.as_ptr())) };
-        let Some(raw) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
-        let kernel = Kernel { raw, listed: Mutex::default() };
-        if self.usm.is_some() {
-            for flag in INDIRECT_ACCESS {
-                // SAFETY: nobody else has the kernel yet, and each flag is a `cl_bool`.
-                unsafe { kernel.set_info(flag, &1_u32) }?;
-            }
-        }
+        // SAFETY: the program is built.
+        let created = unsafe { self.kernel_object(program, &name) };
+        let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
         let first = self.devices[0];
         let mut group_size = usize::MAX;
         for device in &self.devices {
@@ -107,12 +108,13 @@ unsafe impl Kernels for OpenCl {
             private_memory: kernel.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
             required_group,
         };
-        Ok(Some((RawKernel(Box::into_raw(Box::new(kernel)).cast()), info)))
+        let function = Function { program, name, objects: Mutex::new(vec![kernel]) };
+        Ok(Some((RawKernel(Box::into_raw(Box::new(function)).cast()), info)))
     }
 
     unsafe fn destroy_kernel(&self, kernel: RawKernel) {
         // SAFETY: `create_kernel` leaked this box, and the caller gives it up.
-        drop(unsafe { Box::from_raw(kernel.0.cast::<Kernel>()) });
+        drop(unsafe { Box::from_raw(kernel.0.cast::<Function>()) });
     }
 
     /// Command buffers are absent on GPUs, and no faster than plain launches on CPUs.
@@ -126,27 +128,30 @@ unsafe impl Kernels for OpenCl {
 
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: `create_kernel` leaked this box, and it is alive.
-        let kernel = unsafe { &*launch.kernel.0.cast::<Kernel>() };
-        let mut listed = lock(&kernel.listed);
-        let mut parts = Parts::default();
+        let function = unsafe { &*launch.kernel.0.cast::<Function>() };
+        let mut objects = lock(&function.objects);
+        let pattern = launch.args.iter().map(|arg| matches!(arg, Arg::Address(1..)));
+        if !objects[0].pattern.iter().copied().eq(pattern.clone()) {
+            self.bring_to_front(function, &mut objects, pattern)?;
+        }
+        let (kernel, mut parts) = (&mut objects[0], Parts::default());
         for (index, arg) in (0..).zip(launch.args) {
             // SAFETY: we hold the lock, and the caller vouches for the argument.
             unsafe { self.set_arg(kernel.raw, index, arg, &mut parts) }?;
         }
         // A list cannot be emptied, and an old one may name memory that has been freed since.
         if let Some(placeholder) =
-            self.placeholder.filter(|_| listed.addresses.len() + launch.addresses.len() > 0)
+            self.placeholder.filter(|_| kernel.listed.len() + launch.addresses.len() > 0)
         {
             let list = if launch.addresses.is_empty() { &[placeholder.address] } else { launch.addresses };
             let frees = self.frees.load(Ordering::Acquire);
-            if listed.addresses != list || listed.frees != frees {
+            if kernel.listed != list || kernel.frees != frees {
                 // After a failure the driver's list is not known, and no later one may be taken for it.
-                listed.frees = u64::MAX;
-                listed.addresses.clear();
-                listed.addresses.extend_from_slice(list);
-                // SAFETY: we hold the lock, and these are live SVM allocations.
+                kernel.frees = u64::MAX;
+                list.clone_into(&mut kernel.listed);
+                // SAFETY: these are live SVM allocations.
                 unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, list) }?;
-                listed.frees = frees;
+                kernel.frees = frees;
             }
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
@@ -169,6 +174,41 @@ unsafe impl Kernels for OpenCl {
 }
 
 impl OpenCl {
+    /// # Safety
+    ///
+    /// The program is built.
+    unsafe fn kernel_object(&self, program: RawProgram, name: &CStr) -> Result<Kernel> {
+        // SAFETY: the program is built, and the name ends in a NUL.
+        let raw = unsafe { cl_new!(clCreateKernel(program.0, name.as_ptr())) }?;
+        let mut kernel = Kernel { raw, pattern: Vec::new(), listed: Vec::new(), frees: 0 };
+        for flag in INDIRECT_ACCESS.into_iter().filter(|_| self.usm.is_some()) {
+            // SAFETY: each flag is a `cl_bool`.
+            unsafe { kernel.set_info(flag, &1_u32) }?;
+        }
+        Ok(kernel)
+    }
+
+    /// Makes the first of the function's objects one for `pattern`.
+    fn bring_to_front(
+        &self,
+        function: &Function,
+        objects: &mut Vec<Kernel>,
+        pattern: impl Iterator<Item = bool> + Clone,
+    ) -> Result<()> {
+        let suits =
+            |kernel: &Kernel| kernel.pattern.is_empty() || kernel.pattern.iter().copied().eq(pattern.clone());
+        let mut kernel = match objects.iter().position(suits) {
+            Some(position) => objects.remove(position),
+            // SAFETY: the function's other objects keep the program alive.
+            None => unsafe { self.kernel_object(function.program, &function.name) }?,
+        };
+        kernel.pattern.clear();
+        kernel.pattern.extend(pattern);
+        objects.truncate(MOST_OBJECTS - 1);
+        objects.insert(0, kernel);
+        Ok(())
+    }
+
     /// # Safety
     ///
     /// The caller holds the kernel's lock, and `arg` is alive and fits the parameter.

@@ -1,21 +1,21 @@
-//! Sends a staged functor and launches its kernel, as one graph.
+//! Sends a staged functor, or a change to one, and launches its kernel, as one graph.
 //!
-//! On CUDA that is one call in place of two, and both steps run on the same engine: less than half
-//! the time of a copy followed by a launch.
+//! On CUDA that is one call in place of two, and both steps run on the same engine: about half the
+//! time of a copy followed by a launch.
 
 use std::sync::Arc;
 
 use super::Lane;
-use crate::backend::{Graphs, Launch, Node, Place, RawGraph};
+use crate::backend::{Graphs, Launch, Node, RawGraph};
 use crate::error::Result;
 use crate::runtime::kernel::{Function, Grid};
 
-/// One staging slot's graph. Kernels that share the slot take turns in it.
-pub(super) struct Chain {
+/// The graph for one place that functors are sent to. Kernels that share the place take turns in it.
+pub(crate) struct Chain {
     graph: RawGraph,
     /// The kernel that the graph was built for, which it goes on naming.
     first: Arc<Function>,
-    /// What it launches now. A staged kernel's arguments follow from these and the slot.
+    /// What it launches now. A staged kernel's arguments follow from these and the place.
     now: (Arc<Function>, Grid, u64),
 }
 
@@ -28,38 +28,40 @@ pub(crate) struct Staged<'a> {
 }
 
 impl Chain {
+    /// Queues `send` and then the launch. After an error `chain` is empty.
+    ///
     /// # Safety
     ///
-    /// The copy and the launch are each as the driver requires, and `chain` has only ever been used
-    /// with these two places. After an error it is not used again.
+    /// Both are as the driver requires. `send` is a write, or a stage of the whole functor, and `chain`
+    /// has only ever been used with that sort, this functor's place and the same source.
     pub unsafe fn launch(
         chain: &mut Option<Self>,
         graphs: &dyn Graphs,
         lane: &Lane,
-        [to, from]: [Place; 2],
+        send: Node<'_>,
         staged: Staged<'_>,
     ) -> Result<()> {
         let Staged { function, grid, group_bytes, launch } = staged;
-        let nodes = [Node::Stage { to, from, bytes: function.layout.size.max(1) }, Node::Launch(launch)];
-        let wanted = || (Arc::clone(function), *grid, group_bytes);
-        let chain = match chain {
-            Some(chain) => chain,
-            None => {
-                // SAFETY: the caller vouches for both nodes.
-                let graph = unsafe { graphs.create_graph(&nodes) }?;
-                chain.insert(Self { graph, first: Arc::clone(function), now: wanted() })
+        let (nodes, wanted) = ([send, Node::Launch(launch)], || (Arc::clone(function), *grid, group_bytes));
+        let this = if let Some(mut this) = chain.take() {
+            let other_kernel = !Arc::ptr_eq(&this.now.0, function);
+            let other_launch = other_kernel || (this.now.1, this.now.2) != (*grid, group_bytes);
+            let changed = [other_kernel || matches!(nodes[0], Node::Write { .. }), other_launch];
+            for index in (0..2).filter(|&index| changed[index]) {
+                // SAFETY: neither node is a copy, and the caller vouches for the new one.
+                unsafe { graphs.update_graph(this.graph, index, &nodes[index]) }?;
             }
+            if other_launch {
+                this.now = wanted();
+            }
+            this
+        } else {
+            // SAFETY: the caller vouches for both nodes.
+            let graph = unsafe { graphs.create_graph(&nodes) }?;
+            Self { graph, first: Arc::clone(function), now: wanted() }
         };
-        let same_kernel = Arc::ptr_eq(&chain.now.0, function);
-        if !same_kernel || (chain.now.1, chain.now.2) != (*grid, group_bytes) {
-            for (index, node) in nodes.iter().enumerate().skip(usize::from(same_kernel)) {
-                // SAFETY: the node at that position is of the same sort, and the caller vouches for this one.
-                unsafe { graphs.update_graph(chain.graph, index, node) }?;
-            }
-            chain.now = wanted();
-        }
         // SAFETY: the graph is now these two nodes.
-        unsafe { graphs.launch_graph(lane.raw, chain.graph) }
+        unsafe { graphs.launch_graph(lane.raw, this.graph) }.map(|()| *chain = Some(this))
     }
 }
 

@@ -13,7 +13,7 @@ mod stamps;
 mod transfer;
 mod waker;
 
-pub(crate) use chain::Staged;
+pub(crate) use chain::{Chain, Staged};
 pub use download::Download;
 pub use event::{Event, Queued};
 pub(crate) use handle::State;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::chain::Chain;
 use super::{Lane, Marker, Queue, Queued, Staged, Use};
-use crate::backend::{Class, MemoryKind, Place, Storage, host_pointer};
+use crate::backend::{Class, MemoryKind, Node, Place, Storage, host_pointer};
 use crate::error::Result;
 use crate::runtime::memory::{Allocation, Region, Request};
 
@@ -96,11 +96,10 @@ impl Slot {
         if self.travels() {
             let (to, from) = (self.place(), self.host().place());
             if let Some(graphs) = driver.graphs().filter(|graphs| graphs.can_stage()) {
+                let send = Node::Stage { to, from, bytes: staged.function.layout.size.max(1) };
                 // SAFETY: both places are this slot's, of one size that is a power of two from 4 KiB up.
-                // The caller vouches for the launch, and a slot is dropped after an error.
-                return unsafe {
-                    Chain::launch(&mut self.chain.borrow_mut(), graphs, lane, [to, from], staged)
-                };
+                // The caller vouches for the launch.
+                return unsafe { Chain::launch(&mut self.chain.borrow_mut(), graphs, lane, send, staged) };
             }
             // SAFETY: both places are this slot's, and hold the functor.
             unsafe { lane.copy(to, from, staged.function.layout.size) }?;

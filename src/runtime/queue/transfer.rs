@@ -96,16 +96,6 @@ impl Queue {
         self.upload(buffer.region().span::<T>(start, data.len())?, data)
     }
 
-    /// Like [`upload`](Self::upload), in the way that delays the next kernel least.
-    pub(crate) fn patch(&self, to: Region<'_>, bytes: &[u8]) -> Result<Queued<'_>> {
-        let driver = self.context().driver();
-        if bytes.is_empty() || bytes.len() > driver.most_written() {
-            return self.upload(to, bytes);
-        }
-        // SAFETY: the submitted region is as long as the bytes, of which the driver takes that many.
-        self.submit(&[to.writing()], |lane| unsafe { driver.write(lane.raw, to.place(), bytes) })
-    }
-
     /// `to` is as long as `data`.
     pub(crate) fn upload<T: DeviceCopy>(&self, to: Region<'_>, data: &[T]) -> Result<Queued<'_>> {
         let (mut sent, mut last) = (0, None);

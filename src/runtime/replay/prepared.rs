@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{mem, slice};
 
 use super::capture::Capture;
-use crate::backend::Arg;
+use crate::backend::{Arg, Node};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
@@ -22,7 +22,7 @@ pub(super) struct Prepared {
     block: ArgBlock,
     /// In the order of their offsets.
     captures: Vec<Capture>,
-    group_bytes: u64,
+    pub group_bytes: u64,
     /// Whether a whole functor has been stored.
     stored: bool,
     /// The device's copy of a staged functor. It is this value's own, so no other launch reuses it.
@@ -31,7 +31,7 @@ pub(super) struct Prepared {
     stale: Vec<Range<usize>>,
     /// The kernel's arguments, as last gathered. They point into `block`.
     pub args: Vec<Arg>,
-    /// The grid for which `args` and `storage` are up to date.
+    /// The grid for which `args` are up to date.
     ready_for: Option<Grid>,
 }
 
@@ -157,18 +157,13 @@ impl Prepared {
         self.captures.iter().map(Capture::as_use).chain(storage)
     }
 
-    /// Makes `args` the arguments for `grid`, and queues the bytes that the device lacks.
+    /// Makes `args` the arguments for `grid`.
     #[inline]
-    pub fn ready(&mut self, queue: &Queue, grid: &Grid, spare: &mut Spare) -> Result<()> {
-        if self.ready_for != Some(*grid) {
-            self.ready_for = None;
-            self.refresh(queue, grid, spare)?;
-            self.ready_for = Some(*grid);
+    pub fn ready(&mut self, grid: &Grid, spare: &mut Spare) -> Result<()> {
+        if self.ready_for == Some(*grid) {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn refresh(&mut self, queue: &Queue, grid: &Grid, spare: &mut Spare) -> Result<()> {
+        self.ready_for = None;
         self.check_stored()?;
         let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
         uses.extend(self.captures.iter().map(Capture::as_use));
@@ -176,17 +171,42 @@ impl Prepared {
             Arguments { bytes: self.block.as_mut_ptr(), uses: &uses, group_bytes: self.group_bytes };
         self.function.gather(&arguments, grid, &mut self.args)?;
         spare.uses = recycle(uses);
+        if let Some(storage) = &self.storage {
+            self.args[0] = pointer_to(storage.whole().place());
+        }
+        self.ready_for = Some(*grid);
+        Ok(())
+    }
 
-        let Some(storage) = &self.storage else { return Ok(()) };
-        self.args[0] = pointer_to(storage.whole().place());
-        // These are ordered as writes, so a launch that is in flight keeps what it had.
-        while let Some(stale) = self.stale.last() {
-            queue.patch(
+    /// Queues the bytes that the device lacks, but leaves a last change of up to `keep` bytes [unsent](Self::unsent).
+    ///
+    /// They are ordered as writes, so a launch that is in flight keeps what it had.
+    #[inline]
+    pub fn send(&mut self, queue: &Queue, keep: usize) -> Result<()> {
+        while let (Some(storage), [earlier @ .., stale]) = (&self.storage, &self.stale[..]) {
+            if earlier.is_empty() && (1..=keep).contains(&stale.len()) {
+                return Ok(());
+            }
+            queue.upload(
                 storage.whole().part(stale.start, stale.len()),
                 &self.block.as_bytes()[stale.clone()],
             )?;
             self.stale.pop();
         }
+        self.note_sent();
         Ok(())
+    }
+
+    /// The write that [`send`](Self::send) has left to the caller.
+    #[inline]
+    pub fn unsent(&self) -> Option<Node<'_>> {
+        let (storage, stale) = (self.storage.as_ref()?, self.stale.first()?);
+        let to = storage.whole().part(stale.start, stale.len()).place();
+        Some(Node::Write { to, bytes: &self.block.as_bytes()[stale.clone()] })
+    }
+
+    #[inline]
+    pub fn note_sent(&mut self) {
+        self.stale.clear();
     }
 }

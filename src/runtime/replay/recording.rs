@@ -199,7 +199,8 @@ impl Recording {
         for entry in &mut self.entries {
             let runs = entry.runs();
             if let Entry::Launch { prepared, grid, changed: changed @ true, .. } = entry {
-                prepared.ready(queue, grid, &mut self.spare)?;
+                prepared.ready(grid, &mut self.spare)?;
+                prepared.send(queue, 0)?;
                 if let (Some(graphs), Some(graph), true) = (graphs, self.graph, runs) {
                     // SAFETY: that node was made from this entry.
                     unsafe {
@@ -293,9 +294,8 @@ unsafe fn enqueue(lane: &Lane, node: &Node<'_>) -> Result<()> {
         // SAFETY: the caller vouches for it.
         Node::Launch(launch) => unsafe { lane.link.driver.launch(lane.raw, launch) },
         // SAFETY: as above.
-        &(Node::Copy { to, from, bytes } | Node::Stage { to, from, bytes }) => unsafe {
-            lane.copy(to, from, bytes)
-        },
+        &Node::Copy { to, from, bytes } => unsafe { lane.copy(to, from, bytes) },
+        Node::Stage { .. } | Node::Write { .. } => unreachable!("a recording has only launches and copies"),
     }
 }
 

@@ -5,11 +5,11 @@ use std::{fmt, mem, ops};
 
 use super::FieldPath;
 use super::prepared::{Prepared, Spare};
-use crate::backend::lock;
+use crate::backend::{MOST_WRITTEN, lock};
 use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Kind, Layout, Role};
 use crate::runtime::memory::recycle;
-use crate::runtime::queue::{Command, Use};
+use crate::runtime::queue::{Chain, Command, Staged, Use};
 use crate::runtime::{Kernel, Queue, Queued, Range};
 
 /// A kernel with a functor that is packed once and launched many times.
@@ -56,6 +56,7 @@ pub struct Resident<F> {
 struct State {
     prepared: Prepared,
     spare: Spare,
+    chain: Option<Chain>,
     /// The parts whose views have been set since the last launch. No borrow has compared them with the rest.
     unchecked: Vec<ops::Range<usize>>,
 }
@@ -70,6 +71,7 @@ impl<F: DeviceCopy> Kernel<F> {
         let state = State {
             prepared: Prepared::new(&self.0.function)?,
             spare: Spare::default(),
+            chain: None,
             unchecked: Vec::new(),
         };
         Ok(Resident { state: Mutex::new(state), takes: PhantomData })
@@ -84,7 +86,7 @@ impl<F: DeviceCopy> Resident<F> {
     /// If a view is of another context, or the group memory does not fit. The old functor then stays.
     pub fn store(&self, mut functor: impl BorrowMut<F>) -> Result<()> {
         let functor = functor.borrow_mut();
-        let State { prepared, spare, unchecked } = &mut *lock(&self.state);
+        let State { prepared, spare, unchecked, .. } = &mut *lock(&self.state);
         // SAFETY: the kernel was loaded for `F`.
         unsafe { prepared.store::<F>(functor, spare) }.map(|_| unchecked.clear())
     }
@@ -103,7 +105,7 @@ impl<F: DeviceCopy> Resident<F> {
                 path.trim_start_matches('.')
             )));
         }
-        let State { prepared, spare, unchecked } = &mut *lock(&self.state);
+        let State { prepared, spare, unchecked, .. } = &mut *lock(&self.state);
         // SAFETY: the path is that of a `T` that can be assigned, and it is sent.
         let part = unsafe { prepared.patch(field.offset, &mut value, spare) }?;
         if T::LAYOUT.holds.pointers && !unchecked.contains(&part) {
@@ -120,28 +122,47 @@ impl<F: DeviceCopy> Resident<F> {
     /// overlaps another while one of them writes, or the host has memory mapped that conflicts.
     pub fn launch<'q>(&self, queue: &'q Queue, range: impl Into<Range>) -> Result<Queued<'q>> {
         let range = range.into();
-        let State { prepared, spare, unchecked } = &mut *lock(&self.state);
+        let State { prepared, spare, unchecked, chain } = &mut *lock(&self.state);
         prepared.function.check_context(queue.context())?;
         let grid = prepared.function.shape.cover(range)?;
         unchecked.iter().try_for_each(|part| check_apart(prepared, part))?;
         unchecked.clear();
-        prepared.ready(queue, &grid, spare)?;
+        prepared.ready(&grid, spare)?;
+        // A small change travels in one graph with the launch.
+        let graphs =
+            queue.context().driver().graphs().filter(|graphs| graphs.can_stage() && !grid.is_empty());
+        prepared.send(queue, if graphs.is_some() { MOST_WRITTEN } else { 0 })?;
+        let change = graphs.zip(prepared.unsent());
 
         let (function, mut uses): (_, Vec<Use<'_>>) = (&prepared.function, mem::take(&mut spare.uses));
         uses.extend(prepared.uses());
-        let name = |at| function.name_of(at);
-        let list = function.lists_addresses.then_some(&[][..]);
+        if let (Some(storage), Some(_)) = (uses.last_mut(), &change) {
+            storage.writes = true;
+        }
+        let (name, list) = (|at| function.name_of(at), function.lists_addresses.then_some(&[][..]));
         let command = Command { uses: &uses, name: &name, list, unborrowed: true };
         let queued = queue.lock().order.submit(queue, &command, |lane, addresses| {
-            if grid.is_empty() {
-                return Ok(());
+            let (launch, group_bytes) =
+                (function.call(&grid, &prepared.args, addresses), prepared.group_bytes);
+            match change {
+                _ if grid.is_empty() => Ok(()),
+                // SAFETY: the arguments are a value of `F` whose views do not conflict, their memory is
+                // among the command's uses, and the kernel is sound for every value and range.
+                None => unsafe { lane.link.driver.launch(lane.raw, &launch) },
+                // SAFETY: as above. The command writes the storage, which is this chain's one place.
+                Some((graphs, write)) => unsafe {
+                    Chain::launch(
+                        chain,
+                        graphs,
+                        lane,
+                        write,
+                        Staged { function, grid: &grid, group_bytes, launch },
+                    )
+                },
             }
-            // SAFETY: the arguments are a value of `F` whose views do not conflict, their memory is
-            // among the command's uses, and the kernel is sound for every value and range.
-            unsafe { lane.link.driver.launch(lane.raw, &function.call(&grid, &prepared.args, addresses)) }
         });
         spare.uses = recycle(uses);
-        queued
+        queued.inspect(|_| prepared.note_sent())
     }
 }
 

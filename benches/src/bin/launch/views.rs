@@ -64,7 +64,6 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
     Ok(())
 }
 
-/// An empty range does all of devcopy's work for each view, and none of the driver's.
 fn many<const VIEWS: usize>(context: &Context, report: &mut Report) -> Result {
     let mut buffers = (0..VIEWS).map(|_| context.buffer::<f32>(1)).collect::<devcopy::Result<Vec<_>>>()?;
     let plain = Plain {
@@ -77,13 +76,29 @@ fn many<const VIEWS: usize>(context: &Context, report: &mut Report) -> Result {
         (idle::<[GlobalMut<f32>; VIEWS]>(context)?, context.queue()?, Raw::new(context)?);
     let launch =
         |range: usize| Ok(kernel.launch(&queue, range, black_box(&mut **functor.borrow_mut())).map(drop)?);
-    let mut rivals = vec![
-        plain.rival(&raw, 1)?,
-        Rival::on("devcopy", &queue, || launch(256)),
-        Rival::on("devcopy, empty range", &queue, || launch(0)),
-    ];
     // An OpenCL driver can take milliseconds over so many pointers.
     let views_a_sample = if context.device().dialect() == Dialect::Cuda { 64_400 } else { 6440 };
-    let times = (views_a_sample / VIEWS).min(200);
-    report.race(&format!("{VIEWS} views"), 24 * VIEWS, Timing::Dispatch, times, &mut rivals)
+    let mut rivals = [plain.rival(&raw, 1)?, Rival::on("devcopy", &queue, || launch(256))];
+    report.race(
+        &format!("{VIEWS} views"),
+        24 * VIEWS,
+        Timing::Dispatch,
+        (views_a_sample / VIEWS).min(200),
+        &mut rivals,
+    )?;
+
+    // An empty range does all of devcopy's work for each view, and none of the driver's.
+    let (from, mut to) = (vec![1_u8; 24 * VIEWS], vec![0_u8; 24 * VIEWS]);
+    let copy = Rival::blocking("memcpy", || {
+        black_box(&mut to).copy_from_slice(black_box(&from));
+        Ok(())
+    });
+    let mut rivals = [copy, Rival::on("devcopy, empty range", &queue, || launch(0))];
+    report.race(
+        &format!("{VIEWS} views"),
+        24 * VIEWS,
+        Timing::Dispatch,
+        200_000 / VIEWS.max(100),
+        &mut rivals,
+    )
 }
