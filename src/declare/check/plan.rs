@@ -172,9 +172,7 @@ impl Planner {
             let builtin = dialect.vector(layout).filter(|_| dialect == Dialect::OpenCl);
             let leaf = match (layout.kind, layout.bare_tag(), builtin) {
                 _ if is_endless || size == 0 => format!("DEVCOPY_IS({c}, void)"),
-                (Kind::Scalar(scalar), ..) | (_, Some(scalar), _) => {
-                    format!("({}) && DEVCOPY_SIZE({c}) == {size}", is_scalar(dialect, scalar, &c))
-                }
+                (Kind::Scalar(scalar), ..) | (_, Some(scalar), _) => is_scalar(dialect, scalar, &c),
                 (.., Some(vector)) => format!("DEVCOPY_IS({c}, {vector})"),
                 (Kind::Ignored | Kind::GroupOffset { .. }, ..) => format!("DEVCOPY_SIZE({c}) == {size}"),
                 (Kind::Array { element, len }, ..) => {
@@ -258,7 +256,7 @@ impl Planner {
     }
 }
 
-/// Whether the C type `c` means what `scalar` does, given that it has its size.
+/// Whether the C type `c` means what `scalar` does.
 fn is_scalar(dialect: Dialect, scalar: Scalar, c: &str) -> String {
     let is = |c_type: &str| format!("DEVCOPY_IS({c}, {c_type})");
     let mut tests = Vec::from([is(dialect.scalar(scalar))]);
@@ -278,7 +276,15 @@ fn is_scalar(dialect: Dialect, scalar: Scalar, c: &str) -> String {
         (Scalar::F16 | Scalar::Bf16, Dialect::Cuda) => Some(format!("DEVCOPY_WRAPS_BITS({c})")),
         _ => None,
     });
-    // Compilers choose the sign of an enum, so it matches either.
-    tests.extend(scalar.range().map(|_| format!("DEVCOPY_IS_ENUM({c})")));
-    tests.join(" || ")
+    // Compilers choose the sign of an enum, so it matches either. OpenCL's has 32 bits.
+    let may_be_enum = scalar.range().is_some() && dialect.pick(scalar.size() == 4, true);
+    tests.extend(may_be_enum.then(|| format!("DEVCOPY_IS_ENUM({c})")));
+    // Most claims are these, so each asks no more than it must.
+    let is_size_known = match scalar {
+        Scalar::F32 | Scalar::F64 => true,
+        Scalar::Bool | Scalar::F16 | Scalar::Bf16 => false,
+        _ => dialect == Dialect::OpenCl,
+    };
+    let any = tests.join(" || ");
+    if is_size_known { any } else { format!("({any}) && DEVCOPY_SIZE({c}) == {}", scalar.size()) }
 }

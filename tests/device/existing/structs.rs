@@ -169,6 +169,14 @@ fn harmless_differences_have_a_way_through(context: &Context) -> Outcome {
             typedef struct { const id_type id; enum kind kind, mode; bool flag; signed char sign; } S;";
         check_struct::<Right>(compiler, source)?;
         differs(
+            check_struct::<Holes>(
+                compiler,
+                "enum kind { A }; typedef struct { enum kind flag; uint count; ushort last; } S;",
+            ),
+            "flag",
+            &["u8", "enum"],
+        );
+        differs(
             check_struct::<Wrong>(compiler, "typedef struct { int rows, columns; } S;"),
             "rows",
             &["transparent"],
