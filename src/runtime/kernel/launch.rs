@@ -144,9 +144,9 @@ impl Function {
         if self.has_addresses && !arguments.uses.is_empty() {
             self.check_addresses(arguments.uses)?;
         }
-        args.clear();
-        for &parameter in &self.parameters {
-            args.push(match parameter {
+        args.resize(self.parameters.len(), Arg::Word(0));
+        for (&parameter, arg) in self.parameters.iter().zip(args) {
+            *arg = match parameter {
                 Parameter::Value { size: 0, .. } => Arg::Bytes(ZEROS.as_ptr(), self.layout.align),
                 Parameter::Value { offset, size } => Arg::Bytes(arguments.bytes.wrapping_add(offset), size),
                 Parameter::Staged => Arg::Address(0),
@@ -159,7 +159,7 @@ impl Function {
                 Parameter::Sampler(at) => Arg::Sampler(Sampling::numbered(arguments.word(at))),
                 Parameter::Pointer(at) => self.pointer(arguments, at)?,
                 Parameter::Rebuilt(at) => arguments.rebuild(at),
-            });
+            };
         }
         Ok(())
     }

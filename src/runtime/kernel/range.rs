@@ -122,7 +122,7 @@ impl Shape {
         Ok(Self { fixed: Some(required), exact, ..self })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cover(&self, range: Range) -> Result<Grid> {
         Limit::Dimensions.check(range.dimensions, self.dimensions)?;
         let Range { mut extent, counts_groups, .. } = range;

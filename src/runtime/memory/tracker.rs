@@ -1,5 +1,6 @@
 //! Collects the memory that a value reaches, while it is packed.
 
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::locate::find_anywhere;
@@ -61,10 +62,20 @@ impl<'a> Tracker<'a> {
         recycle(self.uses)
     }
 
+    /// Adds a use. It takes a [`Reach`] apart, which keeps that out of memory when this is not called.
+    ///
     /// # Safety
     ///
     /// The value that holds the pointer is borrowed for `'a`.
-    unsafe fn note(&mut self, at: *mut u8, Reach { owner, address, bytes, writes }: Reach) {
+    #[inline(never)]
+    unsafe fn note(
+        &mut self,
+        at: *mut u8,
+        owner: Option<NonNull<()>>,
+        address: u64,
+        bytes: u64,
+        writes: bool,
+    ) {
         let found = owner.map(|owner| owner.as_ptr().cast_const().cast()).or_else(|| self.look_up(address));
         let Some(allocation) = found else { return };
         // SAFETY: the value keeps the allocation alive.
@@ -97,7 +108,7 @@ impl Sink for Lent<'_, '_> {
             }
         }
         // SAFETY: that value is borrowed for `'a`.
-        unsafe { self.0.note(at, reach) }
+        unsafe { self.0.note(at, reach.owner, reach.address, reach.bytes, reach.writes) }
     }
 
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64 {

@@ -48,9 +48,9 @@ impl Stamps {
     #[inline(always)]
     pub fn try_mark(&self, command: &Front, writes: bool) -> Option<bool> {
         let stamps = self.first.against(writes).iter().zip(&command.known);
-        let covered = stamps.fold(true, |all, (stamp, known)| all & (stamp.load(Relaxed) <= *known));
-        (covered && self.key.load(Relaxed) == command.key && command.lane < WIDTH)
-            .then(|| self.first.mark(command.lane, command.number, writes))
+        let covered = stamps.fold(true, |all, (stamp, known)| all && stamp.load(Relaxed) <= *known);
+        (covered && self.key.load(Relaxed) == command.key)
+            .then(|| self.first.mark(command.lane as usize, command.number, writes))
     }
 
     /// Records a use by command `number` of `lane`. Returns whether it is that command's first.
@@ -90,11 +90,19 @@ impl Row {
     }
 }
 
+/// A position in a row. As an enum, it needs no bounds check.
+#[derive(Clone, Copy)]
+enum Column {
+    First,
+    Second,
+    Third,
+}
+
 /// A command, as far as the first row of an allocation's stamps is concerned.
 pub(crate) struct Front {
     key: u64,
     known: [u64; WIDTH],
-    lane: usize,
+    lane: Column,
     pub number: u64,
 }
 
@@ -116,6 +124,9 @@ impl Horizon {
     /// Command `number` of `lane`, whose horizon this is, in the context with `key`.
     #[inline]
     pub fn front(&self, key: u64, lane: usize, number: u64) -> Front {
+        let column = [Column::First, Column::Second, Column::Third].get(lane).copied();
+        // A lane beyond the first row gets a key that no allocation has.
+        let (key, lane) = column.map_or((u64::MAX, Column::First), |column| (key, column));
         Front { key, known: self.first, lane, number }
     }
 

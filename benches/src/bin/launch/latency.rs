@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use devcopy::{Context, DeviceCopy, GlobalMut, Kernel, Options};
+use devcopy::{Context, DeviceCopy, Dialect, GlobalMut, Kernel, Options};
 use devcopy_bench::{Raw, Report, Result, Rival, Timing};
 
 use crate::peers;
@@ -99,6 +99,10 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
 fn at<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report) -> Result {
     let (raw, queue, plain, mut out) =
         (Raw::new(context)?, context.queue()?, Plain::new(context, N), context.buffer(1)?);
+    // A struct can hold a pointer only if it is SVM, which the driver must then look after.
+    let reaches =
+        out.address().filter(|_| context.device().dialect() == Dialect::OpenCl).into_iter().collect();
+    let listed = Plain { reaches, ..Plain::new(context, N) };
     let (kernel, mut functor) =
         (Latency::<N>::kernel(context, &Options::new())?, Latency::<N>::new(out.view_mut()));
     let mut resident_out = context.buffer(1)?;
@@ -114,6 +118,9 @@ fn at<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report
         }),
         Rival::on("devcopy, resident", &queue, || Ok(resident.launch(&queue, 256).map(drop)?)),
     ];
+    if !listed.reaches.is_empty() {
+        rivals.push(listed.rival(&raw, 1)?.named("raw driver, with SVM"));
+    }
     rivals.extend(peers::latency::<WORDS>(context, &plain)?);
     let (bytes, times) = (size_of::<Latency<N>>(), if N > 10_000 { 50 } else { 200 });
     report.race("launch", bytes, Timing::Batch, times, &mut rivals)?;
