@@ -40,3 +40,16 @@ pub mod __private {
     pub use crate::layout::write::{Member, Step, write_tag};
     pub use crate::pack::derived::*;
 }
+
+/// Runs the samples of the manual.
+#[cfg(all(doctest, any(feature = "opencl", feature = "cuda")))]
+mod manual {
+    #[doc = include_str!("../docs/ahead-of-time.md")]
+    mod ahead_of_time {}
+    #[doc = include_str!("../docs/existing-kernels.md")]
+    mod existing_kernels {}
+    #[doc = include_str!("../docs/marshalling.md")]
+    mod marshalling {}
+    #[doc = include_str!("../docs/types.md")]
+    mod types {}
+}
