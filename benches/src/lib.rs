@@ -43,6 +43,12 @@ impl<'a> Rival<'a> {
         Self::new(name, work, || Ok(queue.finish()?))
     }
 
+    /// The same under another name.
+    #[must_use]
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
     /// Seconds for each of `times` repeats.
     fn sample(&mut self, timing: Timing, times: usize) -> Result<f64> {
         let start = Instant::now();
