@@ -20,6 +20,15 @@
 #define devcopy_double_from_bits as_double
 #endif
 
+/* NVIDIA's assembler does not wrap a 16-bit negation, and its compiler narrows wider ones to that.
+   Integers cross between 32 bits and fewer only through here, where the compiler loses sight of them. */
+static inline DEVCOPY_FN int devcopy_wide(int value) {
+#if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)
+    asm("" : "+r"(value));
+#endif
+    return value;
+}
+
 /* a * b + c, or where that overflows, an index that no view has. */
 static inline DEVCOPY_FN ulong devcopy_index(ulong a, ulong b, ulong c) {
     const ulong sum = a * b + c;

@@ -9,9 +9,16 @@ fn is_signed(scalar: Scalar) -> bool {
     scalar.range().is_some_and(|(least, _)| least < 0)
 }
 
-/// C promotes small integers to `int`, where overflow is undefined. In this type it wraps.
-fn wrapping_type(scalar: Scalar) -> &'static str {
-    if scalar.size() == 8 { "ulong" } else { "uint" }
+/// An `expression` over operands that are cast to `WIDE`, as a `scalar`.
+///
+/// C promotes small integers to `int`, where overflow is undefined. `WIDE` is unsigned, and so wraps.
+fn wrapped(scalar: Scalar, expression: &str) -> String {
+    let (own, wide) = (c_type(scalar), if scalar.size() == 8 { "ulong" } else { "uint" });
+    match scalar.size() {
+        _ if own == wide => expression.replace("(WIDE)", ""),
+        4.. => format!("({own})({})", expression.replace("WIDE", wide)),
+        _ => format!("({own})devcopy_wide({})", expression.replace("WIDE", wide)),
+    }
 }
 
 impl<T: Primitive> Val<T> {
@@ -26,23 +33,19 @@ impl<T: Primitive> Val<T> {
             Scalar::F32 | Scalar::F64 => self.binary(&format!("$0 {operator} $1"), other),
             _ if other.known() == neutral => self,
             _ if self.known() == neutral && operator != '-' => other,
-            Scalar::U32 | Scalar::U64 => {
-                self.binary(&format!("$0 {operator} $1"), other).at_most(match operator {
+            scalar => {
+                let most = match operator {
                     '+' => self.most().checked_add(other.most()),
                     '*' => self.most().checked_mul(other.most()),
                     _ => None,
-                })
-            }
-            scalar => {
-                let (own, wide) = (c_type(scalar), wrapping_type(scalar));
-                self.binary(&format!("({own})(({wide})$0 {operator} ({wide})$1)"), other)
+                };
+                self.binary(&wrapped(scalar, &format!("(WIDE)$0 {operator} (WIDE)$1")), other).at_most(most)
             }
         }
     }
 
     /// `operator` is `/` or `%`. No division is left that could trap, even if it is computed early.
     fn divide(self, operator: char, other: Self) -> Self {
-        let (own, wide) = (c_type(T::SCALAR), wrapping_type(T::SCALAR));
         let template = match (operator, is_signed(T::SCALAR)) {
             ('%', _) if T::SCALAR.range().is_none() => "fmod($0, $1)".into(),
             _ if T::SCALAR.range().is_none() => "$0 / $1".into(),
@@ -53,7 +56,8 @@ impl<T: Primitive> Val<T> {
             ('/', false) => "$1 == 0 ? 0 : $0 / ($1 + ($1 == 0))".into(),
             (_, false) => "$1 == 0 ? $0 : $0 % ($1 + ($1 == 0))".into(),
             ('/', true) => {
-                format!("$1 == 0 ? 0 : $1 == -1 ? ({own})-({wide})$0 : $0 / ($1 == 0 || $1 == -1 ? 1 : $1)")
+                let negated = wrapped(T::SCALAR, "-(WIDE)$0");
+                format!("$1 == 0 ? 0 : $1 == -1 ? {negated} : $0 / ($1 == 0 || $1 == -1 ? 1 : $1)")
             }
             (_, true) => "$1 == 0 ? $0 : $0 % ($1 == 0 || $1 == -1 ? 1 : $1)".into(),
         };
@@ -67,11 +71,11 @@ impl<T: Primitive> Val<T> {
 
     /// `operator` is `<<` or `>>`.
     fn shift(self, operator: &str, by: Val<u32>) -> Self {
-        let (own, mask) = (c_type(T::SCALAR), 8 * T::SCALAR.size() - 1);
-        let wide = if operator == "<<" { wrapping_type(T::SCALAR) } else { own };
-        let shifted = if wide == own { "$0".into() } else { format!("({own})(({wide})$0") };
-        let end = if wide == own { "" } else { ")" };
-        self.binary(&format!("{shifted} {operator} ($1 & {mask}){end}"), by)
+        let count = format!("($1 & {})", 8 * T::SCALAR.size() - 1);
+        match operator {
+            "<<" => self.binary(&wrapped(T::SCALAR, &format!("(WIDE)$0 << {count}")), by),
+            _ => self.binary(&format!("$0 >> {count}"), by),
+        }
     }
 
     /// Converts as `as` does. A float saturates to an integer, and NaN becomes 0.
@@ -88,6 +92,9 @@ impl<T: Primitive> Val<T> {
                 format!("$0 >= {high} ? {most} : $0 >= {low} ? ({to})$0 : $0 < {low} ? {least} : 0")
             }
             (from, _) if from == U::SCALAR => return Val::of(self.leaf()),
+            (from, _) if from != Scalar::Bool && from.size().min(U::SCALAR.size()) < 4 => {
+                format!("({to})devcopy_wide((int)$0)")
+            }
             _ => format!("({to})$0"),
         };
         Val::compute(&template, &[self.leaf()])
@@ -160,8 +167,7 @@ impl<T: Number> ops::Neg for Val<T> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        let (own, wide) = (c_type(T::SCALAR), wrapping_type(T::SCALAR));
-        let template = T::SCALAR.range().map_or("-$0".into(), |_| format!("({own})-({wide})$0"));
+        let template = T::SCALAR.range().map_or("-$0".into(), |_| wrapped(T::SCALAR, "-(WIDE)$0"));
         Self::compute(&template, &[self.leaf()])
     }
 }

@@ -15,7 +15,8 @@ tests!(
     u32_expressions,
     i32_expressions,
     u64_expressions,
-    i64_expressions
+    i64_expressions,
+    a_narrow_negation_wraps,
 );
 
 #[derive(Clone, Debug)]
@@ -147,4 +148,20 @@ where
         }
         Ok(())
     })
+}
+
+/// Left to itself, NVIDIA's compiler gets each of these wrong. No two share an operand, which would hide that.
+fn a_narrow_negation_wraps(context: &Context) -> Outcome {
+    let inputs = [i16::MIN, i16::MIN, -3456, i16::MIN, 0, i16::MIN, i16::MIN];
+    let results = mapped::<_, [i16; 4]>(context, &[inputs], |[a, b, c, d, e, f, g]| {
+        let [f, g] = [f, g].map(|narrow| narrow.cast::<u16>().cast::<u32>());
+        [
+            a.eq(-b).cast(),
+            c * (c.cast::<i8>() * -1).cast::<i16>(),
+            d.abs().lt(e).cast(),
+            (-f & 0xffff).eq(g).cast(),
+        ]
+    })?;
+    assert_eq!(results, [[1, -16384, 1, 1]]);
+    Ok(())
 }

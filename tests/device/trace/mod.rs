@@ -29,7 +29,7 @@ fn mapped<T: Element, U: Element + Unpack + bytemuck::Zeroable>(
 /// Runs `check` on so many random values.
 fn for_random<S: Strategy>(cases: u32, strategy: S, check: impl FnMut(S::Value) -> Outcome) -> Outcome {
     let check = std::cell::RefCell::new(check);
-    let config = Config { cases, failure_persistence: None, max_shrink_iters: 32, ..Config::default() };
+    let config = Config { cases, failure_persistence: None, max_shrink_iters: cases, ..Config::default() };
     let result = TestRunner::new(config).run(&strategy, |value| {
         check.borrow_mut()(value).map_err(|(Stop::Failed(why) | Stop::Skipped(why))| TestCaseError::fail(why))
     });
