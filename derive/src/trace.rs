@@ -1,8 +1,9 @@
 //! Emits the `Trace` impl, and the struct of symbols that stands for the type in a kernel.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Error, Generics, Member, Result, parse_quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Generics, Member, Result, Type, parse_quote, parse_quote_spanned};
 
 use crate::model::{Field, Model, name};
 
@@ -12,7 +13,7 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
         let message = "a kernel could forge a variant, so only a struct can be traced: use an integer field";
         return Err(Error::new_spanned(ident, message));
     };
-    let (trace, symbol) = (quote!(#krate::trace), format_ident!("{ident}Sym"));
+    let (trace, symbol) = (quote!(#krate::trace), format_ident!("{}Sym", ident, span = Span::call_site()));
     let sent = || model.fields().filter(|field| !field.ignored);
 
     let mut generics = model.input.generics.clone();
@@ -31,7 +32,7 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
             let (ty, value) = if *ignored {
                 (quote!(::core::marker::PhantomData<fn() -> #ty>), quote!(::core::marker::PhantomData))
             } else {
-                (quote!(#trace::Sym<#ty>), quote!(__place.field::<#ty>(#name)))
+                (symbol_of(model, ty), quote!(__place.field::<#ty>(#name)))
             };
             (quote!(#vis #label #ty), quote!(#member: #value))
         })
@@ -50,7 +51,7 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
 
     Ok(quote! {
         const _: () = {
-            #[allow(dead_code, missing_docs)]
+
             #vis struct #symbol #impl_generics #body
 
             #[automatically_derived]
@@ -82,11 +83,18 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
     })
 }
 
+/// Spanned so that a field which cannot be traced is the one that is blamed.
+fn symbol_of(model: &Model<'_>, ty: &Type) -> TokenStream {
+    let krate = &model.krate;
+    quote_spanned!(ty.span()=> <#ty as #krate::trace::Trace>::Symbol)
+}
+
 /// Only a struct without views is a value. The `for` makes a bound that cannot hold no error.
 fn as_value(model: &Model<'_>, generics: &Generics) -> Generics {
     let (krate, mut generics) = (&model.krate, generics.clone());
     for Field { ty, .. } in model.fields().filter(|field| !field.ignored) {
-        let bound = parse_quote!(for<'__any> #krate::trace::Sym<#ty>: #krate::trace::Value);
+        let symbol = symbol_of(model, ty);
+        let bound = parse_quote_spanned!(ty.span()=> for<'__any> #symbol: #krate::trace::Value);
         generics.make_where_clause().predicates.push(bound);
     }
     generics

@@ -7,7 +7,7 @@ use super::recorder::{self, Recorder};
 use super::{Group, Sym, Trace, symbol};
 use crate::backend::Class;
 use crate::declare::{Declarations, Dialect, names};
-use crate::error::{Error, Result};
+use crate::error::{Error, Limit, Result};
 use crate::runtime::{Context, Kernel, Options};
 
 /// The source of a kernel that was written in Rust. `Display` prints it.
@@ -24,6 +24,7 @@ use crate::runtime::{Context, Kernel, Options};
 pub struct Traced<F> {
     source: String,
     options: Options,
+    group_bytes: usize,
     takes: PhantomData<fn() -> F>,
 }
 
@@ -53,7 +54,7 @@ impl<F: Trace> Traced<F> {
     }
 
     fn finish(recorder: Recorder, options: Options) -> Result<Self> {
-        let dimensions = recorder.dimensions;
+        let Recorder { dimensions, group_bytes, .. } = recorder;
         let linear = |id: &str, extent: &str| {
             let inner = |outer, axis| format!("devcopy_index({outer}, {extent}({axis}), {id}({axis}))");
             (0..dimensions - 1).rev().fold(format!("{id}({})", dimensions - 1), inner)
@@ -65,6 +66,7 @@ impl<F: Trace> Traced<F> {
             source: format!("DEVCOPY_KERNEL(traced) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n"),
             // Rust rounds a product before it adds it.
             options: options.dimensions(dimensions).flag(Dialect::Cuda, "--fmad=false"),
+            group_bytes,
             takes: PhantomData,
         })
     }
@@ -75,6 +77,7 @@ impl<F: Trace> Traced<F> {
     ///
     /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of its limits.
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
+        Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
         // Hand-written kernels get macros for generic names. Here one could only take the place of another name.
         let types = Declarations::new(Dialect::OpenCl, &[F::LAYOUT]).types;
         let generic = types.iter().filter_map(|layout| layout.name()).filter(|name| !name.params.is_empty());

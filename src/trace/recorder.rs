@@ -71,6 +71,7 @@ pub(super) struct Recorder {
     pub blocks: Vec<Block>,
     /// How many axes the kernel has asked about.
     pub dimensions: usize,
+    pub group_bytes: usize,
     /// The first mistake.
     error: Option<String>,
 }
@@ -127,8 +128,14 @@ impl Block {
 
 impl Recorder {
     fn new() -> Self {
-        let mut this =
-            Self { nodes: vec![], lines: vec![], blocks: vec![Block::new(true)], dimensions: 1, error: None };
+        let mut this = Self {
+            nodes: vec![],
+            lines: vec![],
+            blocks: vec![Block::new(true)],
+            dimensions: 1,
+            group_bytes: 0,
+            error: None,
+        };
         this.keep_line();
         this
     }

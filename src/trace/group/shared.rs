@@ -114,6 +114,7 @@ impl Group {
             recorder::with(|recorder| {
                 let (name, stored) =
                     (recorder.fresh("shared"), if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
+                recorder.group_bytes = recorder.group_bytes.saturating_add(len.saturating_mul(stored.size()));
                 recorder.append(0, &format!("DEVCOPY_SHARED {} {name}[{len}];", c_type(stored)));
                 recorder.name(Scalar::U64, name, Varies::ByGroup)
             })

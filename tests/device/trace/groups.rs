@@ -186,6 +186,9 @@ fn groups_past_a_limit_are_refused(context: &Context) -> Outcome {
     refused(trace(0, 1), &["0 work-items"]);
     refused(trace(4, 0), &["1 to 262144 slots", "not 0"]);
     refused(trace(4, usize::MAX), &["1 to 262144 slots"]);
-    refused(trace(1 << 17, 1), &["work-items in a group"]);
+    refused(trace(1 << 14, 1), &["work-items in a group"]);
+    let wide =
+        Kernel::<u64>::trace_in_groups(context, [256], |value, group| drop(group.share([[value; 512]; 32])));
+    refused(wide, &["bytes of group memory", "33554432"]);
     Ok(())
 }
