@@ -46,6 +46,9 @@ impl Gate {
 type Release = Box<dyn FnOnce() + Send>;
 
 fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
+    // NVIDIA's driver can hang while it destroys a context whose work has waited for a user event.
+    // SAFETY: the context is alive. This reference is never given up.
+    unsafe { cl3::context::retain_context(context) }.expect("a reference");
     let event = opencl3::event::create_user_event(context).expect("a user event");
     // SAFETY: the queue is alive, and the list holds one event of its context.
     let barrier = unsafe { cl3::command_queue::enqueue_barrier_with_wait_list(queue, 1, &raw const event) };
