@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Runtimes that Debian does not package are kept here.
 runtimes="${XDG_CACHE_HOME:-$HOME/.cache}/devcopy/runtimes"
 
-say() { printf '\n== %s\n' "$*" >&2; }
+say() { printf '\n== [%ds] %s\n' "$SECONDS" "$*" >&2; }
 
 # Installs those of the named Debian packages that are missing.
 apt_install() {
@@ -22,3 +22,21 @@ apt_install() {
 
 # Rust needs a C linker, and rustup does not bring one.
 install_linker() { command -v cc >/dev/null || apt_install gcc libc6-dev; }
+
+# Installs pinned Python packages in $runtimes. Only their libraries are used.
+pip_install() {
+    apt_install python3-venv
+    [[ -x $runtimes/bin/pip ]] || python3 -m venv "$runtimes"
+    "$runtimes/bin/pip" install --quiet --no-cache-dir --disable-pip-version-check "$@"
+}
+
+install_nvrtc() { pip_install nvidia-cuda-nvrtc==13.0.88; }
+
+# Puts that NVRTC on the library path.
+use_nvrtc() {
+    local folders=("$runtimes"/lib/python*/site-packages/nvidia/cu13/lib)
+    export LD_LIBRARY_PATH=${folders[0]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# The program that `cargo "$@"` builds, for one target.
+built() { cargo "$@" --message-format json-render-diagnostics | grep -o '"executable":"[^"]*' | tail -n 1 | cut -d '"' -f 4; }

@@ -1,7 +1,12 @@
-#![cfg_attr(any(feature = "opencl", feature = "cuda"), doc = include_str!("../README.md"))]
+//! Sends Rust structs to OpenCL and CUDA kernels: the right bytes at any size, in a layout that the
+//! device compiler has confirmed.
+#![cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    doc = concat!("\n```\n", include_str!("../examples/saxpy.rs"), "```"),
+    doc = include_str!("overview.md")
+)]
 #![cfg_attr(
     not(any(feature = "opencl", feature = "cuda")),
-    doc = "Describes Rust types to OpenCL C and CUDA C++, and packs their bytes. No driver is enabled.",
     no_std,
     expect(dead_code, unused_imports, reason = "the layers above the runtime hold helpers for it")
 )]
@@ -48,8 +53,16 @@ mod manual {
     mod ahead_of_time {}
     #[doc = include_str!("../docs/existing-kernels.md")]
     mod existing_kernels {}
+    #[doc = include_str!("../docs/guide.md")]
+    mod guide {}
     #[doc = include_str!("../docs/marshalling.md")]
     mod marshalling {}
+    #[doc = include_str!("../docs/memory.md")]
+    mod memory {}
+    #[doc = include_str!("../docs/migrating.md")]
+    mod migrating {}
+    #[doc = include_str!("../README.md")]
+    mod readme {}
     #[doc = include_str!("../docs/types.md")]
     mod types {}
 }

@@ -3,6 +3,7 @@
 //! The messages are those of one Rust release. `TRYBUILD=overwrite cargo test --test ui` renews them.
 
 #[test]
+#[rustversion::attr(not(stable(1.95)), ignore = "the messages are those of Rust 1.95")]
 fn ui() {
     let cases = trybuild::TestCases::new();
     for topic in std::fs::read_dir("tests/ui").unwrap().map(|entry| entry.unwrap().path()) {

@@ -1,4 +1,4 @@
-use devcopy::{DeviceCopy, Unpack, UnpackError, __private::AnyBits};
+use devcopy::{__private::AnyBits, DeviceCopy, Unpack, UnpackError};
 
 #[derive(DeviceCopy)]
 #[repr(C)]

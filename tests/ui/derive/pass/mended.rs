@@ -2,7 +2,9 @@
 
 #![allow(dead_code)]
 
-use devcopy::{ArgBlock, Buffer, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Global, HostOnly, Unpack};
+use devcopy::{
+    ArgBlock, Buffer, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Global, HostOnly, Unpack,
+};
 
 #[derive(DeviceCopy)]
 #[device_copy(c_name = "geo::Point<float>", crate = devcopy)]
