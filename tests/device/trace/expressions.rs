@@ -150,7 +150,7 @@ where
     })
 }
 
-/// Left to itself, NVIDIA's compiler gets each of these wrong. No two share an operand, which would hide that.
+/// NVIDIA's compiler would negate in 16 bits here, and not wrap. No two share an operand, which would hide that.
 fn a_narrow_negation_wraps(context: &Context) -> Outcome {
     let inputs = [i16::MIN, i16::MIN, -3456, i16::MIN, 0, i16::MIN, i16::MIN];
     let results = mapped::<_, [i16; 4]>(context, &[inputs], |[a, b, c, d, e, f, g]| {
