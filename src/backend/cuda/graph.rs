@@ -112,8 +112,8 @@ unsafe impl Graphs for Cuda {
             let mut added = null_mut();
             let (after, count) = graph.nodes.last().map_or((null(), 0), |last| (&raw const *last, 1));
             match node {
-                // SAFETY: that is the function's signature, and the caller vouches for the launch.
                 Node::Launch(_) | Node::Stage { .. } | Node::Write { .. } => {
+                    // SAFETY: that is the function's signature, and the caller vouches for the launch.
                     self.with_kernel_node(node, |node| unsafe {
                         cu_by_name!(cuGraphAddKernelNode(
                             &raw mut added => *mut CUgraphNode, template => CUgraph,

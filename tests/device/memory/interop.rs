@@ -25,12 +25,11 @@ fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
     lent.lend(buffer.view_mut().range(1..)?, |view, queue| {
         let NativeMemory::Address(address) = view.native() else { panic!("the device has addresses") };
         match context.device().dialect() {
-            // SAFETY: this fills the view, on the lent stream.
-            Dialect::Cuda => assert!(
-                unsafe { cudarc::driver::sys::cuMemsetD32Async(address, 5, 2, queue.cast()) }
-                    .result()
-                    .is_ok()
-            ),
+            Dialect::Cuda => {
+                // SAFETY: this fills the view, on the lent stream.
+                let filled = unsafe { cudarc::driver::sys::cuMemsetD32Async(address, 5, 2, queue.cast()) };
+                filled.result().expect("a fill");
+            }
             Dialect::OpenCl => {
                 let (to, five) = (with_exposed_provenance_mut(address as usize), &5_u32 as *const u32);
                 // SAFETY: this fills the view, on the lent queue.

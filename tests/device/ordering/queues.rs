@@ -21,7 +21,7 @@ fn eight_threads_launch_one_kernel(context: &Context) -> Outcome {
         let work = |thread: u32| -> devcopy::Result<()> {
             let (own_queue, mut buffer, mut expected) = (context.queue()?, context.buffer(3)?, [0; 3]);
             for launch in 0..launches {
-                let queue = if thread % 2 == 0 { &own_queue } else { &shared_queue };
+                let queue = if thread.is_multiple_of(2) { &own_queue } else { &shared_queue };
                 mixer.salt(queue, buffer.view_mut(), thread * 1000 + launch)?;
                 mix_on_host(&[], &mut expected, thread * 1000 + launch);
             }

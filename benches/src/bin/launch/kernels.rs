@@ -82,8 +82,8 @@ pub fn transfers(context: &Context, report: &mut Report) -> Result {
     const BYTES: usize = 64 << 20;
     let (raw, host) = (Raw::new(context)?, RefCell::new(vec![1_u8; BYTES]));
     let (memory, mut buffer) = (raw.memory(&host.borrow())?, context.buffer::<u8>(BYTES)?);
-    // SAFETY: the sizes agree, and the wait follows.
     let up = Rival::blocking("raw driver", || {
+        // SAFETY: the sizes agree, and the wait follows.
         unsafe { raw.upload(memory, &host.borrow()) }.and_then(|()| raw.finish())
     });
     report.race(
