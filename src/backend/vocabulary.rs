@@ -70,7 +70,6 @@ pub(crate) fn host_pointer(address: u64) -> *mut u8 {
 
 /// One end of a copy.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only OpenCL has objects"))]
 pub(crate) enum Place {
     Host(*mut u8),
     Address(u64),
@@ -92,6 +91,7 @@ pub enum Advice {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only CUDA takes advice"))]
 pub(crate) enum Hint {
     Prefetch,
     Advise(Advice),
@@ -149,6 +149,7 @@ pub(crate) struct Launch<'a> {
 }
 
 /// One command of a graph.
+#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only CUDA has graphs"))]
 pub(crate) enum Node<'a> {
     Launch(Launch<'a>),
     Copy {

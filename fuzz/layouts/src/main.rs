@@ -60,6 +60,7 @@ mod prelude {
     pub use devcopy::vector::*;
     pub use devcopy::{DeviceCopy, DeviceOption, HostOnly, Unpack};
     pub use fastrand::Rng;
+    #[allow(unused_imports, reason = "which types are drawn depends on the seed")]
     pub use half::{bf16, f16};
     pub use memoffset::{offset_of, offset_of_union};
 

@@ -5,7 +5,6 @@ use super::function::{Function, Parameter};
 use super::program::{Program, Unit, check_identifier};
 use super::range::Shape;
 use crate::backend::Class;
-use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
@@ -70,9 +69,7 @@ pub(super) fn load(
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
-    if dialect != Dialect::Cuda {
-        check_as_cuda(&entry, source, options)?;
-    }
+    check_as_cuda(&entry, source, options)?;
 
     // A GPU compiler that cannot follow the functor's address copies it for every work-item, which
     // can cost twenty times the kernel. The copy shows as private memory that staging does not need.
@@ -104,7 +101,11 @@ fn parameters(entry: &Entry<'_>) -> Vec<Parameter> {
 /// With `DEVCOPY_CHECK_CUDA` set, a source must also compile as CUDA. That takes NVRTC, but no GPU.
 #[cfg(feature = "cuda")]
 fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<()> {
-    if std::env::var_os("DEVCOPY_CHECK_CUDA").is_none_or(|value| value.is_empty()) {
+    use crate::declare::Dialect;
+
+    if entry.dialect == Dialect::Cuda
+        || std::env::var_os("DEVCOPY_CHECK_CUDA").is_none_or(|value| value.is_empty())
+    {
         return Ok(());
     }
     let unit = unit(&Entry { dialect: Dialect::Cuda, rebuilt: &[], ..*entry }, true, source, options)?;
