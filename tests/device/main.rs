@@ -5,6 +5,7 @@
 #[macro_use]
 mod harness;
 
+mod audit;
 mod existing;
 mod functors;
 mod gate;

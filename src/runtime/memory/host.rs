@@ -84,9 +84,11 @@ impl Region<'_> {
 impl Allocation {
     /// Waits until the host may read the memory or also write it, and runs a transfer that blocks.
     pub(crate) fn while_idle(&self, writes: bool, transfer: impl FnOnce(&Lane) -> Result<()>) -> Result<()> {
+        // This is asked first: during the wait, a recording may be replayed and then dropped.
+        let is_captured = self.is_captured();
         self.wait(writes)?;
         // It has ended on return, so it needs no stamp. Only a replay could slip in before it.
-        let between_replays = self.is_captured().then(|| lock(&self.context.0.captured));
+        let between_replays = is_captured.then(|| lock(&self.context.0.captured));
         if between_replays.is_some() {
             self.wait(writes)?;
         }

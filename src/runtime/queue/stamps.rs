@@ -2,12 +2,13 @@
 //!
 //! Only a lane's leaseholder writes that lane's stamps, and none is ever cleared, so no lock is
 //! needed. Relaxed access is enough: two uses that conflict are kept apart by a borrow (or by the
-//! context's lock on captured memory), and whatever hands that over also orders these loads.
+//! context's lock on captured memory), and whatever hands that over also orders these loads. Where a
+//! capture ends, the key does that.
 
 use std::iter::successors;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// How many lanes one row covers. With three, all that a usual launch needs fits one cache line.
 const WIDTH: usize = 3;
@@ -40,17 +41,18 @@ impl Stamps {
 
     /// Counts a reason why [`try_mark`](Self::try_mark) will not do, or the end of one.
     pub fn set_unusual(&self, unusual: bool) {
-        self.key.fetch_add(if unusual { 1 } else { u64::MAX }, Relaxed);
+        self.key.fetch_add(if unusual { 1 } else { u64::MAX }, Release);
     }
 
     /// The launch path: does what [`mark`](Self::mark) does, if the allocation is a usual one of the
     /// command's context and the command is known to come after every conflict.
     #[inline(always)]
     pub fn try_mark(&self, command: &Front, writes: bool) -> Option<bool> {
+        // The key comes first. After the stamps, it would hide a replay whose capture has ended in between.
+        let is_usual = self.key.load(Acquire) == command.key;
         let stamps = self.first.against(writes).iter().zip(&command.known);
         let covered = stamps.fold(true, |all, (stamp, known)| all && stamp.load(Relaxed) <= *known);
-        (covered && self.key.load(Relaxed) == command.key)
-            .then(|| self.first.mark(command.lane as usize, command.number, writes))
+        (covered && is_usual).then(|| self.first.mark(command.lane as usize, command.number, writes))
     }
 
     /// Records a use by command `number` of `lane`. Returns whether it is that command's first.

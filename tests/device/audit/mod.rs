@@ -1,0 +1,3 @@
+//! Safe code that goes looking for undefined behaviour, a wrong result or a hang.
+
+mod replays;
