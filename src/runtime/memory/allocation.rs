@@ -103,8 +103,9 @@ impl Allocation {
         let info = context.devices()[device].0;
         Limit::Alignment
             .check(align, if storage == Storage::Object { info.base_align } else { MOST_ALIGN })?;
-        // Drivers state an alignment for objects, and keep no more than this for pointers.
-        let slack = if storage == Storage::Object || align <= 64 { 0 } else { align };
+        // Drivers state an alignment for objects, keep this much for addresses, and promise none for a mapping.
+        let kept = if storage == Storage::Pinned { 1 } else { 64 };
+        let slack = if storage == Storage::Object || align <= kept { 0 } else { align };
         let no_room = || Error::OutOfMemory { bytes: bytes as u128, largest: info.largest_allocation };
         let needed = bytes.checked_add(slack).filter(|&needed| needed as u64 <= info.largest_allocation);
         let (memory, capacity) = context

@@ -72,19 +72,26 @@ impl<'a> Region<'a> {
         Ok(self.part(start * size_of::<T>(), (end - start) * size_of::<T>()))
     }
 
+    /// A driver may use a lent slice where it lies or work on a copy, so its offset counts too.
+    pub(crate) fn is_aligned_to(&self, align: usize) -> bool {
+        let in_object = match self.place() {
+            Place::Object(_, offset) => {
+                offset.is_multiple_of(align) && align <= self.allocation.context.device().0.base_align
+            }
+            _ => true,
+        };
+        in_object && self.address.is_multiple_of(align as u64)
+    }
+
     /// Whether it is a whole number of `U`s, at an address that is aligned for them.
     pub(crate) fn check_cast<U>(&self) -> Result<()> {
         let (name, size, align) = (std::any::type_name::<U>(), size_of::<U>(), align_of::<U>());
-        let past = match self.place() {
-            Place::Object(..) if align > self.allocation.context.device().0.base_align => 1,
-            _ => self.address % align as u64,
-        };
         if !self.bytes.is_multiple_of(size) {
             Err(Error::Invalid(format!(
                 "{} bytes are no whole number of `{name}`, which takes {size}",
                 self.bytes
             )))
-        } else if past != 0 {
+        } else if !self.is_aligned_to(align) {
             Err(Error::Invalid(format!(
                 "the memory does not start at a multiple of {align}, as `{name}` must"
             )))

@@ -51,8 +51,7 @@ impl Queue {
         block.push(value);
         let bytes = block.as_bytes();
         let repeats_every = |&period: &usize| {
-            to.address.is_multiple_of(period as u64)
-                && bytes.chunks(period).all(|chunk| Some(chunk) == bytes.get(..period))
+            to.is_aligned_to(period) && bytes.chunks(period).all(|chunk| Some(chunk) == bytes.get(..period))
         };
         if let Some(period) = [1, 2, 4].into_iter().find(repeats_every).or((to.bytes == 0).then_some(1)) {
             return self.fill_pattern(to, &bytes[..period]);

@@ -1,3 +1,4 @@
 //! Safe code that goes looking for undefined behaviour, a wrong result or a hang.
 
+mod alignment;
 mod replays;
