@@ -77,7 +77,9 @@ unsafe impl Images for OpenCl {
             // SAFETY: the region is the whole image, and the caller vouches for the host's side.
             unsafe {
                 cl!(clEnqueueWriteImage(queue, image, 1, from, size, 0, 0, host, 0, null(), null_mut()))
-            }
+            }?;
+            // SAFETY: the queue is alive. OpenCL 1.2 blocks only until it has taken the host's pixels.
+            unsafe { cl!(clFinish(queue)) }
         } else {
             // SAFETY: as above.
             unsafe { cl!(clEnqueueReadImage(queue, image, 1, from, size, 0, 0, host, 0, null(), null_mut())) }

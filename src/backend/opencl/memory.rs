@@ -112,10 +112,15 @@ unsafe impl Memories for OpenCl {
                 // SAFETY: the queue is alive.
                 if blocking { unsafe { cl!(clFinish(queue)) } } else { Ok(()) }
             }
-            // SAFETY: the caller vouches for both ranges, and for the source being on the host.
-            (Place::Object(to, at), from, _) => unsafe {
-                cl!(clEnqueueWriteBuffer(queue, to.0, block, at, bytes, pointer(from), 0, null(), null_mut()))
-            },
+            (Place::Object(to, at), from, _) => {
+                let from = pointer(from);
+                // SAFETY: the caller vouches for both ranges, and for the source being on the host.
+                unsafe {
+                    cl!(clEnqueueWriteBuffer(queue, to.0, block, at, bytes, from, 0, null(), null_mut()))
+                }?;
+                // SAFETY: the queue is alive. OpenCL 1.2 blocks only until it has taken the host's bytes.
+                if blocking { unsafe { cl!(clFinish(queue)) } } else { Ok(()) }
+            }
             // SAFETY: the caller vouches for both ranges, and for the target being on the host.
             (to, Place::Object(from, at), _) => unsafe {
                 cl!(clEnqueueReadBuffer(queue, from.0, block, at, bytes, pointer(to), 0, null(), null_mut()))
