@@ -63,17 +63,18 @@ impl Queue {
     /// - put all such work on that queue before `enqueue` returns; and
     /// - release or destroy none of the handles.
     ///
+    /// Until `enqueue` returns, a replay that conflicts with the views is refused.
+    ///
     /// # Errors
     ///
     /// If the queue is out of order, or a view is of another context.
     pub fn lend<V: DeviceCopy, R>(&self, views: V, enqueue: impl FnOnce(&V, *mut c_void) -> R) -> Result<R> {
         /// Stamps the views when the other code's commands are all queued, even after a panic.
-        struct Return<'a>(&'a dyn Fn() -> Result<()>);
+        struct Return<'a>(&'a dyn Fn());
 
         impl Drop for Return<'_> {
             fn drop(&mut self) {
-                // This fails only in a context that is lost, which every later call reports.
-                let _ = (self.0)();
+                (self.0)();
             }
         }
 
@@ -83,8 +84,17 @@ impl Queue {
         let mut tracker = Tracker::new(self.context(), Vec::new());
         tracker.pack(slice::from_ref(&views), &mut ArgBlock::new());
         let stamp = || self.submit(&tracker.uses, |_| Ok(())).map(drop);
+        let set_lent = |lent| {
+            let uses = tracker.uses.iter().flat_map(|used| used.with_reached());
+            uses.for_each(|used| used.region.allocation.set_mapped(used.writes, lent));
+        };
+        set_lent(true);
+        let _return = Return(&|| {
+            // This fails only as the first did, or in a context that is lost, which every later call reports.
+            let _ = stamp();
+            set_lent(false);
+        });
         stamp()?;
-        let _return = Return(&stamp);
         Ok(enqueue(&views, lane.raw.0))
     }
 }

@@ -249,7 +249,7 @@ impl Allocation {
         self.stamps.set_unusual(captured);
     }
 
-    /// Counts a map that opens or closes. After it opens, no replay that conflicts is queued.
+    /// Counts a map or a loan that opens or closes. After it opens, no replay that conflicts is queued.
     pub fn set_mapped(&self, writes: bool, open: bool) {
         let _between_replays = self.is_captured().then(|| lock(&self.context.0.captured));
         count(&self.maps[usize::from(writes)], open);

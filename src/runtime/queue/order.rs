@@ -182,7 +182,7 @@ fn admit<'q>(
     if allocation.is_captured() {
         exclusive.get_or_insert_with(|| lock(&queue.context().0.captured));
         if command.unborrowed && allocation.is_mapped_against(used.writes) {
-            return Err(Error::Invalid(format!("{} is mapped by the host", name())));
+            return Err(Error::Invalid(format!("{} is mapped by the host, or lent to other code", name())));
         }
     }
     Ok(())

@@ -1,4 +1,5 @@
 //! Safe code that goes looking for undefined behaviour, a wrong result or a hang.
 
 mod alignment;
+mod lending;
 mod replays;
