@@ -43,8 +43,8 @@ impl Signal {
     fn fire(&self) {
         let before = std::mem::replace(&mut *lock(&self.0), State::Fired);
         if let State::Waiting(Some(waker)) = before {
-            // One task's panic must not silence all the others.
-            let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
+            // One task's panic must not silence all the others, and dropping its payload could start another.
+            std::mem::forget(catch_unwind(AssertUnwindSafe(|| waker.wake())));
         }
     }
 }

@@ -3,3 +3,4 @@
 mod alignment;
 mod lending;
 mod replays;
+mod wakers;
