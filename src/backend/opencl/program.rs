@@ -180,7 +180,12 @@ fn options(source: &Source<'_>) -> Result<CString> {
         options.push("-cl-std=CL1.2".into());
     }
     for path in source.includes {
-        let path = path.to_string_lossy();
+        let path = if path.as_os_str().is_empty() { ".".into() } else { path.to_string_lossy() };
+        if path.contains(|letter: char| letter == '"' || letter.is_control()) {
+            return Err(Error::Invalid(format!(
+                "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control character"
+            )));
+        }
         options.push(if path.contains(' ') { format!("-I \"{path}\"") } else { format!("-I {path}") });
     }
     CString::new(options.join(" ")).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
