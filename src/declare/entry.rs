@@ -29,6 +29,8 @@ pub(crate) struct Entry<'a> {
     /// On a device without addresses, the offsets of the functor's pointers. Each holds an offset
     /// into a buffer that travels as a parameter of its own.
     pub rebuilt: &'a [usize],
+    /// Whether the names of generic types and parameters become macros.
+    pub aliases: bool,
 }
 
 impl Entry<'_> {
@@ -172,6 +174,6 @@ impl fmt::Display for Entry<'_> {
         self.write_range(f)?;
         self.write_header(f)?;
         self.write_binding(f)?;
-        self.write_generics(f, &declarations)
+        if self.aliases { self.write_generics(f, &declarations) } else { Ok(()) }
     }
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::recorder::{self, Recorder};
 use super::{Group, Sym, Trace, symbol};
 use crate::backend::Class;
-use crate::declare::{Declarations, Dialect, names};
+use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::{Context, Kernel, Options};
 
@@ -78,14 +78,9 @@ impl<F: Trace> Traced<F> {
     /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of its limits.
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
-        // Hand-written kernels get macros for generic names. Here one could only take the place of another name.
-        let types = Declarations::new(Dialect::OpenCl, &[F::LAYOUT]).types;
-        let generic = types.iter().filter_map(|layout| layout.name()).filter(|name| !name.params.is_empty());
-        let params = F::LAYOUT.name().into_iter().flat_map(|name| name.params).map(|param| param.name);
-        let macros = generic.map(|name| name.base).chain(params).map(names::identifier);
-        let mut source: String = macros.map(|name| format!("#undef {name}\n")).collect();
-        source.extend([include_str!("helpers.h"), &self.source]);
+        let source = [include_str!("helpers.h"), &self.source].concat();
         let mut options = self.options.clone();
+        options.generated = true;
         // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating subtraction.
         if context.device().0.class == Class::Simulator {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");

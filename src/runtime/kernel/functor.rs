@@ -62,6 +62,7 @@ pub(super) fn load(
         dimensions: shape.dimensions,
         group: shape.fixed,
         rebuilt: &rebuilt,
+        aliases: !options.generated,
     };
     let build = |entry: &Entry<'_>| {
         let unit = unit(entry, context.has_addresses(), source, options)?;

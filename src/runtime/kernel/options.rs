@@ -18,6 +18,8 @@ pub struct Options {
     pub(super) includes: Vec<PathBuf>,
     pub(super) assumed_const: Vec<String>,
     pub(super) without_fingerprint: bool,
+    /// Whether the source is this crate's, in which a user's name must not become a macro.
+    pub(crate) generated: bool,
     flags: Vec<(Dialect, String)>,
 }
 

@@ -3,5 +3,7 @@
 mod alignment;
 mod includes;
 mod lending;
+#[cfg(feature = "trace")]
+mod names;
 mod replays;
 mod wakers;
