@@ -79,16 +79,24 @@ pub(super) struct Recorder {
 thread_local!(static CURRENT: RefCell<Option<Recorder>> = const { RefCell::new(None) });
 
 /// Runs `body` with a new recorder, and returns that. Kernels may be traced inside each other.
+///
+/// A mistake fails the outer trace too, whose symbols may be the ones that were not checked.
 pub(super) fn record(body: impl FnOnce()) -> Recorder {
     struct Restore(Option<Recorder>);
     impl Drop for Restore {
         fn drop(&mut self) {
+            if let Some(outer) = self.0.as_mut().filter(|_| with(|inner| inner.error.is_some())) {
+                outer.fail("a kernel that was traced inside this one was refused");
+            }
             CURRENT.set(self.0.take());
         }
     }
     let _outer = Restore(CURRENT.replace(Some(Recorder::new())));
     body();
-    CURRENT.take().expect("inner traces put the recorder back")
+    with(|recorder| {
+        let stand_in = Recorder { error: recorder.error.clone(), ..Recorder::new() };
+        std::mem::replace(recorder, stand_in)
+    })
 }
 
 /// `act` runs none of the user's code. Outside a trace, what it makes is of no kernel, so any kernel refuses it.

@@ -5,5 +5,7 @@ mod includes;
 mod lending;
 #[cfg(feature = "trace")]
 mod names;
+#[cfg(feature = "trace")]
+mod nesting;
 mod replays;
 mod wakers;

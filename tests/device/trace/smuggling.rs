@@ -79,12 +79,11 @@ fn nothing_passes_between_kernels(_: &Context) -> Outcome {
     trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = constant))?;
 
     // A group of 4 would share out the memory of groups of 8 wrongly.
-    let outer = trace(|(_, y, n), outer| {
+    let outer = trace(|_, outer| {
         refused(Traced::<Functor>::in_groups([8], |(_, y, n), _| outer.stripes(y, 1).set(0, n)), OUTSIDE);
         refused(Traced::<Functor>::in_groups([8], |(_, _, n), _| drop(outer.share([n]))), OUTSIDE);
-        y.iter_mut().for_each(|mut y| *y = n);
-    })?;
-    assert!(outer.to_string().contains("f->_1.ptr[item] = f->_2;"), "{outer}");
+    });
+    refused(outer, &["traced inside"]);
     Ok(())
 }
 
