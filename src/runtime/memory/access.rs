@@ -24,8 +24,10 @@ pub enum ReadWrite {}
 pub struct SharedWrite(PhantomData<*const ()>);
 
 /// Reading a [`Table`](crate::Table), and writing through the views in it.
+///
+/// Those may be shared ones, so such a view stays on one thread. The table itself need not.
 #[derive(Debug)]
-pub enum WriteThrough {}
+pub struct WriteThrough(PhantomData<*const ()>);
 
 /// What the host or a kernel may do with a buffer.
 pub trait Access: sealed::Sealed {}
