@@ -82,7 +82,7 @@ fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> Toke
     }
 }
 
-/// The variants that send no field share one arm.
+/// The variants that send no field share one arm. No arm binds the tag: a constant of that name would match instead.
 fn write_enum(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
     let (sending, mut bare): (Vec<_>, Vec<_>) = model
@@ -95,13 +95,14 @@ fn write_enum(model: &Model<'_>) -> TokenStream {
     let arms = arms.map(|(number, variant)| {
         let write = write_fields(model, number, variant);
         quote! {
-            __tag if __tag == const { #krate::__private::tag_of(<Self as #krate::DeviceCopy>::LAYOUT, #number) } => { #write }
+            _ if __tag == const { #krate::__private::tag_of(<Self as #krate::DeviceCopy>::LAYOUT, #number) } => { #write }
         }
     });
     let reads = mark_as_read(model);
     quote! {
         #reads
-        match unsafe { #krate::__private::write_tag(__this, __out) } {
+        let __tag = unsafe { #krate::__private::write_tag(__this, __out) };
+        match () {
             #(#arms)*
             _ => { #last }
         }
