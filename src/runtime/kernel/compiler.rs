@@ -11,6 +11,9 @@ use crate::runtime::Context;
 /// A device compiler. It holds C against Rust, and builds binaries, without loading anything.
 ///
 /// CUDA's needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
+///
+/// Sources and flags are trusted as a build script is. The compiler runs in this process, and to
+/// explain a mismatch on OpenCL a small kernel is built with the source, under its macros, and run.
 #[derive(Clone, Debug)]
 pub struct Compiler(Target);
 

@@ -101,7 +101,8 @@ fn run_probe(program: Program, count: usize) -> Result<Vec<u64>> {
         shape,
     )?);
     let (queue, mut numbers) = (context.queue()?, context.buffer::<u64>(count)?);
-    // SAFETY: the probe is ours, and its one work-item writes `count` constants.
+    // SAFETY: the probe is ours, and its one work-item writes `count` constants. It is built with
+    // the user's source, which is trusted not to subvert it, as `Compiler` says.
     unsafe { probe.launch(&queue, 1, numbers.view_mut()) }?;
     numbers.to_vec()
 }
