@@ -6,12 +6,13 @@ use devcopy_bench::{Report, Result, Row, Timing};
 use plotters::prelude::*;
 
 /// Colours that stay apart for readers who confuse red and green.
-const COLOURS: [RGBColor; 5] = [
+const COLOURS: [RGBColor; 6] = [
     RGBColor(90, 90, 90),
     RGBColor(0, 114, 178),
     RGBColor(0, 158, 115),
     RGBColor(230, 159, 0),
     RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
 ];
 
 pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
