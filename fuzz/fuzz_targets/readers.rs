@@ -4,7 +4,9 @@
 
 use std::sync::LazyLock;
 
-use devcopy::fuzzing::{guessed_prototype, is_cut_short, parameter_names, reported_base, template_arguments};
+use devcopy::fuzzing::{
+    guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base, template_arguments,
+};
 use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
 
 type Signature<'a> = (DevicePtrMut<'a, (u8, f32)>, DevicePtr<'a, f32>, i32);
@@ -43,6 +45,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     guess(&format!("kernel void k({text}) {{}}"));
     assert!(!reported_base(&text).split(' ').any(|word| word == "const"));
     assert!(template_arguments(&text).len() <= text.matches("Ly").count());
+    match logged_answers(&format!("error: 'struct devcopy_answer' {text}")) {
+        Ok(numbers) => assert!(numbers.len() <= text.matches(")[").count()),
+        Err(others) => assert!(others.contains("error:") && text.contains('\n')),
+    }
     assert!(text.contains("// kernel k = ") || header().verify(&text).is_err());
     if let Some((at, rest)) = bytes.split_first_chunk() {
         edit(u16::from_le_bytes(*at).into(), &String::from_utf8_lossy(rest));

@@ -25,6 +25,10 @@ pub fn is_cut_short(binary: &[u8]) -> bool {
     output::is_cut_short(binary)
 }
 
+pub fn logged_answers(log: &str) -> Result<Vec<u64>, String> {
+    output::logged_answers(log)
+}
+
 pub fn template_arguments(symbol: &str) -> Vec<u64> {
     output::template_arguments(symbol)
 }

@@ -26,3 +26,14 @@ fn least_length(binary: &[u8]) -> Option<u64> {
 pub(crate) fn template_arguments(symbol: &str) -> Vec<u64> {
     symbol.split("Ly").skip(1).filter_map(|rest| rest.split('E').next()?.parse().ok()).collect()
 }
+
+/// The numbers in the clashes that an OpenCL probe provokes. If `log` has other errors, they are the result.
+pub(crate) fn logged_answers(log: &str) -> Result<Vec<u64>, String> {
+    let is_answer = |line: &&str| line.contains("error:") && line.contains("'struct devcopy_answer'");
+    let rest: Vec<_> = log.lines().filter(|line| !is_answer(line)).collect();
+    if rest.iter().any(|line| line.contains("error:")) {
+        return Err(rest.join("\n"));
+    }
+    let lengths = log.lines().filter(is_answer).flat_map(|line| line.split(")[").skip(1));
+    Ok(lengths.filter_map(|rest| rest.split(']').next()?.parse::<u64>().ok()?.checked_sub(1)).collect())
+}

@@ -6,7 +6,7 @@ use std::fs;
 use devcopy::{Context, Device, Error};
 
 use crate::calls::CALLS;
-use crate::harness::Outcome;
+use crate::harness::{Outcome, refused};
 use crate::layer::{Fault, layer};
 use crate::programs::{self, Program};
 use crate::{heap, within_a_minute};
@@ -21,6 +21,7 @@ macro_rules! sweeps {
 }
 
 sweeps!(transfers, events, shared_memory, launches, replays, existing_kernels, images, mistakes);
+tests![alone: explaining_a_mismatch_runs_nothing];
 tests![the_layer_knows_every_call_of_the_back_ends];
 
 fn sweep(device: Device, program: Program) -> Outcome {
@@ -72,6 +73,14 @@ fn run(device: Device, program: Program, fault: Fault, after: usize) -> Option<&
     };
     assert_eq!((references, double_frees), (before, vec![]), "when {failed:?} fails {fault:?} after {after}");
     failed
+}
+
+/// A kernel that is built with a user's source is at the mercy of its macros, and the check is safe.
+fn explaining_a_mismatch_runs_nothing(context: &Context) -> Outcome {
+    let waits = layer().waits;
+    refused(context.check_struct::<(f32,)>("typedef struct { int _0; } S;", "S"), &["f32", "int"]);
+    assert_eq!(layer().waits, waits);
+    Ok(())
 }
 
 fn the_layer_knows_every_call_of_the_back_ends(_: &Context) -> Outcome {

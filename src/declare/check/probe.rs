@@ -17,9 +17,9 @@ pub(crate) trait Compile {
     /// Builds the source with `after` behind it.
     fn build(&self, after: &str) -> Result<Result<(), String>, Self::Error>;
 
-    /// The same, and fetches the `count` numbers of the kernel `devcopy_probe`. On OpenCL it writes
-    /// them to its one parameter. On CUDA they are the arguments of `devcopy_checks::devcopy_answers`,
-    /// for which it is instantiated.
+    /// The same, and fetches `count` numbers. Nothing is run, as the source could subvert it. OpenCL
+    /// spells them out in an error. On CUDA they are the arguments of `devcopy_checks::devcopy_answers`,
+    /// for which the kernel `devcopy_probe` is instantiated.
     fn evaluate(&self, after: &str, count: usize) -> Result<Result<Vec<u64>, String>, Self::Error>;
 }
 
@@ -55,6 +55,9 @@ impl Found {
 
 /// Types are shown this many levels deeper than Rust expects.
 const FURTHER: usize = 2;
+
+/// Clang counts the parameters of a function in 15 or 16 bits.
+const MOST_PARAMETERS: usize = 1 << 14;
 
 struct Probe<'a> {
     checks: &'a Checks,
@@ -201,14 +204,18 @@ impl Probe<'_> {
         let (dialect, known) = (self.checks.dialect, &self.known);
         let probe = match dialect {
             Dialect::OpenCl => {
-                let stores: String = asked
-                    .iter()
-                    .enumerate()
-                    .map(|(at, value)| format!("devcopy_out[{at}] = {value};\n"))
-                    .collect();
-                quiet(&format!(
-                    "__kernel void devcopy_probe(__global ulong *devcopy_out) {{\n{known}{typedefs}{stores}}}\n"
-                ))
+                // A clash of typedefs makes the compiler print a function type, with each array's length.
+                let clash = |(index, values): (usize, &[String])| {
+                    let arrays: Vec<_> =
+                        values.iter().map(|value| format!("char (*)[1 + (ulong)({value})]")).collect();
+                    let name = format!("devcopy_answers{index}");
+                    format!(
+                        "typedef void {name}(\n{});\ntypedef struct devcopy_answer {name};\n",
+                        arrays.join(",\n")
+                    )
+                };
+                let clashes: String = asked.chunks(MOST_PARAMETERS).enumerate().map(clash).collect();
+                quiet(&format!("void devcopy_probe(void) {{\n{known}{typedefs}{clashes}}}\n"))
             }
             Dialect::Cuda => {
                 let values: Vec<_> =

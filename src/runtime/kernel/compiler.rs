@@ -12,8 +12,7 @@ use crate::runtime::Context;
 ///
 /// CUDA's needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
 ///
-/// Sources and flags are trusted as a build script is. The compiler runs in this process, and to
-/// explain a mismatch on OpenCL a small kernel is built with the source, under its macros, and run.
+/// The compiler runs in this process, and reads the files that a source includes. Nothing that it builds is run.
 #[derive(Clone, Debug)]
 pub struct Compiler(Target);
 

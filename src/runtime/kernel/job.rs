@@ -1,16 +1,13 @@
 //! One source before one compiler, which may be asked about it several times.
 
-use super::function::{Function, Parameter};
+use super::Options;
 use super::program::{Program, Unit};
-use super::range::Shape;
-use super::{Options, UnsafeKernel};
 use crate::backend::{Module, compile_cuda};
 use crate::declare::Dialect;
 use crate::declare::check::Compile;
-use crate::declare::output::template_arguments;
+use crate::declare::output::{logged_answers, template_arguments};
 use crate::error::{Error, Result};
-use crate::layout::DeviceCopy;
-use crate::runtime::{Context, GlobalMut};
+use crate::runtime::Context;
 
 #[derive(Clone, Debug)]
 pub(super) enum Target {
@@ -76,9 +73,13 @@ impl Compile for Job<'_> {
 
     fn evaluate(&self, after: &str, count: usize) -> Result<Result<Vec<u64>, String>> {
         let numbers = match self.attempt(after, &["devcopy_probe<devcopy_checks::devcopy_answers>"])? {
-            Ok(Built::Program(program)) => run_probe(program, count)?,
             Ok(Built::Module(module)) => template_arguments(&module.symbols.concat()),
-            Err(log) => return Ok(Err(log)),
+            Ok(Built::Program(_)) => Vec::new(),
+            Err(log) if self.target.dialect() == Dialect::Cuda => return Ok(Err(log)),
+            Err(log) => match logged_answers(&log) {
+                Ok(numbers) => numbers,
+                Err(others) => return Ok(Err(others)),
+            },
         };
         let found = numbers.len();
         Ok(if found == count {
@@ -87,22 +88,4 @@ impl Compile for Job<'_> {
             Err(format!("it gave {found} answers to {count} questions"))
         })
     }
-}
-
-fn run_probe(program: Program, count: usize) -> Result<Vec<u64>> {
-    let context = program.context.clone();
-    let shape = Shape::new(&context, &Options::new().group(1))?;
-    let (layout, parameters) = (GlobalMut::<u64>::LAYOUT, vec![Parameter::Pointer(0)]);
-    let probe = UnsafeKernel::<GlobalMut<u64>>::new(Function::new(
-        program,
-        ("devcopy_probe", ""),
-        layout,
-        parameters,
-        shape,
-    )?);
-    let (queue, mut numbers) = (context.queue()?, context.buffer::<u64>(count)?);
-    // SAFETY: the probe is ours, and its one work-item writes `count` constants. It is built with
-    // the user's source, which is trusted not to subvert it, as `Compiler` says.
-    unsafe { probe.launch(&queue, 1, numbers.view_mut()) }?;
-    numbers.to_vec()
 }
