@@ -1,7 +1,7 @@
 //! One piece of device memory, and all that the runtime knows about its use.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use bytemuck::Pod;
@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use super::Region;
 use super::heap::with_address;
 use crate::backend::{Memory, MemoryKind, RawObject, Storage, lock};
+use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::queue::Stamps;
 use crate::runtime::{Context, Queue};
@@ -23,8 +24,10 @@ pub(crate) struct Allocation {
     pub context: Context,
     /// The position of the device that it was made for.
     pub device: usize,
-    /// How many recordings hold it.
+    /// How many recordings hold it, plus one if it is split.
     captures: AtomicUsize,
+    /// Whether parts of it have been given out for writing, on a driver that needs those to take turns.
+    split: AtomicBool,
     /// For a table, all that its views reach, and whether they write it.
     pub reaches: Box<[(Arc<Allocation>, bool)]>,
     /// Whether only that device may use it.
@@ -175,6 +178,7 @@ impl Allocation {
             context: context.clone(),
             device,
             captures: AtomicUsize::new(0),
+            split: AtomicBool::new(false),
             reaches,
             exclusive,
             memory,
@@ -247,6 +251,18 @@ impl Allocation {
     pub fn set_captured(&self, captured: bool) {
         count(&self.captures, captured);
         self.stamps.set_unusual(captured);
+    }
+
+    /// Notes that threads may now write its parts at once, with no borrow between them.
+    ///
+    /// OpenCL does not let two queues write one allocation at a time, so from now on its uses take the
+    /// context's lock, as those of captured memory do.
+    pub fn set_split(&self) {
+        let must_take_turns = self.context.device().dialect() == Dialect::OpenCl;
+        if must_take_turns && !self.split.load(Ordering::Relaxed) && !self.split.swap(true, Ordering::Relaxed)
+        {
+            self.set_captured(true);
+        }
     }
 
     /// Counts a map or a loan that opens or closes. After it opens, no replay that conflicts is queued.

@@ -106,6 +106,11 @@ pub(super) const fn assert_element<T: DeviceCopy>() {
     );
 }
 
+/// Stops the build if the host, by writing a `T` where a device sees it, would show it an ignored field.
+pub(crate) const fn assert_all_sent<T: DeviceCopy>() {
+    assert!(T::LAYOUT.plain, "the device would see this type's ignored fields: send it with `write`");
+}
+
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     /// The caller sees to it that `allocation` is aligned for `T`, and holds valid values before any use.
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {

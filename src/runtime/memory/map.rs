@@ -11,7 +11,7 @@ use std::{fmt, slice};
 use bytemuck::{AnyBitPattern, Pod};
 
 use super::access::{Readable, Writable};
-use super::{Buffer, Region};
+use super::{Buffer, Region, assert_all_sent};
 use crate::backend::{MemoryKind, Storage, host_pointer};
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
@@ -32,7 +32,7 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
 
     /// Lends `range` for reading and writing, once the commands that use the buffer have finished.
     ///
-    /// `T` must have no padding: a store by the host would leave undefined bytes in it.
+    /// `T` must have no padding or ignored fields: a store by the host would leave bytes there that are not zeros.
     ///
     /// # Errors
     ///
@@ -129,7 +129,11 @@ impl<T> Deref for Map<'_, T> {
 pub struct MapMut<'a, T: Pod>(Mapping<'a, T>);
 
 impl<'a, T: Pod> MapMut<'a, T> {
-    fn open(region: Region<'a>) -> Result<Self> {
+    fn open(region: Region<'a>) -> Result<Self>
+    where
+        T: DeviceCopy,
+    {
+        const { assert_all_sent::<T>() };
         Mapping::open(region, true).map(Self)
     }
 

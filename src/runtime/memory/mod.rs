@@ -18,6 +18,7 @@ mod view;
 
 pub(crate) use allocation::{Allocation, MOST_ALIGN, Request};
 pub use buffer::Buffer;
+pub(crate) use buffer::assert_all_sent;
 pub(crate) use heap::Heap;
 pub(crate) use host::{unpack_all, with_capacity};
 pub use local::Local;

@@ -100,7 +100,13 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     /// # Errors
     ///
     /// If `middle` is past the end.
-    pub fn split_at(self, middle: usize) -> Result<(View<'a, T, M>, View<'a, T, M>)> {
+    pub fn split_at(self, middle: usize) -> Result<(View<'a, T, M>, View<'a, T, M>)>
+    where
+        M: Mode,
+    {
+        if M::WRITES {
+            self.allocation.set_split();
+        }
         let region = self.region();
         Ok((View::over(region.range::<T>(..middle)?), View::over(region.range::<T>(middle..)?)))
     }

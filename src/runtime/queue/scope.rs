@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::ExternalBuffer;
 use crate::runtime::memory::access::{Access, Readable, Writable};
-use crate::runtime::memory::{Allocation, Buffer};
+use crate::runtime::memory::{Allocation, Buffer, assert_all_sent};
 
 /// Lets the device use host memory that is borrowed for `'scope`. See [`Queue::scope`].
 pub struct Scope<'scope, 'env: 'scope> {
@@ -85,6 +85,7 @@ impl<'scope> Scope<'scope, '_> {
     ///
     /// If memory runs out.
     pub fn lend<T: DeviceCopy + Pod>(&self, slice: &'scope mut [T]) -> Result<ExternalBuffer<'scope, T>> {
+        const { assert_all_sent::<T>() };
         let host = ptr::from_mut(slice);
         // SAFETY: the slice stays borrowed until the loan has ended, and the buffer cannot be used after that.
         let allocation = unsafe { Allocation::lending(self.queue.context(), host) }?;

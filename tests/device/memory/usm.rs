@@ -75,8 +75,7 @@ fn a_struct_in_shared_memory_is_used_where_it_lies(context: &Context) -> Outcome
     #[repr(C)]
     struct Counter {
         count: u32,
-        #[device_ignore]
-        host_note: u32,
+        other: u32,
     }
 
     require(
@@ -85,14 +84,14 @@ fn a_struct_in_shared_memory_is_used_where_it_lies(context: &Context) -> Outcome
     )?;
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr->count += 1; }";
     let mut counter = context.usm(usm::Shared).zeroed::<Counter>(1)?;
-    counter.map_mut()?[0] = Counter { count: 41, host_note: 7 };
+    counter.map_mut()?[0] = Counter { count: 41, other: 7 };
     load::<GlobalOneMut<Counter>>(context, source, &Options::new())?.launch(
         &context.queue()?,
         1,
         counter.view_mut().one(0)?,
     )?;
     let seen = counter.map()?;
-    assert_eq!((seen[0].count, seen[0].host_note, seen.as_ptr().addr() as u64), (42, 7, counter.address()));
+    assert_eq!((seen[0].count, seen[0].other, seen.as_ptr().addr() as u64), (42, 7, counter.address()));
     Ok(())
 }
 

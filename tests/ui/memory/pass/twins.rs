@@ -160,4 +160,19 @@ fn image_without_access(image: &mut image::Image<f32, 2, ReadOnly, WriteOnly>) -
     image.to_vec().map(drop)
 }
 
-fn main() {}
+#[derive(Clone, Copy, DeviceCopy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Account {
+    balance: u32,
+    #[device_ignore]
+    pin: u32,
+}
+
+fn ignored_field_written_in_place(buffer: &mut Buffer<Account>) -> Result<()> {
+    buffer.write(0, &[Account { balance: 0, pin: 1234 }])
+}
+
+fn main() {
+    // Constants are evaluated only in code that is built.
+    std::hint::black_box([ignored_field_written_in_place as *const (), buffer_of_views as *const ()]);
+}
