@@ -1,5 +1,6 @@
 //! Reads the little that is needed of what compilers write.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use bytemuck::pod_read_unaligned;
