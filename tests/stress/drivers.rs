@@ -38,7 +38,7 @@ pub fn work(job: &str) {
     });
     println!("{outcome:?}");
     let layer = layer();
-    assert_eq!((layer.references(), &layer.double_frees), (vec![], &vec![]));
+    assert_eq!((layer.references(), &layer.misuses), (vec![], &vec![]));
 }
 
 fn said(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {

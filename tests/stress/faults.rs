@@ -6,7 +6,7 @@ use std::fs;
 use devcopy::{Context, Device, Error};
 
 use crate::calls::CALLS;
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, refused, require};
 use crate::layer::{Fault, layer};
 use crate::programs::{self, Program};
 use crate::{heap, within_a_minute};
@@ -20,9 +20,19 @@ macro_rules! sweeps {
     };
 }
 
-sweeps!(transfers, events, shared_memory, launches, replays, existing_kernels, images, mistakes);
-tests![alone: explaining_a_mismatch_runs_nothing];
+sweeps!(transfers, events, launches, replays, existing_kernels, mistakes);
+tests![alone: shared_memory, images, explaining_a_mismatch_runs_nothing];
 tests![the_layer_knows_every_call_of_the_back_ends];
+
+fn shared_memory(context: &Context) -> Outcome {
+    require(context.device().has_shared_pointers(), "shared pointers")?;
+    sweep(context.device(), programs::shared_memory)
+}
+
+fn images(context: &Context) -> Outcome {
+    require(context.device().has_images(), "images")?;
+    sweep(context.device(), programs::images)
+}
 
 fn sweep(device: Device, program: Program) -> Outcome {
     program(&Context::on(&[device])?)?;
@@ -67,11 +77,11 @@ fn run(device: Device, program: Program, fault: Fault, after: usize) -> Option<&
             failed
         }
     };
-    let (references, double_frees) = {
+    let (references, misuses) = {
         let layer = layer();
-        (layer.references(), layer.double_frees.clone())
+        (layer.references(), layer.misuses.clone())
     };
-    assert_eq!((references, double_frees), (before, vec![]), "when {failed:?} fails {fault:?} after {after}");
+    assert_eq!((references, misuses), (before, vec![]), "when {failed:?} fails {fault:?} after {after}");
     failed
 }
 

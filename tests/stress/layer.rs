@@ -1,9 +1,11 @@
 //! Lies under the real back end. It fails the calls that it is told to, and counts what is alive.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::{Mutex, MutexGuard};
+
+use opencl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS;
 
 use crate::calls::{Call, Handle, Role};
 use crate::{heap, linker};
@@ -33,8 +35,10 @@ pub struct Layer {
     /// How many calls have made an event, and how many have waited.
     pub events: usize,
     pub waits: usize,
-    /// Calls that released what was not alive.
-    pub double_frees: Vec<&'static str>,
+    /// The kernels that have been given a list of SVM pointers.
+    listed: BTreeSet<usize>,
+    /// Calls that released what was not alive, or replaced such a list, which can crash NVIDIA's driver.
+    pub misuses: Vec<&'static str>,
 }
 
 pub fn layer() -> MutexGuard<'static, Layer> {
@@ -46,7 +50,8 @@ pub fn layer() -> MutexGuard<'static, Layer> {
         most_bytes: 0,
         events: 0,
         waits: 0,
-        double_frees: Vec::new(),
+        listed: BTreeSet::new(),
+        misuses: Vec::new(),
     });
     LAYER.lock().expect("nothing panics with it")
 }
@@ -92,9 +97,9 @@ impl Layer {
 
     fn remove(&mut self, handle: usize, releaser: &'static str) {
         match self.alive.get_mut(&handle) {
-            None => self.double_frees.push(releaser),
+            None => self.misuses.push(releaser),
             Some(&mut (1, bytes, _)) => {
-                heap::uncounted(|| self.alive.remove(&handle));
+                heap::uncounted(|| (self.alive.remove(&handle), self.listed.remove(&handle)));
                 self.bytes -= bytes;
             }
             Some((count, ..)) => *count -= 1,
@@ -115,6 +120,12 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
     match call.role {
         Role::Releases(at) => layer().remove(handle(at, 0), call.name),
         Role::Waits => layer().waits += 1,
+        _ if call.name == "clSetKernelExecInfo" && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            let mut layer = layer();
+            if !heap::uncounted(|| layer.listed.insert(words[0])) {
+                layer.misuses.push(call.name);
+            }
+        }
         _ => {}
     }
     if let Some(fault) = fault {
@@ -130,8 +141,8 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
         Role::Makes(at, size) if succeeded(at, result) => {
             layer().add(handle(at, result), size.map_or(0, |position| words[position]), call.name);
         }
-        // SAFETY: its second argument is a name.
         Role::Resolves => {
+            // SAFETY: its second argument is a name.
             return linker::wrap(unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) }, result);
         }
         _ if call.name == "cuDriverGetVersion" => {

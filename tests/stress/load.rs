@@ -72,6 +72,7 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
         let layer = layer();
         held.push([heap::held() as usize, layer.bytes, layer.references().len(), pages * 4096]);
     }
+    assert_eq!(layer().misuses.first(), None);
     // The first rounds fill the pools. The slack is a byte or less for each later launch, and 48 in the driver.
     let most = |rounds: &[[usize; 4]], what: usize| rounds.iter().map(|round| round[what]).max().unwrap_or(0);
     let measures =

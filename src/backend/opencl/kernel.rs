@@ -30,20 +30,23 @@ use crate::error::Result;
 struct Function {
     program: RawProgram,
     name: CString,
-    /// The one that was used last comes first. On NVIDIA, a parameter that has once been given an SVM pointer
-    /// takes nothing else, so there is an object for each pattern of pointers that is in use.
+    /// The one that was used last comes first.
     objects: Mutex<Vec<Kernel>>,
 }
 
-const MOST_OBJECTS: usize = 8;
+/// Enough for a kernel that is launched on each tensor of a model in turn.
+const MOST_OBJECTS: usize = 256;
 
+/// A kernel object, which serves one pattern of arguments and one list of SVM pointers for all its life.
+///
+/// On NVIDIA, a parameter that has once been given an SVM pointer takes nothing else, and replacing the
+/// list while launches are queued can crash the driver.
 struct Kernel {
     raw: cl_kernel,
-    /// Which arguments are addresses. Empty until the first launch.
+    /// Which arguments are addresses.
     pattern: Vec<bool>,
-    /// The SVM pointers that it has been given. NVIDIA takes a microsecond for each.
     listed: Vec<u64>,
-    /// The context's count of frees at that time. After another, an address may mean other memory.
+    /// The context's count of frees when it was listed. After another, an address may mean other memory.
     frees: u64,
 }
 
@@ -54,7 +57,18 @@ impl Drop for Kernel {
     }
 }
 
+fn pattern(launch: &Launch<'_>) -> impl Iterator<Item = bool> {
+    launch.args.iter().map(|arg| matches!(arg, Arg::Address(1..)))
+}
+
 impl Kernel {
+    #[inline]
+    fn suits(&self, launch: &Launch<'_>, frees: u64) -> bool {
+        self.frees == frees
+            && self.listed == launch.addresses
+            && self.pattern.iter().copied().eq(pattern(launch))
+    }
+
     fn query<T: Pod>(&self, device: &DeviceInfo, what: u32) -> Result<T> {
         let mut value = T::zeroed();
         let (device, out) = (device_id(device), (&raw mut value).cast());
@@ -123,36 +137,22 @@ unsafe impl Kernels for OpenCl {
     }
 
     fn lists_addresses(&self) -> bool {
-        self.placeholder.is_some()
+        self.has_svm
     }
 
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: `create_kernel` leaked this box, and it is alive.
         let function = unsafe { &*launch.kernel.0.cast::<Function>() };
         let mut objects = lock(&function.objects);
-        let pattern = launch.args.iter().map(|arg| matches!(arg, Arg::Address(1..)));
-        if !objects[0].pattern.iter().copied().eq(pattern.clone()) {
-            self.bring_to_front(function, &mut objects, pattern)?;
+        let frees = if launch.addresses.is_empty() { 0 } else { self.frees.load(Ordering::Acquire) };
+        if !objects[0].suits(launch, frees) {
+            // SAFETY: the caller vouches for the addresses.
+            unsafe { self.bring_to_front(function, &mut objects, launch, frees) }?;
         }
         let (kernel, mut parts) = (&mut objects[0], Parts::default());
         for (index, arg) in (0..).zip(launch.args) {
             // SAFETY: we hold the lock, and the caller vouches for the argument.
             unsafe { self.set_arg(kernel.raw, index, arg, &mut parts) }?;
-        }
-        // A list cannot be emptied, and an old one may name memory that has been freed since.
-        if let Some(placeholder) =
-            self.placeholder.filter(|_| kernel.listed.len() + launch.addresses.len() > 0)
-        {
-            let list = if launch.addresses.is_empty() { &[placeholder.address] } else { launch.addresses };
-            let frees = self.frees.load(Ordering::Acquire);
-            if kernel.listed != list || kernel.frees != frees {
-                // After a failure the driver's list is not known, and no later one may be taken for it.
-                kernel.frees = u64::MAX;
-                list.clone_into(&mut kernel.listed);
-                // SAFETY: these are live SVM allocations.
-                unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, list) }?;
-                kernel.frees = frees;
-            }
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
         let (axes, range, group) = (launch.dimensions as u32, range.as_ptr(), launch.group.as_ptr());
@@ -188,22 +188,30 @@ impl OpenCl {
         Ok(kernel)
     }
 
-    /// Makes the first of the function's objects one for `pattern`.
-    fn bring_to_front(
+    /// Makes the first of the function's objects one that suits `launch`.
+    ///
+    /// # Safety
+    ///
+    /// The launch's addresses are those of live SVM allocations.
+    unsafe fn bring_to_front(
         &self,
         function: &Function,
         objects: &mut Vec<Kernel>,
-        pattern: impl Iterator<Item = bool> + Clone,
+        launch: &Launch<'_>,
+        frees: u64,
     ) -> Result<()> {
-        let suits =
-            |kernel: &Kernel| kernel.pattern.is_empty() || kernel.pattern.iter().copied().eq(pattern.clone());
-        let mut kernel = match objects.iter().position(suits) {
-            Some(position) => objects.remove(position),
-            // SAFETY: the function's other objects keep the program alive.
-            None => unsafe { self.kernel_object(function.program, &function.name) }?,
-        };
-        kernel.pattern.clear();
-        kernel.pattern.extend(pattern);
+        if let Some(position) = objects.iter().position(|kernel| kernel.suits(launch, frees)) {
+            objects[..=position].rotate_right(1);
+            return Ok(());
+        }
+        // SAFETY: the function's other objects keep the program alive.
+        let mut kernel = unsafe { self.kernel_object(function.program, &function.name) }?;
+        if !launch.addresses.is_empty() {
+            // SAFETY: the caller vouches for them.
+            unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, launch.addresses) }?;
+        }
+        (kernel.pattern, kernel.listed, kernel.frees) =
+            (pattern(launch).collect(), launch.addresses.into(), frees);
         objects.truncate(MOST_OBJECTS - 1);
         objects.insert(0, kernel);
         Ok(())

@@ -19,8 +19,8 @@ use opencl3::types::{cl_context, cl_device_id};
 use self::api::{cl, cl_new};
 use self::image::Samplers;
 use self::usm::Usm;
-use super::{DeviceInfo, Memories, Memory, MemoryKind, Queues, RawQueue, Storage};
-use crate::error::{Error, Result};
+use super::{DeviceInfo, MemoryKind, Queues, RawQueue};
+use crate::error::Result;
 
 pub(crate) struct OpenCl {
     context: cl_context,
@@ -29,8 +29,8 @@ pub(crate) struct OpenCl {
     usm: Option<Usm>,
     /// For mapping pinned memory, which must not wait behind other work.
     service: RawQueue,
-    /// With SVM, what a kernel lists when it reaches nothing.
-    placeholder: Option<Memory>,
+    /// Whether addresses are those of SVM.
+    has_svm: bool,
     /// How many SVM allocations have been freed.
     frees: AtomicU64,
     samplers: Samplers,
@@ -65,18 +65,13 @@ impl OpenCl {
         let mut this = Self {
             context,
             devices: devices.to_vec(),
+            has_svm: usm.is_none() && devices.iter().all(|info| info.support(MemoryKind::Device).is_some()),
             usm,
             service: RawQueue(null_mut()),
-            placeholder: None,
             frees: AtomicU64::new(0),
             samplers: Samplers::default(),
         };
         this.service = this.create_queue(0, false)?;
-        if this.usm.is_none() && devices.iter().all(|info| info.support(MemoryKind::Device).is_some()) {
-            let no_room = Error::OutOfMemory { bytes: 1, largest: devices[0].largest_allocation };
-            this.placeholder =
-                Some(this.allocate(0, Storage::Addressed(MemoryKind::Device), 1)?.ok_or(no_room)?);
-        }
         Ok(this)
     }
 }
@@ -87,10 +82,6 @@ fn device_id(info: &DeviceInfo) -> cl_device_id {
 
 impl Drop for OpenCl {
     fn drop(&mut self) {
-        if let Some(placeholder) = self.placeholder {
-            // SAFETY: the runtime has waited for every queue.
-            unsafe { self.free(placeholder) };
-        }
         self.samplers.release();
         if !self.service.0.is_null() {
             // SAFETY: the queue is ours, and is not used again.
