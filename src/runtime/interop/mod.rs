@@ -89,11 +89,12 @@ impl Queue {
             uses.for_each(|used| used.region.allocation.set_mapped(used.writes, lent));
         };
         set_lent(true);
-        let _return = Return(&|| {
+        let give_back = || {
             // This fails only as the first did, or in a context that is lost, which every later call reports.
             let _ = stamp();
             set_lent(false);
-        });
+        };
+        let _return = Return(&give_back);
         stamp()?;
         Ok(enqueue(&views, lane.raw.0))
     }
