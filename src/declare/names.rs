@@ -139,3 +139,8 @@ impl Scope {
         self.taken.contains(name)
     }
 }
+
+/// The members of a vector that is declared as a struct.
+pub(crate) fn lanes(count: usize) -> impl Iterator<Item = String> {
+    (0..count).map(move |index| if count <= 4 { "xyzw"[index..=index].into() } else { format!("s{index:x}") })
+}

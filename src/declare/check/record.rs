@@ -1,7 +1,7 @@
 //! The members that C must have for a Rust type that is a struct or union there.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::members::{Members, Step};
@@ -75,11 +75,10 @@ fn counted(dialect: Dialect, members: Vec<Member>, size: Option<usize>) -> (Vec<
 }
 
 fn lanes(element: Scalar, lanes: usize) -> Vec<Member> {
-    let lane = |index: usize| {
-        let name = if lanes <= 4 { "xyzw"[index..=index].to_string() } else { format!("s{index:x}") };
-        number(&name, index * element.size(), element)
-    };
-    (0..lanes).map(lane).collect()
+    names::lanes(lanes)
+        .enumerate()
+        .map(|(index, name)| number(&name, index * element.size(), element))
+        .collect()
 }
 
 fn number(name: &str, offset: usize, scalar: Scalar) -> Member {

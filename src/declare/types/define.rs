@@ -101,9 +101,7 @@ impl Declarations {
                 self.variants(&mut body, layout, tag, payload, variants)?
             }
             Kind::Vector { element, lanes, .. } => {
-                let lane =
-                    |index| if lanes <= 4 { "xyzw"[index..=index].into() } else { format!("s{index:x}") };
-                let lanes: Vec<String> = (0..lanes).map(lane).collect();
+                let lanes: Vec<_> = names::lanes(lanes).collect();
                 body.line(0, format_args!("{} {};", self.dialect.scalar(element), lanes.join(", ")))?;
             }
             _ => body.line(0, "unsigned short bits;")?,

@@ -1,7 +1,7 @@
 //! Loads kernels that have ordinary parameters.
 
 use super::binary;
-use super::function::{Function, Parameter};
+use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
 use super::job::{Built, Job, Target};
 use super::program::Program;
 use super::range::Shape;
@@ -11,9 +11,6 @@ use crate::declare::signature::{Declared, Passed, Slot, Space, parameters, slots
 use crate::error::{Error, Limit, Result};
 use crate::layout::{DeviceCopy, Layout};
 use crate::runtime::Context;
-
-/// Parameters are not aligned further than this.
-const MOST_ALIGN: usize = 128;
 
 impl<A: DeviceCopy> Kernel<A> {
     /// Builds `source` as it is, and takes its kernel `name`, whose parameters are the fields of `A`.
@@ -153,7 +150,7 @@ impl<'a> Loader<'a> {
         let mut bytes = 0_usize;
         for slot in parameters(dialect, signature) {
             let (size, align) = slot.room();
-            Limit::Alignment.check(align, MOST_ALIGN)?;
+            Limit::Alignment.check(align, MOST_PARAMETER_ALIGN)?;
             bytes = bytes.next_multiple_of(align) + size;
         }
         Limit::ParameterBytes.check(bytes, context.limit(|info| info.parameter_bytes))?;

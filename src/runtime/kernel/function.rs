@@ -9,7 +9,9 @@ use crate::declare::entry::GROUP_ALIGN;
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::Context;
-use crate::runtime::queue::Use;
+
+/// Parameters are not aligned further than this.
+pub(super) const MOST_PARAMETER_ALIGN: usize = 128;
 
 /// How a functor reaches its kernel. The kernel's body is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,16 +121,6 @@ impl Function {
         Limit::GroupMemory.check(info.group_memory, group_memory)?;
         this.shape = shape.limited_to(info.group_size)?;
         Ok(this)
-    }
-
-    /// Refuses a view that is larger than a `constant` pointer may reach.
-    #[inline]
-    pub(crate) fn check_constants(&self, uses: &[Use<'_>]) -> Result<()> {
-        for &at in &self.constants {
-            let bytes = uses.iter().find(|used| used.at == at).map_or(0, |used| used.region.bytes);
-            Limit::ConstantBytes.check(bytes, self.context().limit(|info| info.constant_bytes))?;
-        }
-        Ok(())
     }
 
     #[inline]

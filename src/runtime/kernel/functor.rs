@@ -1,7 +1,7 @@
 //! Loads a functor kernel: chooses its transport, and builds its source for that.
 
 use super::Options;
-use super::function::{Function, Parameter};
+use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
 use super::program::{Program, Unit, check_identifier};
 use super::range::Shape;
 use crate::backend::Class;
@@ -15,9 +15,6 @@ const MOST_BYTES: usize = 64 << 20;
 
 /// Without shared pointers each work-item copies the functor, and larger copies overflow its stack.
 const MOST_REBUILT_BYTES: usize = 16 << 10;
-
-/// Parameters are not aligned further than this.
-const MOST_PARAMETER_ALIGN: usize = 128;
 
 /// Below this size, a private copy of the functor costs a work-item less than staging costs a launch.
 const LEAST_COSTLY_COPY: usize = 64;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{mem, ptr, slice};
 
-use super::function::{Function, Parameter, Transport};
+use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter, Transport};
 use super::range::{Grid, Range};
 use crate::backend::{Arg, Launch, Place, RawObject, Sampling, Storage};
 use crate::error::{Error, Limit, Result};
@@ -140,7 +140,7 @@ impl Function {
     #[inline]
     pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
-        self.check_constants(arguments.uses)?;
+        self.check_constants(arguments)?;
         if self.has_addresses && !arguments.uses.is_empty() {
             self.check_addresses(arguments.uses)?;
         }
@@ -160,6 +160,16 @@ impl Function {
                 Parameter::Pointer(at) => self.pointer(arguments, at)?,
                 Parameter::Rebuilt(at) => arguments.rebuild(at),
             };
+        }
+        Ok(())
+    }
+
+    /// Refuses a view that is larger than a `constant` pointer may reach.
+    #[inline]
+    fn check_constants(&self, arguments: &Arguments<'_>) -> Result<()> {
+        for &at in &self.constants {
+            let bytes = arguments.used_at(at).map_or(0, |used| used.region.bytes);
+            Limit::ConstantBytes.check(bytes, self.context().limit(|info| info.constant_bytes))?;
         }
         Ok(())
     }
@@ -221,7 +231,7 @@ impl Function {
 }
 
 /// What a type without a size is sent as. Its C form has as many bytes as its alignment.
-static ZEROS: [u8; 128] = [0; 128];
+static ZEROS: [u8; MOST_PARAMETER_ALIGN] = [0; MOST_PARAMETER_ALIGN];
 
 impl Arguments<'_> {
     #[inline]

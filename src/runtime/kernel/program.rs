@@ -6,6 +6,7 @@ use super::Options;
 use crate::backend::{Parameters, RawProgram, Source};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
+use crate::layout::c_name::is_identifier;
 use crate::runtime::Context;
 
 /// A user's source between generated text. The source itself is never parsed or changed.
@@ -99,8 +100,7 @@ impl<'a> Unit<'a> {
 }
 
 pub(super) fn check_identifier(what: &str, name: &str) -> Result<()> {
-    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if is_word && name.starts_with(|first: char| !first.is_ascii_digit()) {
+    if is_identifier(name) {
         return Ok(());
     }
     Err(Error::Invalid(format!("{name:?} is no C identifier, so it cannot name a {what}")))
