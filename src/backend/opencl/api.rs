@@ -3,9 +3,12 @@
 //! opencl3's own enqueue functions always ask for an event, which costs more than a tenth of a
 //! launch, so commands go through the function table beneath it.
 
+use std::ffi::c_void;
+use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use bytemuck::Pod;
 use opencl3::error_codes::{CL_SUCCESS, error_text};
 
 use crate::backend::lock;
@@ -64,4 +67,21 @@ pub fn unless<T>(codes: &[i32], result: Result<T>) -> Result<Option<T>> {
         Err(Error::Driver { code, .. }) if codes.contains(&code) => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// The answer to a query for text, which is asked for its size first. Empty if the query fails.
+pub fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> String {
+    let mut size = 0;
+    let _ = query(0, null_mut(), &raw mut size);
+    let mut bytes = vec![0_u8; size];
+    if size > 0 {
+        let _ = query(size, bytes.as_mut_ptr().cast(), null_mut());
+    }
+    String::from_utf8_lossy(&bytes).trim_end_matches('\0').trim().into()
+}
+
+/// The answer to a query for one number.
+pub fn number<T: Pod>(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<T> {
+    let mut value = T::zeroed();
+    query(size_of::<T>(), (&raw mut value).cast(), null_mut()).map(|()| value)
 }

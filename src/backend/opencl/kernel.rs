@@ -14,7 +14,7 @@ use opencl3::kernel::{
 use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
 use opencl3::types::cl_kernel;
 
-use super::api::{check, cl, cl_new, unless};
+use super::api::{check, cl, cl_new, number, unless};
 use super::memory::release;
 use super::usm::INDIRECT_ACCESS;
 use super::{OpenCl, device_id};
@@ -70,11 +70,10 @@ impl Kernel {
     }
 
     fn query<T: Pod>(&self, device: &DeviceInfo, what: u32) -> Result<T> {
-        let mut value = T::zeroed();
-        let (device, out) = (device_id(device), (&raw mut value).cast());
-        // SAFETY: the kernel is alive, and any `size_of::<T>()` bytes are a `T`.
-        unsafe { cl!(clGetKernelWorkGroupInfo(self.raw, device, what, size_of::<T>(), out, null_mut())) }?;
-        Ok(value)
+        // SAFETY: the kernel is alive, and `number` gives room for `size` bytes.
+        number(|size, out, needed| unsafe {
+            cl!(clGetKernelWorkGroupInfo(self.raw, device_id(device), what, size, out, needed))
+        })
     }
 
     /// # Safety

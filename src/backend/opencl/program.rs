@@ -1,9 +1,8 @@
 //! Compiling.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
-use bytemuck::Pod;
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
 use opencl3::kernel::{
     CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
@@ -16,7 +15,7 @@ use opencl3::program::{
 };
 use opencl3::types::{cl_kernel, cl_program};
 
-use super::api::{cl, cl_new, unless};
+use super::api::{cl, cl_new, number, text, unless};
 use super::{OpenCl, device_id};
 use crate::backend::{Parameters, Programs, RawProgram, Source};
 use crate::declare::signature::{Declared, Space};
@@ -189,21 +188,4 @@ fn options(source: &Source<'_>) -> Result<CString> {
         options.push(if path.contains(' ') { format!("-I \"{path}\"") } else { format!("-I {path}") });
     }
     CString::new(options.join(" ")).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
-}
-
-/// The answer to a query for text, which is asked for its size first. Empty if the query fails.
-fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> String {
-    let mut size = 0;
-    let _ = query(0, null_mut(), &raw mut size);
-    let mut bytes = vec![0_u8; size];
-    if size > 0 {
-        let _ = query(size, bytes.as_mut_ptr().cast(), null_mut());
-    }
-    String::from_utf8_lossy(&bytes).trim_end_matches('\0').trim().into()
-}
-
-/// The answer to a query for one number.
-fn number<T: Pod>(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<T> {
-    let mut value = T::zeroed();
-    query(size_of::<T>(), (&raw mut value).cast(), null_mut()).map(|()| value)
 }

@@ -8,7 +8,7 @@ use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_PROFILING_COMMAND_END};
 use opencl3::types::cl_event;
 
-use super::api::{cl, cl_new, error};
+use super::api::{cl, cl_new, error, number};
 use super::{OpenCl, device_id};
 use crate::backend::{Callback, Queues, RawEvent, RawQueue};
 use crate::error::Result;
@@ -52,10 +52,10 @@ unsafe impl Queues for OpenCl {
     }
 
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool> {
-        let mut status = 0_i32;
-        let out = (&raw mut status).cast();
-        // SAFETY: the event is alive, and its status has four bytes.
-        unsafe { cl!(clGetEventInfo(event.0, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, out, null_mut())) }?;
+        // SAFETY: the event is alive, and `number` gives room for `size` bytes.
+        let status = number::<i32>(|size, out, needed| unsafe {
+            cl!(clGetEventInfo(event.0, CL_EVENT_COMMAND_EXECUTION_STATUS, size, out, needed))
+        })?;
         if status < 0 { Err(error("a queued command", status)) } else { Ok(status == CL_COMPLETE) }
     }
 
@@ -89,11 +89,10 @@ unsafe impl Queues for OpenCl {
 
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
         let time = |event: RawEvent| {
-            let mut nanos = 0_u64;
-            let out = (&raw mut nanos).cast();
-            // SAFETY: the event is alive, and a time has eight bytes.
-            unsafe { cl!(clGetEventProfilingInfo(event.0, CL_PROFILING_COMMAND_END, 8, out, null_mut())) }
-                .map(|()| nanos)
+            // SAFETY: the event is alive, and `number` gives room for `size` bytes.
+            number::<u64>(|size, out, needed| unsafe {
+                cl!(clGetEventProfilingInfo(event.0, CL_PROFILING_COMMAND_END, size, out, needed))
+            })
         };
         Ok(Duration::from_nanos(time(end)?.saturating_sub(time(start)?)))
     }
