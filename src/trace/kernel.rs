@@ -49,7 +49,10 @@ impl<F: Trace> Traced<F> {
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
     ) -> Result<Self> {
-        let recorder = recorder::record(|| body(symbol::functor::<F>(), &mut Group::new(&size)));
+        let recorder = recorder::record(|| {
+            recorder::with(|recorder| recorder.has_groups = true);
+            body(symbol::functor::<F>(), &mut Group::new(&size));
+        });
         Self::finish(recorder, Options::new().group(size))
     }
 

@@ -71,6 +71,8 @@ pub(super) struct Recorder {
     pub blocks: Vec<Block>,
     /// How many axes the kernel has asked about.
     pub dimensions: usize,
+    /// Whether it may have barriers.
+    pub has_groups: bool,
     pub group_bytes: usize,
     /// The first mistake.
     error: Option<String>,
@@ -141,6 +143,7 @@ impl Recorder {
             lines: vec![],
             blocks: vec![Block::new(true)],
             dimensions: 1,
+            has_groups: false,
             group_bytes: 0,
             error: None,
         };

@@ -11,6 +11,7 @@ tests!(
     the_ragged_end_reaches_the_barrier,
     a_tiled_product_reuses_its_memory,
     random_changes_of_hands_match_a_model,
+    what_is_read_before_a_barrier_outlasts_a_write,
     only_needed_barriers_are_emitted,
     groups_past_a_limit_are_refused,
 );
@@ -57,6 +58,28 @@ fn a_tiled_product_reuses_its_memory(context: &Context) -> Outcome {
         let cell = |at: usize| (0..n).map(|k| a[at / n * n + k] * a[k * n + at % n]).sum::<i32>();
         assert!(square.to_vec()?.into_iter().eq((0..n * n).map(cell)), "{n}");
     }
+    Ok(())
+}
+
+fn what_is_read_before_a_barrier_outlasts_a_write(context: &Context) -> Outcome {
+    let kernel = Kernel::<GlobalMut<u32>>::trace_in_groups(context, [4], |data, group| {
+        // A checked read is a branch, which hides the load from a compiler that would repeat it.
+        // SAFETY: the one launch has an element for each work-item, which alone uses it.
+        let get = || unsafe { data.get_unchecked(global_id(0)) };
+        // SAFETY: as above.
+        let set = |value| unsafe { data.set_unchecked(global_id(0), value) };
+        let old = get();
+        set(val(100));
+        let all = group.share([old]).barrier(group);
+        let neighbour = all.get(3 - group.local());
+        let slots = all.stripes(group);
+        slots.set(0, val(200));
+        let last = slots.barrier(group).get(0);
+        set(get() + last + 10 * old + neighbour);
+    })?;
+    let mut data = context.buffer_from(&[1, 2, 3, 4])?;
+    kernel.launch(&context.queue()?, 4, data.view_mut())?;
+    assert_eq!(data.to_vec()?, [314, 323, 332, 341]);
     Ok(())
 }
 
