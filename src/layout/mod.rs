@@ -13,7 +13,6 @@ mod name;
 mod pointer;
 mod scalar;
 mod sink;
-mod stream;
 pub(crate) mod tuple;
 pub(crate) mod variant;
 mod walk;

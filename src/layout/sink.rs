@@ -11,9 +11,16 @@ pub trait Sink {
     /// Reserves group memory and returns its offset.
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64;
 
-    /// Whether the bytes are bound for a device, so that long runs of them need not pass through the cache.
-    fn streams(&self) -> bool {
-        false
+    /// Copies a long run of plain bytes. A launch may send them from where they lie instead, so a writer
+    /// does not read its output back.
+    ///
+    /// # Safety
+    ///
+    /// As for [`core::ptr::copy_nonoverlapping`], and the bytes are initialised.
+    #[inline]
+    unsafe fn long_run(&mut self, from: *const u8, to: *mut u8, len: usize) {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { to.copy_from_nonoverlapping(from, len) }
     }
 }
 

@@ -2,7 +2,10 @@
 
 use core::slice;
 
-use super::{DeviceCopy, Field, Kind, Layout, Sink, stream};
+use super::{DeviceCopy, Field, Kind, Layout, Sink};
+
+/// From this length on, a run of plain bytes is the sink's to copy.
+pub(crate) const LONG_RUN: usize = 2048;
 
 /// Writes `len` consecutive values: one `memcpy` for plain data, and one pass otherwise.
 ///
@@ -18,7 +21,7 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
 ) {
     if const { T::LAYOUT.plain } {
         // SAFETY: the caller vouches for both ranges, and a plain type has no byte to hide.
-        unsafe { stream::copy(values.cast(), out, len * size_of::<T>(), sink) };
+        unsafe { copy_run(values.cast(), out, len * size_of::<T>(), sink) };
     } else {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
         // SAFETY: the caller vouches for both ranges.
@@ -30,6 +33,20 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
             // SAFETY: element `index` lies in both of the caller's ranges.
             unsafe { T::write_parts(value, out, sink) };
         }
+    }
+}
+
+/// # Safety
+///
+/// As for [`Sink::long_run`].
+#[inline(always)]
+unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize, sink: &mut impl Sink) {
+    if len < LONG_RUN {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { to.copy_from_nonoverlapping(from, len) }
+    } else {
+        // SAFETY: as above.
+        unsafe { sink.long_run(from, to, len) }
     }
 }
 
@@ -70,7 +87,7 @@ unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
         let (field, out) = (owner.wrapping_add(step.offset), out.wrapping_add(step.offset));
         if const { <T as DeviceCopy>::LAYOUT.plain } {
             // SAFETY: the run covers only plain fields of the owner, starting with this one.
-            unsafe { stream::copy(field, out, step.run, sink) };
+            unsafe { copy_run(field, out, step.run, sink) };
         } else if const { !matches!(<T as DeviceCopy>::LAYOUT.kind, Kind::Ignored) } {
             // SAFETY: the field lies inside the owner, at the same offset in both ranges.
             unsafe { T::write_parts(field.cast(), out, sink) };

@@ -1,15 +1,17 @@
 //! The launch path: pack, order, enqueue. It allocates nothing once its vectors have grown.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
-use std::{mem, ptr, slice};
+use std::{mem, ptr};
 
 use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter, Transport};
+use super::in_place::{InPlace, bulk};
 use super::range::{Grid, Range};
 use crate::backend::{Arg, Launch, Place, RawObject, Sampling, Storage};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::memory::Tracker;
+use crate::runtime::memory::{LongRuns, Tracker};
 use crate::runtime::queue::{Command, Purpose, Slot, Staged, Stamper, State, Use};
 use crate::runtime::{Context, Queue, Queued};
 
@@ -83,8 +85,11 @@ impl Function {
                 Purpose::Functor { align: align_of::<F>() },
                 |slot| {
                     let mut tracker = Tracker::new(queue.context(), mem::take(spare));
-                    (tracker.stamper, tracker.streams) = (stamper, slot.travels());
-                    // SAFETY: the slot is ours alone, and has room for an `F`.
+                    tracker.stamper = stamper;
+                    if slot.travels() {
+                        tracker.long_runs = LongRuns::Stream;
+                    }
+                    // SAFETY: the value is borrowed. The slot is ours alone, and has room for an `F`.
                     unsafe { tracker.pack_at(value, slot.start()) };
                     tracker.uses.extend(slot.uses().map(|used| Use { at: usize::MAX, ..used }));
                     let (bytes, group_bytes) = (slot.start(), tracker.group_bytes());
@@ -108,10 +113,19 @@ impl Function {
         }
         let mut tracker = Tracker::new(queue.context(), mem::take(spare));
         tracker.stamper = stamper;
-        tracker.pack(slice::from_ref(value), block);
-        let (bytes, group_bytes) = (block.as_mut_ptr(), tracker.group_bytes());
+        block.reserve(size_of::<F>(), align_of::<F>());
+        let (value, packed) = (ptr::from_mut(value), block.as_mut_ptr());
+        let bulk = const { bulk(F::LAYOUT) };
+        tracker.long_runs = bulk.clone().map_or(LongRuns::Copy, LongRuns::Skip);
+        // SAFETY: the value is borrowed. The block is ours alone, and has room for an `F`.
+        unsafe { tracker.pack_at(value, packed) };
+        // SAFETY: as above, and no code of the user's runs while this holds the two.
+        let in_place = bulk.map(|run| unsafe { InPlace::new(value, packed, run) });
+        let (bytes, group_bytes) =
+            (if in_place.is_some() { value.cast() } else { packed }, tracker.group_bytes());
         let queued =
             submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, tracker.stamper.as_ref(), None);
+        drop(in_place);
         *spare = tracker.recycle();
         queued
     }
@@ -208,7 +222,7 @@ impl Function {
         if bytes == region.allocation.bytes {
             return Ok(Arg::Object(object));
         }
-        let align = self.context().limit(|info| info.base_align);
+        let Reverse(align) = self.context().limit(|info| Reverse(info.base_align));
         if !offset.is_multiple_of(align) {
             return Err(Error::Unsupported(format!(
                 "{} starts {offset} bytes into a buffer object, and a kernel's own pointer can start only at a \
@@ -249,7 +263,7 @@ impl Arguments<'_> {
     /// Turns the pointer at `at` into an offset, and returns the object that it counts from.
     fn rebuild(&self, at: usize) -> Arg {
         let Some(Use { region, .. }) = self.used_at(at) else { return Arg::Object(RawObject::NULL) };
-        // SAFETY: a pointer was written there, so the bytes are the launch's own copy.
+        // SAFETY: a pointer was written there, so these bytes are packed ones and not the value's own.
         unsafe { self.bytes.wrapping_add(at).cast::<u64>().write_unaligned(region.offset() as u64) };
         Arg::Object(region.allocation.memory.object)
     }

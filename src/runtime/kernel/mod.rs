@@ -6,6 +6,7 @@ mod confirm;
 mod existing;
 mod function;
 mod functor;
+mod in_place;
 mod job;
 mod launch;
 mod options;

@@ -11,6 +11,7 @@ mod map;
 mod operand;
 mod pointer;
 mod region;
+mod stream;
 mod table;
 mod tracker;
 pub mod usm;
@@ -28,7 +29,7 @@ pub use operand::{Source, Target};
 pub(crate) use region::Region;
 use static_assertions::{assert_eq_size, assert_impl_all, assert_not_impl_any};
 pub use table::Table;
-pub(crate) use tracker::{Tracker, recycle};
+pub(crate) use tracker::{LongRuns, Tracker, recycle};
 pub use usm::Usm;
 pub use view::{
     Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne, GlobalOneMut, GlobalOut, GlobalShared, View,

@@ -1,10 +1,11 @@
 //! Collects the memory that a value reaches, while it is packed.
 
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::locate::find_anywhere;
-use super::{Allocation, Region};
+use super::{Allocation, Region, stream};
 use crate::layout::write::write_values;
 use crate::layout::{DeviceCopy, Reach, Sink};
 use crate::pack::{ArgBlock, Untracked};
@@ -19,16 +20,31 @@ pub(crate) struct Tracker<'a> {
     /// In the order in which they were written, without those that `stamper` has dealt with.
     pub uses: Vec<Use<'a>>,
     pub stamper: Option<Stamper<'a>>,
-    /// Whether the bytes go where the host will not read them again.
-    pub streams: bool,
+    pub long_runs: LongRuns,
     group: Untracked,
+}
+
+/// What becomes of long runs of plain bytes.
+pub(crate) enum LongRuns {
+    Copy,
+    /// They go where the host will not read them again.
+    Stream,
+    /// Those within these offsets are not written, as they will be read where they lie.
+    Skip(Range<usize>),
 }
 
 impl<'a> Tracker<'a> {
     /// `uses` is empty, and lends its memory.
     #[inline]
     pub fn new(context: &'a Context, uses: Vec<Use<'a>>) -> Self {
-        Self { context, start: 0, uses, stamper: None, streams: false, group: Untracked::default() }
+        Self {
+            context,
+            start: 0,
+            uses,
+            stamper: None,
+            long_runs: LongRuns::Copy,
+            group: Untracked::default(),
+        }
     }
 
     /// Makes `values` the contents of `block`.
@@ -42,11 +58,11 @@ impl<'a> Tracker<'a> {
 
     /// # Safety
     ///
-    /// `out` is valid for writes of a `T`.
+    /// `value` is borrowed for `'a`, and `out` is valid for writes of a `T`.
     #[inline]
-    pub unsafe fn pack_at<T: DeviceCopy>(&mut self, value: &'a T, out: *mut u8) {
+    pub unsafe fn pack_at<T: DeviceCopy>(&mut self, value: *const T, out: *mut u8) {
         self.start = out.addr();
-        // SAFETY: the value is borrowed, and the caller vouches for `out`.
+        // SAFETY: the caller vouches for both.
         unsafe { write_values(value, 1, out, &mut Lent(self)) };
     }
 
@@ -116,8 +132,15 @@ impl Sink for Lent<'_, '_> {
     }
 
     #[inline]
-    fn streams(&self) -> bool {
-        self.0.streams
+    unsafe fn long_run(&mut self, from: *const u8, to: *mut u8, len: usize) {
+        let at = to.addr().wrapping_sub(self.0.start);
+        match self.0.long_runs {
+            LongRuns::Skip(ref plain) if plain.contains(&at) && len <= plain.end - at => {}
+            // SAFETY: the caller vouches for both ranges.
+            LongRuns::Stream => unsafe { stream::copy(from, to, len) },
+            // SAFETY: as above.
+            _ => unsafe { to.copy_from_nonoverlapping(from, len) },
+        }
     }
 }
 

@@ -9,3 +9,4 @@ mod names;
 mod nesting;
 mod replays;
 mod wakers;
+mod writers;

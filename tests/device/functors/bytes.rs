@@ -11,6 +11,7 @@ use crate::harness::{Outcome, both_transports, load, refused};
 
 tests![
     padding_and_ignored_fields_arrive_as_zeros,
+    a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole,
     over_aligned_fields_keep_their_values,
     fields_without_a_size_take_no_room,
     a_functor_without_a_size_launches,
@@ -56,6 +57,47 @@ fn padding_and_ignored_fields_arrive_as_zeros(context: &Context) -> Outcome {
         let functor = Dump { out: out.view_mut(), inner, callback: Box::new(|| 9), last: 5 };
         load::<Dump>(context, source, &options)?.launch(&queue, expected.len(), functor)?;
         // The first eight bytes are the view's address.
+        assert_eq!(out.to_vec()?[8..], expected[8..]);
+    }
+    Ok(())
+}
+
+/// Where it fits the parameters, the driver reads such a functor in place.
+fn a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Lookup<'a> {
+        out: GlobalMut<'a, u8>,
+        #[device_ignore]
+        before: String,
+        table: [u8; 3001],
+        #[device_ignore]
+        after: Vec<u8>,
+        last: u8,
+    }
+
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->out.ptr[global_id(0)] = ((DEVCOPY_ARG const uchar *)f)[global_id(0)];
+    }";
+    let (queue, table) = (context.queue()?, std::array::from_fn(|at| (at % 251) as u8 + 1));
+    let mut expected = [0; size_of::<Lookup>()];
+    expected[8..16].copy_from_slice(&size_of::<Lookup>().to_ne_bytes());
+    expected[48..3049].copy_from_slice(&table);
+    expected[3080] = 7;
+    let mut foreign = Context::on(&[context.device()])?.buffer(1)?;
+    for options in both_transports(Options::new()) {
+        let (kernel, mut out) = (load::<Lookup>(context, source, &options)?, context.buffer(expected.len())?);
+        let mut functor =
+            Lookup { out: foreign.view_mut(), before: "before".into(), table, after: vec![1, 2], last: 7 };
+        refused(kernel.launch(&queue, 1, &mut functor), &["`out`", "context"]);
+        assert_eq!((functor.out.len(), &*functor.before, &*functor.after), (1, "before", &[1, 2][..]));
+
+        functor.out = out.view_mut();
+        // The second launch needs all that the first was given.
+        kernel.launch(&queue, 1, &mut functor)?;
+        kernel.launch(&queue, expected.len(), &mut functor)?;
+        assert_eq!((functor.table, &*functor.before, &*functor.after), (table, "before", &[1, 2][..]));
         assert_eq!(out.to_vec()?[8..], expected[8..]);
     }
     Ok(())

@@ -1,21 +1,18 @@
-//! Copies a run of plain bytes, past the cache if it is long and a device will fetch it.
+//! Copies a run of plain bytes, past the cache if it is long, for a device to fetch.
 //!
 //! A staging slot is out of the cache by the time its turn comes again, and an ordinary store first
 //! reads the line that it overwrites.
-
-use super::Sink;
 
 /// Shorter runs are faster through the cache.
 const LEAST_BYTES: usize = 512 << 10;
 
 /// # Safety
 ///
-/// As for [`core::ptr::copy_nonoverlapping`], and the bytes are initialised.
+/// As for [`std::ptr::copy_nonoverlapping`], and the bytes are initialised.
 #[inline(always)]
-pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize, sink: &impl Sink) {
-    let streams = len >= LEAST_BYTES && sink.streams();
+pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: the caller vouches for both ranges.
-    let done = if streams { unsafe { stream_some(from, to, len) } } else { 0 };
+    let done = if len >= LEAST_BYTES { unsafe { stream_some(from, to, len) } } else { 0 };
     // SAFETY: as above.
     unsafe { to.wrapping_add(done).copy_from_nonoverlapping(from.wrapping_add(done), len - done) };
 }
@@ -23,7 +20,7 @@ pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize, sink: &impl 
 /// Copies all but a short end of the range, and returns how much that was.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
 unsafe fn stream_some(from: *const u8, to: *mut u8, len: usize) -> usize {
-    use core::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
 
     const LINE: usize = 64;
     let head = to.addr().wrapping_neg() % LINE;
@@ -50,32 +47,15 @@ unsafe fn stream_some(_from: *const u8, _to: *mut u8, _len: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use alloc::vec::Vec;
-
     use super::*;
-    use crate::layout::Reach;
-
-    struct Streaming;
-
-    impl Sink for Streaming {
-        fn pointer(&mut self, _: *mut u8, _: Reach) {}
-
-        fn group_memory(&mut self, _: u64, _: u64) -> u64 {
-            0
-        }
-
-        fn streams(&self) -> bool {
-            true
-        }
-    }
 
     #[test]
     fn exactly_the_run_is_copied_wherever_it_starts_and_ends() {
         let from: Vec<u8> = (0..LEAST_BYTES + 200).map(|at| (at % 251) as u8 + 1).collect();
         for (start, len) in (0..64).map(|start| (start, LEAST_BYTES + start * 7 % 65)) {
-            let mut to = alloc::vec![0; from.len()];
+            let mut to = vec![0; from.len()];
             // SAFETY: both vectors are longer than `start + len`.
-            unsafe { copy(from[3..].as_ptr(), to[start..].as_mut_ptr(), len, &Streaming) };
+            unsafe { copy(from[3..].as_ptr(), to[start..].as_mut_ptr(), len) };
             assert!(to[start..][..len] == from[3..][..len]);
             assert!(to[..start].iter().chain(&to[start + len..]).all(|&byte| byte == 0));
         }
