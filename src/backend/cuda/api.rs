@@ -1,7 +1,11 @@
-//! Calls into the CUDA driver, through cudarc's bindings.
+//! Calls into the CUDA driver, with the types of cudarc's bindings.
 //!
-//! cudarc panics on a missing library or symbol, so each is looked for before its first use.
+//! The bindings themselves panic on a missing library or symbol, and return an enum that lacks the
+//! codes of any newer driver. So each function is looked up here, and returns a number.
 
+use std::ffi::{CStr, c_char};
+use std::mem::transmute_copy;
+use std::ptr::null;
 use std::sync::OnceLock;
 
 use cudarc::driver::sys::{self, CUresult};
@@ -10,35 +14,62 @@ use crate::error::{Error, Result};
 
 /// Calls a driver function.
 macro_rules! cu {
-    ($function:ident($($arg:expr),* $(,)?)) => {{
-        static PRESENT: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+    (@inferred $arg:expr) => { _ };
+    (@as $binding:expr, $function:ident($($arg:expr),*)) => {{
+        use $crate::backend::cuda::api;
+        static FOUND: std::sync::OnceLock<Option<api::Symbol>> = std::sync::OnceLock::new();
         let name = stringify!($function);
-        if *PRESENT.get_or_init(|| $crate::backend::cuda::api::symbol(name).is_some()) {
-            $crate::backend::cuda::api::check(name, cudarc::driver::sys::$function($($arg),*))
-        } else {
-            Err($crate::backend::cuda::api::too_old(name))
+        match *FOUND.get_or_init(|| api::symbol(name)) {
+            Some(found) => api::check(name, api::Binding::typed($binding, found)($($arg),*)),
+            None => Err(api::too_old(name)),
         }
+    }};
+    ($function:ident($($arg:expr),* $(,)?)) => {{
+        let binding: unsafe fn($(cu!(@inferred $arg)),*) -> _ = cudarc::driver::sys::$function;
+        cu!(@as Some(binding), $function($($arg),*))
     }};
 }
 
 /// Calls a driver function that cudarc binds for some CUDA versions only. The types are stated here.
 macro_rules! cu_by_name {
-    ($function:ident($($arg:expr => $type:ty),* $(,)?)) => {{
-        type Function = unsafe extern "system" fn($($type),*) -> cudarc::driver::sys::CUresult;
-        static FOUND: std::sync::OnceLock<Option<Function>> = std::sync::OnceLock::new();
-        fn find() -> Option<Function> {
-            let found = $crate::backend::cuda::api::symbol(stringify!($function))?;
-            // SAFETY: the macro's caller vouches for the signature.
-            Some(unsafe { std::mem::transmute::<unsafe extern "system" fn(), Function>(found) })
-        }
-        match *FOUND.get_or_init(find) {
-            Some(function) => $crate::backend::cuda::api::check(stringify!($function), function($($arg),*)),
-            None => Err($crate::backend::cuda::api::too_old(stringify!($function))),
-        }
-    }};
+    ($function:ident($($arg:expr => $type:ty),* $(,)?)) => {
+        $crate::backend::cuda::api::cu!(@as None::<unsafe fn($($type),*)>, $function($($arg),*))
+    };
 }
 
 pub(super) use {cu, cu_by_name};
+
+/// A function of any type.
+pub type Symbol = unsafe extern "system" fn();
+
+/// The type of a binding, which has the parameters of the library's function.
+pub trait Binding: Sized {
+    type Function;
+
+    /// Whoever calls the result vouches that `symbol` is the function that is bound.
+    fn typed(_like: Option<Self>, symbol: Symbol) -> Self::Function;
+}
+
+macro_rules! bindings {
+    (@one $($arg:ident)*) => {
+        impl<$($arg,)* Status> Binding for unsafe fn($($arg),*) -> Status {
+            type Function = unsafe extern "system" fn($($arg),*) -> i32;
+
+            #[inline]
+            fn typed(_: Option<Self>, symbol: Symbol) -> Self::Function {
+                // SAFETY: both are function pointers, and it is unsafe to call either.
+                unsafe { transmute_copy(&symbol) }
+            }
+        }
+    };
+    () => { bindings!(@one); };
+    ($first:ident $($rest:ident)*) => {
+        bindings!(@one $first $($rest)*);
+        bindings!($($rest)*);
+    };
+}
+
+bindings!(A B C D E F G H I J K);
 
 pub fn driver_is_installed() -> bool {
     static INSTALLED: OnceLock<bool> = OnceLock::new();
@@ -46,7 +77,7 @@ pub fn driver_is_installed() -> bool {
     *INSTALLED.get_or_init(|| unsafe { sys::is_culib_present() })
 }
 
-pub fn symbol(name: &str) -> Option<unsafe extern "system" fn()> {
+pub fn symbol(name: &str) -> Option<Symbol> {
     // SAFETY: as above.
     let library = driver_is_installed().then(|| unsafe { sys::culib() })?;
     // SAFETY: the symbol is a function, and the library is never unloaded.
@@ -54,16 +85,26 @@ pub fn symbol(name: &str) -> Option<unsafe extern "system" fn()> {
 }
 
 #[inline]
-pub fn check(call: &'static str, result: CUresult) -> Result<()> {
-    if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(error(call, result)) }
+pub fn check(call: &'static str, code: i32) -> Result<()> {
+    if code == CUresult::CUDA_SUCCESS as i32 { Ok(()) } else { Err(error(call, code)) }
 }
 
 #[cold]
-fn error(call: &'static str, result: CUresult) -> Error {
-    let code = result as i32;
-    let error = Error::Driver { call, code, name: format!("{result:?}") };
-    // After a fault in a kernel, every later call in the process returns its code.
-    if matches!(code, 214 | 700 | 702 | 710 | 714..=719) { Error::Lost(Box::new(error)) } else { error }
+fn error(call: &'static str, code: i32) -> Error {
+    let error = Error::Driver { call, code, name: name_of(code).unwrap_or("an unknown error").into() };
+    // After one of these, such as a fault in a kernel, every later call in the process fails.
+    let is_fatal = matches!(code, 214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911);
+    if is_fatal { Error::Lost(Box::new(error)) } else { error }
+}
+
+fn name_of(code: i32) -> Option<&'static str> {
+    static FOUND: OnceLock<Option<Symbol>> = OnceLock::new();
+    let found = (*FOUND.get_or_init(|| symbol("cuGetErrorName")))?;
+    let (get_name, mut name) = (Binding::typed(None::<unsafe fn(i32, *mut *const c_char)>, found), null());
+    // SAFETY: that is the function's signature, and the result has a place to go.
+    let is_known = unsafe { get_name(code, &raw mut name) } == 0;
+    // SAFETY: the driver gave a static string.
+    is_known.then(|| unsafe { CStr::from_ptr(name) })?.to_str().ok()
 }
 
 #[cold]

@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
-use cudarc::driver::sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED;
+use cudarc::driver::sys::CUmemorytype::{self, CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_UNIFIED};
+use cudarc::driver::sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED;
 use cudarc::driver::sys::{CUDA_MEMCPY3D, CUgraph, CUgraphExec, CUgraphNode};
 
 use super::Cuda;
@@ -67,13 +68,22 @@ impl Cuda {
     }
 }
 
-fn copy_node(to: Place, from: Place, bytes: usize) -> CUDA_MEMCPY3D {
-    CUDA_MEMCPY3D {
+/// A graph may not name managed memory as unified if any device in the system lacks concurrent access.
+fn memory_type(place: Place) -> Result<CUmemorytype> {
+    let mut is_managed = 0_u32;
+    let (out, what) = ((&raw mut is_managed).cast(), CU_POINTER_ATTRIBUTE_IS_MANAGED);
+    // SAFETY: the result has a place to go, and the address is only looked up.
+    unsafe { cu!(cuPointerGetAttribute(out, what, address(place))) }?;
+    Ok(if is_managed == 0 { CU_MEMORYTYPE_UNIFIED } else { CU_MEMORYTYPE_DEVICE })
+}
+
+fn copy_node(to: Place, from: Place, bytes: usize) -> Result<CUDA_MEMCPY3D> {
+    Ok(CUDA_MEMCPY3D {
         srcXInBytes: 0,
         srcY: 0,
         srcZ: 0,
         srcLOD: 0,
-        srcMemoryType: CU_MEMORYTYPE_UNIFIED,
+        srcMemoryType: memory_type(from)?,
         srcHost: null(),
         srcDevice: address(from),
         srcArray: null_mut(),
@@ -84,7 +94,7 @@ fn copy_node(to: Place, from: Place, bytes: usize) -> CUDA_MEMCPY3D {
         dstY: 0,
         dstZ: 0,
         dstLOD: 0,
-        dstMemoryType: CU_MEMORYTYPE_UNIFIED,
+        dstMemoryType: memory_type(to)?,
         dstHost: null_mut(),
         dstDevice: address(to),
         dstArray: null_mut(),
@@ -94,7 +104,7 @@ fn copy_node(to: Place, from: Place, bytes: usize) -> CUDA_MEMCPY3D {
         WidthInBytes: bytes,
         Height: 1,
         Depth: 1,
-    }
+    })
 }
 
 // SAFETY: each node depends on the one before it, and CUDA applies an update only to later launches.
@@ -128,7 +138,7 @@ unsafe impl Graphs for Cuda {
                         template,
                         after,
                         count,
-                        &copy_node(to, from, bytes),
+                        &copy_node(to, from, bytes)?,
                         self.context
                     ))
                 },

@@ -78,7 +78,8 @@ unsafe impl Queues for Cuda {
     /// A callback holds up its stream, so it gets one of its own. Unlike a host function, it also
     /// runs after a fault.
     unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()> {
-        extern "C" fn finished(_: CUstream, _: CUresult, done: *mut c_void) {
+        type Finished = extern "C" fn(CUstream, i32, *mut c_void);
+        extern "C" fn finished(_: CUstream, _status: i32, done: *mut c_void) {
             // SAFETY: this is the box that was leaked below, and the driver calls back once.
             (unsafe { Box::from_raw(done.cast::<Callback>()) })();
         }
@@ -87,8 +88,12 @@ unsafe impl Queues for Cuda {
         // SAFETY: the stream and the event are alive.
         let added = unsafe { self.queue_after(side, event) }.and_then(|()| {
             let done = Box::into_raw(Box::new(done));
-            // SAFETY: the stream is alive, and `finished` expects that box.
-            let added = unsafe { cu!(cuStreamAddCallback(side.0.cast(), Some(finished), done.cast(), 0)) };
+            // SAFETY: that is the function's signature, the stream is alive, and `finished` expects that box.
+            let added = unsafe {
+                cu_by_name!(cuStreamAddCallback(
+                    side.0.cast() => CUstream, finished => Finished, done => *mut Callback, 0 => u32,
+                ))
+            };
             // SAFETY: the driver has not taken the box.
             added.inspect_err(|_| drop(unsafe { Box::from_raw(done) }))
         });

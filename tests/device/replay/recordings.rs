@@ -1,12 +1,14 @@
-use devcopy::{Context, Options};
+use devcopy::{Context, MemoryKind, Options, usm};
 
 use crate::gate::Gate;
-use crate::harness::{Outcome, both_transports, refused};
+use crate::harness::{Outcome, both_transports, refused, require};
 use crate::kernels::{Mix, Mixer, mix_on_host};
 
 tests![
     replays_match_the_host_as_functors_and_buffers_change,
     a_recording_keeps_what_it_uses_alive,
+    copies_of_every_kind_of_memory_are_recorded,
+    a_copy_past_4_gib_is_recorded,
     a_mapped_buffer_stops_a_replay,
     mistakes_leave_a_recording_as_it_was,
     a_replay_is_ordered_against_another_thread,
@@ -53,6 +55,37 @@ fn a_recording_keeps_what_it_uses_alive(context: &Context) -> Outcome {
     recording.replay(&context.queue()?)?;
     drop(recording);
     assert_eq!(out.to_vec()?, [20]);
+    Ok(())
+}
+
+fn copies_of_every_kind_of_memory_are_recorded(context: &Context) -> Outcome {
+    let has = |kind| context.device().memory(kind).is_some();
+    require(has(MemoryKind::Shared), "shared memory")?;
+    let shared = || context.usm(usm::Shared).zeroed(2).map(devcopy::Usm::into_buffer);
+    let mut stops = vec![context.buffer_from(&[1, 2])?, shared()?, shared()?, context.buffer(2)?];
+    if has(MemoryKind::Host) {
+        stops.extend([context.usm(usm::Host).zeroed(2)?.into_buffer(), shared()?]);
+    }
+    let mut recording = context.recording();
+    for stop in 1..stops.len() {
+        let (from, to) = stops.split_at_mut(stop);
+        recording.copy(&from[stop - 1], &mut to[0])?;
+    }
+    recording.replay(&context.queue()?)?;
+    assert_eq!(stops[stops.len() - 1].to_vec()?, [1, 2]);
+    Ok(())
+}
+
+fn a_copy_past_4_gib_is_recorded(context: &Context) -> Outcome {
+    const LEN: usize = (1 << 30) + 1;
+    require(context.device().name().contains("NVIDIA"), "a GPU")?;
+    require(context.device().memory_bytes() >= 32 << 30, "32 GiB of memory")?;
+    let (from, mut to, mut last) = (context.buffer_filled(LEN, &7_u32)?, context.buffer(LEN)?, [0]);
+    let mut recording = context.recording();
+    recording.copy(&from, &mut to)?;
+    recording.replay(&context.queue()?)?;
+    to.read(LEN - 1, &mut last)?;
+    assert_eq!(last, [7]);
     Ok(())
 }
 
