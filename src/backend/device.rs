@@ -32,6 +32,8 @@ pub(crate) struct DeviceInfo {
     pub group_memory: usize,
     /// Indexed by [`MemoryKind`].
     pub kinds: [Option<MemorySupport>; 3],
+    /// The same in a context with other devices.
+    pub joint_kinds: [Option<MemorySupport>; 3],
     /// The largest 2-D and 3-D images, on a device that has images.
     pub image_extent: Option<[[usize; 3]; 2]>,
 }
@@ -39,6 +41,16 @@ pub(crate) struct DeviceInfo {
 impl DeviceInfo {
     pub fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
         self.kinds[kind as usize]
+    }
+
+    /// The support for `kind` in a context of `devices`.
+    pub fn joint_support<'a>(
+        devices: impl ExactSizeIterator<Item = &'a Self>,
+        kind: MemoryKind,
+    ) -> Option<MemorySupport> {
+        let is_alone = devices.len() == 1;
+        let each = devices.map(|info| if is_alone { info.kinds } else { info.joint_kinds }[kind as usize]);
+        each.min_by_key(|support| support.map(|support| support.concurrent))?
     }
 }
 

@@ -69,8 +69,12 @@ pub(crate) unsafe trait Memories {
     fn images(&self) -> Option<&dyn Images> {
         None
     }
-    /// The range is device memory, in bounds and not empty. It and its start are multiples of the
-    /// pattern, which has 1, 2 or 4 bytes.
+    /// Whether [`fill`](Self::fill) works on such memory.
+    fn fills(&self, _storage: Storage) -> bool {
+        true
+    }
+    /// The range is memory that the driver [fills](Self::fills), in bounds and not empty. It and its start
+    /// are multiples of the pattern, which has 1, 2 or 4 bytes.
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;
     /// The range is shared memory, in bounds and not empty.
     unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()>;

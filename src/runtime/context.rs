@@ -61,9 +61,7 @@ impl Context {
         let (link, heap) = (Arc::new(Link::new(driver)), Heap::new(devices[0].memory_bytes()));
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let (key, (lanes, captured)) = (OPENED.fetch_add(1 << 32, Ordering::Relaxed), Default::default());
-        let this = Self(Arc::new(Shared { link, devices, lanes, heap, captured, key }));
-        this.register();
-        this
+        Self(Arc::new(Shared { link, devices, lanes, heap, captured, key }))
     }
 
     /// The process-wide context, for libraries that cannot pass one around.
@@ -104,12 +102,11 @@ impl Context {
 
     /// The support for `kind` that all the devices have.
     pub(crate) fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
-        let all: Option<Vec<_>> = self.devices().iter().map(|device| device.memory(kind)).collect();
-        all?.into_iter().min_by_key(|support| support.concurrent)
+        DeviceInfo::joint_support(self.devices().iter().map(|device| device.0), kind)
     }
 
     pub(crate) fn has_addresses(&self) -> bool {
-        self.devices().iter().all(Device::has_shared_pointers)
+        self.support(MemoryKind::Device).is_some()
     }
 
     #[inline]

@@ -3,10 +3,13 @@
 //! A test with a gate runs alone: a CUDA driver makes some calls wait for the whole device.
 
 use std::ffi::c_void;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::{Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use cudarc::driver::sys;
 use devcopy::{DeviceCopy, Dialect, Queue};
 
 use crate::harness::{Outcome, is_simulator, require};
@@ -57,16 +60,19 @@ fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
     Box::new(move || opencl3::event::set_user_event_status(event.get(), 0).expect("a status"))
 }
 
+/// A host function would do, but it would also hold up the driver's thread for callbacks.
 fn hold_cuda(stream: *mut c_void) -> Release {
-    extern "C" fn block(released: *mut c_void) {
-        // SAFETY: this is the box that was leaked below, and the driver calls once.
-        let _ = unsafe { Box::from_raw(released.cast::<Receiver<()>>()) }.recv();
-    }
-    let (release, released) = channel::<()>();
-    let released = Box::into_raw(Box::new(released)).cast();
-    // SAFETY: the stream is alive, and `block` expects that box.
-    unsafe { cudarc::driver::sys::cuLaunchHostFunc(stream.cast(), Some(block), released) }
+    let mut flag = null_mut();
+    // SAFETY: the result has a place to go. The memory goes with the context.
+    unsafe { sys::cuMemHostAlloc(&raw mut flag, 4, sys::CU_MEMHOSTALLOC_DEVICEMAP) }
         .result()
-        .expect("a host function");
-    Box::new(move || drop(release))
+        .expect("memory");
+    // SAFETY: it is aligned, and the context outlives the last use, as it waits for the stream.
+    let flag = unsafe { AtomicU32::from_ptr(flag.cast()) };
+    flag.store(0, Ordering::SeqCst);
+    // SAFETY: the stream is alive, and the device can read the flag.
+    unsafe { sys::cuStreamWaitValue32_v2(stream.cast(), flag.as_ptr().addr() as u64, 1, 0) }
+        .result()
+        .expect("a wait");
+    Box::new(|| flag.store(1, Ordering::SeqCst))
 }

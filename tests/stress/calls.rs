@@ -65,7 +65,8 @@ macro_rules! calls {
 calls! {
     Plain => {
         clGetPlatformIDs(a b c) clGetPlatformInfo(a b c d e) clGetDeviceIDs(a b c d e)
-        clGetDeviceInfo(a b c d e) clGetContextInfo(a b c d e) clGetEventInfo(a b c d e)
+        clGetDeviceInfo(a b c d e) clGetContextInfo(a b c d e) clGetMemObjectInfo(a b c d e)
+        clGetEventInfo(a b c d e)
         clGetEventProfilingInfo(a b c d e) clGetProgramInfo(a b c d e) clGetProgramBuildInfo(a b c d e f)
         clGetKernelInfo(a b c d e) clGetKernelArgInfo(a b c d e f) clGetKernelWorkGroupInfo(a b c d e f)
         clBuildProgram(a b c d e f) clFlush(a) clSetEventCallback(a b c d) clSetKernelArg(a b c d)
@@ -74,10 +75,11 @@ calls! {
         clEnqueueCopyBuffer(a b c d e f g h i) clEnqueueFillBuffer(a b c d e f g h i)
         clEnqueueReadBuffer(a b c d e f g h i) clEnqueueWriteBuffer(a b c d e f g h i)
         clEnqueueReadImage(a b c d e f g h i j k) clEnqueueWriteImage(a b c d e f g h i j k)
-        clEnqueueSVMMemcpy(a b c d e f g h) clEnqueueSVMMemFill(a b c d e f g h)
+        clEnqueueSVMMemcpy(a b c d e f g h)
         clEnqueueMemcpyINTEL(a b c d e f g h) clEnqueueMemFillINTEL(a b c d e f g h)
         clEnqueueMigrateMemINTEL(a b c d e f g) cuInit(a) cuDriverGetVersion(a) cuDeviceGet(a b)
         cuDeviceGetCount(a) cuDeviceGetName(a b c) cuDeviceGetAttribute(a b c) cuDeviceTotalMem_v2(a b)
+        cuGetErrorName(a b) cuPointerGetAttribute(a b c)
         cuCtxGetCurrent(a) cuCtxSetCurrent(a) cuEventRecord(a b) cuEventQuery(a) cuEventElapsedTime(a b c)
         cuStreamWaitEvent(a b c) cuStreamAddCallback(a b c d) cuModuleGetFunction(a b c)
         cuModuleGetFunctionCount(a b) cuModuleEnumerateFunctions(a b c) cuFuncGetAttribute(a b c)
@@ -137,7 +139,7 @@ calls! {
         cuMemFree_v2(a) cuMemFreeHost(a)
     }
     Releases(Argument(1)) => {
-        clSVMFree(a b) clMemFreeINTEL(a b)
+        clSVMFree(a b) clMemBlockingFreeINTEL(a b)
     }
     Releases(Behind(0)) => {
         nvrtcDestroyProgram(a)

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::{Mutex, MutexGuard};
 
+use opencl3::event::CL_COMPLETE;
 use opencl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS;
 
 use crate::calls::{Call, Handle, Role};
@@ -37,7 +38,11 @@ pub struct Layer {
     pub waits: usize,
     /// The kernels that have been given a list of SVM pointers.
     listed: BTreeSet<usize>,
-    /// Calls that released what was not alive, or replaced such a list, which can crash NVIDIA's driver.
+    /// The OpenCL events that a poll has found complete, and that have not been waited for since.
+    polled: BTreeSet<usize>,
+    /// An address that no call may be given.
+    pub forbidden: Option<usize>,
+    /// Calls that released what was not alive, replaced such a list, took a poll for a wait, or had that address.
     pub misuses: Vec<&'static str>,
 }
 
@@ -51,9 +56,18 @@ pub fn layer() -> MutexGuard<'static, Layer> {
         events: 0,
         waits: 0,
         listed: BTreeSet::new(),
+        polled: BTreeSet::new(),
+        forbidden: None,
         misuses: Vec::new(),
     });
     LAYER.lock().expect("nothing panics with it")
+}
+
+#[track_caller]
+pub fn assert_no_misuse() {
+    // A panic with the lock held would end the process at the next driver call.
+    let misuses = layer().misuses.clone();
+    assert!(misuses.is_empty(), "{misuses:?}");
 }
 
 impl Layer {
@@ -96,6 +110,9 @@ impl Layer {
     }
 
     fn remove(&mut self, handle: usize, releaser: &'static str) {
+        if self.polled.contains(&handle) {
+            self.misuses.push(releaser);
+        }
         match self.alive.get_mut(&handle) {
             None => self.misuses.push(releaser),
             Some(&mut (1, bytes, _)) => {
@@ -116,9 +133,14 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
         Handle::Behind(position) => unsafe { *with_exposed_provenance::<usize>(words[position]) },
     };
     let fault = layer().fault_for(call);
+    if layer().forbidden.is_some_and(|address| words.contains(&address)) {
+        layer().misuses.push(call.name);
+    }
     // Before the driver can give the same address to another thread.
     match call.role {
         Role::Releases(at) => layer().remove(handle(at, 0), call.name),
+        _ if call.name == "clWaitForEvents"
+            && heap::uncounted(|| layer().polled.remove(&handle(Handle::Behind(1), 0))) => {}
         Role::Waits => layer().waits += 1,
         _ if call.name == "clSetKernelExecInfo" && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS => {
             let mut layer = layer();
@@ -145,6 +167,9 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
             // SAFETY: its second argument is a name.
             return linker::wrap(unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) }, result);
         }
+        _ if call.name == "clGetEventInfo" && result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
+            heap::uncounted(|| layer().polled.insert(words[0]));
+        }
         _ if call.name == "cuDriverGetVersion" => {
             if let Some(version) = std::env::var(CUDA_VERSION).ok().and_then(|text| text.parse().ok()) {
                 put(words[0], version);
@@ -164,6 +189,8 @@ fn failure(call: &Call, words: &[usize], fault: Fault) -> usize {
         ("cl", Fault::NoMemory) => opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE,
         ("cl", _) => opencl3::error_codes::CL_INVALID_OPERATION,
         ("cu", Fault::NoMemory) => cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32,
+        // As from a driver that is newer than the bindings.
+        ("cu", Fault::Once) => 12_345,
         ("cu", _) => cudarc::driver::sys::CUresult::CUDA_ERROR_UNKNOWN as i32,
         _ => cudarc::nvrtc::sys::nvrtcResult::NVRTC_ERROR_INTERNAL_ERROR as i32,
     };
@@ -173,6 +200,11 @@ fn failure(call: &Call, words: &[usize], fault: Fault) -> usize {
         _ => return code as usize,
     }
     0
+}
+
+fn get(place: usize) -> i32 {
+    // SAFETY: the driver has put an `int` there.
+    unsafe { *with_exposed_provenance(place) }
 }
 
 fn put(place: usize, value: i32) {

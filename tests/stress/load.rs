@@ -1,18 +1,21 @@
 //! Long runs, in which nothing may grow.
 
+use std::process::Command;
 use std::{fs, thread};
 
 use devcopy::{Buffer, Context, Options, Queue, Result, field};
 
-use crate::harness::{Outcome, is_simulator};
-use crate::heap;
+use crate::harness::{Outcome, is_simulator, require};
 use crate::kernels::{Mix, Mixer, mix_on_host};
-use crate::layer::layer;
+use crate::layer::{assert_no_misuse, layer};
+use crate::{heap, programs};
 
 tests![alone:
     a_million_launches_from_eight_threads,
     allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits,
     launches_on_one_queue_make_no_event_and_never_wait,
+    a_kernel_that_meets_many_buffers_keeps_few_objects,
+    closed_contexts_give_their_device_memory_back,
 ];
 
 /// Launches of every sort on a few buffers that come and go, each with its twin on the host.
@@ -72,7 +75,7 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
         let layer = layer();
         held.push([heap::held() as usize, layer.bytes, layer.references().len(), pages * 4096]);
     }
-    assert_eq!(layer().misuses.first(), None);
+    assert_no_misuse();
     // The first rounds fill the pools. The slack is a byte or less for each later launch, and 48 in the driver.
     let most = |rounds: &[[usize; 4]], what: usize| rounds.iter().map(|round| round[what]).max().unwrap_or(0);
     let measures =
@@ -127,5 +130,44 @@ fn launches_on_one_queue_make_no_event_and_never_wait(context: &Context) -> Outc
     assert_eq!(counts(), before);
     mixer.mix(&context.queue()?, x.view(), y.view_mut())?.wait()?;
     assert!(counts().0 > before.0 && counts().1 > before.1, "a second queue and a wait are seen");
+    Ok(())
+}
+
+fn a_kernel_that_meets_many_buffers_keeps_few_objects(context: &Context) -> Outcome {
+    let (mixer, queue) = (Mixer::new(context)?, context.queue()?);
+    let mut buffers = (0..600).map(|_| context.buffer(1)).collect::<Result<Vec<_>>>()?;
+    // The first pass overflows the objects that are kept. Before the last, a free makes them all stale.
+    for pass in 0..3 {
+        for buffer in buffers.iter_mut().rev().skip(1).take(if pass == 0 { 599 } else { 200 }) {
+            mixer.salt(&queue, buffer.view_mut(), 1)?;
+        }
+        assert!(layer().references().iter().filter(|&&maker| maker == "clCreateKernel").count() <= 256);
+        if pass == 1 {
+            drop(context.buffer::<u8>(1)?);
+            context.trim();
+        }
+    }
+    assert_eq!([buffers[0].to_vec()?, buffers[598].to_vec()?], [[1], [13]]);
+    assert_no_misuse();
+    Ok(())
+}
+
+/// The layer sees only handles. This asks the card, on which each context takes about 500 MiB.
+fn closed_contexts_give_their_device_memory_back(context: &Context) -> Outcome {
+    require(context.device().name().contains("NVIDIA"), "an NVIDIA card")?;
+    let used_mib = || -> Outcome<usize> {
+        let query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits"];
+        let said = String::from_utf8(Command::new("nvidia-smi").args(query).output()?.stdout)?;
+        Ok(said.lines().map(str::parse::<usize>).sum::<Result<_, _>>()?)
+    };
+    let work = || {
+        let context = Context::on(&[context.device()])?;
+        programs::ALL.iter().try_for_each(|program| program(&context))
+    };
+    work()?;
+    let before = used_mib()?;
+    (0..8).try_for_each(|_| work())?;
+    let after = used_mib()?;
+    assert!(before > 0 && after < before + 256, "from {before} MiB to {after}");
     Ok(())
 }

@@ -17,6 +17,7 @@ mod layer;
 mod linker;
 mod load;
 mod programs;
+mod rules;
 
 use std::process::{self, ExitCode};
 use std::sync::mpsc::{RecvTimeoutError, channel};

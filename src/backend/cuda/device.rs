@@ -46,10 +46,11 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
     unsafe { cu!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device)) }?;
     let get = |what| attribute(device, what);
 
+    let architecture = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+        + get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     // Parameters beyond 4 KiB take a Volta, and both a driver and a compiler from 12.1 on.
     let compiler = nvrtc::version();
-    let large =
-        architecture(device)? >= 70 && version >= 12_010 && compiler.as_ref().is_ok_and(|&v| v >= (12, 1));
+    let large = architecture >= 70 && version >= 12_010 && compiler.as_ref().is_ok_and(|&v| v >= (12, 1));
     let concurrent = get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
     let shared = (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
     Ok(DeviceInfo {
@@ -65,7 +66,7 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
         memory_bytes: memory_bytes as u64,
         largest_allocation: memory_bytes as u64,
         base_align: 256,
-        architecture: Some(architecture(device)?),
+        architecture: Some(architecture),
         parameter_bytes: if large { 32_764 } else { 4096 },
         constant_bytes: get(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)? as u64,
         group_size: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
@@ -82,14 +83,9 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
         group_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
         kinds: [Some(MemorySupport::fine(true)), Some(MemorySupport::COARSE), shared],
+        joint_kinds: [None; 3],
         image_extent: None,
     })
-}
-
-/// The compute capability, as in `sm_90`.
-pub fn architecture(device: i32) -> Result<usize> {
-    let major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-    Ok(major * 10 + attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
 }
 
 fn attribute(device: i32, what: CUdevice_attribute) -> Result<usize> {

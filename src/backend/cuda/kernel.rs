@@ -4,7 +4,7 @@ use std::ffi::{CString, c_void};
 use std::ptr::{from_ref, null_mut};
 
 use cudarc::driver::sys::CUfunction_attribute::*;
-use cudarc::driver::sys::CUresult;
+use cudarc::driver::sys::{CUfunction, CUresult};
 use smallvec::SmallVec;
 
 use super::Cuda;
@@ -28,13 +28,9 @@ unsafe impl Kernels for Cuda {
         program: RawProgram,
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
-        let Ok(name) = CString::new(name) else { return Ok(None) };
-        let (_entered, mut function) = (self.enter()?, null_mut());
-        // SAFETY: the module is alive, and the name ends in a NUL.
-        let found = unsafe { cu!(cuModuleGetFunction(&raw mut function, program.0.cast(), name.as_ptr())) };
-        if unless(CUresult::CUDA_ERROR_NOT_FOUND, found)?.is_none() {
-            return Ok(None);
-        }
+        let _entered = self.enter()?;
+        // SAFETY: the module is alive.
+        let Some(function) = (unsafe { function(program, name) })? else { return Ok(None) };
         let attribute = |what| {
             let mut value = 0;
             // SAFETY: the function is alive, and the result has a place to go.
@@ -82,6 +78,18 @@ unsafe impl Kernels for Cuda {
             launched => launched,
         }
     }
+}
+
+/// `None` if the module has no such function.
+///
+/// # Safety
+///
+/// The module is alive, and its context is current.
+pub(super) unsafe fn function(program: RawProgram, symbol: &str) -> Result<Option<CUfunction>> {
+    let (Ok(symbol), mut function) = (CString::new(symbol), null_mut()) else { return Ok(None) };
+    // SAFETY: the module is alive, and the name ends in a NUL.
+    let found = unsafe { cu!(cuModuleGetFunction(&raw mut function, program.0.cast(), symbol.as_ptr())) };
+    unless(CUresult::CUDA_ERROR_NOT_FOUND, found.map(|()| function))
 }
 
 /// Points `parameters` at the values in `args`, and returns the bytes of group memory.

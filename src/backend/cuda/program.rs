@@ -1,20 +1,20 @@
 //! Modules.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
 use cudarc::driver::sys::{CUfunction, CUmodule, CUresult};
 
 use super::api::{cu, cu_by_name, unless};
-use super::device::architecture;
-use super::{Cuda, nvrtc};
+use super::{Cuda, kernel, nvrtc};
 use crate::backend::{Parameters, Programs, RawProgram, Source};
 use crate::error::{Error, Result};
 
 // SAFETY: a module is unloaded only when the context is idle.
 unsafe impl Programs for Cuda {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
-        let image = nvrtc::compile(source, architecture(self.device())?, &self.info.name)?;
+        let architecture = self.info.architecture.expect("a CUDA device has one");
+        let image = nvrtc::compile(source, architecture, &self.info.name)?;
         // SAFETY: that is all that NVRTC wrote.
         unsafe { self.load(&image) }
     }
@@ -70,13 +70,9 @@ unsafe impl Programs for Cuda {
 
     /// Drivers before 12.4 cannot tell.
     unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>> {
-        let Ok(symbol) = CString::new(symbol) else { return Ok(None) };
-        let (_entered, mut function) = (self.enter()?, null_mut());
-        // SAFETY: the module is alive, and the name ends in a NUL.
-        let found = unsafe { cu!(cuModuleGetFunction(&raw mut function, program.0.cast(), symbol.as_ptr())) };
-        if unless(CUresult::CUDA_ERROR_NOT_FOUND, found)?.is_none() {
-            return Ok(None);
-        }
+        let _entered = self.enter()?;
+        // SAFETY: the module is alive.
+        let Some(function) = (unsafe { kernel::function(program, symbol) })? else { return Ok(None) };
         let mut places = Vec::new();
         loop {
             let (mut offset, mut size) = (0, 0);

@@ -57,6 +57,7 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         _ => Class::Accelerator,
     };
     TAKE_TURNS.fetch_or(class == Class::Simulator, Ordering::Relaxed);
+    let svm = svm_kinds(device, &version);
     let extents = device.max_work_item_sizes()?;
     let image_extent = if device.image_support()? {
         Some([
@@ -86,7 +87,8 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         // OpenCL states no limit. Drivers keep group numbers in 32 bits.
         group_count: [i32::MAX as usize; 3],
         group_memory: device.local_mem_size()? as usize,
-        kinds: usm::kinds(device).unwrap_or_else(|| svm_kinds(device, &version)),
+        kinds: usm::kinds(device).unwrap_or(svm),
+        joint_kinds: svm,
         image_extent,
     }))
 }

@@ -1,6 +1,6 @@
 //! Kernels and launches.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::ptr::{from_ref, null, null_mut};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
@@ -8,19 +8,19 @@ use std::sync::atomic::Ordering;
 use bytemuck::Pod;
 use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
 use opencl3::kernel::{
-    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_LOCAL_MEM_SIZE,
-    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PRIVATE_MEM_SIZE,
+    CL_KERNEL_WORK_GROUP_SIZE,
 };
-use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
 use opencl3::types::cl_kernel;
 
-use super::api::{check, cl, cl_new, number, unless};
-use super::memory::release;
+use super::api::{check, cl, number, unless};
+use super::memory::{release, sub_buffer};
+use super::objects::{Object, Objects};
 use super::usm::INDIRECT_ACCESS;
 use super::{OpenCl, device_id};
 use crate::backend::{
-    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawObject, RawProgram, RawQueue,
-    host_pointer, lock,
+    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, MemoryKind, RawKernel, RawObject, RawProgram,
+    RawQueue, host_pointer, lock,
 };
 use crate::error::Result;
 
@@ -30,58 +30,15 @@ use crate::error::Result;
 struct Function {
     program: RawProgram,
     name: CString,
-    /// The one that was used last comes first.
-    objects: Mutex<Vec<Kernel>>,
+    objects: Mutex<Objects>,
 }
 
-/// Enough for a kernel that is launched on each tensor of a model in turn.
-const MOST_OBJECTS: usize = 256;
-
-/// A kernel object, which serves one pattern of arguments and one list of SVM pointers for all its life.
-///
-/// On NVIDIA, a parameter that has once been given an SVM pointer takes nothing else, and replacing the
-/// list while launches are queued can crash the driver.
-struct Kernel {
-    raw: cl_kernel,
-    /// Which arguments are addresses.
-    pattern: Vec<bool>,
-    listed: Vec<u64>,
-    /// The context's count of frees when it was listed. After another, an address may mean other memory.
-    frees: u64,
-}
-
-impl Drop for Kernel {
-    fn drop(&mut self) {
-        // SAFETY: this gives up our reference. Queued launches keep their own.
-        let _ = unsafe { cl!(clReleaseKernel(self.raw)) };
-    }
-}
-
-fn pattern(launch: &Launch<'_>) -> impl Iterator<Item = bool> {
-    launch.args.iter().map(|arg| matches!(arg, Arg::Address(1..)))
-}
-
-impl Kernel {
-    #[inline]
-    fn suits(&self, launch: &Launch<'_>, frees: u64) -> bool {
-        self.frees == frees
-            && self.listed == launch.addresses
-            && self.pattern.iter().copied().eq(pattern(launch))
-    }
-
+impl Object {
     fn query<T: Pod>(&self, device: &DeviceInfo, what: u32) -> Result<T> {
         // SAFETY: the kernel is alive, and `number` gives room for `size` bytes.
         number(|size, out, needed| unsafe {
-            cl!(clGetKernelWorkGroupInfo(self.raw, device_id(device), what, size, out, needed))
+            cl!(clGetKernelWorkGroupInfo(self.0, device_id(device), what, size, out, needed))
         })
-    }
-
-    /// # Safety
-    ///
-    /// `value` is valid for `what`.
-    unsafe fn set_info<T: ?Sized>(&mut self, what: u32, value: &T) -> Result<()> {
-        // SAFETY: the size is that of the value, which the driver copies at once.
-        unsafe { cl!(clSetKernelExecInfo(self.raw, what, size_of_val(value), from_ref(value).cast())) }
     }
 }
 
@@ -105,7 +62,7 @@ unsafe impl Kernels for OpenCl {
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
         let Ok(name) = CString::new(name) else { return Ok(None) };
         // SAFETY: the program is built.
-        let created = unsafe { self.kernel_object(program, &name) };
+        let created = unsafe { Object::new(program, &name) };
         let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
         let first = self.devices[0];
         let mut group_size = usize::MAX;
@@ -121,7 +78,7 @@ unsafe impl Kernels for OpenCl {
             private_memory: kernel.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
             required_group,
         };
-        let function = Function { program, name, objects: Mutex::new(vec![kernel]) };
+        let function = Function { program, name, objects: Mutex::default() };
         Ok(Some((RawKernel(Box::into_raw(Box::new(function)).cast()), info)))
     }
 
@@ -143,31 +100,20 @@ unsafe impl Kernels for OpenCl {
         // SAFETY: `create_kernel` leaked this box, and it is alive.
         let function = unsafe { &*launch.kernel.0.cast::<Function>() };
         let mut objects = lock(&function.objects);
-        let frees = if launch.addresses.is_empty() { 0 } else { self.frees.load(Ordering::Acquire) };
-        if !objects[0].suits(launch, frees) {
-            // SAFETY: the caller vouches for the addresses.
-            unsafe { self.bring_to_front(function, &mut objects, launch, frees) }?;
-        }
-        let (kernel, mut parts) = (&mut objects[0], Parts::default());
+        // SAFETY: a program outlives its kernels.
+        let make = || unsafe { self.kernel_object(function) };
+        // SAFETY: the caller vouches for the addresses.
+        let kernel = unsafe { objects.find(launch, self.frees.load(Ordering::Acquire), make) }?;
+        let mut parts = Parts::default();
         for (index, arg) in (0..).zip(launch.args) {
             // SAFETY: we hold the lock, and the caller vouches for the argument.
-            unsafe { self.set_arg(kernel.raw, index, arg, &mut parts) }?;
+            unsafe { self.set_arg(kernel, index, arg, &mut parts) }?;
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
         let (axes, range, group) = (launch.dimensions as u32, range.as_ptr(), launch.group.as_ptr());
         // SAFETY: every argument is set, and the caller vouches for running the kernel.
         unsafe {
-            cl!(clEnqueueNDRangeKernel(
-                queue.0,
-                kernel.raw,
-                axes,
-                null(),
-                range,
-                group,
-                0,
-                null(),
-                null_mut()
-            ))
+            cl!(clEnqueueNDRangeKernel(queue.0, kernel, axes, null(), range, group, 0, null(), null_mut()))
         }
     }
 }
@@ -175,45 +121,17 @@ unsafe impl Kernels for OpenCl {
 impl OpenCl {
     /// # Safety
     ///
-    /// The program is built.
-    unsafe fn kernel_object(&self, program: RawProgram, name: &CStr) -> Result<Kernel> {
-        // SAFETY: the program is built, and the name ends in a NUL.
-        let raw = unsafe { cl_new!(clCreateKernel(program.0, name.as_ptr())) }?;
-        let mut kernel = Kernel { raw, pattern: Vec::new(), listed: Vec::new(), frees: 0 };
-        for flag in INDIRECT_ACCESS.into_iter().filter(|_| self.usm.is_some()) {
+    /// The function's program is alive.
+    #[cold]
+    unsafe fn kernel_object(&self, function: &Function) -> Result<Object> {
+        // SAFETY: the caller vouches for the program.
+        let mut object = unsafe { Object::new(function.program, &function.name) }?;
+        let is_usm = |&(kind, _): &(MemoryKind, u32)| self.usm.is_some() && self.support(kind).is_some();
+        for (_, flag) in INDIRECT_ACCESS.into_iter().filter(is_usm) {
             // SAFETY: each flag is a `cl_bool`.
-            unsafe { kernel.set_info(flag, &1_u32) }?;
+            unsafe { object.set_info(flag, &1_u32) }?;
         }
-        Ok(kernel)
-    }
-
-    /// Makes the first of the function's objects one that suits `launch`.
-    ///
-    /// # Safety
-    ///
-    /// The launch's addresses are those of live SVM allocations.
-    unsafe fn bring_to_front(
-        &self,
-        function: &Function,
-        objects: &mut Vec<Kernel>,
-        launch: &Launch<'_>,
-        frees: u64,
-    ) -> Result<()> {
-        if let Some(position) = objects.iter().position(|kernel| kernel.suits(launch, frees)) {
-            objects[..=position].rotate_right(1);
-            return Ok(());
-        }
-        // SAFETY: the function's other objects keep the program alive.
-        let mut kernel = unsafe { self.kernel_object(function.program, &function.name) }?;
-        if !launch.addresses.is_empty() {
-            // SAFETY: the caller vouches for them.
-            unsafe { kernel.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, launch.addresses) }?;
-        }
-        (kernel.pattern, kernel.listed, kernel.frees) =
-            (pattern(launch).collect(), launch.addresses.into(), frees);
-        objects.truncate(MOST_OBJECTS - 1);
-        objects.insert(0, kernel);
-        Ok(())
+        Ok(object)
     }
 
     /// # Safety
@@ -245,17 +163,8 @@ impl OpenCl {
                 };
             }
             Arg::Part { object, offset, bytes } => {
-                let region = [*offset, *bytes];
-                // SAFETY: a region is an origin and a size, and this one lies in the buffer.
-                let part = unsafe {
-                    cl_new!(clCreateSubBuffer(
-                        object.0,
-                        0,
-                        CL_BUFFER_CREATE_TYPE_REGION,
-                        region.as_ptr().cast()
-                    ))
-                }?;
-                parts.0.push(RawObject(part));
+                // SAFETY: the range lies in a live buffer.
+                parts.0.push(unsafe { sub_buffer(*object, *offset, *bytes) }?);
                 handle(&parts.0[parts.0.len() - 1])
             }
         };

@@ -1,7 +1,7 @@
 //! Allocations and transfers.
 
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::{null, null_mut, with_exposed_provenance_mut};
 use std::sync::atomic::Ordering;
 
 use opencl3::error_codes::{
@@ -9,15 +9,16 @@ use opencl3::error_codes::{
     CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
 };
 use opencl3::memory::{
-    CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER,
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR,
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER,
     CL_MEM_USE_HOST_PTR,
 };
 
-use super::api::{call, check, cl, cl_new, unless};
+use super::api::{call, check, cl, cl_new, number, unless};
 use super::{OpenCl, device_id};
 use crate::backend::{
-    DeviceInfo, Granularity, Hint, Images, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue,
-    Storage, host_pointer,
+    Granularity, Hint, Images, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage,
+    host_pointer,
 };
 use crate::error::Result;
 
@@ -152,6 +153,11 @@ unsafe impl Memories for OpenCl {
         Some(self)
     }
 
+    /// NVIDIA's fill of SVM keeps its queue and context for good, and 0.5 GiB of device memory with them.
+    fn fills(&self, storage: Storage) -> bool {
+        storage == Storage::Object || self.usm.is_some()
+    }
+
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {
         let (queue, size, pattern) = (queue.0, pattern.len(), pattern.as_ptr());
         match (to, &self.usm) {
@@ -165,19 +171,7 @@ unsafe impl Memories for OpenCl {
                     unsafe { (usm.fill)(queue, pointer(to), pattern, size, bytes, 0, null(), null_mut()) };
                 check("clEnqueueMemFillINTEL", status)
             }
-            // SAFETY: as above.
-            (to, None) => unsafe {
-                cl!(clEnqueueSVMMemFill(
-                    queue,
-                    pointer(to),
-                    pattern.cast(),
-                    size,
-                    bytes,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            },
+            (_, None) => unreachable!("SVM is not filled here"),
         }
     }
 
@@ -197,12 +191,9 @@ unsafe impl Memories for OpenCl {
 impl OpenCl {
     /// Null when there is no room.
     fn allocate_addressed(&self, device: usize, kind: MemoryKind, bytes: usize) -> Result<*mut c_void> {
-        let info = self.devices[device];
         let Some(usm) = &self.usm else {
-            let is_fine = |info: &&DeviceInfo| {
-                info.support(kind).is_some_and(|support| support.granularity == Granularity::Fine)
-            };
-            let grain = if self.devices.iter().all(is_fine) { CL_MEM_SVM_FINE_GRAIN_BUFFER } else { 0 };
+            let is_fine = self.support(kind).is_some_and(|support| support.granularity == Granularity::Fine);
+            let grain = if is_fine { CL_MEM_SVM_FINE_GRAIN_BUFFER } else { 0 };
             let mut pointer = null_mut();
             let allocate = |api: &cl3::OpenCl| {
                 pointer = api.clSVMAlloc(self.context, CL_MEM_READ_WRITE | grain, bytes, 0)?;
@@ -211,9 +202,7 @@ impl OpenCl {
             // SAFETY: the context is alive, and its devices have SVM of that grain.
             return unsafe { call("clSVMAlloc", allocate) }.map(|()| pointer);
         };
-        let (context, id, mut status) = (self.context, device_id(info), 0);
-        // Shared memory that names no device may move among all of them.
-        let home = if self.devices.len() == 1 { id } else { null_mut() };
+        let (context, id, mut status) = (self.context, device_id(self.devices[device]), 0);
         let pointer = match kind {
             // SAFETY: the context is alive, and there are no properties.
             MemoryKind::Host => unsafe { (usm.host_alloc)(context, null(), bytes, 0, &raw mut status) },
@@ -223,7 +212,7 @@ impl OpenCl {
             },
             // SAFETY: as above.
             MemoryKind::Shared => unsafe {
-                (usm.shared_alloc)(context, home, null(), bytes, 0, &raw mut status)
+                (usm.shared_alloc)(context, id, null(), bytes, 0, &raw mut status)
             },
         };
         check("a USM allocation", status).map(|()| pointer)
@@ -262,4 +251,26 @@ fn pointer(place: Place) -> *mut c_void {
 pub(super) unsafe fn release(object: RawObject) {
     // SAFETY: the caller has that reference.
     let _ = unsafe { cl!(clReleaseMemObject(object.0)) };
+}
+
+/// Sub-buffers do not nest, so part of one that has been adopted is cut from its parent.
+///
+/// # Safety
+///
+/// The buffer is alive, and the range lies in it.
+pub(super) unsafe fn sub_buffer(buffer: RawObject, offset: usize, bytes: usize) -> Result<RawObject> {
+    let query = |what| {
+        // SAFETY: the buffer is alive, and `number` gives room for `size` bytes.
+        number::<usize>(|size, out, needed| unsafe {
+            cl!(clGetMemObjectInfo(buffer.0, what, size, out, needed))
+        })
+    };
+    let (whole, region) = match query(CL_MEM_ASSOCIATED_MEMOBJECT)? {
+        0 => (buffer.0, [offset, bytes]),
+        parent => (with_exposed_provenance_mut(parent), [query(CL_MEM_OFFSET)? + offset, bytes]),
+    };
+    // SAFETY: a region is an origin and a size, and this one lies in the buffer. A part keeps its
+    // parent alive, though Intel refuses the handle of one that the user has released.
+    unsafe { cl_new!(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, region.as_ptr().cast())) }
+        .map(RawObject)
 }

@@ -1,17 +1,19 @@
-//! The OpenCL back end. Each file has a twin under `cuda/`, except for images and USM.
+//! The OpenCL back end. Each file has a twin under `cuda/`, except for images, kernel objects and USM.
 
 mod api;
 mod device;
 mod image;
 mod kernel;
 mod memory;
+mod objects;
 mod program;
 mod queue;
 mod usm;
 
-use std::ptr::{null, null_mut, with_exposed_provenance_mut};
+use std::ptr::{null_mut, with_exposed_provenance_mut};
 use std::sync::atomic::AtomicU64;
 
+use cl3::context::CL_CONTEXT_PLATFORM;
 pub(crate) use device::devices;
 use opencl3::device::Device;
 use opencl3::types::{cl_context, cl_device_id};
@@ -19,7 +21,7 @@ use opencl3::types::{cl_context, cl_device_id};
 use self::api::{cl, cl_new};
 use self::image::Samplers;
 use self::usm::Usm;
-use super::{DeviceInfo, MemoryKind, Queues, RawQueue};
+use super::{DeviceInfo, MemoryKind, MemorySupport, Queues, RawQueue};
 use crate::error::Result;
 
 pub(crate) struct OpenCl {
@@ -44,9 +46,11 @@ unsafe impl Sync for OpenCl {}
 impl OpenCl {
     pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
         let ids: Vec<_> = devices.iter().map(|info| device_id(info)).collect();
-        // SAFETY: the driver listed these devices, and there are as many as stated.
-        let context =
-            unsafe { cl_new!(clCreateContext(null(), ids.len() as u32, ids.as_ptr(), None, null_mut())) }?;
+        let properties = [CL_CONTEXT_PLATFORM, devices[0].platform_id as isize, 0];
+        // SAFETY: the driver listed these devices of that platform, and there are as many as stated.
+        let context = unsafe {
+            cl_new!(clCreateContext(properties.as_ptr(), ids.len() as u32, ids.as_ptr(), None, null_mut()))
+        }?;
         Self::owning(context, devices)
     }
 
@@ -61,11 +65,13 @@ impl OpenCl {
 
     /// Takes over one reference to `context`.
     fn owning(context: cl_context, devices: &[&'static DeviceInfo]) -> Result<Self> {
-        let usm = Usm::load(Device::new(device_id(devices[0])));
+        // Few drivers let another device reach USM, and all let it reach SVM.
+        let usm = if let [only] = devices { Usm::load(Device::new(device_id(only))) } else { None };
+        let has_addresses = DeviceInfo::joint_support(devices.iter().copied(), MemoryKind::Device).is_some();
         let mut this = Self {
             context,
             devices: devices.to_vec(),
-            has_svm: usm.is_none() && devices.iter().all(|info| info.support(MemoryKind::Device).is_some()),
+            has_svm: usm.is_none() && has_addresses,
             usm,
             service: RawQueue(null_mut()),
             frees: AtomicU64::new(0),
@@ -73,6 +79,10 @@ impl OpenCl {
         };
         this.service = this.create_queue(0, false)?;
         Ok(this)
+    }
+
+    fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
+        DeviceInfo::joint_support(self.devices.iter().copied(), kind)
     }
 }
 

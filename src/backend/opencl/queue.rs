@@ -56,7 +56,13 @@ unsafe impl Queues for OpenCl {
         let status = number::<i32>(|size, out, needed| unsafe {
             cl!(clGetEventInfo(event.0, CL_EVENT_COMMAND_EXECUTION_STATUS, size, out, needed))
         })?;
-        if status < 0 { Err(error("a queued command", status)) } else { Ok(status == CL_COMPLETE) }
+        match status {
+            ..CL_COMPLETE => Err(error("a queued command", status)),
+            // Only a wait makes the work's writes visible to the host and to other queues. This one is over at once.
+            // SAFETY: the event is alive.
+            CL_COMPLETE => unsafe { self.wait(event) }.map(|()| true),
+            _ => Ok(false),
+        }
     }
 
     unsafe fn wait(&self, event: RawEvent) -> Result<()> {

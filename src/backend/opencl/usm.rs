@@ -7,10 +7,11 @@ use opencl3::device::Device;
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event, cl_kernel, cl_platform_id};
 
 use super::api::call;
-use crate::backend::MemorySupport;
+use crate::backend::{MemoryKind, MemorySupport};
 
 /// The `clSetKernelExecInfo` flags that let a kernel reach any host, device and shared allocation.
-pub const INDIRECT_ACCESS: [u32; 3] = [0x4200, 0x4201, 0x4202];
+pub const INDIRECT_ACCESS: [(MemoryKind, u32); 3] =
+    [(MemoryKind::Host, 0x4200), (MemoryKind::Device, 0x4201), (MemoryKind::Shared, 0x4202)];
 
 type Pointer = *mut c_void;
 type AllocateOn =
@@ -55,7 +56,8 @@ impl Usm {
             host_alloc: function!(c"clHostMemAllocINTEL")?,
             device_alloc: function!(c"clDeviceMemAllocINTEL")?,
             shared_alloc: function!(c"clSharedMemAllocINTEL")?,
-            free: function!(c"clMemFreeINTEL")?,
+            // A kernel with indirect access counts as using every allocation, so the driver must wait.
+            free: function!(c"clMemBlockingFreeINTEL")?,
             set_arg: function!(c"clSetKernelArgMemPointerINTEL")?,
             copy: function!(c"clEnqueueMemcpyINTEL")?,
             fill: function!(c"clEnqueueMemFillINTEL")?,

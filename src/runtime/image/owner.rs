@@ -74,8 +74,17 @@ impl<P: Pixel, const D: usize> Image<P, D> {
             return Err(no_room());
         }
         context.0.link.check()?;
-        let object = images.create_image(P::FORMAT, &extent)?.ok_or_else(no_room)?;
-        Ok(Self { allocation: Allocation::of_object(context, object, bytes), extent, types: PhantomData })
+        let mut object = images.create_image(P::FORMAT, &extent)?;
+        if object.is_none() {
+            context.trim();
+            object = images.create_image(P::FORMAT, &extent)?;
+        }
+        let object = object.ok_or_else(no_room)?;
+        Ok(Self {
+            allocation: Allocation::of_object(context, object, bytes, false),
+            extent,
+            types: PhantomData,
+        })
     }
 
     /// Gives up some access for good, as [`Buffer::restrict`](crate::Buffer::restrict) does.

@@ -51,6 +51,8 @@ impl Context {
 
     /// Takes over `theirs`, and releases it after its last use. `H` and `K` must be within its flags.
     ///
+    /// Of a sub-buffer, keep the parent too: without it, Intel's runtime cannot give a kernel part of one.
+    ///
     /// # Safety
     ///
     /// All of its bytes are initialised, it is not mapped, and its commands have finished. From now
@@ -63,18 +65,20 @@ impl Context {
         &self,
         theirs: opencl3::memory::Buffer<T>,
     ) -> Result<ExternalBuffer<'static, T, H, K>, Refused<opencl3::memory::Buffer<T>>> {
-        let bytes = match self.check_buffer::<H, K>(&theirs) {
-            Ok(bytes) => bytes / size_of::<T>().max(1) * size_of::<T>(),
+        let (bytes, flags) = match self.check_buffer::<H, K>(&theirs) {
+            Ok((bytes, flags)) => (bytes / size_of::<T>().max(1) * size_of::<T>(), flags),
             Err(error) => return Err(Refused { value: theirs, error }),
         };
         let object = RawObject(theirs.get());
         // The reference that opencl3 held is the allocation's now.
         std::mem::forget(theirs);
-        Ok(ExternalBuffer::over(Allocation::of_object(self, object, bytes)))
+        let closed_to_host =
+            flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) != 0;
+        Ok(ExternalBuffer::over(Allocation::of_object(self, object, bytes, closed_to_host)))
     }
 
-    /// Returns its size.
-    fn check_buffer<H: Access, K: Access>(&self, theirs: &impl ClMem) -> Result<usize> {
+    /// Returns its size and its flags.
+    fn check_buffer<H: Access, K: Access>(&self, theirs: &impl ClMem) -> Result<(usize, u64)> {
         self.check_owns("the buffer", theirs.context())?;
         let flags = theirs.flags().map_err(query_failed)?;
         let wishes = [
@@ -87,7 +91,7 @@ impl Context {
             Some((.., what)) => {
                 Err(Error::Invalid(format!("the buffer's flags forbid {what} it: adopt it with less access")))
             }
-            None => theirs.size().map_err(query_failed),
+            None => Ok((theirs.size().map_err(query_failed)?, flags)),
         }
     }
 

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 
 use super::Region;
 use super::heap::with_address;
+use super::locate::find_anywhere;
 use crate::backend::{Memory, MemoryKind, RawObject, Storage, lock};
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
@@ -39,6 +40,8 @@ pub(crate) struct Allocation {
     /// How many maps are open for reading, and how many for writing.
     maps: [AtomicUsize; 2],
     origin: Origin,
+    /// Whether it is an object whose flags forbid copies to the host, or from it.
+    pub closed_to_host: bool,
     /// Whether it stands for a slice that a scope has borrowed.
     lent: bool,
     this: Weak<Self>,
@@ -62,12 +65,22 @@ pub(crate) struct Request {
     pub align: usize,
     pub exclusive: bool,
     pub lent: bool,
+    pub closed_to_host: bool,
     pub reaches: Box<[(Arc<Allocation>, bool)]>,
 }
 
 impl Request {
     pub fn new(storage: Storage, device: usize, bytes: usize) -> Self {
-        Self { storage, device, bytes, align: 1, exclusive: false, lent: false, reaches: Box::default() }
+        Self {
+            storage,
+            device,
+            bytes,
+            align: 1,
+            exclusive: false,
+            lent: false,
+            closed_to_host: false,
+            reaches: Box::default(),
+        }
     }
 
     /// Room for a functor that a kernel on `device` is given a pointer to.
@@ -120,9 +133,14 @@ impl Allocation {
     }
 
     /// Takes over one reference to a buffer or image of `bytes`.
-    pub fn of_object(context: &Context, object: RawObject, bytes: usize) -> Arc<Self> {
+    pub fn of_object(context: &Context, object: RawObject, bytes: usize, closed_to_host: bool) -> Arc<Self> {
         let memory = with_address(Memory { storage: Storage::Object, address: 0, object }, bytes);
-        Self::around(context, memory, Origin::Driver, Request::new(Storage::Object, 0, bytes))
+        Self::around(
+            context,
+            memory,
+            Origin::Driver,
+            Request { closed_to_host, ..Request::new(Storage::Object, 0, bytes) },
+        )
     }
 
     /// Device memory that lives as long as `owner`.
@@ -146,8 +164,10 @@ impl Allocation {
     pub unsafe fn lending<T: Pod>(context: &Context, host: *mut [T]) -> Result<Arc<Self>> {
         let request = Request { lent: true, ..Request::array::<T>(context, host.len())? };
         let (start, bytes) = (host.cast::<u8>(), request.bytes);
+        // An object over SVM would have to go before that is freed, and this one can be forgotten.
+        let may_wrap = bytes > 0 && find_anywhere(start.addr() as u64).is_none();
         // SAFETY: the caller vouches for the range, which is not empty.
-        let wrapped = (bytes > 0).then(|| unsafe { context.driver().wrap_host(start, bytes) }).transpose()?;
+        let wrapped = may_wrap.then(|| unsafe { context.driver().wrap_host(start, bytes) }).transpose()?;
         let Some(object) = wrapped.flatten() else {
             let allocation = Self::new(context, request)?;
             // SAFETY: the caller vouches for the slice, and nothing uses it yet.
@@ -169,7 +189,7 @@ impl Allocation {
 
     /// `memory` holds the bytes of `request` from its first address with that alignment.
     fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
-        let Request { device, bytes, align, exclusive, lent, reaches, .. } = request;
+        let Request { device, bytes, align, exclusive, lent, closed_to_host, reaches, .. } = request;
         let allocation = Arc::new_cyclic(|this| Self {
             stamps: Stamps::new(
                 context.0.key,
@@ -186,6 +206,7 @@ impl Allocation {
             bytes,
             maps: Default::default(),
             origin,
+            closed_to_host,
             lent,
             this: this.clone(),
         });

@@ -74,7 +74,7 @@ impl<T: DeviceCopy> Buffer<T> {
         T: Zeroable,
     {
         let buffer = Self::over(Allocation::new(context, request)?);
-        buffer.allocation.service_queue()?.fill_pattern(buffer.region(), &[0])?;
+        buffer.allocation.service_queue()?.zero(buffer.region())?;
         Ok(buffer)
     }
 

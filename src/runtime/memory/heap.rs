@@ -3,8 +3,8 @@
 //! Freeing makes some drivers wait for the whole device, so a little is kept for reuse.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::allocation::{MOST_ALIGN, Origin};
 use super::locate::Index;
@@ -20,7 +20,7 @@ const MOST_BLOCKS: usize = 1024;
 
 pub(crate) struct Heap {
     /// The allocations that are alive.
-    pub index: Index,
+    pub index: Arc<Index>,
     /// Those that have been dropped, the oldest first.
     retired: Mutex<Retired>,
     most_bytes: usize,
@@ -43,7 +43,7 @@ struct Block {
 impl Heap {
     pub fn new(device_bytes: u64) -> Self {
         let most_bytes = MOST_BYTES.min(device_bytes / 16) as usize;
-        Self { index: Index::default(), retired: Mutex::default(), most_bytes }
+        Self { index: Index::new(), retired: Mutex::default(), most_bytes }
     }
 
     /// Idle memory of at least `bytes`, with its capacity. `None` if there is no room.

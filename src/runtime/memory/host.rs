@@ -73,11 +73,30 @@ impl Region<'_> {
         if self.bytes == 0 {
             return self.allocation.wait(up);
         }
+        if self.allocation.context.is_foreign(host) {
+            // SAFETY: the caller vouches for `host`.
+            return unsafe { self.transfer_by_way_of_heap(host, up) };
+        }
         let (to, from) =
             if up { (self.place(), Place::Host(host)) } else { (Place::Host(host), self.place()) };
         // SAFETY: the region is borrowed and idle, and the caller vouches for the host's side until this returns.
         self.allocation
             .while_idle(up, |lane| unsafe { lane.link.driver.copy(lane.raw, to, from, self.bytes, true) })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer).
+    #[cold]
+    unsafe fn transfer_by_way_of_heap(self, host: *mut u8, up: bool) -> Result<()> {
+        if up {
+            let mut bytes = with_capacity(self.bytes)?;
+            // SAFETY: the caller vouches for the bytes.
+            bytes.extend_from_slice(unsafe { slice::from_raw_parts(host, self.bytes) });
+            return self.upload_bytes(&bytes);
+        }
+        // SAFETY: the caller vouches for the room.
+        self.to_vec::<u8>().map(|bytes| unsafe { host.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) })
     }
 }
 

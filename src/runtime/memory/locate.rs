@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::Allocation;
 use crate::backend::{MemoryKind, Storage, lock};
-use crate::runtime::context::Shared;
 use crate::runtime::{Context, Device};
 
-static CONTEXTS: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
+/// That of each context.
+static INDEXES: Mutex<Vec<Weak<Index>>> = Mutex::new(Vec::new());
 
 /// The allocation that an address lies in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,23 +35,27 @@ pub fn locate(address: u64) -> Option<Location> {
 }
 
 pub(super) fn find_anywhere(address: u64) -> Option<Arc<Allocation>> {
-    let contexts: Vec<_> = lock(&CONTEXTS).iter().filter_map(Weak::upgrade).collect();
-    contexts.iter().find_map(|shared| shared.heap.index.find(address))
+    lock(&INDEXES).iter().find_map(|index| index.upgrade()?.find(address))
 }
 
 impl Context {
-    pub(crate) fn register(&self) {
-        let mut contexts = lock(&CONTEXTS);
-        contexts.retain(|context| context.strong_count() > 0);
-        contexts.push(Arc::downgrade(&self.0));
+    /// Whether `host` points into a map of another context's memory. OpenCL forbids copies between the two.
+    pub(crate) fn is_foreign(&self, host: *const u8) -> bool {
+        find_anywhere(host.addr() as u64).is_some_and(|allocation| allocation.context != *self)
     }
 }
 
 /// A context's live allocations, by their first address. Empty ones hold no address, and are left out.
-#[derive(Default)]
 pub(crate) struct Index(Mutex<BTreeMap<u64, (usize, Weak<Allocation>)>>);
 
 impl Index {
+    pub fn new() -> Arc<Self> {
+        let (this, mut all) = (Arc::new(Self(Mutex::default())), lock(&INDEXES));
+        all.retain(|index| index.strong_count() > 0);
+        all.push(Arc::downgrade(&this));
+        this
+    }
+
     pub fn insert(&self, allocation: &Arc<Allocation>) {
         if allocation.bytes > 0 {
             lock(&self.0).insert(allocation.start, (allocation.bytes, Arc::downgrade(allocation)));

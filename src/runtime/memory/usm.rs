@@ -127,7 +127,11 @@ impl<M: Kind> Allocator<'_, M> {
     }
 
     fn request<T>(&self, len: usize) -> Result<Request> {
-        if let Some(lacking) = self.context.devices().iter().find(|device| device.memory(M::KIND).is_none()) {
+        if self.context.support(M::KIND).is_none() {
+            let lacking = match self.context.devices() {
+                [only] => only.to_string(),
+                _ => "a context of these devices".into(),
+            };
             return Err(Error::Unsupported(format!("{lacking} has no {} memory: use a `Buffer`", M::KIND)));
         }
         if !self.align.is_power_of_two() {

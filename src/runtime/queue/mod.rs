@@ -3,6 +3,7 @@
 mod chain;
 mod download;
 mod event;
+mod fill;
 mod handle;
 mod lane;
 mod order;

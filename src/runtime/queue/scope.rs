@@ -104,7 +104,7 @@ impl<'scope> Scope<'scope, '_> {
         start: usize,
         data: &'scope [T],
     ) -> Result<Queued<'scope>> {
-        if !T::LAYOUT.plain {
+        if !T::LAYOUT.plain || self.queue.context().is_foreign(data.as_ptr().cast()) {
             return self.queue.write(buffer, start, data);
         }
         let (to, from) =
@@ -115,6 +115,8 @@ impl<'scope> Scope<'scope, '_> {
 
     /// Queues a copy from `buffer`, from element `start` on, that fills `out` by the end of the scope.
     ///
+    /// If `out` is a map of another context's memory, this waits for the copy.
+    ///
     /// # Errors
     ///
     /// If the buffer is too short, or of another context.
@@ -124,10 +126,17 @@ impl<'scope> Scope<'scope, '_> {
         start: usize,
         out: &'scope mut [T],
     ) -> Result<Queued<'scope>> {
-        let (from, to) = (buffer.region().span::<T>(start, out.len())?, Place::Host(out.as_mut_ptr().cast()));
+        let (from, host) = (buffer.region().span::<T>(start, out.len())?, out.as_mut_ptr().cast());
+        if self.queue.context().is_foreign(host) {
+            let queued = self.queue.submit(&[from.reading()], |_| Ok(()))?;
+            // SAFETY: `out` is as long as the region, and may hold any bytes.
+            return unsafe { from.transfer(host, false) }.map(|()| queued);
+        }
         // SAFETY: `out` is as long as the submitted region, may hold any bytes, and stays borrowed
         // until the scope has waited.
-        self.queue.submit(&[from.reading()], |lane| unsafe { lane.copy(to, from.place(), from.bytes) })
+        self.queue.submit(&[from.reading()], |lane| unsafe {
+            lane.copy(Place::Host(host), from.place(), from.bytes)
+        })
     }
 }
 

@@ -95,7 +95,9 @@ impl Slot {
         let driver = &lane.link.driver;
         if self.travels() {
             let (to, from) = (self.place(), self.host().place());
-            if let Some(graphs) = driver.graphs().filter(|graphs| graphs.can_stage()) {
+            // Making a graph can wait for the device, which a host that is running ahead must not.
+            let has_come_round = self.last.is_some();
+            if let Some(graphs) = driver.graphs().filter(|graphs| has_come_round && graphs.can_stage()) {
                 let send = Node::Stage { to, from, bytes: staged.function.layout.size.max(1) };
                 // SAFETY: both places are this slot's, of one size that is a power of two from 4 KiB up.
                 // The caller vouches for the launch.

@@ -1,13 +1,13 @@
-//! Queued copies, fills and uploads.
+//! Queued copies and uploads.
 
-use std::slice;
+use std::sync::Arc;
 
 use super::{Command, Lane, Purpose, Queue, Queued};
 use crate::backend::{Place, Storage};
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::layout::write::write_values;
-use crate::pack::{ArgBlock, Untracked};
+use crate::pack::Untracked;
 use crate::runtime::memory::access::{Access, Writable};
 use crate::runtime::memory::{Allocation, Buffer, Region, Request, Source, Target};
 
@@ -23,13 +23,24 @@ impl Queue {
     pub fn copy<T>(&self, from: impl Source<T>, to: impl Target<T>) -> Result<Queued<'_>> {
         let (from, to) = (from.source(), to.target());
         from.check_copy_to::<T>(&to)?;
-        if !from.copies_straight_to(&to) {
-            let between =
-                Allocation::new(self.context(), Request::new(Storage::Pinned, self.position(), to.bytes))?;
-            self.copy_region(from, between.whole())?;
-            return self.copy_region(between.whole(), to);
+        self.copy_any(from, to)
+    }
+
+    /// The two are equally long and disjoint.
+    fn copy_any(&self, from: Region<'_>, to: Region<'_>) -> Result<Queued<'_>> {
+        let Some(storage) = from.stop_before(&to) else { return self.copy_region(from, to) };
+        let between = self.temporary(storage, &[from, to])?;
+        self.copy_any(from, between.whole())?;
+        self.copy_any(between.whole(), to)
+    }
+
+    /// Uninitialised memory as long as `ends`, for one command on them to write and the next to read.
+    pub(super) fn temporary(&self, storage: Storage, ends: &[Region<'_>]) -> Result<Arc<Allocation>> {
+        // Memory of another context may call for storage that this one does not have.
+        if let Some(owner) = ends.iter().find_map(|end| end.allocation.refuses(self)) {
+            return Err(Error::Foreign { what: "the memory".into(), owner });
         }
-        self.copy_region(from, to)
+        Allocation::new(self.context(), Request::new(storage, self.position(), ends[0].bytes))
     }
 
     /// The two are equally long and disjoint, and a driver can copy straight from one to the other.
@@ -37,45 +48,6 @@ impl Queue {
         // SAFETY: the submitted uses are these regions, which are equally long and disjoint.
         self.submit(&[from.reading(), to.writing()], |lane| unsafe {
             lane.copy(to.place(), from.place(), to.bytes)
-        })
-    }
-
-    /// Sets every element of a buffer, a view or USM to `value`.
-    ///
-    /// # Errors
-    ///
-    /// If the memory is of another context.
-    pub fn fill<T: DeviceCopy>(&self, to: impl Target<T>, value: &T) -> Result<Queued<'_>> {
-        let to = to.target();
-        let mut block = ArgBlock::new();
-        block.push(value);
-        let bytes = block.as_bytes();
-        let repeats_every = |&period: &usize| {
-            to.is_aligned_to(period) && bytes.chunks(period).all(|chunk| Some(chunk) == bytes.get(..period))
-        };
-        if let Some(period) = [1, 2, 4].into_iter().find(repeats_every).or((to.bytes == 0).then_some(1)) {
-            return self.fill_pattern(to, &bytes[..period]);
-        }
-        // Drivers repeat only short patterns, so one element is sent and then doubled.
-        self.upload(to.part(0, bytes.len()), slice::from_ref(value))?;
-        self.submit(&[to.writing()], |lane| {
-            let mut filled = bytes.len();
-            while filled < to.bytes {
-                let next = to.part(filled, filled.min(to.bytes - filled));
-                // SAFETY: both lie in the submitted region, and the source ends where the target starts or before.
-                unsafe { lane.copy(next.place(), to.place(), next.bytes) }?;
-                filled += next.bytes;
-            }
-            Ok(())
-        })
-    }
-
-    /// `pattern` has 1, 2 or 4 bytes, and both ends of `to` are multiples of that.
-    pub(crate) fn fill_pattern(&self, to: Region<'_>, pattern: &[u8]) -> Result<Queued<'_>> {
-        self.submit(&[to.writing()], |lane| match to.bytes {
-            0 => Ok(()),
-            // SAFETY: the region is the submitted one, and fits the pattern.
-            bytes => unsafe { lane.link.driver.fill(lane.raw, to.place(), pattern, bytes) },
         })
     }
 
@@ -141,9 +113,17 @@ impl Region<'_> {
         }
     }
 
-    /// OpenCL has no copy between a buffer object and memory with an address.
-    pub(crate) fn copies_straight_to(&self, to: &Region<'_>) -> bool {
-        let is_object = |region: &Region<'_>| region.allocation.memory.storage == Storage::Object;
-        is_object(self) == is_object(to)
+    /// The memory that a copy to `to` must pass through, if the driver cannot make it straight.
+    ///
+    /// OpenCL copies a buffer object only to or from another, or the host if its flags allow.
+    pub(crate) fn stop_before(&self, to: &Region<'_>) -> Option<Storage> {
+        match [self, to].map(|region| region.allocation.memory.storage) {
+            [Storage::Object, Storage::Object] => None,
+            _ if self.allocation.closed_to_host || to.allocation.closed_to_host => Some(Storage::Object),
+            [Storage::Object, Storage::Addressed(_)] | [Storage::Addressed(_), Storage::Object] => {
+                Some(Storage::Pinned)
+            }
+            _ => None,
+        }
     }
 }

@@ -131,7 +131,7 @@ impl Recording {
         [from, to]
             .iter()
             .try_for_each(|end| end.allocation.check_capture(&self.context, || "the memory".into()))?;
-        if !from.copies_straight_to(&to) {
+        if from.stop_before(&to).is_some() {
             return Err(Error::Unsupported(
                 "a copy between an `ExternalBuffer` and a `Buffer` cannot be recorded".into(),
             ));

@@ -54,15 +54,20 @@ fn a_queued_write_larger_than_a_piece_arrives_whole(context: &Context) -> Outcom
 
 fn fills_take_any_element(context: &Context) -> Outcome {
     fn check<T: Unpack + Copy + PartialEq + std::fmt::Debug>(context: &Context, old: T, new: T) -> Outcome {
-        let (queue, mut buffer) = (context.queue()?, context.buffer_filled(23, &old)?);
-        queue.fill(buffer.view_mut().range(1..22)?, &new)?;
-        queue.fill(buffer.view_mut().range(23..)?, &new)?;
-        let expected: Vec<_> =
-            (0..23).map(|index| if (1..22).contains(&index) { new } else { old }).collect();
-        assert_eq!(buffer.to_vec()?, expected);
+        // A long fill may take several copies, of which the last is ragged.
+        for len in [23, 100_000 / size_of::<T>()] {
+            let (queue, mut buffer) = (context.queue()?, context.buffer_filled(len, &old)?);
+            queue.fill(buffer.view_mut().range(1..len - 1)?, &new)?;
+            queue.fill(buffer.view_mut().range(len..)?, &new)?;
+            let mut expected = vec![old; len];
+            expected[1..len - 1].fill(new);
+            assert!(buffer.to_vec()? == expected, "{len} of {new:?}");
+        }
         Ok(())
     }
     check(context, 1_u8, 2)?;
+    check(context, [1_u8; 3], [0; 3])?;
+    check(context, [0_u8; 20_000], [3; 20_000])?;
     check(context, [1_u8, 2], [3, 4])?;
     check(context, [1_u8, 2, 1], [3, 3, 3])?;
     check(context, 1.5_f32, -2.5)?;

@@ -3,17 +3,23 @@
 use std::ptr::{null, null_mut, with_exposed_provenance_mut};
 use std::sync::Arc;
 
-use devcopy::access::{ReadOnly, ReadWrite};
-use devcopy::{Context, Dialect, NativeMemory};
+use devcopy::access::{NoAccess, ReadOnly, ReadWrite};
+use devcopy::{Context, Device, Dialect, GlobalMut, Kernel, NativeMemory};
 use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
-use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use opencl3::memory::{
+    Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE,
+};
 
 use crate::harness::{Outcome, is_simulator, refused, require};
 use crate::kernels::Mixer;
 
 tests![lent_views_are_ordered_like_a_launch, cudarc_objects_are_adopted];
 // These call the loader themselves, which Oclgrind cannot take from several threads.
-tests![alone: opencl3_objects_are_adopted];
+tests![alone:
+    opencl3_objects_are_adopted,
+    a_buffer_that_is_closed_to_the_host_is_filled_and_copied,
+    part_of_an_adopted_sub_buffer_is_a_parameter,
+];
 
 fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
     require(!is_simulator(context), "a thread-safe driver")?;
@@ -46,24 +52,29 @@ fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
     Ok(())
 }
 
-fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
+/// A new one on the same device.
+fn opencl3_context(ours: &Context) -> Outcome<opencl3::context::Context> {
     require(ours.device().dialect() == Dialect::OpenCl, "OpenCL")?;
     let device =
         cl3::context::get_context_info(ours.native(), cl3::context::CL_CONTEXT_DEVICES).expect("devices");
     let device = with_exposed_provenance_mut(Vec::<isize>::from(device)[0] as usize);
-    let theirs = opencl3::context::Context::from_device(&opencl3::device::Device::new(device))?;
+    Ok(opencl3::context::Context::from_device(&opencl3::device::Device::new(device))?)
+}
+
+fn opencl3_buffer<T: Copy>(
+    theirs: &opencl3::context::Context,
+    flags: u64,
+    values: &[T],
+) -> Outcome<Buffer<T>> {
+    let (flags, start) = (flags | CL_MEM_COPY_HOST_PTR, values.as_ptr().cast_mut().cast());
+    // SAFETY: the driver copies the values at once.
+    Ok(unsafe { Buffer::create(theirs, flags, values.len(), start) }?)
+}
+
+fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
+    let theirs = opencl3_context(ours)?;
     let their_queue = |properties| CommandQueue::create_default(&theirs, properties).map(Arc::new);
-    let their_buffer = |flags, mut values: [u32; 2]| {
-        // SAFETY: the driver copies the two values at once.
-        unsafe {
-            opencl3::memory::Buffer::<u32>::create(
-                &theirs,
-                flags | CL_MEM_COPY_HOST_PTR,
-                2,
-                values.as_mut_ptr().cast(),
-            )
-        }
-    };
+    let their_buffer = |flags, values: [u32; 2]| opencl3_buffer(&theirs, flags, &values);
 
     let context = Context::from_opencl3(&theirs)?;
     assert_eq!((context.device(), context.native()), (ours.device(), theirs.get()));
@@ -102,6 +113,39 @@ fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
     })?;
     drop(opencl3::event::Event::new(read.expect("a read")));
     assert_eq!((output.to_vec()?, seen), (vec![4, 7], 7));
+    Ok(())
+}
+
+fn a_buffer_that_is_closed_to_the_host_is_filled_and_copied(ours: &Context) -> Outcome {
+    let theirs = opencl3_context(ours)?;
+    let (context, closed) =
+        (Context::from_opencl3(&theirs)?, opencl3_buffer(&theirs, CL_MEM_HOST_NO_ACCESS, &[1_u64; 3])?);
+    // SAFETY: the buffer is initialised and idle, and nothing else has it.
+    let mut closed = unsafe { context.adopt_opencl3_buffer::<_, NoAccess, ReadWrite>(closed) }?;
+    let (queue, mut own) = (context.queue()?, context.buffer_from(&[2, 0, 0])?);
+    queue.copy(own.view().range(..1)?, closed.view_mut().range(1..2)?)?;
+    queue.fill(closed.view_mut().range(2..)?, &3)?;
+    queue.copy(closed.view(), &mut own)?;
+    assert_eq!(own.to_vec()?, [1, 2, 3]);
+    for device in Device::all()? {
+        refused(Context::on(&[device])?.queue()?.fill(closed.view_mut(), &3), &["another context"]);
+    }
+    Ok(())
+}
+
+fn part_of_an_adopted_sub_buffer_is_a_parameter(ours: &Context) -> Outcome {
+    let theirs = opencl3_context(ours)?;
+    let (context, whole) =
+        (Context::from_opencl3(&theirs)?, opencl3_buffer(&theirs, 0, &Vec::from_iter(0..4096_u32))?);
+    // SAFETY: the range lies in the buffer.
+    let part = unsafe { whole.create_sub_buffer(0, 1024, 3072) }?;
+    // SAFETY: it is initialised and idle, and `whole` is not used again.
+    let mut part = unsafe { context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(part) }?;
+    let source = "kernel void test(global uint *p) { *p *= 2; }";
+    // SAFETY: the one launch has one work-item and an element for it.
+    let double = unsafe { Kernel::<GlobalMut<u32>>::existing(&context, source, "test") }?;
+    double.launch(&context.queue()?, 1, part.view_mut().range(2048..)?)?;
+    assert_eq!(part.to_vec()?[2047..2050], [3071, 6144, 3073]);
     Ok(())
 }
 
