@@ -21,6 +21,7 @@ static STORED: LazyLock<String> = LazyLock::new(|| header().to_string());
 fn guess(source: &str) {
     let prototype = guessed_prototype::<Signature>(source, "k");
     let list = prototype.strip_prefix("__kernel void k(").and_then(|rest| rest.strip_suffix(");\n")).unwrap();
+    let list = list.replace("DEVCOPY_TARGET(", "").replace(") *", " *");
     assert!(list.chars().all(|letter| letter.is_ascii_alphanumeric() || "_ ,*".contains(letter)), "{list}");
     assert!(list.split(',').map(|parameter| parameter.matches('*').count()).eq([1, 1, 0]), "{list}");
     assert!(parameter_names(source, "ns::k<1>").iter().all(|name| source.contains(name)));
@@ -43,7 +44,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     guess(&text);
     guess(&format!("kernel void k({text}) {{}}"));
-    assert!(!reported_base(&text).split(' ').any(|word| word == "const"));
+    let base = reported_base(&text);
+    assert!(base.ends_with('*') || !base.split(' ').any(|word| word == "const"));
     assert!(template_arguments(&text).len() <= text.matches("Ly").count());
     match logged_answers(&format!("error: 'struct devcopy_answer' {text}")) {
         Ok(numbers) => assert!(numbers.len() <= text.matches(")[").count()),

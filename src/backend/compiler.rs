@@ -6,10 +6,14 @@ use super::RawProgram;
 use crate::declare::signature::Declared;
 use crate::error::Result;
 
+#[derive(Default)]
 pub(crate) struct Source<'a> {
     pub text: &'a str,
     pub includes: &'a [PathBuf],
     pub flags: &'a [String],
+    /// Whether it may read a 64-bit number that is packed to 1 or 2 bytes. NVIDIA's assembler puts the
+    /// pieces of one together wrongly, at any level of optimisation but 0.
+    pub packs_tightly: bool,
 }
 
 /// What NVRTC made of a source.

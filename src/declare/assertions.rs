@@ -70,6 +70,9 @@ impl Assertions {
 
     /// The same for a kernel that is not `extern "C"`: `name` is as in `sim::advance<float>`, and
     /// `symbol` is what the binary calls it, which `cuobjdump -symbols` prints.
+    ///
+    /// C++ cannot ask for a function's symbol. So `name` is checked, `symbol` gets the fingerprint, and
+    /// whoever loads the binary vouches that they are one kernel.
     pub fn mangled_kernel<A: DeviceCopy>(
         mut self,
         name: impl Into<String>,
@@ -133,8 +136,7 @@ impl Assertions {
             Dialect::Cuda => scoped(Checks::of_cuda_kernel(layout, name, &[], assumed)),
             Dialect::OpenCl => {
                 let declared = expected(layout, "", name, assumed);
-                prototype(dialect, name, &declared)
-                    + &scoped(Checks::of_opencl_kernel(layout, &declared, assumed))
+                prototype(name, &declared) + &scoped(Checks::of_opencl_kernel(layout, &declared, assumed))
             }
         };
         checks + &fingerprint::define_marker(dialect, &fingerprint::marker(dialect, layout, symbol))

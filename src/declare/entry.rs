@@ -29,7 +29,7 @@ pub(crate) struct Entry<'a> {
     /// On a device without addresses, the offsets of the functor's pointers. Each holds an offset
     /// into a buffer that travels as a parameter of its own.
     pub rebuilt: &'a [usize],
-    /// Whether the names of generic types and parameters become macros.
+    /// Whether the names of generic types and parameters are declared.
     pub aliases: bool,
 }
 
@@ -42,9 +42,13 @@ impl Entry<'_> {
                 instantiations.entry(names::identifier(name.base)).or_default().push(layout);
             }
         }
+        let params = if let Kind::Struct { name, .. } = self.functor.kind { name.params } else { &[] };
+        for param in params {
+            instantiations.remove(&names::identifier(param.name));
+        }
         for (base, layouts) in instantiations {
             if let ([only], false) = (&layouts[..], declarations.scope.contains(&base)) {
-                writeln!(f, "#define {base} {}", declarations.name(only))?;
+                writeln!(f, "typedef {} {base};", declarations.name(only))?;
             }
         }
 
@@ -63,12 +67,17 @@ impl Entry<'_> {
                 Argument::Type(wanted) => {
                     let mut known = declarations.types.iter().chain(Layout::SCALARS);
                     if let Some(layout) = known.find(|layout| layout.identity.id() == wanted.id()) {
-                        writeln!(
-                            f,
-                            "typedef {};",
-                            declarations.declarator(layout, &format!("devcopy_param_{name}"))
-                        )?;
-                        writeln!(f, "#define {name} devcopy_param_{name}")?;
+                        // Only a macro can hide a type of the same name, and it renames members too.
+                        if declarations.scope.contains(&name) {
+                            writeln!(
+                                f,
+                                "typedef {};",
+                                declarations.declarator(layout, &format!("devcopy_param_{name}"))
+                            )?;
+                            writeln!(f, "#define {name} devcopy_param_{name}")?;
+                        } else {
+                            writeln!(f, "typedef {};", declarations.declarator(layout, &name))?;
+                        }
                     }
                 }
             }

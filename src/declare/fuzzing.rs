@@ -6,11 +6,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::signature::{Declared, Space, prototype};
-use super::{Dialect, guess, output};
+use super::{guess, output};
 use crate::layout::DeviceCopy;
 
 pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {
-    prototype(Dialect::OpenCl, name, &guess::expected(A::LAYOUT, source, name, &[]))
+    prototype(name, &guess::expected(A::LAYOUT, source, name, &[]))
 }
 
 pub fn parameter_names(source: &str, name: &str) -> Vec<String> {

@@ -28,10 +28,10 @@ pub(crate) fn expected(
 ) -> Vec<Declared> {
     let slots = parameters(Dialect::OpenCl, signature);
     let declarations = Declarations::new(Dialect::OpenCl, &slots.iter().map(Slot::base).collect::<Vec<_>>());
-    let source = without_comments(source);
+    let source = code(source);
     let list = lists(&source, name)
         .map(|(list, _)| list)
-        .find(|list| list.split(',').count() == slots.len())
+        .find(|list| split(list).count() == slots.len())
         .unwrap_or("");
     let guess = |(slot, text): (&Slot, &str)| {
         let (mut declared, words) = (slot.declared(&declarations), type_words(text));
@@ -44,41 +44,97 @@ pub(crate) fn expected(
             (declared.space, declared.is_const) = (Space::Constant, false);
         }
         (declared.is_const, declared.is_volatile) = (declared.is_const || has("const"), has("volatile"));
-        let base = written_base(&words).unwrap_or_else(|| usual_base(slot.base().peeled(), &declared.base));
+        let base = match written_base(&words) {
+            // The typedef is of the pointer, and what that points to may have no name.
+            Some(pointer) if declared.is_pointer && !text.contains(['*', '[']) => {
+                format!("DEVCOPY_TARGET({pointer})")
+            }
+            written => written.unwrap_or_else(|| usual_base(slot.base().peeled(), &declared.base)),
+        };
         Declared { base, ..declared }
     };
-    slots.iter().zip(list.split(',').chain(core::iter::repeat(""))).map(guess).collect()
+    slots.iter().zip(split(list).chain(core::iter::repeat(""))).map(guess).collect()
 }
 
 /// The names of the parameters of the CUDA kernel `name`, which NVRTC cannot be asked for.
 ///
 /// Empty unless `source` shows just one definition.
 pub(crate) fn parameter_names(source: &str, name: &str) -> Vec<String> {
-    let (source, path) = (without_comments(source), name.split('<').next().unwrap_or(name));
+    let (source, path) = (code(source), name.split('<').next().unwrap_or(name));
     let bare = path.rsplit("::").next().unwrap_or(path);
     let mut definitions = lists(&source, bare).filter(|(_, after)| after.trim_start().starts_with('{'));
     let (Some((list, _)), None) = (definitions.next(), definitions.next()) else { return Vec::new() };
     let last_word = |parameter: &str| {
-        let declarator = parameter.split(['=', '[']).next().unwrap_or(parameter);
-        let mut words = declarator.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        let mut depth = 0_isize;
+        let is_end = |letter| {
+            depth += isize::from(letter == '<') - isize::from(letter == '>');
+            depth == 0 && matches!(letter, '=' | '[')
+        };
+        let mut words =
+            parameter.split(is_end).next().unwrap_or(parameter).split(|letter| !is_in_word(letter));
         words.rfind(|word| !word.is_empty()).unwrap_or("").into()
     };
-    list.split(',').map(last_word).collect()
+    split(list).map(last_word).collect()
 }
 
-fn without_comments(mut source: &str) -> String {
+/// `source` with white space for each comment, string and character.
+fn code(mut source: &str) -> String {
     let mut code = String::new();
-    while let Some((before, after)) = source.split_once('/') {
-        let (kept, rest) = match after.split_at_checked(1) {
-            Some(("/", comment)) => ('\n', comment.split_once('\n').map(|(_, rest)| rest)),
-            Some(("*", comment)) => (' ', comment.split_once("*/").map(|(_, rest)| rest)),
-            _ => ('/', Some(after)),
-        };
+    while let Some(at) = source.find(['/', '"', '\'']) {
+        let (before, rest) = source.split_at(at);
+        let skipped = skip(before, rest);
         code += before;
-        code.push(kept);
-        source = rest.unwrap_or("");
+        code += if skipped.is_some() { " " } else { &rest[..1] };
+        source = skipped.unwrap_or(&rest[1..]);
     }
     code + source
+}
+
+/// What follows the comment or literal that `text` starts with, if it does. `before` leads up to it.
+fn skip<'a>(before: &str, text: &'a str) -> Option<&'a str> {
+    let after = |text: &'a str, end: &str| text.split_once(end).map_or("", |(_, rest)| rest);
+    let prefix = before.rsplit(|letter| !is_in_word(letter)).next()?;
+    match text.as_bytes() {
+        [b'/', b'/', ..] => Some(after(text, "\n")),
+        [b'/', b'*', ..] => Some(after(&text[2..], "*/")),
+        [b'"', ..] if ["R", "LR", "uR", "UR", "u8R"].contains(&prefix) => {
+            text[1..].split_once('(').map(|(mark, rest)| after(rest, &format!("){mark}\"")))
+        }
+        // After a digit, an apostrophe is part of the number.
+        [quote @ (b'"' | b'\''), rest @ ..] if !prefix.starts_with(|first: char| first.is_ascii_digit()) => {
+            let mut is_escaped = false;
+            let is_end = |byte: &u8| {
+                let is_end = !is_escaped && [*quote, b'\n'].contains(byte);
+                is_escaped = !is_escaped && *byte == b'\\';
+                is_end
+            };
+            rest.iter().position(is_end).map(|end| &text[end + 2..])
+        }
+        _ => None,
+    }
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+/// Parts `list` at the commas that are outside all brackets.
+fn split(list: &str) -> impl Iterator<Item = &str> {
+    let (mut brackets, mut angles, mut is_default, mut previous) = (0_usize, 0_usize, false, ' ');
+    list.split(move |letter| {
+        match letter {
+            '(' | '[' | '{' => brackets += 1,
+            ')' | ']' | '}' => brackets = brackets.saturating_sub(1),
+            _ if brackets > 0 => {}
+            // In a default value this is an operator, unless it touches a name.
+            '<' if !is_default || previous.is_alphabetic() => angles += 1,
+            '>' => angles = angles.saturating_sub(1),
+            '=' | ',' if angles == 0 => is_default = letter == '=',
+            _ => {}
+        }
+        previous = letter;
+        letter == ',' && brackets + angles == 0
+    })
 }
 
 /// What stands between the brackets of each `name(..)`, and what follows.
@@ -136,7 +192,7 @@ mod tests {
 
     fn guessed(source: &str) -> String {
         let signature = <(DevicePtrMut<Body>, DevicePtr<[f32; 3]>, Body, u32)>::LAYOUT;
-        prototype(Dialect::OpenCl, "step", &expected(signature, source, "step", &[]))
+        prototype("step", &expected(signature, source, "step", &[]))
     }
 
     /// A wrong guess changes no verdict, so only this test sees one.

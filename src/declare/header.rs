@@ -3,11 +3,11 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::signature::{Slot, parameters, prototype};
+use super::signature::{declare_kernel, parameters};
 use super::stamp::{Stale, Stamp};
-use super::{Declarations, Dialect, fingerprint, names};
+use super::{Declarations, Dialect, fingerprint};
 use crate::layout::c_name::is_identifier;
-use crate::layout::{DeviceCopy, Layout};
+use crate::layout::{DeviceCopy, Kind, Layout};
 
 /// A C header for a set of types and kernels, for builds ahead of time. `Display` writes it.
 ///
@@ -53,7 +53,8 @@ impl Header {
     /// Adds the prototype of a kernel with the signature `A`, its types, and its fingerprint.
     ///
     /// A definition with other parameters then does not build, and a binary built from an older
-    /// header does not load. On CUDA the kernel is `extern "C"`.
+    /// header does not load. On CUDA the kernel is `extern "C"`. A definition that omits this and has
+    /// other parameters is an overload, which builds and does not load.
     pub fn kernel<A: DeviceCopy>(mut self, name: impl Into<String>) -> Self {
         self.kernels.push((name.into(), A::LAYOUT));
         self
@@ -77,8 +78,8 @@ impl Header {
     fn stamp(&self, declarations: &Declarations) -> Stamp {
         let mut stamp = Stamp::new("header", self.dialect);
         for &layout in &declarations.types {
-            if let Some(name) = layout.name() {
-                stamp.add("type", names::base(layout, &name), Some(fingerprint::of_type(layout)));
+            if layout.name().is_some() {
+                stamp.add("type", declarations.name(layout), Some(fingerprint::of_type(layout)));
             }
         }
         for (name, signature) in &self.kernels {
@@ -98,9 +99,14 @@ impl fmt::Display for Header {
                 body += &refusal(name, "a kernel");
                 continue;
             }
-            let declared = |slot: &Slot| slot.declared(&declarations);
-            let declared: Vec<_> = parameters(self.dialect, signature).iter().map(declared).collect();
-            body += &format!("\n{}", prototype(self.dialect, name, &declared));
+            let slots = parameters(self.dialect, signature);
+            // C would take the array for a pointer, and a launch would pass its elements as that.
+            if slots.iter().any(|slot| matches!(slot.field.layout.peeled().kind, Kind::Array { .. })) {
+                body += &format!("#error a parameter of {name} is an array: put it in a struct\n");
+                continue;
+            }
+            let spelled: Vec<_> = slots.iter().map(|slot| declarations.parameter(slot)).collect();
+            body += &format!("\n{}", declare_kernel(self.dialect, name, &spelled));
             body += &fingerprint::define_marker(
                 self.dialect,
                 &fingerprint::marker(self.dialect, signature, name),

@@ -5,19 +5,28 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::Dialect;
 use crate::layout::{Argument, Field, Layout, Name, Variant};
 
-/// Keywords and predefined macros of C, C++, OpenCL C and CUDA.
-const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t \
-    char16_t char32_t class co_await co_return co_yield compl complex concept const const_cast constant \
-    consteval constexpr constinit continue decltype default delete do double dynamic_cast else enum event_t \
-    explicit export extern false float for friend generic global goto half if imaginary inline int intptr_t \
-    kernel linux local long mutable namespace new noexcept not not_eq nullptr operator or or_eq pipe private \
-    protected ptrdiff_t public queue_t read_only read_write register reinterpret_cast requires restrict \
-    return sampler_t short signed size_t sizeof slong static static_assert static_cast struct switch template \
-    this thread_local throw true try typedef typeid typename typeof uchar uint uintptr_t ulong union unix \
-    unsigned ushort using vec_step virtual void volatile wchar_t while write_only xor xor_eq dim3 \
-    HUGE_VAL HUGE_VALF INFINITY MAXFLOAT NAN NULL";
+/// The keywords of both dialects.
+const KEYWORDS: &str = "asm auto bool break case char const continue default do double else enum extern false \
+    float for goto if inline int long private register return short signed sizeof static struct switch true \
+    typedef typeof union unsigned void volatile while";
+
+/// Those of OpenCL C alone.
+const OPENCL_KEYWORDS: &str =
+    "constant generic global half kernel local pipe read_only read_write restrict vec_step write_only";
+
+/// Those of CUDA C++ alone.
+const CUDA_KEYWORDS: &str = "alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class \
+    co_await co_return co_yield compl concept const_cast consteval constexpr constinit decltype delete \
+    dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator or or_eq \
+    protected public reinterpret_cast requires static_assert static_cast template this thread_local throw try \
+    typeid typename using virtual wchar_t xor xor_eq";
+
+/// Predefined types and macros.
+const PREDEFINED: &str = "complex dim3 event_t imaginary intptr_t linux ptrdiff_t queue_t sampler_t size_t slong \
+    uchar uint uintptr_t ulong unix ushort HUGE_VAL HUGE_VALF INFINITY MAXFLOAT NAN NULL";
 
 /// Families of predefined names, and this crate's own.
 const RESERVED_PREFIXES: &str = "CL_ CLK_ cl_khr_ FLT_ DBL_ HALF_ M_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ \
@@ -54,11 +63,21 @@ pub(crate) fn identifier(rust: &str) -> String {
 
 fn is_reserved(name: &str) -> bool {
     let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let is_vector = matches!(&name[stem.len()..], "1" | "2" | "3" | "4" | "8" | "16")
-        && VECTOR_ELEMENTS.split(' ').any(|element| element == stem);
+    let is_vector =
+        matches!(&name[stem.len()..], "1" | "2" | "3" | "4" | "8" | "16") && is_among(VECTOR_ELEMENTS, stem);
     is_vector
-        || RESERVED.split(' ').any(|word| word == name)
+        || [KEYWORDS, OPENCL_KEYWORDS, CUDA_KEYWORDS, PREDEFINED].iter().any(|words| is_among(words, name))
         || RESERVED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+}
+
+fn is_among(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word == name)
+}
+
+/// Whether a member called `rust` gets another name, though code for `dialect` alone could keep it.
+pub(crate) fn is_renamed_needlessly(dialect: Dialect, rust: &str) -> bool {
+    let keywords = [KEYWORDS, dialect.pick(OPENCL_KEYWORDS, CUDA_KEYWORDS)];
+    rust.is_ascii() && is_reserved(rust) && !keywords.iter().any(|words| is_among(words, rust))
 }
 
 /// The name of a type without its generic arguments. A stated C name counts if it can be declared.
@@ -130,7 +149,7 @@ impl Scope {
         while !self.taken.insert(name.clone()) {
             let number = self.numbers.entry(wanted.clone()).or_insert(1);
             *number += 1;
-            name = format!("{}_{number}", wanted.trim_end_matches('_'));
+            name = identifier(&format!("{}_{number}", wanted.trim_end_matches('_')));
         }
         name
     }

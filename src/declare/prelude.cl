@@ -12,7 +12,11 @@ typedef long slong;
 #define local_id(d) ((uint)get_local_id(d))
 #define local_size(d) ((uint)get_local_size(d))
 #define group_id(d) ((ulong)get_group_id(d))
-#define group_count(d) ((ulong)get_num_groups(d))
+/* PoCL 7 builds a kernel that it cannot load if a branch chooses this axis. */
+static inline ulong devcopy_group_count(uint d) {
+    return (d == 0) * get_num_groups(0) + (d == 1) * get_num_groups(1) + (d == 2) * get_num_groups(2);
+}
+#define group_count(d) devcopy_group_count(d)
 #define devcopy_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 /* The first exchange is also the first read, so that no access is a plain one. */

@@ -7,6 +7,12 @@ use alloc::vec::Vec;
 use super::{Declarations, Dialect};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Role};
 
+/// PoCL's macros put this before any name that a built-in function has, such as `min` or `length`.
+pub(crate) const POCL_PREFIX: &str = "_cl_";
+
+/// The type of the one handle that is no image.
+pub(crate) const SAMPLER: &str = "sampler_t";
+
 /// One parameter, as Rust has it.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
@@ -138,6 +144,11 @@ impl Declared {
     #[cfg_attr(not(feature = "opencl"), allow(dead_code, reason = "only OpenCL reports declarations"))]
     pub fn reported(name: String, spelling: &str, space: Space, is_const: bool) -> Self {
         let (base, is_pointer) = spelling.strip_suffix('*').map_or((spelling, false), |base| (base, true));
+        let name = name.strip_prefix(POCL_PREFIX).unwrap_or(&name).into();
+        // The qualifiers in a pointer to a pointer are those of what lies behind both.
+        if base.ends_with('*') {
+            return Self { name, base: base.into(), is_pointer, space, is_const, is_volatile: false };
+        }
         let is_qualifier =
             |word: &&str| ["const", "volatile", "__global", "__constant", "__local"].contains(word);
         // Qualifiers of an array belong to its elements, and drivers leave them in its name.
@@ -156,6 +167,11 @@ impl Declared {
         if !self.is_pointer {
             return base.into();
         }
+        format!("{}{base} *", self.qualifiers(dialect))
+    }
+
+    /// Those of what is pointed to, each followed by a space.
+    pub fn qualifiers(&self, dialect: Dialect) -> String {
         let space = match self.space {
             Space::Private | Space::Opaque => "",
             Space::Global => "__global ",
@@ -164,19 +180,23 @@ impl Declared {
         };
         let constness = if self.is_const { "const " } else { "" };
         let volatility = if self.is_volatile { "volatile " } else { "" };
-        format!("{}{constness}{volatility}{base} *", dialect.pick(space, ""))
+        format!("{}{constness}{volatility}", dialect.pick(space, ""))
     }
 }
 
 /// Declares the kernel `name`, so that a definition with other parameters does not build.
-pub(crate) fn prototype(dialect: Dialect, name: &str, parameters: &[Declared]) -> String {
-    let spell = |parameter: &Declared| match &parameter.base {
-        array if array.ends_with(']') => {
-            parameter.around(dialect, &format!("{}({array})", dialect.pick("__typeof__", "__typeof")))
-        }
-        base => parameter.around(dialect, base),
-    };
-    let parameters: Vec<_> = parameters.iter().map(spell).collect();
+pub(super) fn declare_kernel(dialect: Dialect, name: &str, parameters: &[String]) -> String {
     let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
     format!("{} void {name}({parameters});\n", dialect.pick("__kernel", "extern \"C\" __global__"))
+}
+
+/// The same for an OpenCL kernel whose parameters are guessed.
+pub(crate) fn prototype(name: &str, parameters: &[Declared]) -> String {
+    let spell = |parameter: &Declared| match &parameter.base {
+        base if base.ends_with([']', '*']) => {
+            parameter.around(Dialect::OpenCl, &format!("__typeof__({base})"))
+        }
+        base => parameter.around(Dialect::OpenCl, base),
+    };
+    declare_kernel(Dialect::OpenCl, name, &parameters.iter().map(spell).collect::<Vec<_>>())
 }

@@ -1,15 +1,15 @@
-// devcopy 1 4264260a55b0c5fb Written from Rust types. Do not edit.
+// devcopy 1 dbd6b15a798776c4 Written from Rust types. Do not edit.
 // header cuda
 // type Float3 = d4bb4ccf1857791b
-// type DeviceOption = 088a8396f3d0266b
+// type DeviceOption_i16 = 088a8396f3d0266b
 // type Bits = ab8a7584f54759ef
 // type Node = 2f59d2009dc3eacf
 // type Ramp = 8de471312aa557f5
 // kernel fill = 6cb0c65ab9ab3ef8
 // member DeviceOption.Some.0 = value
 
-#ifndef DEVCOPY_FILE_87022E517C9EA58E
-#define DEVCOPY_FILE_87022E517C9EA58E
+#ifndef DEVCOPY_FILE_41A44C1E99135105
+#define DEVCOPY_FILE_41A44C1E99135105
 #ifndef DEVCOPY_ASSERT
 #ifdef __cplusplus
 template <class A, class B> struct devcopy_same { static const bool value = false; };

@@ -117,6 +117,36 @@ fn types_that_all_point_to_each_other_have_a_fingerprint() {
 }
 
 #[test]
+fn headers_with_other_names_for_their_types_are_other_files() {
+    #[derive(DeviceCopy)]
+    #[repr(transparent)]
+    struct Metres(f32);
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Grid<T>(T);
+    let header = Header::new(Dialect::Cuda).declare::<Metres>();
+    let (plain, wrapped) = (header.clone().declare::<Grid<f32>>(), header.declare::<Grid<Metres>>());
+    let changed = vec!["`type Grid_Metres`".into(), "`type Grid_f32`".into()];
+    assert_eq!(plain.verify(&wrapped.to_string()), Err(Stale::Changed(changed)));
+    let guard =
+        |header: Header| header.to_string().lines().find(|line| line.starts_with('#')).map(String::from);
+    assert_ne!(guard(plain), guard(wrapped));
+}
+
+#[test]
+#[expect(non_snake_case, reason = "they are named as C's macros are")]
+fn a_contested_name_does_not_become_a_macro() {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Angles {
+        M_PI: f32,
+        #[device_copy(c_name = "M_PI")]
+        again: f32,
+    }
+    assert!(devcopy::declare::<Angles>(Dialect::OpenCl).contains("float M_PI_;\n    float M_PI_2_;"));
+}
+
+#[test]
 fn a_stale_file_says_what_changed() {
     #[derive(DeviceCopy)]
     #[repr(C)]

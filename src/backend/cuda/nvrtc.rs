@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
+use super::api::Binding;
 use crate::backend::{Module, Source};
 use crate::error::{Error, Result};
 
@@ -59,10 +60,15 @@ pub fn compile_names(
     };
     // Functions without a qualifier are then device functions, as they are in OpenCL.
     let mut options = vec![target, "-default-device".into()];
-    options.extend(source.includes.iter().map(|path| format!("-I{}", path.display())));
+    // A bare `-I` would take the next option for its folder.
+    let folders = source
+        .includes
+        .iter()
+        .map(|path| if path.as_os_str().is_empty() { ".".as_ref() } else { path.as_path() });
+    options.extend(folders.map(|path| format!("-I{}", path.display())));
+    options.extend(source.packs_tightly.then(|| "--ptxas-options=-O0".into()));
     options.extend_from_slice(source.flags);
     let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
-    let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
     let program = Program::new(source.text)?;
     let names = names.iter().map(|name| c_string(name)).collect::<Result<Vec<_>>>()?;
@@ -70,12 +76,11 @@ pub fn compile_names(
         // SAFETY: the program is alive, and the name ends in a NUL.
         check("nvrtcAddNameExpression", unsafe { sys::nvrtcAddNameExpression(program.0, name.as_ptr()) })?;
     }
-    // SAFETY: the program is alive, and there are that many options, each ending in a NUL.
-    let status = unsafe { sys::nvrtcCompileProgram(program.0, options.len() as i32, options.as_ptr()) };
-    if matches!(status, nvrtcResult::NVRTC_ERROR_OUT_OF_MEMORY) {
-        check("nvrtcCompileProgram", status)?;
+    let status = program.compile(&options)?;
+    if status == nvrtcResult::NVRTC_ERROR_OUT_OF_MEMORY as i32 {
+        check("nvrtcCompileProgram", nvrtcResult::NVRTC_ERROR_OUT_OF_MEMORY)?;
     }
-    if status != nvrtcResult::NVRTC_SUCCESS {
+    if status != nvrtcResult::NVRTC_SUCCESS as i32 {
         let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
         let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().into();
         return Err(Error::Build { device: device.into(), log, program: source.text.into() });
@@ -107,6 +112,20 @@ impl Program {
             sys::nvrtcCreateProgram(&raw mut program, text.as_ptr(), c"devcopy".as_ptr(), 0, null(), null())
         };
         check("nvrtcCreateProgram", status).map(|()| Self(program))
+    }
+
+    /// Returns the status as a number: options can draw codes from a newer NVRTC that cudarc's enum lacks.
+    fn compile(&self, options: &[CString]) -> Result<i32> {
+        // SAFETY: `version` has loaded the library already.
+        let library = unsafe { sys::culib() };
+        // SAFETY: the symbol is a function, and the library is never unloaded.
+        let found = unsafe { library.get(b"nvrtcCompileProgram") };
+        let found = *found.map_err(|error| Error::Unsupported(error.to_string()))?;
+        let binding: unsafe fn(_, _, _) -> _ = sys::nvrtcCompileProgram;
+        let compile = Binding::typed(Some(binding), found);
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        // SAFETY: the program is alive, and there are that many options, each ending in a NUL.
+        Ok(unsafe { compile(self.0, options.len() as i32, options.as_ptr()) })
     }
 
     fn symbol(&self, name: &CStr) -> Result<String> {

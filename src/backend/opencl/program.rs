@@ -11,26 +11,28 @@ use opencl3::kernel::{
     CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_NUM_ARGS,
 };
 use opencl3::program::{
-    CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES,
+    CL_BUILD_ERROR, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG,
+    CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_KERNEL_NAMES,
 };
-use opencl3::types::{cl_kernel, cl_program};
+use opencl3::types::cl_program;
 
 use super::api::{cl, cl_new, number, text, unless};
+use super::objects::Object;
 use super::{OpenCl, device_id};
-use crate::backend::{Parameters, Programs, RawProgram, Source};
+use crate::backend::{DeviceInfo, Parameters, Programs, RawProgram, Source};
 use crate::declare::signature::{Declared, Space};
 use crate::error::{Error, Result};
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.
 unsafe impl Programs for OpenCl {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
-        let options = options(source)?;
+        let options = options(source, self.devices[0])?;
         let (start, len) = (source.text.as_ptr().cast(), source.text.len());
         // SAFETY: there is one string, of that length.
         let program =
             unsafe { cl_new!(clCreateProgramWithSource(self.context, 1, &raw const start, &raw const len)) }?;
         // SAFETY: the program is new.
-        unsafe { self.finish_program(program, &options, source.text) }
+        unsafe { self.finish_program(program, Some(&options), source.text) }
     }
 
     unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram> {
@@ -49,7 +51,7 @@ unsafe impl Programs for OpenCl {
             ))
         }?;
         // SAFETY: the program is new.
-        unsafe { self.finish_program(program, c"", "") }
+        unsafe { self.finish_program(program, None, "") }
     }
 
     unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>> {
@@ -80,57 +82,52 @@ unsafe impl Programs for OpenCl {
 
     unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>> {
         let Ok(symbol) = CString::new(symbol) else { return Ok(None) };
-        // SAFETY: the program is built, and the name ends in a NUL.
-        let created = unsafe { cl_new!(clCreateKernel(program.0, symbol.as_ptr())) };
+        // SAFETY: the program is built.
+        let created = unsafe { Object::new(program, &symbol) };
         let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
         let count = number::<u32>(|size, out, needed| {
             // SAFETY: the kernel is alive, and `number` passes `size` bytes at `out`.
-            unsafe { cl!(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, size, out, needed)) }
-        });
-        let parameters = count.map(|count| {
-            // SAFETY: the kernel is alive.
-            let all: Option<_> = (0..count).map(|index| unsafe { declared(kernel, index) }).collect();
-            all.map_or(Parameters::Counted(count as usize), Parameters::Declared)
-        });
-        // SAFETY: the kernel is ours, and is not used again.
-        let _ = unsafe { cl!(clReleaseKernel(kernel)) };
-        parameters.map(Some)
+            unsafe { cl!(clGetKernelInfo(kernel.0, CL_KERNEL_NUM_ARGS, size, out, needed)) }
+        })?;
+        let all: Option<_> = (0..count).map(|index| declared(&kernel, index)).collect();
+        Ok(Some(all.map_or(Parameters::Counted(count as usize), Parameters::Declared)))
     }
 }
 
 impl OpenCl {
-    /// Builds `program`, or releases it.
+    /// Builds `program`, or releases it. Without options, a binary keeps those that it was built with.
     ///
     /// # Safety
     ///
     /// The program is alive, and nobody else has it.
-    unsafe fn finish_program(&self, program: cl_program, options: &CStr, source: &str) -> Result<RawProgram> {
-        // SAFETY: the program is alive, the options end in a NUL, and the call blocks.
-        let Err(error) =
-            (unsafe { cl!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut())) })
-        else {
+    unsafe fn finish_program(
+        &self,
+        program: cl_program,
+        options: Option<&CStr>,
+        source: &str,
+    ) -> Result<RawProgram> {
+        let flags = options.map_or(null(), CStr::as_ptr);
+        // SAFETY: the program is alive, any options end in a NUL, and the call blocks.
+        let Err(error) = (unsafe { cl!(clBuildProgram(program, 0, null(), flags, None, null_mut())) }) else {
             return Ok(RawProgram(program));
         };
-        let device = self.devices[0];
-        let log = text(|size, out, needed| {
-            // SAFETY: the program is alive, and `text` passes `size` bytes at `out`.
-            unsafe {
-                cl!(clGetProgramBuildInfo(
-                    program,
-                    device_id(device),
-                    CL_PROGRAM_BUILD_LOG,
-                    size,
-                    out,
-                    needed
-                ))
+        let query = |device, what| {
+            // SAFETY: the program is alive, and both readers pass `size` bytes at `out`.
+            move |size, out, needed| unsafe {
+                cl!(clGetProgramBuildInfo(program, device_id(device), what, size, out, needed))
             }
-        });
+        };
+        let has_failed =
+            |device| matches!(number(query(device, CL_PROGRAM_BUILD_STATUS)), Ok(CL_BUILD_ERROR));
+        let device =
+            self.devices.iter().copied().find(|&device| has_failed(device)).unwrap_or(self.devices[0]);
+        let log = text(query(device, CL_PROGRAM_BUILD_LOG));
         // SAFETY: nobody else has the program.
         unsafe { self.destroy_program(RawProgram(program)) };
         let log = match error {
             Error::Driver { code: CL_BUILD_PROGRAM_FAILURE, .. } => log,
             Error::Driver { code: CL_INVALID_BUILD_OPTIONS, .. } => {
-                format!("invalid options {options:?}\n{log}")
+                format!("invalid options {:?}\n{log}", options.unwrap_or_default())
             }
             other => return Err(other),
         };
@@ -139,14 +136,10 @@ impl OpenCl {
 }
 
 /// `None` if the driver has not kept the declarations, as many do not for a binary.
-///
-/// # Safety
-///
-/// The kernel is alive.
-unsafe fn declared(kernel: cl_kernel, index: u32) -> Option<Declared> {
+fn declared(kernel: &Object, index: u32) -> Option<Declared> {
     let query = |what| {
         // SAFETY: the kernel is alive, and both readers pass `size` bytes at `out`.
-        move |size, out, needed| unsafe { cl!(clGetKernelArgInfo(kernel, index, what, size, out, needed)) }
+        move |size, out, needed| unsafe { cl!(clGetKernelArgInfo(kernel.0, index, what, size, out, needed)) }
     };
     let space = match number::<u32>(query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)).ok()? {
         CL_KERNEL_ARG_ADDRESS_GLOBAL => Space::Global,
@@ -172,11 +165,19 @@ unsafe fn declared(kernel: cl_kernel, index: u32) -> Option<Declared> {
     Some(Declared::reported(name, &spelling, space, is_const))
 }
 
-fn options(source: &Source<'_>) -> Result<CString> {
+fn options(source: &Source<'_>, device: &DeviceInfo) -> Result<CString> {
     let mut options = source.flags.to_vec();
+    let sets_level = options.iter().any(|flag| flag.contains("-cl-nv-opt-level"));
+    if source.packs_tightly && device.platform.contains("NVIDIA") && !sets_level {
+        options.push("-cl-nv-opt-level=0".into());
+    }
     // Drivers differ in their default, and later versions change what a bare pointer means.
     if !options.iter().any(|flag| flag.contains("-cl-std=")) {
         options.push("-cl-std=CL1.2".into());
+        // PoCL 7 then hides the image functions behind a macro of OpenCL C 3.0.
+        if device.image_extent.is_some() && device.platform.contains("PoCL") {
+            options.push("-D__opencl_c_images=1".into());
+        }
     }
     for path in source.includes {
         let path = if path.as_os_str().is_empty() { ".".into() } else { path.to_string_lossy() };

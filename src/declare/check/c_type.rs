@@ -6,6 +6,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use crate::declare::Dialect;
+use crate::layout::Scalar;
 
 /// How many numbers tell of one type, what is inside it aside.
 pub(super) const NUMBERS: usize = 4;
@@ -20,6 +21,18 @@ const POINTER: u64 = 1001;
 const ARRAY: u64 = 1002;
 const CLASSES: [(&str, &str); 5] =
     [("POINTER", ""), ("ARRAY", ""), ("STRUCT", "struct"), ("UNION", "union"), ("ENUM", "enum")];
+
+/// Whether the type `alias` is the one called `name`. CUDA's 16-bit floats may not be declared.
+pub(super) fn is(alias: &str, name: &str) -> String {
+    let question = if matches!(name, "__half" | "__nv_bfloat16") { "IS_CALLED" } else { "IS" };
+    format!("DEVCOPY_{question}({alias}, {name})")
+}
+
+/// Whether the OpenCL type `alias` is the atomic form of `scalar`, if that has one.
+pub(super) fn is_atomic(alias: &str, scalar: Scalar) -> Option<String> {
+    let (size, name) = (scalar.size(), Dialect::OpenCl.scalar(scalar));
+    (size >= 4).then(|| format!("DEVCOPY_IS_ATOMIC_{size}({alias}, atomic_{name})"))
+}
 
 impl Builtins {
     pub fn new(dialect: Dialect) -> Self {
@@ -50,7 +63,7 @@ impl Builtins {
             |index: usize| format!("DEVCOPY_IS_{}(T) ? {} : ", CLASSES[index].0, POINTER + index as u64);
         let chain = |doubles: bool| -> String {
             let own = self.names.iter().zip(1..).filter(|(name, _)| name.starts_with("double") == doubles);
-            own.map(|(name, code)| format!("DEVCOPY_IS(T, {name}) ? {code} : ")).collect()
+            own.map(|(name, code)| format!("{} ? {code} : ", is("T", name))).collect()
         };
         let has_doubles = self.dialect.pick("defined(cl_khr_fp64)", "1");
         let [pointer, array, record, union, enumeration] = [0, 1, 2, 3, 4].map(class);

@@ -54,7 +54,7 @@ fn whole(dialect: Dialect, fault: Fault) -> &'static str {
         Fault::Align => "give both sides the same alignment, with `repr(align(N))` or `repr(packed(N))`",
         _ => {
             "C has a member where Rust has padding, or not exactly one for an ignored field: add a field for \
-              each member"
+              each member, and a name to an anonymous struct or union beside the padding"
         }
     }
 }

@@ -27,7 +27,7 @@ use members::Members;
 /// The claims about one type or one kernel. `Display` asserts them, after the source.
 pub(crate) struct Checks {
     dialect: Dialect,
-    /// What the rows of the first group take their types from.
+    /// What the rows take their types and names from.
     preamble: String,
     /// The first holds the type or the parameters. Each other comes after the one that holds it.
     groups: Vec<Group>,
@@ -57,6 +57,8 @@ struct Row {
     name: String,
     /// Its name in C, if it is found by one.
     member: Option<String>,
+    /// Asks for the offset of that member.
+    place: Option<String>,
     /// Where it lies, if it is a field.
     offset: Option<usize>,
     size: usize,

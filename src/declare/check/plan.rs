@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 
 use super::record::{Content, Member, Record};
-use super::{Checks, Claim, Fault, Group, Row, Total};
+use super::{Checks, Claim, Fault, Group, Row, Total, c_type};
 use crate::declare::Dialect;
-use crate::declare::signature::{Declared, Passed, Slot, Space, parameters};
+use crate::declare::signature::{Declared, Passed, SAMPLER, Slot, Space, parameters};
 use crate::declare::table::rust_name;
 use crate::layout::{Kind, Layout, Scalar};
 
@@ -64,7 +64,7 @@ impl Checks {
             planner.shape(&mut row, slot.base(), &format!("{}.", slot.field.name));
             planner.checks.groups[0].rows.push(row);
         }
-        planner.checks.preamble = preamble;
+        planner.checks.preamble += &preamble;
         planner.counted(slots.len(), "devcopy_from0::_Value".into())
     }
 
@@ -78,13 +78,18 @@ impl Checks {
         let slots = parameters(Dialect::OpenCl, signature);
         for (index, slot) in slots.iter().enumerate() {
             let own = declared.get(index);
-            let c_type =
-                own.filter(|own| own.is_pointer || own.space == Space::Private).map(|own| own.base.clone());
+            let is_handle = matches!(slot.passed, Passed::Handle(_));
+            let typed = own.filter(|own| own.is_pointer || (own.space == Space::Private && !is_handle));
+            let c_type = typed.map(|own| own.base.clone());
             let mut row = planner.row(slot.field.name, Some(slot.field.layout), c_type);
             row.claim_place(slot, index, declared.iter().map(|parameter| &parameter.name));
             match own.map_or(Some(Fault::Count), |own| planner.qualifiers(slot, own)) {
                 Some(fault) => row.claim(fault, "0"),
-                None if matches!(slot.passed, Passed::Handle(_)) => {}
+                None if is_handle => {
+                    if let Some(own) = own.filter(|own| own.space == Space::Private) {
+                        row.claim(Fault::Type, c_type::is(&own.base, SAMPLER));
+                    }
+                }
                 None => planner.shape(&mut row, slot.base(), &format!("{}.", slot.field.name)),
             }
             planner.checks.groups[0].rows.push(Row { declared: own.cloned(), ..row });
@@ -146,6 +151,8 @@ impl Planner {
                 (needs_const && !declared.is_read_only()).then_some(Fault::Const)
             }
             (Passed::Handle(c_type), false, Space::Opaque) if declared.base == c_type => None,
+            // A driver takes a sampler under a typedef for a value.
+            (Passed::Handle(SAMPLER), false, Space::Private) => None,
             (Passed::Value | Passed::Handle(_), ..) | (_, false, _) => Some(Fault::Type),
             _ => Some(Fault::Space),
         }
@@ -213,8 +220,10 @@ impl Planner {
     /// Makes `record` the group of `row`.
     fn group(&mut self, row: &mut Row, record: Record, path: &str) {
         let (index, c) = (self.checks.groups.len(), row.level());
-        // Offsets tell a struct from a union wherever the difference matters.
-        row.claim(Fault::Type, format!("DEVCOPY_IS_STRUCT({c}) || DEVCOPY_IS_UNION({c})"));
+        // Offsets tell a struct from a union wherever else the difference matters.
+        let or_union =
+            if record.all.is_some() { String::new() } else { format!(" || DEVCOPY_IS_UNION({c})") };
+        row.claim(Fault::Type, format!("DEVCOPY_IS_STRUCT({c}){or_union}"));
         row.inner = Some(index);
         let alias = format!("devcopy_s{index}");
         let totals = record.room.into_iter().flat_map(|(size, align)| {
@@ -235,7 +244,8 @@ impl Planner {
     }
 
     fn member(&mut self, owner: &str, member: Member, path: &str) -> Row {
-        let Member { rust, c, offset, size, content } = member;
+        self.checks.preamble += &member.choose_spelling();
+        let (c, Member { rust, c: name, offset, size, content, .. }) = (member.spelling(), member);
         let layout = if let Content::Sent(layout) = content { Some(layout) } else { None };
         let mut row = self.row(&rust, layout, c.as_ref().map(|c| format!("DEVCOPY_MEMBER({owner}, {c})")));
         (row.offset, row.size) = (Some(offset), size);
@@ -251,14 +261,15 @@ impl Planner {
                 self.group(&mut row, record, &format!("{path}{rust}."));
             }
         }
-        row.claim(Fault::Offset, format!("DEVCOPY_PLACE({owner}, {c}) == {offset}"));
-        Row { member: Some(c), ..row }
+        let place = format!("DEVCOPY_PLACE({owner}, {c})");
+        row.claim(Fault::Offset, format!("{place} == {offset}"));
+        Row { member: name, place: Some(place), ..row }
     }
 }
 
 /// Whether the C type `c` means what `scalar` does.
 fn is_scalar(dialect: Dialect, scalar: Scalar, c: &str) -> String {
-    let is = |c_type: &str| format!("DEVCOPY_IS({c}, {c_type})");
+    let is = |name: &str| c_type::is(c, name);
     let mut tests = Vec::from([is(dialect.scalar(scalar))]);
     tests.extend(match (scalar, dialect) {
         (Scalar::Bool, _) => Some(is("bool")),
@@ -273,9 +284,11 @@ fn is_scalar(dialect: Dialect, scalar: Scalar, c: &str) -> String {
         // This crate's own declarations wrap the bits.
         (Scalar::F16, Dialect::OpenCl) => Some(is("struct f16")),
         (Scalar::Bf16, Dialect::OpenCl) => Some(is("struct bf16")),
-        (Scalar::F16 | Scalar::Bf16, Dialect::Cuda) => Some(format!("DEVCOPY_WRAPS_BITS({c})")),
+        (Scalar::F16, Dialect::Cuda) => Some(format!("DEVCOPY_WRAPS_BITS({c}, devcopy_bf16)")),
+        (Scalar::Bf16, Dialect::Cuda) => Some(format!("DEVCOPY_WRAPS_BITS({c}, devcopy_f16)")),
         _ => None,
     });
+    tests.extend(dialect.pick(c_type::is_atomic(c, scalar), None));
     // Compilers choose the sign of an enum, so it matches either. OpenCL's has 32 bits.
     let may_be_enum = scalar.range().is_some() && dialect.pick(scalar.size() == 4, true);
     tests.extend(may_be_enum.then(|| format!("DEVCOPY_IS_ENUM({c})")));

@@ -9,6 +9,7 @@ use super::c_type::{Builtins, NUMBERS};
 use super::text::{questions, quiet};
 use super::{Checks, Fault, Report, Row};
 use crate::declare::Dialect;
+use crate::declare::signature::POCL_PREFIX;
 
 /// A compiler, and a source that builds. An inner error is the compiler's log.
 pub(crate) trait Compile {
@@ -140,8 +141,13 @@ impl Probe<'_> {
             };
             // C cannot ask whether a member exists. The log is only a hint, which a build confirms.
             let is_named = |row: &&Row| {
-                let said =
-                    |member| [format!("no member named '{member}'"), format!("has no member \"{member}\"")];
+                let said = |member| {
+                    [
+                        format!("no member named '{member}'"),
+                        format!("no member named '{POCL_PREFIX}{member}'"),
+                        format!("has no member \"{member}\""),
+                    ]
+                };
                 row.member.iter().flat_map(said).any(|words| log.contains(&words))
             };
             let suspects: Vec<_> =
@@ -188,9 +194,7 @@ impl Probe<'_> {
             for row in group.rows.iter().filter(|row| !missing.contains(&&*row.alias)) {
                 let _ = row.write_typedefs(&mut typedefs, self.checks.dialect, row.depth + FURTHER);
                 asked.extend(row.claims.iter().map(|claim| claim.test.clone()));
-                asked.extend(
-                    row.member.iter().map(|member| format!("DEVCOPY_PLACE({}, {member})", group.alias)),
-                );
+                asked.extend(row.place.clone());
                 asked.extend(
                     (0..row.levels()).flat_map(|at| Builtins::questions(&format!("{}_{at}", row.alias))),
                 );
@@ -243,7 +247,7 @@ impl Probe<'_> {
                 }
                 let refuted = row.claims.iter().zip(&mut answers).filter(|(_, answer)| *answer == 0);
                 let faults = refuted.map(|(claim, _)| claim.fault).collect();
-                let offset = row.member.as_ref().and_then(|_| answers.next());
+                let offset = row.place.as_ref().and_then(|_| answers.next());
                 let numbers: Vec<_> = answers.by_ref().take(NUMBERS * row.levels()).collect();
                 let c_type = if numbers.is_empty() { String::new() } else { self.builtins.spell(&numbers) };
                 let found = Found { c_type, offset, size: numbers.get(1).copied().unwrap_or(0), faults };

@@ -1,8 +1,7 @@
-/* Questions about a type, which any complete type can answer. questions.cl gives OpenCL the same. */
+// Questions about a type, which any complete type can answer. questions.cl gives OpenCL the same.
+// No block comment may come first: it would close one that the source has left open.
 #ifndef DEVCOPY_IS
 #undef static_assert
-struct __half;
-struct __nv_bfloat16;
 struct devcopy_none {};
 template <class _T> struct devcopy_type { typedef _T _Type; };
 template <unsigned long long _N> struct devcopy_number { static const unsigned long long _Value = _N; };
@@ -18,8 +17,22 @@ template <class _T> struct devcopy_inner<_T *> : devcopy_type<_T>, devcopy_numbe
 template <class _T, decltype(sizeof 0) _N> struct devcopy_inner<_T[_N]> : devcopy_type<_T>, devcopy_number<2> {};
 template <class _T> struct devcopy_size : devcopy_number<sizeof(_T)> {};
 template <> struct devcopy_size<void> : devcopy_number<1> {};
+/* A class knows its own name, so these need not be declared. */
+template <class _T> auto devcopy_is__half(_T *_P) -> decltype((void)_P->_T::__half::operator=(*_P), devcopy_number<1>());
+template <class _T>
+auto devcopy_is__nv_bfloat16(_T *_P) -> decltype((void)_P->_T::__nv_bfloat16::operator=(*_P), devcopy_number<1>());
+devcopy_number<0> devcopy_is__half(...);
+devcopy_number<0> devcopy_is__nv_bfloat16(...);
+#pragma push_macro("bits")
+#undef bits
 template <class _T> auto devcopy_bits(int) -> devcopy_equal<decltype(_T::bits), unsigned short>;
 template <class _T> devcopy_number<0> devcopy_bits(long);
+#pragma pop_macro("bits")
+/* This crate's two 16-bit floats differ only in their conversions. */
+template <class _T> auto devcopy_f16(_T *_P) -> decltype((void)f16_to_float(*_P), devcopy_number<1>());
+template <class _T> auto devcopy_bf16(_T *_P) -> decltype((void)bf16_to_float(*_P), devcopy_number<1>());
+devcopy_number<0> devcopy_f16(...);
+devcopy_number<0> devcopy_bf16(...);
 
 /* A kernel's parameters: the first, the rest, and how many there are. */
 template <class... _P> struct devcopy_list : devcopy_type<devcopy_none>, devcopy_number<0> {
@@ -31,9 +44,27 @@ struct devcopy_list<_T, _P...> : devcopy_type<_T>, devcopy_number<1 + sizeof...(
 };
 template <class... _P> devcopy_list<_P...> devcopy_parameters(void (*)(_P...));
 
+/* Initialises a member of type _M, or a number of its size in a union with it. Any other aggregate is
+   entered, except a union of more than _Room bytes. */
+template <class _T, class _M, unsigned long long _Room> struct devcopy_fit {
+    static const bool _Is = devcopy_equal<_T, _M>::_Value;
+    static const bool _Fits = _Is || (!__is_class(_T) && !__is_union(_T) && sizeof(_T) == sizeof(_M));
+    static const bool _Spills = !_Is && __is_union(_T) && sizeof(_T) > _Room;
+};
+template <bool> struct devcopy_if {};
+template <> struct devcopy_if<true> : devcopy_type<int> {};
+template <class _M, unsigned long long _Room> struct devcopy_for {
+    template <class _T, typename devcopy_if<devcopy_fit<_T, _M, _Room>::_Fits>::_Type = 0> operator _T() const;
+    template <class _T, typename devcopy_if<devcopy_fit<_T, _M, _Room>::_Spills>::_Type = 0> operator _T() const = delete;
+};
+template <class _T> struct devcopy_element : devcopy_bare<_T> {};
+template <class _T> struct devcopy_element<_T &> : devcopy_bare<_T> {};
+struct devcopy_anything { template <class _T> operator _T() const; };
+
 #define DEVCOPY_CLAIM static_assert
 #define DEVCOPY_BARE(T) devcopy_bare<T>::_Type
 #define DEVCOPY_IS(T, U) devcopy_equal<DEVCOPY_BARE(T), U>::_Value
+#define DEVCOPY_IS_CALLED(T, name) decltype(devcopy_is##name((devcopy_element<T>::_Type *)0))::_Value
 #define DEVCOPY_MEMBER(S, member) decltype(((S *)0)->member)
 #ifdef __CUDACC_RTC__
 #define DEVCOPY_PLACE(S, member) __INTADDR__(&((S *)0)->member)
@@ -48,11 +79,18 @@ template <class... _P> devcopy_list<_P...> devcopy_parameters(void (*)(_P...));
 #define DEVCOPY_IS_UNION(T) __is_union(T)
 #define DEVCOPY_IS_ENUM(T) __is_enum(T)
 #define DEVCOPY_IS_CONST(T) devcopy_equal<T, const T>::_Value
-#define DEVCOPY_WRAPS_BITS(T) decltype(devcopy_bits<T>(0))::_Value
+#define DEVCOPY_WRAPS_BITS(T, other) (decltype(devcopy_bits<T>(0))::_Value && !decltype(other((T *)0))::_Value)
 #define DEVCOPY_SPACE(T) 1
 #define DEVCOPY_IN_GLOBAL(T) 1
 /* Defines name<T>(0), which tells whether a T can be made from these initialisers. */
 #define DEVCOPY_TAKES(name, ...) \
     template <class _T> constexpr auto name(int) -> decltype((void)_T{__VA_ARGS__}, true) { return true; } \
     template <class _T> constexpr bool name(long) { return false; }
+#define DEVCOPY_FOR(S, element, room) devcopy_for<devcopy_element<DEVCOPY_MEMBER(S, element)>::_Type, room>()
+/* Whether these initialisers leave no member of the aggregate _T over. */
+#define DEVCOPY_COUNTS(S, ...) \
+    DEVCOPY_TAKES(S##_all, __VA_ARGS__) \
+    DEVCOPY_TAKES(S##_more, __VA_ARGS__, {}) \
+    DEVCOPY_TAKES(S##_other, __VA_ARGS__, devcopy_anything())
+#define DEVCOPY_IS_COUNTED(S) (__is_aggregate(_T) && S##_all<_T>(0) && !S##_more<_T>(0) && !S##_other<_T>(0))
 #endif

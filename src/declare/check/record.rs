@@ -22,6 +22,8 @@ pub(super) struct Member {
     pub rust: String,
     /// `None` if any name will do.
     pub c: Option<String>,
+    /// What this crate's own declarations call it instead, because the name has a use elsewhere.
+    renamed: Option<String>,
     pub offset: usize,
     pub size: usize,
     pub content: Content,
@@ -33,18 +35,34 @@ pub(super) enum Content {
     Variant(Record),
 }
 
+impl Member {
+    /// What the checks write for its name.
+    pub fn spelling(&self) -> Option<String> {
+        self.renamed.as_ref().map(|renamed| format!("DEVCOPY_NAME_{renamed}")).or_else(|| self.c.clone())
+    }
+
+    /// Defines that, if it depends on who has declared the member.
+    pub fn choose_spelling(&self) -> String {
+        let (Some(own), Some(renamed)) = (&self.c, &self.renamed) else { return String::new() };
+        let name = format!("DEVCOPY_NAME_{renamed}");
+        format!(
+            "#undef {name}\n#if defined(DEVCOPY_RENAMED_{renamed}) || defined({own})\n#define {name} {renamed}\n\
+             #else\n#define {name} {own}\n#endif\n"
+        )
+    }
+}
+
 impl Record {
     /// `layout` is peeled, and is neither a scalar in C nor one of the dialect's vectors.
     pub fn of(dialect: Dialect, layout: &'static Layout) -> Self {
         let (members, all) = match layout.kind {
-            Kind::Vector { element, lanes, .. } => {
-                counted(dialect, self::lanes(element, lanes), Some(layout.size))
-            }
+            Kind::Vector { element, lanes, .. } => counted(self::lanes(element, lanes), Some(layout.size)),
             Kind::Enum { tag, payload, variants, .. } => tagged(dialect, layout, tag, payload, variants),
-            Kind::Union { fields, .. } => (members(layout, "", fields, names::members(layout, fields)), None),
+            Kind::Union { fields, .. } => {
+                (members(dialect, layout, "", fields, names::members(layout, fields)), None)
+            }
             Kind::Struct { fields, .. } => counted(
-                dialect,
-                members(layout, "", fields, names::members(layout, fields)),
+                members(dialect, layout, "", fields, names::members(layout, fields)),
                 Some(layout.size),
             ),
             _ => (Vec::new(), None),
@@ -54,23 +72,32 @@ impl Record {
 }
 
 /// `generated` are the names that this crate's own declarations would give the fields.
-fn members(owner: &Layout, prefix: &str, fields: &[Field], generated: Vec<String>) -> Vec<Member> {
+fn members(
+    dialect: Dialect,
+    owner: &Layout,
+    prefix: &str,
+    fields: &[Field],
+    generated: Vec<String>,
+) -> Vec<Member> {
     let member = |(field, generated): (&Field, String)| {
         let stated = owner.c_member(&format!("{prefix}{}", field.name)).map(String::from);
-        let (c, content) = match field.layout.peeled().kind {
-            Kind::Ignored => (stated, Content::Ignored),
-            _ => (stated.or(Some(generated)), Content::Sent(field.layout)),
+        let (c, renamed, content) = match field.layout.peeled().kind {
+            Kind::Ignored => (stated, None, Content::Ignored),
+            _ if stated.is_none() && names::is_renamed_needlessly(dialect, field.name) => {
+                (Some(field.name.into()), Some(generated), Content::Sent(field.layout))
+            }
+            _ => (stated.or(Some(generated)), None, Content::Sent(field.layout)),
         };
-        Member { rust: field.name.into(), c, offset: field.offset, size: field.layout.size, content }
+        Member { rust: field.name.into(), c, renamed, offset: field.offset, size: field.layout.size, content }
     };
     fields.iter().zip(generated).map(member).filter(|member| member.size > 0).collect()
 }
 
-fn counted(dialect: Dialect, members: Vec<Member>, size: Option<usize>) -> (Vec<Member>, Option<Members>) {
+fn counted(members: Vec<Member>, size: Option<usize>) -> (Vec<Member>, Option<Members>) {
     let named: usize = members.iter().filter(|member| member.c.is_some()).map(|member| member.size).sum();
-    let steps = || members.iter().map(|member| Step::over(dialect, member)).collect();
+    let steps = || members.iter().map(Step::over).collect();
     // With nothing but ignored bytes, there is nothing to disagree about.
-    let all = (named > 0 && Some(named) != size).then(|| Members::new(steps()));
+    let all = (named > 0 && Some(named) != size).then(|| Members::new(steps(), size));
     (members, all)
 }
 
@@ -87,6 +114,7 @@ fn number(name: &str, offset: usize, scalar: Scalar) -> Member {
     Member {
         rust: name.into(),
         c: Some(name.into()),
+        renamed: None,
         offset,
         size: layout.size,
         content: Content::Sent(layout),
@@ -105,19 +133,28 @@ fn tagged(
     let own_name = layout.name().map(|name| names::instantiation(layout, &name)).unwrap_or_default();
     for (variant, c) in variants.iter().zip(names::variants(layout, &own_name, variants)) {
         let prefix = format!("{}.", variant.name);
-        let mut fields = members(layout, &prefix, variant.fields, names::variant_members(layout, variant));
+        let mut fields =
+            members(dialect, layout, &prefix, variant.fields, names::variant_members(layout, variant));
         let Some(size) = fields.last().map(|last| last.offset + last.size) else { continue };
         if payload == 0 {
             fields.insert(0, Member { c: None, ..number("tag", 0, tag) });
         }
-        let (members, all) = counted(dialect, fields, None);
+        let (members, all) = counted(fields, None);
         let title = format!("{}::{}", rust_name(layout), variant.name);
         let content = Content::Variant(Record { title, room: None, members, all });
-        found.push(Member { rust: variant.name.into(), c: Some(c), offset: payload, size, content });
+        found.push(Member {
+            rust: variant.name.into(),
+            c: Some(c),
+            renamed: None,
+            offset: payload,
+            size,
+            content,
+        });
     }
     if found.len() == 1 {
-        return counted(dialect, found, Some(layout.size));
+        return counted(found, Some(layout.size));
     }
-    let all = (payload > 0).then(|| Members::new(Vec::from([Step::over(dialect, &found[0]), Step::UNION])));
+    let steps = Vec::from([Step::over(&found[0]), Step::variants(payload)]);
+    let all = (payload > 0).then(|| Members::new(steps, Some(layout.size)));
     (found, all)
 }

@@ -34,7 +34,8 @@ impl Checks {
         self.wrap(&format!("{self}"))
     }
 
-    pub(super) fn wrap(&self, body: &str) -> String {
+    /// Gives `body` the questions and a scope.
+    pub fn wrap(&self, body: &str) -> String {
         format!("{}{}", questions(self.dialect), scope(self.dialect, "devcopy_checks", body))
     }
 }

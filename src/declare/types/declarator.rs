@@ -5,12 +5,25 @@ use alloc::format;
 use alloc::string::{String, ToString};
 
 use super::Declarations;
+use crate::declare::signature::{Passed, Slot};
 use crate::layout::{Kind, Layout, Scalar};
 
 impl Declarations {
     /// Declares `name` as a `layout`. With an empty name, this spells the type.
     pub fn declarator(&self, layout: &'static Layout, name: &str) -> String {
         self.qualified(layout, "", name).trim_end().to_string()
+    }
+
+    /// Spells the type of a kernel's parameter.
+    pub fn parameter(&self, slot: &Slot) -> String {
+        let qualifiers = slot.declared(self).qualifiers(self.dialect);
+        match slot.passed {
+            Passed::Value => self.declarator(slot.base(), ""),
+            Passed::Pointer { target, .. } | Passed::Group { target } => {
+                self.pointer(target, &qualifiers, "")
+            }
+            Passed::Handle(c_type) => c_type.into(),
+        }
     }
 
     /// The spelling of a type that the dialect has by itself.

@@ -56,7 +56,7 @@ impl Body<'_> {
 
     pub fn fields(&mut self, nest: &Nest<'_>, fields: &[Field], members: Vec<String>) -> fmt::Result {
         let mut align = 1;
-        for (&Field { offset, layout, .. }, member) in fields.iter().zip(members) {
+        for (&Field { name, offset, layout }, member) in fields.iter().zip(members) {
             // C has no fields without a size. The next member inherits the alignment of one.
             align = layout.align.max(align).min(self.owner.align);
             if layout.size == 0 {
@@ -66,6 +66,10 @@ impl Body<'_> {
             let declarator = self.declarations.declarator(layout, &member);
             self.member(nest.depth, &declarator, natural_align(layout), align)?;
             align = 1;
+            // This tells the checks of existing code which of the two names to look for.
+            if names::is_renamed_needlessly(self.declarations.dialect, name) {
+                writeln!(self.assertions, "#define DEVCOPY_RENAMED_{member}")?;
+            }
             let has_no_name = matches!(layout.kind, Kind::GroupOffset { .. });
             let c_type = (!has_no_name).then(|| self.declarations.declarator(layout, ""));
             self.assert(

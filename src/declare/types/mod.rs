@@ -41,11 +41,16 @@ struct Walk {
 }
 
 impl Walk {
-    fn holds_open(&self, layout: &'static Layout) -> bool {
-        let in_element = matches!(layout.kind, Kind::Array { element, .. } if self.holds_open(element));
-        in_element
-            || self.open.contains(&layout.identity.id())
-            || layout.fields().any(|field| self.holds_open(field.layout))
+    /// `passed` are the types that have been looked into already.
+    fn holds_open(&self, layout: &'static Layout, passed: &mut BTreeSet<TypeId>) -> bool {
+        let id = layout.identity.id();
+        match layout.kind {
+            _ if self.open.contains(&id) => true,
+            Kind::Ignored => false,
+            _ if !passed.insert(id) => false,
+            Kind::Array { element, .. } => self.holds_open(element, passed),
+            _ => layout.fields().any(|field| self.holds_open(field.layout, passed)),
+        }
     }
 }
 
@@ -59,6 +64,23 @@ impl Declarations {
         }
         this.name_constants();
         this
+    }
+
+    /// Whether one of the types holds a 64-bit number or pointer, and is aligned to less than 32 bits.
+    #[cfg_attr(not(any(feature = "opencl", feature = "cuda")), allow(dead_code, reason = "only a load asks"))]
+    pub fn packs_64_bits_tightly(&self) -> bool {
+        let mut wide = BTreeSet::new();
+        self.types.iter().any(|layout| {
+            let is_wide = |part: &Layout| wide.contains(&part.identity.id());
+            let holds_one = match layout.kind {
+                Kind::Scalar(number) | Kind::Vector { element: number, .. } => number.size() == 8,
+                Kind::Pointer { .. } | Kind::GroupOffset { .. } => true,
+                Kind::Enum { tag, .. } if tag.size() == 8 => true,
+                Kind::Array { element, .. } => is_wide(element),
+                _ => layout.fields().any(|field| is_wide(field.layout)),
+            };
+            holds_one && wide.insert(layout.identity.id()) && layout.align < 4
+        })
     }
 
     fn visit(&mut self, layout: &'static Layout, walk: &mut Walk) {
@@ -83,7 +105,7 @@ impl Declarations {
     fn visit_target(&mut self, target: &'static Layout, walk: &mut Walk) {
         let (peeled, is_array) = (target.peeled(), matches!(target.peeled().kind, Kind::Array { .. }));
         let is_spelled_out = is_array || matches!(peeled.kind, Kind::Pointer { .. });
-        if is_spelled_out && !walk.holds_open(target) {
+        if is_spelled_out && !walk.holds_open(target, &mut BTreeSet::new()) {
             return self.visit(target, walk);
         }
         if is_array {
@@ -119,4 +141,27 @@ impl fmt::Display for Declarations {
 fn write_once(f: &mut fmt::Formatter<'_>, name: &str, definition: &str) -> fmt::Result {
     let guard = format!("DEVCOPY_DEFINED_{name}_{:016x}", hash(definition));
     write!(f, "\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::boxed::Box;
+
+    use super::*;
+    use crate::layout::{DeviceCopy, Field, Name};
+
+    struct Level<const N: usize>(#[expect(dead_code, reason = "it gives the size")] u8);
+
+    /// A union that holds `inner` 256 times. rustc itself is too slow for such types.
+    fn wider<const N: usize>(inner: &'static Layout) -> &'static Layout {
+        let fields = Box::leak(Box::new([Field { name: "any", offset: 0, layout: inner }; 256]));
+        let name = Name { base: "Level", params: &[] };
+        Box::leak(Box::new(Layout::of::<Level<N>>(Kind::Union { name, fields })))
+    }
+
+    #[test]
+    fn a_type_that_is_held_many_times_is_looked_into_once() {
+        let outer = wider::<4>(wider::<3>(wider::<2>(wider::<1>(wider::<0>(u8::LAYOUT)))));
+        assert!(!Walk::default().holds_open(outer, &mut BTreeSet::new()));
+    }
 }

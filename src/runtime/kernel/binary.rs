@@ -6,7 +6,7 @@ use super::program::Program;
 use crate::backend::Parameters;
 use crate::declare::check::Report;
 use crate::declare::output::is_cut_short;
-use crate::declare::signature::{Declared, Passed, Slot, Space, parameters};
+use crate::declare::signature::{Declared, Passed, SAMPLER, Slot, Space, parameters};
 use crate::declare::{Columns, Dialect, fingerprint, rust_name};
 use crate::error::{Error, Result};
 use crate::layout::{Kind, Layout, Scalar};
@@ -91,16 +91,6 @@ fn compare(slots: &[Slot], known: &Parameters, symbol: &str, options: &Options) 
 
 /// Only the names of OpenCL's own numbers say anything: any other may be a typedef.
 fn could_be(slot: &Slot, declared: &Declared, options: &Options) -> bool {
-    let is_passed_so = match (slot.passed, declared.space) {
-        (Passed::Value, Space::Private) | (Passed::Group { .. }, Space::Group) => true,
-        (Passed::Handle(c_type), Space::Opaque) => return declared.base == c_type,
-        (Passed::Pointer { writable, .. }, Space::Global | Space::Constant) => {
-            writable
-                || declared.is_read_only()
-                || options.assumed_const.iter().any(|name| name == slot.field.name)
-        }
-        _ => false,
-    };
     let spelling = |layout: &Layout| {
         let scalar: Option<Scalar> =
             if let Kind::Scalar(scalar) = layout.kind { Some(scalar) } else { layout.bare_tag() };
@@ -109,5 +99,16 @@ fn could_be(slot: &Slot, declared: &Declared, options: &Options) -> bool {
     let stem = declared.base.trim_end_matches(|last: char| last.is_ascii_digit());
     let is_number = Layout::SCALARS.iter().any(|layout| spelling(layout).as_deref() == Some(stem))
         && matches!(&declared.base[stem.len()..], "" | "2" | "3" | "4" | "8" | "16");
+    let is_passed_so = match (slot.passed, declared.space) {
+        (Passed::Value, Space::Private) | (Passed::Group { .. }, Space::Group) => true,
+        (Passed::Handle(c_type), Space::Opaque) => return declared.base == c_type,
+        (Passed::Handle(SAMPLER), Space::Private) => return !is_number,
+        (Passed::Pointer { writable, .. }, Space::Global | Space::Constant) => {
+            writable
+                || declared.is_read_only()
+                || options.assumed_const.iter().any(|name| name == slot.field.name)
+        }
+        _ => false,
+    };
     is_passed_so && (!is_number || spelling(slot.base().peeled()).as_ref() == Some(&declared.base))
 }

@@ -3,6 +3,7 @@
 use super::Options;
 use super::job::{Built, Job, Target};
 use crate::backend::{Source, compile_cuda};
+use crate::declare::check::questions;
 use crate::declare::{Dialect, fingerprint};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
@@ -64,7 +65,7 @@ impl Compiler {
     /// If NVRTC is not installed, or cannot build for that architecture.
     pub fn cuda(architecture: usize) -> Result<Self> {
         let device = format!("sm_{architecture}");
-        compile_cuda(&Source { text: "", includes: &[], flags: &[] }, architecture, &device, &[])?;
+        compile_cuda(&Source::default(), architecture, &device, &[])?;
         Ok(Self(Target::Nvrtc { architecture, device }))
     }
 
@@ -98,6 +99,7 @@ impl Compiler {
     ///
     /// As for [`check_kernel`](Self::check_kernel).
     pub fn binary<A: DeviceCopy>(&self, source: &str, name: &str, options: &Options) -> Result<Binary> {
+        let options = &options.for_reading(A::LAYOUT);
         let (job, dialect) = (Job { target: &self.0, source, options }, self.dialect());
         // The fingerprint is tied to the symbol, which C++ has only once it is built.
         let symbol = match job.confirm_kernel(A::LAYOUT, name)?.built {
@@ -105,7 +107,8 @@ impl Compiler {
             Built::Module(module) => module.symbols.concat(),
         };
         let marker = fingerprint::define_marker(dialect, &fingerprint::marker(dialect, A::LAYOUT, &symbol));
-        let bytes = match job.run(&marker, &[name])? {
+        // The questions take back some macros, so `name` means what it meant to the checks.
+        let bytes = match job.run(&(questions(dialect) + &marker), &[name])? {
             Built::Program(program) => program.binary()?,
             Built::Module(module) => module.binary,
         };

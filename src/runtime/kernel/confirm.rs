@@ -96,23 +96,29 @@ impl Job<'_> {
         let checks = |declared: &[Declared]| Checks::of_opencl_kernel(signature, declared, assumed);
         let guess = expected(signature, self.source, name, assumed);
         let assertions = checked_assumptions(checks(&guess))?.after_source();
-        let prototype = prototype(Dialect::OpenCl, name, &guess);
-        let (built, holds) = match self.attempt(&format!("{assertions}{prototype}"), &[])? {
+        let (built, holds) = match self.attempt(&(assertions + &prototype(name, &guess)), &[])? {
             Ok(built) => (built, true),
             Err(_) => (self.run("", &[])?, false),
         };
-        let declared = match built.parameters(name)? {
-            Parameters::Declared(declared) => declared,
-            _ if holds => guess,
-            _ => {
-                self.settle(checks(&guess), subject)?;
-                return Err(Error::Unsupported(format!(
-                    "the kernel `{name}` is not declared as its signature asks, and the driver does not say \
-                     where it differs from\n{prototype}"
-                )));
+        let (declared, is_guessed) = match built.parameters(name)? {
+            Parameters::Declared(mut declared) => {
+                let is_guessed = name_unnamed(&mut declared, &guess);
+                (declared, is_guessed)
             }
+            _ => (guess, true),
         };
         let checks = checks(&declared);
+        if is_guessed && !holds {
+            let prototype = prototype(name, &declared);
+            if let Ok(built) = self.attempt(&(checks.after_source() + &prototype), &[])? {
+                return Ok(Confirmed { built, declared });
+            }
+            self.settle(checks, subject)?;
+            return Err(Error::Unsupported(format!(
+                "the kernel `{name}` is not declared as its signature asks, and the driver does not say \
+                 where it differs from\n{prototype}"
+            )));
+        }
         // Only the driver knows the names of the parameters.
         let built = if holds && !checks.is_refuted() {
             built
@@ -127,6 +133,14 @@ impl Job<'_> {
 
     /// Finds out why assertions failed. Only a build in which they all hold is ever accepted.
     fn settle(&self, mut checks: Checks, subject: &Subject<'_>) -> Result<Built> {
+        if let Err(log) = self.build(&checks.wrap(""))? {
+            return Err(Error::Unsupported(format!(
+                "{} cannot be checked: the checks need {} or later, and do not build after this source:\n{}",
+                subject.title,
+                self.target.dialect().pick("OpenCL C 1.2", "C++11"),
+                first_errors(&log)
+            )));
+        }
         let log = match checks.diagnose(self)? {
             Verdict::Mismatch(report) => return Err(mismatch(&subject.title, report)),
             Verdict::Unanswered(log) => log,
@@ -135,8 +149,7 @@ impl Job<'_> {
                 Err(log) => log,
             },
         };
-        let errors = log.lines().filter(|line| line.contains("error")).take(3);
-        let table = errors.flat_map(|line| [line, "\n"]).collect();
+        let table = first_errors(&log);
         let cure = "the compiler cannot look into it: every type must be complete, and every member public and no bit-field";
         Err(mismatch(&subject.title, Report { field: String::new(), table, cure: cure.into() }))
     }
@@ -153,6 +166,18 @@ impl Built {
 
 pub(super) fn mismatch(subject: &str, Report { field, table, cure }: Report) -> Error {
     Error::Mismatch(Box::new(Mismatch { subject: subject.into(), field, table, cure }))
+}
+
+/// A driver describes a struct that has no name in words that are no C. This takes the guess for
+/// those, and tells whether there were any.
+fn name_unnamed(declared: &mut [Declared], guess: &[Declared]) -> bool {
+    let is_unnamed = |own: &Declared| own.base.contains("(unnamed") || own.base.contains("(anonymous");
+    let unnamed = declared.iter_mut().zip(guess).filter(|(own, _)| is_unnamed(own));
+    unnamed.map(|(own, guess)| own.base.clone_from(&guess.base)).count() > 0
+}
+
+fn first_errors(log: &str) -> String {
+    log.lines().filter(|line| line.contains("error")).take(3).flat_map(|line| [line, "\n"]).collect()
 }
 
 fn checked_assumptions(checks: Checks) -> Result<Checks> {

@@ -117,7 +117,9 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
     ///
     /// # Safety
     ///
-    /// `binary` is just what a compiler wrote: drivers follow the offsets in it unchecked.
+    /// `binary` is just what a compiler wrote: drivers follow the offsets in it unchecked. If its
+    /// fingerprint is from [`Assertions::mangled_kernel`](crate::Assertions::mangled_kernel), `symbol` is
+    /// that of the very kernel that was named there.
     ///
     /// # Errors
     ///
@@ -187,7 +189,8 @@ impl<'a> Loader<'a> {
     }
 
     fn source(&self, source: &str, name: &str) -> Result<Function> {
-        let job = Job { target: &Target::of(self.context), source, options: self.options };
+        let options = &self.options.for_reading(self.signature);
+        let job = Job { target: &Target::of(self.context), source, options };
         let confirmed = job.confirm_kernel(self.signature, name)?;
         match confirmed.built {
             Built::Program(program) => self.finish(program, name, &confirmed.declared),

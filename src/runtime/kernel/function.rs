@@ -88,9 +88,8 @@ impl Function {
     ) -> Result<Self> {
         let context = &program.context;
         // SAFETY: the program is alive.
-        let Some((raw, info)) =
-            (unsafe { context.driver().create_kernel(program.raw, &format!("{name}{suffix}")) })?
-        else {
+        let create = |symbol: &str| unsafe { context.driver().create_kernel(program.raw, symbol) };
+        let Some((raw, info)) = program.find(&format!("{name}{suffix}"), create)? else {
             let available = program.kernel_names();
             let available =
                 available.iter().filter_map(|symbol| symbol.strip_suffix(suffix)).map(String::from);

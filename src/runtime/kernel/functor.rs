@@ -35,7 +35,7 @@ pub(super) fn load(
     Limit::FunctorBytes.check(functor.size, MOST_BYTES)?;
     let most_align = if context.has_addresses() { MOST_ALIGN } else { context.limit(|info| info.base_align) };
     Limit::Alignment.check(functor.align, most_align)?;
-    let shape = Shape::new(context, options)?;
+    let (shape, options) = (Shape::new(context, options)?, &options.for_reading(functor));
 
     let mut rebuilt = Vec::new();
     if functor.holds.pointers && !context.has_addresses() {

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use super::Range;
-use crate::declare::Dialect;
+use crate::declare::{Declarations, Dialect};
+use crate::layout::Layout;
 
 /// What is settled when a kernel is loaded.
 ///
@@ -20,6 +21,7 @@ pub struct Options {
     pub(super) without_fingerprint: bool,
     /// Whether the source is this crate's, in which a user's name must not become a macro.
     pub(crate) generated: bool,
+    pub(super) packs_tightly: bool,
     flags: Vec<(Dialect, String)>,
 }
 
@@ -81,12 +83,17 @@ impl Options {
         Self { without_fingerprint: true, ..self }
     }
 
+    /// These options, with what a compiler must know to read `arguments` rightly.
+    pub(super) fn for_reading(&self, arguments: &'static Layout) -> Self {
+        let packs_tightly = Declarations::new(Dialect::Cuda, &[arguments]).packs_64_bits_tightly();
+        Self { packs_tightly, ..self.clone() }
+    }
+
     pub(super) fn flags(&self, dialect: Dialect) -> Vec<String> {
         // `-w` would also silence a warning that the checks turn into an error.
-        self.flags
-            .iter()
-            .filter(|(own, flag)| *own == dialect && flag.trim() != "-w")
-            .map(|(_, flag)| flag.clone())
-            .collect()
+        let loud =
+            |flag: &str| flag.split(' ').filter(|word| word.trim() != "-w").collect::<Vec<_>>().join(" ");
+        let own = self.flags.iter().filter(|(own, _)| *own == dialect);
+        own.map(|(_, flag)| loud(flag)).filter(|flag| !flag.trim().is_empty()).collect()
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::Options;
 use crate::backend::{Parameters, RawProgram, Source};
 use crate::declare::Dialect;
+use crate::declare::signature::POCL_PREFIX;
 use crate::error::{Error, Result};
 use crate::layout::c_name::is_identifier;
 use crate::runtime::Context;
@@ -59,8 +60,9 @@ impl<'a> Unit<'a> {
 
     /// Hands the text to `compiler`, and gives a failure the user's own line numbers.
     pub fn compile<T>(&self, compiler: impl FnOnce(&Source<'_>) -> Result<T>) -> Result<T> {
-        let flags = self.options.flags(self.dialect);
-        compiler(&Source { text: &self.text, includes: &self.options.includes, flags: &flags }).map_err(
+        let (flags, Options { includes, packs_tightly, .. }) =
+            (&self.options.flags(self.dialect), self.options);
+        compiler(&Source { text: &self.text, includes, flags, packs_tightly: *packs_tightly }).map_err(
             |mut error| {
                 if let Error::Build { log, .. } = &mut error {
                     *log = log.lines().map(|line| self.renumber(line)).collect::<Vec<_>>().join("\n");
@@ -136,11 +138,22 @@ impl Program {
     /// What the driver knows of the kernel `symbol`.
     pub fn parameters(&self, symbol: &str) -> Result<Parameters> {
         // SAFETY: the program lives as long as `self`.
-        let found = unsafe { self.context.driver().parameters(self.raw, symbol) }?;
+        let found =
+            self.find(symbol, |symbol| unsafe { self.context.driver().parameters(self.raw, symbol) })?;
         found.ok_or_else(|| {
             let available = self.kernel_names().into_iter().filter(|name| !name.starts_with("devcopy"));
             Error::UnknownKernel { name: symbol.into(), available: available.collect() }
         })
+    }
+
+    /// Has `ask` look for the kernel `symbol`. PoCL renames one that is called as a built-in function is.
+    pub fn find<T>(&self, symbol: &str, ask: impl Fn(&str) -> Result<Option<T>>) -> Result<Option<T>> {
+        match ask(symbol)? {
+            None if self.context.device().platform().contains("Portable Computing Language") => {
+                ask(&format!("{POCL_PREFIX}{symbol}"))
+            }
+            found => Ok(found),
+        }
     }
 
     pub fn kernel_names(&self) -> Vec<String> {

@@ -2,15 +2,21 @@
 
 use std::process::Command;
 
-use devcopy::{Assertions, Context, DeviceCopy, Dialect, Error, GlobalMut, Header, Kernel, Options};
+use devcopy::{
+    Assertions, Context, DeviceCopy, DevicePtr, DevicePtrMut, Dialect, Error, GlobalMut, Header, Kernel,
+    Options,
+};
 
 use super::sources::TEMPLATE;
-use super::{compilers, differs, is_cuda, spelled};
+use super::{compiler, compilers, differs, is_cuda, spelled};
 use crate::harness::{Outcome, is_simulator, refused, require};
 
 tests![
     a_binary_loads_only_for_its_signature,
     a_header_binds_kernels_to_their_signatures,
+    an_overload_of_a_header_s_kernel_does_not_load,
+    a_binary_holds_the_instantiation_that_was_checked,
+    a_header_spells_any_parameter,
     assertions_hold_only_for_matching_c,
     a_binary_without_a_fingerprint_is_asked_for_by_name,
     what_is_no_binary_is_refused,
@@ -96,6 +102,48 @@ fn a_header_binds_kernels_to_their_signatures(context: &Context) -> Outcome {
         }
         refused(build(compiler, &header, &FILL.replace("float *", "int *"), ""), &["does not build", "fill"]);
     }
+    Ok(())
+}
+
+/// Whether a cubin has code for the kernel `symbol`.
+fn defines(cubin: &[u8], symbol: &str) -> bool {
+    String::from_utf8_lossy(cubin).contains(&format!(".text.{symbol}\0"))
+}
+
+fn an_overload_of_a_header_s_kernel_does_not_load(context: &Context) -> Outcome {
+    let header = Header::new(Dialect::Cuda).kernel::<Args>("fill").to_string();
+    let (overload, symbol) = ("__global__ void fill(int *out, Ramp ramp) {}\n", "_Z4fillPi4Ramp");
+    let binary = build(&compiler(context, Dialect::Cuda)?, &header, overload, "")?;
+    assert!(defines(&binary, symbol) && !defines(&binary, "fill"));
+    if is_cuda(context) {
+        refused(load::<Args>(context, &binary, "fill", &Options::new()), &["no kernel `fill`"]);
+        refused(load::<Args>(context, &binary, symbol, &Options::new()), &["no fingerprint"]);
+    }
+    Ok(())
+}
+
+fn a_binary_holds_the_instantiation_that_was_checked(context: &Context) -> Outcome {
+    let source = "template <class T> __global__ void clear(T *p) { *p = 0; }\n#define float double";
+    let compiler = compiler(context, Dialect::Cuda)?;
+    let binary = compiler.binary::<GlobalMut<f32>>(source, "clear<float>", &Options::new())?;
+    assert!(defines(&binary.bytes, &binary.symbol));
+    Ok(())
+}
+
+fn a_header_spells_any_parameter(context: &Context) -> Outcome {
+    fn define<A: DeviceCopy>(compiler: &devcopy::Compiler, parameter: &str) -> Result<Vec<u8>, Error> {
+        let header = Header::new(compiler.dialect()).kernel::<A>("test").to_string();
+        build(compiler, &header, &format!("kernel void test({parameter}) {{}}\n"), "")
+    }
+    for compiler in &compilers(context)? {
+        define::<GlobalMut<[f32; 3]>>(compiler, "global float (*p)[3]")?;
+        define::<DevicePtr<()>>(compiler, "global const void *p")?;
+        refused(define::<([f32; 2],)>(compiler, "float p[2]"), &["is an array", "struct"]);
+    }
+    let cuda = &compiler(context, Dialect::Cuda)?;
+    define::<DevicePtr<DevicePtr<f32>>>(cuda, "const float *const *p")?;
+    define::<DevicePtr<DevicePtrMut<f32>>>(cuda, "float *const *p")?;
+    refused(define::<DevicePtr<DevicePtrMut<f32>>>(cuda, "const float **p"), &["does not build"]);
     Ok(())
 }
 

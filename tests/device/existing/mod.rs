@@ -1,9 +1,18 @@
 //! Kernels and structs that were written without this crate in mind.
 
+macro_rules! structs {
+    ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* })*) => {$(
+        #[derive(DeviceCopy)]
+        #[repr(C)]
+        struct $name { $($(#[$meta])* $field: $type),* }
+    )*};
+}
+
 mod binaries;
 #[cfg(feature = "cuda")]
 mod block;
 mod launches;
+mod members;
 mod signatures;
 mod sources;
 mod structs;

@@ -1,10 +1,13 @@
 //! Parameter lists against Rust signatures.
 
+use devcopy::image::Sampler;
 use devcopy::vector::Uchar3;
-use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Limit, Local, Options};
+use devcopy::{
+    Context, DeviceCopy, DevicePtr, DevicePtrMut, Dialect, Error, Global, GlobalMut, Limit, Local, Options,
+};
 
 use super::{check_kernel, compiler, compilers, differs, load, spelled};
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, refused, require};
 
 tests![
     elements_must_have_the_kernel_s_type,
@@ -14,7 +17,13 @@ tests![
     structs_are_checked_by_value_and_behind_pointers,
     qualifiers_that_change_nothing_are_accepted,
     parameters_in_another_order_are_refused,
+    the_order_is_found_among_templates_and_literals,
     opencl_knows_address_spaces,
+    opencl_s_atomics_are_their_numbers,
+    a_sampler_may_have_a_typedef,
+    a_pointer_may_have_a_typedef,
+    parameters_may_be_called_as_built_in_functions_are,
+    opencl_knows_each_level_of_a_pointer,
     parameters_past_the_limit_are_refused,
 ];
 
@@ -31,6 +40,10 @@ struct Scale<'a> {
     values: Global<'a, f32>,
     factor: f64,
     count: i32,
+}
+
+structs! {
+    Size { rows: i32, columns: i32 }
 }
 
 fn elements_must_have_the_kernel_s_type(context: &Context) -> Outcome {
@@ -124,12 +137,6 @@ fn qualifiers_that_change_nothing_are_accepted(context: &Context) -> Outcome {
 }
 
 fn parameters_in_another_order_are_refused(context: &Context) -> Outcome {
-    #[derive(DeviceCopy)]
-    #[repr(C)]
-    struct Size {
-        rows: i32,
-        columns: i32,
-    }
     for compiler in &compilers(context)? {
         check_kernel::<Size>(compiler, "", "int m, int n")?;
         check_kernel::<Size>(compiler, "// void test(int columns, int rows) {}", "int rows, int columns")?;
@@ -142,12 +149,138 @@ fn parameters_in_another_order_are_refused(context: &Context) -> Outcome {
     Ok(())
 }
 
+fn the_order_is_found_among_templates_and_literals(context: &Context) -> Outcome {
+    let compiler = &compiler(context, Dialect::Cuda)?;
+    let template = "template <class A, int N> struct Pick { typedef A T; };";
+    for (before, first, default) in [
+        (template, "Pick<int, 2>::T", ""),
+        (template, "int", " = Pick<int, 2>::T()"),
+        (template, "Pick<int, (1 > 2) == 0>::T", " = 1 << 2"),
+        (r#"__device__ const char *glob = "\"/*";"#, "int", ""),
+        (r#"__device__ char quote = '"', glob[] = "/*";"#, "int", " = ','"),
+        (r#"__device__ const char *raw = R"x(")/*)x";"#, "int", ""),
+        ("__device__ int many = 1'000; /* it's\n void test(int a, int b) {} */", "int", ""),
+    ] {
+        let check =
+            |a, b| check_kernel::<Size>(compiler, before, &format!("{first} {a}{default}, int {b}{default}"));
+        check("rows", "columns")?;
+        differs(check("columns", "rows"), "rows", &["another place"]);
+    }
+    Ok(())
+}
+
+fn opencl_s_atomics_are_their_numbers(context: &Context) -> Outcome {
+    fn check<A: DeviceCopy>(context: &Context, parameter: &str) -> Result<(), Error> {
+        let types = "typedef struct { uchar flag; atomic_uint count; ushort last; } Counter;";
+        let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
+        context.compiler().check_kernel::<A>(
+            &format!("{types} kernel void test({parameter}) {{}}"),
+            "test",
+            &options,
+        )
+    }
+    structs! {
+        Counter { flag: u8, count: u32, last: u16 }
+    }
+    require_opencl_c_2(context)?;
+    check::<GlobalMut<i32>>(context, "global atomic_int *p")?;
+    check::<(Local<u32>, GlobalMut<f32>)>(context, "volatile local atomic_uint *p, global atomic_float *q")?;
+    check::<(i64, u64, f64)>(context, "long a, ulong b, double c")?;
+    check::<GlobalMut<Counter>>(context, "global Counter *p")?;
+    differs(check::<GlobalMut<u32>>(context, "global atomic_int *p"), "0", &["u32", "atomic_int"]);
+    Ok(())
+}
+
+fn a_sampler_may_have_a_typedef(context: &Context) -> Outcome {
+    let compiler = &compiler(context, Dialect::OpenCl)?;
+    check_kernel::<(Sampler,)>(compiler, "typedef sampler_t S;", "S s")?;
+    differs(
+        check_kernel::<(Sampler, i32)>(compiler, "typedef sampler_t S;", "S s, float n"),
+        "1",
+        &["float"],
+    );
+    for other in ["typedef int S;", "typedef ulong S;", "typedef struct { ulong a; } S;"] {
+        differs(check_kernel::<(Sampler,)>(compiler, other, "S s"), "0", &["Sampler"]);
+    }
+    refused(
+        check_kernel::<(u32,)>(compiler, "typedef sampler_t S;", "S s"),
+        &["does not match", "sampler_t"],
+    );
+    refused(
+        check_kernel::<(u64,)>(compiler, "typedef sampler_t S;", "S s"),
+        &["does not match", "sampler_t"],
+    );
+    Ok(())
+}
+
+fn a_pointer_may_have_a_typedef(context: &Context) -> Outcome {
+    for compiler in &compilers(context)? {
+        let of = |y| format!("typedef global struct {{ float x; {y} y; }} *points;");
+        check_kernel::<GlobalMut<Point>>(compiler, &of("float"), "points p")?;
+        differs(check_kernel::<GlobalMut<Point>>(compiler, &of("int"), "points p"), "0.y", &["f32", "int"]);
+        differs(check_kernel::<Global<Point>>(compiler, &of("float"), "points p"), "0", &["read-only"]);
+        check_kernel::<GlobalMut<Point>>(
+            compiler,
+            &of("float").replace("struct", "const struct"),
+            "points p",
+        )?;
+        check_kernel::<GlobalMut<f32>>(compiler, "typedef global float *reals;", "reals p")?;
+        check_kernel::<GlobalMut<[f32; 2]>>(compiler, "typedef global float (*pairs)[2];", "pairs p")?;
+        check_kernel::<GlobalMut<u8>>(compiler, "typedef global void *bytes;", "bytes p")?;
+    }
+    Ok(())
+}
+
 fn opencl_knows_address_spaces(context: &Context) -> Outcome {
     let compiler = &compiler(context, Dialect::OpenCl)?;
     differs(check_kernel::<GlobalMut<f32>>(compiler, "", "local float *p"), "0", &["address spaces"]);
     differs(check_kernel::<Local<f32>>(compiler, "", "global float *p"), "0", &["address spaces"]);
     differs(check_kernel::<Local<f32>>(compiler, "", "local int *p"), "0", &["f32", "int"]);
     differs(check_kernel::<Global<f32>>(compiler, "", "constant int *p"), "0", &["f32", "constant int"]);
+    Ok(())
+}
+
+fn parameters_may_be_called_as_built_in_functions_are(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Clamp {
+        min: f32,
+        max: f32,
+    }
+    for compiler in &compilers(context)? {
+        check_kernel::<Clamp>(compiler, "", "float min, float max")?;
+        differs(check_kernel::<Clamp>(compiler, "", "float max, float min"), "min", &["another place"]);
+        let renamed = check_kernel::<(Clamp,)>(compiler, "struct S { float low, max; };", "struct S s");
+        differs(renamed, "0.min", &["no member `min`"]);
+    }
+    Ok(())
+}
+
+/// NVIDIA takes the option, but has only part of the language.
+fn require_opencl_c_2(context: &Context) -> Outcome {
+    let source = "typedef int S; kernel void test(global float *global *p) {}";
+    let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
+    require(context.compiler().check_struct::<i32>(source, "S", &options).is_ok(), "OpenCL C 2.0")
+}
+
+fn opencl_knows_each_level_of_a_pointer(context: &Context) -> Outcome {
+    fn check<A: DeviceCopy>(context: &Context, parameter: &str) -> Result<(), Error> {
+        let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
+        context.compiler().check_kernel::<A>(&format!("kernel void test({parameter}) {{}}"), "test", &options)
+    }
+    require_opencl_c_2(context)?;
+    check::<GlobalMut<DevicePtr<f32>>>(context, "global const float *global *p")?;
+    check::<Global<DevicePtr<f32>>>(context, "global const float *global const *p")?;
+    differs(
+        check::<Global<DevicePtrMut<f32>>>(context, "global const float *global *p"),
+        "0",
+        &["read-only"],
+    );
+    differs(
+        check::<GlobalMut<DevicePtrMut<f32>>>(context, "local float *global *p"),
+        "0",
+        &["address spaces"],
+    );
     Ok(())
 }
 

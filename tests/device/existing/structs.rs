@@ -20,17 +20,11 @@ tests![
     a_fault_inside_is_named_by_its_path,
     pointers_are_followed,
     our_own_declarations_match,
+    our_own_16_bit_floats_are_told_apart,
+    flags_change_no_verdict,
     five_hundred_fields_are_checked,
     cpp_structs_are_understood,
 ];
-
-macro_rules! structs {
-    ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* })*) => {$(
-        #[derive(DeviceCopy)]
-        #[repr(C)]
-        struct $name { $($(#[$meta])* $field: $type),* }
-    )*};
-}
 
 structs! {
     Arrays { position: [f32; 3], velocity: [f32; 3], mass: f32 }
@@ -41,6 +35,7 @@ structs! {
     Holes { flag: u8, count: u32, last: u16 }
     Middle { id: u32, #[device_ignore] label: String, scale: f32 }
     Leading { #[device_ignore] cache: u32, id: u64 }
+    Twice { #[device_ignore] cache: u32, id: u32, #[device_ignore] more: u32, flag: u8 }
     Named { flag: u8, #[device_ignore] #[device_copy(c_name = "spare")] cache: u8, count: u32 }
     Renamed { #[device_copy(c_name = "num_rows")] rows: i32, columns: i32 }
     Outer { first: u8, sizes: [Size; 2], last: u8 }
@@ -127,6 +122,12 @@ fn an_ignored_field_is_one_member_of_any_name(context: &Context) -> Outcome {
         );
         for cache in ["float x;", "char x[4];", "short2 x;", "struct { short a, b; } x;"] {
             check_struct::<Leading>(compiler, &format!("typedef struct {{ {cache} ulong id; }} S;"))?;
+        }
+        for cache in ["float x;", "short2 x;", "struct { char a[2], b[2]; } x;"] {
+            check_struct::<Twice>(
+                compiler,
+                &format!("typedef struct {{ {cache} uint id; short2 y; uchar flag; }} S;"),
+            )?;
         }
         let (source, quiet) = (of("uint cache, x; ulong id;"), Options::new().flag(compiler.dialect(), "-w"));
         differs(
@@ -264,6 +265,35 @@ fn our_own_declarations_match(context: &Context) -> Outcome {
         let lines = source.lines().filter(|line| !line.starts_with("DEVCOPY_ASSERT_"));
         let changed = lines.collect::<Vec<_>>().join("\n").replace("float height;", "int height;");
         differs(compiler.check_struct::<S>(&changed, "S", &options), "shapes.Box.height", &["Shape::Box"]);
+    }
+    Ok(())
+}
+
+fn our_own_16_bit_floats_are_told_apart(context: &Context) -> Outcome {
+    for compiler in &compilers(context)? {
+        let header = Header::new(compiler.dialect()).declare::<(f16, bf16)>();
+        let of = |name| format!("{header}typedef {name} S;");
+        compiler.check_struct::<f16>(&of("f16"), "S", &Options::new())?;
+        compiler.check_struct::<bf16>(&of("bf16"), "S", &Options::new())?;
+        differs(compiler.check_struct::<f16>(&of("bf16"), "S", &Options::new()), "", &["f16"]);
+        differs(compiler.check_struct::<bf16>(&of("f16"), "S", &Options::new()), "", &["bf16"]);
+    }
+    Ok(())
+}
+
+fn flags_change_no_verdict(context: &Context) -> Outcome {
+    for compiler in &compilers(context)? {
+        let of = |members| spelled(compiler.dialect(), &format!("typedef struct {{ {members} }} S;"));
+        let options =
+            Options::new().flag(Dialect::OpenCl, "-cl-mad-enable -w").flag(Dialect::Cuda, "--std=c++11");
+        compiler.check_struct::<Holes>(&of("uchar flag; uint count; ushort last;"), "S", &options)?;
+        let hidden = of("uchar flag, x; uint count; ushort last;");
+        differs(compiler.check_struct::<Holes>(&hidden, "S", &options), "", &["padding"]);
+        differs(
+            compiler.check_struct::<Leading>(&of("uint cache, x; ulong id;"), "S", &options),
+            "",
+            &["padding"],
+        );
     }
     Ok(())
 }

@@ -8,6 +8,9 @@ use crate::harness::{Outcome, load};
 tests![
     the_body_names_type_and_const_parameters,
     instantiations_of_one_type_live_side_by_side,
+    a_bare_name_does_not_rename_a_member,
+    a_type_parameter_does_not_rename_a_member,
+    a_type_parameter_hides_a_type_of_its_name,
     one_source_holds_kernels_for_several_functors,
     a_kernel_outlives_the_borrows_in_its_functor,
 ];
@@ -89,6 +92,76 @@ fn instantiations_of_one_type_live_side_by_side(context: &Context) -> Outcome {
     let functor = Mixed { bytes: Pair(1, 2), nested, only: Only([0, 0, 5]), out: out.view_mut() };
     load::<Mixed>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
     assert_eq!(out.to_vec()?, [377]);
+    Ok(())
+}
+
+fn a_bare_name_does_not_rename_a_member(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Circle<T>(T);
+
+    #[derive(DeviceCopy)]
+    #[repr(C, u8)]
+    enum Shape {
+        Circle(Circle<f32>),
+    }
+
+    type Draw<'a> = (Shape, GlobalMut<'a, f32>);
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        Circle circle = f->_0.Circle._0;
+        f->_1.ptr[0] = circle._0;
+    }";
+    let mut out = context.buffer(1)?;
+    let functor = (Shape::Circle(Circle(2.5)), out.view_mut());
+    load::<Draw>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
+    assert_eq!(out.to_vec()?, [2.5]);
+    Ok(())
+}
+
+fn a_type_parameter_does_not_rename_a_member(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C, u8)]
+    enum Op {
+        T(f32),
+    }
+
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Apply<'a, T> {
+        op: Op,
+        out: GlobalMut<'a, T>,
+    }
+
+    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[0] = (T)f->op.T._0; }";
+    let mut out = context.buffer(1)?;
+    let functor = Apply { op: Op::T(2.5), out: out.view_mut() };
+    load::<Apply<i32>>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
+    assert_eq!(out.to_vec()?, [2]);
+    Ok(())
+}
+
+fn a_type_parameter_hides_a_type_of_its_name(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Plain(u8);
+
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Generic<T>(T);
+
+    type Hidden = (Plain, Generic<u8>);
+
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Sizes<'a, Plain, Generic>(Hidden, Generic, GlobalMut<'a, Plain>);
+
+    let source =
+        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_2.ptr[0] = 10 * sizeof(Plain) + sizeof(Generic); }";
+    let mut out = context.buffer(1)?;
+    let functor = Sizes((Plain(0), Generic(0)), 0, out.view_mut());
+    load::<Sizes<i32, u16>>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
+    assert_eq!(out.to_vec()?, [42]);
     Ok(())
 }
 

@@ -1,11 +1,12 @@
 //! Functors of every size, by value and staged.
 
-use devcopy::{Context, DeviceCopy, Error, Global, GlobalMut, Limit, Options, Transport};
+use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Limit, Options, Transport};
 
 use crate::harness::{Outcome, load, refused, require};
 
 tests![
     the_transport_changes_at_the_limit,
+    a_functor_that_the_compiler_would_copy_is_staged,
     a_boxed_functor_of_16_mib_works_on_a_default_stack,
     a_large_functor_without_views_is_staged_on_any_device,
     a_functor_past_the_limit_is_refused,
@@ -65,6 +66,30 @@ fn the_transport_changes_at_the_limit(context: &Context) -> Outcome {
         load::<Words<1>>(context, ADD_WORDS, &Options::new().staged())?.transport(),
         Transport::Staged
     );
+    Ok(())
+}
+
+fn a_functor_that_the_compiler_would_copy_is_staged(context: &Context) -> Outcome {
+    let device = context.device();
+    let known_to_copy = device.dialect() == Dialect::OpenCl && device.platform().contains("NVIDIA");
+    require(known_to_copy, "NVIDIA's OpenCL compiler")?;
+    let transport = |how: &str, body: &str| -> Outcome<Transport> {
+        let source = format!(
+            "{how} uint word(DEVCOPY_ARG const uint *words, uint at) {{ return words[at]; }}
+            DEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f); uint i = global_id(0); {body} }}"
+        );
+        let (kernel, mut out) =
+            (load::<Words<100>>(context, &source, &Options::new())?, context.buffer(100)?);
+        kernel.launch(&context.queue()?, 100, Words::boxed(out.view_mut(), 1))?;
+        assert_eq!(out.to_vec()?, (1..=100).collect::<Vec<_>>());
+        Ok(kernel.transport())
+    };
+    let look_up = "f->out.ptr[i] = word(f->words, i);";
+    assert_eq!(transport("DEVCOPY_FN DEVCOPY_NOINLINE", look_up)?, Transport::Staged);
+    assert_eq!(transport("DEVCOPY_FN", look_up)?, Transport::ByValue);
+    // Private memory of the kernel's own is no reason to stage.
+    let own = "volatile uint own[200]; own[f->words[i]] = i + 1; f->out.ptr[i] = own[i + 1];";
+    assert_eq!(transport("DEVCOPY_FN", own)?, Transport::ByValue);
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use crate::harness::Outcome;
 
 tests![
     packed_structs_may_hold_anything,
+    packed_numbers_are_read_at_every_offset,
     unions_and_bridges,
     arrays_of_arrays_of_structs,
     reserved_and_repeated_names_build,
@@ -35,6 +36,31 @@ fn packed_structs_may_hold_anything(context: &Context) -> Outcome {
     }
     check!(1, 53)?;
     check!(4, 56)
+}
+
+/// An assembler that widens the loads must put the pieces together again.
+fn packed_numbers_are_read_at_every_offset(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C, packed)]
+    struct Packed<T, const N: usize>([u8; N], T);
+
+    #[derive(DeviceCopy)]
+    #[repr(C, align(16))]
+    struct At<T, const N: usize>(Packed<T, N>);
+
+    fn check<T: DeviceCopy + Copy + Into<i64>>(context: &Context, value: T) -> Outcome {
+        macro_rules! at {
+            ($($offset:literal)*) => {
+                // A kernel for each, as one read can change how the next is compiled.
+                $(assert_reads(context, || At(Packed([9; $offset], value)), &[("X._0._1", value.into())])?;)*
+            };
+        }
+        at!(1 2 3 4 5 6 7 10 14);
+        Ok(())
+    }
+    check(context, 0x1122_3344_5566_7788_i64)?;
+    check(context, 0x8899_aabb_u32)?;
+    check(context, -0x1122_3344_i32)
 }
 
 fn unions_and_bridges(context: &Context) -> Outcome {
