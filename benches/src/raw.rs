@@ -219,6 +219,32 @@ impl<'a> Raw<'a> {
         }
     }
 
+    /// Starts setting `count` words to `value`.
+    ///
+    /// # Safety
+    ///
+    /// `to` is large enough.
+    pub unsafe fn fill(&self, to: RawMemory, value: u32, count: usize) -> Result {
+        let Some(api) = self.opencl else {
+            // SAFETY: the caller vouches for the range.
+            return Ok(
+                unsafe { sys::cuMemsetD32Async(address(to), value, count, self.queue.cast()) }.result()?
+            );
+        };
+        let pattern = (&raw const value).cast();
+        status(api.clEnqueueFillBuffer(
+            self.queue,
+            object(to),
+            pattern,
+            4,
+            0,
+            4 * count,
+            0,
+            null(),
+            null_mut(),
+        ))
+    }
+
     /// Starts `groups` groups of 256 work-items.
     ///
     /// # Safety

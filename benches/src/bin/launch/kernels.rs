@@ -96,5 +96,15 @@ pub fn transfers(context: &Context, report: &mut Report) -> Result {
     // SAFETY: the sizes agree.
     let down = Rival::blocking("raw driver", || unsafe { raw.download(&mut host.borrow_mut(), memory) });
     let ours = Rival::blocking("devcopy", || Ok(buffer.read(0, &mut host.borrow_mut())?));
-    report.race("download", BYTES, Timing::Batch, 1, &mut [down, ours])
+    report.race("download", BYTES, Timing::Batch, 1, &mut [down, ours])?;
+
+    let queue = context.queue()?;
+    for count in [1024, BYTES / 4] {
+        let mut words = context.buffer::<u32>(count)?;
+        // SAFETY: the memory is large enough.
+        let fill = Rival::new("raw driver", || unsafe { raw.fill(memory, 7, count) }, || raw.finish());
+        let ours = Rival::on("devcopy", &queue, || Ok(queue.fill(&mut words, &7).map(drop)?));
+        report.race("fill", 4 * count, Timing::Batch, 10, &mut [fill, ours])?;
+    }
+    Ok(())
 }

@@ -56,12 +56,34 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
         ]);
     }
     report.race("four buffers", size_of::<Four>(), Timing::Batch, 200, &mut rivals)?;
+    in_turn(context, report, source, 161)?;
+    in_turn(context, report, source, 1000)?;
     if context.device().has_shared_pointers() {
         many::<2>(context, report)?;
         many::<644>(context, report)?;
         many::<6440>(context, report)?;
     }
     Ok(())
+}
+
+/// Each launch has the next of `sets` sets of four buffers, as a loop over a model's tensors does.
+fn in_turn(context: &Context, report: &mut Report, source: &str, sets: usize) -> Result {
+    let (raw, queue) = (Raw::new(context)?, context.queue()?);
+    let (raw_kernel, kernel) = (raw.kernel(source)?, idle::<Four>(context)?);
+    let memory = (0..4 * sets).map(|_| raw.memory(&[0; 4])).collect::<Result<Vec<_>>>()?;
+    let mut buffers = (0..4 * sets).map(|_| context.buffer(1)).collect::<devcopy::Result<Vec<_>>>()?;
+    let (mut raw_sets, mut turns) = (memory.as_chunks().0.iter().cycle(), (0..sets).cycle());
+    let theirs = || {
+        let [a, b, c, d] = raw_sets.next().expect("a cycle has no end");
+        // SAFETY: these are the kernel's parameters, and it does nothing.
+        unsafe { raw.launch(raw_kernel, 1, [a, b, c, d]) }
+    };
+    let ours = || {
+        let [a, b, c, d] = &mut buffers.as_chunks_mut().0[turns.next().expect("a cycle has no end")];
+        Ok(kernel.launch(&queue, 256, Four([a.view(), b.view()], [c.view_mut(), d.view_mut()])).map(drop)?)
+    };
+    let mut rivals = [Rival::new("raw driver", theirs, || raw.finish()), Rival::on("devcopy", &queue, ours)];
+    report.race(&format!("four buffers, {sets} sets"), size_of::<Four>(), Timing::Batch, 400, &mut rivals)
 }
 
 fn many<const VIEWS: usize>(context: &Context, report: &mut Report) -> Result {
