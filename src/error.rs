@@ -180,6 +180,16 @@ pub enum Limit {
     GroupExtent,
     /// The groups along one axis of a range.
     GroupCount,
+    /// The groups of a range, over all its axes.
+    TotalGroups,
+    /// The work-items along one axis of a range.
+    RangeExtent,
+    /// The work-items of a range, over all its axes.
+    RangeSize,
+    /// The private memory that a CPU keeps on one thread's stack.
+    PrivateMemory,
+    /// The operators in one expression of a source.
+    ExpressionLength,
     /// The group memory of one launch.
     GroupMemory,
     /// The dimensions of a range.
@@ -211,6 +221,16 @@ impl Limit {
                 ("work-items along one axis of a group", "load the kernel with another shape")
             }
             Self::GroupCount => ("groups along one axis", "put the long axis first, or loop in the kernel"),
+            Self::TotalGroups => ("groups in a range", "split the launch, or loop in the kernel"),
+            Self::RangeExtent => ("work-items along one axis", "add an axis, or loop in the kernel"),
+            Self::RangeSize => ("work-items in a range", "split the launch, or loop in the kernel"),
+            Self::PrivateMemory => (
+                "bytes of private memory for a group, on the stack of one of the CPU's threads",
+                "use a smaller group, or keep large arrays and elements in buffers",
+            ),
+            Self::ExpressionLength => {
+                ("operators in one expression of the source", "split it into several statements")
+            }
             Self::GroupMemory => ("bytes of group memory", "use smaller tiles"),
             Self::Dimensions => {
                 ("dimensions", "a kernel has up to 3, stated at load with `Options::dimensions`")

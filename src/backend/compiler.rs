@@ -14,6 +14,9 @@ pub(crate) struct Source<'a> {
     /// Whether it may read a 64-bit number that is packed to 1 or 2 bytes. NVIDIA's assembler puts the
     /// pieces of one together wrongly, at any level of optimisation but 0.
     pub packs_tightly: bool,
+    /// Whether a kernel may take a value that is aligned to more than 16 bytes.
+    #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only PoCL misplaces those"))]
+    pub has_aligned_parameters: bool,
 }
 
 /// What NVRTC made of a source.
@@ -60,7 +63,8 @@ pub(crate) fn compile_cuda(
 pub(crate) unsafe trait Programs {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram>;
     /// `binary` is all that a compiler wrote. Drivers follow the offsets in it unchecked.
-    unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram>;
+    /// `packs_tightly` is as in a [`Source`].
+    unsafe fn load(&self, binary: &[u8], packs_tightly: bool) -> Result<RawProgram>;
     /// What [`load`](Self::load) takes, for the first device. Only OpenCL gives it back.
     unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>>;
     /// Its kernels are destroyed.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Quirks;
 use crate::declare::Dialect;
 
 #[derive(Debug)]
@@ -16,7 +17,14 @@ pub(crate) struct DeviceInfo {
     /// The platform's name and version.
     pub platform: String,
     pub class: Class,
+    pub quirks: Quirks,
+    /// Whether it shares the host's memory, as a CPU or an integrated GPU does.
+    pub is_integrated: bool,
     pub compute_units: usize,
+    /// How many floats a compute unit works on at once. Vendors mean very different things by a unit.
+    pub unit_width: usize,
+    pub has_doubles: bool,
+    pub has_64_bit_atomics: bool,
     pub memory_bytes: u64,
     pub largest_allocation: u64,
     /// What every allocation is aligned to, and where a sub-buffer may start.
@@ -29,6 +37,12 @@ pub(crate) struct DeviceInfo {
     pub group_size: usize,
     pub group_extent: [usize; 3],
     pub group_count: [usize; 3],
+    /// The most groups in one launch, over all axes.
+    pub total_groups: usize,
+    /// The most work-items along one axis.
+    pub range_extent: usize,
+    /// On a CPU, the room for private memory on the stack of a thread that runs groups.
+    pub stack_bytes: Option<usize>,
     pub group_memory: usize,
     /// Indexed by [`MemoryKind`].
     pub kinds: [Option<MemorySupport>; 3],
@@ -39,6 +53,9 @@ pub(crate) struct DeviceInfo {
 }
 
 impl DeviceInfo {
+    /// The `unit_width` of NVIDIA's GPUs. Both back ends use it, so that one card ranks alike in both.
+    pub const NVIDIA_UNIT_WIDTH: usize = 128;
+
     pub fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
         self.kinds[kind as usize]
     }
@@ -61,7 +78,7 @@ pub(crate) enum Class {
     Gpu,
     Accelerator,
     Cpu,
-    /// It can run binaries, but its compiler is missing.
+    /// It can run binaries, but has no compiler that suits it.
     NoCompiler,
     Simulator,
 }

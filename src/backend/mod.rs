@@ -8,6 +8,8 @@ mod driver;
 mod image;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
+mod ptx;
+mod quirks;
 mod vocabulary;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -18,6 +20,7 @@ pub use device::{Granularity, MemoryKind, MemorySupport};
 pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
 pub use image::Edge;
 pub(crate) use image::{Encoding, Format, Images, Sampling};
+pub(crate) use quirks::{INLINED_MARKER, Quirks};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::*;
 

@@ -31,6 +31,8 @@ pub(crate) struct Entry<'a> {
     pub rebuilt: &'a [usize],
     /// Whether the names of generic types and parameters are declared.
     pub aliases: bool,
+    /// Whether a range with too many groups along a later axis comes as rows of groups. See `fold.cu`.
+    pub folds_range: bool,
 }
 
 impl Entry<'_> {
@@ -101,6 +103,23 @@ impl Entry<'_> {
         writeln!(f, "#define group_barrier() do {{ {barrier}; }} while (0)")
     }
 
+    /// A by-value OpenCL struct may hold no pointers, so the functor travels as a twin of its size and alignment.
+    ///
+    /// The twin is made of words: Intel's GPU compiler spends a register on each element, and Mesa's takes
+    /// time that is quadratic in their number.
+    fn write_twin(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let size = self.functor.size.max(1);
+        let align = self.functor.align;
+        let packed = if align < 8 { "packed, " } else { "" };
+        write!(f, "typedef struct __attribute__(({packed}aligned({align}))) {{")?;
+        for (member, len) in [("ulong words", size / 8), ("uchar rest", size % 8)] {
+            if len > 0 {
+                write!(f, " {member}[{len}];")?;
+            }
+        }
+        writeln!(f, " }} devcopy_twin;")
+    }
+
     fn write_header(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut parameters = String::from(match (self.dialect, self.staged) {
             (Dialect::OpenCl, false) => "const devcopy_twin devcopy_arg",
@@ -112,14 +131,7 @@ impl Entry<'_> {
         parameters.extend(self.rebuilt.iter().map(|at| format!(", __global uchar *devcopy_buffer{at}")));
 
         match self.dialect {
-            // A by-value OpenCL struct may hold no pointers, so the functor travels as bytes.
-            Dialect::OpenCl => {
-                let (size, align) = (self.functor.size.max(1), self.functor.align);
-                writeln!(
-                    f,
-                    "typedef struct __attribute__((aligned({align}))) {{ uchar bytes[{size}]; }} devcopy_twin;"
-                )?;
-            }
+            Dialect::OpenCl => self.write_twin(f)?,
             Dialect::Cuda => writeln!(f, "struct devcopy_twin {{ devcopy_functor value; }};")?,
         }
         if self.functor.holds.group_memory {
@@ -148,11 +160,17 @@ impl Entry<'_> {
         let space = self.dialect.pick(if in_global { "__global" } else { "__private" }, "");
         writeln!(f, "#define DEVCOPY_ARG {space}")?;
         writeln!(f, "#define DEVCOPY_FUNCTOR(f) \\")?;
+        if self.folds_range {
+            writeln!(f, "    DEVCOPY_UNFOLD; \\")?;
+        }
         let mut address = if self.staged { "devcopy_arg" } else { "&devcopy_arg" };
         if !self.rebuilt.is_empty() {
             writeln!(f, "    devcopy_twin devcopy_copy = *{address}; \\")?;
             for at in self.rebuilt {
-                writeln!(f, "    devcopy_rebuild(devcopy_copy.bytes + {at}, devcopy_buffer{at}); \\")?;
+                writeln!(
+                    f,
+                    "    devcopy_rebuild((__private uchar *)&devcopy_copy + {at}, devcopy_buffer{at}); \\"
+                )?;
             }
             address = "&devcopy_copy";
         }
@@ -181,6 +199,9 @@ impl fmt::Display for Entry<'_> {
             f.write_str(REBUILD)?;
         }
         self.write_range(f)?;
+        if self.folds_range {
+            f.write_str(include_str!("fold.cu"))?;
+        }
         self.write_header(f)?;
         self.write_binding(f)?;
         if self.aliases { self.write_generics(f, &declarations) } else { Ok(()) }

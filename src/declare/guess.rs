@@ -77,6 +77,32 @@ pub(crate) fn parameter_names(source: &str, name: &str) -> Vec<String> {
     split(list).map(last_word).collect()
 }
 
+/// The most operators in one expression of `source`, whose macros are not expanded.
+///
+/// Each element of an initialiser counts as an expression of its own, so a table may have any length.
+pub(crate) fn longest_expression(source: &str) -> usize {
+    let mut longest = 0;
+    // Only at its end does it show whether commas made a statement or a list.
+    let mut since_comma = 0;
+    let mut with_commas = 0;
+    for byte in code(source).bytes() {
+        match byte {
+            b';' => {
+                longest = longest.max(with_commas);
+                (since_comma, with_commas) = (0, 0);
+            }
+            b'{' | b'}' | b'#' => (since_comma, with_commas) = (0, 0),
+            b',' => (since_comma, with_commas) = (0, with_commas + 1),
+            _ if b"+-*/%&|^~!<>=?([".contains(&byte) => {
+                (since_comma, with_commas) = (since_comma + 1, with_commas + 1);
+                longest = longest.max(since_comma);
+            }
+            _ => {}
+        }
+    }
+    longest
+}
+
 /// `source` with white space for each comment, string and character.
 fn code(mut source: &str) -> String {
     let mut code = String::new();

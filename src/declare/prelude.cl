@@ -8,6 +8,10 @@
 #define DEVCOPY_TYPEOF __typeof__
 typedef long slong;
 
+/* C only warns of a pointer to the wrong struct, which then reads another layout. CUDA refuses it too. */
+#pragma clang diagnostic error "-Wincompatible-pointer-types"
+#pragma clang diagnostic warning "-Wincompatible-pointer-types-discards-qualifiers"
+
 #define global_id(d) ((ulong)get_global_id(d))
 #define local_id(d) ((uint)get_local_id(d))
 #define local_size(d) ((uint)get_local_size(d))
@@ -31,11 +35,19 @@ static inline ulong devcopy_group_count(uint d) {
     }
 DEVCOPY_ATOMIC_ADD(atomic_add_float, float, uint, atomic_cmpxchg, __global)
 DEVCOPY_ATOMIC_ADD(atomic_add_float, float, uint, atomic_cmpxchg, __local)
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 DEVCOPY_ATOMIC_ADD(atomic_add_double, double, ulong, atom_cmpxchg, __global)
 DEVCOPY_ATOMIC_ADD(atomic_add_double, double, ulong, atom_cmpxchg, __local)
 #endif
+#else
+#define DEVCOPY_NEEDS_ATOMICS(holds, target) \
+    (void)sizeof(struct { _Static_assert(holds, "this device has no 64-bit atomics, which `" target "` needs"); int member; })
+#undef atom_add
+#define atom_add(p, value) (DEVCOPY_NEEDS_ATOMICS(sizeof *(p) < 8, #p), atomic_add(p, value))
+#define atomic_add_double(p, value) (DEVCOPY_NEEDS_ATOMICS(0, #p), *(p))
 #endif

@@ -1,8 +1,9 @@
 //! Listing devices, and choosing one.
 
+use std::cmp::Reverse;
 use std::{env, fmt, ptr};
 
-use crate::backend::{self, DeviceInfo, MemoryKind, MemorySupport};
+use crate::backend::{self, Class, DeviceInfo, MemoryKind, MemorySupport};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -13,7 +14,9 @@ pub struct Device(pub(crate) &'static DeviceInfo);
 impl Device {
     /// Every device, the best first. The order is the same in every run.
     ///
-    /// GPUs come before CPUs and simulators, CUDA before OpenCL, and more compute units before fewer.
+    /// GPUs come before CPUs, and those before devices that have no compiler and simulators. Among GPUs, one
+    /// with memory of its own comes before an integrated one, and then the one that works on more floats at
+    /// once. A card that both back ends offer comes first as a CUDA device.
     ///
     /// # Errors
     ///
@@ -37,6 +40,8 @@ impl Device {
     /// |---|---|
     /// | `cuda`, `opencl` | The best of that back end. |
     /// | `cuda:1`, `opencl:0` | The one at that position in the driver's list. |
+    /// | `0`, `1` | The one at that position in [`all`](Self::all). |
+    /// | `4090` | If there is no such position, one with that whole number in its name. |
     /// | `pocl`, `opencl:nvidia` | One with that text in its name or its platform's. |
     ///
     /// # Errors
@@ -50,11 +55,20 @@ impl Device {
             "opencl" => (&[Dialect::OpenCl][..], rest),
             _ => (backend::DIALECTS, &*wanted),
         };
-        let fits = |device: &Self| match wanted.parse::<usize>() {
-            Ok(index) if !rest.is_empty() => device.0.index == index,
-            _ => [device.name(), device.platform()].iter().any(|text| text.to_lowercase().contains(wanted)),
+        let choose = |devices: Vec<Self>| {
+            let Ok(position) = wanted.parse::<usize>() else {
+                let has_text = |text: &str| text.to_lowercase().contains(wanted);
+                return devices
+                    .into_iter()
+                    .find(|device| has_text(device.name()) || has_text(device.platform()));
+            };
+            if !rest.is_empty() {
+                return devices.into_iter().find(|device| device.0.index == position);
+            }
+            let has_number = |device: &&Self| numbers(device.name()).any(|number| number == wanted);
+            devices.get(position).or_else(|| devices.iter().find(has_number)).copied()
         };
-        let reason = match Self::of(dialects).map(|devices| devices.into_iter().find(fits)) {
+        let reason = match Self::of(dialects).map(choose) {
             Ok(Some(device)) => return Ok(device),
             Err(Error::NoDevice { reasons }) => format!(" ({reasons})"),
             _ => String::new(),
@@ -72,10 +86,7 @@ impl Device {
             }
         }
         // Loaders list drivers in the order of a directory, so names settle ties before positions do.
-        devices.sort_by_key(|Self(info)| {
-            let speed = (info.class, info.dialect != Dialect::Cuda, usize::MAX - info.compute_units);
-            (speed, &info.platform, &info.name, info.index)
-        });
+        devices.sort_by_key(|Self(info)| (Rank::of(info), &info.platform, &info.name, info.index));
         if devices.is_empty() { Err(Error::NoDevice { reasons: reasons.join("; ") }) } else { Ok(devices) }
     }
 
@@ -139,9 +150,45 @@ impl Device {
         self.memory(MemoryKind::Device).is_some()
     }
 
+    /// Whether its kernels can use `f64`.
+    pub fn has_doubles(&self) -> bool {
+        self.0.has_doubles
+    }
+
+    /// Whether its kernels can add atomically to a `u64`, and to an `f64` if it has those.
+    pub fn has_64_bit_atomics(&self) -> bool {
+        self.0.has_64_bit_atomics
+    }
+
     /// Whether it has images and samplers.
     pub fn has_images(&self) -> bool {
         self.0.image_extent.is_some()
+    }
+}
+
+/// The numbers in a device's name that can be a model's. A single digit is more likely part of a version.
+fn numbers(name: &str) -> impl Iterator<Item = &str> {
+    let runs = name.split(|letter: char| !letter.is_ascii_digit() && letter != '.');
+    runs.filter(|run| run.len() > 1)
+}
+
+/// How good a default a device is. The least is the best, and earlier fields count for more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    class: Class,
+    is_integrated: bool,
+    floats_at_once: Reverse<usize>,
+    is_opencl: bool,
+}
+
+impl Rank {
+    fn of(info: &DeviceInfo) -> Self {
+        Self {
+            class: info.class,
+            is_integrated: info.is_integrated,
+            floats_at_once: Reverse(info.compute_units * info.unit_width),
+            is_opencl: info.dialect == Dialect::OpenCl,
+        }
     }
 }
 

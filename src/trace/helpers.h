@@ -20,15 +20,6 @@
 #define devcopy_double_from_bits as_double
 #endif
 
-/* PoCL 7 repeats a load after a barrier in place of keeping its value, unless it is volatile. */
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#undef DEVCOPY_SHARED
-#define DEVCOPY_SHARED volatile __local
-#define devcopy_changing(p) ((volatile __typeof__(*(p)) *)(p))
-#else
-#define devcopy_changing(p) (p)
-#endif
-
 /* NVIDIA's assembler does not wrap a 16-bit negation, and its compiler narrows wider ones to that.
    Integers cross between 32 bits and fewer only through here, where the compiler loses sight of them. */
 static inline DEVCOPY_FN int devcopy_wide(int value) {

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::listing::Listing;
 use super::recorder::{self, Recorder};
 use super::{Group, Sym, Trace, symbol};
 use crate::backend::Class;
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
-use crate::runtime::{Context, Kernel, Options};
+use crate::runtime::{Context, Kernel, Options, check_doubles};
 
 /// The source of a kernel that was written in Rust. `Display` prints it.
 ///
@@ -25,6 +26,9 @@ pub struct Traced<F> {
     source: String,
     options: Options,
     group_bytes: usize,
+    has_doubles: bool,
+    /// The pointer of the first view that is updated with 64-bit atomics.
+    wide_atomic: Option<String>,
     takes: PhantomData<fn() -> F>,
 }
 
@@ -49,27 +53,29 @@ impl<F: Trace> Traced<F> {
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
     ) -> Result<Self> {
-        let recorder = recorder::record(|| {
-            recorder::with(|recorder| recorder.has_groups = true);
-            body(symbol::functor::<F>(), &mut Group::new(&size));
-        });
+        let recorder = recorder::record(|| body(symbol::functor::<F>(), &mut Group::new(&size)));
         Self::finish(recorder, Options::new().group(size))
     }
 
-    fn finish(recorder: Recorder, options: Options) -> Result<Self> {
-        let Recorder { dimensions, group_bytes, .. } = recorder;
+    fn finish(mut recorder: Recorder, mut options: Options) -> Result<Self> {
+        let Recorder { dimensions, group_bytes, has_doubles, .. } = recorder;
+        let wide_atomic = recorder.wide_atomic.take();
         let linear = |id: &str, extent: &str| {
             let inner = |outer, axis| format!("devcopy_index({outer}, {extent}({axis}), {id}({axis}))");
             (0..dimensions - 1).rev().fold(format!("{id}({})", dimensions - 1), inner)
         };
         let prologue =
             [("item", linear("global_id", "range_size")), ("group", linear("group_id", "group_count"))];
-        let body = recorder.finish(prologue).map_err(Error::Invalid)?;
+        let Listing { text: body, private_bytes } = recorder.finish(prologue).map_err(Error::Invalid)?;
+        options.generated = true;
+        options.private_bytes = private_bytes;
         Ok(Self {
             source: format!("DEVCOPY_KERNEL(traced) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n"),
             // Rust rounds a product before it adds it.
             options: options.dimensions(dimensions).flag(Dialect::Cuda, "--fmad=false"),
             group_bytes,
+            has_doubles,
+            wide_atomic,
             takes: PhantomData,
         })
     }
@@ -81,9 +87,9 @@ impl<F: Trace> Traced<F> {
     /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of its limits.
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
+        self.check_types(context)?;
         let source = [include_str!("helpers.h"), &self.source].concat();
         let mut options = self.options.clone();
-        options.generated = true;
         // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating subtraction.
         if context.device().0.class == Class::Simulator {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
@@ -99,6 +105,27 @@ impl<F: Trace> Traced<F> {
         // None of that depends on the functor's value or on the range. The only way round it is
         // `get_unchecked` or `set_unchecked`, whose callers make the promise themselves.
         unsafe { Kernel::functor_with(context, &source, "traced", &options) }
+    }
+
+    /// Fails if one of the context's devices lacks a type that the kernel computes with.
+    fn check_types(&self, context: &Context) -> Result<()> {
+        // This comes first because it can name a field.
+        check_doubles(context, F::LAYOUT)?;
+        for device in context.devices() {
+            if self.has_doubles && !device.has_doubles() {
+                return Err(Error::Unsupported(format!(
+                    "the kernel computes with `f64`, and {device} has no doubles: use `f32`"
+                )));
+            }
+            if let Some(pointer) = self.wide_atomic.as_ref().filter(|_| !device.has_64_bit_atomics()) {
+                let field = pointer.trim_start_matches("f->").trim_end_matches("ptr").trim_end_matches('.');
+                let field = if field.is_empty() { "the argument".into() } else { format!("`{field}`") };
+                return Err(Error::Unsupported(format!(
+                    "{field} is updated atomically, and {device} has no 64-bit atomics: use 32-bit elements"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

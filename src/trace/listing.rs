@@ -12,6 +12,16 @@ pub(super) struct Line {
     /// Statements, or the expression of a definition. It may be empty.
     pub text: String,
     pub defines: Option<Definition>,
+    /// The private memory of the constants, variables and arrays that the line declares.
+    pub private_bytes: usize,
+}
+
+pub(super) struct Listing {
+    pub text: String,
+    /// The private memory that a work-item needs if no two of its values share any.
+    ///
+    /// A CPU's compiler may keep any value for each work-item of a group, across a barrier or a loop.
+    pub private_bytes: usize,
 }
 
 /// A constant whose expression has no effect.
@@ -27,7 +37,7 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Leaves out definitions that nothing uses, and moves those that are used once to where they are used.
-pub(super) fn print(mut lines: Vec<Line>) -> String {
+pub(super) fn print(mut lines: Vec<Line>) -> Listing {
     let mut uses = HashMap::<String, usize>::new();
     lines.reverse();
     lines.retain(|line| {
@@ -36,6 +46,10 @@ pub(super) fn print(mut lines: Vec<Line>) -> String {
         is_used
     });
     lines.reverse();
+
+    // An access has an address, or for the functor a value, that no line names.
+    let accesses = |line: &Line| line.text.matches('[').count() + line.text.matches("->").count();
+    let private_bytes = lines.iter().map(|line| line.private_bytes + 8 * accesses(line)).sum();
 
     let mut movable = HashMap::<String, usize>::new();
     for at in 0..lines.len() {
@@ -54,7 +68,7 @@ pub(super) fn print(mut lines: Vec<Line>) -> String {
     }
 
     let mut text = String::new();
-    for Line { depth, text: own, defines } in &lines {
+    for Line { depth, text: own, defines, .. } in &lines {
         for own in own.lines() {
             text += &"    ".repeat(*depth);
             text += &match defines {
@@ -63,7 +77,7 @@ pub(super) fn print(mut lines: Vec<Line>) -> String {
             };
         }
     }
-    renumber(&text)
+    Listing { text: renumber(&text), private_bytes }
 }
 
 fn substitute(text: &str, name: &str, expression: &str) -> String {

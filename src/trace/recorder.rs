@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::listing::{self, Definition, Line};
+use super::listing::{self, Definition, Line, Listing};
 use super::value::{c_type, literal};
 use crate::layout::Scalar;
 
@@ -71,9 +71,11 @@ pub(super) struct Recorder {
     pub blocks: Vec<Block>,
     /// How many axes the kernel has asked about.
     pub dimensions: usize,
-    /// Whether it may have barriers.
-    pub has_groups: bool,
     pub group_bytes: usize,
+    /// Whether it computes with `f64`.
+    pub has_doubles: bool,
+    /// The first view that it updates with 64-bit atomics, as C spells its pointer.
+    pub wide_atomic: Option<String>,
     /// The first mistake.
     error: Option<String>,
 }
@@ -143,8 +145,9 @@ impl Recorder {
             lines: vec![],
             blocks: vec![Block::new(true)],
             dimensions: 1,
-            has_groups: false,
             group_bytes: 0,
+            has_doubles: false,
+            wide_atomic: None,
             error: None,
         };
         this.keep_line();
@@ -176,6 +179,7 @@ impl Recorder {
     pub fn fill(&mut self, template: &str, operands: &[Leaf]) -> (String, Varies) {
         let (mut text, mut varies) = (template.to_owned(), Varies::Never);
         for (position, leaf) in operands.iter().enumerate().rev() {
+            self.has_doubles |= leaf.scalar == Scalar::F64;
             let operand = match (leaf.origin, self.node(*leaf)) {
                 (Origin::Constant(bits), _) => literal(leaf.scalar, bits),
                 (_, Some(node)) => {
@@ -228,20 +232,21 @@ impl Recorder {
     fn define(&mut self, scalar: Scalar, template: &str, operands: &[Leaf], movable: bool) -> Leaf {
         let ((text, varies), name) = (self.fill(template, operands), self.fresh("v"));
         let defines = Some(Definition { name: name.replace('@', ""), c_type: c_type(scalar), movable });
-        self.lines.push(Line { depth: self.blocks.len(), text, defines });
+        self.lines.push(Line { depth: self.blocks.len(), text, defines, private_bytes: scalar.size() });
         self.name(scalar, name, varies)
     }
 
     /// A variable of `block`, declared on a line that was kept there. The caller assigns it on every path.
     pub fn variable(&mut self, scalar: Scalar, (block, line): (BlockId, usize)) -> Leaf {
         let name = self.fresh("v");
-        self.append(line, &format!("{} {name};", c_type(scalar)));
+        // A loop holds the old and the new value of a variable at once.
+        self.declare(line, &format!("{} {name};", c_type(scalar)), 2 * scalar.size());
         self.name_in(block, scalar, name, Varies::ByItem)
     }
 
     pub fn statement(&mut self, template: &str, operands: &[Leaf]) {
         let (text, _) = self.fill(template, operands);
-        self.lines.push(Line { depth: self.blocks.len(), text, defines: None });
+        self.lines.push(Line { depth: self.blocks.len(), text, defines: None, private_bytes: 0 });
     }
 
     /// A place for statements that are known only later. Line 0 is one, at the top of the kernel.
@@ -251,19 +256,25 @@ impl Recorder {
     }
 
     pub fn append(&mut self, line: usize, statement: &str) {
-        if let Some(Line { text, .. }) = self.lines.get_mut(line) {
-            text.extend([statement, "\n"]);
+        self.declare(line, statement, 0);
+    }
+
+    /// Appends to a line that was kept a declaration that takes `private_bytes` in each work-item.
+    pub fn declare(&mut self, line: usize, declaration: &str, private_bytes: usize) {
+        if let Some(line) = self.lines.get_mut(line) {
+            line.text.extend([declaration, "\n"]);
+            line.private_bytes += private_bytes;
         }
     }
 
     /// The statements, after those of `prologue` that they use. Each of those is a name and its value.
-    pub fn finish(mut self, prologue: [(&str, String); 2]) -> Result<String, String> {
+    pub fn finish(mut self, prologue: [(&str, String); 2]) -> Result<Listing, String> {
         if self.blocks.len() > 1 {
             self.fail("a panic left a branch or loop unfinished, and was caught");
         }
         let define = |(name, text): (&str, String)| {
             let defines = Some(Definition { name: name.into(), c_type: "ulong", movable: false });
-            Line { depth: 1, text, defines }
+            Line { depth: 1, text, defines, private_bytes: 8 }
         };
         self.lines.splice(1..1, prologue.map(define));
         self.error.map_or_else(|| Ok(listing::print(self.lines)), Err)

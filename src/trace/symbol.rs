@@ -1,6 +1,7 @@
 //! What each host type is inside a kernel.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::marker::PhantomData;
 
 use super::recorder::{self, Leaf, Origin, Varies};
@@ -48,15 +49,19 @@ pub struct Place<'a> {
     path: String,
     layout: &'static Layout,
     read: &'a dyn Fn(&str, Scalar) -> Leaf,
+    /// The layout and the C name of each field, by its Rust name. They are worked out once for all fields.
+    members: OnceCell<HashMap<&'static str, (&'static Layout, String)>>,
 }
 
 impl Place<'_> {
     /// Binds the field that Rust calls `name`.
     pub fn field<T: Trace>(&self, name: &str) -> Sym<T> {
         let Kind::Struct { fields, role, .. } = self.layout.kind else { unreachable!("it has fields") };
-        let mut members = fields.iter().zip(names::members(self.layout, fields));
-        match members.find(|(field, _)| field.name == name && field.layout.identity.id() == typeid::of::<T>())
-        {
+        let members = self.members.get_or_init(|| {
+            let members = fields.iter().zip(names::members(self.layout, fields));
+            members.map(|(field, member)| (field.name, (field.layout, member))).collect()
+        });
+        match members.get(name).filter(|(layout, _)| layout.identity.id() == typeid::of::<T>()) {
             Some(_) if role == Role::Transparent => self.part::<T>(""),
             Some((_, member)) => self.part::<T>(&format!(".{member}")),
             None => {
@@ -69,7 +74,12 @@ impl Place<'_> {
     }
 
     pub(super) fn part<T: Trace>(&self, step: &str) -> Sym<T> {
-        T::bind(&Place { path: format!("{}{step}", self.path), layout: T::LAYOUT, read: self.read })
+        T::bind(&Place {
+            path: format!("{}{step}", self.path),
+            layout: T::LAYOUT,
+            read: self.read,
+            members: OnceCell::new(),
+        })
     }
 
     pub(super) fn leaf(&self, step: &str, scalar: Scalar) -> Leaf {
@@ -79,7 +89,7 @@ impl Place<'_> {
 
 /// Makes a symbol of what `read` gives for the path of each scalar.
 pub(super) fn bind<T: Trace>(read: impl Fn(&str, Scalar) -> Leaf) -> Sym<T> {
-    T::bind(&Place { path: String::new(), layout: T::LAYOUT, read: &read })
+    T::bind(&Place { path: String::new(), layout: T::LAYOUT, read: &read, members: OnceCell::new() })
 }
 
 /// The functor never changes, so its fields are read where they are used.

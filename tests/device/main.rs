@@ -6,6 +6,7 @@
 mod harness;
 
 mod audit;
+mod drivers;
 mod existing;
 mod functors;
 mod gate;

@@ -7,7 +7,7 @@ use cudarc::driver::sys::CUdevice_attribute::{self, *};
 
 use super::api::{cu, driver_is_installed};
 use super::nvrtc;
-use crate::backend::{Class, DeviceInfo, MemorySupport};
+use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -62,6 +62,12 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
         platform: format!("CUDA {}.{}", version / 1000, version % 1000 / 10),
         class: if compiler.is_ok() { Class::Gpu } else { Class::NoCompiler },
+        // Windows' display driver model collects commands into batches.
+        quirks: Quirks { needs_flush: cfg!(windows), assembles_ptx: true, ..Quirks::default() },
+        is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
+        unit_width: DeviceInfo::NVIDIA_UNIT_WIDTH,
+        has_doubles: true,
+        has_64_bit_atomics: true,
         compute_units: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         memory_bytes: memory_bytes as u64,
         largest_allocation: memory_bytes as u64,
@@ -80,6 +86,9 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
             get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
             get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ],
+        total_groups: usize::MAX,
+        range_extent: usize::MAX,
+        stack_bytes: None,
         group_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
         kinds: [Some(MemorySupport::fine(true)), Some(MemorySupport::COARSE), shared],

@@ -16,10 +16,10 @@ unsafe impl Programs for Cuda {
         let architecture = self.info.architecture.expect("a CUDA device has one");
         let image = nvrtc::compile(source, architecture, &self.info.name)?;
         // SAFETY: that is all that NVRTC wrote.
-        unsafe { self.load(&image) }
+        unsafe { self.load(&image, source.packs_tightly) }
     }
 
-    unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram> {
+    unsafe fn load(&self, binary: &[u8], _packs_tightly: bool) -> Result<RawProgram> {
         // The driver reads a cubin's headers in place, and PTX up to a NUL.
         let mut image = vec![0_u64; binary.len() / 8 + 1];
         bytemuck::cast_slice_mut(&mut image)[..binary.len()].copy_from_slice(binary);

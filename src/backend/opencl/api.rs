@@ -5,13 +5,12 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 use opencl3::error_codes::{CL_SUCCESS, error_text};
 
-use crate::backend::lock;
+use super::turns::in_turn;
 use crate::error::{Error, Result};
 
 /// Set when Oclgrind is present. It is not thread-safe, so calls then take turns.
@@ -43,9 +42,9 @@ pub(super) use {cl, cl_new};
 /// `function` keeps the rules of the OpenCL call that it makes. The table does not say so itself.
 #[inline]
 pub unsafe fn call(name: &'static str, function: impl FnOnce(&cl3::OpenCl) -> Option<i32>) -> Result<()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TAKE_TURNS.load(Ordering::Relaxed).then(|| lock(&TURN));
-    match cl3::load_library().as_ref().ok().and_then(|api| function(api)) {
+    let call = || cl3::load_library().as_ref().ok().and_then(|api| function(api));
+    // SAFETY: an OpenCL call does the same on any thread, and `function` holds only its arguments.
+    match if TAKE_TURNS.load(Ordering::Relaxed) { unsafe { in_turn(call) } } else { call() } {
         Some(status) => check(name, status),
         None => Err(Error::Unsupported(format!("the OpenCL driver is too old: it has no `{name}`"))),
     }

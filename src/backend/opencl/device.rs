@@ -10,9 +10,14 @@ use opencl3::device::{
 use opencl3::platform::{Platform, get_platforms};
 
 use super::api::TAKE_TURNS;
-use super::usm;
-use crate::backend::{Class, DeviceInfo, MemorySupport};
+use super::{pocl, usm};
+use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks};
 use crate::declare::Dialect;
+
+/// The vendors' numbers on the PCI bus.
+const AMD: u32 = 0x1002;
+const INTEL: u32 = 0x8086;
+const NVIDIA: u32 = 0x10de;
 
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
     static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
@@ -31,7 +36,10 @@ fn find() -> Result<Vec<DeviceInfo>, String> {
             match describe(&platform, Device::new(id), found.len()) {
                 Ok(Some(info)) => found.push(info),
                 Ok(None) => {
-                    reason = "a device needs OpenCL 1.2, 64-bit addresses and the host's byte order".into()
+                    reason =
+                        "a device must be available, and have OpenCL 1.2, 64-bit addresses and the host's \
+                              byte order"
+                            .into()
                 }
                 Err(error) => reason = format!("a driver cannot describe its device: {error}"),
             }
@@ -44,6 +52,7 @@ fn find() -> Result<Vec<DeviceInfo>, String> {
 fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Result<Option<DeviceInfo>> {
     let version = device.version()?;
     if ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old))
+        || !device.available()?
         || device.address_bits()? != 64
         || device.endian_little()? != cfg!(target_endian = "little")
     {
@@ -57,6 +66,11 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         _ => Class::Accelerator,
     };
     TAKE_TURNS.fetch_or(class == Class::Simulator, Ordering::Relaxed);
+    let quirks = Quirks::of_opencl(&platform.name()?, &platform.version()?, class);
+    let name = device.name()?.trim().to_owned();
+    let vendor = device.vendor_id()?;
+    let extensions = device.extensions()?;
+    let has_extension = |wanted| extensions.split(' ').any(|extension| extension == wanted);
     let svm = svm_kinds(device, &version);
     let extents = device.max_work_item_sizes()?;
     let image_extent = if device.image_support()? {
@@ -72,10 +86,15 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         index,
         id: device.id().expose_provenance(),
         platform_id: platform.id().expose_provenance(),
-        name: device.name()?.trim().into(),
         platform: format!("{}, {}", platform.name()?, platform.version()?),
         class,
+        quirks,
+        // OpenCL 2.0 deprecates the query, so a driver may refuse it.
+        is_integrated: device.host_unified_memory().unwrap_or(false),
         compute_units: device.max_compute_units()? as usize,
+        unit_width: if class == Class::Gpu { gpu_unit_width(vendor, &name) } else { 1 },
+        has_doubles: has_extension("cl_khr_fp64"),
+        has_64_bit_atomics: has_extension("cl_khr_int64_base_atomics"),
         memory_bytes: device.global_mem_size()?,
         largest_allocation: device.max_mem_alloc_size()?,
         base_align: device.mem_base_addr_align()? as usize / 8,
@@ -86,11 +105,35 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         group_extent: [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1)),
         // OpenCL states no limit. Drivers keep group numbers in 32 bits.
         group_count: [i32::MAX as usize; 3],
+        // PoCL numbers all the groups of a launch in 32 bits, and other CPU runtimes state no more.
+        total_groups: if class == Class::Gpu { usize::MAX } else { i32::MAX as usize },
+        range_extent: if class == Class::Gpu && vendor == AMD { u32::MAX as usize } else { usize::MAX },
+        stack_bytes: match class {
+            // The rest is for the driver's own frames, and for what the compiler adds to a kernel.
+            Class::Cpu if quirks.stacks_private_memory => Some(pocl::stack_bytes(&name) / 4 * 3),
+            // Intel's runtime has 8 MiB. Past that, a launch does nothing or ends the process.
+            Class::Cpu if platform.name()?.starts_with("Intel") => Some(15 << 19),
+            _ => None,
+        },
         group_memory: device.local_mem_size()? as usize,
         kinds: usm::kinds(device).unwrap_or(svm),
         joint_kinds: svm,
         image_extent,
+        name,
     }))
+}
+
+/// How many floats one of a GPU's compute units works on at once.
+fn gpu_unit_width(vendor: u32, name: &str) -> usize {
+    match vendor {
+        NVIDIA => DeviceInfo::NVIDIA_UNIT_WIDTH,
+        // For RDNA, which starts at gfx1010, AMD's own driver counts pairs of units.
+        AMD if name.starts_with("gfx1") => 128,
+        AMD => 64,
+        // Intel counts execution units.
+        INTEL => 8,
+        _ => 32,
+    }
 }
 
 /// Host, device and shared memory, as SVM can play them.

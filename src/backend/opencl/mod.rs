@@ -1,4 +1,4 @@
-//! The OpenCL back end. Each file has a twin under `cuda/`, except for images, kernel objects and USM.
+//! The OpenCL back end. Each file has a twin under `cuda/`, except for what only OpenCL has or needs.
 
 mod api;
 mod device;
@@ -6,8 +6,11 @@ mod image;
 mod kernel;
 mod memory;
 mod objects;
+mod options;
+mod pocl;
 mod program;
 mod queue;
+mod turns;
 mod usm;
 
 use std::ptr::{null_mut, with_exposed_provenance_mut};
@@ -77,6 +80,9 @@ impl OpenCl {
             frees: AtomicU64::new(0),
             samplers: Samplers::default(),
         };
+        if devices.iter().any(|device| device.quirks.repeats_loads) {
+            pocl::keep_loads()?;
+        }
         this.service = this.create_queue(0, false)?;
         Ok(this)
     }

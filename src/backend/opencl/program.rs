@@ -1,9 +1,12 @@
 //! Compiling.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
-use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
+use opencl3::error_codes::{
+    CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_KERNEL_NAME,
+};
 use opencl3::kernel::{
     CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
     CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_LOCAL,
@@ -18,53 +21,40 @@ use opencl3::types::cl_program;
 
 use super::api::{cl, cl_new, number, text, unless};
 use super::objects::Object;
+use super::options::{BuildOptions, UNOPTIMISED};
 use super::{OpenCl, device_id};
-use crate::backend::{DeviceInfo, Parameters, Programs, RawProgram, Source};
+use crate::backend::{Parameters, Programs, RawProgram, Source, ptx};
 use crate::declare::signature::{Declared, Space};
 use crate::error::{Error, Result};
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.
 unsafe impl Programs for OpenCl {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
-        let options = options(source, self.devices[0])?;
-        let (start, len) = (source.text.as_ptr().cast(), source.text.len());
+        let options = BuildOptions::new(source, self.devices[0])?;
+        let text = [&options.preamble, source.text].concat();
+        let (start, len) = (text.as_ptr().cast(), text.len());
         // SAFETY: there is one string, of that length.
         let program =
             unsafe { cl_new!(clCreateProgramWithSource(self.context, 1, &raw const start, &raw const len)) }?;
         // SAFETY: the program is new.
-        unsafe { self.finish_program(program, Some(&options), source.text) }
+        let program = unsafe { self.finish_program(program, Some(&options.flags), &text) }?;
+        if !self.devices[0].quirks.assembles_ptx {
+            return Ok(program);
+        }
+        // SAFETY: the program is built.
+        let mended = unsafe { self.mend(program, source.packs_tightly) }.transpose();
+        // SAFETY: nobody else has the program.
+        mended.inspect(|_| unsafe { self.destroy_program(program) }).unwrap_or(Ok(program))
     }
 
-    unsafe fn load(&self, binary: &[u8]) -> Result<RawProgram> {
-        let devices: Vec<_> = self.devices.iter().map(|device| device_id(device)).collect();
-        let (lens, starts) = (vec![binary.len(); devices.len()], vec![binary.as_ptr(); devices.len()]);
-        let (count, devices) = (devices.len() as u32, devices.as_ptr());
-        // SAFETY: each device has a binary of that length, and the caller vouches for what is in it.
-        let program = unsafe {
-            cl_new!(clCreateProgramWithBinary(
-                self.context,
-                count,
-                devices,
-                lens.as_ptr(),
-                starts.as_ptr(),
-                null_mut()
-            ))
-        }?;
-        // SAFETY: the program is new.
-        unsafe { self.finish_program(program, None, "") }
+    unsafe fn load(&self, binary: &[u8], packs_tightly: bool) -> Result<RawProgram> {
+        // SAFETY: the caller vouches for the binary.
+        unsafe { self.load_each(&vec![binary; self.devices.len()], packs_tightly) }
     }
 
     unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>> {
-        let mut sizes = vec![0_usize; self.devices.len()];
-        let (bytes, out) = (size_of_val(&sizes[..]), sizes.as_mut_ptr().cast());
-        // SAFETY: the program is alive, and there is room for a size for each of its devices.
-        unsafe { cl!(clGetProgramInfo(program.0, CL_PROGRAM_BINARY_SIZES, bytes, out, null_mut())) }?;
-        let mut binaries: Vec<_> = sizes.iter().map(|&size| vec![0_u8; size]).collect();
-        let mut starts: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
-        let out = starts.as_mut_ptr().cast();
-        // SAFETY: there is a pointer for each device, to as many bytes as the driver asked for.
-        unsafe { cl!(clGetProgramInfo(program.0, CL_PROGRAM_BINARIES, bytes, out, null_mut())) }?;
-        Ok(binaries.swap_remove(0))
+        // SAFETY: the program is alive.
+        unsafe { self.binaries(program) }.map(|mut binaries| binaries.swap_remove(0))
     }
 
     unsafe fn destroy_program(&self, program: RawProgram) {
@@ -95,6 +85,66 @@ unsafe impl Programs for OpenCl {
 }
 
 impl OpenCl {
+    /// The binary for each device.
+    ///
+    /// # Safety
+    ///
+    /// The program is alive, and built.
+    unsafe fn binaries(&self, program: RawProgram) -> Result<Vec<Vec<u8>>> {
+        let mut sizes = vec![0_usize; self.devices.len()];
+        let (bytes, out) = (size_of_val(&sizes[..]), sizes.as_mut_ptr().cast());
+        // SAFETY: the program is alive, and there is room for a size for each of its devices.
+        unsafe { cl!(clGetProgramInfo(program.0, CL_PROGRAM_BINARY_SIZES, bytes, out, null_mut())) }?;
+        let mut binaries: Vec<_> = sizes.iter().map(|&size| vec![0_u8; size]).collect();
+        let mut starts: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        let out = starts.as_mut_ptr().cast();
+        // SAFETY: there is a pointer for each device, to as many bytes as the driver asked for.
+        unsafe { cl!(clGetProgramInfo(program.0, CL_PROGRAM_BINARIES, bytes, out, null_mut())) }?;
+        Ok(binaries)
+    }
+
+    /// Another build of `program`, if its PTX has instructions that NVIDIA's assembler gets wrong.
+    ///
+    /// # Safety
+    ///
+    /// The program is alive, and built.
+    unsafe fn mend(&self, program: RawProgram, packs_tightly: bool) -> Result<Option<RawProgram>> {
+        // SAFETY: the caller vouches for the program.
+        let binaries = unsafe { self.binaries(program) }?;
+        let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
+        let is_at_risk = binaries.iter().any(|binary| ptx::widen_negations(binary).is_some());
+        // SAFETY: the driver wrote the binaries.
+        is_at_risk.then(|| unsafe { self.load_each(&binaries, packs_tightly) }).transpose()
+    }
+
+    /// Makes a program of one binary for each device.
+    ///
+    /// # Safety
+    ///
+    /// Each binary is all that a compiler wrote.
+    unsafe fn load_each(&self, binaries: &[&[u8]], packs_tightly: bool) -> Result<RawProgram> {
+        let is_ptx = self.devices[0].quirks.assembles_ptx;
+        let mend =
+            |binary| is_ptx.then(|| ptx::widen_negations(binary)).flatten().map_or(binary.into(), Cow::Owned);
+        let binaries: Vec<Cow<'_, [u8]>> = binaries.iter().copied().map(mend).collect();
+        let devices: Vec<_> = self.devices.iter().map(|device| device_id(device)).collect();
+        let lens: Vec<_> = binaries.iter().map(|binary| binary.len()).collect();
+        let starts: Vec<_> = binaries.iter().map(|binary| binary.as_ptr()).collect();
+        // SAFETY: each device has a binary of that length, and the caller vouches for what is in it.
+        let program = unsafe {
+            cl_new!(clCreateProgramWithBinary(
+                self.context,
+                devices.len() as u32,
+                devices.as_ptr(),
+                lens.as_ptr(),
+                starts.as_ptr(),
+                null_mut()
+            ))
+        }?;
+        // SAFETY: the program is new.
+        unsafe { self.finish_program(program, (is_ptx && packs_tightly).then_some(UNOPTIMISED), "") }
+    }
+
     /// Builds `program`, or releases it. Without options, a binary keeps those that it was built with.
     ///
     /// # Safety
@@ -126,7 +176,8 @@ impl OpenCl {
         unsafe { self.destroy_program(RawProgram(program)) };
         let log = match error {
             Error::Driver { code: CL_BUILD_PROGRAM_FAILURE, .. } => log,
-            Error::Driver { code: CL_INVALID_BUILD_OPTIONS, .. } => {
+            // AMD answers with the code that belongs to `clCompileProgram`.
+            Error::Driver { code: CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS, .. } => {
                 format!("invalid options {:?}\n{log}", options.unwrap_or_default())
             }
             other => return Err(other),
@@ -163,30 +214,4 @@ fn declared(kernel: &Object, index: u32) -> Option<Declared> {
     let space = if spelling == "sampler_t" { Space::Opaque } else { space };
     let is_const = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
     Some(Declared::reported(name, &spelling, space, is_const))
-}
-
-fn options(source: &Source<'_>, device: &DeviceInfo) -> Result<CString> {
-    let mut options = source.flags.to_vec();
-    let sets_level = options.iter().any(|flag| flag.contains("-cl-nv-opt-level"));
-    if source.packs_tightly && device.platform.contains("NVIDIA") && !sets_level {
-        options.push("-cl-nv-opt-level=0".into());
-    }
-    // Drivers differ in their default, and later versions change what a bare pointer means.
-    if !options.iter().any(|flag| flag.contains("-cl-std=")) {
-        options.push("-cl-std=CL1.2".into());
-        // PoCL 7 then hides the image functions behind a macro of OpenCL C 3.0.
-        if device.image_extent.is_some() && device.platform.contains("PoCL") {
-            options.push("-D__opencl_c_images=1".into());
-        }
-    }
-    for path in source.includes {
-        let path = if path.as_os_str().is_empty() { ".".into() } else { path.to_string_lossy() };
-        if path.contains(|letter: char| letter == '"' || letter.is_control()) {
-            return Err(Error::Invalid(format!(
-                "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control character"
-            )));
-        }
-        options.push(if path.contains(' ') { format!("-I \"{path}\"") } else { format!("-I {path}") });
-    }
-    CString::new(options.join(" ")).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
 }

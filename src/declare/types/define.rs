@@ -123,7 +123,7 @@ impl Declarations {
     fn write_body(&self, out: &mut String, body: &Body<'_>) -> fmt::Result {
         let (name, Layout { size, align, kind, .. }) = (self.name(body.owner), body.owner);
         let keyword = if matches!(kind, Kind::Union { .. }) { "union" } else { "struct" };
-        // A kernel reaches its functor by casting the address of a byte array, hence `may_alias`.
+        // A kernel reaches its functor by casting the address of an array of words, hence `may_alias`.
         let attributes = match self.dialect {
             Dialect::OpenCl => format!("__attribute__((aligned({align}), may_alias))"),
             Dialect::Cuda => format!("alignas({align})"),

@@ -3,7 +3,7 @@
 use super::Options;
 use super::confirm::mismatch;
 use super::program::Program;
-use crate::backend::Parameters;
+use crate::backend::{INLINED_MARKER, Parameters};
 use crate::declare::check::Report;
 use crate::declare::output::is_cut_short;
 use crate::declare::signature::{Declared, Passed, SAMPLER, Slot, Space, parameters};
@@ -29,12 +29,15 @@ pub(super) unsafe fn load(
         return Err(Error::Invalid(format!("the binary is cut short: it ends after {} bytes", binary.len())));
     }
     // SAFETY: the caller vouches for the binary.
-    let program = unsafe { Program::load(context, binary) }.map_err(|error| match error {
-        Error::Driver { .. } | Error::Build { .. } => Error::Invalid(format!(
-            "the binary is not one for {device} and its driver; build it for them: {error}"
-        )),
-        other => other,
-    })?;
+    let program =
+        unsafe { Program::load(context, binary, &options.for_reading(signature)) }.map_err(|error| {
+            match error {
+                Error::Driver { .. } | Error::Build { .. } => Error::Invalid(format!(
+                    "the binary is not one for {device} and its driver; build it for them: {error}"
+                )),
+                other => other,
+            }
+        })?;
     let known = program.parameters(symbol)?;
     match program.parameters(&fingerprint::marker(device.dialect(), signature, symbol)) {
         Err(Error::UnknownKernel { .. }) => {
@@ -46,7 +49,28 @@ pub(super) unsafe fn load(
         }
         found => drop(found?),
     }
+    check_aligned_structs(&program, signature)?;
     Ok((program, if let Parameters::Declared(declared) = known { declared } else { Vec::new() }))
+}
+
+/// Refuses a binary whose struct parameters the driver would misplace. Only a build can prevent that.
+fn check_aligned_structs(program: &Program, signature: &'static Layout) -> Result<()> {
+    let device = program.context.device();
+    let is_misplaced = |slot: &Slot| {
+        let layout = slot.field.layout;
+        let is_vector = Dialect::OpenCl.vector(layout.peeled()).is_some();
+        device.0.quirks.misplaces_aligned_structs && layout.align > 16 && !is_vector
+    };
+    match parameters(device.dialect(), signature).into_iter().find(is_misplaced) {
+        Some(slot) if !program.kernel_names().iter().any(|name| name == INLINED_MARKER) => {
+            Err(Error::Unsupported(format!(
+                "`{}` is a struct that is aligned to {} bytes, which PoCL before 7.0 passes wrongly to this \
+                 binary: build it again with `Compiler::binary`, or load the source",
+                slot.field.name, slot.field.layout.align
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Holds the signature against what little the driver knows.

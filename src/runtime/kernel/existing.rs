@@ -5,6 +5,7 @@ use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
 use super::job::{Built, Job, Target};
 use super::program::Program;
 use super::range::Shape;
+use super::types::check_doubles;
 use super::{Kernel, Options, UnsafeKernel};
 use crate::declare::Dialect;
 use crate::declare::signature::{Declared, Passed, Slot, Space, parameters, slots};
@@ -148,6 +149,7 @@ impl<'a> Loader<'a> {
                 "only a functor can be staged: an existing kernel has its own parameters".into(),
             ));
         }
+        check_doubles(context, signature)?;
         let (dialect, slots) = (context.device().dialect(), slots(signature));
         let mut bytes = 0_usize;
         for slot in parameters(dialect, signature) {
@@ -196,7 +198,7 @@ impl<'a> Loader<'a> {
             Built::Program(program) => self.finish(program, name, &confirmed.declared),
             Built::Module(module) => {
                 // SAFETY: that is all that NVRTC wrote.
-                let program = unsafe { Program::load(self.context, &module.binary) }?;
+                let program = unsafe { Program::load(self.context, &module.binary, options) }?;
                 let mut function = self.finish(program, &module.symbols.concat(), &[])?;
                 function.name = name.into();
                 Ok(function)

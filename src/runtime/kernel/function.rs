@@ -96,6 +96,7 @@ impl Function {
             return Err(Error::UnknownKernel { name: name.into(), available: available.collect() });
         };
         let group_memory = context.limit(|device| device.group_memory);
+        let stack_bytes = context.limit(|device| device.stack_bytes.unwrap_or(usize::MAX));
         let mut this = Self {
             raw,
             info,
@@ -118,6 +119,7 @@ impl Function {
             program,
         };
         Limit::GroupMemory.check(info.group_memory, group_memory)?;
+        Limit::PrivateMemory.check(info.private_memory, stack_bytes)?;
         this.shape = shape.limited_to(info.group_size)?;
         Ok(this)
     }

@@ -4,6 +4,7 @@ use super::Options;
 use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
 use super::program::{Program, Unit, check_identifier};
 use super::range::Shape;
+use super::types::check_doubles;
 use crate::backend::Class;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};
@@ -35,7 +36,8 @@ pub(super) fn load(
     Limit::FunctorBytes.check(functor.size, MOST_BYTES)?;
     let most_align = if context.has_addresses() { MOST_ALIGN } else { context.limit(|info| info.base_align) };
     Limit::Alignment.check(functor.align, most_align)?;
-    let (shape, options) = (Shape::new(context, options)?, &options.for_reading(functor));
+    check_doubles(context, functor)?;
+    let options = &options.for_reading(functor);
 
     let mut rebuilt = Vec::new();
     if functor.holds.pointers && !context.has_addresses() {
@@ -44,6 +46,9 @@ pub(super) fn load(
         rebuilt.sort_unstable();
         rebuilt.dedup();
     }
+    // Each work-item rebuilds a copy of its own, and the compiler may make a second.
+    let copied_bytes = if rebuilt.is_empty() { 0 } else { 2 * functor.size };
+    let shape = Shape::new(context, options)?.within_stack(context, options.private_bytes + copied_bytes)?;
     let room = context.limit(|info| info.parameter_bytes);
     let others = 8 * (shape.dimensions + rebuilt.len() + usize::from(functor.holds.group_memory));
     // A GPU's parameters start 16 bytes past a boundary, so further alignment takes room.
@@ -60,6 +65,7 @@ pub(super) fn load(
         group: shape.fixed,
         rebuilt: &rebuilt,
         aliases: !options.generated,
+        folds_range: shape.folds,
     };
     let build = |entry: &Entry<'_>| {
         let unit = unit(entry, context.has_addresses(), source, options)?;
@@ -106,7 +112,9 @@ fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<(
     {
         return Ok(());
     }
-    let unit = unit(&Entry { dialect: Dialect::Cuda, rebuilt: &[], ..*entry }, true, source, options)?;
+    let folds_range = options.generated && entry.dimensions > 1;
+    let unit =
+        unit(&Entry { dialect: Dialect::Cuda, rebuilt: &[], folds_range, ..*entry }, true, source, options)?;
     unit.compile(|source| crate::backend::cuda::nvrtc::compile(source, 80, "CUDA (DEVCOPY_CHECK_CUDA)"))
         .map(drop)
 }

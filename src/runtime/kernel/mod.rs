@@ -13,12 +13,15 @@ mod options;
 mod program;
 mod range;
 mod typed;
+mod types;
 
 pub use compiler::{Binary, Compiler};
 pub use function::Transport;
 pub use options::Options;
 pub use range::Range;
 pub use typed::{AnyKernel, Kernel, UnsafeKernel};
+#[cfg(feature = "trace")]
+pub(crate) use types::check_doubles;
 pub(crate) use {function::Function, launch::*, range::Grid};
 
 static_assertions::assert_impl_all!(Kernel<crate::GlobalShared<f32>>: Send, Sync, Clone);

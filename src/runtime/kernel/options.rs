@@ -19,9 +19,13 @@ pub struct Options {
     pub(super) includes: Vec<PathBuf>,
     pub(super) assumed_const: Vec<String>,
     pub(super) without_fingerprint: bool,
-    /// Whether the source is this crate's, in which a user's name must not become a macro.
+    /// Whether the source is this crate's. No name of a user's then becomes a macro, and the source asks for
+    /// its place in the range only in the kernel's own body.
     pub(crate) generated: bool,
+    /// An upper bound on the private memory of one work-item, for a source that is this crate's.
+    pub(crate) private_bytes: usize,
     pub(super) packs_tightly: bool,
+    pub(super) has_aligned_parameters: bool,
     flags: Vec<(Dialect, String)>,
 }
 
@@ -86,7 +90,9 @@ impl Options {
     /// These options, with what a compiler must know to read `arguments` rightly.
     pub(super) fn for_reading(&self, arguments: &'static Layout) -> Self {
         let packs_tightly = Declarations::new(Dialect::Cuda, &[arguments]).packs_64_bits_tightly();
-        Self { packs_tightly, ..self.clone() }
+        let has_aligned_parameters =
+            arguments.align > 16 || arguments.fields().any(|field| field.layout.align > 16);
+        Self { packs_tightly, has_aligned_parameters, ..self.clone() }
     }
 
     pub(super) fn flags(&self, dialect: Dialect) -> Vec<String> {

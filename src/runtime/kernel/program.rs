@@ -1,14 +1,27 @@
 //! A user's source, on its way through a device compiler.
 
 use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::{env, fs, thread};
 
 use super::Options;
 use crate::backend::{Parameters, RawProgram, Source};
 use crate::declare::Dialect;
+use crate::declare::guess::longest_expression;
 use crate::declare::signature::POCL_PREFIX;
-use crate::error::{Error, Result};
+use crate::error::{Error, Limit, Result};
 use crate::layout::c_name::is_identifier;
 use crate::runtime::Context;
+
+/// Compilers recurse once for each operator of an expression, and end the process when their stack runs out.
+const MAX_OPERATORS: usize = 1 << 15;
+
+/// The stack of the thread that compiles. Only the pages that are touched take memory.
+///
+/// The costliest operators that were measured take 6 KiB each, so this leaves room for what macros add.
+const COMPILER_STACK_BYTES: usize = 1 << 30;
 
 /// A user's source between generated text. The source itself is never parsed or changed.
 pub(super) struct Unit<'a> {
@@ -34,6 +47,7 @@ impl<'a> Unit<'a> {
                 line + 1
             )));
         }
+        Limit::ExpressionLength.check(longest_expression(source), MAX_OPERATORS)?;
         let mut text = String::from(before);
         for (name, value) in &options.defines {
             check_identifier("macro", name)?;
@@ -58,18 +72,46 @@ impl<'a> Unit<'a> {
         Ok(Self { text, lines_before, dialect, options })
     }
 
-    /// Hands the text to `compiler`, and gives a failure the user's own line numbers.
-    pub fn compile<T>(&self, compiler: impl FnOnce(&Source<'_>) -> Result<T>) -> Result<T> {
-        let (flags, Options { includes, packs_tightly, .. }) =
-            (&self.options.flags(self.dialect), self.options);
-        compiler(&Source { text: &self.text, includes, flags, packs_tightly: *packs_tightly }).map_err(
-            |mut error| {
-                if let Error::Build { log, .. } = &mut error {
-                    *log = log.lines().map(|line| self.renumber(line)).collect::<Vec<_>>().join("\n");
-                }
-                error
-            },
-        )
+    /// Hands the text to `compiler`, on a thread with a large stack. A failure gets the user's own line numbers.
+    pub fn compile<T: Send>(&self, compiler: impl FnOnce(&Source<'_>) -> Result<T> + Send) -> Result<T> {
+        let source = Source {
+            text: &self.text,
+            includes: &self.options.includes,
+            flags: &self.options.flags(self.dialect),
+            packs_tightly: self.options.packs_tightly,
+            has_aligned_parameters: self.options.has_aligned_parameters,
+        };
+        let compiled = thread::scope(|scope| {
+            let builder = thread::Builder::new().name("devcopy-compiler".into());
+            let compiling =
+                builder.stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, || compiler(&source)).map_err(
+                    |error| Error::Unsupported(format!("cannot start the thread that compiles: {error}")),
+                )?;
+            compiling.join().unwrap_or_else(|panic| resume_unwind(panic))
+        });
+        let folder = env::var_os("DEVCOPY_KEEP_SOURCES").filter(|folder| !folder.is_empty());
+        if let (Ok(_), Some(folder)) = (&compiled, folder) {
+            self.keep(folder.as_ref(), source.flags)?;
+        }
+        compiled.map_err(|mut error| {
+            if let Error::Build { log, .. } = &mut error {
+                *log = log.lines().map(|line| self.renumber(line)).collect::<Vec<_>>().join("\n");
+            }
+            error
+        })
+    }
+
+    /// Writes the text to a file in `folder`, and the compiler's flags to another beside it.
+    fn keep(&self, folder: &Path, flags: &[String]) -> Result<()> {
+        let mut hasher = DefaultHasher::new();
+        (&self.text, flags).hash(&mut hasher);
+        let path = folder.join(format!("{:016x}", hasher.finish()));
+        let includes = self.options.includes.iter().map(|include| format!("-I{}", include.display()));
+        let flags: Vec<_> = flags.iter().cloned().chain(includes).collect();
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::write(path.with_extension(self.dialect.pick("cl", "cu")), &self.text))
+            .and_then(|()| fs::write(path.with_extension("flags"), flags.join("\n")))
+            .map_err(|error| Error::Invalid(format!("cannot keep a source in {folder:?}: {error}")))
     }
 
     /// Builds with an OpenCL driver, which is asked to keep the declarations of parameters.
@@ -123,10 +165,10 @@ impl Program {
     /// # Safety
     ///
     /// `binary` is all that a compiler wrote.
-    pub unsafe fn load(context: &Context, binary: &[u8]) -> Result<Self> {
+    pub unsafe fn load(context: &Context, binary: &[u8], options: &Options) -> Result<Self> {
         context.0.link.check()?;
         // SAFETY: the caller vouches for the binary.
-        let raw = unsafe { context.driver().load(binary) }?;
+        let raw = unsafe { context.driver().load(binary, options.packs_tightly) }?;
         Ok(Self { context: context.clone(), raw })
     }
 
@@ -149,9 +191,7 @@ impl Program {
     /// Has `ask` look for the kernel `symbol`. PoCL renames one that is called as a built-in function is.
     pub fn find<T>(&self, symbol: &str, ask: impl Fn(&str) -> Result<Option<T>>) -> Result<Option<T>> {
         match ask(symbol)? {
-            None if self.context.device().platform().contains("Portable Computing Language") => {
-                ask(&format!("{POCL_PREFIX}{symbol}"))
-            }
+            None if self.context.device().0.quirks.renames_builtins => ask(&format!("{POCL_PREFIX}{symbol}")),
             found => Ok(found),
         }
     }

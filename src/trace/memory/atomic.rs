@@ -48,6 +48,9 @@ impl<T: Atomic> Slice<T, SharedWrite> {
             let operands: Vec<Leaf> = self.address(index).into_iter().chain(values).collect();
             let arguments: String = (2..operands.len()).map(|at| format!(", ${at}")).collect();
             recorder::with(|to| {
+                if size_of::<T>() == 8 && to.wide_atomic.is_none() {
+                    to.wide_atomic = Some(to.fill("$0", &operands[..1]).0);
+                }
                 Val::of(to.read(T::SCALAR, &format!("{function}($0 + $1{arguments})"), &operands))
             })
         };

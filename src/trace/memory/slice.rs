@@ -43,20 +43,6 @@ impl<T: Element, M> Slice<T, M> {
         Self { pointer, start: val(0), stride: 1, len, types: PhantomData }
     }
 
-    fn bind_shareable(place: &Place<'_>) -> Self
-    where
-        M: Shareable,
-    {
-        let mut this = Self::bind(place);
-        recorder::with(|recorder| {
-            if M::WRITES && recorder.has_groups {
-                let (text, varies) = recorder.fill("devcopy_changing($0)", &[this.pointer]);
-                this.pointer = recorder.name(Scalar::U64, text, varies);
-            }
-        });
-        this
-    }
-
     /// The number of elements.
     pub fn len(&self) -> Val<usize> {
         self.len
@@ -291,7 +277,7 @@ unsafe impl<T: Element, M: Shareable + access::Mode, L: Length> Trace for View<'
     type Symbol = Slice<T, M>;
 
     fn bind(place: &Place<'_>) -> Slice<T, M> {
-        Slice::bind_shareable(place)
+        Slice::bind(place)
     }
 }
 
@@ -300,7 +286,7 @@ unsafe impl<T: Element, M: Shareable + access::Mode, L: Length> Trace for Option
     type Symbol = Slice<T, M>;
 
     fn bind(place: &Place<'_>) -> Slice<T, M> {
-        Slice::bind_shareable(place)
+        Slice::bind(place)
     }
 }
 
@@ -309,6 +295,6 @@ unsafe impl<T: Element, H, K: Shareable + access::Mode + Access> Trace for Buffe
     type Symbol = Slice<T, K>;
 
     fn bind(place: &Place<'_>) -> Slice<T, K> {
-        Slice::bind_shareable(place)
+        Slice::bind(place)
     }
 }

@@ -182,7 +182,10 @@ fn pick_scalar(recorder: &mut Recorder, cells: &[Leaf], index: Leaf) -> Leaf {
         return recorder.read(scalar, &format!("{before}[$0]{after}"), &[index]);
     }
     let name = recorder.fresh("array");
-    recorder.statement(&format!("const {} {name}[] = {{{}}};", c_type(scalar), texts.join(", ")), &[]);
+    let declaration = format!("const {} {name}[] = {{{}}};", c_type(scalar), texts.join(", "));
+    let (_, line) = recorder.keep_line();
+    // PoCL pads each work-item's copy of an array to a cache line.
+    recorder.declare(line, &declaration, (cells.len() * scalar.size()).next_multiple_of(64));
     let array = recorder.name(Scalar::U64, name, varies);
     recorder.read(scalar, "$0[$1]", &[array, index])
 }

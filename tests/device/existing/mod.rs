@@ -43,7 +43,7 @@ fn is_cuda(context: &Context) -> bool {
 }
 
 /// Turns OpenCL C that keeps to a few words into `dialect`, line for line.
-fn spelled(dialect: Dialect, source: &str) -> String {
+pub fn spelled(dialect: Dialect, source: &str) -> String {
     let cuda = [
         ("kernel void", "extern \"C\" __global__ void"),
         ("get_global_id(0)", "(blockIdx.x * blockDim.x + threadIdx.x)"),

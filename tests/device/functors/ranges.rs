@@ -3,7 +3,7 @@
 use devcopy::{Context, GlobalMut, Options, Range};
 
 use super::{SAXPY, Saxpy};
-use crate::harness::{Outcome, load, refused};
+use crate::harness::{Outcome, is_simulator, load, refused, require};
 
 tests![
     exactly_the_range_runs,
@@ -11,6 +11,8 @@ tests![
     empty_ranges_and_buffers_do_nothing,
     ranges_that_do_not_suit_the_kernel_are_refused,
     the_largest_group_of_the_device_runs,
+    a_free_group_suits_a_long_second_axis,
+    a_range_that_cannot_be_counted_is_refused,
 ];
 
 /// Counts the work-items that run and those in range, and adds up the numbers of the latter.
@@ -87,4 +89,26 @@ fn ranges_that_do_not_suit_the_kernel_are_refused(context: &Context) -> Outcome 
 fn the_largest_group_of_the_device_runs(context: &Context) -> Outcome {
     let most = context.device().max_group_size().min(1024);
     check(context, Options::new().group(most), &[(5.into(), most as u32, 5)])
+}
+
+fn a_free_group_suits_a_long_second_axis(context: &Context) -> Outcome {
+    require(!is_simulator(context), "a device that is quick enough")?;
+    let source =
+        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[global_id(1) * 256 + global_id(0)] += 1; }";
+    let kernel = load::<GlobalMut<u8>>(context, source, &Options::new().dimensions(2))?;
+    let mut visits = context.buffer(256 * 70_000)?;
+    kernel.launch(&context.queue()?, [256, 70_000], visits.view_mut())?;
+    assert!(visits.to_vec()? == vec![1; 256 * 70_000]);
+    Ok(())
+}
+
+fn a_range_that_cannot_be_counted_is_refused(context: &Context) -> Outcome {
+    let kernel = load::<GlobalMut<u32>>(context, COUNT, &Options::new().dimensions(3))?;
+    let queue = context.queue()?;
+    let mut counts = context.buffer(4)?;
+    for range in [[1 << 30, 1 << 30, 1 << 12], [1 << 38, 1 << 15, 1 << 15]] {
+        refused(kernel.launch(&queue, range, counts.view_mut()), &["over the limit"]);
+    }
+    assert_eq!(counts.to_vec()?, [0; 4]);
+    Ok(())
 }

@@ -6,6 +6,7 @@ mod expressions;
 mod groups;
 mod inputs;
 mod iterators;
+mod limits;
 mod smuggling;
 
 use devcopy::trace::{Element, Map, Sym};

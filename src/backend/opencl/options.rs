@@ -1,0 +1,77 @@
+//! What an OpenCL compiler is given besides the source: options, and text that answers its quirks.
+
+use std::ffi::{CStr, CString};
+use std::fs::File;
+
+use super::pocl;
+use crate::backend::{DeviceInfo, INLINED_MARKER, Source};
+use crate::error::{Error, Result};
+
+pub(super) struct BuildOptions {
+    pub flags: CString,
+    /// The lines that go before the source.
+    pub preamble: String,
+    /// Include folders that `flags` names by their descriptors.
+    _folders: Vec<File>,
+}
+
+impl BuildOptions {
+    pub fn new(source: &Source<'_>, device: &DeviceInfo) -> Result<Self> {
+        let quirks = device.quirks;
+        let mut flags = source.flags.to_vec();
+        let is_set = |name| source.flags.iter().any(|flag| flag.contains(name));
+        if source.packs_tightly && quirks.assembles_ptx && !is_set("-cl-nv-opt-level") {
+            flags.push(UNOPTIMISED.to_string_lossy().into());
+        }
+        if quirks.repeats_loads {
+            flags.push(pocl::OWN_CACHE_ENTRY.into());
+        }
+        // Drivers differ in their default, and later versions change what a bare pointer means.
+        if !is_set("-cl-std=") {
+            flags.push("-cl-std=CL1.2".into());
+            if quirks.hides_image_functions && device.image_extent.is_some() {
+                flags.push("-D__opencl_c_images=1".into());
+            }
+        }
+
+        let mut folders = Vec::new();
+        for folder in source.includes {
+            let path = if folder.as_os_str().is_empty() { ".".into() } else { folder.to_string_lossy() };
+            if path.contains(|letter: char| letter == '"' || letter.is_control()) {
+                return Err(Error::Invalid(format!(
+                    "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control character"
+                )));
+            }
+            if !path.contains(' ') {
+                flags.push(format!("-I {path}"));
+            } else if let Some((alias, file)) =
+                quirks.splits_include_folders.then(|| pocl::alias(folder)).flatten()
+            {
+                flags.push(format!("-I {}", alias.display()));
+                folders.push(file);
+            } else {
+                flags.push(format!("-I \"{path}\""));
+            }
+        }
+
+        let must_inline = source.has_aligned_parameters && quirks.misplaces_aligned_structs;
+        Ok(Self {
+            flags: CString::new(flags.join(" "))
+                .map_err(|_| Error::Invalid("a build option holds a NUL".into()))?,
+            preamble: if must_inline { inline_kernels() } else { String::new() },
+            _folders: folders,
+        })
+    }
+}
+
+/// Has NVIDIA's assembler leave the code as it is.
+pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
+
+/// The driver's launcher passes an aligned struct in the wrong place. A kernel that is inlined there takes none.
+fn inline_kernels() -> String {
+    format!(
+        "__kernel void {INLINED_MARKER}(void) {{}}\n\
+         #define kernel __attribute__((always_inline)) kernel\n\
+         #define __kernel __attribute__((always_inline)) __kernel\n"
+    )
+}

@@ -1,0 +1,102 @@
+//! Answers to PoCL's faults that need the operating system.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+
+/// PoCL's switch for recomputing a value after a barrier or a loop. The recomputation includes loads.
+const RECOMPUTE: &str = "POCL_PREGION_VALUE_REMAT";
+
+/// PoCL's cache of programs ignores that switch. This option keeps us from finding what others built with it.
+pub const OWN_CACHE_ENTRY: &str = "-DDEVCOPY_KEEPS_LOADS";
+
+/// Turns the recomputation off for the process. No build option or attribute does so, and PoCL reads the
+/// variable on a thread of its own, at a kernel's first launch.
+///
+/// `setenv` may free the array of variables while a driver's thread reads it. So this publishes a new array,
+/// and leaves the old one as it is.
+#[cfg(target_os = "linux")]
+pub fn keep_loads() -> Result<()> {
+    use std::ffi::{CString, c_char};
+    use std::os::unix::ffi::OsStrExt;
+    use std::sync::atomic::{AtomicPtr, Ordering};
+    use std::{env, ptr};
+
+    unsafe extern "C" {
+        /// C's `char **environ`. An `AtomicPtr` has the layout of a pointer.
+        safe static environ: AtomicPtr<*mut c_char>;
+    }
+
+    if is_switched_off() {
+        return Ok(());
+    }
+    let others = env::vars_os().filter(|(name, _)| name != RECOMPUTE);
+    let entries = others
+        .chain([(RECOMPUTE.into(), "0".into())])
+        .filter_map(|(name, value)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok());
+    let array: Vec<_> = entries.map(CString::into_raw).chain([ptr::null_mut()]).collect();
+    environ.store(array.leak().as_mut_ptr(), Ordering::Release);
+    Ok(())
+}
+
+/// Other systems have no tested way to set the variable while threads run.
+#[cfg(not(target_os = "linux"))]
+pub fn keep_loads() -> Result<()> {
+    if is_switched_off() {
+        return Ok(());
+    }
+    Err(crate::Error::Unsupported(format!(
+        "this release of PoCL gives wrong results for correct kernels: start the program with {RECOMPUTE}=0"
+    )))
+}
+
+fn is_switched_off() -> bool {
+    std::env::var_os(RECOMPUTE).is_some_and(|value| value == "0")
+}
+
+/// The stack of the threads on which the device `name` runs groups.
+pub fn stack_bytes(name: &str) -> usize {
+    // These devices use the caller's thread or another library's, whose stack cannot be known.
+    let borrows_threads = ["basic", "cpu-minimal", "cpu-tbb"].iter().any(|driver| name.starts_with(driver));
+    let least_usual = 1 << 20;
+    match default_stack_bytes() {
+        Some(bytes) if borrows_threads => bytes.min(least_usual),
+        bytes => bytes.unwrap_or(least_usual),
+    }
+}
+
+/// What a thread gets that asks for no size. With glibc that follows `ulimit -s`.
+#[cfg(unix)]
+fn default_stack_bytes() -> Option<usize> {
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let mut bytes = 0;
+    // SAFETY: the attributes have a place to go.
+    if unsafe { libc::pthread_attr_init(attributes.as_mut_ptr()) } != 0 {
+        return None;
+    }
+    // SAFETY: the attributes are initialised, and the result has a place to go.
+    unsafe { libc::pthread_attr_getstacksize(attributes.as_ptr(), &raw mut bytes) };
+    // SAFETY: the attributes are initialised, and are not used again.
+    unsafe { libc::pthread_attr_destroy(attributes.as_mut_ptr()) };
+    (bytes > 0).then_some(bytes)
+}
+
+#[cfg(not(unix))]
+fn default_stack_bytes() -> Option<usize> {
+    None
+}
+
+/// A name without spaces for `folder`. The name is valid while the file stays open.
+#[cfg(target_os = "linux")]
+pub fn alias(folder: &Path) -> Option<(PathBuf, File)> {
+    use std::os::fd::AsRawFd;
+
+    let file = File::open(folder).ok()?;
+    Some((format!("/proc/self/fd/{}", file.as_raw_fd()).into(), file))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn alias(_folder: &Path) -> Option<(PathBuf, File)> {
+    None
+}

@@ -1,0 +1,69 @@
+//! Keeps NVIDIA's assembler from the code that it gets wrong. CUDA and NVIDIA's OpenCL both go through it.
+
+/// The instructions whose result the optimising assembler does not wrap: it makes +32,768 of -32,768.
+const UNWRAPPED: [&str; 2] = ["neg", "abs"];
+
+/// `binary` with each such instruction done in 32 bits. `None` if it is no PTX, or has none of them.
+pub(crate) fn widen_negations(binary: &[u8]) -> Option<Vec<u8>> {
+    let ptx = as_ptx(binary)?;
+    let mut mended = String::with_capacity(ptx.len());
+    for line in ptx.split_inclusive('\n') {
+        let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
+        for statement in code.split_inclusive([';', '{', '}', ':']) {
+            mended += widen(statement).as_deref().unwrap_or(statement);
+        }
+        mended += comment;
+    }
+    (mended != ptx).then(|| mended.into_bytes())
+}
+
+/// Rewrites a statement like `@%p1 neg.s16 %rs2, %rs1;`.
+fn widen(statement: &str) -> Option<String> {
+    let (before, operands) = statement.split_once(".s16")?;
+    let (guard, operation) = before.rsplit_once(char::is_whitespace).unwrap_or(("", before));
+    let (to, from) = operands.strip_prefix(char::is_whitespace)?.strip_suffix(';')?.split_once(',')?;
+    let [guard, to, from] = [guard, to, from].map(str::trim);
+    UNWRAPPED.contains(&operation).then(|| {
+        format!(
+            " {{ .reg .s32 devcopy_wide; cvt.s32.s16 devcopy_wide, {from}; \
+             {operation}.s32 devcopy_wide, devcopy_wide; {guard} cvt.u16.u32 {to}, devcopy_wide; }}"
+        )
+    })
+}
+
+/// The text of `binary`, if it is PTX.
+pub(crate) fn as_ptx(binary: &[u8]) -> Option<&str> {
+    str::from_utf8(binary).ok().filter(|text| text.contains(".target"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::widen_negations;
+
+    fn mended(code: &str) -> Option<String> {
+        let ptx = widen_negations(format!(".target sm_90\n{code}\n\0").as_bytes())?;
+        let ptx = String::from_utf8(ptx).unwrap();
+        let code = ptx.strip_prefix(".target sm_90\n").unwrap().strip_suffix("\n\0").unwrap();
+        Some(code.split_whitespace().collect::<Vec<_>>().join(" ").replace("devcopy_wide", "w"))
+    }
+
+    #[test]
+    fn a_negation_keeps_its_guard_and_its_neighbours() {
+        assert_eq!(
+            mended("\tneg.s16 \t%rs2, %rs1; // neg.s16 a, b;\r").as_deref(),
+            Some("{ .reg .s32 w; cvt.s32.s16 w, %rs1; neg.s32 w, w; cvt.u16.u32 %rs2, w; } // neg.s16 a, b;")
+        );
+        assert_eq!(
+            mended("{ exit; L: @!p abs.s16 a,b;}").as_deref(),
+            Some("{ exit; L: { .reg .s32 w; cvt.s32.s16 w, b; abs.s32 w, w; @!p cvt.u16.u32 a, w; }}")
+        );
+    }
+
+    #[test]
+    fn other_code_is_left_alone() {
+        for code in ["neg.s32 a, b;", "abs.s16x2 a, b;", "cvt.s32.s16 a, b;", "// neg.s16 a, b;"] {
+            assert_eq!(mended(code), None, "{code}");
+        }
+        assert_eq!(widen_negations(b"\x7fELF\xff .target\nneg.s16 a, b;"), None);
+    }
+}

@@ -1,0 +1,137 @@
+//! Code that NVIDIA's assembler gets wrong when it optimises.
+
+use std::process::Command;
+
+use devcopy::{Assertions, Context, DeviceCopy, Dialect, GlobalMut, Kernel, Options};
+
+use super::{load_existing, run_existing, spelled};
+use crate::harness::{Outcome, is_simulator, load, refused, require};
+
+tests![
+    the_least_short_negates_to_itself,
+    a_binary_reads_a_packed_number,
+    builds_by_nvcc_are_mended_or_refused,
+];
+
+/// Each use of the negation lets the assembler drop the wrap in another way.
+const NEGATE: &str = "const short negated = -least, other = out[0];
+    out[0] = negated;
+    out[1] = negated < other;
+    out[2] = negated >> 3;
+    out[3] = negated * other;
+    out[4] = (short)(least < 0 ? -least : least);";
+
+const START: [u32; 5] = [5, 0, 0, 0, 0];
+
+fn negated() -> [u32; 5] {
+    [-32_768, 1, -4096, -163_840, -32_768].map(i32::cast_unsigned)
+}
+
+fn negating_kernel(context: &Context) -> String {
+    let source = format!(
+        "kernel void test(global uint *out, short least) {{ if (get_global_id(0)) return; {NEGATE} }}"
+    );
+    spelled(context, &source)
+}
+
+fn load_binary<A: DeviceCopy>(context: &Context, binary: &[u8]) -> devcopy::Result<Kernel<A>> {
+    // SAFETY: a compiler wrote the binary. One work-item of its kernel writes what the test has room for.
+    unsafe { Kernel::binary(context, binary, "test", &Options::new()) }
+}
+
+fn the_least_short_negates_to_itself(context: &Context) -> Outcome {
+    type Signature<'a> = (GlobalMut<'a, u32>, i16);
+    let source = format!(
+        "DEVCOPY_KERNEL(test) {{
+            DEVCOPY_FUNCTOR(f);
+            if (global_id(0)) return;
+            DEVCOPY_GLOBAL uint *out = f->_0.ptr;
+            const short least = f->_1;
+            {NEGATE}
+        }}"
+    );
+    let mut kernels = vec![
+        load::<Signature>(context, &source, &Options::new())?,
+        load_existing(context, &negating_kernel(context), Options::new())?,
+    ];
+    if !is_simulator(context) {
+        let binary =
+            context.compiler().binary::<Signature>(&negating_kernel(context), "test", &Options::new())?;
+        kernels.push(load_binary(context, &binary.bytes)?);
+    }
+    for kernel in &kernels {
+        assert_eq!(run_existing(kernel, context, i16::MIN, &START)?, negated(), "{kernel:?}");
+    }
+    Ok(())
+}
+
+#[derive(DeviceCopy)]
+#[repr(C, packed)]
+struct Tight<const N: usize> {
+    before: [u8; N],
+    number: u64,
+}
+
+#[derive(DeviceCopy)]
+#[repr(C, align(16))]
+struct Outer<const N: usize> {
+    tight: Tight<N>,
+}
+
+type Packed<'a, const N: usize> = (GlobalMut<'a, u32>, Outer<N>);
+
+fn packed_kernel(context: &Context, offset: usize) -> String {
+    let source = format!(
+        "typedef struct __attribute__((packed)) {{ uchar before[{offset}]; ulong number; }} Tight;
+        typedef struct __attribute__((aligned(16))) {{ Tight tight; }} Outer;
+        kernel void test(global uint *out, Outer outer) {{
+            if (get_global_id(0) == 0) *(global ulong *)out = outer.tight.number;
+        }}"
+    );
+    spelled(context, &source)
+}
+
+fn assert_reads_packed<const N: usize>(context: &Context, binary: &[u8]) -> Outcome {
+    let outer = Outer { tight: Tight { before: [9; N], number: 0x1122_3344_5566_7788 } };
+    let out = run_existing(&load_binary::<Packed<N>>(context, binary)?, context, outer, &[0; 2])?;
+    assert_eq!(out, [0x5566_7788, 0x1122_3344], "at offset {N}");
+    Ok(())
+}
+
+fn a_binary_reads_a_packed_number(context: &Context) -> Outcome {
+    fn check<const N: usize>(context: &Context) -> Outcome {
+        let binary =
+            context.compiler().binary::<Packed<N>>(&packed_kernel(context, N), "test", &Options::new())?;
+        assert_reads_packed::<N>(context, &binary.bytes)
+    }
+    require(!is_simulator(context), "a driver that loads its own binaries")?;
+    [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>].iter().try_for_each(|check| check(context))
+}
+
+fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
+    fn nvcc<A: DeviceCopy>(flags: &[&str], source: &str) -> Outcome<Vec<u8>> {
+        let path = std::env::temp_dir().join(format!("devcopy-assembler-{}.cu", std::process::id()));
+        let built = path.with_extension("out");
+        std::fs::write(&path, format!("{source}\n{}", Assertions::new(Dialect::Cuda).kernel::<A>("test")))?;
+        let output =
+            Command::new("nvcc").arg("-arch=native").args(flags).arg(&path).arg("-o").arg(&built).output()?;
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let binary = std::fs::read(&built)?;
+        [path, built].iter().try_for_each(std::fs::remove_file)?;
+        Ok(binary)
+    }
+    fn check<const N: usize>(context: &Context) -> Outcome {
+        let build = |flags| nvcc::<Packed<N>>(flags, &packed_kernel(context, N));
+        assert_reads_packed::<N>(context, &build(&["-ptx"])?)?;
+        assert_reads_packed::<N>(context, &build(&["-cubin", "-Xptxas", "-O0"])?)?;
+        refused(load_binary::<Packed<N>>(context, &build(&["-fatbin"])?), &["packed", "-Xptxas -O0"]);
+        Ok(())
+    }
+    let has_nvcc = Command::new("nvcc").arg("--version").output().is_ok();
+    require(context.device().dialect() == Dialect::Cuda && has_nvcc, "CUDA and nvcc")?;
+
+    let ptx = nvcc::<(GlobalMut<u32>, i16)>(&["-ptx"], &negating_kernel(context))?;
+    assert_eq!(run_existing(&load_binary(context, &ptx)?, context, i16::MIN, &START)?, negated());
+    check::<2>(context)?;
+    check::<3>(context)
+}
