@@ -23,6 +23,13 @@ pub(crate) struct Quirks {
     pub hides_image_functions: bool,
     /// A kernel with the name of a built-in function gets a prefix.
     pub renames_builtins: bool,
+    /// The optimiser drops the rounding of an integer that becomes a float and an integer again, and
+    /// simplifies arithmetic with a zero as if there were no NaN and no -0.
+    pub folds_inexactly: bool,
+    /// The code generator crashes on a choice between an 8-bit value and a constant.
+    pub crashes_on_byte_choices: bool,
+    /// A member of a packed struct parameter is read from the aligned address below it.
+    pub misreads_packed_parameters: bool,
 }
 
 #[cfg(feature = "opencl")]
@@ -50,6 +57,13 @@ impl Quirks {
             }
             // Windows' display driver model collects commands into batches.
             "NVIDIA CUDA" => Self { needs_flush: cfg!(windows), assembles_ptx: true, ..Self::default() },
+            "rusticl" => Self {
+                needs_flush: true,
+                folds_inexactly: true,
+                crashes_on_byte_choices: is_cpu,
+                misreads_packed_parameters: is_cpu,
+                ..Self::default()
+            },
             "Intel(R) OpenCL" if is_cpu => Self::default(),
             // Oclgrind's flush runs the work on the calling thread, so every launch would block.
             _ => Self { needs_flush: class != Class::Simulator, ..Self::default() },
@@ -84,7 +98,7 @@ mod tests {
 
     #[test]
     fn a_driver_that_is_not_known_to_start_work_is_flushed() {
-        for platform in ["rusticl", "AMD Accelerated Parallel Processing", "Intel(R) OpenCL Graphics"] {
+        for platform in ["Apple", "AMD Accelerated Parallel Processing", "Intel(R) OpenCL Graphics"] {
             assert!(Quirks::of_opencl(platform, "OpenCL 3.0", Class::Gpu).needs_flush, "{platform}");
         }
     }

@@ -90,6 +90,11 @@ impl Slot {
         }
     }
 
+    /// Whether it is passed by value, and holds a field at less than the field's own alignment.
+    pub fn is_packed_value(&self) -> bool {
+        matches!(self.passed, Passed::Value) && self.field.layout.is_packed()
+    }
+
     /// How a kernel that is written for this parameter declares it.
     pub fn declared(&self, declarations: &Declarations) -> Declared {
         let (space, is_const) = match self.passed {
@@ -192,11 +197,56 @@ pub(super) fn declare_kernel(dialect: Dialect, name: &str, parameters: &[String]
 
 /// The same for an OpenCL kernel whose parameters are guessed.
 pub(crate) fn prototype(name: &str, parameters: &[Declared]) -> String {
-    let spell = |parameter: &Declared| match &parameter.base {
+    declare_kernel(Dialect::OpenCl, name, &parameters.iter().map(spell).collect::<Vec<_>>())
+}
+
+fn spell(parameter: &Declared) -> String {
+    match &parameter.base {
         base if base.ends_with([']', '*']) => {
             parameter.around(Dialect::OpenCl, &format!("__typeof__({base})"))
         }
         base => parameter.around(Dialect::OpenCl, base),
-    };
-    declare_kernel(Dialect::OpenCl, name, &parameters.iter().map(spell).collect::<Vec<_>>())
+    }
+}
+
+/// The name of the kernel that [`wrapper`] defines.
+pub(crate) const WRAPPER: &str = "devcopy_wrapper";
+
+/// An OpenCL kernel that calls the kernel `name`, and takes each of its packed structs as bytes.
+pub(crate) fn wrapper(
+    name: &str,
+    slots: &[Slot],
+    declared: &[Declared],
+    group: Option<[usize; 3]>,
+) -> String {
+    let mut types = String::new();
+    let mut copies = String::new();
+    let mut parameters = Vec::new();
+    let mut arguments = Vec::new();
+    for (index, (slot, declared)) in slots.iter().zip(declared).enumerate() {
+        let c_type = spell(declared);
+        let given = format!("devcopy_given{index}");
+        if slot.is_packed_value() {
+            let bytes = format!("devcopy_bytes{index}");
+            let Layout { size, align, .. } = slot.field.layout;
+            types += &format!(
+                "typedef struct __attribute__((aligned({align}))) {{ uchar all[{size}]; }} {bytes};\n"
+            );
+            copies += &format!(
+                "    union {{ {bytes} bytes; {c_type} value; }} devcopy_copy{index} = {{ {given} }};\n"
+            );
+            parameters.push(format!("{bytes} {given}"));
+            arguments.push(format!("devcopy_copy{index}.value"));
+        } else {
+            parameters.push(format!("{c_type} {given}"));
+            arguments.push(given);
+        }
+    }
+    let required = group.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "));
+    format!(
+        "{types}__kernel {}void {WRAPPER}({}) {{\n{copies}    {name}({});\n}}\n",
+        required.unwrap_or_default(),
+        parameters.join(", "),
+        arguments.join(", ")
+    )
 }

@@ -32,6 +32,14 @@ impl Layout {
         fields.iter().chain(variants.iter().flat_map(|variant| variant.fields))
     }
 
+    /// Whether a value holds a field at less than the field's own alignment.
+    pub(crate) fn is_packed(&self) -> bool {
+        match self.kind {
+            Kind::Array { element, .. } => element.is_packed(),
+            _ => self.fields().any(|field| field.layout.align > self.align || field.layout.is_packed()),
+        }
+    }
+
     /// The fields and indices that lead to the view or scalar at `offset`, as in `.tensors[3].grad`.
     ///
     /// The path goes into an enum only if just one variant has pointers there.

@@ -20,6 +20,19 @@
 #define devcopy_double_from_bits as_double
 #endif
 
+/* Mesa's optimiser simplifies sums and products with zero, takes a cast to a float and back for no cast, and
+   regroups the sum inside its `fma`. These hide the operands: no range reaches 2^63, but no compiler knows that. */
+#define DEVCOPY_ZERO ((int)(devcopy_range0 >> 63))
+#ifdef DEVCOPY_FOLDS_INEXACTLY
+#define devcopy_hidden_float(x) as_float(as_uint(x) ^ DEVCOPY_ZERO)
+#define devcopy_hidden_double(x) as_double(as_ulong(x) ^ DEVCOPY_ZERO)
+#define devcopy_rounded(x) ((x) * (1 + DEVCOPY_ZERO))
+#define devcopy_fma(a, b, c) ((a) != 0 && (b) != 0 && isfinite(a) && isfinite(b) ? fma(a, b, c) : (a) * (b) + (c))
+#else
+#define devcopy_rounded(x) (x)
+#define devcopy_fma fma
+#endif
+
 /* NVIDIA's assembler does not wrap a 16-bit negation, and its compiler narrows wider ones to that.
    Integers cross between 32 bits and fewer only through here, where the compiler loses sight of them. */
 static inline DEVCOPY_FN int devcopy_wide(int value) {

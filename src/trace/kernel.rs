@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::listing::Listing;
 use super::recorder::{self, Recorder};
-use super::{Group, Sym, Trace, symbol};
+use super::{Group, Sym, Trace, mesa, symbol};
 use crate::backend::Class;
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
@@ -88,8 +88,14 @@ impl<F: Trace> Traced<F> {
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
         self.check_types(context)?;
-        let source = [include_str!("helpers.h"), &self.source].concat();
+        let quirks = context.device().0.quirks;
+        let body =
+            if quirks.crashes_on_byte_choices { &mesa::widen_bytes(&self.source) } else { &self.source };
+        let source = [include_str!("helpers.h"), body].concat();
         let mut options = self.options.clone();
+        if quirks.folds_inexactly {
+            options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
+        }
         // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating subtraction.
         if context.device().0.class == Class::Simulator {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");

@@ -6,6 +6,7 @@ mod group;
 mod kernel;
 mod listing;
 mod memory;
+mod mesa;
 mod recorder;
 mod symbol;
 mod value;

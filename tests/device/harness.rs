@@ -114,3 +114,8 @@ pub fn refused<T>(result: Result<T, Error>, words: &[&str]) -> Error {
     assert!(words.iter().all(|word| message.contains(word)), "expected {words:?} in: {message}");
     error
 }
+
+/// Skips the test unless the device has doubles.
+pub fn require_doubles(context: &Context) -> Outcome {
+    require(context.device().has_doubles(), "doubles")
+}

@@ -175,9 +175,17 @@ impl OpenCl {
         // SAFETY: nobody else has the program.
         unsafe { self.destroy_program(RawProgram(program)) };
         let log = match error {
-            Error::Driver { code: CL_BUILD_PROGRAM_FAILURE, .. } => log,
+            // Mesa reports a bad option as a failed build, and does not name the option.
+            Error::Driver { code: CL_BUILD_PROGRAM_FAILURE, .. }
+                if !log.contains("create Clang invocation") =>
+            {
+                log
+            }
             // AMD answers with the code that belongs to `clCompileProgram`.
-            Error::Driver { code: CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS, .. } => {
+            Error::Driver {
+                code: CL_BUILD_PROGRAM_FAILURE | CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS,
+                ..
+            } => {
                 format!("invalid options {:?}\n{log}", options.unwrap_or_default())
             }
             other => return Err(other),

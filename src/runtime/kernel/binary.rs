@@ -9,7 +9,7 @@ use crate::declare::output::is_cut_short;
 use crate::declare::signature::{Declared, Passed, SAMPLER, Slot, Space, parameters};
 use crate::declare::{Columns, Dialect, fingerprint, rust_name};
 use crate::error::{Error, Result};
-use crate::layout::{Kind, Layout, Scalar};
+use crate::layout::{Field, Kind, Layout, Scalar};
 use crate::runtime::Context;
 
 /// Loads `binary`, whose kernel `symbol` must have `signature`. Also gives its parameters, if they are known.
@@ -49,28 +49,33 @@ pub(super) unsafe fn load(
         }
         found => drop(found?),
     }
-    check_aligned_structs(&program, signature)?;
+    check_struct_parameters(&program, signature)?;
     Ok((program, if let Parameters::Declared(declared) = known { declared } else { Vec::new() }))
 }
 
-/// Refuses a binary whose struct parameters the driver would misplace. Only a build can prevent that.
-fn check_aligned_structs(program: &Program, signature: &'static Layout) -> Result<()> {
+/// Refuses a binary whose struct parameters the driver would get wrong. Only a build can prevent that.
+fn check_struct_parameters(program: &Program, signature: &'static Layout) -> Result<()> {
     let device = program.context.device();
-    let is_misplaced = |slot: &Slot| {
-        let layout = slot.field.layout;
-        let is_vector = Dialect::OpenCl.vector(layout.peeled()).is_some();
-        device.0.quirks.misplaces_aligned_structs && layout.align > 16 && !is_vector
-    };
-    match parameters(device.dialect(), signature).into_iter().find(is_misplaced) {
-        Some(slot) if !program.kernel_names().iter().any(|name| name == INLINED_MARKER) => {
-            Err(Error::Unsupported(format!(
-                "`{}` is a struct that is aligned to {} bytes, which PoCL before 7.0 passes wrongly to this \
+    let quirks = device.0.quirks;
+    let is_inlined = || program.kernel_names().iter().any(|name| name == INLINED_MARKER);
+    for slot in parameters(device.dialect(), signature) {
+        let Field { name, layout, .. } = slot.field;
+        let is_aligned_struct = layout.align > 16 && Dialect::OpenCl.vector(layout.peeled()).is_none();
+        if quirks.misplaces_aligned_structs && is_aligned_struct && !is_inlined() {
+            return Err(Error::Unsupported(format!(
+                "`{name}` is a struct that is aligned to {} bytes, which PoCL before 7.0 passes wrongly to this \
                  binary: build it again with `Compiler::binary`, or load the source",
-                slot.field.name, slot.field.layout.align
-            )))
+                layout.align
+            )));
         }
-        _ => Ok(()),
+        if quirks.misreads_packed_parameters && slot.is_packed_value() {
+            return Err(Error::Unsupported(format!(
+                "`{name}` is a packed struct, which {device} reads wrongly in a binary: load the source, or \
+                 pass a pointer to the struct"
+            )));
+        }
     }
+    Ok(())
 }
 
 /// Holds the signature against what little the driver knows.

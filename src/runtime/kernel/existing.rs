@@ -3,12 +3,12 @@
 use super::binary;
 use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
 use super::job::{Built, Job, Target};
-use super::program::Program;
+use super::program::{Program, Unit};
 use super::range::Shape;
 use super::types::check_doubles;
 use super::{Kernel, Options, UnsafeKernel};
 use crate::declare::Dialect;
-use crate::declare::signature::{Declared, Passed, Slot, Space, parameters, slots};
+use crate::declare::signature::{Declared, Passed, Slot, Space, WRAPPER, parameters, slots, wrapper};
 use crate::error::{Error, Limit, Result};
 use crate::layout::{DeviceCopy, Layout};
 use crate::runtime::Context;
@@ -195,7 +195,19 @@ impl<'a> Loader<'a> {
         let job = Job { target: &Target::of(self.context), source, options };
         let confirmed = job.confirm_kernel(self.signature, name)?;
         match confirmed.built {
-            Built::Program(program) => self.finish(program, name, &confirmed.declared),
+            Built::Program(program) => {
+                let function = self.finish(program, name, &confirmed.declared)?;
+                let misreads = self.context.device().0.quirks.misreads_packed_parameters;
+                if !misreads || !self.slots.iter().any(Slot::is_packed_value) {
+                    return Ok(function);
+                }
+                let wrapper = wrapper(name, &self.slots, &confirmed.declared, function.info.required_group);
+                let unit = Unit::new(Dialect::OpenCl, "", source, &wrapper, options)?;
+                let mut function =
+                    self.finish(Program::build(self.context, &unit)?, WRAPPER, &confirmed.declared)?;
+                function.name = name.into();
+                Ok(function)
+            }
             Built::Module(module) => {
                 // SAFETY: that is all that NVRTC wrote.
                 let program = unsafe { Program::load(self.context, &module.binary, options) }?;

@@ -20,7 +20,7 @@ functions! {
     round() => "round($0)",
     round_ties_even() => "rint($0)",
     copysign(sign) => "copysign($0, $1)",
-    mul_add(a, b) => "fma($0, $1, $2)",
+    mul_add(a, b) => "devcopy_fma($0, $1, $2)",
     sqrt() => "sqrt($0)",
     cbrt() => "cbrt($0)",
     hypot(other) => "hypot($0, $1)",

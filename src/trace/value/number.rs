@@ -89,7 +89,10 @@ impl<T: Primitive> Val<T> {
                     _ => literal(from, (bound as f64).to_bits()),
                 });
                 let [least, most] = [least, most].map(|bound| literal(U::SCALAR, bound as u64));
-                format!("$0 >= {high} ? {most} : $0 >= {low} ? ({to})$0 : $0 < {low} ? {least} : 0")
+                // The value is in range there, so a narrow type gets the same number by way of `int`.
+                let within =
+                    format!("({})devcopy_rounded($0)", if U::SCALAR.size() < 4 { "int" } else { to });
+                format!("$0 >= {high} ? {most} : $0 >= {low} ? {within} : $0 < {low} ? {least} : 0")
             }
             (from, _) if from == U::SCALAR => return Val::of(self.leaf()),
             (from, _) if from != Scalar::Bool && from.size().min(U::SCALAR.size()) < 4 => {

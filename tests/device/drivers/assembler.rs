@@ -1,4 +1,4 @@
-//! Code that NVIDIA's assembler gets wrong when it optimises.
+//! Negations of 16 bits and packed numbers, which NVIDIA's assembler gets wrong when it optimises.
 
 use std::process::Command;
 
@@ -9,6 +9,7 @@ use crate::harness::{Outcome, is_simulator, load, refused, require};
 
 tests![
     the_least_short_negates_to_itself,
+    an_existing_kernel_reads_a_packed_number,
     a_binary_reads_a_packed_number,
     builds_by_nvcc_are_mended_or_refused,
 ];
@@ -91,10 +92,30 @@ fn packed_kernel(context: &Context, offset: usize) -> String {
     spelled(context, &source)
 }
 
-fn assert_reads_packed<const N: usize>(context: &Context, binary: &[u8]) -> Outcome {
+fn assert_reads_packed<const N: usize>(context: &Context, kernel: &Kernel<Packed<'static, N>>) -> Outcome {
     let outer = Outer { tight: Tight { before: [9; N], number: 0x1122_3344_5566_7788 } };
-    let out = run_existing(&load_binary::<Packed<N>>(context, binary)?, context, outer, &[0; 2])?;
-    assert_eq!(out, [0x5566_7788, 0x1122_3344], "at offset {N}");
+    assert_eq!(run_existing(kernel, context, outer, &[0; 2])?, [0x5566_7788, 0x1122_3344], "at offset {N}");
+    Ok(())
+}
+
+/// Mesa's llvmpipe would read the number from the aligned address below it.
+fn an_existing_kernel_reads_a_packed_number(context: &Context) -> Outcome {
+    fn check<const N: usize>(context: &Context) -> Outcome {
+        assert_reads_packed::<N>(
+            context,
+            &load_existing(context, &packed_kernel(context, N), Options::new())?,
+        )
+    }
+    [check::<1>, check::<2>, check::<5>].iter().try_for_each(|check| check(context))?;
+
+    // The kernel keeps its group memory and its required group.
+    let source = packed_kernel(context, 3)
+        .replace("kernel void", "kernel __attribute__((reqd_work_group_size(16, 1, 1))) void")
+        .replace("if (", "local ulong own[16]; own[get_local_id(0)] = outer.tight.number; barrier(CLK_LOCAL_MEM_FENCE); if (")
+        .replace("*)out = outer.tight.number", "*)out = own[15]");
+    if context.device().dialect() == Dialect::OpenCl {
+        assert_reads_packed::<3>(context, &load_existing(context, &source, Options::new())?)?;
+    }
     Ok(())
 }
 
@@ -102,7 +123,12 @@ fn a_binary_reads_a_packed_number(context: &Context) -> Outcome {
     fn check<const N: usize>(context: &Context) -> Outcome {
         let binary =
             context.compiler().binary::<Packed<N>>(&packed_kernel(context, N), "test", &Options::new())?;
-        assert_reads_packed::<N>(context, &binary.bytes)
+        let loaded = load_binary(context, &binary.bytes);
+        if context.device().name().contains("llvmpipe") {
+            refused(loaded, &["`1` is a packed struct", "load the source"]);
+            return Ok(());
+        }
+        assert_reads_packed::<N>(context, &loaded?)
     }
     require(!is_simulator(context), "a driver that loads its own binaries")?;
     [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>].iter().try_for_each(|check| check(context))
@@ -122,8 +148,8 @@ fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
     }
     fn check<const N: usize>(context: &Context) -> Outcome {
         let build = |flags| nvcc::<Packed<N>>(flags, &packed_kernel(context, N));
-        assert_reads_packed::<N>(context, &build(&["-ptx"])?)?;
-        assert_reads_packed::<N>(context, &build(&["-cubin", "-Xptxas", "-O0"])?)?;
+        assert_reads_packed::<N>(context, &load_binary(context, &build(&["-ptx"])?)?)?;
+        assert_reads_packed::<N>(context, &load_binary(context, &build(&["-cubin", "-Xptxas", "-O0"])?)?)?;
         refused(load_binary::<Packed<N>>(context, &build(&["-fatbin"])?), &["packed", "-Xptxas -O0"]);
         Ok(())
     }

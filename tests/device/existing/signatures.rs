@@ -7,7 +7,7 @@ use devcopy::{
 };
 
 use super::{check_kernel, compiler, compilers, differs, load, spelled};
-use crate::harness::{Outcome, refused, require};
+use crate::harness::{Outcome, refused, require, require_doubles};
 
 tests![
     elements_must_have_the_kernel_s_type,
@@ -54,7 +54,9 @@ fn elements_must_have_the_kernel_s_type(context: &Context) -> Outcome {
             &["[u8; 3]", "uchar3"],
         );
         differs(check_kernel::<GlobalMut<u32>>(compiler, "", "global bool *p"), "0", &["u32", "bool"]);
-        differs(check_kernel::<GlobalMut<f64>>(compiler, "", "global float *p"), "0", &["f64", "float"]);
+        if context.device().has_doubles() {
+            differs(check_kernel::<GlobalMut<f64>>(compiler, "", "global float *p"), "0", &["f64", "float"]);
+        }
         check_kernel::<(GlobalMut<bool>, GlobalMut<u8>)>(compiler, "", "global bool *p, global void *q")?;
         if compiler.dialect() == Dialect::OpenCl {
             check_kernel::<GlobalMut<Uchar3>>(compiler, "", "global uchar3 *p")?;
@@ -64,6 +66,7 @@ fn elements_must_have_the_kernel_s_type(context: &Context) -> Outcome {
 }
 
 fn typedefs_are_seen_through(context: &Context) -> Outcome {
+    require_doubles(context)?;
     for compiler in &compilers(context)? {
         let check = |real, count| {
             let parameters = format!("global const float *values, real factor, {count} count");
@@ -93,6 +96,7 @@ fn a_number_is_no_pointer(context: &Context) -> Outcome {
 }
 
 fn a_read_only_view_needs_const(context: &Context) -> Outcome {
+    require_doubles(context)?;
     for compiler in &compilers(context)? {
         let source = spelled(
             compiler.dialect(),
@@ -183,6 +187,7 @@ fn opencl_s_atomics_are_their_numbers(context: &Context) -> Outcome {
         Counter { flag: u8, count: u32, last: u16 }
     }
     require_opencl_c_2(context)?;
+    require_doubles(context)?;
     check::<GlobalMut<i32>>(context, "global atomic_int *p")?;
     check::<(Local<u32>, GlobalMut<f32>)>(context, "volatile local atomic_uint *p, global atomic_float *q")?;
     check::<(i64, u64, f64)>(context, "long a, ulong b, double c")?;

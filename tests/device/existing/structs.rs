@@ -7,7 +7,7 @@ use devcopy::{
 use half::{bf16, f16};
 
 use super::{check_struct, compiler, compilers, differs, spelled};
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, refused, require_doubles};
 
 tests![
     an_array_is_no_vector,
@@ -258,6 +258,7 @@ fn our_own_declarations_match(context: &Context) -> Outcome {
         nothing: DevicePtr<'a, ()>,
         many: [[u8; 1000]; 1000],
     }
+    require_doubles(context)?;
     for compiler in &compilers(context)? {
         let (source, options) = (Header::new(compiler.dialect()).declare::<S>().to_string(), Options::new());
         compiler.check_struct::<S>(&source, "S", &options)?;

@@ -2,7 +2,7 @@
 
 use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Limit, Local, Options, Range};
 
-use crate::harness::{Outcome, both_transports, load, refused};
+use crate::harness::{Outcome, both_transports, load, refused, require, require_doubles};
 
 tests![
     helpers_take_pointers_into_the_functor,
@@ -10,6 +10,7 @@ tests![
     group_memory_is_sized_at_launch,
     a_barrier_needs_a_fixed_group,
     atomics_work_on_global_and_group_memory,
+    atomics_add_64_bits,
     macros_say_where_the_kernel_runs,
 ];
 
@@ -121,9 +122,7 @@ fn atomics_work_on_global_and_group_memory(context: &Context) -> Outcome {
     struct Tally<'a> {
         ints: GlobalMut<'a, i32>,
         bits: GlobalMut<'a, u32>,
-        wide: GlobalMut<'a, u64>,
         float: GlobalMut<'a, f32>,
-        double: GlobalMut<'a, f64>,
     }
 
     let source = "DEVCOPY_KERNEL(test) {
@@ -145,8 +144,6 @@ fn atomics_work_on_global_and_group_memory(context: &Context) -> Outcome {
         atomic_or(f->bits.ptr, 1u << (i % 8));
         atomic_and(f->bits.ptr + 1, ~(1u << (i % 8)));
         atomic_xor(f->bits.ptr + 2, i == 3 ? 1u : 0u);
-        atom_add(f->wide.ptr, (ulong)1 << 33);
-        atomic_add_double(f->double_.ptr, 0.25);
         group_barrier();
         if (local_id(0) == 0) {
             atomic_add_float(f->float_.ptr, half_sum);
@@ -155,18 +152,30 @@ fn atomics_work_on_global_and_group_memory(context: &Context) -> Outcome {
     }";
     for options in both_transports(Options::new().group(16)) {
         let (mut ints, mut bits) = (context.buffer(7)?, context.buffer_from(&[0, 0xfff, 3, 0])?);
-        let (mut wide, mut float, mut double) = (context.buffer(1)?, context.buffer(1)?, context.buffer(1)?);
-        let functor = Tally {
-            ints: ints.view_mut(),
-            bits: bits.view_mut(),
-            wide: wide.view_mut(),
-            float: float.view_mut(),
-            double: double.view_mut(),
-        };
+        let mut float = context.buffer(1)?;
+        let functor = Tally { ints: ints.view_mut(), bits: bits.view_mut(), float: float.view_mut() };
         load::<Tally>(context, source, &options)?.launch(&context.queue()?, 64, functor)?;
         assert_eq!(ints.to_vec()?, [2016, -64, -63, 63, -64, 7, 8]);
         assert_eq!(bits.to_vec()?, [0xff, 0xf00, 2, 64]);
-        assert_eq!((wide.to_vec()?[0], float.to_vec()?[0], double.to_vec()?[0]), (64 << 33, 32.0, 16.0));
+        assert_eq!(float.to_vec()?, [32.0]);
+    }
+    Ok(())
+}
+
+fn atomics_add_64_bits(context: &Context) -> Outcome {
+    require_doubles(context)?;
+    require(context.device().has_64_bit_atomics(), "64-bit atomics")?;
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        atom_add(f->_0.ptr, (ulong)1 << 33);
+        atomic_add_double(f->_1.ptr, 0.25);
+    }";
+    for options in both_transports(Options::new()) {
+        let kernel = load::<(GlobalMut<u64>, GlobalMut<f64>)>(context, source, &options)?;
+        let mut wide = context.buffer(1)?;
+        let mut double = context.buffer(1)?;
+        kernel.launch(&context.queue()?, 64, (wide.view_mut(), double.view_mut()))?;
+        assert_eq!((wide.to_vec()?[0], double.to_vec()?[0]), (64 << 33, 16.0));
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ tests!(
     i32_expressions,
     u64_expressions,
     i64_expressions,
+    a_byte_may_be_chosen_against_a_constant,
     a_narrow_negation_wraps,
 );
 
@@ -163,5 +164,20 @@ fn a_narrow_negation_wraps(context: &Context) -> Outcome {
         ]
     })?;
     assert_eq!(results, [[1, -16384, 1, 1]]);
+    Ok(())
+}
+
+/// Each way to choose would crash Mesa's llvmpipe 25.0.
+fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
+    let results = mapped::<_, [u8; 5]>(context, &[[9_u8, 1], [9, 2]], |[a, b]| {
+        [
+            select(b.lt(2), a, val(7)),
+            select(b.lt(2), a, b ^ b),
+            branch(b.lt(2), || a, || val(7)),
+            pick(&[val(7), a, val(5)], b.cast(), val(3)),
+            (a.cast::<f32>() * b.cast::<f32>() * 20.0).cast(),
+        ]
+    })?;
+    assert_eq!(results, [[9, 9, 9, 9, 180], [7, 0, 7, 5, 255]]);
     Ok(())
 }

@@ -5,7 +5,7 @@ use devcopy::{Buffer, Context, Global, GlobalMut, GlobalOut, GlobalShared, Kerne
 use proptest::prelude::*;
 
 use super::for_random;
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, refused, require, require_doubles};
 
 tests!(
     the_shortest_of_range_and_views_wins,
@@ -13,6 +13,7 @@ tests!(
     grids_share_out_cells_rows_and_tiles,
     pairs_do_not_overlap,
     atomics_take_any_index,
+    atomics_add_64_bits,
     shared_views_may_alias,
     unchecked_access_uses_raw_ids,
 );
@@ -140,11 +141,9 @@ fn pairs_do_not_overlap(context: &Context) -> Outcome {
 }
 
 fn atomics_take_any_index(context: &Context) -> Outcome {
-    type Functor<'a> =
-        (GlobalMut<'a, i32>, GlobalMut<'a, u64>, GlobalMut<'a, f32>, GlobalMut<'a, f64>, GlobalOut<'a, i32>);
-    let kernel = Kernel::<Functor>::trace(context, |(ints, wide, single, double, tickets)| {
-        let (ints, wide, single, double) =
-            (ints.into_atomic(), wide.into_atomic(), single.into_atomic(), double.into_atomic());
+    type Functor<'a> = (GlobalMut<'a, i32>, GlobalMut<'a, f32>, GlobalOut<'a, i32>);
+    let kernel = Kernel::<Functor>::trace(context, |(ints, single, tickets)| {
+        let (ints, single) = (ints.into_atomic(), single.into_atomic());
         tickets.iter_mut().enumerate().for_each(|(at, ticket)| {
             let own = at.cast::<i32>();
             ticket.set(ints.fetch_add(0, 1) + ints.fetch_add(at + 9, 1));
@@ -156,24 +155,35 @@ fn atomics_take_any_index(context: &Context) -> Outcome {
             ints.fetch_xor(6, own);
             ints.swap(7, 5);
             ints.compare_and_swap(8, -1, 6);
-            wide.fetch_add(at % 3, 1 << 40);
             single.fetch_add(0, 0.5);
-            double.fetch_add(0, 0.25);
         });
     })?;
     let (mut ints, mut tickets) = (context.buffer_from(&[0, 0, 0, 0, -1, 0, 0, 0, -1])?, context.buffer(99)?);
-    let (mut wide, mut single, mut double) = (context.buffer(2)?, context.buffer(1)?, context.buffer(1)?);
-    let functor =
-        (ints.view_mut(), wide.view_mut(), single.view_mut(), double.view_mut(), tickets.view_out());
+    let mut single = context.buffer(1)?;
+    let functor = (ints.view_mut(), single.view_mut(), tickets.view_out());
     kernel.launch(&context.queue()?, 200, functor)?;
     assert_eq!(ints.to_vec()?, [99, -198, -98, 98, !127, 127, (0..99).fold(0, |a, b| a ^ b), 5, 6]);
-    assert_eq!(
-        (wide.to_vec()?, single.to_vec()?, double.to_vec()?),
-        (vec![33 << 40; 2], vec![49.5], vec![24.75])
-    );
+    assert_eq!(single.to_vec()?, [49.5]);
     let mut tickets = tickets.to_vec()?;
     tickets.sort_unstable();
     assert!(tickets.into_iter().eq(0..99));
+    Ok(())
+}
+
+fn atomics_add_64_bits(context: &Context) -> Outcome {
+    require_doubles(context)?;
+    require(context.device().has_64_bit_atomics(), "64-bit atomics")?;
+    let kernel = Kernel::<(GlobalMut<u64>, GlobalMut<f64>)>::trace(context, |(wide, double)| {
+        let (wide, double) = (wide.into_atomic(), double.into_atomic());
+        devcopy::trace::range().for_each(|at| {
+            wide.fetch_add(at % 3, 1 << 40);
+            double.fetch_add(0, 0.25);
+        });
+    })?;
+    let mut wide = context.buffer(2)?;
+    let mut double = context.buffer(1)?;
+    kernel.launch(&context.queue()?, 99, (wide.view_mut(), double.view_mut()))?;
+    assert_eq!((wide.to_vec()?, double.to_vec()?), (vec![33 << 40; 2], vec![24.75]));
     Ok(())
 }
 

@@ -149,6 +149,6 @@ fn a_caught_panic_spoils_only_its_own_trace(_: &Context) -> Outcome {
         catch(&|| drop(trace(|_, _| stop())));
         y.iter_mut().for_each(|mut y| *y = n);
     })?;
-    assert!(outer.to_string().contains("(f->_1.ptr)[item] = f->_2;"), "{outer}");
+    assert!(outer.to_string().contains("f->_1.ptr[item] = f->_2;"), "{outer}");
     Ok(())
 }

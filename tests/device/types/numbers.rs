@@ -37,7 +37,8 @@ fn every_vector_has_its_layout(context: &Context) -> Outcome {
     }
     let last_lanes = [("y", 2), ("z", 3), ("w", 4), ("s7", 8), ("sf", 16), ("z", 3), ("w", 4)];
     let mut reads = Vec::new();
-    for row in 0..10 {
+    let rows = if context.device().has_doubles() { 10 } else { 9 };
+    for row in 0..rows {
         let lanes = last_lanes.iter().enumerate();
         reads.extend(lanes.map(|(column, (lane, value))| (format!("X._{row}._{column}.{lane}"), *value)));
     }
@@ -56,7 +57,14 @@ fn every_vector_has_its_layout(context: &Context) -> Outcome {
         )
     };
     let reads: Vec<_> = reads.iter().map(|(expression, value)| (expression.as_str(), *value)).collect();
-    assert_reads(context, value, &reads)
+    if context.device().has_doubles() {
+        return assert_reads(context, value, &reads);
+    }
+    let without_doubles = || {
+        let (a, b, c, d, e, f, g, h, i, _) = value();
+        (a, b, c, d, e, f, g, h, i)
+    };
+    assert_reads(context, without_doubles, &reads)
 }
 
 fn half_floats_convert_as_on_the_host(context: &Context) -> Outcome {
