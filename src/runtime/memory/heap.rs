@@ -10,9 +10,9 @@ use super::allocation::{MOST_ALIGN, Origin};
 use super::locate::Index;
 use crate::backend::{Memory, Storage, lock};
 use crate::error::Result;
-use crate::runtime::Context;
 use crate::runtime::link::Link;
 use crate::runtime::queue::Marker;
+use crate::runtime::{Context, Queue};
 
 /// At most this much is kept, and no more than a sixteenth of the device's memory.
 const MOST_BYTES: u64 = 1 << 30;
@@ -136,6 +136,7 @@ impl Context {
     /// A context keeps up to 1 GiB of it for reuse. It does this by itself before it reports that
     /// memory has run out, but another library in the process cannot ask.
     pub fn trim(&self) {
+        Queue::drop_parked();
         self.0.heap.release_all(&self.0.link);
     }
 }

@@ -1,6 +1,5 @@
 //! The queue that users hold.
 
-use std::cell::OnceCell;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -109,22 +108,6 @@ impl Queue {
         let state =
             State { order: Order::new(&lanes), staging: Staging::default(), scratch: Scratch::default() };
         Self { context: context.clone(), lanes, state: Mutex::new(state) }
-    }
-
-    /// This thread's queue in the [process-wide context](Context::global).
-    ///
-    /// # Errors
-    ///
-    /// If that context or the queue cannot be made.
-    pub fn per_thread() -> Result<Arc<Self>> {
-        thread_local!(static QUEUE: OnceCell<Arc<Queue>> = const { OnceCell::new() });
-        let make = || Context::global()?.queue().map(Arc::new);
-        let cached = QUEUE.try_with(|cell| match cell.get() {
-            Some(queue) => Ok(Arc::clone(queue)),
-            None => make().map(|queue| Arc::clone(cell.get_or_init(|| queue))),
-        });
-        // A thread that is ending has no storage left.
-        cached.unwrap_or_else(|_| make())
     }
 
     /// The context that it belongs to.

@@ -7,6 +7,7 @@ mod fill;
 mod handle;
 mod lane;
 mod order;
+mod per_thread;
 mod scope;
 mod staging;
 mod stamper;

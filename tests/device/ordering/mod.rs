@@ -4,3 +4,4 @@ mod allocations;
 mod events;
 mod model;
 mod queues;
+mod threads;
