@@ -10,7 +10,7 @@ use super::waker::Signal;
 use super::{Lane, Marker, Queue};
 use crate::error::{Error, Result};
 
-/// The receipt for a queued command. It costs nothing, and may be ignored.
+/// The receipt for a queued operation. It costs nothing, and may be ignored.
 ///
 /// Take its [`event`](Self::event) before queueing more: a driver event can only be put at the end
 /// of a queue, so one that is made later also waits for what has come since.
@@ -18,39 +18,51 @@ use crate::error::{Error, Result};
 pub struct Queued<'q> {
     pub(super) lane: &'q Arc<Lane>,
     pub(super) number: u64,
-    span: Option<Span>,
+    /// On a timed queue, the span of each command that the operation took, in order.
+    spans: Option<Arc<Vec<Span>>>,
 }
 
 /// The markers on either side of a command on a timed queue.
 #[derive(Clone)]
-pub(super) struct Span(Arc<(Marker, Arc<Marker>)>);
-
-impl Span {
-    pub fn new(start: Marker, end: Marker) -> Self {
-        Self(Arc::new((start, Arc::new(end))))
-    }
+pub(super) struct Span {
+    pub start: Arc<Marker>,
+    pub end: Arc<Marker>,
 }
 
 impl<'q> Queued<'q> {
     #[inline]
     pub(super) fn new(lane: &'q Arc<Lane>, number: u64, span: Option<Span>) -> Self {
-        Self { lane, number, span }
+        Self { lane, number, spans: span.map(|span| Arc::new(vec![span])) }
     }
 
-    /// An event that finishes with the command.
+    /// One receipt for an operation of several commands: those of `earlier`, and then this receipt's.
+    ///
+    /// Only the last command is waited for. So each earlier command must conflict with a later one,
+    /// which puts the two in order even on different lanes.
+    #[inline]
+    pub(crate) fn after(mut self, earlier: impl Into<Option<Self>>) -> Self {
+        if let (Some(own), Some(mut all)) = (&self.spans, earlier.into().and_then(|earlier| earlier.spans)) {
+            Arc::make_mut(&mut all).extend_from_slice(own);
+            self.spans = Some(all);
+        }
+        self
+    }
+
+    /// An event that finishes with the operation.
     ///
     /// # Errors
     ///
     /// If the driver cannot make one.
     pub fn event(self) -> Result<Event> {
-        let end = match &self.span {
-            Some(span) => Arc::clone(&span.0.1),
-            None => Arc::new(self.lane.mark()?),
+        let ends = match &self.spans {
+            // The last command comes first, so that a future is woken once.
+            Some(spans) => spans.iter().rev().map(|span| Arc::clone(&span.end)).collect(),
+            None => vec![Arc::new(self.lane.mark()?)],
         };
-        Ok(Event { ends: vec![end], spans: self.span.map(|span| vec![span]), signal: None })
+        Ok(Event { ends, spans: self.spans.map(Arc::unwrap_or_clone), signal: None })
     }
 
-    /// Blocks until the command has finished.
+    /// Blocks until the operation has finished.
     ///
     /// # Errors
     ///
@@ -98,10 +110,16 @@ impl Event {
 
     /// An event that finishes when both have. They may be of different contexts.
     #[must_use]
-    pub fn join(mut self, other: Self) -> Self {
-        self.ends.extend(other.ends);
-        self.spans = self.spans.zip(other.spans).map(|(own, others)| [own, others].concat());
-        self
+    pub fn join(self, other: Self) -> Self {
+        // Only the shorter lists move, so a fold from either side takes linear time.
+        let (mut longer, shorter) =
+            if self.ends.len() < other.ends.len() { (other, self) } else { (self, other) };
+        longer.ends.extend(shorter.ends);
+        longer.spans = longer.spans.zip(shorter.spans).map(|(mut all, more)| {
+            all.extend(more);
+            all
+        });
+        longer
     }
 
     /// Queues `next` on `queue` to start after this event, without the host waiting in between.
@@ -125,7 +143,10 @@ impl Event {
         next(queue)?.event()
     }
 
-    /// Waits, and returns how long the command ran on the device. For joined events, the sum.
+    /// Waits, and returns how long the work ran on the device.
+    ///
+    /// For an operation of several commands, such as a sort or a long write, and for joined events, that
+    /// is the sum over all commands.
     ///
     /// # Errors
     ///
@@ -135,9 +156,9 @@ impl Event {
             || Error::Invalid("the queue keeps no times: make it with `queue_builder().timed()`".into());
         let spans = self.spans.as_ref().ok_or_else(untimed)?;
         self.wait()?;
-        let elapsed = |Span(span): &Span| {
+        let elapsed = |Span { start, end }: &Span| {
             // SAFETY: both events are of one timed lane. The later has finished, and so has the earlier.
-            unsafe { span.0.lane.link.driver.elapsed(span.0.raw, span.1.raw) }
+            unsafe { end.lane.link.driver.elapsed(start.raw, end.raw) }
         };
         spans.iter().map(elapsed).sum()
     }

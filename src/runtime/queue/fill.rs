@@ -36,8 +36,8 @@ impl Queue {
             Some(period) if self.driver_fills(to) => self.fill_by_driver(to, &element[..period]),
             _ if to.allocation.closed_to_host => {
                 let open = self.temporary(Storage::Object, &[to])?;
-                self.fill_by_copies(open.whole(), element)?;
-                self.copy_region(open.whole(), to)
+                let filled = self.fill_by_copies(open.whole(), element)?;
+                Ok(self.copy_region(open.whole(), to)?.after(filled))
             }
             _ => self.fill_by_copies(to, element),
         }

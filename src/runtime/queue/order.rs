@@ -89,7 +89,7 @@ impl Order {
 
         let run = || {
             self.stamp(queue, own, number, command, &mut exclusive)?;
-            let start = (lane.duty == Duty::Timed).then(|| lane.mark().map(Box::new)).transpose()?;
+            let start = (lane.duty == Duty::Timed).then(|| lane.mark().map(Arc::new)).transpose()?;
             enqueue(lane, &self.addresses).map(|()| start)
         };
         let started = { run }();
@@ -101,8 +101,10 @@ impl Order {
             .map_err(|error| if matches!(error, Error::Lost(_)) { shared.link.lose(error) } else { error })?;
         // The command is queued, so a failure from here on must not read as if it were not.
         let lose = |cause| shared.link.lose(cause);
-        let span =
-            start.map(|start| lane.mark().map(|end| Span::new(*start, end))).transpose().map_err(lose)?;
+        let span = start
+            .map(|start| lane.mark().map(|end| Span { start, end: Arc::new(end) }))
+            .transpose()
+            .map_err(lose)?;
         if queue.lanes.len() > 1 {
             self.tails[own] = lane.mark().ok();
         }

@@ -30,8 +30,8 @@ impl Queue {
     fn copy_any(&self, from: Region<'_>, to: Region<'_>) -> Result<Queued<'_>> {
         let Some(storage) = from.stop_before(&to) else { return self.copy_region(from, to) };
         let between = self.temporary(storage, &[from, to])?;
-        self.copy_any(from, between.whole())?;
-        self.copy_any(between.whole(), to)
+        let first = self.copy_any(from, between.whole())?;
+        Ok(self.copy_any(between.whole(), to)?.after(first))
     }
 
     /// Uninitialised memory as long as `ends`, for one command on them to write and the next to read.
@@ -73,7 +73,7 @@ impl Queue {
         for piece in data.chunks(PIECE_BYTES.div_ceil(size_of::<T>())) {
             let to = to.part(sent, size_of_val(piece));
             let state = &mut *self.lock();
-            last = Some(state.staging.with_slot(self, to.bytes, Purpose::Transfer, |slot| {
+            let queued = state.staging.with_slot(self, to.bytes, Purpose::Transfer, |slot| {
                 // SAFETY: the slot is ours alone and has room for the piece.
                 unsafe { write_values(piece.as_ptr(), piece.len(), slot.start(), &mut Untracked::default()) };
                 let uses = [slot.host().reading(), to.writing()];
@@ -81,7 +81,8 @@ impl Queue {
                     // SAFETY: both are among the submitted uses, and hold that many bytes.
                     unsafe { lane.copy(to.place(), Place::Host(slot.start()), to.bytes) }
                 })
-            })?);
+            })?;
+            last = Some(queued.after(last));
             sent += to.bytes;
         }
         last.map_or_else(|| self.submit(&[to.writing()], |_| Ok(())), Ok)

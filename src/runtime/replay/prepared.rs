@@ -12,7 +12,7 @@ use crate::pack::ArgBlock;
 use crate::runtime::kernel::{Arguments, Function, Grid, pointer_to};
 use crate::runtime::memory::{Allocation, Request, Tracker, recycle};
 use crate::runtime::queue::Use;
-use crate::runtime::{Queue, Transport};
+use crate::runtime::{Queue, Queued, Transport};
 
 /// Changes that are closer than this travel together: one more copy costs more than these bytes.
 const NEAR_BYTES: usize = 4096;
@@ -180,17 +180,16 @@ impl Prepared {
 
     /// Queues the bytes that the device lacks, but leaves a last change of up to `keep` bytes [unsent](Self::unsent).
     ///
-    /// They are ordered as writes, so a launch that is in flight keeps what it had.
+    /// They are ordered as writes, so a launch that is in flight keeps what it had. The receipt for
+    /// them is added to `sent`.
     #[inline]
-    pub fn send(&mut self, queue: &Queue, keep: usize) -> Result<()> {
+    pub fn send<'q>(&mut self, queue: &'q Queue, keep: usize, sent: &mut Option<Queued<'q>>) -> Result<()> {
         while let (Some(storage), [earlier @ .., stale]) = (&self.storage, &self.stale[..]) {
             if earlier.is_empty() && (1..=keep).contains(&stale.len()) {
                 return Ok(());
             }
-            queue.upload(
-                storage.whole().part(stale.start, stale.len()),
-                &self.block.as_bytes()[stale.clone()],
-            )?;
+            let to = storage.whole().part(stale.start, stale.len());
+            *sent = Some(queue.upload(to, &self.block.as_bytes()[stale.clone()])?.after(sent.take()));
             self.stale.pop();
         }
         self.note_sent();

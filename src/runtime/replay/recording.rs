@@ -169,7 +169,7 @@ impl Recording {
         if *queue.context() != self.context {
             return Err(Error::Foreign { what: "the recording".into(), owner: "context" });
         }
-        self.bring_up_to_date(queue)?;
+        let sent = self.bring_up_to_date(queue)?;
         let mut uses: Vec<Use<'_>> = mem::take(&mut self.spare.uses);
         uses.extend(self.reach.get_or_insert_with(|| reach(&mut self.entries)).iter().map(Capture::as_use));
 
@@ -189,18 +189,21 @@ impl Recording {
             }
         });
         self.spare.uses = recycle(uses);
-        queued
+        queued.map(|queued| queued.after(sent))
     }
 
     /// Sends the functors that have changed, and builds the graph if there is to be one.
-    fn bring_up_to_date(&mut self, queue: &Queue) -> Result<()> {
+    ///
+    /// Returns the receipt for the functors, if any had to travel.
+    fn bring_up_to_date<'q>(&mut self, queue: &'q Queue) -> Result<Option<Queued<'q>>> {
         let graphs = self.context.driver().graphs();
         let mut position = 0;
+        let mut sent = None;
         for entry in &mut self.entries {
             let runs = entry.runs();
             if let Entry::Launch { prepared, grid, changed: changed @ true, .. } = entry {
                 prepared.ready(grid, &mut self.spare)?;
-                prepared.send(queue, 0)?;
+                prepared.send(queue, 0, &mut sent)?;
                 if let (Some(graphs), Some(graph), true) = (graphs, self.graph, runs) {
                     // SAFETY: that node was made from this entry.
                     unsafe {
@@ -220,7 +223,7 @@ impl Recording {
             // SAFETY: there is a node, and each has been checked as a launch or a copy is.
             self.graph = Some(unsafe { graphs.create_graph(&nodes) }?);
         }
-        Ok(())
+        Ok(sent)
     }
 
     fn push(&mut self, entry: Entry) {

@@ -131,7 +131,8 @@ impl<F: DeviceCopy> Resident<F> {
         // A small change travels in one graph with the launch.
         let graphs =
             queue.context().driver().graphs().filter(|graphs| graphs.can_stage() && !grid.is_empty());
-        prepared.send(queue, if graphs.is_some() { MOST_WRITTEN } else { 0 })?;
+        let mut sent = None;
+        prepared.send(queue, if graphs.is_some() { MOST_WRITTEN } else { 0 }, &mut sent)?;
         let change = graphs.zip(prepared.unsent());
 
         let (function, mut uses): (_, Vec<Use<'_>>) = (&prepared.function, mem::take(&mut spare.uses));
@@ -162,7 +163,7 @@ impl<F: DeviceCopy> Resident<F> {
             }
         });
         spare.uses = recycle(uses);
-        queued.inspect(|_| prepared.note_sent())
+        queued.inspect(|_| prepared.note_sent()).map(|queued| queued.after(sent))
     }
 }
 

@@ -15,7 +15,7 @@ pub use sort::Sort;
 use super::{Element, Trace, Traced};
 use crate::backend::Class;
 use crate::error::{Error, Result};
-use crate::runtime::{Allocation, Buffer, Context, Global, Kernel, Queue, Range, Request};
+use crate::runtime::{Allocation, Buffer, Context, Global, Kernel, Queue, Queued, Range, Request};
 
 /// A kernel, and its source for printing.
 struct Pass<F> {
@@ -81,12 +81,16 @@ impl<T: Element> Scratch<T> {
         Ok(self.0.insert(buffer))
     }
 
-    /// A view of `value`, or an empty one.
-    fn holding(&mut self, queue: &Queue, value: Option<&T>) -> Result<Option<Global<'_, T>>> {
+    /// A view of `value`, if there is one, and the receipt for sending the value.
+    fn holding<'q>(
+        &mut self,
+        queue: &'q Queue,
+        value: Option<&T>,
+    ) -> Result<Option<(Global<'_, T>, Queued<'q>)>> {
         let Some(value) = value else { return Ok(None) };
         let buffer = self.room(queue, 1)?;
-        queue.write(buffer, 0, std::slice::from_ref(value))?;
-        Ok(Some(buffer.view()))
+        let sent = queue.write(buffer, 0, std::slice::from_ref(value))?;
+        Ok(Some((buffer.view(), sent)))
     }
 }
 

@@ -112,7 +112,8 @@ impl<T: Element, U: Element> Reduce<T, U> {
         if from.is_empty() {
             return Ok(None);
         }
-        let (result, seed) = (self.result.room(queue, 1)?, self.seed.holding(queue, seed)?);
+        let result = self.result.room(queue, 1)?;
+        let (seed, _) = self.seed.holding(queue, seed)?.unzip();
         let passes = (&self.first, &self.later);
         run(queue, passes, &mut self.partials, (from, result.view_out(), seed))?;
         Ok(result.to_vec()?.pop())
@@ -133,13 +134,13 @@ fn run<'q, T: Element, U: Element>(
     }
     let room = partials.room(queue, len + tile.count(len))?;
     let (mut totals, mut spare) = room.view_mut().split_at(len)?;
-    launch(first, queue, (from, totals.reborrow().into_out(), None))?;
+    let mut queued = launch(first, queue, (from, totals.reborrow().into_out(), None))?;
     while totals.len() > tile.len() {
         let mut next = spare.range(..tile.count(totals.len()))?;
-        launch(later, queue, (totals.view(), next.reborrow().into_out(), None))?;
+        queued = launch(later, queue, (totals.view(), next.reborrow().into_out(), None))?.after(queued);
         (totals, spare) = (next, totals);
     }
-    launch(later, queue, (totals.view(), to, seed))
+    Ok(launch(later, queue, (totals.view(), to, seed))?.after(queued))
 }
 
 /// The kernel that leaves the total of each tile.

@@ -87,8 +87,8 @@ impl<T: Element> Scan<T> {
         let levels =
             std::iter::successors(Some(from.len()), |&len| (len > tile.len()).then(|| tile.count(len)));
         let room = self.partials.room(queue, 2 * levels.skip(1).sum::<usize>())?.view_mut();
-        let seed = self.seed.holding(queue, seed)?;
-        level((&self.totals, &self.tiles), queue, room, (from, to, None, seed))
+        let (seed, sent) = self.seed.holding(queue, seed)?.unzip();
+        Ok(level((&self.totals, &self.tiles), queue, room, (from, to, None, seed))?.after(sent))
     }
 }
 
@@ -106,9 +106,10 @@ fn level<'q, T: Element>(
     }
     let (mut totals, room) = room.split_at(count)?;
     let (mut running, room) = room.split_at(count)?;
-    reduce::launch(passes.0, queue, (from, totals.reborrow().into_out(), None))?;
-    level(passes, queue, room, (totals.view(), running.reborrow().into_out(), None, None))?;
-    kernel.launch(queue, tile.cover(from.len()), (from, to, Some(running.view()), seed))
+    let totalled = reduce::launch(passes.0, queue, (from, totals.reborrow().into_out(), None))?;
+    let scanned = level(passes, queue, room, (totals.view(), running.reborrow().into_out(), None, None))?;
+    let last = kernel.launch(queue, tile.cover(from.len()), (from, to, Some(running.view()), seed))?;
+    Ok(last.after(scanned.after(totalled)))
 }
 
 /// What lies past the end of the input is zeros. It reaches only totals that are not stored.

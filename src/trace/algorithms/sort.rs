@@ -55,7 +55,8 @@ impl<T: Element> Sort<T> {
             let kernel: &Kernel<InTiles<T>> = &self.in_tiles.kernel;
             kernel.launch(queue, tile.cover(len), (data, unsorted))
         };
-        let (mut last, mut run) = (in_tiles(data.reborrow(), true)?, tile.len());
+        let mut queued = in_tiles(data.reborrow(), true)?;
+        let mut run = tile.len();
         while run < len {
             let halves = std::iter::successors(Some(run / 2), |distance| Some(distance / 2));
             for mask in
@@ -65,11 +66,12 @@ impl<T: Element> Sort<T> {
                 // The pairs whose lower element exists.
                 let distance = 1 << mask.ilog2();
                 let pairs = len / (2 * distance) * distance + (len % (2 * distance)).min(distance);
-                kernel.launch(queue, pairs, (data.reborrow(), mask))?;
+                queued = kernel.launch(queue, pairs, (data.reborrow(), mask))?.after(queued);
             }
-            (last, run) = (in_tiles(data.reborrow(), false)?, 2 * run);
+            queued = in_tiles(data.reborrow(), false)?.after(queued);
+            run *= 2;
         }
-        Ok(last)
+        Ok(queued)
     }
 }
 
