@@ -58,10 +58,15 @@ impl Context {
     }
 
     pub(crate) fn around(driver: Box<dyn Driver>, devices: Vec<Device>) -> Self {
-        let (link, heap) = (Arc::new(Link::new(driver)), Heap::new(devices[0].memory_bytes()));
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        let (key, (lanes, captured)) = (OPENED.fetch_add(1 << 32, Ordering::Relaxed), Default::default());
-        Self(Arc::new(Shared { link, devices, lanes, heap, captured, key }))
+        Self(Arc::new_cyclic(|this| Shared {
+            link: Arc::new(Link::new(driver, this.clone())),
+            heap: Heap::new(devices[0].memory_bytes()),
+            devices,
+            lanes: Lanes::default(),
+            captured: Mutex::default(),
+            key: OPENED.fetch_add(1 << 32, Ordering::Relaxed),
+        }))
     }
 
     /// The process-wide context, for libraries that cannot pass one around.

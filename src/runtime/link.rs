@@ -1,5 +1,7 @@
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, Weak};
 
+use super::context::Shared;
 use crate::backend::Driver;
 use crate::error::{Error, Result};
 
@@ -7,11 +9,36 @@ use crate::error::{Error, Result};
 pub(crate) struct Link {
     pub driver: Box<dyn Driver>,
     lost: OnceLock<Error>,
+    /// Whether the heap holds memory that it will free once the device is done with it. The heap's lock guards writes.
+    pub has_excess_memory: AtomicBool,
+    /// The same for adopted queues that have been dropped, under the lock of the lanes.
+    pub has_leaving_lanes: AtomicBool,
+    context: Weak<Shared>,
 }
 
 impl Link {
-    pub fn new(driver: Box<dyn Driver>) -> Self {
-        Self { driver, lost: OnceLock::new() }
+    pub fn new(driver: Box<dyn Driver>, context: Weak<Shared>) -> Self {
+        Self {
+            driver,
+            lost: OnceLock::new(),
+            has_excess_memory: AtomicBool::new(false),
+            has_leaving_lanes: AtomicBool::new(false),
+            context,
+        }
+    }
+
+    /// Releases what only running work has kept alive, as far as that work has finished.
+    ///
+    /// Every wait of the user's ends with this. It is two loads unless something is to be released.
+    #[inline]
+    pub fn collect(&self) {
+        let context_if = |flag: &AtomicBool| flag.load(Ordering::Relaxed).then(|| self.context.upgrade())?;
+        if let Some(context) = context_if(&self.has_excess_memory) {
+            context.heap.collect(self);
+        }
+        if let Some(context) = context_if(&self.has_leaving_lanes) {
+            context.lanes.collect(self);
+        }
     }
 
     /// Fails once the context is lost.

@@ -12,7 +12,7 @@ use super::locate::find_anywhere;
 use crate::backend::{Memory, MemoryKind, RawObject, Storage, lock};
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
-use crate::runtime::queue::Stamps;
+use crate::runtime::queue::{Lane, Stamps};
 use crate::runtime::{Context, Queue};
 
 /// The largest alignment of any type or allocation.
@@ -190,6 +190,9 @@ impl Allocation {
     /// `memory` holds the bytes of `request` from its first address with that alignment.
     fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
         let Request { device, bytes, align, exclusive, lent, closed_to_host, reaches, .. } = request;
+        if !matches!(origin, Origin::Heap(_)) {
+            context.0.heap.make_room(&context.0.link, |_| false);
+        }
         let allocation = Arc::new_cyclic(|this| Self {
             stamps: Stamps::new(
                 context.0.key,
@@ -244,11 +247,19 @@ impl Allocation {
 
     /// Blocks until the host may read the memory, or also write it.
     pub fn wait(&self, writes: bool) -> Result<()> {
-        let shared = &self.context.0;
+        let link = &self.context.0.link;
         // Every lane is waited for, whatever an earlier one said: the memory may be a borrowed slice.
-        let waits =
-            self.stamps.conflicts(writes).map(|(lane, number)| shared.lanes.get(lane).wait_for(number));
-        waits.fold(shared.link.check(), Result::and)
+        let waited = self.running(writes).map(|(lane, _)| lane.finish()).fold(Ok(()), Result::and);
+        link.collect();
+        waited.and(link.check())
+    }
+
+    /// The lanes that a read or a write must wait for, each with the number of its conflicting command.
+    fn running(&self, writes: bool) -> impl Iterator<Item = (Arc<Lane>, u64)> {
+        let lanes = &self.context.0.lanes;
+        self.stamps
+            .conflicts(writes)
+            .filter_map(|(index, number)| Some((lanes.running(index, number)?, number)))
     }
 
     #[inline]
@@ -307,18 +318,8 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         let shared = &self.context.0;
         shared.heap.index.remove(self);
-        let mut markers = Vec::new();
-        for (lane, number) in self.stamps.conflicts(true) {
-            let lane = shared.lanes.get(lane);
-            if !lane.has_passed(number) {
-                match lane.mark() {
-                    Ok(marker) => markers.push(marker),
-                    // If this fails too, the context is lost and the heap reuses nothing.
-                    Err(_) => drop(lane.finish()),
-                }
-            }
-        }
+        let running: Vec<_> = self.running(true).collect();
         let origin = std::mem::replace(&mut self.origin, Origin::Driver);
-        shared.heap.retire(&shared.link, self.memory, self.device, origin, markers);
+        shared.heap.retire(self, origin, &running);
     }
 }

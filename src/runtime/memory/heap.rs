@@ -1,17 +1,19 @@
 //! Gets memory from the driver, and gives it back once the device is done with it.
 //!
-//! Freeing makes some drivers wait for the whole device, so a little is kept for reuse.
+//! Freeing makes some drivers wait for the whole device, so a little is kept for reuse. Memory that is
+//! dropped while it is busy can take the heap past that bound. The next wait or drop then frees what has
+//! become idle, and the next allocation waits for the rest.
 
-use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::allocation::{MOST_ALIGN, Origin};
+use super::allocation::{Allocation, MOST_ALIGN, Origin};
 use super::locate::Index;
+use super::retired::{Block, Pending, Retired};
 use crate::backend::{Memory, Storage, lock};
 use crate::error::Result;
 use crate::runtime::link::Link;
-use crate::runtime::queue::Marker;
+use crate::runtime::queue::Lane;
 use crate::runtime::{Context, Queue};
 
 /// At most this much is kept, and no more than a sixteenth of the device's memory.
@@ -21,23 +23,9 @@ const MOST_BLOCKS: usize = 1024;
 pub(crate) struct Heap {
     /// The allocations that are alive.
     pub index: Arc<Index>,
-    /// Those that have been dropped, the oldest first.
+    /// Those that have been dropped.
     retired: Mutex<Retired>,
     most_bytes: usize,
-}
-
-#[derive(Default)]
-struct Retired {
-    blocks: VecDeque<Block>,
-    bytes: usize,
-}
-
-struct Block {
-    memory: Memory,
-    device: usize,
-    origin: Origin,
-    /// The work that still has to finish.
-    markers: Vec<Marker>,
 }
 
 impl Heap {
@@ -60,22 +48,18 @@ impl Heap {
         let largest = context.devices()[device].max_allocation_bytes() as usize;
         let capacity = if storage == Storage::Object { bytes.max(1) } else { size_class(bytes).min(largest) };
         let fits = |block: &Block| {
-            (block.memory.storage, block.device, block.capacity()) == (storage, device, capacity)
+            matches!(block.origin, Origin::Heap(_))
+                && (block.memory.storage, block.device, block.bytes) == (storage, device, capacity)
         };
-
-        // Work finishes roughly in order, so only the oldest that fits is worth asking about.
-        if let Some(block) = self.remove(|retired| {
-            let oldest = retired.blocks.iter().position(fits)?;
-            retired.blocks[oldest].is_idle().then_some(oldest)
-        }) {
+        let idle = self.with_retired(link, |retired| {
+            retired.take_idle(fits).or_else(|| {
+                retired.poll();
+                retired.take_idle(fits)
+            })
+        });
+        if let Some(Pending { block, .. }) = idle.or_else(|| self.make_room(link, fits)) {
+            self.collect(link);
             return Ok(Some((block.memory, capacity)));
-        }
-        // A host that runs far ahead of the device waits here, which bounds what is kept.
-        while let Some(block) = self.remove(|retired| self.is_full(retired).then_some(0)) {
-            if fits(&block) && block.wait() {
-                return Ok(Some((block.memory, capacity)));
-            }
-            block.free(link);
         }
         link.check()?;
         if let Some(memory) = link.driver.allocate(device, storage, capacity)? {
@@ -86,47 +70,74 @@ impl Heap {
         Ok(link.driver.allocate(device, storage, exact)?.map(|memory| (with_address(memory, exact), exact)))
     }
 
-    /// Takes memory that will be idle after `markers`. It does not wait for them.
-    pub fn retire(&self, link: &Link, memory: Memory, device: usize, origin: Origin, markers: Vec<Marker>) {
-        let block = Block { memory, device, origin, markers };
-        let mut retired = lock(&self.retired);
-        retired.bytes += block.capacity();
-        // What is not ours to reuse goes first.
-        if block.capacity() == 0 {
-            retired.blocks.push_front(block)
-        } else {
-            retired.blocks.push_back(block)
+    /// Frees blocks until the heap is within its bound, or stops at one that is `wanted` and returns it idle.
+    ///
+    /// A host that runs far ahead of the device waits here, which bounds what is kept.
+    pub(super) fn make_room(&self, link: &Link, wanted: impl Fn(&Block) -> bool) -> Option<Pending> {
+        loop {
+            let pending = self.take_excess(link, |_| true)?;
+            if wanted(&pending.block) && pending.wait() {
+                return Some(pending);
+            }
+            pending.free(link);
         }
-        drop(retired);
+    }
+
+    /// Takes the memory of an allocation that is being dropped, and that the `running` commands still use.
+    pub fn retire(&self, allocation: &Allocation, origin: Origin, running: &[(Arc<Lane>, u64)]) {
+        let link = &allocation.context.0.link;
+        let (bytes, reusable) = match origin {
+            Origin::Heap(capacity) => (capacity, capacity <= self.most_bytes),
+            _ => (allocation.bytes, false),
+        };
+        let block = Block { memory: allocation.memory, device: allocation.device, origin, bytes, reusable };
+        self.with_retired(link, |retired| retired.add(block, running));
         self.collect(link);
     }
 
-    /// Frees what is idle and not worth keeping. It does not wait for anything that is not.
+    /// Frees what is idle and not worth keeping. It waits for none of the user's commands.
+    ///
+    /// It does wait for the fill of a new buffer. Nobody else does, so the heap may not know that it has ended.
     pub fn collect(&self, link: &Link) {
-        while let Some(block) = self.remove(|retired| {
-            let unwanted = retired.blocks.front()?.capacity() == 0 || self.is_full(retired);
-            (unwanted && retired.blocks[0].is_idle()).then_some(0)
-        }) {
-            block.free(link);
+        while let Some(pending) = self.take_excess(link, Pending::ends_soon) {
+            pending.free(link);
         }
     }
 
     /// Waits for all that has been retired, and frees it.
     pub fn release_all(&self, link: &Link) {
-        let blocks = std::mem::take(&mut *lock(&self.retired)).blocks;
-        blocks.into_iter().for_each(|block| block.free(link));
+        self.with_retired(link, std::mem::take).into_all().for_each(|pending| pending.free(link));
+    }
+
+    /// The next block to free, if there is one. A busy block comes last, and only if `may_wait` for it.
+    fn take_excess(&self, link: &Link, may_wait: impl Fn(&Pending) -> bool) -> Option<Pending> {
+        if !link.has_excess_memory.load(Ordering::Relaxed) {
+            return None;
+        }
+        self.with_retired(link, |retired| {
+            retired.poll();
+            if self.is_full(retired) {
+                retired.take_idle(|_| true).or_else(|| retired.take_busy(may_wait))
+            } else {
+                retired.take_unwanted()
+            }
+        })
     }
 
     fn is_full(&self, retired: &Retired) -> bool {
-        retired.bytes > self.most_bytes || retired.blocks.len() > MOST_BLOCKS
+        retired.bytes > self.most_bytes || retired.blocks > MOST_BLOCKS
     }
 
-    fn remove(&self, choose: impl FnOnce(&mut Retired) -> Option<usize>) -> Option<Block> {
+    /// Runs `change` under the lock, and tells later waits whether they have memory to free.
+    fn with_retired<R>(&self, link: &Link, change: impl FnOnce(&mut Retired) -> R) -> R {
         let mut retired = lock(&self.retired);
-        let position = choose(&mut retired)?;
-        let block = retired.blocks.remove(position)?;
-        retired.bytes -= block.capacity();
-        Some(block)
+        let result = change(&mut retired);
+        let has_excess = self.is_full(&retired) || retired.unwanted > 0;
+        // Each launch reads the link's cache line, so the line is written only for a change.
+        if link.has_excess_memory.load(Ordering::Relaxed) != has_excess {
+            link.has_excess_memory.store(has_excess, Ordering::Relaxed);
+        }
+        result
     }
 }
 
@@ -138,33 +149,7 @@ impl Context {
     pub fn trim(&self) {
         Queue::drop_parked();
         self.0.heap.release_all(&self.0.link);
-    }
-}
-
-impl Block {
-    /// Zero for memory that is not the heap's.
-    fn capacity(&self) -> usize {
-        if let Origin::Heap(capacity) = self.origin { capacity } else { 0 }
-    }
-
-    fn is_idle(&mut self) -> bool {
-        self.markers
-            .retain(|marker| !marker.lane.has_passed(marker.number) && !marker.is_done().unwrap_or(false));
-        self.markers.is_empty()
-    }
-
-    /// Returns whether the work ended well. If not, the context is lost.
-    fn wait(&self) -> bool {
-        let ended_well = |marker: &&Marker| marker.wait().or_else(|_| marker.lane.finish()).is_ok();
-        self.markers.iter().filter(ended_well).count() == self.markers.len()
-    }
-
-    fn free(self, link: &Link) {
-        self.wait();
-        if let Origin::Heap(_) | Origin::Driver = self.origin {
-            // SAFETY: the driver allocated it, and its last uses have ended, one way or the other.
-            unsafe { link.driver.free(self.memory) };
-        }
+        self.0.link.collect();
     }
 }
 

@@ -11,6 +11,7 @@ mod map;
 mod operand;
 mod pointer;
 mod region;
+mod retired;
 mod stream;
 mod table;
 mod tracker;

@@ -68,7 +68,9 @@ impl<'q> Queued<'q> {
     ///
     /// [`Error::Lost`] if work in this context has failed on the device.
     pub fn wait(self) -> Result<()> {
-        self.lane.wait_for(self.number)
+        let waited = self.lane.wait_for(self.number);
+        self.lane.link.collect();
+        waited
     }
 }
 
@@ -96,7 +98,9 @@ impl Event {
     ///
     /// [`Error::Lost`] if work in its context has failed on the device.
     pub fn wait(&self) -> Result<()> {
-        self.ends.iter().try_for_each(|end| end.wait())
+        let waited = self.ends.iter().try_for_each(|end| end.wait());
+        self.collect();
+        waited
     }
 
     /// Whether the work has finished.
@@ -134,7 +138,7 @@ impl Event {
         queue: &'q Queue,
         next: impl FnOnce(&'q Queue) -> Result<Queued<'q>>,
     ) -> Result<Self> {
-        if self.ends.iter().any(|end| !Arc::ptr_eq(&end.lane.link, &queue.context().0.link)) {
+        if self.ends.iter().any(|end| !Arc::ptr_eq(end.link(), &queue.context().0.link)) {
             return Err(Error::Foreign { what: "the event".into(), owner: "context" });
         }
         for lane in &queue.lanes {
@@ -158,18 +162,26 @@ impl Event {
         self.wait()?;
         let elapsed = |Span { start, end }: &Span| {
             // SAFETY: both events are of one timed lane. The later has finished, and so has the earlier.
-            unsafe { end.lane.link.driver.elapsed(start.raw, end.raw) }
+            unsafe { end.link().driver.elapsed(start.raw, end.raw) }
         };
         spans.iter().map(elapsed).sum()
     }
 
+    /// The position of the first marker, from `from` on, that has not finished. Those before `from` have.
     fn first_running(&self, from: usize) -> Result<Option<usize>> {
         for (position, end) in self.ends.iter().enumerate().skip(from) {
             if !end.is_done()? {
                 return Ok(Some(position));
             }
         }
+        self.collect();
         Ok(None)
+    }
+
+    /// Lets each context release what the finished work has kept alive.
+    fn collect(&self) {
+        let contexts = self.ends.chunk_by(|a, b| Arc::ptr_eq(a.link(), b.link()));
+        contexts.for_each(|ends| ends[0].link().collect());
     }
 }
 

@@ -17,6 +17,8 @@ use crate::runtime::{Context, Device};
 /// Its methods return once the work is queued. Each command waits for the earlier ones, on any
 /// queue, that write what it uses or read what it writes; so does access from the host. Dropping a
 /// queue does not wait, and its work still runs.
+///
+/// A host that gets 8,192 commands ahead of the device waits until half of them have run.
 pub struct Queue {
     context: Context,
     /// One for an in-order queue.
@@ -88,7 +90,8 @@ impl QueueBuilder<'_> {
         for _ in 0..if self.out_of_order { Self::LANES } else { 1 } {
             let lane =
                 shared.lanes.lease(&shared.link, device, if self.timed { Duty::Timed } else { Duty::Plain });
-            lanes.push(lane.inspect_err(|_| shared.lanes.give_back(lanes.clone().into_iter()))?);
+            let lane = lane.inspect_err(|_| lanes.drain(..).for_each(|lane| shared.lanes.give_back(lane)))?;
+            lanes.push(lane);
         }
         Ok(Queue::over(self.context, lanes))
     }
@@ -129,7 +132,7 @@ impl Queue {
     pub fn finish(&self) -> Result<()> {
         // Every lane is waited for, whatever an earlier one said.
         let finished = self.lanes.iter().map(|lane| lane.finish()).reduce(Result::and);
-        self.context.0.heap.collect(&self.context.0.link);
+        self.context.0.link.collect();
         finished.unwrap_or(Ok(()))
     }
 
@@ -156,7 +159,7 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.context.0.lanes.give_back(self.lanes.drain(..));
+        self.lanes.drain(..).for_each(|lane| self.context.0.lanes.give_back(lane));
     }
 }
 

@@ -108,6 +108,7 @@ impl Order {
         if queue.lanes.len() > 1 {
             self.tails[own] = lane.mark().ok();
         }
+        lane.pace(number)?;
         Ok(Queued::new(lane, number, span))
     }
 
@@ -161,7 +162,7 @@ impl Order {
             }
         }
         for (own, (lane, tail)) in queue.lanes.iter().zip(&self.tails).enumerate() {
-            if lane.has_passed(lane.submitted()) || tail.as_ref().map_or(Ok(false), Marker::is_done)? {
+            if lane.is_idle() || tail.as_ref().map_or(Ok(false), Marker::is_done)? {
                 return Ok(own);
             }
         }
@@ -195,13 +196,12 @@ fn catch_up(lane: &Lane, horizon: &mut Horizon, allocation: &Allocation, writes:
     for (index, number) in allocation.stamps.conflicts(writes) {
         let known = horizon.at(index);
         if number > *known {
-            let other = allocation.context.0.lanes.get(index);
-            *known = if other.has_passed(number) {
-                number
-            } else {
+            *known = if let Some(other) = allocation.context.0.lanes.running(index, number) {
                 let marker = other.mark()?;
                 lane.follow(&marker)?;
                 marker.number
+            } else {
+                number
             };
         }
     }

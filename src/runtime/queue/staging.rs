@@ -152,7 +152,7 @@ impl Staging {
 
     fn take(&mut self, queue: &Queue, bytes: usize, purpose: Purpose) -> Result<Slot> {
         loop {
-            self.markers.retain(|marker| !marker.lane.has_passed(marker.number));
+            self.markers.retain(|marker| !marker.is_passed());
             let fits = |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose && slot.is_free();
             if let Some(slot) = self.slots.iter().position(fits).and_then(|index| self.slots.remove(index)) {
                 return Ok(slot);

@@ -26,7 +26,7 @@ impl Signal {
         let signal = Arc::new(Self(Mutex::new(State::Waiting(None))));
         let (mailbox, posted) = (mailbox()?, Arc::clone(&signal));
         // SAFETY: the event lives as long as the marker, and the callback only sends.
-        unsafe { marker.lane.link.driver.notify(marker.raw, Box::new(move || drop(mailbox.send(posted)))) }?;
+        unsafe { marker.link().driver.notify(marker.raw, Box::new(move || drop(mailbox.send(posted)))) }?;
         Ok(signal)
     }
 

@@ -180,12 +180,12 @@ impl Recording {
                 // SAFETY: the graph is the entries, whose memory is among the command's uses. Each
                 // launch was vouched for when it was added.
                 (Some(graph), Some(graphs)) => unsafe { graphs.launch_graph(lane.raw, graph) },
-                // SAFETY: as above.
-                _ => self
-                    .entries
-                    .iter()
-                    .filter_map(Entry::node)
-                    .try_for_each(|node| unsafe { enqueue(lane, &node) }),
+                _ => {
+                    lane.count_steps(self.entries.len());
+                    let mut nodes = self.entries.iter().filter_map(Entry::node);
+                    // SAFETY: as above.
+                    nodes.try_for_each(|node| unsafe { enqueue(lane, &node) })
+                }
             }
         });
         self.spare.uses = recycle(uses);
