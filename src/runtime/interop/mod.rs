@@ -14,7 +14,7 @@ use std::slice;
 
 pub use external::ExternalBuffer;
 
-use super::memory::Tracker;
+use super::memory::{Claim, Tracker};
 use super::{Context, Queue, View};
 use crate::backend::Place;
 use crate::error::{Error, Result};
@@ -84,15 +84,15 @@ impl Queue {
         let mut tracker = Tracker::new(self.context(), Vec::new());
         tracker.pack(slice::from_ref(&views), &mut ArgBlock::new());
         let stamp = || self.submit(&tracker.uses, |_| Ok(())).map(drop);
-        let set_lent = |lent| {
+        let loans = || {
             let uses = tracker.uses.iter().flat_map(|used| used.with_reached());
-            uses.for_each(|used| used.region.allocation.set_mapped(used.writes, lent));
+            uses.map(|used| (used.region.allocation, Claim::Loan { writes: used.writes }))
         };
-        set_lent(true);
+        loans().for_each(|(allocation, loan)| allocation.claim(loan));
         let give_back = || {
             // This fails only as the first did, or in a context that is lost, which every later call reports.
             let _ = stamp();
-            set_lent(false);
+            loans().for_each(|(allocation, loan)| allocation.claims.end(loan));
         };
         let _return = Return(&give_back);
         stamp()?;

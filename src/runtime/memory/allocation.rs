@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use bytemuck::Pod;
 
 use super::Region;
+use super::claims::{Claim, Claims};
 use super::heap::with_address;
 use super::locate::find_anywhere;
 use crate::backend::{Memory, MemoryKind, RawObject, Storage, lock};
@@ -29,16 +30,16 @@ pub(crate) struct Allocation {
     captures: AtomicUsize,
     /// Whether parts of it have been given out for writing, on a driver that needs those to take turns.
     split: AtomicBool,
-    /// For a table, all that its views reach, and whether they write it.
-    pub reaches: Box<[(Arc<Allocation>, bool)]>,
+    /// For a table, the allocations that its own views point to, and whether the views write them.
+    pub targets: Box<[(Arc<Allocation>, bool)]>,
     /// Whether only that device may use it.
     exclusive: bool,
     pub memory: Memory,
     /// The first byte in use, which alignment may put past the start of `memory`.
     pub start: u64,
     pub bytes: usize,
-    /// How many maps are open for reading, and how many for writing.
-    maps: [AtomicUsize; 2],
+    /// Making a view reads this, so it lies beside `start` and `bytes`.
+    pub claims: Claims,
     origin: Origin,
     /// Whether it is an object whose flags forbid copies to the host, or from it.
     pub closed_to_host: bool,
@@ -66,7 +67,7 @@ pub(crate) struct Request {
     pub exclusive: bool,
     pub lent: bool,
     pub closed_to_host: bool,
-    pub reaches: Box<[(Arc<Allocation>, bool)]>,
+    pub targets: Box<[(Arc<Allocation>, bool)]>,
 }
 
 impl Request {
@@ -79,7 +80,7 @@ impl Request {
             exclusive: false,
             lent: false,
             closed_to_host: false,
-            reaches: Box::default(),
+            targets: Box::default(),
         }
     }
 
@@ -189,7 +190,7 @@ impl Allocation {
 
     /// `memory` holds the bytes of `request` from its first address with that alignment.
     fn around(context: &Context, memory: Memory, origin: Origin, request: Request) -> Arc<Self> {
-        let Request { device, bytes, align, exclusive, lent, closed_to_host, reaches, .. } = request;
+        let Request { device, bytes, align, exclusive, lent, closed_to_host, targets, .. } = request;
         if !matches!(origin, Origin::Heap(_)) {
             context.0.heap.make_room(&context.0.link, |_| false);
         }
@@ -202,19 +203,19 @@ impl Allocation {
             device,
             captures: AtomicUsize::new(0),
             split: AtomicBool::new(false),
-            reaches,
+            targets,
             exclusive,
             memory,
             start: memory.address.next_multiple_of(align as u64),
             bytes,
-            maps: Default::default(),
+            claims: Claims::default(),
             origin,
             closed_to_host,
             lent,
             this: this.clone(),
         });
         let has_no_address = memory.storage == Storage::Object && matches!(allocation.origin, Origin::Driver);
-        if exclusive && context.devices().len() > 1 || !allocation.reaches.is_empty() || has_no_address {
+        if exclusive && context.devices().len() > 1 || !allocation.targets.is_empty() || has_no_address {
             allocation.stamps.set_unusual(true);
         }
         context.0.heap.index.insert(&allocation);
@@ -281,7 +282,7 @@ impl Allocation {
 
     /// Counts a recording that takes hold of the allocation, or lets go.
     pub fn set_captured(&self, captured: bool) {
-        count(&self.captures, captured);
+        self.captures.fetch_add(if captured { 1 } else { usize::MAX }, Ordering::AcqRel);
         self.stamps.set_unusual(captured);
     }
 
@@ -297,21 +298,11 @@ impl Allocation {
         }
     }
 
-    /// Counts a map or a loan that opens or closes. After it opens, no replay that conflicts is queued.
-    pub fn set_mapped(&self, writes: bool, open: bool) {
+    /// Begins a map or a loan. From now on no replay that conflicts is queued, until the claim is ended.
+    pub fn claim(&self, claim: Claim) {
         let _between_replays = self.is_captured().then(|| lock(&self.context.0.captured));
-        count(&self.maps[usize::from(writes)], open);
+        self.claims.begin(claim);
     }
-
-    /// Whether an open map forbids the device to read, or to write.
-    pub fn is_mapped_against(&self, writes: bool) -> bool {
-        let [readers, writers] = self.maps.each_ref().map(|maps| maps.load(Ordering::Acquire) > 0);
-        writers || writes && readers
-    }
-}
-
-fn count(counter: &AtomicUsize, up: bool) {
-    counter.fetch_add(if up { 1 } else { usize::MAX }, Ordering::AcqRel);
 }
 
 impl Drop for Allocation {
@@ -321,5 +312,13 @@ impl Drop for Allocation {
         let running: Vec<_> = self.running(true).collect();
         let origin = std::mem::replace(&mut self.origin, Origin::Driver);
         shared.heap.retire(self, origin, &running);
+
+        // A loop drops a chain of tables, which would overflow the stack if each dropped the next.
+        let mut targets = std::mem::take(&mut self.targets).into_vec();
+        while let Some((target, _)) = targets.pop() {
+            if let Some(mut last_held) = Arc::into_inner(target) {
+                targets.extend(std::mem::take(&mut last_held.targets));
+            }
+        }
     }
 }

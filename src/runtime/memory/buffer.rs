@@ -1,5 +1,6 @@
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use bytemuck::{AnyBitPattern, Zeroable};
@@ -27,9 +28,28 @@ pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
     // The same fields as a view's, so that a kernel sees one.
     address: u64,
     len: usize,
-    pub(super) allocation: Arc<Allocation>,
+    pub(super) allocation: Owned,
     #[expect(clippy::type_complexity, reason = "no `T` is held, so neither `Send` nor `Drop` depends on it")]
     types: PhantomData<fn() -> (T, H, K)>,
+}
+
+/// A buffer's hold on its allocation. Recordings may keep the allocation for longer, but no map can.
+#[repr(transparent)]
+pub(super) struct Owned(Arc<Allocation>);
+
+impl Deref for Owned {
+    type Target = Allocation;
+
+    #[inline]
+    fn deref(&self) -> &Allocation {
+        &self.0
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        self.claims.end_forgotten_maps(true);
+    }
 }
 
 impl Context {
@@ -88,7 +108,7 @@ impl<T: DeviceCopy> Buffer<T> {
     /// # Ok::<(), devcopy::Error>(())
     /// ```
     pub fn restrict<H: Access, K: Access>(self) -> Buffer<T, H, K> {
-        Buffer::over(self.allocation)
+        Buffer::over(self.allocation.share())
     }
 }
 
@@ -115,7 +135,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     /// The caller sees to it that `allocation` is aligned for `T`, and holds valid values before any use.
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
         const { assert_element::<T>() };
-        Self { address: allocation.start, len: allocation.whole().len::<T>(), allocation, types: PhantomData }
+        let len = allocation.whole().len::<T>();
+        Self { address: allocation.start, len, allocation: Owned(allocation), types: PhantomData }
     }
 
     /// The same bytes as elements of another type. Nothing is copied.
@@ -128,7 +149,7 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         T: AnyBitPattern,
     {
         match self.region().check_cast::<U>() {
-            Ok(()) => Ok(Buffer::over(self.allocation)),
+            Ok(()) => Ok(Buffer::over(self.allocation.share())),
             Err(error) => Err(Refused { value: self, error }),
         }
     }
@@ -157,6 +178,13 @@ impl<T, H, K> Buffer<T, H, K> {
 
     #[inline]
     pub(crate) fn region(&self) -> Region<'_> {
+        self.allocation.claims.end_forgotten_maps(false);
+        self.allocation.whole()
+    }
+
+    #[inline]
+    pub(crate) fn region_mut(&mut self) -> Region<'_> {
+        self.allocation.claims.end_forgotten_maps(true);
         self.allocation.whole()
     }
 
@@ -175,7 +203,7 @@ impl<T, H, K> Buffer<T, H, K> {
     where
         K: Readable + Writable,
     {
-        View::over(self.region())
+        View::over(self.region_mut())
     }
 
     /// A view for a kernel to write.
@@ -184,7 +212,7 @@ impl<T, H, K> Buffer<T, H, K> {
     where
         K: Writable,
     {
-        View::over(self.region())
+        View::over(self.region_mut())
     }
 
     /// Copies all elements to the host, once the commands that write them have finished.
@@ -223,7 +251,7 @@ impl<T, H, K> Buffer<T, H, K> {
         T: DeviceCopy,
         H: Writable,
     {
-        self.region().span::<T>(start, data.len())?.upload(data)
+        self.region_mut().span::<T>(start, data.len())?.upload(data)
     }
 }
 

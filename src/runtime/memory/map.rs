@@ -11,7 +11,7 @@ use std::{fmt, slice};
 use bytemuck::{AnyBitPattern, Pod};
 
 use super::access::{Readable, Writable};
-use super::{Buffer, Region, assert_all_sent};
+use super::{Buffer, Claim, Region, assert_all_sent};
 use crate::backend::{MemoryKind, Storage, host_pointer};
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
@@ -42,7 +42,7 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         T: Pod,
         H: Readable + Writable,
     {
-        MapMut::open(self.region().range::<T>(range)?)
+        MapMut::open(self.region_mut().range::<T>(range)?)
     }
 
     /// Like [`map_mut`](Self::map_mut), but the host cannot read. What it does not write stays as it was.
@@ -55,13 +55,14 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         T: Pod,
         H: Writable,
     {
-        MapMut::open(self.region().range::<T>(range)?).map(MapOut)
+        MapMut::open(self.region_mut().range::<T>(range)?).map(MapOut)
     }
 }
 
 struct Mapping<'a, T> {
     region: Region<'a>,
-    writes: bool,
+    /// What keeps replays away, if the mapping needs that.
+    claim: Option<Claim>,
     /// The elements, in `copy` or else in the region itself.
     start: NonNull<T>,
     copy: Option<Vec<T>>,
@@ -77,9 +78,6 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
     /// The caller holds a borrow of the region that allows this access.
     fn open(region: Region<'a>, writes: bool) -> Result<Self> {
         let allocation = region.allocation;
-        allocation.set_mapped(writes, true);
-        let mut this = Self { region, writes, start: NonNull::dangling(), copy: None, lends: PhantomData };
-        allocation.wait(writes)?;
         let in_place = match allocation.memory.storage {
             Storage::Addressed(MemoryKind::Host) => true,
             Storage::Addressed(kind) => {
@@ -87,6 +85,13 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
             }
             Storage::Object | Storage::Pinned => false,
         };
+        // A replay cannot disturb a copy that is only read. Writing a copy back would undo a replay's work.
+        let claim = (in_place || writes).then_some(Claim::Map { writes });
+        if let Some(claim) = claim {
+            allocation.claim(claim);
+        }
+        let mut this = Self { region, claim, start: NonNull::dangling(), copy: None, lends: PhantomData };
+        allocation.wait(writes)?;
         let start = if in_place {
             host_pointer(region.address).cast()
         } else {
@@ -100,15 +105,17 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
 
 impl<T> Mapping<'_, T> {
     fn elements(&self) -> &[T] {
-        // SAFETY: the memory is aligned and holds that many valid elements. The device has finished
-        // writing it, and the borrow and the count of maps keep it from starting again.
+        // SAFETY: the memory is aligned and holds that many valid elements. It is either our own copy, or
+        // the device has finished writing it, and the borrow and the claim keep the device from starting again.
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.region.len::<T>()) }
     }
 }
 
 impl<T> Drop for Mapping<'_, T> {
     fn drop(&mut self) {
-        self.region.allocation.set_mapped(self.writes, false);
+        if let Some(claim) = self.claim {
+            self.region.allocation.claims.end(claim);
+        }
     }
 }
 

@@ -9,7 +9,6 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::Context;
-use crate::runtime::queue::Use;
 
 /// An immutable array in device memory whose elements hold views: a ragged array, a list of tensors.
 ///
@@ -50,8 +49,9 @@ impl Context {
 
         let name =
             |at| format!("`elements[{}]{}`", at / size_of::<T>(), T::LAYOUT.path_to(at % size_of::<T>()));
-        let mut reaches = BTreeMap::new();
-        for used in { tracker }.uses.into_iter().flat_map(Use::with_reached) {
+        let mut targets = BTreeMap::new();
+        // What a table among the targets reaches was checked when that table was made.
+        for used in { tracker }.uses {
             let allocation = used.region.allocation;
             if allocation.context != *self {
                 return Err(Error::Foreign { what: name(used.at), owner: "context" });
@@ -62,11 +62,11 @@ impl Context {
                     name(used.at)
                 )));
             }
-            reaches.entry(ptr::from_ref(allocation)).or_insert_with(|| (allocation.share(), false)).1 |=
+            targets.entry(ptr::from_ref(allocation)).or_insert_with(|| (allocation.share(), false)).1 |=
                 used.writes;
         }
         let request = Request {
-            reaches: reaches.into_values().collect(),
+            targets: targets.into_values().collect(),
             ..Request::array::<T>(self, elements.len())?
         };
         let allocation = Allocation::new(self, request)?;
@@ -86,6 +86,10 @@ impl<T: DeviceCopy> Table<T> {
 
     /// A view for a kernel that writes through the elements. It cannot change the table itself.
     pub fn view_mut(&mut self) -> View<'_, T, WriteThrough> {
+        // What the elements write, they own or borrow exclusively.
+        for (target, writes) in &self.allocation.targets {
+            target.claims.end_forgotten_maps(*writes);
+        }
         View::over(self.allocation.whole())
     }
 

@@ -18,19 +18,6 @@ pub(crate) struct Use<'a> {
     pub at: usize,
 }
 
-impl<'a> Use<'a> {
-    /// This use and, if it is of a table, those of all that the table reaches.
-    pub fn with_reached(self) -> impl Iterator<Item = Use<'a>> {
-        let reached = self.region.allocation.reaches.iter();
-        let reached = reached.map(move |(allocation, writes)| Use {
-            region: allocation.whole(),
-            writes: *writes,
-            ..self
-        });
-        [self].into_iter().chain(reached)
-    }
-}
-
 pub(crate) struct Command<'a> {
     pub uses: &'a [Use<'a>],
     /// Names an operand in an error, given its `at`.
@@ -184,8 +171,10 @@ fn admit<'q>(
     }
     if allocation.is_captured() {
         exclusive.get_or_insert_with(|| lock(&queue.context().0.captured));
-        if command.unborrowed && allocation.is_mapped_against(used.writes) {
-            return Err(Error::Invalid(format!("{} is mapped by the host, or lent to other code", name())));
+        if !command.unborrowed {
+            allocation.claims.end_forgotten_maps(used.writes);
+        } else if let Some(obstacle) = allocation.claims.obstacle(used.writes) {
+            return Err(Error::Invalid(format!("{} {obstacle}", name())));
         }
     }
     Ok(())

@@ -13,7 +13,7 @@ pub(super) struct Capture {
     address: u64,
     bytes: usize,
     writes: bool,
-    pub at: usize,
+    at: usize,
 }
 
 impl Capture {

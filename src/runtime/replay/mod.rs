@@ -2,9 +2,11 @@
 
 mod capture;
 mod field;
+mod overlap;
 mod prepared;
 mod recording;
 mod resident;
+mod views;
 
 pub use field::FieldPath;
 pub use recording::{Recording, Step};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{mem, slice};
 
-use super::capture::Capture;
+use super::views::Views;
 use crate::backend::{Arg, Node};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
@@ -20,14 +20,13 @@ const NEAR_BYTES: usize = 4096;
 pub(super) struct Prepared {
     pub function: Arc<Function>,
     block: ArgBlock,
-    /// In the order of their offsets.
-    captures: Vec<Capture>,
+    pub views: Views,
     pub group_bytes: u64,
     /// Whether a whole functor has been stored.
     stored: bool,
     /// The device's copy of a staged functor. It is this value's own, so no other launch reuses it.
     storage: Option<Arc<Allocation>>,
-    /// The bytes of `block` that `storage` lacks.
+    /// The bytes of `block` that `storage` lacks. The ranges may overlap until they are merged.
     stale: Vec<Range<usize>>,
     /// The kernel's arguments, as last gathered. They point into `block`.
     pub args: Vec<Arg>,
@@ -52,17 +51,16 @@ impl Prepared {
         let storage = (function.transport == Transport::Staged)
             .then(|| Allocation::new(context, request()))
             .transpose()?;
-        let (block, captures, stale, args) = Default::default();
         Ok(Self {
             function: Arc::clone(function),
-            block,
-            captures,
+            block: ArgBlock::new(),
+            views: Views::default(),
             group_bytes: 0,
             stored: false,
             ready_for: None,
             storage,
-            stale,
-            args,
+            stale: Vec::new(),
+            args: Vec::new(),
         })
     }
 
@@ -82,16 +80,12 @@ impl Prepared {
         (self.group_bytes, self.stored, self.ready_for) = (tracker.group_bytes(), true, None);
         self.stale.clear();
         self.stale.push(0..size_of::<F>());
-        let same = self.captures.len() == tracker.uses.len()
-            && self.captures.iter_mut().zip(&tracker.uses).all(|(capture, used)| capture.follow(used));
-        if !same {
-            self.captures = tracker.uses.iter().map(Capture::new).collect();
-        }
+        let uses_others = self.views.store(&tracker.uses);
         spare.uses = tracker.recycle();
-        Ok(!same)
+        Ok(uses_others)
     }
 
-    /// Replaces the part at `offset`. Returns the offsets of the bytes that it took.
+    /// Replaces the part at `offset`.
     ///
     /// # Safety
     ///
@@ -101,7 +95,7 @@ impl Prepared {
         offset: usize,
         value: &mut T,
         spare: &mut Spare,
-    ) -> Result<Range<usize>> {
+    ) -> Result<()> {
         self.check_stored()?;
         let part = offset..offset + size_of::<T>();
         let mut tracker = Tracker::new(self.function.context(), mem::take(&mut spare.uses));
@@ -112,29 +106,41 @@ impl Prepared {
         let to = self.block.as_mut_ptr().wrapping_add(offset);
         // SAFETY: the part lies in the stored functor, and the spare block holds a `T`.
         unsafe { to.copy_from_nonoverlapping(spare.block.as_bytes().as_ptr(), part.len()) };
-        let [first, end] =
-            [part.start, part.end].map(|at| self.captures.partition_point(|capture| capture.at < at));
-        self.captures.splice(first..end, tracker.uses.iter().map(Capture::new));
+        if T::LAYOUT.holds.pointers {
+            self.views.replace(part.clone(), &tracker.uses);
+        }
         spare.uses = tracker.recycle();
-        self.mark_stale(part.clone());
+        self.mark_stale(part);
         self.ready_for = None;
-        Ok(part)
+        Ok(())
     }
 
-    fn mark_stale(&mut self, mut changed: Range<usize>) {
-        self.stale.retain(|stale| {
-            let near = stale.start <= changed.end + NEAR_BYTES && changed.start <= stale.end + NEAR_BYTES;
-            if near {
-                changed = stale.start.min(changed.start)..stale.end.max(changed.end);
-            }
-            !near
-        });
+    fn mark_stale(&mut self, changed: Range<usize>) {
+        // A merge leaves room for as many ranges again, so its cost is spread over that many changes.
+        if self.stale.len() == self.stale.capacity() {
+            self.merge_stale();
+            self.stale.reserve(self.stale.len());
+        }
         self.stale.push(changed);
     }
 
+    /// Sorts the stale ranges, and joins those that are near each other.
+    fn merge_stale(&mut self) {
+        self.stale.sort_unstable_by_key(|stale| stale.start);
+        self.stale.dedup_by(|next, merged| {
+            let is_near = next.start <= merged.end + NEAR_BYTES;
+            if is_near {
+                merged.end = merged.end.max(next.end);
+            }
+            is_near
+        });
+    }
+
+    /// `uses` are those of a value that the caller borrows exclusively.
     #[inline]
     fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
         uses.iter().flat_map(|used| used.with_reached()).try_for_each(|used| {
+            used.region.allocation.claims.end_forgotten_maps(used.writes);
             used.region.allocation.check_capture(self.function.context(), || self.function.name_of(used.at))
         })
     }
@@ -154,7 +160,7 @@ impl Prepared {
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
         let storage = self.storage.iter().map(|storage| Use { at: usize::MAX, ..storage.whole().reading() });
-        self.captures.iter().map(Capture::as_use).chain(storage)
+        self.views.uses().map(|(used, _)| used).chain(storage)
     }
 
     /// Makes `args` the arguments for `grid`.
@@ -166,7 +172,7 @@ impl Prepared {
         self.ready_for = None;
         self.check_stored()?;
         let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
-        uses.extend(self.captures.iter().map(Capture::as_use));
+        uses.extend(self.views.uses().map(|(used, _)| used));
         let arguments =
             Arguments { bytes: self.block.as_mut_ptr(), uses: &uses, group_bytes: self.group_bytes };
         self.function.gather(&arguments, grid, &mut self.args)?;
@@ -184,6 +190,9 @@ impl Prepared {
     /// them is added to `sent`.
     #[inline]
     pub fn send<'q>(&mut self, queue: &'q Queue, keep: usize, sent: &mut Option<Queued<'q>>) -> Result<()> {
+        if self.stale.len() > 1 {
+            self.merge_stale();
+        }
         while let (Some(storage), [earlier @ .., stale]) = (&self.storage, &self.stale[..]) {
             if earlier.is_empty() && (1..=keep).contains(&stale.len()) {
                 return Ok(());

@@ -136,6 +136,7 @@ impl Recording {
                 "a copy between an `ExternalBuffer` and a `Buffer` cannot be recorded".into(),
             ));
         }
+        to.allocation.claims.end_forgotten_maps(true);
         self.push(Entry::Copy([from.reading(), to.writing()].each_ref().map(Capture::new)));
         Ok(())
     }
@@ -247,13 +248,12 @@ fn reach(entries: &mut [Entry]) -> Vec<Capture> {
         let uses: Vec<_> = match entry {
             Entry::Copy(ends) => ends.iter().map(Capture::as_use).collect(),
             Entry::Launch { prepared, addresses, .. } => {
-                let listed = prepared
-                    .uses()
-                    .flat_map(Use::with_reached)
-                    .map(|used| used.region.allocation.stamps.listed_as);
-
-                *addresses =
-                    listed.filter(|&address| prepared.function.lists_addresses && address != 0).collect();
+                addresses.clear();
+                if prepared.function.lists_addresses {
+                    let reached = prepared.uses().flat_map(Use::with_reached);
+                    let listed = reached.map(|used| used.region.allocation.stamps.listed_as);
+                    addresses.extend(listed.filter(|&address| address != 0));
+                }
                 addresses.sort_unstable();
                 addresses.dedup();
                 prepared.uses().collect()

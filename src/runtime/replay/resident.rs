@@ -1,9 +1,10 @@
 use std::borrow::BorrowMut;
 use std::marker::PhantomData;
 use std::sync::Mutex;
-use std::{fmt, mem, ops};
+use std::{fmt, mem};
 
 use super::FieldPath;
+use super::overlap::Overlaps;
 use super::prepared::{Prepared, Spare};
 use crate::backend::{MOST_WRITTEN, lock};
 use crate::error::{Error, Result};
@@ -18,7 +19,7 @@ use crate::runtime::{Kernel, Queue, Queued, Range};
 /// change sends only its own bytes. A launch that is queued never sees a later change.
 ///
 /// It keeps the memory of its views alive but does not borrow it, so buffers can be read and written
-/// between launches. Launching while the host has one of them mapped is an error.
+/// between launches. A launch that would conflict with an open map is an error.
 ///
 /// ```
 /// use devcopy::{Context, DeviceCopy, GlobalMut, Kernel, field};
@@ -57,8 +58,7 @@ struct State {
     prepared: Prepared,
     spare: Spare,
     chain: Option<Chain>,
-    /// The parts whose views have been set since the last launch. No borrow has compared them with the rest.
-    unchecked: Vec<ops::Range<usize>>,
+    overlaps: Overlaps,
 }
 
 impl<F: DeviceCopy> Kernel<F> {
@@ -72,7 +72,7 @@ impl<F: DeviceCopy> Kernel<F> {
             prepared: Prepared::new(&self.0.function)?,
             spare: Spare::default(),
             chain: None,
-            unchecked: Vec::new(),
+            overlaps: Overlaps::default(),
         };
         Ok(Resident { state: Mutex::new(state), takes: PhantomData })
     }
@@ -86,9 +86,9 @@ impl<F: DeviceCopy> Resident<F> {
     /// If a view is of another context, or the group memory does not fit. The old functor then stays.
     pub fn store(&self, mut functor: impl BorrowMut<F>) -> Result<()> {
         let functor = functor.borrow_mut();
-        let State { prepared, spare, unchecked, .. } = &mut *lock(&self.state);
+        let State { prepared, spare, .. } = &mut *lock(&self.state);
         // SAFETY: the kernel was loaded for `F`.
-        unsafe { prepared.store::<F>(functor, spare) }.map(|_| unchecked.clear())
+        unsafe { prepared.store::<F>(functor, spare) }.map(drop)
     }
 
     /// Replaces one field, which may be or hold views.
@@ -105,13 +105,9 @@ impl<F: DeviceCopy> Resident<F> {
                 path.trim_start_matches('.')
             )));
         }
-        let State { prepared, spare, unchecked, .. } = &mut *lock(&self.state);
+        let State { prepared, spare, .. } = &mut *lock(&self.state);
         // SAFETY: the path is that of a `T` that can be assigned, and it is sent.
-        let part = unsafe { prepared.patch(field.offset, &mut value, spare) }?;
-        if T::LAYOUT.holds.pointers && !unchecked.contains(&part) {
-            unchecked.push(part);
-        }
-        Ok(())
+        unsafe { prepared.patch(field.offset, &mut value, spare) }
     }
 
     /// Queues the kernel over `range`, after whatever has changed.
@@ -122,11 +118,14 @@ impl<F: DeviceCopy> Resident<F> {
     /// overlaps another while one of them writes, or the host has memory mapped that conflicts.
     pub fn launch<'q>(&self, queue: &'q Queue, range: impl Into<Range>) -> Result<Queued<'q>> {
         let range = range.into();
-        let State { prepared, spare, unchecked, chain } = &mut *lock(&self.state);
+        let State { prepared, spare, overlaps, chain } = &mut *lock(&self.state);
         prepared.function.check_context(queue.context())?;
         let grid = prepared.function.shape.cover(range)?;
-        unchecked.iter().try_for_each(|part| check_apart(prepared, part))?;
-        unchecked.clear();
+        prepared.views.sort();
+        if let Some(conflict) = overlaps.find(&prepared.views) {
+            let [new, other] = conflict.map(|at| prepared.function.name_of(at));
+            return Err(Error::Invalid(format!("{new} overlaps {other}, and the kernel writes one of them")));
+        }
         prepared.ready(&grid, spare)?;
         // A small change travels in one graph with the launch.
         let graphs =
@@ -179,21 +178,6 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
         }),
         _ => false,
     }
-}
-
-/// Does for the views in `part` what the borrow checker does for a whole functor.
-fn check_apart(prepared: &Prepared, part: &ops::Range<usize>) -> Result<()> {
-    let uses = || prepared.uses().flat_map(Use::with_reached);
-    for new in uses().filter(|used| part.contains(&used.at)) {
-        let mut others = uses().filter(|used| !part.contains(&used.at));
-        if let Some(other) =
-            others.find(|other| (new.writes || other.writes) && new.region.overlaps(&other.region))
-        {
-            let [new, other] = [new.at, other.at].map(|at| prepared.function.name_of(at));
-            return Err(Error::Invalid(format!("{new} overlaps {other}, and the kernel writes one of them")));
-        }
-    }
-    Ok(())
 }
 
 impl<F> fmt::Debug for Resident<F> {

@@ -93,9 +93,9 @@ fn a_mapped_buffer_stops_a_replay(context: &Context) -> Outcome {
     let (queue, mut recording) = (context.queue()?, context.recording());
     let (mut from, mut to) = (context.buffer_from(&[1_u8])?, context.buffer(1)?);
     recording.copy(&from, &mut to)?;
-    let reading = to.map(..)?;
+    let target = to.map_mut(..)?;
     refused(recording.replay(&queue), &["step 0", "mapped"]);
-    drop(reading);
+    drop(target);
     let mut writing = from.map_mut(..)?;
     writing[0] = 2;
     refused(recording.replay(&queue), &["mapped"]);

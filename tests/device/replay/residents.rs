@@ -65,7 +65,7 @@ fn views_can_be_swapped_but_not_aliased(context: &Context) -> Outcome {
         resident.set(field!(Mix, from), Some(y.view()))?;
         refused(resident.launch(&queue, 1), &["`from` overlaps", "`to`"]);
         resident.set(field!(Mix, to), x.view_mut())?;
-        let mapped = x.map(..)?;
+        let mapped = x.map_mut(..)?;
         refused(resident.launch(&queue, 1), &["`to` is mapped"]);
         drop(mapped);
         resident.launch(&queue, 1)?;
