@@ -13,6 +13,7 @@ mod calls;
 mod drivers;
 mod faults;
 mod heap;
+mod kept;
 mod layer;
 mod linker;
 mod load;

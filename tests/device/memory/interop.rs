@@ -53,7 +53,7 @@ fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
 }
 
 /// A new one on the same device.
-fn opencl3_context(ours: &Context) -> Outcome<opencl3::context::Context> {
+pub fn opencl3_context(ours: &Context) -> Outcome<opencl3::context::Context> {
     require(ours.device().dialect() == Dialect::OpenCl, "OpenCL")?;
     let device =
         cl3::context::get_context_info(ours.native(), cl3::context::CL_CONTEXT_DEVICES).expect("devices");
@@ -61,7 +61,7 @@ fn opencl3_context(ours: &Context) -> Outcome<opencl3::context::Context> {
     Ok(opencl3::context::Context::from_device(&opencl3::device::Device::new(device))?)
 }
 
-fn opencl3_buffer<T: Copy>(
+pub fn opencl3_buffer<T: Copy>(
     theirs: &opencl3::context::Context,
     flags: u64,
     values: &[T],

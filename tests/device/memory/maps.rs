@@ -15,7 +15,7 @@ tests![
 ];
 
 /// The same values in each sort of memory that the device has.
-fn every_sort(context: &Context, values: &[u32]) -> Outcome<Vec<Buffer<u32>>> {
+pub fn every_sort(context: &Context, values: &[u32]) -> Outcome<Vec<Buffer<u32>>> {
     let mut buffers = vec![context.buffer_from(values)?];
     if context.device().memory(MemoryKind::Host).is_some() {
         buffers.push(context.usm(usm::Host).copy_of(values)?.into_buffer());

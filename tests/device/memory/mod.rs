@@ -1,8 +1,10 @@
 //! Buffers, views, maps, USM, tables, and memory that is not ours.
 
+mod adopted;
 mod buffers;
+mod forgotten;
 mod images;
-mod interop;
+pub mod interop;
 mod maps;
 mod parameters;
 mod scopes;

@@ -10,7 +10,13 @@ use crate::kernels::{Mix, Mixer};
 
 tests![warm_launches_and_replays_allocate_nothing];
 
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
+
+/// Runs `work`, and also returns how many bytes this thread allocated meanwhile, freed or not.
+pub fn allocated_bytes<R>(work: impl FnOnce() -> R) -> (R, usize) {
+    let before = BYTES.get();
+    (work(), BYTES.get() - before)
+}
 
 struct Counting;
 
@@ -20,7 +26,7 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: it is the system's allocator, with a count that does not allocate.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size());
         // SAFETY: the contract is the same.
         unsafe { System.alloc(layout) }
     }
@@ -38,15 +44,16 @@ fn warm_launches_and_replays_allocate_nothing(context: &Context) -> Outcome {
         let (resident, mut recording) = (mixer.0.resident()?, context.recording());
         resident.store(Mix { from: None, to: y.view_mut(), salt: 0 })?;
         let step = recording.launch(&mixer.0, 1)?;
-        let mut round = |salt| -> Outcome<usize> {
-            let before = ALLOCATIONS.get();
+        let mut round = |salt: u32| -> Outcome<usize> {
+            let before = BYTES.get();
             mixer.mix(&queue, x.view(), y.view_mut())?;
             resident.set(field!(Mix, salt), salt)?;
+            resident.set(field!(Mix, from), salt.is_multiple_of(2).then(|| x.view()))?;
             resident.launch(&queue, 1)?;
             recording.set(step, Mix { from: Some(x.view()), to: y.view_mut(), salt })?;
             recording.replay(&queue)?;
             queue.finish()?;
-            Ok(ALLOCATIONS.get() - before)
+            Ok(BYTES.get() - before)
         };
         assert!(round(0)? > 0, "the first round grows what later ones reuse");
         (1..10).try_for_each(|salt| round(salt).map(drop))?;

@@ -2,14 +2,20 @@
 
 use std::time::Duration;
 
+use devcopy::access::{NoAccess, ReadWrite};
 use devcopy::{Context, DeviceCopy, Options, Queue, Queued, Result, field};
 
 use crate::gate::Gate;
 use crate::harness::{Outcome, is_simulator, load};
 use crate::kernels::{Mix, Mixer};
+use crate::memory::interop::{opencl3_buffer, opencl3_context};
 
-tests![transfers_time_every_command, replays_time_the_functors_that_they_send];
-tests![alone: a_long_write_lasts_longer_than_one_piece, the_end_of_a_write_comes_after_its_first_piece];
+tests![transfers_time_every_command, replays_time_the_functors_that_they_send, an_event_outlives_its_context];
+tests![alone:
+    a_fill_times_the_copy_from_its_temporary,
+    a_long_write_lasts_longer_than_one_piece,
+    the_end_of_a_write_comes_after_its_first_piece,
+];
 
 /// A write travels in pieces of this many bytes.
 const PIECE: usize = 4 << 20;
@@ -47,6 +53,28 @@ fn transfers_time_every_command(context: &Context) -> Outcome {
             Ok(())
         })?;
     }
+    Ok(())
+}
+
+fn a_fill_times_the_copy_from_its_temporary(ours: &Context) -> Outcome {
+    let theirs = opencl3_context(ours)?;
+    let context = Context::from_opencl3(&theirs)?;
+    let closed = opencl3_buffer(&theirs, opencl3::memory::CL_MEM_HOST_NO_ACCESS, &[1_u64; 3])?;
+    // SAFETY: the buffer is initialised and idle, and nothing else has it.
+    let mut closed = unsafe { context.adopt_opencl3_buffer::<_, NoAccess, ReadWrite>(closed) }?;
+    for queue in timed_queues(&context)? {
+        assert_eq!(commands(queue.fill(closed.view_mut(), &3)?)?, 2);
+    }
+    Ok(())
+}
+
+fn an_event_outlives_its_context(context: &Context) -> Outcome {
+    let event = {
+        let context = Context::on(&[context.device()])?;
+        let queue = context.queue_builder().timed().build()?;
+        queue.write(&mut context.buffer(PIECE)?, 0, &vec![1_u8; PIECE])?.event()?
+    };
+    assert!(event.is_done()? && event.duration()? > Duration::ZERO);
     Ok(())
 }
 

@@ -4,7 +4,11 @@ mod allocations;
 mod durations;
 mod events;
 mod model;
+mod pace;
 #[cfg(feature = "trace")]
 mod passes;
 mod queues;
+mod scaling;
 mod threads;
+
+pub use allocations::allocated_bytes;
