@@ -3,7 +3,7 @@
 mod block;
 mod bridge;
 mod builtin;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc")]
 mod cudarc;
 pub(crate) mod derived;
 mod host_only;

@@ -1,13 +1,14 @@
 //! Drivers that are old, incomplete or broken from the start. A process finds its drivers once, so each
 //! case is a process of its own.
 
+use std::os::unix::fs::symlink;
 use std::process::Command;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use devcopy::{Context, Dialect, GlobalMut, Options, Result, Transport};
 
 use crate::harness::{Outcome, Stop, load, require};
-use crate::layer::{CUDA_VERSION, Fault, layer};
+use crate::layer::{Fault, OLD_CUDA, layer};
 use crate::linker::MISSING;
 use crate::{programs, within_a_minute};
 
@@ -93,8 +94,20 @@ fn eight_kib_are_staged(context: &Context) -> Result<()> {
 fn an_old_cuda_driver_runs_everything_within_its_limit(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
     let since = "cuGraphInstantiateWithFlags cuFuncGetParamInfo cuFuncGetName cuModuleGetFunctionCount cuModuleEnumerate";
+    // An old driver takes only an old NVRTC, so the libraries that this process uses get an old one's names.
+    context.compiler().check_struct::<(i32,)>("struct S { int _0; };", "S", &Options::new())?;
+    let folder = tempfile::tempdir()?;
+    let maps = fs::read_to_string("/proc/self/maps")?;
+    for (real, old) in
+        [("/libnvrtc.so", "libnvrtc.so.11.2"), ("/libnvrtc-builtins.so", "libnvrtc-builtins.so.11.8")]
+    {
+        let line = maps.lines().find(|line| line.contains(real)).expect("NVRTC is loaded");
+        symlink(&line[line.find('/').expect("a path")..], folder.path().join(old))?;
+    }
+    let path = format!("{}:{}", folder.path().display(), env::var("LD_LIBRARY_PATH").unwrap_or_default());
     for job in ["everything", "limit"] {
-        assert_says(&said(job, &[(CUDA_VERSION, "11020"), (MISSING, since)])?, &["Ok(())"]);
+        let variables = [(OLD_CUDA, "1"), (MISSING, since), ("LD_LIBRARY_PATH", &path)];
+        assert_says(&said(job, &variables)?, &["Ok(())"]);
     }
     Ok(())
 }

@@ -95,17 +95,22 @@ fn explaining_a_mismatch_runs_nothing(context: &Context) -> Outcome {
 
 fn the_layer_knows_every_call_of_the_back_ends(_: &Context) -> Outcome {
     let mut used = BTreeSet::new();
-    for file in fs::read_dir("src/backend/opencl")?.chain(fs::read_dir("src/backend/cuda")?) {
-        let text = fs::read_to_string(file?.path())?;
+    for file in glob::glob("src/backend/*/**/*.rs")? {
+        let file = file?;
+        // That file names functions that are only compared, and never called.
+        if file.ends_with("abi_tests.rs") {
+            continue;
+        }
+        let text = fs::read_to_string(file)?;
         for word in text.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
             let rest = ["cl", "cu", "nvrtc"].iter().find_map(|prefix| word.strip_prefix(prefix));
-            let is_type = ["nvrtcProgram", "nvrtcResult"].contains(&word);
+            let is_type = word == "nvrtcProgram";
             if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase)) && !is_type {
                 used.insert(word.to_owned());
             }
         }
     }
-    assert!(used.contains("clFinish") && used.contains("cuLaunchKernel"));
+    assert!(["clFinish", "cuLaunchKernel", "nvrtcVersion"].iter().all(|name| used.contains(*name)));
     used.retain(|name| CALLS.iter().all(|call| call.name != name));
     assert!(used.is_empty(), "add these to the layer's table: {used:?}");
     Ok(())

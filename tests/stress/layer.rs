@@ -1,6 +1,7 @@
 //! Lies under the real back end. It fails the calls that it is told to, and counts what is alive.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::ffi::CStr;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::{Mutex, MutexGuard};
@@ -11,8 +12,8 @@ use opencl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS;
 use crate::calls::{Call, Handle, Role};
 use crate::{heap, linker};
 
-/// The version that the CUDA driver claims to have, as in `11000`.
-pub const CUDA_VERSION: &str = "DEVCOPY_TEST_CUDA_VERSION";
+/// If this variable is set, the CUDA driver claims to be 11.2, and NVRTC to be 11.8.
+pub const OLD_CUDA: &str = "DEVCOPY_TEST_OLD_CUDA";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -170,10 +171,10 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
         _ if call.name == "clGetEventInfo" && result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
             heap::uncounted(|| layer().polled.insert(words[0]));
         }
-        _ if call.name == "cuDriverGetVersion" => {
-            if let Some(version) = std::env::var(CUDA_VERSION).ok().and_then(|text| text.parse().ok()) {
-                put(words[0], version);
-            }
+        _ if call.name == "cuDriverGetVersion" && env::var_os(OLD_CUDA).is_some() => put(words[0], 11_020),
+        _ if call.name == "nvrtcVersion" && env::var_os(OLD_CUDA).is_some() => {
+            put(words[0], 11);
+            put(words[1], 8);
         }
         _ => {}
     }

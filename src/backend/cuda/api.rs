@@ -1,121 +1,132 @@
-//! Calls into the CUDA driver, with the types of cudarc's bindings.
-//!
-//! The bindings themselves panic on a missing library or symbol, and return an enum that lacks the
-//! codes of any newer driver. So each function is looked up here, and returns a number.
+//! The functions of the CUDA driver that this crate calls.
 
-use std::ffi::{CStr, c_char};
-use std::mem::transmute_copy;
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
-use cudarc::driver::sys::{self, CUresult};
-
+use super::library::{self, functions};
+use super::types::*;
 use crate::error::{Error, Result};
 
-/// Calls a driver function.
-macro_rules! cu {
-    (@inferred $arg:expr) => { _ };
-    (@as $binding:expr, $function:ident($($arg:expr),*)) => {{
-        use $crate::backend::cuda::api;
-        static FOUND: std::sync::OnceLock<Option<api::Symbol>> = std::sync::OnceLock::new();
-        let name = stringify!($function);
-        match *FOUND.get_or_init(|| api::symbol(name)) {
-            Some(found) => api::check(name, api::Binding::typed($binding, found)($($arg),*)),
-            None => Err(api::too_old(name)),
-        }
-    }};
-    ($function:ident($($arg:expr),* $(,)?)) => {{
-        let binding: unsafe fn($(cu!(@inferred $arg)),*) -> _ = cudarc::driver::sys::$function;
-        cu!(@as Some(binding), $function($($arg),*))
-    }};
+/// The driver, which is loaded at its first use. If none is installed, the table has no functions.
+pub static CU: LazyLock<Driver> = LazyLock::new(|| {
+    let names: &[&str] = if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so.1", "libcuda.so"] };
+    // SAFETY: these are the names of NVIDIA's driver, which any program may load.
+    let library = names.iter().find_map(|name| unsafe { library::open(name.as_ref()) }.ok());
+    // SAFETY: the signatures are those of `cuda.h`, and NVIDIA gives a changed function a new name.
+    library.map(|library| unsafe { Driver::new(library) }).unwrap_or_default()
+});
+
+functions! {
+    /// The driver API. The methods of functions that an old driver lacks return [`Error::Unsupported`].
+    pub struct Driver {
+        fn cuInit(flags: u32);
+        fn cuDriverGetVersion(version: *mut i32);
+        fn cuGetErrorName(status: i32, name: *mut *const c_char);
+
+        fn cuDeviceGetCount(count: *mut i32);
+        fn cuDeviceGet(device: *mut CUdevice, index: i32);
+        fn cuDeviceGetName(name: *mut c_char, capacity: i32, device: CUdevice);
+        fn cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: CUdevice);
+        fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
+
+        fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
+        fn cuDevicePrimaryCtxRelease_v2(device: CUdevice);
+        fn cuCtxGetCurrent(context: *mut CUcontext);
+        fn cuCtxSetCurrent(context: CUcontext);
+        fn cuCtxSynchronize();
+
+        fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
+        fn cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: u32);
+        fn cuMemHostAlloc(pointer: *mut *mut c_void, bytes: usize, flags: u32);
+        fn cuMemFree_v2(address: CUdeviceptr);
+        fn cuMemFreeHost(pointer: *mut c_void);
+        fn cuMemcpyAsync(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream);
+        fn cuMemsetD8Async(to: CUdeviceptr, value: u8, count: usize, stream: CUstream);
+        fn cuMemsetD16Async(to: CUdeviceptr, value: u16, count: usize, stream: CUstream);
+        fn cuMemsetD32Async(to: CUdeviceptr, value: u32, count: usize, stream: CUstream);
+        fn cuMemAdvise(address: CUdeviceptr, bytes: usize, advice: u32, device: CUdevice);
+        fn cuMemPrefetchAsync(address: CUdeviceptr, bytes: usize, device: CUdevice, stream: CUstream);
+        fn cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: CUdeviceptr);
+
+        fn cuStreamCreate(stream: *mut CUstream, flags: u32);
+        fn cuStreamDestroy_v2(stream: CUstream);
+        fn cuStreamSynchronize(stream: CUstream);
+        fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
+        fn cuStreamAddCallback(stream: CUstream, callback: CUstreamCallback, data: *mut c_void, flags: u32);
+
+        fn cuEventCreate(event: *mut CUevent, flags: u32);
+        fn cuEventDestroy_v2(event: CUevent);
+        fn cuEventRecord(event: CUevent, stream: CUstream);
+        fn cuEventQuery(event: CUevent);
+        fn cuEventSynchronize(event: CUevent);
+        fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
+
+        fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
+        fn cuModuleUnload(module: CUmodule);
+        fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, symbol: *const c_char);
+        fn cuModuleGetFunctionCount(count: *mut u32, module: CUmodule);
+        fn cuModuleEnumerateFunctions(functions: *mut CUfunction, count: u32, module: CUmodule);
+
+        fn cuFuncGetName(name: *mut *const c_char, function: CUfunction);
+        fn cuFuncGetParamInfo(function: CUfunction, index: usize, offset: *mut usize, size: *mut usize);
+        fn cuFuncGetAttribute(value: *mut i32, attribute: u32, function: CUfunction);
+        fn cuFuncSetAttribute(function: CUfunction, attribute: u32, value: i32);
+        fn cuLaunchKernel(
+            function: CUfunction,
+            grid_x: u32, grid_y: u32, grid_z: u32,
+            block_x: u32, block_y: u32, block_z: u32,
+            shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void,
+        );
+
+        fn cuGraphCreate(graph: *mut CUgraph, flags: u32);
+        fn cuGraphDestroy(graph: CUgraph);
+        fn cuGraphAddKernelNode(
+            node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
+            launch: *const CUDA_KERNEL_NODE_PARAMS,
+        );
+        fn cuGraphAddMemcpyNode(
+            node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
+            copy: *const CUDA_MEMCPY3D, context: CUcontext,
+        );
+        fn cuGraphInstantiateWithFlags(instance: *mut CUgraphExec, graph: CUgraph, flags: u64);
+        fn cuGraphExecDestroy(instance: CUgraphExec);
+        fn cuGraphExecKernelNodeSetParams(
+            instance: CUgraphExec, node: CUgraphNode, launch: *const CUDA_KERNEL_NODE_PARAMS,
+        );
+        fn cuGraphLaunch(instance: CUgraphExec, stream: CUstream);
+    }
 }
 
-/// Calls a driver function that cudarc binds for some CUDA versions only. The types are stated here.
-macro_rules! cu_by_name {
-    ($function:ident($($arg:expr => $type:ty),* $(,)?)) => {
-        $crate::backend::cuda::api::cu!(@as None::<unsafe fn($($type),*)>, $function($($arg),*))
-    };
+impl Driver {
+    #[cold]
+    fn failed(&self, call: &'static str, code: i32) -> Error {
+        // Asking for the name of a failure of `cuGetErrorName` could go on for ever.
+        let name = if call == "cuGetErrorName" { None } else { self.name_of(code) };
+        let error = Error::Driver { call, code, name: name.unwrap_or("an unknown error").into() };
+        // After one of these, such as a fault in a kernel, every later call in the process fails.
+        let is_fatal = matches!(code, 214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911);
+        if is_fatal { Error::Lost(Box::new(error)) } else { error }
+    }
+
+    fn name_of(&self, code: i32) -> Option<&'static str> {
+        let mut name = null();
+        // SAFETY: the result has a place to go.
+        unsafe { self.cuGetErrorName(code, &raw mut name) }.ok()?;
+        // SAFETY: the driver gave a static string, and is never unloaded.
+        unsafe { CStr::from_ptr(name) }.to_str().ok()
+    }
+
+    #[cold]
+    fn missing(call: &str) -> Error {
+        Error::Unsupported(format!("the CUDA driver is too old: it has no `{call}`"))
+    }
 }
 
-pub(super) use {cu, cu_by_name};
-
-/// A function of any type.
-pub type Symbol = unsafe extern "system" fn();
-
-/// The type of a binding, which has the parameters of the library's function.
-pub trait Binding: Sized {
-    type Function;
-
-    /// Whoever calls the result vouches that `symbol` is the function that is bound.
-    fn typed(_like: Option<Self>, symbol: Symbol) -> Self::Function;
-}
-
-macro_rules! bindings {
-    (@one $($arg:ident)*) => {
-        impl<$($arg,)* Status> Binding for unsafe fn($($arg),*) -> Status {
-            type Function = unsafe extern "system" fn($($arg),*) -> i32;
-
-            #[inline]
-            fn typed(_: Option<Self>, symbol: Symbol) -> Self::Function {
-                // SAFETY: both are function pointers, and it is unsafe to call either.
-                unsafe { transmute_copy(&symbol) }
-            }
-        }
-    };
-    () => { bindings!(@one); };
-    ($first:ident $($rest:ident)*) => {
-        bindings!(@one $first $($rest)*);
-        bindings!($($rest)*);
-    };
-}
-
-bindings!(A B C D E F G H I J K);
-
-pub fn driver_is_installed() -> bool {
-    static INSTALLED: OnceLock<bool> = OnceLock::new();
-    // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
-    *INSTALLED.get_or_init(|| unsafe { sys::is_culib_present() })
-}
-
-pub fn symbol(name: &str) -> Option<Symbol> {
-    // SAFETY: as above.
-    let library = driver_is_installed().then(|| unsafe { sys::culib() })?;
-    // SAFETY: the symbol is a function, and the library is never unloaded.
-    unsafe { library.get(name.as_bytes()) }.ok().map(|symbol| *symbol)
-}
-
-#[inline]
-pub fn check(call: &'static str, code: i32) -> Result<()> {
-    if code == CUresult::CUDA_SUCCESS as i32 { Ok(()) } else { Err(error(call, code)) }
-}
-
-#[cold]
-fn error(call: &'static str, code: i32) -> Error {
-    let error = Error::Driver { call, code, name: name_of(code).unwrap_or("an unknown error").into() };
-    // After one of these, such as a fault in a kernel, every later call in the process fails.
-    let is_fatal = matches!(code, 214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911);
-    if is_fatal { Error::Lost(Box::new(error)) } else { error }
-}
-
-fn name_of(code: i32) -> Option<&'static str> {
-    static FOUND: OnceLock<Option<Symbol>> = OnceLock::new();
-    let found = (*FOUND.get_or_init(|| symbol("cuGetErrorName")))?;
-    let (get_name, mut name) = (Binding::typed(None::<unsafe fn(i32, *mut *const c_char)>, found), null());
-    // SAFETY: that is the function's signature, and the result has a place to go.
-    let is_known = unsafe { get_name(code, &raw mut name) } == 0;
-    // SAFETY: the driver gave a static string.
-    is_known.then(|| unsafe { CStr::from_ptr(name) })?.to_str().ok()
-}
-
-#[cold]
-pub fn too_old(name: &str) -> Error {
-    Error::Unsupported(format!("the CUDA driver is too old: it has no `{name}`"))
-}
-
-/// Turns a failure with the code `expected` into `None`.
-pub fn unless<T>(expected: CUresult, result: Result<T>) -> Result<Option<T>> {
+/// Turns a failure with the status `expected` into `None`.
+pub fn unless<T>(expected: i32, result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(Error::Driver { code, .. }) if code == expected as i32 => Ok(None),
+        Err(Error::Driver { code, .. }) if code == expected => Ok(None),
         other => other.map(Some),
     }
 }

@@ -1,12 +1,11 @@
 //! Finds the devices, and what they can do.
 
 use std::ffi::CStr;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use cudarc::driver::sys::CUdevice_attribute::{self, *};
-
-use super::api::{cu, driver_is_installed};
-use super::nvrtc;
+use super::api::CU;
+use super::types::*;
+use super::{Version, nvrtc};
 use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks};
 use crate::declare::Dialect;
 use crate::error::Result;
@@ -14,7 +13,7 @@ use crate::error::Result;
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
     static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
     let found = DEVICES.get_or_init(|| {
-        if !driver_is_installed() {
+        if CU.cuInit.is_none() {
             return Err("the CUDA driver library is not installed".into());
         }
         match find() {
@@ -26,31 +25,41 @@ pub fn devices() -> Result<&'static [DeviceInfo], String> {
 }
 
 fn find() -> Result<Vec<DeviceInfo>> {
-    let (mut count, mut version) = (0, 0);
+    let mut count = 0;
     // SAFETY: the flags must be zero, and are.
-    unsafe { cu!(cuInit(0)) }?;
+    unsafe { CU.cuInit(0) }?;
+    let driver = driver_version()?;
     // SAFETY: the result has a place to go.
-    unsafe { cu!(cuDriverGetVersion(&raw mut version)) }?;
-    // SAFETY: as above.
-    unsafe { cu!(cuDeviceGetCount(&raw mut count)) }?;
-    (0..count).map(|index| describe(index, version)).collect()
+    unsafe { CU.cuDeviceGetCount(&raw mut count) }?;
+    (0..count).map(|index| describe(index, driver)).collect()
 }
 
-fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
+/// The newest CUDA version that the driver supports. The driver answers without being initialised.
+pub(super) fn driver_version() -> Result<Version> {
+    static VERSION: LazyLock<Result<Version>> = LazyLock::new(|| {
+        let mut number = 0;
+        // SAFETY: the result has a place to go.
+        unsafe { CU.cuDriverGetVersion(&raw mut number) }?;
+        Ok(Version(number / 1000, number % 1000 / 10))
+    });
+    VERSION.clone()
+}
+
+fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
     let (mut device, mut memory_bytes, mut name) = (0, 0, [0_u8; 256]);
     // SAFETY: the result has a place to go.
-    unsafe { cu!(cuDeviceGet(&raw mut device, index)) }?;
+    unsafe { CU.cuDeviceGet(&raw mut device, index) }?;
     // SAFETY: as above.
-    unsafe { cu!(cuDeviceTotalMem_v2(&raw mut memory_bytes, device)) }?;
+    unsafe { CU.cuDeviceTotalMem_v2(&raw mut memory_bytes, device) }?;
     // SAFETY: the name has room for 255 bytes and a NUL.
-    unsafe { cu!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device)) }?;
+    unsafe { CU.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) }?;
     let get = |what| attribute(device, what);
 
     let architecture = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
         + get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    let compiler = nvrtc::version_for(architecture, driver);
     // Parameters beyond 4 KiB take a Volta, and both a driver and a compiler from 12.1 on.
-    let compiler = nvrtc::version();
-    let large = architecture >= 70 && version >= 12_010 && compiler.as_ref().is_ok_and(|&v| v >= (12, 1));
+    let large = architecture >= 70 && compiler.is_some_and(|compiler| compiler.min(driver) >= Version(12, 1));
     let concurrent = get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
     let shared = (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
     Ok(DeviceInfo {
@@ -60,8 +69,8 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
         // A CUDA context has one device, so each is a platform of its own.
         platform_id: device as usize,
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
-        platform: format!("CUDA {}.{}", version / 1000, version % 1000 / 10),
-        class: if compiler.is_ok() { Class::Gpu } else { Class::NoCompiler },
+        platform: format!("CUDA {driver}"),
+        class: if compiler.is_some() { Class::Gpu } else { Class::NoCompiler },
         // Windows' display driver model collects commands into batches.
         quirks: Quirks { needs_flush: cfg!(windows), assembles_ptx: true, ..Quirks::default() },
         is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
@@ -97,8 +106,8 @@ fn describe(index: i32, version: i32) -> Result<DeviceInfo> {
     })
 }
 
-fn attribute(device: i32, what: CUdevice_attribute) -> Result<usize> {
+fn attribute(device: i32, what: u32) -> Result<usize> {
     let mut value = 0;
     // SAFETY: the result has a place to go.
-    unsafe { cu!(cuDeviceGetAttribute(&raw mut value, what, device)) }.map(|()| value as usize)
+    unsafe { CU.cuDeviceGetAttribute(&raw mut value, what, device) }.map(|()| value as usize)
 }

@@ -3,20 +3,16 @@
 use std::ffi::{CString, c_void};
 use std::ptr::{from_ref, null_mut};
 
-use cudarc::driver::sys::CUfunction_attribute::*;
-use cudarc::driver::sys::{CUfunction, CUresult};
 use smallvec::SmallVec;
 
 use super::Cuda;
-use super::api::{cu, unless};
+use super::api::{CU, unless};
+use super::types::*;
 use crate::backend::{Arg, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
 use crate::error::{Error, Result};
 
-const WRONG_CONTEXT: [i32; 3] = [
-    CUresult::CUDA_ERROR_INVALID_CONTEXT as i32,
-    CUresult::CUDA_ERROR_INVALID_HANDLE as i32,
-    CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED as i32,
-];
+const WRONG_CONTEXT: [i32; 3] =
+    [CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_INVALID_HANDLE, CUDA_ERROR_CONTEXT_IS_DESTROYED];
 
 /// A pointer to each parameter's value.
 pub(super) type Parameters = SmallVec<[*mut c_void; 64]>;
@@ -34,7 +30,7 @@ unsafe impl Kernels for Cuda {
         let attribute = |what| {
             let mut value = 0;
             // SAFETY: the function is alive, and the result has a place to go.
-            unsafe { cu!(cuFuncGetAttribute(&raw mut value, what, function)) }.map(|()| value as usize)
+            unsafe { CU.cuFuncGetAttribute(&raw mut value, what, function) }.map(|()| value as usize)
         };
         let info = KernelInfo {
             group_size: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
@@ -45,7 +41,7 @@ unsafe impl Kernels for Cuda {
         // Unasked, a launch gets no more than 48 KiB of the device's group memory.
         let spare = self.info.group_memory.saturating_sub(info.group_memory) as i32;
         // SAFETY: the function is alive.
-        unsafe { cu!(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, spare)) }?;
+        unsafe { CU.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, spare) }?;
         Ok(Some((RawKernel(function.cast()), info)))
     }
 
@@ -68,7 +64,7 @@ unsafe impl Kernels for Cuda {
             (launch.kernel.0.cast(), queue.0.cast(), parameters.as_mut_ptr());
         // SAFETY: there is a pointer for each parameter, and the caller vouches for running the kernel.
         let launch = || unsafe {
-            cu!(cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, parameters, null_mut()))
+            CU.cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, parameters, null_mut())
         };
         // The context is nearly always current, and the driver launches nothing if it needs to be and is not.
         match launch() {
@@ -88,8 +84,8 @@ unsafe impl Kernels for Cuda {
 pub(super) unsafe fn function(program: RawProgram, symbol: &str) -> Result<Option<CUfunction>> {
     let (Ok(symbol), mut function) = (CString::new(symbol), null_mut()) else { return Ok(None) };
     // SAFETY: the module is alive, and the name ends in a NUL.
-    let found = unsafe { cu!(cuModuleGetFunction(&raw mut function, program.0.cast(), symbol.as_ptr())) };
-    unless(CUresult::CUDA_ERROR_NOT_FOUND, found.map(|()| function))
+    let found = unsafe { CU.cuModuleGetFunction(&raw mut function, program.0.cast(), symbol.as_ptr()) };
+    unless(CUDA_ERROR_NOT_FOUND, found.map(|()| function))
 }
 
 /// Points `parameters` at the values in `args`, and returns the bytes of group memory.

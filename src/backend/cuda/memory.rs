@@ -1,14 +1,10 @@
 //! Allocations and transfers.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::CUmem_advise::{self, *};
-use cudarc::driver::sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL;
-use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUresult};
-
 use super::Cuda;
-use super::api::{cu, cu_by_name, unless};
+use super::api::{CU, unless};
+use super::types::*;
 use crate::backend::{
     Advice, Hint, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage, host_pointer,
 };
@@ -25,18 +21,18 @@ unsafe impl Memories for Cuda {
             Storage::Addressed(MemoryKind::Host) | Storage::Pinned => {
                 let mut pointer = null_mut();
                 // SAFETY: the result has a place to go.
-                unsafe { cu!(cuMemHostAlloc(&raw mut pointer, bytes, CU_MEMHOSTALLOC_DEVICEMAP)) }
+                unsafe { CU.cuMemHostAlloc(&raw mut pointer, bytes, CU_MEMHOSTALLOC_DEVICEMAP) }
                     .map(|()| address = pointer.expose_provenance() as u64)
             }
             // SAFETY: as above.
             Storage::Addressed(MemoryKind::Shared) => unsafe {
-                cu!(cuMemAllocManaged(&raw mut address, bytes, CU_MEM_ATTACH_GLOBAL as u32))
+                CU.cuMemAllocManaged(&raw mut address, bytes, CU_MEM_ATTACH_GLOBAL)
             },
             // SAFETY: as above.
-            Storage::Addressed(MemoryKind::Device) => unsafe { cu!(cuMemAlloc_v2(&raw mut address, bytes)) },
+            Storage::Addressed(MemoryKind::Device) => unsafe { CU.cuMemAlloc_v2(&raw mut address, bytes) },
             Storage::Object => unreachable!("every CUDA device has addresses"),
         };
-        let allocated = unless(CUresult::CUDA_ERROR_OUT_OF_MEMORY, allocated)?;
+        let allocated = unless(CUDA_ERROR_OUT_OF_MEMORY, allocated)?;
         Ok(allocated.map(|()| Memory { storage, address, object: RawObject::NULL }))
     }
 
@@ -50,10 +46,10 @@ unsafe impl Memories for Cuda {
         let _ = match memory.storage {
             // SAFETY: `cuMemHostAlloc` gave this address, and no command uses it.
             Storage::Addressed(MemoryKind::Host) | Storage::Pinned => unsafe {
-                cu!(cuMemFreeHost(host_pointer(memory.address).cast()))
+                CU.cuMemFreeHost(host_pointer(memory.address).cast())
             },
             // SAFETY: one of the other two allocators gave this address, and no command uses it.
-            _ => unsafe { cu!(cuMemFree_v2(memory.address)) },
+            _ => unsafe { CU.cuMemFree_v2(memory.address) },
         };
     }
 
@@ -67,7 +63,7 @@ unsafe impl Memories for Cuda {
     ) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the caller vouches for both ranges. Addresses are unified, so the driver knows the direction.
-        unsafe { cu!(cuMemcpyAsync(address(to), address(from), bytes, queue.0.cast())) }?;
+        unsafe { CU.cuMemcpyAsync(address(to), address(from), bytes, queue.0.cast()) }?;
         // SAFETY: the stream is alive.
         if blocking { unsafe { self.finish(queue) } } else { Ok(()) }
     }
@@ -77,12 +73,12 @@ unsafe impl Memories for Cuda {
         let (to, count, stream) = (address(to), bytes / pattern.len(), queue.0.cast());
         match *pattern {
             // SAFETY: the caller vouches for the range.
-            [a] => unsafe { cu!(cuMemsetD8Async(to, a, count, stream)) },
+            [a] => unsafe { CU.cuMemsetD8Async(to, a, count, stream) },
             // SAFETY: the caller vouches for the range and its alignment.
-            [a, b] => unsafe { cu!(cuMemsetD16Async(to, u16::from_ne_bytes([a, b]), count, stream)) },
+            [a, b] => unsafe { CU.cuMemsetD16Async(to, u16::from_ne_bytes([a, b]), count, stream) },
             // SAFETY: as above.
             [a, b, c, d] => unsafe {
-                cu!(cuMemsetD32Async(to, u32::from_ne_bytes([a, b, c, d]), count, stream))
+                CU.cuMemsetD32Async(to, u32::from_ne_bytes([a, b, c, d]), count, stream)
             },
             _ => unreachable!("a pattern has 1, 2 or 4 bytes"),
         }
@@ -94,15 +90,11 @@ unsafe impl Memories for Cuda {
             return Ok(());
         }
         let (_entered, device) = (self.enter()?, self.device());
-        // SAFETY: that is the function's signature, and the range is managed memory.
-        let advise = |advice, device| unsafe {
-            cu_by_name!(cuMemAdvise(address => u64, bytes => usize, advice => CUmem_advise, device => i32))
-        };
+        // SAFETY: the range is managed memory.
+        let advise = |advice, device| unsafe { CU.cuMemAdvise(address, bytes, advice, device) };
         match hint {
             // SAFETY: as above.
-            Hint::Prefetch => unsafe {
-                cu_by_name!(cuMemPrefetchAsync(address => u64, bytes => usize, device => i32, queue.0 => *mut c_void))
-            },
+            Hint::Prefetch => unsafe { CU.cuMemPrefetchAsync(address, bytes, device, queue.0.cast()) },
             Hint::Advise(Advice::ReadMostly) => advise(CU_MEM_ADVISE_SET_READ_MOSTLY, device),
             Hint::Advise(Advice::PreferDevice) => advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, device),
             Hint::Advise(Advice::PreferHost) => advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, HOST),

@@ -1,24 +1,39 @@
-//! The CUDA back end. Each file has a twin under `opencl/`, except for graphs, NVRTC and staging.
+//! The CUDA back end. Each file has a twin under `opencl/`, except for the bindings, graphs, NVRTC and staging.
 
+#[cfg(test)]
+mod abi_tests;
 mod api;
 mod device;
 mod graph;
 mod kernel;
+mod library;
 mod memory;
 pub(crate) mod nvrtc;
 mod program;
 mod queue;
 mod stage;
+mod types;
 
+use std::fmt;
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::CUcontext;
 pub(crate) use device::devices;
 
-use self::api::cu;
+use self::api::CU;
 use self::stage::Stager;
+use self::types::CUcontext;
 use super::{DeviceInfo, Programs, RawProgram};
 use crate::error::Result;
+
+/// The major and minor version of a CUDA release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Version(i32, i32);
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
 
 /// A device's primary context, which the CUDA runtime and cudarc use too.
 pub(crate) struct Cuda {
@@ -39,8 +54,8 @@ impl Cuda {
     pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
         let (info, mut context) = (devices[0], null_mut());
         // SAFETY: the driver listed the device, and the result has a place to go.
-        unsafe { cu!(cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32)) }?;
-        let has_graphs = api::symbol("cuGraphInstantiateWithFlags").is_some();
+        unsafe { CU.cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32) }?;
+        let has_graphs = CU.cuGraphInstantiateWithFlags.is_some();
         let mut this = Self { context, info, stager: None, has_graphs };
         this.stager = this.load_stager().ok();
         Ok(this)
@@ -55,12 +70,12 @@ impl Cuda {
     fn enter(&self) -> Result<Entered> {
         let mut previous = null_mut();
         // SAFETY: the result has a place to go.
-        unsafe { cu!(cuCtxGetCurrent(&raw mut previous)) }?;
+        unsafe { CU.cuCtxGetCurrent(&raw mut previous) }?;
         if previous == self.context {
             return Ok(Entered { previous: null_mut() });
         }
         // SAFETY: we hold a reference to the context.
-        unsafe { cu!(cuCtxSetCurrent(self.context)) }.map(|()| Entered { previous })
+        unsafe { CU.cuCtxSetCurrent(self.context) }.map(|()| Entered { previous })
     }
 }
 
@@ -74,7 +89,7 @@ impl Drop for Entered {
     fn drop(&mut self) {
         if !self.previous.is_null() {
             // SAFETY: it was current on this thread a moment ago.
-            let _ = unsafe { cu!(cuCtxSetCurrent(self.previous)) };
+            let _ = unsafe { CU.cuCtxSetCurrent(self.previous) };
         }
     }
 }
@@ -86,6 +101,6 @@ impl Drop for Cuda {
             unsafe { self.destroy_program(RawProgram(stager.module.cast())) };
         }
         // SAFETY: this gives up our reference.
-        let _ = unsafe { cu!(cuDevicePrimaryCtxRelease_v2(self.device())) };
+        let _ = unsafe { CU.cuDevicePrimaryCtxRelease_v2(self.device()) };
     }
 }

@@ -1,11 +1,10 @@
 //! Modules.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use cudarc::driver::sys::{CUfunction, CUmodule, CUresult};
-
-use super::api::{cu, cu_by_name, unless};
+use super::api::{CU, unless};
+use super::types::CUDA_ERROR_INVALID_VALUE;
 use super::{Cuda, kernel, nvrtc};
 use crate::backend::{Parameters, Programs, RawProgram, Source};
 use crate::error::{Error, Result};
@@ -13,6 +12,7 @@ use crate::error::{Error, Result};
 // SAFETY: a module is unloaded only when the context is idle.
 unsafe impl Programs for Cuda {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
+        nvrtc::require(self.info)?;
         let architecture = self.info.architecture.expect("a CUDA device has one");
         let image = nvrtc::compile(source, architecture, &self.info.name)?;
         // SAFETY: that is all that NVRTC wrote.
@@ -25,7 +25,7 @@ unsafe impl Programs for Cuda {
         bytemuck::cast_slice_mut(&mut image)[..binary.len()].copy_from_slice(binary);
         let (_entered, mut module) = (self.enter()?, null_mut());
         // SAFETY: the image is whole, aligned, and followed by a NUL.
-        unsafe { cu!(cuModuleLoadData(&raw mut module, image.as_ptr().cast())) }?;
+        unsafe { CU.cuModuleLoadData(&raw mut module, image.as_ptr().cast()) }?;
         Ok(RawProgram(module.cast()))
     }
 
@@ -37,29 +37,25 @@ unsafe impl Programs for Cuda {
         let _entered = self.enter();
         // CUDA does not promise that a queued launch keeps its module.
         // SAFETY: the call has no arguments.
-        let _ = unsafe { cu!(cuCtxSynchronize()) };
+        let _ = unsafe { CU.cuCtxSynchronize() };
         // SAFETY: the caller gives the module up, and nothing runs from it.
-        let _ = unsafe { cu!(cuModuleUnload(program.0.cast())) };
+        let _ = unsafe { CU.cuModuleUnload(program.0.cast()) };
     }
 
     /// Drivers before 12.4 cannot tell.
     unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {
         let names = || -> Result<Vec<String>> {
             let (_entered, module, mut count) = (self.enter()?, program.0.cast(), 0);
-            // SAFETY: that is the function's signature, and the module is alive.
-            unsafe { cu_by_name!(cuModuleGetFunctionCount(&raw mut count => *mut u32, module => CUmodule)) }?;
+            // SAFETY: the module is alive.
+            unsafe { CU.cuModuleGetFunctionCount(&raw mut count, module) }?;
             let mut functions = vec![null_mut(); count as usize];
             let out = functions.as_mut_ptr();
             // SAFETY: as above, and there is room for that many.
-            unsafe {
-                cu_by_name!(cuModuleEnumerateFunctions(out => *mut CUfunction, count => u32, module => CUmodule))
-            }?;
+            unsafe { CU.cuModuleEnumerateFunctions(out, count, module) }?;
             let name_of = |function| {
                 let mut name = null();
-                // SAFETY: that is the function's signature, and the module is alive.
-                unsafe {
-                    cu_by_name!(cuFuncGetName(&raw mut name => *mut *const c_char, function => CUfunction))
-                }?;
+                // SAFETY: the module is alive.
+                unsafe { CU.cuFuncGetName(&raw mut name, function) }?;
                 // SAFETY: the driver gave a string that lives as long as the module.
                 Ok(unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned())
             };
@@ -76,16 +72,10 @@ unsafe impl Programs for Cuda {
         let mut places = Vec::new();
         loop {
             let (mut offset, mut size) = (0, 0);
-            // SAFETY: that is the function's signature, and both results have a place to go.
-            let asked = unsafe {
-                cu_by_name!(cuFuncGetParamInfo(
-                    function => CUfunction,
-                    places.len() => usize,
-                    &raw mut offset => *mut usize,
-                    &raw mut size => *mut usize,
-                ))
-            };
-            match unless(CUresult::CUDA_ERROR_INVALID_VALUE, asked) {
+            // SAFETY: both results have a place to go.
+            let asked =
+                unsafe { CU.cuFuncGetParamInfo(function, places.len(), &raw mut offset, &raw mut size) };
+            match unless(CUDA_ERROR_INVALID_VALUE, asked) {
                 Ok(Some(())) => places.push((offset, size)),
                 Ok(None) => return Ok(Some(Parameters::Placed(places))),
                 Err(Error::Unsupported(_)) => return Ok(Some(Parameters::Unknown)),

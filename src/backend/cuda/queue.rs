@@ -4,12 +4,9 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use cudarc::driver::sys::CUevent_flags::{CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING};
-use cudarc::driver::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
-use cudarc::driver::sys::{CUresult, CUstream};
-
 use super::Cuda;
-use super::api::{cu, cu_by_name, unless};
+use super::api::{CU, unless};
+use super::types::*;
 use crate::backend::{Callback, Queues, RawEvent, RawQueue};
 use crate::error::Result;
 
@@ -22,29 +19,29 @@ unsafe impl Queues for Cuda {
     fn create_queue(&self, _device: usize, _timed: bool) -> Result<RawQueue> {
         let (_entered, mut stream) = (self.enter()?, null_mut());
         // SAFETY: the result has a place to go.
-        unsafe { cu!(cuStreamCreate(&raw mut stream, CU_STREAM_NON_BLOCKING as u32)) }?;
+        unsafe { CU.cuStreamCreate(&raw mut stream, CU_STREAM_NON_BLOCKING) }?;
         Ok(RawQueue(stream.cast()))
     }
 
     unsafe fn destroy_queue(&self, queue: RawQueue) {
         let _entered = self.enter();
         // SAFETY: the caller gives the stream up. The driver keeps it until its work is done.
-        let _ = unsafe { cu!(cuStreamDestroy_v2(queue.0.cast())) };
+        let _ = unsafe { CU.cuStreamDestroy_v2(queue.0.cast()) };
     }
 
     unsafe fn finish(&self, queue: RawQueue) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the stream is alive.
-        unsafe { cu!(cuStreamSynchronize(queue.0.cast())) }
+        unsafe { CU.cuStreamSynchronize(queue.0.cast()) }
     }
 
     unsafe fn record(&self, queue: RawQueue, timed: bool) -> Result<RawEvent> {
         let (_entered, mut event) = (self.enter()?, null_mut());
         let flags = if timed { CU_EVENT_DEFAULT } else { CU_EVENT_DISABLE_TIMING };
         // SAFETY: the result has a place to go.
-        unsafe { cu!(cuEventCreate(&raw mut event, flags as u32)) }?;
+        unsafe { CU.cuEventCreate(&raw mut event, flags) }?;
         // SAFETY: the event and the stream are alive, in one context.
-        let recorded = unsafe { cu!(cuEventRecord(event, queue.0.cast())) };
+        let recorded = unsafe { CU.cuEventRecord(event, queue.0.cast()) };
         let event = RawEvent(event.cast());
         // SAFETY: nobody else has the event.
         recorded.map(|()| event).inspect_err(|_| unsafe { self.release_event(event) })
@@ -53,32 +50,31 @@ unsafe impl Queues for Cuda {
     unsafe fn release_event(&self, event: RawEvent) {
         let _entered = self.enter();
         // SAFETY: the caller gives the event up. The driver keeps it until it completes.
-        let _ = unsafe { cu!(cuEventDestroy_v2(event.0.cast())) };
+        let _ = unsafe { CU.cuEventDestroy_v2(event.0.cast()) };
     }
 
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool> {
         let _entered = self.enter()?;
         // SAFETY: the event is alive.
-        let status = unsafe { cu!(cuEventQuery(event.0.cast())) };
-        unless(CUresult::CUDA_ERROR_NOT_READY, status).map(|done| done.is_some())
+        let status = unsafe { CU.cuEventQuery(event.0.cast()) };
+        unless(CUDA_ERROR_NOT_READY, status).map(|done| done.is_some())
     }
 
     unsafe fn wait(&self, event: RawEvent) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the event is alive.
-        unsafe { cu!(cuEventSynchronize(event.0.cast())) }
+        unsafe { CU.cuEventSynchronize(event.0.cast()) }
     }
 
     unsafe fn queue_after(&self, queue: RawQueue, event: RawEvent) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the stream and the event are alive.
-        unsafe { cu!(cuStreamWaitEvent(queue.0.cast(), event.0.cast(), 0)) }
+        unsafe { CU.cuStreamWaitEvent(queue.0.cast(), event.0.cast(), 0) }
     }
 
     /// A callback holds up its stream, so it gets one of its own. Unlike a host function, it also
     /// runs after a fault.
     unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()> {
-        type Finished = extern "C" fn(CUstream, i32, *mut c_void);
         extern "C" fn finished(_: CUstream, _status: i32, done: *mut c_void) {
             // SAFETY: this is the box that was leaked below, and the driver calls back once.
             (unsafe { Box::from_raw(done.cast::<Callback>()) })();
@@ -88,12 +84,8 @@ unsafe impl Queues for Cuda {
         // SAFETY: the stream and the event are alive.
         let added = unsafe { self.queue_after(side, event) }.and_then(|()| {
             let done = Box::into_raw(Box::new(done));
-            // SAFETY: that is the function's signature, the stream is alive, and `finished` expects that box.
-            let added = unsafe {
-                cu_by_name!(cuStreamAddCallback(
-                    side.0.cast() => CUstream, finished => Finished, done => *mut Callback, 0 => u32,
-                ))
-            };
+            // SAFETY: the stream is alive, and `finished` expects that box.
+            let added = unsafe { CU.cuStreamAddCallback(side.0.cast(), Some(finished), done.cast(), 0) };
             // SAFETY: the driver has not taken the box.
             added.inspect_err(|_| drop(unsafe { Box::from_raw(done) }))
         });
@@ -104,10 +96,8 @@ unsafe impl Queues for Cuda {
 
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
         let (_entered, mut millis) = (self.enter()?, 0_f32);
-        // SAFETY: that is the function's signature, and both events are alive.
-        unsafe {
-            cu_by_name!(cuEventElapsedTime(&raw mut millis => *mut f32, start.0 => *mut c_void, end.0 => *mut c_void))
-        }?;
+        // SAFETY: both events are alive.
+        unsafe { CU.cuEventElapsedTime(&raw mut millis, start.0.cast(), end.0.cast()) }?;
         Ok(Duration::try_from_secs_f32(millis / 1000.0).unwrap_or_default())
     }
 }

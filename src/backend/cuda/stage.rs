@@ -6,11 +6,10 @@
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::{CUfunction, CUmodule};
-
 use super::Cuda;
-use super::api::cu;
+use super::api::CU;
 use super::memory::address;
+use super::types::{CUfunction, CUmodule};
 use crate::backend::{Arg, Launch, MOST_WRITTEN, Place, RawKernel};
 use crate::error::Result;
 
@@ -56,14 +55,14 @@ impl Cuda {
         const PTX: &str = concat!(include_str!("stage.ptx"), "\0");
         let (_entered, mut module) = (self.enter()?, null_mut());
         // SAFETY: the text ends in a NUL.
-        unsafe { cu!(cuModuleLoadData(&raw mut module, PTX.as_ptr().cast())) }?;
+        unsafe { CU.cuModuleLoadData(&raw mut module, PTX.as_ptr().cast()) }?;
         let find = |name: &CStr| {
             let mut function = null_mut();
             // SAFETY: the module is alive, and the name ends in a NUL.
-            unsafe { cu!(cuModuleGetFunction(&raw mut function, module, name.as_ptr())) }.map(|()| function)
+            unsafe { CU.cuModuleGetFunction(&raw mut function, module, name.as_ptr()) }.map(|()| function)
         };
         let found = find(c"stage").and_then(|stage| Ok(Stager { module, stage, write: find(c"write")? }));
         // SAFETY: nothing has run from the module.
-        found.inspect_err(|_| drop(unsafe { cu!(cuModuleUnload(module)) }))
+        found.inspect_err(|_| drop(unsafe { CU.cuModuleUnload(module) }))
     }
 }

@@ -3,7 +3,7 @@
 //! devcopy orders only the work that it knows of. So memory is *adopted*, after which devcopy alone
 //! uses it, or *lent*, for commands that other code puts on one of devcopy's queues.
 
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc")]
 mod cuda;
 mod external;
 #[cfg(feature = "opencl")]

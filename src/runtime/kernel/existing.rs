@@ -191,6 +191,8 @@ impl<'a> Loader<'a> {
     }
 
     fn source(&self, source: &str, name: &str) -> Result<Function> {
+        #[cfg(feature = "cuda")]
+        crate::backend::cuda::nvrtc::require(self.context.device().0)?;
         let options = &self.options.for_reading(self.signature);
         let job = Job { target: &Target::of(self.context), source, options };
         let confirmed = job.confirm_kernel(self.signature, name)?;

@@ -55,7 +55,7 @@ pub(crate) enum Origin {
     /// The driver frees it, and it is not reused.
     Driver,
     /// It lives as long as this value.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only cudarc's memory has an owner"))]
+    #[cfg_attr(not(feature = "cudarc"), expect(dead_code, reason = "only cudarc's memory has an owner"))]
     Owner { _value: Box<dyn Any + Send + Sync> },
 }
 
@@ -145,7 +145,7 @@ impl Allocation {
     }
 
     /// Device memory that lives as long as `owner`.
-    #[cfg(feature = "cuda")]
+    #[cfg(feature = "cudarc")]
     pub fn kept_by(
         context: &Context,
         address: u64,

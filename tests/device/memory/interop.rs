@@ -13,7 +13,9 @@ use opencl3::memory::{
 use crate::harness::{Outcome, is_simulator, refused, require};
 use crate::kernels::Mixer;
 
-tests![lent_views_are_ordered_like_a_launch, cudarc_objects_are_adopted];
+tests![lent_views_are_ordered_like_a_launch];
+#[cfg(feature = "cudarc")]
+tests![cudarc_objects_are_adopted];
 // These call the loader themselves, which Oclgrind cannot take from several threads.
 tests![alone:
     opencl3_objects_are_adopted,
@@ -149,6 +151,7 @@ fn part_of_an_adopted_sub_buffer_is_a_parameter(ours: &Context) -> Outcome {
     Ok(())
 }
 
+#[cfg(feature = "cudarc")]
 fn cudarc_objects_are_adopted(ours: &Context) -> Outcome {
     require(ours.device().dialect() == Dialect::Cuda, "CUDA")?;
     let theirs = cudarc::driver::CudaContext::new(0)?;
