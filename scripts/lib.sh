@@ -30,9 +30,20 @@ pip_install() {
     "$runtimes/bin/pip" install --quiet --no-cache-dir --disable-pip-version-check "$@"
 }
 
-install_nvrtc() { pip_install nvidia-cuda-nvrtc==13.0.88; }
+# The NVRTC that the tests use.
+nvrtc=nvidia-cuda-nvrtc==13.0.88
 
-# Puts that NVRTC on the library path.
+# The oldest versions that devcopy supports. Their files have the same names, so each has a folder of its own.
+old_nvrtcs=(11.7.99 11.8.89)
+install_old_nvrtcs() {
+    local version
+    for version in "${old_nvrtcs[@]}"; do
+        [[ -d $runtimes/nvrtc-$version ]] ||
+            pip_install --no-deps --target "$runtimes/nvrtc-$version" "nvidia-cuda-nvrtc-cu11==$version"
+    done
+}
+
+# Puts $nvrtc on the library path.
 use_nvrtc() {
     local folders=("$runtimes"/lib/python*/site-packages/nvidia/cu13/lib)
     export LD_LIBRARY_PATH=${folders[0]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
