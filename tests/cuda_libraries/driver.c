@@ -17,6 +17,9 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     return 0;
 }
 
+/* A real NVRTC calls this function of any driver that it finds, and crashes if there is none. */
+int cuGetExportTable(const void **table, const void *id) { enum { NOT_SUPPORTED = 801 }; return NOT_SUPPORTED; }
+
 int cuDevicePrimaryCtxRetain(const void **context, int device) { *context = &cards[device]; return 0; }
 int cuCtxGetCurrent(void **context) { *context = NULL; return 0; }
 int cuCtxSetCurrent(void *context) { return 0; }

@@ -36,7 +36,10 @@ pub unsafe fn open(path: &Path) -> Result<&'static Library, libloading::Error> {
 /// the same name, whose contract is that of the C function. The methods get their errors from two more that
 /// the table must be given: `failed(&self, call, status)` and `missing(call)`.
 macro_rules! functions {
-    ($(#[$doc:meta])* pub struct $table:ident { $(fn $name:ident($($parameter:ident: $type:ty),* $(,)?);)* }) => {
+    (
+        $(#[$doc:meta])*
+        pub struct $table:ident { $(fn $name:ident($($parameter:ident: $type:ty),* $(,)?);)* }
+    ) => {
         $(#[$doc])*
         #[derive(Default)]
         #[expect(non_snake_case, reason = "the names are NVIDIA's")]

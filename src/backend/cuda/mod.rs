@@ -1,4 +1,6 @@
-//! The CUDA back end. Each file has a twin under `opencl/`, except for the bindings, graphs, NVRTC and staging.
+//! The CUDA back end.
+//!
+//! Each file has a twin under `opencl/`, except for the bindings, graphs, NVRTC and staging.
 
 #[cfg(test)]
 mod abi_tests;

@@ -99,6 +99,10 @@ impl QueueBuilder<'_> {
 
 impl Queue {
     /// A queue over another library's, which is in order and which `owner` keeps alive.
+    #[cfg_attr(
+        not(any(feature = "opencl", feature = "cudarc")),
+        expect(dead_code, reason = "interop adopts")
+    )]
     pub(crate) fn adopted(context: &Context, raw: RawQueue, device: usize, owner: Owner) -> Self {
         Self::over(context, vec![context.0.lanes.adopt(&context.0.link, raw, device, owner)])
     }

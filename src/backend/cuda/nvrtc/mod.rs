@@ -103,6 +103,8 @@ fn none_suits(needs: Needs, device: &str) -> Error {
                     found += &format!("\n  {path}: NVRTC {} {flaw}", nvrtc.abilities.version);
                 }
             }
+            // A bare name that leads to a broken library which is listed already repeats its error.
+            Some(Err(error)) if candidate.place.path.is_relative() && found.contains(&error.to_string()) => {}
             Some(Err(error)) => found += &format!("\n  {path} does not work: {error}"),
             _ => {}
         }
@@ -113,9 +115,6 @@ fn none_suits(needs: Needs, device: &str) -> Error {
     }
     let driver =
         needs.driver.map(|driver| format!(" and suits a driver for CUDA {driver}")).unwrap_or_default();
-    Error::Unsupported(format!(
-        "compiling for {device} needs NVRTC {OLDEST} or later that builds for sm_{}{driver}. Found:{found}\n{}",
-        needs.architecture,
-        needs.remedy(),
-    ))
+    let wanted = format!("NVRTC {OLDEST} or later that builds for sm_{}{driver}", needs.architecture);
+    Error::Unsupported(format!("compiling for {device} needs {wanted}. Found:{found}\n{}", needs.remedy()))
 }
