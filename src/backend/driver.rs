@@ -27,6 +27,8 @@ pub(crate) unsafe trait Queues {
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue>;
     /// Work that is queued still runs.
     unsafe fn destroy_queue(&self, queue: RawQueue);
+    /// Has all that was queued start without a further call.
+    unsafe fn flush(&self, queue: RawQueue) -> Result<()>;
     /// Waits for all that was queued before the call.
     unsafe fn finish(&self, queue: RawQueue) -> Result<()>;
 

@@ -5,7 +5,7 @@ const UNWRAPPED: [&str; 2] = ["neg", "abs"];
 
 /// `binary` with each such instruction done in 32 bits. `None` if it is no PTX, or has none of them.
 pub(crate) fn widen_negations(binary: &[u8]) -> Option<Vec<u8>> {
-    let ptx = as_ptx(binary)?;
+    let ptx = str::from_utf8(binary).ok().filter(|text| text.contains(".target"))?;
     let mut mended = String::with_capacity(ptx.len());
     for line in ptx.split_inclusive('\n') {
         let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
@@ -31,9 +31,21 @@ fn widen(statement: &str) -> Option<String> {
     })
 }
 
-/// The text of `binary`, if it is PTX.
-pub(crate) fn as_ptx(binary: &[u8]) -> Option<&str> {
-    str::from_utf8(binary).ok().filter(|text| text.contains(".target"))
+/// Whether a cubin, or one inside a fatbin, says that the assembler optimised it.
+///
+/// A recent assembler leaves a note of four strings: its name, its release, its build and its options.
+#[cfg(feature = "cuda")]
+pub(crate) fn is_optimised_machine_code(binary: &[u8]) -> bool {
+    let mut strings = binary.split(|&byte| byte == 0);
+    while strings.any(|string| string.starts_with(b"Cuda compilation tools, release")) {
+        let options = String::from_utf8_lossy(strings.nth(1).unwrap_or_default());
+        let words: Vec<_> = options.split_whitespace().collect();
+        let is_unoptimised = words.contains(&"-g") || words.windows(2).any(|pair| pair == ["-O", "0"]);
+        if words.contains(&"-arch") && !is_unoptimised {
+            return true;
+        }
+    }
+    false
 }
 
 #[cfg(test)]
@@ -57,6 +69,21 @@ mod tests {
             mended("{ exit; L: @!p abs.s16 a,b;}").as_deref(),
             Some("{ exit; L: { .reg .s32 w; cvt.s32.s16 w, b; abs.s32 w, w; @!p cvt.u16.u32 a, w; }}")
         );
+    }
+
+    #[test]
+    #[cfg(feature = "cuda")]
+    fn the_note_of_each_cubin_is_read() {
+        let is_optimised = |options: &[&str]| {
+            let note = |options| {
+                format!("\x7fELF\0ptxas\0Cuda compilation tools, release 13.0\0Build 1\0{options}\0")
+            };
+            super::is_optimised_machine_code(options.iter().map(note).collect::<String>().as_bytes())
+        };
+        assert!(is_optimised(&["-O 3 -arch sm_90 -m 64 "]));
+        assert!(is_optimised(&["-O 0 -arch sm_80 -m 64 ", "-arch sm_90 -m 64 "]));
+        assert!(!is_optimised(&["-O 0 -arch sm_90 -m 64 ", "-g  -o a.cubin -arch sm_90 -m 64 "]));
+        assert!(!is_optimised(&[]));
     }
 
     #[test]

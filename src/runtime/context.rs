@@ -26,6 +26,8 @@ pub(crate) struct Shared {
     pub captured: Mutex<()>,
     /// Tells its allocations from those of other contexts. The low half is zero.
     pub key: u64,
+    /// Whether the driver may hold a command back until its queue is flushed.
+    pub needs_flush: bool,
 }
 
 impl Context {
@@ -60,6 +62,7 @@ impl Context {
     pub(crate) fn around(driver: Box<dyn Driver>, devices: Vec<Device>) -> Self {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new_cyclic(|this| Shared {
+            needs_flush: devices.iter().any(|device| device.0.quirks.needs_flush),
             link: Arc::new(Link::new(driver, this.clone())),
             heap: Heap::new(devices[0].memory_bytes()),
             devices,

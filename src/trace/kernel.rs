@@ -89,13 +89,16 @@ impl<F: Trace> Traced<F> {
         Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
         self.check_types(context)?;
         let quirks = context.device().0.quirks;
-        let body =
-            if quirks.crashes_on_byte_choices { &mesa::widen_bytes(&self.source) } else { &self.source };
-        let source = [include_str!("helpers.h"), body].concat();
+        let mut body = self.source.clone();
         let mut options = self.options.clone();
         if quirks.folds_inexactly {
+            body = mesa::hide_floats(&body);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
         }
+        if quirks.crashes_on_byte_choices {
+            body = mesa::widen_bytes(&body);
+        }
+        let source = [include_str!("helpers.h"), &body].concat();
         // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating subtraction.
         if context.device().0.class == Class::Simulator {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");

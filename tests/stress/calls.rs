@@ -80,7 +80,7 @@ calls! {
         clEnqueueMigrateMemINTEL(a b c d e f g) cuInit(a) cuDriverGetVersion(a) cuDeviceGet(a b)
         cuDeviceGetCount(a) cuDeviceGetName(a b c) cuDeviceGetAttribute(a b c) cuDeviceTotalMem_v2(a b)
         cuGetErrorName(a b) cuPointerGetAttribute(a b c)
-        cuCtxGetCurrent(a) cuCtxSetCurrent(a) cuEventRecord(a b) cuEventQuery(a) cuEventElapsedTime(a b c)
+        cuCtxGetCurrent(a) cuCtxSetCurrent(a) cuEventRecord(a b) cuEventQuery(a) cuStreamQuery(a) cuEventElapsedTime(a b c)
         cuStreamWaitEvent(a b c) cuStreamAddCallback(a b c d) cuModuleGetFunction(a b c)
         cuModuleGetFunctionCount(a b) cuModuleEnumerateFunctions(a b c) cuFuncGetAttribute(a b c)
         cuFuncSetAttribute(a b c) cuFuncGetName(a b) cuFuncGetParamInfo(a b c d)
@@ -120,7 +120,7 @@ calls! {
         clEnqueueMarkerWithWaitList(a b c d)
     }
     Makes(Behind(0), None) => {
-        cuStreamCreate(a b) cuEventCreate(a b) cuModuleLoadData(a b) cuGraphCreate(a b)
+        cuStreamCreate(a b) cuEventCreate(a b) cuModuleLoadData(a b) cuModuleLoadDataEx(a b c d e) cuGraphCreate(a b)
         cuGraphInstantiateWithFlags(a b c) nvrtcCreateProgram(a b c d e f)
     }
     Makes(Behind(0), Some(1)) => {

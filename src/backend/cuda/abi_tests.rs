@@ -88,8 +88,8 @@ fn every_constant_has_the_value_of_its_binding() {
         )*)*};
     }
     use theirs::{
-        CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUmem_advise, CUmemAttach_flags,
-        CUmemorytype, CUpointer_attribute, CUresult, CUstream_flags, nvrtcResult,
+        CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUjit_option, CUmem_advise,
+        CUmemAttach_flags, CUmemorytype, CUpointer_attribute, CUresult, CUstream_flags, nvrtcResult,
     };
     compare! {
         CUresult:
@@ -97,14 +97,14 @@ fn every_constant_has_the_value_of_its_binding() {
             CUDA_ERROR_INVALID_HANDLE CUDA_ERROR_NOT_FOUND CUDA_ERROR_NOT_READY
             CUDA_ERROR_CONTEXT_IS_DESTROYED;
         CUdevice_attribute:
-            CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT CU_DEVICE_ATTRIBUTE_INTEGRATED
+            CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
             CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X
             CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y
             CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z
             CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
             CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
             CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
-            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN CU_DEVICE_ATTRIBUTE_INTEGRATED;
         CUfunction_attribute:
             CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
             CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -114,6 +114,7 @@ fn every_constant_has_the_value_of_its_binding() {
         CUmemAttach_flags: CU_MEM_ATTACH_GLOBAL;
         CUmemorytype: CU_MEMORYTYPE_DEVICE CU_MEMORYTYPE_UNIFIED;
         CUpointer_attribute: CU_POINTER_ATTRIBUTE_IS_MANAGED;
+        CUjit_option: CU_JIT_OPTIMIZATION_LEVEL;
         CUevent_flags: CU_EVENT_DEFAULT CU_EVENT_DISABLE_TIMING;
         CUstream_flags: CU_STREAM_NON_BLOCKING;
         nvrtcResult: NVRTC_ERROR_OUT_OF_MEMORY;

@@ -51,6 +51,7 @@ functions! {
 
         fn cuStreamCreate(stream: *mut CUstream, flags: u32);
         fn cuStreamDestroy_v2(stream: CUstream);
+        fn cuStreamQuery(stream: CUstream);
         fn cuStreamSynchronize(stream: CUstream);
         fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
         fn cuStreamAddCallback(stream: CUstream, callback: CUstreamCallback, data: *mut c_void, flags: u32);
@@ -63,6 +64,9 @@ functions! {
         fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
 
         fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
+        fn cuModuleLoadDataEx(
+            module: *mut CUmodule, image: *const c_void, count: u32, options: *mut u32, values: *mut *mut c_void,
+        );
         fn cuModuleUnload(module: CUmodule);
         fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, symbol: *const c_char);
         fn cuModuleGetFunctionCount(count: *mut u32, module: CUmodule);

@@ -4,9 +4,9 @@ use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
 use super::api::{CU, unless};
-use super::types::CUDA_ERROR_INVALID_VALUE;
+use super::types::{CU_JIT_OPTIMIZATION_LEVEL, CUDA_ERROR_INVALID_VALUE};
 use super::{Cuda, kernel, nvrtc};
-use crate::backend::{Parameters, Programs, RawProgram, Source};
+use crate::backend::{Parameters, Programs, RawProgram, Source, ptx};
 use crate::error::{Error, Result};
 
 // SAFETY: a module is unloaded only when the context is idle.
@@ -19,13 +19,38 @@ unsafe impl Programs for Cuda {
         unsafe { self.load(&image, source.packs_tightly) }
     }
 
-    unsafe fn load(&self, binary: &[u8], _packs_tightly: bool) -> Result<RawProgram> {
+    unsafe fn load(&self, binary: &[u8], packs_tightly: bool) -> Result<RawProgram> {
+        if packs_tightly && ptx::is_optimised_machine_code(binary) {
+            return Err(Error::Unsupported(
+                "the kernel's arguments reach a 64-bit number that is packed to 1 or 2 bytes, which NVIDIA's \
+                 assembler garbles when it optimises: build the binary with `-Xptxas -O0`, or as PTX"
+                    .into(),
+            ));
+        }
+        let mended = ptx::widen_negations(binary);
+        let binary = mended.as_deref().unwrap_or(binary);
         // The driver reads a cubin's headers in place, and PTX up to a NUL.
         let mut image = vec![0_u64; binary.len() / 8 + 1];
         bytemuck::cast_slice_mut(&mut image)[..binary.len()].copy_from_slice(binary);
         let (_entered, mut module) = (self.enter()?, null_mut());
-        // SAFETY: the image is whole, aligned, and followed by a NUL.
-        unsafe { CU.cuModuleLoadData(&raw mut module, image.as_ptr().cast()) }?;
+        if packs_tightly {
+            let mut option = CU_JIT_OPTIMIZATION_LEVEL;
+            // The driver reads the pointer itself as the level, which is 0.
+            let mut level = null_mut();
+            // SAFETY: the image is whole, aligned, and followed by a NUL. There is one option, with its value.
+            unsafe {
+                CU.cuModuleLoadDataEx(
+                    &raw mut module,
+                    image.as_ptr().cast(),
+                    1,
+                    &raw mut option,
+                    &raw mut level,
+                )
+            }?;
+        } else {
+            // SAFETY: the image is whole, aligned, and followed by a NUL.
+            unsafe { CU.cuModuleLoadData(&raw mut module, image.as_ptr().cast()) }?;
+        }
         Ok(RawProgram(module.cast()))
     }
 

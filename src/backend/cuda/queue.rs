@@ -29,6 +29,13 @@ unsafe impl Queues for Cuda {
         let _ = unsafe { CU.cuStreamDestroy_v2(queue.0.cast()) };
     }
 
+    /// CUDA has no call for this alone. Asking whether the stream is idle sends what the driver has collected.
+    unsafe fn flush(&self, queue: RawQueue) -> Result<()> {
+        let _entered = self.enter()?;
+        // SAFETY: the stream is alive.
+        unless(CUDA_ERROR_NOT_READY, unsafe { CU.cuStreamQuery(queue.0.cast()) }).map(drop)
+    }
+
     unsafe fn finish(&self, queue: RawQueue) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the stream is alive.

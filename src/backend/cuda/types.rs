@@ -72,6 +72,8 @@ pub const CU_MEMORYTYPE_DEVICE: u32 = 2;
 pub const CU_MEMORYTYPE_UNIFIED: u32 = 4;
 pub const CU_POINTER_ATTRIBUTE_IS_MANAGED: u32 = 8;
 
+pub const CU_JIT_OPTIMIZATION_LEVEL: u32 = 7;
+
 pub const CU_EVENT_DEFAULT: u32 = 0;
 pub const CU_EVENT_DISABLE_TIMING: u32 = 2;
 pub const CU_STREAM_NON_BLOCKING: u32 = 1;

@@ -31,6 +31,11 @@ unsafe impl Queues for OpenCl {
         let _ = unsafe { cl!(clReleaseCommandQueue(queue.0)) };
     }
 
+    unsafe fn flush(&self, queue: RawQueue) -> Result<()> {
+        // SAFETY: the queue is alive.
+        unsafe { cl!(clFlush(queue.0)) }
+    }
+
     unsafe fn finish(&self, queue: RawQueue) -> Result<()> {
         // SAFETY: the queue is alive.
         unsafe { cl!(clFinish(queue.0)) }
@@ -41,7 +46,7 @@ unsafe impl Queues for OpenCl {
         // SAFETY: the queue is alive, and the wait list is empty.
         unsafe { cl!(clEnqueueMarkerWithWaitList(queue.0, 0, null(), &raw mut event.0)) }?;
         // SAFETY: the queue is alive. Polling, callbacks and other queues all need this flush.
-        let flushed = unsafe { cl!(clFlush(queue.0)) };
+        let flushed = unsafe { self.flush(queue) };
         // SAFETY: nobody else has the event.
         flushed.map(|()| event).inspect_err(|_| unsafe { self.release_event(event) })
     }

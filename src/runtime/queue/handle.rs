@@ -128,6 +128,18 @@ impl Queue {
         self.context.devices()[self.position()]
     }
 
+    /// Has all that is queued start, without waiting for it.
+    ///
+    /// devcopy's own commands start by themselves, on every device but a simulator. This is for commands that
+    /// other code has put on an adopted queue.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Lost`](crate::Error::Lost) if work in this context has failed on the device.
+    pub fn flush(&self) -> Result<()> {
+        self.lanes.iter().try_for_each(|lane| lane.flush())
+    }
+
     /// Waits for all that has been queued.
     ///
     /// # Errors

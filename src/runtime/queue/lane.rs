@@ -111,6 +111,13 @@ impl Lane {
         self.checkpoint_due.store(due.saturating_sub(steps.saturating_sub(1) as u64), Ordering::Relaxed);
     }
 
+    /// Has the submitted commands start. If the driver refuses, they may never run, so the context is lost.
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: the queue lives as long as the lane.
+        unsafe { self.link.driver.flush(self.raw) }.map_err(|cause| self.link.lose(cause))?;
+        self.link.check()
+    }
+
     /// Waits for command `number`, and for whatever has been queued since.
     pub fn wait_for(&self, number: u64) -> Result<()> {
         if self.has_passed(number) { self.link.check() } else { self.finish() }

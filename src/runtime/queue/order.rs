@@ -95,6 +95,9 @@ impl Order {
         if queue.lanes.len() > 1 {
             self.tails[own] = lane.mark().ok();
         }
+        if shared.needs_flush {
+            lane.flush()?;
+        }
         lane.pace(number)?;
         Ok(Queued::new(lane, number, span))
     }

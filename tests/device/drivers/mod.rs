@@ -5,6 +5,7 @@ mod assembler;
 mod choice;
 mod loads;
 mod sources;
+mod starting;
 mod threads;
 mod types;
 

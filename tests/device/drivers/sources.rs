@@ -99,7 +99,7 @@ fn a_longer_expression_is_refused(context: &Context) -> Outcome {
 }
 
 fn a_table_or_a_comment_is_no_expression(context: &Context) -> Outcome {
-    let space = if context.device().dialect() == Dialect::Cuda { "__device__ const" } else { "constant" };
+    let space = "\n#ifdef DEVCOPY_CUDA\n__device__ const\n#else\nconstant\n#endif\n";
     let entries: Vec<_> = (0..40_000).map(|entry| format!("-{}", entry % 100)).collect();
     let before =
         format!("/* {} */ {space} signed char table[] = {{{}}};", "=".repeat(40_000), entries.join(", "));

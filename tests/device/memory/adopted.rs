@@ -27,6 +27,7 @@ struct Library {
 
 enum Theirs {
     OpenCl(opencl3::context::Context),
+    #[cfg(feature = "cudarc")]
     Cuda(Arc<cudarc::driver::CudaContext>),
 }
 
@@ -39,6 +40,9 @@ impl Library {
                 let theirs = opencl3_context(ours)?;
                 Self { context: Context::from_opencl3(&theirs)?, theirs: Theirs::OpenCl(theirs) }
             }
+            #[cfg(not(feature = "cudarc"))]
+            Dialect::Cuda => return Err(crate::harness::Stop::Skipped("needs the feature `cudarc`".into())),
+            #[cfg(feature = "cudarc")]
             Dialect::Cuda => {
                 let theirs = cudarc::driver::CudaContext::new(0)?;
                 Self { context: Context::from_cudarc(&theirs)?, theirs: Theirs::Cuda(theirs) }
@@ -51,11 +55,13 @@ impl Library {
         let queue = match (held.and_then(Weak::upgrade), &self.theirs) {
             (Some(queue), _) => queue,
             (None, Theirs::OpenCl(theirs)) => Arc::new(CommandQueue::create_default(theirs, 0)?),
+            #[cfg(feature = "cudarc")]
             (None, Theirs::Cuda(theirs)) => theirs.new_stream()?,
         };
         let held = Arc::downgrade(&queue);
         let adopted = match self.theirs {
             Theirs::OpenCl(_) => self.context.adopt_opencl3_queue(queue.downcast().expect("a queue")),
+            #[cfg(feature = "cudarc")]
             Theirs::Cuda(_) => self.context.adopt_cudarc_stream(queue.downcast().expect("a stream")),
         };
         Ok((adopted?, held))

@@ -14,9 +14,10 @@ use std::collections::HashSet;
 
 use self::choice::{Needs, OLDEST, Output};
 use self::installed::{CANDIDATES, Nvrtc};
+use self::program::Compiled;
 use super::Version;
 use super::device::driver_version;
-use crate::backend::{Class, DeviceInfo, Module, Source};
+use crate::backend::{Class, DeviceInfo, Module, Source, ptx};
 use crate::error::{Error, Result};
 
 /// The version of the NVRTC that compiles for such a card under such a driver, if any NVRTC suits.
@@ -53,14 +54,25 @@ pub fn compile_names(
     let anywhere = Needs { driver: None, ..here };
     let (nvrtc, output) =
         choose(here).or_else(|| choose(anywhere)).ok_or_else(|| none_suits(here, device))?;
-    program::compile(&nvrtc.api, source.text, &options(source, output), names)?.map_err(|log| Error::Build {
-        device: device.into(),
-        log,
-        program: source.text.into(),
-    })
+    let compile = |is_optimised| {
+        let compiled =
+            program::compile(&nvrtc.api, source.text, &options(source, output, is_optimised), names)?;
+        compiled.map_err(|log| Error::Build { device: device.into(), log, program: source.text.into() })
+    };
+    let Compiled { cubin, ptx, symbols } = compile(!source.packs_tightly)?;
+    let driver_takes_ptx = here.driver.is_none_or(|driver| driver >= nvrtc.abilities.version);
+    // NVRTC cannot assemble PTX that has been changed, so mended PTX is left to the driver.
+    let binary = match ptx::widen_negations(&ptx) {
+        mended if cubin.is_empty() => mended.unwrap_or(ptx),
+        Some(_) if source.packs_tightly => cubin,
+        Some(mended) if driver_takes_ptx => mended,
+        Some(_) => compile(false)?.cubin,
+        None => cubin,
+    };
+    Ok(Module { binary, symbols })
 }
 
-fn options(source: &Source<'_>, output: Output) -> Vec<String> {
+fn options(source: &Source<'_>, output: Output, is_optimised: bool) -> Vec<String> {
     let target = match output {
         Output::Cubin(architecture) => format!("-arch=sm_{architecture}"),
         Output::Ptx(architecture) => format!("-arch=compute_{architecture}"),
@@ -77,7 +89,7 @@ fn options(source: &Source<'_>, output: Output) -> Vec<String> {
         .iter()
         .map(|path| if path.as_os_str().is_empty() { ".".as_ref() } else { path.as_path() });
     options.extend(folders.map(|path| format!("-I{}", path.display())));
-    options.extend(source.packs_tightly.then(|| "--ptxas-options=-O0".into()));
+    options.extend((!is_optimised).then(|| "--ptxas-options=-O0".into()));
     options.extend_from_slice(source.flags);
     options
 }

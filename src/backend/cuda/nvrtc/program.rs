@@ -4,11 +4,23 @@ use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 
 use super::api::{Api, NVRTC_ERROR_OUT_OF_MEMORY, nvrtcProgram};
-use crate::backend::Module;
 use crate::error::{Error, Result};
 
+/// What NVRTC wrote.
+pub struct Compiled {
+    /// Empty for a virtual architecture.
+    pub cubin: Vec<u8>,
+    pub ptx: Vec<u8>,
+    pub symbols: Vec<String>,
+}
+
 /// Compiles `text`, and finds the symbols of `names`. If NVRTC refuses, the inner error is its log.
-pub fn compile(api: &Api, text: &str, options: &[String], names: &[&str]) -> Result<Result<Module, String>> {
+pub fn compile(
+    api: &Api,
+    text: &str,
+    options: &[String],
+    names: &[&str],
+) -> Result<Result<Compiled, String>> {
     let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
     let names = names.iter().map(|name| c_string(name)).collect::<Result<Vec<_>>>()?;
     let program = Program::new(api, text)?;
@@ -25,13 +37,11 @@ pub fn compile(api: &Api, text: &str, options: &[String], names: &[&str]) -> Res
         }
         other => other?,
     }
-    // A virtual architecture gives no machine code.
-    let mut binary = program.output(Api::nvrtcGetCUBINSize, Api::nvrtcGetCUBIN)?;
-    if binary.is_empty() {
-        binary = program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?;
-    }
-    let symbols = names.iter().map(|name| program.symbol(name)).collect::<Result<_>>()?;
-    Ok(Ok(Module { binary, symbols }))
+    Ok(Ok(Compiled {
+        cubin: program.output(Api::nvrtcGetCUBINSize, Api::nvrtcGetCUBIN)?,
+        ptx: program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?,
+        symbols: names.iter().map(|name| program.symbol(name)).collect::<Result<_>>()?,
+    }))
 }
 
 struct Program<'a> {
