@@ -106,7 +106,7 @@ fn an_existing_kernel_reads_a_packed_number(context: &Context) -> Outcome {
             &load_existing(context, &packed_kernel(context, N), Options::new())?,
         )
     }
-    [check::<1>, check::<2>, check::<5>].iter().try_for_each(|check| check(context))?;
+    [check::<1>, check::<2>, check::<5>, check::<14>].iter().try_for_each(|check| check(context))?;
 
     // The kernel keeps its group memory and its required group.
     let source = packed_kernel(context, 3)
@@ -131,7 +131,7 @@ fn a_binary_reads_a_packed_number(context: &Context) -> Outcome {
         assert_reads_packed::<N>(context, &loaded?)
     }
     require(!is_simulator(context), "a driver that loads its own binaries")?;
-    [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>].iter().try_for_each(|check| check(context))
+    [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>, check::<14>].iter().try_for_each(|check| check(context))
 }
 
 fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
@@ -158,6 +158,6 @@ fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
 
     let ptx = nvcc::<(GlobalMut<u32>, i16)>(&["-ptx"], &negating_kernel(context))?;
     assert_eq!(run_existing(&load_binary(context, &ptx)?, context, i16::MIN, &START)?, negated());
-    check::<2>(context)?;
-    check::<3>(context)
+    check::<6>(context)?;
+    check::<14>(context)
 }

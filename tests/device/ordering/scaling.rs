@@ -128,7 +128,9 @@ fn setting_a_long_table_is_not_quadratic(context: &Context) -> Outcome {
 
     require(context.device().has_shared_pointers(), "shared pointers")?;
     let queue = context.queue()?;
-    let mut rows = (0..30_000).map(|_| context.buffer_from(&[0])).collect::<Result<Vec<_>>>()?;
+    // NVIDIA's OpenCL itself takes minutes over so many allocations.
+    let len = if context.device().platform().contains("NVIDIA") { 300 } else { 30_000 };
+    let mut rows = (0..len).map(|_| context.buffer_from(&[0])).collect::<Result<Vec<_>>>()?;
     let mut out = context.buffer(1)?;
     let resident = load::<Rows>(context, IDLE, &Options::new())?.resident()?;
     let table = context.table(rows.iter().map(Buffer::view).collect())?;
@@ -137,7 +139,7 @@ fn setting_a_long_table_is_not_quadratic(context: &Context) -> Outcome {
     // The range is empty, so that the driver need not list the rows.
     resident.launch(&queue, 0)?;
     drop(table);
-    resident.set(field!(Rows, out), rows[12_345].view_mut())?;
+    resident.set(field!(Rows, out), rows[len / 3].view_mut())?;
     refused(resident.launch(&queue, 0), &["`out` overlaps", "`rows`"]);
     Ok(())
 }
