@@ -20,8 +20,13 @@ impl BuildOptions {
         let quirks = device.quirks;
         let mut flags = source.flags.to_vec();
         let is_set = |name| source.flags.iter().any(|flag| flag.contains(name));
-        if source.packs_tightly && quirks.assembles_ptx && !is_set("-cl-nv-opt-level") {
-            flags.push(UNOPTIMISED.to_string_lossy().into());
+        if quirks.assembles_ptx {
+            // After one build with this flag, NVIDIA's compiler takes packed numbers for aligned ones in every
+            // later build of the process, and those kernels fault. The assembler's own flag takes its place.
+            flags.iter_mut().for_each(|flag| *flag = flag.replace("-cl-opt-disable", ""));
+            if (source.packs_tightly || is_set("-cl-opt-disable")) && !is_set("-cl-nv-opt-level") {
+                flags.push(UNOPTIMISED.to_string_lossy().into());
+            }
         }
         if quirks.repeats_loads {
             flags.push(pocl::OWN_CACHE_ENTRY.into());

@@ -106,6 +106,9 @@ fn an_existing_kernel_reads_a_packed_number(context: &Context) -> Outcome {
             &load_existing(context, &packed_kernel(context, N), Options::new())?,
         )
     }
+    // On NVIDIA's OpenCL this flag would spoil the builds that follow.
+    let unoptimised = Options::new().flag(Dialect::OpenCl, "-cl-opt-disable");
+    load_existing::<(u32,)>(context, "kernel void test(uint unused) {}", unoptimised)?;
     [check::<1>, check::<2>, check::<5>, check::<14>].iter().try_for_each(|check| check(context))?;
 
     // The kernel keeps its group memory and its required group.
@@ -131,7 +134,9 @@ fn a_binary_reads_a_packed_number(context: &Context) -> Outcome {
         assert_reads_packed::<N>(context, &loaded?)
     }
     require(!is_simulator(context), "a driver that loads its own binaries")?;
-    [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>, check::<14>].iter().try_for_each(|check| check(context))
+    [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>, check::<14>]
+        .iter()
+        .try_for_each(|check| check(context))
 }
 
 fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
