@@ -17,6 +17,9 @@ pub(crate) struct Source<'a> {
     /// Whether a kernel may take a value that is aligned to more than 16 bytes.
     #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only PoCL misplaces those"))]
     pub has_aligned_parameters: bool,
+    /// Whether the result is kept as a binary, which another driver may load.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only NVRTC builds for other drivers"))]
+    pub is_for_later: bool,
 }
 
 /// What NVRTC made of a source.

@@ -85,7 +85,11 @@ pub(crate) fn longest_expression(source: &str) -> usize {
     // Only at its end does it show whether commas made a statement or a list.
     let mut since_comma = 0;
     let mut with_commas = 0;
-    for byte in code(source).bytes() {
+    let code = code(source).replace("\\\r\n", "").replace("\\\n", "");
+    // A directive ends with its line, and a table in a macro is no more an expression than any other.
+    let ended =
+        code.lines().flat_map(|line| [line, if line.trim_start().starts_with('#') { "#" } else { " " }]);
+    for byte in ended.flat_map(str::bytes) {
         match byte {
             b';' => {
                 longest = longest.max(with_commas);

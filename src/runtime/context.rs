@@ -6,7 +6,7 @@ use super::Device;
 use super::link::Link;
 use super::memory::Heap;
 use super::queue::Lanes;
-use crate::backend::{self, DeviceInfo, Driver, MemoryKind, MemorySupport};
+use crate::backend::{self, DeviceInfo, Driver, MemoryKind, MemorySupport, Quirks};
 use crate::error::{Error, Result};
 
 /// A device, or several of one platform, opened for work.
@@ -106,6 +106,11 @@ impl Context {
     /// The tightest value of a limit among the devices.
     pub(crate) fn limit<T: Ord>(&self, of: impl Fn(&DeviceInfo) -> T) -> T {
         self.devices()[1..].iter().fold(of(self.device().0), |least, device| least.min(of(device.0)))
+    }
+
+    /// Whether any of the devices has a quirk. One build serves them all, so it must answer the quirks of each.
+    pub(crate) fn has_quirk(&self, quirk: impl Fn(&Quirks) -> bool) -> bool {
+        self.devices().iter().any(|device| quirk(&device.0.quirks))
     }
 
     /// The support for `kind` that all the devices have.

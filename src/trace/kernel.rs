@@ -88,14 +88,13 @@ impl<F: Trace> Traced<F> {
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
         self.check_types(context)?;
-        let quirks = context.device().0.quirks;
         let mut body = self.source.clone();
         let mut options = self.options.clone();
-        if quirks.folds_inexactly {
+        if context.has_quirk(|quirks| quirks.folds_inexactly) {
             body = mesa::hide_floats(&body);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
         }
-        if quirks.crashes_on_byte_choices {
+        if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
             body = mesa::widen_bytes(&body);
         }
         let source = [include_str!("helpers.h"), &body].concat();

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::fs::File;
 
 use super::pocl;
-use crate::backend::{DeviceInfo, INLINED_MARKER, Source};
+use crate::backend::{DeviceInfo, INLINED_MARKER, Quirks, Source};
 use crate::error::{Error, Result};
 
 pub(super) struct BuildOptions {
@@ -16,11 +16,11 @@ pub(super) struct BuildOptions {
 }
 
 impl BuildOptions {
-    pub fn new(source: &Source<'_>, device: &DeviceInfo) -> Result<Self> {
-        let quirks = device.quirks;
+    pub fn new(source: &Source<'_>, devices: &[&DeviceInfo]) -> Result<Self> {
+        let has = |quirk: fn(&Quirks) -> bool| devices.iter().any(|device| quirk(&device.quirks));
         let mut flags = source.flags.to_vec();
         let is_set = |name| source.flags.iter().any(|flag| flag.contains(name));
-        if quirks.assembles_ptx {
+        if has(|quirks| quirks.assembles_ptx) {
             // After one build with this flag, NVIDIA's compiler takes packed numbers for aligned ones in every
             // later build of the process, and those kernels fault. The assembler's own flag takes its place.
             flags.iter_mut().for_each(|flag| *flag = flag.replace("-cl-opt-disable", ""));
@@ -28,13 +28,13 @@ impl BuildOptions {
                 flags.push(UNOPTIMISED.to_string_lossy().into());
             }
         }
-        if quirks.repeats_loads {
+        if has(|quirks| quirks.repeats_loads) {
             flags.push(pocl::OWN_CACHE_ENTRY.into());
         }
         // Drivers differ in their default, and later versions change what a bare pointer means.
         if !is_set("-cl-std=") {
             flags.push("-cl-std=CL1.2".into());
-            if quirks.hides_image_functions && device.image_extent.is_some() {
+            if has(|quirks| quirks.hides_image_functions) && devices[0].image_extent.is_some() {
                 flags.push("-D__opencl_c_images=1".into());
             }
         }
@@ -50,7 +50,7 @@ impl BuildOptions {
             if !path.contains(' ') {
                 flags.push(format!("-I {path}"));
             } else if let Some((alias, file)) =
-                quirks.splits_include_folders.then(|| pocl::alias(folder)).flatten()
+                has(|quirks| quirks.splits_include_folders).then(|| pocl::alias(folder)).flatten()
             {
                 flags.push(format!("-I {}", alias.display()));
                 folders.push(file);
@@ -59,7 +59,7 @@ impl BuildOptions {
             }
         }
 
-        let must_inline = source.has_aligned_parameters && quirks.misplaces_aligned_structs;
+        let must_inline = source.has_aligned_parameters && has(|quirks| quirks.misplaces_aligned_structs);
         Ok(Self {
             flags: CString::new(flags.join(" "))
                 .map_err(|_| Error::Invalid("a build option holds a NUL".into()))?,

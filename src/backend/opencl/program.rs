@@ -30,7 +30,7 @@ use crate::error::{Error, Result};
 // SAFETY: OpenCL keeps a program alive for its queued launches.
 unsafe impl Programs for OpenCl {
     fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
-        let options = BuildOptions::new(source, self.devices[0])?;
+        let options = BuildOptions::new(source, &self.devices)?;
         let text = [&options.preamble, source.text].concat();
         let (start, len) = (text.as_ptr().cast(), text.len());
         // SAFETY: there is one string, of that length.

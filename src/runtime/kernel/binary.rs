@@ -55,22 +55,22 @@ pub(super) unsafe fn load(
 
 /// Refuses a binary whose struct parameters the driver would get wrong. Only a build can prevent that.
 fn check_struct_parameters(program: &Program, signature: &'static Layout) -> Result<()> {
-    let device = program.context.device();
-    let quirks = device.0.quirks;
+    let context = &program.context;
     let is_inlined = || program.kernel_names().iter().any(|name| name == INLINED_MARKER);
-    for slot in parameters(device.dialect(), signature) {
+    for slot in parameters(context.device().dialect(), signature) {
         let Field { name, layout, .. } = slot.field;
         let is_aligned_struct = layout.align > 16 && Dialect::OpenCl.vector(layout.peeled()).is_none();
-        if quirks.misplaces_aligned_structs && is_aligned_struct && !is_inlined() {
+        if context.has_quirk(|quirks| quirks.misplaces_aligned_structs) && is_aligned_struct && !is_inlined()
+        {
             return Err(Error::Unsupported(format!(
                 "`{name}` is a struct that is aligned to {} bytes, which PoCL before 7.0 passes wrongly to this \
                  binary: build it again with `Compiler::binary`, or load the source",
                 layout.align
             )));
         }
-        if quirks.misreads_packed_parameters && slot.is_packed_value() {
+        if context.has_quirk(|quirks| quirks.misreads_packed_parameters) && slot.is_packed_value() {
             return Err(Error::Unsupported(format!(
-                "`{name}` is a packed struct, which {device} reads wrongly in a binary: load the source, or \
+                "`{name}` is a packed struct, which Mesa's llvmpipe reads wrongly in a binary: load the source, or \
                  pass a pointer to the struct"
             )));
         }

@@ -199,7 +199,7 @@ impl<'a> Loader<'a> {
         match confirmed.built {
             Built::Program(program) => {
                 let function = self.finish(program, name, &confirmed.declared)?;
-                let misreads = self.context.device().0.quirks.misreads_packed_parameters;
+                let misreads = self.context.has_quirk(|quirks| quirks.misreads_packed_parameters);
                 if !misreads || !self.slots.iter().any(Slot::is_packed_value) {
                     return Ok(function);
                 }

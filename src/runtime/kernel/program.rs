@@ -18,16 +18,20 @@ use crate::runtime::Context;
 /// Compilers recurse once for each operator of an expression, and end the process when their stack runs out.
 const MAX_OPERATORS: usize = 1 << 15;
 
-/// The stack of the thread that compiles. Only the pages that are touched take memory.
-///
-/// The costliest operators that were measured take 6 KiB each, so this leaves room for what macros add.
-const COMPILER_STACK_BYTES: usize = 1 << 30;
+/// The stack of the thread that compiles, before the source's own operators. It is for those that macros and
+/// included files add. Only the pages that are touched take memory.
+const BASE_STACK_BYTES: usize = 256 << 20;
+
+/// More than the costliest operator takes in any compiler that was measured.
+const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 
 /// A user's source between generated text. The source itself is never parsed or changed.
 pub(super) struct Unit<'a> {
     text: String,
     /// How many lines come before the user's first.
     lines_before: usize,
+    /// The operators in the longest expression of the user's source.
+    operators: usize,
     dialect: Dialect,
     options: &'a Options,
 }
@@ -47,7 +51,8 @@ impl<'a> Unit<'a> {
                 line + 1
             )));
         }
-        Limit::ExpressionLength.check(longest_expression(source), MAX_OPERATORS)?;
+        let operators = longest_expression(source);
+        Limit::ExpressionLength.check(operators, MAX_OPERATORS)?;
         let mut text = String::from(before);
         for (name, value) in &options.defines {
             check_identifier("macro", name)?;
@@ -69,7 +74,7 @@ impl<'a> Unit<'a> {
             "{}\n\n#line 1 \"devcopy\"\n{after}",
             source.strip_prefix('\u{feff}').unwrap_or(source)
         );
-        Ok(Self { text, lines_before, dialect, options })
+        Ok(Self { text, lines_before, operators, dialect, options })
     }
 
     /// Hands the text to `compiler`, on a thread with a large stack. A failure gets the user's own line numbers.
@@ -80,11 +85,13 @@ impl<'a> Unit<'a> {
             flags: &self.options.flags(self.dialect),
             packs_tightly: self.options.packs_tightly,
             has_aligned_parameters: self.options.has_aligned_parameters,
+            is_for_later: self.options.is_for_later,
         };
         let compiled = thread::scope(|scope| {
+            let stack_bytes = BASE_STACK_BYTES + self.operators * STACK_BYTES_PER_OPERATOR;
             let builder = thread::Builder::new().name("devcopy-compiler".into());
             let compiling =
-                builder.stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, || compiler(&source)).map_err(
+                builder.stack_size(stack_bytes).spawn_scoped(scope, || compiler(&source)).map_err(
                     |error| Error::Unsupported(format!("cannot start the thread that compiles: {error}")),
                 )?;
             compiling.join().unwrap_or_else(|panic| resume_unwind(panic))
@@ -191,7 +198,9 @@ impl Program {
     /// Has `ask` look for the kernel `symbol`. PoCL renames one that is called as a built-in function is.
     pub fn find<T>(&self, symbol: &str, ask: impl Fn(&str) -> Result<Option<T>>) -> Result<Option<T>> {
         match ask(symbol)? {
-            None if self.context.device().0.quirks.renames_builtins => ask(&format!("{POCL_PREFIX}{symbol}")),
+            None if self.context.has_quirk(|quirks| quirks.renames_builtins) => {
+                ask(&format!("{POCL_PREFIX}{symbol}"))
+            }
             found => Ok(found),
         }
     }

@@ -7,8 +7,8 @@
 //! later exclusive borrow, or the buffer's drop, proves that none can read either. A loan ends inside
 //! `Queue::lend`, so it cannot be forgotten.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// The bit of `Claims::maps` for a guard that writes. It borrows the buffer exclusively, so there is one at most.
 const WRITER: usize = 1 << (usize::BITS - 1);
@@ -26,6 +26,8 @@ pub(crate) struct Claims {
     maps: AtomicUsize,
     /// How many loans read, and how many write.
     loans: [AtomicUsize; 2],
+    /// Whether a pointer that borrows nothing has ever reached the memory. A use then proves no borrow.
+    has_bare_pointers: AtomicBool,
 }
 
 impl Claims {
@@ -47,6 +49,19 @@ impl Claims {
         if self.maps.load(Relaxed) & forgotten != 0 {
             self.maps.fetch_and(!forgotten, Release);
         }
+    }
+
+    /// The same for a command or a table that uses the memory, through a borrow unless the pointer is bare.
+    #[inline]
+    pub fn note_use(&self, writes: bool) {
+        if !self.has_bare_pointers.load(Relaxed) {
+            self.end_forgotten_maps(writes);
+        }
+    }
+
+    /// Comes before the use of a pointer that was made from an address.
+    pub fn note_bare_pointer(&self) {
+        self.has_bare_pointers.store(true, Relaxed);
     }
 
     /// What forbids a replay to read the memory or to write it, in words that follow the memory's name.

@@ -95,9 +95,9 @@ impl Heap {
         self.collect(link);
     }
 
-    /// Frees what is idle and not worth keeping. It waits for none of the user's commands.
+    /// Frees what is idle and not worth keeping. Only the driver's own free may wait for the user's commands.
     ///
-    /// It does wait for the fill of a new buffer. Nobody else does, so the heap may not know that it has ended.
+    /// This function does wait for the fill of a new buffer. Nobody else does, so the heap may not know that it has ended.
     pub fn collect(&self, link: &Link) {
         while let Some(pending) = self.take_excess(link, Pending::ends_soon) {
             pending.free(link);

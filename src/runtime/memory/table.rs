@@ -88,7 +88,7 @@ impl<T: DeviceCopy> Table<T> {
     pub fn view_mut(&mut self) -> View<'_, T, WriteThrough> {
         // What the elements write, they own or borrow exclusively.
         for (target, writes) in &self.allocation.targets {
-            target.claims.end_forgotten_maps(*writes);
+            target.claims.note_use(*writes);
         }
         View::over(self.allocation.whole())
     }

@@ -106,6 +106,8 @@ impl<'a> Tracker<'a> {
     #[cold]
     fn look_up(&self, address: u64) -> Option<*const Allocation> {
         let allocation = self.context.0.heap.index.find(address).or_else(|| find_anywhere(address))?;
+        let uses = allocation.whole().reading().with_reached();
+        uses.for_each(|used| used.region.allocation.claims.note_bare_pointer());
         Some(Arc::as_ptr(&allocation))
     }
 }

@@ -175,7 +175,7 @@ fn admit<'q>(
     if allocation.is_captured() {
         exclusive.get_or_insert_with(|| lock(&queue.context().0.captured));
         if !command.unborrowed {
-            allocation.claims.end_forgotten_maps(used.writes);
+            allocation.claims.note_use(used.writes);
         } else if let Some(obstacle) = allocation.claims.obstacle(used.writes) {
             return Err(Error::Invalid(format!("{} {obstacle}", name())));
         }

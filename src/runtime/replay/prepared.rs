@@ -140,7 +140,7 @@ impl Prepared {
     #[inline]
     fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
         uses.iter().flat_map(|used| used.with_reached()).try_for_each(|used| {
-            used.region.allocation.claims.end_forgotten_maps(used.writes);
+            used.region.allocation.claims.note_use(used.writes);
             used.region.allocation.check_capture(self.function.context(), || self.function.name_of(used.at))
         })
     }

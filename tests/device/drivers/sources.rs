@@ -103,7 +103,13 @@ fn a_table_or_a_comment_is_no_expression(context: &Context) -> Outcome {
     let entries: Vec<_> = (0..40_000).map(|entry| format!("-{}", entry % 100)).collect();
     let before =
         format!("/* {} */ {space} signed char table[] = {{{}}};", "=".repeat(40_000), entries.join(", "));
-    assert_eq!(evaluate(context, &before, "x = -table[39990 + x];", &Options::new())?, 93);
+    let in_macro = format!(
+        "#define ENTRIES {}\ntypedef signed char entry; {space} entry table[] = {{ENTRIES}};",
+        entries.join(", \\\n")
+    );
+    for before in [before, in_macro] {
+        assert_eq!(evaluate(context, &before, "x = -table[39990 + x];", &Options::new())?, 93);
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::mem::forget;
 
 use devcopy::access::WriteThrough;
-use devcopy::{Buffer, Context, DeviceCopy, MemoryKind, Options, Recording, Result, View, usm};
+use devcopy::{Buffer, Context, DeviceCopy, DevicePtrMut, MemoryKind, Options, Recording, Result, View, usm};
 
 use super::maps::every_sort;
 use crate::harness::{Outcome, load, refused, require};
@@ -13,6 +13,7 @@ tests![
     dropping_the_buffer_ends_a_forgotten_map,
     only_a_map_in_place_stops_a_replay_while_it_is_read,
     a_borrow_of_what_owns_the_buffer_ends_a_forgotten_map,
+    a_bare_pointer_ends_no_map,
 ];
 
 fn copying(from: &Buffer<u32>, to: &mut Buffer<u32>) -> Result<Recording> {
@@ -115,5 +116,24 @@ fn a_borrow_of_what_owns_the_buffer_ends_a_forgotten_map(context: &Context) -> O
     refused(resident.launch(&queue, 1), &["mapped"]);
     table.view_mut();
     resident.launch(&queue, 1)?;
+    Ok(())
+}
+
+fn a_bare_pointer_ends_no_map(context: &Context) -> Outcome {
+    require(context.device().has_shared_pointers(), "shared pointers")?;
+    let queue = context.queue()?;
+    let sevens = context.buffer_from(&[7, 7])?;
+    let mut buffer = context.buffer::<u32>(2)?;
+    let address = buffer.address().expect("an address");
+    let mut recording = copying(&sevens, &mut buffer)?;
+    let kernel = load::<DevicePtrMut<u32>>(context, "DEVCOPY_KERNEL(test) {}", &Options::new())?;
+
+    let map = buffer.map_mut(..1)?;
+    // SAFETY: the second element is alive, and lies outside the map.
+    kernel.launch(&queue, 1, unsafe { DevicePtrMut::from_address(address + 4) })?.wait()?;
+    refused(recording.replay(&queue), &["is mapped by the host"]);
+    drop(map);
+    recording.replay(&queue)?;
+    assert_eq!(buffer.to_vec()?, [7, 7]);
     Ok(())
 }

@@ -60,8 +60,10 @@ pub fn compile_names(
         compiled.map_err(|log| Error::Build { device: device.into(), log, program: source.text.into() })
     };
     let Compiled { cubin, ptx, symbols } = compile(!source.packs_tightly)?;
-    let driver_takes_ptx = here.driver.is_none_or(|driver| driver >= nvrtc.abilities.version);
-    // NVRTC cannot assemble PTX that has been changed, so mended PTX is left to the driver.
+    let driver_takes_ptx =
+        !source.is_for_later && here.driver.is_some_and(|driver| driver >= nvrtc.abilities.version);
+    // NVRTC cannot assemble PTX that has been changed, so mended PTX is left to the driver. A driver that may be
+    // too old for the PTX gets code that is not optimised.
     let binary = match ptx::widen_negations(&ptx) {
         mended if cubin.is_empty() => mended.unwrap_or(ptx),
         Some(_) if source.packs_tightly => cubin,
