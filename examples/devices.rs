@@ -17,7 +17,14 @@ fn main() -> Result<()> {
             device.max_group_size(),
             device.max_group_memory_bytes()
         );
-        println!("  images          {}", if device.has_images() { "yes" } else { "no" });
+        let features = [
+            ("images", device.has_images()),
+            ("doubles", device.has_doubles()),
+            ("64-bit atomics", device.has_64_bit_atomics()),
+        ];
+        for (feature, is_present) in features {
+            println!("  {feature:<16}{}", if is_present { "yes" } else { "no" });
+        }
         for kind in [MemoryKind::Host, MemoryKind::Device, MemoryKind::Shared] {
             let support = match device.memory(kind).map(|support| (support.granularity, support.concurrent)) {
                 None => "none",

@@ -53,9 +53,6 @@ pub(crate) struct DeviceInfo {
 }
 
 impl DeviceInfo {
-    /// The `unit_width` of NVIDIA's GPUs. Both back ends use it, so that one card ranks alike in both.
-    pub const NVIDIA_UNIT_WIDTH: usize = 128;
-
     pub fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
         self.kinds[kind as usize]
     }
@@ -68,6 +65,31 @@ impl DeviceInfo {
         let is_alone = devices.len() == 1;
         let each = devices.map(|info| if is_alone { info.kinds } else { info.joint_kinds }[kind as usize]);
         each.min_by_key(|support| support.map(|support| support.concurrent))?
+    }
+}
+
+/// A vendor's number on the PCI bus.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Vendor(pub u32);
+
+impl Vendor {
+    pub const AMD: Self = Self(0x1002);
+    pub const INTEL: Self = Self(0x8086);
+    pub const NVIDIA: Self = Self(0x10de);
+
+    /// How many floats a compute unit of the vendor's GPU `name` works on at once.
+    ///
+    /// Both back ends ask here, so that one card ranks alike in both.
+    pub fn gpu_unit_width(self, name: &str) -> usize {
+        match self {
+            Self::NVIDIA => 128,
+            // For RDNA, which starts at gfx1010, AMD's own driver counts pairs of units.
+            Self::AMD if name.starts_with("gfx1") => 128,
+            Self::AMD => 64,
+            // Intel counts execution units.
+            Self::INTEL => 8,
+            _ => 32,
+        }
     }
 }
 

@@ -15,7 +15,7 @@ mod vocabulary;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use compiler::*;
-pub(crate) use device::{Class, DeviceInfo};
+pub(crate) use device::{Class, DeviceInfo, Vendor};
 pub use device::{Granularity, MemoryKind, MemorySupport};
 pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
 pub use image::Edge;

@@ -86,7 +86,11 @@ impl Device {
             }
         }
         // Loaders list drivers in the order of a directory, so names settle ties before positions do.
-        devices.sort_by_key(|Self(info)| (Rank::of(info), &info.platform, &info.name, info.index));
+        devices.sort_by_key(|Self(info)| {
+            let rank =
+                Rank::new(info.class, info.is_integrated, info.compute_units * info.unit_width, info.dialect);
+            (rank, &info.platform, &info.name, info.index)
+        });
         if devices.is_empty() { Err(Error::NoDevice { reasons: reasons.join("; ") }) } else { Ok(devices) }
     }
 
@@ -182,13 +186,9 @@ struct Rank {
 }
 
 impl Rank {
-    fn of(info: &DeviceInfo) -> Self {
-        Self {
-            class: info.class,
-            is_integrated: info.is_integrated,
-            floats_at_once: Reverse(info.compute_units * info.unit_width),
-            is_opencl: info.dialect == Dialect::OpenCl,
-        }
+    fn new(class: Class, is_integrated: bool, floats_at_once: usize, dialect: Dialect) -> Self {
+        let is_opencl = dialect == Dialect::OpenCl;
+        Self { class, is_integrated, floats_at_once: Reverse(floats_at_once), is_opencl }
     }
 }
 
@@ -210,5 +210,36 @@ impl fmt::Display for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Device({self})")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Class, Dialect, Rank, numbers};
+    use crate::backend::Vendor;
+
+    #[test]
+    fn the_strongest_device_that_works_comes_first() {
+        let gpu = |vendor: Vendor, name, units: usize, is_integrated, dialect| {
+            Rank::new(Class::Gpu, is_integrated, units * vendor.gpu_unit_width(name), dialect)
+        };
+        let best_first = [
+            gpu(Vendor::AMD, "gfx1100", 48, false, Dialect::OpenCl),
+            gpu(Vendor::NVIDIA, "RTX 3070", 46, false, Dialect::Cuda),
+            gpu(Vendor::NVIDIA, "RTX 3070", 46, false, Dialect::OpenCl),
+            gpu(Vendor::INTEL, "Arc A770", 512, false, Dialect::OpenCl),
+            gpu(Vendor::AMD, "gfx906", 60, false, Dialect::OpenCl),
+            gpu(Vendor::NVIDIA, "GT 1030", 3, false, Dialect::Cuda),
+            gpu(Vendor::INTEL, "Iris Xe", 96, true, Dialect::OpenCl),
+            Rank::new(Class::Cpu, true, 128, Dialect::OpenCl),
+            Rank::new(Class::NoCompiler, false, 132 * 128, Dialect::Cuda),
+        ];
+        assert!(best_first.is_sorted_by(|better, worse| better < worse), "{best_first:#?}");
+    }
+
+    #[test]
+    fn a_model_is_a_whole_number() {
+        assert!(numbers("NVIDIA GeForce RTX 4090").eq(["4090"]));
+        assert!(!numbers("llvmpipe (LLVM 19.1.7, 256 bits)").any(|number| number == "19" || number == "7"));
     }
 }

@@ -47,8 +47,8 @@ pub(super) fn print(mut lines: Vec<Line>) -> Listing {
     });
     lines.reverse();
 
-    // An access has an address, or for the functor a value, that no line names.
-    let accesses = |line: &Line| line.text.matches('[').count() + line.text.matches("->").count();
+    // No line names the address of an element, or the value of one of the functor's fields.
+    let accesses = |line: &Line| usize::from(line.text.contains('[')) + line.text.matches("f->").count();
     let private_bytes = lines.iter().map(|line| line.private_bytes + 8 * accesses(line)).sum();
 
     let mut movable = HashMap::<String, usize>::new();

@@ -8,13 +8,14 @@ use std::{env, fs, thread};
 use devcopy::{Context, Dialect, GlobalMut, Options, Result, Transport};
 
 use crate::harness::{Outcome, Stop, load, require};
-use crate::layer::{Fault, OLD_CUDA, layer};
+use crate::layer::{AMD_OPTIONS, Fault, OLD_CUDA, layer};
 use crate::linker::MISSING;
 use crate::{programs, within_a_minute};
 
 tests![
     each_call_fails_while_devices_are_found,
     a_missing_function_is_named,
+    amd_s_code_for_a_bad_option_is_a_failed_build,
     an_old_cuda_driver_runs_everything_within_its_limit,
     without_nvrtc_only_compiling_fails,
 ];
@@ -67,6 +68,12 @@ fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
             break;
         }
     }
+    Ok(())
+}
+
+fn amd_s_code_for_a_bad_option_is_a_failed_build(context: &Context) -> Outcome {
+    require(context.device().dialect() == Dialect::OpenCl, "OpenCL")?;
+    assert_says(&said("limit", &[(AMD_OPTIONS, "1")])?, &["does not build", "invalid options", "-cl-std"]);
     Ok(())
 }
 

@@ -15,6 +15,9 @@ use crate::{heap, linker};
 /// If this variable is set, the CUDA driver claims to be 11.2, and NVRTC to be 11.8.
 pub const OLD_CUDA: &str = "DEVCOPY_TEST_OLD_CUDA";
 
+/// If this variable is set, every OpenCL build fails as AMD's driver fails one with a bad option.
+pub const AMD_OPTIONS: &str = "DEVCOPY_TEST_AMD_OPTIONS";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     /// One call fails, and does nothing.
@@ -170,6 +173,9 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
         }
         _ if call.name == "clGetEventInfo" && result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
             heap::uncounted(|| layer().polled.insert(words[0]));
+        }
+        _ if call.name == "clBuildProgram" && env::var_os(AMD_OPTIONS).is_some() => {
+            return opencl3::error_codes::CL_INVALID_COMPILER_OPTIONS as usize;
         }
         _ if call.name == "cuDriverGetVersion" && env::var_os(OLD_CUDA).is_some() => put(words[0], 11_020),
         _ if call.name == "nvrtcVersion" && env::var_os(OLD_CUDA).is_some() => {

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use super::api::CU;
 use super::types::*;
 use super::{Version, nvrtc};
-use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks};
+use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks, Vendor};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -53,6 +53,7 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
     unsafe { CU.cuDeviceTotalMem_v2(&raw mut memory_bytes, device) }?;
     // SAFETY: the name has room for 255 bytes and a NUL.
     unsafe { CU.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) }?;
+    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
     let get = |what| attribute(device, what);
 
     let architecture = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
@@ -68,13 +69,12 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         id: device as usize,
         // A CUDA context has one device, so each is a platform of its own.
         platform_id: device as usize,
-        name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
         platform: format!("CUDA {driver}"),
         class: if compiler.is_some() { Class::Gpu } else { Class::NoCompiler },
         // Windows' display driver model collects commands into batches.
         quirks: Quirks { needs_flush: cfg!(windows), assembles_ptx: true, ..Quirks::default() },
         is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
-        unit_width: DeviceInfo::NVIDIA_UNIT_WIDTH,
+        unit_width: Vendor::NVIDIA.gpu_unit_width(&name),
         has_doubles: true,
         has_64_bit_atomics: true,
         compute_units: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
@@ -103,6 +103,7 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         kinds: [Some(MemorySupport::fine(true)), Some(MemorySupport::COARSE), shared],
         joint_kinds: [None; 3],
         image_extent: None,
+        name,
     })
 }
 

@@ -11,13 +11,8 @@ use opencl3::platform::{Platform, get_platforms};
 
 use super::api::TAKE_TURNS;
 use super::{pocl, usm};
-use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks};
+use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks, Vendor};
 use crate::declare::Dialect;
-
-/// The vendors' numbers on the PCI bus.
-const AMD: u32 = 0x1002;
-const INTEL: u32 = 0x8086;
-const NVIDIA: u32 = 0x10de;
 
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
     static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
@@ -68,7 +63,7 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
     TAKE_TURNS.fetch_or(class == Class::Simulator, Ordering::Relaxed);
     let quirks = Quirks::of_opencl(&platform.name()?, &platform.version()?, class);
     let name = device.name()?.trim().to_owned();
-    let vendor = device.vendor_id()?;
+    let vendor = Vendor(device.vendor_id()?);
     let extensions = device.extensions()?;
     let has_extension = |wanted| extensions.split(' ').any(|extension| extension == wanted);
     let svm = svm_kinds(device, &version);
@@ -92,7 +87,7 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         // OpenCL 2.0 deprecates the query, so a driver may refuse it.
         is_integrated: device.host_unified_memory().unwrap_or(false),
         compute_units: device.max_compute_units()? as usize,
-        unit_width: if class == Class::Gpu { gpu_unit_width(vendor, &name) } else { 1 },
+        unit_width: if class == Class::Gpu { vendor.gpu_unit_width(&name) } else { 1 },
         has_doubles: has_extension("cl_khr_fp64"),
         has_64_bit_atomics: has_extension("cl_khr_int64_base_atomics"),
         memory_bytes: device.global_mem_size()?,
@@ -107,7 +102,11 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         group_count: [i32::MAX as usize; 3],
         // PoCL numbers all the groups of a launch in 32 bits, and other CPU runtimes state no more.
         total_groups: if class == Class::Gpu { usize::MAX } else { i32::MAX as usize },
-        range_extent: if class == Class::Gpu && vendor == AMD { u32::MAX as usize } else { usize::MAX },
+        range_extent: if class == Class::Gpu && vendor == Vendor::AMD {
+            u32::MAX as usize
+        } else {
+            usize::MAX
+        },
         stack_bytes: match class {
             // The rest is for the driver's own frames, and for what the compiler adds to a kernel.
             Class::Cpu if quirks.stacks_private_memory => Some(pocl::stack_bytes(&name) / 4 * 3),
@@ -121,19 +120,6 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         image_extent,
         name,
     }))
-}
-
-/// How many floats one of a GPU's compute units works on at once.
-fn gpu_unit_width(vendor: u32, name: &str) -> usize {
-    match vendor {
-        NVIDIA => DeviceInfo::NVIDIA_UNIT_WIDTH,
-        // For RDNA, which starts at gfx1010, AMD's own driver counts pairs of units.
-        AMD if name.starts_with("gfx1") => 128,
-        AMD => 64,
-        // Intel counts execution units.
-        INTEL => 8,
-        _ => 32,
-    }
 }
 
 /// Host, device and shared memory, as SVM can play them.
