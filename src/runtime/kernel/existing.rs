@@ -3,9 +3,10 @@
 use super::binary;
 use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
 use super::job::{Built, Job, Target};
-use super::program::{Program, Unit};
-use super::range::Shape;
+use super::program::Program;
+use super::shape::Shape;
 use super::types::check_doubles;
+use super::unit::Unit;
 use super::{Kernel, Options, UnsafeKernel};
 use crate::declare::Dialect;
 use crate::declare::signature::{Declared, Passed, Slot, Space, WRAPPER, parameters, slots, wrapper};

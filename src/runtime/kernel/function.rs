@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::program::Program;
-use super::range::Shape;
+use super::shape::Shape;
 use crate::backend::{KernelInfo, RawKernel};
 use crate::declare::entry::GROUP_ALIGN;
 use crate::error::{Error, Limit, Result};

@@ -2,9 +2,10 @@
 
 use super::Options;
 use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
-use super::program::{Program, Unit, check_identifier};
-use super::range::Shape;
+use super::program::Program;
+use super::shape::Shape;
 use super::types::check_doubles;
+use super::unit::{Unit, check_identifier};
 use crate::backend::Class;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};

@@ -1,7 +1,8 @@
 //! One source before one compiler, which may be asked about it several times.
 
 use super::Options;
-use super::program::{Program, Unit};
+use super::program::Program;
+use super::unit::Unit;
 use crate::backend::{Module, compile_cuda};
 use crate::declare::Dialect;
 use crate::declare::check::Compile;

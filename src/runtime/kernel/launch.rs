@@ -6,7 +6,8 @@ use std::{mem, ptr};
 
 use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter, Transport};
 use super::in_place::{InPlace, bulk};
-use super::range::{Grid, Range};
+use super::range::Range;
+use super::shape::Grid;
 use crate::backend::{Arg, Launch, Place, RawObject, Sampling, Storage};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;

@@ -172,7 +172,7 @@ fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
     let results = mapped::<_, [u8; 5]>(context, &[[9_u8, 1], [9, 2]], |[a, b]| {
         [
             select(b.lt(2), a, val(7)),
-            select(b.lt(2), a, b ^ b),
+            select(b.lt(2), a, b & !b),
             branch(b.lt(2), || a, || val(7)),
             pick(&[val(7), a, val(5)], b.cast(), val(3)),
             (a.cast::<f32>() * b.cast::<f32>() * 20.0).cast(),

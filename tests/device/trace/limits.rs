@@ -29,7 +29,7 @@ fn across_a_barrier(y: Sym<Numbers>, group: &mut Group, count: u64) {
     let first = own.get(0);
     let values: Vec<_> =
         (0..count).scan(first, |value, _| Some(std::mem::replace(value, *value * *value + 3))).collect();
-    let zero = group.share([first.cast::<u8>() & 0]).barrier(group).get(0).cast::<u64>();
+    let zero = group.share([val(0_u8)]).barrier(group).get(0).cast::<u64>();
     own.set(0, values.into_iter().fold(first + 1, |sum: Val<u64>, value| sum + (value & zero)));
 }
 
