@@ -167,17 +167,19 @@ fn a_narrow_negation_wraps(context: &Context) -> Outcome {
     Ok(())
 }
 
-/// Each way to choose would crash Mesa's llvmpipe 25.0.
+/// A choice between a byte and a constant can crash Mesa's llvmpipe 25.0.
 fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
-    let results = mapped::<_, [u8; 5]>(context, &[[9_u8, 1], [9, 2]], |[a, b]| {
-        [
-            select(b.lt(2), a, val(7)),
-            select(b.lt(2), a, b & !b),
-            branch(b.lt(2), || a, || val(7)),
-            pick(&[val(7), a, val(5)], b.cast(), val(3)),
-            (a.cast::<f32>() * b.cast::<f32>() * 20.0).cast(),
-        ]
-    })?;
-    assert_eq!(results, [[9, 9, 9, 9, 180], [7, 0, 7, 5, 255]]);
+    type Choice = fn([Val<i8>; 2]) -> Val<i8>;
+    let choices: [(Choice, [i8; 2]); 5] = [
+        (|[a, b]| select(b.lt(2), a, val(7)), [9, 7]),
+        (|[a, b]| select(b.lt(2), a, b & !b), [9, 0]),
+        (|[a, b]| branch(b.lt(2), || a, || val(7)), [9, 7]),
+        (|[a, b]| pick(&[val(7), a, val(5)], b.cast(), val(3)), [9, 5]),
+        (|[a, b]| (a.cast::<f32>() * b.cast::<f32>() * 10.0).cast(), [90, 127]),
+    ];
+    // Each has a kernel of its own, because one choice changes how the next is compiled.
+    for (choose, expected) in choices {
+        assert_eq!(mapped::<_, i8>(context, &[[9_i8, 1], [9, 2]], choose)?, expected);
+    }
     Ok(())
 }

@@ -37,9 +37,9 @@ fn across_a_barrier(y: Sym<Numbers>, group: &mut Group, count: u64) {
 fn assert_adds_one(context: &Context, kernel: &Kernel<Numbers<'static>>) -> Outcome {
     let kernel: &Kernel<Numbers> = kernel;
     let bystanders: Vec<Vec<u64>> = (0..64).map(|_| vec![0; 1 << 17]).collect();
-    let mut y = context.buffer_from(&[0xbad; 4])?;
-    kernel.launch(&context.queue()?, 4, y.view_mut())?;
-    assert_eq!(y.to_vec()?, [0xbae; 4]);
+    let mut y = context.buffer_from(&[0xbad; 4096])?;
+    kernel.launch(&context.queue()?, 4096, y.view_mut())?;
+    assert!(y.to_vec()? == [0xbae; 4096]);
     assert!(std::hint::black_box(&bystanders).iter().flatten().all(|&word| word == 0));
     Ok(())
 }
