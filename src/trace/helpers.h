@@ -22,7 +22,7 @@
 
 /* Mesa's optimiser simplifies sums and products with zero, takes a cast to a float and back for no cast, and
    regroups the sum inside its `fma`. These hide the operands: no range reaches 2^63, but no compiler knows that. */
-#define DEVCOPY_ZERO ((int)(devcopy_range0 >> 63))
+#define DEVCOPY_ZERO ((int)((slong)devcopy_range0 >> 63))
 #ifdef DEVCOPY_FOLDS_INEXACTLY
 #define devcopy_hidden_float(x) as_float(as_uint(x) ^ DEVCOPY_ZERO)
 #define devcopy_hidden_double(x) as_double(as_ulong(x) ^ DEVCOPY_ZERO)

@@ -44,8 +44,9 @@ fn widen_declaration(line: &str) -> Option<String> {
         ["uchar", "signed char"].into_iter().find_map(|c_type| Some((c_type, code.strip_prefix(c_type)?)))?;
     Some(match rest.split_once(" = ") {
         Some((name, value)) if !name.ends_with("[]") => {
+            // The optimiser narrows through most operators, but not through a shift by an unknown count.
             let value = value.trim_end_matches(';');
-            format!("const int{name} = ({c_type})((int)({value}) ^ DEVCOPY_ZERO) ^ DEVCOPY_ZERO;")
+            format!("const int{name} = ({c_type})((int)({value}) >> DEVCOPY_ZERO) >> DEVCOPY_ZERO;")
         }
         _ => format!("{constness}int{rest}"),
     })
