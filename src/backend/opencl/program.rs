@@ -181,7 +181,7 @@ impl OpenCl {
             {
                 log
             }
-            // AMD answers with the code that belongs to `clCompileProgram`.
+            // AMD answers with the code that belongs to compiling without linking.
             Error::Driver {
                 code: CL_BUILD_PROGRAM_FAILURE | CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS,
                 ..
