@@ -25,7 +25,7 @@ const BASE_STACK_BYTES: usize = 256 << 20;
 /// More than the costliest operator takes in any compiler that was measured.
 const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 
-/// A user's source between generated text. The source itself is never parsed or changed.
+/// A user's source between generated text. The source itself is never changed.
 pub(super) struct Unit<'a> {
     text: String,
     /// How many lines come before the user's first.

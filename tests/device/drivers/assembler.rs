@@ -9,6 +9,7 @@ use crate::harness::{Outcome, is_simulator, load, refused, require};
 
 tests![
     the_least_short_negates_to_itself,
+    a_mended_kernel_still_has_its_names_checked,
     an_existing_kernel_reads_a_packed_number,
     a_binary_reads_a_packed_number,
     builds_by_nvcc_are_mended_or_refused,
@@ -63,6 +64,21 @@ fn the_least_short_negates_to_itself(context: &Context) -> Outcome {
     for kernel in &kernels {
         assert_eq!(run_existing(kernel, context, i16::MIN, &START)?, negated(), "{kernel:?}");
     }
+    Ok(())
+}
+
+/// On NVIDIA's OpenCL the mended program is a binary, which must still tell its parameters' names.
+fn a_mended_kernel_still_has_its_names_checked(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Swapped<'a> {
+        out: GlobalMut<'a, u32>,
+        most: i16,
+        least: i16,
+    }
+
+    let source = negating_kernel(context).replace("short least)", "short least, short most)");
+    refused(context.compiler().check_kernel::<Swapped>(&source, "test", &Options::new()), &["most", "order"]);
     Ok(())
 }
 

@@ -9,6 +9,7 @@ tests![
     an_include_folder_may_have_a_space_in_its_name,
     an_expression_at_the_limit_builds_from_a_small_stack,
     a_longer_expression_is_refused,
+    macros_may_make_a_longer_expression,
     a_table_or_a_comment_is_no_expression,
     a_functor_of_any_size_and_alignment_travels_as_words,
 ];
@@ -95,6 +96,12 @@ fn a_longer_expression_is_refused(context: &Context) -> Outcome {
         let error = refused(evaluate(context, "", &body, &Options::new()), &["32768", "several statements"]);
         assert!(matches!(error, Error::OverLimit { limit: Limit::ExpressionLength, .. }));
     }
+    Ok(())
+}
+
+fn macros_may_make_a_longer_expression(context: &Context) -> Outcome {
+    let before = "#define TEN(a) a + a + a + a + a + a + a + a + a + a";
+    assert_eq!(evaluate(context, before, "x = TEN(TEN(TEN(TEN(TEN(x)))));", &Options::new())?, 300_000);
     Ok(())
 }
 
