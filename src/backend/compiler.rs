@@ -1,10 +1,11 @@
 //! The part of a [`Driver`](super::Driver) that makes programs.
 
-use std::path::PathBuf;
+use std::ffi::CString;
+use std::path::{Path, PathBuf};
 
 use super::RawProgram;
 use crate::declare::signature::Declared;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub(crate) struct Source<'a> {
@@ -20,6 +21,18 @@ pub(crate) struct Source<'a> {
     /// Whether the result is kept as a binary, which another driver may load.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only NVRTC builds for other drivers"))]
     pub is_for_later: bool,
+}
+
+impl Source<'_> {
+    /// The include folders, with `.` for an empty path. A bare `-I` would take the next option for its folder.
+    pub fn include_folders(&self) -> impl Iterator<Item = &Path> {
+        self.includes.iter().map(|path| if path.as_os_str().is_empty() { Path::new(".") } else { path })
+    }
+}
+
+/// `text` as the C string that a compiler takes.
+pub(super) fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
 }
 
 /// What NVRTC made of a source.

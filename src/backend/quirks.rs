@@ -32,9 +32,16 @@ pub(crate) struct Quirks {
     pub misreads_packed_parameters: bool,
 }
 
-#[cfg(feature = "opencl")]
 impl Quirks {
+    /// The quirks of NVIDIA's driver, through CUDA and OpenCL alike.
+    #[cfg(any(feature = "opencl", feature = "cuda"))]
+    pub fn of_nvidia() -> Self {
+        // Windows' display driver model collects commands into batches.
+        Self { needs_flush: cfg!(windows), assembles_ptx: true, ..Self::default() }
+    }
+
     /// The quirks of an OpenCL device, given its platform's name and version.
+    #[cfg(feature = "opencl")]
     pub fn of_opencl(platform: &str, version: &str, class: super::Class) -> Self {
         use super::Class;
 
@@ -55,8 +62,7 @@ impl Quirks {
                     ..Self::default()
                 }
             }
-            // Windows' display driver model collects commands into batches.
-            "NVIDIA CUDA" => Self { needs_flush: cfg!(windows), assembles_ptx: true, ..Self::default() },
+            "NVIDIA CUDA" => Self::of_nvidia(),
             "rusticl" => Self {
                 needs_flush: true,
                 folds_inexactly: true,

@@ -71,8 +71,7 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         platform_id: device as usize,
         platform: format!("CUDA {driver}"),
         class: if compiler.is_some() { Class::Gpu } else { Class::NoCompiler },
-        // Windows' display driver model collects commands into batches.
-        quirks: Quirks { needs_flush: cfg!(windows), assembles_ptx: true, ..Quirks::default() },
+        quirks: Quirks::of_nvidia(),
         is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
         unit_width: Vendor::NVIDIA.gpu_unit_width(&name),
         has_doubles: true,

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::fs::File;
 
 use super::pocl;
+use crate::backend::compiler::c_string;
 use crate::backend::{DeviceInfo, INLINED_MARKER, Quirks, Source};
 use crate::error::{Error, Result};
 
@@ -40,8 +41,8 @@ impl BuildOptions {
         }
 
         let mut folders = Vec::new();
-        for folder in source.includes {
-            let path = if folder.as_os_str().is_empty() { ".".into() } else { folder.to_string_lossy() };
+        for folder in source.include_folders() {
+            let path = folder.to_string_lossy();
             if path.contains(|letter: char| letter == '"' || letter.is_control()) {
                 return Err(Error::Invalid(format!(
                     "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control character"
@@ -61,8 +62,7 @@ impl BuildOptions {
 
         let must_inline = source.has_aligned_parameters && has(|quirks| quirks.misplaces_aligned_structs);
         Ok(Self {
-            flags: CString::new(flags.join(" "))
-                .map_err(|_| Error::Invalid("a build option holds a NUL".into()))?,
+            flags: c_string(&flags.join(" "))?,
             preamble: if must_inline { inline_kernels() } else { String::new() },
             _folders: folders,
         })

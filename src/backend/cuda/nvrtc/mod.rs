@@ -85,12 +85,7 @@ fn options(source: &Source<'_>, output: Output, is_optimised: bool) -> Vec<Strin
     if !source.flags.iter().any(|flag| flag.trim_start_matches([' ', '-']).starts_with("std")) {
         options.push("-std=c++17".into());
     }
-    // A bare `-I` would take the next option for its folder.
-    let folders = source
-        .includes
-        .iter()
-        .map(|path| if path.as_os_str().is_empty() { ".".as_ref() } else { path.as_path() });
-    options.extend(folders.map(|path| format!("-I{}", path.display())));
+    options.extend(source.include_folders().map(|path| format!("-I{}", path.display())));
     options.extend((!is_optimised).then(|| "--ptxas-options=-O0".into()));
     options.extend_from_slice(source.flags);
     options

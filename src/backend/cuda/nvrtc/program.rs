@@ -1,9 +1,10 @@
 //! One compilation by NVRTC.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
 use super::api::{Api, NVRTC_ERROR_OUT_OF_MEMORY, nvrtcProgram};
+use crate::backend::compiler::c_string;
 use crate::error::{Error, Result};
 
 /// What NVRTC wrote.
@@ -91,8 +92,4 @@ impl Drop for Program<'_> {
         // SAFETY: the program is ours, and is not used again.
         let _ = unsafe { self.api.nvrtcDestroyProgram(&raw mut self.handle) };
     }
-}
-
-fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
 }
