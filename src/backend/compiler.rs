@@ -20,7 +20,7 @@ pub(crate) struct Source<'a> {
     pub has_aligned_parameters: bool,
     /// Whether the result is kept as a binary, which another driver may load.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only NVRTC builds for other drivers"))]
-    pub is_for_later: bool,
+    pub is_ahead_of_time: bool,
 }
 
 impl Source<'_> {

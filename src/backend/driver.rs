@@ -27,7 +27,7 @@ pub(crate) unsafe trait Queues {
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue>;
     /// Work that is queued still runs.
     unsafe fn destroy_queue(&self, queue: RawQueue);
-    /// Has all that was queued start without a further call.
+    /// Sends the queued commands to the device, and does not wait for them.
     unsafe fn flush(&self, queue: RawQueue) -> Result<()>;
     /// Waits for all that was queued before the call.
     unsafe fn finish(&self, queue: RawQueue) -> Result<()>;

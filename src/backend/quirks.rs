@@ -1,6 +1,7 @@
 //! Where a driver departs from the specification, as data. `docs/drivers.md` explains each answer.
 
-/// An empty kernel that shows a binary to be built with the answer to [`Quirks::misplaces_aligned_structs`].
+/// The name of an empty kernel that marks a binary whose kernels are inlined, which works round
+/// [`Quirks::misplaces_aligned_structs`].
 pub(crate) const INLINED_MARKER: &str = "devcopy_inlined";
 
 /// What the rest of the crate must do differently for one driver. The default is a driver without surprises.

@@ -11,7 +11,7 @@ pub(crate) struct Link {
     lost: OnceLock<Error>,
     /// Whether the heap holds memory that it will free once the device is done with it. The heap's lock guards writes.
     pub has_excess_memory: AtomicBool,
-    /// The same for adopted queues that have been dropped, under the lock of the lanes.
+    /// Whether a dropped, adopted queue is waiting for its work to end. The lock of the lanes guards writes.
     pub has_leaving_lanes: AtomicBool,
     context: Weak<Shared>,
 }

@@ -47,7 +47,7 @@ pub(super) fn print(mut lines: Vec<Line>) -> Listing {
     });
     lines.reverse();
 
-    // No line names the address of an element, or the value of one of the functor's fields.
+    // An element's address and a field of the functor take private memory too, though no line declares them.
     let accesses = |line: &Line| usize::from(line.text.contains('[')) + line.text.matches("f->").count();
     let private_bytes = lines.iter().map(|line| line.private_bytes + 8 * accesses(line)).sum();
 

@@ -259,7 +259,7 @@ impl Recorder {
         self.declare(line, statement, 0);
     }
 
-    /// Appends to a line that was kept a declaration that takes `private_bytes` in each work-item.
+    /// Appends `declaration` to a kept line, and counts the `private_bytes` that it takes in each work-item.
     pub fn declare(&mut self, line: usize, declaration: &str, private_bytes: usize) {
         if let Some(line) = self.lines.get_mut(line) {
             line.text.extend([declaration, "\n"]);

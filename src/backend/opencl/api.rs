@@ -44,7 +44,8 @@ pub(super) use {cl, cl_new};
 pub unsafe fn call(name: &'static str, function: impl FnOnce(&cl3::OpenCl) -> Option<i32>) -> Result<()> {
     let call = || cl3::load_library().as_ref().ok().and_then(|api| function(api));
     // SAFETY: an OpenCL call does the same on any thread, and `function` holds only its arguments.
-    match if TAKE_TURNS.load(Ordering::Relaxed) { unsafe { in_turn(call) } } else { call() } {
+    let status = if TAKE_TURNS.load(Ordering::Relaxed) { unsafe { in_turn(call) } } else { call() };
+    match status {
         Some(status) => check(name, status),
         None => Err(Error::Unsupported(format!("the OpenCL driver is too old: it has no `{name}`"))),
     }

@@ -69,10 +69,11 @@ impl BuildOptions {
     }
 }
 
-/// Has NVIDIA's assembler leave the code as it is.
+/// Turns off optimisation in NVIDIA's assembler.
 pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
 
-/// The driver's launcher passes an aligned struct in the wrong place. A kernel that is inlined there takes none.
+/// Macros that inline every kernel into PoCL's launcher. Inlining removes the call in which the launcher
+/// would misplace an aligned struct.
 fn inline_kernels() -> String {
     format!(
         "__kernel void {INLINED_MARKER}(void) {{}}\n\

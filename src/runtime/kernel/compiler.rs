@@ -100,7 +100,7 @@ impl Compiler {
     /// As for [`check_kernel`](Self::check_kernel).
     pub fn binary<A: DeviceCopy>(&self, source: &str, name: &str, options: &Options) -> Result<Binary> {
         let options = &mut options.for_reading(A::LAYOUT);
-        options.is_for_later = true;
+        options.is_ahead_of_time = true;
         let (job, dialect) = (Job { target: &self.0, source, options }, self.dialect());
         // The fingerprint is tied to the symbol, which C++ has only once it is built.
         let symbol = match job.confirm_kernel(A::LAYOUT, name)?.built {

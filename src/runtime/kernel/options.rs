@@ -26,7 +26,7 @@ pub struct Options {
     pub(crate) private_bytes: usize,
     pub(super) packs_tightly: bool,
     pub(super) has_aligned_parameters: bool,
-    pub(super) is_for_later: bool,
+    pub(super) is_ahead_of_time: bool,
     flags: Vec<(Dialect, String)>,
 }
 

@@ -167,7 +167,7 @@ impl Shape {
                 .map_or(grid, |least| self.grid(grid.extent, self.free_group(grid.extent, least)));
         }
 
-        // Where the kernel folds, each axis is as good as the first.
+        // A kernel that folds its range may have as many groups on every axis as on the first.
         let most_groups = if self.folds { [self.most_groups[0]; 3] } else { self.most_groups };
         let mut items = 1_usize;
         for (axis, most) in most_groups.into_iter().enumerate() {

@@ -85,7 +85,7 @@ impl<'a> Unit<'a> {
             flags: &self.options.flags(self.dialect),
             packs_tightly: self.options.packs_tightly,
             has_aligned_parameters: self.options.has_aligned_parameters,
-            is_for_later: self.options.is_for_later,
+            is_ahead_of_time: self.options.is_ahead_of_time,
         };
         let compiled = thread::scope(|scope| {
             let stack_bytes = BASE_STACK_BYTES + self.operators * STACK_BYTES_PER_OPERATOR;

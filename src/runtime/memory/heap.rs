@@ -97,7 +97,8 @@ impl Heap {
 
     /// Frees what is idle and not worth keeping. Only the driver's own free may wait for the user's commands.
     ///
-    /// This function does wait for the fill of a new buffer. Nobody else does, so the heap may not know that it has ended.
+    /// This function does wait for the service lane that fills a new buffer. That fill is short, and nothing
+    /// else waits for it, so the block would otherwise go on counting as busy.
     pub fn collect(&self, link: &Link) {
         while let Some(pending) = self.take_excess(link, Pending::ends_soon) {
             pending.free(link);

@@ -128,7 +128,7 @@ impl Queue {
         self.context.devices()[self.position()]
     }
 
-    /// Has all that is queued start, without waiting for it.
+    /// Sends the queued commands to the device, and does not wait for them.
     ///
     /// devcopy's own commands start by themselves, on every device but a simulator. This is for commands that
     /// other code has put on an adopted queue.

@@ -12,7 +12,7 @@ use crate::runtime::link::Link;
 
 /// After this many commands a lane gets a marker, and the host waits for the marker before. So at most twice
 /// as many are in flight, and the device has this many left to run when the host goes on.
-const COMMANDS_A_CHECKPOINT: u64 = 4096;
+const COMMANDS_PER_CHECKPOINT: u64 = 4096;
 
 pub(crate) type Owner = Box<dyn Any + Send + Sync>;
 
@@ -60,7 +60,7 @@ impl Lane {
             device,
             duty,
             submitted: AtomicU64::new(last),
-            checkpoint_due: AtomicU64::new(last + COMMANDS_A_CHECKPOINT),
+            checkpoint_due: AtomicU64::new(last + COMMANDS_PER_CHECKPOINT),
             checkpoint: Mutex::default(),
             progress: Progress::new(link, last),
             owner,
@@ -100,18 +100,18 @@ impl Lane {
 
     #[cold]
     fn pass_checkpoint(&self, number: u64) -> Result<()> {
-        self.checkpoint_due.store(number + COMMANDS_A_CHECKPOINT, Ordering::Relaxed);
+        self.checkpoint_due.store(number + COMMANDS_PER_CHECKPOINT, Ordering::Relaxed);
         let before = mem::replace(&mut *lock(&self.checkpoint), self.mark_or_finish());
         before.filter(|marker| !marker.is_passed()).map_or_else(|| self.link.check(), |marker| marker.wait())
     }
 
-    /// Brings the next checkpoint nearer, for a command that is `steps` commands to the driver.
+    /// Counts a replay, which has one command number, as `steps` commands towards the next checkpoint.
     pub fn count_steps(&self, steps: usize) {
         let due = self.checkpoint_due.load(Ordering::Relaxed);
         self.checkpoint_due.store(due.saturating_sub(steps.saturating_sub(1) as u64), Ordering::Relaxed);
     }
 
-    /// Has the submitted commands start. If the driver refuses, they may never run, so the context is lost.
+    /// Sends the submitted commands to the device. If the driver refuses, they may never run, so the context is lost.
     pub fn flush(&self) -> Result<()> {
         // SAFETY: the queue lives as long as the lane.
         unsafe { self.link.driver.flush(self.raw) }.map_err(|cause| self.link.lose(cause))?;

@@ -61,7 +61,7 @@ pub fn compile_names(
     };
     let Compiled { cubin, ptx, symbols } = compile(!source.packs_tightly)?;
     let driver_takes_ptx =
-        !source.is_for_later && here.driver.is_some_and(|driver| driver >= nvrtc.abilities.version);
+        !source.is_ahead_of_time && here.driver.is_some_and(|driver| driver >= nvrtc.abilities.version);
     // NVRTC cannot assemble PTX that has been changed, so mended PTX is left to the driver. A driver that may be
     // too old for the PTX gets code that is not optimised.
     let binary = match ptx::widen_negations(&ptx) {
