@@ -5,7 +5,14 @@ use devcopy::{Device, Granularity, MemoryKind, Result};
 fn main() -> Result<()> {
     let preferred = Device::preferred()?;
     for device in Device::all()? {
-        println!("{device}{}", if device == preferred { "  (the default)" } else { "" });
+        println!(
+            "{device}{}",
+            if device == preferred {
+                "  (the default)"
+            } else {
+                ""
+            }
+        );
         println!("  platform        {}", device.platform());
         println!("  compute units   {}", device.compute_units());
         let [memory, at_once] =
@@ -26,11 +33,16 @@ fn main() -> Result<()> {
             println!("  {feature:<16}{}", if is_present { "yes" } else { "no" });
         }
         for kind in [MemoryKind::Host, MemoryKind::Device, MemoryKind::Shared] {
-            let support = match device.memory(kind).map(|support| (support.granularity, support.concurrent)) {
+            let support = match device
+                .memory(kind)
+                .map(|support| (support.granularity, support.concurrent))
+            {
                 None => "none",
                 Some((Granularity::Coarse, _)) => "coarse-grained",
                 Some((Granularity::Fine, false)) => "fine-grained",
-                Some((Granularity::Fine, true)) => "fine-grained, and the host may use it while kernels run",
+                Some((Granularity::Fine, true)) => {
+                    "fine-grained, and the host may use it while kernels run"
+                }
             };
             println!("  {:<16}{support}", format!("{kind} memory"));
         }

@@ -47,18 +47,49 @@ struct Careless {
 
 fn main() -> Result<(), Error> {
     let context = Context::new()?;
-    let source = if context.device().dialect() == Dialect::Cuda { CUDA } else { OPENCL };
+    let source = if context.device().dialect() == Dialect::Cuda {
+        CUDA
+    } else {
+        OPENCL
+    };
 
-    let advance =
-        UnsafeKernel::<Advance>::existing_with(&context, source, "advance", &Options::new().group(64))?;
-    let (queue, start) = (context.queue()?, Body { position: 1.0, velocity: 4.0, bounces: 0 });
+    let advance = UnsafeKernel::<Advance>::existing_with(
+        &context,
+        source,
+        "advance",
+        &Options::new().group(64),
+    )?;
+    let queue = context.queue()?;
+    let start = Body {
+        position: 1.0,
+        velocity: 4.0,
+        bounces: 0,
+    };
     let mut bodies = context.buffer_from(&[start; 100])?;
     // SAFETY: there are `count` bodies, and each work-item below that touches only its own.
-    unsafe { advance.launch(&queue, 100, Advance { bodies: bodies.view_mut(), count: 100, dt: 0.5 }) }?;
-    assert_eq!(bodies.to_vec()?, [Body { position: 3.0, ..start }; 100]);
+    unsafe {
+        advance.launch(
+            &queue,
+            100,
+            Advance {
+                bodies: bodies.view_mut(),
+                count: 100,
+                dt: 0.5,
+            },
+        )
+    }?;
+    assert_eq!(
+        bodies.to_vec()?,
+        [Body {
+            position: 3.0,
+            ..start
+        }; 100]
+    );
     println!("100 bodies advanced on {}\n", context.device());
 
-    let error = context.check_struct::<Careless>(source, "body_t").expect_err("`bounces` is an int");
+    let error = context
+        .check_struct::<Careless>(source, "body_t")
+        .expect_err("`bounces` is an int");
     println!("{error}");
     Ok(())
 }

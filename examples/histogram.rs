@@ -43,22 +43,48 @@ DEVCOPY_KERNEL(count) {
 const BINS: usize = 100;
 
 fn main() -> Result<()> {
-    let samples = [3000, 1777].map(|len| (0..len).map(|n: usize| (n * n % BINS) as u16).collect::<Vec<_>>());
+    let samples = [3000, 1777].map(|len| {
+        (0..len)
+            .map(|n: usize| (n * n % BINS) as u16)
+            .collect::<Vec<_>>()
+    });
     let mut expected = vec![0; BINS];
-    samples.iter().flatten().for_each(|&sample| expected[usize::from(sample)] += 1);
+    samples
+        .iter()
+        .flatten()
+        .for_each(|&sample| expected[usize::from(sample)] += 1);
 
     let context = Context::new()?;
-    let (queue, mut bins) = (context.queue()?, context.buffer(BINS)?);
-    let inputs = [context.buffer_from(&samples[0])?, context.buffer_from(&samples[1])?];
+    let queue = context.queue()?;
+    let mut bins = context.buffer(BINS)?;
+    let inputs = [
+        context.buffer_from(&samples[0])?,
+        context.buffer_from(&samples[1])?,
+    ];
     // SAFETY: every index is checked, every shared counter is changed atomically, and barriers that
     // all work-items reach lie between clearing, counting and adding up.
-    let count =
-        unsafe { Kernel::<Count>::functor_with(&context, SOURCE, "count", &Options::new().group(64)) }?;
+    let count = unsafe {
+        Kernel::<Count>::functor_with(&context, SOURCE, "count", &Options::new().group(64))
+    }?;
     let shared = bins.view_mut().into_shared();
-    let series = inputs.each_ref().map(|input| Series { samples: input.view(), bins: shared });
-    count.launch(&queue, 3000, Count { series, partial: Local::new(BINS) })?;
+    let series = inputs.each_ref().map(|input| Series {
+        samples: input.view(),
+        bins: shared,
+    });
+    count.launch(
+        &queue,
+        3000,
+        Count {
+            series,
+            partial: Local::new(BINS),
+        },
+    )?;
 
     assert_eq!(bins.to_vec()?, expected);
-    println!("{}: counted {} samples into {BINS} bins", context.device(), expected.iter().sum::<u32>());
+    println!(
+        "{}: counted {} samples into {BINS} bins",
+        context.device(),
+        expected.iter().sum::<u32>()
+    );
     Ok(())
 }

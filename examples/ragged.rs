@@ -1,7 +1,7 @@
 //! A list of ragged arrays, built on the host from pointers, walked by a kernel and checked.
 //!
-//! A `Table` lies in device memory and holds views. Whatever it reaches stays alive, and is ordered,
-//! as if the launch had named it.
+//! A `Table` lies in device memory and holds views. Whatever it reaches stays alive, and is
+//! ordered, as if the launch had named it.
 
 use devcopy::{Context, DeviceCopy, Global, GlobalMut, Kernel, Result, usm};
 
@@ -37,19 +37,31 @@ DEVCOPY_KERNEL(count_letters) {
 }";
 
 fn main() -> Result<()> {
-    let sentence = |seed: u32| (0..seed * 7 % 11).map(|word| 1 + (seed + word) % 9).collect();
-    let text: Vec<Vec<Vec<u32>>> =
-        (0..12).map(|document| (document..2 * document).map(sentence).collect()).collect();
+    let sentence = |seed: u32| {
+        (0..seed * 7 % 11)
+            .map(|word| 1 + (seed + word) % 9)
+            .collect()
+    };
+    let text: Vec<Vec<Vec<u32>>> = (0..12)
+        .map(|document| (document..2 * document).map(sentence).collect())
+        .collect();
 
     let context = Context::new()?;
-    let (queue, on_device) = (context.queue()?, context.usm(usm::Device));
-    let rows = text.iter().map(|document| document.iter().map(|row| on_device.copy_of(row)).collect());
+    let queue = context.queue()?;
+    let on_device = context.usm(usm::Device);
+    let rows = text
+        .iter()
+        .map(|document| document.iter().map(|row| on_device.copy_of(row)).collect());
     let rows: Vec<Vec<_>> = rows.collect::<Result<_>>()?;
-    let tables = rows.iter().map(|rows| context.table(rows.iter().map(|row| row.view()).collect()));
+    let tables = rows
+        .iter()
+        .map(|rows| context.table(rows.iter().map(|row| row.view()).collect()));
     let tables: Vec<_> = tables.collect::<Result<_>>()?;
     let documents = tables.iter().enumerate();
-    let documents =
-        documents.map(|(number, table)| Document { sentences: table.view(), title: format!("no. {number}") });
+    let documents = documents.map(|(number, table)| Document {
+        sentences: table.view(),
+        title: format!("no. {number}"),
+    });
     let documents = context.table(documents.collect())?;
 
     // SAFETY: every index is checked against its view, and a work-item writes only its own count.
@@ -58,11 +70,24 @@ fn main() -> Result<()> {
     count.launch(
         &queue,
         text.len(),
-        CountLetters { documents: documents.view(), letters: letters.view_mut() },
+        CountLetters {
+            documents: documents.view(),
+            letters: letters.view_mut(),
+        },
     )?;
 
-    for ((document, text), &letters) in documents.elements().iter().zip(&text).zip(letters.map()?.iter()) {
-        assert_eq!(letters, text.iter().flatten().sum(), "in {}", document.title);
+    for ((document, text), &letters) in documents
+        .elements()
+        .iter()
+        .zip(&text)
+        .zip(letters.map()?.iter())
+    {
+        assert_eq!(
+            letters,
+            text.iter().flatten().sum(),
+            "in {}",
+            document.title
+        );
     }
     println!(
         "{}: walked {} rows through two levels of tables",

@@ -32,23 +32,41 @@ fn main() -> Result<()> {
     expected[..WIDTH].fill(100.0);
 
     let context = Context::new()?;
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&expected)?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&expected)?;
     // SAFETY: a work-item writes only its own cell, which is inside the border, and reads only its
     // neighbours, which have the other colour.
-    let sweep =
-        unsafe { Kernel::<Sweep>::functor_with(&context, SOURCE, "sweep", &Options::new().dimensions(2)) }?;
+    let sweep = unsafe {
+        Kernel::<Sweep>::functor_with(&context, SOURCE, "sweep", &Options::new().dimensions(2))
+    }?;
     let grid = buffer.view_mut().into_shared();
     for red in (0..SWEEPS).map(|sweep| sweep % 2 == 0) {
-        sweep.launch(&queue, [WIDTH, HEIGHT], Sweep { grid, width: WIDTH as u32, red })?;
+        sweep.launch(
+            &queue,
+            [WIDTH, HEIGHT],
+            Sweep {
+                grid,
+                width: WIDTH as u32,
+                red,
+            },
+        )?;
         for y in 1..HEIGHT - 1 {
-            for at in (1..WIDTH - 1).filter(|x| (x + y) % 2 == usize::from(red)).map(|x| y * WIDTH + x) {
-                expected[at] =
-                    (expected[at - 1] + expected[at + 1] + expected[at - WIDTH] + expected[at + WIDTH])
-                        * 0.25;
+            for at in (1..WIDTH - 1)
+                .filter(|x| (x + y) % 2 == usize::from(red))
+                .map(|x| y * WIDTH + x)
+            {
+                expected[at] = (expected[at - 1]
+                    + expected[at + 1]
+                    + expected[at - WIDTH]
+                    + expected[at + WIDTH])
+                    * 0.25;
             }
         }
     }
     assert_eq!(buffer.to_vec()?, expected);
-    println!("{}: {SWEEPS} sweeps in place over {WIDTH} x {HEIGHT} cells", context.device());
+    println!(
+        "{}: {SWEEPS} sweeps in place over {WIDTH} x {HEIGHT} cells",
+        context.device()
+    );
     Ok(())
 }

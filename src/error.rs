@@ -75,7 +75,9 @@ pub enum Error {
         allowed: u64,
     },
     /// An allocation failed.
-    #[error("out of memory: {bytes} bytes were asked of a device that gives at most {largest} at once")]
+    #[error(
+        "out of memory: {bytes} bytes were asked of a device that gives at most {largest} at once"
+    )]
     OutOfMemory {
         /// The size asked for.
         bytes: u128,
@@ -131,7 +133,8 @@ impl fmt::Debug for Error {
 pub struct Mismatch {
     /// The C type or the kernel.
     pub subject: String,
-    /// The Rust fields that lead to the first difference, as in `body.mass`. Empty if it is in the whole.
+    /// The Rust fields that lead to the first difference, as in `body.mass`. Empty if it is in the
+    /// whole.
     pub field: String,
     /// The two sides, next to each other.
     pub table: String,
@@ -140,7 +143,11 @@ pub struct Mismatch {
 }
 
 fn at(field: &str) -> String {
-    if field.is_empty() { String::new() } else { format!(" at `{field}`") }
+    if field.is_empty() {
+        String::new()
+    } else {
+        format!(" at `{field}`")
+    }
 }
 
 fn fingerprint(kernel: &str, stale: bool) -> String {
@@ -157,7 +164,11 @@ fn fingerprint(kernel: &str, stale: bool) -> String {
 }
 
 fn list(items: &[String]) -> String {
-    if items.is_empty() { " none".into() } else { items.iter().map(|item| format!("\n  {item}")).collect() }
+    if items.is_empty() {
+        " none".into()
+    } else {
+        items.iter().map(|item| format!("\n  {item}")).collect()
+    }
 }
 
 /// The limits that [`Error::OverLimit`] reports.
@@ -216,34 +227,64 @@ impl Limit {
                 "pass a part of the buffer, or make the pointer `global`",
             ),
             Self::Alignment => ("bytes of alignment", "lower it"),
-            Self::GroupSize => ("work-items in a group", "load the kernel with a smaller group"),
-            Self::GroupExtent => {
-                ("work-items along one axis of a group", "load the kernel with another shape")
-            }
-            Self::GroupCount => ("groups along one axis", "put the long axis first, or loop in the kernel"),
-            Self::TotalGroups => ("groups in a range", "split the launch, or loop in the kernel"),
-            Self::RangeExtent => ("work-items along one axis", "add an axis, or loop in the kernel"),
-            Self::RangeSize => ("work-items in a range", "split the launch, or loop in the kernel"),
+            Self::GroupSize => (
+                "work-items in a group",
+                "load the kernel with a smaller group",
+            ),
+            Self::GroupExtent => (
+                "work-items along one axis of a group",
+                "load the kernel with another shape",
+            ),
+            Self::GroupCount => (
+                "groups along one axis",
+                "put the long axis first, or loop in the kernel",
+            ),
+            Self::TotalGroups => (
+                "groups in a range",
+                "split the launch, or loop in the kernel",
+            ),
+            Self::RangeExtent => (
+                "work-items along one axis",
+                "add an axis, or loop in the kernel",
+            ),
+            Self::RangeSize => (
+                "work-items in a range",
+                "split the launch, or loop in the kernel",
+            ),
             Self::PrivateMemory => (
                 "bytes of private memory for a group, on the stack of one of the CPU's threads",
                 "use a smaller group, or keep large arrays and elements in buffers",
             ),
-            Self::ExpressionLength => {
-                ("operators in one expression of the source", "split it into several statements")
-            }
+            Self::ExpressionLength => (
+                "operators in one expression of the source",
+                "split it into several statements",
+            ),
             Self::GroupMemory => ("bytes of group memory", "use smaller tiles"),
-            Self::Dimensions => {
-                ("dimensions", "a kernel has up to 3, stated at load with `Options::dimensions`")
-            }
-            Self::ImageExtent => ("pixels along one axis of an image", "use a buffer or several images"),
+            Self::Dimensions => (
+                "dimensions",
+                "a kernel has up to 3, stated at load with `Options::dimensions`",
+            ),
+            Self::ImageExtent => (
+                "pixels along one axis of an image",
+                "use a buffer or several images",
+            ),
         }
     }
 
     /// Refuses `asked` if it is more than `allowed`.
     #[inline]
     pub(crate) fn check(self, asked: impl TryInto<u64>, allowed: impl TryInto<u64>) -> Result<()> {
-        let (asked, allowed) = (asked.try_into().unwrap_or(u64::MAX), allowed.try_into().unwrap_or(u64::MAX));
-        if asked > allowed { Err(Error::OverLimit { limit: self, asked, allowed }) } else { Ok(()) }
+        let asked = asked.try_into().unwrap_or(u64::MAX);
+        let allowed = allowed.try_into().unwrap_or(u64::MAX);
+        if asked > allowed {
+            Err(Error::OverLimit {
+                limit: self,
+                asked,
+                allowed,
+            })
+        } else {
+            Ok(())
+        }
     }
 }
 

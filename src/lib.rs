@@ -8,7 +8,11 @@
 #![cfg_attr(
     not(any(feature = "opencl", feature = "cuda")),
     no_std,
-    expect(dead_code, unused_imports, reason = "the layers above the runtime hold helpers for it")
+    expect(
+        dead_code,
+        unused_imports,
+        reason = "the layers above the runtime hold helpers for it"
+    )
 )]
 
 extern crate alloc;
@@ -31,8 +35,8 @@ pub use declare::*;
 pub use devcopy_derive::{DeviceCopy, Unpack};
 pub use layout::{DeviceCopy, DevicePtr, DevicePtrMut};
 pub use pack::{
-    ArgBlock, DeviceOption, HostOnly, OffsetError, Packed, Unpack, UnpackError, ViaBytemuck, ViaZerocopy,
-    unpack,
+    ArgBlock, DeviceOption, HostOnly, OffsetError, Packed, Unpack, UnpackError, ViaBytemuck,
+    ViaZerocopy, unpack,
 };
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use runtime::*;

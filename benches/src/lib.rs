@@ -39,7 +39,11 @@ impl<'a> Rival<'a> {
     }
 
     /// Work that is started on `queue`.
-    pub fn on(name: &'static str, queue: &'a devcopy::Queue, work: impl FnMut() -> Result + 'a) -> Self {
+    pub fn on(
+        name: &'static str,
+        queue: &'a devcopy::Queue,
+        work: impl FnMut() -> Result + 'a,
+    ) -> Self {
         Self::new(name, work, || Ok(queue.finish()?))
     }
 
@@ -55,7 +59,9 @@ impl<'a> Rival<'a> {
         match timing {
             Timing::Dispatch => (self.repeat)(times)?,
             Timing::Batch => (self.repeat)(times).and_then(|()| (self.finish)())?,
-            Timing::Fenced => (0..times).try_for_each(|_| (self.repeat)(1).and_then(|()| (self.finish)()))?,
+            Timing::Fenced => {
+                (0..times).try_for_each(|_| (self.repeat)(1).and_then(|()| (self.finish)()))?
+            }
         }
         let seconds = start.elapsed().as_secs_f64();
         (self.finish)().map(|()| seconds / times as f64)
@@ -73,8 +79,14 @@ pub enum Timing {
     Fenced,
 }
 
-/// Samples the rivals in turn, round after round, so that drift in the machine reaches them all alike.
-fn race(rivals: &mut [Rival<'_>], timing: Timing, times: usize, rounds: usize) -> Result<Vec<Vec<f64>>> {
+/// Samples the rivals in turn, round after round, so that drift in the machine reaches them all
+/// alike.
+fn race(
+    rivals: &mut [Rival<'_>],
+    timing: Timing,
+    times: usize,
+    rounds: usize,
+) -> Result<Vec<Vec<f64>>> {
     const WARM_UP: usize = 3;
     let mut samples = vec![Vec::new(); rivals.len()];
     for round in 0..WARM_UP + rounds {

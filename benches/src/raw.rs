@@ -34,7 +34,11 @@ const CUDA: &str = "typedef unsigned int uint; typedef unsigned long long ulong;
 #define NOINLINE __noinline__\n#define ID (blockIdx.x * blockDim.x + threadIdx.x)\n";
 
 fn status(code: Option<i32>) -> Result {
-    if code == Some(0) { Ok(()) } else { Err(format!("OpenCL returned {code:?}").into()) }
+    if code == Some(0) {
+        Ok(())
+    } else {
+        Err(format!("OpenCL returned {code:?}").into())
+    }
 }
 
 fn address(memory: RawMemory) -> u64 {
@@ -50,10 +54,18 @@ impl<'a> Raw<'a> {
     /// Makes the queue.
     pub fn new(context: &'a Context) -> Result<Self> {
         let (queue, opencl) = if context.device().dialect() == Dialect::OpenCl {
-            let (api, mut code) = (&**cl3::load_library().as_ref()?, 0);
-            let queue =
-                api.clCreateCommandQueue(context.native(), Self::opencl_device(context)?, 0, &raw mut code);
-            (status(Some(code)).map(|()| queue.unwrap_or(null_mut()))?, Some(api))
+            let api = &**cl3::load_library().as_ref()?;
+            let mut code = 0;
+            let queue = api.clCreateCommandQueue(
+                context.native(),
+                Self::opencl_device(context)?,
+                0,
+                &raw mut code,
+            );
+            (
+                status(Some(code)).map(|()| queue.unwrap_or(null_mut()))?,
+                Some(api),
+            )
         } else {
             // SAFETY: the context is alive.
             unsafe { sys::cuCtxSetCurrent(context.native().cast()) }.result()?;
@@ -65,12 +77,18 @@ impl<'a> Raw<'a> {
                 None,
             )
         };
-        Ok(Self { context, queue, opencl, memory: RefCell::default() })
+        Ok(Self {
+            context,
+            queue,
+            opencl,
+            memory: RefCell::default(),
+        })
     }
 
     /// The `cl_device_id` of an OpenCL context.
     pub fn opencl_device(context: &Context) -> Result<*mut c_void> {
-        let devices = cl3::context::get_context_info(context.native(), cl3::context::CL_CONTEXT_DEVICES);
+        let devices =
+            cl3::context::get_context_info(context.native(), cl3::context::CL_CONTEXT_DEVICES);
         Ok(with_exposed_provenance_mut(
             Vec::<isize>::from(devices.map_err(cl3::error_codes::ClError)?)[0] as usize,
         ))
@@ -78,31 +96,43 @@ impl<'a> Raw<'a> {
 
     /// `source` with the macros above, for the context's dialect.
     pub fn source(context: &Context, source: &str) -> String {
-        format!("{}{source}", if context.device().dialect() == Dialect::OpenCl { OPENCL } else { CUDA })
+        format!(
+            "{}{source}",
+            if context.device().dialect() == Dialect::OpenCl {
+                OPENCL
+            } else {
+                CUDA
+            }
+        )
     }
 
     /// Builds `source`, and takes its kernel `run`.
     pub fn kernel(&self, source: &str) -> Result<RawKernel> {
         let source = Self::source(self.context, source);
         if self.opencl.is_some() {
-            let made = cl3::program::create_program_with_source(self.context.native(), &[&source]).and_then(
-                |program| {
+            let made = cl3::program::create_program_with_source(self.context.native(), &[&source])
+                .and_then(|program| {
                     cl3::program::build_program(program, &[], c"-cl-std=CL1.2", None, null_mut())?;
                     cl3::kernel::create_kernel(program, c"run")
-                },
-            );
+                });
             return Ok(RawKernel(made.map_err(cl3::error_codes::ClError)?));
         }
         let ptx = CString::new(Self::ptx(&source)?.to_src())?;
         // SAFETY: the text is PTX that ends in a NUL.
         let module = unsafe { cudarc::driver::result::module::load_data(ptx.as_ptr().cast()) }?;
         // SAFETY: the module is never unloaded.
-        Ok(RawKernel(unsafe { cudarc::driver::result::module::get_function(module, c"run".into()) }?.cast()))
+        Ok(RawKernel(
+            unsafe { cudarc::driver::result::module::get_function(module, c"run".into()) }?.cast(),
+        ))
     }
 
-    /// Compiles CUDA for any card that takes large parameters. The driver finishes it for the real one.
+    /// Compiles CUDA for any card that takes large parameters. The driver finishes it for the real
+    /// one.
     pub fn ptx(source: &str) -> Result<cudarc::nvrtc::Ptx> {
-        let options = cudarc::nvrtc::CompileOptions { arch: Some("compute_75"), ..Default::default() };
+        let options = cudarc::nvrtc::CompileOptions {
+            arch: Some("compute_75"),
+            ..Default::default()
+        };
         Ok(cudarc::nvrtc::compile_ptx_with_opts(source, options)?)
     }
 
@@ -112,9 +142,12 @@ impl<'a> Raw<'a> {
         match self.opencl {
             Some(api)
                 if !addresses.is_empty()
-                    && !device()?.extensions()?.contains("cl_intel_unified_shared_memory") =>
+                    && !device()?
+                        .extensions()?
+                        .contains("cl_intel_unified_shared_memory") =>
             {
-                let (what, list) = (cl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS, addresses.as_ptr().cast());
+                let what = cl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS;
+                let list = addresses.as_ptr().cast();
                 status(api.clSetKernelExecInfo(kernel.0, what, size_of_val(addresses), list))
             }
             _ => Ok(()),
@@ -126,9 +159,11 @@ impl<'a> Raw<'a> {
         let memory = match self.opencl {
             Some(_) => {
                 // SAFETY: no host memory is given.
-                unsafe { cl3::memory::create_buffer(self.context.native(), 0, bytes.len(), null_mut()) }
-                    .map_err(cl3::error_codes::ClError)?
-                    .expose_provenance() as u64
+                unsafe {
+                    cl3::memory::create_buffer(self.context.native(), 0, bytes.len(), null_mut())
+                }
+                .map_err(cl3::error_codes::ClError)?
+                .expose_provenance() as u64
             }
             // SAFETY: it is written below.
             None => unsafe { cudarc::driver::result::malloc_sync(bytes.len()) }?,
@@ -145,7 +180,8 @@ impl<'a> Raw<'a> {
     ///
     /// `to` is large enough, and `from` is left alone until the next [`finish`](Self::finish).
     pub unsafe fn upload(&self, to: RawMemory, from: &[u8]) -> Result {
-        let (start, len) = (from.as_ptr().cast(), from.len());
+        let start = from.as_ptr().cast();
+        let len = from.len();
         match self.opencl {
             Some(api) => status(api.clEnqueueWriteBuffer(
                 self.queue,
@@ -160,8 +196,12 @@ impl<'a> Raw<'a> {
             )),
             None => {
                 // SAFETY: the caller vouches for both ranges.
-                Ok(unsafe { sys::cuMemcpyHtoDAsync_v2(address(to), start, len, self.queue.cast()) }
-                    .result()?)
+                Ok(
+                    unsafe {
+                        sys::cuMemcpyHtoDAsync_v2(address(to), start, len, self.queue.cast())
+                    }
+                    .result()?,
+                )
             }
         }
     }
@@ -172,7 +212,8 @@ impl<'a> Raw<'a> {
     ///
     /// `from` is large enough.
     pub unsafe fn download(&self, to: &mut [u8], from: RawMemory) -> Result {
-        let (start, len) = (to.as_mut_ptr().cast(), to.len());
+        let start = to.as_mut_ptr().cast();
+        let len = to.len();
         match self.opencl {
             Some(api) => status(api.clEnqueueReadBuffer(
                 self.queue,
@@ -187,7 +228,8 @@ impl<'a> Raw<'a> {
             ))?,
             None => {
                 // SAFETY: the caller vouches for the source, and the wait follows.
-                unsafe { sys::cuMemcpyDtoHAsync_v2(start, address(from), len, self.queue.cast()) }.result()?
+                unsafe { sys::cuMemcpyDtoHAsync_v2(start, address(from), len, self.queue.cast()) }
+                    .result()?
             }
         }
         self.finish()
@@ -213,8 +255,10 @@ impl<'a> Raw<'a> {
             )),
             None => {
                 // SAFETY: the caller vouches for both ranges.
-                Ok(unsafe { sys::cuMemcpyDtoDAsync_v2(address(to), address(from), len, self.queue.cast()) }
-                    .result()?)
+                Ok(unsafe {
+                    sys::cuMemcpyDtoDAsync_v2(address(to), address(from), len, self.queue.cast())
+                }
+                .result()?)
             }
         }
     }
@@ -227,9 +271,10 @@ impl<'a> Raw<'a> {
     pub unsafe fn fill(&self, to: RawMemory, value: u32, count: usize) -> Result {
         let Some(api) = self.opencl else {
             // SAFETY: the caller vouches for the range.
-            return Ok(
-                unsafe { sys::cuMemsetD32Async(address(to), value, count, self.queue.cast()) }.result()?
-            );
+            return Ok(unsafe {
+                sys::cuMemsetD32Async(address(to), value, count, self.queue.cast())
+            }
+            .result()?);
         };
         let pattern = (&raw const value).cast();
         status(api.clEnqueueFillBuffer(
@@ -258,8 +303,8 @@ impl<'a> Raw<'a> {
         args: [&[u8]; N],
     ) -> Result {
         let Some(api) = self.opencl else {
-            let (mut args, stream) =
-                (args.map(|arg| arg.as_ptr().cast_mut().cast::<c_void>()), self.queue.cast());
+            let mut args = args.map(|arg| arg.as_ptr().cast_mut().cast::<c_void>());
+            let stream = self.queue.cast();
             // SAFETY: the caller vouches for the launch.
             let launched = unsafe {
                 sys::cuLaunchKernel(

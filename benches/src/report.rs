@@ -69,21 +69,40 @@ impl Report {
         let samples = race(rivals, timing, times, self.rounds.map_or(31, NonZero::get))?;
         for (rival, own) in rivals.iter().zip(&samples) {
             let micros = Figure::of(own.iter().map(|seconds| seconds * 1e6));
-            let ratio = Figure::of(own.iter().zip(&samples[0]).map(|(own, baseline)| own / baseline));
-            let (Figure([low, median, high]), name, when) =
-                (ratio, rival.name, format!("{timing:?}").to_lowercase());
+            let ratio = Figure::of(
+                own.iter()
+                    .zip(&samples[0])
+                    .map(|(own, baseline)| own / baseline),
+            );
+            let Figure([low, median, high]) = ratio;
+            let name = rival.name;
+            let when = format!("{timing:?}").to_lowercase();
             println!(
                 "{case:<24}{bytes:>10} {when:<9}{name:<24}{:>11.3}{median:>8.3}  {low:.3} to {high:.3}",
                 micros.median()
             );
-            self.rows.push(Row { case: case.into(), bytes, timing, rival: name, micros, ratio });
+            self.rows.push(Row {
+                case: case.into(),
+                bytes,
+                timing,
+                rival: name,
+                micros,
+                ratio,
+            });
         }
         Ok(())
     }
 
     /// Every row, with the three quartiles of each figure.
     pub fn to_json(&self, device: &str) -> Value {
-        let row = |Row { case, bytes, timing, rival, micros, ratio }: &Row| json!({ "case": case, "bytes": bytes, "timing": format!("{timing:?}"), "rival": rival, "micros": micros.0, "ratio": ratio.0 });
+        let row = |Row {
+                       case,
+                       bytes,
+                       timing,
+                       rival,
+                       micros,
+                       ratio,
+                   }: &Row| json!({ "case": case, "bytes": bytes, "timing": format!("{timing:?}"), "rival": rival, "micros": micros.0, "ratio": ratio.0 });
         json!({ "device": device, "rows": self.rows.iter().map(row).collect::<Value>() })
     }
 }

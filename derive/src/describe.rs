@@ -10,21 +10,28 @@ use crate::model::{Field, Model, name};
 /// An expression of type `Layout`.
 pub fn layout(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
-    let (base, params) = (model.input.ident.unraw().to_string(), params(model));
+    let base = model.input.ident.unraw().to_string();
+    let params = params(model);
     let name = quote!(#krate::layout::Name { base: #base, params: &[#(#params),*] });
     let fields = model.fields().map(|field @ Field { member, .. }| {
         describe(model, field, quote!(::core::mem::offset_of!(Self, #member)))
     });
     let kind = match model.input.data {
         Data::Struct(_) => {
-            let role = if model.has_repr("transparent") { quote!(Transparent) } else { quote!(Record) };
+            let role = if model.has_repr("transparent") {
+                quote!(Transparent)
+            } else {
+                quote!(Record)
+            };
             quote!(Struct { name: #name, fields: &[#(#fields),*], role: #krate::layout::Role::#role })
         }
         Data::Union(_) => quote!(Union { name: #name, fields: &[#(#fields),*] }),
         Data::Enum(_) => describe_enum(model, &name),
     };
     let own = model.c_name.iter();
-    let members: Vec<_> = c_members(model).map(|(path, c_name)| quote!((#path, #c_name))).collect();
+    let members: Vec<_> = c_members(model)
+        .map(|(path, c_name)| quote!((#path, #c_name)))
+        .collect();
     let members = (!members.is_empty()).then(|| quote!(.with_c_members(&[#(#members),*])));
     quote!(#krate::layout::Layout::of::<Self>(#krate::layout::Kind::#kind) #(.with_c_name(#own))* #members)
 }
@@ -33,7 +40,11 @@ pub fn layout(model: &Model<'_>) -> TokenStream {
 pub fn check_c_names(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
     let check = |name: &LitStr, test: TokenStream, message: &str| {
-        let assertion = assert_at(name.span(), quote!(#krate::__private::#test(#name)), message);
+        let assertion = assert_at(
+            name.span(),
+            quote!(#krate::__private::#test(#name)),
+            message,
+        );
         quote!(const _: () = { #assertion };)
     };
     let own = model.c_name.iter().map(|name| {
@@ -43,8 +54,8 @@ pub fn check_c_names(model: &Model<'_>) -> TokenStream {
             "write a type name such as `Foo`, `struct foo` or `ns::Foo<float, 3>`",
         )
     });
-    let members =
-        c_members(model).map(|(_, name)| check(name, quote!(is_identifier), "write one C identifier"));
+    let members = c_members(model)
+        .map(|(_, name)| check(name, quote!(is_identifier), "write one C identifier"));
     own.chain(members).collect()
 }
 
@@ -55,9 +66,13 @@ pub fn assert_at(span: Span, condition: TokenStream, message: &str) -> TokenStre
 
 fn c_members<'a>(model: &'a Model<'_>) -> impl Iterator<Item = (String, &'a LitStr)> {
     let variants = model.variants.iter();
-    let variants =
-        variants.filter_map(|variant| Some((variant.ident?.unraw().to_string(), variant.c_name.as_ref()?)));
-    variants.chain(model.fields().filter_map(|field| Some((field.path.clone(), field.c_name.as_ref()?))))
+    let variants = variants
+        .filter_map(|variant| Some((variant.ident?.unraw().to_string(), variant.c_name.as_ref()?)));
+    variants.chain(
+        model
+            .fields()
+            .filter_map(|field| Some((field.path.clone(), field.c_name.as_ref()?))),
+    )
 }
 
 fn params(model: &Model<'_>) -> Vec<TokenStream> {
@@ -73,11 +88,19 @@ fn params(model: &Model<'_>) -> Vec<TokenStream> {
         }
         GenericParam::Lifetime(_) => None,
     };
-    model.input.generics.params.iter().filter_map(describe).collect()
+    model
+        .input
+        .generics
+        .params
+        .iter()
+        .filter_map(describe)
+        .collect()
 }
 
 fn describe(model: &Model<'_>, field: &Field<'_>, offset: TokenStream) -> TokenStream {
-    let (krate, name, ty) = (&model.krate, name(&field.member), field.ty);
+    let krate = &model.krate;
+    let name = name(&field.member);
+    let ty = field.ty;
     let layout = if field.ignored {
         quote!(&#krate::layout::Layout::of::<#ty>(#krate::layout::Kind::Ignored))
     } else {
@@ -99,19 +122,23 @@ fn describe_enum(model: &Model<'_>, name: &TokenStream) -> TokenStream {
     let (payload, leading) = if model.has_repr("C") {
         let types = model.fields().map(|field| field.ty);
         let aligns = quote!(&[#(::core::mem::align_of::<#types>()),*]);
-        (quote!(#krate::__private::place_payload(#tag, #aligns)), quote!(None))
+        (
+            quote!(#krate::__private::place_payload(#tag, #aligns)),
+            quote!(None),
+        )
     } else {
         (quote!(0), quote!(Some(#tag)))
     };
 
-    let (mut last_stated, mut since) = (quote!(0), 0);
+    let mut last_stated = quote!(0);
+    let mut since = 0;
     let variants = model.variants.iter().map(|variant| {
         if let Some(value) = variant.discriminant {
             let typed = quote!(::core::convert::identity::<::core::primitive::#written_as>(#value));
             (last_stated, since) = (quote!(const { #typed as ::core::primitive::i128 }), 0);
         }
-        let (name, later) =
-            (variant.ident.map(|ident| ident.unraw().to_string()), Literal::i128_unsuffixed(since));
+        let name = variant.ident.map(|ident| ident.unraw().to_string());
+let later = Literal::i128_unsuffixed(since);
         since += 1;
         let fields = variant.fields.iter().map(|field| describe(model, field, quote!(0)));
         quote! {

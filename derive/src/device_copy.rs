@@ -10,9 +10,11 @@ use crate::model::{CHUNK, Field, Model, Variant};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
     let Model { input, krate, .. } = model;
-    let (ident, generics) = (&input.ident, bounded_generics(model));
+    let ident = &input.ident;
+    let generics = bounded_generics(model);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let (layout, c_names) = (layout(model), check_c_names(model));
+    let layout = layout(model);
+    let c_names = check_c_names(model);
     let (checks, writer) = match input.data {
         Data::Struct(_) => (None, Some(write_fields(model, 0, &model.variants[0]))),
         Data::Enum(_) => (None, Some(write_enum(model))),
@@ -30,7 +32,9 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
             }
         }
     });
-    let evaluate = checks.as_ref().and_then(|_| model.evaluate(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
+    let evaluate = checks
+        .as_ref()
+        .and_then(|_| model.evaluate(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
     let layout = checks.map_or_else(|| quote!(&#layout), |checks| quote!(&{ #checks #layout }));
 
     quote! {
@@ -45,7 +49,8 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
 }
 
 /// Bounds the field types that depend on a type parameter, and never the parameter itself, which
-/// may serve only an ignored field. A type that points to itself gets no bound: that would be a cycle.
+/// may serve only an ignored field. A type that points to itself gets no bound: that would be a
+/// cycle.
 fn bounded_generics(model: &Model<'_>) -> Generics {
     let mut generics = model.input.generics.clone();
     let predicates = &mut generics.make_where_clause().predicates;
@@ -65,7 +70,11 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
 fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> TokenStream {
     let krate = &model.krate;
     let layout = quote!(<Self as #krate::DeviceCopy>::LAYOUT);
-    let sent = variant.fields.iter().enumerate().filter(|(_, field)| !field.ignored);
+    let sent = variant
+        .fields
+        .iter()
+        .enumerate()
+        .filter(|(_, field)| !field.ignored);
     let writes = sent.map(|(position, field @ Field { ty, .. })| {
         let bound = model.field_trait(quote!(Member), field);
         let step = quote!(const { #krate::__private::Step::to(#layout, #number, #position) });
@@ -73,8 +82,10 @@ fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> Toke
     });
     let mut writes: Vec<_> = writes.collect();
     if writes.len() > CHUNK {
-        writes =
-            writes.chunks(CHUNK).map(|chunk| quote!(#krate::__private::apart(|| { #(#chunk)* });)).collect();
+        writes = writes
+            .chunks(CHUNK)
+            .map(|chunk| quote!(#krate::__private::apart(|| { #(#chunk)* });))
+            .collect();
     }
     quote! {
         #(#writes)*
@@ -82,7 +93,8 @@ fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> Toke
     }
 }
 
-/// The variants that send no field share one arm. No arm binds the tag: a constant of that name would match instead.
+/// The variants that send no field share one arm. No arm binds the tag: a constant of that name
+/// would match instead.
 fn write_enum(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
     let (sending, mut bare): (Vec<_>, Vec<_>) = model
@@ -91,7 +103,9 @@ fn write_enum(model: &Model<'_>) -> TokenStream {
         .enumerate()
         .partition(|(_, variant)| variant.fields.iter().any(|field| !field.ignored));
     let mut arms = sending.into_iter().chain(bare.pop());
-    let last = arms.next_back().map(|(number, variant)| write_fields(model, number, variant));
+    let last = arms
+        .next_back()
+        .map(|(number, variant)| write_fields(model, number, variant));
     let arms = arms.map(|(number, variant)| {
         let write = write_fields(model, number, variant);
         quote! {
@@ -109,15 +123,19 @@ fn write_enum(model: &Model<'_>) -> TokenStream {
     }
 }
 
-/// A closure that is never called. Without it, rustc takes fields that only a kernel reads for dead code.
+/// A closure that is never called. Without it, rustc takes fields that only a kernel reads for dead
+/// code.
 fn mark_as_read(model: &Model<'_>) -> TokenStream {
-    let arms = model.variants.iter().map(|Variant { ident, fields, .. }| {
-        let bindings = fields.iter().filter(|field| !field.ignored).map(|Field { member, index, .. }| {
-            let binding = format_ident!("__field{index}");
-            quote!(#member: #binding)
+    let arms =
+        model.variants.iter().map(|Variant { ident, fields, .. }| {
+            let bindings = fields.iter().filter(|field| !field.ignored).map(
+                |Field { member, index, .. }| {
+                    let binding = format_ident!("__field{index}");
+                    quote!(#member: #binding)
+                },
+            );
+            quote!(Self::#ident { #(#bindings,)* .. } => {})
         });
-        quote!(Self::#ident { #(#bindings,)* .. } => {})
-    });
     quote!(let _ = |__value: &Self| match __value { #(#arms)* };)
 }
 

@@ -25,7 +25,9 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     Model::parse(&input)
         .and_then(validate::check)
-        .map_or_else(syn::Error::into_compile_error, |model| device_copy::expand(&model))
+        .map_or_else(syn::Error::into_compile_error, |model| {
+            device_copy::expand(&model)
+        })
         .into()
 }
 
@@ -35,10 +37,15 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Unpack, attributes(device_ignore, device_copy))]
 pub fn derive_unpack(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
-    Model::parse(&input).map_or_else(syn::Error::into_compile_error, |model| unpack::expand(&model)).into()
+    Model::parse(&input)
+        .map_or_else(syn::Error::into_compile_error, |model| {
+            unpack::expand(&model)
+        })
+        .into()
 }
 
-/// Implements `Trace` for a `DeviceCopy` struct, so that a kernel written in Rust can use its fields.
+/// Implements `Trace` for a `DeviceCopy` struct, so that a kernel written in Rust can use its
+/// fields.
 ///
 /// `Sym<Self>` becomes a struct with the same fields and visibilities, less the ignored ones. The
 /// derive says that any values of the fields, zeros included, make a valid value of the type.

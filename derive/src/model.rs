@@ -47,18 +47,40 @@ pub struct Field<'a> {
 
 impl<'a> Model<'a> {
     pub fn parse(input: &'a DeriveInput) -> Result<Self> {
-        let (krate, reprs, variants) = (parse_quote!(::devcopy), Vec::new(), Vec::new());
-        let mut model = Self { input, krate, c_name: None, bounds: None, reprs, variants };
+        let krate = parse_quote!(::devcopy);
+        let reprs = Vec::new();
+        let variants = Vec::new();
+        let mut model = Self {
+            input,
+            krate,
+            c_name: None,
+            bounds: None,
+            reprs,
+            variants,
+        };
         model.parse_attributes()?;
         match &input.data {
             Data::Struct(data) => model.add(Variant::default(), &data.fields)?,
             Data::Union(data) => model.add(Variant::default(), &data.fields.named)?,
             Data::Enum(data) => {
-                for syn::Variant { attrs, ident, fields, discriminant, .. } in &data.variants {
-                    let (c_name, discriminant) =
-                        (c_name(attrs)?, discriminant.as_ref().map(|(_, value)| value));
+                for syn::Variant {
+                    attrs,
+                    ident,
+                    fields,
+                    discriminant,
+                    ..
+                } in &data.variants
+                {
+                    let c_name = c_name(attrs)?;
+                    let discriminant = discriminant.as_ref().map(|(_, value)| value);
                     model.add(
-                        Variant { attrs, ident: Some(ident), c_name, discriminant, fields: Vec::new() },
+                        Variant {
+                            attrs,
+                            ident: Some(ident),
+                            c_name,
+                            discriminant,
+                            fields: Vec::new(),
+                        },
                         fields,
                     )?;
                 }
@@ -69,7 +91,8 @@ impl<'a> Model<'a> {
 
     fn parse_attributes(&mut self) -> Result<()> {
         for attr in named(&self.input.attrs, "repr") {
-            self.reprs.extend(attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+            self.reprs
+                .extend(attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
         }
         for attr in named(&self.input.attrs, "device_copy") {
             attr.parse_nested_meta(|meta| {
@@ -82,8 +105,9 @@ impl<'a> Model<'a> {
                     parenthesized!(bounds in meta.input);
                     self.bounds = Some(Punctuated::parse_terminated(&bounds)?);
                 } else {
-                    return Err(meta
-                        .error("unknown option: expected `c_name = \"..\"`, `bound(..)` or `crate = path`"));
+                    return Err(meta.error(
+                        "unknown option: expected `c_name = \"..\"`, `bound(..)` or `crate = path`",
+                    ));
                 }
                 Ok(())
             })?;
@@ -97,8 +121,16 @@ impl<'a> Model<'a> {
         fields: impl IntoIterator<Item = &'a syn::Field>,
     ) -> Result<()> {
         let first = self.fields().next_back().map_or(0, |field| field.index + 1);
-        let prefix = variant.ident.map_or_else(String::new, |ident| format!("{}.", ident.unraw()));
-        for (position, syn::Field { attrs, ident, ty, .. }) in fields.into_iter().enumerate() {
+        let prefix = variant
+            .ident
+            .map_or_else(String::new, |ident| format!("{}.", ident.unraw()));
+        for (
+            position,
+            syn::Field {
+                attrs, ident, ty, ..
+            },
+        ) in fields.into_iter().enumerate()
+        {
             let member = ident.clone().map_or_else(|| position.into(), Member::Named);
             variant.fields.push(Field {
                 attrs,
@@ -130,24 +162,34 @@ impl<'a> Model<'a> {
 
     /// The library's trait `name`, as asked of `field`.
     pub fn field_trait(&self, name: TokenStream, field: &Field<'_>) -> TokenStream {
-        let (krate, index) = (&self.krate, Literal::usize_unsuffixed(field.index));
+        let krate = &self.krate;
+        let index = Literal::usize_unsuffixed(field.index);
         quote!(#krate::__private::#name<#index>)
     }
 
     /// Whether the type of `field` depends on a type parameter.
     pub fn is_generic(&self, field: &Field<'_>) -> bool {
-        let is_param = |ident: &Ident| self.input.generics.type_params().any(|param| param.ident == *ident);
+        let is_param = |ident: &Ident| {
+            self.input
+                .generics
+                .type_params()
+                .any(|param| param.ident == *ident)
+        };
         mentions(field.ty.to_token_stream(), &is_param)
     }
 
     /// Whether the type of `field` seems to name the type itself.
     pub fn is_recursive(&self, field: &Field<'_>) -> bool {
-        mentions(field.ty.to_token_stream(), &|ident| ident == "Self" || *ident == self.input.ident)
+        mentions(field.ty.to_token_stream(), &|ident| {
+            ident == "Self" || *ident == self.input.ident
+        })
     }
 
-    /// Has rustc evaluate the constant `item` of `bound` now, unless that must wait for generic arguments.
+    /// Has rustc evaluate the constant `item` of `bound` now, unless that must wait for generic
+    /// arguments.
     pub fn evaluate(&self, bound: TokenStream, item: TokenStream) -> Option<TokenStream> {
-        let (ident, generics) = (&self.input.ident, &self.input.generics);
+        let ident = &self.input.ident;
+        let generics = &self.input.generics;
         let lifetimes = generics.lifetimes().map(|_| quote!('_));
         (generics.lifetimes().count() == generics.params.len())
             .then(|| quote!(const _: () = { let _ = <#ident<#(#lifetimes),*> as #bound>::#item; };))
@@ -180,7 +222,9 @@ fn c_name(attrs: &[Attribute]) -> Result<Option<LitStr>> {
     for attr in named(attrs, "device_copy") {
         attr.parse_nested_meta(|meta| {
             if !meta.path.is_ident("c_name") {
-                return Err(meta.error("unknown option: a field or variant takes only `c_name = \"..\"`"));
+                return Err(
+                    meta.error("unknown option: a field or variant takes only `c_name = \"..\"`")
+                );
             }
             name = Some(meta.value()?.parse()?);
             Ok(())

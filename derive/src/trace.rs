@@ -3,39 +3,67 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Generics, Member, Result, Type, parse_quote, parse_quote_spanned};
+use syn::{
+    Data, DeriveInput, Error, Generics, Member, Result, Type, parse_quote, parse_quote_spanned,
+};
 
 use crate::model::{Field, Model, name};
 
 pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
-    let Model { input: DeriveInput { ident, vis, data, .. }, krate, .. } = model;
+    let Model {
+        input: DeriveInput {
+            ident, vis, data, ..
+        },
+        krate,
+        ..
+    } = model;
     let Data::Struct(data) = data else {
-        let message = "a kernel could forge a variant, so only a struct can be traced: use an integer field";
+        let message =
+            "a kernel could forge a variant, so only a struct can be traced: use an integer field";
         return Err(Error::new_spanned(ident, message));
     };
-    let (trace, symbol) = (quote!(#krate::trace), format_ident!("{}Sym", ident, span = Span::call_site()));
+    let trace = quote!(#krate::trace);
+    let symbol = format_ident!("{}Sym", ident, span = Span::call_site());
     let sent = || model.fields().filter(|field| !field.ignored);
 
     let mut generics = model.input.generics.clone();
     for Field { ty, .. } in sent().filter(|field| model.is_generic(field)) {
-        generics.make_where_clause().predicates.push(parse_quote!(#ty: #trace::Trace));
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(#ty: #trace::Trace));
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
 
-    // An ignored field may be the only user of a parameter, and its place numbers a tuple's later fields.
+    // An ignored field may be the only user of a parameter, and its place numbers a tuple's later
+    // fields.
     let is_tuple = matches!(data.fields, syn::Fields::Unnamed(_));
-    let kept = model.fields().filter(|field| !field.ignored || is_tuple || !generics.params.is_empty());
+    let kept = model
+        .fields()
+        .filter(|field| !field.ignored || is_tuple || !generics.params.is_empty());
     let (declarations, bindings): (Vec<_>, Vec<_>) = kept
-        .map(|Field { member, ty, ignored, index, .. }| {
-            let (vis, name) = (data.fields.iter().nth(*index).map(|field| &field.vis), name(member));
-            let label = matches!(member, Member::Named(_)).then(|| quote!(#member:));
-            let (ty, value) = if *ignored {
-                (quote!(::core::marker::PhantomData<fn() -> #ty>), quote!(::core::marker::PhantomData))
-            } else {
-                (symbol_of(model, ty), quote!(__place.field::<#ty>(#name)))
-            };
-            (quote!(#vis #label #ty), quote!(#member: #value))
-        })
+        .map(
+            |Field {
+                 member,
+                 ty,
+                 ignored,
+                 index,
+                 ..
+             }| {
+                let vis = data.fields.iter().nth(*index).map(|field| &field.vis);
+                let name = name(member);
+                let label = matches!(member, Member::Named(_)).then(|| quote!(#member:));
+                let (ty, value) = if *ignored {
+                    (
+                        quote!(::core::marker::PhantomData<fn() -> #ty>),
+                        quote!(::core::marker::PhantomData),
+                    )
+                } else {
+                    (symbol_of(model, ty), quote!(__place.field::<#ty>(#name)))
+                };
+                (quote!(#vis #label #ty), quote!(#member: #value))
+            },
+        )
         .unzip();
     let body = if is_tuple {
         quote!((#(#declarations),*) #where_clause;)
@@ -44,9 +72,13 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
     };
 
     let as_value = as_value(model, &generics);
-    let (as_value, members) = (&as_value.where_clause, sent().map(|field| &field.member));
+    let as_value = &as_value.where_clause;
+    let members = sent().map(|field| &field.member);
     let mut as_trace = generics.clone();
-    as_trace.make_where_clause().predicates.push(parse_quote!(Self: #krate::DeviceCopy));
+    as_trace
+        .make_where_clause()
+        .predicates
+        .push(parse_quote!(Self: #krate::DeviceCopy));
     let as_trace = &as_trace.where_clause;
 
     Ok(quote! {
@@ -91,7 +123,8 @@ fn symbol_of(model: &Model<'_>, ty: &Type) -> TokenStream {
 
 /// Only a struct without views is a value. The `for` makes a bound that cannot hold no error.
 fn as_value(model: &Model<'_>, generics: &Generics) -> Generics {
-    let (krate, mut generics) = (&model.krate, generics.clone());
+    let krate = &model.krate;
+    let mut generics = generics.clone();
     for Field { ty, .. } in model.fields().filter(|field| !field.ignored) {
         let symbol = symbol_of(model, ty);
         let bound = parse_quote_spanned!(ty.span()=> for<'__any> #symbol: #krate::trace::Value);

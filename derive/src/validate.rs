@@ -7,15 +7,29 @@ use crate::model::{Model, named};
 /// Reports every mistake in `model` at once.
 pub fn check(model: Model<'_>) -> Result<Model<'_>> {
     let mut errors = Vec::from_iter(repr(&model));
-    let owners = model.variants.iter().map(|variant| variant.attrs).chain([&model.input.attrs[..]]);
+    let owners = model
+        .variants
+        .iter()
+        .map(|variant| variant.attrs)
+        .chain([&model.input.attrs[..]]);
     for attr in owners.flat_map(|attrs| named(attrs, "device_ignore")) {
-        errors.push(Error::new_spanned(attr, "`#[device_ignore]` belongs on a field"));
+        errors.push(Error::new_spanned(
+            attr,
+            "`#[device_ignore]` belongs on a field",
+        ));
     }
-    for attr in model.fields().flat_map(|field| named(field.attrs, "device_ignore")) {
+    for attr in model
+        .fields()
+        .flat_map(|field| named(field.attrs, "device_ignore"))
+    {
         if !matches!(attr.meta, Meta::Path(_)) {
-            errors.push(Error::new_spanned(attr, "`#[device_ignore]` takes no arguments"));
+            errors.push(Error::new_spanned(
+                attr,
+                "`#[device_ignore]` takes no arguments",
+            ));
         } else if matches!(model.input.data, Data::Union(_)) {
-            let message = "a union does not know which field it holds, so none can be ignored: use an enum";
+            let message =
+                "a union does not know which field it holds, so none can be ignored: use an enum";
             errors.push(Error::new_spanned(attr, message));
         }
     }

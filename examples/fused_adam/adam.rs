@@ -1,6 +1,8 @@
 //! Adam over every tensor of a model, as one launch of one functor.
 
-use devcopy::{Buffer, Context, DeviceCopy, Global, GlobalMut, Kernel, Options, Queue, Range, Result};
+use devcopy::{
+    Buffer, Context, DeviceCopy, Global, GlobalMut, Kernel, Options, Queue, Range, Result,
+};
 
 /// The parameter tensors of torchvision's ResNet-50.
 pub const TENSORS: usize = 161;
@@ -10,7 +12,8 @@ const PER_ITEM: usize = 4;
 
 pub fn resnet50_sizes() -> Vec<usize> {
     let rows = include_str!("resnet50-tensors.csv").lines().skip(1);
-    rows.filter_map(|row| row.split_once(',')?.1.parse().ok()).collect()
+    rows.filter_map(|row| row.split_once(',')?.1.parse().ok())
+        .collect()
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
@@ -27,9 +30,17 @@ pub struct Rates {
 
 impl Rates {
     pub fn at_step(step: i32) -> Self {
-        let (beta1, beta2) = (0.9_f32, 0.999_f32);
-        let (step_size, variance_scale) = (1e-3 / (1.0 - beta1.powi(step)), 1.0 / (1.0 - beta2.powi(step)));
-        Self { beta1, beta2, epsilon: 1e-8, step_size, variance_scale }
+        let beta1 = 0.9_f32;
+        let beta2 = 0.999_f32;
+        let step_size = 1e-3 / (1.0 - beta1.powi(step));
+        let variance_scale = 1.0 / (1.0 - beta2.powi(step));
+        Self {
+            beta1,
+            beta2,
+            epsilon: 1e-8,
+            step_size,
+            variance_scale,
+        }
     }
 }
 
@@ -98,7 +109,8 @@ pub struct Tensor {
 
 impl Tensor {
     pub fn new(context: &Context, weight: &[f32], gradient: &[f32]) -> Result<Self> {
-        let (mean, variance) = (context.buffer(weight.len())?, context.buffer(weight.len())?);
+        let mean = context.buffer(weight.len())?;
+        let variance = context.buffer(weight.len())?;
         Ok(Self {
             weight: context.buffer_from(weight)?,
             gradient: context.buffer_from(gradient)?,
@@ -118,11 +130,18 @@ impl Optimizer {
     pub fn new(context: &Context, tensors: Vec<Tensor>) -> Result<Self> {
         assert_eq!(tensors.len(), TENSORS);
         let options = Options::new().group(GROUP);
-        let options = options.define("GROUP", GROUP).define("PER_ITEM", PER_ITEM).define("TENSORS", TENSORS);
+        let options = options
+            .define("GROUP", GROUP)
+            .define("PER_ITEM", PER_ITEM)
+            .define("TENSORS", TENSORS);
         // SAFETY: whatever `first_group` holds, two groups that pick one tensor take different
         // elements of it, and every index is checked against all four lengths.
         let kernel = unsafe { Kernel::functor_with(context, SOURCE, "fused_adam", &options) }?;
-        Ok(Self { kernel, tensors, steps: 0 })
+        Ok(Self {
+            kernel,
+            tensors,
+            steps: 0,
+        })
     }
 
     pub fn step(&mut self, queue: &Queue) -> Result<()> {
@@ -135,7 +154,12 @@ impl Optimizer {
         });
         let mut tensors = self.tensors.iter_mut();
         let tensors = std::array::from_fn(|_| {
-            let Tensor { weight, gradient, mean, variance } = tensors.next().expect("`new` counted them");
+            let Tensor {
+                weight,
+                gradient,
+                mean,
+                variance,
+            } = tensors.next().expect("`new` counted them");
             TensorViews {
                 weight: weight.view_mut(),
                 gradient: gradient.view(),
@@ -144,7 +168,12 @@ impl Optimizer {
             }
         });
         let name = format!("ResNet-50, step {}", self.steps);
-        let functor = FusedAdam { tensors, first_group, rates: Rates::at_step(self.steps), name };
+        let functor = FusedAdam {
+            tensors,
+            first_group,
+            rates: Rates::at_step(self.steps),
+            name,
+        };
         self.kernel.launch(queue, Range::groups(groups), functor)?;
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Saxpy, a histogram, a scan and a sort, with no C and no `unsafe`. Each is checked against plain Rust.
+//! Saxpy, a histogram, a scan and a sort, with no C and no `unsafe`. Each is checked against plain
+//! Rust.
 //!
 //! With `--source`, it prints the kernels that it generates.
 
@@ -24,9 +25,22 @@ fn saxpy(context: &Context, queue: &Queue) -> Result<String> {
     })?;
 
     let values: Vec<f32> = noise().map(|bits| bits as f32 / 1e6).collect();
-    let (x, mut y) = (context.buffer_from(&values)?, context.buffer_filled(LEN, &0.5)?);
-    traced.build(context)?.launch(queue, LEN, Saxpy { x: x.view(), y: y.view_mut(), alpha: 0.3 })?;
-    assert!(y.to_vec()?.into_iter().eq(values.iter().map(|x| 0.5 + 0.3 * x)));
+    let x = context.buffer_from(&values)?;
+    let mut y = context.buffer_filled(LEN, &0.5)?;
+    traced.build(context)?.launch(
+        queue,
+        LEN,
+        Saxpy {
+            x: x.view(),
+            y: y.view_mut(),
+            alpha: 0.3,
+        },
+    )?;
+    assert!(
+        y.to_vec()?
+            .into_iter()
+            .eq(values.iter().map(|x| 0.5 + 0.3 * x))
+    );
     Ok(traced.to_string())
 }
 
@@ -39,10 +53,16 @@ fn histogram(context: &Context, queue: &Queue) -> Result<String> {
         });
     })?;
 
-    let (values, mut expected) = (noise().collect::<Vec<_>>(), [0; 10]);
-    values.iter().for_each(|&value| expected[value as usize % 10] += 1);
-    let (samples, mut bins) = (context.buffer_from(&values)?, context.buffer(10)?);
-    traced.build(context)?.launch(queue, LEN, (samples.view(), bins.view_mut()))?;
+    let values = noise().collect::<Vec<_>>();
+    let mut expected = [0; 10];
+    values
+        .iter()
+        .for_each(|&value| expected[value as usize % 10] += 1);
+    let samples = context.buffer_from(&values)?;
+    let mut bins = context.buffer(10)?;
+    traced
+        .build(context)?
+        .launch(queue, LEN, (samples.view(), bins.view_mut()))?;
     assert_eq!(bins.to_vec()?, expected);
     Ok(traced.to_string())
 }
@@ -52,9 +72,12 @@ fn scan(context: &Context, queue: &Queue) -> Result<String> {
     let mut scan = Scan::<u32>::new(context, |a, b| a + b)?;
 
     let values: Vec<u32> = noise().map(|bits| bits % 100).collect();
-    let (sizes, mut starts) = (context.buffer_from(&values)?, context.buffer(LEN)?);
+    let sizes = context.buffer_from(&values)?;
+    let mut starts = context.buffer(LEN)?;
     scan.exclusive(queue, 0, sizes.view(), starts.view_out())?;
-    let expected = values.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
+    let expected = values
+        .iter()
+        .scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
     assert!(starts.to_vec()?.into_iter().eq(expected));
     Ok(scan.to_string())
 }
@@ -67,11 +90,17 @@ struct Hit {
 }
 
 fn sort(context: &Context, queue: &Queue) -> Result<String> {
-    let sort =
-        Sort::<Hit>::new(context, |a, b| a.depth.lt(b.depth) | (a.depth.eq(b.depth) & a.ray.lt(b.ray)))?;
+    let sort = Sort::<Hit>::new(context, |a, b| {
+        a.depth.lt(b.depth) | (a.depth.eq(b.depth) & a.ray.lt(b.ray))
+    })?;
 
-    let mut values: Vec<_> =
-        noise().zip(0..1_003).map(|(bits, ray)| Hit { depth: (bits % 97) as f32, ray }).collect();
+    let mut values: Vec<_> = noise()
+        .zip(0..1_003)
+        .map(|(bits, ray)| Hit {
+            depth: (bits % 97) as f32,
+            ray,
+        })
+        .collect();
     let mut hits = context.buffer_from(&values)?;
     sort.run(queue, hits.view_mut())?;
     values.sort_by(|a, b| a.depth.total_cmp(&b.depth));
@@ -88,7 +117,10 @@ fn main() -> Result<()> {
     let queue = context.queue()?;
     let prints_source = std::env::args().any(|argument| argument == "--source");
     let steps = [saxpy, histogram, scan, sort];
-    for (name, step) in ["saxpy", "histogram", "scan", "sort"].into_iter().zip(steps) {
+    for (name, step) in ["saxpy", "histogram", "scan", "sort"]
+        .into_iter()
+        .zip(steps)
+    {
         let source = step(&context, &queue)?;
         println!("{name}: equal to plain Rust on {}", context.device());
         if prints_source {

@@ -19,16 +19,22 @@ pub struct Executor {
 
 impl Executor {
     pub fn new(context: &Context) -> Result<Self> {
-        Ok(Self { queue: context.queue()?, kernels: Vec::new() })
+        Ok(Self {
+            queue: context.queue()?,
+            kernels: Vec::new(),
+        })
     }
 
-    /// Runs `functor` for each index below `len`. Its type is compiled the first time that it is seen.
+    /// Runs `functor` for each index below `len`. Its type is compiled the first time that it is
+    /// seen.
     pub fn parallel_for<F: Functor>(&mut self, len: usize, functor: F) -> Result<()> {
         if let Some(kernel) = self.kernels.iter().find_map(AnyKernel::downcast::<F>) {
             return kernel.launch(&self.queue, len, functor).map(drop);
         }
-        let source =
-            format!("DEVCOPY_KERNEL(each) {{ DEVCOPY_FUNCTOR(f); ulong index = global_id(0); {} }}", F::BODY);
+        let source = format!(
+            "DEVCOPY_KERNEL(each) {{ DEVCOPY_FUNCTOR(f); ulong index = global_id(0); {} }}",
+            F::BODY
+        );
         // SAFETY: `Functor` makes that promise.
         let kernel = unsafe { Kernel::<F>::functor(self.queue.context(), &source, "each") }?;
         self.kernels.push(kernel.into());
@@ -47,7 +53,8 @@ struct Axis {
     stride: u64,
 }
 
-/// A view with `RANK` axes. Only a [`Field`] makes one, so different indices are different elements of `data`.
+/// A view with `RANK` axes. Only a [`Field`] makes one, so different indices are different elements
+/// of `data`.
 #[derive(DeviceCopy)]
 #[repr(C)]
 pub struct Strided<V, const RANK: usize> {
@@ -63,12 +70,18 @@ pub struct Field<T, const RANK: usize> {
 
 impl<T: DeviceCopy, const RANK: usize> Field<T, RANK> {
     pub fn new(context: &Context, shape: [usize; RANK], values: &[T]) -> Result<Self> {
-        assert_eq!(shape.into_iter().try_fold(1, usize::checked_mul), Some(values.len()));
+        assert_eq!(
+            shape.into_iter().try_fold(1, usize::checked_mul),
+            Some(values.len())
+        );
         let axis = |axis| Axis {
             extent: shape[axis] as u64,
             stride: shape[..axis].iter().product::<usize>() as u64,
         };
-        Ok(Self { buffer: context.buffer_from(values)?, axes: std::array::from_fn(axis) })
+        Ok(Self {
+            buffer: context.buffer_from(values)?,
+            axes: std::array::from_fn(axis),
+        })
     }
 
     pub fn buffer(&self) -> &Buffer<T> {
@@ -76,10 +89,16 @@ impl<T: DeviceCopy, const RANK: usize> Field<T, RANK> {
     }
 
     pub fn view(&self) -> Strided<Global<'_, T>, RANK> {
-        Strided { data: self.buffer.view(), axes: self.axes }
+        Strided {
+            data: self.buffer.view(),
+            axes: self.axes,
+        }
     }
 
     pub fn view_mut(&mut self) -> Strided<GlobalMut<'_, T>, RANK> {
-        Strided { data: self.buffer.view_mut(), axes: self.axes }
+        Strided {
+            data: self.buffer.view_mut(),
+            axes: self.axes,
+        }
     }
 }

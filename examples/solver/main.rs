@@ -52,7 +52,8 @@ impl<T: DeviceCopy + From<f32>, const RANK: usize> Solver<'_, T, RANK> {
             rate: T::from(RATE),
             label: "diffuse".into(),
         };
-        self.executor.parallel_for(self.now.buffer().len(), functor)?;
+        self.executor
+            .parallel_for(self.now.buffer().len(), functor)?;
         std::mem::swap(&mut self.now, &mut self.next);
         Ok(())
     }
@@ -60,7 +61,8 @@ impl<T: DeviceCopy + From<f32>, const RANK: usize> Solver<'_, T, RANK> {
 
 /// One step in plain Rust, as a flow across each pair of neighbours.
 fn reference_step(shape: &[usize], now: &[f64]) -> Vec<f64> {
-    let (mut next, mut stride) = (now.to_vec(), 1);
+    let mut next = now.to_vec();
+    let mut stride = 1;
     for extent in shape {
         for cell in (0..now.len()).filter(|cell| cell / stride % extent + 1 < *extent) {
             let flow = f64::from(RATE) * (now[cell + stride] - now[cell]);
@@ -81,11 +83,17 @@ fn solve<T, const RANK: usize>(
 where
     T: Unpack + From<f32> + Into<f64>,
 {
-    let start: Vec<f32> =
-        (0..shape.iter().product()).map(|cell: usize| (cell * 37 % 101) as f32 / 101.0).collect();
+    let start: Vec<f32> = (0..shape.iter().product())
+        .map(|cell: usize| (cell * 37 % 101) as f32 / 101.0)
+        .collect();
     let values: Vec<T> = start.iter().map(|&value| T::from(value)).collect();
-    let (now, next) = (Field::new(context, shape, &values)?, Field::new(context, shape, &values)?);
-    let mut solver = Solver { executor, now, next };
+    let now = Field::new(context, shape, &values)?;
+    let next = Field::new(context, shape, &values)?;
+    let mut solver = Solver {
+        executor,
+        now,
+        next,
+    };
     let mut expected: Vec<f64> = start.into_iter().map(f64::from).collect();
     for _ in 0..STEPS {
         solver.step()?;
@@ -93,9 +101,15 @@ where
     }
     let solved = solver.now.buffer().to_vec()?;
     assert!(
-        solved.into_iter().zip(expected).all(|(got, expected)| (got.into() - expected).abs() < tolerance)
+        solved
+            .into_iter()
+            .zip(expected)
+            .all(|(got, expected)| (got.into() - expected).abs() < tolerance)
     );
-    println!("{} {shape:?}: {STEPS} steps within {tolerance:e} of plain Rust", std::any::type_name::<T>());
+    println!(
+        "{} {shape:?}: {STEPS} steps within {tolerance:e} of plain Rust",
+        std::any::type_name::<T>()
+    );
     Ok(())
 }
 
@@ -107,6 +121,10 @@ fn main() -> Result<()> {
     solve::<f64, 2>(&context, &mut executor, [31, 17], 1e-13)?;
     solve::<f64, 3>(&context, &mut executor, [9, 8, 7], 1e-13)?;
     assert_eq!(executor.compiled(), 3, "one kernel for each functor type");
-    println!("{}: {} kernels compiled", context.device(), executor.compiled());
+    println!(
+        "{}: {} kernels compiled",
+        context.device(),
+        executor.compiled()
+    );
     Ok(())
 }

@@ -8,18 +8,25 @@ use devcopy::{Context, Result, UnsafeKernel};
 use offsets::{OffsetCalculator, SOURCE, StridedCopy};
 
 fn main() -> Result<()> {
-    let (shape, order) = ([7_u32, 12, 5, 9], [2, 0, 3, 1]);
+    let shape = [7_u32, 12, 5, 9];
+    let order = [2, 0, 3, 1];
     let len = shape.iter().product::<u32>() as usize;
     let values: Vec<f32> = (0..len).map(|element| element as f32).collect();
     let biases = [0.0, 0.125, 0.25, 0.375, 0.5];
 
     let context = Context::new()?;
     let queue = context.queue()?;
-    let (input, bias, mut output) =
-        (context.buffer_from(&values)?, context.buffer_from(&biases)?, context.buffer(len)?);
+    let input = context.buffer_from(&values)?;
+    let bias = context.buffer_from(&biases)?;
+    let mut output = context.buffer(len)?;
     let kernel = UnsafeKernel::<StridedCopy>::functor(&context, SOURCE, "strided_copy")?;
     let offsets = OffsetCalculator::permuting(&shape, &order);
-    let functor = StridedCopy { output: output.view_mut(), input: input.view(), bias: bias.view(), offsets };
+    let functor = StridedCopy {
+        output: output.view_mut(),
+        input: input.view(),
+        bias: bias.view(),
+        offsets,
+    };
     // SAFETY: `order` is a permutation, so the `len` work-items write `len` different elements.
     // Both tensors have that many, and there is a bias for each index of the new first axis.
     unsafe { kernel.launch(&queue, len, functor) }?;

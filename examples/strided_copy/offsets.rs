@@ -1,10 +1,11 @@
 //! A table that turns an element's number into its offset in each of three strided tensors.
 //!
-//! It has the shape of the one that PyTorch passes to its element-wise kernels: 604 bytes, indexed at run time.
+//! It has the shape of the one that PyTorch passes to its element-wise kernels: 604 bytes, indexed
+//! at run time.
 
 use devcopy::{DeviceCopy, Global, GlobalMut};
 
-const MOST_AXES: usize = 25;
+const MAX_AXES: usize = 25;
 
 /// Divides numbers below 2³¹ with a multiplication and a shift.
 #[derive(Clone, Copy, DeviceCopy)]
@@ -19,7 +20,11 @@ impl Divider {
     fn new(divisor: u32) -> Self {
         let power = u64::from(divisor).next_power_of_two();
         let magic = ((power - u64::from(divisor)) << 32) / u64::from(divisor) + 1;
-        Self { divisor, magic: magic as u32, shift: power.ilog2() }
+        Self {
+            divisor,
+            magic: magic as u32,
+            shift: power.ilog2(),
+        }
     }
 }
 
@@ -27,8 +32,8 @@ impl Divider {
 #[repr(C)]
 pub struct OffsetCalculator {
     rank: i32,
-    sizes: [Divider; MOST_AXES],
-    strides: [[u32; 3]; MOST_AXES],
+    sizes: [Divider; MAX_AXES],
+    strides: [[u32; 3]; MAX_AXES],
 }
 
 const _: () = assert!(size_of::<OffsetCalculator>() == 604);
@@ -39,8 +44,8 @@ impl OffsetCalculator {
     pub fn permuting(shape: &[u32], order: &[usize]) -> Self {
         let mut this = Self {
             rank: shape.len() as i32,
-            sizes: [Divider::new(1); MOST_AXES],
-            strides: [[0; 3]; MOST_AXES],
+            sizes: [Divider::new(1); MAX_AXES],
+            strides: [[0; 3]; MAX_AXES],
         };
         let mut stride = 1;
         for (axis, &from) in order.iter().enumerate() {

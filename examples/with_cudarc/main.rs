@@ -11,7 +11,7 @@ use cudarc::nvrtc::{self, compile_ptx};
 use devcopy::{ArgBlock, DeviceCopy, DevicePtrMut, Dialect, declare};
 
 /// The parameter bytes that every CUDA device takes.
-const MOST_BY_VALUE: usize = 4096;
+const MAX_BY_VALUE: usize = 4096;
 
 #[derive(DeviceCopy)]
 #[repr(C)]
@@ -37,7 +37,9 @@ extern "C" __global__ void scale(const Functor *f) { apply(*f); }
 
 fn main() -> Result<(), Box<dyn Error>> {
     // SAFETY: this only tries to load the libraries. Without one, cudarc would panic.
-    if [sys::is_culib_present, nvrtc::sys::is_culib_present].iter().any(|is_present| !unsafe { is_present() })
+    if [sys::is_culib_present, nvrtc::sys::is_culib_present]
+        .iter()
+        .any(|is_present| !unsafe { is_present() })
     {
         return Err("this example needs the CUDA driver and NVRTC".into());
     }
@@ -58,7 +60,7 @@ fn build<T: DeviceCopy>(
 }
 
 fn scale<const N: usize>(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> {
-    let by_value = size_of::<Scale<N>>() <= MOST_BY_VALUE;
+    let by_value = size_of::<Scale<N>>() <= MAX_BY_VALUE;
     let source = format!("#define BY_VALUE {by_value}\ntypedef Scale_{N} Functor;{KERNELS}");
     let function = build::<Scale<N>>(stream, &source, "scale")?;
 
@@ -100,12 +102,14 @@ fn scale<const N: usize>(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>>
 
 /// The offset that the driver gives a parameter. Drivers before 12.4 do not tell.
 fn offset_of(function: &CudaFunction, index: usize) -> Result<usize, Box<dyn Error>> {
-    type GetInfo = unsafe extern "C" fn(sys::CUfunction, usize, &mut usize, &mut usize) -> sys::CUresult;
+    type GetInfo =
+        unsafe extern "C" fn(sys::CUfunction, usize, &mut usize, &mut usize) -> sys::CUresult;
     // SAFETY: the driver is loaded.
     let driver = unsafe { sys::culib() };
     // SAFETY: that is the function's type.
     let get_info = unsafe { driver.get::<GetInfo>(b"cuFuncGetParamInfo") }?;
-    let (mut offset, mut size) = (0, 0);
+    let mut offset = 0;
+    let mut size = 0;
     // SAFETY: the function is live.
     unsafe { get_info(function.cu_function(), index, &mut offset, &mut size) }.result()?;
     Ok(offset)
@@ -129,13 +133,18 @@ fn whole_parameter_list(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> 
     block.push_at(offset_of(&function, 1)?, &Pair(20, 300))?;
     block.push_at(offset_of(&function, 2)?, &address)?;
 
-    // These are `CU_LAUNCH_PARAM_BUFFER_POINTER`, `CU_LAUNCH_PARAM_BUFFER_SIZE` and `CU_LAUNCH_PARAM_END`.
+    // These are `CU_LAUNCH_PARAM_BUFFER_POINTER`, `CU_LAUNCH_PARAM_BUFFER_SIZE` and
+    // `CU_LAUNCH_PARAM_END`.
     let [pointer, size, end] = [1, 2, 0].map(ptr::without_provenance_mut);
-    let (bytes, mut len) = (block.as_bytes().as_ptr().cast_mut().cast(), block.as_bytes().len());
+    let bytes = block.as_bytes().as_ptr().cast_mut().cast();
+    let mut len = block.as_bytes().len();
     let mut extra = [pointer, bytes, size, (&raw mut len).cast(), end];
-    let (function, on, extra) = (function.cu_function(), stream.cu_stream(), extra.as_mut_ptr());
+    let function = function.cu_function();
+    let on = stream.cu_stream();
+    let extra = extra.as_mut_ptr();
     // SAFETY: the block holds the kernel's parameters, and one thread writes one number.
-    unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, on, ptr::null_mut(), extra) }.result()?;
+    unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, on, ptr::null_mut(), extra) }
+        .result()?;
     drop(in_use);
 
     if stream.clone_dtoh(&memory)? != [321] {

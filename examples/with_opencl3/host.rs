@@ -35,9 +35,15 @@ kernel void scale(global const Words *words) { APPLY((global const Functor *)wor
 ";
 
 pub fn run() -> Result<(), Box<dyn Error>> {
-    let gpus_first = [get_all_devices(CL_DEVICE_TYPE_GPU)?, get_all_devices(CL_DEVICE_TYPE_ALL)?].concat();
+    let gpus_first = [
+        get_all_devices(CL_DEVICE_TYPE_GPU)?,
+        get_all_devices(CL_DEVICE_TYPE_ALL)?,
+    ]
+    .concat();
     let mut devices = gpus_first.into_iter().map(Device::new);
-    let device = devices.find(|device| device.svm_mem_capability() != 0).ok_or("no OpenCL device has SVM")?;
+    let device = devices
+        .find(|device| device.svm_mem_capability() != 0)
+        .ok_or("no OpenCL device has SVM")?;
     scale::<1>(&device)?;
     scale::<30_000>(&device)
 }
@@ -48,14 +54,21 @@ fn scale<const N: usize>(device: &Device) -> Result<(), Box<dyn Error>> {
     let by_value = size_of::<Scale<N>>() <= device.max_parameter_size()?;
 
     // The declaration carries assertions, so a program that builds agrees with Rust.
-    let source = format!("{}typedef Scale_{N} Functor;{KERNELS}", declare::<Scale<N>>(Dialect::OpenCl));
+    let source = format!(
+        "{}typedef Scale_{N} Functor;{KERNELS}",
+        declare::<Scale<N>>(Dialect::OpenCl)
+    );
     let options = if by_value { "-D BY_VALUE" } else { "" };
-    let kernel =
-        Kernel::create(&Program::create_and_build_from_source(&context, &source, options)?, "scale")?;
+    let kernel = Kernel::create(
+        &Program::create_and_build_from_source(&context, &source, options)?,
+        "scale",
+    )?;
 
     // SAFETY: the context is live, and its device has SVM.
-    let memory = unsafe { svm_alloc(context.get(), CL_MEM_READ_WRITE, 8 * N, 0) }.map_err(ClError)?;
-    // SAFETY: the memory has room for `N` numbers, and is the kernel's alone until it is read below.
+    let memory =
+        unsafe { svm_alloc(context.get(), CL_MEM_READ_WRITE, 8 * N, 0) }.map_err(ClError)?;
+    // SAFETY: the memory has room for `N` numbers, and is the kernel's alone until it is read
+    // below.
     let out = unsafe { DevicePtrMut::from_address(memory as u64) };
     let functor = Scale::<N> {
         weights: std::array::from_fn(|i| i as f64 + 1.0),
@@ -66,15 +79,17 @@ fn scale<const N: usize>(device: &Device) -> Result<(), Box<dyn Error>> {
 
     let mut block = ArgBlock::new();
     let packed = block.pack(&functor);
-    let (mut launch, mut staged) = (ExecuteKernel::new(&kernel), None);
+    let mut launch = ExecuteKernel::new(&kernel);
+    let mut staged = None;
     if by_value {
         // SAFETY: the parameter has the functor's size.
         unsafe { launch.set_arg(packed) };
     } else {
         let bytes = packed.as_bytes();
         // SAFETY: no host memory is lent.
-        let buffer = staged
-            .insert(unsafe { Buffer::create(&context, CL_MEM_READ_ONLY, bytes.len(), ptr::null_mut()) }?);
+        let buffer = staged.insert(unsafe {
+            Buffer::create(&context, CL_MEM_READ_ONLY, bytes.len(), ptr::null_mut())
+        }?);
         // SAFETY: the write blocks, and fills the buffer.
         unsafe { queue.enqueue_write_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) }?;
         // SAFETY: the parameter is a global pointer.
@@ -87,13 +102,19 @@ fn scale<const N: usize>(device: &Device) -> Result<(), Box<dyn Error>> {
 
     let mut found = vec![0.0_f64; N];
     // SAFETY: both sides have `N` numbers, and the copy blocks.
-    unsafe { queue.enqueue_svm_mem_cpy(CL_BLOCKING, found.as_mut_ptr().cast(), memory, 8 * N, &[]) }?;
+    unsafe {
+        queue.enqueue_svm_mem_cpy(CL_BLOCKING, found.as_mut_ptr().cast(), memory, 8 * N, &[])
+    }?;
     // SAFETY: all work on it is over.
     unsafe { svm_free(context.get(), memory) }.map_err(ClError)?;
     if found != functor.weights.map(|weight| 3.0 * weight) {
         return Err(format!("{}: the result is wrong", functor.label).into());
     }
     let transport = if by_value { "by value" } else { "in a buffer" };
-    println!("{}: {} bytes {transport}, and the result is right", device.name()?, size_of_val(&functor));
+    println!(
+        "{}: {} bytes {transport}, and the result is right",
+        device.name()?,
+        size_of_val(&functor)
+    );
     Ok(())
 }

@@ -35,16 +35,24 @@ struct To<const N: usize>(#[expect(dead_code, reason = "it gives the size")] u64
 
 // SAFETY: no value is ever made.
 unsafe impl<const N: usize> DeviceCopy for To<N> {
-    const LAYOUT: &'static Layout =
-        &Layout::of::<Self>(Kind::Pointer { target: || MADE.with(|made| made[N].get()), writable: N < 3 });
+    const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Pointer {
+        target: || MADE.with(|made| made[N].get()),
+        writable: N < 3,
+    });
 
     unsafe fn write_parts<S: Sink>(_: *const Self, _: *mut u8, _: &mut S) {
         unreachable!("no value is ever made");
     }
 }
 
-const POINTERS: [&Layout; TYPES] =
-    [To::<0>::LAYOUT, To::<1>::LAYOUT, To::<2>::LAYOUT, To::<3>::LAYOUT, To::<4>::LAYOUT, To::<5>::LAYOUT];
+const POINTERS: [&Layout; TYPES] = [
+    To::<0>::LAYOUT,
+    To::<1>::LAYOUT,
+    To::<2>::LAYOUT,
+    To::<3>::LAYOUT,
+    To::<4>::LAYOUT,
+    To::<5>::LAYOUT,
+];
 
 /// Describes type number `N`, which is `words` times 8 bytes.
 fn carry<const N: usize>(words: usize, kind: Kind) -> Layout {
@@ -82,17 +90,26 @@ impl Maker<'_> {
     /// A type of at most `words` words.
     fn part(&mut self, words: usize) -> Result<&'static Layout> {
         let earlier = self.made.iter().filter(|layout| layout.size() <= 8 * words);
-        let all: Vec<_> =
-            [u64::LAYOUT, f64::LAYOUT].iter().chain(&POINTERS).chain(earlier).copied().collect();
+        let all: Vec<_> = [u64::LAYOUT, f64::LAYOUT]
+            .iter()
+            .chain(&POINTERS)
+            .chain(earlier)
+            .copied()
+            .collect();
         self.input.choose(&all).copied()
     }
 
     /// Fields that fill `words` words.
     fn fields(&mut self, words: usize) -> Result<&'static [Field]> {
-        let (mut fields, mut offset) = (Vec::new(), 0);
+        let mut fields = Vec::new();
+        let mut offset = 0;
         while offset < 8 * words {
             let layout = self.part(words - offset / 8)?;
-            fields.push(Field { name: self.word()?, offset, layout });
+            fields.push(Field {
+                name: self.word()?,
+                offset,
+                layout,
+            });
             offset += layout.size();
         }
         Ok(self.keep(fields))
@@ -101,14 +118,42 @@ impl Maker<'_> {
     fn kind(&mut self) -> Result<(usize, Kind)> {
         let param = Param::constant("N", self.input.int_in_range(-1..=2)?);
         let params = Vec::from_iter(self.input.ratio(1, 3)?.then_some(param));
-        let name = Name { base: self.word()?, params: self.keep(params) };
-        let (words, part) = (self.input.int_in_range(1..=4)?, self.part(2)?);
+        let name = Name {
+            base: self.word()?,
+            params: self.keep(params),
+        };
+        let words = self.input.int_in_range(1..=4)?;
+        let part = self.part(2)?;
         Ok(match self.input.int_in_range(0..=3)? {
-            0 => (words, Kind::Struct { name, fields: self.fields(words)?, role: Role::Record }),
-            1 => (part.size() / 4, Kind::Array { element: part, len: 2 }),
+            0 => (
+                words,
+                Kind::Struct {
+                    name,
+                    fields: self.fields(words)?,
+                    role: Role::Record,
+                },
+            ),
+            1 => (
+                part.size() / 4,
+                Kind::Array {
+                    element: part,
+                    len: 2,
+                },
+            ),
             2 => {
-                let fields = self.keep(vec![Field { name: "0", offset: 0, layout: part }]);
-                (part.size() / 8, Kind::Struct { name, fields, role: Role::Transparent })
+                let fields = self.keep(vec![Field {
+                    name: "0",
+                    offset: 0,
+                    layout: part,
+                }]);
+                (
+                    part.size() / 8,
+                    Kind::Struct {
+                        name,
+                        fields,
+                        role: Role::Transparent,
+                    },
+                )
             }
             _ => {
                 let mut variants = Vec::new();
@@ -120,13 +165,23 @@ impl Maker<'_> {
                         fields: self.fields(words - 1)?,
                     });
                 }
-                (words, Kind::Enum { name, tag: Scalar::I64, payload: 8, variants: self.keep(variants) })
+                (
+                    words,
+                    Kind::Enum {
+                        name,
+                        tag: Scalar::I64,
+                        payload: 8,
+                        variants: self.keep(variants),
+                    },
+                )
             }
         })
     }
 
     fn make_all(&mut self) -> Result<()> {
-        for carry in [carry::<0>, carry::<1>, carry::<2>, carry::<3>, carry::<4>, carry::<5>] {
+        for carry in [
+            carry::<0>, carry::<1>, carry::<2>, carry::<3>, carry::<4>, carry::<5>,
+        ] {
             let (words, kind) = self.kind()?;
             let layout = &self.keep(vec![carry(words, kind)])[0];
             MADE.with(|made| made[self.made.len()].set(layout));
@@ -138,22 +193,37 @@ impl Maker<'_> {
 
 fn compile(text: &str) {
     let mut compiler = Command::new("c++");
-    compiler.args(["-std=c++17", "-fsyntax-only", "-xc++", "-"]).stdin(Stdio::piped());
+    compiler
+        .args(["-std=c++17", "-fsyntax-only", "-xc++", "-"])
+        .stdin(Stdio::piped());
     let mut compiler = compiler.spawn().expect("`c++` runs");
-    compiler.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    compiler
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(text.as_bytes())
+        .unwrap();
     assert!(compiler.wait().unwrap().success(), "{text}");
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut maker = Maker { input: Unstructured::new(bytes), made: Vec::new(), arena: Vec::new() };
+    let mut maker = Maker {
+        input: Unstructured::new(bytes),
+        made: Vec::new(),
+        arena: Vec::new(),
+    };
     if maker.make_all().is_err() {
         return;
     }
     let texts = [Dialect::OpenCl, Dialect::Cuda].map(declare::<Root>);
     for text in &texts {
-        let own = &text[text.find("#ifndef DEVCOPY_DEFINED").expect("the root is defined")..];
+        let own = &text[text
+            .find("#ifndef DEVCOPY_DEFINED")
+            .expect("the root is defined")..];
         assert!(
-            own.chars().all(|letter| letter.is_ascii_alphanumeric() || "_ \n#(){}[];,.*=-".contains(letter)),
+            own.chars().all(
+                |letter| letter.is_ascii_alphanumeric() || "_ \n#(){}[];,.*=-".contains(letter)
+            ),
             "{own}"
         );
     }

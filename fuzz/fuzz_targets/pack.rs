@@ -21,10 +21,16 @@ impl Pair {
     fn push<T: DeviceCopy>(&mut self, value: &T, bytes: &[u8]) {
         let offset = self.model.len().next_multiple_of(align_of::<T>());
         self.model.resize(offset, 0);
-        self.model.extend(cleaned::<T>(bytes).expect("the value is valid"));
+        self.model
+            .extend(cleaned::<T>(bytes).expect("the value is valid"));
         assert_eq!(self.block.push(value), offset);
         assert_eq!(self.block.as_bytes(), self.model);
-        assert!(self.block.as_bytes()[offset..].as_ptr().cast::<T>().is_aligned());
+        assert!(
+            self.block.as_bytes()[offset..]
+                .as_ptr()
+                .cast::<T>()
+                .is_aligned()
+        );
     }
 
     fn push_unpacked<T: Unpack>(&mut self, input: &mut Unstructured<'_>) -> Result<()> {
@@ -41,9 +47,15 @@ impl Pair {
     ///
     /// Any bytes are a valid `T`.
     unsafe fn push_dirty<T: DeviceCopy>(&mut self, input: &mut Unstructured<'_>) -> Result<()> {
-        let (bytes, mut place) = (input.bytes(size_of::<T>())?, Box::<T>::new_uninit());
+        let bytes = input.bytes(size_of::<T>())?;
+        let mut place = Box::<T>::new_uninit();
         // SAFETY: the box has room for the bytes.
-        unsafe { place.as_mut_ptr().cast::<u8>().copy_from(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            place
+                .as_mut_ptr()
+                .cast::<u8>()
+                .copy_from(bytes.as_ptr(), bytes.len())
+        };
         // SAFETY: the caller vouches for them.
         self.push(unsafe { place.assume_init_ref() }, bytes);
         Ok(())

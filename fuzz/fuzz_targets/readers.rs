@@ -5,7 +5,8 @@
 use std::sync::LazyLock;
 
 use devcopy::fuzzing::{
-    guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base, template_arguments,
+    guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base,
+    template_arguments,
 };
 use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
 
@@ -20,11 +21,27 @@ static STORED: LazyLock<String> = LazyLock::new(|| header().to_string());
 /// Whatever a source holds, the guess is one prototype with the signature's parameters.
 fn guess(source: &str) {
     let prototype = guessed_prototype::<Signature>(source, "k");
-    let list = prototype.strip_prefix("__kernel void k(").and_then(|rest| rest.strip_suffix(");\n")).unwrap();
+    let list = prototype
+        .strip_prefix("__kernel void k(")
+        .and_then(|rest| rest.strip_suffix(");\n"))
+        .unwrap();
     let list = list.replace("DEVCOPY_TARGET(", "").replace(") *", " *");
-    assert!(list.chars().all(|letter| letter.is_ascii_alphanumeric() || "_ ,*".contains(letter)), "{list}");
-    assert!(list.split(',').map(|parameter| parameter.matches('*').count()).eq([1, 1, 0]), "{list}");
-    assert!(parameter_names(source, "ns::k<1>").iter().all(|name| source.contains(name)));
+    assert!(
+        list.chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "_ ,*".contains(letter)),
+        "{list}"
+    );
+    assert!(
+        list.split(',')
+            .map(|parameter| parameter.matches('*').count())
+            .eq([1, 1, 0]),
+        "{list}"
+    );
+    assert!(
+        parameter_names(source, "ns::k<1>")
+            .iter()
+            .all(|name| source.contains(name))
+    );
 }
 
 /// A stored file stays current after an insertion only if no line has changed.
@@ -33,7 +50,10 @@ fn edit(at: usize, text: &str) {
     let first_line = STORED.find('\n').unwrap() + 1;
     edited.insert_str(first_line + at % (STORED.len() - first_line), text);
     let is_same = edited.trim_end().lines().eq(STORED.lines());
-    assert_eq!(header().verify(&edited), if is_same { Ok(()) } else { Err(Stale::Edited) });
+    assert_eq!(
+        header().verify(&edited),
+        if is_same { Ok(()) } else { Err(Stale::Edited) }
+    );
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -53,6 +73,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     assert!(text.contains("// kernel k = ") || header().verify(&text).is_err());
     if let Some((at, rest)) = bytes.split_first_chunk() {
-        edit(u16::from_le_bytes(*at).into(), &String::from_utf8_lossy(rest));
+        edit(
+            u16::from_le_bytes(*at).into(),
+            &String::from_utf8_lossy(rest),
+        );
     }
 });

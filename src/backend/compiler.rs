@@ -12,21 +12,34 @@ pub(crate) struct Source<'a> {
     pub text: &'a str,
     pub includes: &'a [PathBuf],
     pub flags: &'a [String],
-    /// Whether it may read a 64-bit number that is packed to 1 or 2 bytes. NVIDIA's assembler puts the
-    /// pieces of one together wrongly, at any level of optimisation but 0.
+    /// Whether it may read a 64-bit number that is packed to 1 or 2 bytes. NVIDIA's assembler puts
+    /// the pieces of one together wrongly, at any level of optimisation but 0.
     pub packs_tightly: bool,
     /// Whether a kernel may take a value that is aligned to more than 16 bytes.
-    #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only PoCL misplaces those"))]
+    #[cfg_attr(
+        not(feature = "opencl"),
+        expect(dead_code, reason = "only PoCL misplaces those")
+    )]
     pub has_aligned_parameters: bool,
     /// Whether the result is kept as a binary, which another driver may load.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only NVRTC builds for other drivers"))]
+    #[cfg_attr(
+        not(feature = "cuda"),
+        expect(dead_code, reason = "only NVRTC builds for other drivers")
+    )]
     pub is_ahead_of_time: bool,
 }
 
 impl Source<'_> {
-    /// The include folders, with `.` for an empty path. A bare `-I` would take the next option for its folder.
+    /// The include folders, with `.` for an empty path. A bare `-I` would take the next option for
+    /// its folder.
     pub fn include_folders(&self) -> impl Iterator<Item = &Path> {
-        self.includes.iter().map(|path| if path.as_os_str().is_empty() { Path::new(".") } else { path })
+        self.includes.iter().map(|path| {
+            if path.as_os_str().is_empty() {
+                Path::new(".")
+            } else {
+                path
+            }
+        })
     }
 }
 
@@ -44,7 +57,10 @@ pub(crate) struct Module {
 }
 
 /// What a driver knows about the parameters of a kernel that is built.
-#[cfg_attr(not(all(feature = "opencl", feature = "cuda")), expect(dead_code, reason = "each has its own"))]
+#[cfg_attr(
+    not(all(feature = "opencl", feature = "cuda")),
+    expect(dead_code, reason = "each has its own")
+)]
 pub(crate) enum Parameters {
     /// How the source declares them.
     Declared(Vec<Declared>),
@@ -69,7 +85,9 @@ pub(crate) fn compile_cuda(
     #[cfg(not(feature = "cuda"))]
     {
         let _ = (source, architecture, device, names);
-        Err(crate::Error::Unsupported("compiling CUDA needs this crate's `cuda` feature".into()))
+        Err(crate::Error::Unsupported(
+            "compiling CUDA needs this crate's `cuda` feature".into(),
+        ))
     }
 }
 

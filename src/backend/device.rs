@@ -21,7 +21,8 @@ pub(crate) struct DeviceInfo {
     /// Whether it shares the host's memory, as a CPU or an integrated GPU does.
     pub is_integrated: bool,
     pub compute_units: usize,
-    /// How many floats a compute unit works on at once. Vendors mean very different things by a unit.
+    /// How many floats a compute unit works on at once. Vendors mean very different things by a
+    /// unit.
     pub unit_width: usize,
     pub has_doubles: bool,
     pub has_64_bit_atomics: bool,
@@ -95,7 +96,10 @@ impl Vendor {
 
 /// What sort of device it is, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "CUDA has only GPUs"))]
+#[cfg_attr(
+    not(feature = "opencl"),
+    expect(dead_code, reason = "CUDA has only GPUs")
+)]
 pub(crate) enum Class {
     Gpu,
     Accelerator,
@@ -133,10 +137,16 @@ pub struct MemorySupport {
 }
 
 impl MemorySupport {
-    pub(crate) const COARSE: Self = Self { granularity: Granularity::Coarse, concurrent: false };
+    pub(crate) const COARSE: Self = Self {
+        granularity: Granularity::Coarse,
+        concurrent: false,
+    };
 
     pub(crate) const fn fine(concurrent: bool) -> Self {
-        Self { granularity: Granularity::Fine, concurrent }
+        Self {
+            granularity: Granularity::Fine,
+            concurrent,
+        }
     }
 }
 

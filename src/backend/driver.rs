@@ -7,8 +7,8 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use super::{
-    Callback, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent, RawGraph, RawKernel,
-    RawObject, RawProgram, RawQueue, Storage,
+    Callback, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent, RawGraph,
+    RawKernel, RawObject, RawProgram, RawQueue, Storage,
 };
 use crate::error::Result;
 
@@ -75,8 +75,8 @@ pub(crate) unsafe trait Memories {
     fn fills(&self, _storage: Storage) -> bool {
         true
     }
-    /// The range is memory that the driver [fills](Self::fills), in bounds and not empty. It and its start
-    /// are multiples of the pattern, which has 1, 2 or 4 bytes.
+    /// The range is memory that the driver [fills](Self::fills), in bounds and not empty. It and
+    /// its start are multiples of the pattern, which has 1, 2 or 4 bytes.
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;
     /// The range is shared memory, in bounds and not empty.
     unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()>;
@@ -84,7 +84,8 @@ pub(crate) unsafe trait Memories {
 
 /// # Safety
 ///
-/// A launch copies its arguments before it returns, and concurrent launches of one kernel each get their own.
+/// A launch copies its arguments before it returns, and concurrent launches of one kernel each get
+/// their own.
 pub(crate) unsafe trait Kernels {
     /// `None` if the program has no such kernel.
     unsafe fn create_kernel(

@@ -1,17 +1,22 @@
 //! Images and samplers, which only OpenCL has.
-#![cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only OpenCL has images"))]
+#![cfg_attr(
+    not(feature = "opencl"),
+    expect(dead_code, reason = "only OpenCL has images")
+)]
 
 use super::{RawObject, RawQueue};
 use crate::error::Result;
 
 /// # Safety
 ///
-/// A transfer touches only the image and the host's pixels, and has ended when it returns without an error.
+/// A transfer touches only the image and the host's pixels, and has ended when it returns without
+/// an error.
 pub(crate) unsafe trait Images {
-    /// An uninitialised image within the device's limits, or `None` when there is no room. It is freed as
-    /// any object is.
+    /// An uninitialised image within the device's limits, or `None` when there is no room. It is
+    /// freed as any object is.
     fn create_image(&self, format: Format, extent: &[usize]) -> Result<Option<RawObject>>;
-    /// The image has that extent. `host` is valid for all of its pixels: for reads if `up`, else for writes.
+    /// The image has that extent. `host` is valid for all of its pixels: for reads if `up`, else
+    /// for writes.
     unsafe fn transfer_image(
         &self,
         queue: RawQueue,
@@ -71,7 +76,12 @@ impl Sampling {
     }
 
     pub const fn numbered(number: u64) -> Self {
-        let edge = [Edge::Clamp, Edge::Border, Edge::Repeat, Edge::Mirror][(number / 4 % 4) as usize];
-        Self { edge, normalized: number & 2 != 0, linear: number & 1 != 0 }
+        let edge =
+            [Edge::Clamp, Edge::Border, Edge::Repeat, Edge::Mirror][(number / 4 % 4) as usize];
+        Self {
+            edge,
+            normalized: number & 2 != 0,
+            linear: number & 1 != 0,
+        }
     }
 }

@@ -1,11 +1,16 @@
-//! Keeps NVIDIA's assembler from the code that it gets wrong. CUDA and NVIDIA's OpenCL both go through it.
+//! Keeps NVIDIA's assembler from the code that it gets wrong. CUDA and NVIDIA's OpenCL both go
+//! through it.
 
-/// The instructions whose result the optimising assembler does not wrap: it makes +32,768 of -32,768.
+/// The instructions whose result the optimising assembler does not wrap: it makes +32,768 of
+/// -32,768.
 const UNWRAPPED: [&str; 2] = ["neg", "abs"];
 
-/// `binary` with each such instruction done in 32 bits. `None` if it is no PTX, or has none of them.
+/// `binary` with each such instruction done in 32 bits. `None` if it is no PTX, or has none of
+/// them.
 pub(crate) fn widen_negations(binary: &[u8]) -> Option<Vec<u8>> {
-    let ptx = str::from_utf8(binary).ok().filter(|text| text.contains(".target"))?;
+    let ptx = str::from_utf8(binary)
+        .ok()
+        .filter(|text| text.contains(".target"))?;
     let mut mended = String::with_capacity(ptx.len());
     for line in ptx.split_inclusive('\n') {
         let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
@@ -20,8 +25,13 @@ pub(crate) fn widen_negations(binary: &[u8]) -> Option<Vec<u8>> {
 /// Rewrites a statement like `@%p1 neg.s16 %rs2, %rs1;`.
 fn widen(statement: &str) -> Option<String> {
     let (before, operands) = statement.split_once(".s16")?;
-    let (guard, operation) = before.rsplit_once(char::is_whitespace).unwrap_or(("", before));
-    let (to, from) = operands.strip_prefix(char::is_whitespace)?.strip_suffix(';')?.split_once(',')?;
+    let (guard, operation) = before
+        .rsplit_once(char::is_whitespace)
+        .unwrap_or(("", before));
+    let (to, from) = operands
+        .strip_prefix(char::is_whitespace)?
+        .strip_suffix(';')?
+        .split_once(',')?;
     let [guard, to, from] = [guard, to, from].map(str::trim);
     UNWRAPPED.contains(&operation).then(|| {
         format!(
@@ -33,14 +43,16 @@ fn widen(statement: &str) -> Option<String> {
 
 /// Whether a cubin, or one inside a fatbin, says that the assembler optimised it.
 ///
-/// A recent assembler leaves a note of four strings: its name, its release, its build and its options.
+/// A recent assembler leaves a note of four strings: its name, its release, its build and its
+/// options.
 #[cfg(feature = "cuda")]
 pub(crate) fn is_optimised_machine_code(binary: &[u8]) -> bool {
     let mut strings = binary.split(|&byte| byte == 0);
     while strings.any(|string| string.starts_with(b"Cuda compilation tools, release")) {
         let options = String::from_utf8_lossy(strings.nth(1).unwrap_or_default());
         let words: Vec<_> = options.split_whitespace().collect();
-        let is_unoptimised = words.contains(&"-g") || words.windows(2).any(|pair| pair == ["-O", "0"]);
+        let is_unoptimised =
+            words.contains(&"-g") || words.windows(2).any(|pair| pair == ["-O", "0"]);
         if words.contains(&"-arch") && !is_unoptimised {
             return true;
         }
@@ -55,19 +67,32 @@ mod tests {
     fn mended(code: &str) -> Option<String> {
         let ptx = widen_negations(format!(".target sm_90\n{code}\n\0").as_bytes())?;
         let ptx = String::from_utf8(ptx).unwrap();
-        let code = ptx.strip_prefix(".target sm_90\n").unwrap().strip_suffix("\n\0").unwrap();
-        Some(code.split_whitespace().collect::<Vec<_>>().join(" ").replace("devcopy_wide", "w"))
+        let code = ptx
+            .strip_prefix(".target sm_90\n")
+            .unwrap()
+            .strip_suffix("\n\0")
+            .unwrap();
+        Some(
+            code.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .replace("devcopy_wide", "w"),
+        )
     }
 
     #[test]
     fn a_negation_keeps_its_guard_and_its_neighbours() {
         assert_eq!(
             mended("\tneg.s16 \t%rs2, %rs1; // neg.s16 a, b;\r").as_deref(),
-            Some("{ .reg .s32 w; cvt.s32.s16 w, %rs1; neg.s32 w, w; cvt.u16.u32 %rs2, w; } // neg.s16 a, b;")
+            Some(
+                "{ .reg .s32 w; cvt.s32.s16 w, %rs1; neg.s32 w, w; cvt.u16.u32 %rs2, w; } // neg.s16 a, b;"
+            )
         );
         assert_eq!(
             mended("{ exit; L: @!p abs.s16 a,b;}").as_deref(),
-            Some("{ exit; L: { .reg .s32 w; cvt.s32.s16 w, b; abs.s32 w, w; @!p cvt.u16.u32 a, w; }}")
+            Some(
+                "{ exit; L: { .reg .s32 w; cvt.s32.s16 w, b; abs.s32 w, w; @!p cvt.u16.u32 a, w; }}"
+            )
         );
     }
 
@@ -76,19 +101,34 @@ mod tests {
     fn the_note_of_each_cubin_is_read() {
         let is_optimised = |options: &[&str]| {
             let note = |options| {
-                format!("\x7fELF\0ptxas\0Cuda compilation tools, release 13.0\0Build 1\0{options}\0")
+                format!(
+                    "\x7fELF\0ptxas\0Cuda compilation tools, release 13.0\0Build 1\0{options}\0"
+                )
             };
-            super::is_optimised_machine_code(options.iter().map(note).collect::<String>().as_bytes())
+            super::is_optimised_machine_code(
+                options.iter().map(note).collect::<String>().as_bytes(),
+            )
         };
         assert!(is_optimised(&["-O 3 -arch sm_90 -m 64 "]));
-        assert!(is_optimised(&["-O 0 -arch sm_80 -m 64 ", "-arch sm_90 -m 64 "]));
-        assert!(!is_optimised(&["-O 0 -arch sm_90 -m 64 ", "-g  -o a.cubin -arch sm_90 -m 64 "]));
+        assert!(is_optimised(&[
+            "-O 0 -arch sm_80 -m 64 ",
+            "-arch sm_90 -m 64 "
+        ]));
+        assert!(!is_optimised(&[
+            "-O 0 -arch sm_90 -m 64 ",
+            "-g  -o a.cubin -arch sm_90 -m 64 "
+        ]));
         assert!(!is_optimised(&[]));
     }
 
     #[test]
     fn other_code_is_left_alone() {
-        for code in ["neg.s32 a, b;", "abs.s16x2 a, b;", "cvt.s32.s16 a, b;", "// neg.s16 a, b;"] {
+        for code in [
+            "neg.s32 a, b;",
+            "abs.s16x2 a, b;",
+            "cvt.s32.s16 a, b;",
+            "// neg.s16 a, b;",
+        ] {
             assert_eq!(mended(code), None, "{code}");
         }
         assert_eq!(widen_negations(b"\x7fELF\xff .target\nneg.s16 a, b;"), None);

@@ -91,7 +91,10 @@ pub enum Advice {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only CUDA takes advice"))]
+#[cfg_attr(
+    not(feature = "cuda"),
+    expect(dead_code, reason = "only CUDA takes advice")
+)]
 pub(crate) enum Hint {
     Prefetch,
     Advise(Advice),
@@ -114,7 +117,10 @@ pub(crate) struct KernelInfo {
 
 /// The value of one kernel parameter.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only OpenCL has objects"))]
+#[cfg_attr(
+    not(feature = "opencl"),
+    expect(dead_code, reason = "only OpenCL has objects")
+)]
 pub(crate) enum Arg {
     Bytes(*const u8, usize),
     Word(u64),
@@ -138,18 +144,28 @@ unsafe impl Send for Arg {}
 #[derive(Clone, Copy)]
 pub(crate) struct Launch<'a> {
     pub kernel: RawKernel,
-    #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "CUDA always has three"))]
+    #[cfg_attr(
+        not(feature = "opencl"),
+        expect(dead_code, reason = "CUDA always has three")
+    )]
     pub dimensions: usize,
     pub groups: [usize; 3],
     pub group: [usize; 3],
     pub args: &'a [Arg],
-    /// The allocations that the kernel reaches, if the driver [wants them](super::Kernels::lists_addresses).
-    #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "CUDA does not want them"))]
+    /// The allocations that the kernel reaches, if the driver [wants
+    /// them](super::Kernels::lists_addresses).
+    #[cfg_attr(
+        not(feature = "opencl"),
+        expect(dead_code, reason = "CUDA does not want them")
+    )]
     pub addresses: &'a [u64],
 }
 
 /// One command of a graph.
-#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only CUDA has graphs"))]
+#[cfg_attr(
+    not(feature = "cuda"),
+    expect(dead_code, reason = "only CUDA has graphs")
+)]
 pub(crate) enum Node<'a> {
     Launch(Launch<'a>),
     Copy {
@@ -157,14 +173,14 @@ pub(crate) enum Node<'a> {
         from: Place,
         bytes: usize,
     },
-    /// A copy from pinned memory that is tuned for a launch that follows. Both places are aligned to
-    /// 16 bytes, and may be touched up to the next multiple of 16.
+    /// A copy from pinned memory that is tuned for a launch that follows. Both places are aligned
+    /// to 16 bytes, and may be touched up to the next multiple of 16.
     Stage {
         to: Place,
         from: Place,
         bytes: usize,
     },
-    /// A write of 1 to [`MOST_WRITTEN`] bytes, which the node itself holds.
+    /// A write of 1 to [`MAX_WRITTEN`] bytes, which the node itself holds.
     Write {
         to: Place,
         bytes: &'a [u8],
@@ -172,4 +188,4 @@ pub(crate) enum Node<'a> {
 }
 
 /// The size of the last parameter of `write`, in `cuda/stage.ptx`.
-pub(crate) const MOST_WRITTEN: usize = 256;
+pub(crate) const MAX_WRITTEN: usize = 256;

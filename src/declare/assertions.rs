@@ -50,19 +50,28 @@ struct Subject {
 impl Assertions {
     /// Asserts nothing yet.
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, subjects: Vec::new(), assumed_const: Vec::new() }
+        Self {
+            dialect,
+            subjects: Vec::new(),
+            assumed_const: Vec::new(),
+        }
     }
 
-    /// Asserts that the C type `c_name`, such as `Body`, `struct body` or `sim::Body<float>`, matches `T`.
+    /// Asserts that the C type `c_name`, such as `Body`, `struct body` or `sim::Body<float>`,
+    /// matches `T`.
     pub fn structure<T: DeviceCopy>(mut self, c_name: impl Into<String>) -> Self {
-        self.subjects.push(Subject { layout: T::LAYOUT, name: c_name.into(), symbol: None });
+        self.subjects.push(Subject {
+            layout: T::LAYOUT,
+            name: c_name.into(),
+            symbol: None,
+        });
         self
     }
 
     /// Asserts that the kernel `name` has the signature `A`, and gives the binary its fingerprint.
     ///
-    /// On OpenCL the parameters must be just those of [`Header::kernel`](crate::Header::kernel), with
-    /// structs under their typedefs.
+    /// On OpenCL the parameters must be just those of [`Header::kernel`](crate::Header::kernel),
+    /// with structs under their typedefs.
     pub fn kernel<A: DeviceCopy>(self, name: impl Into<String>) -> Self {
         let name = name.into();
         self.mangled_kernel::<A>(name.clone(), name)
@@ -71,14 +80,18 @@ impl Assertions {
     /// The same for a kernel that is not `extern "C"`: `name` is as in `sim::advance<float>`, and
     /// `symbol` is what the binary calls it, which `cuobjdump -symbols` prints.
     ///
-    /// C++ cannot ask for a function's symbol. So `name` is checked, `symbol` gets the fingerprint, and
-    /// whoever loads the binary vouches that they are one kernel.
+    /// C++ cannot ask for a function's symbol. So `name` is checked, `symbol` gets the fingerprint,
+    /// and whoever loads the binary vouches that they are one kernel.
     pub fn mangled_kernel<A: DeviceCopy>(
         mut self,
         name: impl Into<String>,
         symbol: impl Into<String>,
     ) -> Self {
-        self.subjects.push(Subject { layout: A::LAYOUT, name: name.into(), symbol: Some(symbol.into()) });
+        self.subjects.push(Subject {
+            layout: A::LAYOUT,
+            name: name.into(),
+            symbol: Some(symbol.into()),
+        });
         self
     }
 
@@ -89,7 +102,8 @@ impl Assertions {
         self
     }
 
-    /// Whether `stored` was written for these same types and kernels, by this or an earlier release.
+    /// Whether `stored` was written for these same types and kernels, by this or an earlier
+    /// release.
     ///
     /// # Errors
     ///
@@ -100,24 +114,48 @@ impl Assertions {
 
     fn stamp(&self) -> Stamp {
         let mut stamp = Stamp::new("assertions", self.dialect);
-        for Subject { layout, name, symbol } in &self.subjects {
+        for Subject {
+            layout,
+            name,
+            symbol,
+        } in &self.subjects
+        {
             match symbol {
                 None => stamp.add("type", &one_line(name), Some(fingerprint::of_type(layout))),
                 Some(symbol) => {
-                    let name = if symbol == name { name.clone() } else { format!("{name} as {symbol}") };
-                    stamp.add("kernel", &one_line(&name), Some(fingerprint::of_kernel(self.dialect, layout)));
+                    let name = if symbol == name {
+                        name.clone()
+                    } else {
+                        format!("{name} as {symbol}")
+                    };
+                    stamp.add(
+                        "kernel",
+                        &one_line(&name),
+                        Some(fingerprint::of_kernel(self.dialect, layout)),
+                    );
                 }
             }
         }
-        self.assumed_const.iter().for_each(|field| stamp.add("const", &one_line(field), None));
+        self.assumed_const
+            .iter()
+            .for_each(|field| stamp.add("const", &one_line(field), None));
         let roots: Vec<_> = self.subjects.iter().map(|subject| subject.layout).collect();
         stamp.add_c_names(&Declarations::new(self.dialect, &roots));
         stamp
     }
 
     /// The text for one subject, in a scope of the name `own`.
-    fn assert(&self, Subject { layout, name, symbol }: &Subject, own: &str) -> String {
-        let (dialect, assumed) = (self.dialect, &self.assumed_const[..]);
+    fn assert(
+        &self,
+        Subject {
+            layout,
+            name,
+            symbol,
+        }: &Subject,
+        own: &str,
+    ) -> String {
+        let dialect = self.dialect;
+        let assumed = &self.assumed_const[..];
         let scoped = |checks: Checks| scope(dialect, own, &checks.to_string());
         let Some(symbol) = symbol else {
             return if is_type_name(name) {
@@ -136,7 +174,8 @@ impl Assertions {
             Dialect::Cuda => scoped(Checks::of_cuda_kernel(layout, name, &[], assumed)),
             Dialect::OpenCl => {
                 let declared = expected(layout, "", name, assumed);
-                prototype(name, &declared) + &scoped(Checks::of_opencl_kernel(layout, &declared, assumed))
+                prototype(name, &declared)
+                    + &scoped(Checks::of_opencl_kernel(layout, &declared, assumed))
             }
         };
         checks + &fingerprint::define_marker(dialect, &fingerprint::marker(dialect, layout, symbol))
@@ -151,8 +190,16 @@ pub(crate) fn is_kernel_name(dialect: Dialect, name: &str) -> bool {
 impl fmt::Display for Assertions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.stamp().seal(|file| {
-            let assert = |(index, subject)| format!("\n{}", self.assert(subject, &format!("{file}_{index}")));
-            questions(self.dialect) + &self.subjects.iter().enumerate().map(assert).collect::<String>()
+            let assert = |(index, subject)| {
+                format!("\n{}", self.assert(subject, &format!("{file}_{index}")))
+            };
+            questions(self.dialect)
+                + &self
+                    .subjects
+                    .iter()
+                    .enumerate()
+                    .map(assert)
+                    .collect::<String>()
         }))
     }
 }

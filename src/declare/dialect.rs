@@ -24,7 +24,8 @@ impl Dialect {
 
     /// CUDA's `long` has 32 bits on Windows, and its `char` has no sign on Arm.
     ///
-    /// The 16-bit floats take an extension or a header, so generated declarations wrap their bits instead.
+    /// The 16-bit floats take an extension or a header, so generated declarations wrap their bits
+    /// instead.
     pub(crate) fn scalar(self, scalar: Scalar) -> &'static str {
         match scalar {
             Scalar::Bool | Scalar::U8 => self.pick("uchar", "unsigned char"),
@@ -44,7 +45,9 @@ impl Dialect {
 
     /// The dialect's own vector type with this layout, if it has one.
     pub(crate) fn vector(self, layout: &Layout) -> Option<String> {
-        let Kind::Vector { element, lanes, .. } = layout.kind else { return None };
+        let Kind::Vector { element, lanes, .. } = layout.kind else {
+            return None;
+        };
         let align = match (self, lanes) {
             (Self::OpenCl, _) => element.size() * lanes.next_power_of_two(),
             (Self::Cuda, 3) => element.size(),
@@ -52,7 +55,11 @@ impl Dialect {
             (Self::Cuda, _) => return None,
         };
         let stem = Self::OpenCl.scalar(element);
-        let twice = if self == Self::Cuda && stem.ends_with("long") { "long" } else { "" };
+        let twice = if self == Self::Cuda && stem.ends_with("long") {
+            "long"
+        } else {
+            ""
+        };
         (layout.align == align).then(|| format!("{stem}{twice}{lanes}"))
     }
 }

@@ -31,7 +31,8 @@ pub(crate) struct Entry<'a> {
     pub rebuilt: &'a [usize],
     /// Whether the names of generic types and parameters are declared.
     pub aliases: bool,
-    /// Whether a range with too many groups along a later axis comes as rows of groups. See `fold.cu`.
+    /// Whether a range with too many groups along a later axis comes as rows of groups. See
+    /// `fold.cu`.
     pub folds_range: bool,
 }
 
@@ -41,10 +42,17 @@ impl Entry<'_> {
         let mut instantiations = BTreeMap::<_, Vec<_>>::new();
         for &layout in &declarations.types {
             if let Kind::Struct { name, .. } = layout.kind {
-                instantiations.entry(names::identifier(name.base)).or_default().push(layout);
+                instantiations
+                    .entry(names::identifier(name.base))
+                    .or_default()
+                    .push(layout);
             }
         }
-        let params = if let Kind::Struct { name, .. } = self.functor.kind { name.params } else { &[] };
+        let params = if let Kind::Struct { name, .. } = self.functor.kind {
+            name.params
+        } else {
+            &[]
+        };
         for param in params {
             instantiations.remove(&names::identifier(param.name));
         }
@@ -54,10 +62,16 @@ impl Entry<'_> {
             }
         }
 
-        let Kind::Struct { name, .. } = self.functor.kind else { return Ok(()) };
+        let Kind::Struct { name, .. } = self.functor.kind else {
+            return Ok(());
+        };
         writeln!(f, "#define DEVCOPY_FOR_{} 1", names::identifier(name.base))?;
         if !name.params.is_empty() {
-            writeln!(f, "#define DEVCOPY_FOR_{} 1", declarations.name(self.functor))?;
+            writeln!(
+                f,
+                "#define DEVCOPY_FOR_{} 1",
+                declarations.name(self.functor)
+            )?;
         }
         for param in name.params {
             let name = names::identifier(param.name);
@@ -69,7 +83,8 @@ impl Entry<'_> {
                 Argument::Type(wanted) => {
                     let mut known = declarations.types.iter().chain(Layout::SCALARS);
                     if let Some(layout) = known.find(|layout| layout.identity.id() == wanted.id()) {
-                        // Only a macro can hide a type of the same name, and it renames members too.
+                        // Only a macro can hide a type of the same name, and it renames members
+                        // too.
                         if declarations.scope.contains(&name) {
                             writeln!(
                                 f,
@@ -89,11 +104,16 @@ impl Entry<'_> {
 
     fn write_range(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let axes = || 0..self.dimensions;
-        let extents: String = axes().map(|axis| format!("(d) == {axis} ? devcopy_range{axis} : ")).collect();
+        let extents: String = axes()
+            .map(|axis| format!("(d) == {axis} ? devcopy_range{axis} : "))
+            .collect();
         writeln!(f, "#define range_size(d) ({extents}1)")?;
-        let inside: Vec<_> = axes().map(|axis| format!("global_id({axis}) < devcopy_range{axis}")).collect();
+        let inside: Vec<_> = axes()
+            .map(|axis| format!("global_id({axis}) < devcopy_range{axis}"))
+            .collect();
         writeln!(f, "#define in_range() ({})", inside.join(" && "))?;
-        // Without a fixed group size the surplus work-items return at once, and would miss a barrier.
+        // Without a fixed group size the surplus work-items return at once, and would miss a
+        // barrier.
         let barrier = match self.group {
             Some(_) => "devcopy_barrier()",
             None => {
@@ -103,15 +123,19 @@ impl Entry<'_> {
         writeln!(f, "#define group_barrier() do {{ {barrier}; }} while (0)")
     }
 
-    /// A by-value OpenCL struct may hold no pointers, so the functor travels as a twin of its size and alignment.
+    /// A by-value OpenCL struct may hold no pointers, so the functor travels as a twin of its size
+    /// and alignment.
     ///
-    /// The twin is made of words: Intel's GPU compiler spends a register on each element, and Mesa's takes
-    /// time that is quadratic in their number.
+    /// The twin is made of words: Intel's GPU compiler spends a register on each element, and
+    /// Mesa's takes time that is quadratic in their number.
     fn write_twin(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let size = self.functor.size.max(1);
         let align = self.functor.align;
         let packed = if align < 8 { "packed, " } else { "" };
-        write!(f, "typedef struct __attribute__(({packed}aligned({align}))) {{")?;
+        write!(
+            f,
+            "typedef struct __attribute__(({packed}aligned({align}))) {{"
+        )?;
         for (member, len) in [("ulong words", size / 8), ("uchar rest", size % 8)] {
             if len > 0 {
                 write!(f, " {member}[{len}];")?;
@@ -127,8 +151,13 @@ impl Entry<'_> {
             (Dialect::Cuda, false) => "const DEVCOPY_IN_PLACE devcopy_twin devcopy_arg",
             (Dialect::Cuda, true) => "const devcopy_twin *__restrict__ devcopy_arg",
         });
-        parameters.extend((0..self.dimensions).map(|axis| format!(", const ulong devcopy_range{axis}")));
-        parameters.extend(self.rebuilt.iter().map(|at| format!(", __global uchar *devcopy_buffer{at}")));
+        parameters
+            .extend((0..self.dimensions).map(|axis| format!(", const ulong devcopy_range{axis}")));
+        parameters.extend(
+            self.rebuilt
+                .iter()
+                .map(|at| format!(", __global uchar *devcopy_buffer{at}")),
+        );
 
         match self.dialect {
             Dialect::OpenCl => self.write_twin(f)?,
@@ -137,12 +166,16 @@ impl Entry<'_> {
         if self.functor.holds.group_memory {
             match self.dialect {
                 Dialect::OpenCl => parameters += ", __local ulong16 *devcopy_group",
-                Dialect::Cuda => {
-                    writeln!(f, "extern __shared__ __align__({GROUP_ALIGN}) uchar devcopy_group[];")?
-                }
+                Dialect::Cuda => writeln!(
+                    f,
+                    "extern __shared__ __align__({GROUP_ALIGN}) uchar devcopy_group[];"
+                )?,
             }
             let address = "(DEVCOPY_LOCAL uchar *)devcopy_group + (field).at.offset";
-            writeln!(f, "#define group_ptr(field) ((DEVCOPY_TYPEOF((field).at.type + 0))({address}))")?;
+            writeln!(
+                f,
+                "#define group_ptr(field) ((DEVCOPY_TYPEOF((field).at.type + 0))({address}))"
+            )?;
         }
         let bounds = match (self.dialect, self.group) {
             (_, None) => String::new(),
@@ -152,18 +185,27 @@ impl Entry<'_> {
             (Dialect::Cuda, Some([x, y, z])) => format!("__launch_bounds__({}) ", x * y * z),
         };
         let kernel = self.dialect.pick("__kernel", "extern \"C\" __global__");
-        writeln!(f, "#define DEVCOPY_KERNEL(name) {kernel} {bounds}void name##{SUFFIX}({parameters})")
+        writeln!(
+            f,
+            "#define DEVCOPY_KERNEL(name) {kernel} {bounds}void name##{SUFFIX}({parameters})"
+        )
     }
 
     fn write_binding(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let in_global = self.staged && self.rebuilt.is_empty();
-        let space = self.dialect.pick(if in_global { "__global" } else { "__private" }, "");
+        let space = self
+            .dialect
+            .pick(if in_global { "__global" } else { "__private" }, "");
         writeln!(f, "#define DEVCOPY_ARG {space}")?;
         writeln!(f, "#define DEVCOPY_FUNCTOR(f) \\")?;
         if self.folds_range {
             writeln!(f, "    DEVCOPY_UNFOLD; \\")?;
         }
-        let mut address = if self.staged { "devcopy_arg" } else { "&devcopy_arg" };
+        let mut address = if self.staged {
+            "devcopy_arg"
+        } else {
+            "&devcopy_arg"
+        };
         if !self.rebuilt.is_empty() {
             writeln!(f, "    devcopy_twin devcopy_copy = *{address}; \\")?;
             for at in self.rebuilt {
@@ -175,8 +217,15 @@ impl Entry<'_> {
             address = "&devcopy_copy";
         }
         let pointer = "DEVCOPY_ARG const devcopy_functor *";
-        let surplus = if self.group.is_some() { "" } else { "; if (!in_range()) return" };
-        writeln!(f, "    {pointer}const f = ({pointer}){address}; (void)f{surplus}")
+        let surplus = if self.group.is_some() {
+            ""
+        } else {
+            "; if (!in_range()) return"
+        };
+        writeln!(
+            f,
+            "    {pointer}const f = ({pointer}){address}; (void)f{surplus}"
+        )
     }
 }
 
@@ -192,9 +241,16 @@ static inline void devcopy_rebuild(__private uchar *at, __global uchar *buffer) 
 impl fmt::Display for Entry<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let declarations = Declarations::new(self.dialect, &[self.functor]);
-        f.write_str(self.dialect.pick(include_str!("prelude.cl"), include_str!("prelude.cu")))?;
+        f.write_str(
+            self.dialect
+                .pick(include_str!("prelude.cl"), include_str!("prelude.cu")),
+        )?;
         writeln!(f, "{declarations}")?;
-        writeln!(f, "typedef {};", declarations.declarator(self.functor, "devcopy_functor"))?;
+        writeln!(
+            f,
+            "typedef {};",
+            declarations.declarator(self.functor, "devcopy_functor")
+        )?;
         if !self.rebuilt.is_empty() {
             f.write_str(REBUILD)?;
         }
@@ -204,6 +260,10 @@ impl fmt::Display for Entry<'_> {
         }
         self.write_header(f)?;
         self.write_binding(f)?;
-        if self.aliases { self.write_generics(f, &declarations) } else { Ok(()) }
+        if self.aliases {
+            self.write_generics(f, &declarations)
+        } else {
+            Ok(())
+        }
     }
 }

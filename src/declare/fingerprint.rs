@@ -30,7 +30,8 @@ pub(super) fn of_type(layout: &'static Layout) -> u64 {
 
 /// Where a field lies in the signature is not part of a kernel's interface.
 pub(super) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
-    let (mut walk, mut text) = (Walk::default(), String::from("kernel"));
+    let mut walk = Walk::default();
+    let mut text = String::from("kernel");
     for slot in parameters(dialect, signature) {
         let passed = match slot.passed {
             Passed::Value => "value",
@@ -38,14 +39,21 @@ pub(super) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
             Passed::Group { .. } => "local",
             Passed::Handle(c_type) => c_type,
         };
-        text += &format!(" {} {passed} {:016x}", slot.field.name, walk.visit(slot.base()));
+        text += &format!(
+            " {} {passed} {:016x}",
+            slot.field.name,
+            walk.visit(slot.base())
+        );
     }
     walk.finish(hash(&text))
 }
 
 /// The name of the empty kernel that shows the kernel `symbol` to have been built for `signature`.
 pub(crate) fn marker(dialect: Dialect, signature: &'static Layout, symbol: &str) -> String {
-    format!("devcopy{VERSION}_{:016x}_{symbol}", of_kernel(dialect, signature))
+    format!(
+        "devcopy{VERSION}_{:016x}_{symbol}",
+        of_kernel(dialect, signature)
+    )
 }
 
 /// Whether `name` is a marker of any version and fingerprint for the kernel `symbol`.
@@ -55,7 +63,8 @@ pub(crate) fn marks(name: &str, symbol: &str) -> bool {
 
 pub(crate) fn define_marker(dialect: Dialect, marker: &str) -> String {
     let kernel = match dialect {
-        // NVIDIA's compiler fails on a kernel without parameters, when asked to keep their declarations.
+        // NVIDIA's compiler fails on a kernel without parameters, when asked to keep their
+        // declarations.
         Dialect::OpenCl => {
             format!("__kernel void {marker}(int devcopy_unused) {{ (void)devcopy_unused; }}\n")
         }
@@ -69,7 +78,8 @@ pub(crate) fn define_marker(dialect: Dialect, marker: &str) -> String {
     format!("#ifndef DEVCOPY_HAS_{marker}\n#define DEVCOPY_HAS_{marker}\n{kernel}#endif\n")
 }
 
-/// Pointers give their targets by number, so each type is visited once however types point to each other.
+/// Pointers give their targets by number, so each type is visited once however types point to each
+/// other.
 #[derive(Default)]
 struct Walk {
     done: BTreeMap<TypeId, u64>,
@@ -80,7 +90,8 @@ struct Walk {
 impl Walk {
     /// Joins the hash of the root with those of all that it points to.
     fn finish(mut self, root: u64) -> u64 {
-        let (mut text, mut next) = (format!("{root:016x}"), 0);
+        let mut text = format!("{root:016x}");
+        let mut next = 0;
         while let Some(&target) = self.targets.get(next) {
             text += &format!(" {:016x}", self.visit(target));
             next += 1;
@@ -95,7 +106,12 @@ impl Walk {
         if let Some(&known) = id.and_then(|id| self.done.get(&id)) {
             return known;
         }
-        let own = hash(&format!("{} {} {}", layout.size, layout.align, self.describe(layout)));
+        let own = hash(&format!(
+            "{} {} {}",
+            layout.size,
+            layout.align,
+            self.describe(layout)
+        ));
         self.done.extend(id.map(|id| (id, own)));
         own
     }
@@ -103,10 +119,13 @@ impl Walk {
     fn number(&mut self, target: &'static Layout) -> usize {
         let target = target.peeled();
         let key = |layout: &Layout| (layout.identity.id(), matches!(layout.kind, Kind::Ignored));
-        self.targets.iter().position(|known| key(known) == key(target)).unwrap_or_else(|| {
-            self.targets.push(target);
-            self.targets.len() - 1
-        })
+        self.targets
+            .iter()
+            .position(|known| key(known) == key(target))
+            .unwrap_or_else(|| {
+                self.targets.push(target);
+                self.targets.len() - 1
+            })
     }
 
     fn describe(&mut self, layout: &'static Layout) -> String {
@@ -116,7 +135,12 @@ impl Walk {
             Kind::Array { element, len } => format!("array {len} {:016x}", self.visit(element)),
             Kind::Struct { fields, .. } => format!("struct{}", self.fields(fields, 0)),
             Kind::Union { fields, .. } => format!("union{}", self.fields(fields, 0)),
-            Kind::Enum { tag, payload, variants, .. } => {
+            Kind::Enum {
+                tag,
+                payload,
+                variants,
+                ..
+            } => {
                 let mut text = format!("enum {}", scalar(tag));
                 for variant in variants {
                     text += &format!(
@@ -138,10 +162,22 @@ impl Walk {
 
     fn fields(&mut self, fields: &[Field], base: usize) -> String {
         let field = |field: &Field| {
-            let name = if matches!(field.layout.peeled().kind, Kind::Ignored) { "_" } else { field.name };
-            format!(" {name} {} {:016x}", base + field.offset, self.visit(field.layout))
+            let name = if matches!(field.layout.peeled().kind, Kind::Ignored) {
+                "_"
+            } else {
+                field.name
+            };
+            format!(
+                " {name} {} {:016x}",
+                base + field.offset,
+                self.visit(field.layout)
+            )
         };
-        fields.iter().filter(|field| field.layout.size > 0).map(field).collect()
+        fields
+            .iter()
+            .filter(|field| field.layout.size > 0)
+            .map(field)
+            .collect()
     }
 }
 

@@ -41,7 +41,11 @@ pub struct Header {
 impl Header {
     /// A header with nothing in it.
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, types: Vec::new(), kernels: Vec::new() }
+        Self {
+            dialect,
+            types: Vec::new(),
+            kernels: Vec::new(),
+        }
     }
 
     /// Adds `T` and all that it holds or points to, as [`declare`](crate::declare()) writes them.
@@ -53,14 +57,15 @@ impl Header {
     /// Adds the prototype of a kernel with the signature `A`, its types, and its fingerprint.
     ///
     /// A definition with other parameters then does not build, and a binary built from an older
-    /// header does not load. On CUDA the kernel is `extern "C"`. A definition that omits this and has
-    /// other parameters is an overload, which builds and does not load.
+    /// header does not load. On CUDA the kernel is `extern "C"`. A definition that omits this and
+    /// has other parameters is an overload, which builds and does not load.
     pub fn kernel<A: DeviceCopy>(mut self, name: impl Into<String>) -> Self {
         self.kernels.push((name.into(), A::LAYOUT));
         self
     }
 
-    /// Whether `stored` was written for these same types and kernels, by this or an earlier release.
+    /// Whether `stored` was written for these same types and kernels, by this or an earlier
+    /// release.
     ///
     /// # Errors
     ///
@@ -70,8 +75,16 @@ impl Header {
     }
 
     fn declarations(&self) -> Declarations {
-        let slots = self.kernels.iter().flat_map(|(_, signature)| parameters(self.dialect, signature));
-        let roots: Vec<_> = self.types.iter().copied().chain(slots.map(|slot| slot.base())).collect();
+        let slots = self
+            .kernels
+            .iter()
+            .flat_map(|(_, signature)| parameters(self.dialect, signature));
+        let roots: Vec<_> = self
+            .types
+            .iter()
+            .copied()
+            .chain(slots.map(|slot| slot.base()))
+            .collect();
         Declarations::new(self.dialect, &roots)
     }
 
@@ -79,11 +92,19 @@ impl Header {
         let mut stamp = Stamp::new("header", self.dialect);
         for &layout in &declarations.types {
             if layout.name().is_some() {
-                stamp.add("type", declarations.name(layout), Some(fingerprint::of_type(layout)));
+                stamp.add(
+                    "type",
+                    declarations.name(layout),
+                    Some(fingerprint::of_type(layout)),
+                );
             }
         }
         for (name, signature) in &self.kernels {
-            stamp.add("kernel", &one_line(name), Some(fingerprint::of_kernel(self.dialect, signature)));
+            stamp.add(
+                "kernel",
+                &one_line(name),
+                Some(fingerprint::of_kernel(self.dialect, signature)),
+            );
         }
         stamp.add_c_names(declarations);
         stamp
@@ -101,11 +122,17 @@ impl fmt::Display for Header {
             }
             let slots = parameters(self.dialect, signature);
             // C would take the array for a pointer, and a launch would pass its elements as that.
-            if slots.iter().any(|slot| matches!(slot.field.layout.peeled().kind, Kind::Array { .. })) {
+            if slots
+                .iter()
+                .any(|slot| matches!(slot.field.layout.peeled().kind, Kind::Array { .. }))
+            {
                 body += &format!("#error a parameter of {name} is an array: put it in a struct\n");
                 continue;
             }
-            let spelled: Vec<_> = slots.iter().map(|slot| declarations.parameter(slot)).collect();
+            let spelled: Vec<_> = slots
+                .iter()
+                .map(|slot| declarations.parameter(slot))
+                .collect();
             body += &format!("\n{}", declare_kernel(self.dialect, name, &spelled));
             body += &fingerprint::define_marker(
                 self.dialect,

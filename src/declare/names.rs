@@ -14,8 +14,7 @@ const KEYWORDS: &str = "asm auto bool break case char const continue default do 
     typedef typeof union unsigned void volatile while";
 
 /// Those of OpenCL C alone.
-const OPENCL_KEYWORDS: &str =
-    "constant generic global half kernel local pipe read_only read_write restrict vec_step write_only";
+const OPENCL_KEYWORDS: &str = "constant generic global half kernel local pipe read_only read_write restrict vec_step write_only";
 
 /// Those of CUDA C++ alone.
 const CUDA_KEYWORDS: &str = "alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class \
@@ -63,11 +62,15 @@ pub(crate) fn identifier(rust: &str) -> String {
 
 fn is_reserved(name: &str) -> bool {
     let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let is_vector =
-        matches!(&name[stem.len()..], "1" | "2" | "3" | "4" | "8" | "16") && is_among(VECTOR_ELEMENTS, stem);
+    let is_vector = matches!(&name[stem.len()..], "1" | "2" | "3" | "4" | "8" | "16")
+        && is_among(VECTOR_ELEMENTS, stem);
     is_vector
-        || [KEYWORDS, OPENCL_KEYWORDS, CUDA_KEYWORDS, PREDEFINED].iter().any(|words| is_among(words, name))
-        || RESERVED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+        || [KEYWORDS, OPENCL_KEYWORDS, CUDA_KEYWORDS, PREDEFINED]
+            .iter()
+            .any(|words| is_among(words, name))
+        || RESERVED_PREFIXES
+            .split(' ')
+            .any(|prefix| name.starts_with(prefix))
 }
 
 fn is_among(words: &str, name: &str) -> bool {
@@ -82,8 +85,12 @@ pub(crate) fn is_renamed_needlessly(dialect: Dialect, rust: &str) -> bool {
 
 /// The name of a type without its generic arguments. A stated C name counts if it can be declared.
 pub(crate) fn base(layout: &Layout, name: &Name) -> &'static str {
-    let stated = layout.c_name().filter(|stated| !stated.contains([':', '<']));
-    stated.and_then(|stated| stated.rsplit(' ').next()).unwrap_or(name.base)
+    let stated = layout
+        .c_name()
+        .filter(|stated| !stated.contains([':', '<']));
+    stated
+        .and_then(|stated| stated.rsplit(' ').next())
+        .unwrap_or(name.base)
 }
 
 /// `Grid<f32, 3>` becomes `Grid_f32_3`.
@@ -91,7 +98,9 @@ pub(crate) fn instantiation(layout: &Layout, name: &Name) -> String {
     let mut words = Vec::from([base(layout, name).to_string()]);
     for param in name.params {
         match param.argument {
-            Argument::Type(identity) => words.extend(last_segments(identity.path()).map(String::from)),
+            Argument::Type(identity) => {
+                words.extend(last_segments(identity.path()).map(String::from))
+            }
             Argument::Const(value) => words.push(value.to_string().replace('-', "m")),
         }
     }
@@ -107,18 +116,32 @@ fn last_segments(path: &str) -> impl Iterator<Item = &str> {
 
 /// The C names of the fields of the struct or union `owner`.
 pub(crate) fn members(owner: &Layout, fields: &[Field]) -> Vec<String> {
-    distinct(&[], fields.iter().map(|field| owner.c_member(field.name).unwrap_or(field.name)))
+    distinct(
+        &[],
+        fields
+            .iter()
+            .map(|field| owner.c_member(field.name).unwrap_or(field.name)),
+    )
 }
 
 /// The C names of the fields of one variant of `owner`.
 pub(crate) fn variant_members(owner: &Layout, variant: &Variant) -> Vec<String> {
     let stated = |field: &Field| owner.c_member(&format!("{}.{}", variant.name, field.name));
-    distinct(&[], variant.fields.iter().map(|field| stated(field).unwrap_or(field.name)))
+    distinct(
+        &[],
+        variant
+            .fields
+            .iter()
+            .map(|field| stated(field).unwrap_or(field.name)),
+    )
 }
 
-/// The C names of the variants of `owner`, as members. C++ keeps the name of the type itself from them.
+/// The C names of the variants of `owner`, as members. C++ keeps the name of the type itself from
+/// them.
 pub(crate) fn variants(owner: &Layout, c_name: &str, variants: &[Variant]) -> Vec<String> {
-    let wanted = variants.iter().map(|variant| owner.c_member(variant.name).unwrap_or(variant.name));
+    let wanted = variants
+        .iter()
+        .map(|variant| owner.c_member(variant.name).unwrap_or(variant.name));
     distinct(&["tag", c_name], wanted)
 }
 
@@ -131,7 +154,10 @@ fn distinct<'a>(taken: &[&str], wanted: impl Iterator<Item = &'a str>) -> Vec<St
         (c == name && scope.taken.insert(c.clone()), c)
     };
     let wanted: Vec<_> = wanted.map(keep).collect();
-    wanted.into_iter().map(|(kept, c)| if kept { c } else { scope.claim(c) }).collect()
+    wanted
+        .into_iter()
+        .map(|(kept, c)| if kept { c } else { scope.claim(c) })
+        .collect()
 }
 
 /// Names that must differ from each other.
@@ -161,5 +187,11 @@ impl Scope {
 
 /// The members of a vector that is declared as a struct.
 pub(crate) fn lanes(count: usize) -> impl Iterator<Item = String> {
-    (0..count).map(move |index| if count <= 4 { "xyzw"[index..=index].into() } else { format!("s{index:x}") })
+    (0..count).map(move |index| {
+        if count <= 4 {
+            "xyzw"[index..=index].into()
+        } else {
+            format!("s{index:x}")
+        }
+    })
 }

@@ -11,7 +11,11 @@ pub(crate) fn is_cut_short(binary: &[u8]) -> bool {
 }
 
 fn least_length(binary: &[u8]) -> Option<u64> {
-    let short = |at: usize| binary.get(at..at + 2).map(|bytes| u64::from(pod_read_unaligned::<u16>(bytes)));
+    let short = |at: usize| {
+        binary
+            .get(at..at + 2)
+            .map(|bytes| u64::from(pod_read_unaligned::<u16>(bytes)))
+    };
     let long = |at: usize| binary.get(at..at + 8).map(pod_read_unaligned::<u64>);
     match binary {
         [0x7f, b'E', b'L', b'F', 2, 1, ..] => {
@@ -25,16 +29,27 @@ fn least_length(binary: &[u8]) -> Option<u64> {
 
 /// The numbers in a C++ symbol, which spells the `unsigned long long` 42 as `Ly42E`.
 pub(crate) fn template_arguments(symbol: &str) -> Vec<u64> {
-    symbol.split("Ly").skip(1).filter_map(|rest| rest.split('E').next()?.parse().ok()).collect()
+    symbol
+        .split("Ly")
+        .skip(1)
+        .filter_map(|rest| rest.split('E').next()?.parse().ok())
+        .collect()
 }
 
-/// The numbers in the clashes that an OpenCL probe provokes. If `log` has other errors, they are the result.
+/// The numbers in the clashes that an OpenCL probe provokes. If `log` has other errors, they are
+/// the result.
 pub(crate) fn logged_answers(log: &str) -> Result<Vec<u64>, String> {
-    let is_answer = |line: &&str| line.contains("error:") && line.contains("'struct devcopy_answer'");
+    let is_answer =
+        |line: &&str| line.contains("error:") && line.contains("'struct devcopy_answer'");
     let rest: Vec<_> = log.lines().filter(|line| !is_answer(line)).collect();
     if rest.iter().any(|line| line.contains("error:")) {
         return Err(rest.join("\n"));
     }
-    let lengths = log.lines().filter(is_answer).flat_map(|line| line.split(")[").skip(1));
-    Ok(lengths.filter_map(|rest| rest.split(']').next()?.parse::<u64>().ok()?.checked_sub(1)).collect())
+    let lengths = log
+        .lines()
+        .filter(is_answer)
+        .flat_map(|line| line.split(")[").skip(1));
+    Ok(lengths
+        .filter_map(|rest| rest.split(']').next()?.parse::<u64>().ok()?.checked_sub(1))
+        .collect())
 }

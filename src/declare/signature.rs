@@ -28,7 +28,10 @@ pub(crate) enum Passed {
     /// The field's bytes.
     Value,
     /// The pointer that the field starts with.
-    Pointer { target: &'static Layout, writable: bool },
+    Pointer {
+        target: &'static Layout,
+        writable: bool,
+    },
     /// Group memory. On CUDA that is no parameter.
     Group { target: &'static Layout },
     /// An image or a sampler, of this OpenCL type.
@@ -38,9 +41,19 @@ pub(crate) enum Passed {
 impl Passed {
     pub fn of(layout: &'static Layout) -> Self {
         match layout.peeled().kind {
-            Kind::Struct { fields: [first, ..], role: Role::View, .. } => Self::of(first.layout),
-            Kind::Struct { role: Role::Handle(c_type), .. } => Self::Handle(c_type),
-            Kind::Pointer { target, writable } => Self::Pointer { target: target(), writable },
+            Kind::Struct {
+                fields: [first, ..],
+                role: Role::View,
+                ..
+            } => Self::of(first.layout),
+            Kind::Struct {
+                role: Role::Handle(c_type),
+                ..
+            } => Self::Handle(c_type),
+            Kind::Pointer { target, writable } => Self::Pointer {
+                target: target(),
+                writable,
+            },
             Kind::GroupOffset { target } => Self::Group { target: target() },
             _ => Self::Value,
         }
@@ -49,15 +62,30 @@ impl Passed {
 
 /// The sent fields of a struct or tuple. Any other type is one parameter.
 pub(crate) fn slots(signature: &'static Layout) -> Vec<Slot> {
-    let whole = [Field { name: "0", offset: 0, layout: signature }];
+    let whole = [Field {
+        name: "0",
+        offset: 0,
+        layout: signature,
+    }];
     let fields = match signature.peeled().kind {
-        Kind::Struct { fields, role: Role::Record, .. } => fields,
+        Kind::Struct {
+            fields,
+            role: Role::Record,
+            ..
+        } => fields,
         _ => &whole[..],
     };
     let sent = fields.iter().filter(|field| field.is_sent());
     let slot = |&field: &Field| {
-        let c_name = signature.peeled().c_member(field.name).unwrap_or(field.name);
-        Slot { field, c_name, passed: Passed::of(field.layout) }
+        let c_name = signature
+            .peeled()
+            .c_member(field.name)
+            .unwrap_or(field.name);
+        Slot {
+            field,
+            c_name,
+            passed: Passed::of(field.layout),
+        }
     };
     let mut slots: Vec<_> = sent.map(slot).collect();
     // Rust may store a tuple's fields in any order.
@@ -146,20 +174,43 @@ pub(crate) struct Declared {
 
 impl Declared {
     /// From an OpenCL driver's answers. `spelling` is as in `real*` or `__global float[3]*`.
-    #[cfg_attr(not(feature = "opencl"), allow(dead_code, reason = "only OpenCL reports declarations"))]
+    #[cfg_attr(
+        not(feature = "opencl"),
+        allow(dead_code, reason = "only OpenCL reports declarations")
+    )]
     pub fn reported(name: String, spelling: &str, space: Space, is_const: bool) -> Self {
-        let (base, is_pointer) = spelling.strip_suffix('*').map_or((spelling, false), |base| (base, true));
+        let (base, is_pointer) = spelling
+            .strip_suffix('*')
+            .map_or((spelling, false), |base| (base, true));
         let name = name.strip_prefix(POCL_PREFIX).unwrap_or(&name).into();
         // The qualifiers in a pointer to a pointer are those of what lies behind both.
         if base.ends_with('*') {
-            return Self { name, base: base.into(), is_pointer, space, is_const, is_volatile: false };
+            return Self {
+                name,
+                base: base.into(),
+                is_pointer,
+                space,
+                is_const,
+                is_volatile: false,
+            };
         }
         let is_qualifier =
             |word: &&str| ["const", "volatile", "__global", "__constant", "__local"].contains(word);
         // Qualifiers of an array belong to its elements, and drivers leave them in its name.
-        let is_const = space != Space::Constant && (is_const || base.split(' ').any(|word| word == "const"));
-        let words: Vec<_> = base.split_whitespace().filter(|word| !is_qualifier(word)).collect();
-        Self { name, base: words.join(" "), is_pointer, space, is_const, is_volatile: false }
+        let is_const =
+            space != Space::Constant && (is_const || base.split(' ').any(|word| word == "const"));
+        let words: Vec<_> = base
+            .split_whitespace()
+            .filter(|word| !is_qualifier(word))
+            .collect();
+        Self {
+            name,
+            base: words.join(" "),
+            is_pointer,
+            space,
+            is_const,
+            is_volatile: false,
+        }
     }
 
     /// Whether the kernel cannot write through it.
@@ -191,13 +242,24 @@ impl Declared {
 
 /// Declares the kernel `name`, so that a definition with other parameters does not build.
 pub(super) fn declare_kernel(dialect: Dialect, name: &str, parameters: &[String]) -> String {
-    let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-    format!("{} void {name}({parameters});\n", dialect.pick("__kernel", "extern \"C\" __global__"))
+    let parameters = if parameters.is_empty() {
+        "void".into()
+    } else {
+        parameters.join(", ")
+    };
+    format!(
+        "{} void {name}({parameters});\n",
+        dialect.pick("__kernel", "extern \"C\" __global__")
+    )
 }
 
 /// The same for an OpenCL kernel whose parameters are guessed.
 pub(crate) fn prototype(name: &str, parameters: &[Declared]) -> String {
-    declare_kernel(Dialect::OpenCl, name, &parameters.iter().map(spell).collect::<Vec<_>>())
+    declare_kernel(
+        Dialect::OpenCl,
+        name,
+        &parameters.iter().map(spell).collect::<Vec<_>>(),
+    )
 }
 
 fn spell(parameter: &Declared) -> String {
@@ -242,7 +304,8 @@ pub(crate) fn wrapper(
             arguments.push(given);
         }
     }
-    let required = group.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "));
+    let required =
+        group.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "));
     format!(
         "{types}__kernel {}void {WRAPPER}({}) {{\n{copies}    {name}({});\n}}\n",
         required.unwrap_or_default(),

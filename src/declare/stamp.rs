@@ -1,4 +1,5 @@
-//! The first lines of an exported file, which say what it was written for. They are a stored format.
+//! The first lines of an exported file, which say what it was written for. They are a stored
+//! format.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -9,7 +10,8 @@ use super::fingerprint::{VERSION, hash};
 use super::{Declarations, Dialect};
 use crate::layout::Kind;
 
-/// Why a stored [`Header`](crate::Header) or [`Assertions`](crate::Assertions) must be written again.
+/// Why a stored [`Header`](crate::Header) or [`Assertions`](crate::Assertions) must be written
+/// again.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Stale {
@@ -17,7 +19,9 @@ pub enum Stale {
     #[error("the file was not written by devcopy; write it again")]
     Foreign,
     /// It is of a format that a later release writes.
-    #[error("the file has format {0}, and this release of devcopy reads up to {VERSION}; update devcopy")]
+    #[error(
+        "the file has format {0}, and this release of devcopy reads up to {VERSION}; update devcopy"
+    )]
     Newer(u32),
     /// It was changed after it was written.
     #[error("the file has been edited; make the change in Rust, and write it again")]
@@ -32,15 +36,21 @@ pub(super) struct Stamp(Vec<String>);
 
 impl Stamp {
     pub fn new(sort: &str, dialect: Dialect) -> Self {
-        Self(Vec::from([format!("{sort} {}", dialect.pick("opencl", "cuda"))]))
+        Self(Vec::from([format!(
+            "{sort} {}",
+            dialect.pick("opencl", "cuda")
+        )]))
     }
 
     pub fn add(&mut self, sort: &str, name: &str, fingerprint: Option<u64>) {
-        let fingerprint = fingerprint.map(|fingerprint| format!(" = {fingerprint:016x}")).unwrap_or_default();
+        let fingerprint = fingerprint
+            .map(|fingerprint| format!(" = {fingerprint:016x}"))
+            .unwrap_or_default();
         self.0.push(format!("{sort} {name}{fingerprint}"));
     }
 
-    /// Adds the C names that are stated for members. No fingerprint covers them, but the file uses them.
+    /// Adds the C names that are stated for members. No fingerprint covers them, but the file uses
+    /// them.
     pub fn add_c_names(&mut self, declarations: &Declarations) {
         for layout in &declarations.types {
             let Some(owner) = layout.name() else { continue };
@@ -48,32 +58,51 @@ impl Stamp {
                 Kind::Enum { variants, .. } => variants
                     .iter()
                     .flat_map(|variant| {
-                        let fields =
-                            variant.fields.iter().map(|field| format!("{}.{}", variant.name, field.name));
+                        let fields = variant
+                            .fields
+                            .iter()
+                            .map(|field| format!("{}.{}", variant.name, field.name));
                         fields.chain([variant.name.into()])
                     })
                     .collect(),
                 _ => layout.fields().map(|field| field.name.into()).collect(),
             };
             for path in paths {
-                self.0.extend(layout.c_member(&path).map(|c| format!("member {}.{path} = {c}", owner.base)));
+                self.0.extend(
+                    layout
+                        .c_member(&path)
+                        .map(|c| format!("member {}.{path} = {c}", owner.base)),
+                );
             }
         }
     }
 
-    /// The whole file, with `body` inside an include guard. `body` is given a name that is the file's own.
+    /// The whole file, with `body` inside an include guard. `body` is given a name that is the
+    /// file's own.
     pub fn seal(&self, body: impl FnOnce(&str) -> String) -> String {
         let entries: String = self.0.iter().map(|entry| format!("// {entry}\n")).collect();
         let name = format!("devcopy_file_{:016x}", hash(&entries));
         let guard = name.to_uppercase();
-        let rest = format!("{entries}\n#ifndef {guard}\n#define {guard}\n{}#endif\n", body(&name));
-        format!("// devcopy {VERSION} {:016x} Written from Rust types. Do not edit.\n{rest}", hash(&rest))
+        let rest = format!(
+            "{entries}\n#ifndef {guard}\n#define {guard}\n{}#endif\n",
+            body(&name)
+        );
+        format!(
+            "// devcopy {VERSION} {:016x} Written from Rust types. Do not edit.\n{rest}",
+            hash(&rest)
+        )
     }
 
     /// How the C is spelled plays no part, so a file stays current from one release to the next.
     pub fn verify(&self, stored: &str) -> Result<(), Stale> {
-        let mut lines = stored.strip_prefix('\u{feff}').unwrap_or(stored).trim_end().lines();
-        let first = lines.next().and_then(|line| line.strip_prefix("// devcopy "));
+        let mut lines = stored
+            .strip_prefix('\u{feff}')
+            .unwrap_or(stored)
+            .trim_end()
+            .lines();
+        let first = lines
+            .next()
+            .and_then(|line| line.strip_prefix("// devcopy "));
         let mut words = first.ok_or(Stale::Foreign)?.split(' ');
         match words.next().and_then(|version| version.parse().ok()) {
             Some(VERSION) => {}
@@ -86,9 +115,17 @@ impl Stamp {
         }
         let stored: BTreeSet<_> = lines.map_while(|line| line.strip_prefix("// ")).collect();
         let wanted: BTreeSet<_> = self.0.iter().map(String::as_str).collect();
-        let subject =
-            |entry: &&str| format!("`{}`", entry.rsplit_once(" = ").map_or(*entry, |(name, _)| name));
+        let subject = |entry: &&str| {
+            format!(
+                "`{}`",
+                entry.rsplit_once(" = ").map_or(*entry, |(name, _)| name)
+            )
+        };
         let changed: BTreeSet<_> = stored.symmetric_difference(&wanted).map(subject).collect();
-        if changed.is_empty() { Ok(()) } else { Err(Stale::Changed(changed.into_iter().collect())) }
+        if changed.is_empty() {
+            Ok(())
+        } else {
+            Err(Stale::Changed(changed.into_iter().collect()))
+        }
     }
 }

@@ -59,7 +59,10 @@ wrappers!(ManuallyDrop, Wrapping, Saturating, Reverse);
 
 // SAFETY: an array is its elements with no gaps, and each is written as a `T`.
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
-    const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Array { element: T::LAYOUT, len: N });
+    const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Array {
+        element: T::LAYOUT,
+        len: N,
+    });
 
     #[inline]
     unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {

@@ -9,7 +9,10 @@ pub(crate) struct CNames {
 }
 
 impl CNames {
-    pub const NONE: Self = Self { own: None, members: &[] };
+    pub const NONE: Self = Self {
+        own: None,
+        members: &[],
+    };
 }
 
 impl Layout {
@@ -19,20 +22,30 @@ impl Layout {
     ///
     /// Unless `name` is like `Foo`, `struct foo` or `ns::Foo<float, 3>`.
     pub const fn with_c_name(mut self, name: &'static str) -> Self {
-        assert!(is_type_name(name), "a C name is like `Foo`, `struct foo` or `ns::Foo<float, 3>`");
+        assert!(
+            is_type_name(name),
+            "a C name is like `Foo`, `struct foo` or `ns::Foo<float, 3>`"
+        );
         self.c_names.own = Some(name);
         self
     }
 
-    /// States what C calls some members. Each pair is a `field`, `Variant` or `Variant.field`, and its C name.
+    /// States what C calls some members. Each pair is a `field`, `Variant` or `Variant.field`, and
+    /// its C name.
     ///
     /// # Panics
     ///
     /// If a C name is not an identifier.
-    pub const fn with_c_members(mut self, mut members: &'static [(&'static str, &'static str)]) -> Self {
+    pub const fn with_c_members(
+        mut self,
+        mut members: &'static [(&'static str, &'static str)],
+    ) -> Self {
         self.c_names.members = members;
         while let [(_, name), rest @ ..] = members {
-            assert!(is_identifier(name), "the C name of a member is one identifier");
+            assert!(
+                is_identifier(name),
+                "the C name of a member is one identifier"
+            );
             members = rest;
         }
         self
@@ -45,7 +58,11 @@ impl Layout {
 
     /// The C identifier stated for a `field`, `Variant` or `Variant.field`.
     pub(crate) fn c_member(&self, path: &str) -> Option<&'static str> {
-        self.c_names.members.iter().find(|(rust, _)| *rust == path).map(|(_, c)| *c)
+        self.c_names
+            .members
+            .iter()
+            .find(|(rust, _)| *rust == path)
+            .map(|(_, c)| *c)
     }
 }
 
@@ -65,7 +82,9 @@ pub const fn is_type_name(text: &str) -> bool {
         | rest => rest,
     };
     loop {
-        let Some(after) = after_identifier(rest) else { return false };
+        let Some(after) = after_identifier(rest) else {
+            return false;
+        };
         match after_arguments(after) {
             Some([]) => return true,
             Some([b':', b':', next @ ..]) => rest = next,
@@ -86,8 +105,11 @@ const fn after_identifier(mut text: &[u8]) -> Option<&[u8]> {
 
 /// Skips balanced angle brackets, if `text` starts with one.
 const fn after_arguments(text: &[u8]) -> Option<&[u8]> {
-    let [b'<', rest @ ..] = text else { return Some(text) };
-    let (mut text, mut depth) = (rest, 1_usize);
+    let [b'<', rest @ ..] = text else {
+        return Some(text);
+    };
+    let mut text = rest;
+    let mut depth = 1_usize;
     while depth > 0 {
         (text, depth) = match text {
             // This arrow closes nothing.
@@ -95,9 +117,10 @@ const fn after_arguments(text: &[u8]) -> Option<&[u8]> {
             [b'<', rest @ ..] => (rest, depth + 1),
             [b'>', rest @ ..] => (rest, depth - 1),
             [b':', b':', rest @ ..]
-            | [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b' ' | b',' | b'*' | b'-', rest @ ..] => {
-                (rest, depth)
-            }
+            | [
+                b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b' ' | b',' | b'*' | b'-',
+                rest @ ..,
+            ] => (rest, depth),
             _ => return None,
         };
     }

@@ -22,7 +22,8 @@ pub struct Layout {
 pub enum Kind {
     /// A number or a `bool`.
     Scalar(Scalar),
-    /// Lanes of one number. The size and alignment tell OpenCL's form from CUDA's, where they differ.
+    /// Lanes of one number. The size and alignment tell OpenCL's form from CUDA's, where they
+    /// differ.
     Vector {
         /// What the type is called.
         name: Name,
@@ -90,7 +91,8 @@ pub enum Role {
     Record,
     /// The type stands for its one field that has a size.
     Transparent,
-    /// A view: a pointer or a group offset, and then a length. As a parameter it is the pointer alone.
+    /// A view: a pointer or a group offset, and then a length. As a parameter it is the pointer
+    /// alone.
     View,
     /// An image or a sampler, which is a parameter of this OpenCL type.
     Handle(&'static str),
@@ -117,8 +119,12 @@ pub(crate) struct Holds {
 }
 
 impl Holds {
-    const NOTHING: Self =
-        Self { pointers: false, writable_pointers: false, group_memory: false, images: false };
+    const NOTHING: Self = Self {
+        pointers: false,
+        writable_pointers: false,
+        group_memory: false,
+        images: false,
+    };
 
     const fn and(self, other: Self) -> Self {
         Self {
@@ -135,29 +141,46 @@ impl Layout {
     ///
     /// # Panics
     ///
-    /// If the parts overlap, are out of order or do not fit `T`. In a constant that is a compile error.
+    /// If the parts overlap, are out of order or do not fit `T`. In a constant that is a compile
+    /// error.
     pub const fn of<T>(kind: Kind) -> Self {
         let size = size_of::<T>();
         let (plain, holds) = match kind {
             Kind::Scalar(scalar) => {
-                assert!(scalar.size() == size, "the scalar and the type differ in size");
+                assert!(
+                    scalar.size() == size,
+                    "the scalar and the type differ in size"
+                );
                 (true, Holds::NOTHING)
             }
             Kind::Vector { element, lanes, .. } => {
-                assert!(matches!(lanes, 2 | 3 | 4 | 8 | 16), "a vector has 2, 3, 4, 8 or 16 lanes");
-                let is_number = element.range().is_some() || matches!(element, Scalar::F32 | Scalar::F64);
-                assert!(is_number, "the lanes of a vector are integers, `f32` or `f64`");
+                assert!(
+                    matches!(lanes, 2 | 3 | 4 | 8 | 16),
+                    "a vector has 2, 3, 4, 8 or 16 lanes"
+                );
+                let is_number =
+                    element.range().is_some() || matches!(element, Scalar::F32 | Scalar::F64);
+                assert!(
+                    is_number,
+                    "the lanes of a vector are integers, `f32` or `f64`"
+                );
                 let room = (element.size() * lanes).next_multiple_of(align_of::<T>());
                 assert!(room == size, "the vector and the type differ in size");
                 (true, Holds::NOTHING)
             }
             Kind::Array { element, len } => {
-                assert!(element.size * len == size, "the array and the type differ in size");
+                assert!(
+                    element.size * len == size,
+                    "the array and the type differ in size"
+                );
                 (element.plain, element.holds)
             }
             Kind::Struct { fields, role, .. } => {
                 let can_be_packed = align_of::<T>() <= 16 || most_align(fields) <= align_of::<T>();
-                assert!(can_be_packed, "C packs to at most 16 bytes: use `packed(16)` or less");
+                assert!(
+                    can_be_packed,
+                    "C packs to at most 16 bytes: use `packed(16)` or less"
+                );
                 let (plain, holds) = summarise(fields, 0, size);
                 (
                     plain,
@@ -169,27 +192,65 @@ impl Layout {
             }
             Kind::Union { mut fields, .. } => {
                 while let [field, rest @ ..] = fields {
-                    assert!(field.offset == 0 && field.layout.fills(size), "a field does not fill the union");
+                    assert!(
+                        field.offset == 0 && field.layout.fills(size),
+                        "a field does not fill the union"
+                    );
                     fields = rest;
                 }
                 (true, Holds::NOTHING)
             }
-            Kind::Enum { tag, payload, variants, .. } => summarise_enum(tag, payload, variants, size),
+            Kind::Enum {
+                tag,
+                payload,
+                variants,
+                ..
+            } => summarise_enum(tag, payload, variants, size),
             Kind::Pointer { writable, .. } => {
                 assert!(size == 8, "an address has 64 bits");
-                (false, Holds { pointers: true, writable_pointers: writable, ..Holds::NOTHING })
+                (
+                    false,
+                    Holds {
+                        pointers: true,
+                        writable_pointers: writable,
+                        ..Holds::NOTHING
+                    },
+                )
             }
-            Kind::GroupOffset { .. } => (false, Holds { group_memory: true, ..Holds::NOTHING }),
+            Kind::GroupOffset { .. } => (
+                false,
+                Holds {
+                    group_memory: true,
+                    ..Holds::NOTHING
+                },
+            ),
             Kind::Ignored => (false, Holds::NOTHING),
         };
-        let (plain, holds) = if size == 0 { (true, Holds::NOTHING) } else { (plain, holds) };
-        let (align, identity) = (align_of::<T>(), Identity::of::<T>());
-        Self { size, align, kind, identity, c_names: CNames::NONE, plain, holds }
+        let (plain, holds) = if size == 0 {
+            (true, Holds::NOTHING)
+        } else {
+            (plain, holds)
+        };
+        let align = align_of::<T>();
+        let identity = Identity::of::<T>();
+        Self {
+            size,
+            align,
+            kind,
+            identity,
+            c_names: CNames::NONE,
+            plain,
+            holds,
+        }
     }
 
-    /// Describes the 64 bits of a pointer or group offset. `Tag` tells it from those of other targets.
+    /// Describes the 64 bits of a pointer or group offset. `Tag` tells it from those of other
+    /// targets.
     pub(crate) const fn pointer<Tag>(kind: Kind) -> Self {
-        Self { identity: Identity::of::<*const Tag>(), ..Self::of::<u64>(kind) }
+        Self {
+            identity: Identity::of::<*const Tag>(),
+            ..Self::of::<u64>(kind)
+        }
     }
 
     /// Says of a pointer that a kernel writes through those that lie behind it.
@@ -226,8 +287,14 @@ impl Layout {
             | Kind::Struct { name, .. }
             | Kind::Union { name, .. }
             | Kind::Enum { name, .. } => Some(name),
-            Kind::Scalar(Scalar::F16) => Some(Name { base: "f16", params: &[] }),
-            Kind::Scalar(Scalar::Bf16) => Some(Name { base: "bf16", params: &[] }),
+            Kind::Scalar(Scalar::F16) => Some(Name {
+                base: "f16",
+                params: &[],
+            }),
+            Kind::Scalar(Scalar::Bf16) => Some(Name {
+                base: "bf16",
+                params: &[],
+            }),
             _ => None,
         }
     }
@@ -258,7 +325,9 @@ pub(crate) const fn most_align(mut fields: &[Field]) -> usize {
 
 /// Whether `fields` fill `start..size` with plain data, and what they hold.
 const fn summarise(mut fields: &[Field], start: usize, size: usize) -> (bool, Holds) {
-    let (mut plain, mut holds, mut end) = (true, Holds::NOTHING, start);
+    let mut plain = true;
+    let mut holds = Holds::NOTHING;
+    let mut end = start;
     while let [field, rest @ ..] = fields {
         if field.layout.size > 0 {
             assert!(field.offset >= end, "fields overlap or are out of order");
@@ -272,17 +341,35 @@ const fn summarise(mut fields: &[Field], start: usize, size: usize) -> (bool, Ho
     (plain && end == size, holds)
 }
 
-const fn summarise_enum(tag: Scalar, payload: usize, mut variants: &[Variant], size: usize) -> (bool, Holds) {
-    let Some((least, most)) = tag.range() else { panic!("the tag of an enum is an integer") };
-    assert!(tag.size() <= size && payload <= size, "the tag or the payload lies outside the type");
-    assert!(payload == 0 || payload >= tag.size(), "the payload overlaps the tag");
-    let (mut plain, mut holds) = (payload <= tag.size(), Holds::NOTHING);
+const fn summarise_enum(
+    tag: Scalar,
+    payload: usize,
+    mut variants: &[Variant],
+    size: usize,
+) -> (bool, Holds) {
+    let Some((least, most)) = tag.range() else {
+        panic!("the tag of an enum is an integer")
+    };
+    assert!(
+        tag.size() <= size && payload <= size,
+        "the tag or the payload lies outside the type"
+    );
+    assert!(
+        payload == 0 || payload >= tag.size(),
+        "the payload overlaps the tag"
+    );
+    let mut plain = payload <= tag.size();
+    let mut holds = Holds::NOTHING;
     while let [variant, rest @ ..] = variants {
         assert!(
             least <= variant.tag && variant.tag <= most,
             "a discriminant does not fit the tag, which is an `i32` under `repr(C)`: name an integer `repr`"
         );
-        let summary = summarise(variant.fields, tag.size().saturating_sub(payload), size - payload);
+        let summary = summarise(
+            variant.fields,
+            tag.size().saturating_sub(payload),
+            size - payload,
+        );
         (plain, holds) = (plain && summary.0, holds.and(summary.1));
         variants = rest;
     }

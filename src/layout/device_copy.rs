@@ -22,7 +22,8 @@ use super::{Layout, Sink};
 /// assert_eq!(block.as_bytes(), [7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
 /// ```
 ///
-/// The trait lets values go out. Coming back is a separate promise, [`Unpack`](trait@crate::Unpack).
+/// The trait lets values go out. Coming back is a separate promise,
+/// [`Unpack`](trait@crate::Unpack).
 ///
 /// # Safety
 ///
@@ -34,7 +35,8 @@ use super::{Layout, Sink};
 /// 2. **What is described is initialised,** in every value of the type. Counterexample:
 ///    `MaybeUninit<u32>` described as a scalar.
 /// 3. **What is described cannot change behind `&Self`.** Counterexample: `AtomicU32` described as
-///    a scalar. Describe such a part as [`Kind::Ignored`](super::Kind::Ignored), which is never read.
+///    a scalar. Describe such a part as [`Kind::Ignored`](super::Kind::Ignored), which is never
+///    read.
 /// 4. **No host address is sent.** Counterexample: `Box<f32>` described as a pointer.
 /// 5. **[`write_parts`](Self::write_parts) defines every byte:** described parts get their value
 ///    and all others zero. Counterexample: a `memcpy` of `#[repr(C)] struct S(u8, u32)`.

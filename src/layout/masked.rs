@@ -11,19 +11,23 @@ use super::{DeviceCopy, Kind, Layout};
 const LANE: usize = 16;
 
 /// The most bytes that the mask may take to repeat.
-const MOST_BYTES: usize = 16 * LANE;
+const MAX_BYTES: usize = 16 * LANE;
 
 /// Ones over the data of some consecutive values, and zeros over their padding.
 struct Mask {
-    bytes: [u8; MOST_BYTES],
+    bytes: [u8; MAX_BYTES],
     /// A whole number of values and of lanes. Zero if the type is not to be written this way.
     len: usize,
 }
 
 impl Mask {
     const fn of(layout: &Layout) -> Self {
-        let (mut mask, mut len) = (Self { bytes: [0; MOST_BYTES], len: 0 }, 0);
-        while layout.size > 0 && len + layout.size <= MOST_BYTES && mask.mark(layout, len) {
+        let mut mask = Self {
+            bytes: [0; MAX_BYTES],
+            len: 0,
+        };
+        let mut len = 0;
+        while layout.size > 0 && len + layout.size <= MAX_BYTES && mask.mark(layout, len) {
             len += layout.size;
             if len >= 4 * LANE && len.is_multiple_of(LANE) {
                 mask.len = len;
@@ -51,7 +55,9 @@ impl Mask {
                 index == len
             }
             Kind::Struct { fields, .. } => {
-                while index < fields.len() && self.mark(fields[index].layout, start + fields[index].offset) {
+                while index < fields.len()
+                    && self.mark(fields[index].layout, start + fields[index].offset)
+                {
                     index += 1;
                 }
                 index == fields.len()
@@ -67,25 +73,39 @@ impl Mask {
 ///
 /// As for [`DeviceCopy::write_parts`], for all `len` values.
 #[inline]
-pub(super) unsafe fn write_some<T: DeviceCopy>(values: *const T, len: usize, out: *mut u8) -> usize {
+pub(super) unsafe fn write_some<T: DeviceCopy>(
+    values: *const T,
+    len: usize,
+    out: *mut u8,
+) -> usize {
     let mask = const { &Mask::of(T::LAYOUT) };
     if mask.len == 0 {
         return 0;
     }
     let rounds = len * size_of::<T>() / mask.len;
     for round in 0..rounds {
-        for (lane, bits) in mask.bytes[..mask.len].as_chunks::<LANE>().0.iter().enumerate() {
+        for (lane, bits) in mask.bytes[..mask.len]
+            .as_chunks::<LANE>()
+            .0
+            .iter()
+            .enumerate()
+        {
             let at = round * mask.len + lane * LANE;
             // SAFETY: the lane lies inside the values, and the mask keeps only their data.
             let bytes = unsafe { load(values.cast::<u8>().wrapping_add(at), *bits) };
             // SAFETY: it lies as far inside `out`.
-            unsafe { out.wrapping_add(at).cast::<[u8; LANE]>().write_unaligned(bytes) };
+            unsafe {
+                out.wrapping_add(at)
+                    .cast::<[u8; LANE]>()
+                    .write_unaligned(bytes)
+            };
         }
     }
     rounds * mask.len / size_of::<T>()
 }
 
-/// The bytes at `from` that `mask` keeps, and zeros for the others, on which the result does not depend.
+/// The bytes at `from` that `mask` keeps, and zeros for the others, on which the result does not
+/// depend.
 ///
 /// # Safety
 ///

@@ -29,12 +29,18 @@ pub(crate) enum Argument {
 impl Param {
     /// The type parameter `name`, standing for `T`.
     pub const fn of<T: ?Sized>(name: &'static str) -> Self {
-        Self { name, argument: Argument::Type(Identity::of::<T>()) }
+        Self {
+            name,
+            argument: Argument::Type(Identity::of::<T>()),
+        }
     }
 
     /// The const parameter `name`, standing for `value`.
     pub const fn constant(name: &'static str, value: i128) -> Self {
-        Self { name, argument: Argument::Const(value) }
+        Self {
+            name,
+            argument: Argument::Const(value),
+        }
     }
 }
 
@@ -47,7 +53,10 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub const fn of<T: ?Sized>() -> Self {
-        Self { id: typeid::of::<T>, path: type_name::<T> }
+        Self {
+            id: typeid::of::<T>,
+            path: type_name::<T>,
+        }
     }
 
     pub fn id(&self) -> TypeId {

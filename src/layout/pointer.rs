@@ -31,7 +31,10 @@ macro_rules! pointer {
         impl<T> $Pointer<'_, T> {
             /// The caller holds the borrow that the type calls for.
             pub(crate) const fn at(address: u64) -> Self {
-                Self { address, borrow: PhantomData }
+                Self {
+                    address,
+                    borrow: PhantomData,
+                }
             }
 
             /// The null pointer.
@@ -44,7 +47,8 @@ macro_rules! pointer {
             /// # Safety
             ///
             /// `address` is zero, or points to valid, aligned `T`s that the device can reach. They
-            /// stay allocated for the pointer's lifetime, and until every launch that has it is over.
+            /// stay allocated for the pointer's lifetime, and until every launch that has it is
+            /// over.
             #[doc = $others]
             pub const unsafe fn from_address(address: u64) -> Self {
                 Self::at(address)
@@ -63,8 +67,10 @@ macro_rules! pointer {
 
         // SAFETY: it is its address, which is a device's, and is reported to the sink unless null.
         unsafe impl<T: DeviceCopy> DeviceCopy for $Pointer<'_, T> {
-            const LAYOUT: &'static Layout =
-                &Layout::of::<Self>(Kind::Pointer { target: || T::LAYOUT, writable: $writes });
+            const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Pointer {
+                target: || T::LAYOUT,
+                writable: $writes,
+            });
 
             #[inline]
             unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
@@ -73,7 +79,15 @@ macro_rules! pointer {
                 // SAFETY: `out` has room for it.
                 unsafe { out.cast::<u64>().write_unaligned(address) };
                 if address != 0 {
-                    sink.pointer(out, Reach { owner: None, address, bytes: 0, writes: $writes });
+                    sink.pointer(
+                        out,
+                        Reach {
+                            owner: None,
+                            address,
+                            bytes: 0,
+                            writes: $writes,
+                        },
+                    );
                 }
             }
         }

@@ -20,9 +20,17 @@ pub enum Scalar {
 
 impl Scalar {
     /// The unsigned integer of the host's width.
-    pub const USIZE: Self = if usize::BITS == 64 { Self::U64 } else { Self::U32 };
+    pub const USIZE: Self = if usize::BITS == 64 {
+        Self::U64
+    } else {
+        Self::U32
+    };
     /// The signed integer of the host's width.
-    pub const ISIZE: Self = if isize::BITS == 64 { Self::I64 } else { Self::I32 };
+    pub const ISIZE: Self = if isize::BITS == 64 {
+        Self::I64
+    } else {
+        Self::I32
+    };
 
     pub(crate) const fn size(self) -> usize {
         match self {
@@ -38,7 +46,9 @@ impl Scalar {
         let bits = 8 * self.size();
         match self {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some((0, (1 << bits) - 1)),
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 => Some((-1 << (bits - 1), (1 << (bits - 1)) - 1)),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                Some((-1 << (bits - 1), (1 << (bits - 1)) - 1))
+            }
             Self::Bool | Self::F16 | Self::Bf16 | Self::F32 | Self::F64 => None,
         }
     }

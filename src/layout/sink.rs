@@ -11,8 +11,8 @@ pub trait Sink {
     /// Reserves group memory and returns its offset.
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64;
 
-    /// Copies a long run of plain bytes. A launch may send them from where they lie instead, so a writer
-    /// does not read its output back.
+    /// Copies a long run of plain bytes. A launch may send them from where they lie instead, so a
+    /// writer does not read its output back.
     ///
     /// # Safety
     ///

@@ -56,7 +56,8 @@ for_each_tuple!(tuple);
 const fn sorted<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
     let mut index = 1;
     while index < N {
-        let (a, b) = (fields[index - 1], fields[index]);
+        let a = fields[index - 1];
+        let b = fields[index];
         if a.offset + a.end() > b.offset + b.end() {
             fields.swap(index - 1, index);
             index = 0;
@@ -68,7 +69,9 @@ const fn sorted<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
 
 /// The position of field `index`, and the step to it.
 const fn find(tuple: &Layout, index: u8) -> (usize, Step) {
-    let Kind::Struct { fields, .. } = tuple.kind else { unreachable!() };
+    let Kind::Struct { fields, .. } = tuple.kind else {
+        unreachable!()
+    };
     let mut position = 0;
     while !matches!(u8::from_str_radix(fields[position].name, 10), Ok(found) if found == index) {
         position += 1;

@@ -1,4 +1,5 @@
-//! Where the fields of an enum lie. `offset_of!` cannot tell, but the Rust Reference fixes the rule.
+//! Where the fields of an enum lie. `offset_of!` cannot tell, but the Rust Reference fixes the
+//! rule.
 
 use super::{Field, Kind, Layout, Scalar};
 
@@ -28,8 +29,12 @@ pub const fn tag_of(layout: &Layout, index: usize) -> i128 {
 }
 
 /// Gives `fields` the offsets of a `repr(C)` struct that starts with `tag`, if there is one.
-pub const fn place_fields<const N: usize>(tag: Option<Scalar>, mut fields: [Field; N]) -> [Field; N] {
-    let (mut index, mut end) = (0, if let Some(tag) = tag { tag.size() } else { 0 });
+pub const fn place_fields<const N: usize>(
+    tag: Option<Scalar>,
+    mut fields: [Field; N],
+) -> [Field; N] {
+    let mut index = 0;
+    let mut end = if let Some(tag) = tag { tag.size() } else { 0 };
     while index < N {
         fields[index].offset = end.next_multiple_of(fields[index].layout.align);
         end = fields[index].end();
@@ -48,7 +53,8 @@ pub const fn place_payload(tag: Scalar, mut aligns: &[usize]) -> usize {
     offset
 }
 
-/// The tag of an enum under `repr(C)` alone. On some embedded targets its size depends on the values.
+/// The tag of an enum under `repr(C)` alone. On some embedded targets its size depends on the
+/// values.
 pub const fn c_tag() -> Scalar {
     #[expect(dead_code, reason = "only its size is of interest")]
     #[repr(C)]
@@ -56,6 +62,9 @@ pub const fn c_tag() -> Scalar {
         Only,
     }
 
-    assert!(size_of::<Probe>() == 4, "this target's C enums are not a device's: name an integer `repr`");
+    assert!(
+        size_of::<Probe>() == 4,
+        "this target's C enums are not a device's: name an integer `repr`"
+    );
     Scalar::I32
 }

@@ -29,7 +29,8 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
         #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(miri))))]
         let done = 0;
         for index in done..len {
-            let (value, out) = (values.wrapping_add(index), out.wrapping_add(index * size_of::<T>()));
+            let value = values.wrapping_add(index);
+            let out = out.wrapping_add(index * size_of::<T>());
             // SAFETY: element `index` lies in both of the caller's ranges.
             unsafe { T::write_parts(value, out, sink) };
         }
@@ -84,7 +85,8 @@ unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
     unsafe fn write<S: Sink>(step: Step, owner: *const u8, out: *mut u8, sink: &mut S) {
         // SAFETY: the caller vouches for the step and the room.
         unsafe { step.zero_gap(out) };
-        let (field, out) = (owner.wrapping_add(step.offset), out.wrapping_add(step.offset));
+        let field = owner.wrapping_add(step.offset);
+        let out = out.wrapping_add(step.offset);
         if const { <T as DeviceCopy>::LAYOUT.plain } {
             // SAFETY: the run covers only plain fields of the owner, starting with this one.
             unsafe { copy_run(field, out, step.run, sink) };
@@ -103,7 +105,8 @@ unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
 #[inline(always)]
 pub unsafe fn write_tag<T: DeviceCopy>(this: *const T, out: *mut u8) -> i128 {
     let tag = const { T::LAYOUT.as_enum().0 };
-    // SAFETY: an enum starts with its tag, which is initialised and cannot change while it is borrowed.
+    // SAFETY: an enum starts with its tag, which is initialised and cannot change while it is
+    // borrowed.
     let bytes = unsafe { slice::from_raw_parts(this.cast::<u8>(), tag.size()) };
     // SAFETY: `out` has room for a `T`.
     unsafe { out.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
@@ -127,11 +130,19 @@ impl Step {
         let (before, mut rest) = fields.split_at(position);
         let offset = base + rest[0].offset;
         if !rest[0].is_sent() {
-            return Self { offset, gap: 0, run: 0 };
+            return Self {
+                offset,
+                gap: 0,
+                run: 0,
+            };
         }
         let gap = match last_sent(before) {
             Some(previous) if previous.layout.plain && base + previous.end() == offset => {
-                return Self { offset, gap: 0, run: 0 };
+                return Self {
+                    offset,
+                    gap: 0,
+                    run: 0,
+                };
             }
             Some(previous) => offset - (base + previous.end()),
             None => offset - start,
@@ -146,14 +157,26 @@ impl Step {
             }
             rest = later;
         }
-        Self { offset, gap, run: end - offset }
+        Self {
+            offset,
+            gap,
+            run: end - offset,
+        }
     }
 
     /// The step past the last field. Its gap reaches to the end of the owner.
     pub const fn to_end(owner: &Layout, variant: usize) -> Self {
         let (fields, base, start) = fields(owner, variant);
-        let end = if let Some(last) = last_sent(fields) { base + last.end() } else { start };
-        Self { offset: owner.size, gap: owner.size - end, run: 0 }
+        let end = if let Some(last) = last_sent(fields) {
+            base + last.end()
+        } else {
+            start
+        };
+        Self {
+            offset: owner.size,
+            gap: owner.size - end,
+            run: 0,
+        }
     }
 
     /// Zeroes what lies between the previous sent field and this one.
@@ -164,7 +187,10 @@ impl Step {
     #[inline(always)]
     pub unsafe fn zero_gap(self, out: *mut u8) {
         // SAFETY: `Layout::of` has checked that the fields are in order, and inside the owner.
-        unsafe { out.wrapping_add(self.offset - self.gap).write_bytes(0, self.gap) };
+        unsafe {
+            out.wrapping_add(self.offset - self.gap)
+                .write_bytes(0, self.gap)
+        };
     }
 }
 
@@ -172,7 +198,12 @@ impl Step {
 const fn fields(owner: &Layout, variant: usize) -> (&'static [Field], usize, usize) {
     match owner.kind {
         Kind::Struct { fields, .. } => (fields, 0, 0),
-        Kind::Enum { tag, payload, variants, .. } => (variants[variant].fields, payload, tag.size()),
+        Kind::Enum {
+            tag,
+            payload,
+            variants,
+            ..
+        } => (variants[variant].fields, payload, tag.size()),
         _ => panic!("only structs and enums are written field by field"),
     }
 }

@@ -38,7 +38,11 @@ impl ArgBlock {
 
     /// An empty block. It does not allocate.
     pub const fn new() -> Self {
-        Self { start: NonNull::dangling(), len: 0, storage: Layout::new::<()>() }
+        Self {
+            start: NonNull::dangling(),
+            len: 0,
+            storage: Layout::new::<()>(),
+        }
     }
 
     /// Appends `value` at the next multiple of its alignment, and returns that offset.
@@ -50,15 +54,19 @@ impl ArgBlock {
     /// Appends `value` at `offset`, which need not be aligned, with zeros before it.
     ///
     /// This lays out a CUDA parameter list. Take the offsets from `cuFuncGetParamInfo`: for
-    /// parameters aligned to more than 16 they are not those that [`push`](Self::push) would choose.
+    /// parameters aligned to more than 16 they are not those that [`push`](Self::push) would
+    /// choose.
     ///
     /// # Errors
     ///
     /// If the block already reaches past `offset`, or `offset` is past 1 MiB.
     #[inline]
     pub fn push_at<T: DeviceCopy>(&mut self, offset: usize, value: &T) -> Result<(), OffsetError> {
-        if !(self.len..=MOST_OFFSET).contains(&offset) {
-            return Err(OffsetError { offset, len: self.len });
+        if !(self.len..=MAX_OFFSET).contains(&offset) {
+            return Err(OffsetError {
+                offset,
+                len: self.len,
+            });
         }
         self.extend_at(offset, slice::from_ref(value), &mut Untracked::default());
         Ok(())
@@ -110,10 +118,21 @@ impl ArgBlock {
         let start = self.start.as_ptr();
         if offset > self.len {
             // SAFETY: the gap ends at `offset`, inside the storage.
-            unsafe { start.wrapping_add(self.len).write_bytes(0, offset - self.len) };
+            unsafe {
+                start
+                    .wrapping_add(self.len)
+                    .write_bytes(0, offset - self.len)
+            };
         }
         // SAFETY: `values` is borrowed, and the storage is ours alone and reaches to `end`.
-        unsafe { write_values(values.as_ptr(), values.len(), start.wrapping_add(offset), sink) };
+        unsafe {
+            write_values(
+                values.as_ptr(),
+                values.len(),
+                start.wrapping_add(offset),
+                sink,
+            )
+        };
         self.len = end;
     }
 
@@ -128,14 +147,24 @@ impl ArgBlock {
     #[cold]
     fn grow(&mut self, size: usize, align: usize) {
         let held = self.storage.size();
-        let size = if size > held { size.max(held.saturating_mul(2)) } else { held };
+        let size = if size > held {
+            size.max(held.saturating_mul(2))
+        } else {
+            held
+        };
         let align = align.max(self.storage.align()).max(Self::MIN_ALIGN);
-        let storage = Layout::from_size_align(size.max(Self::MIN_ALIGN), align).expect("capacity overflow");
+        let storage =
+            Layout::from_size_align(size.max(Self::MIN_ALIGN), align).expect("capacity overflow");
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc(storage) }).unwrap_or_else(|| handle_alloc_error(storage));
+        let start =
+            NonNull::new(unsafe { alloc(storage) }).unwrap_or_else(|| handle_alloc_error(storage));
         // SAFETY: the new allocation is no smaller than the old, which holds `len` bytes.
         unsafe { start.copy_from_nonoverlapping(self.start, self.len) };
-        *self = Self { start, len: self.len, storage };
+        *self = Self {
+            start,
+            len: self.len,
+            storage,
+        };
     }
 }
 
@@ -156,17 +185,19 @@ impl Default for ArgBlock {
 
 impl fmt::Debug for ArgBlock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ArgBlock").field("len", &self.len).finish_non_exhaustive()
+        f.debug_struct("ArgBlock")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
     }
 }
 
 /// No driver takes parameters that reach this far.
-const MOST_OFFSET: usize = 1 << 20;
+const MAX_OFFSET: usize = 1 << 20;
 
 /// Why [`ArgBlock::push_at`] refused an offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "offset {offset} is not between {len}, where the block ends, and {MOST_OFFSET}: push parameters in order, \
+    "offset {offset} is not between {len}, where the block ends, and {MAX_OFFSET}: push parameters in order, \
      each with the size that the kernel gives it"
 )]
 pub struct OffsetError {
@@ -185,7 +216,10 @@ impl Sink for Untracked {
     fn pointer(&mut self, _: *mut u8, _: Reach) {}
 
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64 {
-        let offset = self.group_bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+        let offset = self
+            .group_bytes
+            .checked_next_multiple_of(align)
+            .unwrap_or(u64::MAX);
         self.group_bytes = offset.saturating_add(bytes);
         offset
     }

@@ -13,8 +13,8 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role};
 
 /// Sends a foreign type that is bytemuck's `Pod`.
 ///
-/// C sees it as `As`, which must have the same size and alignment, no padding and no invalid values.
-/// Without `As`, C sees a struct with the one member `bytes`.
+/// C sees it as `As`, which must have the same size and alignment, no padding and no invalid
+/// values. Without `As`, C sees a struct with the one member `bytes`.
 ///
 /// ```
 /// use devcopy::{Dialect, ViaBytemuck, declare, vector::cuda::Float3};
@@ -47,19 +47,43 @@ impl<T, As: Unpack> Bytes<T, As> {
     const OPAQUE: &'static [Field] = &[Field {
         name: "bytes",
         offset: 0,
-        layout: &Layout::of::<Self>(Kind::Array { element: u8::LAYOUT, len: size_of::<T>() }),
+        layout: &Layout::of::<Self>(Kind::Array {
+            element: u8::LAYOUT,
+            len: size_of::<T>(),
+        }),
     }];
-    const SHAPED: &'static [Field] = &[Field { name: "0", offset: 0, layout: As::LAYOUT }];
+    const SHAPED: &'static [Field] = &[Field {
+        name: "0",
+        offset: 0,
+        layout: As::LAYOUT,
+    }];
 
     const fn kind(name: Name) -> Kind {
         if size_of::<As>() == 0 {
-            return Kind::Struct { name, fields: Self::OPAQUE, role: Role::Record };
+            return Kind::Struct {
+                name,
+                fields: Self::OPAQUE,
+                role: Role::Record,
+            };
         }
-        assert!(size_of::<As>() == size_of::<T>(), "a bridged type and its C form differ in size");
-        assert!(align_of::<As>() == align_of::<T>(), "a bridged type and its C form differ in alignment");
+        assert!(
+            size_of::<As>() == size_of::<T>(),
+            "a bridged type and its C form differ in size"
+        );
+        assert!(
+            align_of::<As>() == align_of::<T>(),
+            "a bridged type and its C form differ in alignment"
+        );
         let takes_any_bytes = As::LAYOUT.plain && As::ANY_BITS.is_some();
-        assert!(takes_any_bytes, "the C form of a bridged type must have no padding and no invalid values");
-        Kind::Struct { name, fields: Self::SHAPED, role: Role::Transparent }
+        assert!(
+            takes_any_bytes,
+            "the C form of a bridged type must have no padding and no invalid values"
+        );
+        Kind::Struct {
+            name,
+            fields: Self::SHAPED,
+            role: Role::Transparent,
+        }
     }
 }
 
@@ -94,7 +118,8 @@ macro_rules! bridge {
 
         // SAFETY: it is `repr(transparent)` over a `T`, for which zeros will do.
         unsafe impl<T: $($bound)*, As> Zeroable for $Via<T, As> {}
-        // SAFETY: it is `repr(transparent)` over a `T`, which has no padding, cells or invalid values.
+        // SAFETY: it is `repr(transparent)` over a `T`, which has no padding, cells or invalid
+        // values.
         unsafe impl<T: $($bound)* + Copy + 'static, As: 'static> Pod for $Via<T, As> {}
 
         impl<T: Clone, As> Clone for $Via<T, As> {

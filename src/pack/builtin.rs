@@ -104,7 +104,10 @@ impl<T: Unpack, const N: usize> Unpack for [T; N] {
             return Ok(proof.read(bytes));
         }
         let mut array = MaybeUninit::<Self>::uninit();
-        let mut built = Built { start: array.as_mut_ptr().cast::<T>(), len: 0 };
+        let mut built = Built {
+            start: array.as_mut_ptr().cast::<T>(),
+            len: 0,
+        };
         for index in 0..N {
             let element = T::unpack(&bytes[index * size_of::<T>()..][..size_of::<T>()]);
             let element = element.map_err(|error| error.within(format_args!("[{index}]")))?;

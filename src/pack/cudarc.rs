@@ -17,7 +17,12 @@ unsafe impl<T> DeviceRepr for Argument<T> {}
 unsafe impl<'a, 'b: 'a, T> PushKernelArg<&'b Packed<T>> for LaunchArgs<'a> {
     #[inline]
     fn arg(&mut self, packed: &'b Packed<T>) -> &mut Self {
-        const { assert!(size_of::<T>() > 0, "a C++ struct is never empty, so an argument must have a size") };
+        const {
+            assert!(
+                size_of::<T>() > 0,
+                "a C++ struct is never empty, so an argument must have a size"
+            )
+        };
         // SAFETY: `Argument` is `repr(transparent)`.
         self.arg(unsafe { &*ptr::from_ref(packed).cast::<Argument<T>>() })
     }

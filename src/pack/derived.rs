@@ -71,5 +71,8 @@ pub fn read_tag<T: DeviceCopy>(bytes: &[u8]) -> i128 {
 #[inline]
 pub fn read_any_bits<T: Unpack>(bytes: &[u8]) -> Result<T, UnpackError> {
     check_length::<T>(bytes)?;
-    Ok(const { T::ANY_BITS.expect("the type must accept any bytes, and have no destructor") }.read(bytes))
+    Ok(
+        const { T::ANY_BITS.expect("the type must accept any bytes, and have no destructor") }
+            .read(bytes),
+    )
 }

@@ -4,7 +4,8 @@ use core::{fmt, ptr, slice};
 /// The device form of a `T`: storage of its size and alignment that is never a `T`.
 ///
 /// It has no destructor and gives out no `&T`. Moving a union need not keep its padding, so a
-/// `Packed` exists only behind the reference that [`ArgBlock::pack`](crate::ArgBlock::pack) returns.
+/// `Packed` exists only behind the reference that [`ArgBlock::pack`](crate::ArgBlock::pack)
+/// returns.
 #[repr(C)]
 pub union Packed<T> {
     _shape: ManuallyDrop<T>,

@@ -59,19 +59,29 @@ impl<T> AnyBits<T> {
     ///
     /// # Safety
     ///
-    /// `parts` says for each part of `T` whether any bytes will do, and valid parts make a valid `T`.
+    /// `parts` says for each part of `T` whether any bytes will do, and valid parts make a valid
+    /// `T`.
     pub const unsafe fn of_parts(mut parts: &[bool]) -> Option<Self> {
         while let [true, rest @ ..] = parts {
             parts = rest;
         }
-        if parts.is_empty() && !needs_drop::<T>() { Some(Self(PhantomData)) } else { None }
+        if parts.is_empty() && !needs_drop::<T>() {
+            Some(Self(PhantomData))
+        } else {
+            None
+        }
     }
 
     /// Reads a `T` from the start of `bytes`.
     #[inline]
     pub(super) fn read(&self, bytes: &[u8]) -> T {
         // SAFETY: the slice holds a `T`'s worth of initialised bytes, and `self` is the proof.
-        unsafe { bytes[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() }
+        unsafe {
+            bytes[..size_of::<T>()]
+                .as_ptr()
+                .cast::<T>()
+                .read_unaligned()
+        }
     }
 }
 
@@ -92,7 +102,8 @@ pub enum UnpackError {
     /// A part holds a number that its type does not allow.
     #[error("{} holds {value}, which is no valid `{name}`", place(path))]
     Invalid {
-        /// The fields and indices that lead to the part, as in `.cells[3].state`. Empty for the whole.
+        /// The fields and indices that lead to the part, as in `.cells[3].state`. Empty for the
+        /// whole.
         path: String,
         /// The type of the part.
         name: &'static str,
@@ -102,14 +113,22 @@ pub enum UnpackError {
 }
 
 fn place(path: &str) -> String {
-    if path.is_empty() { "the value".into() } else { format!("`{}`", path.trim_start_matches('.')) }
+    if path.is_empty() {
+        "the value".into()
+    } else {
+        format!("`{}`", path.trim_start_matches('.'))
+    }
 }
 
 impl UnpackError {
     /// Says that `value` is no valid `T`.
     #[cold]
     pub fn invalid<T>(value: impl Into<i128>) -> Self {
-        Self::Invalid { path: String::new(), name: core::any::type_name::<T>(), value: value.into() }
+        Self::Invalid {
+            path: String::new(),
+            name: core::any::type_name::<T>(),
+            value: value.into(),
+        }
     }
 
     /// The same error, as seen from the value that holds the part.
@@ -143,5 +162,9 @@ pub fn check_length<T: DeviceCopy>(bytes: &[u8]) -> Result<(), UnpackError> {
     if bytes.len() == size_of::<T>() {
         return Ok(());
     }
-    Err(UnpackError::Length { name: T::LAYOUT.identity.path(), expected: size_of::<T>(), found: bytes.len() })
+    Err(UnpackError::Length {
+        name: T::LAYOUT.identity.path(),
+        expected: size_of::<T>(),
+        found: bytes.len(),
+    })
 }

@@ -40,19 +40,25 @@ impl Context {
         Self::on(&[Device::preferred()?])
     }
 
-    /// Opens `devices`, which must [share a platform](Device::shares_platform). The first is the default.
+    /// Opens `devices`, which must [share a platform](Device::shares_platform). The first is the
+    /// default.
     ///
     /// # Errors
     ///
-    /// If there is none, one is named twice, their platforms differ, or the driver cannot open them.
+    /// If there is none, one is named twice, their platforms differ, or the driver cannot open
+    /// them.
     pub fn on(devices: &[Device]) -> Result<Self> {
-        let first = devices.first().ok_or_else(|| Error::Invalid("a context needs a device".into()))?;
+        let first = devices
+            .first()
+            .ok_or_else(|| Error::Invalid("a context needs a device".into()))?;
         for (index, device) in devices.iter().enumerate() {
             if devices[..index].contains(device) {
                 return Err(Error::Invalid(format!("{device} is named twice")));
             }
             if !device.shares_platform(first) {
-                return Err(Error::Unsupported(format!("{first} and {device} cannot share a context")));
+                return Err(Error::Unsupported(format!(
+                    "{first} and {device} cannot share a context"
+                )));
             }
         }
         let infos: Vec<_> = devices.iter().map(|device| device.0).collect();
@@ -100,15 +106,19 @@ impl Context {
     /// The position of `device` among this context's.
     pub(crate) fn position(&self, device: Device) -> Result<usize> {
         let found = self.devices().iter().position(|own| *own == device);
-        found.ok_or_else(|| Error::Invalid(format!("{device} is not one of this context's devices")))
+        found
+            .ok_or_else(|| Error::Invalid(format!("{device} is not one of this context's devices")))
     }
 
     /// The tightest value of a limit among the devices.
     pub(crate) fn limit<T: Ord>(&self, of: impl Fn(&DeviceInfo) -> T) -> T {
-        self.devices()[1..].iter().fold(of(self.device().0), |least, device| least.min(of(device.0)))
+        self.devices()[1..]
+            .iter()
+            .fold(of(self.device().0), |least, device| least.min(of(device.0)))
     }
 
-    /// Whether any of the devices has a quirk. One build serves them all, so it must answer the quirks of each.
+    /// Whether any of the devices has a quirk. One build serves them all, so it must answer the
+    /// quirks of each.
     pub(crate) fn has_quirk(&self, quirk: impl Fn(&Quirks) -> bool) -> bool {
         self.devices().iter().any(|device| quirk(&device.0.quirks))
     }

@@ -14,9 +14,9 @@ pub struct Device(pub(crate) &'static DeviceInfo);
 impl Device {
     /// Every device, the best first. The order is the same in every run.
     ///
-    /// GPUs come before CPUs, and those before devices that have no compiler and simulators. Among GPUs, one
-    /// with memory of its own comes before an integrated one, and then the one that works on more floats at
-    /// once. A card that both back ends offer comes first as a CUDA device.
+    /// GPUs come before CPUs, and those before devices that have no compiler and simulators. Among
+    /// GPUs, one with memory of its own comes before an integrated one, and then the one that works
+    /// on more floats at once. A card that both back ends offer comes first as a CUDA device.
     ///
     /// # Errors
     ///
@@ -31,7 +31,11 @@ impl Device {
     ///
     /// If there is no such device.
     pub fn preferred() -> Result<Self> {
-        Self::named(&env::var_os("DEVCOPY_DEVICE").unwrap_or_default().to_string_lossy())
+        Self::named(
+            &env::var_os("DEVCOPY_DEVICE")
+                .unwrap_or_default()
+                .to_string_lossy(),
+        )
     }
 
     /// The best device that fits `name`. Case does not matter.
@@ -63,35 +67,58 @@ impl Device {
                     .find(|device| has_text(device.name()) || has_text(device.platform()));
             };
             if !rest.is_empty() {
-                return devices.into_iter().find(|device| device.0.index == position);
+                return devices
+                    .into_iter()
+                    .find(|device| device.0.index == position);
             }
             let has_number = |device: &&Self| numbers(device.name()).any(|number| number == wanted);
-            devices.get(position).or_else(|| devices.iter().find(has_number)).copied()
+            devices
+                .get(position)
+                .or_else(|| devices.iter().find(has_number))
+                .copied()
         };
         let reason = match Self::of(dialects).map(choose) {
             Ok(Some(device)) => return Ok(device),
             Err(Error::NoDevice { reasons }) => format!(" ({reasons})"),
             _ => String::new(),
         };
-        let available = Self::all()?.into_iter().map(|device| format!("{device} [{}]", device.platform()));
-        Err(Error::UnknownDevice { wanted: name.into(), reason, available: available.collect() })
+        let available = Self::all()?
+            .into_iter()
+            .map(|device| format!("{device} [{}]", device.platform()));
+        Err(Error::UnknownDevice {
+            wanted: name.into(),
+            reason,
+            available: available.collect(),
+        })
     }
 
     pub(crate) fn of(dialects: &[Dialect]) -> Result<Vec<Self>> {
-        let (mut devices, mut reasons) = (Vec::new(), Vec::new());
+        let mut devices = Vec::new();
+        let mut reasons = Vec::new();
         for &dialect in dialects {
             match backend::devices(dialect) {
                 Ok(found) => devices.extend(found.iter().map(Self)),
                 Err(reason) => reasons.push(format!("{dialect}: {reason}")),
             }
         }
-        // Loaders list drivers in the order of a directory, so names settle ties before positions do.
+        // Loaders list drivers in the order of a directory, so names settle ties before positions
+        // do.
         devices.sort_by_key(|Self(info)| {
-            let rank =
-                Rank::new(info.class, info.is_integrated, info.compute_units * info.unit_width, info.dialect);
+            let rank = Rank::new(
+                info.class,
+                info.is_integrated,
+                info.compute_units * info.unit_width,
+                info.dialect,
+            );
             (rank, &info.platform, &info.name, info.index)
         });
-        if devices.is_empty() { Err(Error::NoDevice { reasons: reasons.join("; ") }) } else { Ok(devices) }
+        if devices.is_empty() {
+            Err(Error::NoDevice {
+                reasons: reasons.join("; "),
+            })
+        } else {
+            Ok(devices)
+        }
     }
 
     /// The name that its driver gives it.
@@ -170,7 +197,8 @@ impl Device {
     }
 }
 
-/// The numbers in a device's name that can be a model's. A single digit is more likely part of a version.
+/// The numbers in a device's name that can be a model's. A single digit is more likely part of a
+/// version.
 fn numbers(name: &str) -> impl Iterator<Item = &str> {
     let runs = name.split(|letter: char| !letter.is_ascii_digit() && letter != '.');
     runs.filter(|run| run.len() > 1)
@@ -188,7 +216,12 @@ struct Rank {
 impl Rank {
     fn new(class: Class, is_integrated: bool, floats_at_once: usize, dialect: Dialect) -> Self {
         let is_opencl = dialect == Dialect::OpenCl;
-        Self { class, is_integrated, floats_at_once: Reverse(floats_at_once), is_opencl }
+        Self {
+            class,
+            is_integrated,
+            floats_at_once: Reverse(floats_at_once),
+            is_opencl,
+        }
     }
 }
 
@@ -203,7 +236,13 @@ impl Eq for Device {}
 /// As in `cuda:0 NVIDIA H200`. The first word is a name for `DEVCOPY_DEVICE`.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{} {}", self.dialect().pick("opencl", "cuda"), self.0.index, self.name())
+        write!(
+            f,
+            "{}:{} {}",
+            self.dialect().pick("opencl", "cuda"),
+            self.0.index,
+            self.name()
+        )
     }
 }
 
@@ -221,7 +260,12 @@ mod tests {
     #[test]
     fn the_strongest_device_that_works_comes_first() {
         let gpu = |vendor: Vendor, name, units: usize, is_integrated, dialect| {
-            Rank::new(Class::Gpu, is_integrated, units * vendor.gpu_unit_width(name), dialect)
+            Rank::new(
+                Class::Gpu,
+                is_integrated,
+                units * vendor.gpu_unit_width(name),
+                dialect,
+            )
         };
         let best_first = [
             gpu(Vendor::AMD, "gfx1100", 48, false, Dialect::OpenCl),
@@ -234,12 +278,18 @@ mod tests {
             Rank::new(Class::Cpu, true, 128, Dialect::OpenCl),
             Rank::new(Class::NoCompiler, false, 132 * 128, Dialect::Cuda),
         ];
-        assert!(best_first.is_sorted_by(|better, worse| better < worse), "{best_first:#?}");
+        assert!(
+            best_first.is_sorted_by(|better, worse| better < worse),
+            "{best_first:#?}"
+        );
     }
 
     #[test]
     fn a_model_is_a_whole_number() {
         assert!(numbers("NVIDIA GeForce RTX 4090").eq(["4090"]));
-        assert!(!numbers("llvmpipe (LLVM 19.1.7, 256 bits)").any(|number| number == "19" || number == "7"));
+        assert!(
+            !numbers("llvmpipe (LLVM 19.1.7, 256 bits)")
+                .any(|number| number == "19" || number == "7")
+        );
     }
 }

@@ -9,9 +9,11 @@ use crate::error::{Error, Result};
 pub(crate) struct Link {
     pub driver: Box<dyn Driver>,
     lost: OnceLock<Error>,
-    /// Whether the heap holds memory that it will free once the device is done with it. The heap's lock guards writes.
+    /// Whether the heap holds memory that it will free once the device is done with it. The heap's
+    /// lock guards writes.
     pub has_excess_memory: AtomicBool,
-    /// Whether a dropped, adopted queue is waiting for its work to end. The lock of the lanes guards writes.
+    /// Whether a dropped, adopted queue is waiting for its work to end. The lock of the lanes
+    /// guards writes.
     pub has_leaving_lanes: AtomicBool,
     context: Weak<Shared>,
 }
@@ -32,7 +34,10 @@ impl Link {
     /// Every wait of the user's ends with this. It is two loads unless something is to be released.
     #[inline]
     pub fn collect(&self) {
-        let context_if = |flag: &AtomicBool| flag.load(Ordering::Relaxed).then(|| self.context.upgrade())?;
+        let context_if = |flag: &AtomicBool| {
+            flag.load(Ordering::Relaxed)
+                .then(|| self.context.upgrade())?
+        };
         if let Some(context) = context_if(&self.has_excess_memory) {
             context.heap.collect(self);
         }
@@ -52,7 +57,13 @@ impl Link {
     /// Drivers do not say which command failed or what it left behind, so no result can be trusted.
     #[cold]
     pub fn lose(&self, cause: Error) -> Error {
-        let lost = || if matches!(cause, Error::Lost(_)) { cause } else { Error::Lost(Box::new(cause)) };
+        let lost = || {
+            if matches!(cause, Error::Lost(_)) {
+                cause
+            } else {
+                Error::Lost(Box::new(cause))
+            }
+        };
         self.lost.get_or_init(lost).clone()
     }
 }

@@ -14,9 +14,13 @@ pub fn select<V: Value>(condition: Val<bool>, then: V, otherwise: V) -> V {
         _ if then == otherwise => then,
         Some(0) => otherwise,
         Some(_) => then,
-        None => {
-            recorder::with(|to| to.compute(then.scalar, "$0 ? $1 : $2", &[condition.leaf(), then, otherwise]))
-        }
+        None => recorder::with(|to| {
+            to.compute(
+                then.scalar,
+                "$0 ? $1 : $2",
+                &[condition.leaf(), then, otherwise],
+            )
+        }),
     })
 }
 
@@ -30,7 +34,11 @@ pub(super) fn when_once<R>(condition: Val<bool>, body: impl FnOnce() -> R) -> R 
 }
 
 /// Runs one of the two, and gives its value.
-pub fn branch<V: Value>(condition: Val<bool>, then: impl Fn() -> V, otherwise: impl Fn() -> V) -> V {
+pub fn branch<V: Value>(
+    condition: Val<bool>,
+    then: impl Fn() -> V,
+    otherwise: impl Fn() -> V,
+) -> V {
     branch_once(condition, then, otherwise)
 }
 
@@ -51,7 +59,11 @@ pub fn repeat(count: impl Into<Val<usize>>, body: impl Fn(Val<usize>)) {
 }
 
 /// Runs `step` for each index below `count`, in order, and passes each result to the next.
-pub fn fold<V: Value>(count: impl Into<Val<usize>>, first: V, step: impl Fn(V, Val<usize>) -> V) -> V {
+pub fn fold<V: Value>(
+    count: impl Into<Val<usize>>,
+    first: V,
+    step: impl Fn(V, Val<usize>) -> V,
+) -> V {
     counted(count.into(), false, first, step)
 }
 
@@ -64,20 +76,35 @@ pub(super) fn counted<V: Value>(
 ) -> V {
     let carried = variables(recorder::with(|recorder| recorder.keep_line()), first);
     let name = recorder::with(|recorder| recorder.fresh("i"));
-    block(&format!("for (ulong {name} = 0; {name} < $0; {name}++)"), &[count.leaf()], uniform, || {
-        let varies = if uniform { Varies::ByGroup } else { Varies::ByItem };
-        let index = Val::of(recorder::with(|recorder| recorder.name(Scalar::U64, name, varies)));
-        let index = index.at_most(count.most().checked_sub(1));
-        // The step sees copies, so that it may swap them.
-        let now = map(carried, |leaf| recorder::with(|recorder| recorder.read(leaf.scalar, "$0", &[leaf])));
-        assign(carried, step(now, index));
-    });
+    block(
+        &format!("for (ulong {name} = 0; {name} < $0; {name}++)"),
+        &[count.leaf()],
+        uniform,
+        || {
+            let varies = if uniform {
+                Varies::ByGroup
+            } else {
+                Varies::ByItem
+            };
+            let index = Val::of(recorder::with(|recorder| {
+                recorder.name(Scalar::U64, name, varies)
+            }));
+            let index = index.at_most(count.most().checked_sub(1));
+            // The step sees copies, so that it may swap them.
+            let now = map(carried, |leaf| {
+                recorder::with(|recorder| recorder.read(leaf.scalar, "$0", &[leaf]))
+            });
+            assign(carried, step(now, index));
+        },
+    );
     carried
 }
 
 /// Declares variables on a line that was kept, and here assigns `value` to them.
 fn variables<V: Value>(line: (BlockId, usize), value: V) -> V {
-    let variables = map(value, |leaf| recorder::with(|recorder| recorder.variable(leaf.scalar, line)));
+    let variables = map(value, |leaf| {
+        recorder::with(|recorder| recorder.variable(leaf.scalar, line))
+    });
     assign(variables, value);
     variables
 }
@@ -90,5 +117,9 @@ fn assign<V: Value>(variables: V, value: V) {
 
 /// Like [`when`], without the branch if the condition is a constant that holds.
 pub(super) fn guarded(condition: Val<bool>, body: impl FnOnce()) {
-    if condition.known() == Some(1) { body() } else { when_once(condition, body) }
+    if condition.known() == Some(1) {
+        body()
+    } else {
+        when_once(condition, body)
+    }
 }

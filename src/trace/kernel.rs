@@ -41,10 +41,14 @@ impl<F: Trace> Traced<F> {
     ///
     /// If the body breaks a rule that types cannot state, such as using a symbol of another kernel.
     pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
-        Self::finish(recorder::record(|| body(symbol::functor::<F>())), Options::new())
+        Self::finish(
+            recorder::record(|| body(symbol::functor::<F>())),
+            Options::new(),
+        )
     }
 
-    /// Like [`new`](Self::new), for a kernel whose groups have a fixed size, as in `[256]` or `[16, 16]`.
+    /// Like [`new`](Self::new), for a kernel whose groups have a fixed size, as in `[256]` or `[16,
+    /// 16]`.
     ///
     /// # Errors
     ///
@@ -58,21 +62,36 @@ impl<F: Trace> Traced<F> {
     }
 
     fn finish(mut recorder: Recorder, mut options: Options) -> Result<Self> {
-        let Recorder { dimensions, group_bytes, has_doubles, .. } = recorder;
+        let Recorder {
+            dimensions,
+            group_bytes,
+            has_doubles,
+            ..
+        } = recorder;
         let wide_atomic = recorder.wide_atomic.take();
         let linear = |id: &str, extent: &str| {
-            let inner = |outer, axis| format!("devcopy_index({outer}, {extent}({axis}), {id}({axis}))");
-            (0..dimensions - 1).rev().fold(format!("{id}({})", dimensions - 1), inner)
+            let inner =
+                |outer, axis| format!("devcopy_index({outer}, {extent}({axis}), {id}({axis}))");
+            (0..dimensions - 1)
+                .rev()
+                .fold(format!("{id}({})", dimensions - 1), inner)
         };
-        let prologue =
-            [("item", linear("global_id", "range_size")), ("group", linear("group_id", "group_count"))];
-        let Listing { text: body, private_bytes } = recorder.finish(prologue).map_err(Error::Invalid)?;
+        let prologue = [
+            ("item", linear("global_id", "range_size")),
+            ("group", linear("group_id", "group_count")),
+        ];
+        let Listing {
+            text: body,
+            private_bytes,
+        } = recorder.finish(prologue).map_err(Error::Invalid)?;
         options.generated = true;
         options.private_bytes = private_bytes;
         Ok(Self {
             source: format!("DEVCOPY_KERNEL(traced) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n"),
             // Rust rounds a product before it adds it.
-            options: options.dimensions(dimensions).flag(Dialect::Cuda, "--fmad=false"),
+            options: options
+                .dimensions(dimensions)
+                .flag(Dialect::Cuda, "--fmad=false"),
             group_bytes,
             has_doubles,
             wide_atomic,
@@ -84,7 +103,8 @@ impl<F: Trace> Traced<F> {
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of its limits.
+    /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of
+    /// its limits.
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
         self.check_types(context)?;
@@ -98,7 +118,8 @@ impl<F: Trace> Traced<F> {
             body = mesa::widen_bytes(&body);
         }
         let source = [include_str!("helpers.h"), &body].concat();
-        // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating subtraction.
+        // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating
+        // subtraction.
         if context.device().0.class == Class::Simulator {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
         }
@@ -125,9 +146,20 @@ impl<F: Trace> Traced<F> {
                     "the kernel computes with `f64`, and {device} has no doubles: use `f32`"
                 )));
             }
-            if let Some(pointer) = self.wide_atomic.as_ref().filter(|_| !device.has_64_bit_atomics()) {
-                let field = pointer.trim_start_matches("f->").trim_end_matches("ptr").trim_end_matches('.');
-                let field = if field.is_empty() { "the argument".into() } else { format!("`{field}`") };
+            if let Some(pointer) = self
+                .wide_atomic
+                .as_ref()
+                .filter(|_| !device.has_64_bit_atomics())
+            {
+                let field = pointer
+                    .trim_start_matches("f->")
+                    .trim_end_matches("ptr")
+                    .trim_end_matches('.');
+                let field = if field.is_empty() {
+                    "the argument".into()
+                } else {
+                    format!("`{field}`")
+                };
                 return Err(Error::Unsupported(format!(
                     "{field} is updated atomically, and {device} has no 64-bit atomics: use 32-bit elements"
                 )));
@@ -147,7 +179,8 @@ impl<F: Trace> Kernel<F> {
         Traced::new(body)?.build(context)
     }
 
-    /// A kernel written in Rust, with group memory. It is short for [`Traced::in_groups`] and [`Traced::build`].
+    /// A kernel written in Rust, with group memory. It is short for [`Traced::in_groups`] and
+    /// [`Traced::build`].
     ///
     /// # Errors
     ///

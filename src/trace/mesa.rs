@@ -1,14 +1,21 @@
-//! Rewrites a traced source so that Mesa cannot see what it would get wrong. `helpers.h` has the macros.
+//! Rewrites a traced source so that Mesa cannot see what it would get wrong. `helpers.h` has the
+//! macros.
 
-/// `source` with each float constant hidden from the optimiser, which takes `x + 0` for `x` and `x * 0` for 0.
+/// `source` with each float constant hidden from the optimiser, which takes `x + 0` for `x` and `x
+/// * 0` for 0.
 pub(super) fn hide_floats(source: &str) -> String {
     let mut hidden = String::new();
     let mut rest = source;
     while !rest.is_empty() {
         let (token, after) = rest.split_at(token_len(rest));
-        let is_number = token.starts_with(|first: char| first.is_ascii_digit()) && !token.starts_with("0x");
+        let is_number =
+            token.starts_with(|first: char| first.is_ascii_digit()) && !token.starts_with("0x");
         if is_number && token.contains(['.', 'e']) {
-            let c_type = if token.ends_with('f') { "float" } else { "double" };
+            let c_type = if token.ends_with('f') {
+                "float"
+            } else {
+                "double"
+            };
             hidden += &format!("devcopy_hidden_{c_type}({token})");
         } else {
             hidden += token;
@@ -18,7 +25,8 @@ pub(super) fn hide_floats(source: &str) -> String {
     hidden
 }
 
-/// The length of the name, the number or the other character at the start of `text`, which is ASCII.
+/// The length of the name, the number or the other character at the start of `text`, which is
+/// ASCII.
 fn token_len(text: &str) -> usize {
     let is_number = text.starts_with(|first: char| first.is_ascii_digit());
     let continues = |(at, letter): &(usize, char)| match letter {
@@ -29,22 +37,30 @@ fn token_len(text: &str) -> usize {
     text.char_indices().take_while(continues).count().max(1)
 }
 
-/// `source` with every 8-bit value held in an `int`, of which the compiler cannot see that it fits a byte.
+/// `source` with every 8-bit value held in an `int`, of which the compiler cannot see that it fits
+/// a byte.
 ///
-/// llvmpipe's code generator crashes on a choice between a byte and a constant. C promotes each use of such
-/// a value to `int` anyway, so no result changes.
+/// llvmpipe's code generator crashes on a choice between a byte and a constant. C promotes each use
+/// of such a value to `int` anyway, so no result changes.
 pub(super) fn widen_bytes(source: &str) -> String {
-    source.lines().map(|line| widen_declaration(line).unwrap_or_else(|| line.into()) + "\n").collect()
+    source
+        .lines()
+        .map(|line| widen_declaration(line).unwrap_or_else(|| line.into()) + "\n")
+        .collect()
 }
 
 fn widen_declaration(line: &str) -> Option<String> {
     let code = line.trim_start();
-    let (constness, code) = code.strip_prefix("const ").map_or(("", code), |code| ("const ", code));
-    let (c_type, rest) =
-        ["uchar", "signed char"].into_iter().find_map(|c_type| Some((c_type, code.strip_prefix(c_type)?)))?;
+    let (constness, code) = code
+        .strip_prefix("const ")
+        .map_or(("", code), |code| ("const ", code));
+    let (c_type, rest) = ["uchar", "signed char"]
+        .into_iter()
+        .find_map(|c_type| Some((c_type, code.strip_prefix(c_type)?)))?;
     Some(match rest.split_once(" = ") {
         Some((name, value)) if !name.ends_with("[]") => {
-            // The optimiser narrows through most operators, but not through a shift by an unknown count.
+            // The optimiser narrows through most operators, but not through a shift by an unknown
+            // count.
             let value = value.trim_end_matches(';');
             format!("const int{name} = ({c_type})((int)({value}) >> DEVCOPY_ZERO) >> DEVCOPY_ZERO;")
         }

@@ -17,8 +17,8 @@ pub use devcopy_derive::Trace;
 pub use group::{Group, Reader, Uniform, Writer};
 pub use kernel::Traced;
 pub use memory::{
-    Atomic, AtomicInteger, Grid, Iter, Mut, Out, Own, ReadAnywhere, Shareable, Slice, WriteAnywhere,
-    global_id, once, range,
+    Atomic, AtomicInteger, Grid, Iter, Mut, Out, Own, ReadAnywhere, Shareable, Slice,
+    WriteAnywhere, global_id, once, range,
 };
 #[doc(hidden)]
 pub use symbol::Place;

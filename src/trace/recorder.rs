@@ -89,7 +89,11 @@ pub(super) fn record(body: impl FnOnce()) -> Recorder {
     struct Restore(Option<Recorder>);
     impl Drop for Restore {
         fn drop(&mut self) {
-            if let Some(outer) = self.0.as_mut().filter(|_| with(|inner| inner.error.is_some())) {
+            if let Some(outer) = self
+                .0
+                .as_mut()
+                .filter(|_| with(|inner| inner.error.is_some()))
+            {
                 outer.fail("a kernel that was traced inside this one was refused");
             }
             CURRENT.set(self.0.take());
@@ -98,12 +102,16 @@ pub(super) fn record(body: impl FnOnce()) -> Recorder {
     let _outer = Restore(CURRENT.replace(Some(Recorder::new())));
     body();
     with(|recorder| {
-        let stand_in = Recorder { error: recorder.error.clone(), ..Recorder::new() };
+        let stand_in = Recorder {
+            error: recorder.error.clone(),
+            ..Recorder::new()
+        };
         std::mem::replace(recorder, stand_in)
     })
 }
 
-/// `act` runs none of the user's code. Outside a trace, what it makes is of no kernel, so any kernel refuses it.
+/// `act` runs none of the user's code. Outside a trace, what it makes is of no kernel, so any
+/// kernel refuses it.
 pub(super) fn with<R>(act: impl FnOnce(&mut Recorder) -> R) -> R {
     if CURRENT.try_with(|current| current.borrow().is_some()) == Ok(true) {
         CURRENT.with_borrow_mut(|current| act(current.get_or_insert_with(Recorder::new)))
@@ -113,7 +121,12 @@ pub(super) fn with<R>(act: impl FnOnce(&mut Recorder) -> R) -> R {
 }
 
 /// Runs `body` inside `header { .. }`. The block is uniform if `uniform` is, and the one around it.
-pub(super) fn block<R>(header: &str, operands: &[Leaf], uniform: bool, body: impl FnOnce() -> R) -> R {
+pub(super) fn block<R>(
+    header: &str,
+    operands: &[Leaf],
+    uniform: bool,
+    body: impl FnOnce() -> R,
+) -> R {
     let id = with(|recorder| {
         recorder.statement(&format!("{header} {{"), operands);
         let block = Block::new(uniform && recorder.block().uniform);
@@ -134,7 +147,14 @@ impl Block {
     fn new(uniform: bool) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let id = BlockId::MIN.saturating_add(COUNT.fetch_add(1, Ordering::Relaxed));
-        Self { id, uniform, offered: 0, synced: 0, touched: 0, computed: HashMap::new() }
+        Self {
+            id,
+            uniform,
+            offered: 0,
+            synced: 0,
+            touched: 0,
+            computed: HashMap::new(),
+        }
     }
 }
 
@@ -165,7 +185,9 @@ impl Recorder {
 
     /// What is known of a symbol that is no constant. One whose block has ended fails the trace.
     pub fn node(&mut self, leaf: Leaf) -> Option<&mut Node> {
-        let Origin::Node { block, index } = leaf.origin else { return None };
+        let Origin::Node { block, index } = leaf.origin else {
+            return None;
+        };
         if self.blocks.iter().any(|open| open.id == block) {
             return self.nodes.get_mut(index);
         }
@@ -175,9 +197,11 @@ impl Recorder {
         None
     }
 
-    /// Puts each operand in place of its `$0`, `$1` and so on, and says how the least steady varies.
+    /// Puts each operand in place of its `$0`, `$1` and so on, and says how the least steady
+    /// varies.
     pub fn fill(&mut self, template: &str, operands: &[Leaf]) -> (String, Varies) {
-        let (mut text, mut varies) = (template.to_owned(), Varies::Never);
+        let mut text = template.to_owned();
+        let mut varies = Varies::Never;
         for (position, leaf) in operands.iter().enumerate().rev() {
             self.has_doubles |= leaf.scalar == Scalar::F64;
             let operand = match (leaf.origin, self.node(*leaf)) {
@@ -200,10 +224,25 @@ impl Recorder {
     }
 
     fn name_in(&mut self, block: BlockId, scalar: Scalar, text: String, varies: Varies) -> Leaf {
-        // A compiler may give two work-items different code for one float function, and so different results.
-        let varies = if matches!(scalar, Scalar::F32 | Scalar::F64) { Varies::ByItem } else { varies };
-        self.nodes.push(Node { text, varies, most: u64::MAX });
-        Leaf { scalar, origin: Origin::Node { block, index: self.nodes.len() - 1 } }
+        // A compiler may give two work-items different code for one float function, and so
+        // different results.
+        let varies = if matches!(scalar, Scalar::F32 | Scalar::F64) {
+            Varies::ByItem
+        } else {
+            varies
+        };
+        self.nodes.push(Node {
+            text,
+            varies,
+            most: u64::MAX,
+        });
+        Leaf {
+            scalar,
+            origin: Origin::Node {
+                block,
+                index: self.nodes.len() - 1,
+            },
+        }
     }
 
     /// A C name that the next symbol can take.
@@ -216,10 +255,19 @@ impl Recorder {
     /// Unless `scalar` is an integer that C promotes, the expression has that very type.
     pub fn compute(&mut self, scalar: Scalar, template: &str, operands: &[Leaf]) -> Leaf {
         let key = (c_type(scalar), self.fill(template, operands).0);
-        if let Some(&earlier) = self.blocks.iter().find_map(|block| block.computed.get(&key)) {
+        if let Some(&earlier) = self
+            .blocks
+            .iter()
+            .find_map(|block| block.computed.get(&key))
+        {
             return earlier;
         }
-        let leaf = self.define(scalar, template, operands, scalar == Scalar::Bool || scalar.size() >= 4);
+        let leaf = self.define(
+            scalar,
+            template,
+            operands,
+            scalar == Scalar::Bool || scalar.size() >= 4,
+        );
         self.block().computed.insert(key, leaf);
         leaf
     }
@@ -230,23 +278,43 @@ impl Recorder {
     }
 
     fn define(&mut self, scalar: Scalar, template: &str, operands: &[Leaf], movable: bool) -> Leaf {
-        let ((text, varies), name) = (self.fill(template, operands), self.fresh("v"));
-        let defines = Some(Definition { name: name.replace('@', ""), c_type: c_type(scalar), movable });
-        self.lines.push(Line { depth: self.blocks.len(), text, defines, private_bytes: scalar.size() });
+        let (text, varies) = self.fill(template, operands);
+        let name = self.fresh("v");
+        let defines = Some(Definition {
+            name: name.replace('@', ""),
+            c_type: c_type(scalar),
+            movable,
+        });
+        self.lines.push(Line {
+            depth: self.blocks.len(),
+            text,
+            defines,
+            private_bytes: scalar.size(),
+        });
         self.name(scalar, name, varies)
     }
 
-    /// A variable of `block`, declared on a line that was kept there. The caller assigns it on every path.
+    /// A variable of `block`, declared on a line that was kept there. The caller assigns it on
+    /// every path.
     pub fn variable(&mut self, scalar: Scalar, (block, line): (BlockId, usize)) -> Leaf {
         let name = self.fresh("v");
         // A loop holds the old and the new value of a variable at once.
-        self.declare(line, &format!("{} {name};", c_type(scalar)), 2 * scalar.size());
+        self.declare(
+            line,
+            &format!("{} {name};", c_type(scalar)),
+            2 * scalar.size(),
+        );
         self.name_in(block, scalar, name, Varies::ByItem)
     }
 
     pub fn statement(&mut self, template: &str, operands: &[Leaf]) {
         let (text, _) = self.fill(template, operands);
-        self.lines.push(Line { depth: self.blocks.len(), text, defines: None, private_bytes: 0 });
+        self.lines.push(Line {
+            depth: self.blocks.len(),
+            text,
+            defines: None,
+            private_bytes: 0,
+        });
     }
 
     /// A place for statements that are known only later. Line 0 is one, at the top of the kernel.
@@ -259,7 +327,8 @@ impl Recorder {
         self.declare(line, statement, 0);
     }
 
-    /// Appends `declaration` to a kept line, and counts the `private_bytes` that it takes in each work-item.
+    /// Appends `declaration` to a kept line, and counts the `private_bytes` that it takes in each
+    /// work-item.
     pub fn declare(&mut self, line: usize, declaration: &str, private_bytes: usize) {
         if let Some(line) = self.lines.get_mut(line) {
             line.text.extend([declaration, "\n"]);
@@ -267,16 +336,27 @@ impl Recorder {
         }
     }
 
-    /// The statements, after those of `prologue` that they use. Each of those is a name and its value.
+    /// The statements, after those of `prologue` that they use. Each of those is a name and its
+    /// value.
     pub fn finish(mut self, prologue: [(&str, String); 2]) -> Result<Listing, String> {
         if self.blocks.len() > 1 {
             self.fail("a panic left a branch or loop unfinished, and was caught");
         }
         let define = |(name, text): (&str, String)| {
-            let defines = Some(Definition { name: name.into(), c_type: "ulong", movable: false });
-            Line { depth: 1, text, defines, private_bytes: 8 }
+            let defines = Some(Definition {
+                name: name.into(),
+                c_type: "ulong",
+                movable: false,
+            });
+            Line {
+                depth: 1,
+                text,
+                defines,
+                private_bytes: 8,
+            }
         };
         self.lines.splice(1..1, prologue.map(define));
-        self.error.map_or_else(|| Ok(listing::print(self.lines)), Err)
+        self.error
+            .map_or_else(|| Ok(listing::print(self.lines)), Err)
     }
 }

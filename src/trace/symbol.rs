@@ -49,19 +49,27 @@ pub struct Place<'a> {
     path: String,
     layout: &'static Layout,
     read: &'a dyn Fn(&str, Scalar) -> Leaf,
-    /// The layout and the C name of each field, by its Rust name. They are worked out once for all fields.
+    /// The layout and the C name of each field, by its Rust name. They are worked out once for all
+    /// fields.
     members: OnceCell<HashMap<&'static str, (&'static Layout, String)>>,
 }
 
 impl Place<'_> {
     /// Binds the field that Rust calls `name`.
     pub fn field<T: Trace>(&self, name: &str) -> Sym<T> {
-        let Kind::Struct { fields, role, .. } = self.layout.kind else { unreachable!("it has fields") };
+        let Kind::Struct { fields, role, .. } = self.layout.kind else {
+            unreachable!("it has fields")
+        };
         let members = self.members.get_or_init(|| {
             let members = fields.iter().zip(names::members(self.layout, fields));
-            members.map(|(field, member)| (field.name, (field.layout, member))).collect()
+            members
+                .map(|(field, member)| (field.name, (field.layout, member)))
+                .collect()
         });
-        match members.get(name).filter(|(layout, _)| layout.identity.id() == typeid::of::<T>()) {
+        match members
+            .get(name)
+            .filter(|(layout, _)| layout.identity.id() == typeid::of::<T>())
+        {
             Some(_) if role == Role::Transparent => self.part::<T>(""),
             Some((_, member)) => self.part::<T>(&format!(".{member}")),
             None => {
@@ -89,20 +97,34 @@ impl Place<'_> {
 
 /// Makes a symbol of what `read` gives for the path of each scalar.
 pub(super) fn bind<T: Trace>(read: impl Fn(&str, Scalar) -> Leaf) -> Sym<T> {
-    T::bind(&Place { path: String::new(), layout: T::LAYOUT, read: &read, members: OnceCell::new() })
+    T::bind(&Place {
+        path: String::new(),
+        layout: T::LAYOUT,
+        read: &read,
+        members: OnceCell::new(),
+    })
 }
 
 /// The functor never changes, so its fields are read where they are used.
 pub(super) fn functor<F: Trace>() -> Sym<F> {
     bind::<F>(|path, scalar| {
-        let text = path.strip_prefix('.').map_or_else(|| format!("(*f){path}"), |path| format!("f->{path}"));
-        let text = if scalar == Scalar::Bool { format!("({text} != 0)") } else { text };
+        let text = path
+            .strip_prefix('.')
+            .map_or_else(|| format!("(*f){path}"), |path| format!("f->{path}"));
+        let text = if scalar == Scalar::Bool {
+            format!("({text} != 0)")
+        } else {
+            text
+        };
         recorder::with(|recorder| recorder.name(scalar, text, Varies::Never))
     })
 }
 
 pub(super) fn zeros<T: Element>() -> Sym<T> {
-    bind::<T>(|_, scalar| Leaf { scalar, origin: Origin::Constant(0) })
+    bind::<T>(|_, scalar| Leaf {
+        scalar,
+        origin: Origin::Constant(0),
+    })
 }
 
 /// The path to each scalar of a `T`.
@@ -110,7 +132,10 @@ pub(super) fn paths<T: Element>() -> Vec<String> {
     let paths = RefCell::new(Vec::new());
     bind::<T>(|path, scalar| {
         paths.borrow_mut().push(path.to_owned());
-        Leaf { scalar, origin: Origin::Constant(0) }
+        Leaf {
+            scalar,
+            origin: Origin::Constant(0),
+        }
     });
     paths.into_inner()
 }

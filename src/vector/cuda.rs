@@ -6,8 +6,8 @@
 
 use super::define::vector;
 pub use super::{
-    Char2, Char4, Double2, Float2, Float4, Int2, Int4, Long2, Short2, Short4, Uchar2, Uchar4, Uint2, Uint4,
-    Ulong2, Ushort2, Ushort4,
+    Char2, Char4, Double2, Float2, Float4, Int2, Int4, Long2, Short2, Short4, Uchar2, Uchar4,
+    Uint2, Uint4, Ulong2, Ushort2, Ushort4,
 };
 
 vector!("Cuda" Char3: [i8; 3] as I8, (x y z));

@@ -1,4 +1,5 @@
-/// Defines a vector type of `$N` lanes. `$prefix` goes before its name in C, and `$spare` only takes room.
+/// Defines a vector type of `$N` lanes. `$prefix` goes before its name in C, and `$spare` only
+/// takes room.
 macro_rules! vector {
     (
         $prefix:literal $Vector:ident: [$T:ty; $N:literal] as $scalar:ident, $(align $align:literal,)?

@@ -1,7 +1,8 @@
 //! How the CUDA driver and NVRTC are found and chosen, with stand-ins for both that `cc` builds.
 //!
-//! A process finds its libraries once, so each case runs [`report`] in a process of its own. Most cases use
-//! the compute capability 71, which no real NVRTC knows, so that one on this machine cannot win.
+//! A process finds its libraries once, so each case runs [`report`] in a process of its own. Most
+//! cases use the compute capability 71, which no real NVRTC knows, so that one on this machine
+//! cannot win.
 
 #![cfg(target_os = "linux")]
 
@@ -18,13 +19,22 @@ use tempfile::TempDir;
 fn report() -> devcopy::Result<()> {
     println!("the best is {}", Device::named("cuda")?);
     let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    maps.lines().filter(|line| line.contains("libnvrtc")).for_each(|line| println!("{line} is loaded"));
+    maps.lines()
+        .filter(|line| line.contains("libnvrtc"))
+        .for_each(|line| println!("{line} is loaded"));
 
     let flags = env::var("FLAGS").unwrap_or_default();
-    let options =
-        flags.split_whitespace().fold(Options::new(), |options, flag| options.flag(Dialect::Cuda, flag));
+    let options = flags
+        .split_whitespace()
+        .fold(Options::new(), |options, flag| {
+            options.flag(Dialect::Cuda, flag)
+        });
     for device in (0..).map_while(|index| Device::named(&format!("cuda:{index}")).ok()) {
-        println!("{} takes {} bytes", device.name(), device.max_parameter_bytes());
+        println!(
+            "{} takes {} bytes",
+            device.name(),
+            device.max_parameter_bytes()
+        );
         let context = Context::on(&[device])?;
         // SAFETY: the kernel is never launched.
         let functor = unsafe { Kernel::<(u32,)>::functor_with(&context, "", "test", &options) };
@@ -42,7 +52,11 @@ struct Machine(TempDir);
 impl Machine {
     fn new(driver: u32, cards: &str) -> Self {
         let machine = Self(TempDir::new().unwrap());
-        machine.build("driver.c", "driver/libcuda.so.1", &format!("-DVERSION={driver} -DCARDS={cards}"));
+        machine.build(
+            "driver.c",
+            "driver/libcuda.so.1",
+            &format!("-DVERSION={driver} -DCARDS={cards}"),
+        );
         machine
     }
 
@@ -54,28 +68,54 @@ impl Machine {
         let library = self.path(library);
         fs::create_dir_all(library.parent().unwrap()).unwrap();
         let mut cc = Command::new("cc");
-        cc.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cuda_libraries").join(source));
-        cc.args(["-shared", "-fPIC", "-ldl", "-o"]).arg(library).args(flags.split(' '));
+        cc.arg(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/cuda_libraries")
+                .join(source),
+        );
+        cc.args(["-shared", "-fPIC", "-ldl", "-o"])
+            .arg(library)
+            .args(flags.split(' '));
         assert!(cc.status().unwrap().success());
     }
 
     fn install_nvrtc(&self, folder: &str, major: u32, minor: u32, architectures: &str) {
         let flags = format!("-DMAJOR={major} -DMINOR={minor} -DARCHITECTURES={architectures}");
-        let name = if major == 11 { "libnvrtc.so.11.2".into() } else { format!("libnvrtc.so.{major}") };
+        let name = if major == 11 {
+            "libnvrtc.so.11.2".into()
+        } else {
+            format!("libnvrtc.so.{major}")
+        };
         for name in [name, format!("libnvrtc-builtins.so.{major}.{minor}")] {
-            self.build("nvrtc.c", &format!("{folder}/{name}"), &format!("{flags} -Wl,-soname,{name}"));
+            self.build(
+                "nvrtc.c",
+                &format!("{folder}/{name}"),
+                &format!("{flags} -Wl,-soname,{name}"),
+            );
         }
     }
 
-    /// Runs [`report`] in this folder with only these variables, in which `~` stands for this folder.
+    /// Runs [`report`] in this folder with only these variables, in which `~` stands for this
+    /// folder.
     fn report(&self, library_path: &str, variables: &[(&str, &str)]) -> String {
         let root = self.0.path().to_str().unwrap();
         let mut child = Command::new(env::current_exe().unwrap());
-        child.args(["--exact", "report", "--ignored", "--nocapture"]).current_dir(root).env_clear();
-        child.env("LD_LIBRARY_PATH", format!("~/driver{library_path}").replace('~', root));
-        child.envs(variables.iter().map(|(name, value)| (name, value.replace('~', root))));
+        child
+            .args(["--exact", "report", "--ignored", "--nocapture"])
+            .current_dir(root)
+            .env_clear();
+        child.env(
+            "LD_LIBRARY_PATH",
+            format!("~/driver{library_path}").replace('~', root),
+        );
+        child.envs(
+            variables
+                .iter()
+                .map(|(name, value)| (name, value.replace('~', root))),
+        );
         let output = child.output().unwrap();
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace(root, "~");
+        let said =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace(root, "~");
         assert!(output.status.success(), "{said}");
         said
     }
@@ -95,39 +135,74 @@ fn the_library_path_wins_and_nothing_else_is_loaded() {
     machine.install_nvrtc("own", 11, 8, "71");
     machine.install_nvrtc("toolkit/lib64", 12, 4, "71");
     let said = machine.report(":~/too_new:~/own", &[("CUDA_HOME", "~/toolkit")]);
-    assert_says(&said, &["compiled by 11.8 with -arch=sm_71", "~/own/libnvrtc.so.11.2 is loaded"]);
-    assert!(!said.contains("too_new") && !said.contains("toolkit"), "{said}");
+    assert_says(
+        &said,
+        &[
+            "compiled by 11.8 with -arch=sm_71",
+            "~/own/libnvrtc.so.11.2 is loaded",
+        ],
+    );
+    assert!(
+        !said.contains("too_new") && !said.contains("toolkit"),
+        "{said}"
+    );
 }
 
 #[test]
 fn each_card_gets_an_nvrtc_that_knows_it_and_the_limit_of_that_nvrtc() {
     let machine = Machine::new(13_000, "71,91");
     machine.install_nvrtc("own", 13, 0, "91");
-    machine.install_nvrtc("venv/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib", 12, 0, "71");
+    machine.install_nvrtc(
+        "venv/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib",
+        12,
+        0,
+        "71",
+    );
     let said = machine.report(":~/own", &[("VIRTUAL_ENV", "~/venv")]);
-    assert_says(&said, &["Card 0 takes 4096 bytes", "compiled by 12.0 with -arch=sm_71"]);
-    assert_says(&said, &["Card 1 takes 32764 bytes", "compiled by 13.0 with -arch=sm_91"]);
+    assert_says(
+        &said,
+        &[
+            "Card 0 takes 4096 bytes",
+            "compiled by 12.0 with -arch=sm_71",
+        ],
+    );
+    assert_says(
+        &said,
+        &[
+            "Card 1 takes 32764 bytes",
+            "compiled by 13.0 with -arch=sm_91",
+        ],
+    );
 }
 
 #[test]
 fn large_parameters_need_a_new_driver_too() {
     let machine = Machine::new(12_000, "71");
     machine.install_nvrtc("own", 12, 9, "71");
-    assert_says(&machine.report(":~/own", &[]), &["takes 4096 bytes", "compiled by 12.9"]);
+    assert_says(
+        &machine.report(":~/own", &[]),
+        &["takes 4096 bytes", "compiled by 12.9"],
+    );
 }
 
 #[test]
 fn a_card_that_no_nvrtc_knows_gets_ptx() {
     let machine = Machine::new(12_040, "71");
     machine.install_nvrtc("own", 12, 4, "60,70,75");
-    assert_says(&machine.report(":~/own", &[]), &["compiled by 12.4 with -arch=compute_70"]);
+    assert_says(
+        &machine.report(":~/own", &[]),
+        &["compiled by 12.4 with -arch=compute_70"],
+    );
 }
 
 #[test]
 fn a_card_without_a_compiler_is_not_the_best() {
     let machine = Machine::new(13_000, "30,91");
     machine.install_nvrtc("own", 13, 0, "91");
-    assert_says(&machine.report(":~/own", &[]), &["the best is cuda:1", "13.0 is too new for the card"]);
+    assert_says(
+        &machine.report(":~/own", &[]),
+        &["the best is cuda:1", "13.0 is too new for the card"],
+    );
 }
 
 #[test]
@@ -162,16 +237,28 @@ fn nothing_is_loaded_from_the_working_directory() {
     machine.install_nvrtc(".", 12, 4, "71");
     machine.install_nvrtc("lib", 12, 4, "71");
     let said = machine.report("::.", &[("CUDA_HOME", "."), ("CUDA_PATH", "")]);
-    assert!(!said.contains("~/libnvrtc") && !said.contains("~/lib/"), "{said}");
-    assert_says(&machine.report("", &[("CUDA_HOME", "~")]), &["~/lib/libnvrtc.so.12 is loaded"]);
+    assert!(
+        !said.contains("~/libnvrtc") && !said.contains("~/lib/"),
+        "{said}"
+    );
+    assert_says(
+        &machine.report("", &[("CUDA_HOME", "~")]),
+        &["~/lib/libnvrtc.so.12 is loaded"],
+    );
 }
 
 #[test]
 fn the_standard_is_cpp17_unless_the_user_names_another() {
     let machine = Machine::new(11_080, "71");
     machine.install_nvrtc("own", 11, 8, "71");
-    assert_says(&machine.report(":~/own", &[]), &["-default-device -std=c++17."]);
+    assert_says(
+        &machine.report(":~/own", &[]),
+        &["-default-device -std=c++17."],
+    );
     for flag in ["-std=c++14", "--std=c++14"] {
-        assert_says(&machine.report(":~/own", &[("FLAGS", flag)]), &[&format!("-default-device {flag}.")]);
+        assert_says(
+            &machine.report(":~/own", &[("FLAGS", flag)]),
+            &[&format!("-default-device {flag}.")],
+        );
     }
 }

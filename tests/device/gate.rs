@@ -42,7 +42,10 @@ impl Gate {
 
     pub fn open(self) {
         let _ = self.key.send(());
-        assert!(self.keeper.join().is_ok_and(|in_time| in_time), "the host waited for the gate");
+        assert!(
+            self.keeper.join().is_ok_and(|in_time| in_time),
+            "the host waited for the gate"
+        );
     }
 }
 
@@ -54,7 +57,8 @@ fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
     unsafe { cl3::context::retain_context(context) }.expect("a reference");
     let event = opencl3::event::create_user_event(context).expect("a user event");
     // SAFETY: the queue is alive, and the list holds one event of its context.
-    let barrier = unsafe { cl3::command_queue::enqueue_barrier_with_wait_list(queue, 1, &raw const event) };
+    let barrier =
+        unsafe { cl3::command_queue::enqueue_barrier_with_wait_list(queue, 1, &raw const event) };
     drop(opencl3::event::Event::new(barrier.expect("a barrier")));
     let event = opencl3::event::Event::new(event);
     Box::new(move || opencl3::event::set_user_event_status(event.get(), 0).expect("a status"))

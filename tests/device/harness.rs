@@ -57,15 +57,23 @@ pub fn run() -> ExitCode {
     }
     let trial = |test: &'static Test| {
         let device = device.clone();
-        Trial::ignorable_test(test.name.split_once("::").map_or(test.name, |(_, path)| path), move || {
-            static RUNNING: RwLock<()> = RwLock::new(());
-            let _turn = (test.alone.then(|| RUNNING.write()), (!test.alone).then(|| RUNNING.read()));
-            match (test.run)(&Context::on(&[device?])?) {
-                Ok(()) => Ok(Completion::Completed),
-                Err(Stop::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
-                Err(Stop::Failed(reason)) => Err(reason.into()),
-            }
-        })
+        Trial::ignorable_test(
+            test.name
+                .split_once("::")
+                .map_or(test.name, |(_, path)| path),
+            move || {
+                static RUNNING: RwLock<()> = RwLock::new(());
+                let _turn = (
+                    test.alone.then(|| RUNNING.write()),
+                    (!test.alone).then(|| RUNNING.read()),
+                );
+                match (test.run)(&Context::on(&[device?])?) {
+                    Ok(()) => Ok(Completion::Completed),
+                    Err(Stop::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
+                    Err(Stop::Failed(reason)) => Err(reason.into()),
+                }
+            },
+        )
     };
     let mut trials: Vec<_> = inventory::iter::<Test>.into_iter().map(trial).collect();
     trials.sort_by(|a, b| a.name().cmp(b.name()));
@@ -74,7 +82,11 @@ pub fn run() -> ExitCode {
 
 /// Skips the test unless the device has `what`.
 pub fn require(present: bool, what: &str) -> Outcome {
-    if present { Ok(()) } else { Err(Stop::Skipped(format!("needs {what}"))) }
+    if present {
+        Ok(())
+    } else {
+        Err(Stop::Skipped(format!("needs {what}")))
+    }
 }
 
 /// Oclgrind is a thousand times slower than a CPU, and runs work only when it is waited for.
@@ -82,20 +94,32 @@ pub fn is_simulator(context: &Context) -> bool {
     context.device().platform().contains("Oclgrind")
 }
 
-/// Runs `body` in a process of its own, for a test that leaves the driver unusable or measures the process.
+/// Runs `body` in a process of its own, for a test that leaves the driver unusable or measures the
+/// process.
 ///
 /// `name` is the end of the calling test's name.
 pub fn in_own_process(name: &str, body: impl FnOnce() -> Outcome) -> Outcome {
     if std::env::var_os("DEVCOPY_TEST_CHILD").is_some() {
         return body();
     }
-    let output = Command::new(std::env::current_exe()?).env("DEVCOPY_TEST_CHILD", "1").arg(name).output()?;
+    let output = Command::new(std::env::current_exe()?)
+        .env("DEVCOPY_TEST_CHILD", "1")
+        .arg(name)
+        .output()?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if output.status.success() && said.contains(" 1 passed") { Ok(()) } else { Err(Stop::Failed(said)) }
+    if output.status.success() && said.contains(" 1 passed") {
+        Ok(())
+    } else {
+        Err(Stop::Failed(said))
+    }
 }
 
 /// Loads the kernel `test`.
-pub fn load<F: DeviceCopy>(context: &Context, source: &str, options: &Options) -> Result<Kernel<F>, Error> {
+pub fn load<F: DeviceCopy>(
+    context: &Context,
+    source: &str,
+    options: &Options,
+) -> Result<Kernel<F>, Error> {
     // SAFETY: each of the suite's kernels stays in bounds and is free of races for the launches
     // that its test makes, and none leaves its test.
     unsafe { Kernel::functor_with(context, source, "test", options) }
@@ -109,9 +133,14 @@ pub fn both_transports(options: Options) -> [Options; 2] {
 /// Asserts that `result` is an error whose message has all of `words`, and returns it.
 #[track_caller]
 pub fn refused<T>(result: Result<T, Error>, words: &[&str]) -> Error {
-    let Err(error) = result else { panic!("expected an error that says {words:?}") };
+    let Err(error) = result else {
+        panic!("expected an error that says {words:?}")
+    };
     let message = error.to_string();
-    assert!(words.iter().all(|word| message.contains(word)), "expected {words:?} in: {message}");
+    assert!(
+        words.iter().all(|word| message.contains(word)),
+        "expected {words:?} in: {message}"
+    );
     error
 }
 

@@ -21,7 +21,10 @@ const SOURCE: &str = "DEVCOPY_KERNEL(test) {
 
 pub fn mix_on_host(from: &[u32], to: &mut [u32], salt: u32) {
     for (index, to) in to.iter_mut().enumerate() {
-        *to = to.wrapping_mul(3).wrapping_add(*from.get(index).unwrap_or(&0)).wrapping_add(salt);
+        *to = to
+            .wrapping_mul(3)
+            .wrapping_add(*from.get(index).unwrap_or(&0))
+            .wrapping_add(salt);
     }
 }
 
@@ -37,11 +40,32 @@ impl Mixer {
         load(context, SOURCE, &options.group(8)).map(Self)
     }
 
-    pub fn mix<'q>(&self, queue: &'q Queue, from: Global<u32>, to: GlobalMut<u32>) -> Result<Queued<'q>> {
-        self.0.launch(queue, to.len(), Mix { from: Some(from), to, salt: 0 })
+    pub fn mix<'q>(
+        &self,
+        queue: &'q Queue,
+        from: Global<u32>,
+        to: GlobalMut<u32>,
+    ) -> Result<Queued<'q>> {
+        self.0.launch(
+            queue,
+            to.len(),
+            Mix {
+                from: Some(from),
+                to,
+                salt: 0,
+            },
+        )
     }
 
     pub fn salt<'q>(&self, queue: &'q Queue, to: GlobalMut<u32>, salt: u32) -> Result<Queued<'q>> {
-        self.0.launch(queue, to.len(), Mix { from: None, to, salt })
+        self.0.launch(
+            queue,
+            to.len(),
+            Mix {
+                from: None,
+                to,
+                salt,
+            },
+        )
     }
 }

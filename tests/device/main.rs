@@ -1,6 +1,7 @@
 //! The device suite. It runs on the device that `DEVCOPY_DEVICE` names, or else on the best.
 //!
-//! A test that needs what the device lacks is reported as ignored. Without a device the suite fails.
+//! A test that needs what the device lacks is reported as ignored. Without a device the suite
+//! fails.
 
 #[macro_use]
 mod harness;

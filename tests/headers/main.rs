@@ -1,7 +1,9 @@
 //! Exported files and fingerprints are a stored format. What is pinned here must never change.
 
 use devcopy::vector::Float3;
-use devcopy::{Assertions, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, Header, Stale};
+use devcopy::{
+    Assertions, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, Header, Stale,
+};
 
 #[derive(DeviceCopy)]
 #[repr(C)]
@@ -31,40 +33,64 @@ struct Node<'a> {
 type Fill<'a> = (DevicePtrMut<'a, f32>, Ramp);
 
 fn header() -> Header {
-    Header::new(Dialect::Cuda).declare::<Node>().kernel::<Fill>("fill")
+    Header::new(Dialect::Cuda)
+        .declare::<Node>()
+        .kernel::<Fill>("fill")
 }
 
 fn assertions() -> Assertions {
-    Assertions::new(Dialect::OpenCl).structure::<Ramp>("struct ramp").kernel::<Fill>("fill")
+    Assertions::new(Dialect::OpenCl)
+        .structure::<Ramp>("struct ramp")
+        .kernel::<Fill>("fill")
 }
 
 /// The fingerprint that a file states for `T`.
 fn stated<T: DeviceCopy>() -> String {
-    let text = Assertions::new(Dialect::Cuda).structure::<T>("T").to_string();
-    text.lines().find_map(|line| line.strip_prefix("// type T = ")).unwrap().into()
+    let text = Assertions::new(Dialect::Cuda)
+        .structure::<T>("T")
+        .to_string();
+    text.lines()
+        .find_map(|line| line.strip_prefix("// type T = "))
+        .unwrap()
+        .into()
 }
 
 /// The hash of the manual.
 fn h(text: impl AsRef<str>) -> String {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(1_099_511_628_211);
-    format!("{:016x}", text.as_ref().bytes().fold(14_695_981_039_346_656_037, step))
+    format!(
+        "{:016x}",
+        text.as_ref().bytes().fold(14_695_981_039_346_656_037, step)
+    )
 }
 
 #[test]
 fn fingerprints_are_as_the_manual_defines_them() {
-    let (real, byte) = (h("4 4 f32"), h("1 1 u8"));
+    let real = h("4 4 f32");
+    let byte = h("1 1 u8");
     let ramp = h(format!("8 4 struct start 0 {real} steps 4 {byte}"));
     assert_eq!(stated::<Ramp>(), h(&ramp));
 
     let next = h("8 8 const 0");
-    let weight = h(format!("4 2 enum u8 | None 0 | Some 1 0 2 {}", h("2 2 i16")));
-    let bits = h(format!("4 4 union real 0 {real} bytes 0 {}", h(format!("4 1 array 4 {byte}"))));
-    let (at, cache) = (h("16 16 vector f32 3"), h("4 4 ignored"));
-    let node =
-        format!("48 16 struct next 0 {next} at 16 {at} weight 32 {weight} bits 36 {bits} _ 40 {cache}");
+    let weight = h(format!(
+        "4 2 enum u8 | None 0 | Some 1 0 2 {}",
+        h("2 2 i16")
+    ));
+    let bits = h(format!(
+        "4 4 union real 0 {real} bytes 0 {}",
+        h(format!("4 1 array 4 {byte}"))
+    ));
+    let at = h("16 16 vector f32 3");
+    let cache = h("4 4 ignored");
+    let node = format!(
+        "48 16 struct next 0 {next} at 16 {at} weight 32 {weight} bits 36 {bits} _ 40 {cache}"
+    );
     assert_eq!(stated::<Node>(), h(format!("{0} {0}", h(node))));
 
-    let marker = format!("void devcopy1_{}_fill(", h(h(format!("kernel 0 mut {real} 1 value {ramp}"))));
+    let marker = format!(
+        "void devcopy1_{}_fill(",
+        h(h(format!("kernel 0 mut {real} 1 value {ramp}")))
+    );
     assert!(header().to_string().contains(&marker) && assertions().to_string().contains(&marker));
 }
 
@@ -95,9 +121,20 @@ fn fingerprints_follow_structure_and_not_names() {
     }
     assert_eq!(stated::<Same<Metres, u8>>(), stated::<Ramp>());
     let renamed = Assertions::new(Dialect::Cuda).structure::<Same<f32, u8>>("T");
-    let stale = renamed.verify(&Assertions::new(Dialect::Cuda).structure::<Ramp>("T").to_string());
-    assert_eq!(stale, Err(Stale::Changed(vec!["`member Same.start`".into()])));
-    for other in [stated::<Same<i32, u8>>(), stated::<Same<f32, i8>>(), stated::<Swapped>()] {
+    let stale = renamed.verify(
+        &Assertions::new(Dialect::Cuda)
+            .structure::<Ramp>("T")
+            .to_string(),
+    );
+    assert_eq!(
+        stale,
+        Err(Stale::Changed(vec!["`member Same.start`".into()]))
+    );
+    for other in [
+        stated::<Same<i32, u8>>(),
+        stated::<Same<f32, i8>>(),
+        stated::<Swapped>(),
+    ] {
         assert_ne!(other, stated::<Ramp>());
     }
 }
@@ -125,11 +162,20 @@ fn headers_with_other_names_for_their_types_are_other_files() {
     #[repr(C)]
     struct Grid<T>(T);
     let header = Header::new(Dialect::Cuda).declare::<Metres>();
-    let (plain, wrapped) = (header.clone().declare::<Grid<f32>>(), header.declare::<Grid<Metres>>());
+    let plain = header.clone().declare::<Grid<f32>>();
+    let wrapped = header.declare::<Grid<Metres>>();
     let changed = vec!["`type Grid_Metres`".into(), "`type Grid_f32`".into()];
-    assert_eq!(plain.verify(&wrapped.to_string()), Err(Stale::Changed(changed)));
-    let guard =
-        |header: Header| header.to_string().lines().find(|line| line.starts_with('#')).map(String::from);
+    assert_eq!(
+        plain.verify(&wrapped.to_string()),
+        Err(Stale::Changed(changed))
+    );
+    let guard = |header: Header| {
+        header
+            .to_string()
+            .lines()
+            .find(|line| line.starts_with('#'))
+            .map(String::from)
+    };
     assert_ne!(guard(plain), guard(wrapped));
 }
 
@@ -143,7 +189,9 @@ fn a_contested_name_does_not_become_a_macro() {
         #[device_copy(c_name = "M_PI")]
         again: f32,
     }
-    assert!(devcopy::declare::<Angles>(Dialect::OpenCl).contains("float M_PI_;\n    float M_PI_2_;"));
+    assert!(
+        devcopy::declare::<Angles>(Dialect::OpenCl).contains("float M_PI_;\n    float M_PI_2_;")
+    );
 }
 
 #[test]
@@ -155,23 +203,52 @@ fn a_stale_file_says_what_changed() {
         steps: u16,
     }
     let stored = header().to_string();
-    let changed = Header::new(Dialect::Cuda).declare::<Node>().kernel::<(DevicePtrMut<f32>, Ramp)>("fill");
+    let changed = Header::new(Dialect::Cuda)
+        .declare::<Node>()
+        .kernel::<(DevicePtrMut<f32>, Ramp)>("fill");
     let message = changed.verify(&stored).unwrap_err().to_string();
-    assert_eq!(message, "the file is out of date for `kernel fill`, `type Ramp`; write it again");
-    let other_dialect = Header::new(Dialect::OpenCl).declare::<Node>().kernel::<Fill>("fill");
-    assert!(matches!(other_dialect.verify(&stored), Err(Stale::Changed(_))));
+    assert_eq!(
+        message,
+        "the file is out of date for `kernel fill`, `type Ramp`; write it again"
+    );
+    let other_dialect = Header::new(Dialect::OpenCl)
+        .declare::<Node>()
+        .kernel::<Fill>("fill");
+    assert!(matches!(
+        other_dialect.verify(&stored),
+        Err(Stale::Changed(_))
+    ));
 
-    assert_eq!(header().verify(&stored.replace("float start", "int start")), Err(Stale::Edited));
-    assert_eq!(header().verify(&stored[..stored.len() / 2]), Err(Stale::Edited));
-    assert_eq!(header().verify(&stored.replacen("devcopy 1", "devcopy 2", 1)), Err(Stale::Newer(2)));
+    assert_eq!(
+        header().verify(&stored.replace("float start", "int start")),
+        Err(Stale::Edited)
+    );
+    assert_eq!(
+        header().verify(&stored[..stored.len() / 2]),
+        Err(Stale::Edited)
+    );
+    assert_eq!(
+        header().verify(&stored.replacen("devcopy 1", "devcopy 2", 1)),
+        Err(Stale::Newer(2))
+    );
     assert_eq!(header().verify(""), Err(Stale::Foreign));
-    assert_eq!(header().verify(&format!("\u{feff}{}", stored.replace('\n', "\r\n").trim_end())), Ok(()));
+    assert_eq!(
+        header().verify(&format!(
+            "\u{feff}{}",
+            stored.replace('\n', "\r\n").trim_end()
+        )),
+        Ok(())
+    );
 }
 
 #[test]
 fn a_bad_name_stops_the_build_and_stays_on_its_line() {
     let header = Header::new(Dialect::Cuda).kernel::<Fill>("a\nb");
-    assert!(header.to_string().contains("#error \"a\\nb\" cannot name a kernel\n"));
+    assert!(
+        header
+            .to_string()
+            .contains("#error \"a\\nb\" cannot name a kernel\n")
+    );
     assert_eq!(header.verify(&header.to_string()), Ok(()));
     assert!(
         Assertions::new(Dialect::Cuda)

@@ -42,14 +42,27 @@ fn a_vector_is_the_dialects_own_where_the_layouts_agree() {
 #[test]
 fn pointers_keep_their_target_and_constness() {
     assert_has::<Of<DevicePtr<f32>>>(OpenCl, &["__global const float *x;"]);
-    assert_has::<Of<DevicePtrMut<Padded>>>(Cuda, &[" struct Padded *x;", "struct alignas(4) Padded {"]);
+    assert_has::<Of<DevicePtrMut<Padded>>>(
+        Cuda,
+        &[" struct Padded *x;", "struct alignas(4) Padded {"],
+    );
     assert_has::<Of<DevicePtrMut<()>>>(Cuda, &[" void *x;"]);
 }
 
 #[test]
 fn enums_get_constants() {
-    assert_has::<Sign>(OpenCl, &["typedef char Sign;", "Sign_Minus = -1,", "Sign_Plus = 1,"]);
-    assert_has::<Command>(OpenCl, &["ushort tag;", "Command_Jump = 257,", "(Command, Jump._1, 16, 8)"]);
+    assert_has::<Sign>(
+        OpenCl,
+        &["typedef char Sign;", "Sign_Minus = -1,", "Sign_Plus = 1,"],
+    );
+    assert_has::<Command>(
+        OpenCl,
+        &[
+            "ushort tag;",
+            "Command_Jump = 257,",
+            "(Command, Jump._1, 16, 8)",
+        ],
+    );
     let two = declare::<(DeviceOption<u8>, DeviceOption<f32>)>(Cuda);
     assert_eq!(two.matches("DeviceOption_Some = 1").count(), 1);
 }
@@ -71,8 +84,13 @@ fn names_that_c_cannot_take_are_changed() {
         r#type: Of<[f32; 3]>,
     }
 
-    let parts =
-        ["struct Params_2 local_;", "uchar class_2;", "ushort class_;", "struct Of_f32_3 type;", "uchar _0;"];
+    let parts = [
+        "struct Params_2 local_;",
+        "uchar class_2;",
+        "ushort class_;",
+        "struct Of_f32_3 type;",
+        "uchar _0;",
+    ];
     assert_has::<Params>(OpenCl, &parts);
 }
 
@@ -97,20 +115,28 @@ fn stated_c_names_are_used_where_they_can_be_declared() {
 
 #[test]
 fn a_c_name_is_only_ever_a_name() {
-    for name in ["a", "_A9", "struct a", "union u", "::ns::Foo<unsigned int, -3>::Bar", "A<B<const char *>>"]
-    {
+    for name in [
+        "a",
+        "_A9",
+        "struct a",
+        "union u",
+        "::ns::Foo<unsigned int, -3>::Bar",
+        "A<B<const char *>>",
+    ] {
         assert!(is_type_name(name), "{name}");
     }
-    for text in
-        ["", "9a", "a b", "a;", "a\n", "a/*", "a<", "a<b>>", "a<b>c", "a<(1)>", "a::", "a:b", "struct ", "ä"]
-    {
+    for text in [
+        "", "9a", "a b", "a;", "a\n", "a/*", "a<", "a<b>>", "a<b>c", "a<(1)>", "a::", "a:b",
+        "struct ", "ä",
+    ] {
         assert!(!is_type_name(text), "{text}");
     }
 }
 
 #[test]
 fn the_text_does_not_grow_with_an_array() {
-    let (short, long) = (declare::<Of<[Padded; 1]>>(Cuda), declare::<Of<[Padded; 1_000_000]>>(Cuda));
+    let short = declare::<Of<[Padded; 1]>>(Cuda);
+    let long = declare::<Of<[Padded; 1_000_000]>>(Cuda);
     assert_eq!(short.lines().count(), long.lines().count());
     assert!(long.len() < short.len() + 200);
 }

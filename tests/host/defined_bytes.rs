@@ -1,7 +1,8 @@
 //! No undefined or host-only byte leaves.
 //!
 //! Values are built field by field in memory that nothing has written, so their padding is truly
-//! undefined. Under valgrind, in a release build, comparing a byte of it is an error even if it is zero.
+//! undefined. Under valgrind, in a release build, comparing a byte of it is an error even if it is
+//! zero.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -51,15 +52,23 @@ fn padding_in_arrays_of_any_length() {
                 let [small, wide, zero] = [index as u8, 7, 0].map(MaybeUninit::new);
                 element.copy_from_slice(&[small, fill, fill, fill, wide, zero, zero, zero]);
             }
-            let data: Vec<_> =
-                (0..N).flat_map(|index| [(8 * index, index as u8), (8 * index + 4, 7)]).collect();
+            let data: Vec<_> = (0..N)
+                .flat_map(|index| [(8 * index, index as u8), (8 * index + 4, 7)])
+                .collect();
             // SAFETY: every field has been written.
             assert_packs(unsafe { black_box(&array).assume_init_ref() }, &data);
         }
     }
-    [check::<0>, check::<1>, check::<7>, check::<8>, check::<9>, check::<203>]
-        .iter()
-        .for_each(|check| check());
+    [
+        check::<0>,
+        check::<1>,
+        check::<7>,
+        check::<8>,
+        check::<9>,
+        check::<203>,
+    ]
+    .iter()
+    .for_each(|check| check());
 }
 
 #[test]
@@ -86,9 +95,21 @@ fn ignored_fields_at_depth_and_in_arrays() {
         lock: Mutex<Vec<u8>>,
     }
 
-    let inner = [1, 2].map(|id| [Inner { name: "secret".into(), id, shared: "secret".into() }]);
+    let inner = [1, 2].map(|id| {
+        [Inner {
+            name: "secret".into(),
+            id,
+            shared: "secret".into(),
+        }]
+    });
     let hidden = [8, 9].map(|byte| HostOnly(Box::new(byte)));
-    let value = fresh(Outer { inner, callback: Box::new(|| 7), last: 3, hidden, lock: Mutex::new(vec![9]) });
+    let value = fresh(Outer {
+        inner,
+        callback: Box::new(|| 7),
+        last: 3,
+        hidden,
+        lock: Mutex::new(vec![9]),
+    });
     let _held = value.lock.lock();
     assert_packs(&*value, &[(24, 1), (72, 2), (112, 3)]);
 }
@@ -97,10 +118,17 @@ fn ignored_fields_at_depth_and_in_arrays() {
 fn what_a_variant_leaves_unused() {
     assert_packs(&*fresh(Shape::Point), &[]);
     assert_packs(&*fresh(Shape::Dot(9)), &[(0, 1), (1, 9)]);
-    let segment = Shape::Segment { sign: Sign::Minus, label: "secret".into(), length: 5 };
+    let segment = Shape::Segment {
+        sign: Sign::Minus,
+        label: "secret".into(),
+        length: 5,
+    };
     assert_packs(&*fresh(segment), &[(0, 2), (1, 0xff), (32, 5)]);
     assert_packs(&*fresh(Command::Nudge(9)), &[(0, 1), (8, 9)]);
-    assert_packs(&*fresh(Command::Jump(true, 4)), &[(0, 1), (1, 1), (8, 1), (16, 4)]);
+    assert_packs(
+        &*fresh(Command::Jump(true, 4)),
+        &[(0, 1), (1, 1), (8, 1), (16, 4)],
+    );
 
     let mut option = fresh(DeviceOption::Some(u64::MAX));
     *black_box(&mut *option) = DeviceOption::None;
@@ -116,36 +144,61 @@ fn padding_from_packing_and_alignment() {
     }
 
     assert_packs(&*fresh(Wide::Only), &[(0, 3)]);
-    let tight = Tight { small: 1, wide: 2, flag: true, inner: Padded { small: 3, wide: 4 } };
+    let tight = Tight {
+        small: 1,
+        wide: 2,
+        flag: true,
+        inner: Padded { small: 3, wide: 4 },
+    };
     assert_packs(&*fresh(tight), &[(0, 1), (2, 2), (10, 1), (12, 3), (16, 4)]);
 }
 
 #[test]
 fn padding_in_a_tuple() {
     type Tuple = (u8, u64, u16);
-    let offsets =
-        [std::mem::offset_of!(Tuple, 0), std::mem::offset_of!(Tuple, 1), std::mem::offset_of!(Tuple, 2)];
-    assert_packs::<Tuple>(&fresh((1, 2, 3)), &[(offsets[0], 1), (offsets[1], 2), (offsets[2], 3)]);
+    let offsets = [
+        std::mem::offset_of!(Tuple, 0),
+        std::mem::offset_of!(Tuple, 1),
+        std::mem::offset_of!(Tuple, 2),
+    ];
+    assert_packs::<Tuple>(
+        &fresh((1, 2, 3)),
+        &[(offsets[0], 1), (offsets[1], 2), (offsets[2], 3)],
+    );
 }
 
 #[test]
 fn gaps_between_values() {
     let mut block = ArgBlock::new();
     assert_eq!(
-        [block.push(&1_u8), block.push(&2_u64), block.push(&3_u8), block.push(&4_u16)],
+        [
+            block.push(&1_u8),
+            block.push(&2_u64),
+            block.push(&3_u8),
+            block.push(&4_u16)
+        ],
         [0, 8, 16, 18]
     );
-    assert_eq!(block.as_bytes(), [1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 3, 0, 4, 0]);
+    assert_eq!(
+        block.as_bytes(),
+        [1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 3, 0, 4, 0]
+    );
 }
 
 #[test]
 fn gaps_before_a_stated_offset() {
     let mut block = ArgBlock::new();
     block.push(&1_u8);
-    assert_eq!(block.push_at(3, &*fresh(Padded { small: 2, wide: 3 })), Ok(()));
+    assert_eq!(
+        block.push_at(3, &*fresh(Padded { small: 2, wide: 3 })),
+        Ok(())
+    );
     for offset in [10, usize::MAX] {
         let error = block.push_at(offset, &4_u8).unwrap_err().to_string();
-        assert!(error.starts_with(&format!("offset {offset} is not between 11,")), "{error}");
+        assert!(
+            error.starts_with(&format!("offset {offset} is not between 11,")),
+            "{error}"
+        );
     }
     assert_eq!(block.as_bytes(), [1, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
 }

@@ -37,7 +37,10 @@ impl Unpack for Counted {
 struct Holder(DeviceOption<[Counted; 2]>, #[device_ignore] Box<Counted>);
 
 fn holder() -> Holder {
-    Holder(DeviceOption::Some([Counted(1), Counted(2)]), Box::new(Counted(3)))
+    Holder(
+        DeviceOption::Some([Counted(1), Counted(2)]),
+        Box::new(Counted(3)),
+    )
 }
 
 fn drops_in(work: impl FnOnce()) -> usize {
@@ -76,7 +79,16 @@ fn a_panic_drops_the_original_once_and_spares_the_block() {
 
 #[test]
 fn a_half_unpacked_array_drops_what_it_has() {
-    assert_eq!(drops_in(|| assert!(unpack::<[Counted; 4]>(&[0, 1, 0, 1]).is_ok())), 4);
-    assert_eq!(drops_in(|| assert!(unpack::<[Counted; 4]>(&[0, 1, 2, 1]).is_err())), 2);
-    assert_eq!(drops_in(|| assert!(catch_unwind(|| unpack::<[Counted; 4]>(&[0, 1, 0, 0xff])).is_err())), 3);
+    assert_eq!(
+        drops_in(|| assert!(unpack::<[Counted; 4]>(&[0, 1, 0, 1]).is_ok())),
+        4
+    );
+    assert_eq!(
+        drops_in(|| assert!(unpack::<[Counted; 4]>(&[0, 1, 2, 1]).is_err())),
+        2
+    );
+    assert_eq!(
+        drops_in(|| assert!(catch_unwind(|| unpack::<[Counted; 4]>(&[0, 1, 0, 0xff])).is_err())),
+        3
+    );
 }

@@ -10,13 +10,27 @@ use memoffset::offset_of;
 use crate::zoo::{Command, Shape, Sign, Tight};
 
 fn offsets<T: DeviceCopy>() -> Vec<usize> {
-    let Kind::Struct { fields, .. } = T::LAYOUT.kind() else { panic!("not a struct") };
+    let Kind::Struct { fields, .. } = T::LAYOUT.kind() else {
+        panic!("not a struct")
+    };
     fields.iter().map(|field| field.offset).collect()
 }
 
 fn variant<T: DeviceCopy>(index: usize) -> (i128, Vec<usize>) {
-    let Kind::Enum { payload, variants, .. } = T::LAYOUT.kind() else { panic!("not an enum") };
-    (variants[index].tag, variants[index].fields.iter().map(|field| payload + field.offset).collect())
+    let Kind::Enum {
+        payload, variants, ..
+    } = T::LAYOUT.kind()
+    else {
+        panic!("not an enum")
+    };
+    (
+        variants[index].tag,
+        variants[index]
+            .fields
+            .iter()
+            .map(|field| payload + field.offset)
+            .collect(),
+    )
 }
 
 fn distance<T, F>(owner: &T, field: &F) -> usize {
@@ -30,11 +44,20 @@ fn arrays_and_vectors_in_structs() {
     struct Three<A, B, C>(A, B, C);
 
     type Arrays = Three<[u32; 2], f32, [u32; 3]>;
-    assert_eq!((offsets::<Arrays>(), Arrays::LAYOUT.size()), (vec![0, 8, 12], 24));
+    assert_eq!(
+        (offsets::<Arrays>(), Arrays::LAYOUT.size()),
+        (vec![0, 8, 12], 24)
+    );
     type OpenCl = Three<vector::Float3, vector::Float3, f32>;
-    assert_eq!((offsets::<OpenCl>(), OpenCl::LAYOUT.size()), (vec![0, 16, 32], 48));
+    assert_eq!(
+        (offsets::<OpenCl>(), OpenCl::LAYOUT.size()),
+        (vec![0, 16, 32], 48)
+    );
     type Cuda = Three<cuda::Float3, cuda::Float3, f32>;
-    assert_eq!((offsets::<Cuda>(), Cuda::LAYOUT.size()), (vec![0, 12, 24], 28));
+    assert_eq!(
+        (offsets::<Cuda>(), Cuda::LAYOUT.size()),
+        (vec![0, 12, 24], 28)
+    );
 }
 
 #[test]
@@ -50,16 +73,39 @@ fn a_packed_struct() {
 
 #[test]
 fn the_fields_of_variants() {
-    let value = Shape::Segment { sign: Sign::Plus, label: String::new(), length: 0 };
-    let Shape::Segment { sign, label, length } = &value else { unreachable!() };
+    let value = Shape::Segment {
+        sign: Sign::Plus,
+        label: String::new(),
+        length: 0,
+    };
+    let Shape::Segment {
+        sign,
+        label,
+        length,
+    } = &value
+    else {
+        unreachable!()
+    };
     assert_eq!(
         variant::<Shape>(2),
-        (2, vec![distance(&value, sign), distance(&value, label), distance(&value, length)])
+        (
+            2,
+            vec![
+                distance(&value, sign),
+                distance(&value, label),
+                distance(&value, length)
+            ]
+        )
     );
 
     let value = Command::Jump(true, 0);
-    let Command::Jump(far, to) = &value else { unreachable!() };
-    assert_eq!(variant::<Command>(2), (0x101, vec![distance(&value, far), distance(&value, to)]));
+    let Command::Jump(far, to) = &value else {
+        unreachable!()
+    };
+    assert_eq!(
+        variant::<Command>(2),
+        (0x101, vec![distance(&value, far), distance(&value, to)])
+    );
 }
 
 #[test]
@@ -77,13 +123,18 @@ fn discriminants_are_any_constant_expression() {
         const SMALL: bool = true;
     }
 
-    let expected = [Far::Shifted, Far::Next, Far::Last, Far::Chosen].map(|far| i128::from(far as u64));
+    let expected =
+        [Far::Shifted, Far::Next, Far::Last, Far::Chosen].map(|far| i128::from(far as u64));
     assert_eq!([0, 1, 2, 3].map(|index| variant::<Far>(index).0), expected);
 }
 
 #[test]
 fn usize_has_the_width_of_the_host() {
-    let expected = if cfg!(target_pointer_width = "64") { Scalar::U64 } else { Scalar::U32 };
+    let expected = if cfg!(target_pointer_width = "64") {
+        Scalar::U64
+    } else {
+        Scalar::U32
+    };
     assert!(matches!(usize::LAYOUT.kind(), Kind::Scalar(scalar) if scalar == expected));
 }
 
@@ -102,14 +153,26 @@ fn pointers_are_reported_in_the_order_of_their_offsets_unless_null() {
     }
 
     // SAFETY: no device ever sees the addresses.
-    let [a, b, c] = [0x10, 0x20, 0x30].map(|address| unsafe { DevicePtr::<f32>::from_address(address) });
+    let [a, b, c] =
+        [0x10, 0x20, 0x30].map(|address| unsafe { DevicePtr::<f32>::from_address(address) });
     // Rust moves the more aligned field to the front.
-    let value = (a, 1_u8, (b, vector::Double4::default()), DevicePtr::<u8>::null(), DeviceOption::Some(c));
-    let (mut bytes, mut places) = (vec![0_u8; size_of_val(&value)], Places(Vec::new()));
+    let value = (
+        a,
+        1_u8,
+        (b, vector::Double4::default()),
+        DevicePtr::<u8>::null(),
+        DeviceOption::Some(c),
+    );
+    let mut bytes = vec![0_u8; size_of_val(&value)];
+    let mut places = Places(Vec::new());
     // SAFETY: the bytes are as many as the value's.
     unsafe { DeviceCopy::write_parts(&raw const value, bytes.as_mut_ptr(), &mut places) };
     assert!(places.0.is_sorted());
-    let mut found: Vec<_> = places.0.iter().map(|at| bytes[at - bytes.as_ptr().addr()]).collect();
+    let mut found: Vec<_> = places
+        .0
+        .iter()
+        .map(|at| bytes[at - bytes.as_ptr().addr()])
+        .collect();
     found.sort_unstable();
     assert_eq!(found, [0x10, 0x20, 0x30]);
 }
@@ -122,5 +185,8 @@ fn a_parameter_of_an_ignored_field_needs_no_bound() {
     where
         T: Copy;
 
-    assert_eq!(crate::packed(&Tagged([1_u8, 2], "name"))[..], [[1, 2].as_slice(), &[0; 22]].concat());
+    assert_eq!(
+        crate::packed(&Tagged([1_u8, 2], "name"))[..],
+        [[1, 2].as_slice(), &[0; 22]].concat()
+    );
 }

@@ -21,13 +21,25 @@ fn tight() -> impl Strategy<Value = Tight> {
 
 fn shape() -> impl Strategy<Value = Shape> {
     let sign = proptest::sample::select(&[Sign::Minus, Sign::Zero, Sign::Plus]);
-    let segment = |(sign, length)| Shape::Segment { sign, label: String::new(), length };
-    prop_oneof![Just(Shape::Point), any::<u8>().prop_map(Shape::Dot), (sign, any::<u16>()).prop_map(segment)]
+    let segment = |(sign, length)| Shape::Segment {
+        sign,
+        label: String::new(),
+        length,
+    };
+    prop_oneof![
+        Just(Shape::Point),
+        any::<u8>().prop_map(Shape::Dot),
+        (sign, any::<u16>()).prop_map(segment)
+    ]
 }
 
 fn command() -> impl Strategy<Value = Command> {
     let jump = any::<(bool, i64)>().prop_map(|(far, to)| Command::Jump(far, to));
-    prop_oneof![Just(Command::Stop), any::<u8>().prop_map(Command::Nudge), jump]
+    prop_oneof![
+        Just(Command::Stop),
+        any::<u8>().prop_map(Command::Nudge),
+        jump
+    ]
 }
 
 proptest! {

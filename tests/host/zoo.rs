@@ -1,4 +1,5 @@
-//! A type of each kind, and the slow, plain account of their bytes that the real code is held against.
+//! A type of each kind, and the slow, plain account of their bytes that the real code is held
+//! against.
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -86,18 +87,28 @@ pub fn cleaned<T: DeviceCopy>(bytes: &[u8]) -> Option<Vec<u8>> {
 
 fn keep(layout: &Layout, at: usize, bytes: &[u8], out: &mut [u8]) -> Option<()> {
     let keep_all = |fields: &[Field], at: usize, out: &mut [u8]| {
-        fields.iter().try_for_each(|field| keep(field.layout, at + field.offset, bytes, out))
+        fields
+            .iter()
+            .try_for_each(|field| keep(field.layout, at + field.offset, bytes, out))
     };
     match layout.kind() {
         Kind::Ignored => {}
         Kind::Scalar(Scalar::Bool) if bytes[at] > 1 => return None,
         Kind::Struct { fields, .. } => keep_all(fields, at, out)?,
         Kind::Array { element, len } => {
-            (0..len).try_for_each(|index| keep(element, at + index * element.size(), bytes, out))?;
+            (0..len)
+                .try_for_each(|index| keep(element, at + index * element.size(), bytes, out))?;
         }
-        Kind::Enum { tag, payload, variants, .. } => {
+        Kind::Enum {
+            tag,
+            payload,
+            variants,
+            ..
+        } => {
             let tag = &bytes[at..][..if tag == Scalar::U16 { 2 } else { 1 }];
-            let variant = variants.iter().find(|variant| variant.tag.to_le_bytes().starts_with(tag))?;
+            let variant = variants
+                .iter()
+                .find(|variant| variant.tag.to_le_bytes().starts_with(tag))?;
             out[at..][..tag.len()].copy_from_slice(tag);
             keep_all(variant.fields, at + payload, out)?;
         }
@@ -106,15 +117,23 @@ fn keep(layout: &Layout, at: usize, bytes: &[u8], out: &mut [u8]) -> Option<()> 
     Some(())
 }
 
-/// Asserts that the first bytes, if there are enough, make the round trip that [`cleaned`] calls for.
-/// Returns whether they were a valid `T`.
+/// Asserts that the first bytes, if there are enough, make the round trip that [`cleaned`] calls
+/// for. Returns whether they were a valid `T`.
 pub fn check_round_trip<T: Unpack>(bytes: &[u8]) -> bool {
     let Some(bytes) = bytes.get(..size_of::<T>()) else {
         assert!(devcopy::unpack::<T>(bytes).is_err());
         return false;
     };
     let value = devcopy::unpack::<T>(bytes);
-    let packed = value.as_ref().ok().map(|value| devcopy::ArgBlock::new().pack(value).as_bytes().to_vec());
-    assert_eq!(packed, cleaned::<T>(bytes), "{}", std::any::type_name::<T>());
+    let packed = value
+        .as_ref()
+        .ok()
+        .map(|value| devcopy::ArgBlock::new().pack(value).as_bytes().to_vec());
+    assert_eq!(
+        packed,
+        cleaned::<T>(bytes),
+        "{}",
+        std::any::type_name::<T>()
+    );
     packed.is_some()
 }

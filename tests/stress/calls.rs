@@ -41,7 +41,8 @@ pub enum Handle {
     Behind(usize),
 }
 
-/// Every parameter and result of these functions is an integer or a pointer, and so travels as a word.
+/// Every parameter and result of these functions is an integer or a pointer, and so travels as a
+/// word.
 macro_rules! calls {
     ($($role:expr => { $($name:ident($($word:ident)*))* })*) => {
         pub static CALLS: &[&Call] = &[$($({

@@ -1,5 +1,5 @@
-//! Drivers that are old, incomplete or broken from the start. A process finds its drivers once, so each
-//! case is a process of its own.
+//! Drivers that are old, incomplete or broken from the start. A process finds its drivers once, so
+//! each case is a process of its own.
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -26,15 +26,24 @@ pub const JOB: &str = "DEVCOPY_TEST_JOB";
 /// Prints how the job ends.
 pub fn work(job: &str) {
     let outcome = within_a_minute(|| match job {
-        "everything" => {
-            Context::new().and_then(|context| programs::ALL.iter().try_for_each(|program| program(&context)))
-        }
+        "everything" => Context::new().and_then(|context| {
+            programs::ALL
+                .iter()
+                .try_for_each(|program| program(&context))
+        }),
         "transfers" => Context::new().and_then(|context| programs::transfers(&context)),
         "limit" => Context::new().and_then(|context| eight_kib_are_staged(&context)),
         after => {
             layer().arm(Fault::Once, after.parse().expect("a number of calls"));
             let device = devcopy::Device::preferred();
-            println!("{}", if layer().disarm().is_some() { "reached" } else { "done" });
+            println!(
+                "{}",
+                if layer().disarm().is_some() {
+                    "reached"
+                } else {
+                    "done"
+                }
+            );
             device.and_then(|device| programs::transfers(&Context::on(&[device])?))
         }
     });
@@ -44,26 +53,42 @@ pub fn work(job: &str) {
 }
 
 fn said(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
-    let output = Command::new(env::current_exe()?).env(JOB, job).envs(variables.iter().copied()).output()?;
+    let output = Command::new(env::current_exe()?)
+        .env(JOB, job)
+        .envs(variables.iter().copied())
+        .output()?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if output.status.success() { Ok(said) } else { Err(Stop::Failed(format!("{job}: {said}"))) }
+    if output.status.success() {
+        Ok(said)
+    } else {
+        Err(Stop::Failed(format!("{job}: {said}")))
+    }
 }
 
 #[track_caller]
 fn assert_says(said: &str, words: &[&str]) {
-    assert!(words.iter().all(|word| said.contains(word)), "expected {words:?} in: {said}");
+    assert!(
+        words.iter().all(|word| said.contains(word)),
+        "expected {words:?} in: {said}"
+    );
 }
 
 fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
     let at_once = thread::available_parallelism()?.get();
     for first in (0..).step_by(at_once) {
         let all: Outcome<Vec<_>> = thread::scope(|scope| {
-            let jobs =
-                (first..first + at_once).map(|after| scope.spawn(move || said(&after.to_string(), &[])));
-            jobs.collect::<Vec<_>>().into_iter().map(|job| job.join().expect("it returns")).collect()
+            let jobs = (first..first + at_once)
+                .map(|after| scope.spawn(move || said(&after.to_string(), &[])));
+            jobs.collect::<Vec<_>>()
+                .into_iter()
+                .map(|job| job.join().expect("it returns"))
+                .collect()
         });
         let all = all?;
-        assert!(first > 0 || all[0].contains("reached"), "the layer saw no call");
+        assert!(
+            first > 0 || all[0].contains("reached"),
+            "the layer saw no call"
+        );
         if all.iter().any(|said| said.contains("done")) {
             break;
         }
@@ -73,7 +98,10 @@ fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
 
 fn amd_s_code_for_a_bad_option_is_a_failed_build(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::OpenCl, "OpenCL")?;
-    assert_says(&said("limit", &[(AMD_OPTIONS, "1")])?, &["does not build", "invalid options", "-cl-std"]);
+    assert_says(
+        &said("limit", &[(AMD_OPTIONS, "1")])?,
+        &["does not build", "invalid options", "-cl-std"],
+    );
     Ok(())
 }
 
@@ -90,10 +118,14 @@ fn a_missing_function_is_named(context: &Context) -> Outcome {
 
 fn eight_kib_are_staged(context: &Context) -> Result<()> {
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); *f->_0.ptr = f->_1[2047]; }";
-    let (kernel, mut out) =
-        (load::<(GlobalMut<u32>, [u32; 2048])>(context, source, &Options::new())?, context.buffer(1)?);
+    let kernel = load::<(GlobalMut<u32>, [u32; 2048])>(context, source, &Options::new())?;
+    let mut out = context.buffer(1)?;
     kernel.launch(&context.queue()?, 1, (out.view_mut(), [7; 2048]))?;
-    let seen = (context.device().max_parameter_bytes(), kernel.transport(), out.to_vec()?);
+    let seen = (
+        context.device().max_parameter_bytes(),
+        kernel.transport(),
+        out.to_vec()?,
+    );
     assert_eq!(seen, (4096, Transport::Staged, vec![7]));
     Ok(())
 }
@@ -101,19 +133,37 @@ fn eight_kib_are_staged(context: &Context) -> Result<()> {
 fn an_old_cuda_driver_runs_everything_within_its_limit(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
     let since = "cuGraphInstantiateWithFlags cuFuncGetParamInfo cuFuncGetName cuModuleGetFunctionCount cuModuleEnumerate";
-    // An old driver takes only an old NVRTC, so the libraries that this process uses get an old one's names.
-    context.compiler().check_struct::<(i32,)>("struct S { int _0; };", "S", &Options::new())?;
+    // An old driver takes only an old NVRTC, so the libraries that this process uses get an old
+    // one's names.
+    context
+        .compiler()
+        .check_struct::<(i32,)>("struct S { int _0; };", "S", &Options::new())?;
     let folder = tempfile::tempdir()?;
     let maps = fs::read_to_string("/proc/self/maps")?;
-    for (real, old) in
-        [("/libnvrtc.so", "libnvrtc.so.11.2"), ("/libnvrtc-builtins.so", "libnvrtc-builtins.so.11.8")]
-    {
-        let line = maps.lines().find(|line| line.contains(real)).expect("NVRTC is loaded");
-        symlink(&line[line.find('/').expect("a path")..], folder.path().join(old))?;
+    for (real, old) in [
+        ("/libnvrtc.so", "libnvrtc.so.11.2"),
+        ("/libnvrtc-builtins.so", "libnvrtc-builtins.so.11.8"),
+    ] {
+        let line = maps
+            .lines()
+            .find(|line| line.contains(real))
+            .expect("NVRTC is loaded");
+        symlink(
+            &line[line.find('/').expect("a path")..],
+            folder.path().join(old),
+        )?;
     }
-    let path = format!("{}:{}", folder.path().display(), env::var("LD_LIBRARY_PATH").unwrap_or_default());
+    let path = format!(
+        "{}:{}",
+        folder.path().display(),
+        env::var("LD_LIBRARY_PATH").unwrap_or_default()
+    );
     for job in ["everything", "limit"] {
-        let variables = [(OLD_CUDA, "1"), (MISSING, since), ("LD_LIBRARY_PATH", &path)];
+        let variables = [
+            (OLD_CUDA, "1"),
+            (MISSING, since),
+            ("LD_LIBRARY_PATH", &path),
+        ];
         assert_says(&said(job, &variables)?, &["Ok(())"]);
     }
     Ok(())
@@ -123,6 +173,9 @@ fn without_nvrtc_only_compiling_fails(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
     let variables = [(MISSING, "nvrtc"), ("DEVCOPY_DEVICE", "cuda")];
     assert_says(&said("transfers", &variables)?, &["Ok(())"]);
-    assert_says(&said("everything", &variables)?, &["needs NVRTC", "nvidia-cuda-nvrtc"]);
+    assert_says(
+        &said("everything", &variables)?,
+        &["needs NVRTC", "nvidia-cuda-nvrtc"],
+    );
     Ok(())
 }

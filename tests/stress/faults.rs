@@ -20,7 +20,14 @@ macro_rules! sweeps {
     };
 }
 
-sweeps!(transfers, events, launches, replays, existing_kernels, mistakes);
+sweeps!(
+    transfers,
+    events,
+    launches,
+    replays,
+    existing_kernels,
+    mistakes
+);
 tests![alone: shared_memory, images, explaining_a_mismatch_runs_nothing];
 tests![the_layer_knows_every_call_of_the_back_ends];
 
@@ -36,7 +43,8 @@ fn images(context: &Context) -> Outcome {
 
 fn sweep(device: Device, program: Program) -> Outcome {
     program(&Context::on(&[device])?)?;
-    let (mut runs, mut calls) = (0, BTreeSet::new());
+    let mut runs = 0;
+    let mut calls = BTreeSet::new();
     for (fault, stride) in [(Fault::Once, 1), (Fault::NoMemory, 1), (Fault::Forever, 5)] {
         for after in (0..).step_by(stride) {
             let mut failed = None;
@@ -47,7 +55,10 @@ fn sweep(device: Device, program: Program) -> Outcome {
                 heap::held() > held
             });
             let Some(call) = failed else { break };
-            assert!(!leaks, "host memory leaks when {call} fails {fault:?} after {after}");
+            assert!(
+                !leaks,
+                "host memory leaks when {call} fails {fault:?} after {after}"
+            );
             calls.insert(call);
             runs += 1;
         }
@@ -73,7 +84,10 @@ fn run(device: Device, program: Program, fault: Fault, after: usize) -> Option<&
             let failed = layer().disarm();
             assert!(failed.is_some(), "it fails without a fault: {outcome:?}");
             let again = context.map_or(Ok(()), |context| programs::transfers(&context));
-            assert!(matches!(again, Ok(()) | Err(Error::Lost(_))), "after {failed:?} has failed: {again:?}");
+            assert!(
+                matches!(again, Ok(()) | Err(Error::Lost(_))),
+                "after {failed:?} has failed: {again:?}"
+            );
             failed
         }
     };
@@ -81,14 +95,22 @@ fn run(device: Device, program: Program, fault: Fault, after: usize) -> Option<&
         let layer = layer();
         (layer.references(), layer.misuses.clone())
     };
-    assert_eq!((references, misuses), (before, vec![]), "when {failed:?} fails {fault:?} after {after}");
+    assert_eq!(
+        (references, misuses),
+        (before, vec![]),
+        "when {failed:?} fails {fault:?} after {after}"
+    );
     failed
 }
 
-/// A kernel that is built with a user's source is at the mercy of its macros, and the check is safe.
+/// A kernel that is built with a user's source is at the mercy of its macros, and the check is
+/// safe.
 fn explaining_a_mismatch_runs_nothing(context: &Context) -> Outcome {
     let waits = layer().waits;
-    refused(context.check_struct::<(f32,)>("typedef struct { int _0; } S;", "S"), &["f32", "int"]);
+    refused(
+        context.check_struct::<(f32,)>("typedef struct { int _0; } S;", "S"),
+        &["f32", "int"],
+    );
     assert_eq!(layer().waits, waits);
     Ok(())
 }
@@ -103,14 +125,20 @@ fn the_layer_knows_every_call_of_the_back_ends(_: &Context) -> Outcome {
         }
         let text = fs::read_to_string(file)?;
         for word in text.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
-            let rest = ["cl", "cu", "nvrtc"].iter().find_map(|prefix| word.strip_prefix(prefix));
+            let rest = ["cl", "cu", "nvrtc"]
+                .iter()
+                .find_map(|prefix| word.strip_prefix(prefix));
             let is_type = word == "nvrtcProgram";
             if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase)) && !is_type {
                 used.insert(word.to_owned());
             }
         }
     }
-    assert!(["clFinish", "cuLaunchKernel", "nvrtcVersion"].iter().all(|name| used.contains(*name)));
+    assert!(
+        ["clFinish", "cuLaunchKernel", "nvrtcVersion"]
+            .iter()
+            .all(|name| used.contains(*name))
+    );
     used.retain(|name| CALLS.iter().all(|call| call.name != name));
     assert!(used.is_empty(), "add these to the layer's table: {used:?}");
     Ok(())

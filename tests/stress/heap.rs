@@ -27,13 +27,19 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: it is the system's allocator, with a count that does not allocate.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        HELD.fetch_add(isize::from(COUNTS.get()) * layout.size() as isize, Ordering::Relaxed);
+        HELD.fetch_add(
+            isize::from(COUNTS.get()) * layout.size() as isize,
+            Ordering::Relaxed,
+        );
         // SAFETY: the contract is the same.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.fetch_sub(isize::from(COUNTS.get()) * layout.size() as isize, Ordering::Relaxed);
+        HELD.fetch_sub(
+            isize::from(COUNTS.get()) * layout.size() as isize,
+            Ordering::Relaxed,
+        );
         // SAFETY: the contract is the same.
         unsafe { System.dealloc(pointer, layout) }
     }

@@ -23,7 +23,10 @@ impl Spinner {
             for (uint i = 0; i < f->_1; i++) x = x * x + i;
             f->_0.ptr[0] = x;
         }";
-        Ok(Self { kernel: load(context, source, &Options::new().group(1))?, turns })
+        Ok(Self {
+            kernel: load(context, source, &Options::new().group(1))?,
+            turns,
+        })
     }
 
     fn spin<'q>(&self, queue: &'q Queue, state: &mut Buffer<u32>) -> Result<Queued<'q>> {
@@ -38,7 +41,9 @@ fn bound(context: &Context) -> usize {
 
 /// Buffers that together are past the bound, though none is alone.
 fn ballast(context: &Context) -> Result<Vec<Buffer<u8>>> {
-    (0..3).map(|_| context.buffer(bound(context) / 5 * 2)).collect()
+    (0..3)
+        .map(|_| context.buffer(bound(context) / 5 * 2))
+        .collect()
 }
 
 fn every_wait_frees_what_is_past_the_bound(context: &Context) -> Outcome {
@@ -56,7 +61,9 @@ fn every_wait_frees_what_is_past_the_bound(context: &Context) -> Outcome {
         ("a map", |_, _, state| state.map(..).map(drop)),
         ("a queue", |queue, _, _| queue.finish()),
         ("a scope", |queue, _, _| queue.scope(|_| Ok(()))),
-        ("a download", |queue, _, state| queue.read(state, ..)?.wait().map(drop)),
+        ("a download", |queue, _, state| {
+            queue.read(state, ..)?.wait().map(drop)
+        }),
     ];
     let mut spinner = Spinner::new(context, 1 << 24)?;
     let queue = context.queue()?;
@@ -68,7 +75,9 @@ fn every_wait_frees_what_is_past_the_bound(context: &Context) -> Outcome {
         loop {
             let buffers = ballast(context)?;
             spinner.spin(&queue, &mut state)?;
-            buffers.iter().try_for_each(|buffer| queue.lend(buffer.view(), |_, _| ()))?;
+            buffers
+                .iter()
+                .try_for_each(|buffer| queue.lend(buffer.view(), |_, _| ()))?;
             let last = queue.fill(&mut state, &0)?;
             drop(buffers);
             if !is_within() {

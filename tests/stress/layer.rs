@@ -46,7 +46,8 @@ pub struct Layer {
     polled: BTreeSet<usize>,
     /// An address that no call may be given.
     pub forbidden: Option<usize>,
-    /// Calls that released what was not alive, replaced such a list, took a poll for a wait, or had that address.
+    /// Calls that released what was not alive, replaced such a list, took a poll for a wait, or had
+    /// that address.
     pub misuses: Vec<&'static str>,
 }
 
@@ -87,15 +88,19 @@ impl Layer {
 
     /// The call that made each reference that is alive.
     pub fn references(&self) -> Vec<&'static str> {
-        let mut makers: Vec<_> =
-            self.alive.values().flat_map(|&(count, _, maker)| vec![maker; count]).collect();
+        let mut makers: Vec<_> = self
+            .alive
+            .values()
+            .flat_map(|&(count, _, maker)| vec![maker; count])
+            .collect();
         makers.sort_unstable();
         makers
     }
 
     fn fault_for(&mut self, call: &Call) -> Option<Fault> {
         let (fault, left) = self.plan?;
-        let allocates = matches!(call.role, Role::Makes(_, Some(_))) || call.name == "clCreateImage";
+        let allocates =
+            matches!(call.role, Role::Makes(_, Some(_))) || call.name == "clCreateImage";
         if fault == Fault::NoMemory && !allocates {
             return None;
         }
@@ -110,7 +115,8 @@ impl Layer {
         heap::uncounted(|| self.alive.entry(handle).or_insert((0, bytes, maker)).0 += 1);
         self.bytes += bytes;
         self.most_bytes = self.most_bytes.max(self.bytes);
-        self.events += usize::from(["cuEventCreate", "clEnqueueMarkerWithWaitList"].contains(&maker));
+        self.events +=
+            usize::from(["cuEventCreate", "clEnqueueMarkerWithWaitList"].contains(&maker));
     }
 
     fn remove(&mut self, handle: usize, releaser: &'static str) {
@@ -137,7 +143,10 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
         Handle::Behind(position) => unsafe { *with_exposed_provenance::<usize>(words[position]) },
     };
     let fault = layer().fault_for(call);
-    if layer().forbidden.is_some_and(|address| words.contains(&address)) {
+    if layer()
+        .forbidden
+        .is_some_and(|address| words.contains(&address))
+    {
         layer().misuses.push(call.name);
     }
     // Before the driver can give the same address to another thread.
@@ -146,7 +155,9 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
         _ if call.name == "clWaitForEvents"
             && heap::uncounted(|| layer().polled.remove(&handle(Handle::Behind(1), 0))) => {}
         Role::Waits => layer().waits += 1,
-        _ if call.name == "clSetKernelExecInfo" && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+        _ if call.name == "clSetKernelExecInfo"
+            && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS =>
+        {
             let mut layer = layer();
             if !heap::uncounted(|| layer.listed.insert(words[0])) {
                 layer.misuses.push(call.name);
@@ -156,8 +167,10 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
     }
     if let Some(fault) = fault {
         // Nothing could make up for a release that does not happen, so only its answer is wrong.
-        if matches!((call.role, fault), (Role::Releases(_) | Role::Unmaps, _) | (Role::Waits, Fault::Forever))
-        {
+        if matches!(
+            (call.role, fault),
+            (Role::Releases(_) | Role::Unmaps, _) | (Role::Waits, Fault::Forever)
+        ) {
             real();
         }
         return failure(call, words, fault);
@@ -165,19 +178,31 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
     let result = real();
     match call.role {
         Role::Makes(at, size) if succeeded(at, result) => {
-            layer().add(handle(at, result), size.map_or(0, |position| words[position]), call.name);
+            layer().add(
+                handle(at, result),
+                size.map_or(0, |position| words[position]),
+                call.name,
+            );
         }
         Role::Resolves => {
             // SAFETY: its second argument is a name.
-            return linker::wrap(unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) }, result);
+            return linker::wrap(
+                unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) },
+                result,
+            );
         }
-        _ if call.name == "clGetEventInfo" && result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
+        _ if call.name == "clGetEventInfo"
+            && result as i32 == 0
+            && get(words[3]) == CL_COMPLETE =>
+        {
             heap::uncounted(|| layer().polled.insert(words[0]));
         }
         _ if call.name == "clBuildProgram" && env::var_os(AMD_OPTIONS).is_some() => {
             return opencl3::error_codes::CL_INVALID_COMPILER_OPTIONS as usize;
         }
-        _ if call.name == "cuDriverGetVersion" && env::var_os(OLD_CUDA).is_some() => put(words[0], 11_020),
+        _ if call.name == "cuDriverGetVersion" && env::var_os(OLD_CUDA).is_some() => {
+            put(words[0], 11_020)
+        }
         _ if call.name == "nvrtcVersion" && env::var_os(OLD_CUDA).is_some() => {
             put(words[0], 11);
             put(words[1], 8);
@@ -188,7 +213,11 @@ pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> 
 }
 
 fn succeeded(at: Handle, result: usize) -> bool {
-    if matches!(at, Handle::Returned | Handle::ReturnedOrNull) { result != 0 } else { result as i32 == 0 }
+    if matches!(at, Handle::Returned | Handle::ReturnedOrNull) {
+        result != 0
+    } else {
+        result as i32 == 0
+    }
 }
 
 fn failure(call: &Call, words: &[usize], fault: Fault) -> usize {

@@ -1,7 +1,7 @@
 //! Puts the layer between the crate and its drivers.
 //!
-//! Every driver function is found with `dlsym`. This program defines its own, which the code that is
-//! linked into it gets and the drivers do not.
+//! Every driver function is found with `dlsym`. This program defines its own, which the code that
+//! is linked into it gets and the drivers do not.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
@@ -30,16 +30,24 @@ fn libc(name: &CStr) -> extern "C" fn(usize, usize) -> usize {
     unsafe { transmute(found) }
 }
 
-/// `name`, or one that nothing has if it is to be missing. The loader then reports that as it would.
+/// `name`, or one that nothing has if it is to be missing. The loader then reports that as it
+/// would.
 fn unless_missing(name: &CStr) -> usize {
     static WORDS: LazyLock<String> = LazyLock::new(|| std::env::var(MISSING).unwrap_or_default());
-    let is_missing = WORDS.split_whitespace().any(|word| name.to_string_lossy().contains(word));
-    if is_missing { c"missing" } else { name }.as_ptr().expose_provenance()
+    let is_missing = WORDS
+        .split_whitespace()
+        .any(|word| name.to_string_lossy().contains(word));
+    if is_missing { c"missing" } else { name }
+        .as_ptr()
+        .expose_provenance()
 }
 
 /// What to hand out for the function `name`, which the driver has at `real`.
 pub fn wrap(name: &CStr, real: usize) -> usize {
-    let Some(call) = CALLS.iter().find(|call| real != 0 && call.name.as_bytes() == name.to_bytes()) else {
+    let Some(call) = CALLS
+        .iter()
+        .find(|call| real != 0 && call.name.as_bytes() == name.to_bytes())
+    else {
         return real;
     };
     call.real.store(real, Ordering::Release);
@@ -56,5 +64,12 @@ unsafe extern "C" fn dlsym(library: usize, name: *const c_char) -> usize {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlopen(path: *const c_char, flags: usize) -> usize {
     // SAFETY: `dlopen` takes a string or null.
-    libc(c"dlopen")(if path.is_null() { 0 } else { unless_missing(unsafe { CStr::from_ptr(path) }) }, flags)
+    libc(c"dlopen")(
+        if path.is_null() {
+            0
+        } else {
+            unless_missing(unsafe { CStr::from_ptr(path) })
+        },
+        flags,
+    )
 }

@@ -25,20 +25,30 @@ fn work(mixers: &[Mixer; 2], queues: [&Queue; 2], seed: u32, launches: u32) -> R
         let values = vec![dice; 1 + dice as usize % 8];
         Ok((context.buffer_from(&values)?, values))
     };
-    let (mut pool, resident) = ([fresh(1)?, fresh(2)?, fresh(3)?], mixers[1].0.resident()?);
+    let mut pool = [fresh(1)?, fresh(2)?, fresh(3)?];
+    let resident = mixers[1].0.resident()?;
     let mut recording = context.recording();
     let step = recording.launch(&mixers[0].0, 8)?;
     for launch in 0..launches {
         let salt = (seed * launches + launch).wrapping_mul(0x9e37_79b9);
-        let (dice, queue) = (salt >> 20, queues[usize::from(launch % 64 >= 56)]);
+        let dice = salt >> 20;
+        let queue = queues[usize::from(launch % 64 >= 56)];
         pool.rotate_left(dice as usize % 3);
         let [(from, from_twin), (to, to_twin), spare] = &mut pool;
-        let functor = Mix { from: Some(from.view()), to: to.view_mut(), salt };
+        let functor = Mix {
+            from: Some(from.view()),
+            to: to.view_mut(),
+            salt,
+        };
         match dice % 32 {
-            0 => recording.set(step, functor).and_then(|()| recording.replay(queue)),
+            0 => recording
+                .set(step, functor)
+                .and_then(|()| recording.replay(queue)),
             1 => {
                 resident.store(Mix { salt: 0, ..functor })?;
-                resident.set(field!(Mix, salt), salt).and_then(|()| resident.launch(queue, 8))
+                resident
+                    .set(field!(Mix, salt), salt)
+                    .and_then(|()| resident.launch(queue, 8))
             }
             2..6 => mixers[1].0.launch(queue, 8, functor),
             _ => mixers[0].0.launch(queue, 8, functor),
@@ -56,13 +66,29 @@ fn work(mixers: &[Mixer; 2], queues: [&Queue; 2], seed: u32, launches: u32) -> R
 
 fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
     const ROUNDS: u32 = 10;
-    let launches = if is_simulator(context) { 8000 } else { 1_000_000 } / ROUNDS / 8;
-    let mixers = &[Mixer::new(context)?, Mixer::with(context, Options::new().staged())?];
-    let (shared, mut held) = (&context.queue()?, Vec::new());
+    let launches = if is_simulator(context) {
+        8000
+    } else {
+        1_000_000
+    } / ROUNDS
+        / 8;
+    let mixers = &[
+        Mixer::new(context)?,
+        Mixer::with(context, Options::new().staged())?,
+    ];
+    let shared = &context.queue()?;
+    let mut held = Vec::new();
     for round in 0..ROUNDS {
         thread::scope(|scope| {
             let start = |thread| {
-                scope.spawn(move || work(mixers, [&context.queue()?, shared], round * 8 + thread, launches))
+                scope.spawn(move || {
+                    work(
+                        mixers,
+                        [&context.queue()?, shared],
+                        round * 8 + thread,
+                        launches,
+                    )
+                })
             };
             (0..8)
                 .map(start)
@@ -70,18 +96,34 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
                 .into_iter()
                 .try_for_each(|thread| thread.join().expect("it returns"))
         })?;
-        let pages: usize =
-            fs::read_to_string("/proc/self/statm")?.split(' ').nth(1).unwrap_or_default().parse()?;
+        let pages: usize = fs::read_to_string("/proc/self/statm")?
+            .split(' ')
+            .nth(1)
+            .unwrap_or_default()
+            .parse()?;
         let layer = layer();
-        held.push([heap::held() as usize, layer.bytes, layer.references().len(), pages * 4096]);
+        held.push([
+            heap::held() as usize,
+            layer.bytes,
+            layer.references().len(),
+            pages * 4096,
+        ]);
     }
     assert_no_misuse();
-    // The first rounds fill the pools. The slack is a byte or less for each later launch, and 48 in the driver.
-    let most = |rounds: &[[usize; 4]], what: usize| rounds.iter().map(|round| round[what]).max().unwrap_or(0);
-    let measures =
-        [("Rust heap", 512 << 10), ("device memory", 4 << 20), ("handles", 1024), ("process", 32 << 20)];
+    // The first rounds fill the pools. The slack is a byte or less for each later launch, and 48 in
+    // the driver.
+    let most = |rounds: &[[usize; 4]], what: usize| {
+        rounds.iter().map(|round| round[what]).max().unwrap_or(0)
+    };
+    let measures = [
+        ("Rust heap", 512 << 10),
+        ("device memory", 4 << 20),
+        ("handles", 1024),
+        ("process", 32 << 20),
+    ];
     for (what, (name, slack)) in measures.into_iter().enumerate() {
-        let (early, late) = (most(&held[..3], what), most(&held[3..], what));
+        let early = most(&held[..3], what);
+        let late = most(&held[3..], what);
         println!("{name}: at most {early} in the first rounds, and {late} in the rest");
         assert!(late <= early + slack, "the {name} grew: {held:?}");
     }
@@ -89,12 +131,15 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
 }
 
 fn allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits(context: &Context) -> Outcome {
-    let (mixer, queue) = (Mixer::new(context)?, context.queue()?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
     let cap = (context.device().memory_bytes() / 16).min(1 << 30) as usize;
     let run = |count: usize, len: usize| {
         (0..count).try_for_each(|turn| {
             let mut buffer = context.buffer::<u32>(len + turn % 7)?;
-            mixer.salt(&queue, buffer.view_mut().range(..8)?, 1).map(drop)
+            mixer
+                .salt(&queue, buffer.view_mut().range(..8)?, 1)
+                .map(drop)
         })
     };
     let (waits, before) = {
@@ -102,7 +147,11 @@ fn allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits(context: &Contex
         (layer.waits, layer.bytes)
     };
     run(1000, 100)?;
-    assert_eq!(layer().waits, waits, "the host waits only when the memory that is kept is used up");
+    assert_eq!(
+        layer().waits,
+        waits,
+        "the host waits only when the memory that is kept is used up"
+    );
 
     // Four times what may be kept passes through.
     layer().most_bytes = 0;
@@ -115,8 +164,10 @@ fn allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits(context: &Contex
 }
 
 fn launches_on_one_queue_make_no_event_and_never_wait(context: &Context) -> Outcome {
-    let (mixer, queue, x, mut y) =
-        (Mixer::new(context)?, context.queue()?, context.buffer(8)?, context.buffer(8)?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let x = context.buffer(8)?;
+    let mut y = context.buffer(8)?;
     let counts = || {
         let layer = layer();
         (layer.events, layer.waits)
@@ -128,20 +179,41 @@ fn launches_on_one_queue_make_no_event_and_never_wait(context: &Context) -> Outc
         queue.copy(&x, &mut y)?;
     }
     assert_eq!(counts(), before);
-    mixer.mix(&context.queue()?, x.view(), y.view_mut())?.wait()?;
-    assert!(counts().0 > before.0 && counts().1 > before.1, "a second queue and a wait are seen");
+    mixer
+        .mix(&context.queue()?, x.view(), y.view_mut())?
+        .wait()?;
+    assert!(
+        counts().0 > before.0 && counts().1 > before.1,
+        "a second queue and a wait are seen"
+    );
     Ok(())
 }
 
 fn a_kernel_that_meets_many_buffers_keeps_few_objects(context: &Context) -> Outcome {
-    let (mixer, queue) = (Mixer::new(context)?, context.queue()?);
-    let mut buffers = (0..600).map(|_| context.buffer(1)).collect::<Result<Vec<_>>>()?;
-    // The first pass overflows the objects that are kept. Before the last, a free makes them all stale.
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let mut buffers = (0..600)
+        .map(|_| context.buffer(1))
+        .collect::<Result<Vec<_>>>()?;
+    // The first pass overflows the objects that are kept. Before the last, a free makes them all
+    // stale.
     for pass in 0..3 {
-        for buffer in buffers.iter_mut().rev().skip(1).take(if pass == 0 { 599 } else { 200 }) {
+        for buffer in buffers
+            .iter_mut()
+            .rev()
+            .skip(1)
+            .take(if pass == 0 { 599 } else { 200 })
+        {
             mixer.salt(&queue, buffer.view_mut(), 1)?;
         }
-        assert!(layer().references().iter().filter(|&&maker| maker == "clCreateKernel").count() <= 256);
+        assert!(
+            layer()
+                .references()
+                .iter()
+                .filter(|&&maker| maker == "clCreateKernel")
+                .count()
+                <= 256
+        );
         if pass == 1 {
             drop(context.buffer::<u8>(1)?);
             context.trim();
@@ -158,16 +230,24 @@ fn closed_contexts_give_their_device_memory_back(context: &Context) -> Outcome {
     let used_mib = || -> Outcome<usize> {
         let query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits"];
         let said = String::from_utf8(Command::new("nvidia-smi").args(query).output()?.stdout)?;
-        Ok(said.lines().map(str::parse::<usize>).sum::<Result<_, _>>()?)
+        Ok(said
+            .lines()
+            .map(str::parse::<usize>)
+            .sum::<Result<_, _>>()?)
     };
     let work = || {
         let context = Context::on(&[context.device()])?;
-        programs::ALL.iter().try_for_each(|program| program(&context))
+        programs::ALL
+            .iter()
+            .try_for_each(|program| program(&context))
     };
     work()?;
     let before = used_mib()?;
     (0..8).try_for_each(|_| work())?;
     let after = used_mib()?;
-    assert!(before > 0 && after < before + 256, "from {before} MiB to {after}");
+    assert!(
+        before > 0 && after < before + 256,
+        "from {before} MiB to {after}"
+    );
     Ok(())
 }

@@ -1,6 +1,8 @@
-//! Faults and load, on the device that `DEVCOPY_DEVICE` names, with a layer between the crate and its driver.
+//! Faults and load, on the device that `DEVCOPY_DEVICE` names, with a layer between the crate and
+//! its driver.
 //!
-//! The layer needs glibc's loader on x86-64, so these tests run only when named: `cargo test --test stress`.
+//! The layer needs glibc's loader on x86-64, so these tests run only when named: `cargo test --test
+//! stress`.
 
 #[macro_use]
 #[path = "../device/harness.rs"]
@@ -26,7 +28,9 @@ use std::time::Duration;
 use std::{env, thread};
 
 fn main() -> ExitCode {
-    let Ok(job) = env::var(drivers::JOB) else { return harness::run() };
+    let Ok(job) = env::var(drivers::JOB) else {
+        return harness::run();
+    };
     drivers::work(&job);
     ExitCode::SUCCESS
 }

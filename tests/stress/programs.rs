@@ -1,4 +1,5 @@
-//! Between them, these use every feature. Each checks its results, unless it returns an error first.
+//! Between them, these use every feature. Each checks its results, unless it returns an error
+//! first.
 
 use devcopy::image::{Edge, ImageIn, Sampler};
 use devcopy::*;
@@ -9,10 +10,20 @@ use crate::kernels::{Mix, Mixer};
 
 pub type Program = fn(&Context) -> Result<()>;
 
-pub const ALL: &[Program] = &[transfers, events, shared_memory, launches, replays, existing_kernels, images];
+pub const ALL: &[Program] = &[
+    transfers,
+    events,
+    shared_memory,
+    launches,
+    replays,
+    existing_kernels,
+    images,
+];
 
 pub fn transfers(context: &Context) -> Result<()> {
-    let (queue, mut x, mut y) = (context.queue()?, context.buffer_from(&[1_u64, 2])?, context.buffer(2)?);
+    let queue = context.queue()?;
+    let mut x = context.buffer_from(&[1_u64, 2])?;
+    let mut y = context.buffer(2)?;
     queue.write(&mut x, 1, &[3])?;
     context.queue()?.copy(&x, &mut y)?;
     queue.fill(&mut x, &(1 << 40))?;
@@ -21,7 +32,8 @@ pub fn transfers(context: &Context) -> Result<()> {
     map.unmap()?;
     assert_eq!((x.to_vec()?, y.to_vec()?), (vec![1 << 40; 2], vec![2, 3]));
 
-    let (mut lent, mut out) = (vec![0_u64; 2], vec![0; 2]);
+    let mut lent = vec![0_u64; 2];
+    let mut out = vec![0; 2];
     queue.scope(|scope| {
         queue.copy(&y, scope.lend(&mut lent)?.view_mut())?;
         scope.write(&mut y, 0, &[7])?;
@@ -32,14 +44,18 @@ pub fn transfers(context: &Context) -> Result<()> {
 }
 
 pub fn events(context: &Context) -> Result<()> {
-    let (timed, unordered) =
-        (context.queue_builder().timed().build()?, context.queue_builder().out_of_order().build()?);
-    let (mut x, mut y) = (context.buffer::<u16>(1 << 16)?, context.buffer::<u32>(1)?);
+    let timed = context.queue_builder().timed().build()?;
+    let unordered = context.queue_builder().out_of_order().build()?;
+    let mut x = context.buffer::<u16>(1 << 16)?;
+    let mut y = context.buffer::<u32>(1)?;
     let first = timed.fill(&mut x, &0x102)?.event()?;
     let second = first.and_then(&unordered, |queue| queue.fill(&mut y, &5))?;
     block_on(first.clone().join(second))?;
     first.duration()?;
-    assert_eq!((block_on(unordered.read(&x, ..1)?)?, y.to_vec()?), (vec![0x102], vec![5]));
+    assert_eq!(
+        (block_on(unordered.read(&x, ..1)?)?, y.to_vec()?),
+        (vec![0x102], vec![5])
+    );
     Ok(())
 }
 
@@ -47,7 +63,8 @@ pub fn shared_memory(context: &Context) -> Result<()> {
     if context.device().memory(MemoryKind::Shared).is_none() {
         return Ok(());
     }
-    let (queue, mut shared) = (context.queue()?, context.usm(usm::Shared).zeroed::<u8>(2)?);
+    let queue = context.queue()?;
+    let mut shared = context.usm(usm::Shared).zeroed::<u8>(2)?;
     let on_device = context.usm(usm::Device).copy_of(&[1, 2])?;
     queue.advise(&shared, Advice::ReadMostly)?;
     queue.prefetch(&shared)?;
@@ -60,8 +77,10 @@ pub fn shared_memory(context: &Context) -> Result<()> {
 }
 
 pub fn launches(context: &Context) -> Result<()> {
-    let (mixer, queue) = (Mixer::with(context, Options::new().staged())?, context.queue()?);
-    let (x, mut y) = (context.buffer_from(&[1; 9])?, context.buffer(9)?);
+    let mixer = Mixer::with(context, Options::new().staged())?;
+    let queue = context.queue()?;
+    let x = context.buffer_from(&[1; 9])?;
+    let mut y = context.buffer(9)?;
     mixer.mix(&queue, x.view(), y.view_mut())?.wait()?;
     drop(x);
     mixer.salt(&queue, y.view_mut().range(..1)?, 2)?;
@@ -70,16 +89,30 @@ pub fn launches(context: &Context) -> Result<()> {
 }
 
 pub fn replays(context: &Context) -> Result<()> {
-    let (mixer, queue) = (Mixer::with(context, Options::new().staged())?, context.queue()?);
-    let (mut x, mut y, mut recording) = (context.buffer(1)?, context.buffer(1)?, context.recording());
+    let mixer = Mixer::with(context, Options::new().staged())?;
+    let queue = context.queue()?;
+    let mut x = context.buffer(1)?;
+    let mut y = context.buffer(1)?;
+    let mut recording = context.recording();
     let step = recording.launch(&mixer.0, 1)?;
     recording.copy(&x, &mut y)?;
     for salt in [1, 2] {
-        recording.set(step, Mix { from: None, to: x.view_mut(), salt })?;
+        recording.set(
+            step,
+            Mix {
+                from: None,
+                to: x.view_mut(),
+                salt,
+            },
+        )?;
         recording.replay(&queue)?;
     }
     let resident = mixer.0.resident()?;
-    resident.store(Mix { from: None, to: y.view_mut(), salt: 0 })?;
+    resident.store(Mix {
+        from: None,
+        to: y.view_mut(),
+        salt: 0,
+    })?;
     resident.set(field!(Mix, salt), 3)?;
     resident.launch(&queue, 1)?;
     assert_eq!(y.to_vec()?, [18]);
@@ -91,10 +124,19 @@ pub fn existing_kernels(context: &Context) -> Result<()> {
         Dialect::OpenCl => "kernel void set(global int *to, int value) { *to = value; }",
         Dialect::Cuda => "__global__ void set(int *to, int value) { *to = value; }",
     };
-    let binary = context.compiler().binary::<(GlobalMut<i32>, i32)>(source, "set", &Options::new())?;
-    // SAFETY: the binary is the compiler's, and the one launch has one work-item and an element for it.
+    let binary =
+        context
+            .compiler()
+            .binary::<(GlobalMut<i32>, i32)>(source, "set", &Options::new())?;
+    // SAFETY: the binary is the compiler's, and the one launch has one work-item and an element for
+    // it.
     let set = unsafe {
-        Kernel::<(GlobalMut<i32>, i32)>::binary(context, &binary.bytes, &binary.symbol, &Options::new())
+        Kernel::<(GlobalMut<i32>, i32)>::binary(
+            context,
+            &binary.bytes,
+            &binary.symbol,
+            &Options::new(),
+        )
     }?;
     let mut out = context.buffer(2048)?;
     set.launch(&context.queue()?, 1, (out.view_mut().range(1024..)?, 6))?;
@@ -112,15 +154,31 @@ pub fn images(context: &Context) -> Result<()> {
     }";
     // SAFETY: the one launch has one work-item and an element for it.
     let look = unsafe { Kernel::<Look>::existing(context, source, "look") }?;
-    let (image, mut out) = (context.image_from([1, 1], &[[2.0; 4]])?, context.buffer(1)?);
-    look.launch(&context.queue()?, 1, (image.view(), Sampler::normalized(Edge::Clamp), out.view_mut()))?;
-    assert_eq!((out.to_vec()?, image.to_vec()?), (vec![2.0], vec![[2.0; 4]]));
+    let image = context.image_from([1, 1], &[[2.0; 4]])?;
+    let mut out = context.buffer(1)?;
+    look.launch(
+        &context.queue()?,
+        1,
+        (
+            image.view(),
+            Sampler::normalized(Edge::Clamp),
+            out.view_mut(),
+        ),
+    )?;
+    assert_eq!(
+        (out.to_vec()?, image.to_vec()?),
+        (vec![2.0], vec![[2.0; 4]])
+    );
     Ok(())
 }
 
 /// Its errors ask the driver for logs and names.
 pub fn mistakes(context: &Context) -> Result<()> {
-    let unknown = load::<u32>(context, "DEVCOPY_KERNEL(other) { DEVCOPY_FUNCTOR(f); }", &Options::new());
+    let unknown = load::<u32>(
+        context,
+        "DEVCOPY_KERNEL(other) { DEVCOPY_FUNCTOR(f); }",
+        &Options::new(),
+    );
     assert!(unknown.is_err() && load::<u32>(context, "nonsense", &Options::new()).is_err());
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! What the checks add to building a kernel that matches.
 //!
-//! `build_cost [ROUNDS [CASE]]` runs on the device that `DEVCOPY_DEVICE` names, if that is an OpenCL
-//! one, and on NVRTC wherever it is installed. NVRTC's time leaves out loading, which has no checks.
+//! `build_cost [ROUNDS [CASE]]` runs on the device that `DEVCOPY_DEVICE` names, if that is an
+//! OpenCL one, and on NVRTC wherever it is installed. NVRTC's time leaves out loading, which has no
+//! checks.
 
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
@@ -76,8 +77,12 @@ doubled!(Widest [x x x x x x x x] f32, i32,);
 
 /// A kernel that does no more than read each field of a struct once.
 fn wide(fields: usize) -> String {
-    let members: String = (0..fields).map(|at| format!("{} _{at}; ", ["float", "int"][at % 2])).collect();
-    let sum: String = (0..fields).map(|at| format!("sum = sum * x + w->_{at}; ")).collect();
+    let members: String = (0..fields)
+        .map(|at| format!("{} _{at}; ", ["float", "int"][at % 2]))
+        .collect();
+    let sum: String = (0..fields)
+        .map(|at| format!("sum = sum * x + w->_{at}; "))
+        .collect();
     format!(
         "typedef struct {{ {members}}} wide_t;
         KERNEL void run(GLOBAL float *p, GLOBAL const wide_t *w) {{ float x = p[ID], sum = SALT; {sum}p[ID] = sum; }}"
@@ -86,18 +91,25 @@ fn wide(fields: usize) -> String {
 
 /// Makes `source` one that no driver's cache has seen.
 fn salted(source: &str) -> String {
-    let nanos = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let nanos = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos();
     source.replace("SALT", &format!("{}.5f", nanos / 1000 % 8_000_000))
 }
 
 /// NVRTC's own calls, to machine code.
 fn nvrtc(source: &str) -> Result {
-    let (source, mut program) = (CString::new(source)?, null_mut());
+    let source = CString::new(source)?;
+    let mut program = null_mut();
     // SAFETY: the source ends in a NUL, and there is no name and no header.
-    unsafe { sys::nvrtcCreateProgram(&raw mut program, source.as_ptr(), null(), 0, null(), null()) }
-        .result()?;
+    unsafe {
+        sys::nvrtcCreateProgram(&raw mut program, source.as_ptr(), null(), 0, null(), null())
+    }
+    .result()?;
     // SAFETY: the program is alive, and there is one option.
-    let status = unsafe { sys::nvrtcCompileProgram(program, 1, [c"-arch=sm_90".as_ptr()].as_ptr()) };
+    let status =
+        unsafe { sys::nvrtcCompileProgram(program, 1, [c"-arch=sm_90".as_ptr()].as_ptr()) };
     // SAFETY: the program is not used again.
     unsafe { sys::nvrtcDestroyProgram(&raw mut program) }.result()?;
     Ok(status.result()?)
@@ -106,22 +118,37 @@ fn nvrtc(source: &str) -> Result {
 fn race<A: DeviceCopy>(context: &Context, report: &mut Report, case: &str, source: &str) -> Result {
     if context.device().dialect() == Dialect::OpenCl {
         let raw = Raw::new(context)?;
-        let checked = || UnsafeKernel::<A>::existing(context, &Raw::source(context, &salted(source)), "run");
+        let checked =
+            || UnsafeKernel::<A>::existing(context, &Raw::source(context, &salted(source)), "run");
         let rivals = &mut [
             Rival::blocking("raw", || raw.kernel(&salted(source)).map(drop)),
             Rival::blocking("devcopy", || Ok(checked().map(drop)?)),
         ];
-        report.race(&format!("{case}, OpenCL"), size_of::<A>(), Timing::Batch, 1, rivals)?;
+        report.race(
+            &format!("{case}, OpenCL"),
+            size_of::<A>(),
+            Timing::Batch,
+            1,
+            rivals,
+        )?;
     }
     if let Ok(compiler) = Compiler::cuda(90) {
-        let source = source.replace("KERNEL", "extern \"C\" __global__").replace("GLOBAL ", "");
+        let source = source
+            .replace("KERNEL", "extern \"C\" __global__")
+            .replace("GLOBAL ", "");
         let source = source.replace("ID", "(blockIdx.x * blockDim.x + threadIdx.x)");
         let checked = || compiler.check_kernel::<A>(&salted(&source), "run", &Options::new());
         let rivals = &mut [
             Rival::blocking("raw", || nvrtc(&salted(&source))),
             Rival::blocking("devcopy", || Ok(checked()?)),
         ];
-        report.race(&format!("{case}, NVRTC"), size_of::<A>(), Timing::Batch, 1, rivals)?;
+        report.race(
+            &format!("{case}, NVRTC"),
+            size_of::<A>(),
+            Timing::Batch,
+            1,
+            rivals,
+        )?;
     }
     Ok(())
 }
@@ -132,17 +159,33 @@ fn main() -> Result {
         ("saxpy", race::<Saxpy>, SAXPY),
         ("bodies", race::<Bodies>, BODIES),
         ("wide", race::<(GlobalMut<f32>, Global<Wide>)>, &wide(40)),
-        ("widest", race::<(GlobalMut<f32>, Global<Widest>)>, &wide(512)),
+        (
+            "widest",
+            race::<(GlobalMut<f32>, Global<Widest>)>,
+            &wide(512),
+        ),
     ];
     let usage = "usage: build_cost [ROUNDS [saxpy|bodies|wide|widest]]";
-    let (rounds, wanted) = (std::env::args().nth(1), std::env::args().nth(2));
-    let rounds = rounds.map(|rounds| rounds.parse()).transpose().map_err(|_| usage)?;
-    let (context, mut report) = (Context::new()?, Report { rounds, ..Report::default() });
+    let rounds = std::env::args().nth(1);
+    let wanted = std::env::args().nth(2);
+    let rounds = rounds
+        .map(|rounds| rounds.parse())
+        .transpose()
+        .map_err(|_| usage)?;
+    let context = Context::new()?;
+    let mut report = Report {
+        rounds,
+        ..Report::default()
+    };
     println!("{} [{}]", context.device(), context.device().platform());
     for (case, race, source) in cases {
         if wanted.as_ref().is_none_or(|wanted| wanted == case) {
             race(&context, &mut report, case, source)?;
         }
     }
-    if report.rows.is_empty() { Err(usage.into()) } else { Ok(()) }
+    if report.rows.is_empty() {
+        Err(usage.into())
+    } else {
+        Ok(())
+    }
 }

@@ -24,17 +24,28 @@ fn run() {
 
 /// Fields with padding between them, so that none can be copied with its neighbours alone.
 fn fields(count: usize) -> (String, String) {
-    let field = |at: usize| format!("f{at}: {}, ", ["u8", "f32", "bool", "[u16; 3]", "f64"][at % 5]);
+    let field = |at: usize| {
+        format!(
+            "f{at}: {}, ",
+            ["u8", "f32", "bool", "[u16; 3]", "f64"][at % 5]
+        )
+    };
     (format!("{count} fields"), (0..count).map(field).collect())
 }
 
 fn array(len: usize) -> (String, String) {
-    (format!("{len} elements"), format!("flag: bool, values: [(u8, u16); {len}]"))
+    (
+        format!("{len} elements"),
+        format!("flag: bool, values: [(u8, u16); {len}]"),
+    )
 }
 
 fn cargo(folder: &Path, arguments: &[&str]) -> Result<String> {
-    let output =
-        Command::new("cargo").current_dir(folder).env("CARGO_INCREMENTAL", "0").args(arguments).output()?;
+    let output = Command::new("cargo")
+        .current_dir(folder)
+        .env("CARGO_INCREMENTAL", "0")
+        .args(arguments)
+        .output()?;
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
@@ -52,8 +63,18 @@ fn main() -> Result {
     fs::write(folder.join("Cargo.toml"), manifest)?;
     fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
 
-    println!("{:<20}{:>10}{:>12}{:>12}", "type", "debug, s", "release, s", "bytes of C");
-    for (case, fields) in [fields(5), fields(50), fields(500), fields(5000), array(10), array(1_000_000)] {
+    println!(
+        "{:<20}{:>10}{:>12}{:>12}",
+        "type", "debug, s", "release, s", "bytes of C"
+    );
+    for (case, fields) in [
+        fields(5),
+        fields(50),
+        fields(500),
+        fields(5000),
+        array(10),
+        array(1_000_000),
+    ] {
         let source = format!(
             "#[derive(devcopy::DeviceCopy, devcopy::Unpack)] #[repr(C)] struct S {{ {fields} }}{MAIN}"
         );
@@ -66,8 +87,12 @@ fn main() -> Result {
                 Ok(least.min(start.elapsed().as_secs_f64()))
             })
         };
-        let (debug, release) = (seconds("dev")?, seconds("release")?);
-        println!("{case:<20}{debug:>10.2}{release:>12.2}{:>12}", cargo(&folder, &["run", "--release"])?);
+        let debug = seconds("dev")?;
+        let release = seconds("release")?;
+        println!(
+            "{case:<20}{debug:>10.2}{release:>12.2}{:>12}",
+            cargo(&folder, &["run", "--release"])?
+        );
     }
     Ok(())
 }

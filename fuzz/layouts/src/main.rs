@@ -7,7 +7,8 @@
 //! The C twins of the types must pass `check_struct`, and fail it after any single change. Each
 //! batch tries `MUTANTS` changes, or four. With `DEVCOPY_CHECK_CUDA` set, NVRTC judges as many.
 //!
-//! With the arguments `K N` it checks every `N`th batch from batch `K`, so that processes can share the work.
+//! With the arguments `K N` it checks every `N`th batch from batch `K`, so that processes can share
+//! the work.
 
 mod probe;
 mod twin;
@@ -15,7 +16,8 @@ mod twin;
 use std::env;
 
 use devcopy::{
-    ArgBlock, Compiler, Context, DeviceCopy, GlobalMut, Options, Transport, Unpack, UnsafeKernel, unpack,
+    ArgBlock, Compiler, Context, DeviceCopy, GlobalMut, Options, Transport, Unpack, UnsafeKernel,
+    unpack,
 };
 use fastrand::Rng;
 use probe::{Leaves, Probe};
@@ -106,15 +108,24 @@ fn leaves(value: &impl Probe) -> Leaves {
 }
 
 impl Run {
-    fn on_the_host<T: Probe + Unpack, Any>(&mut self, wrap: fn(T) -> Any, cases: &mut Vec<Case<Any>>) {
+    fn on_the_host<T: Probe + Unpack, Any>(
+        &mut self,
+        wrap: fn(T) -> Any,
+        cases: &mut Vec<Case<Any>>,
+    ) {
         let name = std::any::type_name::<T>();
         self.layouts += 1;
         for _ in 0..2 * VALUES {
             let value = T::random(&mut self.rng);
-            let (expected, mut block) = (leaves(&value), ArgBlock::new());
+            let expected = leaves(&value);
+            let mut block = ArgBlock::new();
             let bytes = block.pack(&value).as_bytes();
             check_image(name, bytes, &expected);
-            assert_eq!(leaves(&unpack::<T>(bytes).unwrap()), expected, "{name} unpacked");
+            assert_eq!(
+                leaves(&unpack::<T>(bytes).unwrap()),
+                expected,
+                "{name} unpacked"
+            );
             cases.push(Case {
                 name,
                 value: wrap(value),
@@ -128,17 +139,45 @@ impl Run {
         let source = format!("{SOURCE}{body}f->out.ptr[0] = out - f->out.ptr - 1;\n}}");
         let kernels = [Options::new(), Options::new().staged()]
             .map(|options| {
-                UnsafeKernel::<Functor<Any>>::functor_with(&self.context, &source, "read_all", &options)
+                UnsafeKernel::<Functor<Any>>::functor_with(
+                    &self.context,
+                    &source,
+                    "read_all",
+                    &options,
+                )
             })
             .map(Result::unwrap);
         // The three fields of a union may each have a scalar for every byte.
         let mut out = self.context.buffer(1 + 3 * size_of::<Any>()).unwrap();
         let queue = self.context.queue().unwrap();
-        for (Case { name, value, scalars }, kernel) in cases.into_iter().zip(kernels.iter().cycle()) {
+        for (
+            Case {
+                name,
+                value,
+                scalars,
+            },
+            kernel,
+        ) in cases.into_iter().zip(kernels.iter().cycle())
+        {
             // SAFETY: one work-item writes the count and the scalars, for which there is room.
-            unsafe { kernel.launch(&queue, 1, Functor { out: out.view_mut(), any: value }) }.unwrap();
+            unsafe {
+                kernel.launch(
+                    &queue,
+                    1,
+                    Functor {
+                        out: out.view_mut(),
+                        any: value,
+                    },
+                )
+            }
+            .unwrap();
             let found = out.to_vec().unwrap();
-            assert_eq!(found[1..][..found[0] as usize], scalars, "{name}, {}", kernel.transport());
+            assert_eq!(
+                found[1..][..found[0] as usize],
+                scalars,
+                "{name}, {}",
+                kernel.transport()
+            );
             self.reads[usize::from(kernel.transport() == Transport::Staged)] += 1;
         }
     }
@@ -147,7 +186,12 @@ impl Run {
     fn against_twins(&mut self, all: Option<Twin>, each: &[Option<Twin>]) {
         for compiler in &self.compilers {
             all.expect("it has a tag").assert_matches(compiler);
-            for &change in CHANGES.iter().cycle().skip(self.rng.usize(..CHANGES.len())).take(self.mutants) {
+            for &change in CHANGES
+                .iter()
+                .cycle()
+                .skip(self.rng.usize(..CHANGES.len()))
+                .take(self.mutants)
+            {
                 let mut attempt = |_| {
                     let twin = each[self.rng.usize(..each.len())];
                     twin.is_some_and(|twin| twin.assert_caught(compiler, change, &mut self.rng))
@@ -167,18 +211,39 @@ fn check_image(name: &str, bytes: &[u8], leaves: &Leaves) {
 }
 
 fn main() -> Result<(), devcopy::Error> {
-    let number = |text: Option<String>, default| text.map_or(default, |text| text.parse().expect("a number"));
-    let (first, step) = (number(env::args().nth(1), 0), number(env::args().nth(2), 1));
+    let number = |text: Option<String>, default| {
+        text.map_or(default, |text| text.parse().expect("a number"))
+    };
+    let first = number(env::args().nth(1), 0);
+    let step = number(env::args().nth(2), 1);
     let context = Context::new()?;
     let mut compilers = vec![context.compiler()];
     if env::var("DEVCOPY_CHECK_CUDA").is_ok_and(|value| !value.is_empty()) {
         compilers.push(Compiler::cuda(80)?);
     }
-    let (rng, mutants) =
-        (Rng::with_seed(generated::SEED + first as u64), number(env::var("MUTANTS").ok(), 4));
-    let mut run = Run { context, compilers, mutants, caught: 0, rng, layouts: 0, reads: [0; 2] };
-    generated::BATCHES.iter().skip(first).step_by(step).for_each(|check| check(&mut run));
-    let Run { context, layouts, reads: [by_value, staged], caught, .. } = run;
+    let rng = Rng::with_seed(generated::SEED + first as u64);
+    let mutants = number(env::var("MUTANTS").ok(), 4);
+    let mut run = Run {
+        context,
+        compilers,
+        mutants,
+        caught: 0,
+        rng,
+        layouts: 0,
+        reads: [0; 2],
+    };
+    generated::BATCHES
+        .iter()
+        .skip(first)
+        .step_by(step)
+        .for_each(|check| check(&mut run));
+    let Run {
+        context,
+        layouts,
+        reads: [by_value, staged],
+        caught,
+        ..
+    } = run;
     println!(
         "{}: {layouts} layouts agree; {by_value} values read by value, {staged} staged; {caught} changes caught",
         context.device()

@@ -1,4 +1,5 @@
-//! An account of each type that owes nothing to devcopy's own: its data, and the C that reads it by name.
+//! An account of each type that owes nothing to devcopy's own: its data, and the C that reads it by
+//! name.
 
 use std::mem::ManuallyDrop;
 use std::num::{NonZero, Wrapping};
@@ -34,7 +35,10 @@ impl Leaves {
 
     /// Lists a field whose offset is known only by its address.
     pub fn part<O, T: Probe>(&mut self, owner: &O, field: &T, at: usize) {
-        field.leaves(at + ptr::from_ref(field).addr() - ptr::from_ref(owner).addr(), self);
+        field.leaves(
+            at + ptr::from_ref(field).addr() - ptr::from_ref(owner).addr(),
+            self,
+        );
     }
 }
 
@@ -184,7 +188,9 @@ impl<T: Probe> Probe for DeviceOption<T> {
 
     fn read(x: &str, c: &mut Reader) {
         c.read::<u8>(x, ".tag");
-        c.when(x, ".tag == DeviceOption_Some", &|c| c.read::<T>(x, ".Some.value"));
+        c.when(x, ".tag == DeviceOption_Some", &|c| {
+            c.read::<T>(x, ".Some.value")
+        });
     }
 }
 

@@ -1,4 +1,5 @@
-//! Holds this crate's declarations of CUDA against cudarc's, which are generated from NVIDIA's headers.
+//! Holds this crate's declarations of CUDA against cudarc's, which are generated from NVIDIA's
+//! headers.
 //!
 //! A wrong declaration would otherwise show only on a GPU.
 
@@ -15,10 +16,12 @@ mod ours {
 
 pub mod theirs {
     pub use cudarc::driver::sys::*;
-    // CUDA 13's header has only the second version of these functions. Their parameters did not change,
-    // except that the second version of the kernel node's struct has more fields at its end.
+    // CUDA 13's header has only the second version of these functions. Their parameters did not
+    // change, except that the second version of the kernel node's struct has more fields at its
+    // end.
     pub use cudarc::driver::sys::{
-        cuEventElapsedTime_v2 as cuEventElapsedTime, cuGraphAddKernelNode_v2 as cuGraphAddKernelNode,
+        cuEventElapsedTime_v2 as cuEventElapsedTime,
+        cuGraphAddKernelNode_v2 as cuGraphAddKernelNode,
         cuGraphExecKernelNodeSetParams_v2 as cuGraphExecKernelNodeSetParams,
     };
     pub use cudarc::nvrtc::sys::*;
@@ -33,7 +36,8 @@ pub struct Signature {
 
 /// Makes the [`Signature`] of one row of a table of functions.
 macro_rules! signature {
-    // The driver still exports these two functions, but CUDA 13's header has nothing of the same shape.
+    // The driver still exports these two functions, but CUDA 13's header has nothing of the same
+    // shape.
     (@theirs cuMemAdvise $($parameter:ident)*) => { None };
     (@theirs cuMemPrefetchAsync $($parameter:ident)*) => { None };
     (@theirs $name:ident $($parameter:ident)*) => {{
@@ -51,9 +55,12 @@ macro_rules! signature {
 
 pub(super) use signature;
 
-/// The words of a type's name, without module paths, and with cudarc's enums as the numbers that they are.
+/// The words of a type's name, without module paths, and with cudarc's enums as the numbers that
+/// they are.
 fn plain(name: &str) -> Vec<&str> {
-    let words = name.split([' ', ',', '(', ')', '<', '>']).filter_map(|path| path.rsplit("::").next());
+    let words = name
+        .split([' ', ',', '(', ')', '<', '>'])
+        .filter_map(|path| path.rsplit("::").next());
     words
         .map(|word| match word {
             "cudaError_enum" | "nvrtcResult" => "i32",
@@ -68,7 +75,9 @@ fn plain(name: &str) -> Vec<&str> {
 #[test]
 fn every_function_has_the_parameters_of_its_binding() {
     let mut unbound = Vec::new();
-    for Signature { name, ours, theirs } in Driver::signatures().into_iter().chain(Api::signatures()) {
+    for Signature { name, ours, theirs } in
+        Driver::signatures().into_iter().chain(Api::signatures())
+    {
         match theirs {
             Some(theirs) => assert_eq!(plain(ours), plain(theirs), "{name}"),
             None => unbound.push(name),
@@ -89,7 +98,8 @@ fn every_constant_has_the_value_of_its_binding() {
     }
     use theirs::{
         CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUjit_option, CUmem_advise,
-        CUmemAttach_flags, CUmemorytype, CUpointer_attribute, CUresult, CUstream_flags, nvrtcResult,
+        CUmemAttach_flags, CUmemorytype, CUpointer_attribute, CUresult, CUstream_flags,
+        nvrtcResult,
     };
     compare! {
         CUresult:
@@ -121,14 +131,22 @@ fn every_constant_has_the_value_of_its_binding() {
         theirs: CU_MEMHOSTALLOC_DEVICEMAP;
     }
     let source = concat!(include_str!("types.rs"), include_str!("nvrtc/api.rs"));
-    let declared = source.lines().filter_map(|line| line.strip_prefix("pub const ")?.split(':').next());
+    let declared = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("pub const ")?.split(':').next());
     let forgotten: Vec<_> = declared.filter(|name| !compared.contains(name)).collect();
-    assert!(forgotten.is_empty(), "add these to the list above: {forgotten:?}");
+    assert!(
+        forgotten.is_empty(),
+        "add these to the list above: {forgotten:?}"
+    );
 }
 
 #[test]
 fn every_status_of_nvrtc_has_the_name_of_its_binding() {
-    assert_eq!(STATUSES.len() - 1, theirs::nvrtcResult::NVRTC_ERROR_INTERNAL_ERROR as usize);
+    assert_eq!(
+        STATUSES.len() - 1,
+        theirs::nvrtcResult::NVRTC_ERROR_INTERNAL_ERROR as usize
+    );
     for (code, name) in (0_u32..).zip(STATUSES) {
         // SAFETY: the enum has a variant for every number up to the one that was just checked.
         let status = unsafe { transmute::<u32, theirs::nvrtcResult>(code) };

@@ -10,15 +10,24 @@ use crate::error::{Error, Result};
 
 /// The driver, which is loaded at its first use. If none is installed, the table has no functions.
 pub static CU: LazyLock<Driver> = LazyLock::new(|| {
-    let names: &[&str] = if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so.1", "libcuda.so"] };
+    let names: &[&str] = if cfg!(windows) {
+        &["nvcuda.dll"]
+    } else {
+        &["libcuda.so.1", "libcuda.so"]
+    };
     // SAFETY: these are the names of NVIDIA's driver, which any program may load.
-    let library = names.iter().find_map(|name| unsafe { library::open(name.as_ref()) }.ok());
+    let library = names
+        .iter()
+        .find_map(|name| unsafe { library::open(name.as_ref()) }.ok());
     // SAFETY: the signatures are those of `cuda.h`, and NVIDIA gives a changed function a new name.
-    library.map(|library| unsafe { Driver::new(library) }).unwrap_or_default()
+    library
+        .map(|library| unsafe { Driver::new(library) })
+        .unwrap_or_default()
 });
 
 functions! {
-    /// The driver API. The methods of functions that an old driver lacks return [`Error::Unsupported`].
+    /// The driver API. The methods of functions that an old driver lacks return
+    /// [`Error::Unsupported`].
     pub struct Driver {
         fn cuInit(flags: u32);
         fn cuDriverGetVersion(version: *mut i32);
@@ -106,11 +115,26 @@ impl Driver {
     #[cold]
     fn failed(&self, call: &'static str, code: i32) -> Error {
         // Asking for the name of a failure of `cuGetErrorName` could go on for ever.
-        let name = if call == "cuGetErrorName" { None } else { self.name_of(code) };
-        let error = Error::Driver { call, code, name: name.unwrap_or("an unknown error").into() };
+        let name = if call == "cuGetErrorName" {
+            None
+        } else {
+            self.name_of(code)
+        };
+        let error = Error::Driver {
+            call,
+            code,
+            name: name.unwrap_or("an unknown error").into(),
+        };
         // After one of these, such as a fault in a kernel, every later call in the process fails.
-        let is_fatal = matches!(code, 214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911);
-        if is_fatal { Error::Lost(Box::new(error)) } else { error }
+        let is_fatal = matches!(
+            code,
+            214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911
+        );
+        if is_fatal {
+            Error::Lost(Box::new(error))
+        } else {
+            error
+        }
     }
 
     fn name_of(&self, code: i32) -> Option<&'static str> {

@@ -46,23 +46,30 @@ pub(super) fn driver_version() -> Result<Version> {
 }
 
 fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
-    let (mut device, mut memory_bytes, mut name) = (0, 0, [0_u8; 256]);
+    let mut device = 0;
+    let mut memory_bytes = 0;
+    let mut name = [0_u8; 256];
     // SAFETY: the result has a place to go.
     unsafe { CU.cuDeviceGet(&raw mut device, index) }?;
     // SAFETY: as above.
     unsafe { CU.cuDeviceTotalMem_v2(&raw mut memory_bytes, device) }?;
     // SAFETY: the name has room for 255 bytes and a NUL.
     unsafe { CU.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) }?;
-    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
+    let name = CStr::from_bytes_until_nul(&name)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
     let get = |what| attribute(device, what);
 
     let architecture = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
         + get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let compiler = nvrtc::version_for(architecture, driver);
     // Parameters beyond 4 KiB take a Volta, and both a driver and a compiler from 12.1 on.
-    let large = architecture >= 70 && compiler.is_some_and(|compiler| compiler.min(driver) >= Version(12, 1));
+    let large = architecture >= 70
+        && compiler.is_some_and(|compiler| compiler.min(driver) >= Version(12, 1));
     let concurrent = get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
-    let shared = (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
+    let shared =
+        (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
     Ok(DeviceInfo {
         dialect: Dialect::Cuda,
         index: index as usize,
@@ -70,7 +77,11 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         // A CUDA context has one device, so each is a platform of its own.
         platform_id: device as usize,
         platform: format!("CUDA {driver}"),
-        class: if compiler.is_some() { Class::Gpu } else { Class::NoCompiler },
+        class: if compiler.is_some() {
+            Class::Gpu
+        } else {
+            Class::NoCompiler
+        },
         quirks: Quirks::of_nvidia(),
         is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
         unit_width: Vendor::NVIDIA.gpu_unit_width(&name),
@@ -99,7 +110,11 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         stack_bytes: None,
         group_memory: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
-        kinds: [Some(MemorySupport::fine(true)), Some(MemorySupport::COARSE), shared],
+        kinds: [
+            Some(MemorySupport::fine(true)),
+            Some(MemorySupport::COARSE),
+            shared,
+        ],
         joint_kinds: [None; 3],
         image_extent: None,
         name,

@@ -50,20 +50,28 @@ impl Cuda {
         };
         match (node, &self.stager) {
             (Node::Launch(launch), _) => of_launch(launch),
-            (&Node::Stage { to, from, bytes }, Some(stager)) => stager.launch(to, from, bytes, of_launch),
+            (&Node::Stage { to, from, bytes }, Some(stager)) => {
+                stager.launch(to, from, bytes, of_launch)
+            }
             (&Node::Write { to, bytes }, Some(stager)) => stager.write(to, bytes, of_launch),
             _ => unreachable!("the node is no kernel"),
         }
     }
 }
 
-/// A graph may not name managed memory as unified if any device in the system lacks concurrent access.
+/// A graph may not name managed memory as unified if any device in the system lacks concurrent
+/// access.
 fn memory_type(place: Place) -> Result<u32> {
     let mut is_managed = 0_u32;
-    let (out, what) = ((&raw mut is_managed).cast(), CU_POINTER_ATTRIBUTE_IS_MANAGED);
+    let out = (&raw mut is_managed).cast();
+    let what = CU_POINTER_ATTRIBUTE_IS_MANAGED;
     // SAFETY: the result has a place to go, and the address is only looked up.
     unsafe { CU.cuPointerGetAttribute(out, what, address(place)) }?;
-    Ok(if is_managed == 0 { CU_MEMORYTYPE_UNIFIED } else { CU_MEMORYTYPE_DEVICE })
+    Ok(if is_managed == 0 {
+        CU_MEMORYTYPE_UNIFIED
+    } else {
+        CU_MEMORYTYPE_DEVICE
+    })
 }
 
 fn copy_node(to: Place, from: Place, bytes: usize) -> Result<CUDA_MEMCPY3D> {
@@ -79,20 +87,29 @@ fn copy_node(to: Place, from: Place, bytes: usize) -> Result<CUDA_MEMCPY3D> {
     })
 }
 
-// SAFETY: each node depends on the one before it, and CUDA applies an update only to later launches.
+// SAFETY: each node depends on the one before it, and CUDA applies an update only to later
+// launches.
 unsafe impl Graphs for Cuda {
     fn can_stage(&self) -> bool {
         self.stager.is_some()
     }
 
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph> {
-        let (_entered, mut template) = (self.enter()?, null_mut());
+        let _entered = self.enter()?;
+        let mut template = null_mut();
         // SAFETY: the result has a place to go.
         unsafe { CU.cuGraphCreate(&raw mut template, 0) }?;
-        let mut graph = Graph { template, nodes: Vec::new(), instance: null_mut() };
+        let mut graph = Graph {
+            template,
+            nodes: Vec::new(),
+            instance: null_mut(),
+        };
         for node in nodes {
             let mut added = null_mut();
-            let (after, count) = graph.nodes.last().map_or((null(), 0), |last| (&raw const *last, 1));
+            let (after, count) = graph
+                .nodes
+                .last()
+                .map_or((null(), 0), |last| (&raw const *last, 1));
             match node {
                 Node::Launch(_) | Node::Stage { .. } | Node::Write { .. } => {
                     // SAFETY: the caller vouches for the launch.

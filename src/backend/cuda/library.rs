@@ -22,19 +22,25 @@ pub unsafe fn open(path: &Path) -> Result<&'static Library, libloading::Error> {
         };
 
         // Without flags, Windows would also look in the working directory.
-        let own_folder = if path.is_absolute() { LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR } else { 0 };
+        let own_folder = if path.is_absolute() {
+            LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR
+        } else {
+            0
+        };
         // SAFETY: the caller vouches for the library.
-        unsafe { windows::Library::load_with_flags(path, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | own_folder) }?
-            .into()
+        unsafe {
+            windows::Library::load_with_flags(path, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | own_folder)
+        }?
+        .into()
     };
     Ok(Box::leak(Box::new(library)))
 }
 
 /// Declares a table of C functions, each of which returns a status that is zero for success.
 ///
-/// Each function becomes a field, which is `None` if the library lacks the function, and an unsafe method of
-/// the same name, whose contract is that of the C function. The methods get their errors from two more that
-/// the table must be given: `failed(&self, call, status)` and `missing(call)`.
+/// Each function becomes a field, which is `None` if the library lacks the function, and an unsafe
+/// method of the same name, whose contract is that of the C function. The methods get their errors
+/// from two more that the table must be given: `failed(&self, call, status)` and `missing(call)`.
 macro_rules! functions {
     (
         $(#[$doc:meta])*
@@ -53,7 +59,8 @@ macro_rules! functions {
             ///
             /// # Safety
             ///
-            /// Whatever `library` exports under one of the table's names has the declared signature.
+            /// Whatever `library` exports under one of the table's names has the declared
+            /// signature.
             pub unsafe fn new(library: &'static libloading::Library) -> Self {
                 Self {
                     // SAFETY: the caller vouches for the signature, and the library stays loaded.

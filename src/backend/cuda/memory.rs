@@ -6,7 +6,8 @@ use super::Cuda;
 use super::api::{CU, unless};
 use super::types::*;
 use crate::backend::{
-    Advice, Hint, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage, host_pointer,
+    Advice, Hint, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue, Storage,
+    host_pointer,
 };
 use crate::error::Result;
 
@@ -16,7 +17,8 @@ const HOST: i32 = -1;
 // SAFETY: each command is the CUDA call of the same meaning, on the ranges given.
 unsafe impl Memories for Cuda {
     fn allocate(&self, _device: usize, storage: Storage, bytes: usize) -> Result<Option<Memory>> {
-        let (_entered, mut address) = (self.enter()?, 0);
+        let _entered = self.enter()?;
+        let mut address = 0;
         let allocated = match storage {
             Storage::Addressed(MemoryKind::Host) | Storage::Pinned => {
                 let mut pointer = null_mut();
@@ -29,11 +31,17 @@ unsafe impl Memories for Cuda {
                 CU.cuMemAllocManaged(&raw mut address, bytes, CU_MEM_ATTACH_GLOBAL)
             },
             // SAFETY: as above.
-            Storage::Addressed(MemoryKind::Device) => unsafe { CU.cuMemAlloc_v2(&raw mut address, bytes) },
+            Storage::Addressed(MemoryKind::Device) => unsafe {
+                CU.cuMemAlloc_v2(&raw mut address, bytes)
+            },
             Storage::Object => unreachable!("every CUDA device has addresses"),
         };
         let allocated = unless(CUDA_ERROR_OUT_OF_MEMORY, allocated)?;
-        Ok(allocated.map(|()| Memory { storage, address, object: RawObject::NULL }))
+        Ok(allocated.map(|()| Memory {
+            storage,
+            address,
+            object: RawObject::NULL,
+        }))
     }
 
     /// CUDA registers whole pages, and refuses a slice that shares one with another.
@@ -62,15 +70,22 @@ unsafe impl Memories for Cuda {
         blocking: bool,
     ) -> Result<()> {
         let _entered = self.enter()?;
-        // SAFETY: the caller vouches for both ranges. Addresses are unified, so the driver knows the direction.
+        // SAFETY: the caller vouches for both ranges. Addresses are unified, so the driver knows
+        // the direction.
         unsafe { CU.cuMemcpyAsync(address(to), address(from), bytes, queue.0.cast()) }?;
         // SAFETY: the stream is alive.
-        if blocking { unsafe { self.finish(queue) } } else { Ok(()) }
+        if blocking {
+            unsafe { self.finish(queue) }
+        } else {
+            Ok(())
+        }
     }
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {
         let _entered = self.enter()?;
-        let (to, count, stream) = (address(to), bytes / pattern.len(), queue.0.cast());
+        let to = address(to);
+        let count = bytes / pattern.len();
+        let stream = queue.0.cast();
         match *pattern {
             // SAFETY: the caller vouches for the range.
             [a] => unsafe { CU.cuMemsetD8Async(to, a, count, stream) },
@@ -86,17 +101,26 @@ unsafe impl Memories for Cuda {
 
     unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()> {
         // Without concurrent access the driver moves everything at each launch, and refuses hints.
-        if !self.info.support(MemoryKind::Shared).is_some_and(|support| support.concurrent) {
+        if !self
+            .info
+            .support(MemoryKind::Shared)
+            .is_some_and(|support| support.concurrent)
+        {
             return Ok(());
         }
-        let (_entered, device) = (self.enter()?, self.device());
+        let _entered = self.enter()?;
+        let device = self.device();
         // SAFETY: the range is managed memory.
         let advise = |advice, device| unsafe { CU.cuMemAdvise(address, bytes, advice, device) };
         match hint {
             // SAFETY: as above.
-            Hint::Prefetch => unsafe { CU.cuMemPrefetchAsync(address, bytes, device, queue.0.cast()) },
+            Hint::Prefetch => unsafe {
+                CU.cuMemPrefetchAsync(address, bytes, device, queue.0.cast())
+            },
             Hint::Advise(Advice::ReadMostly) => advise(CU_MEM_ADVISE_SET_READ_MOSTLY, device),
-            Hint::Advise(Advice::PreferDevice) => advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, device),
+            Hint::Advise(Advice::PreferDevice) => {
+                advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, device)
+            }
             Hint::Advise(Advice::PreferHost) => advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, HOST),
             Hint::Advise(Advice::Reset) => advise(CU_MEM_ADVISE_UNSET_READ_MOSTLY, device)
                 .and_then(|()| advise(CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, device)),

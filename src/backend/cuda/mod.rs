@@ -41,7 +41,8 @@ impl fmt::Display for Version {
 pub(crate) struct Cuda {
     context: CUcontext,
     info: &'static DeviceInfo,
-    /// Loading it later could wait for the device. A driver can be installed without the compiler that it needs.
+    /// Loading it later could wait for the device. A driver can be installed without the compiler
+    /// that it needs.
     stager: Option<Stager>,
     /// Drivers before 11.4 lack a function that graphs need here.
     has_graphs: bool,
@@ -54,11 +55,17 @@ unsafe impl Sync for Cuda {}
 
 impl Cuda {
     pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
-        let (info, mut context) = (devices[0], null_mut());
+        let info = devices[0];
+        let mut context = null_mut();
         // SAFETY: the driver listed the device, and the result has a place to go.
         unsafe { CU.cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32) }?;
         let has_graphs = CU.cuGraphInstantiateWithFlags.is_some();
-        let mut this = Self { context, info, stager: None, has_graphs };
+        let mut this = Self {
+            context,
+            info,
+            stager: None,
+            has_graphs,
+        };
         this.stager = this.load_stager().ok();
         Ok(this)
     }
@@ -74,7 +81,9 @@ impl Cuda {
         // SAFETY: the result has a place to go.
         unsafe { CU.cuCtxGetCurrent(&raw mut previous) }?;
         if previous == self.context {
-            return Ok(Entered { previous: null_mut() });
+            return Ok(Entered {
+                previous: null_mut(),
+            });
         }
         // SAFETY: we hold a reference to the context.
         unsafe { CU.cuCtxSetCurrent(self.context) }.map(|()| Entered { previous })

@@ -32,12 +32,14 @@ unsafe impl Programs for Cuda {
         // The driver reads a cubin's headers in place, and PTX up to a NUL.
         let mut image = vec![0_u64; binary.len() / 8 + 1];
         bytemuck::cast_slice_mut(&mut image)[..binary.len()].copy_from_slice(binary);
-        let (_entered, mut module) = (self.enter()?, null_mut());
+        let _entered = self.enter()?;
+        let mut module = null_mut();
         if packs_tightly {
             let mut option = CU_JIT_OPTIMIZATION_LEVEL;
             // The driver reads the pointer itself as the level, which is 0.
             let mut level = null_mut();
-            // SAFETY: the image is whole, aligned, and followed by a NUL. There is one option, with its value.
+            // SAFETY: the image is whole, aligned, and followed by a NUL. There is one option, with
+            // its value.
             unsafe {
                 CU.cuModuleLoadDataEx(
                     &raw mut module,
@@ -55,7 +57,9 @@ unsafe impl Programs for Cuda {
     }
 
     unsafe fn binary(&self, _program: RawProgram) -> Result<Vec<u8>> {
-        Err(Error::Unsupported("CUDA does not give a module's binary back".into()))
+        Err(Error::Unsupported(
+            "CUDA does not give a module's binary back".into(),
+        ))
     }
 
     unsafe fn destroy_program(&self, program: RawProgram) {
@@ -70,7 +74,9 @@ unsafe impl Programs for Cuda {
     /// Drivers before 12.4 cannot tell.
     unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {
         let names = || -> Result<Vec<String>> {
-            let (_entered, module, mut count) = (self.enter()?, program.0.cast(), 0);
+            let _entered = self.enter()?;
+            let module = program.0.cast();
+            let mut count = 0;
             // SAFETY: the module is alive.
             unsafe { CU.cuModuleGetFunctionCount(&raw mut count, module) }?;
             let mut functions = vec![null_mut(); count as usize];
@@ -82,7 +88,9 @@ unsafe impl Programs for Cuda {
                 // SAFETY: the module is alive.
                 unsafe { CU.cuFuncGetName(&raw mut name, function) }?;
                 // SAFETY: the driver gave a string that lives as long as the module.
-                Ok(unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned())
+                Ok(unsafe { CStr::from_ptr(name) }
+                    .to_string_lossy()
+                    .into_owned())
             };
             functions.into_iter().map(name_of).collect()
         };
@@ -93,13 +101,17 @@ unsafe impl Programs for Cuda {
     unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>> {
         let _entered = self.enter()?;
         // SAFETY: the module is alive.
-        let Some(function) = (unsafe { kernel::function(program, symbol) })? else { return Ok(None) };
+        let Some(function) = (unsafe { kernel::function(program, symbol) })? else {
+            return Ok(None);
+        };
         let mut places = Vec::new();
         loop {
-            let (mut offset, mut size) = (0, 0);
+            let mut offset = 0;
+            let mut size = 0;
             // SAFETY: both results have a place to go.
-            let asked =
-                unsafe { CU.cuFuncGetParamInfo(function, places.len(), &raw mut offset, &raw mut size) };
+            let asked = unsafe {
+                CU.cuFuncGetParamInfo(function, places.len(), &raw mut offset, &raw mut size)
+            };
             match unless(CUDA_ERROR_INVALID_VALUE, asked) {
                 Ok(Some(())) => places.push((offset, size)),
                 Ok(None) => return Ok(Some(Parameters::Placed(places))),

@@ -17,7 +17,8 @@ unsafe impl Queues for Cuda {
     }
 
     fn create_queue(&self, _device: usize, _timed: bool) -> Result<RawQueue> {
-        let (_entered, mut stream) = (self.enter()?, null_mut());
+        let _entered = self.enter()?;
+        let mut stream = null_mut();
         // SAFETY: the result has a place to go.
         unsafe { CU.cuStreamCreate(&raw mut stream, CU_STREAM_NON_BLOCKING) }?;
         Ok(RawQueue(stream.cast()))
@@ -29,11 +30,15 @@ unsafe impl Queues for Cuda {
         let _ = unsafe { CU.cuStreamDestroy_v2(queue.0.cast()) };
     }
 
-    /// CUDA has no call for this alone. Asking whether the stream is idle sends what the driver has collected.
+    /// CUDA has no call for this alone. Asking whether the stream is idle sends what the driver has
+    /// collected.
     unsafe fn flush(&self, queue: RawQueue) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the stream is alive.
-        unless(CUDA_ERROR_NOT_READY, unsafe { CU.cuStreamQuery(queue.0.cast()) }).map(drop)
+        unless(CUDA_ERROR_NOT_READY, unsafe {
+            CU.cuStreamQuery(queue.0.cast())
+        })
+        .map(drop)
     }
 
     unsafe fn finish(&self, queue: RawQueue) -> Result<()> {
@@ -43,15 +48,22 @@ unsafe impl Queues for Cuda {
     }
 
     unsafe fn record(&self, queue: RawQueue, timed: bool) -> Result<RawEvent> {
-        let (_entered, mut event) = (self.enter()?, null_mut());
-        let flags = if timed { CU_EVENT_DEFAULT } else { CU_EVENT_DISABLE_TIMING };
+        let _entered = self.enter()?;
+        let mut event = null_mut();
+        let flags = if timed {
+            CU_EVENT_DEFAULT
+        } else {
+            CU_EVENT_DISABLE_TIMING
+        };
         // SAFETY: the result has a place to go.
         unsafe { CU.cuEventCreate(&raw mut event, flags) }?;
         // SAFETY: the event and the stream are alive, in one context.
         let recorded = unsafe { CU.cuEventRecord(event, queue.0.cast()) };
         let event = RawEvent(event.cast());
         // SAFETY: nobody else has the event.
-        recorded.map(|()| event).inspect_err(|_| unsafe { self.release_event(event) })
+        recorded
+            .map(|()| event)
+            .inspect_err(|_| unsafe { self.release_event(event) })
     }
 
     unsafe fn release_event(&self, event: RawEvent) {
@@ -92,7 +104,8 @@ unsafe impl Queues for Cuda {
         let added = unsafe { self.queue_after(side, event) }.and_then(|()| {
             let done = Box::into_raw(Box::new(done));
             // SAFETY: the stream is alive, and `finished` expects that box.
-            let added = unsafe { CU.cuStreamAddCallback(side.0.cast(), Some(finished), done.cast(), 0) };
+            let added =
+                unsafe { CU.cuStreamAddCallback(side.0.cast(), Some(finished), done.cast(), 0) };
             // SAFETY: the driver has not taken the box.
             added.inspect_err(|_| drop(unsafe { Box::from_raw(done) }))
         });
@@ -102,7 +115,8 @@ unsafe impl Queues for Cuda {
     }
 
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
-        let (_entered, mut millis) = (self.enter()?, 0_f32);
+        let _entered = self.enter()?;
+        let mut millis = 0_f32;
         // SAFETY: both events are alive.
         unsafe { CU.cuEventElapsedTime(&raw mut millis, start.0.cast(), end.0.cast()) }?;
         Ok(Duration::try_from_secs_f32(millis / 1000.0).unwrap_or_default())

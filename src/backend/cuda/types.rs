@@ -1,6 +1,8 @@
-//! The handles, constants and structs of the CUDA driver that this crate uses, under the names in `cuda.h`.
+//! The handles, constants and structs of the CUDA driver that this crate uses, under the names in
+//! `cuda.h`.
 //!
-//! Enums are plain numbers here, because a newer driver may return a value that a Rust enum would lack.
+//! Enums are plain numbers here, because a newer driver may return a value that a Rust enum would
+//! lack.
 
 #![expect(non_snake_case, reason = "the names are NVIDIA's")]
 
@@ -29,7 +31,8 @@ handles! {
 
 pub type CUdevice = i32;
 pub type CUdeviceptr = u64;
-pub type CUstreamCallback = Option<unsafe extern "C" fn(stream: CUstream, status: i32, data: *mut c_void)>;
+pub type CUstreamCallback =
+    Option<unsafe extern "C" fn(stream: CUstream, status: i32, data: *mut c_void)>;
 
 pub const CUDA_ERROR_INVALID_VALUE: i32 = 1;
 pub const CUDA_ERROR_OUT_OF_MEMORY: i32 = 2;

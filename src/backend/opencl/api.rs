@@ -41,24 +41,46 @@ pub(super) use {cl, cl_new};
 ///
 /// `function` keeps the rules of the OpenCL call that it makes. The table does not say so itself.
 #[inline]
-pub unsafe fn call(name: &'static str, function: impl FnOnce(&cl3::OpenCl) -> Option<i32>) -> Result<()> {
-    let call = || cl3::load_library().as_ref().ok().and_then(|api| function(api));
+pub unsafe fn call(
+    name: &'static str,
+    function: impl FnOnce(&cl3::OpenCl) -> Option<i32>,
+) -> Result<()> {
+    let call = || {
+        cl3::load_library()
+            .as_ref()
+            .ok()
+            .and_then(|api| function(api))
+    };
     // SAFETY: an OpenCL call does the same on any thread, and `function` holds only its arguments.
-    let status = if TAKE_TURNS.load(Ordering::Relaxed) { unsafe { in_turn(call) } } else { call() };
+    let status = if TAKE_TURNS.load(Ordering::Relaxed) {
+        unsafe { in_turn(call) }
+    } else {
+        call()
+    };
     match status {
         Some(status) => check(name, status),
-        None => Err(Error::Unsupported(format!("the OpenCL driver is too old: it has no `{name}`"))),
+        None => Err(Error::Unsupported(format!(
+            "the OpenCL driver is too old: it has no `{name}`"
+        ))),
     }
 }
 
 #[inline]
 pub fn check(call: &'static str, status: i32) -> Result<()> {
-    if status == CL_SUCCESS { Ok(()) } else { Err(error(call, status)) }
+    if status == CL_SUCCESS {
+        Ok(())
+    } else {
+        Err(error(call, status))
+    }
 }
 
 #[cold]
 pub fn error(call: &'static str, code: i32) -> Error {
-    Error::Driver { call, code, name: error_text(code).into() }
+    Error::Driver {
+        call,
+        code,
+        name: error_text(code).into(),
+    }
 }
 
 /// Turns a failure with one of `codes` into `None`.
@@ -77,7 +99,10 @@ pub fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Str
     if size > 0 {
         let _ = query(size, bytes.as_mut_ptr().cast(), null_mut());
     }
-    String::from_utf8_lossy(&bytes).trim_end_matches('\0').trim().into()
+    String::from_utf8_lossy(&bytes)
+        .trim_end_matches('\0')
+        .trim()
+        .into()
 }
 
 /// The answer to a query for one number.

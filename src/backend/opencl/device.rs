@@ -25,7 +25,9 @@ fn find() -> Result<Vec<DeviceInfo>, String> {
     }
     let mut found = Vec::new();
     let mut reason = String::from("no OpenCL driver offers a device");
-    for platform in get_platforms().map_err(|error| format!("no OpenCL driver is registered: {error}"))? {
+    for platform in
+        get_platforms().map_err(|error| format!("no OpenCL driver is registered: {error}"))?
+    {
         // One broken driver must not hide the devices of the others.
         for id in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
             match describe(&platform, Device::new(id), found.len()) {
@@ -40,13 +42,23 @@ fn find() -> Result<Vec<DeviceInfo>, String> {
             }
         }
     }
-    if found.is_empty() { Err(reason) } else { Ok(found) }
+    if found.is_empty() {
+        Err(reason)
+    } else {
+        Ok(found)
+    }
 }
 
 /// `None` for a device that this crate cannot use.
-fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Result<Option<DeviceInfo>> {
+fn describe(
+    platform: &Platform,
+    device: Device,
+    index: usize,
+) -> opencl3::Result<Option<DeviceInfo>> {
     let version = device.version()?;
-    if ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old))
+    if ["OpenCL 1.0", "OpenCL 1.1"]
+        .iter()
+        .any(|old| version.starts_with(old))
         || !device.available()?
         || device.address_bits()? != 64
         || device.endian_little()? != cfg!(target_endian = "little")
@@ -71,7 +83,11 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
     let image_extent = if device.image_support()? {
         Some([
             [device.image2d_max_width()?, device.image2d_max_height()?, 1],
-            [device.image3d_max_width()?, device.image3d_max_height()?, device.image3d_max_depth()?],
+            [
+                device.image3d_max_width()?,
+                device.image3d_max_height()?,
+                device.image3d_max_depth()?,
+            ],
         ])
     } else {
         None
@@ -87,7 +103,11 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         // OpenCL 2.0 deprecates the query, so a driver may refuse it.
         is_integrated: device.host_unified_memory().unwrap_or(false),
         compute_units: device.max_compute_units()? as usize,
-        unit_width: if class == Class::Gpu { vendor.gpu_unit_width(&name) } else { 1 },
+        unit_width: if class == Class::Gpu {
+            vendor.gpu_unit_width(&name)
+        } else {
+            1
+        },
         has_doubles: has_extension("cl_khr_fp64"),
         has_64_bit_atomics: has_extension("cl_khr_int64_base_atomics"),
         memory_bytes: device.global_mem_size()?,
@@ -101,7 +121,11 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
         // OpenCL states no limit. Drivers keep group numbers in 32 bits.
         group_count: [i32::MAX as usize; 3],
         // PoCL numbers all the groups of a launch in 32 bits, and other CPU runtimes state no more.
-        total_groups: if class == Class::Gpu { usize::MAX } else { i32::MAX as usize },
+        total_groups: if class == Class::Gpu {
+            usize::MAX
+        } else {
+            i32::MAX as usize
+        },
         range_extent: if class == Class::Gpu && vendor == Vendor::AMD {
             u32::MAX as usize
         } else {
@@ -124,7 +148,11 @@ fn describe(platform: &Platform, device: Device, index: usize) -> opencl3::Resul
 
 /// Host, device and shared memory, as SVM can play them.
 fn svm_kinds(device: Device, version: &str) -> [Option<MemorySupport>; 3] {
-    let svm = if version.starts_with("OpenCL 1.") { 0 } else { device.svm_mem_capability() };
+    let svm = if version.starts_with("OpenCL 1.") {
+        0
+    } else {
+        device.svm_mem_capability()
+    };
     let coarse = (svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER != 0).then_some(MemorySupport::COARSE);
     let fine = (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0).then_some(MemorySupport::fine(true));
     [fine, coarse, fine.or(coarse)]

@@ -28,7 +28,11 @@ unsafe impl Images for OpenCl {
             image_channel_data_type: types[format.bytes / 2],
         };
         let shape = cl_image_desc {
-            image_type: if extent.len() == 2 { CL_MEM_OBJECT_IMAGE2D } else { CL_MEM_OBJECT_IMAGE3D },
+            image_type: if extent.len() == 2 {
+                CL_MEM_OBJECT_IMAGE2D
+            } else {
+                CL_MEM_OBJECT_IMAGE3D
+            },
             image_width: extent[0],
             image_height: extent[1],
             image_depth: extent.get(2).copied().unwrap_or(1),
@@ -50,7 +54,10 @@ unsafe impl Images for OpenCl {
             ))
         };
         let known = unless(
-            &[CL_IMAGE_FORMAT_NOT_SUPPORTED, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR],
+            &[
+                CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            ],
             unless(NO_ROOM, made),
         )?;
         known.map(|image| image.map(RawObject)).ok_or_else(|| {
@@ -71,23 +78,54 @@ unsafe impl Images for OpenCl {
         up: bool,
     ) -> Result<()> {
         let origin = [0_usize; 3];
-        let (queue, image, from, size, host) =
-            (queue.0, image.0, origin.as_ptr(), extent.as_ptr(), host.cast());
+        let queue = queue.0;
+        let image = image.0;
+        let from = origin.as_ptr();
+        let size = extent.as_ptr();
+        let host = host.cast();
         if up {
             // SAFETY: the region is the whole image, and the caller vouches for the host's side.
             unsafe {
-                cl!(clEnqueueWriteImage(queue, image, 1, from, size, 0, 0, host, 0, null(), null_mut()))
+                cl!(clEnqueueWriteImage(
+                    queue,
+                    image,
+                    1,
+                    from,
+                    size,
+                    0,
+                    0,
+                    host,
+                    0,
+                    null(),
+                    null_mut()
+                ))
             }?;
-            // SAFETY: the queue is alive. OpenCL 1.2 blocks only until it has taken the host's pixels.
+            // SAFETY: the queue is alive. OpenCL 1.2 blocks only until it has taken the host's
+            // pixels.
             unsafe { cl!(clFinish(queue)) }
         } else {
             // SAFETY: as above.
-            unsafe { cl!(clEnqueueReadImage(queue, image, 1, from, size, 0, 0, host, 0, null(), null_mut())) }
+            unsafe {
+                cl!(clEnqueueReadImage(
+                    queue,
+                    image,
+                    1,
+                    from,
+                    size,
+                    0,
+                    0,
+                    host,
+                    0,
+                    null(),
+                    null_mut()
+                ))
+            }
         }
     }
 }
 
-/// There are only so many samplers. Each is made when first wanted, and lives as long as the context.
+/// There are only so many samplers. Each is made when first wanted, and lives as long as the
+/// context.
 #[derive(Default)]
 pub(super) struct Samplers(Mutex<[Option<RawObject>; Sampling::COUNT]>);
 
@@ -103,10 +141,20 @@ impl OpenCl {
             Edge::Repeat => CL_ADDRESS_REPEAT,
             Edge::Mirror => CL_ADDRESS_MIRRORED_REPEAT,
         };
-        let filter = if sampling.linear { CL_FILTER_LINEAR } else { CL_FILTER_NEAREST };
+        let filter = if sampling.linear {
+            CL_FILTER_LINEAR
+        } else {
+            CL_FILTER_NEAREST
+        };
         // SAFETY: the context is alive.
-        let made =
-            unsafe { cl_new!(clCreateSampler(self.context, sampling.normalized.into(), edge, filter)) }?;
+        let made = unsafe {
+            cl_new!(clCreateSampler(
+                self.context,
+                sampling.normalized.into(),
+                edge,
+                filter
+            ))
+        }?;
         Ok(*slot.insert(RawObject(made)))
     }
 }

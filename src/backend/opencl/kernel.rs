@@ -19,14 +19,15 @@ use super::objects::{Object, Objects};
 use super::usm::INDIRECT_ACCESS;
 use super::{OpenCl, device_id};
 use crate::backend::{
-    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, MemoryKind, RawKernel, RawObject, RawProgram,
-    RawQueue, host_pointer, lock,
+    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, MemoryKind, RawKernel, RawObject,
+    RawProgram, RawQueue, host_pointer, lock,
 };
 use crate::error::Result;
 
 /// What a [`RawKernel`] points to.
 ///
-/// Arguments are state of a kernel object, so a launch holds the lock from the first to the enqueue.
+/// Arguments are state of a kernel object, so a launch holds the lock from the first to the
+/// enqueue.
 struct Function {
     program: RawProgram,
     name: CString,
@@ -37,7 +38,14 @@ impl Object {
     fn query<T: Pod>(&self, device: &DeviceInfo, what: u32) -> Result<T> {
         // SAFETY: the kernel is alive, and `number` gives room for `size` bytes.
         number(|size, out, needed| unsafe {
-            cl!(clGetKernelWorkGroupInfo(self.0, device_id(device), what, size, out, needed))
+            cl!(clGetKernelWorkGroupInfo(
+                self.0,
+                device_id(device),
+                what,
+                size,
+                out,
+                needed
+            ))
         })
     }
 }
@@ -60,10 +68,14 @@ unsafe impl Kernels for OpenCl {
         program: RawProgram,
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
-        let Ok(name) = CString::new(name) else { return Ok(None) };
+        let Ok(name) = CString::new(name) else {
+            return Ok(None);
+        };
         // SAFETY: the program is built.
         let created = unsafe { Object::new(program, &name) };
-        let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else { return Ok(None) };
+        let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else {
+            return Ok(None);
+        };
         let first = self.devices[0];
         let mut group_size = usize::MAX;
         for device in &self.devices {
@@ -73,13 +85,21 @@ unsafe impl Kernels for OpenCl {
         let required_group = (required[0] > 0).then_some(required);
         let info = KernelInfo {
             // NVIDIA reports 256 even for a kernel that it has built for a larger, required group.
-            group_size: required_group.map_or(group_size, |group| group_size.max(group.iter().product())),
+            group_size: required_group
+                .map_or(group_size, |group| group_size.max(group.iter().product())),
             group_memory: kernel.query::<u64>(first, CL_KERNEL_LOCAL_MEM_SIZE)? as usize,
             private_memory: kernel.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
             required_group,
         };
-        let function = Function { program, name, objects: Mutex::default() };
-        Ok(Some((RawKernel(Box::into_raw(Box::new(function)).cast()), info)))
+        let function = Function {
+            program,
+            name,
+            objects: Mutex::default(),
+        };
+        Ok(Some((
+            RawKernel(Box::into_raw(Box::new(function)).cast()),
+            info,
+        )))
     }
 
     unsafe fn destroy_kernel(&self, kernel: RawKernel) {
@@ -110,10 +130,22 @@ unsafe impl Kernels for OpenCl {
             unsafe { self.set_arg(kernel, index, arg, &mut parts) }?;
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
-        let (axes, range, group) = (launch.dimensions as u32, range.as_ptr(), launch.group.as_ptr());
+        let axes = launch.dimensions as u32;
+        let range = range.as_ptr();
+        let group = launch.group.as_ptr();
         // SAFETY: every argument is set, and the caller vouches for running the kernel.
         unsafe {
-            cl!(clEnqueueNDRangeKernel(queue.0, kernel, axes, null(), range, group, 0, null(), null_mut()))
+            cl!(clEnqueueNDRangeKernel(
+                queue.0,
+                kernel,
+                axes,
+                null(),
+                range,
+                group,
+                0,
+                null(),
+                null_mut()
+            ))
         }
     }
 }
@@ -126,7 +158,8 @@ impl OpenCl {
     unsafe fn kernel_object(&self, function: &Function) -> Result<Object> {
         // SAFETY: the caller vouches for the program.
         let mut object = unsafe { Object::new(function.program, &function.name) }?;
-        let is_usm = |&(kind, _): &(MemoryKind, u32)| self.usm.is_some() && self.support(kind).is_some();
+        let is_usm =
+            |&(kind, _): &(MemoryKind, u32)| self.usm.is_some() && self.support(kind).is_some();
         for (_, flag) in INDIRECT_ACCESS.into_iter().filter(is_usm) {
             // SAFETY: each flag is a `cl_bool`.
             unsafe { object.set_info(flag, &1_u32) }?;
@@ -138,7 +171,13 @@ impl OpenCl {
     ///
     /// The caller holds the kernel's lock, and `arg` is alive and fits the parameter.
     #[inline]
-    unsafe fn set_arg(&self, kernel: cl_kernel, index: u32, arg: &Arg, parts: &mut Parts) -> Result<()> {
+    unsafe fn set_arg(
+        &self,
+        kernel: cl_kernel,
+        index: u32,
+        arg: &Arg,
+        parts: &mut Parts,
+    ) -> Result<()> {
         let handle = |object: &RawObject| (size_of::<RawObject>(), from_ref(&object.0).cast());
         let sampler;
         let (size, value): (usize, *const u8) = match arg {
@@ -162,9 +201,15 @@ impl OpenCl {
                     None => unsafe { cl!(clSetKernelArgSVMPointer(kernel, index, pointer)) },
                 };
             }
-            Arg::Part { object, offset, bytes } => {
+            Arg::Part {
+                object,
+                offset,
+                bytes,
+            } => {
                 // SAFETY: the range lies in a live buffer.
-                parts.0.push(unsafe { sub_buffer(*object, *offset, *bytes) }?);
+                parts
+                    .0
+                    .push(unsafe { sub_buffer(*object, *offset, *bytes) }?);
                 handle(&parts.0[parts.0.len() - 1])
             }
         };

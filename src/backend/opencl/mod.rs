@@ -1,4 +1,5 @@
-//! The OpenCL back end. Each file has a twin under `cuda/`, except for what only OpenCL has or needs.
+//! The OpenCL back end. Each file has a twin under `cuda/`, except for what only OpenCL has or
+//! needs.
 
 mod api;
 mod device;
@@ -41,7 +42,8 @@ pub(crate) struct OpenCl {
     samplers: Samplers,
 }
 
-// SAFETY: every OpenCL call is thread-safe except setting kernel arguments, which takes a lock here.
+// SAFETY: every OpenCL call is thread-safe except setting kernel arguments, which takes a lock
+// here.
 unsafe impl Send for OpenCl {}
 // SAFETY: as above.
 unsafe impl Sync for OpenCl {}
@@ -50,9 +52,16 @@ impl OpenCl {
     pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
         let ids: Vec<_> = devices.iter().map(|info| device_id(info)).collect();
         let properties = [CL_CONTEXT_PLATFORM, devices[0].platform_id as isize, 0];
-        // SAFETY: the driver listed these devices of that platform, and there are as many as stated.
+        // SAFETY: the driver listed these devices of that platform, and there are as many as
+        // stated.
         let context = unsafe {
-            cl_new!(clCreateContext(properties.as_ptr(), ids.len() as u32, ids.as_ptr(), None, null_mut()))
+            cl_new!(clCreateContext(
+                properties.as_ptr(),
+                ids.len() as u32,
+                ids.as_ptr(),
+                None,
+                null_mut()
+            ))
         }?;
         Self::owning(context, devices)
     }
@@ -69,8 +78,13 @@ impl OpenCl {
     /// Takes over one reference to `context`.
     fn owning(context: cl_context, devices: &[&'static DeviceInfo]) -> Result<Self> {
         // Few drivers let another device reach USM, and all let it reach SVM.
-        let usm = if let [only] = devices { Usm::load(Device::new(device_id(only))) } else { None };
-        let has_addresses = DeviceInfo::joint_support(devices.iter().copied(), MemoryKind::Device).is_some();
+        let usm = if let [only] = devices {
+            Usm::load(Device::new(device_id(only)))
+        } else {
+            None
+        };
+        let has_addresses =
+            DeviceInfo::joint_support(devices.iter().copied(), MemoryKind::Device).is_some();
         let mut this = Self {
             context,
             devices: devices.to_vec(),

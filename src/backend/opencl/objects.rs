@@ -1,8 +1,8 @@
 //! The driver's objects for one kernel.
 //!
-//! On NVIDIA, a parameter that has once been given an SVM pointer takes nothing else, and replacing the
-//! list of SVM pointers while launches are queued can crash the driver. So an object serves one pattern
-//! of arguments and one list for all its life.
+//! On NVIDIA, a parameter that has once been given an SVM pointer takes nothing else, and replacing
+//! the list of SVM pointers while launches are queued can crash the driver. So an object serves one
+//! pattern of arguments and one list for all its life.
 
 use std::collections::VecDeque;
 use std::ffi::CStr;
@@ -16,7 +16,7 @@ use crate::backend::{Arg, Launch, RawProgram};
 use crate::error::Result;
 
 /// Enough for a kernel that is launched on each tensor of a model in turn.
-const MOST_OBJECTS: usize = 256;
+const MAX_OBJECTS: usize = 256;
 
 /// One reference to a `cl_kernel`.
 pub(super) struct Object(pub cl_kernel);
@@ -35,7 +35,14 @@ impl Object {
     /// `value` is valid for `what`.
     pub unsafe fn set_info<T: ?Sized>(&mut self, what: u32, value: &T) -> Result<()> {
         // SAFETY: the size is that of the value, which the driver copies at once.
-        unsafe { cl!(clSetKernelExecInfo(self.0, what, size_of_val(value), from_ref(value).cast())) }
+        unsafe {
+            cl!(clSetKernelExecInfo(
+                self.0,
+                what,
+                size_of_val(value),
+                from_ref(value).cast()
+            ))
+        }
     }
 }
 
@@ -52,7 +59,8 @@ pub(super) struct Objects {
     entries: VecDeque<Entry>,
     /// The position of the one that was used last.
     last: usize,
-    /// The context's count of frees when the lists were given. After another, an address may mean other memory.
+    /// The context's count of frees when the lists were given. After another, an address may mean
+    /// other memory.
     frees: u64,
 }
 
@@ -82,14 +90,23 @@ impl Objects {
             self.entries.retain(|entry| entry.listed.is_empty());
             (self.last, self.frees) = (0, frees);
         }
-        let pattern = || launch.args.iter().map(|arg| matches!(arg, Arg::Address(1..)));
-        let digest = launch.addresses.iter().fold(0, |digest: u64, &address| digest.wrapping_add(address));
+        let pattern = || {
+            launch
+                .args
+                .iter()
+                .map(|arg| matches!(arg, Arg::Address(1..)))
+        };
+        let digest = launch
+            .addresses
+            .iter()
+            .fold(0, |digest: u64, &address| digest.wrapping_add(address));
         let suits = |entry: &Entry| {
             entry.digest == digest
                 && entry.listed == launch.addresses
                 && entry.pattern.iter().copied().eq(pattern())
         };
-        // A loop meets its lists in the same order each time, so the search starts where the last ended.
+        // A loop meets its lists in the same order each time, so the search starts where the last
+        // ended.
         let mut positions = (self.last..self.entries.len()).chain(0..self.last);
         if let Some(position) = positions.find(|&position| suits(&self.entries[position])) {
             self.last = position;
@@ -101,7 +118,7 @@ impl Objects {
             // SAFETY: the caller vouches for them.
             unsafe { object.set_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, launch.addresses) }?;
         }
-        if self.entries.len() == MOST_OBJECTS {
+        if self.entries.len() == MAX_OBJECTS {
             self.entries.pop_front();
         }
         self.last = self.entries.len();

@@ -22,9 +22,12 @@ impl BuildOptions {
         let mut flags = source.flags.to_vec();
         let is_set = |name| source.flags.iter().any(|flag| flag.contains(name));
         if has(|quirks| quirks.assembles_ptx) {
-            // After one build with this flag, NVIDIA's compiler takes packed numbers for aligned ones in every
-            // later build of the process, and those kernels fault. The assembler's own flag takes its place.
-            flags.iter_mut().for_each(|flag| *flag = flag.replace("-cl-opt-disable", ""));
+            // After one build with this flag, NVIDIA's compiler takes packed numbers for aligned
+            // ones in every later build of the process, and those kernels fault. The assembler's
+            // own flag takes its place.
+            flags
+                .iter_mut()
+                .for_each(|flag| *flag = flag.replace("-cl-opt-disable", ""));
             if (source.packs_tightly || is_set("-cl-opt-disable")) && !is_set("-cl-nv-opt-level") {
                 flags.push(UNOPTIMISED.to_string_lossy().into());
             }
@@ -50,8 +53,9 @@ impl BuildOptions {
             }
             if !path.contains(' ') {
                 flags.push(format!("-I {path}"));
-            } else if let Some((alias, file)) =
-                has(|quirks| quirks.splits_include_folders).then(|| pocl::alias(folder)).flatten()
+            } else if let Some((alias, file)) = has(|quirks| quirks.splits_include_folders)
+                .then(|| pocl::alias(folder))
+                .flatten()
             {
                 flags.push(format!("-I {}", alias.display()));
                 folders.push(file);
@@ -60,10 +64,15 @@ impl BuildOptions {
             }
         }
 
-        let must_inline = source.has_aligned_parameters && has(|quirks| quirks.misplaces_aligned_structs);
+        let must_inline =
+            source.has_aligned_parameters && has(|quirks| quirks.misplaces_aligned_structs);
         Ok(Self {
             flags: c_string(&flags.join(" "))?,
-            preamble: if must_inline { inline_kernels() } else { String::new() },
+            preamble: if must_inline {
+                inline_kernels()
+            } else {
+                String::new()
+            },
             _folders: folders,
         })
     }
@@ -72,8 +81,8 @@ impl BuildOptions {
 /// Turns off optimisation in NVIDIA's assembler.
 pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
 
-/// Macros that inline every kernel into PoCL's launcher. Inlining removes the call in which the launcher
-/// would misplace an aligned struct.
+/// Macros that inline every kernel into PoCL's launcher. Inlining removes the call in which the
+/// launcher would misplace an aligned struct.
 fn inline_kernels() -> String {
     format!(
         "__kernel void {INLINED_MARKER}(void) {{}}\n\

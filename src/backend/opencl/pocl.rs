@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 
-/// PoCL's switch for recomputing a value after a barrier or a loop. The recomputation includes loads.
+/// PoCL's switch for recomputing a value after a barrier or a loop. The recomputation includes
+/// loads.
 const RECOMPUTE: &str = "POCL_PREGION_VALUE_REMAT";
 
-/// PoCL's cache of programs ignores that switch. This option keeps us from finding what others built with it.
+/// PoCL's cache of programs ignores that switch. This option keeps us from finding what others
+/// built with it.
 pub const OWN_CACHE_ENTRY: &str = "-DDEVCOPY_KEEPS_LOADS";
 
-/// Turns the recomputation off for the process. No build option or attribute does so, and PoCL reads the
-/// variable on a thread of its own, at a kernel's first launch.
+/// Turns the recomputation off for the process. No build option or attribute does so, and PoCL
+/// reads the variable on a thread of its own, at a kernel's first launch.
 ///
-/// `setenv` may free the array of variables while a driver's thread reads it. So this publishes a new array,
-/// and leaves the old one as it is.
+/// `setenv` may free the array of variables while a driver's thread reads it. So this publishes a
+/// new array, and leaves the old one as it is.
 #[cfg(target_os = "linux")]
 pub fn keep_loads() -> Result<()> {
     use std::ffi::{CString, c_char};
@@ -34,8 +36,13 @@ pub fn keep_loads() -> Result<()> {
     let others = env::vars_os().filter(|(name, _)| name != RECOMPUTE);
     let entries = others
         .chain([(RECOMPUTE.into(), "0".into())])
-        .filter_map(|(name, value)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok());
-    let array: Vec<_> = entries.map(CString::into_raw).chain([ptr::null_mut()]).collect();
+        .filter_map(|(name, value)| {
+            CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok()
+        });
+    let array: Vec<_> = entries
+        .map(CString::into_raw)
+        .chain([ptr::null_mut()])
+        .collect();
     environ.store(array.leak().as_mut_ptr(), Ordering::Release);
     Ok(())
 }
@@ -58,7 +65,9 @@ fn is_switched_off() -> bool {
 /// The stack of the threads on which the device `name` runs groups.
 pub fn stack_bytes(name: &str) -> usize {
     // These devices use the caller's thread or another library's, whose stack cannot be known.
-    let borrows_threads = ["basic", "cpu-minimal", "cpu-tbb"].iter().any(|driver| name.starts_with(driver));
+    let borrows_threads = ["basic", "cpu-minimal", "cpu-tbb"]
+        .iter()
+        .any(|driver| name.starts_with(driver));
     let least_usual = 1 << 20;
     match default_stack_bytes() {
         Some(bytes) if borrows_threads => bytes.min(least_usual),

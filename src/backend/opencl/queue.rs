@@ -22,8 +22,14 @@ unsafe impl Queues for OpenCl {
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue> {
         let properties = if timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is one of the context's.
-        unsafe { cl_new!(clCreateCommandQueue(self.context, device_id(self.devices[device]), properties)) }
-            .map(RawQueue)
+        unsafe {
+            cl_new!(clCreateCommandQueue(
+                self.context,
+                device_id(self.devices[device]),
+                properties
+            ))
+        }
+        .map(RawQueue)
     }
 
     unsafe fn destroy_queue(&self, queue: RawQueue) {
@@ -44,11 +50,20 @@ unsafe impl Queues for OpenCl {
     unsafe fn record(&self, queue: RawQueue, _timed: bool) -> Result<RawEvent> {
         let mut event = RawEvent(null_mut());
         // SAFETY: the queue is alive, and the wait list is empty.
-        unsafe { cl!(clEnqueueMarkerWithWaitList(queue.0, 0, null(), &raw mut event.0)) }?;
+        unsafe {
+            cl!(clEnqueueMarkerWithWaitList(
+                queue.0,
+                0,
+                null(),
+                &raw mut event.0
+            ))
+        }?;
         // SAFETY: the queue is alive. Polling, callbacks and other queues all need this flush.
         let flushed = unsafe { self.flush(queue) };
         // SAFETY: nobody else has the event.
-        flushed.map(|()| event).inspect_err(|_| unsafe { self.release_event(event) })
+        flushed
+            .map(|()| event)
+            .inspect_err(|_| unsafe { self.release_event(event) })
     }
 
     unsafe fn release_event(&self, event: RawEvent) {
@@ -59,11 +74,18 @@ unsafe impl Queues for OpenCl {
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool> {
         // SAFETY: the event is alive, and `number` gives room for `size` bytes.
         let status = number::<i32>(|size, out, needed| unsafe {
-            cl!(clGetEventInfo(event.0, CL_EVENT_COMMAND_EXECUTION_STATUS, size, out, needed))
+            cl!(clGetEventInfo(
+                event.0,
+                CL_EVENT_COMMAND_EXECUTION_STATUS,
+                size,
+                out,
+                needed
+            ))
         })?;
         match status {
             ..CL_COMPLETE => Err(error("a queued command", status)),
-            // Only a wait makes the work's writes visible to the host and to other queues. This one is over at once.
+            // Only a wait makes the work's writes visible to the host and to other queues. This one
+            // is over at once.
             // SAFETY: the event is alive.
             CL_COMPLETE => unsafe { self.wait(event) }.map(|()| true),
             _ => Ok(false),
@@ -77,7 +99,14 @@ unsafe impl Queues for OpenCl {
 
     unsafe fn queue_after(&self, queue: RawQueue, event: RawEvent) -> Result<()> {
         // SAFETY: the queue is alive, and the list holds one live event of its context.
-        unsafe { cl!(clEnqueueBarrierWithWaitList(queue.0, 1, &raw const event.0, null_mut())) }
+        unsafe {
+            cl!(clEnqueueBarrierWithWaitList(
+                queue.0,
+                1,
+                &raw const event.0,
+                null_mut()
+            ))
+        }
     }
 
     unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()> {
@@ -93,7 +122,14 @@ unsafe impl Queues for OpenCl {
         }
         let done = Box::into_raw(Box::new(done));
         // SAFETY: the event is alive, and `finished` expects that box.
-        let set = unsafe { cl!(clSetEventCallback(event.0, CL_COMPLETE, Some(finished), done.cast())) };
+        let set = unsafe {
+            cl!(clSetEventCallback(
+                event.0,
+                CL_COMPLETE,
+                Some(finished),
+                done.cast()
+            ))
+        };
         // SAFETY: the driver has not taken the box.
         set.inspect_err(|_| drop(unsafe { Box::from_raw(done) }))
     }
@@ -102,9 +138,17 @@ unsafe impl Queues for OpenCl {
         let time = |event: RawEvent| {
             // SAFETY: the event is alive, and `number` gives room for `size` bytes.
             number::<u64>(|size, out, needed| unsafe {
-                cl!(clGetEventProfilingInfo(event.0, CL_PROFILING_COMMAND_END, size, out, needed))
+                cl!(clGetEventProfilingInfo(
+                    event.0,
+                    CL_PROFILING_COMMAND_END,
+                    size,
+                    out,
+                    needed
+                ))
             })
         };
-        Ok(Duration::from_nanos(time(end)?.saturating_sub(time(start)?)))
+        Ok(Duration::from_nanos(
+            time(end)?.saturating_sub(time(start)?),
+        ))
     }
 }

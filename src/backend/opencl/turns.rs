@@ -1,4 +1,5 @@
-//! Calls into a process that has Oclgrind, which is not thread-safe and keeps state for each thread.
+//! Calls into a process that has Oclgrind, which is not thread-safe and keeps state for each
+//! thread.
 
 use std::cell::Cell;
 use std::panic::resume_unwind;
@@ -8,13 +9,14 @@ use std::thread;
 use crate::backend::lock;
 
 thread_local! {
-    /// Whether the driver's thread-locals may be gone. This has no destructor, so it can always be read.
+    /// Whether the driver's thread-locals may be gone. This has no destructor, so it can always be
+    /// read.
     static IS_ENDING: Cell<bool> = const { Cell::new(false) };
     static WATCH: Watch = const { Watch };
 }
 
-/// Thread-locals are destroyed in the reverse order of their first use. This one is first used after a call
-/// into the driver, so it is destroyed before the driver's own.
+/// Thread-locals are destroyed in the reverse order of their first use. This one is first used
+/// after a call into the driver, so it is destroyed before the driver's own.
 struct Watch;
 
 impl Drop for Watch {
@@ -25,8 +27,8 @@ impl Drop for Watch {
 
 /// Runs `call` while no other thread is in the driver.
 ///
-/// A user's thread-local may hold a queue or a buffer, and be destroyed after the driver's thread-locals.
-/// Its calls then run on a new thread.
+/// A user's thread-local may hold a queue or a buffer, and be destroyed after the driver's
+/// thread-locals. Its calls then run on a new thread.
 ///
 /// # Safety
 ///
@@ -38,7 +40,9 @@ pub unsafe fn in_turn<R>(call: impl FnOnce() -> R) -> R {
     if IS_ENDING.get() {
         let call = Lent(call);
         let outcome = thread::scope(|scope| scope.spawn(|| Lent(call.into_inner()())).join());
-        return outcome.unwrap_or_else(|panic| resume_unwind(panic)).into_inner();
+        return outcome
+            .unwrap_or_else(|panic| resume_unwind(panic))
+            .into_inner();
     }
     let result = call();
     WATCH.with(|_| {});

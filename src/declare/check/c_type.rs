@@ -19,18 +19,28 @@ pub(super) struct Builtins {
 
 const POINTER: u64 = 1001;
 const ARRAY: u64 = 1002;
-const CLASSES: [(&str, &str); 5] =
-    [("POINTER", ""), ("ARRAY", ""), ("STRUCT", "struct"), ("UNION", "union"), ("ENUM", "enum")];
+const CLASSES: [(&str, &str); 5] = [
+    ("POINTER", ""),
+    ("ARRAY", ""),
+    ("STRUCT", "struct"),
+    ("UNION", "union"),
+    ("ENUM", "enum"),
+];
 
 /// Whether the type `alias` is the one called `name`. CUDA's 16-bit floats may not be declared.
 pub(super) fn is(alias: &str, name: &str) -> String {
-    let question = if matches!(name, "__half" | "__nv_bfloat16") { "IS_CALLED" } else { "IS" };
+    let question = if matches!(name, "__half" | "__nv_bfloat16") {
+        "IS_CALLED"
+    } else {
+        "IS"
+    };
     format!("DEVCOPY_{question}({alias}, {name})")
 }
 
 /// Whether the OpenCL type `alias` is the atomic form of `scalar`, if that has one.
 pub(super) fn is_atomic(alias: &str, scalar: Scalar) -> Option<String> {
-    let (size, name) = (scalar.size(), Dialect::OpenCl.scalar(scalar));
+    let size = scalar.size();
+    let name = Dialect::OpenCl.scalar(scalar);
     (size >= 4).then(|| format!("DEVCOPY_IS_ATOMIC_{size}({alias}, atomic_{name})"))
 }
 
@@ -43,7 +53,10 @@ impl Builtins {
         );
         let mut names: Vec<_> = scalars.split(',').map(String::from).collect();
         let longs = dialect.pick("long ulong", "longlong ulonglong");
-        for element in "char uchar short ushort int uint float double".split(' ').chain(longs.split(' ')) {
+        for element in "char uchar short ushort int uint float double"
+            .split(' ')
+            .chain(longs.split(' '))
+        {
             let widths = dialect.pick(&[2, 3, 4, 8, 16][..], &[2, 3, 4]);
             names.extend(widths.iter().map(|lanes| format!("{element}{lanes}")));
         }
@@ -53,17 +66,30 @@ impl Builtins {
     /// Takes the names back from a source that has made macros of them.
     pub fn undefine(&self) -> String {
         let words: BTreeSet<_> = self.names.iter().flat_map(|name| name.split(' ')).collect();
-        words.into_iter().flat_map(|word| ["#undef ", word, "\n"]).collect()
+        words
+            .into_iter()
+            .flat_map(|word| ["#undef ", word, "\n"])
+            .collect()
     }
 
     /// Defines `DEVCOPY_CODE(T)`. An enum counts as its integer in C, so classes come first, but
     /// CUDA's vectors are structs.
     pub fn define_code(&self) -> String {
-        let class =
-            |index: usize| format!("DEVCOPY_IS_{}(T) ? {} : ", CLASSES[index].0, POINTER + index as u64);
+        let class = |index: usize| {
+            format!(
+                "DEVCOPY_IS_{}(T) ? {} : ",
+                CLASSES[index].0,
+                POINTER + index as u64
+            )
+        };
         let chain = |doubles: bool| -> String {
-            let own = self.names.iter().zip(1..).filter(|(name, _)| name.starts_with("double") == doubles);
-            own.map(|(name, code)| format!("{} ? {code} : ", is("T", name))).collect()
+            let own = self
+                .names
+                .iter()
+                .zip(1..)
+                .filter(|(name, _)| name.starts_with("double") == doubles);
+            own.map(|(name, code)| format!("{} ? {code} : ", is("T", name)))
+                .collect()
         };
         let has_doubles = self.dialect.pick("defined(cl_khr_fp64)", "1");
         let [pointer, array, record, union, enumeration] = [0, 1, 2, 3, 4].map(class);
@@ -82,7 +108,9 @@ impl Builtins {
 
     /// Spells a type, given the answers for it, for what is inside it, and so on.
     pub fn spell(&self, answers: &[u64]) -> String {
-        let [code, size, _, _, inner @ ..] = answers else { return "...".into() };
+        let [code, size, _, _, inner @ ..] = answers else {
+            return "...".into();
+        };
         match (*code, inner) {
             (POINTER, [_, _, is_const, space, ..]) => {
                 let space = match space {
@@ -91,7 +119,11 @@ impl Builtins {
                     8 => "local ",
                     _ => "",
                 };
-                format!("{space}{}{} *", if *is_const == 1 { "const " } else { "" }, self.spell(inner))
+                format!(
+                    "{space}{}{} *",
+                    if *is_const == 1 { "const " } else { "" },
+                    self.spell(inner)
+                )
             }
             (ARRAY, [_, element, ..]) => {
                 let mut spelling = self.spell(inner);
@@ -101,7 +133,10 @@ impl Builtins {
             }
             (POINTER, _) => "pointer".into(),
             (ARRAY, _) => "array".into(),
-            _ => match (self.names.get((*code as usize).wrapping_sub(1)), code.checked_sub(POINTER)) {
+            _ => match (
+                self.names.get((*code as usize).wrapping_sub(1)),
+                code.checked_sub(POINTER),
+            ) {
                 (Some(name), _) => name.to_string(),
                 (_, class) => {
                     let class = class.and_then(|class| CLASSES.get(class as usize));

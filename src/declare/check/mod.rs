@@ -110,11 +110,18 @@ enum Fault {
 impl Checks {
     /// Whether a claim is false whatever the compiler says.
     pub fn is_refuted(&self) -> bool {
-        self.groups[0].rows.iter().flat_map(|row| &row.claims).any(|claim| claim.test == "0")
+        self.groups[0]
+            .rows
+            .iter()
+            .flat_map(|row| &row.claims)
+            .any(|claim| claim.test == "0")
     }
 
     /// A name that was to be assumed `const`, and is that of no read-only pointer.
     pub fn unused_assumption(&self) -> Option<&str> {
-        self.assumed_const.iter().find(|(_, met)| !met).map(|(name, _)| name.as_str())
+        self.assumed_const
+            .iter()
+            .find(|(_, met)| !met)
+            .map(|(name, _)| name.as_str())
     }
 }

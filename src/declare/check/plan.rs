@@ -14,7 +14,7 @@ use crate::layout::{Kind, Layout, Scalar};
 
 /// One Rust struct may be two C structs, so each place where it occurs is checked by itself. Past
 /// this many, a further place must have the C type of the first.
-const MOST_GROUPS: usize = 2048;
+const MAX_GROUPS: usize = 2048;
 
 struct Planner {
     checks: Checks,
@@ -40,7 +40,8 @@ impl Checks {
         planner.checks
     }
 
-    /// That the parameters of the CUDA kernel `name` match `signature`. `names` are theirs, if known.
+    /// That the parameters of the CUDA kernel `name` match `signature`. `names` are theirs, if
+    /// known.
     pub fn of_cuda_kernel(
         signature: &'static Layout,
         name: &str,
@@ -51,7 +52,10 @@ impl Checks {
         let slots = parameters(Dialect::Cuda, signature);
         let mut preamble = format!("typedef decltype(devcopy_parameters({name})) devcopy_from0;\n");
         for (index, slot) in slots.iter().enumerate() {
-            preamble += &format!("typedef devcopy_from{index}::_Rest devcopy_from{};\n", index + 1);
+            preamble += &format!(
+                "typedef devcopy_from{index}::_Rest devcopy_from{};\n",
+                index + 1
+            );
             let c_type = format!("devcopy_from{index}::_Type");
             let mut row = planner.row(slot.field.name, Some(slot.field.layout), Some(c_type));
             row.claim(Fault::Count, format!("devcopy_from{index}::_Value != 0"));
@@ -79,10 +83,15 @@ impl Checks {
         for (index, slot) in slots.iter().enumerate() {
             let own = declared.get(index);
             let is_handle = matches!(slot.passed, Passed::Handle(_));
-            let typed = own.filter(|own| own.is_pointer || (own.space == Space::Private && !is_handle));
+            let typed =
+                own.filter(|own| own.is_pointer || (own.space == Space::Private && !is_handle));
             let c_type = typed.map(|own| own.base.clone());
             let mut row = planner.row(slot.field.name, Some(slot.field.layout), c_type);
-            row.claim_place(slot, index, declared.iter().map(|parameter| &parameter.name));
+            row.claim_place(
+                slot,
+                index,
+                declared.iter().map(|parameter| &parameter.name),
+            );
             match own.map_or(Some(Fault::Count), |own| planner.qualifiers(slot, own)) {
                 Some(fault) => row.claim(fault, "0"),
                 None if is_handle => {
@@ -92,7 +101,10 @@ impl Checks {
                 }
                 None => planner.shape(&mut row, slot.base(), &format!("{}.", slot.field.name)),
             }
-            planner.checks.groups[0].rows.push(Row { declared: own.cloned(), ..row });
+            planner.checks.groups[0].rows.push(Row {
+                declared: own.cloned(),
+                ..row
+            });
         }
         planner.counted(slots.len(), declared.len().to_string())
     }
@@ -100,12 +112,23 @@ impl Checks {
 
 impl Row {
     fn claim(&mut self, fault: Fault, test: impl Into<String>) {
-        self.claims.push(Claim { test: test.into(), fault });
+        self.claims.push(Claim {
+            test: test.into(),
+            fault,
+        });
     }
 
     /// Claims that no other parameter than number `index` has the slot's name.
-    fn claim_place<'a>(&mut self, slot: &Slot, index: usize, mut names: impl Iterator<Item = &'a String>) {
-        if names.position(|name| name == slot.c_name).is_some_and(|place| place != index) {
+    fn claim_place<'a>(
+        &mut self,
+        slot: &Slot,
+        index: usize,
+        mut names: impl Iterator<Item = &'a String>,
+    ) {
+        if names
+            .position(|name| name == slot.c_name)
+            .is_some_and(|place| place != index)
+        {
             self.claim(Fault::Order, "0");
         }
     }
@@ -118,35 +141,75 @@ impl Row {
 
 impl Planner {
     fn new(dialect: Dialect, title: String, assumed_const: &[String]) -> Self {
-        let assumed_const = assumed_const.iter().map(|name| (name.clone(), false)).collect();
-        let groups = Vec::from([Group { title, ..Group::default() }]);
-        let checks = Checks { dialect, preamble: String::new(), groups, assumed_const };
-        Self { checks, firsts: Vec::new(), open: Vec::new(), rows: 0 }
+        let assumed_const = assumed_const
+            .iter()
+            .map(|name| (name.clone(), false))
+            .collect();
+        let groups = Vec::from([Group {
+            title,
+            ..Group::default()
+        }]);
+        let checks = Checks {
+            dialect,
+            preamble: String::new(),
+            groups,
+            assumed_const,
+        };
+        Self {
+            checks,
+            firsts: Vec::new(),
+            open: Vec::new(),
+            rows: 0,
+        }
     }
 
     fn counted(mut self, rust: usize, device: String) -> Checks {
-        self.checks.groups[0].totals.push(Total { fault: Fault::Count, rust, device });
+        self.checks.groups[0].totals.push(Total {
+            fault: Fault::Count,
+            rust,
+            device,
+        });
         self.checks
     }
 
     fn row(&mut self, name: &str, layout: Option<&'static Layout>, c_type: Option<String>) -> Row {
         self.rows += 1;
-        let (rust, alias) = (layout.map(rust_name).unwrap_or_default(), format!("devcopy_t{}", self.rows));
-        Row { name: name.into(), rust, layout, c_type, alias, ..Row::default() }
+        let rust = layout.map(rust_name).unwrap_or_default();
+        let alias = format!("devcopy_t{}", self.rows);
+        Row {
+            name: name.into(),
+            rust,
+            layout,
+            c_type,
+            alias,
+            ..Row::default()
+        }
     }
 
     /// Whether the read-only pointer `name` may lack `const`.
     fn is_excused(&mut self, name: &str) -> bool {
-        let own = self.checks.assumed_const.iter_mut().filter(|(assumed, _)| assumed == name);
+        let own = self
+            .checks
+            .assumed_const
+            .iter_mut()
+            .filter(|(assumed, _)| assumed == name);
         own.map(|(_, met)| *met = true).count() > 0
     }
 
     /// What is wrong with an OpenCL parameter, the type of its value or target aside.
     fn qualifiers(&mut self, slot: &Slot, declared: &Declared) -> Option<Fault> {
-        let is_read_only = matches!(slot.passed, Passed::Pointer { writable: false, .. });
+        let is_read_only = matches!(
+            slot.passed,
+            Passed::Pointer {
+                writable: false,
+                ..
+            }
+        );
         let needs_const = is_read_only && !self.is_excused(slot.field.name);
         match (slot.passed, declared.is_pointer, declared.space) {
-            (Passed::Value, false, Space::Private) | (Passed::Group { .. }, true, Space::Group) => None,
+            (Passed::Value, false, Space::Private) | (Passed::Group { .. }, true, Space::Group) => {
+                None
+            }
             (Passed::Pointer { .. }, true, Space::Global | Space::Constant) => {
                 (needs_const && !declared.is_read_only()).then_some(Fault::Const)
             }
@@ -170,22 +233,31 @@ impl Planner {
 
     /// Claims that the row's innermost type matches `layout`. `path` leads to the fields of that.
     fn shape(&mut self, row: &mut Row, mut layout: &'static Layout, path: &str) {
-        let (dialect, mut passed) = (self.checks.dialect, Vec::new());
+        let dialect = self.checks.dialect;
+        let mut passed = Vec::new();
         loop {
             layout = layout.peeled();
-            let (c, size) = (row.level(), layout.size);
+            let c = row.level();
+            let size = layout.size;
             let is_endless = passed.contains(&layout.identity.id());
             passed.push(layout.identity.id());
-            let builtin = dialect.vector(layout).filter(|_| dialect == Dialect::OpenCl);
+            let builtin = dialect
+                .vector(layout)
+                .filter(|_| dialect == Dialect::OpenCl);
             let leaf = match (layout.kind, layout.bare_tag(), builtin) {
                 _ if is_endless || size == 0 => format!("DEVCOPY_IS({c}, void)"),
                 (Kind::Scalar(scalar), ..) | (_, Some(scalar), _) => is_scalar(dialect, scalar, &c),
                 (.., Some(vector)) => format!("DEVCOPY_IS({c}, {vector})"),
-                (Kind::Ignored | Kind::GroupOffset { .. }, ..) => format!("DEVCOPY_SIZE({c}) == {size}"),
+                (Kind::Ignored | Kind::GroupOffset { .. }, ..) => {
+                    format!("DEVCOPY_SIZE({c}) == {size}")
+                }
                 (Kind::Array { element, len }, ..) => {
                     row.depth += 1;
                     let all = format!("{len} * DEVCOPY_SIZE({})", row.level());
-                    row.claim(Fault::Type, format!("DEVCOPY_IS_ARRAY({c}) && DEVCOPY_SIZE({c}) == {all}"));
+                    row.claim(
+                        Fault::Type,
+                        format!("DEVCOPY_IS_ARRAY({c}) && DEVCOPY_SIZE({c}) == {all}"),
+                    );
                     layout = element;
                     continue;
                 }
@@ -194,7 +266,13 @@ impl Planner {
                     layout = target();
                     continue;
                 }
-                (Kind::Struct { .. } | Kind::Union { .. } | Kind::Enum { .. } | Kind::Vector { .. }, ..) => {
+                (
+                    Kind::Struct { .. }
+                    | Kind::Union { .. }
+                    | Kind::Enum { .. }
+                    | Kind::Vector { .. },
+                    ..,
+                ) => {
                     return self.aggregate(row, layout, path);
                 }
             };
@@ -203,10 +281,23 @@ impl Planner {
     }
 
     fn aggregate(&mut self, row: &mut Row, layout: &'static Layout, path: &str) {
-        let (id, c) = (layout.identity.id(), row.level());
-        let firsts = if self.checks.groups.len() > MOST_GROUPS { &self.firsts[..] } else { &[] };
-        if let Some(&(_, group)) = self.open.iter().chain(firsts).find(|(other, _)| *other == id) {
-            return row.claim(Fault::Type, format!("DEVCOPY_IS({c}, {})", self.checks.groups[group].alias));
+        let id = layout.identity.id();
+        let c = row.level();
+        let firsts = if self.checks.groups.len() > MAX_GROUPS {
+            &self.firsts[..]
+        } else {
+            &[]
+        };
+        if let Some(&(_, group)) = self
+            .open
+            .iter()
+            .chain(firsts)
+            .find(|(other, _)| *other == id)
+        {
+            return row.claim(
+                Fault::Type,
+                format!("DEVCOPY_IS({c}, {})", self.checks.groups[group].alias),
+            );
         }
         let own = (id, self.checks.groups.len());
         if self.firsts.iter().all(|(other, _)| *other != id) {
@@ -219,16 +310,27 @@ impl Planner {
 
     /// Makes `record` the group of `row`.
     fn group(&mut self, row: &mut Row, record: Record, path: &str) {
-        let (index, c) = (self.checks.groups.len(), row.level());
+        let index = self.checks.groups.len();
+        let c = row.level();
         // Offsets tell a struct from a union wherever else the difference matters.
-        let or_union =
-            if record.all.is_some() { String::new() } else { format!(" || DEVCOPY_IS_UNION({c})") };
+        let or_union = if record.all.is_some() {
+            String::new()
+        } else {
+            format!(" || DEVCOPY_IS_UNION({c})")
+        };
         row.claim(Fault::Type, format!("DEVCOPY_IS_STRUCT({c}){or_union}"));
         row.inner = Some(index);
         let alias = format!("devcopy_s{index}");
         let totals = record.room.into_iter().flat_map(|(size, align)| {
-            [(Fault::Size, size, "sizeof"), (Fault::Align, align, "__alignof__")]
-                .map(|(fault, rust, ask)| Total { fault, rust, device: format!("{ask}({c})") })
+            [
+                (Fault::Size, size, "sizeof"),
+                (Fault::Align, align, "__alignof__"),
+            ]
+            .map(|(fault, rust, ask)| Total {
+                fault,
+                rust,
+                device: format!("{ask}({c})"),
+            })
         });
         self.checks.groups.push(Group {
             title: record.title,
@@ -239,15 +341,35 @@ impl Planner {
             totals: totals.collect(),
             members: record.all,
         });
-        let rows = record.members.into_iter().map(|member| self.member(&alias, member, path)).collect();
+        let rows = record
+            .members
+            .into_iter()
+            .map(|member| self.member(&alias, member, path))
+            .collect();
         self.checks.groups[index].rows = rows;
     }
 
     fn member(&mut self, owner: &str, member: Member, path: &str) -> Row {
         self.checks.preamble += &member.choose_spelling();
-        let (c, Member { rust, c: name, offset, size, content, .. }) = (member.spelling(), member);
-        let layout = if let Content::Sent(layout) = content { Some(layout) } else { None };
-        let mut row = self.row(&rust, layout, c.as_ref().map(|c| format!("DEVCOPY_MEMBER({owner}, {c})")));
+        let c = member.spelling();
+        let Member {
+            rust,
+            c: name,
+            offset,
+            size,
+            content,
+            ..
+        } = member;
+        let layout = if let Content::Sent(layout) = content {
+            Some(layout)
+        } else {
+            None
+        };
+        let mut row = self.row(
+            &rust,
+            layout,
+            c.as_ref().map(|c| format!("DEVCOPY_MEMBER({owner}, {c})")),
+        );
         (row.offset, row.size) = (Some(offset), size);
         if matches!(content, Content::Ignored) {
             row.rust = format!("{size} ignored");
@@ -255,7 +377,9 @@ impl Planner {
         let Some(c) = c else { return row };
         match content {
             Content::Sent(layout) => self.shape(&mut row, layout, &format!("{path}{rust}.")),
-            Content::Ignored => row.claim(Fault::Size, format!("sizeof({}) == {size}", row.level())),
+            Content::Ignored => {
+                row.claim(Fault::Size, format!("sizeof({}) == {size}", row.level()))
+            }
             Content::Variant(record) => {
                 row.rust = "variant".into();
                 self.group(&mut row, record, &format!("{path}{rust}."));
@@ -263,7 +387,11 @@ impl Planner {
         }
         let place = format!("DEVCOPY_PLACE({owner}, {c})");
         row.claim(Fault::Offset, format!("{place} == {offset}"));
-        Row { member: name, place: Some(place), ..row }
+        Row {
+            member: name,
+            place: Some(place),
+            ..row
+        }
     }
 }
 
@@ -276,9 +404,11 @@ fn is_scalar(dialect: Dialect, scalar: Scalar, c: &str) -> String {
         (Scalar::I8, Dialect::OpenCl) => Some(is("signed char")),
         (Scalar::I8, Dialect::Cuda) => Some(format!("({} && (int)(char)-1 < 0)", is("char"))),
         (Scalar::U8, Dialect::OpenCl) => Some(is("void")),
-        (Scalar::U8, Dialect::Cuda) => {
-            Some(format!("{} || ({} && (int)(char)-1 > 0)", is("void"), is("char")))
-        }
+        (Scalar::U8, Dialect::Cuda) => Some(format!(
+            "{} || ({} && (int)(char)-1 > 0)",
+            is("void"),
+            is("char")
+        )),
         (Scalar::I32 | Scalar::I64, Dialect::Cuda) => Some(is("long")),
         (Scalar::U32 | Scalar::U64, Dialect::Cuda) => Some(is("unsigned long")),
         // This crate's own declarations wrap the bits.
@@ -299,5 +429,9 @@ fn is_scalar(dialect: Dialect, scalar: Scalar, c: &str) -> String {
         _ => dialect == Dialect::OpenCl,
     };
     let any = tests.join(" || ");
-    if is_size_known { any } else { format!("({any}) && DEVCOPY_SIZE({c}) == {}", scalar.size()) }
+    if is_size_known {
+        any
+    } else {
+        format!("({any}) && DEVCOPY_SIZE({c}) == {}", scalar.size())
+    }
 }

@@ -18,14 +18,15 @@ pub(crate) trait Compile {
     /// Builds the source with `after` behind it.
     fn build(&self, after: &str) -> Result<Result<(), String>, Self::Error>;
 
-    /// The same, and fetches `count` numbers. Nothing is run, as the source could subvert it. OpenCL
-    /// spells them out in an error. On CUDA they are the arguments of `devcopy_checks::devcopy_answers`,
-    /// for which the kernel `devcopy_probe` is instantiated.
+    /// The same, and fetches `count` numbers. Nothing is run, as the source could subvert it.
+    /// OpenCL spells them out in an error. On CUDA they are the arguments of
+    /// `devcopy_checks::devcopy_answers`, for which the kernel `devcopy_probe` is instantiated.
     fn evaluate(&self, after: &str, count: usize) -> Result<Result<Vec<u64>, String>, Self::Error>;
 }
 
 pub(crate) enum Verdict {
-    /// No claim is false. The assertions are worth another try, as a guess in them may have changed.
+    /// No claim is false. The assertions are worth another try, as a guess in them may have
+    /// changed.
     Match,
     Mismatch(Report),
     /// The compiler would not answer, and this is its log.
@@ -58,7 +59,7 @@ impl Found {
 const FURTHER: usize = 2;
 
 /// Clang counts the parameters of a function in 15 or 16 bits.
-const MOST_PARAMETERS: usize = 1 << 14;
+const MAX_PARAMETERS: usize = 1 << 14;
 
 struct Probe<'a> {
     checks: &'a Checks,
@@ -72,8 +73,14 @@ impl Checks {
     /// Asks all at once. If a member is missing that does not build, and then it goes down one
     /// level of structs at a time.
     pub fn diagnose<C: Compile>(&mut self, compiler: &C) -> Result<Verdict, C::Error> {
-        let (builtins, known) = (Builtins::new(self.dialect), self.preamble.clone());
-        let mut probe = Probe { checks: self, builtins, known, findings: BTreeMap::new() };
+        let builtins = Builtins::new(self.dialect);
+        let known = self.preamble.clone();
+        let mut probe = Probe {
+            checks: self,
+            builtins,
+            known,
+            findings: BTreeMap::new(),
+        };
         let all: Vec<_> = (0..self.groups.len()).collect();
         let is_answered = all.len() > 1 && probe.ask_once(compiler, &all, &[])?.is_ok();
         let mut level = Vec::from_iter((!is_answered).then_some(0));
@@ -83,15 +90,27 @@ impl Checks {
                 Err(log) => return Ok(Verdict::Unanswered(log)),
             };
         }
-        let Probe { known, findings, .. } = probe;
+        let Probe {
+            known, findings, ..
+        } = probe;
         if let Some(report) = self.report(&findings, 0) {
             return Ok(Verdict::Mismatch(report));
         }
-        let mut counted: Vec<_> =
-            (0..self.groups.len()).filter(|&at| self.groups[at].members.is_some()).collect();
+        let mut counted: Vec<_> = (0..self.groups.len())
+            .filter(|&at| self.groups[at].members.is_some())
+            .collect();
         while let Some(index) = self.first_miscounted(compiler, &known, &counted)? {
-            if !self.groups[index].members.as_mut().is_some_and(|members| members.guess_again(self.dialect)) {
-                return Ok(Verdict::Mismatch(self.blame(index, &findings[&index], None, Fault::Members)));
+            if !self.groups[index]
+                .members
+                .as_mut()
+                .is_some_and(|members| members.guess_again(self.dialect))
+            {
+                return Ok(Verdict::Mismatch(self.blame(
+                    index,
+                    &findings[&index],
+                    None,
+                    Fault::Members,
+                )));
             }
             counted.retain(|&other| other >= index);
         }
@@ -148,13 +167,22 @@ impl Probe<'_> {
                         format!("has no member \"{member}\""),
                     ]
                 };
-                row.member.iter().flat_map(said).any(|words| log.contains(&words))
+                row.member
+                    .iter()
+                    .flat_map(said)
+                    .any(|words| log.contains(&words))
             };
-            let suspects: Vec<_> =
-                rows().filter(is_named).filter(|row| !missing.contains(&&*row.alias)).collect();
+            let suspects: Vec<_> = rows()
+                .filter(is_named)
+                .filter(|row| !missing.contains(&&*row.alias))
+                .collect();
             let before = missing.len();
             for row in &suspects {
-                let is_alone = suspects.iter().filter(|other| other.member == row.member).count() == 1;
+                let is_alone = suspects
+                    .iter()
+                    .filter(|other| other.member == row.member)
+                    .count()
+                    == 1;
                 if is_alone || !self.exists(compiler, level, row)? {
                     missing.push(&row.alias);
                 }
@@ -173,30 +201,49 @@ impl Probe<'_> {
         missing: &[&str],
     ) -> Result<Result<Vec<usize>, String>, C::Error> {
         let (typedefs, asked) = self.questions(level, missing);
-        Ok(compiler.evaluate(&self.text(&typedefs, &asked), asked.len())?.map(|answers| {
-            self.known += &typedefs;
-            self.read(level, missing, &answers)
-        }))
+        Ok(compiler
+            .evaluate(&self.text(&typedefs, &asked), asked.len())?
+            .map(|answers| {
+                self.known += &typedefs;
+                self.read(level, missing, &answers)
+            }))
     }
 
-    fn exists<C: Compile>(&self, compiler: &C, level: &[usize], row: &Row) -> Result<bool, C::Error> {
+    fn exists<C: Compile>(
+        &self,
+        compiler: &C,
+        level: &[usize],
+        row: &Row,
+    ) -> Result<bool, C::Error> {
         let mut body = self.known.clone();
-        body.extend(level.iter().map(|&index| self.checks.groups[index].typedef.as_str()));
+        body.extend(
+            level
+                .iter()
+                .map(|&index| self.checks.groups[index].typedef.as_str()),
+        );
         let _ = row.write_typedefs(&mut body, self.checks.dialect, 0);
-        compiler.build(&self.checks.wrap(&body)).map(|built| built.is_ok())
+        compiler
+            .build(&self.checks.wrap(&body))
+            .map(|built| built.is_ok())
     }
 
     /// The typedefs for `level`, and the expressions whose values [`read`](Self::read) takes.
     fn questions(&self, level: &[usize], missing: &[&str]) -> (String, Vec<String>) {
-        let (mut typedefs, mut asked) = (String::new(), Vec::new());
+        let mut typedefs = String::new();
+        let mut asked = Vec::new();
         for group in level.iter().map(|&index| &self.checks.groups[index]) {
             typedefs += &group.typedef;
-            for row in group.rows.iter().filter(|row| !missing.contains(&&*row.alias)) {
+            for row in group
+                .rows
+                .iter()
+                .filter(|row| !missing.contains(&&*row.alias))
+            {
                 let _ = row.write_typedefs(&mut typedefs, self.checks.dialect, row.depth + FURTHER);
                 asked.extend(row.claims.iter().map(|claim| claim.test.clone()));
                 asked.extend(row.place.clone());
                 asked.extend(
-                    (0..row.levels()).flat_map(|at| Builtins::questions(&format!("{}_{at}", row.alias))),
+                    (0..row.levels())
+                        .flat_map(|at| Builtins::questions(&format!("{}_{at}", row.alias))),
                 );
             }
             asked.extend(group.totals.iter().map(|total| total.device.clone()));
@@ -205,25 +252,37 @@ impl Probe<'_> {
     }
 
     fn text(&self, typedefs: &str, asked: &[String]) -> String {
-        let (dialect, known) = (self.checks.dialect, &self.known);
+        let dialect = self.checks.dialect;
+        let known = &self.known;
         let probe = match dialect {
             Dialect::OpenCl => {
-                // A clash of typedefs makes the compiler print a function type, with each array's length.
+                // A clash of typedefs makes the compiler print a function type, with each array's
+                // length.
                 let clash = |(index, values): (usize, &[String])| {
-                    let arrays: Vec<_> =
-                        values.iter().map(|value| format!("char (*)[1 + (ulong)({value})]")).collect();
+                    let arrays: Vec<_> = values
+                        .iter()
+                        .map(|value| format!("char (*)[1 + (ulong)({value})]"))
+                        .collect();
                     let name = format!("devcopy_answers{index}");
                     format!(
                         "typedef void {name}(\n{});\ntypedef struct devcopy_answer {name};\n",
                         arrays.join(",\n")
                     )
                 };
-                let clashes: String = asked.chunks(MOST_PARAMETERS).enumerate().map(clash).collect();
-                quiet(&format!("void devcopy_probe(void) {{\n{known}{typedefs}{clashes}}}\n"))
+                let clashes: String = asked
+                    .chunks(MAX_PARAMETERS)
+                    .enumerate()
+                    .map(clash)
+                    .collect();
+                quiet(&format!(
+                    "void devcopy_probe(void) {{\n{known}{typedefs}{clashes}}}\n"
+                ))
             }
             Dialect::Cuda => {
-                let values: Vec<_> =
-                    asked.iter().map(|value| format!("(unsigned long long)({value})")).collect();
+                let values: Vec<_> = asked
+                    .iter()
+                    .map(|value| format!("(unsigned long long)({value})"))
+                    .collect();
                 format!(
                     "template <unsigned long long...> struct devcopy_numbers;\n\
                      template <class> __global__ void devcopy_probe() {{}}\n\
@@ -232,29 +291,53 @@ impl Probe<'_> {
                 )
             }
         };
-        format!("{}{}{probe}", questions(dialect), self.builtins.define_code())
+        format!(
+            "{}{}{probe}",
+            questions(dialect),
+            self.builtins.define_code()
+        )
     }
 
     /// Files the answers, and returns the groups that can now be asked about.
     fn read(&mut self, level: &[usize], missing: &[&str], answers: &[u64]) -> Vec<usize> {
-        let (mut answers, mut next) = (answers.iter().copied(), Vec::new());
+        let mut answers = answers.iter().copied();
+        let mut next = Vec::new();
         for &index in level {
-            let (group, mut findings) = (&self.checks.groups[index], Findings::default());
+            let group = &self.checks.groups[index];
+            let mut findings = Findings::default();
             for row in &group.rows {
                 if missing.contains(&&*row.alias) {
-                    findings.rows.push(Found { faults: Vec::from([Fault::Missing]), ..Found::default() });
+                    findings.rows.push(Found {
+                        faults: Vec::from([Fault::Missing]),
+                        ..Found::default()
+                    });
                     continue;
                 }
-                let refuted = row.claims.iter().zip(&mut answers).filter(|(_, answer)| *answer == 0);
+                let refuted = row
+                    .claims
+                    .iter()
+                    .zip(&mut answers)
+                    .filter(|(_, answer)| *answer == 0);
                 let faults = refuted.map(|(claim, _)| claim.fault).collect();
                 let offset = row.place.as_ref().and_then(|_| answers.next());
                 let numbers: Vec<_> = answers.by_ref().take(NUMBERS * row.levels()).collect();
-                let c_type = if numbers.is_empty() { String::new() } else { self.builtins.spell(&numbers) };
-                let found = Found { c_type, offset, size: numbers.get(1).copied().unwrap_or(0), faults };
+                let c_type = if numbers.is_empty() {
+                    String::new()
+                } else {
+                    self.builtins.spell(&numbers)
+                };
+                let found = Found {
+                    c_type,
+                    offset,
+                    size: numbers.get(1).copied().unwrap_or(0),
+                    faults,
+                };
                 next.extend(row.inner.filter(|_| !found.has(Fault::Type)));
                 findings.rows.push(found);
             }
-            findings.totals.extend(answers.by_ref().take(group.totals.len()));
+            findings
+                .totals
+                .extend(answers.by_ref().take(group.totals.len()));
             self.findings.insert(index, findings);
         }
         next
@@ -264,6 +347,10 @@ impl Probe<'_> {
 impl Row {
     /// How many types a probe asks about.
     fn levels(&self) -> usize {
-        if self.c_type.is_some() { self.depth + FURTHER + 1 } else { 0 }
+        if self.c_type.is_some() {
+            self.depth + FURTHER + 1
+        } else {
+            0
+        }
     }
 }

@@ -38,12 +38,17 @@ pub(super) enum Content {
 impl Member {
     /// What the checks write for its name.
     pub fn spelling(&self) -> Option<String> {
-        self.renamed.as_ref().map(|renamed| format!("DEVCOPY_NAME_{renamed}")).or_else(|| self.c.clone())
+        self.renamed
+            .as_ref()
+            .map(|renamed| format!("DEVCOPY_NAME_{renamed}"))
+            .or_else(|| self.c.clone())
     }
 
     /// Defines that, if it depends on who has declared the member.
     pub fn choose_spelling(&self) -> String {
-        let (Some(own), Some(renamed)) = (&self.c, &self.renamed) else { return String::new() };
+        let (Some(own), Some(renamed)) = (&self.c, &self.renamed) else {
+            return String::new();
+        };
         let name = format!("DEVCOPY_NAME_{renamed}");
         format!(
             "#undef {name}\n#if defined(DEVCOPY_RENAMED_{renamed}) || defined({own})\n#define {name} {renamed}\n\
@@ -56,18 +61,31 @@ impl Record {
     /// `layout` is peeled, and is neither a scalar in C nor one of the dialect's vectors.
     pub fn of(dialect: Dialect, layout: &'static Layout) -> Self {
         let (members, all) = match layout.kind {
-            Kind::Vector { element, lanes, .. } => counted(self::lanes(element, lanes), Some(layout.size)),
-            Kind::Enum { tag, payload, variants, .. } => tagged(dialect, layout, tag, payload, variants),
-            Kind::Union { fields, .. } => {
-                (members(dialect, layout, "", fields, names::members(layout, fields)), None)
+            Kind::Vector { element, lanes, .. } => {
+                counted(self::lanes(element, lanes), Some(layout.size))
             }
+            Kind::Enum {
+                tag,
+                payload,
+                variants,
+                ..
+            } => tagged(dialect, layout, tag, payload, variants),
+            Kind::Union { fields, .. } => (
+                members(dialect, layout, "", fields, names::members(layout, fields)),
+                None,
+            ),
             Kind::Struct { fields, .. } => counted(
                 members(dialect, layout, "", fields, names::members(layout, fields)),
                 Some(layout.size),
             ),
             _ => (Vec::new(), None),
         };
-        Self { title: rust_name(layout), room: Some((layout.size, layout.align)), members, all }
+        Self {
+            title: rust_name(layout),
+            room: Some((layout.size, layout.align)),
+            members,
+            all,
+        }
     }
 }
 
@@ -80,21 +98,45 @@ fn members(
     generated: Vec<String>,
 ) -> Vec<Member> {
     let member = |(field, generated): (&Field, String)| {
-        let stated = owner.c_member(&format!("{prefix}{}", field.name)).map(String::from);
+        let stated = owner
+            .c_member(&format!("{prefix}{}", field.name))
+            .map(String::from);
         let (c, renamed, content) = match field.layout.peeled().kind {
             Kind::Ignored => (stated, None, Content::Ignored),
-            _ if stated.is_none() && names::is_renamed_needlessly(dialect, field.name) => {
-                (Some(field.name.into()), Some(generated), Content::Sent(field.layout))
-            }
-            _ => (stated.or(Some(generated)), None, Content::Sent(field.layout)),
+            _ if stated.is_none() && names::is_renamed_needlessly(dialect, field.name) => (
+                Some(field.name.into()),
+                Some(generated),
+                Content::Sent(field.layout),
+            ),
+            _ => (
+                stated.or(Some(generated)),
+                None,
+                Content::Sent(field.layout),
+            ),
         };
-        Member { rust: field.name.into(), c, renamed, offset: field.offset, size: field.layout.size, content }
+        Member {
+            rust: field.name.into(),
+            c,
+            renamed,
+            offset: field.offset,
+            size: field.layout.size,
+            content,
+        }
     };
-    fields.iter().zip(generated).map(member).filter(|member| member.size > 0).collect()
+    fields
+        .iter()
+        .zip(generated)
+        .map(member)
+        .filter(|member| member.size > 0)
+        .collect()
 }
 
 fn counted(members: Vec<Member>, size: Option<usize>) -> (Vec<Member>, Option<Members>) {
-    let named: usize = members.iter().filter(|member| member.c.is_some()).map(|member| member.size).sum();
+    let named: usize = members
+        .iter()
+        .filter(|member| member.c.is_some())
+        .map(|member| member.size)
+        .sum();
     let steps = || members.iter().map(Step::over).collect();
     // With nothing but ignored bytes, there is nothing to disagree about.
     let all = (named > 0 && Some(named) != size).then(|| Members::new(steps(), size));
@@ -110,7 +152,10 @@ fn lanes(element: Scalar, lanes: usize) -> Vec<Member> {
 
 fn number(name: &str, offset: usize, scalar: Scalar) -> Member {
     let is_it = |layout: &&&Layout| matches!(layout.kind, Kind::Scalar(own) if own == scalar);
-    let layout = Layout::SCALARS.iter().find(is_it).map_or(u16::LAYOUT, |layout| layout);
+    let layout = Layout::SCALARS
+        .iter()
+        .find(is_it)
+        .map_or(u16::LAYOUT, |layout| layout);
     Member {
         rust: name.into(),
         c: Some(name.into()),
@@ -130,18 +175,42 @@ fn tagged(
     variants: &[Variant],
 ) -> (Vec<Member>, Option<Members>) {
     let mut found = Vec::from([number("tag", 0, tag)]);
-    let own_name = layout.name().map(|name| names::instantiation(layout, &name)).unwrap_or_default();
-    for (variant, c) in variants.iter().zip(names::variants(layout, &own_name, variants)) {
+    let own_name = layout
+        .name()
+        .map(|name| names::instantiation(layout, &name))
+        .unwrap_or_default();
+    for (variant, c) in variants
+        .iter()
+        .zip(names::variants(layout, &own_name, variants))
+    {
         let prefix = format!("{}.", variant.name);
-        let mut fields =
-            members(dialect, layout, &prefix, variant.fields, names::variant_members(layout, variant));
-        let Some(size) = fields.last().map(|last| last.offset + last.size) else { continue };
+        let mut fields = members(
+            dialect,
+            layout,
+            &prefix,
+            variant.fields,
+            names::variant_members(layout, variant),
+        );
+        let Some(size) = fields.last().map(|last| last.offset + last.size) else {
+            continue;
+        };
         if payload == 0 {
-            fields.insert(0, Member { c: None, ..number("tag", 0, tag) });
+            fields.insert(
+                0,
+                Member {
+                    c: None,
+                    ..number("tag", 0, tag)
+                },
+            );
         }
         let (members, all) = counted(fields, None);
         let title = format!("{}::{}", rust_name(layout), variant.name);
-        let content = Content::Variant(Record { title, room: None, members, all });
+        let content = Content::Variant(Record {
+            title,
+            room: None,
+            members,
+            all,
+        });
         found.push(Member {
             rust: variant.name.into(),
             c: Some(c),

@@ -22,15 +22,19 @@ const CONTEXT: usize = 20;
 impl Checks {
     /// The first fault in a group. One inside a field comes before the offsets that it has moved.
     pub(super) fn report(&self, all: &BTreeMap<usize, Findings>, index: usize) -> Option<Report> {
-        let (group, findings) = (&self.groups[index], all.get(&index)?);
+        let group = &self.groups[index];
+        let findings = all.get(&index)?;
         let mut totals = group.totals.iter().zip(&findings.totals);
-        let total =
-            totals.find(|(total, device)| total.rust as u64 != **device).map(|(total, _)| total.fault);
+        let total = totals
+            .find(|(total, device)| total.rust as u64 != **device)
+            .map(|(total, _)| total.fault);
         if total != Some(Fault::Count) {
             for (at, (row, found)) in group.rows.iter().zip(&findings.rows).enumerate() {
                 let inside = row.inner.and_then(|inner| self.report(all, inner));
-                let fault =
-                    found.has(Fault::Type).then_some(Fault::Type).filter(|_| !found.has(Fault::Order));
+                let fault = found
+                    .has(Fault::Type)
+                    .then_some(Fault::Type)
+                    .filter(|_| !found.has(Fault::Order));
                 match (inside, fault.or(found.faults.first().copied())) {
                     (Some(report), None | Some(Fault::Offset)) => return Some(report),
                     (_, Some(fault)) => return Some(self.blame(index, findings, Some(at), fault)),
@@ -52,25 +56,53 @@ impl Checks {
         let group = &self.groups[index];
         let is_list = group.totals.iter().any(|total| total.fault == Fault::Count);
         let mut columns = Columns::new(
-            &[if is_list { "parameter" } else { &group.title }, "offset", "Rust", "offset", "device", ""],
+            &[
+                if is_list { "parameter" } else { &group.title },
+                "offset",
+                "Rust",
+                "offset",
+                "device",
+                "",
+            ],
             &[1, 3],
         );
-        let shown = row.map_or(0..group.rows.len(), |at| at.saturating_sub(CONTEXT)..at + CONTEXT + 1);
+        let shown = row.map_or(0..group.rows.len(), |at| {
+            at.saturating_sub(CONTEXT)..at + CONTEXT + 1
+        });
         let mark = |is_wrong| String::from(if is_wrong { "<-" } else { "" });
-        let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
-        let size = group.totals.iter().find(|total| total.fault == Fault::Size).map(|total| total.rust);
+        let number =
+            |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
+        let size = group
+            .totals
+            .iter()
+            .find(|total| total.fault == Fault::Size)
+            .map(|total| total.rust);
         let mut end = 0;
         for (at, (own, found)) in group.rows.iter().zip(&findings.rows).enumerate() {
-            let (offset, is_wrong) =
-                (number(own.offset.map(|offset| offset as u64)), !found.faults.is_empty());
+            let offset = number(own.offset.map(|offset| offset as u64));
+            let is_wrong = !found.faults.is_empty();
             if shown.contains(&at) {
-                let cells = [&own.name, &offset, &own.rust, &number(found.offset), &self.device(own, found)];
+                let cells = [
+                    &own.name,
+                    &offset,
+                    &own.rust,
+                    &number(found.offset),
+                    &self.device(own, found),
+                ];
                 columns.push(cells.into_iter().cloned().chain([mark(is_wrong)]));
             }
             end = end.max(own.offset.unwrap_or(0) + own.size);
-            let next = group.rows.get(at + 1).map_or(size, |next| next.offset).unwrap_or(0);
+            let next = group
+                .rows
+                .get(at + 1)
+                .map_or(size, |next| next.offset)
+                .unwrap_or(0);
             if next > end && shown.contains(&at) {
-                let cells = ["(padding)".into(), end.to_string(), format!("{} unused", next - end)];
+                let cells = [
+                    "(padding)".into(),
+                    end.to_string(),
+                    format!("{} unused", next - end),
+                ];
                 columns.push(cells.into_iter().chain([
                     String::new(),
                     String::new(),
@@ -79,7 +111,8 @@ impl Checks {
             }
         }
         for (total, &device) in group.totals.iter().zip(&findings.totals) {
-            let (name, rust) = (format!("({})", total.fault.noun()), total.rust as u64);
+            let name = format!("({})", total.fault.noun());
+            let rust = total.rust as u64;
             columns.push([
                 name,
                 String::new(),
@@ -90,13 +123,19 @@ impl Checks {
             ]);
         }
         let row = row.map(|at| (&group.rows[at], &findings.rows[at]));
-        let device = row.map(|(row, found)| self.device(row, found)).unwrap_or_default();
+        let device = row
+            .map(|(row, found)| self.device(row, found))
+            .unwrap_or_default();
         let field = match row {
             // The one row of a type's first group is the type itself.
             Some((row, _)) if is_list || index > 0 => format!("{}{}", group.path, row.name),
             _ => group.path.trim_end_matches('.').into(),
         };
-        Report { field, table: columns.to_string(), cure: cure(self.dialect, fault, row, &device) }
+        Report {
+            field,
+            table: columns.to_string(),
+            cure: cure(self.dialect, fault, row, &device),
+        }
     }
 
     /// What the table says of a row's C type.
@@ -109,7 +148,9 @@ impl Checks {
                 (c_type, _) => c_type.into(),
             };
         };
-        let spelling = declared.around(self.dialect, &declared.base).replace("__", "");
+        let spelling = declared
+            .around(self.dialect, &declared.base)
+            .replace("__", "");
         let mut words = format!("{spelling} {}", declared.name).replace("* ", "*");
         if !found.c_type.is_empty() && found.c_type != declared.base {
             words += &format!(" ({})", found.c_type);

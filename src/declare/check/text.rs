@@ -36,27 +36,48 @@ impl Checks {
 
     /// Gives `body` the questions and a scope.
     pub fn wrap(&self, body: &str) -> String {
-        format!("{}{}", questions(self.dialect), scope(self.dialect, "devcopy_checks", body))
+        format!(
+            "{}{}",
+            questions(self.dialect),
+            scope(self.dialect, "devcopy_checks", body)
+        )
     }
 }
 
 impl Row {
     /// Names its C type, and what lies inside that, down to `depth`.
-    pub(super) fn write_typedefs(&self, out: &mut impl Write, dialect: Dialect, depth: usize) -> fmt::Result {
-        let (Some(c_type), alias) = (&self.c_type, &self.alias) else { return Ok(()) };
+    pub(super) fn write_typedefs(
+        &self,
+        out: &mut impl Write,
+        dialect: Dialect,
+        depth: usize,
+    ) -> fmt::Result {
+        let (Some(c_type), alias) = (&self.c_type, &self.alias) else {
+            return Ok(());
+        };
         match dialect {
             Dialect::OpenCl => writeln!(out, "typedef __typeof__({c_type}) {alias}_0;")?,
             Dialect::Cuda => writeln!(out, "using {alias}_0 = {c_type};")?,
         }
-        (1..=depth)
-            .try_for_each(|at| writeln!(out, "typedef DEVCOPY_INNER({alias}_{}) {alias}_{at};", at - 1))
+        (1..=depth).try_for_each(|at| {
+            writeln!(
+                out,
+                "typedef DEVCOPY_INNER({alias}_{}) {alias}_{at};",
+                at - 1
+            )
+        })
     }
 }
 
 impl Group {
     pub(super) fn write_members(&self, out: &mut impl Write, dialect: Dialect) -> fmt::Result {
-        let message = literal(&format!("{} has other members in C than in Rust", self.title));
-        self.members.iter().try_for_each(|members| members.assert(out, dialect, &self.alias, &message))
+        let message = literal(&format!(
+            "{} has other members in C than in Rust",
+            self.title
+        ));
+        self.members
+            .iter()
+            .try_for_each(|members| members.assert(out, dialect, &self.alias, &message))
     }
 }
 
@@ -75,12 +96,28 @@ impl fmt::Display for Checks {
                         _ => format!("is {}", row.rust),
                     };
                     let message = format!("in Rust, {}.{} {fact}", group.title, row.name);
-                    writeln!(f, "DEVCOPY_CLAIM({}, \"{}\");", claim.test, literal(&message))?;
+                    writeln!(
+                        f,
+                        "DEVCOPY_CLAIM({}, \"{}\");",
+                        claim.test,
+                        literal(&message)
+                    )?;
                 }
             }
             for total in &group.totals {
-                let message = format!("in Rust, {} has {} {}", group.title, total.fault.noun(), total.rust);
-                writeln!(f, "DEVCOPY_CLAIM({} == {}, \"{}\");", total.device, total.rust, literal(&message))?;
+                let message = format!(
+                    "in Rust, {} has {} {}",
+                    group.title,
+                    total.fault.noun(),
+                    total.rust
+                );
+                writeln!(
+                    f,
+                    "DEVCOPY_CLAIM({} == {}, \"{}\");",
+                    total.device,
+                    total.rust,
+                    literal(&message)
+                )?;
             }
             group.write_members(f, self.dialect)?;
         }
@@ -90,7 +127,10 @@ impl fmt::Display for Checks {
 
 /// What of `message` any compiler takes between quotes.
 pub(super) fn literal(message: &str) -> String {
-    message.replace(|letter: char| !(' '..='~').contains(&letter) || "\"\\/?".contains(letter), "_")
+    message.replace(
+        |letter: char| !(' '..='~').contains(&letter) || "\"\\/?".contains(letter),
+        "_",
+    )
 }
 
 impl Fault {

@@ -51,15 +51,25 @@ impl Declarations {
             Kind::Array { element, len } => {
                 self.qualified(element, qualifiers, &format!("{name}[{}]", len.max(1)))
             }
-            Kind::Ignored => format!("{qualifiers}{} {name}[{}]", scalar(Scalar::U8), layout.size.max(1)),
+            Kind::Ignored => format!(
+                "{qualifiers}{} {name}[{}]",
+                scalar(Scalar::U8),
+                layout.size.max(1)
+            ),
             Kind::Pointer { target, writable } => {
-                let space = [self.dialect.pick("__global ", ""), if writable { "" } else { "const " }];
+                let space = [
+                    self.dialect.pick("__global ", ""),
+                    if writable { "" } else { "const " },
+                ];
                 self.pointer(target(), &space.concat(), &format!("{qualifiers}{name}"))
             }
             // A group pointer may be narrower than the offset. It is there to carry the type.
             Kind::GroupOffset { target } => {
                 let typed = self.pointer(target(), self.dialect.pick("__local ", ""), "type");
-                format!("{qualifiers}union {{ {} offset; {typed}; }} {name}", scalar(Scalar::U64))
+                format!(
+                    "{qualifiers}union {{ {} offset; {typed}; }} {name}",
+                    scalar(Scalar::U64)
+                )
             }
         }
     }
@@ -73,15 +83,19 @@ impl Declarations {
         }
         match target.kind {
             _ if is_void(target) => format!("{qualifiers}void *{name}"),
-            Kind::Array { .. } | Kind::Ignored => self.qualified(target, qualifiers, &format!("(*{name})")),
+            Kind::Array { .. } | Kind::Ignored => {
+                self.qualified(target, qualifiers, &format!("(*{name})"))
+            }
             _ => self.qualified(target, qualifiers, &format!("*{name}")),
         }
     }
 }
 
-/// Whether `target` is nothing, or leads back to itself without a struct on the way to give it a name.
+/// Whether `target` is nothing, or leads back to itself without a struct on the way to give it a
+/// name.
 fn is_void(target: &'static Layout) -> bool {
-    let (mut layout, mut seen) = (target, BTreeSet::new());
+    let mut layout = target;
+    let mut seen = BTreeSet::new();
     while seen.insert(layout.identity.id()) {
         layout = match layout.kind {
             Kind::Array { element, .. } => element.peeled(),

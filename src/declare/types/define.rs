@@ -1,4 +1,5 @@
-//! The definition of one type. Offsets are left to the C compiler, so the assertions compare two opinions.
+//! The definition of one type. Offsets are left to the C compiler, so the assertions compare two
+//! opinions.
 
 use alloc::format;
 use alloc::string::String;
@@ -32,31 +33,68 @@ pub(super) struct Nest<'a> {
 
 impl Body<'_> {
     pub fn line(&mut self, depth: usize, text: impl fmt::Display) -> fmt::Result {
-        writeln!(self.members, "{:indent$}{text}", "", indent = 4 * (depth + 1))
+        writeln!(
+            self.members,
+            "{:indent$}{text}",
+            "",
+            indent = 4 * (depth + 1)
+        )
     }
 
     /// Declares a member that C would align to `natural`, and that must be aligned to `align`.
-    pub fn member(&mut self, depth: usize, declarator: &str, natural: usize, align: usize) -> fmt::Result {
+    pub fn member(
+        &mut self,
+        depth: usize,
+        declarator: &str,
+        natural: usize,
+        align: usize,
+    ) -> fmt::Result {
         match self.declarations.dialect {
             _ if align <= natural => self.line(depth, format_args!("{declarator};")),
-            Dialect::OpenCl => {
-                self.line(depth, format_args!("{declarator} __attribute__((aligned({align})));"))
-            }
+            Dialect::OpenCl => self.line(
+                depth,
+                format_args!("{declarator} __attribute__((aligned({align})));"),
+            ),
             Dialect::Cuda => self.line(depth, format_args!("alignas({align}) {declarator};")),
         }
     }
 
-    pub fn assert(&mut self, member: &str, offset: usize, size: usize, c_type: Option<&str>) -> fmt::Result {
+    pub fn assert(
+        &mut self,
+        member: &str,
+        offset: usize,
+        size: usize,
+        c_type: Option<&str>,
+    ) -> fmt::Result {
         let name = self.declarations.name(self.owner);
-        writeln!(self.assertions, "DEVCOPY_ASSERT_FIELD({name}, {member}, {offset}, {size});")?;
+        writeln!(
+            self.assertions,
+            "DEVCOPY_ASSERT_FIELD({name}, {member}, {offset}, {size});"
+        )?;
         c_type.map_or(Ok(()), |c_type| {
-            writeln!(self.assertions, "DEVCOPY_ASSERT_TYPE({name}, {member}, {c_type});")
+            writeln!(
+                self.assertions,
+                "DEVCOPY_ASSERT_TYPE({name}, {member}, {c_type});"
+            )
         })
     }
 
-    pub fn fields(&mut self, nest: &Nest<'_>, fields: &[Field], members: Vec<String>) -> fmt::Result {
+    pub fn fields(
+        &mut self,
+        nest: &Nest<'_>,
+        fields: &[Field],
+        members: Vec<String>,
+    ) -> fmt::Result {
         let mut align = 1;
-        for (&Field { name, offset, layout }, member) in fields.iter().zip(members) {
+        for (
+            &Field {
+                name,
+                offset,
+                layout,
+            },
+            member,
+        ) in fields.iter().zip(members)
+        {
             // C has no fields without a size. The next member inherits the alignment of one.
             align = layout.align.max(align).min(self.owner.align);
             if layout.size == 0 {
@@ -92,21 +130,37 @@ impl Declarations {
         }
         if let Some(builtin) = self.builtin(layout) {
             writeln!(out, "typedef {builtin} {name};")?;
-            return writeln!(out, "DEVCOPY_ASSERT_STRUCT({name}, {}, {});", layout.size, layout.align);
+            return writeln!(
+                out,
+                "DEVCOPY_ASSERT_STRUCT({name}, {}, {});",
+                layout.size, layout.align
+            );
         }
         let (members, assertions) = Default::default();
-        let mut body = Body { declarations: self, owner: layout, members, assertions, packed: false };
+        let mut body = Body {
+            declarations: self,
+            owner: layout,
+            members,
+            assertions,
+            packed: false,
+        };
         match layout.kind {
             _ if layout.size == 0 => body.line(0, "char devcopy_empty;")?,
             Kind::Struct { fields, .. } | Kind::Union { fields, .. } => {
                 body.fields(&Nest::default(), fields, names::members(layout, fields))?;
             }
-            Kind::Enum { tag, payload, variants, .. } => {
-                self.variants(&mut body, layout, tag, payload, variants)?
-            }
+            Kind::Enum {
+                tag,
+                payload,
+                variants,
+                ..
+            } => self.variants(&mut body, layout, tag, payload, variants)?,
             Kind::Vector { element, lanes, .. } => {
                 let lanes: Vec<_> = names::lanes(lanes).collect();
-                body.line(0, format_args!("{} {};", self.dialect.scalar(element), lanes.join(", ")))?;
+                body.line(
+                    0,
+                    format_args!("{} {};", self.dialect.scalar(element), lanes.join(", ")),
+                )?;
             }
             _ => body.line(0, "unsigned short bits;")?,
         }
@@ -121,16 +175,30 @@ impl Declarations {
     }
 
     fn write_body(&self, out: &mut String, body: &Body<'_>) -> fmt::Result {
-        let (name, Layout { size, align, kind, .. }) = (self.name(body.owner), body.owner);
-        let keyword = if matches!(kind, Kind::Union { .. }) { "union" } else { "struct" };
-        // A kernel reaches its functor by casting the address of an array of words, hence `may_alias`.
+        let name = self.name(body.owner);
+        let Layout {
+            size, align, kind, ..
+        } = body.owner;
+        let keyword = if matches!(kind, Kind::Union { .. }) {
+            "union"
+        } else {
+            "struct"
+        };
+        // A kernel reaches its functor by casting the address of an array of words, hence
+        // `may_alias`.
         let attributes = match self.dialect {
             Dialect::OpenCl => format!("__attribute__((aligned({align}), may_alias))"),
             Dialect::Cuda => format!("alignas({align})"),
         };
-        let definition = format!("typedef {keyword} {attributes} {name} {{\n{}}} {name};", body.members);
+        let definition = format!(
+            "typedef {keyword} {attributes} {name} {{\n{}}} {name};",
+            body.members
+        );
         if body.packed {
-            writeln!(out, "#pragma pack(push, {align})\n{definition}\n#pragma pack(pop)")?;
+            writeln!(
+                out,
+                "#pragma pack(push, {align})\n{definition}\n#pragma pack(pop)"
+            )?;
         } else {
             writeln!(out, "{definition}")?;
         }

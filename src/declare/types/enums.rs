@@ -16,13 +16,26 @@ impl Declarations {
     pub(super) fn name_constants(&mut self) {
         let mut declared = BTreeSet::new();
         for &layout in &self.types {
-            let Kind::Enum { name, variants, .. } = layout.kind else { continue };
+            let Kind::Enum { name, variants, .. } = layout.kind else {
+                continue;
+            };
             let id = layout.identity.id();
-            let prefix = if name.params.is_empty() { &self.names[&id] } else { names::base(layout, &name) };
+            let prefix = if name.params.is_empty() {
+                &self.names[&id]
+            } else {
+                names::base(layout, &name)
+            };
             for variant in variants {
-                let wanted = names::identifier(&format!("{}_{}", prefix.trim_end_matches('_'), variant.name));
+                let wanted = names::identifier(&format!(
+                    "{}_{}",
+                    prefix.trim_end_matches('_'),
+                    variant.name
+                ));
                 if declared.insert((wanted.clone(), variant.tag)) {
-                    self.constants.entry(id).or_default().push((self.scope.claim(wanted), variant.tag));
+                    self.constants
+                        .entry(id)
+                        .or_default()
+                        .push((self.scope.claim(wanted), variant.tag));
                 }
             }
         }
@@ -37,7 +50,8 @@ impl Declarations {
         variants: &[Variant],
     ) -> fmt::Result {
         let c_tag = self.dialect.scalar(tag);
-        let has_bytes = |variant: &Variant| variant.fields.iter().any(|field| field.layout.size > 0);
+        let has_bytes =
+            |variant: &Variant| variant.fields.iter().any(|field| field.layout.size > 0);
         body.assert("tag", 0, tag.size(), Some(c_tag))?;
         if !variants.iter().any(has_bytes) {
             return body.line(0, format_args!("{c_tag} tag;"));
@@ -49,20 +63,34 @@ impl Declarations {
             body.line(0, format_args!("{c_tag} tag;"))?;
             body.line(0, "union {")?;
         }
-        for (variant, member) in variants.iter().zip(names::variants(layout, self.name(layout), variants)) {
+        for (variant, member) in
+            variants
+                .iter()
+                .zip(names::variants(layout, self.name(layout), variants))
+        {
             if has_bytes(variant) {
                 body.line(1, "struct {")?;
                 if payload == 0 {
                     body.line(2, format_args!("{c_tag} devcopy_tag;"))?;
                 }
-                let nest = Nest { path: &format!("{member}."), offset: payload, depth: 2 };
-                body.fields(&nest, variant.fields, names::variant_members(layout, variant))?;
+                let nest = Nest {
+                    path: &format!("{member}."),
+                    offset: payload,
+                    depth: 2,
+                };
+                body.fields(
+                    &nest,
+                    variant.fields,
+                    names::variant_members(layout, variant),
+                )?;
                 body.line(1, format_args!("}} {member};"))?;
             }
         }
         // A field without a size has no member, but may be what aligns the union.
         let most = |has_size| {
-            let fields = layout.fields().filter(|field| (field.layout.size > 0) == has_size);
+            let fields = layout
+                .fields()
+                .filter(|field| (field.layout.size > 0) == has_size);
             fields.map(|field| field.layout.align).max().unwrap_or(1)
         };
         if most(false) > most(true) {
@@ -79,5 +107,8 @@ pub(super) fn constants(constants: &[(String, i128)]) -> String {
         Ok(_) => format!("    {name} = {value},\n"),
         Err(_) => format!("    {name} = {value}u,\n"),
     };
-    format!("enum {{\n{}}};\n", constants.iter().map(line).collect::<String>())
+    format!(
+        "enum {{\n{}}};\n",
+        constants.iter().map(line).collect::<String>()
+    )
 }

@@ -49,7 +49,9 @@ impl Walk {
             Kind::Ignored => false,
             _ if !passed.insert(id) => false,
             Kind::Array { element, .. } => self.holds_open(element, passed),
-            _ => layout.fields().any(|field| self.holds_open(field.layout, passed)),
+            _ => layout
+                .fields()
+                .any(|field| self.holds_open(field.layout, passed)),
         }
     }
 }
@@ -57,8 +59,18 @@ impl Walk {
 impl Declarations {
     pub fn new(dialect: Dialect, roots: &[&'static Layout]) -> Self {
         let (types, scope, names, constants, decayed) = Default::default();
-        let mut this = Self { dialect, types, scope, names, constants, decayed };
-        let mut walk = Walk { waiting: roots.iter().copied().collect(), ..Walk::default() };
+        let mut this = Self {
+            dialect,
+            types,
+            scope,
+            names,
+            constants,
+            decayed,
+        };
+        let mut walk = Walk {
+            waiting: roots.iter().copied().collect(),
+            ..Walk::default()
+        };
         while let Some(layout) = walk.waiting.pop_front() {
             this.visit(layout, &mut walk);
         }
@@ -66,14 +78,21 @@ impl Declarations {
         this
     }
 
-    /// Whether one of the types holds a 64-bit number or pointer, and is aligned to less than 32 bits.
-    #[cfg_attr(not(any(feature = "opencl", feature = "cuda")), allow(dead_code, reason = "only a load asks"))]
+    /// Whether one of the types holds a 64-bit number or pointer, and is aligned to less than 32
+    /// bits.
+    #[cfg_attr(
+        not(any(feature = "opencl", feature = "cuda")),
+        allow(dead_code, reason = "only a load asks")
+    )]
     pub fn packs_64_bits_tightly(&self) -> bool {
         let mut wide = BTreeSet::new();
         self.types.iter().any(|layout| {
             let is_wide = |part: &Layout| wide.contains(&part.identity.id());
             let holds_one = match layout.kind {
-                Kind::Scalar(number) | Kind::Vector { element: number, .. } => number.size() == 8,
+                Kind::Scalar(number)
+                | Kind::Vector {
+                    element: number, ..
+                } => number.size() == 8,
                 Kind::Pointer { .. } | Kind::GroupOffset { .. } => true,
                 Kind::Enum { tag, .. } if tag.size() == 8 => true,
                 Kind::Array { element, .. } => is_wide(element),
@@ -90,20 +109,26 @@ impl Declarations {
             return;
         }
         if let Some(name) = layout.name() {
-            self.names.insert(id, self.scope.claim(names::instantiation(layout, &name)));
+            self.names
+                .insert(id, self.scope.claim(names::instantiation(layout, &name)));
         }
         walk.open.push(id);
         match layout.kind {
             Kind::Array { element, .. } => self.visit(element, walk),
-            Kind::Pointer { target, .. } | Kind::GroupOffset { target } => self.visit_target(target(), walk),
-            _ => layout.fields().for_each(|field| self.visit(field.layout, walk)),
+            Kind::Pointer { target, .. } | Kind::GroupOffset { target } => {
+                self.visit_target(target(), walk)
+            }
+            _ => layout
+                .fields()
+                .for_each(|field| self.visit(field.layout, walk)),
         }
         walk.open.pop();
         self.types.push(layout);
     }
 
     fn visit_target(&mut self, target: &'static Layout, walk: &mut Walk) {
-        let (peeled, is_array) = (target.peeled(), matches!(target.peeled().kind, Kind::Array { .. }));
+        let peeled = target.peeled();
+        let is_array = matches!(target.peeled().kind, Kind::Array { .. });
         let is_spelled_out = is_array || matches!(peeled.kind, Kind::Pointer { .. });
         if is_spelled_out && !walk.holds_open(target, &mut BTreeSet::new()) {
             return self.visit(target, walk);
@@ -124,11 +149,14 @@ impl fmt::Display for Declarations {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(include_str!("../assertions.h"))?;
         for &layout in self.types.iter().filter(|layout| layout.name().is_some()) {
-            let (name, mut definition) = (self.name(layout), String::new());
+            let name = self.name(layout);
+            let mut definition = String::new();
             self.define(&mut definition, layout)?;
             write_once(f, name, &definition)?;
-            if let Some(constants @ [(first, _), ..]) =
-                self.constants.get(&layout.identity.id()).map(|all| &all[..])
+            if let Some(constants @ [(first, _), ..]) = self
+                .constants
+                .get(&layout.identity.id())
+                .map(|all| &all[..])
             {
                 write_once(f, first, &enums::constants(constants))?;
             }
@@ -140,7 +168,10 @@ impl fmt::Display for Declarations {
 /// Two texts that share a definition can be joined. Two that disagree about a name cannot.
 fn write_once(f: &mut fmt::Formatter<'_>, name: &str, definition: &str) -> fmt::Result {
     let guard = format!("DEVCOPY_DEFINED_{name}_{:016x}", hash(definition));
-    write!(f, "\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n")
+    write!(
+        f,
+        "\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n"
+    )
 }
 
 #[cfg(test)]
@@ -154,9 +185,21 @@ mod tests {
 
     /// A union that holds `inner` 256 times. rustc itself is too slow for such types.
     fn wider<const N: usize>(inner: &'static Layout) -> &'static Layout {
-        let fields = Box::leak(Box::new([Field { name: "any", offset: 0, layout: inner }; 256]));
-        let name = Name { base: "Level", params: &[] };
-        Box::leak(Box::new(Layout::of::<Level<N>>(Kind::Union { name, fields })))
+        let fields = Box::leak(Box::new(
+            [Field {
+                name: "any",
+                offset: 0,
+                layout: inner,
+            }; 256],
+        ));
+        let name = Name {
+            base: "Level",
+            params: &[],
+        };
+        Box::leak(Box::new(Layout::of::<Level<N>>(Kind::Union {
+            name,
+            fields,
+        })))
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! OpenCL's 2-D and 3-D images, and the samplers that read them.
 //!
-//! Each is a parameter of its own of an [existing kernel](crate::Kernel::existing). Images are owned,
-//! ordered and freed as buffers are. CUDA, and a device without images, answer with an error.
+//! Each is a parameter of its own of an [existing kernel](crate::Kernel::existing). Images are
+//! owned, ordered and freed as buffers are. CUDA, and a device without images, answer with an
+//! error.
 //!
 //! | Rust | OpenCL C |
 //! |---|---|

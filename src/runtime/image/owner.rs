@@ -24,7 +24,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If the device has no images, none of this pixel or extent, or no room. Also if `pixels` has another length.
+    /// If the device has no images, none of this pixel or extent, or no room. Also if `pixels` has
+    /// another length.
     pub fn image_from<P: Pixel, const D: usize>(
         &self,
         extent: [usize; D],
@@ -46,13 +47,20 @@ impl Context {
 
     /// The driver's images, if every device has them.
     pub(crate) fn images(&self) -> Result<&dyn Images> {
-        let lacking = self.devices().iter().find(|device| !device.has_images()).copied();
-        self.driver().images().filter(|_| lacking.is_none()).ok_or_else(|| {
-            let device = lacking.unwrap_or(self.device());
-            Error::Unsupported(format!(
-                "{device} has no images or samplers, which are OpenCL's: use a `Buffer`"
-            ))
-        })
+        let lacking = self
+            .devices()
+            .iter()
+            .find(|device| !device.has_images())
+            .copied();
+        self.driver()
+            .images()
+            .filter(|_| lacking.is_none())
+            .ok_or_else(|| {
+                let device = lacking.unwrap_or(self.device());
+                Error::Unsupported(format!(
+                    "{device} has no images or samplers, which are OpenCL's: use a `Buffer`"
+                ))
+            })
     }
 }
 
@@ -61,15 +69,22 @@ impl<P: Pixel, const D: usize> Image<P, D> {
         const { assert!(D == 2 || D == 3, "an image has 2 or 3 dimensions") };
         let images = context.images()?;
         if extent.contains(&0) {
-            return Err(Error::Invalid(format!("an image of {extent:?} has no pixels")));
+            return Err(Error::Invalid(format!(
+                "an image of {extent:?} has no pixels"
+            )));
         }
         for (axis, pixels) in extent.into_iter().enumerate() {
             let most = context.limit(|info| info.image_extent.map_or(0, |most| most[D - 2][axis]));
             Limit::ImageExtent.check(pixels, most)?;
         }
-        let bytes = extent.into_iter().fold(size_of::<P>(), usize::saturating_mul);
+        let bytes = extent
+            .into_iter()
+            .fold(size_of::<P>(), usize::saturating_mul);
         let largest = context.limit(|info| info.largest_allocation);
-        let no_room = || Error::OutOfMemory { bytes: bytes as u128, largest };
+        let no_room = || Error::OutOfMemory {
+            bytes: bytes as u128,
+            largest,
+        };
         if bytes as u64 > largest {
             return Err(no_room());
         }
@@ -89,7 +104,11 @@ impl<P: Pixel, const D: usize> Image<P, D> {
 
     /// Gives up some access for good, as [`Buffer::restrict`](crate::Buffer::restrict) does.
     pub fn restrict<H: Access, K: Access>(self) -> Image<P, D, H, K> {
-        Image { allocation: self.allocation, extent: self.extent, types: PhantomData }
+        Image {
+            allocation: self.allocation,
+            extent: self.extent,
+            types: PhantomData,
+        }
     }
 }
 
@@ -139,8 +158,11 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
         H: Writable,
     {
         if size_of_val(pixels) != self.allocation.bytes {
-            let (given, extent) = (pixels.len(), self.extent);
-            return Err(Error::Invalid(format!("{given} pixels do not make an image of {extent:?}")));
+            let given = pixels.len();
+            let extent = self.extent;
+            return Err(Error::Invalid(format!(
+                "{given} pixels do not make an image of {extent:?}"
+            )));
         }
         // SAFETY: the slice has all the pixels, and is only read.
         unsafe { self.transfer(pixels.as_ptr().cast_mut(), true) }
@@ -155,18 +177,24 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
 
     /// # Safety
     ///
-    /// `host` is valid for all pixels: for reads if `up`, when the image is borrowed mutably, else for writes.
+    /// `host` is valid for all pixels: for reads if `up`, when the image is borrowed mutably, else
+    /// for writes.
     unsafe fn transfer(&self, host: *mut P, up: bool) -> Result<()> {
-        let (images, image) = (self.allocation.context.images()?, self.allocation.memory.object);
+        let images = self.allocation.context.images()?;
+        let image = self.allocation.memory.object;
         let extent = [0, 1, 2].map(|axis| self.extent.get(axis).copied().unwrap_or(1));
-        // SAFETY: the image has that extent and is idle, and the caller vouches for the host's side.
-        self.allocation
-            .while_idle(up, |lane| unsafe { images.transfer_image(lane.raw, image, extent, host.cast(), up) })
+        // SAFETY: the image has that extent and is idle, and the caller vouches for the host's
+        // side.
+        self.allocation.while_idle(up, |lane| unsafe {
+            images.transfer_image(lane.raw, image, extent, host.cast(), up)
+        })
     }
 }
 
 impl<P, const D: usize, H, K> fmt::Debug for Image<P, D, H, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Image").field("extent", &self.extent).finish_non_exhaustive()
+        f.debug_struct("Image")
+            .field("extent", &self.extent)
+            .finish_non_exhaustive()
     }
 }

@@ -12,7 +12,8 @@ use crate::backend::{Encoding, Format};
 /// | `i8`, `i16`, `i32` | `read_imagei`, `write_imagei` |
 pub trait Pixel: sealed::Pixel {}
 
-/// An integer of 8 or 16 bits that a kernel sees as a float from 0 to 1, or from -1 to 1 if it has a sign.
+/// An integer of 8 or 16 bits that a kernel sees as a float from 0 to 1, or from -1 to 1 if it has
+/// a sign.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Normalized<T>(pub T);

@@ -7,8 +7,9 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Role};
 /// How a kernel reads an image. It is a plain value, and belongs to no context.
 ///
 /// It gives the nearest pixel unless it is made [`linear`](Self::linear). OpenCL defines a read at
-/// integer coordinates only for a sampler of [`pixels`](Self::pixels) that is not linear, and a linear
-/// read only for `read_imagef`. A kernel that is loaded as safe must allow for every sampler.
+/// integer coordinates only for a sampler of [`pixels`](Self::pixels) that is not linear, and a
+/// linear read only for `read_imagef`. A kernel that is loaded as safe must allow for every
+/// sampler.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
 pub struct Sampler(u64);
@@ -21,34 +22,65 @@ impl Sampler {
     /// If `edge` repeats or mirrors, which takes [`normalized`](Self::normalized) coordinates.
     pub fn pixels(edge: Edge) -> Result<Self> {
         if matches!(edge, Edge::Repeat | Edge::Mirror) {
-            return Err(Error::Invalid(format!("`Edge::{edge:?}` needs `Sampler::normalized`")));
+            return Err(Error::Invalid(format!(
+                "`Edge::{edge:?}` needs `Sampler::normalized`"
+            )));
         }
-        Ok(Self(Sampling { edge, normalized: false, linear: false }.number()))
+        Ok(Self(
+            Sampling {
+                edge,
+                normalized: false,
+                linear: false,
+            }
+            .number(),
+        ))
     }
 
     /// Coordinates run from 0 to 1 across the image.
     pub const fn normalized(edge: Edge) -> Self {
-        Self(Sampling { edge, normalized: true, linear: false }.number())
+        Self(
+            Sampling {
+                edge,
+                normalized: true,
+                linear: false,
+            }
+            .number(),
+        )
     }
 
     /// Blends the pixels around the coordinates.
     #[must_use]
     pub const fn linear(self) -> Self {
-        Self(Sampling { linear: true, ..Sampling::numbered(self.0) }.number())
+        Self(
+            Sampling {
+                linear: true,
+                ..Sampling::numbered(self.0)
+            }
+            .number(),
+        )
     }
 }
 
 // SAFETY: it is its one number.
 unsafe impl DeviceCopy for Sampler {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-        name: Name { base: "Sampler", params: &[] },
-        fields: &[Field { name: "number", offset: 0, layout: u64::LAYOUT }],
+        name: Name {
+            base: "Sampler",
+            params: &[],
+        },
+        fields: &[Field {
+            name: "number",
+            offset: 0,
+            layout: u64::LAYOUT,
+        }],
         role: Role::Handle("sampler_t"),
     });
 }
 
 impl fmt::Debug for Sampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Sampler").field(&Sampling::numbered(self.0)).finish()
+        f.debug_tuple("Sampler")
+            .field(&Sampling::numbered(self.0))
+            .finish()
     }
 }

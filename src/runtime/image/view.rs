@@ -23,7 +23,10 @@ pub struct ImageView<'a, P, const D: usize, M> {
 impl<'a, P, const D: usize, M> ImageView<'a, P, D, M> {
     /// The caller holds the borrow that `M` calls for.
     pub(super) fn over(image: &'a Allocation) -> Self {
-        Self { bytes: View::over(image.whole()), pixel: PhantomData }
+        Self {
+            bytes: View::over(image.whole()),
+            pixel: PhantomData,
+        }
     }
 }
 
@@ -39,7 +42,13 @@ unsafe impl<P: Pixel, const D: usize, M: Mode> DeviceCopy for ImageView<'_, P, D
         };
         &Layout::of::<Self>(Kind::Struct {
             name: Name { base, params: &[] },
-            fields: const { &[Field { name: "bytes", offset: 0, layout: View::<u8, M>::LAYOUT }] },
+            fields: const {
+                &[Field {
+                    name: "bytes",
+                    offset: 0,
+                    layout: View::<u8, M>::LAYOUT,
+                }]
+            },
             role: Role::Handle(c_type),
         })
     };

@@ -27,7 +27,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If it is of another `CUcontext`, or is the per-thread stream, which is a different one on each thread.
+    /// If it is of another `CUcontext`, or is the per-thread stream, which is a different one on
+    /// each thread.
     pub fn adopt_cudarc_stream(&self, theirs: Arc<CudaStream>) -> Result<Queue> {
         const PER_THREAD: usize = 2;
         self.check_shares("the stream", theirs.context())?;
@@ -36,10 +37,16 @@ impl Context {
                 "the per-thread stream cannot be adopted: see `Queue::per_thread`".into(),
             ));
         }
-        Ok(Queue::adopted(self, RawQueue(theirs.cu_stream().cast()), 0, Box::new(theirs)))
+        Ok(Queue::adopted(
+            self,
+            RawQueue(theirs.cu_stream().cast()),
+            0,
+            Box::new(theirs),
+        ))
     }
 
-    /// Waits for cudarc's work on `theirs`, takes it over without a copy, and drops it after its last use.
+    /// Waits for cudarc's work on `theirs`, takes it over without a copy, and drops it after its
+    /// last use.
     ///
     /// # Errors
     ///
@@ -52,27 +59,43 @@ impl Context {
         let stream = Arc::clone(theirs.stream());
         // This makes the stream wait for the slice's uses on all others.
         let address = theirs.device_ptr_mut(&stream).0;
-        let ready = self.check_shares("the slice", stream.context()).and_then(|()| {
-            if !address.is_multiple_of(align_of::<T>() as u64) {
-                return Err(Error::Invalid(format!("the slice is not aligned to {} bytes", align_of::<T>())));
-            }
-            let failed = |error: cudarc::driver::DriverError| Error::Driver {
-                call: "cuStreamSynchronize",
-                code: error.0 as i32,
-                name: format!("{:?}", error.0),
-            };
-            stream.synchronize().map_err(failed)
-        });
+        let ready = self
+            .check_shares("the slice", stream.context())
+            .and_then(|()| {
+                if !address.is_multiple_of(align_of::<T>() as u64) {
+                    return Err(Error::Invalid(format!(
+                        "the slice is not aligned to {} bytes",
+                        align_of::<T>()
+                    )));
+                }
+                let failed = |error: cudarc::driver::DriverError| Error::Driver {
+                    call: "cuStreamSynchronize",
+                    code: error.0 as i32,
+                    name: format!("{:?}", error.0),
+                };
+                stream.synchronize().map_err(failed)
+            });
         if let Err(error) = ready {
-            return Err(Refused { value: theirs, error });
+            return Err(Refused {
+                value: theirs,
+                error,
+            });
         }
-        Ok(Buffer::over(Allocation::kept_by(self, address, theirs.num_bytes(), Box::new(theirs))))
+        Ok(Buffer::over(Allocation::kept_by(
+            self,
+            address,
+            theirs.num_bytes(),
+            Box::new(theirs),
+        )))
     }
 
     fn check_shares(&self, what: &str, theirs: &CudaContext) -> Result<()> {
         if theirs.cu_ctx().cast() == self.native() {
             return Ok(());
         }
-        Err(Error::Invalid(format!("{what} is not of the primary `CUcontext` of {}", self.device())))
+        Err(Error::Invalid(format!(
+            "{what} is not of the primary `CUcontext` of {}",
+            self.device()
+        )))
     }
 }

@@ -9,7 +9,8 @@ use crate::runtime::access::{ReadWrite, Readable, Writable};
 use crate::runtime::memory::Allocation;
 use crate::runtime::{Buffer, GlobalMut, GlobalOut};
 
-/// A buffer over memory that devcopy did not allocate: a [lent](crate::Scope::lend) slice, or an adopted `cl_mem`.
+/// A buffer over memory that devcopy did not allocate: a [lent](crate::Scope::lend) slice, or an
+/// adopted `cl_mem`.
 ///
 /// It reads as a [`Buffer`] does. OpenCL gives such memory no address, so its views go to kernels
 /// as plain parameters. One in a functor or a table is refused, wherever those hold addresses.
@@ -21,7 +22,10 @@ pub struct ExternalBuffer<'a, T, H = ReadWrite, K = ReadWrite> {
 
 impl<T: DeviceCopy, H, K> ExternalBuffer<'_, T, H, K> {
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
-        Self { buffer: Buffer::over(allocation), lent: PhantomData }
+        Self {
+            buffer: Buffer::over(allocation),
+            lent: PhantomData,
+        }
     }
 
     /// As [`Buffer::view_mut`].
@@ -63,6 +67,8 @@ impl<T, H, K> Deref for ExternalBuffer<'_, T, H, K> {
 
 impl<T, H, K> fmt::Debug for ExternalBuffer<'_, T, H, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ExternalBuffer").field("len", &self.len()).finish_non_exhaustive()
+        f.debug_struct("ExternalBuffer")
+            .field("len", &self.len())
+            .finish_non_exhaustive()
     }
 }

@@ -39,7 +39,10 @@ impl<T, M, L> View<'_, T, M, L> {
     /// The driver's name for this memory. Use it inside [`Queue::lend`].
     pub fn native(&self) -> NativeMemory {
         match self.region().place() {
-            Place::Object(object, offset) => NativeMemory::Object { handle: object.0, offset },
+            Place::Object(object, offset) => NativeMemory::Object {
+                handle: object.0,
+                offset,
+            },
             _ => NativeMemory::Address(self.region().address),
         }
     }
@@ -56,8 +59,8 @@ impl Queue {
     /// Lets other code queue commands on `views`, ordered as a launch of them would be.
     ///
     /// `views` is a view, or anything `DeviceCopy` that holds views. `enqueue` gets it back, with
-    /// this queue's `cl_command_queue` or `CUstream`. Its calls into the driver are sound, as far as
-    /// devcopy is concerned, if they
+    /// this queue's `cl_command_queue` or `CUstream`. Its calls into the driver are sound, as far
+    /// as devcopy is concerned, if they
     ///
     /// - touch devcopy's memory only through those views, as each allows, and leave valid elements;
     /// - put all such work on that queue before `enqueue` returns; and
@@ -68,7 +71,11 @@ impl Queue {
     /// # Errors
     ///
     /// If the queue is out of order, or a view is of another context.
-    pub fn lend<V: DeviceCopy, R>(&self, views: V, enqueue: impl FnOnce(&V, *mut c_void) -> R) -> Result<R> {
+    pub fn lend<V: DeviceCopy, R>(
+        &self,
+        views: V,
+        enqueue: impl FnOnce(&V, *mut c_void) -> R,
+    ) -> Result<R> {
         /// Stamps the views when the other code's commands are all queued, even after a panic.
         struct Return<'a>(&'a dyn Fn());
 
@@ -86,11 +93,19 @@ impl Queue {
         let stamp = || self.submit(&tracker.uses, |_| Ok(())).map(drop);
         let loans = || {
             let uses = tracker.uses.iter().flat_map(|used| used.with_reached());
-            uses.map(|used| (used.region.allocation, Claim::Loan { writes: used.writes }))
+            uses.map(|used| {
+                (
+                    used.region.allocation,
+                    Claim::Loan {
+                        writes: used.writes,
+                    },
+                )
+            })
         };
         loans().for_each(|(allocation, loan)| allocation.claim(loan));
         let give_back = || {
-            // This fails only as the first did, or in a context that is lost, which every later call reports.
+            // This fails only as the first did, or in a context that is lost, which every later
+            // call reports.
             let _ = stamp();
             loans().for_each(|(allocation, loan)| allocation.claims.end(loan));
         };

@@ -25,7 +25,11 @@ impl Context {
     ///
     /// If it has a device that devcopy cannot use, such as a sub-device.
     pub fn from_opencl3(theirs: &opencl3::context::Context) -> Result<Self> {
-        let devices = theirs.devices().iter().map(|&id| device_of(id)).collect::<Result<Vec<_>>>()?;
+        let devices = theirs
+            .devices()
+            .iter()
+            .map(|&id| device_of(id))
+            .collect::<Result<Vec<_>>>()?;
         let infos: Vec<_> = devices.iter().map(|device| device.0).collect();
         // SAFETY: opencl3 keeps the context alive, and these are its devices.
         let driver = unsafe { OpenCl::sharing(theirs.get(), &infos) }?;
@@ -40,18 +44,26 @@ impl Context {
     /// If it is out of order, or of another `cl_context`.
     pub fn adopt_opencl3_queue(&self, theirs: std::sync::Arc<CommandQueue>) -> Result<Queue> {
         self.check_owns("the queue", theirs.context())?;
-        if theirs.properties().map_err(query_failed)? & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+        if theirs.properties().map_err(query_failed)? & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0
+        {
             return Err(Error::Unsupported(
                 "only an in-order queue can be adopted: see `QueueBuilder::out_of_order`".into(),
             ));
         }
         let device = self.position(device_of(theirs.device().map_err(query_failed)?)?)?;
-        Ok(Queue::adopted(self, RawQueue(theirs.get()), device, Box::new(theirs)))
+        Ok(Queue::adopted(
+            self,
+            RawQueue(theirs.get()),
+            device,
+            Box::new(theirs),
+        ))
     }
 
-    /// Takes over `theirs`, and releases it after its last use. `H` and `K` must be within its flags.
+    /// Takes over `theirs`, and releases it after its last use. `H` and `K` must be within its
+    /// flags.
     ///
-    /// Of a sub-buffer, keep the parent too: without it, Intel's runtime cannot give a kernel part of one.
+    /// Of a sub-buffer, keep the parent too: without it, Intel's runtime cannot give a kernel part
+    /// of one.
     ///
     /// # Safety
     ///
@@ -67,14 +79,24 @@ impl Context {
     ) -> Result<ExternalBuffer<'static, T, H, K>, Refused<opencl3::memory::Buffer<T>>> {
         let (bytes, flags) = match self.check_buffer::<H, K>(&theirs) {
             Ok((bytes, flags)) => (bytes / size_of::<T>().max(1) * size_of::<T>(), flags),
-            Err(error) => return Err(Refused { value: theirs, error }),
+            Err(error) => {
+                return Err(Refused {
+                    value: theirs,
+                    error,
+                });
+            }
         };
         let object = RawObject(theirs.get());
         // The reference that opencl3 held is the allocation's now.
         std::mem::forget(theirs);
         let closed_to_host =
             flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) != 0;
-        Ok(ExternalBuffer::over(Allocation::of_object(self, object, bytes, closed_to_host)))
+        Ok(ExternalBuffer::over(Allocation::of_object(
+            self,
+            object,
+            bytes,
+            closed_to_host,
+        )))
     }
 
     /// Returns its size and its flags.
@@ -84,13 +106,24 @@ impl Context {
         let wishes = [
             (K::READS, CL_MEM_WRITE_ONLY, "kernels to read"),
             (K::WRITES, CL_MEM_READ_ONLY, "kernels to write"),
-            (H::READS, CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS, "the host to read"),
-            (H::WRITES, CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS, "the host to write"),
+            (
+                H::READS,
+                CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS,
+                "the host to read",
+            ),
+            (
+                H::WRITES,
+                CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS,
+                "the host to write",
+            ),
         ];
-        match wishes.iter().find(|(wanted, forbidding, _)| *wanted && flags & forbidding != 0) {
-            Some((.., what)) => {
-                Err(Error::Invalid(format!("the buffer's flags forbid {what} it: adopt it with less access")))
-            }
+        match wishes
+            .iter()
+            .find(|(wanted, forbidding, _)| *wanted && flags & forbidding != 0)
+        {
+            Some((.., what)) => Err(Error::Invalid(format!(
+                "the buffer's flags forbid {what} it: adopt it with less access"
+            ))),
             None => Ok((theirs.size().map_err(query_failed)?, flags)),
         }
     }
@@ -99,15 +132,23 @@ impl Context {
         if context.map_err(query_failed)? == self.native() {
             return Ok(());
         }
-        Err(Error::Invalid(format!("{what} is of another `cl_context`: start from `Context::from_opencl3`")))
+        Err(Error::Invalid(format!(
+            "{what} is of another `cl_context`: start from `Context::from_opencl3`"
+        )))
     }
 }
 
 fn device_of(id: cl_device_id) -> Result<Device> {
-    let found = Device::of(&[Dialect::OpenCl])?.into_iter().find(|device| device.0.id == id.addr());
+    let found = Device::of(&[Dialect::OpenCl])?
+        .into_iter()
+        .find(|device| device.0.id == id.addr());
     found.ok_or_else(|| Error::Unsupported("the device is not one that `Device::all` lists".into()))
 }
 
 fn query_failed(error: ClError) -> Error {
-    Error::Driver { call: "an OpenCL query", code: error.0, name: error.to_string() }
+    Error::Driver {
+        call: "an OpenCL query",
+        code: error.0,
+        name: error.to_string(),
+    }
 }

@@ -13,7 +13,8 @@ use crate::runtime::Context;
 ///
 /// CUDA's needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
 ///
-/// The compiler runs in this process, and reads the files that a source includes. Nothing that it builds is run.
+/// The compiler runs in this process, and reads the files that a source includes. Nothing that it
+/// builds is run.
 #[derive(Clone, Debug)]
 pub struct Compiler(Target);
 
@@ -53,7 +54,8 @@ impl Context {
     /// [`Error::Mismatch`](crate::Error::Mismatch) if it does not. Others if the source does not
     /// build or has no such type.
     pub fn check_struct<T: DeviceCopy>(&self, source: &str, c_name: &str) -> Result<()> {
-        self.compiler().check_struct::<T>(source, c_name, &Options::new())
+        self.compiler()
+            .check_struct::<T>(source, c_name, &Options::new())
     }
 }
 
@@ -66,7 +68,10 @@ impl Compiler {
     pub fn cuda(architecture: usize) -> Result<Self> {
         let device = format!("sm_{architecture}");
         compile_cuda(&Source::default(), architecture, &device, &[])?;
-        Ok(Self(Target::Nvrtc { architecture, device }))
+        Ok(Self(Target::Nvrtc {
+            architecture,
+            device,
+        }))
     }
 
     /// The language that it takes.
@@ -79,18 +84,40 @@ impl Compiler {
     /// # Errors
     ///
     /// The same.
-    pub fn check_struct<T: DeviceCopy>(&self, source: &str, c_name: &str, options: &Options) -> Result<()> {
-        Job { target: &self.0, source, options }.confirm_type(T::LAYOUT, c_name)
+    pub fn check_struct<T: DeviceCopy>(
+        &self,
+        source: &str,
+        c_name: &str,
+        options: &Options,
+    ) -> Result<()> {
+        Job {
+            target: &self.0,
+            source,
+            options,
+        }
+        .confirm_type(T::LAYOUT, c_name)
     }
 
-    /// Whether the kernel `name` has the signature `A`, as [`Kernel::existing`](crate::Kernel::existing) checks it.
+    /// Whether the kernel `name` has the signature `A`, as
+    /// [`Kernel::existing`](crate::Kernel::existing) checks it.
     ///
     /// # Errors
     ///
     /// [`Error::Mismatch`](crate::Error::Mismatch) if it does not. Others if the source does not
     /// build or has no such kernel.
-    pub fn check_kernel<A: DeviceCopy>(&self, source: &str, name: &str, options: &Options) -> Result<()> {
-        Job { target: &self.0, source, options }.confirm_kernel(A::LAYOUT, name).map(drop)
+    pub fn check_kernel<A: DeviceCopy>(
+        &self,
+        source: &str,
+        name: &str,
+        options: &Options,
+    ) -> Result<()> {
+        Job {
+            target: &self.0,
+            source,
+            options,
+        }
+        .confirm_kernel(A::LAYOUT, name)
+        .map(drop)
     }
 
     /// Checks the kernel `name` against the signature `A`, and builds it with its fingerprint.
@@ -98,16 +125,27 @@ impl Compiler {
     /// # Errors
     ///
     /// As for [`check_kernel`](Self::check_kernel).
-    pub fn binary<A: DeviceCopy>(&self, source: &str, name: &str, options: &Options) -> Result<Binary> {
+    pub fn binary<A: DeviceCopy>(
+        &self,
+        source: &str,
+        name: &str,
+        options: &Options,
+    ) -> Result<Binary> {
         let options = &mut options.for_reading(A::LAYOUT);
         options.is_ahead_of_time = true;
-        let (job, dialect) = (Job { target: &self.0, source, options }, self.dialect());
+        let job = Job {
+            target: &self.0,
+            source,
+            options,
+        };
+        let dialect = self.dialect();
         // The fingerprint is tied to the symbol, which C++ has only once it is built.
         let symbol = match job.confirm_kernel(A::LAYOUT, name)?.built {
             Built::Program(_) => name.into(),
             Built::Module(module) => module.symbols.concat(),
         };
-        let marker = fingerprint::define_marker(dialect, &fingerprint::marker(dialect, A::LAYOUT, &symbol));
+        let marker =
+            fingerprint::define_marker(dialect, &fingerprint::marker(dialect, A::LAYOUT, &symbol));
         // The questions take back some macros, so `name` means what it meant to the checks.
         let bytes = match job.run(&(questions(dialect) + &marker), &[name])? {
             Built::Program(program) => program.binary()?,

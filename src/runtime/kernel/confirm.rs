@@ -1,4 +1,5 @@
-//! Has the compiler confirm a type or a signature: one build if it matches, and questions only if not.
+//! Has the compiler confirm a type or a signature: one build if it matches, and questions only if
+//! not.
 
 use super::job::{Built, Job};
 use crate::backend::Parameters;
@@ -32,20 +33,32 @@ impl Job<'_> {
             )));
         }
         let dialect = self.target.dialect();
-        let checks = |c_type: &str| Checks::of_type(dialect, layout, c_type, &self.options.assumed_const);
-        if self.build(&checked_assumptions(checks(c_name))?.after_source())?.is_ok() {
+        let checks =
+            |c_type: &str| Checks::of_type(dialect, layout, c_type, &self.options.assumed_const);
+        if self
+            .build(&checked_assumptions(checks(c_name))?.after_source())?
+            .is_ok()
+        {
             return Ok(());
         }
         // C knows a type that has no typedef by its tag.
         for keyword in dialect.pick(&["", "struct ", "union ", "enum "][..], &[""]) {
             let c_type = format!("{keyword}{c_name}");
-            if self.build(&format!("typedef char devcopy_room[sizeof({c_type})];\n"))?.is_ok() {
-                let subject = Subject { title: format!("the C type `{c_type}`"), names: &[] };
+            if self
+                .build(&format!("typedef char devcopy_room[sizeof({c_type})];\n"))?
+                .is_ok()
+            {
+                let subject = Subject {
+                    title: format!("the C type `{c_type}`"),
+                    names: &[],
+                };
                 return self.settle(checks(&c_type), &subject).map(drop);
             }
         }
         self.run("", &[])?;
-        Err(Error::Invalid(format!("the source defines no type `{c_name}`")))
+        Err(Error::Invalid(format!(
+            "the source defines no type `{c_name}`"
+        )))
     }
 
     pub fn confirm_kernel(&self, signature: &'static Layout, name: &str) -> Result<Confirmed> {
@@ -54,17 +67,28 @@ impl Job<'_> {
                 "{name:?} names no kernel: write an identifier, or on CUDA also the like of `ns::scale<float, 3>`"
             )));
         }
-        let subject = Subject { title: format!("the kernel `{name}`"), names: &[name] };
+        let subject = Subject {
+            title: format!("the kernel `{name}`"),
+            names: &[name],
+        };
         match self.target.dialect() {
             Dialect::OpenCl => self.confirm_opencl(signature, name, &subject),
             Dialect::Cuda => {
                 let built = self.confirm_cuda(signature, name, &subject)?;
-                Ok(Confirmed { built, declared: Vec::new() })
+                Ok(Confirmed {
+                    built,
+                    declared: Vec::new(),
+                })
             }
         }
     }
 
-    fn confirm_cuda(&self, signature: &'static Layout, name: &str, subject: &Subject<'_>) -> Result<Built> {
+    fn confirm_cuda(
+        &self,
+        signature: &'static Layout,
+        name: &str,
+        subject: &Subject<'_>,
+    ) -> Result<Built> {
         let checks = checked_assumptions(Checks::of_cuda_kernel(
             signature,
             name,
@@ -85,7 +109,8 @@ impl Job<'_> {
     }
 
     /// C cannot take a function's type apart, so the first build goes by a guess at the parameters.
-    /// A prototype confirms it through typedefs. Failing that, the driver says how they are declared.
+    /// A prototype confirms it through typedefs. Failing that, the driver says how they are
+    /// declared.
     fn confirm_opencl(
         &self,
         signature: &'static Layout,
@@ -151,7 +176,14 @@ impl Job<'_> {
         };
         let table = first_errors(&log);
         let cure = "the compiler cannot look into it: every type must be complete, and every member public and no bit-field";
-        Err(mismatch(&subject.title, Report { field: String::new(), table, cure: cure.into() }))
+        Err(mismatch(
+            &subject.title,
+            Report {
+                field: String::new(),
+                table,
+                cure: cure.into(),
+            },
+        ))
     }
 }
 
@@ -165,26 +197,42 @@ impl Built {
 }
 
 pub(super) fn mismatch(subject: &str, Report { field, table, cure }: Report) -> Error {
-    Error::Mismatch(Box::new(Mismatch { subject: subject.into(), field, table, cure }))
+    Error::Mismatch(Box::new(Mismatch {
+        subject: subject.into(),
+        field,
+        table,
+        cure,
+    }))
 }
 
 /// A driver describes a struct that has no name in words that are no C. This takes the guess for
 /// those, and tells whether there were any.
 fn name_unnamed(declared: &mut [Declared], guess: &[Declared]) -> bool {
-    let is_unnamed = |own: &Declared| own.base.contains("(unnamed") || own.base.contains("(anonymous");
-    let unnamed = declared.iter_mut().zip(guess).filter(|(own, _)| is_unnamed(own));
-    unnamed.map(|(own, guess)| own.base.clone_from(&guess.base)).count() > 0
+    let is_unnamed =
+        |own: &Declared| own.base.contains("(unnamed") || own.base.contains("(anonymous");
+    let unnamed = declared
+        .iter_mut()
+        .zip(guess)
+        .filter(|(own, _)| is_unnamed(own));
+    unnamed
+        .map(|(own, guess)| own.base.clone_from(&guess.base))
+        .count()
+        > 0
 }
 
 fn first_errors(log: &str) -> String {
-    log.lines().filter(|line| line.contains("error")).take(3).flat_map(|line| [line, "\n"]).collect()
+    log.lines()
+        .filter(|line| line.contains("error"))
+        .take(3)
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }
 
 fn checked_assumptions(checks: Checks) -> Result<Checks> {
     match checks.unused_assumption() {
-        Some(name) => {
-            Err(Error::Invalid(format!("`assume_const` names `{name}`, which is no read-only pointer")))
-        }
+        Some(name) => Err(Error::Invalid(format!(
+            "`assume_const` names `{name}`, which is no read-only pointer"
+        ))),
         None => Ok(checks),
     }
 }

@@ -1,7 +1,7 @@
 //! Loads kernels that have ordinary parameters.
 
 use super::binary;
-use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter};
+use super::function::{Function, MAX_PARAMETER_ALIGN, Parameter};
 use super::job::{Built, Job, Target};
 use super::program::Program;
 use super::shape::Shape;
@@ -9,13 +9,16 @@ use super::types::check_doubles;
 use super::unit::Unit;
 use super::{Kernel, Options, UnsafeKernel};
 use crate::declare::Dialect;
-use crate::declare::signature::{Declared, Passed, Slot, Space, WRAPPER, parameters, slots, wrapper};
+use crate::declare::signature::{
+    Declared, Passed, Slot, Space, WRAPPER, parameters, slots, wrapper,
+};
 use crate::error::{Error, Limit, Result};
 use crate::layout::{DeviceCopy, Layout};
 use crate::runtime::Context;
 
 impl<A: DeviceCopy> Kernel<A> {
-    /// Builds `source` as it is, and takes its kernel `name`, whose parameters are the fields of `A`.
+    /// Builds `source` as it is, and takes its kernel `name`, whose parameters are the fields of
+    /// `A`.
     ///
     /// `A` is a struct or a tuple. The device compiler confirms each parameter and the layout of
     /// every struct in them. On CUDA, `name` may be like `sim::advance<float>`. Ranges have one
@@ -51,8 +54,8 @@ impl<A: DeviceCopy> Kernel<A> {
     ///
     /// # Errors
     ///
-    /// [`Error::Mismatch`] if the kernel's parameters are not those of `A`. Others if the source does
-    /// not build or has no such kernel, or `A` is past a [`Limit`].
+    /// [`Error::Mismatch`] if the kernel's parameters are not those of `A`. Others if the source
+    /// does not build or has no such kernel, or `A` is past a [`Limit`].
     pub unsafe fn existing(context: &Context, source: &str, name: &str) -> Result<Self> {
         UnsafeKernel::existing(context, source, name).map(Self)
     }
@@ -63,7 +66,8 @@ impl<A: DeviceCopy> Kernel<A> {
     ///
     /// As for [`existing`](Self::existing), for every range of the dimensions in `options`. With a
     /// [fixed group](Options::group), ranges are *rounded up* to whole groups, and the work-items
-    /// past the end run too. The kernel must not write through what is [assumed `const`](Options::assume_const).
+    /// past the end run too. The kernel must not write through what is [assumed
+    /// `const`](Options::assume_const).
     ///
     /// # Errors
     ///
@@ -90,7 +94,12 @@ impl<A: DeviceCopy> Kernel<A> {
     ///
     /// [`Error::Fingerprint`] if it has another or none. Others if it is not for this device or has
     /// no such kernel.
-    pub unsafe fn binary(context: &Context, binary: &[u8], symbol: &str, options: &Options) -> Result<Self> {
+    pub unsafe fn binary(
+        context: &Context,
+        binary: &[u8],
+        symbol: &str,
+        options: &Options,
+    ) -> Result<Self> {
         // SAFETY: the caller vouches for the binary.
         unsafe { UnsafeKernel::binary(context, binary, symbol, options) }.map(Self)
     }
@@ -111,8 +120,15 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
     /// # Errors
     ///
     /// The same.
-    pub fn existing_with(context: &Context, source: &str, name: &str, options: &Options) -> Result<Self> {
-        Loader::new(context, A::LAYOUT, options)?.source(source, name).map(Self::new)
+    pub fn existing_with(
+        context: &Context,
+        source: &str,
+        name: &str,
+        options: &Options,
+    ) -> Result<Self> {
+        Loader::new(context, A::LAYOUT, options)?
+            .source(source, name)
+            .map(Self::new)
     }
 
     /// Like [`Kernel::binary`], but promises nothing yet about launches.
@@ -120,16 +136,22 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
     /// # Safety
     ///
     /// `binary` is just what a compiler wrote: drivers follow the offsets in it unchecked. If its
-    /// fingerprint is from [`Assertions::mangled_kernel`](crate::Assertions::mangled_kernel), `symbol` is
-    /// that of the very kernel that was named there.
+    /// fingerprint is from [`Assertions::mangled_kernel`](crate::Assertions::mangled_kernel),
+    /// `symbol` is that of the very kernel that was named there.
     ///
     /// # Errors
     ///
     /// The same.
-    pub unsafe fn binary(context: &Context, binary: &[u8], symbol: &str, options: &Options) -> Result<Self> {
+    pub unsafe fn binary(
+        context: &Context,
+        binary: &[u8],
+        symbol: &str,
+        options: &Options,
+    ) -> Result<Self> {
         let loader = Loader::new(context, A::LAYOUT, options)?;
         // SAFETY: the caller vouches for the binary.
-        let (program, declared) = unsafe { binary::load(context, A::LAYOUT, binary, symbol, options) }?;
+        let (program, declared) =
+            unsafe { binary::load(context, A::LAYOUT, binary, symbol, options) }?;
         loader.finish(program, symbol, &declared).map(Self::new)
     }
 }
@@ -151,16 +173,18 @@ impl<'a> Loader<'a> {
             ));
         }
         check_doubles(context, signature)?;
-        let (dialect, slots) = (context.device().dialect(), slots(signature));
+        let dialect = context.device().dialect();
+        let slots = slots(signature);
         let mut bytes = 0_usize;
         for slot in parameters(dialect, signature) {
             let (size, align) = slot.room();
-            Limit::Alignment.check(align, MOST_PARAMETER_ALIGN)?;
+            Limit::Alignment.check(align, MAX_PARAMETER_ALIGN)?;
             bytes = bytes.next_multiple_of(align) + size;
         }
         Limit::ParameterBytes.check(bytes, context.limit(|info| info.parameter_bytes))?;
         for slot in &slots {
-            let (name, holds) = (slot.field.name, slot.base().holds);
+            let name = slot.field.name;
+            let holds = slot.base().holds;
             if matches!(slot.passed, Passed::Handle(_)) {
                 context.images()?;
             }
@@ -181,33 +205,55 @@ impl<'a> Loader<'a> {
                 )));
             }
         }
-        let mut locals = slots.iter().filter(|slot| matches!(slot.passed, Passed::Group { .. }));
+        let mut locals = slots
+            .iter()
+            .filter(|slot| matches!(slot.passed, Passed::Group { .. }));
         if let Some(second) = locals.nth(1).filter(|_| dialect == Dialect::Cuda) {
             return Err(Error::Unsupported(format!(
                 "`{}` is a second `Local`, and a CUDA kernel has one `extern __shared__` array",
                 second.field.name
             )));
         }
-        Ok(Self { context, signature, options, slots, shape: Shape::new(context, options)? })
+        Ok(Self {
+            context,
+            signature,
+            options,
+            slots,
+            shape: Shape::new(context, options)?,
+        })
     }
 
     fn source(&self, source: &str, name: &str) -> Result<Function> {
         #[cfg(feature = "cuda")]
         crate::backend::cuda::nvrtc::require(self.context.device().0)?;
         let options = &self.options.for_reading(self.signature);
-        let job = Job { target: &Target::of(self.context), source, options };
+        let job = Job {
+            target: &Target::of(self.context),
+            source,
+            options,
+        };
         let confirmed = job.confirm_kernel(self.signature, name)?;
         match confirmed.built {
             Built::Program(program) => {
                 let function = self.finish(program, name, &confirmed.declared)?;
-                let misreads = self.context.has_quirk(|quirks| quirks.misreads_packed_parameters);
+                let misreads = self
+                    .context
+                    .has_quirk(|quirks| quirks.misreads_packed_parameters);
                 if !misreads || !self.slots.iter().any(Slot::is_packed_value) {
                     return Ok(function);
                 }
-                let wrapper = wrapper(name, &self.slots, &confirmed.declared, function.info.required_group);
+                let wrapper = wrapper(
+                    name,
+                    &self.slots,
+                    &confirmed.declared,
+                    function.info.required_group,
+                );
                 let unit = Unit::new(Dialect::OpenCl, "", source, &wrapper, options)?;
-                let mut function =
-                    self.finish(Program::build(self.context, &unit)?, WRAPPER, &confirmed.declared)?;
+                let mut function = self.finish(
+                    Program::build(self.context, &unit)?,
+                    WRAPPER,
+                    &confirmed.declared,
+                )?;
                 function.name = name.into();
                 Ok(function)
             }
@@ -224,18 +270,38 @@ impl<'a> Loader<'a> {
     /// `declared` is empty, or has an entry for each slot.
     fn finish(&self, program: Program, symbol: &str, declared: &[Declared]) -> Result<Function> {
         let parameter = |slot: &Slot| match (slot.passed, slot.field.offset) {
-            (Passed::Value, offset) => Parameter::Value { offset, size: slot.field.layout.size },
-            (Passed::Handle(_), offset) if !slot.field.layout.holds.images => Parameter::Sampler(offset),
+            (Passed::Value, offset) => Parameter::Value {
+                offset,
+                size: slot.field.layout.size,
+            },
+            (Passed::Handle(_), offset) if !slot.field.layout.holds.images => {
+                Parameter::Sampler(offset)
+            }
             (Passed::Pointer { .. } | Passed::Handle(_), offset) => Parameter::Pointer(offset),
-            (Passed::Group { target }, offset) => Parameter::Local { offset, element: target.size },
+            (Passed::Group { target }, offset) => Parameter::Local {
+                offset,
+                element: target.size,
+            },
         };
         let parameters = self.slots.iter().map(parameter).collect();
-        let mut function = Function::new(program, (symbol, ""), self.signature, parameters, self.shape)?;
+        let mut function = Function::new(
+            program,
+            (symbol, ""),
+            self.signature,
+            parameters,
+            self.shape,
+        )?;
         let info = function.info;
-        function.shape = function.shape.for_existing(info.required_group)?.limited_to(info.group_size)?;
+        function.shape = function
+            .shape
+            .for_existing(info.required_group)?
+            .limited_to(info.group_size)?;
         function.lists_addresses &= self.slots.iter().any(|slot| slot.base().holds.pointers);
-        let constants =
-            self.slots.iter().zip(declared).filter(|(_, declared)| declared.space == Space::Constant);
+        let constants = self
+            .slots
+            .iter()
+            .zip(declared)
+            .filter(|(_, declared)| declared.space == Space::Constant);
         function.constants = constants.map(|(slot, _)| slot.field.offset).collect();
         Ok(function)
     }

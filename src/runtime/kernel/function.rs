@@ -11,7 +11,7 @@ use crate::layout::Layout;
 use crate::runtime::Context;
 
 /// Parameters are not aligned further than this.
-pub(super) const MOST_PARAMETER_ALIGN: usize = 128;
+pub(super) const MAX_PARAMETER_ALIGN: usize = 128;
 
 /// How a functor reaches its kernel. The kernel's body is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,8 @@ pub(crate) enum Parameter {
     Extent(usize),
     /// The pointer at this offset.
     Pointer(usize),
-    /// The whole buffer object of the pointer at this offset. The pointer itself becomes an offset into it.
+    /// The whole buffer object of the pointer at this offset. The pointer itself becomes an offset
+    /// into it.
     Rebuilt(usize),
     /// The sampler at this offset.
     Sampler(usize),
@@ -91,9 +92,14 @@ impl Function {
         let create = |symbol: &str| unsafe { context.driver().create_kernel(program.raw, symbol) };
         let Some((raw, info)) = program.find(&format!("{name}{suffix}"), create)? else {
             let available = program.kernel_names();
-            let available =
-                available.iter().filter_map(|symbol| symbol.strip_suffix(suffix)).map(String::from);
-            return Err(Error::UnknownKernel { name: name.into(), available: available.collect() });
+            let available = available
+                .iter()
+                .filter_map(|symbol| symbol.strip_suffix(suffix))
+                .map(String::from);
+            return Err(Error::UnknownKernel {
+                name: name.into(),
+                available: available.collect(),
+            });
         };
         let group_memory = context.limit(|device| device.group_memory);
         let stack_bytes = context.limit(|device| device.stack_bytes.unwrap_or(usize::MAX));
@@ -113,7 +119,8 @@ impl Function {
                 .any(|own| matches!(own, Parameter::Pointer(_) | Parameter::Rebuilt(_))),
             parameters,
             shape,
-            spare_group_memory: group_memory.saturating_sub(info.group_memory.next_multiple_of(GROUP_ALIGN)),
+            spare_group_memory: group_memory
+                .saturating_sub(info.group_memory.next_multiple_of(GROUP_ALIGN)),
             lists_addresses: context.driver().lists_addresses(),
             constants: Vec::new(),
             program,

@@ -20,7 +20,10 @@ impl Target {
     pub fn of(context: &Context) -> Self {
         let device = context.device();
         match device.0.architecture {
-            Some(architecture) => Self::Nvrtc { architecture, device: device.name().into() },
+            Some(architecture) => Self::Nvrtc {
+                architecture,
+                device: device.name().into(),
+            },
             None => Self::OpenCl(context.clone()),
         }
     }
@@ -50,9 +53,12 @@ impl Job<'_> {
         let unit = Unit::new(self.target.dialect(), "", self.source, after, self.options)?;
         match self.target {
             Target::OpenCl(context) => unit.build_declared(context).map(Built::Program),
-            Target::Nvrtc { architecture, device } => {
-                unit.compile(|source| compile_cuda(source, *architecture, device, names)).map(Built::Module)
-            }
+            Target::Nvrtc {
+                architecture,
+                device,
+            } => unit
+                .compile(|source| compile_cuda(source, *architecture, device, names))
+                .map(Built::Module),
         }
     }
 
@@ -73,15 +79,16 @@ impl Compile for Job<'_> {
     }
 
     fn evaluate(&self, after: &str, count: usize) -> Result<Result<Vec<u64>, String>> {
-        let numbers = match self.attempt(after, &["devcopy_probe<devcopy_checks::devcopy_answers>"])? {
-            Ok(Built::Module(module)) => template_arguments(&module.symbols.concat()),
-            Ok(Built::Program(_)) => Vec::new(),
-            Err(log) if self.target.dialect() == Dialect::Cuda => return Ok(Err(log)),
-            Err(log) => match logged_answers(&log) {
-                Ok(numbers) => numbers,
-                Err(others) => return Ok(Err(others)),
-            },
-        };
+        let numbers =
+            match self.attempt(after, &["devcopy_probe<devcopy_checks::devcopy_answers>"])? {
+                Ok(Built::Module(module)) => template_arguments(&module.symbols.concat()),
+                Ok(Built::Program(_)) => Vec::new(),
+                Err(log) if self.target.dialect() == Dialect::Cuda => return Ok(Err(log)),
+                Err(log) => match logged_answers(&log) {
+                    Ok(numbers) => numbers,
+                    Err(others) => return Ok(Err(others)),
+                },
+            };
         let found = numbers.len();
         Ok(if found == count {
             Ok(numbers)

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::{mem, ptr};
 
-use super::function::{Function, MOST_PARAMETER_ALIGN, Parameter, Transport};
+use super::function::{Function, MAX_PARAMETER_ALIGN, Parameter, Transport};
 use super::in_place::{InPlace, bulk};
 use super::range::Range;
 use super::shape::Grid;
@@ -49,53 +49,92 @@ impl Function {
     ) -> Result<Queued<'q>> {
         self.check_context(queue.context())?;
         let grid = self.shape.cover(range)?;
-        let State { order, staging, scratch: Scratch { block, uses: spare, args, listed } } =
-            &mut *queue.lock();
+        let State {
+            order,
+            staging,
+            scratch:
+                Scratch {
+                    block,
+                    uses: spare,
+                    args,
+                    listed,
+                },
+        } = &mut *queue.lock();
         let stamps_early = F::LAYOUT.holds.pointers && self.stamps_early;
-        let stamper =
-            stamps_early.then(|| order.stamper(queue, self.lists_addresses.then_some(listed))).flatten();
-        let mut submit = |arguments: Arguments<'_>, stamper: Option<&Stamper<'_>>, slot: Option<&Slot>| {
-            self.gather(&arguments, &grid, args)?;
-            if let Some(slot) = slot {
-                args[0] = pointer_to(slot.place());
-            }
-            let name = |at| self.name_of(at);
-            let list = self.lists_addresses.then(|| stamper.map_or(&[][..], Stamper::listed));
-            let command = Command { uses: arguments.uses, name: &name, list, unborrowed: false };
-            order.submit(queue, &command, |lane, addresses| {
-                if grid.is_empty() {
-                    return Ok(());
+        let stamper = stamps_early
+            .then(|| order.stamper(queue, self.lists_addresses.then_some(listed)))
+            .flatten();
+        let mut submit =
+            |arguments: Arguments<'_>, stamper: Option<&Stamper<'_>>, slot: Option<&Slot>| {
+                self.gather(&arguments, &grid, args)?;
+                if let Some(slot) = slot {
+                    args[0] = pointer_to(slot.place());
                 }
-                let (launch, group_bytes) = (self.call(&grid, args, addresses), arguments.group_bytes);
-                match slot {
-                    // SAFETY: the arguments follow the kernel's parameters, their memory is among the
-                    // command's uses, and the caller vouches for the rest.
-                    None => unsafe { lane.link.driver.launch(lane.raw, &launch) },
-                    // SAFETY: as above. The slot's uses are among the command's, and it holds the value.
-                    Some(slot) => unsafe {
-                        slot.launch(lane, Staged { function: self, grid: &grid, group_bytes, launch })
-                    },
-                }
-            })
-        };
+                let name = |at| self.name_of(at);
+                let list = self
+                    .lists_addresses
+                    .then(|| stamper.map_or(&[][..], Stamper::listed));
+                let command = Command {
+                    uses: arguments.uses,
+                    name: &name,
+                    list,
+                    unborrowed: false,
+                };
+                order.submit(queue, &command, |lane, addresses| {
+                    if grid.is_empty() {
+                        return Ok(());
+                    }
+                    let launch = self.call(&grid, args, addresses);
+                    let group_bytes = arguments.group_bytes;
+                    match slot {
+                        // SAFETY: the arguments follow the kernel's parameters, their memory is among
+                        // the command's uses, and the caller vouches for the rest.
+                        None => unsafe { lane.link.driver.launch(lane.raw, &launch) },
+                        // SAFETY: as above. The slot's uses are among the command's, and it holds the
+                        // value.
+                        Some(slot) => unsafe {
+                            slot.launch(
+                                lane,
+                                Staged {
+                                    function: self,
+                                    grid: &grid,
+                                    group_bytes,
+                                    launch,
+                                },
+                            )
+                        },
+                    }
+                })
+            };
 
         if self.transport == Transport::Staged {
             return staging.with_slot(
                 queue,
                 size_of::<F>(),
-                Purpose::Functor { align: align_of::<F>() },
+                Purpose::Functor {
+                    align: align_of::<F>(),
+                },
                 |slot| {
                     let mut tracker = Tracker::new(queue.context(), mem::take(spare));
                     tracker.stamper = stamper;
                     if slot.travels() {
                         tracker.long_runs = LongRuns::Stream;
                     }
-                    // SAFETY: the value is borrowed. The slot is ours alone, and has room for an `F`.
+                    // SAFETY: the value is borrowed. The slot is ours alone, and has room for an
+                    // `F`.
                     unsafe { tracker.pack_at(value, slot.start()) };
-                    tracker.uses.extend(slot.uses().map(|used| Use { at: usize::MAX, ..used }));
-                    let (bytes, group_bytes) = (slot.start(), tracker.group_bytes());
+                    tracker.uses.extend(slot.uses().map(|used| Use {
+                        at: usize::MAX,
+                        ..used
+                    }));
+                    let bytes = slot.start();
+                    let group_bytes = tracker.group_bytes();
                     let queued = submit(
-                        Arguments { bytes, uses: &tracker.uses, group_bytes },
+                        Arguments {
+                            bytes,
+                            uses: &tracker.uses,
+                            group_bytes,
+                        },
                         tracker.stamper.as_ref(),
                         Some(slot),
                     );
@@ -107,7 +146,11 @@ impl Function {
         // The driver's own copy is the only one that plain data needs.
         if F::LAYOUT.plain {
             return submit(
-                Arguments { bytes: ptr::from_mut(value).cast(), uses: &[], group_bytes: 0 },
+                Arguments {
+                    bytes: ptr::from_mut(value).cast(),
+                    uses: &[],
+                    group_bytes: 0,
+                },
                 None,
                 None,
             );
@@ -115,17 +158,29 @@ impl Function {
         let mut tracker = Tracker::new(queue.context(), mem::take(spare));
         tracker.stamper = stamper;
         block.reserve(size_of::<F>(), align_of::<F>());
-        let (value, packed) = (ptr::from_mut(value), block.as_mut_ptr());
+        let value = ptr::from_mut(value);
+        let packed = block.as_mut_ptr();
         let bulk = const { bulk(F::LAYOUT) };
         tracker.long_runs = bulk.clone().map_or(LongRuns::Copy, LongRuns::Skip);
         // SAFETY: the value is borrowed. The block is ours alone, and has room for an `F`.
         unsafe { tracker.pack_at(value, packed) };
         // SAFETY: as above, and no code of the user's runs while this holds the two.
         let in_place = bulk.map(|run| unsafe { InPlace::new(value, packed, run) });
-        let (bytes, group_bytes) =
-            (if in_place.is_some() { value.cast() } else { packed }, tracker.group_bytes());
-        let queued =
-            submit(Arguments { bytes, uses: &tracker.uses, group_bytes }, tracker.stamper.as_ref(), None);
+        let bytes = if in_place.is_some() {
+            value.cast()
+        } else {
+            packed
+        };
+        let group_bytes = tracker.group_bytes();
+        let queued = submit(
+            Arguments {
+                bytes,
+                uses: &tracker.uses,
+                group_bytes,
+            },
+            tracker.stamper.as_ref(),
+            None,
+        );
         drop(in_place);
         *spare = tracker.recycle();
         queued
@@ -136,24 +191,48 @@ impl Function {
         if self.context() == context {
             return Ok(());
         }
-        Err(Error::Foreign { what: format!("the kernel `{}`", self.name), owner: "context" })
+        Err(Error::Foreign {
+            what: format!("the kernel `{}`", self.name),
+            owner: "context",
+        })
     }
 
     /// Names the field whose pointer lies at `at`.
     #[cold]
     pub(crate) fn name_of(&self, at: usize) -> String {
-        format!("the memory of `{}`", self.layout.path_to(at).trim_start_matches('.'))
+        format!(
+            "the memory of `{}`",
+            self.layout.path_to(at).trim_start_matches('.')
+        )
     }
 
     #[inline]
-    pub(crate) fn call<'a>(&self, grid: &Grid, args: &'a [Arg], addresses: &'a [u64]) -> Launch<'a> {
+    pub(crate) fn call<'a>(
+        &self,
+        grid: &Grid,
+        args: &'a [Arg],
+        addresses: &'a [u64],
+    ) -> Launch<'a> {
         let Grid { groups, group, .. } = *grid;
-        Launch { kernel: self.raw, dimensions: self.shape.dimensions, groups, group, args, addresses }
+        Launch {
+            kernel: self.raw,
+            dimensions: self.shape.dimensions,
+            groups,
+            group,
+            args,
+            addresses,
+        }
     }
 
-    /// Makes `args` the kernel's arguments. A staged value's pointer, which is the first, is left null.
+    /// Makes `args` the kernel's arguments. A staged value's pointer, which is the first, is left
+    /// null.
     #[inline]
-    pub(crate) fn gather(&self, arguments: &Arguments<'_>, grid: &Grid, args: &mut Vec<Arg>) -> Result<()> {
+    pub(crate) fn gather(
+        &self,
+        arguments: &Arguments<'_>,
+        grid: &Grid,
+        args: &mut Vec<Arg>,
+    ) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
         self.check_constants(arguments)?;
         if self.has_addresses && !arguments.uses.is_empty() {
@@ -163,7 +242,9 @@ impl Function {
         for (&parameter, arg) in self.parameters.iter().zip(args) {
             *arg = match parameter {
                 Parameter::Value { size: 0, .. } => Arg::Bytes(ZEROS.as_ptr(), self.layout.align),
-                Parameter::Value { offset, size } => Arg::Bytes(arguments.bytes.wrapping_add(offset), size),
+                Parameter::Value { offset, size } => {
+                    Arg::Bytes(arguments.bytes.wrapping_add(offset), size)
+                }
                 Parameter::Staged => Arg::Address(0),
                 Parameter::Extent(axis) => Arg::Word(grid.extent[axis] as u64),
                 // OpenCL refuses a size of zero.
@@ -191,7 +272,9 @@ impl Function {
 
     /// Refuses memory without an address wherever the kernel would follow one.
     fn check_addresses(&self, uses: &[Use<'_>]) -> Result<()> {
-        let objects = uses.iter().filter(|used| used.region.allocation.memory.storage == Storage::Object);
+        let objects = uses
+            .iter()
+            .filter(|used| used.region.allocation.memory.storage == Storage::Object);
         let mut stored = objects.filter(|used| {
             used.at < self.layout.size && !self.parameters.contains(&Parameter::Pointer(used.at))
         });
@@ -218,8 +301,11 @@ impl Function {
 
     /// A kernel sees a buffer object from its start, so part of one takes a sub-buffer.
     fn object(&self, arguments: &Arguments<'_>, used: &Use<'_>) -> Result<Arg> {
-        let (region, name) = (used.region, || self.name_of(used.at));
-        let (object, offset, bytes) = (region.allocation.memory.object, region.offset(), region.bytes);
+        let region = used.region;
+        let name = || self.name_of(used.at);
+        let object = region.allocation.memory.object;
+        let offset = region.offset();
+        let bytes = region.bytes;
         if bytes == region.allocation.bytes {
             return Ok(Arg::Object(object));
         }
@@ -241,17 +327,23 @@ impl Function {
                 name()
             )));
         }
-        Ok(Arg::Part { object, offset, bytes })
+        Ok(Arg::Part {
+            object,
+            offset,
+            bytes,
+        })
     }
 }
 
 /// What a type without a size is sent as. Its C form has as many bytes as its alignment.
-static ZEROS: [u8; MOST_PARAMETER_ALIGN] = [0; MOST_PARAMETER_ALIGN];
+static ZEROS: [u8; MAX_PARAMETER_ALIGN] = [0; MAX_PARAMETER_ALIGN];
 
 impl Arguments<'_> {
     #[inline]
     fn used_at(&self, at: usize) -> Option<&Use<'_>> {
-        self.uses.get(self.uses.partition_point(|used| used.at < at)).filter(|used| used.at == at)
+        self.uses
+            .get(self.uses.partition_point(|used| used.at < at))
+            .filter(|used| used.at == at)
     }
 
     /// The 64 bits at `at`, where the function's layout has a pointer, a length or a sampler.
@@ -263,9 +355,17 @@ impl Arguments<'_> {
 
     /// Turns the pointer at `at` into an offset, and returns the object that it counts from.
     fn rebuild(&self, at: usize) -> Arg {
-        let Some(Use { region, .. }) = self.used_at(at) else { return Arg::Object(RawObject::NULL) };
-        // SAFETY: a pointer was written there, so these bytes are packed ones and not the value's own.
-        unsafe { self.bytes.wrapping_add(at).cast::<u64>().write_unaligned(region.offset() as u64) };
+        let Some(Use { region, .. }) = self.used_at(at) else {
+            return Arg::Object(RawObject::NULL);
+        };
+        // SAFETY: a pointer was written there, so these bytes are packed ones and not the value's
+        // own.
+        unsafe {
+            self.bytes
+                .wrapping_add(at)
+                .cast::<u64>()
+                .write_unaligned(region.offset() as u64)
+        };
         Arg::Object(region.allocation.memory.object)
     }
 }

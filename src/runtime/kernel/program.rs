@@ -16,7 +16,10 @@ impl Program {
     pub fn build(context: &Context, unit: &Unit<'_>) -> Result<Self> {
         context.0.link.check()?;
         let raw = unit.compile(|source| context.driver().build(source))?;
-        Ok(Self { context: context.clone(), raw })
+        Ok(Self {
+            context: context.clone(),
+            raw,
+        })
     }
 
     /// # Safety
@@ -26,7 +29,10 @@ impl Program {
         context.0.link.check()?;
         // SAFETY: the caller vouches for the binary.
         let raw = unsafe { context.driver().load(binary, options.packs_tightly) }?;
-        Ok(Self { context: context.clone(), raw })
+        Ok(Self {
+            context: context.clone(),
+            raw,
+        })
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {
@@ -37,16 +43,28 @@ impl Program {
     /// What the driver knows of the kernel `symbol`.
     pub fn parameters(&self, symbol: &str) -> Result<Parameters> {
         // SAFETY: the program lives as long as `self`.
-        let found =
-            self.find(symbol, |symbol| unsafe { self.context.driver().parameters(self.raw, symbol) })?;
+        let found = self.find(symbol, |symbol| unsafe {
+            self.context.driver().parameters(self.raw, symbol)
+        })?;
         found.ok_or_else(|| {
-            let available = self.kernel_names().into_iter().filter(|name| !name.starts_with("devcopy"));
-            Error::UnknownKernel { name: symbol.into(), available: available.collect() }
+            let available = self
+                .kernel_names()
+                .into_iter()
+                .filter(|name| !name.starts_with("devcopy"));
+            Error::UnknownKernel {
+                name: symbol.into(),
+                available: available.collect(),
+            }
         })
     }
 
-    /// Has `ask` look for the kernel `symbol`. PoCL renames one that is called as a built-in function is.
-    pub fn find<T>(&self, symbol: &str, ask: impl Fn(&str) -> Result<Option<T>>) -> Result<Option<T>> {
+    /// Has `ask` look for the kernel `symbol`. PoCL renames one that is called as a built-in
+    /// function is.
+    pub fn find<T>(
+        &self,
+        symbol: &str,
+        ask: impl Fn(&str) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
         match ask(symbol)? {
             None if self.context.has_quirk(|quirks| quirks.renames_builtins) => {
                 ask(&format!("{POCL_PREFIX}{symbol}"))

@@ -11,9 +11,13 @@ pub struct Range {
 }
 
 impl Range {
-    /// Counts whole groups instead of work-items, for a kernel with a [fixed group](super::Options::group).
+    /// Counts whole groups instead of work-items, for a kernel with a [fixed
+    /// group](super::Options::group).
     pub fn groups(count: impl Into<Self>) -> Self {
-        Self { counts_groups: true, ..count.into() }
+        Self {
+            counts_groups: true,
+            ..count.into()
+        }
     }
 }
 
@@ -29,6 +33,10 @@ impl<const N: usize> From<[usize; N]> for Range {
     fn from(extent: [usize; N]) -> Self {
         const { assert!(1 <= N && N <= 3, "a range has 1 to 3 dimensions") };
         let extent = [0, 1, 2].map(|axis| extent.get(axis).copied().unwrap_or(1));
-        Self { extent, dimensions: N, counts_groups: false }
+        Self {
+            extent,
+            dimensions: N,
+            counts_groups: false,
+        }
     }
 }

@@ -20,7 +20,8 @@ pub(crate) struct Shape {
     most_groups: [usize; 3],
     most_total_groups: usize,
     most_range_extent: usize,
-    /// Whether the kernel takes groups past `most_groups` as rows, in the way that `declare/fold.cu` undoes.
+    /// Whether the kernel takes groups past `most_groups` as rows, in the way that
+    /// `declare/fold.cu` undoes.
     pub folds: bool,
 }
 
@@ -62,7 +63,9 @@ impl Shape {
             most_groups: [0, 1, 2].map(|axis| context.limit(|info| info.group_count[axis])),
             most_total_groups: context.limit(|info| info.total_groups),
             most_range_extent: context.limit(|info| info.range_extent),
-            folds: options.generated && dimensions > 1 && context.device().dialect() == Dialect::Cuda,
+            folds: options.generated
+                && dimensions > 1
+                && context.device().dialect() == Dialect::Cuda,
         };
         shape.limited_to(context.limit(|info| info.group_size))
     }
@@ -71,19 +74,30 @@ impl Shape {
     pub fn limited_to(self, most: usize) -> Result<Self> {
         if let Some(group) = self.fixed {
             if group.contains(&0) {
-                return Err(Error::Invalid(format!("a group of {group:?} has no work-items")));
+                return Err(Error::Invalid(format!(
+                    "a group of {group:?} has no work-items"
+                )));
             }
             Limit::GroupSize.check(group.into_iter().fold(1, usize::saturating_mul), most)?;
-            (0..3).try_for_each(|axis| Limit::GroupExtent.check(group[axis], self.most_extent[axis]))?;
+            (0..3).try_for_each(|axis| {
+                Limit::GroupExtent.check(group[axis], self.most_extent[axis])
+            })?;
         }
         let most_items = self.most_items.min(most).max(1);
-        Ok(Self { most_items, free: self.free.min(1 << most_items.ilog2()), ..self })
+        Ok(Self {
+            most_items,
+            free: self.free.min(1 << most_items.ilog2()),
+            ..self
+        })
     }
 
-    /// The same for a kernel whose work-items each need `private_bytes`, where a group must fit one stack.
+    /// The same for a kernel whose work-items each need `private_bytes`, where a group must fit one
+    /// stack.
     pub fn within_stack(self, context: &Context, private_bytes: usize) -> Result<Self> {
         let stack_bytes = context.limit(|info| {
-            info.stack_bytes.filter(|_| info.quirks.stacks_private_memory).unwrap_or(usize::MAX)
+            info.stack_bytes
+                .filter(|_| info.quirks.stacks_private_memory)
+                .unwrap_or(usize::MAX)
         });
         let least_items = self.fixed.map_or(1, |group| group.iter().product());
         Limit::PrivateMemory.check(private_bytes.saturating_mul(least_items), stack_bytes)?;
@@ -96,25 +110,38 @@ impl Shape {
     /// loaded it has fixed the group, and so knows.
     pub fn for_existing(self, required: Option<[usize; 3]>) -> Result<Self> {
         let exact = self.fixed.is_none();
-        let Some(required) = required else { return Ok(Self { exact, ..self }) };
+        let Some(required) = required else {
+            return Ok(Self { exact, ..self });
+        };
         if let Some(fixed) = self.fixed.filter(|&fixed| fixed != required) {
             return Err(Error::Invalid(format!(
                 "the kernel's source requires groups of {required:?}, and `Options::group` asks for {fixed:?}"
             )));
         }
-        let axes = required.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
+        let axes = required
+            .iter()
+            .rposition(|&extent| extent > 1)
+            .map_or(1, |last| last + 1);
         if axes > self.dimensions {
             return Err(Error::Invalid(format!(
                 "the kernel's source requires groups of {required:?}: load it with `Options::dimensions({axes})`"
             )));
         }
-        Ok(Self { fixed: Some(required), exact, ..self })
+        Ok(Self {
+            fixed: Some(required),
+            exact,
+            ..self
+        })
     }
 
     #[inline(always)]
     pub fn cover(&self, range: Range) -> Result<Grid> {
         Limit::Dimensions.check(range.dimensions, self.dimensions)?;
-        let Range { mut extent, counts_groups, .. } = range;
+        let Range {
+            mut extent,
+            counts_groups,
+            ..
+        } = range;
         let group = match self.fixed {
             Some(group) if counts_groups => {
                 extent = [0, 1, 2].map(|axis| extent[axis].saturating_mul(group[axis]));
@@ -126,7 +153,11 @@ impl Shape {
             None => self.free_group(extent, [1; 3]),
         };
         let grid = self.grid(extent, group);
-        if self.is_plainly_within_limits(&grid) { Ok(grid) } else { self.fit(grid) }
+        if self.is_plainly_within_limits(&grid) {
+            Ok(grid)
+        } else {
+            self.fit(grid)
+        }
     }
 
     #[inline(always)]
@@ -141,34 +172,46 @@ impl Shape {
                 groups[axis] = extent[axis].div_ceil(group[axis]);
             }
         }
-        Grid { extent, groups, group }
+        Grid {
+            extent,
+            groups,
+            group,
+        }
     }
 
-    /// A quick test that nearly every launch passes. No device has a limit below 2³¹ − 1 work-items, except on
-    /// the groups along the later axes.
+    /// A quick test that nearly every launch passes. No device has a limit below 2³¹ − 1
+    /// work-items, except on the groups along the later axes.
     #[inline(always)]
     fn is_plainly_within_limits(&self, grid: &Grid) -> bool {
-        let items = grid.extent[0].saturating_mul(grid.extent[1]).saturating_mul(grid.extent[2]);
+        let items = grid.extent[0]
+            .saturating_mul(grid.extent[1])
+            .saturating_mul(grid.extent[2]);
         items <= i32::MAX as usize
             && grid.groups[1] <= self.most_groups[1]
             && grid.groups[2] <= self.most_groups[2]
     }
 
-    /// Holds `grid` against each limit, after changing its groups to suit them where the kernel allows that.
+    /// Holds `grid` against each limit, after changing its groups to suit them where the kernel
+    /// allows that.
     #[cold]
     fn fit(&self, mut grid: Grid) -> Result<Grid> {
         if grid.is_empty() {
             return Ok(grid);
         }
-        let is_too_long = |grid: &Grid| (0..3).any(|axis| grid.groups[axis] > self.most_groups[axis]);
+        let is_too_long =
+            |grid: &Grid| (0..3).any(|axis| grid.groups[axis] > self.most_groups[axis]);
         if self.fixed.is_none() && is_too_long(&grid) {
-            grid = self
-                .least_group(grid.extent)
-                .map_or(grid, |least| self.grid(grid.extent, self.free_group(grid.extent, least)));
+            grid = self.least_group(grid.extent).map_or(grid, |least| {
+                self.grid(grid.extent, self.free_group(grid.extent, least))
+            });
         }
 
         // A kernel that folds its range may have as many groups on every axis as on the first.
-        let most_groups = if self.folds { [self.most_groups[0]; 3] } else { self.most_groups };
+        let most_groups = if self.folds {
+            [self.most_groups[0]; 3]
+        } else {
+            self.most_groups
+        };
         let mut items = 1_usize;
         for (axis, most) in most_groups.into_iter().enumerate() {
             Limit::GroupCount.check(grid.groups[axis], most)?;
@@ -188,7 +231,8 @@ impl Shape {
         Ok(grid)
     }
 
-    /// The smallest free group with which no axis has too many groups, if the kernel can run in such a one.
+    /// The smallest free group with which no axis has too many groups, if the kernel can run in
+    /// such a one.
     fn least_group(&self, extent: [usize; 3]) -> Option<[usize; 3]> {
         let mut group = [1; 3];
         for axis in 0..self.dimensions {
@@ -211,20 +255,32 @@ impl Shape {
             let factor = if self.exact {
                 largest_divisor(extent[axis] / least[axis], left.min(room))
             } else {
-                // The last axis takes all that is left: some drivers compile again for each new size.
+                // The last axis takes all that is left: some drivers compile again for each new
+                // size.
                 let is_last = axis + 1 == self.dimensions;
-                let wanted = if is_last { left } else { extent[axis].min(left).next_power_of_two() };
+                let wanted = if is_last {
+                    left
+                } else {
+                    extent[axis].min(left).next_power_of_two()
+                };
                 wanted.min(1 << room.max(1).ilog2())
             };
             group[axis] *= factor;
-            left = if self.exact { left / factor } else { left >> factor.trailing_zeros() };
+            left = if self.exact {
+                left / factor
+            } else {
+                left >> factor.trailing_zeros()
+            };
         }
         group
     }
 }
 
 fn largest_divisor(number: usize, most: usize) -> usize {
-    (1..=most.min(number)).rev().find(|&divisor| number.is_multiple_of(divisor)).unwrap_or(1)
+    (1..=most.min(number))
+        .rev()
+        .find(|&divisor| number.is_multiple_of(divisor))
+        .unwrap_or(1)
 }
 
 fn divides(group: [usize; 3], extent: [usize; 3]) -> Result<[usize; 3]> {
@@ -239,14 +295,16 @@ fn divides(group: [usize; 3], extent: [usize; 3]) -> Result<[usize; 3]> {
 
 #[cold]
 fn no_fixed_group() -> Error {
-    Error::Invalid("a range can count groups only if their size is fixed: load with `Options::group`".into())
+    Error::Invalid(
+        "a range can count groups only if their size is fixed: load with `Options::group`".into(),
+    )
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const MOST_GROUPS: usize = i32::MAX as usize;
+    const MAX_GROUPS: usize = i32::MAX as usize;
 
     /// A free group on a CUDA device.
     const CUDA: Shape = Shape {
@@ -256,7 +314,7 @@ mod tests {
         free: 256,
         exact: false,
         most_extent: [1024, 1024, 64],
-        most_groups: [MOST_GROUPS, 65_535, 65_535],
+        most_groups: [MAX_GROUPS, 65_535, 65_535],
         most_total_groups: usize::MAX,
         most_range_extent: usize::MAX,
         folds: false,
@@ -272,34 +330,83 @@ mod tests {
 
     #[test]
     fn a_free_group_grows_along_the_axis_that_is_too_long() {
-        assert_eq!(cover(CUDA, [256, 65_535, 1]), Ok(([1, 65_535, 1], [256, 1, 1])));
-        assert_eq!(cover(CUDA, [256, 70_000, 1]), Ok(([2, 35_000, 1], [128, 2, 1])));
-        assert_eq!(cover(CUDA, [256, 1, 140_000]), Ok(([4, 1, 46_667], [64, 1, 3])));
-        assert_eq!(cover(CUDA, [2, 65_535 * 1024, 1]), Ok(([2, 65_535, 1], [1, 1024, 1])));
-        assert_eq!(cover(CUDA, [2, 65_535 * 1024 + 1, 1]), Err(Limit::GroupCount));
+        assert_eq!(
+            cover(CUDA, [256, 65_535, 1]),
+            Ok(([1, 65_535, 1], [256, 1, 1]))
+        );
+        assert_eq!(
+            cover(CUDA, [256, 70_000, 1]),
+            Ok(([2, 35_000, 1], [128, 2, 1]))
+        );
+        assert_eq!(
+            cover(CUDA, [256, 1, 140_000]),
+            Ok(([4, 1, 46_667], [64, 1, 3]))
+        );
+        assert_eq!(
+            cover(CUDA, [2, 65_535 * 1024, 1]),
+            Ok(([2, 65_535, 1], [1, 1024, 1]))
+        );
+        assert_eq!(
+            cover(CUDA, [2, 65_535 * 1024 + 1, 1]),
+            Err(Limit::GroupCount)
+        );
 
-        let exact = Shape { exact: true, ..CUDA };
-        assert_eq!(cover(exact, [256, 70_007, 1]), Ok(([8, 10_001, 1], [32, 7, 1])));
+        let exact = Shape {
+            exact: true,
+            ..CUDA
+        };
+        assert_eq!(
+            cover(exact, [256, 70_007, 1]),
+            Ok(([8, 10_001, 1], [32, 7, 1]))
+        );
         assert_eq!(cover(exact, [256, 65_537, 1]), Err(Limit::GroupCount));
     }
 
     #[test]
     fn a_kernel_that_folds_gets_its_groups_in_rows() {
-        let fixed = Shape { fixed: Some([4, 2, 1]), ..CUDA };
+        let fixed = Shape {
+            fixed: Some([4, 2, 1]),
+            ..CUDA
+        };
         assert_eq!(cover(fixed, [8, 140_000, 3]), Err(Limit::GroupCount));
-        let folds = Shape { folds: true, ..fixed };
-        assert_eq!(cover(folds, [8, 131_070, 3]), Ok(([2, 65_535, 3], [4, 2, 1])));
-        assert_eq!(cover(folds, [8, 140_000, 3]), Ok(([420_000, 1, 1], [4, 2, 1])));
-        assert_eq!(cover(folds, [4 << 16, 2 << 16, 1]), Ok(([1_431_655_766, 3, 1], [4, 2, 1])));
+        let folds = Shape {
+            folds: true,
+            ..fixed
+        };
+        assert_eq!(
+            cover(folds, [8, 131_070, 3]),
+            Ok(([2, 65_535, 3], [4, 2, 1]))
+        );
+        assert_eq!(
+            cover(folds, [8, 140_000, 3]),
+            Ok(([420_000, 1, 1], [4, 2, 1]))
+        );
+        assert_eq!(
+            cover(folds, [4 << 16, 2 << 16, 1]),
+            Ok(([1_431_655_766, 3, 1], [4, 2, 1]))
+        );
     }
 
     #[test]
     fn a_range_that_a_driver_cannot_count_is_refused() {
-        let opencl = Shape { most_groups: [MOST_GROUPS; 3], ..CUDA };
-        assert_eq!(cover(opencl, [1 << 30, 1 << 30, 1 << 12]), Err(Limit::RangeSize));
-        let cpu = Shape { most_total_groups: MOST_GROUPS, ..opencl };
+        let opencl = Shape {
+            most_groups: [MAX_GROUPS; 3],
+            ..CUDA
+        };
+        assert_eq!(
+            cover(opencl, [1 << 30, 1 << 30, 1 << 12]),
+            Err(Limit::RangeSize)
+        );
+        let cpu = Shape {
+            most_total_groups: MAX_GROUPS,
+            ..opencl
+        };
         assert_eq!(cover(cpu, [256, 1 << 16, 1 << 16]), Err(Limit::TotalGroups));
-        let amd = Shape { dimensions: 1, most_range_extent: u32::MAX as usize, ..opencl };
+        let amd = Shape {
+            dimensions: 1,
+            most_range_extent: u32::MAX as usize,
+            ..opencl
+        };
         let along = |len: usize| amd.cover(len.into()).map(|grid| grid.groups[0]).ok();
         assert_eq!(along((1 << 32) - 256), Some((1 << 24) - 1));
         assert_eq!(along((1 << 32) - 255), None);

@@ -29,7 +29,8 @@ pub struct UnsafeKernel<F> {
 }
 
 impl<F: DeviceCopy> Kernel<F> {
-    /// Builds `source` for the functor `F`, and takes the kernel that `DEVCOPY_KERNEL(name)` begins.
+    /// Builds `source` for the functor `F`, and takes the kernel that `DEVCOPY_KERNEL(name)`
+    /// begins.
     ///
     /// Ranges have one dimension, and exactly their work-items run the body.
     ///
@@ -48,7 +49,8 @@ impl<F: DeviceCopy> Kernel<F> {
     ///
     /// # Errors
     ///
-    /// If the source does not build or has no such kernel, or `F` is past a [`Limit`](crate::Limit).
+    /// If the source does not build or has no such kernel, or `F` is past a
+    /// [`Limit`](crate::Limit).
     pub unsafe fn functor(context: &Context, source: &str, name: &str) -> Result<Self> {
         // SAFETY: the default options allow the ranges that the caller has thought of.
         unsafe { Self::functor_with(context, source, name, &Options::new()) }
@@ -101,7 +103,10 @@ impl<F: DeviceCopy> Kernel<F> {
 
 impl<F: DeviceCopy> UnsafeKernel<F> {
     pub(super) fn new(function: Function) -> Self {
-        Self { function: Arc::new(function), takes: PhantomData }
+        Self {
+            function: Arc::new(function),
+            takes: PhantomData,
+        }
     }
 
     /// Like [`Kernel::functor`], but promises nothing yet.
@@ -118,7 +123,12 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
     /// # Errors
     ///
     /// The same.
-    pub fn functor_with(context: &Context, source: &str, name: &str, options: &Options) -> Result<Self> {
+    pub fn functor_with(
+        context: &Context,
+        source: &str,
+        name: &str,
+        options: &Options,
+    ) -> Result<Self> {
         functor::load(context, F::LAYOUT, source, name, options).map(Self::new)
     }
 
@@ -139,7 +149,10 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         mut functor: impl BorrowMut<F>,
     ) -> Result<Queued<'q>> {
         // SAFETY: the function was loaded for `F`, and the caller vouches for the launch.
-        unsafe { self.function.launch::<F>(queue, range.into(), functor.borrow_mut()) }
+        unsafe {
+            self.function
+                .launch::<F>(queue, range.into(), functor.borrow_mut())
+        }
     }
 
     /// How the functor travels.
@@ -166,13 +179,19 @@ impl AnyKernel {
 
 impl<F> From<Kernel<F>> for AnyKernel {
     fn from(kernel: Kernel<F>) -> Self {
-        Self(Kernel(UnsafeKernel { function: kernel.0.function, takes: PhantomData }))
+        Self(Kernel(UnsafeKernel {
+            function: kernel.0.function,
+            takes: PhantomData,
+        }))
     }
 }
 
 impl<F> Clone for UnsafeKernel<F> {
     fn clone(&self) -> Self {
-        Self { function: Arc::clone(&self.function), takes: PhantomData }
+        Self {
+            function: Arc::clone(&self.function),
+            takes: PhantomData,
+        }
     }
 }
 
@@ -184,7 +203,13 @@ impl<F> Clone for Kernel<F> {
 
 impl fmt::Debug for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({}, {})", self.name, self.layout.identity.path(), self.transport)
+        write!(
+            f,
+            "{} ({}, {})",
+            self.name,
+            self.layout.identity.path(),
+            self.transport
+        )
     }
 }
 
@@ -202,6 +227,8 @@ impl<F> fmt::Debug for Kernel<F> {
 
 impl fmt::Debug for AnyKernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("AnyKernel").field(&self.0.0.function).finish()
+        f.debug_tuple("AnyKernel")
+            .field(&self.0.0.function)
+            .finish()
     }
 }

@@ -29,11 +29,15 @@ pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
     address: u64,
     len: usize,
     pub(super) allocation: Owned,
-    #[expect(clippy::type_complexity, reason = "no `T` is held, so neither `Send` nor `Drop` depends on it")]
+    #[expect(
+        clippy::type_complexity,
+        reason = "no `T` is held, so neither `Send` nor `Drop` depends on it"
+    )]
     types: PhantomData<fn() -> (T, H, K)>,
 }
 
-/// A buffer's hold on its allocation. Recordings may keep the allocation for longer, but no map can.
+/// A buffer's hold on its allocation. Recordings may keep the allocation for longer, but no map
+/// can.
 #[repr(transparent)]
 pub(super) struct Owned(Arc<Allocation>);
 
@@ -78,7 +82,10 @@ impl Context {
     /// As for [`buffer_from`](Self::buffer_from).
     pub fn buffer_filled<T: DeviceCopy>(&self, len: usize, value: &T) -> Result<Buffer<T>> {
         let mut buffer = Buffer::over(Allocation::new(self, Request::array::<T>(self, len)?)?);
-        buffer.allocation.service_queue()?.fill(&mut buffer, value)?;
+        buffer
+            .allocation
+            .service_queue()?
+            .fill(&mut buffer, value)?;
         Ok(buffer)
     }
 }
@@ -126,17 +133,27 @@ pub(super) const fn assert_element<T: DeviceCopy>() {
     );
 }
 
-/// Stops the build if the host, by writing a `T` where a device sees it, would show it an ignored field.
+/// Stops the build if the host, by writing a `T` where a device sees it, would show it an ignored
+/// field.
 pub(crate) const fn assert_all_sent<T: DeviceCopy>() {
-    assert!(T::LAYOUT.plain, "the device would see this type's ignored fields: send it with `write`");
+    assert!(
+        T::LAYOUT.plain,
+        "the device would see this type's ignored fields: send it with `write`"
+    );
 }
 
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
-    /// The caller sees to it that `allocation` is aligned for `T`, and holds valid values before any use.
+    /// The caller sees to it that `allocation` is aligned for `T`, and holds valid values before
+    /// any use.
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
         const { assert_element::<T>() };
         let len = allocation.whole().len::<T>();
-        Self { address: allocation.start, len, allocation: Owned(allocation), types: PhantomData }
+        Self {
+            address: allocation.start,
+            len,
+            allocation: Owned(allocation),
+            types: PhantomData,
+        }
     }
 
     /// The same bytes as elements of another type. Nothing is copied.
@@ -171,7 +188,8 @@ impl<T, H, K> Buffer<T, H, K> {
         &self.allocation.context
     }
 
-    /// The address at which kernels see it, if it has one. That takes a device with shared pointers.
+    /// The address at which kernels see it, if it has one. That takes a device with shared
+    /// pointers.
     pub fn address(&self) -> Option<u64> {
         (self.allocation.memory.storage != Storage::Object).then_some(self.address)
     }
@@ -258,8 +276,15 @@ impl<T, H, K> Buffer<T, H, K> {
 // SAFETY: the fields are a view's, and are written as one. The buffer is held by value.
 unsafe impl<T: DeviceCopy, H, K: Access + super::access::Mode> DeviceCopy for Buffer<T, H, K> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-        name: Name { base: "Buffer", params: &[Param::of::<T>("T")] },
-        fields: &[Field { name: "view", offset: 0, layout: View::<T, K>::LAYOUT }],
+        name: Name {
+            base: "Buffer",
+            params: &[Param::of::<T>("T")],
+        },
+        fields: &[Field {
+            name: "view",
+            offset: 0,
+            layout: View::<T, K>::LAYOUT,
+        }],
         role: Role::Transparent,
     });
 
@@ -274,6 +299,8 @@ unsafe impl<T: DeviceCopy, H, K: Access + super::access::Mode> DeviceCopy for Bu
 
 impl<T, H, K> fmt::Debug for Buffer<T, H, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
+        f.debug_struct("Buffer")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
     }
 }

@@ -2,15 +2,16 @@
 //!
 //! Borrows keep ordinary commands away from these uses. A replay borrows nothing, so it asks here.
 //!
-//! A map's guard may be forgotten, and then never ends its claim. Its slice may even stay in use. But
-//! the guard borrows the buffer, so a later shared borrow proves that no guard can still write, and a
-//! later exclusive borrow, or the buffer's drop, proves that none can read either. A loan ends inside
-//! `Queue::lend`, so it cannot be forgotten.
+//! A map's guard may be forgotten, and then never ends its claim. Its slice may even stay in use.
+//! But the guard borrows the buffer, so a later shared borrow proves that no guard can still write,
+//! and a later exclusive borrow, or the buffer's drop, proves that none can read either. A loan
+//! ends inside `Queue::lend`, so it cannot be forgotten.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-/// The bit of `Claims::maps` for a guard that writes. It borrows the buffer exclusively, so there is one at most.
+/// The bit of `Claims::maps` for a guard that writes. It borrows the buffer exclusively, so there
+/// is one at most.
 const WRITER: usize = 1 << (usize::BITS - 1);
 
 #[derive(Clone, Copy)]
@@ -26,7 +27,8 @@ pub(crate) struct Claims {
     maps: AtomicUsize,
     /// How many loans read, and how many write.
     loans: [AtomicUsize; 2],
-    /// Whether a pointer that borrows nothing has ever reached the memory. A use then proves no borrow.
+    /// Whether a pointer that borrows nothing has ever reached the memory. A use then proves no
+    /// borrow.
     has_bare_pointers: AtomicBool,
 }
 
@@ -42,7 +44,8 @@ impl Claims {
         counter.fetch_sub(step, AcqRel);
     }
 
-    /// Ends the maps that the caller's borrow of the owner, shared or `exclusive`, proves forgotten.
+    /// Ends the maps that the caller's borrow of the owner, shared or `exclusive`, proves
+    /// forgotten.
     #[inline]
     pub fn end_forgotten_maps(&self, exclusive: bool) {
         let forgotten = if exclusive { usize::MAX } else { WRITER };
@@ -51,7 +54,8 @@ impl Claims {
         }
     }
 
-    /// The same for a command or a table that uses the memory, through a borrow unless the pointer is bare.
+    /// The same for a command or a table that uses the memory, through a borrow unless the pointer
+    /// is bare.
     #[inline]
     pub fn note_use(&self, writes: bool) {
         if !self.has_bare_pointers.load(Relaxed) {
@@ -64,7 +68,8 @@ impl Claims {
         self.has_bare_pointers.store(true, Relaxed);
     }
 
-    /// What forbids a replay to read the memory or to write it, in words that follow the memory's name.
+    /// What forbids a replay to read the memory or to write it, in words that follow the memory's
+    /// name.
     pub fn obstacle(&self, writes: bool) -> Option<&'static str> {
         let maps = self.maps.load(Acquire);
         let [read_loans, write_loans] = self.loans.each_ref().map(|loans| loans.load(Acquire));

@@ -1,13 +1,13 @@
 //! Gets memory from the driver, and gives it back once the device is done with it.
 //!
-//! Freeing makes some drivers wait for the whole device, so a little is kept for reuse. Memory that is
-//! dropped while it is busy can take the heap past that bound. The next wait or drop then frees what has
-//! become idle, and the next allocation waits for the rest.
+//! Freeing makes some drivers wait for the whole device, so a little is kept for reuse. Memory that
+//! is dropped while it is busy can take the heap past that bound. The next wait or drop then frees
+//! what has become idle, and the next allocation waits for the rest.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::allocation::{Allocation, MOST_ALIGN, Origin};
+use super::allocation::{Allocation, MAX_ALIGN, Origin};
 use super::locate::Index;
 use super::retired::{Block, Pending, Retired};
 use crate::backend::{Memory, Storage, lock};
@@ -17,8 +17,8 @@ use crate::runtime::queue::Lane;
 use crate::runtime::{Context, Queue};
 
 /// At most this much is kept, and no more than a sixteenth of the device's memory.
-const MOST_BYTES: u64 = 1 << 30;
-const MOST_BLOCKS: usize = 1024;
+const MAX_BYTES: u64 = 1 << 30;
+const MAX_BLOCKS: usize = 1024;
 
 pub(crate) struct Heap {
     /// The allocations that are alive.
@@ -30,8 +30,12 @@ pub(crate) struct Heap {
 
 impl Heap {
     pub fn new(device_bytes: u64) -> Self {
-        let most_bytes = MOST_BYTES.min(device_bytes / 16) as usize;
-        Self { index: Index::new(), retired: Mutex::default(), most_bytes }
+        let most_bytes = MAX_BYTES.min(device_bytes / 16) as usize;
+        Self {
+            index: Index::new(),
+            retired: Mutex::default(),
+            most_bytes,
+        }
     }
 
     /// Idle memory of at least `bytes`, with its capacity. `None` if there is no room.
@@ -46,7 +50,11 @@ impl Heap {
         link.check()?;
         // An object keeps its exact size, which the driver checks accesses against.
         let largest = context.devices()[device].max_allocation_bytes() as usize;
-        let capacity = if storage == Storage::Object { bytes.max(1) } else { size_class(bytes).min(largest) };
+        let capacity = if storage == Storage::Object {
+            bytes.max(1)
+        } else {
+            size_class(bytes).min(largest)
+        };
         let fits = |block: &Block| {
             matches!(block.origin, Origin::Heap(_))
                 && (block.memory.storage, block.device, block.bytes) == (storage, device, capacity)
@@ -67,13 +75,21 @@ impl Heap {
         }
         self.release_all(link);
         let exact = bytes.max(1);
-        Ok(link.driver.allocate(device, storage, exact)?.map(|memory| (with_address(memory, exact), exact)))
+        Ok(link
+            .driver
+            .allocate(device, storage, exact)?
+            .map(|memory| (with_address(memory, exact), exact)))
     }
 
-    /// Frees blocks until the heap is within its bound, or stops at one that is `wanted` and returns it idle.
+    /// Frees blocks until the heap is within its bound, or stops at one that is `wanted` and
+    /// returns it idle.
     ///
     /// A host that runs far ahead of the device waits here, which bounds what is kept.
-    pub(super) fn make_room(&self, link: &Link, wanted: impl Fn(&Block) -> bool) -> Option<Pending> {
+    pub(super) fn make_room(
+        &self,
+        link: &Link,
+        wanted: impl Fn(&Block) -> bool,
+    ) -> Option<Pending> {
         loop {
             let pending = self.take_excess(link, |_| true)?;
             if wanted(&pending.block) && pending.wait() {
@@ -83,22 +99,30 @@ impl Heap {
         }
     }
 
-    /// Takes the memory of an allocation that is being dropped, and that the `running` commands still use.
+    /// Takes the memory of an allocation that is being dropped, and that the `running` commands
+    /// still use.
     pub fn retire(&self, allocation: &Allocation, origin: Origin, running: &[(Arc<Lane>, u64)]) {
         let link = &allocation.context.0.link;
         let (bytes, reusable) = match origin {
             Origin::Heap(capacity) => (capacity, capacity <= self.most_bytes),
             _ => (allocation.bytes, false),
         };
-        let block = Block { memory: allocation.memory, device: allocation.device, origin, bytes, reusable };
+        let block = Block {
+            memory: allocation.memory,
+            device: allocation.device,
+            origin,
+            bytes,
+            reusable,
+        };
         self.with_retired(link, |retired| retired.add(block, running));
         self.collect(link);
     }
 
-    /// Frees what is idle and not worth keeping. Only the driver's own free may wait for the user's commands.
+    /// Frees what is idle and not worth keeping. Only the driver's own free may wait for the user's
+    /// commands.
     ///
-    /// This function does wait for the service lane that fills a new buffer. That fill is short, and nothing
-    /// else waits for it, so the block would otherwise go on counting as busy.
+    /// This function does wait for the service lane that fills a new buffer. That fill is short,
+    /// and nothing else waits for it, so the block would otherwise go on counting as busy.
     pub fn collect(&self, link: &Link) {
         while let Some(pending) = self.take_excess(link, Pending::ends_soon) {
             pending.free(link);
@@ -107,10 +131,13 @@ impl Heap {
 
     /// Waits for all that has been retired, and frees it.
     pub fn release_all(&self, link: &Link) {
-        self.with_retired(link, std::mem::take).into_all().for_each(|pending| pending.free(link));
+        self.with_retired(link, std::mem::take)
+            .into_all()
+            .for_each(|pending| pending.free(link));
     }
 
-    /// The next block to free, if there is one. A busy block comes last, and only if `may_wait` for it.
+    /// The next block to free, if there is one. A busy block comes last, and only if `may_wait` for
+    /// it.
     fn take_excess(&self, link: &Link, may_wait: impl Fn(&Pending) -> bool) -> Option<Pending> {
         if !link.has_excess_memory.load(Ordering::Relaxed) {
             return None;
@@ -118,7 +145,9 @@ impl Heap {
         self.with_retired(link, |retired| {
             retired.poll();
             if self.is_full(retired) {
-                retired.take_idle(|_| true).or_else(|| retired.take_busy(may_wait))
+                retired
+                    .take_idle(|_| true)
+                    .or_else(|| retired.take_busy(may_wait))
             } else {
                 retired.take_unwanted()
             }
@@ -126,7 +155,7 @@ impl Heap {
     }
 
     fn is_full(&self, retired: &Retired) -> bool {
-        retired.bytes > self.most_bytes || retired.blocks > MOST_BLOCKS
+        retired.bytes > self.most_bytes || retired.blocks > MAX_BLOCKS
     }
 
     /// Runs `change` under the lock, and tells later waits whether they have memory to free.
@@ -143,7 +172,8 @@ impl Heap {
 }
 
 impl Context {
-    /// Gives the memory that dropped buffers have left back to the driver, waiting for their last uses.
+    /// Gives the memory that dropped buffers have left back to the driver, waiting for their last
+    /// uses.
     ///
     /// A context keeps up to 1 GiB of it for reuse. It does this by itself before it reports that
     /// memory has run out, but another library in the process cannot ask.
@@ -156,7 +186,9 @@ impl Context {
 
 /// Rounds up by at most an eighth, so that sizes that vary a little can share blocks.
 fn size_class(bytes: usize) -> usize {
-    bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).clamp(256, 64 << 20))
+    bytes
+        .max(1)
+        .next_multiple_of((bytes.next_power_of_two() / 16).clamp(256, 64 << 20))
 }
 
 /// Gives an object a made-up address that nothing else has, so that all views work alike.
@@ -165,6 +197,9 @@ pub(super) fn with_address(memory: Memory, bytes: usize) -> Memory {
     if memory.storage != Storage::Object {
         return memory;
     }
-    let room = (bytes + 1).next_multiple_of(MOST_ALIGN) as u64;
-    Memory { address: NEXT.fetch_add(room, Ordering::Relaxed), ..memory }
+    let room = (bytes + 1).next_multiple_of(MAX_ALIGN) as u64;
+    Memory {
+        address: NEXT.fetch_add(room, Ordering::Relaxed),
+        ..memory
+    }
 }

@@ -22,22 +22,40 @@ impl<T: DeviceCopy> Local<T> {
     /// Room for `len` elements in each group.
     pub const fn new(len: usize) -> Self {
         const { assert_element::<T>() };
-        const { assert!(align_of::<T>() <= GROUP_ALIGN, "group memory is aligned to at most 128 bytes") };
-        Self { _offset: 0, len, element: PhantomData }
+        const {
+            assert!(
+                align_of::<T>() <= GROUP_ALIGN,
+                "group memory is aligned to at most 128 bytes"
+            )
+        };
+        Self {
+            _offset: 0,
+            len,
+            element: PhantomData,
+        }
     }
 }
 
 // SAFETY: both fields are described and written, and there is nothing else.
 unsafe impl<T: DeviceCopy> DeviceCopy for Local<T> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-        name: Name { base: "Local", params: &[Param::of::<T>("T")] },
+        name: Name {
+            base: "Local",
+            params: &[Param::of::<T>("T")],
+        },
         fields: &[
             Field {
                 name: "at",
                 offset: 0,
-                layout: &Layout::pointer::<Self>(Kind::GroupOffset { target: || T::LAYOUT }),
+                layout: &Layout::pointer::<Self>(Kind::GroupOffset {
+                    target: || T::LAYOUT,
+                }),
             },
-            Field { name: "len", offset: 8, layout: u64::LAYOUT },
+            Field {
+                name: "len",
+                offset: 8,
+                layout: u64::LAYOUT,
+            },
         ],
         role: Role::View,
     });
@@ -45,7 +63,10 @@ unsafe impl<T: DeviceCopy> DeviceCopy for Local<T> {
     unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
         // SAFETY: the caller lends the value, which has no destructor.
         let len = unsafe { this.read_unaligned() }.len as u64;
-        let offset = sink.group_memory(len.saturating_mul(size_of::<T>() as u64), align_of::<T>() as u64);
+        let offset = sink.group_memory(
+            len.saturating_mul(size_of::<T>() as u64),
+            align_of::<T>() as u64,
+        );
         // SAFETY: `out` has room for `Self`.
         unsafe { out.cast::<[u64; 2]>().write_unaligned([offset, len]) };
     }

@@ -29,28 +29,43 @@ pub struct Location {
 /// Finds the buffer, USM or table that `address` lies in, in any context. `None` if it is not ours.
 pub fn locate(address: u64) -> Option<Location> {
     let allocation = find_anywhere(address)?;
-    let Storage::Addressed(kind) = allocation.memory.storage else { return None };
-    let (context, base, bytes) = (allocation.context.clone(), allocation.start, allocation.bytes);
-    Some(Location { kind, device: context.devices()[allocation.device], context, base, bytes })
+    let Storage::Addressed(kind) = allocation.memory.storage else {
+        return None;
+    };
+    let context = allocation.context.clone();
+    let base = allocation.start;
+    let bytes = allocation.bytes;
+    Some(Location {
+        kind,
+        device: context.devices()[allocation.device],
+        context,
+        base,
+        bytes,
+    })
 }
 
 pub(super) fn find_anywhere(address: u64) -> Option<Arc<Allocation>> {
-    lock(&INDEXES).iter().find_map(|index| index.upgrade()?.find(address))
+    lock(&INDEXES)
+        .iter()
+        .find_map(|index| index.upgrade()?.find(address))
 }
 
 impl Context {
-    /// Whether `host` points into a map of another context's memory. OpenCL forbids copies between the two.
+    /// Whether `host` points into a map of another context's memory. OpenCL forbids copies between
+    /// the two.
     pub(crate) fn is_foreign(&self, host: *const u8) -> bool {
         find_anywhere(host.addr() as u64).is_some_and(|allocation| allocation.context != *self)
     }
 }
 
-/// A context's live allocations, by their first address. Empty ones hold no address, and are left out.
+/// A context's live allocations, by their first address. Empty ones hold no address, and are left
+/// out.
 pub(crate) struct Index(Mutex<BTreeMap<u64, (usize, Weak<Allocation>)>>);
 
 impl Index {
     pub fn new() -> Arc<Self> {
-        let (this, mut all) = (Arc::new(Self(Mutex::default())), lock(&INDEXES));
+        let this = Arc::new(Self(Mutex::default()));
+        let mut all = lock(&INDEXES);
         all.retain(|index| index.strong_count() > 0);
         all.push(Arc::downgrade(&this));
         this
@@ -58,7 +73,10 @@ impl Index {
 
     pub fn insert(&self, allocation: &Arc<Allocation>) {
         if allocation.bytes > 0 {
-            lock(&self.0).insert(allocation.start, (allocation.bytes, Arc::downgrade(allocation)));
+            lock(&self.0).insert(
+                allocation.start,
+                (allocation.bytes, Arc::downgrade(allocation)),
+            );
         }
     }
 

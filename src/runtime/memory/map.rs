@@ -17,7 +17,8 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
-    /// Lends `range` to the host for reading, once the commands that write the buffer have finished.
+    /// Lends `range` to the host for reading, once the commands that write the buffer have
+    /// finished.
     ///
     /// # Errors
     ///
@@ -32,7 +33,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
 
     /// Lends `range` for reading and writing, once the commands that use the buffer have finished.
     ///
-    /// `T` must have no padding or ignored fields: a store by the host would leave bytes there that are not zeros.
+    /// `T` must have no padding or ignored fields: a store by the host would leave bytes there that
+    /// are not zeros.
     ///
     /// # Errors
     ///
@@ -45,7 +47,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         MapMut::open(self.region_mut().range::<T>(range)?)
     }
 
-    /// Like [`map_mut`](Self::map_mut), but the host cannot read. What it does not write stays as it was.
+    /// Like [`map_mut`](Self::map_mut), but the host cannot read. What it does not write stays as
+    /// it was.
     ///
     /// # Errors
     ///
@@ -80,23 +83,33 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
         let allocation = region.allocation;
         let in_place = match allocation.memory.storage {
             Storage::Addressed(MemoryKind::Host) => true,
-            Storage::Addressed(kind) => {
-                allocation.context.support(kind).is_some_and(|support| support.concurrent)
-            }
+            Storage::Addressed(kind) => allocation
+                .context
+                .support(kind)
+                .is_some_and(|support| support.concurrent),
             Storage::Object | Storage::Pinned => false,
         };
-        // A replay cannot disturb a copy that is only read. Writing a copy back would undo a replay's work.
+        // A replay cannot disturb a copy that is only read. Writing a copy back would undo a
+        // replay's work.
         let claim = (in_place || writes).then_some(Claim::Map { writes });
         if let Some(claim) = claim {
             allocation.claim(claim);
         }
-        let mut this = Self { region, claim, start: NonNull::dangling(), copy: None, lends: PhantomData };
+        let mut this = Self {
+            region,
+            claim,
+            start: NonNull::dangling(),
+            copy: None,
+            lends: PhantomData,
+        };
         allocation.wait(writes)?;
         let start = if in_place {
             host_pointer(region.address).cast()
         } else {
             // SAFETY: `T` is `AnyBitPattern`.
-            this.copy.insert(unsafe { region.to_vec_unchecked() }?).as_mut_ptr()
+            this.copy
+                .insert(unsafe { region.to_vec_unchecked() }?)
+                .as_mut_ptr()
         };
         this.start = NonNull::new(start).unwrap_or(this.start);
         Ok(this)
@@ -105,8 +118,9 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
 
 impl<T> Mapping<'_, T> {
     fn elements(&self) -> &[T] {
-        // SAFETY: the memory is aligned and holds that many valid elements. It is either our own copy, or
-        // the device has finished writing it, and the borrow and the claim keep the device from starting again.
+        // SAFETY: the memory is aligned and holds that many valid elements. It is either our own
+        // copy, or the device has finished writing it, and the borrow and the claim keep the device
+        // from starting again.
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.region.len::<T>()) }
     }
 }
@@ -155,7 +169,9 @@ impl<'a, T: Pod> MapMut<'a, T> {
 
     /// After this, the guard is only dropped.
     fn write_back(&mut self) -> Result<()> {
-        let (Some(copy), region) = (self.0.copy.take(), self.0.region) else { return Ok(()) };
+        let (Some(copy), region) = (self.0.copy.take(), self.0.region) else {
+            return Ok(());
+        };
         region
             .upload_bytes(bytemuck::cast_slice(&copy))
             .map_err(|cause| region.allocation.context.0.link.lose(cause))
@@ -172,7 +188,8 @@ impl<T: Pod> Deref for MapMut<'_, T> {
 
 impl<T: Pod> DerefMut for MapMut<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for reading. The device has also finished reading, and the borrow is exclusive.
+        // SAFETY: as for reading. The device has also finished reading, and the borrow is
+        // exclusive.
         unsafe { slice::from_raw_parts_mut(self.0.start.as_ptr(), self.0.region.len::<T>()) }
     }
 }
@@ -238,6 +255,8 @@ impl<T: Pod + fmt::Debug> fmt::Debug for MapMut<'_, T> {
 
 impl<T: Pod> fmt::Debug for MapOut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MapOut").field("len", &self.len()).finish_non_exhaustive()
+        f.debug_struct("MapOut")
+            .field("len", &self.len())
+            .finish_non_exhaustive()
     }
 }

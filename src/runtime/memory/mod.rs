@@ -20,7 +20,7 @@ mod tracker;
 pub mod usm;
 mod view;
 
-pub(crate) use allocation::{Allocation, MOST_ALIGN, Request};
+pub(crate) use allocation::{Allocation, MAX_ALIGN, Request};
 pub use buffer::Buffer;
 pub(crate) use buffer::assert_all_sent;
 pub(crate) use claims::Claim;
@@ -36,7 +36,8 @@ pub use table::Table;
 pub(crate) use tracker::{LongRuns, Tracker, recycle};
 pub use usm::Usm;
 pub use view::{
-    Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne, GlobalOneMut, GlobalOut, GlobalShared, View,
+    Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne, GlobalOneMut, GlobalOut,
+    GlobalShared, View,
 };
 
 assert_impl_all!(Buffer<f32>: Send, Sync);

@@ -6,7 +6,8 @@ use super::{Buffer, Region, Usm, View};
 /// Memory of `T`s that the device can copy from: `&Buffer`, `&Usm`, or a view that can be read.
 pub trait Source<T>: sealed::Source<T> {}
 
-/// Memory of `T`s that the device can overwrite: `&mut Buffer`, `&mut Usm`, or a view that can be written.
+/// Memory of `T`s that the device can overwrite: `&mut Buffer`, `&mut Usm`, or a view that can be
+/// written.
 pub trait Target<T>: sealed::Target<T> {}
 
 impl<T, S: sealed::Source<T>> Source<T> for S {}

@@ -7,7 +7,11 @@ use crate::layout::{DevicePtr, DevicePtrMut};
 impl<T, M, L> View<'_, T, M, L> {
     /// An empty view may point just past its allocation, and so at the start of another.
     fn address_or_null(&self) -> u64 {
-        if self.is_empty() { 0 } else { self.region().address }
+        if self.is_empty() {
+            0
+        } else {
+            self.region().address
+        }
     }
 }
 

@@ -21,7 +21,10 @@ impl<'a> Use<'a> {
     /// several tables point to comes once for each.
     #[inline]
     pub fn with_reached(self) -> impl Iterator<Item = Use<'a>> {
-        let reached = Reached { targets: self.region.allocation.targets.iter(), nested: None };
+        let reached = Reached {
+            targets: self.region.allocation.targets.iter(),
+            nested: None,
+        };
         let reached = reached.map(move |(allocation, writes)| Use {
             region: allocation.whole(),
             writes: *writes,
@@ -62,7 +65,13 @@ impl<'a> Iterator for Reached<'a> {
 
 impl<'a> Reached<'a> {
     fn meet(&mut self, table: &'a Allocation) {
-        let spare = || SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let spare = || {
+            SPARE
+                .try_with(Cell::take)
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+        };
         let nested = self.nested.get_or_insert_with(spare);
         if nested.met.insert(ptr::from_ref(table)) {
             nested.tables.push(table);

@@ -33,17 +33,29 @@ impl<'a> Region<'a> {
     }
 
     pub(crate) fn reading(self) -> Use<'a> {
-        Use { region: self, writes: false, at: 0 }
+        Use {
+            region: self,
+            writes: false,
+            at: 0,
+        }
     }
 
     pub(crate) fn writing(self) -> Use<'a> {
-        Use { region: self, writes: true, at: 0 }
+        Use {
+            region: self,
+            writes: true,
+            at: 0,
+        }
     }
 
     /// Some of its bytes. The caller has checked that they are.
     pub(crate) fn part(self, offset: usize, bytes: usize) -> Self {
         assert!(offset <= self.bytes && bytes <= self.bytes - offset);
-        Self { address: self.address + offset as u64, bytes, ..self }
+        Self {
+            address: self.address + offset as u64,
+            bytes,
+            ..self
+        }
     }
 
     /// `len` of its elements, from `start` on.
@@ -76,7 +88,8 @@ impl<'a> Region<'a> {
     pub(crate) fn is_aligned_to(&self, align: usize) -> bool {
         let in_object = match self.place() {
             Place::Object(_, offset) => {
-                offset.is_multiple_of(align) && align <= self.allocation.context.device().0.base_align
+                offset.is_multiple_of(align)
+                    && align <= self.allocation.context.device().0.base_align
             }
             _ => true,
         };
@@ -85,7 +98,9 @@ impl<'a> Region<'a> {
 
     /// Whether it is a whole number of `U`s, at an address that is aligned for them.
     pub(crate) fn check_cast<U>(&self) -> Result<()> {
-        let (name, size, align) = (std::any::type_name::<U>(), size_of::<U>(), align_of::<U>());
+        let name = std::any::type_name::<U>();
+        let size = size_of::<U>();
+        let align = align_of::<U>();
         if !self.bytes.is_multiple_of(size) {
             Err(Error::Invalid(format!(
                 "{} bytes are no whole number of `{name}`, which takes {size}",

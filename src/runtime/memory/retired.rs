@@ -1,7 +1,7 @@
 //! The memory of dropped allocations, sorted into what is idle and what the device may still use.
 //!
-//! A busy block waits in the backlog of one lane that uses it. A lane runs in order, so only the first
-//! marker and the first block of each backlog need a look, however many wait behind them.
+//! A busy block waits in the backlog of one lane that uses it. A lane runs in order, so only the
+//! first marker and the first block of each backlog need a look, however many wait behind them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Weak};
@@ -17,7 +17,8 @@ pub(super) struct Block {
     pub origin: Origin,
     /// The size of the memory.
     pub bytes: usize,
-    /// Whether it is worth keeping once it is idle: it is the heap's own, and fits within the heap's bound.
+    /// Whether it is worth keeping once it is idle: it is the heap's own, and fits within the
+    /// heap's bound.
     pub reusable: bool,
 }
 
@@ -64,14 +65,20 @@ pub(super) struct Retired {
 impl Retired {
     /// Adds `block`, which will be idle after the numbered command of each of the `running` lanes.
     pub fn add(&mut self, block: Block, running: &[(Arc<Lane>, u64)]) {
-        let mut last_uses: Vec<_> =
-            running.iter().filter_map(|(lane, number)| self.last_use(lane, *number)).collect();
+        let mut last_uses: Vec<_> = running
+            .iter()
+            .filter_map(|(lane, number)| self.last_use(lane, *number))
+            .collect();
         last_uses.sort_unstable_by_key(|last| !last.is_service);
         self.bytes += block.bytes;
         self.blocks += 1;
         self.unwanted += usize::from(!block.reusable);
         self.serial += 1;
-        self.file(Pending { block, last_uses, serial: self.serial });
+        self.file(Pending {
+            block,
+            last_uses,
+            serial: self.serial,
+        });
     }
 
     /// Blocks that are dropped with no command between them share a marker.
@@ -95,7 +102,9 @@ impl Retired {
         match pending.last_uses.last() {
             Some(last) => {
                 let backlog = self.backlogs.entry(last.index).or_default();
-                backlog.blocks.insert((last.number, pending.serial), pending);
+                backlog
+                    .blocks
+                    .insert((last.number, pending.serial), pending);
             }
             None if pending.block.reusable => self.idle.push_back(pending),
             None => self.idle.push_front(pending),
@@ -111,7 +120,10 @@ impl Retired {
         }
         let mut moving = Vec::new();
         self.backlogs.retain(|_, Backlog { markers, blocks }| {
-            while let Some(first) = blocks.first_entry().filter(|first| first.get().leaves_its_backlog()) {
+            while let Some(first) = blocks
+                .first_entry()
+                .filter(|first| first.get().leaves_its_backlog())
+            {
                 moving.push(first.remove());
             }
             !markers.is_empty() || !blocks.is_empty()
@@ -121,24 +133,41 @@ impl Retired {
 
     /// The first idle block that is `wanted`.
     pub fn take_idle(&mut self, wanted: impl Fn(&Block) -> bool) -> Option<Pending> {
-        let position = self.idle.iter().position(|pending| wanted(&pending.block))?;
-        self.idle.remove(position).inspect(|pending| self.discount(&pending.block))
+        let position = self
+            .idle
+            .iter()
+            .position(|pending| wanted(&pending.block))?;
+        self.idle
+            .remove(position)
+            .inspect(|pending| self.discount(&pending.block))
     }
 
     /// An idle block that is not reusable.
     pub fn take_unwanted(&mut self) -> Option<Pending> {
-        if self.idle.front()?.block.reusable { None } else { self.take_idle(|_| true) }
+        if self.idle.front()?.block.reusable {
+            None
+        } else {
+            self.take_idle(|_| true)
+        }
     }
 
     /// Among the blocks that are first in their backlogs, the oldest that is `wanted`.
     pub fn take_busy(&mut self, wanted: impl Fn(&Pending) -> bool) -> Option<Pending> {
-        let firsts = self.backlogs.values_mut().filter_map(|backlog| backlog.blocks.first_entry());
-        let oldest = firsts.filter(|first| wanted(first.get())).min_by_key(|first| first.get().serial)?;
+        let firsts = self
+            .backlogs
+            .values_mut()
+            .filter_map(|backlog| backlog.blocks.first_entry());
+        let oldest = firsts
+            .filter(|first| wanted(first.get()))
+            .min_by_key(|first| first.get().serial)?;
         Some(oldest.remove()).inspect(|pending| self.discount(&pending.block))
     }
 
     pub fn into_all(self) -> impl Iterator<Item = Pending> {
-        let busy = self.backlogs.into_values().flat_map(|backlog| backlog.blocks.into_values());
+        let busy = self
+            .backlogs
+            .into_values()
+            .flat_map(|backlog| backlog.blocks.into_values());
         self.idle.into_iter().chain(busy)
     }
 
@@ -183,6 +212,9 @@ impl LastUse {
     fn wait(&self) -> bool {
         self.has_ended()
             || self.marker.wait().is_ok()
-            || self.lane.upgrade().is_some_and(|lane| lane.finish().is_ok())
+            || self
+                .lane
+                .upgrade()
+                .is_some_and(|lane| lane.finish().is_ok())
     }
 }

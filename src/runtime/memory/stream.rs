@@ -4,7 +4,7 @@
 //! reads the line that it overwrites.
 
 /// Shorter runs are faster through the cache.
-const LEAST_BYTES: usize = 512 << 10;
+const MIN_BYTES: usize = 512 << 10;
 
 /// # Safety
 ///
@@ -12,9 +12,16 @@ const LEAST_BYTES: usize = 512 << 10;
 #[inline(always)]
 pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: the caller vouches for both ranges.
-    let done = if len >= LEAST_BYTES { unsafe { stream_some(from, to, len) } } else { 0 };
+    let done = if len >= MIN_BYTES {
+        unsafe { stream_some(from, to, len) }
+    } else {
+        0
+    };
     // SAFETY: as above.
-    unsafe { to.wrapping_add(done).copy_from_nonoverlapping(from.wrapping_add(done), len - done) };
+    unsafe {
+        to.wrapping_add(done)
+            .copy_from_nonoverlapping(from.wrapping_add(done), len - done)
+    };
 }
 
 /// Copies all but a short end of the range, and returns how much that was.
@@ -29,9 +36,14 @@ unsafe fn stream_some(from: *const u8, to: *mut u8, len: usize) -> usize {
     unsafe { to.copy_from_nonoverlapping(from, head) };
     for at in (head..end).step_by(LINE) {
         // SAFETY: the line lies in the source, and is initialised.
-        let line = unsafe { from.wrapping_add(at).cast::<[__m128i; 4]>().read_unaligned() };
+        let line = unsafe {
+            from.wrapping_add(at)
+                .cast::<[__m128i; 4]>()
+                .read_unaligned()
+        };
         for (index, lane) in line.into_iter().enumerate() {
-            // SAFETY: the lane lies in the target and is aligned. The fence comes before any other access.
+            // SAFETY: the lane lies in the target and is aligned. The fence comes before any other
+            // access.
             unsafe { _mm_stream_si128(to.wrapping_add(at + 16 * index).cast(), lane) };
         }
     }
@@ -51,13 +63,20 @@ mod tests {
 
     #[test]
     fn exactly_the_run_is_copied_wherever_it_starts_and_ends() {
-        let from: Vec<u8> = (0..LEAST_BYTES + 200).map(|at| (at % 251) as u8 + 1).collect();
-        for (start, len) in (0..64).map(|start| (start, LEAST_BYTES + start * 7 % 65)) {
+        let from: Vec<u8> = (0..MIN_BYTES + 200)
+            .map(|at| (at % 251) as u8 + 1)
+            .collect();
+        for (start, len) in (0..64).map(|start| (start, MIN_BYTES + start * 7 % 65)) {
             let mut to = vec![0; from.len()];
             // SAFETY: both vectors are longer than `start + len`.
             unsafe { copy(from[3..].as_ptr(), to[start..].as_mut_ptr(), len) };
             assert!(to[start..][..len] == from[3..][..len]);
-            assert!(to[..start].iter().chain(&to[start + len..]).all(|&byte| byte == 0));
+            assert!(
+                to[..start]
+                    .iter()
+                    .chain(&to[start + len..])
+                    .all(|&byte| byte == 0)
+            );
         }
     }
 }

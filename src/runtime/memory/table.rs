@@ -10,7 +10,8 @@ use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::Context;
 
-/// An immutable array in device memory whose elements hold views: a ragged array, a list of tensors.
+/// An immutable array in device memory whose elements hold views: a ragged array, a list of
+/// tensors.
 ///
 /// The table owns its elements, and with them their borrows or buffers. A launch that has a view
 /// of the table is ordered as if it had every view in it, also through tables within tables.
@@ -36,25 +37,44 @@ impl Context {
     ///
     /// If the device has no shared pointers or no room, or a view is of another context.
     pub fn table<T: DeviceCopy>(&self, elements: Vec<T>) -> Result<Table<T>> {
-        const { assert!(T::LAYOUT.size > 0, "the elements of a table must have a size") };
-        const { assert!(!T::LAYOUT.holds.group_memory, "a table cannot hold group memory") };
+        const {
+            assert!(
+                T::LAYOUT.size > 0,
+                "the elements of a table must have a size"
+            )
+        };
+        const {
+            assert!(
+                !T::LAYOUT.holds.group_memory,
+                "a table cannot hold group memory"
+            )
+        };
         if !self.has_addresses() {
             return Err(Error::Unsupported(format!(
                 "a table needs shared pointers, and {} has none",
                 self.device()
             )));
         }
-        let (mut tracker, mut block) = (Tracker::new(self, Vec::new()), ArgBlock::new());
+        let mut tracker = Tracker::new(self, Vec::new());
+        let mut block = ArgBlock::new();
         tracker.pack(&elements, &mut block);
 
-        let name =
-            |at| format!("`elements[{}]{}`", at / size_of::<T>(), T::LAYOUT.path_to(at % size_of::<T>()));
+        let name = |at| {
+            format!(
+                "`elements[{}]{}`",
+                at / size_of::<T>(),
+                T::LAYOUT.path_to(at % size_of::<T>())
+            )
+        };
         let mut targets = BTreeMap::new();
         // What a table among the targets reaches was checked when that table was made.
         for used in { tracker }.uses {
             let allocation = used.region.allocation;
             if allocation.context != *self {
-                return Err(Error::Foreign { what: name(used.at), owner: "context" });
+                return Err(Error::Foreign {
+                    what: name(used.at),
+                    owner: "context",
+                });
             }
             if allocation.memory.storage == Storage::Object {
                 return Err(Error::Unsupported(format!(
@@ -62,8 +82,10 @@ impl Context {
                     name(used.at)
                 )));
             }
-            targets.entry(ptr::from_ref(allocation)).or_insert_with(|| (allocation.share(), false)).1 |=
-                used.writes;
+            targets
+                .entry(ptr::from_ref(allocation))
+                .or_insert_with(|| (allocation.share(), false))
+                .1 |= used.writes;
         }
         let request = Request {
             targets: targets.into_values().collect(),
@@ -71,7 +93,10 @@ impl Context {
         };
         let allocation = Allocation::new(self, request)?;
         allocation.whole().upload_bytes(block.as_bytes())?;
-        Ok(Table { allocation, elements })
+        Ok(Table {
+            allocation,
+            elements,
+        })
     }
 }
 
@@ -80,7 +105,12 @@ impl<T: DeviceCopy> Table<T> {
     ///
     /// It does not build if they hold a view or buffer that can be written.
     pub fn view(&self) -> Global<'_, T> {
-        const { assert!(!T::LAYOUT.holds.writable_pointers, "the table has views that write: use `view_mut`") };
+        const {
+            assert!(
+                !T::LAYOUT.holds.writable_pointers,
+                "the table has views that write: use `view_mut`"
+            )
+        };
         View::over(self.allocation.whole())
     }
 

@@ -78,7 +78,8 @@ impl<'a> Tracker<'a> {
         recycle(self.uses)
     }
 
-    /// Adds a use. It takes a [`Reach`] apart, which keeps that out of memory when this is not called.
+    /// Adds a use. It takes a [`Reach`] apart, which keeps that out of memory when this is not
+    /// called.
     ///
     /// # Safety
     ///
@@ -92,20 +93,39 @@ impl<'a> Tracker<'a> {
         bytes: u64,
         writes: bool,
     ) {
-        let found = owner.map(|owner| owner.as_ptr().cast_const().cast()).or_else(|| self.look_up(address));
+        let found = owner
+            .map(|owner| owner.as_ptr().cast_const().cast())
+            .or_else(|| self.look_up(address));
         let Some(allocation) = found else { return };
         // SAFETY: the value keeps the allocation alive.
         let allocation: &Allocation = unsafe { &*allocation };
-        let bytes =
-            if owner.is_some() { bytes } else { allocation.start + allocation.bytes as u64 - address };
-        let region = Region { allocation, address, bytes: bytes as usize };
-        self.uses.push(Use { region, writes, at: at.addr() - self.start });
+        let bytes = if owner.is_some() {
+            bytes
+        } else {
+            allocation.start + allocation.bytes as u64 - address
+        };
+        let region = Region {
+            allocation,
+            address,
+            bytes: bytes as usize,
+        };
+        self.uses.push(Use {
+            region,
+            writes,
+            at: at.addr() - self.start,
+        });
     }
 
     /// A bare pointer may point into any allocation, or into memory that is not ours at all.
     #[cold]
     fn look_up(&self, address: u64) -> Option<*const Allocation> {
-        let allocation = self.context.0.heap.index.find(address).or_else(|| find_anywhere(address))?;
+        let allocation = self
+            .context
+            .0
+            .heap
+            .index
+            .find(address)
+            .or_else(|| find_anywhere(address))?;
         let uses = allocation.whole().reading().with_reached();
         uses.for_each(|used| used.region.allocation.claims.note_bare_pointer());
         Some(Arc::as_ptr(&allocation))
@@ -126,7 +146,10 @@ impl Sink for Lent<'_, '_> {
             }
         }
         // SAFETY: that value is borrowed for `'a`.
-        unsafe { self.0.note(at, reach.owner, reach.address, reach.bytes, reach.writes) }
+        unsafe {
+            self.0
+                .note(at, reach.owner, reach.address, reach.bytes, reach.writes)
+        }
     }
 
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64 {
@@ -150,5 +173,7 @@ impl Sink for Lent<'_, '_> {
 #[inline]
 pub(crate) fn recycle<'b>(mut uses: Vec<Use<'_>>) -> Vec<Use<'b>> {
     uses.clear();
-    uses.into_iter().map(|_| unreachable!("it is empty")).collect()
+    uses.into_iter()
+        .map(|_| unreachable!("it is empty"))
+        .collect()
 }

@@ -92,7 +92,12 @@ pub struct Allocator<'a, M> {
 impl Context {
     /// Starts an allocation of the given kind, for the default device.
     pub fn usm<M: Kind>(&self, _kind: M) -> Allocator<'_, M> {
-        Allocator { context: self, device: self.device(), align: 1, kind: PhantomData }
+        Allocator {
+            context: self,
+            device: self.device(),
+            align: 1,
+            kind: PhantomData,
+        }
     }
 }
 
@@ -113,7 +118,10 @@ impl<M: Kind> Allocator<'_, M> {
     ///
     /// If the device has no memory of this kind or not enough, or the alignment is impossible.
     pub fn zeroed<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Usm<T, M>> {
-        Buffer::zeroed(self.context, self.request::<T>(len)?).map(|buffer| Usm { buffer, kind: PhantomData })
+        Buffer::zeroed(self.context, self.request::<T>(len)?).map(|buffer| Usm {
+            buffer,
+            kind: PhantomData,
+        })
     }
 
     /// An array that holds a copy of `data`.
@@ -123,7 +131,10 @@ impl<M: Kind> Allocator<'_, M> {
     /// As for [`zeroed`](Self::zeroed).
     pub fn copy_of<T: DeviceCopy>(&self, data: &[T]) -> Result<Usm<T, M>> {
         let buffer = Buffer::holding(self.context, self.request::<T>(data.len())?, data)?;
-        Ok(Usm { buffer, kind: PhantomData })
+        Ok(Usm {
+            buffer,
+            kind: PhantomData,
+        })
     }
 
     fn request<T>(&self, len: usize) -> Result<Request> {
@@ -132,10 +143,16 @@ impl<M: Kind> Allocator<'_, M> {
                 [only] => only.to_string(),
                 _ => "a context of these devices".into(),
             };
-            return Err(Error::Unsupported(format!("{lacking} has no {} memory: use a `Buffer`", M::KIND)));
+            return Err(Error::Unsupported(format!(
+                "{lacking} has no {} memory: use a `Buffer`",
+                M::KIND
+            )));
         }
         if !self.align.is_power_of_two() {
-            return Err(Error::Invalid(format!("an alignment of {} is no power of two", self.align)));
+            return Err(Error::Invalid(format!(
+                "an alignment of {} is no power of two",
+                self.align
+            )));
         }
         Ok(Request {
             storage: Storage::Addressed(M::KIND),
@@ -240,17 +257,30 @@ impl<T, M: Kind> TryFrom<Buffer<T>> for Usm<T, M> {
 
     fn try_from(buffer: Buffer<T>) -> Result<Self, Self::Error> {
         let reason = match buffer.allocation.memory.storage {
-            Storage::Addressed(kind) if kind == M::KIND => return Ok(Self { buffer, kind: PhantomData }),
-            Storage::Addressed(kind) => format!("the buffer is in {kind} memory, not {}: copy it", M::KIND),
+            Storage::Addressed(kind) if kind == M::KIND => {
+                return Ok(Self {
+                    buffer,
+                    kind: PhantomData,
+                });
+            }
+            Storage::Addressed(kind) => {
+                format!("the buffer is in {kind} memory, not {}: copy it", M::KIND)
+            }
             _ => format!("{} has no shared pointers", buffer.context().device()),
         };
-        Err(Refused { value: buffer, error: Error::Unsupported(reason) })
+        Err(Refused {
+            value: buffer,
+            error: Error::Unsupported(reason),
+        })
     }
 }
 
 impl<T, M: Kind> fmt::Debug for Usm<T, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Usm").field("kind", &M::KIND).field("len", &self.len()).finish_non_exhaustive()
+        f.debug_struct("Usm")
+            .field("kind", &M::KIND)
+            .field("len", &self.len())
+            .finish_non_exhaustive()
     }
 }
 

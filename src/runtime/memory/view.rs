@@ -53,7 +53,8 @@ impl<T, M: Copy, L> Clone for View<'_, T, M, L> {
 impl<T, M: Copy, L> Copy for View<'_, T, M, L> {}
 
 impl<'a, T, M, L> View<'a, T, M, L> {
-    /// The caller holds the borrow that `M` calls for, and `region` holds as many valid `T`s as `L` says.
+    /// The caller holds the borrow that `M` calls for, and `region` holds as many valid `T`s as `L`
+    /// says.
     #[inline]
     pub(crate) fn over(region: Region<'a>) -> Self {
         Self {
@@ -67,7 +68,11 @@ impl<'a, T, M, L> View<'a, T, M, L> {
 
     #[inline]
     pub(crate) fn region(&self) -> Region<'a> {
-        Region { allocation: self.allocation, address: self.address, bytes: self.len * size_of::<T>() }
+        Region {
+            allocation: self.allocation,
+            address: self.address,
+            bytes: self.len * size_of::<T>(),
+        }
     }
 
     /// The number of elements.
@@ -108,7 +113,10 @@ impl<'a, T, M, L> View<'a, T, M, L> {
             self.allocation.set_split();
         }
         let region = self.region();
-        Ok((View::over(region.range::<T>(..middle)?), View::over(region.range::<T>(middle..)?)))
+        Ok((
+            View::over(region.range::<T>(..middle)?),
+            View::over(region.range::<T>(middle..)?),
+        ))
     }
 
     /// The same view, with its length in its type.
@@ -118,7 +126,10 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     /// If it does not have exactly `N` elements.
     pub fn array<const N: usize>(self) -> Result<View<'a, T, M, Len<N>>> {
         if self.len != N {
-            return Err(Error::Invalid(format!("a view of {} elements is no array of {N}", self.len)));
+            return Err(Error::Invalid(format!(
+                "a view of {} elements is no array of {N}",
+                self.len
+            )));
         }
         Ok(View::over(self.region()))
     }
@@ -143,12 +154,15 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     {
         const { assert_element::<T>() };
         const { assert_element::<U>() };
-        self.region().check_cast::<U>().map(|()| View::over(self.region()))
+        self.region()
+            .check_cast::<U>()
+            .map(|()| View::over(self.region()))
     }
 }
 
 impl<'a, T, L> View<'a, T, ReadWrite, L> {
-    /// Two views that one launch, or two, may write at once: the elements before `middle`, and the rest.
+    /// Two views that one launch, or two, may write at once: the elements before `middle`, and the
+    /// rest.
     ///
     /// # Errors
     ///
@@ -175,14 +189,27 @@ impl<'a, T, L> View<'a, T, ReadWrite, L> {
 }
 
 impl<T: DeviceCopy, M: Mode, L: Length> View<'_, T, M, L> {
-    const PARAMS: &'static [Param; 2] =
-        &[Param::of::<T>("T"), Param::constant("N", if let Some(len) = L::FIXED { len as i128 } else { 0 })];
+    const PARAMS: &'static [Param; 2] = &[
+        Param::of::<T>("T"),
+        Param::constant(
+            "N",
+            if let Some(len) = L::FIXED {
+                len as i128
+            } else {
+                0
+            },
+        ),
+    ];
 }
 
-// SAFETY: the description is that of the first two fields. The third is hidden, and given to the sink.
+// SAFETY: the description is that of the first two fields. The third is hidden, and given to the
+// sink.
 unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for View<'_, T, M, L> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-        name: Name { base: M::VIEW, params: Self::PARAMS.split_at(1 + L::FIXED.is_some() as usize).0 },
+        name: Name {
+            base: M::VIEW,
+            params: Self::PARAMS.split_at(1 + L::FIXED.is_some() as usize).0,
+        },
         fields: &[
             Field {
                 name: "ptr",
@@ -193,8 +220,16 @@ unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for View<'_, T, M, L> 
                 })
                 .leading_to_writes(M::THROUGH),
             },
-            Field { name: "len", offset: 8, layout: u64::LAYOUT },
-            Field { name: "host", offset: 16, layout: &Layout::of::<u64>(Kind::Ignored) },
+            Field {
+                name: "len",
+                offset: 8,
+                layout: u64::LAYOUT,
+            },
+            Field {
+                name: "host",
+                offset: 16,
+                layout: &Layout::of::<u64>(Kind::Ignored),
+            },
         ],
         role: Role::View,
     });
@@ -211,8 +246,15 @@ unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for View<'_, T, M, L> 
 // SAFETY: `Layout::of` checks that it is as large as a view, and it is written as one, by value.
 unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for Option<View<'_, T, M, L>> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-        name: Name { base: "Option", params: &[Param::of::<View<T, M, L>>("T")] },
-        fields: &[Field { name: "view", offset: 0, layout: View::<T, M, L>::LAYOUT }],
+        name: Name {
+            base: "Option",
+            params: &[Param::of::<View<T, M, L>>("T")],
+        },
+        fields: &[Field {
+            name: "view",
+            offset: 0,
+            layout: View::<T, M, L>::LAYOUT,
+        }],
         role: Role::Transparent,
     });
 
@@ -240,13 +282,26 @@ pub(super) unsafe fn write_view(
     sink: &mut impl Sink,
 ) {
     // SAFETY: the caller vouches for the room.
-    unsafe { out.cast::<[u64; 3]>().write_unaligned([region.address, len as u64, 0]) };
+    unsafe {
+        out.cast::<[u64; 3]>()
+            .write_unaligned([region.address, len as u64, 0])
+    };
     let owner = Some(NonNull::from(region.allocation).cast());
-    sink.pointer(out, Reach { owner, address: region.address, bytes: region.bytes as u64, writes });
+    sink.pointer(
+        out,
+        Reach {
+            owner,
+            address: region.address,
+            bytes: region.bytes as u64,
+            writes,
+        },
+    );
 }
 
 impl<T, M, L> fmt::Debug for View<'_, T, M, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("View").field("len", &self.len).finish_non_exhaustive()
+        f.debug_struct("View")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
     }
 }

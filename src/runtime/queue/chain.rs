@@ -10,7 +10,8 @@ use crate::backend::{Graphs, Launch, Node, RawGraph};
 use crate::error::Result;
 use crate::runtime::kernel::{Function, Grid};
 
-/// The graph for one place that functors are sent to. Kernels that share the place take turns in it.
+/// The graph for one place that functors are sent to. Kernels that share the place take turns in
+/// it.
 pub(crate) struct Chain {
     graph: RawGraph,
     /// The kernel that the graph was built for, which it goes on naming.
@@ -32,8 +33,8 @@ impl Chain {
     ///
     /// # Safety
     ///
-    /// Both are as the driver requires. `send` is a write, or a stage of the whole functor, and `chain`
-    /// has only ever been used with that sort, this functor's place and the same source.
+    /// Both are as the driver requires. `send` is a write, or a stage of the whole functor, and
+    /// `chain` has only ever been used with that sort, this functor's place and the same source.
     pub unsafe fn launch(
         chain: &mut Option<Self>,
         graphs: &dyn Graphs,
@@ -41,12 +42,21 @@ impl Chain {
         send: Node<'_>,
         staged: Staged<'_>,
     ) -> Result<()> {
-        let Staged { function, grid, group_bytes, launch } = staged;
-        let (nodes, wanted) = ([send, Node::Launch(launch)], || (Arc::clone(function), *grid, group_bytes));
+        let Staged {
+            function,
+            grid,
+            group_bytes,
+            launch,
+        } = staged;
+        let nodes = [send, Node::Launch(launch)];
+        let wanted = || (Arc::clone(function), *grid, group_bytes);
         let this = if let Some(mut this) = chain.take() {
             let other_kernel = !Arc::ptr_eq(&this.now.0, function);
             let other_launch = other_kernel || (this.now.1, this.now.2) != (*grid, group_bytes);
-            let changed = [other_kernel || matches!(nodes[0], Node::Write { .. }), other_launch];
+            let changed = [
+                other_kernel || matches!(nodes[0], Node::Write { .. }),
+                other_launch,
+            ];
             for index in (0..2).filter(|&index| changed[index]) {
                 // SAFETY: neither node is a copy, and the caller vouches for the new one.
                 unsafe { graphs.update_graph(this.graph, index, &nodes[index]) }?;
@@ -58,7 +68,11 @@ impl Chain {
         } else {
             // SAFETY: the caller vouches for both nodes.
             let graph = unsafe { graphs.create_graph(&nodes) }?;
-            Self { graph, first: Arc::clone(function), now: wanted() }
+            Self {
+                graph,
+                first: Arc::clone(function),
+                now: wanted(),
+            }
         };
         // SAFETY: the graph is now these two nodes.
         unsafe { graphs.launch_graph(lane.raw, this.graph) }.map(|()| *chain = Some(this))

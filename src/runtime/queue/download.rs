@@ -35,10 +35,16 @@ impl Queue {
         range: impl RangeBounds<usize>,
     ) -> Result<Download<T>> {
         let from = buffer.region().range::<T>(range)?;
-        let landing =
-            Allocation::new(self.context(), Request::new(Storage::Pinned, self.position(), from.bytes))?;
+        let landing = Allocation::new(
+            self.context(),
+            Request::new(Storage::Pinned, self.position(), from.bytes),
+        )?;
         let event = self.copy_region(from, landing.whole())?.event()?;
-        Ok(Download { event, landing, element: PhantomData })
+        Ok(Download {
+            event,
+            landing,
+            element: PhantomData,
+        })
     }
 }
 
@@ -59,8 +65,11 @@ impl<T: Unpack> Download<T> {
 
     fn elements(&self) -> Result<Vec<T>> {
         self.event.wait()?;
-        // SAFETY: the copy has finished, it wrote all of these bytes, and nothing else knows of them.
-        unpack_all(unsafe { slice::from_raw_parts(host_pointer(self.landing.start), self.landing.bytes) })
+        // SAFETY: the copy has finished, it wrote all of these bytes, and nothing else knows of
+        // them.
+        unpack_all(unsafe {
+            slice::from_raw_parts(host_pointer(self.landing.start), self.landing.bytes)
+        })
     }
 }
 
@@ -68,12 +77,16 @@ impl<T: Unpack> Future for Download<T> {
     type Output = Result<Vec<T>>;
 
     fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.event).poll(task).map(|finished| finished.and_then(|()| self.elements()))
+        Pin::new(&mut self.event)
+            .poll(task)
+            .map(|finished| finished.and_then(|()| self.elements()))
     }
 }
 
 impl<T> fmt::Debug for Download<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Download").field("bytes", &self.landing.bytes).finish_non_exhaustive()
+        f.debug_struct("Download")
+            .field("bytes", &self.landing.bytes)
+            .finish_non_exhaustive()
     }
 }

@@ -32,16 +32,24 @@ pub(super) struct Span {
 impl<'q> Queued<'q> {
     #[inline]
     pub(super) fn new(lane: &'q Arc<Lane>, number: u64, span: Option<Span>) -> Self {
-        Self { lane, number, spans: span.map(|span| Arc::new(vec![span])) }
+        Self {
+            lane,
+            number,
+            spans: span.map(|span| Arc::new(vec![span])),
+        }
     }
 
-    /// One receipt for an operation of several commands: those of `earlier`, and then this receipt's.
+    /// One receipt for an operation of several commands: those of `earlier`, and then this
+    /// receipt's.
     ///
     /// Only the last command is waited for. So each earlier command must conflict with a later one,
     /// which puts the two in order even on different lanes.
     #[inline]
     pub(crate) fn after(mut self, earlier: impl Into<Option<Self>>) -> Self {
-        if let (Some(own), Some(mut all)) = (&self.spans, earlier.into().and_then(|earlier| earlier.spans)) {
+        if let (Some(own), Some(mut all)) = (
+            &self.spans,
+            earlier.into().and_then(|earlier| earlier.spans),
+        ) {
             Arc::make_mut(&mut all).extend_from_slice(own);
             self.spans = Some(all);
         }
@@ -56,10 +64,18 @@ impl<'q> Queued<'q> {
     pub fn event(self) -> Result<Event> {
         let ends = match &self.spans {
             // The last command comes first, so that a future is woken once.
-            Some(spans) => spans.iter().rev().map(|span| Arc::clone(&span.end)).collect(),
+            Some(spans) => spans
+                .iter()
+                .rev()
+                .map(|span| Arc::clone(&span.end))
+                .collect(),
             None => vec![Arc::new(self.lane.mark()?)],
         };
-        Ok(Event { ends, spans: self.spans.map(Arc::unwrap_or_clone), signal: None })
+        Ok(Event {
+            ends,
+            spans: self.spans.map(Arc::unwrap_or_clone),
+            signal: None,
+        })
     }
 
     /// Blocks until the operation has finished.
@@ -76,7 +92,9 @@ impl<'q> Queued<'q> {
 
 impl fmt::Debug for Queued<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Queued").field("number", &self.number).finish_non_exhaustive()
+        f.debug_struct("Queued")
+            .field("number", &self.number)
+            .finish_non_exhaustive()
     }
 }
 
@@ -116,8 +134,11 @@ impl Event {
     #[must_use]
     pub fn join(self, other: Self) -> Self {
         // Only the shorter lists move, so a fold from either side takes linear time.
-        let (mut longer, shorter) =
-            if self.ends.len() < other.ends.len() { (other, self) } else { (self, other) };
+        let (mut longer, shorter) = if self.ends.len() < other.ends.len() {
+            (other, self)
+        } else {
+            (self, other)
+        };
         longer.ends.extend(shorter.ends);
         longer.spans = longer.spans.zip(shorter.spans).map(|(mut all, more)| {
             all.extend(more);
@@ -138,8 +159,15 @@ impl Event {
         queue: &'q Queue,
         next: impl FnOnce(&'q Queue) -> Result<Queued<'q>>,
     ) -> Result<Self> {
-        if self.ends.iter().any(|end| !Arc::ptr_eq(end.link(), &queue.context().0.link)) {
-            return Err(Error::Foreign { what: "the event".into(), owner: "context" });
+        if self
+            .ends
+            .iter()
+            .any(|end| !Arc::ptr_eq(end.link(), &queue.context().0.link))
+        {
+            return Err(Error::Foreign {
+                what: "the event".into(),
+                owner: "context",
+            });
         }
         for lane in &queue.lanes {
             self.ends.iter().try_for_each(|end| lane.follow(end))?;
@@ -149,25 +177,30 @@ impl Event {
 
     /// Waits, and returns how long the work ran on the device.
     ///
-    /// For an operation of several commands, such as a sort or a long write, and for joined events, that
-    /// is the sum over all commands.
+    /// For an operation of several commands, such as a sort or a long write, and for joined events,
+    /// that is the sum over all commands.
     ///
     /// # Errors
     ///
     /// If a queue was not [timed](crate::QueueBuilder::timed), or as for [`wait`](Self::wait).
     pub fn duration(&self) -> Result<Duration> {
-        let untimed =
-            || Error::Invalid("the queue keeps no times: make it with `queue_builder().timed()`".into());
+        let untimed = || {
+            Error::Invalid(
+                "the queue keeps no times: make it with `queue_builder().timed()`".into(),
+            )
+        };
         let spans = self.spans.as_ref().ok_or_else(untimed)?;
         self.wait()?;
         let elapsed = |Span { start, end }: &Span| {
-            // SAFETY: both events are of one timed lane. The later has finished, and so has the earlier.
+            // SAFETY: both events are of one timed lane. The later has finished, and so has the
+            // earlier.
             unsafe { end.link().driver.elapsed(start.raw, end.raw) }
         };
         spans.iter().map(elapsed).sum()
     }
 
-    /// The position of the first marker, from `from` on, that has not finished. Those before `from` have.
+    /// The position of the first marker, from `from` on, that has not finished. Those before `from`
+    /// have.
     fn first_running(&self, from: usize) -> Result<Option<usize>> {
         for (position, end) in self.ends.iter().enumerate().skip(from) {
             if !end.is_done()? {
@@ -187,7 +220,11 @@ impl Event {
 
 impl Clone for Event {
     fn clone(&self) -> Self {
-        Self { ends: self.ends.clone(), spans: self.spans.clone(), signal: None }
+        Self {
+            ends: self.ends.clone(),
+            spans: self.spans.clone(),
+            signal: None,
+        }
     }
 }
 
@@ -203,7 +240,9 @@ impl Future for Event {
                 self.ends[*position].wait()?;
                 from = position + 1;
             }
-            let Some(position) = self.first_running(from)? else { return Poll::Ready(Ok(())) };
+            let Some(position) = self.first_running(from)? else {
+                return Poll::Ready(Ok(()));
+            };
             self.signal = Some((position, Signal::after(&self.ends[position])?));
         }
     }
@@ -211,6 +250,8 @@ impl Future for Event {
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event").field("commands", &self.ends.len()).finish_non_exhaustive()
+        f.debug_struct("Event")
+            .field("commands", &self.ends.len())
+            .finish_non_exhaustive()
     }
 }

@@ -23,14 +23,17 @@ impl Queue {
     ///
     /// If the memory is of another context.
     pub fn fill<T: DeviceCopy>(&self, to: impl Target<T>, value: &T) -> Result<Queued<'_>> {
-        let (to, mut block) = (to.target(), ArgBlock::new());
+        let to = to.target();
+        let mut block = ArgBlock::new();
         let element = block.pack(value).as_bytes();
         if to.bytes == 0 || element.iter().all(|&byte| byte == 0) {
             return self.zero(to);
         }
         let repeats_every = |&period: &usize| {
             to.is_aligned_to(period)
-                && element.chunks(period).all(|chunk| Some(chunk) == element.get(..period))
+                && element
+                    .chunks(period)
+                    .all(|chunk| Some(chunk) == element.get(..period))
         };
         match [1, 2, 4].into_iter().find(repeats_every) {
             Some(period) if self.driver_fills(to) => self.fill_by_driver(to, &element[..period]),
@@ -48,7 +51,9 @@ impl Queue {
             return self.fill_by_driver(to, &[0]);
         }
         // SAFETY: the region is the submitted one, and the zeros never change.
-        self.submit(&[to.writing()], |lane| unsafe { lane.repeat(to, ZEROS.as_ptr(), SEED_BYTES) })
+        self.submit(&[to.writing()], |lane| unsafe {
+            lane.repeat(to, ZEROS.as_ptr(), SEED_BYTES)
+        })
     }
 
     fn driver_fills(&self, to: Region<'_>) -> bool {
@@ -57,9 +62,12 @@ impl Queue {
 
     /// `pattern` has 1, 2 or 4 bytes, and both ends of `to` are multiples of that. It is not empty.
     fn fill_by_driver(&self, to: Region<'_>, pattern: &[u8]) -> Result<Queued<'_>> {
-        // SAFETY: the region is the submitted one, and fits the pattern. The driver fills such memory.
+        // SAFETY: the region is the submitted one, and fits the pattern. The driver fills such
+        // memory.
         self.submit(&[to.writing()], |lane| unsafe {
-            lane.link.driver.fill(lane.raw, to.place(), pattern, to.bytes)
+            lane.link
+                .driver
+                .fill(lane.raw, to.place(), pattern, to.bytes)
         })
     }
 
@@ -67,15 +75,22 @@ impl Queue {
     fn fill_by_copies(&self, to: Region<'_>, element: &[u8]) -> Result<Queued<'_>> {
         let seed = element.repeat((SEED_BYTES.min(to.bytes) / element.len()).max(1));
         let state = &mut *self.lock();
-        state.staging.with_slot(self, seed.len(), Purpose::Transfer, |slot| {
-            // SAFETY: the slot is ours alone, and has that much room.
-            unsafe { slot.start().copy_from_nonoverlapping(seed.as_ptr(), seed.len()) };
-            let uses = [slot.host().reading(), to.writing()];
-            // SAFETY: both are among the submitted uses.
-            state.order.submit(self, &Command::transfer(&uses), |lane, _| unsafe {
-                lane.repeat(to, slot.start(), seed.len())
+        state
+            .staging
+            .with_slot(self, seed.len(), Purpose::Transfer, |slot| {
+                // SAFETY: the slot is ours alone, and has that much room.
+                unsafe {
+                    slot.start()
+                        .copy_from_nonoverlapping(seed.as_ptr(), seed.len())
+                };
+                let uses = [slot.host().reading(), to.writing()];
+                // SAFETY: both are among the submitted uses.
+                state
+                    .order
+                    .submit(self, &Command::transfer(&uses), |lane, _| unsafe {
+                        lane.repeat(to, slot.start(), seed.len())
+                    })
             })
-        })
     }
 }
 
@@ -84,8 +99,8 @@ impl Lane {
     ///
     /// # Safety
     ///
-    /// The lane comes from submitting a write of `to`. The seed is host memory that is not empty, and is
-    /// left alone until the command has run.
+    /// The lane comes from submitting a write of `to`. The seed is host memory that is not empty,
+    /// and is left alone until the command has run.
     unsafe fn repeat(&self, to: Region<'_>, seed: *const u8, len: usize) -> Result<()> {
         let mut filled = len.min(to.bytes);
         // SAFETY: the caller vouches for both, and the seed is only read.

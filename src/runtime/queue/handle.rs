@@ -55,7 +55,12 @@ impl Context {
 
     /// Starts a queue on another device, out of order, or with timing.
     pub fn queue_builder(&self) -> QueueBuilder<'_> {
-        QueueBuilder { context: self, device: self.device(), out_of_order: false, timed: false }
+        QueueBuilder {
+            context: self,
+            device: self.device(),
+            out_of_order: false,
+            timed: false,
+        }
     }
 }
 
@@ -70,13 +75,19 @@ impl QueueBuilder<'_> {
 
     /// Lets commands on unrelated memory overlap, up to four at once. Each costs a driver event.
     pub fn out_of_order(self) -> Self {
-        Self { out_of_order: true, ..self }
+        Self {
+            out_of_order: true,
+            ..self
+        }
     }
 
-    /// Times each command on the device, for [`Event::duration`](crate::Event::duration). Each costs
-    /// two driver events.
+    /// Times each command on the device, for [`Event::duration`](crate::Event::duration). Each
+    /// costs two driver events.
     pub fn timed(self) -> Self {
-        Self { timed: true, ..self }
+        Self {
+            timed: true,
+            ..self
+        }
     }
 
     /// Makes the queue.
@@ -85,12 +96,20 @@ impl QueueBuilder<'_> {
     ///
     /// If the device is not the context's, or the driver cannot make a queue.
     pub fn build(self) -> Result<Queue> {
-        let (shared, device) = (&self.context.0, self.context.position(self.device)?);
+        let shared = &self.context.0;
+        let device = self.context.position(self.device)?;
         let mut lanes = Vec::new();
         for _ in 0..if self.out_of_order { Self::LANES } else { 1 } {
-            let lane =
-                shared.lanes.lease(&shared.link, device, if self.timed { Duty::Timed } else { Duty::Plain });
-            let lane = lane.inspect_err(|_| lanes.drain(..).for_each(|lane| shared.lanes.give_back(lane)))?;
+            let lane = shared.lanes.lease(
+                &shared.link,
+                device,
+                if self.timed { Duty::Timed } else { Duty::Plain },
+            );
+            let lane = lane.inspect_err(|_| {
+                lanes
+                    .drain(..)
+                    .for_each(|lane| shared.lanes.give_back(lane))
+            })?;
             lanes.push(lane);
         }
         Ok(Queue::over(self.context, lanes))
@@ -104,17 +123,35 @@ impl Queue {
         expect(dead_code, reason = "interop adopts")
     )]
     pub(crate) fn adopted(context: &Context, raw: RawQueue, device: usize, owner: Owner) -> Self {
-        Self::over(context, vec![context.0.lanes.adopt(&context.0.link, raw, device, owner)])
+        Self::over(
+            context,
+            vec![context.0.lanes.adopt(&context.0.link, raw, device, owner)],
+        )
     }
 
     pub(crate) fn for_service(context: &Context, device: usize) -> Result<Self> {
-        Ok(Self::over(context, vec![context.0.lanes.lease(&context.0.link, device, Duty::Service)?]))
+        Ok(Self::over(
+            context,
+            vec![
+                context
+                    .0
+                    .lanes
+                    .lease(&context.0.link, device, Duty::Service)?,
+            ],
+        ))
     }
 
     fn over(context: &Context, lanes: Vec<Arc<Lane>>) -> Self {
-        let state =
-            State { order: Order::new(&lanes), staging: Staging::default(), scratch: Scratch::default() };
-        Self { context: context.clone(), lanes, state: Mutex::new(state) }
+        let state = State {
+            order: Order::new(&lanes),
+            staging: Staging::default(),
+            scratch: Scratch::default(),
+        };
+        Self {
+            context: context.clone(),
+            lanes,
+            state: Mutex::new(state),
+        }
     }
 
     /// The context that it belongs to.
@@ -130,8 +167,8 @@ impl Queue {
 
     /// Sends the queued commands to the device, and does not wait for them.
     ///
-    /// devcopy's own commands start by themselves, on every device but a simulator. This is for commands that
-    /// other code has put on an adopted queue.
+    /// devcopy's own commands start by themselves, on every device but a simulator. This is for
+    /// commands that other code has put on an adopted queue.
     ///
     /// # Errors
     ///
@@ -147,7 +184,11 @@ impl Queue {
     /// [`Error::Lost`](crate::Error::Lost) if work in this context has failed on the device.
     pub fn finish(&self) -> Result<()> {
         // Every lane is waited for, whatever an earlier one said.
-        let finished = self.lanes.iter().map(|lane| lane.finish()).reduce(Result::and);
+        let finished = self
+            .lanes
+            .iter()
+            .map(|lane| lane.finish())
+            .reduce(Result::and);
         self.context.0.link.collect();
         finished.unwrap_or(Ok(()))
     }
@@ -169,18 +210,24 @@ impl Queue {
         uses: &[Use<'_>],
         enqueue: impl FnOnce(&Lane) -> Result<()>,
     ) -> Result<Queued<'_>> {
-        self.lock().order.submit(self, &Command::transfer(uses), |lane, _| enqueue(lane))
+        self.lock()
+            .order
+            .submit(self, &Command::transfer(uses), |lane, _| enqueue(lane))
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.lanes.drain(..).for_each(|lane| self.context.0.lanes.give_back(lane));
+        self.lanes
+            .drain(..)
+            .for_each(|lane| self.context.0.lanes.give_back(lane));
     }
 }
 
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Queue").field("device", &self.device()).finish_non_exhaustive()
+        f.debug_struct("Queue")
+            .field("device", &self.device())
+            .finish_non_exhaustive()
     }
 }

@@ -10,8 +10,9 @@ use crate::backend::{RawQueue, lock};
 use crate::error::Result;
 use crate::runtime::link::Link;
 
-/// After this many commands a lane gets a marker, and the host waits for the marker before. So at most twice
-/// as many are in flight, and the device has this many left to run when the host goes on.
+/// After this many commands a lane gets a marker, and the host waits for the marker before. So at
+/// most twice as many are in flight, and the device has this many left to run when the host goes
+/// on.
 const COMMANDS_PER_CHECKPOINT: u64 = 4096;
 
 pub(crate) type Owner = Box<dyn Any + Send + Sync>;
@@ -21,7 +22,8 @@ pub(crate) type Owner = Box<dyn Any + Send + Sync>;
 pub(crate) enum Duty {
     Plain,
     Timed,
-    /// Filling new memory, and copies that block. These never wait for other work, so one lane serves all.
+    /// Filling new memory, and copies that block. These never wait for other work, so one lane
+    /// serves all.
     Service,
     /// It is another library's queue.
     Adopted,
@@ -35,7 +37,8 @@ pub(crate) struct Lane {
     pub duty: Duty,
     /// The number of the last command given to the driver. Only the leaseholder writes it.
     submitted: AtomicU64,
-    /// The number of the command after which the next checkpoint is due. Only the leaseholder uses it.
+    /// The number of the command after which the next checkpoint is due. Only the leaseholder uses
+    /// it.
     checkpoint_due: AtomicU64,
     checkpoint: Mutex<Option<Marker>>,
     progress: Arc<Progress>,
@@ -44,7 +47,8 @@ pub(crate) struct Lane {
 }
 
 impl Lane {
-    /// A lane at `index`, where the commands up to number `last` were an earlier lane's and have finished.
+    /// A lane at `index`, where the commands up to number `last` were an earlier lane's and have
+    /// finished.
     pub(super) fn new(
         link: &Arc<Link>,
         raw: RawQueue,
@@ -88,7 +92,8 @@ impl Lane {
         self.has_passed(self.submitted())
     }
 
-    /// Keeps the host from running ahead without bound. The leaseholder calls this after command `number`.
+    /// Keeps the host from running ahead without bound. The leaseholder calls this after command
+    /// `number`.
     #[inline]
     pub fn pace(&self, number: u64) -> Result<()> {
         if number < self.checkpoint_due.load(Ordering::Relaxed) {
@@ -100,18 +105,26 @@ impl Lane {
 
     #[cold]
     fn pass_checkpoint(&self, number: u64) -> Result<()> {
-        self.checkpoint_due.store(number + COMMANDS_PER_CHECKPOINT, Ordering::Relaxed);
+        self.checkpoint_due
+            .store(number + COMMANDS_PER_CHECKPOINT, Ordering::Relaxed);
         let before = mem::replace(&mut *lock(&self.checkpoint), self.mark_or_finish());
-        before.filter(|marker| !marker.is_passed()).map_or_else(|| self.link.check(), |marker| marker.wait())
+        before
+            .filter(|marker| !marker.is_passed())
+            .map_or_else(|| self.link.check(), |marker| marker.wait())
     }
 
-    /// Counts a replay, which has one command number, as `steps` commands towards the next checkpoint.
+    /// Counts a replay, which has one command number, as `steps` commands towards the next
+    /// checkpoint.
     pub fn count_steps(&self, steps: usize) {
         let due = self.checkpoint_due.load(Ordering::Relaxed);
-        self.checkpoint_due.store(due.saturating_sub(steps.saturating_sub(1) as u64), Ordering::Relaxed);
+        self.checkpoint_due.store(
+            due.saturating_sub(steps.saturating_sub(1) as u64),
+            Ordering::Relaxed,
+        );
     }
 
-    /// Sends the submitted commands to the device. If the driver refuses, they may never run, so the context is lost.
+    /// Sends the submitted commands to the device. If the driver refuses, they may never run, so
+    /// the context is lost.
     pub fn flush(&self) -> Result<()> {
         // SAFETY: the queue lives as long as the lane.
         unsafe { self.link.driver.flush(self.raw) }.map_err(|cause| self.link.lose(cause))?;
@@ -120,7 +133,11 @@ impl Lane {
 
     /// Waits for command `number`, and for whatever has been queued since.
     pub fn wait_for(&self, number: u64) -> Result<()> {
-        if self.has_passed(number) { self.link.check() } else { self.finish() }
+        if self.has_passed(number) {
+            self.link.check()
+        } else {
+            self.finish()
+        }
     }
 
     /// Asks the driver even when the context is lost: a caller may be about to free memory.
@@ -137,10 +154,15 @@ impl Lane {
         let number = self.submitted();
         // SAFETY: the queue lives as long as the lane.
         let raw = unsafe { self.link.driver.record(self.raw, self.duty == Duty::Timed) }?;
-        Ok(Marker { progress: Arc::clone(&self.progress), raw, number })
+        Ok(Marker {
+            progress: Arc::clone(&self.progress),
+            raw,
+            number,
+        })
     }
 
-    /// A marker, or else a wait for all that has been submitted. If that fails too, the context is lost.
+    /// A marker, or else a wait for all that has been submitted. If that fails too, the context is
+    /// lost.
     pub fn mark_or_finish(&self) -> Option<Marker> {
         self.mark().inspect_err(|_| drop(self.finish())).ok()
     }

@@ -1,9 +1,9 @@
 //! A context's lanes, and the indices by which stamps name them.
 //!
-//! A [`Queue`](super::Queue) leases lanes and gives them back, so there are only as many as were in use
-//! at once. A lane over another library's queue cannot be leased again. It is released once its work
-//! has finished, and a later lane takes its index. That lane goes on counting where the released one
-//! stopped, so the stamps that are left behind read as finished work.
+//! A [`Queue`](super::Queue) leases lanes and gives them back, so there are only as many as were in
+//! use at once. A lane over another library's queue cannot be leased again. It is released once its
+//! work has finished, and a later lane takes its index. That lane goes on counting where the
+//! released one stopped, so the stamps that are left behind read as finished work.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering;
@@ -16,9 +16,9 @@ use crate::error::Result;
 use crate::runtime::link::Link;
 
 /// How many spare lanes may be busy before a new queue has to start behind old work.
-const MOST_BUSY: usize = 8;
+const MAX_BUSY: usize = 8;
 /// How many dropped, adopted queues may be busy before the next adoption waits for the oldest.
-const MOST_LEAVING: usize = 64;
+const MAX_LEAVING: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Lanes(Mutex<Pool>);
@@ -31,22 +31,30 @@ struct Pool {
     vacant: BTreeMap<usize, u64>,
     /// The context's own lanes that no queue holds. Work may still be running on them.
     spare: Vec<Arc<Lane>>,
-    /// The adopted lanes that no queue holds, each with a marker behind its work. The oldest is first.
+    /// The adopted lanes that no queue holds, each with a marker behind its work. The oldest is
+    /// first.
     leaving: VecDeque<(Arc<Lane>, Arc<Marker>)>,
 }
 
 impl Lanes {
     /// The lane with `index`, unless its command `number` is known to have finished.
     pub fn running(&self, index: usize, number: u64) -> Option<Arc<Lane>> {
-        lock(&self.0).all[index].as_ref().filter(|lane| !lane.has_passed(number)).cloned()
+        lock(&self.0).all[index]
+            .as_ref()
+            .filter(|lane| !lane.has_passed(number))
+            .cloned()
     }
 
     pub fn lease(&self, link: &Arc<Link>, device: usize, duty: Duty) -> Result<Arc<Lane>> {
         let mut pool = lock(&self.0);
-        let fitting =
-            || pool.spare.iter().enumerate().filter(|(_, lane)| (lane.device, lane.duty) == (device, duty));
+        let fitting = || {
+            pool.spare
+                .iter()
+                .enumerate()
+                .filter(|(_, lane)| (lane.device, lane.duty) == (device, duty))
+        };
         let idle = fitting().find(|(_, lane)| duty == Duty::Service || lane.is_idle());
-        let oldest = || fitting().next().filter(|_| fitting().count() >= MOST_BUSY);
+        let oldest = || fitting().next().filter(|_| fitting().count() >= MAX_BUSY);
         if let Some((position, _)) = idle.or_else(oldest) {
             return Ok(pool.spare.remove(position));
         }
@@ -56,7 +64,11 @@ impl Lanes {
 
     /// A lane over another library's in-order queue, which `owner` keeps alive.
     pub fn adopt(&self, link: &Arc<Link>, raw: RawQueue, device: usize, owner: Owner) -> Arc<Lane> {
-        let excess = lock(&self.0).leaving.iter().nth_back(MOST_LEAVING - 1).map(|(_, end)| Arc::clone(end));
+        let excess = lock(&self.0)
+            .leaving
+            .iter()
+            .nth_back(MAX_LEAVING - 1)
+            .map(|(_, end)| Arc::clone(end));
         if let Some(end) = excess {
             // A failure loses the context, which the new queue's first command reports.
             let _ = end.wait();
@@ -75,7 +87,11 @@ impl Lanes {
         if lane.duty != Duty::Adopted {
             return lock(&self.0).spare.push(lane);
         }
-        let end = if lane.is_idle() { None } else { lane.mark_or_finish() };
+        let end = if lane.is_idle() {
+            None
+        } else {
+            lane.mark_or_finish()
+        };
         let mut pool = lock(&self.0);
         if let Some(end) = end {
             lane.link.has_leaving_lanes.store(true, Ordering::Relaxed);
@@ -85,7 +101,8 @@ impl Lanes {
         }
     }
 
-    /// Releases the adopted queues that have been dropped and whose work has finished. It does not wait.
+    /// Releases the adopted queues that have been dropped and whose work has finished. It does not
+    /// wait.
     pub fn collect(&self, link: &Link) {
         // Another library's destructors run when this is dropped, which is after the lock.
         let mut released = Vec::new();
@@ -96,7 +113,8 @@ impl Lanes {
             !has_ended
         });
         released.iter().for_each(|lane| pool.vacate(lane));
-        link.has_leaving_lanes.store(!pool.leaving.is_empty(), Ordering::Relaxed);
+        link.has_leaving_lanes
+            .store(!pool.leaving.is_empty(), Ordering::Relaxed);
     }
 
     pub fn finish_all(&mut self) {

@@ -7,8 +7,8 @@ use crate::backend::RawEvent;
 use crate::error::Result;
 use crate::runtime::link::Link;
 
-/// What is known of a lane's finished work. Markers hold this in place of the lane, so that an event
-/// which the user keeps does not keep another library's queue.
+/// What is known of a lane's finished work. Markers hold this in place of the lane, so that an
+/// event which the user keeps does not keep another library's queue.
 pub(crate) struct Progress {
     pub link: Arc<Link>,
     /// The number of a command that is known to have finished.
@@ -17,7 +17,10 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub(super) fn new(link: &Arc<Link>, completed: u64) -> Arc<Self> {
-        Arc::new(Self { link: Arc::clone(link), completed: AtomicU64::new(completed) })
+        Arc::new(Self {
+            link: Arc::clone(link),
+            completed: AtomicU64::new(completed),
+        })
     }
 
     /// Whether command `number` is known to have finished. The driver is not asked.
@@ -50,7 +53,8 @@ impl Marker {
         self.progress.has_passed(self.number)
     }
 
-    /// Like [`is_passed`](Self::is_passed), but asks the driver if need be. Work that failed has not passed.
+    /// Like [`is_passed`](Self::is_passed), but asks the driver if need be. Work that failed has
+    /// not passed.
     pub fn poll_passed(&self) -> bool {
         self.is_passed() || self.is_done().unwrap_or(false)
     }

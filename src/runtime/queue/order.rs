@@ -31,7 +31,12 @@ pub(crate) struct Command<'a> {
 impl<'a> Command<'a> {
     /// A command on borrowed memory that is not a launch.
     pub fn transfer(uses: &'a [Use<'a>]) -> Self {
-        Self { uses, name: &|_| "the memory".into(), list: None, unborrowed: false }
+        Self {
+            uses,
+            name: &|_| "the memory".into(),
+            list: None,
+            unborrowed: false,
+        }
     }
 }
 
@@ -47,13 +52,24 @@ pub(crate) struct Order {
 impl Order {
     pub fn new(lanes: &[Arc<Lane>]) -> Self {
         let horizons = lanes.iter().map(|lane| Horizon::of(lane.index)).collect();
-        Self { horizons, tails: lanes.iter().map(|_| None).collect(), turn: 0, addresses: Vec::new() }
+        Self {
+            horizons,
+            tails: lanes.iter().map(|_| None).collect(),
+            turn: 0,
+            addresses: Vec::new(),
+        }
     }
 
     /// A head start for the command that is submitted next, unless its lane has yet to be chosen.
     #[inline]
-    pub fn stamper<'a>(&self, queue: &'a Queue, listed: Option<&'a mut Vec<u64>>) -> Option<Stamper<'a>> {
-        let ([lane], [horizon]) = (&queue.lanes[..], &self.horizons[..]) else { return None };
+    pub fn stamper<'a>(
+        &self,
+        queue: &'a Queue,
+        listed: Option<&'a mut Vec<u64>>,
+    ) -> Option<Stamper<'a>> {
+        let ([lane], [horizon]) = (&queue.lanes[..], &self.horizons[..]) else {
+            return None;
+        };
         let front = horizon.front(queue.context().0.key, lane.index, lane.submitted() + 1);
         Some(Stamper::new(lane, front, listed))
     }
@@ -69,27 +85,44 @@ impl Order {
     ) -> Result<Queued<'q>> {
         let shared = &*queue.context().0;
         shared.link.check()?;
-        let own = if queue.lanes.len() == 1 { 0 } else { self.choose(queue, command)? };
+        let own = if queue.lanes.len() == 1 {
+            0
+        } else {
+            self.choose(queue, command)?
+        };
         let lane = &queue.lanes[own];
         let number = lane.submitted() + 1;
         let mut exclusive = None;
 
         let run = || {
             self.stamp(queue, own, number, command, &mut exclusive)?;
-            let start = (lane.duty == Duty::Timed).then(|| lane.mark().map(Arc::new)).transpose()?;
+            let start = (lane.duty == Duty::Timed)
+                .then(|| lane.mark().map(Arc::new))
+                .transpose()?;
             enqueue(lane, &self.addresses).map(|()| start)
         };
         let started = { run }();
-        // Stamps bear this number by now, and part of the command may be queued even after an error.
+        // Stamps bear this number by now, and part of the command may be queued even after an
+        // error.
         lane.publish(number);
         drop(exclusive);
 
-        let start = started
-            .map_err(|error| if matches!(error, Error::Lost(_)) { shared.link.lose(error) } else { error })?;
+        let start = started.map_err(|error| {
+            if matches!(error, Error::Lost(_)) {
+                shared.link.lose(error)
+            } else {
+                error
+            }
+        })?;
         // The command is queued, so a failure from here on must not read as if it were not.
         let lose = |cause| shared.link.lose(cause);
         let span = start
-            .map(|start| lane.mark().map(|end| Span { start, end: Arc::new(end) }))
+            .map(|start| {
+                lane.mark().map(|end| Span {
+                    start,
+                    end: Arc::new(end),
+                })
+            })
             .transpose()
             .map_err(lose)?;
         if queue.lanes.len() > 1 {
@@ -112,8 +145,12 @@ impl Order {
         command: &Command<'_>,
         exclusive: &mut Option<MutexGuard<'q, ()>>,
     ) -> Result<()> {
-        let (key, lane, horizon) = (queue.context().0.key, &*queue.lanes[own], &mut self.horizons[own]);
-        let (index, list, addresses) = (lane.index, command.list.is_some(), &mut self.addresses);
+        let key = queue.context().0.key;
+        let lane = &*queue.lanes[own];
+        let horizon = &mut self.horizons[own];
+        let index = lane.index;
+        let list = command.list.is_some();
+        let addresses = &mut self.addresses;
         addresses.clear();
         addresses.extend_from_slice(command.list.unwrap_or_default());
         let mut note = |first: bool, allocation: &Allocation| {
@@ -123,7 +160,10 @@ impl Order {
         };
         for used in command.uses {
             let allocation = used.region.allocation;
-            if let Some(first) = allocation.stamps.try_mark(&horizon.front(key, index, number), used.writes) {
+            if let Some(first) = allocation
+                .stamps
+                .try_mark(&horizon.front(key, index, number), used.writes)
+            {
                 note(first, allocation);
                 continue;
             }
@@ -131,20 +171,25 @@ impl Order {
                 let allocation = used.region.allocation;
                 admit(queue, command, &used, exclusive)?;
                 catch_up(lane, horizon, allocation, used.writes)?;
-                note(allocation.stamps.mark(index, number, used.writes), allocation);
+                note(
+                    allocation.stamps.mark(index, number, used.writes),
+                    allocation,
+                );
             }
         }
         Ok(())
     }
 
-    /// Picks the lane of an out-of-order queue on which `command` waits for the least that it need not.
+    /// Picks the lane of an out-of-order queue on which `command` waits for the least that it need
+    /// not.
     fn choose(&mut self, queue: &Queue, command: &Command<'_>) -> Result<usize> {
         let own_uses = command
             .uses
             .iter()
             .flat_map(|used| used.with_reached())
             .filter(|used| used.region.allocation.refuses(queue).is_none());
-        for (index, number) in own_uses.flat_map(|used| used.region.allocation.stamps.conflicts(used.writes))
+        for (index, number) in
+            own_uses.flat_map(|used| used.region.allocation.stamps.conflicts(used.writes))
         {
             let ends_with_it = |lane: &Arc<Lane>| lane.index == index && lane.submitted() == number;
             if let Some(own) = queue.lanes.iter().position(ends_with_it) {
@@ -161,16 +206,21 @@ impl Order {
     }
 }
 
-/// Refuses memory that the command may not use, and takes the context's lock for memory that is captured.
+/// Refuses memory that the command may not use, and takes the context's lock for memory that is
+/// captured.
 fn admit<'q>(
     queue: &'q Queue,
     command: &Command<'_>,
     used: &Use<'_>,
     exclusive: &mut Option<MutexGuard<'q, ()>>,
 ) -> Result<()> {
-    let (allocation, name) = (used.region.allocation, || (command.name)(used.at));
+    let allocation = used.region.allocation;
+    let name = || (command.name)(used.at);
     if let Some(owner) = allocation.refuses(queue) {
-        return Err(Error::Foreign { what: name(), owner });
+        return Err(Error::Foreign {
+            what: name(),
+            owner,
+        });
     }
     if allocation.is_captured() {
         exclusive.get_or_insert_with(|| lock(&queue.context().0.captured));
@@ -184,7 +234,12 @@ fn admit<'q>(
 }
 
 /// Makes `lane` wait, on the device, for the other lanes' conflicting uses of `allocation`.
-fn catch_up(lane: &Lane, horizon: &mut Horizon, allocation: &Allocation, writes: bool) -> Result<()> {
+fn catch_up(
+    lane: &Lane,
+    horizon: &mut Horizon,
+    allocation: &Allocation,
+    writes: bool,
+) -> Result<()> {
     for (index, number) in allocation.stamps.conflicts(writes) {
         let known = horizon.at(index);
         if number > *known {

@@ -1,9 +1,9 @@
 //! Each thread's queue in the process-wide context.
 //!
-//! Dropping a queue calls the driver. A thread-local's destructor must not, because the driver's own
-//! thread-locals may be gone by then. So a thread that ends only parks its queue, and the next call of
-//! `Queue::per_thread` or `Context::trim` drops the parked queues. Every such queue is made by a call that
-//! has just done so, so no more are parked than there were threads at one time.
+//! Dropping a queue calls the driver. A thread-local's destructor must not, because the driver's
+//! own thread-locals may be gone by then. So a thread that ends only parks its queue, and the next
+//! call of `Queue::per_thread` or `Context::trim` drops the parked queues. Every such queue is made
+//! by a call that has just done so, so no more are parked than there were threads at one time.
 
 use std::cell::OnceCell;
 use std::mem;
@@ -57,7 +57,8 @@ impl Queue {
         if !ANY_PARKED.load(Ordering::Relaxed) {
             return;
         }
-        // The queues are dropped outside the lock, so that a thread that ends never waits for the driver.
+        // The queues are dropped outside the lock, so that a thread that ends never waits for the
+        // driver.
         let _queues = {
             let mut parked = lock(&PARKED);
             ANY_PARKED.store(false, Ordering::Relaxed);

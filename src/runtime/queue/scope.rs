@@ -34,8 +34,9 @@ impl Loan {
     /// Waits for every queue that has used the buffer, and brings its contents home.
     fn end(self) -> Result<()> {
         self.allocation.wait(true)?;
-        // SAFETY: the slice is as long as the allocation, may hold any bytes, and is still borrowed.
-        // OpenCL allows a read into the very memory of an idle buffer, for just this purpose.
+        // SAFETY: the slice is as long as the allocation, may hold any bytes, and is still
+        // borrowed. OpenCL allows a read into the very memory of an idle buffer, for just this
+        // purpose.
         unsafe { self.allocation.whole().transfer(self.host, false) }
     }
 }
@@ -66,30 +67,47 @@ impl Queue {
         &'env self,
         body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> Result<R>,
     ) -> Result<R> {
-        let scope = Scope { queue: self, loans: RefCell::default(), lifetimes: PhantomData };
+        let scope = Scope {
+            queue: self,
+            loans: RefCell::default(),
+            lifetimes: PhantomData,
+        };
         let outcome = catch_unwind(AssertUnwindSafe(|| body(&scope)));
         // A wait that fails may have returned early, and the borrows end here.
         let finished = self.finish().or_else(|_| self.finish());
-        let finished = scope.loans.take().into_iter().map(Loan::end).fold(finished, Result::and);
+        let finished = scope
+            .loans
+            .take()
+            .into_iter()
+            .map(Loan::end)
+            .fold(finished, Result::and);
         let value = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         finished.map(|()| value)
     }
 }
 
 impl<'scope> Scope<'scope, '_> {
-    /// A buffer over `slice`, for any queue of the context. The slice has its contents when the scope ends.
+    /// A buffer over `slice`, for any queue of the context. The slice has its contents when the
+    /// scope ends.
     ///
     /// OpenCL uses the slice in place where it can. CUDA works on a copy in device memory.
     ///
     /// # Errors
     ///
     /// If memory runs out.
-    pub fn lend<T: DeviceCopy + Pod>(&self, slice: &'scope mut [T]) -> Result<ExternalBuffer<'scope, T>> {
+    pub fn lend<T: DeviceCopy + Pod>(
+        &self,
+        slice: &'scope mut [T],
+    ) -> Result<ExternalBuffer<'scope, T>> {
         const { assert_all_sent::<T>() };
         let host = ptr::from_mut(slice);
-        // SAFETY: the slice stays borrowed until the loan has ended, and the buffer cannot be used after that.
+        // SAFETY: the slice stays borrowed until the loan has ended, and the buffer cannot be used
+        // after that.
         let allocation = unsafe { Allocation::lending(self.queue.context(), host) }?;
-        self.loans.borrow_mut().push(Loan { allocation: Arc::clone(&allocation), host: host.cast() });
+        self.loans.borrow_mut().push(Loan {
+            allocation: Arc::clone(&allocation),
+            host: host.cast(),
+        });
         Ok(ExternalBuffer::over(allocation))
     }
 
@@ -107,13 +125,17 @@ impl<'scope> Scope<'scope, '_> {
         if !T::LAYOUT.plain || self.queue.context().is_foreign(data.as_ptr().cast()) {
             return self.queue.write(buffer, start, data);
         }
-        let (to, from) =
-            (buffer.region().span::<T>(start, data.len())?, Place::Host(data.as_ptr().cast_mut().cast()));
-        // SAFETY: `data` is as long as the submitted region, and stays borrowed until the scope has waited.
-        self.queue.submit(&[to.writing()], |lane| unsafe { lane.copy(to.place(), from, to.bytes) })
+        let to = buffer.region().span::<T>(start, data.len())?;
+        let from = Place::Host(data.as_ptr().cast_mut().cast());
+        // SAFETY: `data` is as long as the submitted region, and stays borrowed until the scope has
+        // waited.
+        self.queue.submit(&[to.writing()], |lane| unsafe {
+            lane.copy(to.place(), from, to.bytes)
+        })
     }
 
-    /// Queues a copy from `buffer`, from element `start` on, that fills `out` by the end of the scope.
+    /// Queues a copy from `buffer`, from element `start` on, that fills `out` by the end of the
+    /// scope.
     ///
     /// If `out` is a map of another context's memory, this waits for the copy.
     ///
@@ -126,7 +148,8 @@ impl<'scope> Scope<'scope, '_> {
         start: usize,
         out: &'scope mut [T],
     ) -> Result<Queued<'scope>> {
-        let (from, host) = (buffer.region().span::<T>(start, out.len())?, out.as_mut_ptr().cast());
+        let from = buffer.region().span::<T>(start, out.len())?;
+        let host = out.as_mut_ptr().cast();
         if self.queue.context().is_foreign(host) {
             let queued = self.queue.submit(&[from.reading()], |_| Ok(()))?;
             // SAFETY: `out` is as long as the region, and may hold any bytes.

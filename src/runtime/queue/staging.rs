@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::runtime::memory::{Allocation, Region, Request};
 
 /// The most host memory, and the most slots, in one queue's pool.
-const MOST_BYTES: usize = 128 << 20;
-const MOST_SLOTS: usize = 64;
+const MAX_BYTES: usize = 128 << 20;
+const MAX_SLOTS: usize = 64;
 
 /// A marker is queued after this many slots, or this many bytes, to learn when they are free.
 const SLOTS_A_MARKER: usize = 4;
@@ -38,10 +38,21 @@ pub(crate) struct Slot {
 
 impl Slot {
     fn new(queue: &Queue, bytes: usize, purpose: Purpose) -> Result<Self> {
-        let (context, info) = (queue.context(), queue.device().0);
-        let align = if let Purpose::Functor { align } = purpose { align } else { 1 };
+        let context = queue.context();
+        let info = queue.device().0;
+        let align = if let Purpose::Functor { align } = purpose {
+            align
+        } else {
+            1
+        };
         let allocate = |storage| {
-            Allocation::new(context, Request { align, ..Request::new(storage, queue.position(), bytes) })
+            Allocation::new(
+                context,
+                Request {
+                    align,
+                    ..Request::new(storage, queue.position(), bytes)
+                },
+            )
         };
         let (host, device) = match purpose {
             Purpose::Transfer => (allocate(Storage::Pinned)?, None),
@@ -52,10 +63,19 @@ impl Slot {
             }
             Purpose::Functor { .. } => {
                 let device = Request::functor(context, queue.position(), bytes, align);
-                (allocate(Storage::Pinned)?, Some(Allocation::new(context, device)?))
+                (
+                    allocate(Storage::Pinned)?,
+                    Some(Allocation::new(context, device)?),
+                )
             }
         };
-        Ok(Self { host, device, purpose, chain: RefCell::default(), last: None })
+        Ok(Self {
+            host,
+            device,
+            purpose,
+            chain: RefCell::default(),
+            last: None,
+        })
     }
 
     /// Where to pack. Nothing else touches these bytes while the slot is out of the pool.
@@ -88,20 +108,30 @@ impl Slot {
     ///
     /// # Safety
     ///
-    /// `lane` comes from submitting a command with the slot's [`uses`](Self::uses), the slot holds the
-    /// functor, and the launch is as the driver requires.
+    /// `lane` comes from submitting a command with the slot's [`uses`](Self::uses), the slot holds
+    /// the functor, and the launch is as the driver requires.
     #[inline]
     pub unsafe fn launch(&self, lane: &Lane, staged: Staged<'_>) -> Result<()> {
         let driver = &lane.link.driver;
         if self.travels() {
-            let (to, from) = (self.place(), self.host().place());
+            let to = self.place();
+            let from = self.host().place();
             // Making a graph can wait for the device, which a host that is running ahead must not.
             let has_come_round = self.last.is_some();
-            if let Some(graphs) = driver.graphs().filter(|graphs| has_come_round && graphs.can_stage()) {
-                let send = Node::Stage { to, from, bytes: staged.function.layout.size.max(1) };
-                // SAFETY: both places are this slot's, of one size that is a power of two from 4 KiB up.
-                // The caller vouches for the launch.
-                return unsafe { Chain::launch(&mut self.chain.borrow_mut(), graphs, lane, send, staged) };
+            if let Some(graphs) = driver
+                .graphs()
+                .filter(|graphs| has_come_round && graphs.can_stage())
+            {
+                let send = Node::Stage {
+                    to,
+                    from,
+                    bytes: staged.function.layout.size.max(1),
+                };
+                // SAFETY: both places are this slot's, of one size that is a power of two from 4
+                // KiB up. The caller vouches for the launch.
+                return unsafe {
+                    Chain::launch(&mut self.chain.borrow_mut(), graphs, lane, send, staged)
+                };
             }
             // SAFETY: both places are this slot's, and hold the functor.
             unsafe { lane.copy(to, from, staged.function.layout.size) }?;
@@ -111,7 +141,9 @@ impl Slot {
     }
 
     fn is_free(&self) -> bool {
-        self.last.as_ref().is_none_or(|(lane, number)| lane.has_passed(*number))
+        self.last
+            .as_ref()
+            .is_none_or(|(lane, number)| lane.has_passed(*number))
     }
 }
 
@@ -142,7 +174,10 @@ impl Staging {
         self.slots.push_back(slot);
 
         self.unmarked = (self.unmarked.0 + 1, self.unmarked.1 + bytes);
-        if self.unmarked.0 >= SLOTS_A_MARKER || self.unmarked.1 >= BYTES_A_MARKER || queue.lanes.len() > 1 {
+        if self.unmarked.0 >= SLOTS_A_MARKER
+            || self.unmarked.1 >= BYTES_A_MARKER
+            || queue.lanes.len() > 1
+        {
             // Without the marker, a full pool waits for the whole lane instead.
             self.markers.extend(queued.lane.mark().ok());
             self.unmarked = (0, 0);
@@ -153,15 +188,21 @@ impl Staging {
     fn take(&mut self, queue: &Queue, bytes: usize, purpose: Purpose) -> Result<Slot> {
         loop {
             self.markers.retain(|marker| !marker.is_passed());
-            let fits = |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose && slot.is_free();
-            if let Some(slot) = self.slots.iter().position(fits).and_then(|index| self.slots.remove(index)) {
+            let fits =
+                |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose && slot.is_free();
+            if let Some(slot) = self
+                .slots
+                .iter()
+                .position(fits)
+                .and_then(|index| self.slots.remove(index))
+            {
                 return Ok(slot);
             }
             if self.markers.front().map_or(Ok(false), Marker::is_done)? {
                 continue;
             }
             let held: usize = self.slots.iter().map(|slot| slot.host.bytes).sum();
-            if self.slots.is_empty() || self.slots.len() < MOST_SLOTS && held + bytes <= MOST_BYTES {
+            if self.slots.is_empty() || self.slots.len() < MAX_SLOTS && held + bytes <= MAX_BYTES {
                 return Slot::new(queue, bytes, purpose);
             }
             if let Some(misfit) = self.slots.iter().position(Slot::is_free) {

@@ -15,13 +15,20 @@ impl<'a> Stamper<'a> {
     #[inline]
     pub(super) fn new(lane: &'a Lane, front: Front, mut listed: Option<&'a mut Vec<u64>>) -> Self {
         listed.iter_mut().for_each(|listed| listed.clear());
-        Self { lane, front, listed }
+        Self {
+            lane,
+            front,
+            listed,
+        }
     }
 
-    /// Returns whether that was all that the use needs. If not, it must be among the command's uses.
+    /// Returns whether that was all that the use needs. If not, it must be among the command's
+    /// uses.
     #[inline(always)]
     pub fn stamp(&mut self, stamps: &Stamps, writes: bool) -> bool {
-        let Some(first) = stamps.try_mark(&self.front, writes) else { return false };
+        let Some(first) = stamps.try_mark(&self.front, writes) else {
+            return false;
+        };
         if let (Some(listed), true) = (&mut self.listed, first) {
             listed.push(stamps.listed_as);
         }

@@ -2,8 +2,8 @@
 //!
 //! Only a lane's leaseholder writes that lane's stamps, and none is ever cleared, so no lock is
 //! needed. Relaxed access is enough: two uses that conflict are kept apart by a borrow (or by the
-//! context's lock on captured memory), and whatever hands that over also orders these loads. Where a
-//! capture ends, the key does that.
+//! context's lock on captured memory), and whatever hands that over also orders these loads. Where
+//! a capture ends, the key does that.
 
 use std::iter::successors;
 use std::sync::OnceLock;
@@ -36,23 +36,34 @@ struct Row {
 impl Stamps {
     /// The low half of `key` is zero.
     pub fn new(key: u64, listed_as: u64) -> Self {
-        Self { key: AtomicU64::new(key), listed_as, first: Row::default() }
+        Self {
+            key: AtomicU64::new(key),
+            listed_as,
+            first: Row::default(),
+        }
     }
 
     /// Counts a reason why [`try_mark`](Self::try_mark) will not do, or the end of one.
     pub fn set_unusual(&self, unusual: bool) {
-        self.key.fetch_add(if unusual { 1 } else { u64::MAX }, Release);
+        self.key
+            .fetch_add(if unusual { 1 } else { u64::MAX }, Release);
     }
 
-    /// The launch path: does what [`mark`](Self::mark) does, if the allocation is a usual one of the
-    /// command's context and the command is known to come after every conflict.
+    /// The launch path: does what [`mark`](Self::mark) does, if the allocation is a usual one of
+    /// the command's context and the command is known to come after every conflict.
     #[inline(always)]
     pub fn try_mark(&self, command: &Front, writes: bool) -> Option<bool> {
-        // The key comes first. After the stamps, it would hide a replay whose capture has ended in between.
+        // The key comes first. After the stamps, it would hide a replay whose capture has ended in
+        // between.
         let is_usual = self.key.load(Acquire) == command.key;
         let stamps = self.first.against(writes).iter().zip(&command.known);
-        let covered = stamps.fold(true, |all, (stamp, known)| all && stamp.load(Relaxed) <= *known);
-        (covered && is_usual).then(|| self.first.mark(command.lane as usize, command.number, writes))
+        let covered = stamps.fold(true, |all, (stamp, known)| {
+            all && stamp.load(Relaxed) <= *known
+        });
+        (covered && is_usual).then(|| {
+            self.first
+                .mark(command.lane as usize, command.number, writes)
+        })
     }
 
     /// Records a use by command `number` of `lane`. Returns whether it is that command's first.
@@ -71,7 +82,10 @@ impl Stamps {
     pub fn conflicts(&self, writes: bool) -> impl Iterator<Item = (usize, u64)> {
         let rows = successors(Some(&self.first), |row| row.next.get().map(Box::as_ref));
         let stamps = rows.flat_map(move |row| row.against(writes));
-        stamps.map(|stamp| stamp.load(Relaxed)).enumerate().filter(|&(_, number)| number > 0)
+        stamps
+            .map(|stamp| stamp.load(Relaxed))
+            .enumerate()
+            .filter(|&(_, number)| number > 0)
     }
 }
 
@@ -126,14 +140,23 @@ impl Horizon {
     /// Command `number` of `lane`, whose horizon this is, in the context with `key`.
     #[inline]
     pub fn front(&self, key: u64, lane: usize, number: u64) -> Front {
-        let column = [Column::First, Column::Second, Column::Third].get(lane).copied();
+        let column = [Column::First, Column::Second, Column::Third]
+            .get(lane)
+            .copied();
         // A lane beyond the first row gets a key that no allocation has.
         let (key, lane) = column.map_or((u64::MAX, Column::First), |column| (key, column));
-        Front { key, known: self.first, lane, number }
+        Front {
+            key,
+            known: self.first,
+            lane,
+            number,
+        }
     }
 
     pub fn at(&mut self, lane: usize) -> &mut u64 {
-        let Some(later) = lane.checked_sub(WIDTH) else { return &mut self.first[lane] };
+        let Some(later) = lane.checked_sub(WIDTH) else {
+            return &mut self.first[lane];
+        };
         if self.later.len() <= later {
             self.later.resize(later + 1, 0);
         }

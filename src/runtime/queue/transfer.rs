@@ -21,26 +21,40 @@ impl Queue {
     ///
     /// If the lengths differ, the two overlap, or one is of another context.
     pub fn copy<T>(&self, from: impl Source<T>, to: impl Target<T>) -> Result<Queued<'_>> {
-        let (from, to) = (from.source(), to.target());
+        let from = from.source();
+        let to = to.target();
         from.check_copy_to::<T>(&to)?;
         self.copy_any(from, to)
     }
 
     /// The two are equally long and disjoint.
     fn copy_any(&self, from: Region<'_>, to: Region<'_>) -> Result<Queued<'_>> {
-        let Some(storage) = from.stop_before(&to) else { return self.copy_region(from, to) };
+        let Some(storage) = from.stop_before(&to) else {
+            return self.copy_region(from, to);
+        };
         let between = self.temporary(storage, &[from, to])?;
         let first = self.copy_any(from, between.whole())?;
         Ok(self.copy_any(between.whole(), to)?.after(first))
     }
 
-    /// Uninitialised memory as long as `ends`, for one command on them to write and the next to read.
-    pub(super) fn temporary(&self, storage: Storage, ends: &[Region<'_>]) -> Result<Arc<Allocation>> {
+    /// Uninitialised memory as long as `ends`, for one command on them to write and the next to
+    /// read.
+    pub(super) fn temporary(
+        &self,
+        storage: Storage,
+        ends: &[Region<'_>],
+    ) -> Result<Arc<Allocation>> {
         // Memory of another context may call for storage that this one does not have.
         if let Some(owner) = ends.iter().find_map(|end| end.allocation.refuses(self)) {
-            return Err(Error::Foreign { what: "the memory".into(), owner });
+            return Err(Error::Foreign {
+                what: "the memory".into(),
+                owner,
+            });
         }
-        Allocation::new(self.context(), Request::new(storage, self.position(), ends[0].bytes))
+        Allocation::new(
+            self.context(),
+            Request::new(storage, self.position(), ends[0].bytes),
+        )
     }
 
     /// The two are equally long and disjoint, and a driver can copy straight from one to the other.
@@ -53,7 +67,8 @@ impl Queue {
 
     /// Writes `data` to `buffer`, from element `start` on.
     ///
-    /// The data is packed into the queue's staging pool before this returns, and is then free again.
+    /// The data is packed into the queue's staging pool before this returns, and is then free
+    /// again.
     ///
     /// # Errors
     ///
@@ -69,19 +84,31 @@ impl Queue {
 
     /// `to` is as long as `data`.
     pub(crate) fn upload<T: DeviceCopy>(&self, to: Region<'_>, data: &[T]) -> Result<Queued<'_>> {
-        let (mut sent, mut last) = (0, None);
+        let mut sent = 0;
+        let mut last = None;
         for piece in data.chunks(PIECE_BYTES.div_ceil(size_of::<T>())) {
             let to = to.part(sent, size_of_val(piece));
             let state = &mut *self.lock();
-            let queued = state.staging.with_slot(self, to.bytes, Purpose::Transfer, |slot| {
-                // SAFETY: the slot is ours alone and has room for the piece.
-                unsafe { write_values(piece.as_ptr(), piece.len(), slot.start(), &mut Untracked::default()) };
-                let uses = [slot.host().reading(), to.writing()];
-                state.order.submit(self, &Command::transfer(&uses), |lane, _| {
-                    // SAFETY: both are among the submitted uses, and hold that many bytes.
-                    unsafe { lane.copy(to.place(), Place::Host(slot.start()), to.bytes) }
-                })
-            })?;
+            let queued = state
+                .staging
+                .with_slot(self, to.bytes, Purpose::Transfer, |slot| {
+                    // SAFETY: the slot is ours alone and has room for the piece.
+                    unsafe {
+                        write_values(
+                            piece.as_ptr(),
+                            piece.len(),
+                            slot.start(),
+                            &mut Untracked::default(),
+                        )
+                    };
+                    let uses = [slot.host().reading(), to.writing()];
+                    state
+                        .order
+                        .submit(self, &Command::transfer(&uses), |lane, _| {
+                            // SAFETY: both are among the submitted uses, and hold that many bytes.
+                            unsafe { lane.copy(to.place(), Place::Host(slot.start()), to.bytes) }
+                        })
+                })?;
             last = Some(queued.after(last));
             sent += to.bytes;
         }
@@ -97,7 +124,11 @@ impl Lane {
     /// As for the driver's copy.
     pub(crate) unsafe fn copy(&self, to: Place, from: Place, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges.
-        if bytes == 0 { Ok(()) } else { unsafe { self.link.driver.copy(self.raw, to, from, bytes, false) } }
+        if bytes == 0 {
+            Ok(())
+        } else {
+            unsafe { self.link.driver.copy(self.raw, to, from, bytes, false) }
+        }
     }
 }
 
@@ -105,10 +136,15 @@ impl Region<'_> {
     /// Whether it makes sense to copy this region of `T`s to `to`.
     pub(crate) fn check_copy_to<T>(&self, to: &Region<'_>) -> Result<()> {
         if self.bytes != to.bytes {
-            let (from, to) = (self.len::<T>(), to.len::<T>());
-            Err(Error::Invalid(format!("cannot copy {from} elements to {to}: take a `range` of the longer")))
+            let from = self.len::<T>();
+            let to = to.len::<T>();
+            Err(Error::Invalid(format!(
+                "cannot copy {from} elements to {to}: take a `range` of the longer"
+            )))
         } else if self.overlaps(to) {
-            Err(Error::Invalid("the source and the target of a copy overlap".into()))
+            Err(Error::Invalid(
+                "the source and the target of a copy overlap".into(),
+            ))
         } else {
             Ok(())
         }
@@ -120,7 +156,9 @@ impl Region<'_> {
     pub(crate) fn stop_before(&self, to: &Region<'_>) -> Option<Storage> {
         match [self, to].map(|region| region.allocation.memory.storage) {
             [Storage::Object, Storage::Object] => None,
-            _ if self.allocation.closed_to_host || to.allocation.closed_to_host => Some(Storage::Object),
+            _ if self.allocation.closed_to_host || to.allocation.closed_to_host => {
+                Some(Storage::Object)
+            }
             [Storage::Object, Storage::Addressed(_)] | [Storage::Addressed(_), Storage::Object] => {
                 Some(Storage::Pinned)
             }

@@ -24,9 +24,15 @@ impl Signal {
     /// A signal that fires once `marker` has finished or failed.
     pub fn after(marker: &Marker) -> Result<Arc<Self>> {
         let signal = Arc::new(Self(Mutex::new(State::Waiting(None))));
-        let (mailbox, posted) = (mailbox()?, Arc::clone(&signal));
+        let mailbox = mailbox()?;
+        let posted = Arc::clone(&signal);
         // SAFETY: the event lives as long as the marker, and the callback only sends.
-        unsafe { marker.link().driver.notify(marker.raw, Box::new(move || drop(mailbox.send(posted)))) }?;
+        unsafe {
+            marker
+                .link()
+                .driver
+                .notify(marker.raw, Box::new(move || drop(mailbox.send(posted))))
+        }?;
         Ok(signal)
     }
 
@@ -43,7 +49,8 @@ impl Signal {
     fn fire(&self) {
         let before = std::mem::replace(&mut *lock(&self.0), State::Fired);
         if let State::Waiting(Some(waker)) = before {
-            // One task's panic must not silence all the others, and dropping its payload could start another.
+            // One task's panic must not silence all the others, and dropping its payload could
+            // start another.
             std::mem::forget(catch_unwind(AssertUnwindSafe(|| waker.wake())));
         }
     }
@@ -57,8 +64,12 @@ fn mailbox() -> Result<Sender<Arc<Signal>>> {
     }
     let (sender, signals) = channel::<Arc<Signal>>();
     let waking = thread::Builder::new().name("devcopy-waker".into());
-    waking.spawn(move || signals.iter().for_each(|signal| signal.fire())).map_err(|error| {
-        Error::Unsupported(format!("cannot start the thread that wakes futures: {error}"))
-    })?;
+    waking
+        .spawn(move || signals.iter().for_each(|signal| signal.fire()))
+        .map_err(|error| {
+            Error::Unsupported(format!(
+                "cannot start the thread that wakes futures: {error}"
+            ))
+        })?;
     Ok(mailbox.insert(sender).clone())
 }

@@ -6,8 +6,8 @@ use crate::runtime::queue::Use;
 
 /// A use of memory that outlives its borrow.
 ///
-/// It keeps the allocation alive and marks it and all that it reaches, so that commands and maps on it take the context's
-/// lock, which then does what the borrow did.
+/// It keeps the allocation alive and marks it and all that it reaches, so that commands and maps on
+/// it take the context's lock, which then does what the borrow did.
 pub(super) struct Capture {
     allocation: Arc<Allocation>,
     address: u64,
@@ -18,15 +18,39 @@ pub(super) struct Capture {
 
 impl Capture {
     pub fn new(used: &Use<'_>) -> Self {
-        let Use { region: Region { allocation, address, bytes }, writes, at } = *used;
-        used.with_reached().for_each(|used| used.region.allocation.set_captured(true));
-        Self { allocation: allocation.share(), address, bytes, writes, at }
+        let Use {
+            region:
+                Region {
+                    allocation,
+                    address,
+                    bytes,
+                },
+            writes,
+            at,
+        } = *used;
+        used.with_reached()
+            .for_each(|used| used.region.allocation.set_captured(true));
+        Self {
+            allocation: allocation.share(),
+            address,
+            bytes,
+            writes,
+            at,
+        }
     }
 
     #[inline]
     pub fn as_use(&self) -> Use<'_> {
-        let region = Region { allocation: &self.allocation, address: self.address, bytes: self.bytes };
-        Use { region, writes: self.writes, at: self.at }
+        let region = Region {
+            allocation: &self.allocation,
+            address: self.address,
+            bytes: self.bytes,
+        };
+        Use {
+            region,
+            writes: self.writes,
+            at: self.at,
+        }
     }
 
     /// Becomes `used` if that is of the same allocation and access, which costs no count.
@@ -42,6 +66,8 @@ impl Capture {
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        self.as_use().with_reached().for_each(|used| used.region.allocation.set_captured(false));
+        self.as_use()
+            .with_reached()
+            .for_each(|used| used.region.allocation.set_captured(false));
     }
 }

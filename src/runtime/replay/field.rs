@@ -11,7 +11,8 @@ pub struct FieldPath<F, T> {
 
 /// Names a field of a struct, for [`Resident::set`](crate::Resident::set).
 ///
-/// The field must be visible where the macro is used. It may be nested, as in `field!(Step, rates.beta)`.
+/// The field must be visible where the macro is used. It may be nested, as in `field!(Step,
+/// rates.beta)`.
 #[macro_export]
 macro_rules! field {
     ($functor:ty, $($path:tt).+) => {{
@@ -31,7 +32,10 @@ impl<F, T> Unplaced<F, T> {
     ///
     /// Every `F` has a `T` at `offset`, which the caller's safe code could assign.
     pub unsafe fn __at(self, offset: usize) -> FieldPath<F, T> {
-        FieldPath { offset, types: PhantomData }
+        FieldPath {
+            offset,
+            types: PhantomData,
+        }
     }
 }
 
@@ -43,7 +47,10 @@ impl<F, T> FieldPath<F, T> {
 
     /// A field of this field.
     pub fn then<U>(self, inner: FieldPath<T, U>) -> FieldPath<F, U> {
-        FieldPath { offset: self.offset + inner.offset, types: PhantomData }
+        FieldPath {
+            offset: self.offset + inner.offset,
+            types: PhantomData,
+        }
     }
 }
 
@@ -55,9 +62,14 @@ impl<F, T, const N: usize> FieldPath<F, [T; N]> {
     /// If there is no such element.
     pub fn at(self, index: usize) -> Result<FieldPath<F, T>> {
         if index >= N {
-            return Err(Error::Invalid(format!("an array of {N} has no element {index}")));
+            return Err(Error::Invalid(format!(
+                "an array of {N} has no element {index}"
+            )));
         }
-        Ok(FieldPath { offset: self.offset + index * size_of::<T>(), types: PhantomData })
+        Ok(FieldPath {
+            offset: self.offset + index * size_of::<T>(),
+            types: PhantomData,
+        })
     }
 }
 
@@ -71,6 +83,8 @@ impl<F, T> Copy for FieldPath<F, T> {}
 
 impl<F, T> fmt::Debug for FieldPath<F, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FieldPath").field("offset", &self.offset).finish()
+        f.debug_struct("FieldPath")
+            .field("offset", &self.offset)
+            .finish()
     }
 }

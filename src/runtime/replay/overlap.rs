@@ -3,8 +3,8 @@
 use super::views::Views;
 use crate::runtime::queue::Use;
 
-/// Views that came in one value have been compared by the borrow checker, or alias on purpose. So only
-/// views that different changes brought can conflict.
+/// Views that came in one value have been compared by the borrow checker, or alias on purpose. So
+/// only views that different changes brought can conflict.
 #[derive(Default)]
 pub(super) struct Overlaps {
     /// The number of the last change after which no views conflicted.
@@ -26,7 +26,8 @@ struct Extent {
 }
 
 impl Overlaps {
-    /// The offsets of two views that overlap while one of them writes. The one that was set later is first.
+    /// The offsets of two views that overlap while one of them writes. The one that was set later
+    /// is first.
     #[inline]
     pub fn find(&mut self, views: &Views) -> Option<[usize; 2]> {
         if self.checked == views.changes() {
@@ -44,23 +45,33 @@ impl Overlaps {
         let changed = views.uses().filter(|&(_, change)| change > self.checked);
         self.touched.clear();
         self.touched.extend(
-            changed.flat_map(|(used, _)| used.with_reached()).map(|used| used.region.allocation.start),
+            changed
+                .flat_map(|(used, _)| used.with_reached())
+                .map(|used| used.region.allocation.start),
         );
         self.touched.sort_unstable();
 
         self.extents.clear();
         for (used, change) in views.uses() {
             for Use { region, writes, at } in used.with_reached() {
-                if region.bytes > 0 && self.touched.binary_search(&region.allocation.start).is_ok() {
+                if region.bytes > 0 && self.touched.binary_search(&region.allocation.start).is_ok()
+                {
                     let end = region.address + region.bytes as u64;
-                    self.extents.push(Extent { start: region.address, end, writes, at, change });
+                    self.extents.push(Extent {
+                        start: region.address,
+                        end,
+                        writes,
+                        at,
+                        change,
+                    });
                 }
             }
         }
     }
 }
 
-/// Goes through the extents by their starts. An extent overlaps an earlier one if that ends past its start.
+/// Goes through the extents by their starts. An extent overlaps an earlier one if that ends past
+/// its start.
 fn first_conflict(extents: &mut [Extent]) -> Option<[usize; 2]> {
     extents.sort_unstable_by_key(|extent| extent.start);
     let mut all = Furthest::default();
@@ -90,9 +101,14 @@ struct Furthest {
 }
 
 impl Furthest {
-    /// The extent that ends last among those that `change` did not bring. If there is none, it is empty.
+    /// The extent that ends last among those that `change` did not bring. If there is none, it is
+    /// empty.
     fn apart_from(&self, change: u64) -> Extent {
-        if self.first.change == change { self.second } else { self.first }
+        if self.first.change == change {
+            self.second
+        } else {
+            self.first
+        }
     }
 
     fn add(&mut self, extent: Extent) {

@@ -46,7 +46,8 @@ pub(super) struct Spare {
 
 impl Prepared {
     pub fn new(function: &Arc<Function>) -> Result<Self> {
-        let (context, layout) = (function.context(), function.layout);
+        let context = function.context();
+        let layout = function.layout;
         let request = || Request::functor(context, 0, layout.size.max(layout.align), layout.align);
         let storage = (function.transport == Transport::Staged)
             .then(|| Allocation::new(context, request()))
@@ -64,13 +65,18 @@ impl Prepared {
         })
     }
 
-    /// Replaces the functor, and returns whether it now uses other allocations. An error changes nothing.
+    /// Replaces the functor, and returns whether it now uses other allocations. An error changes
+    /// nothing.
     ///
     /// # Safety
     ///
     /// `F` is the type that the function was loaded for, lifetimes aside.
     #[inline]
-    pub unsafe fn store<F: DeviceCopy>(&mut self, functor: &mut F, spare: &mut Spare) -> Result<bool> {
+    pub unsafe fn store<F: DeviceCopy>(
+        &mut self,
+        functor: &mut F,
+        spare: &mut Spare,
+    ) -> Result<bool> {
         let mut tracker = Tracker::new(self.function.context(), mem::take(&mut spare.uses));
         tracker.pack(slice::from_ref(functor), &mut spare.block);
         Limit::GroupMemory.check(tracker.group_bytes(), self.function.spare_group_memory)?;
@@ -89,7 +95,8 @@ impl Prepared {
     ///
     /// # Safety
     ///
-    /// The functor has a sent `T` at that offset, which holds no group memory and which safe code may assign.
+    /// The functor has a sent `T` at that offset, which holds no group memory and which safe code
+    /// may assign.
     pub unsafe fn patch<T: DeviceCopy>(
         &mut self,
         offset: usize,
@@ -116,7 +123,8 @@ impl Prepared {
     }
 
     fn mark_stale(&mut self, changed: Range<usize>) {
-        // A merge leaves room for as many ranges again, so its cost is spread over that many changes.
+        // A merge leaves room for as many ranges again, so its cost is spread over that many
+        // changes.
         if self.stale.len() == self.stale.capacity() {
             self.merge_stale();
             self.stale.reserve(self.stale.len());
@@ -139,10 +147,14 @@ impl Prepared {
     /// `uses` are those of a value that the caller borrows exclusively.
     #[inline]
     fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
-        uses.iter().flat_map(|used| used.with_reached()).try_for_each(|used| {
-            used.region.allocation.claims.note_use(used.writes);
-            used.region.allocation.check_capture(self.function.context(), || self.function.name_of(used.at))
-        })
+        uses.iter()
+            .flat_map(|used| used.with_reached())
+            .try_for_each(|used| {
+                used.region.allocation.claims.note_use(used.writes);
+                used.region
+                    .allocation
+                    .check_capture(self.function.context(), || self.function.name_of(used.at))
+            })
     }
 
     #[inline]
@@ -159,7 +171,10 @@ impl Prepared {
     /// The functor's uses in the order of their offsets, and then that of its storage.
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
-        let storage = self.storage.iter().map(|storage| Use { at: usize::MAX, ..storage.whole().reading() });
+        let storage = self.storage.iter().map(|storage| Use {
+            at: usize::MAX,
+            ..storage.whole().reading()
+        });
         self.views.uses().map(|(used, _)| used).chain(storage)
     }
 
@@ -173,8 +188,11 @@ impl Prepared {
         self.check_stored()?;
         let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
         uses.extend(self.views.uses().map(|(used, _)| used));
-        let arguments =
-            Arguments { bytes: self.block.as_mut_ptr(), uses: &uses, group_bytes: self.group_bytes };
+        let arguments = Arguments {
+            bytes: self.block.as_mut_ptr(),
+            uses: &uses,
+            group_bytes: self.group_bytes,
+        };
         self.function.gather(&arguments, grid, &mut self.args)?;
         spare.uses = recycle(uses);
         if let Some(storage) = &self.storage {
@@ -184,12 +202,18 @@ impl Prepared {
         Ok(())
     }
 
-    /// Queues the bytes that the device lacks, but leaves a last change of up to `keep` bytes [unsent](Self::unsent).
+    /// Queues the bytes that the device lacks, but leaves a last change of up to `keep` bytes
+    /// [unsent](Self::unsent).
     ///
     /// They are ordered as writes, so a launch that is in flight keeps what it had. The receipt for
     /// them is added to `sent`.
     #[inline]
-    pub fn send<'q>(&mut self, queue: &'q Queue, keep: usize, sent: &mut Option<Queued<'q>>) -> Result<()> {
+    pub fn send<'q>(
+        &mut self,
+        queue: &'q Queue,
+        keep: usize,
+        sent: &mut Option<Queued<'q>>,
+    ) -> Result<()> {
         if self.stale.len() > 1 {
             self.merge_stale();
         }
@@ -198,7 +222,11 @@ impl Prepared {
                 return Ok(());
             }
             let to = storage.whole().part(stale.start, stale.len());
-            *sent = Some(queue.upload(to, &self.block.as_bytes()[stale.clone()])?.after(sent.take()));
+            *sent = Some(
+                queue
+                    .upload(to, &self.block.as_bytes()[stale.clone()])?
+                    .after(sent.take()),
+            );
             self.stale.pop();
         }
         self.note_sent();
@@ -208,9 +236,13 @@ impl Prepared {
     /// The write that [`send`](Self::send) has left to the caller.
     #[inline]
     pub fn unsent(&self) -> Option<Node<'_>> {
-        let (storage, stale) = (self.storage.as_ref()?, self.stale.first()?);
+        let storage = self.storage.as_ref()?;
+        let stale = self.stale.first()?;
         let to = storage.whole().part(stale.start, stale.len()).place();
-        Some(Node::Write { to, bytes: &self.block.as_bytes()[stale.clone()] })
+        Some(Node::Write {
+            to,
+            bytes: &self.block.as_bytes()[stale.clone()],
+        })
     }
 
     #[inline]

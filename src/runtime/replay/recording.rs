@@ -16,8 +16,8 @@ use crate::runtime::{Context, Kernel, Queue, Queued, Range, Source, Target, Unsa
 
 /// A sequence of launches and copies that is queued as one, as often as wanted.
 ///
-/// On CUDA it becomes a graph, and each launch in it costs a fraction of a plain one, even with a new
-/// functor. On OpenCL the packed commands are queued again one by one, with the same results.
+/// On CUDA it becomes a graph, and each launch in it costs a fraction of a plain one, even with a
+/// new functor. On OpenCL the packed commands are queued again one by one, with the same results.
 ///
 /// It keeps the memory that it uses alive but does not borrow it, so steps can share buffers, and
 /// buffers can be read and written between replays. A replay is ordered against all other work.
@@ -73,7 +73,8 @@ enum Entry {
     Copy([Capture; 2]),
 }
 
-/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, it outlives the borrows in `F`.
+/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, it outlives the borrows
+/// in `F`.
 pub struct Step<F> {
     recording: u64,
     index: usize,
@@ -84,18 +85,31 @@ impl Context {
     /// An empty [`Recording`].
     pub fn recording(&self) -> Recording {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let (id, spare) = (NEXT.fetch_add(1, Ordering::Relaxed), Spare::default());
-        Recording { context: self.clone(), id, entries: Vec::new(), reach: None, graph: None, spare }
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        let spare = Spare::default();
+        Recording {
+            context: self.clone(),
+            id,
+            entries: Vec::new(),
+            reach: None,
+            graph: None,
+            spare,
+        }
     }
 }
 
 impl Recording {
-    /// Adds a launch over `range`. [`set`](Self::set) gives it its functor, before the first replay.
+    /// Adds a launch over `range`. [`set`](Self::set) gives it its functor, before the first
+    /// replay.
     ///
     /// # Errors
     ///
     /// If the kernel is of another context, the range does not suit it, or memory runs out.
-    pub fn launch<F: DeviceCopy>(&mut self, kernel: &Kernel<F>, range: impl Into<Range>) -> Result<Step<F>> {
+    pub fn launch<F: DeviceCopy>(
+        &mut self,
+        kernel: &Kernel<F>,
+        range: impl Into<Range>,
+    ) -> Result<Step<F>> {
         // SAFETY: whoever loaded the kernel vouched for every value and range.
         unsafe { self.launch_unchecked(&kernel.0, range) }
     }
@@ -104,7 +118,8 @@ impl Recording {
     ///
     /// # Safety
     ///
-    /// What [`UnsafeKernel::launch`] asks must hold at each replay, for every functor that the step is given.
+    /// What [`UnsafeKernel::launch`] asks must hold at each replay, for every functor that the step
+    /// is given.
     ///
     /// # Errors
     ///
@@ -115,9 +130,19 @@ impl Recording {
         range: impl Into<Range>,
     ) -> Result<Step<F>> {
         kernel.function.check_context(&self.context)?;
-        let (grid, prepared) = (kernel.function.shape.cover(range.into())?, Prepared::new(&kernel.function)?);
-        self.push(Entry::Launch { prepared, grid, addresses: Vec::new(), changed: true });
-        Ok(Step { recording: self.id, index: self.entries.len() - 1, takes: PhantomData })
+        let grid = kernel.function.shape.cover(range.into())?;
+        let prepared = Prepared::new(&kernel.function)?;
+        self.push(Entry::Launch {
+            prepared,
+            grid,
+            addresses: Vec::new(),
+            changed: true,
+        });
+        Ok(Step {
+            recording: self.id,
+            index: self.entries.len() - 1,
+            takes: PhantomData,
+        })
     }
 
     /// Adds a copy, as [`Queue::copy`] would queue it.
@@ -126,18 +151,22 @@ impl Recording {
     ///
     /// The same.
     pub fn copy<T>(&mut self, from: impl Source<T>, to: impl Target<T>) -> Result<()> {
-        let (from, to) = (from.source(), to.target());
+        let from = from.source();
+        let to = to.target();
         from.check_copy_to::<T>(&to)?;
-        [from, to]
-            .iter()
-            .try_for_each(|end| end.allocation.check_capture(&self.context, || "the memory".into()))?;
+        [from, to].iter().try_for_each(|end| {
+            end.allocation
+                .check_capture(&self.context, || "the memory".into())
+        })?;
         if from.stop_before(&to).is_some() {
             return Err(Error::Unsupported(
                 "a copy between an `ExternalBuffer` and a `Buffer` cannot be recorded".into(),
             ));
         }
         to.allocation.claims.end_forgotten_maps(true);
-        self.push(Entry::Copy([from.reading(), to.writing()].each_ref().map(Capture::new)));
+        self.push(Entry::Copy(
+            [from.reading(), to.writing()].each_ref().map(Capture::new),
+        ));
         Ok(())
     }
 
@@ -148,10 +177,22 @@ impl Recording {
     /// If the step is another recording's, a view is of another context, or the group memory does
     /// not fit. The old functor then stays.
     #[inline]
-    pub fn set<F: DeviceCopy>(&mut self, step: Step<F>, mut functor: impl BorrowMut<F>) -> Result<()> {
-        let entry = self.entries.get_mut(step.index).filter(|_| step.recording == self.id);
-        let Some(Entry::Launch { prepared, changed, .. }) = entry else {
-            return Err(Error::Invalid("the step belongs to another recording".into()));
+    pub fn set<F: DeviceCopy>(
+        &mut self,
+        step: Step<F>,
+        mut functor: impl BorrowMut<F>,
+    ) -> Result<()> {
+        let entry = self
+            .entries
+            .get_mut(step.index)
+            .filter(|_| step.recording == self.id);
+        let Some(Entry::Launch {
+            prepared, changed, ..
+        }) = entry
+        else {
+            return Err(Error::Invalid(
+                "the step belongs to another recording".into(),
+            ));
         };
         // SAFETY: the step was made for this entry, from a kernel of `F`.
         if unsafe { prepared.store::<F>(functor.borrow_mut(), &mut self.spare) }? {
@@ -165,17 +206,31 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// If a step has no functor, the queue is of another context, or the host has memory mapped that conflicts.
+    /// If a step has no functor, the queue is of another context, or the host has memory mapped
+    /// that conflicts.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
         if *queue.context() != self.context {
-            return Err(Error::Foreign { what: "the recording".into(), owner: "context" });
+            return Err(Error::Foreign {
+                what: "the recording".into(),
+                owner: "context",
+            });
         }
         let sent = self.bring_up_to_date(queue)?;
         let mut uses: Vec<Use<'_>> = mem::take(&mut self.spare.uses);
-        uses.extend(self.reach.get_or_insert_with(|| reach(&mut self.entries)).iter().map(Capture::as_use));
+        uses.extend(
+            self.reach
+                .get_or_insert_with(|| reach(&mut self.entries))
+                .iter()
+                .map(Capture::as_use),
+        );
 
         let name = |index| format!("memory that step {index} uses");
-        let command = Command { uses: &uses, name: &name, list: None, unborrowed: true };
+        let command = Command {
+            uses: &uses,
+            name: &name,
+            list: None,
+            unborrowed: true,
+        };
         let queued = queue.lock().order.submit(queue, &command, |lane, _| {
             match (self.graph, lane.link.driver.graphs()) {
                 // SAFETY: the graph is the entries, whose memory is among the command's uses. Each
@@ -202,7 +257,13 @@ impl Recording {
         let mut sent = None;
         for entry in &mut self.entries {
             let runs = entry.runs();
-            if let Entry::Launch { prepared, grid, changed: changed @ true, .. } = entry {
+            if let Entry::Launch {
+                prepared,
+                grid,
+                changed: changed @ true,
+                ..
+            } = entry
+            {
                 prepared.ready(grid, &mut self.spare)?;
                 prepared.send(queue, 0, &mut sent)?;
                 if let (Some(graphs), Some(graph), true) = (graphs, self.graph, runs) {
@@ -241,13 +302,18 @@ impl Recording {
     }
 }
 
-/// Each allocation that `entries` use, once, named by the first step that does. It also renews their lists.
+/// Each allocation that `entries` use, once, named by the first step that does. It also renews
+/// their lists.
 fn reach(entries: &mut [Entry]) -> Vec<Capture> {
     let mut reach = BTreeMap::new();
     for (index, entry) in entries.iter_mut().enumerate() {
         let uses: Vec<_> = match entry {
             Entry::Copy(ends) => ends.iter().map(Capture::as_use).collect(),
-            Entry::Launch { prepared, addresses, .. } => {
+            Entry::Launch {
+                prepared,
+                addresses,
+                ..
+            } => {
                 addresses.clear();
                 if prepared.function.lists_addresses {
                     let reached = prepared.uses().flat_map(Use::with_reached);
@@ -260,8 +326,10 @@ fn reach(entries: &mut [Entry]) -> Vec<Capture> {
             }
         };
         for used in uses {
-            reach.entry(ptr::from_ref(used.region.allocation)).or_insert(Use { at: index, ..used }).writes |=
-                used.writes;
+            reach
+                .entry(ptr::from_ref(used.region.allocation))
+                .or_insert(Use { at: index, ..used })
+                .writes |= used.writes;
         }
     }
     reach.values().map(Capture::new).collect()
@@ -278,12 +346,19 @@ impl Entry {
 
     fn node(&self) -> Option<Node<'_>> {
         self.runs().then(|| match self {
-            Self::Launch { prepared, grid, addresses, .. } => {
-                Node::Launch(prepared.function.call(grid, &prepared.args, addresses))
-            }
+            Self::Launch {
+                prepared,
+                grid,
+                addresses,
+                ..
+            } => Node::Launch(prepared.function.call(grid, &prepared.args, addresses)),
             Self::Copy(ends) => {
                 let [from, to] = ends.each_ref().map(|end| end.as_use().region);
-                Node::Copy { to: to.place(), from: from.place(), bytes: to.bytes }
+                Node::Copy {
+                    to: to.place(),
+                    from: from.place(),
+                    bytes: to.bytes,
+                }
             }
         })
     }
@@ -298,7 +373,9 @@ unsafe fn enqueue(lane: &Lane, node: &Node<'_>) -> Result<()> {
         Node::Launch(launch) => unsafe { lane.link.driver.launch(lane.raw, launch) },
         // SAFETY: as above.
         &Node::Copy { to, from, bytes } => unsafe { lane.copy(to, from, bytes) },
-        Node::Stage { .. } | Node::Write { .. } => unreachable!("a recording has only launches and copies"),
+        Node::Stage { .. } | Node::Write { .. } => {
+            unreachable!("a recording has only launches and copies")
+        }
     }
 }
 
@@ -324,6 +401,8 @@ impl<F> fmt::Debug for Step<F> {
 
 impl fmt::Debug for Recording {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Recording").field("steps", &self.entries.len()).finish_non_exhaustive()
+        f.debug_struct("Recording")
+            .field("steps", &self.entries.len())
+            .finish_non_exhaustive()
     }
 }

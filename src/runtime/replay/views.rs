@@ -10,9 +10,11 @@ use crate::runtime::queue::Use;
 /// Replacing part of the views takes time for that part alone, however many others there are.
 #[derive(Default)]
 pub(super) struct Views {
-    /// In the order of their offsets. A place stays when its view is set to `None`, so that no other moves.
+    /// In the order of their offsets. A place stays when its view is set to `None`, so that no
+    /// other moves.
     places: Vec<Place>,
-    /// The views for which `places` has no place yet, by offset and then by their order in the part.
+    /// The views for which `places` has no place yet, by offset and then by their order in the
+    /// part.
     added: BTreeMap<(usize, usize), Place>,
     /// How many parts have been replaced.
     changes: u64,
@@ -31,7 +33,10 @@ impl Views {
     pub fn store(&mut self, uses: &[Use<'_>]) -> bool {
         let follows = |(place, used): (&mut Place, &Use<'_>)| {
             (place.at, place.change) = (used.at, 0);
-            place.capture.as_mut().is_some_and(|capture| capture.follow(used))
+            place
+                .capture
+                .as_mut()
+                .is_some_and(|capture| capture.follow(used))
         };
         let same = self.added.is_empty()
             && self.places.len() == uses.len()
@@ -43,7 +48,8 @@ impl Views {
         !same
     }
 
-    /// Replaces the views whose offsets are in `part` with `uses`, which are in the order of their offsets.
+    /// Replaces the views whose offsets are in `part` with `uses`, which are in the order of their
+    /// offsets.
     pub fn replace(&mut self, part: Range<usize>, uses: &[Use<'_>]) {
         self.changes += 1;
         while let Some((&key, _)) = self.added.range((part.start, 0)..(part.end, 0)).next() {
@@ -65,7 +71,8 @@ impl Views {
         places.for_each(|skipped| skipped.capture = None);
     }
 
-    /// Gives the added views their places, after which [`uses`](Self::uses) is in the order of the offsets.
+    /// Gives the added views their places, after which [`uses`](Self::uses) is in the order of the
+    /// offsets.
     #[inline]
     pub fn sort(&mut self) {
         if !self.added.is_empty() {
@@ -80,16 +87,23 @@ impl Views {
         self.changes
     }
 
-    /// The use of each view, with the number of the change that brought it. The views must be [sorted](Self::sort).
+    /// The use of each view, with the number of the change that brought it. The views must be
+    /// [sorted](Self::sort).
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = (Use<'_>, u64)> + Clone {
         debug_assert!(self.added.is_empty());
-        self.places.iter().filter_map(|place| Some((place.capture.as_ref()?.as_use(), place.change)))
+        self.places
+            .iter()
+            .filter_map(|place| Some((place.capture.as_ref()?.as_use(), place.change)))
     }
 }
 
 impl Place {
     fn new(used: &Use<'_>, change: u64) -> Self {
-        Self { at: used.at, capture: Some(Capture::new(used)), change }
+        Self {
+            at: used.at,
+            capture: Some(Capture::new(used)),
+            change,
+        }
     }
 }

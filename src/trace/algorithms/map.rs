@@ -20,9 +20,13 @@ impl<T: Element, U: Element> Map<T, U> {
     /// As for [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, change: impl Fn(Sym<T>) -> Sym<U>) -> Result<Self> {
         let traced = Traced::<Functor<T, U>>::new(|(from, to)| {
-            to.iter_mut().zip(from).for_each(|(to, from)| to.set(change(from)));
+            to.iter_mut()
+                .zip(from)
+                .for_each(|(to, from)| to.set(change(from)));
         });
-        Ok(Self { pass: Pass::build(context, traced)? })
+        Ok(Self {
+            pass: Pass::build(context, traced)?,
+        })
     }
 
     /// Queues the work.
@@ -30,7 +34,12 @@ impl<T: Element, U: Element> Map<T, U> {
     /// # Errors
     ///
     /// If the lengths differ, or as for [`Kernel::launch`](crate::Kernel::launch).
-    pub fn run<'q>(&self, queue: &'q Queue, from: Global<'_, T>, to: GlobalOut<'_, U>) -> Result<Queued<'q>> {
+    pub fn run<'q>(
+        &self,
+        queue: &'q Queue,
+        from: Global<'_, T>,
+        to: GlobalOut<'_, U>,
+    ) -> Result<Queued<'q>> {
         check_lengths(from.len(), to.len())?;
         let kernel: &crate::Kernel<Functor<T, U>> = &self.pass.kernel;
         kernel.launch(queue, from.len(), (from, to))

@@ -25,7 +25,12 @@ struct Pass<F> {
 
 impl<F: Trace> Pass<F> {
     fn build(context: &Context, traced: Result<Traced<F>>) -> Result<Self> {
-        traced.and_then(|traced| Ok(Self { kernel: traced.build(context)?, source: traced.to_string() }))
+        traced.and_then(|traced| {
+            Ok(Self {
+                kernel: traced.build(context)?,
+                source: traced.to_string(),
+            })
+        })
     }
 }
 
@@ -40,18 +45,29 @@ struct Tile {
 impl Tile {
     /// The largest for `T`s, with at most `most` for each work-item and at least two.
     fn new<T>(context: &Context, most: usize) -> Self {
-        // Several groups then fit a multiprocessor, so that one loads while another waits at a barrier.
-        let room = context.limit(|info| info.group_memory / 2).min(16 << 10) / size_of::<T>().max(1);
-        let items =
-            context.limit(|info| info.group_size.min(if info.class == Class::Gpu { 256 } else { 32 }));
+        // Several groups then fit a multiprocessor, so that one loads while another waits at a
+        // barrier.
+        let room =
+            context.limit(|info| info.group_memory / 2).min(16 << 10) / size_of::<T>().max(1);
+        let items = context.limit(|info| {
+            info.group_size
+                .min(if info.class == Class::Gpu { 256 } else { 32 })
+        });
         let items = 1 << items.min(room / 4).max(1).ilog2();
-        Self { items, each: (room / items).clamp(2, most) }
+        Self {
+            items,
+            each: (room / items).clamp(2, most),
+        }
     }
 
-    /// A work-item that reads an odd number of neighbours shares no bank of group memory with the next.
+    /// A work-item that reads an odd number of neighbours shares no bank of group memory with the
+    /// next.
     fn odd<T>(context: &Context) -> Self {
         let tile = Self::new::<T>(context, 16);
-        Self { each: ((tile.each - 1) | 1).max(3), ..tile }
+        Self {
+            each: ((tile.each - 1) | 1).max(3),
+            ..tile
+        }
     }
 
     fn len(self) -> usize {
@@ -76,7 +92,10 @@ impl<T: Element> Scratch<T> {
         let context = queue.context();
         let buffer = match self.0.take() {
             Some(buffer) if buffer.len() >= len && buffer.context() == context => buffer,
-            _ => Buffer::over(Allocation::new(context, Request::array::<T>(context, len)?)?),
+            _ => Buffer::over(Allocation::new(
+                context,
+                Request::array::<T>(context, len)?,
+            )?),
         };
         Ok(self.0.insert(buffer))
     }

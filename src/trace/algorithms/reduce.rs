@@ -9,8 +9,8 @@ type Functor<'a, T, U> = (Global<'a, T>, GlobalOut<'a, U>, Option<Global<'a, U>>
 
 /// Combines the `T`s of a buffer into one `U`. `Display` prints its source.
 ///
-/// The operator must be associative. It need not be commutative or have an identity: operands
-/// keep their order. They are grouped alike in every run on one device, so float sums repeat exactly.
+/// The operator must be associative. It need not be commutative or have an identity: operands keep
+/// their order. They are grouped alike in every run on one device, so float sums repeat exactly.
 pub struct Reduce<T: Element, U: Element = T> {
     first: Totals<T, U>,
     later: Totals<U, U>,
@@ -40,7 +40,13 @@ impl<T: Element> Reduce<T> {
     /// As for [`Kernel::trace`].
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
         let later = totals::<T, T>(context, |element| element, combine)?;
-        Ok(Self::of(Pass { kernel: later.kernel.clone(), source: later.source.clone() }, later))
+        Ok(Self::of(
+            Pass {
+                kernel: later.kernel.clone(),
+                source: later.source.clone(),
+            },
+            later,
+        ))
     }
 }
 
@@ -56,11 +62,20 @@ impl<T: Element, U: Element> Reduce<T, U> {
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
         let first = totals::<T, U>(context, change, &combine)?;
-        Ok(Self::of(first, totals::<U, U>(context, |element| element, combine)?))
+        Ok(Self::of(
+            first,
+            totals::<U, U>(context, |element| element, combine)?,
+        ))
     }
 
     fn of(first: Totals<T, U>, later: Totals<U, U>) -> Self {
-        Self { first, later, partials: Scratch(None), seed: Scratch(None), result: Scratch(None) }
+        Self {
+            first,
+            later,
+            partials: Scratch(None),
+            seed: Scratch(None),
+            result: Scratch(None),
+        }
     }
 
     /// Waits for the total, which is `None` if there are no elements.
@@ -75,7 +90,8 @@ impl<T: Element, U: Element> Reduce<T, U> {
         self.fetch(queue, None, from)
     }
 
-    /// Waits for the total of `first` and then the elements. `first` counts once, so it need be no identity.
+    /// Waits for the total of `first` and then the elements. `first` counts once, so it need be no
+    /// identity.
     ///
     /// # Errors
     ///
@@ -99,10 +115,17 @@ impl<T: Element, U: Element> Reduce<T, U> {
         to: GlobalOneMut<'_, U>,
     ) -> Result<Queued<'q>> {
         if from.is_empty() {
-            return Err(Error::Invalid("an empty buffer has no total: use `fold`".into()));
+            return Err(Error::Invalid(
+                "an empty buffer has no total: use `fold`".into(),
+            ));
         }
         let passes = (&self.first, &self.later);
-        run(queue, passes, &mut self.partials, (from, to.into_out().range(..)?, None))
+        run(
+            queue,
+            passes,
+            &mut self.partials,
+            (from, to.into_out().range(..)?, None),
+        )
     }
 
     fn fetch(&mut self, queue: &Queue, seed: Option<&U>, from: Global<'_, T>) -> Result<Option<U>>
@@ -115,7 +138,12 @@ impl<T: Element, U: Element> Reduce<T, U> {
         let result = self.result.room(queue, 1)?;
         let (seed, _) = self.seed.holding(queue, seed)?.unzip();
         let passes = (&self.first, &self.later);
-        run(queue, passes, &mut self.partials, (from, result.view_out(), seed))?;
+        run(
+            queue,
+            passes,
+            &mut self.partials,
+            (from, result.view_out(), seed),
+        )?;
         Ok(result.to_vec()?.pop())
     }
 }
@@ -137,7 +165,12 @@ fn run<'q, T: Element, U: Element>(
     let mut queued = launch(first, queue, (from, totals.reborrow().into_out(), None))?;
     while totals.len() > tile.len() {
         let mut next = spare.range(..tile.count(totals.len()))?;
-        queued = launch(later, queue, (totals.view(), next.reborrow().into_out(), None))?.after(queued);
+        queued = launch(
+            later,
+            queue,
+            (totals.view(), next.reborrow().into_out(), None),
+        )?
+        .after(queued);
         (totals, spare) = (next, totals);
     }
     Ok(launch(later, queue, (totals.view(), to, seed))?.after(queued))
@@ -152,7 +185,11 @@ pub(super) fn launch<'q, T: Element, U: Element>(
     functor: Functor<'_, T, U>,
 ) -> Result<Queued<'q>> {
     let kernel: &Kernel<Functor<T, U>> = &totals.kernel;
-    kernel.launch(queue, Tile::odd::<U>(queue.context()).cover(functor.0.len()), functor)
+    kernel.launch(
+        queue,
+        Tile::odd::<U>(queue.context()).cover(functor.0.len()),
+        functor,
+    )
 }
 
 pub(super) fn totals<T: Element, U: Element>(
@@ -163,23 +200,37 @@ pub(super) fn totals<T: Element, U: Element>(
     const FAN_IN: usize = 16;
     let tile = Tile::odd::<U>(context);
     let traced = Traced::<Functor<T, U>>::in_groups([tile.items], |(from, to, seed), group| {
-        let mut len = from.len().saturating_sub(group.index() * tile.len()).min(tile.len()).cast::<u32>();
+        let mut len = from
+            .len()
+            .saturating_sub(group.index() * tile.len())
+            .min(tile.len())
+            .cast::<u32>();
         // Memory is read in stripes, which is fast, and combined in runs, which keeps the order.
         let own = group.stripes(from, tile.each);
-        let values = group.share_with(tile.each, |k| change(own.get(k))).barrier(group);
+        let values = group
+            .share_with(tile.each, |k| change(own.get(k)))
+            .barrier(group);
         let mut total = run_total(group, &values, tile.each, len, &combine);
-        let (mut run, mut runs) = (tile.each, tile.items);
+        let mut run = tile.each;
+        let mut runs = tile.items;
         while runs > 1 {
             len = (len + (run as u32 - 1)) / run as u32;
             run = runs.min(FAN_IN);
             runs /= run;
             let totals = group.share([total]).barrier(group);
-            total =
-                branch(group.local().lt(runs), || run_total(group, &totals, run, len, &combine), || total);
+            total = branch(
+                group.local().lt(runs),
+                || run_total(group, &totals, run, len, &combine),
+                || total,
+            );
         }
-        group
-            .leader(to)
-            .for_each(|to| to.set(branch(seed.is_empty(), || total, || combine(seed.get(0), total))));
+        group.leader(to).for_each(|to| {
+            to.set(branch(
+                seed.is_empty(),
+                || total,
+                || combine(seed.get(0), total),
+            ))
+        });
     });
     Pass::build(context, traced)
 }
@@ -195,6 +246,10 @@ fn run_total<V: Value>(
     let start = group.local() * run;
     let left = len.cast::<i32>() - start.cast::<i32>();
     (1..run).fold(values.get(start), |total, k| {
-        select(left.gt(k as i32), combine(total, values.get(start + k)), total)
+        select(
+            left.gt(k as i32),
+            combine(total, values.get(start + k)),
+            total,
+        )
     })
 }

@@ -34,14 +34,21 @@ impl<T: Element> Sort<T> {
     /// As for [`Kernel::trace`].
     pub fn new(context: &Context, is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>) -> Result<Self> {
         let tile = Tile::new::<T>(context, 16);
-        let tile = Tile { each: 1 << tile.each.ilog2(), ..tile };
+        let tile = Tile {
+            each: 1 << tile.each.ilog2(),
+            ..tile
+        };
         let across_tiles = Traced::<AcrossTiles<T>>::new(|(data, mask)| {
             data.pairs(mask).for_each(|(mut low, mut high)| {
                 (*low, *high) = select(is_less(*high, *low), (*high, *low), (*low, *high));
             });
         });
         let in_tiles = Pass::build(context, in_tiles::<T>(tile, is_less))?;
-        Ok(Self { in_tiles, across_tiles: Pass::build(context, across_tiles)?, tile })
+        Ok(Self {
+            in_tiles,
+            across_tiles: Pass::build(context, across_tiles)?,
+            tile,
+        })
     }
 
     /// Queues the work.
@@ -50,7 +57,8 @@ impl<T: Element> Sort<T> {
     ///
     /// As for [`Kernel::launch`].
     pub fn run<'q>(&self, queue: &'q Queue, mut data: GlobalMut<'_, T>) -> Result<Queued<'q>> {
-        let (len, tile) = (data.len(), self.tile);
+        let len = data.len();
+        let tile = self.tile;
         let in_tiles = |data: GlobalMut<'_, T>, unsorted| {
             let kernel: &Kernel<InTiles<T>> = &self.in_tiles.kernel;
             kernel.launch(queue, tile.cover(len), (data, unsorted))
@@ -59,14 +67,16 @@ impl<T: Element> Sort<T> {
         let mut run = tile.len();
         while run < len {
             let halves = std::iter::successors(Some(run / 2), |distance| Some(distance / 2));
-            for mask in
-                std::iter::once(2 * run - 1).chain(halves.take_while(|&distance| distance >= tile.len()))
+            for mask in std::iter::once(2 * run - 1)
+                .chain(halves.take_while(|&distance| distance >= tile.len()))
             {
                 let kernel: &Kernel<AcrossTiles<T>> = &self.across_tiles.kernel;
                 // The pairs whose lower element exists.
                 let distance = 1 << mask.ilog2();
                 let pairs = len / (2 * distance) * distance + (len % (2 * distance)).min(distance);
-                queued = kernel.launch(queue, pairs, (data.reborrow(), mask))?.after(queued);
+                queued = kernel
+                    .launch(queue, pairs, (data.reborrow(), mask))?
+                    .after(queued);
             }
             queued = in_tiles(data.reborrow(), false)?.after(queued);
             run *= 2;
@@ -93,11 +103,15 @@ fn in_tiles<T: Element>(
                 let mask = select(unsorted & pass.eq(0), 2 * distance - 1, distance);
                 let pairs = values.pairs(group, mask.uniform());
                 repeat(tile.each / 2, |pair| {
-                    let (low, high) = (pairs.get(2 * pair), pairs.get(2 * pair + 1));
-                    when(pairs.slot(2 * pair + 1).lt(len) & is_less(high, low), || {
-                        pairs.set(2 * pair, high);
-                        pairs.set(2 * pair + 1, low);
-                    });
+                    let low = pairs.get(2 * pair);
+                    let high = pairs.get(2 * pair + 1);
+                    when(
+                        pairs.slot(2 * pair + 1).lt(len) & is_less(high, low),
+                        || {
+                            pairs.set(2 * pair, high);
+                            pairs.set(2 * pair + 1, low);
+                        },
+                    );
                 });
                 pairs.barrier(group)
             })

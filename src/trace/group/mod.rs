@@ -11,7 +11,7 @@ use super::control::counted;
 use super::recorder::{self, Block, BlockId, Recorder, Varies};
 use super::{Element, Iter, Shareable, Slice, Val, Value, select, val};
 
-const MOST_TILE: usize = 1 << 30;
+const MAX_TILE: usize = 1 << 30;
 
 /// The work-items that share memory and barriers with this one.
 ///
@@ -36,12 +36,17 @@ impl From<usize> for Uniform {
 }
 
 impl Val<usize> {
-    /// Says that the work-items of a group agree on this value. The kernel is refused unless that is certain.
+    /// Says that the work-items of a group agree on this value. The kernel is refused unless that
+    /// is certain.
     ///
-    /// It is certain of constants, lengths, the functor's integers, [`Group::index`], the indices of
-    /// a group's loops, integers read at such indices, and what operators and `select` make of those.
+    /// It is certain of constants, lengths, the functor's integers, [`Group::index`], the indices
+    /// of a group's loops, integers read at such indices, and what operators and `select` make of
+    /// those.
     pub fn uniform(self) -> Uniform {
-        self.require(Varies::ByGroup, "a value that may differ within a group is called `uniform`");
+        self.require(
+            Varies::ByGroup,
+            "a value that may differ within a group is called `uniform`",
+        );
         Uniform(self)
     }
 }
@@ -53,7 +58,11 @@ impl Group {
             Val::builtin(&format!("(ulong)local_id({axis})"), Varies::ByItem)
                 .at_most((extent as u64).checked_sub(1))
         };
-        let place = [0, 1, 2].map(|axis| extents.get(axis).map_or(val(0), |&extent| along(axis, extent)));
+        let place = [0, 1, 2].map(|axis| {
+            extents
+                .get(axis)
+                .map_or(val(0), |&extent| along(axis, extent))
+        });
         let axes = place.iter().zip(extents).rev();
         let local = axes.fold(val(0), |outer, (&at, &extent)| outer.times(extent) + at);
         let size = extents.iter().copied().fold(1, usize::saturating_mul);
@@ -83,28 +92,44 @@ impl Group {
     /// Hands the first work-item of group `i` element `i`.
     pub fn leader<'a, T: Element, M: Shareable>(&self, slice: Slice<T, M>) -> Iter<'a, M::Item<T>> {
         let index = self.index();
-        Iter::new(self.local.eq(0) & index.lt(slice.len()), move || slice.hand(index))
+        Iter::new(self.local.eq(0) & index.lt(slice.len()), move || {
+            slice.hand(index)
+        })
     }
 
     /// Gives each group the next `count * size` elements, and each work-item `count` of those.
     ///
-    /// Its `k`th is element `k * size + local` of the group's, so that neighbours reach neighbouring
-    /// memory. At the end of the slice it has fewer, or none.
-    pub fn stripes<T: Element, M: Shareable>(&self, slice: Slice<T, M>, count: usize) -> Slice<T, M::Part> {
+    /// Its `k`th is element `k * size + local` of the group's, so that neighbours reach
+    /// neighbouring memory. At the end of the slice it has fewer, or none.
+    pub fn stripes<T: Element, M: Shareable>(
+        &self,
+        slice: Slice<T, M>,
+        count: usize,
+    ) -> Slice<T, M::Part> {
         let tile = count.saturating_mul(self.size);
-        if tile > MOST_TILE {
-            let why =
-                format!("a group takes at most {MOST_TILE} elements, not {count} for each of {}", self.size);
+        if tile > MAX_TILE {
+            let why = format!(
+                "a group takes at most {MAX_TILE} elements, not {count} for each of {}",
+                self.size
+            );
             recorder::with(|recorder| recorder.fail(why));
         }
         // A GPU compares 32 bits twice as fast as 64.
-        let (start, size) = (self.index().scaled(tile), self.size as u32);
+        let start = self.index().scaled(tile);
+        let size = self.size as u32;
         let in_tile = slice.len().saturating_sub(start).min(tile).cast::<u32>();
         let len = (in_tile + size.wrapping_sub(1) - self.local.cast::<u32>()) / size;
-        slice.share(select(len.gt(0), start + self.local, val(0)), self.size, len.cast()).rebased()
+        slice
+            .share(
+                select(len.gt(0), start + self.local, val(0)),
+                self.size,
+                len.cast(),
+            )
+            .rebased()
     }
 
-    /// Like [`fold`](super::fold), for a loop that the whole group runs together. It may hold barriers.
+    /// Like [`fold`](super::fold), for a loop that the whole group runs together. It may hold
+    /// barriers.
     pub fn fold<V: Value>(
         &mut self,
         count: impl Into<Uniform>,
@@ -138,10 +163,12 @@ impl Group {
             recorder.fill("", &[self.local.leaf()]);
             let Block { id, uniform, .. } = *recorder.block();
             if !uniform {
-                recorder.fail("a barrier lies in a branch or loop that may differ between work-items");
-            } else if home.is_some_and(|home| home != id) {
                 recorder
-                    .fail("group memory changes hands in another loop than its own: use `Reader::passes`");
+                    .fail("a barrier lies in a branch or loop that may differ between work-items");
+            } else if home.is_some_and(|home| home != id) {
+                recorder.fail(
+                    "group memory changes hands in another loop than its own: use `Reader::passes`",
+                );
             }
             id
         })
@@ -157,7 +184,9 @@ impl Recorder {
     ///
     /// Only the barriers of `home` itself count: one in a loop inside it may never run.
     fn follow(&mut self, home: BlockId, time: usize) {
-        let Some(home) = self.blocks.iter_mut().find(|block| block.id == home) else { return };
+        let Some(home) = self.blocks.iter_mut().find(|block| block.id == home) else {
+            return;
+        };
         if time > home.offered {
             self.fail("group memory changes hands without a barrier");
         } else if time > home.synced {

@@ -61,20 +61,34 @@ impl<V: Value> Memory<V> {
     }
 
     fn load(&self, owners: Owners, index: Val<usize>, fallback: V) -> V {
-        let (exists, mut arrays) = (index.below(self.len), self.arrays.iter());
-        let template = if exists.known() == Some(1) { "$0[$1]" } else { "$2 ? $0[$1] : $3" };
+        let exists = index.below(self.len);
+        let mut arrays = self.arrays.iter();
+        let template = if exists.known() == Some(1) {
+            "$0[$1]"
+        } else {
+            "$2 ? $0[$1] : $3"
+        };
         let mut load = |fallback: Leaf| {
-            let operands = [*arrays.next().unwrap_or(&fallback), index.leaf(), exists.leaf(), fallback];
+            let operands = [
+                *arrays.next().unwrap_or(&fallback),
+                index.leaf(),
+                exists.leaf(),
+                fallback,
+            ];
             recorder::with(|recorder| recorder.read(fallback.scalar, template, &operands))
         };
-        self.access(owners, || zip(fallback, fallback, |fallback, _| load(fallback)))
+        self.access(owners, || {
+            zip(fallback, fallback, |fallback, _| load(fallback))
+        })
     }
 
     /// The slot exists.
     fn store(&self, owners: Owners, index: Val<usize>, value: V) {
         self.access(owners, || {
             for (&array, leaf) in self.arrays.iter().zip(leaves(value)) {
-                recorder::with(|recorder| recorder.statement("$0[$1] = $2;", &[array, index.leaf(), leaf]));
+                recorder::with(|recorder| {
+                    recorder.statement("$0[$1] = $2;", &[array, index.leaf(), leaf])
+                });
             }
         });
     }
@@ -89,7 +103,8 @@ impl<V: Value> Memory<V> {
 impl Group {
     /// Group memory that starts out as each work-item's `values`, in [stripes](Reader::stripes).
     ///
-    /// So nothing in it is ever read before it is written. With one value each, slot `i` is work-item `i`'s.
+    /// So nothing in it is ever read before it is written. With one value each, slot `i` is
+    /// work-item `i`'s.
     pub fn share<V: Value, const N: usize>(&mut self, values: [V; N]) -> Writer<V> {
         const { assert!(N > 0, "each work-item shares at least one value") };
         self.share_with(N, |k| values[k])
@@ -97,31 +112,50 @@ impl Group {
 
     /// Like [`share`](Self::share), with `value(k)` for each `k` below `count`, and at least for 0.
     pub fn share_with<V: Value>(&mut self, count: usize, value: impl Fn(usize) -> V) -> Writer<V> {
-        const MOST_SLOTS: usize = 1 << 18;
+        const MAX_SLOTS: usize = 1 << 18;
         let len = count.saturating_mul(self.size);
-        let count = if (1..=MOST_SLOTS).contains(&len) {
+        let count = if (1..=MAX_SLOTS).contains(&len) {
             count
         } else {
             let why = format!(
-                "group memory has 1 to {MOST_SLOTS} slots, not {count} for each of {} work-items",
+                "group memory has 1 to {MAX_SLOTS} slots, not {count} for each of {} work-items",
                 self.size
             );
             recorder::with(|recorder| recorder.fail(why));
             1
         };
-        let (values, home): (Vec<_>, _) = ((0..count).map(value).collect(), self.gather(None));
+        let values: Vec<_> = (0..count).map(value).collect();
+        let home = self.gather(None);
         let declare = |Leaf { scalar, .. }| {
             recorder::with(|recorder| {
-                let (name, stored) =
-                    (recorder.fresh("shared"), if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
-                recorder.group_bytes = recorder.group_bytes.saturating_add(len.saturating_mul(stored.size()));
-                recorder.append(0, &format!("DEVCOPY_SHARED {} {name}[{len}];", c_type(stored)));
+                let name = recorder.fresh("shared");
+                let stored = if scalar == Scalar::Bool {
+                    Scalar::U8
+                } else {
+                    scalar
+                };
+                recorder.group_bytes = recorder
+                    .group_bytes
+                    .saturating_add(len.saturating_mul(stored.size()));
+                recorder.append(
+                    0,
+                    &format!("DEVCOPY_SHARED {} {name}[{len}];", c_type(stored)),
+                );
                 recorder.name(Scalar::U64, name, Varies::ByGroup)
             })
         };
         let arrays = leaves(values[0]).into_iter().map(declare).collect();
-        let zeros = map(values[0], |leaf| Leaf { origin: Origin::Constant(0), ..leaf });
-        let memory = Memory { arrays, zeros, len, home, last: Cell::new((Owners::Stripes, 0)) };
+        let zeros = map(values[0], |leaf| Leaf {
+            origin: Origin::Constant(0),
+            ..leaf
+        });
+        let memory = Memory {
+            arrays,
+            zeros,
+            len,
+            home,
+            last: Cell::new((Owners::Stripes, 0)),
+        };
         let writer = self.writer(memory, Owners::Stripes);
         for (k, value) in values.into_iter().enumerate() {
             writer.memory.store(Owners::Stripes, writer.slot(k), value);
@@ -130,7 +164,12 @@ impl Group {
     }
 
     fn writer<V>(&self, memory: Memory<V>, owners: Owners) -> Writer<V> {
-        Writer { memory, owners, local: self.local, size: self.size.max(1) }
+        Writer {
+            memory,
+            owners,
+            local: self.local,
+            size: self.size.max(1),
+        }
     }
 }
 
@@ -140,7 +179,8 @@ impl<V: Value> Writer<V> {
         self.memory.len / self.size
     }
 
-    /// Where this work-item's `k`th slot lies in the whole. It is past the end if there is no such slot.
+    /// Where this work-item's `k`th slot lies in the whole. It is past the end if there is no such
+    /// slot.
     pub fn slot(&self, k: impl Into<Val<usize>>) -> Val<usize> {
         let k = k.into();
         let slot = match self.owners {
@@ -156,13 +196,16 @@ impl<V: Value> Writer<V> {
 
     /// This work-item's `k`th value, or zeros if there is none.
     pub fn get(&self, k: impl Into<Val<usize>>) -> V {
-        self.memory.load(self.owners, self.slot(k), self.memory.zeros)
+        self.memory
+            .load(self.owners, self.slot(k), self.memory.zeros)
     }
 
     /// Stores this work-item's `k`th value, if there is such a slot.
     pub fn set(&self, k: impl Into<Val<usize>>, value: V) {
         let slot = self.slot(k);
-        guarded(slot.below(self.memory.len), || self.memory.store(self.owners, slot, value));
+        guarded(slot.below(self.memory.len), || {
+            self.memory.store(self.owners, slot, value)
+        });
     }
 
     /// Waits for the whole group, after which anyone may read anywhere.
@@ -197,9 +240,11 @@ impl<V: Value> Reader<V> {
         self.partition(group, Owners::Blocks)
     }
 
-    /// Waits for the whole group, and hands out the pairs of slots whose indices differ in the bits of `mask`.
+    /// Waits for the whole group, and hands out the pairs of slots whose indices differ in the bits
+    /// of `mask`.
     ///
-    /// A work-item's slots 0 and 1 are a pair, the lower first, as are 2 and 3. A `mask` of 0 counts as 1.
+    /// A work-item's slots 0 and 1 are a pair, the lower first, as are 2 and 3. A `mask` of 0
+    /// counts as 1.
     pub fn pairs(self, group: &mut Group, mask: impl Into<Uniform>) -> Writer<V> {
         self.partition(group, Owners::Pairs(mask.into().0.leaf()))
     }
@@ -213,11 +258,23 @@ impl<V: Value> Reader<V> {
         count: impl Into<Uniform>,
         pass: impl Fn(&mut Group, Self, Val<usize>) -> Self,
     ) -> Self {
-        let Memory { arrays, zeros, len, home, last } = self.0.change_hands(group);
+        let Memory {
+            arrays,
+            zeros,
+            len,
+            home,
+            last,
+        } = self.0.change_hands(group);
         recorder::with(|recorder| recorder.follow(home, last.get().1));
         // Every pass starts after a barrier, and so does what follows the loop.
         let at = |home| {
-            Self(Memory { arrays: arrays.clone(), zeros, len, home, last: Cell::new((Owners::Nobody, 0)) })
+            Self(Memory {
+                arrays: arrays.clone(),
+                zeros,
+                len,
+                home,
+                last: Cell::new((Owners::Nobody, 0)),
+            })
         };
         group.together(count.into(), (), |group, (), index| {
             let reader = at(group.gather(None));

@@ -51,7 +51,11 @@ impl<T: Atomic> Slice<T, SharedWrite> {
                 if size_of::<T>() == 8 && to.wide_atomic.is_none() {
                     to.wide_atomic = Some(to.fill("$0", &operands[..1]).0);
                 }
-                Val::of(to.read(T::SCALAR, &format!("{function}($0 + $1{arguments})"), &operands))
+                Val::of(to.read(
+                    T::SCALAR,
+                    &format!("{function}($0 + $1{arguments})"),
+                    &operands,
+                ))
             })
         };
         // The branch assigns the result to a variable, so the update is never left out as unused.

@@ -26,7 +26,11 @@ impl<T: Element, M: Shareable> Slice<T, M> {
     /// If the slice can be written, `width` must be the same throughout the launch.
     pub fn grid(self, width: impl Into<Val<usize>>) -> Grid<T, M> {
         let width = self.steady(width.into(), "the width of a grid");
-        Grid { size: [width, self.len() / width], pitch: width, cells: self }
+        Grid {
+            size: [width, self.len() / width],
+            pitch: width,
+            cells: self,
+        }
     }
 }
 
@@ -60,7 +64,8 @@ impl<T: Element, M> Grid<T, M> {
     where
         M: WriteAnywhere,
     {
-        let ((exists, index), value) = (self.find(x.into(), y.into()), value.into());
+        let (exists, index) = self.find(x.into(), y.into());
+        let value = value.into();
         guarded(exists, || self.cells.store(index, value, None));
     }
 }
@@ -78,7 +83,8 @@ impl<T: Element, M: Shareable> Grid<T, M> {
         rows.then(move |row| self.cells.share(row * self.pitch, 1, self.width()))
     }
 
-    /// Cuts the grid into tiles of `[width, height]`, and hands work-item `[x, y]` the tile at that place.
+    /// Cuts the grid into tiles of `[width, height]`, and hands work-item `[x, y]` the tile at that
+    /// place.
     ///
     /// Tiles at the right and lower edges may be smaller.
     pub fn tiles<'a>(self, tile: [usize; 2]) -> Iter<'a, Grid<T, M::Part>> {
@@ -86,7 +92,11 @@ impl<T: Element, M: Shareable> Grid<T, M> {
         let (exists, index) = self.find(corner[0], corner[1]);
         Iter::new(in_plane() & exists, move || {
             let size = [0, 1].map(|axis| (self.size[axis] - corner[axis]).min(tile[axis]));
-            Grid { cells: self.cells.share(index, 1, 0.into()), pitch: self.pitch, size }
+            Grid {
+                cells: self.cells.share(index, 1, 0.into()),
+                pitch: self.pitch,
+                size,
+            }
         })
     }
 }

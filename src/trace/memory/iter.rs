@@ -13,7 +13,8 @@ pub struct Iter<'a, I> {
     item: Box<dyn FnOnce() -> I + 'a>,
 }
 
-/// Hands each work-item of the range its index. With several dimensions, the first axis is the fastest.
+/// Hands each work-item of the range its index. With several dimensions, the first axis is the
+/// fastest.
 pub fn range<'a>() -> Iter<'a, Val<usize>> {
     Iter::new(Val::builtin("in_range()", Varies::ByItem), item)
 }
@@ -27,7 +28,9 @@ pub fn once<'a>() -> Iter<'a, ()> {
 pub fn global_id(axis: usize) -> Val<usize> {
     recorder::with(|recorder| match axis {
         0..3 => recorder.dimensions = recorder.dimensions.max(axis + 1),
-        _ => recorder.fail(format!("there is no axis {axis}: a range has the axes 0, 1 and 2")),
+        _ => recorder.fail(format!(
+            "there is no axis {axis}: a range has the axes 0, 1 and 2"
+        )),
     });
     Val::builtin(&format!("global_id({axis})"), Varies::ByItem)
 }
@@ -40,13 +43,19 @@ fn item() -> Val<usize> {
 impl<'a> Iter<'a, Val<usize>> {
     /// Keeps the work-items whose index passes `test`.
     pub(super) fn filter(self, test: impl FnOnce(Val<usize>) -> Val<bool>) -> Self {
-        Self { has_item: self.has_item & test(item()), ..self }
+        Self {
+            has_item: self.has_item & test(item()),
+            ..self
+        }
     }
 }
 
 impl<'a, I: 'a> Iter<'a, I> {
     pub(in crate::trace) fn new(has_item: Val<bool>, item: impl FnOnce() -> I + 'a) -> Self {
-        Self { has_item, item: Box::new(item) }
+        Self {
+            has_item,
+            item: Box::new(item),
+        }
     }
 
     pub(super) fn then<J: 'a>(self, next: impl FnOnce(I) -> J + 'a) -> Iter<'a, J> {
@@ -61,7 +70,9 @@ impl<'a, I: 'a> Iter<'a, I> {
     /// Both items, for the work-items that have both. So it is as long as the shorter.
     pub fn zip<J: 'a>(self, other: impl Into<Iter<'a, J>>) -> Iter<'a, (I, J)> {
         let other = other.into();
-        Iter::new(self.has_item & other.has_item, || ((self.item)(), (other.item)()))
+        Iter::new(self.has_item & other.has_item, || {
+            ((self.item)(), (other.item)())
+        })
     }
 
     /// Adds the work-item's index, as [`range`] counts it.
@@ -79,7 +90,8 @@ impl<'a, I: 'a> Iter<'a, I> {
         when_once(self.has_item, || body((self.item)()));
     }
 
-    /// This work-item's item, or `fallback`. With it, work-items past the end go on to reach a barrier.
+    /// This work-item's item, or `fallback`. With it, work-items past the end go on to reach a
+    /// barrier.
     pub fn unwrap_or(self, fallback: impl Into<I>) -> I
     where
         I: Value,

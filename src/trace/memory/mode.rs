@@ -75,7 +75,11 @@ impl Shareable for ReadWrite {
 
     fn hand<T: Element>(element: sealed::One<T>) -> Mut<T> {
         let value = element.0.load(0.into());
-        Mut { element: element.0, loaded: value, value }
+        Mut {
+            element: element.0,
+            loaded: value,
+            value,
+        }
     }
 }
 

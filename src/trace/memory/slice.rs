@@ -39,8 +39,15 @@ impl<T, M: Copy> Copy for Slice<T, M> {}
 
 impl<T: Element, M> Slice<T, M> {
     pub(super) fn bind(place: &Place<'_>) -> Self {
-        let (pointer, len) = (place.leaf(".ptr", Scalar::U64), Val::of(place.leaf(".len", Scalar::U64)));
-        Self { pointer, start: val(0), stride: 1, len, types: PhantomData }
+        let pointer = place.leaf(".ptr", Scalar::U64);
+        let len = Val::of(place.leaf(".len", Scalar::U64));
+        Self {
+            pointer,
+            start: val(0),
+            stride: 1,
+            len,
+            types: PhantomData,
+        }
     }
 
     /// The number of elements.
@@ -76,24 +83,44 @@ impl<T: Element, M> Slice<T, M> {
         }
     }
 
-    /// The same elements from a pointer to the first, which saves a GPU an addition for each access.
+    /// The same elements from a pointer to the first, which saves a GPU an addition for each
+    /// access.
     ///
     /// If there is no first element, `start` is 0.
     pub(in crate::trace) fn rebased(self) -> Self {
         let pointer = recorder::with(|recorder| {
-            let (name, operands) = (recorder.fresh("p"), [self.pointer, self.start.leaf()]);
-            let (text, varies) =
-                recorder.fill(&format!("DEVCOPY_TYPEOF($0 + 0) const {name} = $0 + $1;"), &operands);
+            let name = recorder.fresh("p");
+            let operands = [self.pointer, self.start.leaf()];
+            let (text, varies) = recorder.fill(
+                &format!("DEVCOPY_TYPEOF($0 + 0) const {name} = $0 + $1;"),
+                &operands,
+            );
             recorder.statement(&text, &[]);
             recorder.name(Scalar::U64, name, varies)
         });
-        Self { pointer, start: val(0), ..self }
+        Self {
+            pointer,
+            start: val(0),
+            ..self
+        }
     }
 
     /// All the elements, in another mode.
     pub(super) fn into_mode<N>(self) -> Slice<T, N> {
-        let Self { pointer, start, stride, len, .. } = self;
-        Slice { pointer, start, stride, len, types: PhantomData }
+        let Self {
+            pointer,
+            start,
+            stride,
+            len,
+            ..
+        } = self;
+        Slice {
+            pointer,
+            start,
+            stride,
+            len,
+            types: PhantomData,
+        }
     }
 
     fn place_of(&self, index: Val<usize>) -> Val<usize> {
@@ -115,21 +142,34 @@ impl<T: Element, M> Slice<T, M> {
 
     /// Like [`load`](Self::load) where `exists` holds.
     pub(super) fn load_or(&self, exists: Val<bool>, index: Val<usize>, fallback: Sym<T>) -> Sym<T> {
-        let ([pointer, index], mut paths) = (self.address(index), symbol::paths::<T>().into_iter());
+        let [pointer, index] = self.address(index);
+        let mut paths = symbol::paths::<T>().into_iter();
         zip(fallback, fallback, |fallback, _| {
             let template = format!("$2 ? $0[$1]{} : $3", paths.next().unwrap_or_default());
             recorder::with(|to| {
-                to.read(fallback.scalar, &template, &[pointer, index, exists.leaf(), fallback])
+                to.read(
+                    fallback.scalar,
+                    &template,
+                    &[pointer, index, exists.leaf(), fallback],
+                )
             })
         })
     }
 
-    /// The element exists, and is this work-item's own. Scalars that it is known to hold are not stored again.
+    /// The element exists, and is this work-item's own. Scalars that it is known to hold are not
+    /// stored again.
     pub(super) fn store(&self, index: Val<usize>, value: Sym<T>, holds: Option<Sym<T>>) {
-        let ([pointer, index], held) = (self.address(index), holds.map(leaves).unwrap_or_default());
-        for (at, (path, leaf)) in symbol::paths::<T>().into_iter().zip(leaves(value)).enumerate() {
+        let [pointer, index] = self.address(index);
+        let held = holds.map(leaves).unwrap_or_default();
+        for (at, (path, leaf)) in symbol::paths::<T>()
+            .into_iter()
+            .zip(leaves(value))
+            .enumerate()
+        {
             if held.get(at) != Some(&leaf) {
-                recorder::with(|to| to.statement(&format!("$0[$1]{path} = $2;"), &[pointer, index, leaf]));
+                recorder::with(|to| {
+                    to.statement(&format!("$0[$1]{path} = $2;"), &[pointer, index, leaf])
+                });
             }
         }
     }
@@ -156,7 +196,8 @@ impl<T: Element, M> Slice<T, M> {
     where
         M: WriteAnywhere,
     {
-        let (index, value) = (index.into(), value.into());
+        let index = index.into();
+        let value = value.into();
         guarded(index.lt(self.len), || self.store(index, value, None));
     }
 }
@@ -178,7 +219,9 @@ impl<T: Element, M: Shareable> Slice<T, M> {
     }
 
     fn each<'a>(self) -> Iter<'a, M::Item<T>> {
-        range().filter(|item| item.lt(self.len)).then(move |item| self.hand(item))
+        range()
+            .filter(|item| item.lt(self.len))
+            .then(move |item| self.hand(item))
     }
 
     /// Hands all the elements to the first work-item, for a step that it alone runs.
@@ -186,7 +229,8 @@ impl<T: Element, M: Shareable> Slice<T, M> {
         once().then(move |()| self.share(val(0), 1, self.len))
     }
 
-    /// Hands each work-item two elements, whose indices differ in the bits of `mask`. The lower comes first.
+    /// Hands each work-item two elements, whose indices differ in the bits of `mask`. The lower
+    /// comes first.
     ///
     /// Work-item `i` gets the `i`th such pair, if both elements exist. A `mask` of 0 counts as 1.
     /// It must be the same throughout the launch.
@@ -196,11 +240,11 @@ impl<T: Element, M: Shareable> Slice<T, M> {
         pairs.then(move |item| pair(item, mask).map(|index| self.hand(index)).into())
     }
 
-    /// A number by which the slice is shared out. If it differed between work-items, their shares could overlap.
+    /// A number by which the slice is shared out. If it differed between work-items, their shares
+    /// could overlap.
     pub(super) fn steady(&self, number: Val<usize>, what: &str) -> Val<usize> {
         if M::WRITES {
-            let why =
-                "may differ between work-items: make it of constants, lengths and integers of the functor";
+            let why = "may differ between work-items: make it of constants, lengths and integers of the functor";
             number.require(Varies::Never, &format!("{what} {why}"));
         }
         number
@@ -250,12 +294,14 @@ impl<T: Element> Slice<T, ReadWrite> {
     ///
     /// # Safety
     ///
-    /// As for [`set_unchecked`](Self::set_unchecked), except that other work-items may read the element too.
+    /// As for [`set_unchecked`](Self::set_unchecked), except that other work-items may read the
+    /// element too.
     pub unsafe fn get_unchecked(&self, index: Val<usize>) -> Sym<T> {
         self.part::<()>(index, 1, val(1), true).load(val(0))
     }
 
-    /// Writes at an index that is not checked, such as one made of [`global_id`](super::global_id)s.
+    /// Writes at an index that is not checked, such as one made of
+    /// [`global_id`](super::global_id)s.
     ///
     /// # Safety
     ///
@@ -282,7 +328,9 @@ unsafe impl<T: Element, M: Shareable + access::Mode, L: Length> Trace for View<'
 }
 
 // SAFETY: in C it is that view, and `None` is empty.
-unsafe impl<T: Element, M: Shareable + access::Mode, L: Length> Trace for Option<View<'_, T, M, L>> {
+unsafe impl<T: Element, M: Shareable + access::Mode, L: Length> Trace
+    for Option<View<'_, T, M, L>>
+{
     type Symbol = Slice<T, M>;
 
     fn bind(place: &Place<'_>) -> Slice<T, M> {

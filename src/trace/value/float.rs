@@ -57,11 +57,17 @@ impl<T: Float> Val<T> {
 
     /// As [`f32::to_bits`].
     pub fn to_bits(self) -> Val<T::Unsigned> {
-        Val::compute(&format!("devcopy_{}_to_bits($0)", c_type(T::SCALAR)), &[self.leaf()])
+        Val::compute(
+            &format!("devcopy_{}_to_bits($0)", c_type(T::SCALAR)),
+            &[self.leaf()],
+        )
     }
 
     /// As [`f32::from_bits`].
     pub fn from_bits(bits: Val<T::Unsigned>) -> Self {
-        Self::compute(&format!("devcopy_{}_from_bits($0)", c_type(T::SCALAR)), &[bits.leaf()])
+        Self::compute(
+            &format!("devcopy_{}_from_bits($0)", c_type(T::SCALAR)),
+            &[bits.leaf()],
+        )
     }
 }

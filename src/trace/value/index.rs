@@ -1,4 +1,5 @@
-//! Indices. Upper bounds on them are followed through arithmetic, so that checks which cannot fail are left out.
+//! Indices. Upper bounds on them are followed through arithmetic, so that checks which cannot fail
+//! are left out.
 
 use super::{Primitive, Val, val};
 use crate::layout::Scalar;
@@ -7,7 +8,8 @@ use crate::trace::recorder;
 impl<T: Primitive> Val<T> {
     /// No value of an unsigned 64-bit integer is greater. Of other types it says nothing.
     pub(in crate::trace) fn most(self) -> u64 {
-        let recorded = || recorder::with(|recorder| recorder.node(self.leaf()).map(|node| node.most));
+        let recorded =
+            || recorder::with(|recorder| recorder.node(self.leaf()).map(|node| node.most));
         self.known().or_else(recorded).unwrap_or(u64::MAX)
     }
 
@@ -40,11 +42,18 @@ impl Val<usize> {
 
     /// Like `*`, but a constant if `self` is.
     pub(in crate::trace) fn times(self, factor: usize) -> Self {
-        self.known().map_or_else(|| self * factor, |own| val(factor.wrapping_mul(own as usize)))
+        self.known().map_or_else(
+            || self * factor,
+            |own| val(factor.wrapping_mul(own as usize)),
+        )
     }
 
     /// Like [`lt`](Self::lt), but a constant where it is sure to hold.
     pub(in crate::trace) fn below(self, len: usize) -> Val<bool> {
-        if self.most() < len as u64 { val(true) } else { self.lt(len) }
+        if self.most() < len as u64 {
+            val(true)
+        } else {
+            self.lt(len)
+        }
     }
 }

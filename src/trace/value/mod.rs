@@ -16,7 +16,8 @@ use super::select;
 use crate::layout::Scalar;
 use crate::layout::tuple::for_each_tuple;
 
-/// A number or a `bool` in a kernel. Operators and methods on it are recorded, and run on the device.
+/// A number or a `bool` in a kernel. Operators and methods on it are recorded, and run on the
+/// device.
 ///
 /// A constant converts into one, so `x * 2.0` and `x.lt(10)` work. No operation panics or is
 /// undefined: [the manual](super#arithmetic) says what each does at the edges.
@@ -28,7 +29,10 @@ pub struct Val<T> {
 
 /// A constant. It may be made outside a kernel, and used in any.
 pub fn val<T: Primitive>(constant: T) -> Val<T> {
-    Val { origin: Origin::Constant(constant.bits()), kind: PhantomData }
+    Val {
+        origin: Origin::Constant(constant.bits()),
+        kind: PhantomData,
+    }
 }
 
 impl<T: Primitive> From<T> for Val<T> {
@@ -40,26 +44,40 @@ impl<T: Primitive> From<T> for Val<T> {
 impl<T: Primitive> Val<T> {
     pub(super) fn of(leaf: Leaf) -> Self {
         assert_eq!(leaf.scalar, T::SCALAR);
-        Self { origin: leaf.origin, kind: PhantomData }
+        Self {
+            origin: leaf.origin,
+            kind: PhantomData,
+        }
     }
 
     pub(super) fn leaf(self) -> Leaf {
-        Leaf { scalar: T::SCALAR, origin: self.origin }
+        Leaf {
+            scalar: T::SCALAR,
+            origin: self.origin,
+        }
     }
 
     /// The bits of a constant.
     pub(super) fn known(self) -> Option<u64> {
-        if let Origin::Constant(bits) = self.origin { Some(bits) } else { None }
+        if let Origin::Constant(bits) = self.origin {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// See [`Recorder::compute`]. C defines the expression for all operands.
     pub(super) fn compute(template: &str, operands: &[Leaf]) -> Self {
-        Self::of(recorder::with(|recorder| recorder.compute(T::SCALAR, template, operands)))
+        Self::of(recorder::with(|recorder| {
+            recorder.compute(T::SCALAR, template, operands)
+        }))
     }
 
     /// A name or a macro of the kernel.
     pub(super) fn builtin(text: &str, varies: Varies) -> Self {
-        Self::of(recorder::with(|recorder| recorder.name(T::SCALAR, text.into(), varies)))
+        Self::of(recorder::with(|recorder| {
+            recorder.name(T::SCALAR, text.into(), varies)
+        }))
     }
 
     /// Fails the trace, with `why`, if the value may change more often than `most`.
@@ -87,7 +105,8 @@ impl<T: Primitive> fmt::Debug for Val<T> {
     }
 }
 
-/// [`Val`]s, alone or in arrays, tuples and derived structs. Branches, loops and group memory carry them.
+/// [`Val`]s, alone or in arrays, tuples and derived structs. Branches, loops and group memory carry
+/// them.
 ///
 /// # Safety
 ///
@@ -121,7 +140,12 @@ pub(super) fn leaves<V: Value>(value: V) -> Vec<Leaf> {
 
 pub(super) fn zip<V: Value>(left: V, right: V, mut combine: impl FnMut(Leaf, Leaf) -> Leaf) -> V {
     let mut right = leaves(right).into_iter();
-    map(left, |left| combine(left, right.next().expect("values of one type have one shape")))
+    map(left, |left| {
+        combine(
+            left,
+            right.next().expect("values of one type have one shape"),
+        )
+    })
 }
 
 // SAFETY: it visits itself.
@@ -160,9 +184,13 @@ for_each_tuple!(tuple);
 ///
 /// An array of the functor is read where it lies.
 pub fn pick<V: Value>(array: &[V], index: Val<usize>, fallback: V) -> V {
-    let Some(&first) = array.first() else { return fallback };
-    let (inside, rows) = (index.lt(array.len()), array.iter().copied().map(leaves).collect::<Vec<_>>());
-    let (index, mut column) = (select(inside, index, val(0)), 0..);
+    let Some(&first) = array.first() else {
+        return fallback;
+    };
+    let inside = index.lt(array.len());
+    let rows = array.iter().copied().map(leaves).collect::<Vec<_>>();
+    let index = select(inside, index, val(0));
+    let mut column = 0..;
     let picked = map(first, |_| {
         let column = column.next().unwrap_or_default();
         let cells: Vec<_> = rows.iter().map(|row| row[column]).collect();
@@ -172,20 +200,38 @@ pub fn pick<V: Value>(array: &[V], index: Val<usize>, fallback: V) -> V {
 }
 
 fn pick_scalar(recorder: &mut Recorder, cells: &[Leaf], index: Leaf) -> Leaf {
-    let (texts, varies): (Vec<_>, Vec<_>) = cells.iter().map(|&cell| recorder.fill("$0", &[cell])).unzip();
-    let (scalar, varies) = (cells[0].scalar, varies.into_iter().fold(Varies::Never, Ord::max));
+    let (texts, varies): (Vec<_>, Vec<_>) = cells
+        .iter()
+        .map(|&cell| recorder.fill("$0", &[cell]))
+        .unzip();
+    let scalar = cells[0].scalar;
+    let varies = varies.into_iter().fold(Varies::Never, Ord::max);
     let around = |(at, _)| (&texts[0][..at], &texts[0][at + "[0]".len()..]);
-    let in_place = texts[0].match_indices("[0]").map(around).find(|(before, after)| {
-        texts.iter().enumerate().all(|(at, text)| *text == format!("{before}[{at}]{after}"))
-    });
+    let in_place = texts[0]
+        .match_indices("[0]")
+        .map(around)
+        .find(|(before, after)| {
+            texts
+                .iter()
+                .enumerate()
+                .all(|(at, text)| *text == format!("{before}[{at}]{after}"))
+        });
     if let Some((before, after)) = in_place {
         return recorder.read(scalar, &format!("{before}[$0]{after}"), &[index]);
     }
     let name = recorder.fresh("array");
-    let declaration = format!("const {} {name}[] = {{{}}};", c_type(scalar), texts.join(", "));
+    let declaration = format!(
+        "const {} {name}[] = {{{}}};",
+        c_type(scalar),
+        texts.join(", ")
+    );
     let (_, line) = recorder.keep_line();
     // PoCL pads each work-item's copy of an array to a cache line.
-    recorder.declare(line, &declaration, (cells.len() * scalar.size()).next_multiple_of(64));
+    recorder.declare(
+        line,
+        &declaration,
+        (cells.len() * scalar.size()).next_multiple_of(64),
+    );
     let array = recorder.name(Scalar::U64, name, varies);
     recorder.read(scalar, "$0[$1]", &[array, index])
 }

@@ -11,9 +11,11 @@ fn is_signed(scalar: Scalar) -> bool {
 
 /// An `expression` over operands that are cast to `WIDE`, as a `scalar`.
 ///
-/// C promotes small integers to `int`, where overflow is undefined. `WIDE` is unsigned, and so wraps.
+/// C promotes small integers to `int`, where overflow is undefined. `WIDE` is unsigned, and so
+/// wraps.
 fn wrapped(scalar: Scalar, expression: &str) -> String {
-    let (own, wide) = (c_type(scalar), if scalar.size() == 8 { "ulong" } else { "uint" });
+    let own = c_type(scalar);
+    let wide = if scalar.size() == 8 { "ulong" } else { "uint" };
     match scalar.size() {
         _ if own == wide => expression.replace("(WIDE)", ""),
         4.. => format!("({own})({})", expression.replace("WIDE", wide)),
@@ -39,7 +41,11 @@ impl<T: Primitive> Val<T> {
                     '*' => self.most().checked_mul(other.most()),
                     _ => None,
                 };
-                self.binary(&wrapped(scalar, &format!("(WIDE)$0 {operator} (WIDE)$1")), other).at_most(most)
+                self.binary(
+                    &wrapped(scalar, &format!("(WIDE)$0 {operator} (WIDE)$1")),
+                    other,
+                )
+                .at_most(most)
             }
         }
     }
@@ -50,8 +56,14 @@ impl<T: Primitive> Val<T> {
             ('%', _) if T::SCALAR.range().is_none() => "fmod($0, $1)".into(),
             _ if T::SCALAR.range().is_none() => "$0 / $1".into(),
             _ if other.known().is_some_and(|bits| bits as i64 > 0) => {
-                let most = if operator == '/' { self.most() / other.most() } else { other.most() - 1 };
-                return self.binary(&format!("$0 {operator} $1"), other).at_most(Some(most));
+                let most = if operator == '/' {
+                    self.most() / other.most()
+                } else {
+                    other.most() - 1
+                };
+                return self
+                    .binary(&format!("$0 {operator} $1"), other)
+                    .at_most(Some(most));
             }
             ('/', false) => "$1 == 0 ? 0 : $0 / ($1 + ($1 == 0))".into(),
             (_, false) => "$1 == 0 ? $0 : $0 % ($1 + ($1 == 0))".into(),
@@ -66,7 +78,10 @@ impl<T: Primitive> Val<T> {
 
     fn logic(self, operator: char, other: Self) -> Self {
         let twice = (T::SCALAR == Scalar::Bool && operator != '^').then_some(operator);
-        self.binary(&format!("$0 {operator}{} $1", String::from_iter(twice)), other)
+        self.binary(
+            &format!("$0 {operator}{} $1", String::from_iter(twice)),
+            other,
+        )
     }
 
     /// `operator` is `<<` or `>>`.
@@ -89,9 +104,12 @@ impl<T: Primitive> Val<T> {
                     _ => literal(from, (bound as f64).to_bits()),
                 });
                 let [least, most] = [least, most].map(|bound| literal(U::SCALAR, bound as u64));
-                // The value is in range there, so a narrow type gets the same number by way of `int`.
-                let within =
-                    format!("({})devcopy_rounded($0)", if U::SCALAR.size() < 4 { "int" } else { to });
+                // The value is in range there, so a narrow type gets the same number by way of
+                // `int`.
+                let within = format!(
+                    "({})devcopy_rounded($0)",
+                    if U::SCALAR.size() < 4 { "int" } else { to }
+                );
                 format!("$0 >= {high} ? {most} : $0 >= {low} ? {within} : $0 < {low} ? {least} : 0")
             }
             (from, _) if from == U::SCALAR => return Val::of(self.leaf()),
@@ -170,7 +188,9 @@ impl<T: Number> ops::Neg for Val<T> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        let template = T::SCALAR.range().map_or("-$0".into(), |_| wrapped(T::SCALAR, "-(WIDE)$0"));
+        let template = T::SCALAR
+            .range()
+            .map_or("-$0".into(), |_| wrapped(T::SCALAR, "-(WIDE)$0"));
         Self::compute(&template, &[self.leaf()])
     }
 }
@@ -179,19 +199,36 @@ impl<T: Bits> ops::Not for Val<T> {
     type Output = Self;
 
     fn not(self) -> Self {
-        Self::compute(if T::SCALAR == Scalar::Bool { "!$0" } else { "~$0" }, &[self.leaf()])
+        Self::compute(
+            if T::SCALAR == Scalar::Bool {
+                "!$0"
+            } else {
+                "~$0"
+            },
+            &[self.leaf()],
+        )
     }
 }
 
 impl<T: Number> Val<T> {
     /// The lesser of the two. If one is NaN, the other.
     pub fn min(self, other: impl Into<Self>) -> Self {
-        self.binary(T::SCALAR.range().map_or("fmin($0, $1)", |_| "$0 < $1 ? $0 : $1"), other.into())
+        self.binary(
+            T::SCALAR
+                .range()
+                .map_or("fmin($0, $1)", |_| "$0 < $1 ? $0 : $1"),
+            other.into(),
+        )
     }
 
     /// The greater of the two. If one is NaN, the other.
     pub fn max(self, other: impl Into<Self>) -> Self {
-        self.binary(T::SCALAR.range().map_or("fmax($0, $1)", |_| "$0 > $1 ? $0 : $1"), other.into())
+        self.binary(
+            T::SCALAR
+                .range()
+                .map_or("fmax($0, $1)", |_| "$0 > $1 ? $0 : $1"),
+            other.into(),
+        )
     }
 
     /// `self.max(least).min(most)`.
@@ -212,8 +249,13 @@ impl<T: Number> Val<T> {
 impl<T: Integer> Val<T> {
     /// The bits, and zeros above them.
     fn widened(self) -> Val<u64> {
-        let (wide, size) = (self.cast::<u64>(), T::SCALAR.size());
-        if size == 8 { wide } else { wide & ((1 << (8 * size)) - 1) }
+        let wide = self.cast::<u64>();
+        let size = T::SCALAR.size();
+        if size == 8 {
+            wide
+        } else {
+            wide & ((1 << (8 * size)) - 1)
+        }
     }
 
     /// The number of bits that are set.

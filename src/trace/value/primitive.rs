@@ -76,7 +76,9 @@ pub(in crate::trace) fn c_type(scalar: Scalar) -> &'static str {
 
 /// A constant of exactly that type, which needs no brackets as an operand.
 pub(in crate::trace) fn literal(scalar: Scalar, bits: u64) -> String {
-    let (single, double, signed) = (f32::from_bits(bits as u32), f64::from_bits(bits), bits as i64);
+    let single = f32::from_bits(bits as u32);
+    let double = f64::from_bits(bits);
+    let signed = bits as i64;
     let text = match scalar {
         Scalar::Bool => (bits != 0).to_string(),
         Scalar::F32 if single.is_finite() => format!("{single:?}f"),
@@ -92,5 +94,9 @@ pub(in crate::trace) fn literal(scalar: Scalar, bits: u64) -> String {
         }
         _ => format!("({}){signed}", c_type(scalar)),
     };
-    if text.starts_with('-') { format!("({text})") } else { text }
+    if text.starts_with('-') {
+        format!("({text})")
+    } else {
+        text
+    }
 }

@@ -19,11 +19,19 @@ fn a_renamed_type_does_not_rename_a_field(context: &Context) -> Outcome {
     }
 
     let kernel = Kernel::<short_one>::trace(context, |f| {
-        f.out.iter_mut().zip(f.short_one).for_each(|(mut out, short)| *out = short);
+        f.out
+            .iter_mut()
+            .zip(f.short_one)
+            .for_each(|(mut out, short)| *out = short);
     })?;
-    let (short, long) = (context.buffer_from(&[1])?, context.buffer_from(&[2, 2])?);
+    let short = context.buffer_from(&[1])?;
+    let long = context.buffer_from(&[2, 2])?;
     let mut out = context.buffer(2)?;
-    let functor = short_one { short_one: short.view(), long_one: long.view(), out: out.view_mut() };
+    let functor = short_one {
+        short_one: short.view(),
+        long_one: long.view(),
+        out: out.view_mut(),
+    };
     kernel.launch(&context.queue()?, 2, functor)?;
     assert_eq!(out.to_vec()?, [1, 0]);
     Ok(())

@@ -13,15 +13,18 @@ tests![alone: a_read_waits_for_a_replay_whose_recording_is_gone];
 fn a_read_waits_for_a_replay_whose_recording_is_gone(context: &Context) -> Outcome {
     let pause = || thread::sleep(Duration::from_millis(100));
     // A read looks at the queues in the order in which they were made.
-    let (replaying, writing) = (context.queue()?, context.queue()?);
-    let (mut x, two) = (context.buffer_from(&[1_u32])?, context.buffer_from(&[2])?);
+    let replaying = context.queue()?;
+    let writing = context.queue()?;
+    let mut x = context.buffer_from(&[1_u32])?;
+    let two = context.buffer_from(&[2])?;
     let mut recording = context.recording();
     recording.copy(&two, &mut x)?;
     // The driver's form of the recording is built before anything is held up.
     recording.replay(&replaying)?.wait()?;
     writing.fill(&mut x, &1)?.wait()?;
 
-    let (late, early) = (Gate::close(&replaying, ())?, Gate::close(&writing, x.view_mut())?);
+    let late = Gate::close(&replaying, ())?;
+    let early = Gate::close(&writing, x.view_mut())?;
     thread::scope(|scope| {
         let read = scope.spawn(|| x.to_vec());
         pause();

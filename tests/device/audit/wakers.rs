@@ -32,13 +32,18 @@ impl Wake for Thrower {
 }
 
 fn a_panic_whose_payload_panics_silences_no_other_future(context: &Context) -> Outcome {
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[0_u8])?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[0_u8])?;
     let (post, wakes) = channel();
     let waker = Waker::from(Arc::new(Thrower(post)));
     for _ in 0..2 {
         let gate = Gate::close(&queue, ())?;
         let event = pin!(queue.fill(&mut buffer, &1)?.event()?);
-        assert!(event.poll(&mut task::Context::from_waker(&waker)).is_pending());
+        assert!(
+            event
+                .poll(&mut task::Context::from_waker(&waker))
+                .is_pending()
+        );
         gate.open();
         wakes.recv_timeout(Duration::from_secs(20))?;
     }

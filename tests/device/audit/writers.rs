@@ -14,11 +14,26 @@ fn a_field_that_is_written_and_then_zeroed_arrives_as_zeros(context: &Context) -
     // SAFETY: the description is true, and the word that it ignores ends up as zeros.
     unsafe impl DeviceCopy for Table {
         const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-            name: Name { base: "Table", params: &[] },
+            name: Name {
+                base: "Table",
+                params: &[],
+            },
             fields: &[
-                Field { name: "words", offset: 0, layout: <[u32; 600]>::LAYOUT },
-                Field { name: "secret", offset: 2400, layout: &Layout::of::<u32>(Kind::Ignored) },
-                Field { name: "last", offset: 2404, layout: u32::LAYOUT },
+                Field {
+                    name: "words",
+                    offset: 0,
+                    layout: <[u32; 600]>::LAYOUT,
+                },
+                Field {
+                    name: "secret",
+                    offset: 2400,
+                    layout: &Layout::of::<u32>(Kind::Ignored),
+                },
+                Field {
+                    name: "last",
+                    offset: 2404,
+                    layout: u32::LAYOUT,
+                },
             ],
             role: Role::Record,
         });
@@ -41,7 +56,8 @@ fn a_field_that_is_written_and_then_zeroed_arrives_as_zeros(context: &Context) -
         f->_0.ptr[1] = f->_1.secret[0];
         f->_0.ptr[2] = f->_1.last;
     }";
-    let (kernel, mut out) = (load::<Tail>(context, source, &Options::new())?, context.buffer(3)?);
+    let kernel = load::<Tail>(context, source, &Options::new())?;
+    let mut out = context.buffer(3)?;
     kernel.launch(&context.queue()?, 1, Tail(out.view_mut(), Table([7; 602])))?;
     assert_eq!(out.to_vec()?, [7, 0, 7]);
     Ok(())

@@ -1,4 +1,5 @@
-//! Structs by value that are aligned to 32 bytes or more. PoCL before 7.0 would pass them in the wrong place.
+//! Structs by value that are aligned to 32 bytes or more. PoCL before 7.0 would pass them in the
+//! wrong place.
 
 use devcopy::{Context, DeviceCopy, Dialect, GlobalMut, Kernel, Options};
 
@@ -42,7 +43,10 @@ const COPY: &str = "if (get_global_id(0) == 0) for (int i = 0; i < 8; i++) out[i
 
 /// An unoptimised build is wrong whatever the kernel's size.
 fn with_and_without_optimisation() -> [Options; 2] {
-    [Options::new(), Options::new().flag(Dialect::OpenCl, "-cl-opt-disable")]
+    [
+        Options::new(),
+        Options::new().flag(Dialect::OpenCl, "-cl-opt-disable"),
+    ]
 }
 
 fn source() -> String {
@@ -52,14 +56,21 @@ fn source() -> String {
 fn an_existing_kernel_gets_its_aligned_struct(context: &Context) -> Outcome {
     for options in with_and_without_optimisation() {
         let kernel = load_existing(context, &source(), options.clone())?;
-        assert_eq!(run_existing(&kernel, context, Wide { words: WORDS }, &[0; 8])?, WORDS);
+        assert_eq!(
+            run_existing(&kernel, context, Wide { words: WORDS }, &[0; 8])?,
+            WORDS
+        );
 
-        let source =
-            format!("{TYPES} kernel void test(global uint *out, Before before, Wide wide) {{ {COPY} }}");
+        let source = format!(
+            "{TYPES} kernel void test(global uint *out, Before before, Wide wide) {{ {COPY} }}"
+        );
         let kernel = load_existing::<Arguments>(context, &source, options)?;
         let mut out = context.buffer(8)?;
-        let arguments =
-            Arguments { out: out.view_mut(), before: Before { words: [9; 6] }, wide: Wide { words: WORDS } };
+        let arguments = Arguments {
+            out: out.view_mut(),
+            before: Before { words: [9; 6] },
+            wide: Wide { words: WORDS },
+        };
         kernel.launch(&context.queue()?, 16, arguments)?;
         assert_eq!(out.to_vec()?, WORDS);
     }
@@ -75,7 +86,11 @@ fn an_aligned_functor_arrives(context: &Context) -> Outcome {
     for options in with_and_without_optimisation() {
         let kernel = load::<(GlobalMut<u32>, Wide)>(context, source, &options)?;
         let mut out = context.buffer(9)?;
-        kernel.launch(&context.queue()?, 1, (out.view_mut(), Wide { words: WORDS }))?;
+        kernel.launch(
+            &context.queue()?,
+            1,
+            (out.view_mut(), Wide { words: WORDS }),
+        )?;
         assert_eq!(out.to_vec()?, [&WORDS[..], &[0]].concat());
     }
     Ok(())
@@ -83,24 +98,42 @@ fn an_aligned_functor_arrives(context: &Context) -> Outcome {
 
 fn a_binary_gets_its_aligned_struct_or_is_refused(context: &Context) -> Outcome {
     type Signature<'a> = (GlobalMut<'a, u32>, Wide);
-    require(!is_simulator(context), "a driver that loads its own binaries")?;
+    require(
+        !is_simulator(context),
+        "a driver that loads its own binaries",
+    )?;
     let source = spelled(context, &source());
     // SAFETY: the driver wrote the binary, and one work-item writes the eight elements.
     let load = |bytes: &[u8], options: Options| unsafe {
         Kernel::<Signature>::binary(context, bytes, "test", &options.group(16))
     };
-    let ours = context.compiler().binary::<Signature>(&source, "test", &Options::new())?;
+    let ours = context
+        .compiler()
+        .binary::<Signature>(&source, "test", &Options::new())?;
     let kernel = load(&ours.bytes, Options::new())?;
-    assert_eq!(run_existing(&kernel, context, Wide { words: WORDS }, &[0; 8])?, WORDS);
+    assert_eq!(
+        run_existing(&kernel, context, Wide { words: WORDS }, &[0; 8])?,
+        WORDS
+    );
 
     // A build for another kernel of the file, like one by another tool, has no reason to inline.
     let source = source + &spelled(context, " kernel void other(uint unused) {}");
-    let foreign = context.compiler().binary::<(u32,)>(&source, "other", &Options::new())?;
+    let foreign = context
+        .compiler()
+        .binary::<(u32,)>(&source, "other", &Options::new())?;
     let loaded = load(&foreign.bytes, Options::new().without_fingerprint());
-    if (1..7).any(|major| context.device().platform().contains(&format!("PoCL {major}."))) {
+    if (1..7).any(|major| {
+        context
+            .device()
+            .platform()
+            .contains(&format!("PoCL {major}."))
+    }) {
         refused(loaded, &["`1`", "aligned to 32", "Compiler::binary"]);
     } else {
-        assert_eq!(run_existing(&loaded?, context, Wide { words: WORDS }, &[0; 8])?, WORDS);
+        assert_eq!(
+            run_existing(&loaded?, context, Wide { words: WORDS }, &[0; 8])?,
+            WORDS
+        );
     }
     Ok(())
 }

@@ -37,7 +37,8 @@ fn negating_kernel(context: &Context) -> String {
 }
 
 fn load_binary<A: DeviceCopy>(context: &Context, binary: &[u8]) -> devcopy::Result<Kernel<A>> {
-    // SAFETY: a compiler wrote the binary. One work-item of its kernel writes what the test has room for.
+    // SAFETY: a compiler wrote the binary. One work-item of its kernel writes what the test has
+    // room for.
     unsafe { Kernel::binary(context, binary, "test", &Options::new()) }
 }
 
@@ -57,12 +58,19 @@ fn the_least_short_negates_to_itself(context: &Context) -> Outcome {
         load_existing(context, &negating_kernel(context), Options::new())?,
     ];
     if !is_simulator(context) {
-        let binary =
-            context.compiler().binary::<Signature>(&negating_kernel(context), "test", &Options::new())?;
+        let binary = context.compiler().binary::<Signature>(
+            &negating_kernel(context),
+            "test",
+            &Options::new(),
+        )?;
         kernels.push(load_binary(context, &binary.bytes)?);
     }
     for kernel in &kernels {
-        assert_eq!(run_existing(kernel, context, i16::MIN, &START)?, negated(), "{kernel:?}");
+        assert_eq!(
+            run_existing(kernel, context, i16::MIN, &START)?,
+            negated(),
+            "{kernel:?}"
+        );
     }
     Ok(())
 }
@@ -78,7 +86,12 @@ fn a_mended_kernel_still_has_its_names_checked(context: &Context) -> Outcome {
     }
 
     let source = negating_kernel(context).replace("short least)", "short least, short most)");
-    refused(context.compiler().check_kernel::<Swapped>(&source, "test", &Options::new()), &["most", "order"]);
+    refused(
+        context
+            .compiler()
+            .check_kernel::<Swapped>(&source, "test", &Options::new()),
+        &["most", "order"],
+    );
     Ok(())
 }
 
@@ -108,9 +121,21 @@ fn packed_kernel(context: &Context, offset: usize) -> String {
     spelled(context, &source)
 }
 
-fn assert_reads_packed<const N: usize>(context: &Context, kernel: &Kernel<Packed<'static, N>>) -> Outcome {
-    let outer = Outer { tight: Tight { before: [9; N], number: 0x1122_3344_5566_7788 } };
-    assert_eq!(run_existing(kernel, context, outer, &[0; 2])?, [0x5566_7788, 0x1122_3344], "at offset {N}");
+fn assert_reads_packed<const N: usize>(
+    context: &Context,
+    kernel: &Kernel<Packed<'static, N>>,
+) -> Outcome {
+    let outer = Outer {
+        tight: Tight {
+            before: [9; N],
+            number: 0x1122_3344_5566_7788,
+        },
+    };
+    assert_eq!(
+        run_existing(kernel, context, outer, &[0; 2])?,
+        [0x5566_7788, 0x1122_3344],
+        "at offset {N}"
+    );
     Ok(())
 }
 
@@ -125,7 +150,9 @@ fn an_existing_kernel_reads_a_packed_number(context: &Context) -> Outcome {
     // On NVIDIA's OpenCL this flag would spoil the builds that follow.
     let unoptimised = Options::new().flag(Dialect::OpenCl, "-cl-opt-disable");
     load_existing::<(u32,)>(context, "kernel void test(uint unused) {}", unoptimised)?;
-    [check::<1>, check::<2>, check::<5>, check::<14>].iter().try_for_each(|check| check(context))?;
+    [check::<1>, check::<2>, check::<5>, check::<14>]
+        .iter()
+        .try_for_each(|check| check(context))?;
 
     // The kernel keeps its group memory and its required group.
     let source = packed_kernel(context, 3)
@@ -140,8 +167,11 @@ fn an_existing_kernel_reads_a_packed_number(context: &Context) -> Outcome {
 
 fn a_binary_reads_a_packed_number(context: &Context) -> Outcome {
     fn check<const N: usize>(context: &Context) -> Outcome {
-        let binary =
-            context.compiler().binary::<Packed<N>>(&packed_kernel(context, N), "test", &Options::new())?;
+        let binary = context.compiler().binary::<Packed<N>>(
+            &packed_kernel(context, N),
+            "test",
+            &Options::new(),
+        )?;
         let loaded = load_binary(context, &binary.bytes);
         if context.device().name().contains("llvmpipe") {
             refused(loaded, &["`1` is a packed struct", "load the source"]);
@@ -149,20 +179,46 @@ fn a_binary_reads_a_packed_number(context: &Context) -> Outcome {
         }
         assert_reads_packed::<N>(context, &loaded?)
     }
-    require(!is_simulator(context), "a driver that loads its own binaries")?;
-    [check::<1>, check::<2>, check::<3>, check::<5>, check::<6>, check::<14>]
-        .iter()
-        .try_for_each(|check| check(context))
+    require(
+        !is_simulator(context),
+        "a driver that loads its own binaries",
+    )?;
+    [
+        check::<1>,
+        check::<2>,
+        check::<3>,
+        check::<5>,
+        check::<6>,
+        check::<14>,
+    ]
+    .iter()
+    .try_for_each(|check| check(context))
 }
 
 fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
     fn nvcc<A: DeviceCopy>(flags: &[&str], source: &str) -> Outcome<Vec<u8>> {
-        let path = std::env::temp_dir().join(format!("devcopy-assembler-{}.cu", std::process::id()));
+        let path =
+            std::env::temp_dir().join(format!("devcopy-assembler-{}.cu", std::process::id()));
         let built = path.with_extension("out");
-        std::fs::write(&path, format!("{source}\n{}", Assertions::new(Dialect::Cuda).kernel::<A>("test")))?;
-        let output =
-            Command::new("nvcc").arg("-arch=native").args(flags).arg(&path).arg("-o").arg(&built).output()?;
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        std::fs::write(
+            &path,
+            format!(
+                "{source}\n{}",
+                Assertions::new(Dialect::Cuda).kernel::<A>("test")
+            ),
+        )?;
+        let output = Command::new("nvcc")
+            .arg("-arch=native")
+            .args(flags)
+            .arg(&path)
+            .arg("-o")
+            .arg(&built)
+            .output()?;
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         let binary = std::fs::read(&built)?;
         [path, built].iter().try_for_each(std::fs::remove_file)?;
         Ok(binary)
@@ -170,15 +226,27 @@ fn builds_by_nvcc_are_mended_or_refused(context: &Context) -> Outcome {
     fn check<const N: usize>(context: &Context) -> Outcome {
         let build = |flags| nvcc::<Packed<N>>(flags, &packed_kernel(context, N));
         assert_reads_packed::<N>(context, &load_binary(context, &build(&["-ptx"])?)?)?;
-        assert_reads_packed::<N>(context, &load_binary(context, &build(&["-cubin", "-Xptxas", "-O0"])?)?)?;
-        refused(load_binary::<Packed<N>>(context, &build(&["-fatbin"])?), &["packed", "-Xptxas -O0"]);
+        assert_reads_packed::<N>(
+            context,
+            &load_binary(context, &build(&["-cubin", "-Xptxas", "-O0"])?)?,
+        )?;
+        refused(
+            load_binary::<Packed<N>>(context, &build(&["-fatbin"])?),
+            &["packed", "-Xptxas -O0"],
+        );
         Ok(())
     }
     let has_nvcc = Command::new("nvcc").arg("--version").output().is_ok();
-    require(context.device().dialect() == Dialect::Cuda && has_nvcc, "CUDA and nvcc")?;
+    require(
+        context.device().dialect() == Dialect::Cuda && has_nvcc,
+        "CUDA and nvcc",
+    )?;
 
     let ptx = nvcc::<(GlobalMut<u32>, i16)>(&["-ptx"], &negating_kernel(context))?;
-    assert_eq!(run_existing(&load_binary(context, &ptx)?, context, i16::MIN, &START)?, negated());
+    assert_eq!(
+        run_existing(&load_binary(context, &ptx)?, context, i16::MIN, &START)?,
+        negated()
+    );
     check::<6>(context)?;
     check::<14>(context)
 }

@@ -48,7 +48,10 @@ fn an_existing_kernel_keeps_a_load_across_a_barrier(context: &Context) -> Outcom
         out[own] = next + tile[15 - own];
     }";
     let kernel = load_existing(context, source, Options::new())?;
-    assert_eq!(run_existing(&kernel, context, 100_u32, &[0; 16])?, rotated());
+    assert_eq!(
+        run_existing(&kernel, context, 100_u32, &[0; 16])?,
+        rotated()
+    );
     Ok(())
 }
 

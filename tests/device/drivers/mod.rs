@@ -13,7 +13,8 @@ use devcopy::{Context, DeviceCopy, Dialect, GlobalMut, Kernel, Options};
 
 use crate::harness::Outcome;
 
-/// Runs an existing kernel `test`, which takes `global uint *out` and then `argument`, and returns `out`.
+/// Runs an existing kernel `test`, which takes `global uint *out` and then `argument`, and returns
+/// `out`.
 fn run_existing<A: DeviceCopy>(
     kernel: &Kernel<(GlobalMut<'static, u32>, A)>,
     context: &Context,
@@ -27,9 +28,14 @@ fn run_existing<A: DeviceCopy>(
 }
 
 /// Loads the existing kernel `test` from `source`, for one group of 16.
-fn load_existing<A: DeviceCopy>(context: &Context, source: &str, options: Options) -> Outcome<Kernel<A>> {
+fn load_existing<A: DeviceCopy>(
+    context: &Context,
+    source: &str,
+    options: Options,
+) -> Outcome<Kernel<A>> {
     let source = spelled(context, source);
-    // SAFETY: each of these kernels stays in bounds and is free of races for one group and its test's buffer.
+    // SAFETY: each of these kernels stays in bounds and is free of races for one group and its
+    // test's buffer.
     Ok(unsafe { Kernel::existing_with(context, &source, "test", &options.group(16)) }?)
 }
 
@@ -39,8 +45,8 @@ fn spelled(context: &Context, source: &str) -> String {
     let source = crate::existing::spelled(dialect, source);
     match dialect {
         Dialect::OpenCl => source,
-        Dialect::Cuda => {
-            source.replace("local ", "__shared__ ").replace("barrier(CLK_LOCAL_MEM_FENCE)", "__syncthreads()")
-        }
+        Dialect::Cuda => source
+            .replace("local ", "__shared__ ")
+            .replace("barrier(CLK_LOCAL_MEM_FENCE)", "__syncthreads()"),
     }
 }

@@ -14,7 +14,8 @@ tests![
     a_functor_of_any_size_and_alignment_travels_as_words,
 ];
 
-/// Runs one work-item of a kernel whose body is `body`, in which `x` is 3, and returns what it leaves in `x`.
+/// Runs one work-item of a kernel whose body is `body`, in which `x` is 3, and returns what it
+/// leaves in `x`.
 fn evaluate(context: &Context, before: &str, body: &str, options: &Options) -> Result<u32, Error> {
     let source = format!(
         "{before}\nDEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f); uint x = *f->ptr; {body} *f->ptr = x; }}"
@@ -54,12 +55,24 @@ fn a_pointer_to_the_wrong_struct_does_not_build(context: &Context) -> Outcome {
     };
     for flag in ["", "-w"] {
         let options = Options::new().flag(Dialect::OpenCl, flag);
-        refused(load::<Step>(context, &source("Params"), &options), &["does not build", "Params_2"]);
+        refused(
+            load::<Step>(context, &source("Params"), &options),
+            &["does not build", "Params_2"],
+        );
     }
     let kernel = load::<Step>(context, &source("Params_2"), &Options::new())?;
     let mut out = context.buffer(1)?;
-    let step =
-        (out.view_mut(), gravity::Params { scale: 10, offset: 1 }, drag::Params { scale: 100, offset: 2 });
+    let step = (
+        out.view_mut(),
+        gravity::Params {
+            scale: 10,
+            offset: 1,
+        },
+        drag::Params {
+            scale: 100,
+            offset: 2,
+        },
+    );
     kernel.launch(&context.queue()?, 1, step)?;
     assert_eq!(out.to_vec()?, [110]);
     Ok(())
@@ -69,7 +82,12 @@ fn an_include_folder_may_have_a_space_in_its_name(context: &Context) -> Outcome 
     let folder = std::env::temp_dir().join(format!("devcopy my headers {}", std::process::id()));
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join("gain.h"), "#define GAIN 7\n")?;
-    let x = evaluate(context, "#include \"gain.h\"", "x *= GAIN;", &Options::new().include(&folder));
+    let x = evaluate(
+        context,
+        "#include \"gain.h\"",
+        "x *= GAIN;",
+        &Options::new().include(&folder),
+    );
     std::fs::remove_dir_all(folder)?;
     assert_eq!(x?, 21);
     Ok(())
@@ -83,7 +101,9 @@ fn an_expression_at_the_limit_builds_from_a_small_stack(context: &Context) -> Ou
     let x = std::thread::scope(|scope| {
         let small = std::thread::Builder::new().stack_size(1 << 20);
         small
-            .spawn_scoped(scope, || evaluate(context, "", &sum_of(32_768), &Options::new()))
+            .spawn_scoped(scope, || {
+                evaluate(context, "", &sum_of(32_768), &Options::new())
+            })
             .map(|it| it.join())
     });
     assert_eq!(x?.expect("the load returns")?, 3 * 32_768);
@@ -92,30 +112,60 @@ fn an_expression_at_the_limit_builds_from_a_small_stack(context: &Context) -> Ou
 
 fn a_longer_expression_is_refused(context: &Context) -> Outcome {
     let commas = format!("{};", vec!["x"; 100_000].join(", "));
-    for body in [sum_of(32_769), sum_of(100_000), format!("x = {}x;", "~".repeat(100_000)), commas] {
-        let error = refused(evaluate(context, "", &body, &Options::new()), &["32768", "several statements"]);
-        assert!(matches!(error, Error::OverLimit { limit: Limit::ExpressionLength, .. }));
+    for body in [
+        sum_of(32_769),
+        sum_of(100_000),
+        format!("x = {}x;", "~".repeat(100_000)),
+        commas,
+    ] {
+        let error = refused(
+            evaluate(context, "", &body, &Options::new()),
+            &["32768", "several statements"],
+        );
+        assert!(matches!(
+            error,
+            Error::OverLimit {
+                limit: Limit::ExpressionLength,
+                ..
+            }
+        ));
     }
     Ok(())
 }
 
 fn macros_may_make_a_longer_expression(context: &Context) -> Outcome {
     let before = "#define TEN(a) a + a + a + a + a + a + a + a + a + a";
-    assert_eq!(evaluate(context, before, "x = TEN(TEN(TEN(TEN(TEN(x)))));", &Options::new())?, 300_000);
+    assert_eq!(
+        evaluate(
+            context,
+            before,
+            "x = TEN(TEN(TEN(TEN(TEN(x)))));",
+            &Options::new()
+        )?,
+        300_000
+    );
     Ok(())
 }
 
 fn a_table_or_a_comment_is_no_expression(context: &Context) -> Outcome {
     let space = "\n#ifdef DEVCOPY_CUDA\n__device__ const\n#else\nconstant\n#endif\n";
-    let entries: Vec<_> = (0..40_000).map(|entry| format!("-{}", entry % 100)).collect();
-    let before =
-        format!("/* {} */ {space} signed char table[] = {{{}}};", "=".repeat(40_000), entries.join(", "));
+    let entries: Vec<_> = (0..40_000)
+        .map(|entry| format!("-{}", entry % 100))
+        .collect();
+    let before = format!(
+        "/* {} */ {space} signed char table[] = {{{}}};",
+        "=".repeat(40_000),
+        entries.join(", ")
+    );
     let in_macro = format!(
         "#define ENTRIES {}\ntypedef signed char entry; {space} entry table[] = {{ENTRIES}};",
         entries.join(", \\\n")
     );
     for before in [before, in_macro] {
-        assert_eq!(evaluate(context, &before, "x = -table[39990 + x];", &Options::new())?, 93);
+        assert_eq!(
+            evaluate(context, &before, "x = -table[39990 + x];", &Options::new())?,
+            93
+        );
     }
     Ok(())
 }
@@ -130,8 +180,7 @@ fn a_functor_of_any_size_and_alignment_travels_as_words(context: &Context) -> Ou
     }
 
     fn check<const N: usize>(context: &Context) -> Outcome {
-        let source =
-            "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_0.ptr[global_id(0)] = f->_1[global_id(0)]; }";
+        let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_0.ptr[global_id(0)] = f->_1[global_id(0)]; }";
         let bytes = std::array::from_fn(|at| (at % 251) as u8);
         let expected = bytes.map(u32::from);
         let queue = context.queue()?;
@@ -144,7 +193,14 @@ fn a_functor_of_any_size_and_alignment_travels_as_words(context: &Context) -> Ou
         let source = source.replace("_0", "out").replace("_1", "bytes");
         let packed = load::<Bytes<N>>(context, &source, &Options::new())?;
         let mut out = context.buffer(N)?;
-        packed.launch(&queue, N, Bytes { out: out.view_mut(), bytes })?;
+        packed.launch(
+            &queue,
+            N,
+            Bytes {
+                out: out.view_mut(),
+                bytes,
+            },
+        )?;
         assert_eq!(out.to_vec()?, expected);
 
         let fits = N + 48 <= context.device().max_parameter_bytes();
@@ -156,5 +212,7 @@ fn a_functor_of_any_size_and_alignment_travels_as_words(context: &Context) -> Ou
         Ok(())
     }
     require(!is_simulator(context), "a device that is quick enough")?;
-    [check::<3>, check::<971>, check::<1501>, check::<2015>].iter().try_for_each(|check| check(context))
+    [check::<3>, check::<971>, check::<1501>, check::<2015>]
+        .iter()
+        .try_for_each(|check| check(context))
 }

@@ -12,7 +12,8 @@ use crate::kernels::Mixer;
 // These call the loader themselves, which Oclgrind cannot take from several threads.
 tests![alone: commands_start_by_themselves, a_flush_starts_the_commands_of_other_code];
 
-/// Queues a marker that devcopy knows nothing of, runs `then`, and asserts that the marker is reached.
+/// Queues a marker that devcopy knows nothing of, runs `then`, and asserts that the marker is
+/// reached.
 fn assert_starts(queue: &Queue, then: impl FnOnce() -> devcopy::Result<()>) -> Outcome {
     let native = queue.lend((), |(), native| native)?;
     // SAFETY: the queue is alive, and the wait list is empty.
@@ -38,7 +39,10 @@ fn commands_start_by_themselves(context: &Context) -> Outcome {
     assert_starts(&queue, || mixer.salt(&queue, first.view_mut(), 1).map(drop))?;
     assert_starts(&queue, || queue.copy(&first, &mut second).map(drop))?;
     assert_starts(&queue, || queue.fill(&mut first, &0).map(drop))?;
-    assert_eq!((first.to_vec()?, second.to_vec()?), (vec![0, 0], vec![4, 7]));
+    assert_eq!(
+        (first.to_vec()?, second.to_vec()?),
+        (vec![0, 0], vec![4, 7])
+    );
     Ok(())
 }
 

@@ -23,7 +23,10 @@ fn a_thread_local_may_hold_a_queue_and_a_buffer(context: &Context) -> Outcome {
                 Ok(copy)
             })
         });
-        assert_eq!(worker.join().expect("the thread ends")?.to_vec()?, [5; 1000]);
+        assert_eq!(
+            worker.join().expect("the thread ends")?.to_vec()?,
+            [5; 1000]
+        );
     }
     Ok(())
 }

@@ -27,7 +27,8 @@ const SOURCE: &str = "struct alignas(64) Wide { unsigned long long a, b; };
 
 fn a_block_holds_a_parameter_list_at_the_driver_s_offsets(context: &Context) -> Outcome {
     require(is_cuda(context), "CUDA")?;
-    type Ask = unsafe extern "system" fn(sys::CUfunction, usize, *mut usize, *mut usize) -> sys::CUresult;
+    type Ask =
+        unsafe extern "system" fn(sys::CUfunction, usize, *mut usize, *mut usize) -> sys::CUresult;
     // SAFETY: the driver is loaded already.
     let driver = unsafe { sys::culib() };
     // SAFETY: that is the function's signature.
@@ -35,7 +36,9 @@ fn a_block_holds_a_parameter_list_at_the_driver_s_offsets(context: &Context) -> 
     require(ask.is_ok(), "CUDA 12.4")?;
     let ask = *ask?;
 
-    let binary = context.compiler().binary::<Args>(SOURCE, "test", &Options::new())?;
+    let binary = context
+        .compiler()
+        .binary::<Args>(SOURCE, "test", &Options::new())?;
     let stream = CudaContext::new(0)?.default_stream();
     // SAFETY: the binary is whole.
     let module = unsafe { result::module::load_data(binary.bytes.as_ptr().cast()) }?;
@@ -54,12 +57,25 @@ fn a_block_holds_a_parameter_list_at_the_driver_s_offsets(context: &Context) -> 
     block.push_at(places[0].0, &9_u8)?;
     block.push_at(places[1].0, &Wide { a: 5, b: 7 })?;
     block.push_at(places[2].0, &pointer)?;
-    let (bytes, mut len) = (block.as_bytes().as_ptr().cast_mut(), block.as_bytes().len());
+    let bytes = block.as_bytes().as_ptr().cast_mut();
+    let mut len = block.as_bytes().len();
     let key = without_provenance_mut::<c_void>;
     let mut extra = [key(1), bytes.cast(), key(2), (&raw mut len).cast(), key(0)];
     // SAFETY: the block holds the kernel's parameters, and its one thread writes three elements.
     unsafe {
-        sys::cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream.cu_stream(), null_mut(), extra.as_mut_ptr())
+        sys::cuLaunchKernel(
+            function,
+            1,
+            1,
+            1,
+            1,
+            1,
+            1,
+            0,
+            stream.cu_stream(),
+            null_mut(),
+            extra.as_mut_ptr(),
+        )
     }
     .result()?;
     assert_eq!(stream.clone_dtoh(&out)?, [9, 5, 7]);

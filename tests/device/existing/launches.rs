@@ -1,8 +1,8 @@
 //! What reaches an existing kernel, and which of its work-items run.
 
 use devcopy::{
-    Context, DeviceCopy, DevicePtr, Dialect, Error, Global, GlobalMut, Limit, Local, Options, Range,
-    UnsafeKernel,
+    Context, DeviceCopy, DevicePtr, Dialect, Error, Global, GlobalMut, Limit, Local, Options,
+    Range, UnsafeKernel,
 };
 
 use super::sources::TEMPLATE;
@@ -46,18 +46,33 @@ fn every_sort_of_parameter_arrives(context: &Context) -> Outcome {
             int i = get_global_id(0);
             y[i] = sign * (x[i] * map.scale + map.shift) + map.flag + (bias ? bias[i] : 1000);
         }";
-    let (kernel, queue) = (load::<Args>(context, source, &Options::new())?, context.queue()?);
-    let (x, bias) = (context.buffer_from(&[1.0, 2.0])?, context.buffer_from(&[10.0, 20.0])?);
+    let kernel = load::<Args>(context, source, &Options::new())?;
+    let queue = context.queue()?;
+    let x = context.buffer_from(&[1.0, 2.0])?;
+    let bias = context.buffer_from(&[10.0, 20.0])?;
     let mut y = context.buffer(2)?;
     let absent = [1002.0, 1000.0];
-    for (bias, expected) in
-        [(Some(bias.view()), [12.0, 20.0]), (None, absent), (Some(bias.view().range(2..)?), absent)]
-    {
-        let map = Affine { flag: 7, scale: 2.0, shift: 3.0 };
+    for (bias, expected) in [
+        (Some(bias.view()), [12.0, 20.0]),
+        (None, absent),
+        (Some(bias.view().range(2..)?), absent),
+    ] {
+        let map = Affine {
+            flag: 7,
+            scale: 2.0,
+            shift: 3.0,
+        };
         kernel.launch(
             &queue,
             2,
-            Args { sign: -1, x: x.view(), label: "x".into(), bias, map, y: y.view_mut() },
+            Args {
+                sign: -1,
+                x: x.view(),
+                label: "x".into(),
+                bias,
+                map,
+                y: y.view_mut(),
+            },
         )?;
         assert_eq!(y.to_vec()?, expected);
     }
@@ -121,13 +136,23 @@ fn group_memory_is_sized_at_launch(context: &Context) -> Outcome {
         }
     };
     let kernel = load::<(Local<i32>, GlobalMut<i32>)>(context, source, &Options::new().group(4))?;
-    let (queue, mut p) = (context.queue()?, context.buffer_from(&[1, 2, 3, 4])?);
+    let queue = context.queue()?;
+    let mut p = context.buffer_from(&[1, 2, 3, 4])?;
     kernel.launch(&queue, 4, (Local::new(4), p.view_mut()))?;
-    refused(kernel.launch(&queue, 4, (Local::new(usize::MAX), p.view_mut())), &["group memory"]);
+    refused(
+        kernel.launch(&queue, 4, (Local::new(usize::MAX), p.view_mut())),
+        &["group memory"],
+    );
     assert_eq!(p.to_vec()?, [4, 3, 2, 1]);
-    refused(load::<([Local<i32>; 2],)>(context, source, &Options::new()), &["parameter of its own"]);
+    refused(
+        load::<([Local<i32>; 2],)>(context, source, &Options::new()),
+        &["parameter of its own"],
+    );
     if is_cuda(context) {
-        refused(load::<(Local<i32>, Local<i32>)>(context, source, &Options::new()), &["second `Local`"]);
+        refused(
+            load::<(Local<i32>, Local<i32>)>(context, source, &Options::new()),
+            &["second `Local`"],
+        );
     }
     Ok(())
 }
@@ -136,20 +161,36 @@ fn constant_pointers_have_a_limit(context: &Context) -> Outcome {
     require(!is_cuda(context), "OpenCL")?;
     let source = "kernel void test(constant uchar *table, global int *out) { *out = table[1]; }";
     let kernel = load::<(Global<u8>, GlobalMut<i32>)>(context, source, &Options::new())?;
-    let (queue, mut out) = (context.queue()?, context.buffer(1)?);
-    let (small, large) = (context.buffer_from(&[5, 6])?, context.buffer::<u8>(100 << 20)?);
+    let queue = context.queue()?;
+    let mut out = context.buffer(1)?;
+    let small = context.buffer_from(&[5, 6])?;
+    let large = context.buffer::<u8>(100 << 20)?;
     kernel.launch(&queue, 1, (small.view(), out.view_mut()))?;
     assert_eq!(out.to_vec()?, [6]);
-    let error =
-        refused(kernel.launch(&queue, 1, (large.view(), out.view_mut())), &["`constant`", "104857600"]);
-    assert!(matches!(error, Error::OverLimit { limit: Limit::ConstantBytes, .. }));
+    let error = refused(
+        kernel.launch(&queue, 1, (large.view(), out.view_mut())),
+        &["`constant`", "104857600"],
+    );
+    assert!(matches!(
+        error,
+        Error::OverLimit {
+            limit: Limit::ConstantBytes,
+            ..
+        }
+    ));
     Ok(())
 }
 
 const COUNT: &str = "kernel void test(global int *count) { atomic_add(count, 1); }";
 
-fn count(context: &Context, source: &str, options: Options, ranges: &[Range]) -> Result<Vec<i32>, Error> {
-    let (kernel, queue) = (load::<GlobalMut<i32>>(context, source, &options)?, context.queue()?);
+fn count(
+    context: &Context,
+    source: &str,
+    options: Options,
+    ranges: &[Range],
+) -> Result<Vec<i32>, Error> {
+    let kernel = load::<GlobalMut<i32>>(context, source, &options)?;
+    let queue = context.queue()?;
     let run = |&range: &Range| {
         let mut count = context.buffer(1)?;
         kernel.launch(&queue, range, count.view_mut())?;
@@ -160,8 +201,19 @@ fn count(context: &Context, source: &str, options: Options, ranges: &[Range]) ->
 
 fn exactly_the_range_runs_unless_the_group_is_fixed(context: &Context) -> Outcome {
     let ranges = [0.into(), 257.into(), 1000.into(), [7, 90].into()];
-    assert_eq!(count(context, COUNT, Options::new().dimensions(2), &ranges)?, [0, 257, 1000, 630]);
-    assert_eq!(count(context, COUNT, Options::new().group(6), &[13.into(), Range::groups(2)])?, [18, 12]);
+    assert_eq!(
+        count(context, COUNT, Options::new().dimensions(2), &ranges)?,
+        [0, 257, 1000, 630]
+    );
+    assert_eq!(
+        count(
+            context,
+            COUNT,
+            Options::new().group(6),
+            &[13.into(), Range::groups(2)]
+        )?,
+        [18, 12]
+    );
     Ok(())
 }
 
@@ -169,11 +221,31 @@ fn a_required_group_is_kept(context: &Context) -> Outcome {
     require(!is_cuda(context), "OpenCL")?;
     let source = &format!("__attribute__((reqd_work_group_size(4, 2, 1))) {COUNT}");
     let flat = || Options::new().dimensions(2);
-    assert_eq!(count(context, source, flat(), &[[8, 6].into(), Range::groups([1, 3])])?, [48, 24]);
-    assert_eq!(count(context, source, flat().group([4, 2]), &[[5, 1].into()])?, [16]);
-    refused(count(context, source, flat(), &[[5, 2].into()]), &["[5, 2, 1]", "[4, 2, 1]", "Options::group"]);
-    refused(count(context, source, flat().group(8), &[]), &["[4, 2, 1]", "[8, 1, 1]"]);
-    refused(count(context, source, Options::new(), &[]), &["dimensions(2)"]);
+    assert_eq!(
+        count(
+            context,
+            source,
+            flat(),
+            &[[8, 6].into(), Range::groups([1, 3])]
+        )?,
+        [48, 24]
+    );
+    assert_eq!(
+        count(context, source, flat().group([4, 2]), &[[5, 1].into()])?,
+        [16]
+    );
+    refused(
+        count(context, source, flat(), &[[5, 2].into()]),
+        &["[5, 2, 1]", "[4, 2, 1]", "Options::group"],
+    );
+    refused(
+        count(context, source, flat().group(8), &[]),
+        &["[4, 2, 1]", "[8, 1, 1]"],
+    );
+    refused(
+        count(context, source, Options::new(), &[]),
+        &["dimensions(2)"],
+    );
     Ok(())
 }
 
@@ -195,8 +267,12 @@ fn pointers_behind_pointers_are_followed_where_they_can_be(context: &Context) ->
         refused(loaded, &["`0` holds pointers", "parameter of its own"]);
         return Ok(());
     }
-    let (data, mut out) = (context.buffer_from(&[1.0, 2.0])?, context.buffer(1)?);
-    let spans = context.table(vec![Span { data: data.view().into(), len: 2 }])?;
+    let data = context.buffer_from(&[1.0, 2.0])?;
+    let mut out = context.buffer(1)?;
+    let spans = context.table(vec![Span {
+        data: data.view().into(),
+        len: 2,
+    }])?;
     loaded?.launch(&context.queue()?, 1, (spans.view(), out.view_mut()))?;
     assert_eq!(out.to_vec()?, [2.0]);
     Ok(())
@@ -204,13 +280,27 @@ fn pointers_behind_pointers_are_followed_where_they_can_be(context: &Context) ->
 
 fn cuda_takes_pointers_by_value_and_templates(context: &Context) -> Outcome {
     require(is_cuda(context), "CUDA")?;
-    let (queue, data, mut out) = (context.queue()?, context.buffer_from(&[1.0, 2.0])?, context.buffer(1)?);
-    let source = format!("{SPAN} __global__ void test(Span s, float *out) {{ *out = s.data[s.len - 1]; }}");
+    let queue = context.queue()?;
+    let data = context.buffer_from(&[1.0, 2.0])?;
+    let mut out = context.buffer(1)?;
+    let source =
+        format!("{SPAN} __global__ void test(Span s, float *out) {{ *out = s.data[s.len - 1]; }}");
     let kernel = load::<(Span, GlobalMut<f32>)>(context, &source, &Options::new())?;
-    kernel.launch(&queue, 1, (Span { data: data.view().into(), len: 2 }, out.view_mut()))?;
+    kernel.launch(
+        &queue,
+        1,
+        (
+            Span {
+                data: data.view().into(),
+                len: 2,
+            },
+            out.view_mut(),
+        ),
+    )?;
     assert_eq!(out.to_vec()?, [2.0]);
 
-    let fill = UnsafeKernel::<(GlobalMut<f32>, i32)>::existing(context, TEMPLATE, "ops::fill<float, 3>")?;
+    let fill =
+        UnsafeKernel::<(GlobalMut<f32>, i32)>::existing(context, TEMPLATE, "ops::fill<float, 3>")?;
     // SAFETY: there is one element for the one work-item.
     unsafe { fill.launch(&queue, 1, (out.view_mut(), 5)) }?;
     assert_eq!(out.to_vec()?, [15.0]);

@@ -33,18 +33,34 @@ structs! {
     Wide { at: Float4, flag: u8 }
 }
 
-/// Checks a struct with these members. CUDA gets it in each version of C++ that counts in another way.
+/// Checks a struct with these members. CUDA gets it in each version of C++ that counts in another
+/// way.
 fn check<T: DeviceCopy>(compiler: &Compiler, members: &str) -> Vec<Result<(), Error>> {
-    let source = spelled(compiler.dialect(), &format!("typedef struct {{ {members} }} S;"));
-    let versions = if compiler.dialect() == Dialect::Cuda { &[11, 17, 20][..] } else { &[17] };
+    let source = spelled(
+        compiler.dialect(),
+        &format!("typedef struct {{ {members} }} S;"),
+    );
+    let versions = if compiler.dialect() == Dialect::Cuda {
+        &[11, 17, 20][..]
+    } else {
+        &[17]
+    };
     let options = |version| Options::new().flag(Dialect::Cuda, format!("--std=c++{version}"));
-    versions.iter().map(|version| compiler.check_struct::<T>(&source, "S", &options(version))).collect()
+    versions
+        .iter()
+        .map(|version| compiler.check_struct::<T>(&source, "S", &options(version)))
+        .collect()
 }
 
 #[track_caller]
 fn matches<T: DeviceCopy>(compiler: &Compiler, members: &str) {
     for result in check::<T>(compiler, members) {
-        assert!(result.is_ok(), "{}: {}", compiler.dialect(), result.unwrap_err());
+        assert!(
+            result.is_ok(),
+            "{}: {}",
+            compiler.dialect(),
+            result.unwrap_err()
+        );
     }
 }
 
@@ -61,12 +77,24 @@ fn anonymous_structs_are_counted_member_by_member(context: &Context) -> Outcome 
         matches::<Point>(compiler, "uchar f; struct { float x, y; };");
         hides::<Point>(compiler, "uchar f, hidden; struct { float x, y; };");
         matches::<Listed>(compiler, "uchar flag; struct { float a[2]; float b; };");
-        hides::<Listed>(compiler, "uchar flag, hidden; struct { float a[2]; float b; };");
+        hides::<Listed>(
+            compiler,
+            "uchar flag, hidden; struct { float a[2]; float b; };",
+        );
         matches::<Long>(compiler, "uchar flag; float a[100], b[100];");
-        hides::<Long>(compiler, "uchar flag, hidden[2]; struct { float a[100], b[100]; };");
+        hides::<Long>(
+            compiler,
+            "uchar flag, hidden[2]; struct { float a[100], b[100]; };",
+        );
         let point = "struct { uchar f; float x, y; } point;";
-        matches::<Nested>(compiler, &format!("uchar flag; struct {{ {point} float b; }};"));
-        hides::<Nested>(compiler, &format!("uchar flag, hidden; struct {{ {point} float b; }};"));
+        matches::<Nested>(
+            compiler,
+            &format!("uchar flag; struct {{ {point} float b; }};"),
+        );
+        hides::<Nested>(
+            compiler,
+            &format!("uchar flag, hidden; struct {{ {point} float b; }};"),
+        );
     }
     Ok(())
 }
@@ -76,20 +104,41 @@ fn no_anonymous_union_reaches_into_padding(context: &Context) -> Outcome {
         hides::<Short>(compiler, "uint id; union { ushort a; uint b; };");
         hides::<Short>(compiler, "uint id; union { uint b; ushort a; };");
         hides::<Point>(compiler, "union { uchar f; uint all; }; float x, y;");
-        hides::<Flagged>(compiler, "union { struct { float x, y, z; uchar flag; }; float v[4]; };");
-        hides::<Flagged>(compiler, "union { float v[4]; struct { float x, y, z; uchar flag; }; };");
-        hides::<Later>(compiler, "uint id; union { struct { float x; uchar flag; }; float v[2]; };");
+        hides::<Flagged>(
+            compiler,
+            "union { struct { float x, y, z; uchar flag; }; float v[4]; };",
+        );
+        hides::<Flagged>(
+            compiler,
+            "union { float v[4]; struct { float x, y, z; uchar flag; }; };",
+        );
+        hides::<Later>(
+            compiler,
+            "uint id; union { struct { float x; uchar flag; }; float v[2]; };",
+        );
         hides::<Cached>(compiler, "uint id, cache; union { ushort a; uint b; };");
-        hides::<Leading>(compiler, "uint cache; union { struct { float x; uchar flag; }; float v[2]; };");
-        hides::<Leading>(compiler, "union { struct { uint cache; float x; uchar flag; }; float v[3]; };");
-        hides::<Halves>(compiler, "uchar f, hidden; union { uint one; struct { uint low, high; }; };");
+        hides::<Leading>(
+            compiler,
+            "uint cache; union { struct { float x; uchar flag; }; float v[2]; };",
+        );
+        hides::<Leading>(
+            compiler,
+            "union { struct { uint cache; float x; uchar flag; }; float v[3]; };",
+        );
+        hides::<Halves>(
+            compiler,
+            "uchar f, hidden; union { uint one; struct { uint low, high; }; };",
+        );
     }
     Ok(())
 }
 
 fn an_ignored_member_may_have_members_of_its_own(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
-        check_struct::<Leading>(compiler, "typedef struct { uchar cache[2][2]; float x; uchar flag; } S;")?;
+        check_struct::<Leading>(
+            compiler,
+            "typedef struct { uchar cache[2][2]; float x; uchar flag; } S;",
+        )?;
         check_struct::<Cached>(
             compiler,
             "typedef struct { uint id; struct { uchar bytes[4]; } cache; ushort a; } S;",
@@ -105,18 +154,31 @@ fn a_union_is_no_padded_struct(context: &Context) -> Outcome {
         a: u16,
     }
     for compiler in &compilers(context)? {
-        differs(check_struct::<Aligned>(compiler, "typedef union { ushort a; uint b; } S;"), "", &["union"]);
+        differs(
+            check_struct::<Aligned>(compiler, "typedef union { ushort a; uint b; } S;"),
+            "",
+            &["union"],
+        );
     }
     Ok(())
 }
 
 fn anonymous_unions_clear_of_padding_match(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
-        matches::<Flagged>(compiler, "union { struct { float x, y, z; }; float v[3]; }; uchar flag;");
-        matches::<Flagged>(compiler, "union { float v[3]; struct { float x, y, z; }; }; uchar flag;");
+        matches::<Flagged>(
+            compiler,
+            "union { struct { float x, y, z; }; float v[3]; }; uchar flag;",
+        );
+        matches::<Flagged>(
+            compiler,
+            "union { float v[3]; struct { float x, y, z; }; }; uchar flag;",
+        );
         matches::<Point>(compiler, "uchar f; union { float x; int bits; }; float y;");
         matches::<Point>(compiler, "uchar f; union { int bits; float x; }; float y;");
-        matches::<Point>(compiler, "uchar f; union { float v[2]; struct { float x, y; }; };");
+        matches::<Point>(
+            compiler,
+            "uchar f; union { float v[2]; struct { float x, y; }; };",
+        );
         matches::<Wide>(compiler, "union { float4 at; float v[4]; }; uchar flag;");
     }
     Ok(())
@@ -124,22 +186,42 @@ fn anonymous_unions_clear_of_padding_match(context: &Context) -> Outcome {
 
 fn opencl_s_halves_are_counted_without_their_extension(context: &Context) -> Outcome {
     let compiler = &compiler(context, Dialect::OpenCl)?;
-    matches::<Halfway>(compiler, "uchar flag; half one, two[2]; float x; half last;");
-    hides::<Halfway>(compiler, "uchar flag, hidden; half one, two[2]; float x; half last;");
+    matches::<Halfway>(
+        compiler,
+        "uchar flag; half one, two[2]; float x; half last;",
+    );
+    hides::<Halfway>(
+        compiler,
+        "uchar flag, hidden; half one, two[2]; float x; half last;",
+    );
     Ok(())
 }
 
 fn base_classes_are_counted_member_by_member(context: &Context) -> Outcome {
     let compiler = &compiler(context, Dialect::Cuda)?;
     let check = |base, own| {
-        check_struct::<Point>(compiler, &format!("struct B {{ {base} }}; struct S : B {{ {own} }};"))
+        check_struct::<Point>(
+            compiler,
+            &format!("struct B {{ {base} }}; struct S : B {{ {own} }};"),
+        )
     };
     check("uchar f;", "float x, y;")?;
     check("uchar f; float x;", "float y;")?;
     check("", "uchar f; float x, y;")?;
-    differs(check("uchar f, hidden; float x;", "float y;"), "", &["padding"]);
-    differs(check("uchar f;", "uchar hidden; float x, y;"), "", &["padding"]);
-    check_struct::<Short>(compiler, "struct B { uint id; }; struct S : B { ushort a; };")?;
+    differs(
+        check("uchar f, hidden; float x;", "float y;"),
+        "",
+        &["padding"],
+    );
+    differs(
+        check("uchar f;", "uchar hidden; float x, y;"),
+        "",
+        &["padding"],
+    );
+    check_struct::<Short>(
+        compiler,
+        "struct B { uint id; }; struct S : B { ushort a; };",
+    )?;
     let built = "struct H { __device__ H(int) {} }; struct S { uint id; ushort a; H hidden; };";
     differs(check_struct::<Short>(compiler, built), "", &["padding"]);
     Ok(())
@@ -151,12 +233,23 @@ fn a_word_of_the_other_dialect_names_a_member(context: &Context) -> Outcome {
         Words { kernel: u8, class: i32, M_inv: f32 }
     }
     for compiler in &compilers(context)? {
-        let (kernel, class) =
-            if compiler.dialect() == Dialect::Cuda { ("kernel", "class_") } else { ("kernel_", "class") };
+        let (kernel, class) = if compiler.dialect() == Dialect::Cuda {
+            ("kernel", "class_")
+        } else {
+            ("kernel_", "class")
+        };
         let of = |last| format!("typedef struct {{ uchar {kernel}; int {class}; {last}; }} S;");
         check_struct::<Words>(compiler, &of("float M_inv"))?;
-        differs(check_struct::<Words>(compiler, &of("int M_inv")), "M_inv", &["f32", "int"]);
-        differs(check_struct::<Words>(compiler, &of("float other")), "M_inv", &["no member `M_inv`"]);
+        differs(
+            check_struct::<Words>(compiler, &of("int M_inv")),
+            "M_inv",
+            &["f32", "int"],
+        );
+        differs(
+            check_struct::<Words>(compiler, &of("float other")),
+            "M_inv",
+            &["no member `M_inv`"],
+        );
         let declared = devcopy::declare::<Words>(compiler.dialect());
         compiler.check_struct::<Words>(&declared, "Words", &Options::new())?;
     }

@@ -33,7 +33,9 @@ fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
 
 /// The one of the [`compilers`] for `dialect`. Without one the test is skipped.
 fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
-    let found = compilers(context)?.into_iter().find(|compiler| compiler.dialect() == dialect);
+    let found = compilers(context)?
+        .into_iter()
+        .find(|compiler| compiler.dialect() == dialect);
     require(found.is_some(), &format!("a compiler for {dialect}"))?;
     Ok(found.unwrap())
 }
@@ -46,8 +48,14 @@ fn is_cuda(context: &Context) -> bool {
 pub fn spelled(dialect: Dialect, source: &str) -> String {
     let cuda = [
         ("kernel void", "extern \"C\" __global__ void"),
-        ("get_global_id(0)", "(blockIdx.x * blockDim.x + threadIdx.x)"),
-        ("get_global_id(1)", "(blockIdx.y * blockDim.y + threadIdx.y)"),
+        (
+            "get_global_id(0)",
+            "(blockIdx.x * blockDim.x + threadIdx.x)",
+        ),
+        (
+            "get_global_id(1)",
+            "(blockIdx.y * blockDim.y + threadIdx.y)",
+        ),
         ("global ", ""),
         ("restrict ", "__restrict__ "),
         ("atomic_add(", "atomicAdd("),
@@ -56,12 +64,22 @@ pub fn spelled(dialect: Dialect, source: &str) -> String {
         ("uint ", "unsigned "),
         ("ulong ", "unsigned long long "),
     ];
-    let words = if dialect == Dialect::Cuda { &cuda[..] } else { &[] };
-    words.iter().fold(source.into(), |source, (from, to)| source.replace(from, to))
+    let words = if dialect == Dialect::Cuda {
+        &cuda[..]
+    } else {
+        &[]
+    };
+    words
+        .iter()
+        .fold(source.into(), |source, (from, to)| source.replace(from, to))
 }
 
 /// Loads the kernel `test`.
-fn load<A: DeviceCopy>(context: &Context, source: &str, options: &Options) -> Result<Kernel<A>, Error> {
+fn load<A: DeviceCopy>(
+    context: &Context,
+    source: &str,
+    options: &Options,
+) -> Result<Kernel<A>, Error> {
     let source = spelled(context.device().dialect(), source);
     // SAFETY: each of these kernels stays in bounds and is free of races for the launches that its
     // test makes, and none leaves its test.
@@ -69,8 +87,15 @@ fn load<A: DeviceCopy>(context: &Context, source: &str, options: &Options) -> Re
 }
 
 /// Checks the kernel `test`, which has these parameters and follows `types`.
-fn check_kernel<A: DeviceCopy>(compiler: &Compiler, types: &str, parameters: &str) -> Result<(), Error> {
-    let source = spelled(compiler.dialect(), &format!("{types}\nkernel void test({parameters}) {{}}"));
+fn check_kernel<A: DeviceCopy>(
+    compiler: &Compiler,
+    types: &str,
+    parameters: &str,
+) -> Result<(), Error> {
+    let source = spelled(
+        compiler.dialect(),
+        &format!("{types}\nkernel void test({parameters}) {{}}"),
+    );
     compiler.check_kernel::<A>(&source, "test", &Options::new())
 }
 
@@ -83,7 +108,6 @@ fn check_struct<T: DeviceCopy>(compiler: &Compiler, source: &str) -> Result<(), 
 #[track_caller]
 fn differs<T>(result: Result<T, Error>, at: &str, words: &[&str]) {
     let error = refused(result, words);
-    let is_so =
-        matches!(&error, Error::Mismatch(found) if found.field == at && found.table.contains("device"));
+    let is_so = matches!(&error, Error::Mismatch(found) if found.field == at && found.table.contains("device"));
     assert!(is_so, "expected a mismatch at `{at}`, but: {error}");
 }

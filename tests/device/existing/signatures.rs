@@ -3,7 +3,8 @@
 use devcopy::image::Sampler;
 use devcopy::vector::Uchar3;
 use devcopy::{
-    Context, DeviceCopy, DevicePtr, DevicePtrMut, Dialect, Error, Global, GlobalMut, Limit, Local, Options,
+    Context, DeviceCopy, DevicePtr, DevicePtrMut, Dialect, Error, Global, GlobalMut, Limit, Local,
+    Options,
 };
 
 use super::{check_kernel, compiler, compilers, differs, load, spelled};
@@ -53,11 +54,23 @@ fn elements_must_have_the_kernel_s_type(context: &Context) -> Outcome {
             "0",
             &["[u8; 3]", "uchar3"],
         );
-        differs(check_kernel::<GlobalMut<u32>>(compiler, "", "global bool *p"), "0", &["u32", "bool"]);
+        differs(
+            check_kernel::<GlobalMut<u32>>(compiler, "", "global bool *p"),
+            "0",
+            &["u32", "bool"],
+        );
         if context.device().has_doubles() {
-            differs(check_kernel::<GlobalMut<f64>>(compiler, "", "global float *p"), "0", &["f64", "float"]);
+            differs(
+                check_kernel::<GlobalMut<f64>>(compiler, "", "global float *p"),
+                "0",
+                &["f64", "float"],
+            );
         }
-        check_kernel::<(GlobalMut<bool>, GlobalMut<u8>)>(compiler, "", "global bool *p, global void *q")?;
+        check_kernel::<(GlobalMut<bool>, GlobalMut<u8>)>(
+            compiler,
+            "",
+            "global bool *p, global void *q",
+        )?;
         if compiler.dialect() == Dialect::OpenCl {
             check_kernel::<GlobalMut<Uchar3>>(compiler, "", "global uchar3 *p")?;
         }
@@ -81,10 +94,26 @@ fn typedefs_are_seen_through(context: &Context) -> Outcome {
 
 fn a_number_is_no_pointer(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
-        differs(check_kernel::<(u64,)>(compiler, "", "global float *p"), "0", &["u64", "pass a view"]);
-        differs(check_kernel::<(GlobalMut<u64>,)>(compiler, "", "ulong p"), "0", &["takes a value"]);
-        differs(check_kernel::<(i32,)>(compiler, "", "int a, int b"), "", &["parameter count", "1", "2"]);
-        differs(check_kernel::<(i32, i32)>(compiler, "", "int a"), "", &["parameter count"]);
+        differs(
+            check_kernel::<(u64,)>(compiler, "", "global float *p"),
+            "0",
+            &["u64", "pass a view"],
+        );
+        differs(
+            check_kernel::<(GlobalMut<u64>,)>(compiler, "", "ulong p"),
+            "0",
+            &["takes a value"],
+        );
+        differs(
+            check_kernel::<(i32,)>(compiler, "", "int a, int b"),
+            "",
+            &["parameter count", "1", "2"],
+        );
+        differs(
+            check_kernel::<(i32, i32)>(compiler, "", "int a"),
+            "",
+            &["parameter count"],
+        );
         check_kernel::<()>(compiler, "", "")?;
         check_kernel::<i32>(compiler, "kernel void idle(void) {}", "int a")?;
         refused(
@@ -103,9 +132,16 @@ fn a_read_only_view_needs_const(context: &Context) -> Outcome {
             "kernel void test(global float *values, double factor, int count) {}",
         );
         let check = |options| compiler.check_kernel::<Scale>(&source, "test", &options);
-        differs(check(Options::new()), "values", &["GlobalMut", "assume_const(\"values\")"]);
+        differs(
+            check(Options::new()),
+            "values",
+            &["GlobalMut", "assume_const(\"values\")"],
+        );
         check(Options::new().assume_const("values"))?;
-        refused(check(Options::new().assume_const("factor")), &["`factor`", "no read-only pointer"]);
+        refused(
+            check(Options::new().assume_const("factor")),
+            &["`factor`", "no read-only pointer"],
+        );
     }
     Ok(())
 }
@@ -113,26 +149,57 @@ fn a_read_only_view_needs_const(context: &Context) -> Outcome {
 fn structs_are_checked_by_value_and_behind_pointers(context: &Context) -> Outcome {
     type Both<'a> = (GlobalMut<'a, Point>, Point);
     for compiler in &compilers(context)? {
-        check_kernel::<Both>(compiler, "typedef struct { float x, y; } Point;", "global Point *p, Point q")?;
+        check_kernel::<Both>(
+            compiler,
+            "typedef struct { float x, y; } Point;",
+            "global Point *p, Point q",
+        )?;
         // The kernel takes the second type, whatever Rust calls its own.
-        let two = |members| format!("struct Point {{ float x, y; }}; struct other {{ {members} }};");
-        check_kernel::<Both>(compiler, &two("float x, y;"), "global struct other *p, struct Point q")?;
-        let (pointer, value) =
-            ("global struct other *p, struct Point q", "global struct Point *p, struct other q");
-        differs(check_kernel::<Both>(compiler, &two("float y, x;"), pointer), "0.x", &["order"]);
-        differs(check_kernel::<Both>(compiler, &two("float x; int y;"), value), "1.y", &["f32", "int"]);
+        let two =
+            |members| format!("struct Point {{ float x, y; }}; struct other {{ {members} }};");
+        check_kernel::<Both>(
+            compiler,
+            &two("float x, y;"),
+            "global struct other *p, struct Point q",
+        )?;
+        let pointer = "global struct other *p, struct Point q";
+        let value = "global struct Point *p, struct other q";
+        differs(
+            check_kernel::<Both>(compiler, &two("float y, x;"), pointer),
+            "0.x",
+            &["order"],
+        );
+        differs(
+            check_kernel::<Both>(compiler, &two("float x; int y;"), value),
+            "1.y",
+            &["f32", "int"],
+        );
     }
     Ok(())
 }
 
 fn qualifiers_that_change_nothing_are_accepted(context: &Context) -> Outcome {
-    type All<'a> = (GlobalMut<'a, i32>, GlobalMut<'a, f32>, Global<'a, [f32; 3]>, i32, i8);
+    type All<'a> = (
+        GlobalMut<'a, i32>,
+        GlobalMut<'a, f32>,
+        Global<'a, [f32; 3]>,
+        i32,
+        i8,
+    );
     for compiler in &compilers(context)? {
         let parameters = "volatile global int *restrict a, global const real *const b, global const float (*c)[3], \
                           const enum mode d, signed char e";
-        check_kernel::<All>(compiler, "typedef float real; enum mode { FAST };", parameters)?;
+        check_kernel::<All>(
+            compiler,
+            "typedef float real; enum mode { FAST };",
+            parameters,
+        )?;
         differs(
-            check_kernel::<All>(compiler, "typedef int real; enum mode { FAST };", parameters),
+            check_kernel::<All>(
+                compiler,
+                "typedef int real; enum mode { FAST };",
+                parameters,
+            ),
             "1",
             &["f32"],
         );
@@ -143,7 +210,11 @@ fn qualifiers_that_change_nothing_are_accepted(context: &Context) -> Outcome {
 fn parameters_in_another_order_are_refused(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         check_kernel::<Size>(compiler, "", "int m, int n")?;
-        check_kernel::<Size>(compiler, "// void test(int columns, int rows) {}", "int rows, int columns")?;
+        check_kernel::<Size>(
+            compiler,
+            "// void test(int columns, int rows) {}",
+            "int rows, int columns",
+        )?;
         differs(
             check_kernel::<Size>(compiler, "", "int columns /* x, y */, int rows"),
             "rows",
@@ -161,12 +232,25 @@ fn the_order_is_found_among_templates_and_literals(context: &Context) -> Outcome
         (template, "int", " = Pick<int, 2>::T()"),
         (template, "Pick<int, (1 > 2) == 0>::T", " = 1 << 2"),
         (r#"__device__ const char *glob = "\"/*";"#, "int", ""),
-        (r#"__device__ char quote = '"', glob[] = "/*";"#, "int", " = ','"),
+        (
+            r#"__device__ char quote = '"', glob[] = "/*";"#,
+            "int",
+            " = ','",
+        ),
         (r#"__device__ const char *raw = R"x(")/*)x";"#, "int", ""),
-        ("__device__ int many = 1'000; /* it's\n void test(int a, int b) {} */", "int", ""),
+        (
+            "__device__ int many = 1'000; /* it's\n void test(int a, int b) {} */",
+            "int",
+            "",
+        ),
     ] {
-        let check =
-            |a, b| check_kernel::<Size>(compiler, before, &format!("{first} {a}{default}, int {b}{default}"));
+        let check = |a, b| {
+            check_kernel::<Size>(
+                compiler,
+                before,
+                &format!("{first} {a}{default}, int {b}{default}"),
+            )
+        };
         check("rows", "columns")?;
         differs(check("columns", "rows"), "rows", &["another place"]);
     }
@@ -189,10 +273,17 @@ fn opencl_s_atomics_are_their_numbers(context: &Context) -> Outcome {
     require_opencl_c_2(context)?;
     require_doubles(context)?;
     check::<GlobalMut<i32>>(context, "global atomic_int *p")?;
-    check::<(Local<u32>, GlobalMut<f32>)>(context, "volatile local atomic_uint *p, global atomic_float *q")?;
+    check::<(Local<u32>, GlobalMut<f32>)>(
+        context,
+        "volatile local atomic_uint *p, global atomic_float *q",
+    )?;
     check::<(i64, u64, f64)>(context, "long a, ulong b, double c")?;
     check::<GlobalMut<Counter>>(context, "global Counter *p")?;
-    differs(check::<GlobalMut<u32>>(context, "global atomic_int *p"), "0", &["u32", "atomic_int"]);
+    differs(
+        check::<GlobalMut<u32>>(context, "global atomic_int *p"),
+        "0",
+        &["u32", "atomic_int"],
+    );
     Ok(())
 }
 
@@ -204,8 +295,16 @@ fn a_sampler_may_have_a_typedef(context: &Context) -> Outcome {
         "1",
         &["float"],
     );
-    for other in ["typedef int S;", "typedef ulong S;", "typedef struct { ulong a; } S;"] {
-        differs(check_kernel::<(Sampler,)>(compiler, other, "S s"), "0", &["Sampler"]);
+    for other in [
+        "typedef int S;",
+        "typedef ulong S;",
+        "typedef struct { ulong a; } S;",
+    ] {
+        differs(
+            check_kernel::<(Sampler,)>(compiler, other, "S s"),
+            "0",
+            &["Sampler"],
+        );
     }
     refused(
         check_kernel::<(u32,)>(compiler, "typedef sampler_t S;", "S s"),
@@ -222,15 +321,27 @@ fn a_pointer_may_have_a_typedef(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         let of = |y| format!("typedef global struct {{ float x; {y} y; }} *points;");
         check_kernel::<GlobalMut<Point>>(compiler, &of("float"), "points p")?;
-        differs(check_kernel::<GlobalMut<Point>>(compiler, &of("int"), "points p"), "0.y", &["f32", "int"]);
-        differs(check_kernel::<Global<Point>>(compiler, &of("float"), "points p"), "0", &["read-only"]);
+        differs(
+            check_kernel::<GlobalMut<Point>>(compiler, &of("int"), "points p"),
+            "0.y",
+            &["f32", "int"],
+        );
+        differs(
+            check_kernel::<Global<Point>>(compiler, &of("float"), "points p"),
+            "0",
+            &["read-only"],
+        );
         check_kernel::<GlobalMut<Point>>(
             compiler,
             &of("float").replace("struct", "const struct"),
             "points p",
         )?;
         check_kernel::<GlobalMut<f32>>(compiler, "typedef global float *reals;", "reals p")?;
-        check_kernel::<GlobalMut<[f32; 2]>>(compiler, "typedef global float (*pairs)[2];", "pairs p")?;
+        check_kernel::<GlobalMut<[f32; 2]>>(
+            compiler,
+            "typedef global float (*pairs)[2];",
+            "pairs p",
+        )?;
         check_kernel::<GlobalMut<u8>>(compiler, "typedef global void *bytes;", "bytes p")?;
     }
     Ok(())
@@ -238,10 +349,26 @@ fn a_pointer_may_have_a_typedef(context: &Context) -> Outcome {
 
 fn opencl_knows_address_spaces(context: &Context) -> Outcome {
     let compiler = &compiler(context, Dialect::OpenCl)?;
-    differs(check_kernel::<GlobalMut<f32>>(compiler, "", "local float *p"), "0", &["address spaces"]);
-    differs(check_kernel::<Local<f32>>(compiler, "", "global float *p"), "0", &["address spaces"]);
-    differs(check_kernel::<Local<f32>>(compiler, "", "local int *p"), "0", &["f32", "int"]);
-    differs(check_kernel::<Global<f32>>(compiler, "", "constant int *p"), "0", &["f32", "constant int"]);
+    differs(
+        check_kernel::<GlobalMut<f32>>(compiler, "", "local float *p"),
+        "0",
+        &["address spaces"],
+    );
+    differs(
+        check_kernel::<Local<f32>>(compiler, "", "global float *p"),
+        "0",
+        &["address spaces"],
+    );
+    differs(
+        check_kernel::<Local<f32>>(compiler, "", "local int *p"),
+        "0",
+        &["f32", "int"],
+    );
+    differs(
+        check_kernel::<Global<f32>>(compiler, "", "constant int *p"),
+        "0",
+        &["f32", "constant int"],
+    );
     Ok(())
 }
 
@@ -254,8 +381,13 @@ fn parameters_may_be_called_as_built_in_functions_are(context: &Context) -> Outc
     }
     for compiler in &compilers(context)? {
         check_kernel::<Clamp>(compiler, "", "float min, float max")?;
-        differs(check_kernel::<Clamp>(compiler, "", "float max, float min"), "min", &["another place"]);
-        let renamed = check_kernel::<(Clamp,)>(compiler, "struct S { float low, max; };", "struct S s");
+        differs(
+            check_kernel::<Clamp>(compiler, "", "float max, float min"),
+            "min",
+            &["another place"],
+        );
+        let renamed =
+            check_kernel::<(Clamp,)>(compiler, "struct S { float low, max; };", "struct S s");
         differs(renamed, "0.min", &["no member `min`"]);
     }
     Ok(())
@@ -265,13 +397,23 @@ fn parameters_may_be_called_as_built_in_functions_are(context: &Context) -> Outc
 fn require_opencl_c_2(context: &Context) -> Outcome {
     let source = "typedef int S; kernel void test(global float *global *p) {}";
     let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
-    require(context.compiler().check_struct::<i32>(source, "S", &options).is_ok(), "OpenCL C 2.0")
+    require(
+        context
+            .compiler()
+            .check_struct::<i32>(source, "S", &options)
+            .is_ok(),
+        "OpenCL C 2.0",
+    )
 }
 
 fn opencl_knows_each_level_of_a_pointer(context: &Context) -> Outcome {
     fn check<A: DeviceCopy>(context: &Context, parameter: &str) -> Result<(), Error> {
         let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
-        context.compiler().check_kernel::<A>(&format!("kernel void test({parameter}) {{}}"), "test", &options)
+        context.compiler().check_kernel::<A>(
+            &format!("kernel void test({parameter}) {{}}"),
+            "test",
+            &options,
+        )
     }
     require_opencl_c_2(context)?;
     check::<GlobalMut<DevicePtr<f32>>>(context, "global const float *global *p")?;
@@ -297,7 +439,16 @@ fn parameters_past_the_limit_are_refused(context: &Context) -> Outcome {
     }
     let source = "typedef struct { uchar bytes[20000]; } Half; kernel void test(Half a, Half b) {}";
     let most = context.device().max_parameter_bytes().to_string();
-    let error = refused(load::<(Half, Half)>(context, source, &Options::new()), &["40000", &most]);
-    assert!(matches!(error, Error::OverLimit { limit: Limit::ParameterBytes, .. }));
+    let error = refused(
+        load::<(Half, Half)>(context, source, &Options::new()),
+        &["40000", &most],
+    );
+    assert!(matches!(
+        error,
+        Error::OverLimit {
+            limit: Limit::ParameterBytes,
+            ..
+        }
+    ));
     Ok(())
 }

@@ -45,12 +45,20 @@ const PARTICLE: &str = "typedef struct { float3 position, velocity; float mass; 
 
 fn an_array_is_no_vector(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
-        differs(check_struct::<Arrays>(compiler, PARTICLE), "position", &["[f32; 3]", "float3", "Float3"]);
+        differs(
+            check_struct::<Arrays>(compiler, PARTICLE),
+            "position",
+            &["[f32; 3]", "float3", "Float3"],
+        );
         if compiler.dialect() == Dialect::OpenCl {
             check_struct::<Vectors>(compiler, PARTICLE)?;
         } else {
             check_struct::<CudaVectors>(compiler, PARTICLE)?;
-            differs(check_struct::<Vectors>(compiler, PARTICLE), "position", &["16", "12"]);
+            differs(
+                check_struct::<Vectors>(compiler, PARTICLE),
+                "position",
+                &["16", "12"],
+            );
         }
     }
     Ok(())
@@ -65,7 +73,11 @@ fn packing_must_agree(context: &Context) -> Outcome {
     }
     for compiler in &compilers(context)? {
         let packed = "#pragma pack(1)\ntypedef struct { int id; float2 at; } S;";
-        differs(check_struct::<Pair>(compiler, packed), "at", &["16", "12", "packed"]);
+        differs(
+            check_struct::<Pair>(compiler, packed),
+            "at",
+            &["16", "12", "packed"],
+        );
         check_struct::<Tight>(
             compiler,
             "typedef struct __attribute__((packed)) { int id; float at[2]; } S;",
@@ -82,17 +94,25 @@ fn the_same_size_is_not_enough(context: &Context) -> Outcome {
             &["order"],
         );
         let retyped = "typedef struct { int rows; float columns; } S;";
-        differs(check_struct::<Size>(compiler, retyped), "columns", &["i32", "float"]);
+        differs(
+            check_struct::<Size>(compiler, retyped),
+            "columns",
+            &["i32", "float"],
+        );
     }
     Ok(())
 }
 
 fn no_member_hides_in_padding(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
-        check_struct::<Holes>(compiler, "typedef struct { uchar flag; uint count; ushort last; } S;")?;
-        for members in
-            ["uchar flag, x; uint count; ushort last;", "uchar flag; uint count; ushort last; char x[2];"]
-        {
+        check_struct::<Holes>(
+            compiler,
+            "typedef struct { uchar flag; uint count; ushort last; } S;",
+        )?;
+        for members in [
+            "uchar flag, x; uint count; ushort last;",
+            "uchar flag; uint count; ushort last; char x[2];",
+        ] {
             differs(
                 check_struct::<Holes>(compiler, &format!("typedef struct {{ {members} }} S;")),
                 "",
@@ -107,7 +127,10 @@ fn an_ignored_field_is_one_member_of_any_name(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         let of = |members| format!("typedef struct {{ {members} }} S;");
         check_struct::<Middle>(compiler, &of("uint id; ulong reserved[3]; float scale;"))?;
-        check_struct::<Middle>(compiler, &of("uint id; struct { long a, b, c; } host; float scale;"))?;
+        check_struct::<Middle>(
+            compiler,
+            &of("uint id; struct { long a, b, c; } host; float scale;"),
+        )?;
         differs(
             check_struct::<Middle>(compiler, &of("uint id, x; ulong label[3]; float scale;")),
             "",
@@ -120,8 +143,16 @@ fn an_ignored_field_is_one_member_of_any_name(context: &Context) -> Outcome {
             "cache",
             &["2 bytes"],
         );
-        for cache in ["float x;", "char x[4];", "short2 x;", "struct { short a, b; } x;"] {
-            check_struct::<Leading>(compiler, &format!("typedef struct {{ {cache} ulong id; }} S;"))?;
+        for cache in [
+            "float x;",
+            "char x[4];",
+            "short2 x;",
+            "struct { short a, b; } x;",
+        ] {
+            check_struct::<Leading>(
+                compiler,
+                &format!("typedef struct {{ {cache} ulong id; }} S;"),
+            )?;
         }
         for cache in ["float x;", "short2 x;", "struct { char a[2], b[2]; } x;"] {
             check_struct::<Twice>(
@@ -129,7 +160,8 @@ fn an_ignored_field_is_one_member_of_any_name(context: &Context) -> Outcome {
                 &format!("typedef struct {{ {cache} uint id; short2 y; uchar flag; }} S;"),
             )?;
         }
-        let (source, quiet) = (of("uint cache, x; ulong id;"), Options::new().flag(compiler.dialect(), "-w"));
+        let source = of("uint cache, x; ulong id;");
+        let quiet = Options::new().flag(compiler.dialect(), "-w");
         differs(
             compiler.check_struct::<Leading>(&spelled(compiler.dialect(), &source), "S", &quiet),
             "",
@@ -143,9 +175,19 @@ fn c_names_can_be_stated(context: &Context) -> Outcome {
     let source = "struct size { int num_rows, columns; };";
     context.check_struct::<Renamed>(source, "struct size")?;
     context.check_struct::<Renamed>(source, "size")?;
-    differs(context.check_struct::<Size>(source, "struct size"), "rows", &["no member `rows`", "c_name"]);
-    refused(context.check_struct::<Size>(source, "Size"), &["no type `Size`"]);
-    refused(context.check_struct::<Size>(source, "int; int"), &["names no C type"]);
+    differs(
+        context.check_struct::<Size>(source, "struct size"),
+        "rows",
+        &["no member `rows`", "c_name"],
+    );
+    refused(
+        context.check_struct::<Size>(source, "Size"),
+        &["no type `Size`"],
+    );
+    refused(
+        context.check_struct::<Size>(source, "int; int"),
+        &["names no C type"],
+    );
     Ok(())
 }
 
@@ -189,7 +231,9 @@ fn harmless_differences_have_a_way_through(context: &Context) -> Outcome {
 fn a_fault_inside_is_named_by_its_path(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         let of = |inner, len| {
-            format!("typedef struct {{ uchar first; struct {{ {inner} }} sizes[{len}]; uchar last; }} S;")
+            format!(
+                "typedef struct {{ uchar first; struct {{ {inner} }} sizes[{len}]; uchar last; }} S;"
+            )
         };
         differs(
             check_struct::<Outer>(compiler, &of("int rows; long columns;", 2)),
@@ -215,15 +259,29 @@ fn pointers_are_followed(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         let of = |size| {
             let types = "struct Z { int rows, columns; }; struct Y { int rows; uint columns; };";
-            format!("{types} typedef struct N {{ global struct N *restrict next; {size} *size; }} S;")
+            format!(
+                "{types} typedef struct N {{ global struct N *restrict next; {size} *size; }} S;"
+            )
         };
         check_struct::<Node>(compiler, &of("global const struct Z"))?;
-        differs(check_struct::<Node>(compiler, &of("global const struct Y")), "size.columns", &["i32"]);
+        differs(
+            check_struct::<Node>(compiler, &of("global const struct Y")),
+            "size.columns",
+            &["i32"],
+        );
         let writable = spelled(compiler.dialect(), &of("global struct Z"));
-        differs(check_struct::<Node>(compiler, &writable), "size", &["assume_const(\"size\")"]);
+        differs(
+            check_struct::<Node>(compiler, &writable),
+            "size",
+            &["assume_const(\"size\")"],
+        );
         compiler.check_struct::<Node>(&writable, "S", &Options::new().assume_const("size"))?;
         if compiler.dialect() == Dialect::OpenCl {
-            differs(check_struct::<Node>(compiler, &of("local const struct Z")), "size", &["address space"]);
+            differs(
+                check_struct::<Node>(compiler, &of("local const struct Z")),
+                "size",
+                &["address space"],
+            );
         }
     }
     Ok(())
@@ -260,12 +318,22 @@ fn our_own_declarations_match(context: &Context) -> Outcome {
     }
     require_doubles(context)?;
     for compiler in &compilers(context)? {
-        let (source, options) = (Header::new(compiler.dialect()).declare::<S>().to_string(), Options::new());
+        let source = Header::new(compiler.dialect()).declare::<S>().to_string();
+        let options = Options::new();
         compiler.check_struct::<S>(&source, "S", &options)?;
         // Without their own assertions, the declarations can be made to differ.
-        let lines = source.lines().filter(|line| !line.starts_with("DEVCOPY_ASSERT_"));
-        let changed = lines.collect::<Vec<_>>().join("\n").replace("float height;", "int height;");
-        differs(compiler.check_struct::<S>(&changed, "S", &options), "shapes.Box.height", &["Shape::Box"]);
+        let lines = source
+            .lines()
+            .filter(|line| !line.starts_with("DEVCOPY_ASSERT_"));
+        let changed = lines
+            .collect::<Vec<_>>()
+            .join("\n")
+            .replace("float height;", "int height;");
+        differs(
+            compiler.check_struct::<S>(&changed, "S", &options),
+            "shapes.Box.height",
+            &["Shape::Box"],
+        );
     }
     Ok(())
 }
@@ -276,20 +344,42 @@ fn our_own_16_bit_floats_are_told_apart(context: &Context) -> Outcome {
         let of = |name| format!("{header}typedef {name} S;");
         compiler.check_struct::<f16>(&of("f16"), "S", &Options::new())?;
         compiler.check_struct::<bf16>(&of("bf16"), "S", &Options::new())?;
-        differs(compiler.check_struct::<f16>(&of("bf16"), "S", &Options::new()), "", &["f16"]);
-        differs(compiler.check_struct::<bf16>(&of("f16"), "S", &Options::new()), "", &["bf16"]);
+        differs(
+            compiler.check_struct::<f16>(&of("bf16"), "S", &Options::new()),
+            "",
+            &["f16"],
+        );
+        differs(
+            compiler.check_struct::<bf16>(&of("f16"), "S", &Options::new()),
+            "",
+            &["bf16"],
+        );
     }
     Ok(())
 }
 
 fn flags_change_no_verdict(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
-        let of = |members| spelled(compiler.dialect(), &format!("typedef struct {{ {members} }} S;"));
-        let options =
-            Options::new().flag(Dialect::OpenCl, "-cl-mad-enable -w").flag(Dialect::Cuda, "--std=c++11");
-        compiler.check_struct::<Holes>(&of("uchar flag; uint count; ushort last;"), "S", &options)?;
+        let of = |members| {
+            spelled(
+                compiler.dialect(),
+                &format!("typedef struct {{ {members} }} S;"),
+            )
+        };
+        let options = Options::new()
+            .flag(Dialect::OpenCl, "-cl-mad-enable -w")
+            .flag(Dialect::Cuda, "--std=c++11");
+        compiler.check_struct::<Holes>(
+            &of("uchar flag; uint count; ushort last;"),
+            "S",
+            &options,
+        )?;
         let hidden = of("uchar flag, x; uint count; ushort last;");
-        differs(compiler.check_struct::<Holes>(&hidden, "S", &options), "", &["padding"]);
+        differs(
+            compiler.check_struct::<Holes>(&hidden, "S", &options),
+            "",
+            &["padding"],
+        );
         differs(
             compiler.check_struct::<Leading>(&of("uint cache, x; ulong id;"), "S", &options),
             "",
@@ -309,26 +399,40 @@ fn five_hundred_fields_are_checked(context: &Context) -> Outcome {
         ([x $($more:tt)*] $($fields:tt)*) => { doubled!([$($more)*] $($fields)* $($fields)*); };
     }
     doubled!([x x x x x x x x] u8, f32,);
-    let members: String = (0..512).map(|at| format!("{} _{at}; ", ["uchar", "float"][at % 2])).collect();
+    let members: String = (0..512)
+        .map(|at| format!("{} _{at}; ", ["uchar", "float"][at % 2]))
+        .collect();
     let source = format!("typedef struct {{ {members}}} S;");
     for compiler in &compilers(context)? {
         check_struct::<Wide>(compiler, &source)?;
-        differs(check_struct::<Wide>(compiler, &source.replace("float _401;", "int _401;")), "401", &["int"]);
+        differs(
+            check_struct::<Wide>(compiler, &source.replace("float _401;", "int _401;")),
+            "401",
+            &["int"],
+        );
     }
     Ok(())
 }
 
 fn cpp_structs_are_understood(context: &Context) -> Outcome {
     let compiler = &compiler(context, Dialect::Cuda)?;
-    let built =
-        |more| format!("struct S {{ uchar flag{more}; uint count; ushort last; __device__ S(int) {{}} }};");
+    let built = |more| {
+        format!("struct S {{ uchar flag{more}; uint count; ushort last; __device__ S(int) {{}} }};")
+    };
     check_struct::<Holes>(compiler, &built(""))?;
-    differs(check_struct::<Holes>(compiler, &built(", x")), "", &["padding"]);
+    differs(
+        check_struct::<Holes>(compiler, &built(", x")),
+        "",
+        &["padding"],
+    );
     check_struct::<Holes>(
         compiler,
         "struct S { uchar flag; union { uint count; float real; }; ushort last; };",
     )?;
-    check_struct::<Size>(compiler, "struct B { int rows; }; struct S : B { int columns; };")?;
+    check_struct::<Size>(
+        compiler,
+        "struct B { int rows; }; struct S : B { int columns; };",
+    )?;
     let template = "namespace geo { template <class T, int N> struct Size { T rows, columns; }; }";
     compiler.check_struct::<Size>(template, "geo::Size<int, 2>", &Options::new())?;
     differs(
@@ -336,7 +440,13 @@ fn cpp_structs_are_understood(context: &Context) -> Outcome {
         "rows",
         &["float"],
     );
-    refused(check_struct::<Size>(compiler, "struct S { int rows : 4; int columns; };"), &["bit-field"]);
-    refused(check_struct::<Size>(compiler, "class S { int rows, columns; };"), &["public"]);
+    refused(
+        check_struct::<Size>(compiler, "struct S { int rows : 4; int columns; };"),
+        &["bit-field"],
+    );
+    refused(
+        check_struct::<Size>(compiler, "class S { int rows, columns; };"),
+        &["public"],
+    );
     Ok(())
 }

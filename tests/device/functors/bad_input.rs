@@ -21,21 +21,34 @@ tests![
 
 fn a_failed_build_gives_the_users_line_numbers(context: &Context) -> Outcome {
     let source = "DEVCOPY_KERNEL(test) {\n    DEVCOPY_FUNCTOR(f);\n    *f + undeclared;\n}";
-    let line = if context.device().dialect() == Dialect::Cuda { "source(3)" } else { "source:3:" };
-    for source in [source.into(), format!("\u{feff}{}", source.replace('\n', "\r\n"))] {
+    let line = if context.device().dialect() == Dialect::Cuda {
+        "source(3)"
+    } else {
+        "source:3:"
+    };
+    for source in [
+        source.into(),
+        format!("\u{feff}{}", source.replace('\n', "\r\n")),
+    ] {
         let options = Options::new().define("SHIFTS_NO_LINE", 1);
-        let error =
-            refused(load::<u32>(context, &source, &options), &[line, "undeclared", context.device().name()]);
-        assert!(matches!(error, Error::Build { program, .. } if program.contains("#define DEVCOPY_KERNEL")));
+        let error = refused(
+            load::<u32>(context, &source, &options),
+            &[line, "undeclared", context.device().name()],
+        );
+        assert!(
+            matches!(error, Error::Build { program, .. } if program.contains("#define DEVCOPY_KERNEL"))
+        );
     }
     let bad_flag = Options::new().flag(context.device().dialect(), "--no-such-option");
-    refused(load::<Saxpy>(context, SAXPY, &bad_flag), &["no-such-option"]);
+    refused(
+        load::<Saxpy>(context, SAXPY, &bad_flag),
+        &["no-such-option"],
+    );
     still_works(context)
 }
 
 fn sources_build_however_they_were_saved(context: &Context) -> Outcome {
-    let clean =
-        "#define SEVEN \\\n 7\nDEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = SEVEN; } // größe";
+    let clean = "#define SEVEN \\\n 7\nDEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = SEVEN; } // größe";
     let saved = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -51,7 +64,10 @@ fn sources_build_however_they_were_saved(context: &Context) -> Outcome {
         )?;
         assert_eq!(out.to_vec()?, [7], "{source:?}");
     }
-    refused(load::<u32>(context, "\nD\0E\0", &Options::new()), &["line 2", "NUL"]);
+    refused(
+        load::<u32>(context, "\nD\0E\0", &Options::new()),
+        &["line 2", "NUL"],
+    );
     Ok(())
 }
 
@@ -65,7 +81,10 @@ fn an_unknown_kernel_lists_those_there_are(context: &Context) -> Outcome {
     #else
     kernel void test(int other) {}
     #endif"#;
-    let error = refused(load::<u32>(context, source, &Options::new()), &["no kernel `test`"]);
+    let error = refused(
+        load::<u32>(context, source, &Options::new()),
+        &["no kernel `test`"],
+    );
     assert!(
         matches!(&error, Error::UnknownKernel { available, .. } if *available == ["fill", "step"]),
         "{error}"
@@ -75,11 +94,20 @@ fn an_unknown_kernel_lists_those_there_are(context: &Context) -> Outcome {
 
 fn names_and_macros_stay_names_and_macros(context: &Context) -> Outcome {
     for name in ["", "two words", "a(int b){}", "1st"] {
-        refused(devcopy::UnsafeKernel::<Saxpy>::functor(context, SAXPY, name), &["no C identifier"]);
-        refused(load::<Saxpy>(context, SAXPY, &Options::new().define(name, 1)), &["no C identifier"]);
+        refused(
+            devcopy::UnsafeKernel::<Saxpy>::functor(context, SAXPY, name),
+            &["no C identifier"],
+        );
+        refused(
+            load::<Saxpy>(context, SAXPY, &Options::new().define(name, 1)),
+            &["no C identifier"],
+        );
     }
     for value in ["1\n#error", "1\r#error", "1 \\", "1 /*", "1 ??/"] {
-        refused(load::<Saxpy>(context, SAXPY, &Options::new().define("A", value)), &["`A`", "its own line"]);
+        refused(
+            load::<Saxpy>(context, SAXPY, &Options::new().define("A", value)),
+            &["`A`", "its own line"],
+        );
     }
     Ok(())
 }
@@ -88,7 +116,8 @@ fn headers_are_found_in_include_folders(context: &Context) -> Outcome {
     let folder = std::env::temp_dir().join(format!("devcopy-headers-{}", std::process::id()));
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join("answer.h"), "#define ANSWER 42\r\n")?;
-    let source = "#include \"answer.h\"\nDEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = ANSWER; }";
+    let source =
+        "#include \"answer.h\"\nDEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = ANSWER; }";
     let mut out = context.buffer(1)?;
     let kernel = load::<GlobalMut<u32>>(context, source, &Options::new().include(&folder));
     std::fs::remove_dir_all(folder)?;
@@ -99,11 +128,21 @@ fn headers_are_found_in_include_folders(context: &Context) -> Outcome {
 
 fn things_of_another_context_are_refused(context: &Context) -> Outcome {
     let other = Context::on(&[context.device()])?;
-    let (kernel, queue) = (load::<Saxpy>(context, SAXPY, &Options::new())?, context.queue()?);
-    let (x, mut y, mut foreign) = (context.buffer_from(&[1.0])?, context.buffer(1)?, other.buffer(1)?);
-    let (x, other_queue) = (x.view(), other.queue()?);
-    refused(kernel.launch(&queue, 1, Saxpy::new(x, foreign.view_mut(), 1.0)), &["`y`", "another context"]);
-    refused(kernel.launch(&other_queue, 1, Saxpy::new(x, y.view_mut(), 1.0)), &["`test`", "another context"]);
+    let kernel = load::<Saxpy>(context, SAXPY, &Options::new())?;
+    let queue = context.queue()?;
+    let x = context.buffer_from(&[1.0])?;
+    let mut y = context.buffer(1)?;
+    let mut foreign = other.buffer(1)?;
+    let x = x.view();
+    let other_queue = other.queue()?;
+    refused(
+        kernel.launch(&queue, 1, Saxpy::new(x, foreign.view_mut(), 1.0)),
+        &["`y`", "another context"],
+    );
+    refused(
+        kernel.launch(&other_queue, 1, Saxpy::new(x, y.view_mut(), 1.0)),
+        &["`test`", "another context"],
+    );
     refused(queue.copy(x, &mut foreign), &["another context"]);
     assert_eq!((y.to_vec()?, foreign.to_vec()?), (vec![0.0], vec![0.0]));
     still_works(context)
@@ -111,7 +150,10 @@ fn things_of_another_context_are_refused(context: &Context) -> Outcome {
 
 fn running_out_of_memory_is_an_error(context: &Context) -> Outcome {
     let most = context.device().max_allocation_bytes();
-    let error = refused(context.buffer::<u8>(most as usize + 1), &["out of memory", &most.to_string()]);
+    let error = refused(
+        context.buffer::<u8>(most as usize + 1),
+        &["out of memory", &most.to_string()],
+    );
     assert!(matches!(error, Error::OutOfMemory { .. }));
     refused(context.buffer::<u64>(usize::MAX), &["out of memory"]);
     if context.device().dialect() == Dialect::Cuda {
@@ -127,16 +169,25 @@ fn an_unknown_device_lists_those_there_are(context: &Context) -> Outcome {
         refused(Device::named(name), &[name, &device.to_string()]);
     }
     let shown = device.to_string();
-    assert_eq!(Device::named(&shown.split(' ').next().unwrap_or_default().to_uppercase())?, device);
+    assert_eq!(
+        Device::named(&shown.split(' ').next().unwrap_or_default().to_uppercase())?,
+        device
+    );
     assert_eq!(Device::named(device.name())?.name(), device.name());
     Ok(())
 }
 
 /// Drivers are loaded once in a process, so this runs the suite again, with nothing to find.
 fn no_driver_and_no_device_are_errors(_: &Context) -> Outcome {
-    require(std::env::var_os("OCL_ICD_VENDORS").is_some(), "a loader that OCL_ICD_VENDORS steers")?;
+    require(
+        std::env::var_os("OCL_ICD_VENDORS").is_some(),
+        "a loader that OCL_ICD_VENDORS steers",
+    )?;
     // This library loads, and has none of OpenCL's functions.
-    for (variable, value) in [("OCL_ICD_VENDORS", "/var/empty"), ("OPENCL_DYLIB_PATH", "libm.so.6")] {
+    for (variable, value) in [
+        ("OCL_ICD_VENDORS", "/var/empty"),
+        ("OPENCL_DYLIB_PATH", "libm.so.6"),
+    ] {
         let mut suite = Command::new(std::env::current_exe()?);
         let output = suite
             .env(variable, value)
@@ -147,7 +198,9 @@ fn no_driver_and_no_device_are_errors(_: &Context) -> Outcome {
         let said = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(1), "{said}");
         assert!(
-            ["no device was found", "OpenCL: ", "CUDA: "].iter().all(|words| said.contains(words)),
+            ["no device was found", "OpenCL: ", "CUDA: "]
+                .iter()
+                .all(|words| said.contains(words)),
             "{said}"
         );
     }

@@ -53,8 +53,17 @@ fn padding_and_ignored_fields_arrive_as_zeros(context: &Context) -> Outcome {
     let queue = context.queue()?;
     for options in both_transports(Options::new()) {
         let mut out = context.buffer_from(&[0xff_u8; size_of::<Dump>()])?;
-        let inner = [(1, 2), (3, 4)].map(|(small, wide)| Inner { small, lock: Arc::default(), wide });
-        let functor = Dump { out: out.view_mut(), inner, callback: Box::new(|| 9), last: 5 };
+        let inner = [(1, 2), (3, 4)].map(|(small, wide)| Inner {
+            small,
+            lock: Arc::default(),
+            wide,
+        });
+        let functor = Dump {
+            out: out.view_mut(),
+            inner,
+            callback: Box::new(|| 9),
+            last: 5,
+        };
         load::<Dump>(context, source, &options)?.launch(&queue, expected.len(), functor)?;
         // The first eight bytes are the view's address.
         assert_eq!(out.to_vec()?[8..], expected[8..]);
@@ -63,7 +72,9 @@ fn padding_and_ignored_fields_arrive_as_zeros(context: &Context) -> Outcome {
 }
 
 /// Where it fits the parameters, the driver reads such a functor in place.
-fn a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole(context: &Context) -> Outcome {
+fn a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole(
+    context: &Context,
+) -> Outcome {
     #[derive(DeviceCopy)]
     #[repr(C)]
     struct Lookup<'a> {
@@ -80,24 +91,40 @@ fn a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole(context:
         DEVCOPY_FUNCTOR(f);
         f->out.ptr[global_id(0)] = ((DEVCOPY_ARG const uchar *)f)[global_id(0)];
     }";
-    let (queue, table) = (context.queue()?, std::array::from_fn(|at| (at % 251) as u8 + 1));
+    let queue = context.queue()?;
+    let table = std::array::from_fn(|at| (at % 251) as u8 + 1);
     let mut expected = [0; size_of::<Lookup>()];
     expected[8..16].copy_from_slice(&size_of::<Lookup>().to_ne_bytes());
     expected[48..3049].copy_from_slice(&table);
     expected[3080] = 7;
     let mut foreign = Context::on(&[context.device()])?.buffer(1)?;
     for options in both_transports(Options::new()) {
-        let (kernel, mut out) = (load::<Lookup>(context, source, &options)?, context.buffer(expected.len())?);
-        let mut functor =
-            Lookup { out: foreign.view_mut(), before: "before".into(), table, after: vec![1, 2], last: 7 };
-        refused(kernel.launch(&queue, 1, &mut functor), &["`out`", "context"]);
-        assert_eq!((functor.out.len(), &*functor.before, &*functor.after), (1, "before", &[1, 2][..]));
+        let kernel = load::<Lookup>(context, source, &options)?;
+        let mut out = context.buffer(expected.len())?;
+        let mut functor = Lookup {
+            out: foreign.view_mut(),
+            before: "before".into(),
+            table,
+            after: vec![1, 2],
+            last: 7,
+        };
+        refused(
+            kernel.launch(&queue, 1, &mut functor),
+            &["`out`", "context"],
+        );
+        assert_eq!(
+            (functor.out.len(), &*functor.before, &*functor.after),
+            (1, "before", &[1, 2][..])
+        );
 
         functor.out = out.view_mut();
         // The second launch needs all that the first was given.
         kernel.launch(&queue, 1, &mut functor)?;
         kernel.launch(&queue, expected.len(), &mut functor)?;
-        assert_eq!((functor.table, &*functor.before, &*functor.after), (table, "before", &[1, 2][..]));
+        assert_eq!(
+            (functor.table, &*functor.before, &*functor.after),
+            (table, "before", &[1, 2][..])
+        );
         assert_eq!(out.to_vec()?[8..], expected[8..]);
     }
     Ok(())
@@ -120,8 +147,21 @@ fn over_aligned_fields_keep_their_values(context: &Context) -> Outcome {
         for options in both_transports(Options::new()) {
             let mut out = context.buffer::<u64>(3)?;
             let kernel = load::<Read<P>>(context, source, &options)?;
-            kernel.launch(&context.queue()?, 1, Read { first: 7, pair: pair(), out: out.view_mut() })?;
-            assert_eq!(out.to_vec()?, [7, u64::MAX, 9], "aligned to {}", align_of::<P>());
+            kernel.launch(
+                &context.queue()?,
+                1,
+                Read {
+                    first: 7,
+                    pair: pair(),
+                    out: out.view_mut(),
+                },
+            )?;
+            assert_eq!(
+                out.to_vec()?,
+                [7, u64::MAX, 9],
+                "aligned to {}",
+                align_of::<P>()
+            );
         }
         Ok(())
     }
@@ -170,8 +210,15 @@ fn fields_without_a_size_take_no_room(context: &Context) -> Outcome {
     }";
     let mut out = context.buffer::<u32>(1)?;
     let length = Metres(std::marker::PhantomData, 3);
-    let functor =
-        Sparse { a: 1, nothing: Nothing, aligns_the_next: [], b: 2, unit: (), length, out: out.view_mut() };
+    let functor = Sparse {
+        a: 1,
+        nothing: Nothing,
+        aligns_the_next: [],
+        b: 2,
+        unit: (),
+        length,
+        out: out.view_mut(),
+    };
     load::<Sparse>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
     assert_eq!(out.to_vec()?, [321]);
     Ok(())
@@ -183,7 +230,11 @@ fn a_functor_without_a_size_launches(context: &Context) -> Outcome {
     struct Empty;
 
     for options in both_transports(Options::new()) {
-        let kernel = load::<Empty>(context, "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }", &options)?;
+        let kernel = load::<Empty>(
+            context,
+            "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }",
+            &options,
+        )?;
         assert!(kernel.launch(&context.queue()?, 5, Empty)?.wait().is_ok());
     }
     Ok(())
@@ -196,11 +247,26 @@ fn a_planted_wrong_offset_fails_the_build(context: &Context) -> Outcome {
     // SAFETY: every described byte is initialised, and no value is ever sent.
     unsafe impl<const AT: usize> DeviceCopy for Planted<AT> {
         const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
-            name: Name { base: "Planted", params: &[] },
+            name: Name {
+                base: "Planted",
+                params: &[],
+            },
             fields: &[
-                Field { name: "a", offset: 0, layout: u16::LAYOUT },
-                Field { name: "b", offset: AT, layout: u16::LAYOUT },
-                Field { name: "c", offset: 8, layout: &Layout::of::<u32>(Kind::Ignored) },
+                Field {
+                    name: "a",
+                    offset: 0,
+                    layout: u16::LAYOUT,
+                },
+                Field {
+                    name: "b",
+                    offset: AT,
+                    layout: u16::LAYOUT,
+                },
+                Field {
+                    name: "c",
+                    offset: 8,
+                    layout: &Layout::of::<u32>(Kind::Ignored),
+                },
             ],
             role: Role::Record,
         });
@@ -211,7 +277,10 @@ fn a_planted_wrong_offset_fails_the_build(context: &Context) -> Outcome {
     }
 
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }";
-    refused(load::<Planted<6>>(context, source, &Options::new()), &["Planted.b has offset 6"]);
+    refused(
+        load::<Planted<6>>(context, source, &Options::new()),
+        &["Planted.b has offset 6"],
+    );
     Ok(())
 }
 
@@ -235,15 +304,26 @@ fn the_functor_is_dropped_once_whatever_happens(context: &Context) -> Outcome {
 
     let queue = context.queue()?;
     for options in both_transports(Options::new()) {
-        let kernel = load::<Counted>(context, "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }", &options)?;
+        let kernel = load::<Counted>(
+            context,
+            "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }",
+            &options,
+        )?;
         let drops = &AtomicUsize::new(0);
         let count = || drops.swap(0, Ordering::Relaxed);
 
         kernel.launch(&queue, 1, Counted { panics: 0, drops })?;
         assert_eq!(count(), 1);
-        refused(kernel.launch(&queue, [1, 1], Counted { panics: 0, drops }), &["dimensions"]);
+        refused(
+            kernel.launch(&queue, [1, 1], Counted { panics: 0, drops }),
+            &["dimensions"],
+        );
         assert_eq!(count(), 1);
-        let launch = || kernel.launch(&queue, 1, Box::new(Counted { panics: 1, drops })).is_ok();
+        let launch = || {
+            kernel
+                .launch(&queue, 1, Box::new(Counted { panics: 1, drops }))
+                .is_ok()
+        };
         assert!(catch_unwind(AssertUnwindSafe(launch)).is_err());
         assert_eq!(count(), 1);
 
@@ -264,9 +344,14 @@ fn a_functor_may_own_its_buffers(context: &Context) -> Outcome {
         step: u32,
     }
 
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->counts.ptr[global_id(0)] += f->step; }";
-    let (kernel, queue) = (load::<Counter>(context, source, &Options::new())?, context.queue()?);
-    let mut counter = Counter { counts: context.buffer(2)?, step: 3 };
+    let source =
+        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->counts.ptr[global_id(0)] += f->step; }";
+    let kernel = load::<Counter>(context, source, &Options::new())?;
+    let queue = context.queue()?;
+    let mut counter = Counter {
+        counts: context.buffer(2)?,
+        step: 3,
+    };
     kernel.launch(&queue, 2, &mut counter)?;
     kernel.launch(&queue, 1, &mut counter)?;
     assert_eq!(counter.counts.to_vec()?, [6, 3]);
@@ -286,10 +371,19 @@ fn an_absent_view_is_null_and_empty(context: &Context) -> Outcome {
         DEVCOPY_FUNCTOR(f);
         f->out.ptr[0] = f->input.ptr ? f->input.ptr[0] : 100 + (uint)f->input.len;
     }";
-    let (kernel, queue) = (load::<Maybe>(context, source, &Options::new())?, context.queue()?);
-    let (input, mut out) = (context.buffer_from(&[5])?, context.buffer(1)?);
+    let kernel = load::<Maybe>(context, source, &Options::new())?;
+    let queue = context.queue()?;
+    let input = context.buffer_from(&[5])?;
+    let mut out = context.buffer(1)?;
     for (input, expected) in [(Some(input.view()), 5), (None, 100)] {
-        kernel.launch(&queue, 1, Maybe { input, out: out.view_mut() })?;
+        kernel.launch(
+            &queue,
+            1,
+            Maybe {
+                input,
+                out: out.view_mut(),
+            },
+        )?;
         assert_eq!(out.to_vec()?, [expected]);
     }
     Ok(())

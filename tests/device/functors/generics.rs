@@ -40,7 +40,8 @@ fn the_body_names_type_and_const_parameters(context: &Context) -> Outcome {
             #endif
             f->out.ptr[0] = sum;
         }";
-        let (more, mut out) = (context.buffer_from(&terms)?, context.buffer(1)?);
+        let more = context.buffer_from(&terms)?;
+        let mut out = context.buffer(1)?;
         let functor = Sum {
             terms,
             more: more.view(),
@@ -89,7 +90,12 @@ fn instantiations_of_one_type_live_side_by_side(context: &Context) -> Outcome {
     }";
     let mut out = context.buffer(1)?;
     let nested = Pair(Pair(0, 0), Pair(-30, 400));
-    let functor = Mixed { bytes: Pair(1, 2), nested, only: Only([0, 0, 5]), out: out.view_mut() };
+    let functor = Mixed {
+        bytes: Pair(1, 2),
+        nested,
+        only: Only([0, 0, 5]),
+        out: out.view_mut(),
+    };
     load::<Mixed>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
     assert_eq!(out.to_vec()?, [377]);
     Ok(())
@@ -135,7 +141,10 @@ fn a_type_parameter_does_not_rename_a_member(context: &Context) -> Outcome {
 
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[0] = (T)f->op.T._0; }";
     let mut out = context.buffer(1)?;
-    let functor = Apply { op: Op::T(2.5), out: out.view_mut() };
+    let functor = Apply {
+        op: Op::T(2.5),
+        out: out.view_mut(),
+    };
     load::<Apply<i32>>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
     assert_eq!(out.to_vec()?, [2]);
     Ok(())
@@ -156,11 +165,14 @@ fn a_type_parameter_hides_a_type_of_its_name(context: &Context) -> Outcome {
     #[repr(C)]
     struct Sizes<'a, Plain, Generic>(Hidden, Generic, GlobalMut<'a, Plain>);
 
-    let source =
-        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_2.ptr[0] = 10 * sizeof(Plain) + sizeof(Generic); }";
+    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_2.ptr[0] = 10 * sizeof(Plain) + sizeof(Generic); }";
     let mut out = context.buffer(1)?;
     let functor = Sizes((Plain(0), Generic(0)), 0, out.view_mut());
-    load::<Sizes<i32, u16>>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
+    load::<Sizes<i32, u16>>(context, source, &Options::new())?.launch(
+        &context.queue()?,
+        1,
+        functor,
+    )?;
     assert_eq!(out.to_vec()?, [42]);
     Ok(())
 }
@@ -183,7 +195,9 @@ fn one_source_holds_kernels_for_several_functors(context: &Context) -> Outcome {
     #if defined(DEVCOPY_FOR_Add) && defined(DEVCOPY_FOR_Add_u32)
     DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->to.ptr[0] += STEP; }
     #endif";
-    let (queue, mut out, options) = (context.queue()?, context.buffer(1)?, Options::new().define("STEP", 2));
+    let queue = context.queue()?;
+    let mut out = context.buffer(1)?;
+    let options = Options::new().define("STEP", 2);
     load::<Set>(context, source, &options)?.launch(&queue, 1, Set(out.view_mut()))?;
     load::<Add<u32>>(context, source, &options)?.launch(&queue, 1, Add { to: out.view_mut() })?;
     assert_eq!(out.to_vec()?, [42]);
@@ -195,11 +209,14 @@ fn a_kernel_outlives_the_borrows_in_its_functor(context: &Context) -> Outcome {
     let erased = AnyKernel::from(kept.clone());
     assert!(erased.downcast::<u32>().is_none());
 
-    let (queue, mut y) = (context.queue()?, context.buffer(1)?);
+    let queue = context.queue()?;
+    let mut y = context.buffer(1)?;
     for step in [1.0, 2.0] {
         let x = context.buffer_from(&[step])?;
         kept.launch(&queue, 1, Saxpy::new(x.view(), y.view_mut(), 1.0))?;
-        let found = erased.downcast::<Saxpy>().expect("it is a kernel of `Saxpy`");
+        let found = erased
+            .downcast::<Saxpy>()
+            .expect("it is a kernel of `Saxpy`");
         found.launch(&queue, 1, Saxpy::new(x.view(), y.view_mut(), 10.0))?;
     }
     assert_eq!(y.to_vec()?, [33.0]);

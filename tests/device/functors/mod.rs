@@ -25,7 +25,12 @@ pub struct Saxpy<'a> {
 
 impl<'a> Saxpy<'a> {
     pub fn new(x: Global<'a, f32>, y: GlobalMut<'a, f32>, alpha: f32) -> Self {
-        Self { x, y, alpha, label: String::new() }
+        Self {
+            x,
+            y,
+            alpha,
+            label: String::new(),
+        }
     }
 }
 
@@ -41,9 +46,19 @@ fn saxpy_as_the_manual_shows_it(context: &Context) -> Outcome {
     let x = context.buffer_from(&[1.0, 2.0, 3.0])?;
     let mut y = context.buffer_from(&[0.5; 3])?;
 
-    // SAFETY: for any lengths and any 1-D range, each work-item writes only its own element, in bounds.
+    // SAFETY: for any lengths and any 1-D range, each work-item writes only its own element, in
+    // bounds.
     let saxpy = unsafe { Kernel::<Saxpy>::functor(context, SAXPY, "test") }?;
-    saxpy.launch(&queue, 3, Saxpy { x: x.view(), y: y.view_mut(), alpha: 2.0, label: "step 1".into() })?;
+    saxpy.launch(
+        &queue,
+        3,
+        Saxpy {
+            x: x.view(),
+            y: y.view_mut(),
+            alpha: 2.0,
+            label: "step 1".into(),
+        },
+    )?;
     assert_eq!(y.to_vec()?, [2.5, 4.5, 6.5]);
     Ok(())
 }

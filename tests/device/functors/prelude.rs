@@ -1,6 +1,8 @@
 //! What one body can do in both dialects, under both transports.
 
-use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Limit, Local, Options, Range};
+use devcopy::{
+    Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Limit, Local, Options, Range,
+};
 
 use crate::harness::{Outcome, both_transports, load, refused, require, require_doubles};
 
@@ -29,10 +31,16 @@ fn helpers_take_pointers_into_the_functor(context: &Context) -> Outcome {
         return pick->weights[i] * first(pick->inputs[i].ptr);
     }
     DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[global_id(0)] = weigh(f, global_id(0)); }";
-    let (ones, more) = (context.buffer_from(&[1])?, context.buffer_from(&[2, 3])?);
+    let ones = context.buffer_from(&[1])?;
+    let more = context.buffer_from(&[2, 3])?;
     for options in both_transports(Options::new()) {
-        let (inputs, mut out) = ([ones.view(), more.view(), more.view().range(1..)?], context.buffer(3)?);
-        let functor = Pick { inputs, weights: [10, 100, 1000], out: out.view_mut() };
+        let inputs = [ones.view(), more.view(), more.view().range(1..)?];
+        let mut out = context.buffer(3)?;
+        let functor = Pick {
+            inputs,
+            weights: [10, 100, 1000],
+            out: out.view_mut(),
+        };
         load::<Pick>(context, source, &options)?.launch(&context.queue()?, 3, functor)?;
         assert_eq!(out.to_vec()?, [10, 200, 3000]);
     }
@@ -66,7 +74,10 @@ fn groups_share_memory_across_a_barrier(context: &Context) -> Outcome {
     let values = context.buffer_from(&host)?;
     for options in both_transports(Options::new().group(32)) {
         let mut sums = context.buffer(4)?;
-        let functor = Sums { values: values.view(), sums: sums.view_mut() };
+        let functor = Sums {
+            values: values.view(),
+            sums: sums.view_mut(),
+        };
         load::<Sums>(context, source, &options)?.launch(&context.queue()?, 100, functor)?;
         assert_eq!(sums.to_vec()?, expected);
     }
@@ -93,18 +104,32 @@ fn group_memory_is_sized_at_launch(context: &Context) -> Outcome {
         group_barrier();
         f->out.ptr[i] = fixed[3 - i] + group_ptr(f->bytes)[3 - i] + words[f->words.len - 4 + i];
     }";
-    let (queue, most) = (context.queue()?, context.device().max_group_memory_bytes());
+    let queue = context.queue()?;
+    let most = context.device().max_group_memory_bytes();
     for options in both_transports(Options::new().group(4)) {
-        let (kernel, mut out) = (load::<Mirror>(context, source, &options)?, context.buffer(4)?);
+        let kernel = load::<Mirror>(context, source, &options)?;
+        let mut out = context.buffer(4)?;
         let mut launch = |words| {
-            let functor = Mirror { bytes: Local::new(5), words: Local::new(words), out: out.view_mut() };
-            kernel.launch(&queue, Range::groups(1), functor).and_then(|_| out.to_vec())
+            let functor = Mirror {
+                bytes: Local::new(5),
+                words: Local::new(words),
+                out: out.view_mut(),
+            };
+            kernel
+                .launch(&queue, Range::groups(1), functor)
+                .and_then(|_| out.to_vec())
         };
         assert_eq!(launch(4)?, [133, 122, 111, 100]);
         assert_eq!(launch(most.min(256 << 10) / 8 - 64)?, [133, 122, 111, 100]);
         for words in [most / 8, usize::MAX] {
             let error = refused(launch(words), &["group memory"]);
-            assert!(matches!(error, Error::OverLimit { limit: Limit::GroupMemory, .. }));
+            assert!(matches!(
+                error,
+                Error::OverLimit {
+                    limit: Limit::GroupMemory,
+                    ..
+                }
+            ));
         }
     }
     Ok(())
@@ -112,7 +137,10 @@ fn group_memory_is_sized_at_launch(context: &Context) -> Outcome {
 
 fn a_barrier_needs_a_fixed_group(context: &Context) -> Outcome {
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); group_barrier(); }";
-    refused(load::<u32>(context, source, &Options::new()), &["needs a fixed group size"]);
+    refused(
+        load::<u32>(context, source, &Options::new()),
+        &["needs a fixed group size"],
+    );
     Ok(())
 }
 
@@ -151,9 +179,14 @@ fn atomics_work_on_global_and_group_memory(context: &Context) -> Outcome {
         }
     }";
     for options in both_transports(Options::new().group(16)) {
-        let (mut ints, mut bits) = (context.buffer(7)?, context.buffer_from(&[0, 0xfff, 3, 0])?);
+        let mut ints = context.buffer(7)?;
+        let mut bits = context.buffer_from(&[0, 0xfff, 3, 0])?;
         let mut float = context.buffer(1)?;
-        let functor = Tally { ints: ints.view_mut(), bits: bits.view_mut(), float: float.view_mut() };
+        let functor = Tally {
+            ints: ints.view_mut(),
+            bits: bits.view_mut(),
+            float: float.view_mut(),
+        };
         load::<Tally>(context, source, &options)?.launch(&context.queue()?, 64, functor)?;
         assert_eq!(ints.to_vec()?, [2016, -64, -63, 63, -64, 7, 8]);
         assert_eq!(bits.to_vec()?, [0xff, 0xf00, 2, 64]);
@@ -191,11 +224,27 @@ fn macros_say_where_the_kernel_runs(context: &Context) -> Outcome {
         f->ptr[1] = DEVCOPY_ADDRESSES;
         f->ptr[2] = FROM_FLAG;
     }";
-    let options =
-        Options::new().flag(Dialect::OpenCl, "-DFROM_FLAG=10").flag(Dialect::Cuda, "-DFROM_FLAG=20");
+    let options = Options::new()
+        .flag(Dialect::OpenCl, "-DFROM_FLAG=10")
+        .flag(Dialect::Cuda, "-DFROM_FLAG=20");
     let mut out = context.buffer(3)?;
-    load::<GlobalMut<u32>>(context, source, &options)?.launch(&context.queue()?, 1, out.view_mut())?;
-    let dialect = if context.device().dialect() == Dialect::OpenCl { 1 } else { 2 };
-    assert_eq!(out.to_vec()?, [dialect, context.device().has_shared_pointers().into(), 10 * dialect]);
+    load::<GlobalMut<u32>>(context, source, &options)?.launch(
+        &context.queue()?,
+        1,
+        out.view_mut(),
+    )?;
+    let dialect = if context.device().dialect() == Dialect::OpenCl {
+        1
+    } else {
+        2
+    };
+    assert_eq!(
+        out.to_vec()?,
+        [
+            dialect,
+            context.device().has_shared_pointers().into(),
+            10 * dialect
+        ]
+    );
     Ok(())
 }

@@ -38,14 +38,24 @@ impl Library {
         Ok(match ours.device().dialect() {
             Dialect::OpenCl => {
                 let theirs = opencl3_context(ours)?;
-                Self { context: Context::from_opencl3(&theirs)?, theirs: Theirs::OpenCl(theirs) }
+                Self {
+                    context: Context::from_opencl3(&theirs)?,
+                    theirs: Theirs::OpenCl(theirs),
+                }
             }
             #[cfg(not(feature = "cudarc"))]
-            Dialect::Cuda => return Err(crate::harness::Stop::Skipped("needs the feature `cudarc`".into())),
+            Dialect::Cuda => {
+                return Err(crate::harness::Stop::Skipped(
+                    "needs the feature `cudarc`".into(),
+                ));
+            }
             #[cfg(feature = "cudarc")]
             Dialect::Cuda => {
                 let theirs = cudarc::driver::CudaContext::new(0)?;
-                Self { context: Context::from_cudarc(&theirs)?, theirs: Theirs::Cuda(theirs) }
+                Self {
+                    context: Context::from_cudarc(&theirs)?,
+                    theirs: Theirs::Cuda(theirs),
+                }
             }
         })
     }
@@ -60,9 +70,13 @@ impl Library {
         };
         let held = Arc::downgrade(&queue);
         let adopted = match self.theirs {
-            Theirs::OpenCl(_) => self.context.adopt_opencl3_queue(queue.downcast().expect("a queue")),
+            Theirs::OpenCl(_) => self
+                .context
+                .adopt_opencl3_queue(queue.downcast().expect("a queue")),
             #[cfg(feature = "cudarc")]
-            Theirs::Cuda(_) => self.context.adopt_cudarc_stream(queue.downcast().expect("a stream")),
+            Theirs::Cuda(_) => self
+                .context
+                .adopt_cudarc_stream(queue.downcast().expect("a stream")),
         };
         Ok((adopted?, held))
     }
@@ -72,11 +86,18 @@ fn an_adopted_queue_is_released_by_any_wait(ours: &Context) -> Outcome {
     let library = Library::beside(ours)?;
     let (queue, held) = library.adopt(None)?;
     drop(queue);
-    assert_eq!(held.strong_count(), 0, "a queue without work is released at once");
+    assert_eq!(
+        held.strong_count(),
+        0,
+        "a queue without work is released at once"
+    );
 
     type Wait = fn(&Event, &Buffer<u8>) -> Result<()>;
-    let waits: [Wait; 3] =
-        [|event, _| event.wait(), |event, _| block_on(event.clone()), |_, buffer| buffer.to_vec().map(drop)];
+    let waits: [Wait; 3] = [
+        |event, _| event.wait(),
+        |event, _| block_on(event.clone()),
+        |_, buffer| buffer.to_vec().map(drop),
+    ];
     let mut buffer = library.context.buffer_from(&[0])?;
     for wait in waits {
         let (queue, held) = library.adopt(None)?;

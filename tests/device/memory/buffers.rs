@@ -26,7 +26,8 @@ fn new_buffers_are_zero_even_in_reused_memory(context: &Context) -> Outcome {
 }
 
 fn reads_and_writes_start_anywhere(context: &Context) -> Outcome {
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[0_u16, 1, 2, 3, 4])?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[0_u16, 1, 2, 3, 4])?;
     buffer.write(1, &[10, 20])?;
     queue.write(&mut buffer, 4, &[40])?;
     queue.write(&mut buffer, 5, &[])?;
@@ -45,18 +46,28 @@ fn reads_and_writes_start_anywhere(context: &Context) -> Outcome {
 }
 
 fn a_queued_write_larger_than_a_piece_arrives_whole(context: &Context) -> Outcome {
-    let len = if is_simulator(context) { 1 << 20 } else { 3 << 20 } + 5;
-    let (data, mut buffer): (Vec<u32>, _) = ((0..len).collect(), context.buffer(len as usize)?);
+    let len = if is_simulator(context) {
+        1 << 20
+    } else {
+        3 << 20
+    } + 5;
+    let data: Vec<u32> = (0..len).collect();
+    let mut buffer = context.buffer(len as usize)?;
     context.queue()?.write(&mut buffer, 0, &data)?;
     assert!(buffer.to_vec()? == data);
     Ok(())
 }
 
 fn fills_take_any_element(context: &Context) -> Outcome {
-    fn check<T: Unpack + Copy + PartialEq + std::fmt::Debug>(context: &Context, old: T, new: T) -> Outcome {
+    fn check<T: Unpack + Copy + PartialEq + std::fmt::Debug>(
+        context: &Context,
+        old: T,
+        new: T,
+    ) -> Outcome {
         // A long fill may take several copies, of which the last is ragged.
         for len in [23, 100_000 / size_of::<T>()] {
-            let (queue, mut buffer) = (context.queue()?, context.buffer_filled(len, &old)?);
+            let queue = context.queue()?;
+            let mut buffer = context.buffer_filled(len, &old)?;
             queue.fill(buffer.view_mut().range(1..len - 1)?, &new)?;
             queue.fill(buffer.view_mut().range(len..)?, &new)?;
             let mut expected = vec![old; len];
@@ -72,33 +83,49 @@ fn fills_take_any_element(context: &Context) -> Outcome {
     check(context, [1_u8, 2, 1], [3, 3, 3])?;
     check(context, 1.5_f32, -2.5)?;
     check(context, u64::MAX - 1, 0x0000_0007_0000_0007)?;
-    check(context, [1_u16; 101], std::array::from_fn(|index| index as u16))
+    check(
+        context,
+        [1_u16; 101],
+        std::array::from_fn(|index| index as u16),
+    )
 }
 
 fn copies_go_between_buffers_and_ranges(context: &Context) -> Outcome {
-    let (queue, from, mut to) =
-        (context.queue()?, context.buffer_from(&[1_u8, 2, 3, 4, 5])?, context.buffer(5)?);
+    let queue = context.queue()?;
+    let from = context.buffer_from(&[1_u8, 2, 3, 4, 5])?;
+    let mut to = context.buffer(5)?;
     queue.copy(&from, &mut to)?;
     let (head, tail) = to.view_mut().split_at(3)?;
     queue.copy(tail, head.range(..2)?)?;
     queue.copy(from.view().range(..0)?, to.view_mut().range(5..)?)?;
     assert_eq!(to.to_vec()?, [4, 5, 3, 4, 5]);
 
-    refused(queue.copy(from.view().range(1..)?, &mut to), &["4 elements to 5"]);
+    refused(
+        queue.copy(from.view().range(1..)?, &mut to),
+        &["4 elements to 5"],
+    );
     let shared = to.view_mut().into_shared();
-    refused(queue.copy(shared.range(..3)?, shared.range(2..)?), &["overlap"]);
+    refused(
+        queue.copy(shared.range(..3)?, shared.range(2..)?),
+        &["overlap"],
+    );
     Ok(())
 }
 
 fn casts_keep_the_bytes(context: &Context) -> Outcome {
     let floats = context.buffer_from(&[1.0_f32, -2.0, 0.5])?;
-    let Err(refusal) = floats.cast::<u64>() else { panic!("12 bytes are no whole `u64`s") };
+    let Err(refusal) = floats.cast::<u64>() else {
+        panic!("12 bytes are no whole `u64`s")
+    };
     assert!(refusal.error.to_string().contains("12 bytes"));
     let mut bytes = refusal.value.cast::<u8>()?;
     refused(bytes.view().range(1..5)?.cast::<u32>(), &["multiple of 4"]);
     Mixer::new(context)?.salt(&context.queue()?, bytes.view_mut().range(8..)?.cast()?, 1)?;
     let last = 0.5_f32.to_bits().wrapping_mul(3) + 1;
-    assert_eq!(bytes.cast::<u32>()?.to_vec()?, [1.0_f32.to_bits(), (-2.0_f32).to_bits(), last]);
+    assert_eq!(
+        bytes.cast::<u32>()?.to_vec()?,
+        [1.0_f32.to_bits(), (-2.0_f32).to_bits(), last]
+    );
     Ok(())
 }
 
@@ -117,21 +144,32 @@ fn uploads_send_zeros_for_padding(context: &Context) -> Outcome {
             f->_1.ptr[global_id(0)] |= (ulong)((DEVCOPY_GLOBAL const uchar *)(f->_0.ptr + global_id(0)))[i] << 8 * i;
     }";
     let dirty = |first| [Padded(first, 0x0102, u32::MAX)];
-    let (queue, mut out) = (context.queue()?, context.buffer(5)?);
-    let mut padded = context.buffer_from(&[1, 0, 0, 0, 0].map(|first| Padded(first, 0x0102, u32::MAX)))?;
+    let queue = context.queue()?;
+    let mut out = context.buffer(5)?;
+    let mut padded =
+        context.buffer_from(&[1, 0, 0, 0, 0].map(|first| Padded(first, 0x0102, u32::MAX)))?;
     padded.write(1, &dirty(2))?;
     queue.write(&mut padded, 2, &dirty(3))?;
     queue.fill(padded.view_mut().one(3)?, &dirty(4)[0])?;
     let borrowed = dirty(5);
     queue.scope(|scope| scope.write(&mut padded, 4, &borrowed).map(drop))?;
-    load::<Raw>(context, source, &Options::new())?.launch(&queue, 5, Raw(padded.view(), out.view_mut()))?;
-    assert_eq!(out.to_vec()?, [1, 2, 3, 4, 5].map(|first| 0x0102_0000 + first));
+    load::<Raw>(context, source, &Options::new())?.launch(
+        &queue,
+        5,
+        Raw(padded.view(), out.view_mut()),
+    )?;
+    assert_eq!(
+        out.to_vec()?,
+        [1, 2, 3, 4, 5].map(|first| 0x0102_0000 + first)
+    );
     Ok(())
 }
 
 fn restricted_buffers_keep_what_is_left_to_them(context: &Context) -> Outcome {
     let mut input = context.buffer::<u32>(2)?.restrict::<WriteOnly, ReadOnly>();
-    let mut hidden = context.buffer::<u32>(2)?.restrict::<NoAccess, devcopy::access::ReadWrite>();
+    let mut hidden = context
+        .buffer::<u32>(2)?
+        .restrict::<NoAccess, devcopy::access::ReadWrite>();
     let mut output = context.buffer::<u32>(2)?.restrict::<ReadOnly, WriteOnly>();
     let queue = context.queue()?;
     input.write(0, &[1, 2])?;

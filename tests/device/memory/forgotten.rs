@@ -3,7 +3,9 @@
 use std::mem::forget;
 
 use devcopy::access::WriteThrough;
-use devcopy::{Buffer, Context, DeviceCopy, DevicePtrMut, MemoryKind, Options, Recording, Result, View, usm};
+use devcopy::{
+    Buffer, Context, DeviceCopy, DevicePtrMut, MemoryKind, Options, Recording, Result, View, usm,
+};
 
 use super::maps::every_sort;
 use crate::harness::{Outcome, load, refused, require};
@@ -42,7 +44,10 @@ fn a_later_borrow_ends_a_forgotten_map(context: &Context) -> Outcome {
             assert_eq!(buffer.to_vec()?, [7]);
         }
         forget(buffer.map_mut(..)?);
-        refused(recording.replay(&queue), &["mapped", "forgotten", "`view_mut()`"]);
+        refused(
+            recording.replay(&queue),
+            &["mapped", "forgotten", "`view_mut()`"],
+        );
         // A shared borrow is enough to end a map that writes.
         buffer.view();
         recording.replay(&queue)?;
@@ -96,9 +101,17 @@ fn a_borrow_of_what_owns_the_buffer_ends_a_forgotten_map(context: &Context) -> O
     #[repr(C)]
     struct Owner(Buffer<u32>);
 
-    require(context.device().memory(MemoryKind::Host).is_some(), "host memory, which is mapped in place")?;
+    require(
+        context.device().memory(MemoryKind::Host).is_some(),
+        "host memory, which is mapped in place",
+    )?;
     let queue = context.queue()?;
-    let on_host = || context.usm(usm::Host).zeroed::<u32>(1).map(usm::Usm::into_buffer);
+    let on_host = || {
+        context
+            .usm(usm::Host)
+            .zeroed::<u32>(1)
+            .map(usm::Usm::into_buffer)
+    };
     let source = "DEVCOPY_KERNEL(test) {}";
 
     let mut owner = Owner(on_host()?);
@@ -110,7 +123,8 @@ fn a_borrow_of_what_owns_the_buffer_ends_a_forgotten_map(context: &Context) -> O
     resident.launch(&queue, 1)?;
 
     let mut table = context.table(vec![on_host()?])?;
-    let resident = load::<View<Buffer<u32>, WriteThrough>>(context, source, &Options::new())?.resident()?;
+    let resident =
+        load::<View<Buffer<u32>, WriteThrough>>(context, source, &Options::new())?.resident()?;
     resident.store(table.view_mut())?;
     forget(table.elements()[0].map(..)?);
     refused(resident.launch(&queue, 1), &["mapped"]);
@@ -130,7 +144,11 @@ fn a_bare_pointer_ends_no_map(context: &Context) -> Outcome {
 
     let map = buffer.map_mut(..1)?;
     // SAFETY: the second element is alive, and lies outside the map.
-    kernel.launch(&queue, 1, unsafe { DevicePtrMut::from_address(address + 4) })?.wait()?;
+    kernel
+        .launch(&queue, 1, unsafe {
+            DevicePtrMut::from_address(address + 4)
+        })?
+        .wait()?;
     refused(recording.replay(&queue), &["is mapped by the host"]);
     drop(map);
     recording.replay(&queue)?;

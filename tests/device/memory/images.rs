@@ -25,7 +25,8 @@ fn samplers_read_as_they_say(context: &Context) -> Outcome {
     }";
     let kernel = existing::<(ImageIn<[f32; 4], 2>, Sampler, f32, GlobalMut<f32>)>(context, source)?;
     let image = context.image_from([4, 1], &[1.0, 2.0, 4.0, 8.0].map(|red| [red; 4]))?;
-    let (queue, mut out) = (context.queue()?, context.buffer(1)?);
+    let queue = context.queue()?;
+    let mut out = context.buffer(1)?;
     for (sampler, x, expected) in [
         (Sampler::pixels(Edge::Clamp)?, 1.5, 2.0),
         (Sampler::pixels(Edge::Clamp)?, 9.5, 8.0),
@@ -55,10 +56,12 @@ fn images_of_three_dimensions_are_ordered_between_queues(context: &Context) -> O
     let sum = "kernel void test(read_only image2d_t from, global uint *sum) {
         atomic_add(sum, read_imageui(from, (int2)(get_global_id(0), get_global_id(1))).w);
     }";
-    let (flatten, sum) = (existing::<Flatten>(context, flatten)?, existing::<Sum>(context, sum)?);
+    let flatten = existing::<Flatten>(context, flatten)?;
+    let sum = existing::<Sum>(context, sum)?;
     let pixels: Vec<_> = (0..12).map(|at| [at, 0, 1, 10 * at]).collect();
-    let (volume, mut flat, mut total) =
-        (context.image_from([3, 2, 2], &pixels)?, context.image([3, 2])?, context.buffer(1)?);
+    let volume = context.image_from([3, 2, 2], &pixels)?;
+    let mut flat = context.image([3, 2])?;
+    let mut total = context.buffer(1)?;
     let queues = [context.queue()?, context.queue()?];
     assert_eq!(flat.to_vec()?, [[0; 4]; 6]);
     // SAFETY: the range is that of both images.
@@ -83,12 +86,16 @@ fn pixels_come_back_as_they_went(context: &Context) -> Outcome {
             "kernel void test(image2d_t image, global float *out) {{ *out = {read}(image, (int2)(0, 1)).x; }}"
         );
         let pixels = [P::zeroed(), pixel];
-        let (queue, image, mut out) =
-            (context.queue()?, context.image_from([1, 2], &pixels)?, context.buffer(1)?);
+        let queue = context.queue()?;
+        let image = context.image_from([1, 2], &pixels)?;
+        let mut out = context.buffer(1)?;
         let kernel = existing::<(ImageIn<P, 2>, GlobalMut<f32>)>(context, &source)?;
         // SAFETY: one work-item reads a pixel that there is, and writes the one element.
         unsafe { kernel.launch(&queue, 1, (image.view(), out.view_mut())) }?;
-        assert_eq!((image.to_vec()?, out.to_vec()?), (pixels.into(), vec![seen]));
+        assert_eq!(
+            (image.to_vec()?, out.to_vec()?),
+            (pixels.into(), vec![seen])
+        );
         Ok(())
     }
     require(context.device().has_images(), "images")?;
@@ -100,11 +107,18 @@ fn pixels_come_back_as_they_went(context: &Context) -> Outcome {
 
 fn images_must_match_their_parameters(context: &Context) -> Outcome {
     fn check<A: DeviceCopy>(context: &Context, parameter: &str, words: &[&str]) {
-        let error = refused(existing::<A>(context, &format!("kernel void test({parameter} p) {{}}")), words);
+        let error = refused(
+            existing::<A>(context, &format!("kernel void test({parameter} p) {{}}")),
+            words,
+        );
         assert!(matches!(error, Error::Mismatch(_)), "{error}");
     }
     require(context.device().has_images(), "images")?;
-    check::<ImageIn<f32, 2>>(context, "write_only image2d_t", &["ImageIn2", "write_only image2d_t"]);
+    check::<ImageIn<f32, 2>>(
+        context,
+        "write_only image2d_t",
+        &["ImageIn2", "write_only image2d_t"],
+    );
     check::<ImageOut<f32, 2>>(context, "image2d_t", &["ImageOut2", "read_only image2d_t"]);
     check::<ImageIn<f32, 2>>(context, "image3d_t", &["image3d_t"]);
     check::<ImageIn<f32, 2>>(context, "global const uchar *", &["uchar"]);
@@ -115,21 +129,36 @@ fn images_must_match_their_parameters(context: &Context) -> Outcome {
     let nested = existing::<([ImageIn<f32, 2>; 1],)>(context, "kernel void test(image2d_t p) {}");
     refused(nested, &["holds an image", "parameter of its own"]);
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }";
-    refused(load::<(u32, ImageIn<f32, 2>)>(context, source, &Options::new()), &["cannot hold an image"]);
+    refused(
+        load::<(u32, ImageIn<f32, 2>)>(context, source, &Options::new()),
+        &["cannot hold an image"],
+    );
     Ok(())
 }
 
 fn impossible_images_are_refused(context: &Context) -> Outcome {
     require(context.device().has_images(), "images")?;
-    refused(context.image::<[f32; 4], 2>([4, 0]), &["[4, 0]", "no pixels"]);
-    refused(context.image::<[f32; 4], 3>([2, 2, 1 << 40]), &["pixels along one axis", "1099511627776"]);
-    refused(context.image_from([2, 2], &[[0_u8; 4]; 3]), &["3 pixels", "[2, 2]"]);
+    refused(
+        context.image::<[f32; 4], 2>([4, 0]),
+        &["[4, 0]", "no pixels"],
+    );
+    refused(
+        context.image::<[f32; 4], 3>([2, 2, 1 << 40]),
+        &["pixels along one axis", "1099511627776"],
+    );
+    refused(
+        context.image_from([2, 2], &[[0_u8; 4]; 3]),
+        &["3 pixels", "[2, 2]"],
+    );
     Ok(())
 }
 
 fn a_device_without_images_says_so(context: &Context) -> Outcome {
     require(!context.device().has_images(), "a device without images")?;
-    refused(context.image::<f32, 2>([1, 1]), &["no images", context.device().name()]);
+    refused(
+        context.image::<f32, 2>([1, 1]),
+        &["no images", context.device().name()],
+    );
     refused(existing::<Sampler>(context, ""), &["no images or samplers"]);
     Ok(())
 }

@@ -25,24 +25,41 @@ tests![alone:
 
 fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
     require(!is_simulator(context), "a thread-safe driver")?;
-    require(!context.device().platform().contains("Intel"), "SVM or CUDA, for the test's own fill")?;
-    let (mixer, before, lent, after) =
-        (Mixer::new(context)?, context.queue()?, context.queue()?, context.queue()?);
+    require(
+        !context.device().platform().contains("Intel"),
+        "SVM or CUDA, for the test's own fill",
+    )?;
+    let mixer = Mixer::new(context)?;
+    let before = context.queue()?;
+    let lent = context.queue()?;
+    let after = context.queue()?;
     let mut buffer = context.buffer(3)?;
     mixer.salt(&before, buffer.view_mut(), 1)?;
     lent.lend(buffer.view_mut().range(1..)?, |view, queue| {
-        let NativeMemory::Address(address) = view.native() else { panic!("the device has addresses") };
+        let NativeMemory::Address(address) = view.native() else {
+            panic!("the device has addresses")
+        };
         match context.device().dialect() {
             Dialect::Cuda => {
                 // SAFETY: this fills the view, on the lent stream.
-                let filled = unsafe { cudarc::driver::sys::cuMemsetD32Async(address, 5, 2, queue.cast()) };
+                let filled =
+                    unsafe { cudarc::driver::sys::cuMemsetD32Async(address, 5, 2, queue.cast()) };
                 filled.result().expect("a fill");
             }
             Dialect::OpenCl => {
-                let (to, five) = (with_exposed_provenance_mut(address as usize), &5_u32 as *const u32);
+                let to = with_exposed_provenance_mut(address as usize);
+                let five = &5_u32 as *const u32;
                 // SAFETY: this fills the view, on the lent queue.
                 let event = unsafe {
-                    cl3::command_queue::enqueue_svm_mem_fill(queue, to, five.cast(), 4, 8, 0, null())
+                    cl3::command_queue::enqueue_svm_mem_fill(
+                        queue,
+                        to,
+                        five.cast(),
+                        4,
+                        8,
+                        0,
+                        null(),
+                    )
                 };
                 drop(opencl3::event::Event::new(event.expect("a fill")));
             }
@@ -50,17 +67,26 @@ fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
     })?;
     mixer.salt(&after, buffer.view_mut(), 0)?;
     assert_eq!(buffer.to_vec()?, [3, 15, 15]);
-    refused(context.queue_builder().out_of_order().build()?.lend((), |(), _| ()), &["in-order"]);
+    refused(
+        context
+            .queue_builder()
+            .out_of_order()
+            .build()?
+            .lend((), |(), _| ()),
+        &["in-order"],
+    );
     Ok(())
 }
 
 /// A new one on the same device.
 pub fn opencl3_context(ours: &Context) -> Outcome<opencl3::context::Context> {
     require(ours.device().dialect() == Dialect::OpenCl, "OpenCL")?;
-    let device =
-        cl3::context::get_context_info(ours.native(), cl3::context::CL_CONTEXT_DEVICES).expect("devices");
+    let device = cl3::context::get_context_info(ours.native(), cl3::context::CL_CONTEXT_DEVICES)
+        .expect("devices");
     let device = with_exposed_provenance_mut(Vec::<isize>::from(device)[0] as usize);
-    Ok(opencl3::context::Context::from_device(&opencl3::device::Device::new(device))?)
+    Ok(opencl3::context::Context::from_device(
+        &opencl3::device::Device::new(device),
+    )?)
 }
 
 pub fn opencl3_buffer<T: Copy>(
@@ -68,7 +94,8 @@ pub fn opencl3_buffer<T: Copy>(
     flags: u64,
     values: &[T],
 ) -> Outcome<Buffer<T>> {
-    let (flags, start) = (flags | CL_MEM_COPY_HOST_PTR, values.as_ptr().cast_mut().cast());
+    let flags = flags | CL_MEM_COPY_HOST_PTR;
+    let start = values.as_ptr().cast_mut().cast();
     // SAFETY: the driver copies the values at once.
     Ok(unsafe { Buffer::create(theirs, flags, values.len(), start) }?)
 }
@@ -79,8 +106,14 @@ fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
     let their_buffer = |flags, values: [u32; 2]| opencl3_buffer(&theirs, flags, &values);
 
     let context = Context::from_opencl3(&theirs)?;
-    assert_eq!((context.device(), context.native()), (ours.device(), theirs.get()));
-    refused(ours.adopt_opencl3_queue(their_queue(0)?), &["another `cl_context`"]);
+    assert_eq!(
+        (context.device(), context.native()),
+        (ours.device(), theirs.get())
+    );
+    refused(
+        ours.adopt_opencl3_queue(their_queue(0)?),
+        &["another `cl_context`"],
+    );
     if let Ok(unordered) = their_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) {
         refused(context.adopt_opencl3_queue(unordered), &["in-order"]);
     }
@@ -89,15 +122,28 @@ fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
 
     // SAFETY: the buffer is initialised and idle, and nothing else has it.
     let too_much = unsafe {
-        context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(their_buffer(CL_MEM_READ_ONLY, [1, 2])?)
+        context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(their_buffer(
+            CL_MEM_READ_ONLY,
+            [1, 2],
+        )?)
     };
-    let Err(refusal) = too_much else { panic!("kernels may not write it") };
-    assert!(refusal.error.to_string().contains("forbid kernels to write"));
+    let Err(refusal) = too_much else {
+        panic!("kernels may not write it")
+    };
+    assert!(
+        refusal
+            .error
+            .to_string()
+            .contains("forbid kernels to write")
+    );
     // SAFETY: as above.
     let input = unsafe { context.adopt_opencl3_buffer::<_, ReadWrite, ReadOnly>(refusal.value) }?;
     // SAFETY: as above.
     let mut output = unsafe {
-        context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(their_buffer(CL_MEM_READ_WRITE, [0; 2])?)
+        context.adopt_opencl3_buffer::<_, ReadWrite, ReadWrite>(their_buffer(
+            CL_MEM_READ_WRITE,
+            [0; 2],
+        )?)
     }?;
     assert_eq!(input.address(), None);
 
@@ -107,11 +153,15 @@ fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
     queue.copy(&own, output.view_mut())?;
     let mut seen = 0_u32;
     let read = queue.lend(output.view().range(1..)?, |view, native| {
-        let NativeMemory::Object { handle, offset } = view.native() else { panic!("it is a `cl_mem`") };
+        let NativeMemory::Object { handle, offset } = view.native() else {
+            panic!("it is a `cl_mem`")
+        };
         assert_eq!(native, raw_queue.get());
         let to = (&raw mut seen).cast();
         // SAFETY: this reads the view, on the lent queue, and blocks.
-        unsafe { cl3::command_queue::enqueue_read_buffer(native, handle, 1, offset, 4, to, 0, null_mut()) }
+        unsafe {
+            cl3::command_queue::enqueue_read_buffer(native, handle, 1, offset, 4, to, 0, null_mut())
+        }
     })?;
     drop(opencl3::event::Event::new(read.expect("a read")));
     assert_eq!((output.to_vec()?, seen), (vec![4, 7], 7));
@@ -120,25 +170,29 @@ fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
 
 fn a_buffer_that_is_closed_to_the_host_is_filled_and_copied(ours: &Context) -> Outcome {
     let theirs = opencl3_context(ours)?;
-    let (context, closed) =
-        (Context::from_opencl3(&theirs)?, opencl3_buffer(&theirs, CL_MEM_HOST_NO_ACCESS, &[1_u64; 3])?);
+    let context = Context::from_opencl3(&theirs)?;
+    let closed = opencl3_buffer(&theirs, CL_MEM_HOST_NO_ACCESS, &[1_u64; 3])?;
     // SAFETY: the buffer is initialised and idle, and nothing else has it.
     let mut closed = unsafe { context.adopt_opencl3_buffer::<_, NoAccess, ReadWrite>(closed) }?;
-    let (queue, mut own) = (context.queue()?, context.buffer_from(&[2, 0, 0])?);
+    let queue = context.queue()?;
+    let mut own = context.buffer_from(&[2, 0, 0])?;
     queue.copy(own.view().range(..1)?, closed.view_mut().range(1..2)?)?;
     queue.fill(closed.view_mut().range(2..)?, &3)?;
     queue.copy(closed.view(), &mut own)?;
     assert_eq!(own.to_vec()?, [1, 2, 3]);
     for device in Device::all()? {
-        refused(Context::on(&[device])?.queue()?.fill(closed.view_mut(), &3), &["another context"]);
+        refused(
+            Context::on(&[device])?.queue()?.fill(closed.view_mut(), &3),
+            &["another context"],
+        );
     }
     Ok(())
 }
 
 fn part_of_an_adopted_sub_buffer_is_a_parameter(ours: &Context) -> Outcome {
     let theirs = opencl3_context(ours)?;
-    let (context, whole) =
-        (Context::from_opencl3(&theirs)?, opencl3_buffer(&theirs, 0, &Vec::from_iter(0..4096_u32))?);
+    let context = Context::from_opencl3(&theirs)?;
+    let whole = opencl3_buffer(&theirs, 0, &Vec::from_iter(0..4096_u32))?;
     // SAFETY: the range lies in the buffer.
     let part = unsafe { whole.create_sub_buffer(0, 1024, 3072) }?;
     // SAFETY: it is initialised and idle, and `whole` is not used again.
@@ -161,10 +215,16 @@ fn cudarc_objects_are_adopted(ours: &Context) -> Outcome {
         let queue = context.adopt_cudarc_stream(Arc::clone(&stream))?;
         let mut buffer = context.adopt_cudarc_slice(stream.clone_htod(&[1_u32, 2])?)?;
         mixer.salt(&queue, buffer.view_mut(), 1)?;
-        assert_eq!(queue.lend((), |(), native| native)?, stream.cu_stream().cast());
+        assert_eq!(
+            queue.lend((), |(), native| native)?,
+            stream.cu_stream().cast()
+        );
         assert_eq!(buffer.to_vec()?, [4, 7]);
         mixer.salt(&queue, buffer.view_mut(), 1)?;
     }
-    refused(context.adopt_cudarc_stream(theirs.per_thread_stream()), &["per-thread"]);
+    refused(
+        context.adopt_cudarc_stream(theirs.per_thread_stream()),
+        &["per-thread"],
+    );
     Ok(())
 }

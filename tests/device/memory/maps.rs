@@ -27,7 +27,9 @@ pub fn every_sort(context: &Context, values: &[u32]) -> Outcome<Vec<Buffer<u32>>
 }
 
 fn maps_see_and_are_seen_by_kernels(context: &Context) -> Outcome {
-    let (mixer, queue, mut sums) = (Mixer::new(context)?, context.queue()?, context.buffer(4)?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let mut sums = context.buffer(4)?;
     for mut buffer in every_sort(context, &[1, 2, 3, 4])? {
         mixer.salt(&queue, buffer.view_mut(), 0)?;
         buffer.map_mut(1..3)?.reverse();
@@ -36,7 +38,8 @@ fn maps_see_and_are_seen_by_kernels(context: &Context) -> Outcome {
         last.unmap()?;
 
         // Readers, on the host and on the device, may overlap.
-        let (all, part) = (buffer.map(..)?, buffer.map(2..)?);
+        let all = buffer.map(..)?;
+        let part = buffer.map(2..)?;
         queue.fill(&mut sums, &0)?;
         mixer.mix(&queue, buffer.view(), sums.view_mut())?;
         assert_eq!((&*all, &*part), (&[3, 9, 6, 13][..], &[6, 13][..]));
@@ -49,7 +52,8 @@ fn maps_see_and_are_seen_by_kernels(context: &Context) -> Outcome {
 
 fn a_write_only_map_keeps_what_it_skips(context: &Context) -> Outcome {
     for buffer in every_sort(context, &[1, 2, 3, 4])? {
-        let (mut buffer, mut seen) = (buffer.restrict::<WriteOnly, ReadWrite>(), context.buffer(4)?);
+        let mut buffer = buffer.restrict::<WriteOnly, ReadWrite>();
+        let mut seen = context.buffer(4)?;
         buffer.map_out(..1)?.fill(7);
         let mut rest = buffer.map_out(1..)?;
         rest.write(1, &[8])?;
@@ -67,7 +71,8 @@ fn a_write_only_map_keeps_what_it_skips(context: &Context) -> Outcome {
     reason = "they must stay harmless if they gain destructors"
 )]
 fn forgotten_guards_and_views_harm_nothing(context: &Context) -> Outcome {
-    let (mixer, queue) = (Mixer::new(context)?, context.queue()?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
     for mut buffer in every_sort(context, &[1])? {
         forget(buffer.map(..)?);
         forget(buffer.map_mut(..)?);

@@ -16,11 +16,15 @@ tests![
 tests![alone: a_scope_waits_even_after_a_panic_or_an_error];
 
 fn a_lent_slice_has_its_contents_back_at_the_end(context: &Context) -> Outcome {
-    let (queue, other, mut own) = (context.queue()?, context.queue()?, context.buffer(2)?);
+    let queue = context.queue()?;
+    let other = context.queue()?;
+    let mut own = context.buffer(2)?;
     let mut host = [1_u32, 2, 3, 4, 5];
     let (left, right) = host.split_at_mut(3);
     queue.scope(|scope| {
-        let (left, mut right, nothing) = (scope.lend(left)?, scope.lend(right)?, scope.lend::<u32>(&mut [])?);
+        let left = scope.lend(left)?;
+        let mut right = scope.lend(right)?;
+        let nothing = scope.lend::<u32>(&mut [])?;
         assert_eq!((left.to_vec()?, nothing.len()), (vec![1, 2, 3], 0));
         queue.copy(left.view().range(1..)?, &mut own)?;
         other.copy(&own, right.view_mut())?;
@@ -33,7 +37,8 @@ fn a_lent_slice_has_its_contents_back_at_the_end(context: &Context) -> Outcome {
 }
 
 fn a_lent_slice_cannot_be_kept(context: &Context) -> Outcome {
-    let (mut host, mut recording) = ([1_u32; 2], context.recording());
+    let mut host = [1_u32; 2];
+    let mut recording = context.recording();
     let kept = context.queue()?.scope(|scope| {
         let mut lent = scope.lend(&mut host)?;
         let (from, to) = lent.view_mut().split_at(1)?;
@@ -44,8 +49,14 @@ fn a_lent_slice_cannot_be_kept(context: &Context) -> Outcome {
 }
 
 fn a_lent_slice_in_a_functor_works_or_says_why(context: &Context) -> Outcome {
-    let (mixer, queue, mut host) = (Mixer::new(context)?, context.queue()?, [1]);
-    let launched = queue.scope(|scope| mixer.salt(&queue, scope.lend(&mut host)?.view_mut(), 1).map(drop));
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let mut host = [1];
+    let launched = queue.scope(|scope| {
+        mixer
+            .salt(&queue, scope.lend(&mut host)?.view_mut(), 1)
+            .map(drop)
+    });
     if context.device().dialect() == Dialect::OpenCl && context.device().has_shared_pointers() {
         refused(launched, &["`to` has no address", "plain parameter"]);
         assert_eq!(host, [1]);
@@ -57,9 +68,11 @@ fn a_lent_slice_in_a_functor_works_or_says_why(context: &Context) -> Outcome {
 }
 
 fn a_scope_waits_even_after_a_panic_or_an_error(context: &Context) -> Outcome {
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[7_u32; 64])?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[7_u32; 64])?;
     for panics in [false, true] {
-        let (gate, mut out) = (Gate::close(&queue, buffer.view_mut())?, [0; 64]);
+        let gate = Gate::close(&queue, buffer.view_mut())?;
+        let mut out = [0; 64];
         // The copy cannot have run before the body ends, unless the driver blocks on it.
         let opener = std::thread::spawn(|| {
             std::thread::sleep(std::time::Duration::from_millis(50));
@@ -68,11 +81,17 @@ fn a_scope_waits_even_after_a_panic_or_an_error(context: &Context) -> Outcome {
         let run = || {
             queue.scope::<()>(|scope| {
                 std::mem::forget(scope.read(&buffer, 0, &mut out)?.event()?);
-                if panics { resume_unwind(Box::new(())) } else { Err(Error::Invalid("gave up".into())) }
+                if panics {
+                    resume_unwind(Box::new(()))
+                } else {
+                    Err(Error::Invalid("gave up".into()))
+                }
             })
         };
         assert_eq!(
-            catch_unwind(AssertUnwindSafe(run)).map(|result| result.is_err()).ok(),
+            catch_unwind(AssertUnwindSafe(run))
+                .map(|result| result.is_err())
+                .ok(),
             (!panics).then_some(true)
         );
         assert_eq!(out, [7; 64]);

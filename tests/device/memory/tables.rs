@@ -6,7 +6,10 @@ use devcopy::{Buffer, Context, DeviceCopy, Global, GlobalMut, Options, View};
 use crate::gate::Gate;
 use crate::harness::{Outcome, load, refused, require};
 
-tests![a_kernel_writes_through_a_table_that_owns_its_buffers, tables_that_cannot_work_are_refused];
+tests![
+    a_kernel_writes_through_a_table_that_owns_its_buffers,
+    tables_that_cannot_work_are_refused
+];
 tests![alone: nested_tables_order_and_keep_alive_what_they_reach];
 
 fn a_kernel_writes_through_a_table_that_owns_its_buffers(context: &Context) -> Outcome {
@@ -15,7 +18,11 @@ fn a_kernel_writes_through_a_table_that_owns_its_buffers(context: &Context) -> O
         DEVCOPY_FUNCTOR(f);
         for (ulong i = 0; i < f->ptr[global_id(0)].len; i++) f->ptr[global_id(0)].ptr[i] = global_id(0) + 1;
     }";
-    let mut rows = context.table(vec![context.buffer::<u32>(2)?, context.buffer(0)?, context.buffer(1)?])?;
+    let mut rows = context.table(vec![
+        context.buffer::<u32>(2)?,
+        context.buffer(0)?,
+        context.buffer(1)?,
+    ])?;
     let kernel = load::<View<Buffer<u32>, WriteThrough>>(context, source, &Options::new())?;
     kernel.launch(&context.queue()?, 3, rows.view_mut())?;
     assert_eq!(rows.elements()[0].to_vec()?, [1, 1]);
@@ -24,7 +31,8 @@ fn a_kernel_writes_through_a_table_that_owns_its_buffers(context: &Context) -> O
 }
 
 fn tables_that_cannot_work_are_refused(context: &Context) -> Outcome {
-    let (own, foreign) = (context.buffer::<u8>(1)?, Context::on(&[context.device()])?.buffer::<u8>(1)?);
+    let own = context.buffer::<u8>(1)?;
+    let foreign = Context::on(&[context.device()])?.buffer::<u8>(1)?;
     let cause: &[_] = if context.device().has_shared_pointers() {
         &["`elements[1][0]`", "another context"]
     } else {
@@ -43,22 +51,35 @@ fn nested_tables_order_and_keep_alive_what_they_reach(context: &Context) -> Outc
     }
 
     require(context.device().has_shared_pointers(), "shared pointers")?;
-    let source =
-        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[0] = f->outer.ptr[0].ptr[0].ptr[0]; }";
+    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[0] = f->outer.ptr[0].ptr[0].ptr[0]; }";
     let kernel = load::<Deep>(context, source, &Options::new())?;
-    let (writer, reader) = (context.queue()?, context.queue()?);
-    let (mut leaf, mut out) = (context.buffer_from(&[1])?, context.buffer_from(&[0])?);
+    let writer = context.queue()?;
+    let reader = context.queue()?;
+    let mut leaf = context.buffer_from(&[1])?;
+    let mut out = context.buffer_from(&[0])?;
 
     let gate = Gate::close(&writer, leaf.view_mut())?;
     writer.fill(&mut leaf, &2)?;
     let inner = context.table(vec![leaf.view()])?;
     let outer = context.table(vec![inner.view()])?;
-    let read = kernel.launch(&reader, 1, Deep { outer: outer.view(), out: out.view_mut() })?.event()?;
+    let read = kernel
+        .launch(
+            &reader,
+            1,
+            Deep {
+                outer: outer.view(),
+                out: out.view_mut(),
+            },
+        )?
+        .event()?;
     drop(outer);
     drop(inner);
     drop(leaf);
-    let _would_reuse_them =
-        [context.buffer_from(&[9])?, context.buffer_from(&[9])?, context.buffer_from(&[9])?];
+    let _would_reuse_them = [
+        context.buffer_from(&[9])?,
+        context.buffer_from(&[9])?,
+        context.buffer_from(&[9])?,
+    ];
     assert!(!read.is_done()?);
     gate.open();
     assert_eq!(out.to_vec()?, [2]);

@@ -1,6 +1,8 @@
 //! Ranges, fixed lengths, and views that alias on purpose.
 
-use devcopy::{Context, DeviceCopy, Global, GlobalArray, GlobalOneMut, GlobalOut, GlobalShared, Options};
+use devcopy::{
+    Context, DeviceCopy, Global, GlobalArray, GlobalOneMut, GlobalOut, GlobalShared, Options,
+};
 
 use crate::harness::{Outcome, both_transports, load, refused};
 use crate::kernels::Mixer;
@@ -52,19 +54,25 @@ fn lengths_can_be_in_the_type(context: &Context) -> Outcome {
         DEVCOPY_FUNCTOR(f);
         for (int row = 0; row < 3; row++) *f->sum.ptr += f->rows.ptr[row][0] * f->rows.ptr[row][1];
     }";
-    let (rows, mut sums) = (context.buffer_from(&[[9, 9], [1, 2], [3, 4], [5, 6]])?, context.buffer(2)?);
+    let rows = context.buffer_from(&[[9, 9], [1, 2], [3, 4], [5, 6]])?;
+    let mut sums = context.buffer(2)?;
     refused(rows.view().array::<3>(), &["4 elements", "array of 3"]);
     refused(sums.view_mut().one(2), &["2..3"]);
-    let functor = Dot { rows: rows.view().range(1..)?.array()?, sum: sums.view_mut().one(1)? };
+    let functor = Dot {
+        rows: rows.view().range(1..)?.array()?,
+        sum: sums.view_mut().one(1)?,
+    };
     load::<Dot>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
     assert_eq!(sums.to_vec()?, [0, 44]);
     Ok(())
 }
 
 fn shared_views_may_alias(context: &Context) -> Outcome {
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); atomic_inc((*f)[global_id(0) % 2].ptr); }";
+    let source =
+        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); atomic_inc((*f)[global_id(0) % 2].ptr); }";
     let kernel = load::<[GlobalShared<u32>; 2]>(context, source, &Options::new())?;
-    let (queues, mut count) = ([context.queue()?, context.queue()?], context.buffer(1)?);
+    let queues = [context.queue()?, context.queue()?];
+    let mut count = context.buffer(1)?;
     let shared = count.view_mut().into_shared();
     for queue in &queues {
         kernel.launch(queue, 10, [shared, shared])?;
@@ -74,13 +82,16 @@ fn shared_views_may_alias(context: &Context) -> Outcome {
 }
 
 fn threads_write_the_halves_of_one_buffer(context: &Context) -> Outcome {
-    let (mixer, mut buffer) = (&Mixer::new(context)?, context.buffer(6)?);
+    let mixer = &Mixer::new(context)?;
+    let mut buffer = context.buffer(6)?;
     let halves: [_; 2] = buffer.view_mut().split_at(3)?.into();
     std::thread::scope(|scope| {
         for (mut half, salt) in halves.into_iter().zip([1, 2]) {
             scope.spawn(move || {
                 let queue = context.queue().expect("a queue");
-                (0..5).for_each(|_| drop(mixer.salt(&queue, half.reborrow(), salt).expect("a launch")));
+                (0..5).for_each(|_| {
+                    drop(mixer.salt(&queue, half.reborrow(), salt).expect("a launch"))
+                });
             });
         }
     });

@@ -39,10 +39,17 @@ unsafe impl GlobalAlloc for Counting {
 
 fn warm_launches_and_replays_allocate_nothing(context: &Context) -> Outcome {
     for options in both_transports(Options::new()) {
-        let (mixer, queue, x, mut y) =
-            (Mixer::with(context, options)?, context.queue()?, context.buffer(1)?, context.buffer(1)?);
-        let (resident, mut recording) = (mixer.0.resident()?, context.recording());
-        resident.store(Mix { from: None, to: y.view_mut(), salt: 0 })?;
+        let mixer = Mixer::with(context, options)?;
+        let queue = context.queue()?;
+        let x = context.buffer(1)?;
+        let mut y = context.buffer(1)?;
+        let resident = mixer.0.resident()?;
+        let mut recording = context.recording();
+        resident.store(Mix {
+            from: None,
+            to: y.view_mut(),
+            salt: 0,
+        })?;
         let step = recording.launch(&mixer.0, 1)?;
         let mut round = |salt: u32| -> Outcome<usize> {
             let before = BYTES.get();
@@ -50,7 +57,14 @@ fn warm_launches_and_replays_allocate_nothing(context: &Context) -> Outcome {
             resident.set(field!(Mix, salt), salt)?;
             resident.set(field!(Mix, from), salt.is_multiple_of(2).then(|| x.view()))?;
             resident.launch(&queue, 1)?;
-            recording.set(step, Mix { from: Some(x.view()), to: y.view_mut(), salt })?;
+            recording.set(
+                step,
+                Mix {
+                    from: Some(x.view()),
+                    to: y.view_mut(),
+                    salt,
+                },
+            )?;
             recording.replay(&queue)?;
             queue.finish()?;
             Ok(BYTES.get() - before)

@@ -10,7 +10,11 @@ use crate::harness::{Outcome, is_simulator, load};
 use crate::kernels::{Mix, Mixer};
 use crate::memory::interop::{opencl3_buffer, opencl3_context};
 
-tests![transfers_time_every_command, replays_time_the_functors_that_they_send, an_event_outlives_its_context];
+tests![
+    transfers_time_every_command,
+    replays_time_the_functors_that_they_send,
+    an_event_outlives_its_context
+];
 tests![alone:
     a_fill_times_the_copy_from_its_temporary,
     a_long_write_lasts_longer_than_one_piece,
@@ -29,12 +33,16 @@ pub fn timed_queues(context: &Context) -> Result<[Queue; 2]> {
 pub fn commands(queued: Queued<'_>) -> Outcome<usize> {
     let event = queued.event()?;
     event.duration()?;
-    Ok(format!("{event:?}").replace(|letter: char| !letter.is_ascii_digit(), "").parse()?)
+    Ok(format!("{event:?}")
+        .replace(|letter: char| !letter.is_ascii_digit(), "")
+        .parse()?)
 }
 
 /// The shortest of several runs, as a busy machine only ever adds time.
 fn shortest<'q>(mut run: impl FnMut() -> Result<Queued<'q>>) -> Result<Duration> {
-    (0..7).try_fold(Duration::MAX, |least, _| Ok(least.min(run()?.event()?.duration()?)))
+    (0..7).try_fold(Duration::MAX, |least, _| {
+        Ok(least.min(run()?.event()?.duration()?))
+    })
 }
 
 fn transfers_time_every_command(context: &Context) -> Outcome {
@@ -47,7 +55,11 @@ fn transfers_time_every_command(context: &Context) -> Outcome {
         queue.scope(|scope| {
             let lent = scope.lend(&mut host)?;
             // A copy from a buffer object to an address passes through the host.
-            let expected = if lent.address().is_none() && buffer.address().is_some() { 2 } else { 1 };
+            let expected = if lent.address().is_none() && buffer.address().is_some() {
+                2
+            } else {
+                1
+            };
             let copied = queue.copy(lent.view(), buffer.view_mut().range(..8)?)?;
             assert_eq!(commands(copied).ok(), Some(expected));
             Ok(())
@@ -72,7 +84,9 @@ fn an_event_outlives_its_context(context: &Context) -> Outcome {
     let event = {
         let context = Context::on(&[context.device()])?;
         let queue = context.queue_builder().timed().build()?;
-        queue.write(&mut context.buffer(PIECE)?, 0, &vec![1_u8; PIECE])?.event()?
+        queue
+            .write(&mut context.buffer(PIECE)?, 0, &vec![1_u8; PIECE])?
+            .event()?
     };
     assert!(event.is_done()? && event.duration()? > Duration::ZERO);
     Ok(())
@@ -84,13 +98,24 @@ fn replays_time_the_functors_that_they_send(context: &Context) -> Outcome {
     struct Wide([u32; 8192]);
 
     let mixer = Mixer::with(context, Options::new().staged())?;
-    let wide = load::<Wide>(context, "DEVCOPY_KERNEL(test) {}", &Options::new().staged().group(1))?;
+    let wide = load::<Wide>(
+        context,
+        "DEVCOPY_KERNEL(test) {}",
+        &Options::new().staged().group(1),
+    )?;
     let mut buffer = context.buffer(1)?;
     for queue in timed_queues(context)? {
         let mut recording = context.recording();
         for salt in 0..2 {
             let step = recording.launch(&mixer.0, 1)?;
-            recording.set(step, Mix { from: None, to: buffer.view_mut(), salt })?;
+            recording.set(
+                step,
+                Mix {
+                    from: None,
+                    to: buffer.view_mut(),
+                    salt,
+                },
+            )?;
         }
         assert_eq!(commands(recording.replay(&queue)?)?, 3);
         assert_eq!(commands(recording.replay(&queue)?)?, 1);
@@ -115,7 +140,10 @@ fn a_long_write_lasts_longer_than_one_piece(context: &Context) -> Outcome {
     for queue in timed_queues(context)? {
         let piece = shortest(|| queue.write(&mut buffer, 0, &data[..PIECE]))?;
         let whole = shortest(|| queue.write(&mut buffer, 0, &data))?;
-        assert!(whole > piece, "all pieces took {whole:?}, and one {piece:?}");
+        assert!(
+            whole > piece,
+            "all pieces took {whole:?}, and one {piece:?}"
+        );
     }
     Ok(())
 }

@@ -27,16 +27,22 @@ tests![alone:
 ];
 
 fn every_operation_can_be_awaited(context: &Context) -> Outcome {
-    let (mixer, queue, mut x, mut y) =
-        (Mixer::new(context)?, context.queue()?, context.buffer(2)?, context.buffer(2)?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let mut x = context.buffer(2)?;
+    let mut y = context.buffer(2)?;
     let elsewhere = Context::on(&[context.device()])?;
-    let (other_queue, mut z) = (elsewhere.queue()?, elsewhere.buffer::<u8>(1)?);
+    let other_queue = elsewhere.queue()?;
+    let mut z = elsewhere.buffer::<u8>(1)?;
     let result = block_on(async {
         queue.fill(&mut x, &1)?.event()?.await?;
         queue.write(&mut x, 1, &[2])?.event()?.await?;
         let copied = queue.copy(&x, &mut y)?.event()?;
         let mixed = mixer.mix(&queue, x.view(), y.view_mut())?.event()?;
-        copied.join(other_queue.fill(&mut z, &1)?.event()?).join(mixed.clone()).await?;
+        copied
+            .join(other_queue.fill(&mut z, &1)?.event()?)
+            .join(mixed.clone())
+            .await?;
         assert!(mixed.is_done()?);
         queue.read(&y, ..)?.await
     });
@@ -46,15 +52,23 @@ fn every_operation_can_be_awaited(context: &Context) -> Outcome {
 
 fn a_timed_queue_measures_each_command(context: &Context) -> Outcome {
     let len = if is_simulator(context) { 256 } else { 1 << 20 };
-    let (mixer, queue, mut buffer) =
-        (Mixer::new(context)?, context.queue_builder().timed().build()?, context.buffer(len)?);
-    let [first, second] =
-        [1, 2].map(|salt| mixer.salt(&queue, buffer.view_mut(), salt).and_then(|queued| queued.event()));
-    let (first, second) = (first?, second?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue_builder().timed().build()?;
+    let mut buffer = context.buffer(len)?;
+    let [first, second] = [1, 2].map(|salt| {
+        mixer
+            .salt(&queue, buffer.view_mut(), salt)
+            .and_then(|queued| queued.event())
+    });
+    let first = first?;
+    let second = second?;
     let sum = first.duration()? + second.duration()?;
     assert!(first.duration()? > Duration::ZERO);
     assert_eq!(first.join(second).duration()?, sum);
-    refused(context.queue()?.fill(&mut buffer, &0)?.event()?.duration(), &["timed()"]);
+    refused(
+        context.queue()?.fill(&mut buffer, &0)?.event()?.duration(),
+        &["timed()"],
+    );
     Ok(())
 }
 
@@ -67,24 +81,34 @@ impl Wake for Post {
 }
 
 fn a_future_is_woken_once_and_does_not_spin(context: &Context) -> Outcome {
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[0_u8])?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[0_u8])?;
     let gate = Gate::close(&queue, ())?;
     let mut event = pin!(queue.fill(&mut buffer, &1)?.event()?);
     let [(stale, stale_wakes), (latest, wakes)] =
         [channel(), channel()].map(|(post, wakes)| (Waker::from(Arc::new(Post(post))), wakes));
     for waker in [&stale, &latest] {
-        assert!(event.as_mut().poll(&mut task::Context::from_waker(waker)).is_pending());
+        assert!(
+            event
+                .as_mut()
+                .poll(&mut task::Context::from_waker(waker))
+                .is_pending()
+        );
     }
     assert!(wakes.try_recv().is_err());
     gate.open();
     wakes.recv_timeout(Duration::from_secs(60))?;
-    assert!(matches!(event.poll(&mut task::Context::from_waker(&latest)), task::Poll::Ready(Ok(()))));
+    assert!(matches!(
+        event.poll(&mut task::Context::from_waker(&latest)),
+        task::Poll::Ready(Ok(()))
+    ));
     assert!(wakes.try_recv().is_err() && stale_wakes.try_recv().is_err());
     Ok(())
 }
 
 fn an_event_covers_its_command_and_no_later_one(context: &Context) -> Outcome {
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[0_u8])?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[0_u8])?;
     let early = queue.fill(&mut buffer, &1)?.event()?;
     let gate = Gate::close(&queue, ())?;
     let late = queue.fill(&mut buffer, &2)?.event()?;
@@ -95,13 +119,18 @@ fn an_event_covers_its_command_and_no_later_one(context: &Context) -> Outcome {
 }
 
 fn and_then_orders_unrelated_work(context: &Context) -> Outcome {
-    let (held, queue) = (context.queue()?, context.queue()?);
-    let (mut x, mut y) = (context.buffer_from(&[0_u8])?, context.buffer_from(&[0_u8])?);
+    let held = context.queue()?;
+    let queue = context.queue()?;
+    let mut x = context.buffer_from(&[0_u8])?;
+    let mut y = context.buffer_from(&[0_u8])?;
     let foreign = Context::on(&[context.device()])?.queue()?;
     let gate = Gate::close(&held, ())?;
     let first = held.fill(&mut x, &1)?.event()?;
     let second = first.and_then(&queue, |queue| queue.fill(&mut y, &2))?;
-    refused(first.and_then(&foreign, |_| unreachable!("the event is checked first")), &["another context"]);
+    refused(
+        first.and_then(&foreign, |_| unreachable!("the event is checked first")),
+        &["another context"],
+    );
     std::thread::sleep(Duration::from_millis(20));
     assert!(!second.is_done()?);
     gate.open();
@@ -111,45 +140,72 @@ fn and_then_orders_unrelated_work(context: &Context) -> Outcome {
 }
 
 fn cancelled_and_forgotten_futures_leave_nothing_dangling(context: &Context) -> Outcome {
-    let (queue, mut buffer) = (context.queue()?, context.buffer_from(&[1_u32; 1000])?);
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[1_u32; 1000])?;
     let gate = Gate::close(&queue, ())?;
     let mut cancelled = Box::pin(queue.read(&buffer, ..)?);
-    assert!(cancelled.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending());
+    assert!(
+        cancelled
+            .as_mut()
+            .poll(&mut task::Context::from_waker(Waker::noop()))
+            .is_pending()
+    );
     drop(cancelled);
     forget(queue.read(&buffer, ..)?);
 
-    // If the first landing place were reused now, the copy that is held up would overwrite this one.
-    let (other, twos) = (context.queue()?, context.buffer_from(&[2_u32; 1000])?);
+    // If the first landing place were reused now, the copy that is held up would overwrite this
+    // one.
+    let other = context.queue()?;
+    let twos = context.buffer_from(&[2_u32; 1000])?;
     let bystander = other.read(&twos, ..)?;
     bystander.event().wait()?;
     let kept = queue.read(&buffer, ..)?;
     forget(queue.fill(&mut buffer, &3)?.event()?);
     drop(buffer);
     gate.open();
-    assert_eq!((kept.wait()?, bystander.wait()?), (vec![1; 1000], vec![2; 1000]));
+    assert_eq!(
+        (kept.wait()?, bystander.wait()?),
+        (vec![1; 1000], vec![2; 1000])
+    );
     Ok(())
 }
 
 /// Every way to learn of `buffer` says that the context is lost.
 fn assert_lost(context: &Context, buffer: &devcopy::Buffer<u32>, event: devcopy::Event) {
-    let errors =
-        [block_on(event).err(), buffer.to_vec().err(), buffer.map(..).err(), context.buffer::<u8>(1).err()];
-    assert!(errors.iter().all(|error| matches!(error, Some(Error::Lost(_)))), "{errors:?}");
+    let errors = [
+        block_on(event).err(),
+        buffer.to_vec().err(),
+        buffer.map(..).err(),
+        context.buffer::<u8>(1).err(),
+    ];
+    assert!(
+        errors
+            .iter()
+            .all(|error| matches!(error, Some(Error::Lost(_)))),
+        "{errors:?}"
+    );
 }
 
 fn a_trap_reaches_whoever_waits_next(context: &Context) -> Outcome {
-    require(context.device().name().contains("NVIDIA"), "a GPU, as a trap on a CPU ends the process")?;
+    require(
+        context.device().name().contains("NVIDIA"),
+        "a GPU, as a trap on a CPU ends the process",
+    )?;
     in_own_process("a_trap_reaches_whoever_waits_next", || {
         let source = r#"DEVCOPY_KERNEL(test) {
             DEVCOPY_FUNCTOR(f);
             for (int i = 0; i < 1000000; i++) atomic_inc(f->ptr);
             asm volatile("trap;");
         }"#;
-        let (queue, mut buffer) = (context.queue()?, context.buffer(1)?);
+        let queue = context.queue()?;
+        let mut buffer = context.buffer(1)?;
         let kernel = load::<GlobalMut<u32>>(context, source, &Options::new())?;
         let event = kernel.launch(&queue, 1, buffer.view_mut())?.event()?;
         assert_lost(context, &buffer, event);
-        refused(kernel.launch(&queue, 1, buffer.view_mut()), &["context is lost"]);
+        refused(
+            kernel.launch(&queue, 1, buffer.view_mut()),
+            &["context is lost"],
+        );
         Ok(())
     })
 }

@@ -22,12 +22,13 @@ tests![alone:
     dropped_images_hold_their_producer,
 ];
 
-const MOST_COMMANDS: usize = 8192;
-/// The heap's bound, and the block that takes the heap past it. Each block costs a marker, so a driver
-/// may hold the host sooner.
-const MOST_BLOCKS: usize = 1024 + 1;
+const MAX_COMMANDS: usize = 8192;
+/// The heap's bound, and the block that takes the heap past it. Each block costs a marker, so a
+/// driver may hold the host sooner.
+const MAX_BLOCKS: usize = 1024 + 1;
 
-/// Runs `produce` in a loop behind `gate`, and asserts that the host is held after a number of turns in `held`.
+/// Runs `produce` in a loop behind `gate`, and asserts that the host is held after a number of
+/// turns in `held`.
 fn assert_held(
     gate: Gate,
     held: RangeInclusive<usize>,
@@ -36,7 +37,8 @@ fn assert_held(
     let turns = AtomicUsize::new(0);
     thread::scope(|scope| {
         let producer = scope.spawn(|| {
-            (1..=3 * held.end()).try_for_each(|turn| produce().map(|()| turns.store(turn, Ordering::Relaxed)))
+            (1..=3 * held.end())
+                .try_for_each(|turn| produce().map(|()| turns.store(turn, Ordering::Relaxed)))
         });
         // If the host is held too early, the gate opens by itself and fails the test.
         let mut ahead = 0;
@@ -59,7 +61,9 @@ fn a_producer_is_held_at_the_bound(context: &Context) -> Outcome {
     let queue = context.queue()?;
     let mut empty = context.buffer(0)?;
     let gate = Gate::close(&queue, ())?;
-    assert_held(gate, 8000..=MOST_COMMANDS, || mixer.salt(&queue, empty.view_mut(), 1).map(drop))
+    assert_held(gate, 8000..=MAX_COMMANDS, || {
+        mixer.salt(&queue, empty.view_mut(), 1).map(drop)
+    })
 }
 
 fn the_steps_of_a_replay_count(context: &Context) -> Outcome {
@@ -70,11 +74,20 @@ fn the_steps_of_a_replay_count(context: &Context) -> Outcome {
     let mut recording = context.recording();
     for _ in 0..STEPS {
         let step = recording.launch(&mixer.0, 0)?;
-        recording.set(step, Mix { from: None, to: empty.view_mut(), salt: 0 })?;
+        recording.set(
+            step,
+            Mix {
+                from: None,
+                to: empty.view_mut(),
+                salt: 0,
+            },
+        )?;
     }
     recording.replay(&queue)?.wait()?;
     let gate = Gate::close(&queue, ())?;
-    assert_held(gate, 60..=MOST_COMMANDS / STEPS, || recording.replay(&queue).map(drop))
+    assert_held(gate, 60..=MAX_COMMANDS / STEPS, || {
+        recording.replay(&queue).map(drop)
+    })
 }
 
 /// Queues that are dropped at once come to share eight lanes.
@@ -84,13 +97,17 @@ fn a_lane_keeps_its_count_for_the_next_queue(context: &Context) -> Outcome {
     let gate = Gate::close(&held, empty.view_mut())?;
     let batch = |queue: Queue| (0..512).try_for_each(|_| queue.lend(empty.view(), |_, _| ()));
     // A loan is two commands.
-    assert_held(gate, 50..=8 * MOST_COMMANDS / 1024, || batch(context.queue()?))
+    assert_held(gate, 50..=8 * MAX_COMMANDS / 1024, || {
+        batch(context.queue()?)
+    })
 }
 
 fn dropped_buffers_hold_their_producer(context: &Context) -> Outcome {
     let queue = context.queue()?;
     let gate = Gate::close(&queue, ())?;
-    assert_held(gate, 1..=MOST_BLOCKS, || queue.lend(context.buffer_from(&[0_u8])?.view(), |_, _| ()))
+    assert_held(gate, 1..=MAX_BLOCKS, || {
+        queue.lend(context.buffer_from(&[0_u8])?.view(), |_, _| ())
+    })
 }
 
 /// Images do not come from the heap, but wait there to be freed.
@@ -98,5 +115,7 @@ fn dropped_images_hold_their_producer(context: &Context) -> Outcome {
     require(context.device().has_images(), "images")?;
     let queue = context.queue()?;
     let gate = Gate::close(&queue, ())?;
-    assert_held(gate, 1..=MOST_BLOCKS, || queue.lend(context.image::<[u8; 4], 2>([1, 1])?.view(), |_, _| ()))
+    assert_held(gate, 1..=MAX_BLOCKS, || {
+        queue.lend(context.image::<[u8; 4], 2>([1, 1])?.view(), |_, _| ())
+    })
 }

@@ -25,9 +25,18 @@ fn algorithms_time_every_pass(context: &Context) -> Outcome {
     for queue in timed_queues(context)? {
         assert_eq!(commands(sort.run(&queue, to.view_mut().range(..2)?)?)?, 1);
         assert!(commands(sort.run(&queue, to.view_mut())?)? >= 3);
-        assert_eq!(commands(reduce.reduce_into(&queue, from.view(), to.view_mut().one(0)?)?)?, 2);
-        assert_eq!(commands(scan.inclusive(&queue, from.view(), to.view_out())?)?, 3);
-        assert_eq!(commands(scan.exclusive(&queue, 1, from.view(), to.view_out())?)?, 4);
+        assert_eq!(
+            commands(reduce.reduce_into(&queue, from.view(), to.view_mut().one(0)?)?)?,
+            2
+        );
+        assert_eq!(
+            commands(scan.inclusive(&queue, from.view(), to.view_out())?)?,
+            3
+        );
+        assert_eq!(
+            commands(scan.exclusive(&queue, 1, from.view(), to.view_out())?)?,
+            4
+        );
     }
     Ok(())
 }
@@ -39,11 +48,15 @@ fn the_end_of_an_algorithm_comes_after_its_first_pass(context: &Context) -> Outc
     let mut reduce = Reduce::<u32>::sum(context)?;
     let mut from = context.buffer_from(&[1; LEN])?;
     let mut to = context.buffer(1)?;
-    reduce.reduce_into(&queue, from.view(), to.view_mut().one(0)?)?.wait()?;
+    reduce
+        .reduce_into(&queue, from.view(), to.view_mut().one(0)?)?
+        .wait()?;
 
     let gate = Gate::close(&held, from.view_mut())?;
     held.fill(&mut from, &0)?;
-    let reduced = reduce.reduce_into(&queue, from.view(), to.view_mut().one(0)?)?.event()?;
+    let reduced = reduce
+        .reduce_into(&queue, from.view(), to.view_mut().one(0)?)?
+        .event()?;
     std::thread::sleep(Duration::from_millis(20));
     assert!(!reduced.is_done()?);
     gate.open();

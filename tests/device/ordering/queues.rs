@@ -6,7 +6,10 @@ use crate::gate::Gate;
 use crate::harness::{Outcome, both_transports, is_simulator};
 use crate::kernels::{Mixer, mix_on_host};
 
-tests![eight_threads_launch_one_kernel, many_queues_take_turns_on_one_buffer];
+tests![
+    eight_threads_launch_one_kernel,
+    many_queues_take_turns_on_one_buffer
+];
 tests![alone:
     a_command_waits_for_conflicts_and_nothing_else,
     an_out_of_order_queue_overtakes,
@@ -15,13 +18,20 @@ tests![alone:
 ];
 
 fn eight_threads_launch_one_kernel(context: &Context) -> Outcome {
-    let (shared_queue, launches) = (context.queue()?, if is_simulator(context) { 10 } else { 200 });
+    let shared_queue = context.queue()?;
+    let launches = if is_simulator(context) { 10 } else { 200 };
     for options in both_transports(Options::new()) {
         let mixer = Mixer::with(context, options)?;
         let work = |thread: u32| -> devcopy::Result<()> {
-            let (own_queue, mut buffer, mut expected) = (context.queue()?, context.buffer(3)?, [0; 3]);
+            let own_queue = context.queue()?;
+            let mut buffer = context.buffer(3)?;
+            let mut expected = [0; 3];
             for launch in 0..launches {
-                let queue = if thread.is_multiple_of(2) { &own_queue } else { &shared_queue };
+                let queue = if thread.is_multiple_of(2) {
+                    &own_queue
+                } else {
+                    &shared_queue
+                };
                 mixer.salt(queue, buffer.view_mut(), thread * 1000 + launch)?;
                 mix_on_host(&[], &mut expected, thread * 1000 + launch);
             }
@@ -29,20 +39,32 @@ fn eight_threads_launch_one_kernel(context: &Context) -> Outcome {
             Ok(())
         };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..8).map(|thread| scope.spawn(move || work(thread))).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().expect("it returns"))
+            let threads: Vec<_> = (0..8)
+                .map(|thread| scope.spawn(move || work(thread)))
+                .collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().expect("it returns"))
         })?;
     }
     Ok(())
 }
 
 fn many_queues_take_turns_on_one_buffer(context: &Context) -> Outcome {
-    let queues = (0..11).map(|_| context.queue()).collect::<Result<Vec<Queue>, _>>()?;
-    let (mixer, mut buffer, mut expected) = (Mixer::new(context)?, context.buffer(2)?, [0; 2]);
+    let queues = (0..11)
+        .map(|_| context.queue())
+        .collect::<Result<Vec<Queue>, _>>()?;
+    let mixer = Mixer::new(context)?;
+    let mut buffer = context.buffer(2)?;
+    let mut expected = [0; 2];
     for turn in 0..60 {
         // A queue that is dropped at once must leave its work behind it.
         let passing = context.queue()?;
-        mixer.salt(queues.get(turn * 5 % 13).unwrap_or(&passing), buffer.view_mut(), turn as u32)?;
+        mixer.salt(
+            queues.get(turn * 5 % 13).unwrap_or(&passing),
+            buffer.view_mut(),
+            turn as u32,
+        )?;
         mix_on_host(&[], &mut expected, turn as u32);
     }
     assert_eq!(buffer.to_vec()?, expected);
@@ -50,7 +72,9 @@ fn many_queues_take_turns_on_one_buffer(context: &Context) -> Outcome {
 }
 
 fn a_command_waits_for_conflicts_and_nothing_else(context: &Context) -> Outcome {
-    let (mixer, held, free) = (Mixer::new(context)?, context.queue()?, context.queue()?);
+    let mixer = Mixer::new(context)?;
+    let held = context.queue()?;
+    let free = context.queue()?;
     let [mut read, mut written, mut other] =
         [1, 2, 3].map(|value| context.buffer_from(&[value]).expect("a buffer"));
     let gate = Gate::close(&held, ())?;
@@ -60,19 +84,27 @@ fn a_command_waits_for_conflicts_and_nothing_else(context: &Context) -> Outcome 
     mixer.mix(&free, read.view(), other.view_mut())?;
     assert_eq!((other.to_vec()?, read.to_vec()?), (vec![10], vec![1]));
 
-    let (after_write, after_read) = (context.queue()?, context.queue()?);
-    let reads_result = mixer.mix(&after_write, written.view(), other.view_mut())?.event()?;
+    let after_write = context.queue()?;
+    let after_read = context.queue()?;
+    let reads_result = mixer
+        .mix(&after_write, written.view(), other.view_mut())?
+        .event()?;
     let overwrites_input = after_read.fill(&mut read, &100)?.event()?;
     assert!(!reads_result.is_done()? && !overwrites_input.is_done()?);
     gate.open();
-    assert_eq!([other.to_vec()?, written.to_vec()?, read.to_vec()?], [[37], [7], [100]]);
+    assert_eq!(
+        [other.to_vec()?, written.to_vec()?, read.to_vec()?],
+        [[37], [7], [100]]
+    );
     Ok(())
 }
 
 fn an_out_of_order_queue_overtakes(context: &Context) -> Outcome {
-    let (mixer, held, queue) =
-        (Mixer::new(context)?, context.queue()?, context.queue_builder().out_of_order().build()?);
-    let (mut blocked, mut free) = (context.buffer_from(&[1])?, context.buffer_from(&[1])?);
+    let mixer = Mixer::new(context)?;
+    let held = context.queue()?;
+    let queue = context.queue_builder().out_of_order().build()?;
+    let mut blocked = context.buffer_from(&[1])?;
+    let mut free = context.buffer_from(&[1])?;
     let gate = Gate::close(&held, blocked.view_mut())?;
     for _ in 0..10 {
         let behind = mixer.salt(&queue, blocked.view_mut(), 0)?.event()?;
@@ -86,9 +118,12 @@ fn an_out_of_order_queue_overtakes(context: &Context) -> Outcome {
 }
 
 fn a_dropped_buffer_is_kept_until_its_last_use(context: &Context) -> Outcome {
-    let (mixer, held, other) = (Mixer::new(context)?, context.queue()?, context.queue()?);
-    let (input, mut out, mut spare) =
-        (context.buffer_from(&[5; 64])?, context.buffer_from(&[0; 64])?, context.buffer(64)?);
+    let mixer = Mixer::new(context)?;
+    let held = context.queue()?;
+    let other = context.queue()?;
+    let input = context.buffer_from(&[5; 64])?;
+    let mut out = context.buffer_from(&[0; 64])?;
+    let mut spare = context.buffer(64)?;
     let gate = Gate::close(&held, ())?;
     mixer.mix(&held, input.view(), out.view_mut())?;
     mixer.mix(&other, input.view(), spare.view_mut())?.wait()?;
@@ -106,8 +141,10 @@ fn a_dropped_buffer_is_kept_until_its_last_use(context: &Context) -> Outcome {
 }
 
 fn staged_launches_do_not_wait_until_the_pool_is_used_up(context: &Context) -> Outcome {
-    let (mixer, queue) = (Mixer::with(context, Options::new().staged())?, context.queue()?);
-    let (mut buffer, mut expected) = (context.buffer_from(&[0])?, [0]);
+    let mixer = Mixer::with(context, Options::new().staged())?;
+    let queue = context.queue()?;
+    let mut buffer = context.buffer_from(&[0])?;
+    let mut expected = [0];
     let gate = Gate::close(&queue, ())?;
     for salt in 0..64 {
         mixer.salt(&queue, buffer.view_mut(), salt)?;

@@ -25,8 +25,16 @@ fn a_thread_that_ends_leaves_its_queue_to_a_live_call(_: &Context) -> Outcome {
         let mut earlier = Weak::new();
         for _ in 0..3 {
             let (queue, buffer) = write_on_a_new_thread()?;
-            assert_eq!(queue.strong_count(), 1, "the thread's destructors dropped its queue");
-            assert_eq!(earlier.strong_count(), 0, "the queues of ended threads pile up");
+            assert_eq!(
+                queue.strong_count(),
+                1,
+                "the thread's destructors dropped its queue"
+            );
+            assert_eq!(
+                earlier.strong_count(),
+                0,
+                "the queues of ended threads pile up"
+            );
             assert_eq!(buffer.to_vec()?, [5; 1000]);
             earlier = queue;
         }

@@ -18,19 +18,39 @@ tests![alone: queued_replays_keep_their_functors];
 fn replays_match_the_host_as_functors_and_buffers_change(context: &Context) -> Outcome {
     let queue = context.queue()?;
     for options in both_transports(Options::new()) {
-        let (mixer, mut recording) = (Mixer::with(context, options)?, context.recording());
+        let mixer = Mixer::with(context, options)?;
+        let mut recording = context.recording();
         recording.replay(&queue)?;
-        let inputs = [context.buffer_from(&[1, 2])?, context.buffer_from(&[10, 20])?];
-        let (mut x, mut copy, mut expected) = (context.buffer(2)?, context.buffer(2)?, [0; 2]);
+        let inputs = [
+            context.buffer_from(&[1, 2])?,
+            context.buffer_from(&[10, 20])?,
+        ];
+        let mut x = context.buffer(2)?;
+        let mut copy = context.buffer(2)?;
+        let mut expected = [0; 2];
         // Commands that are empty take no place in a graph.
         let idle = recording.launch(&mixer.0, 0)?;
         recording.copy(x.view().range(..0)?, copy.view_mut().range(..0)?)?;
         let mut steps = vec![recording.launch(&mixer.0, 2)?];
         for round in 0..4 {
-            recording.set(idle, Mix { from: None, to: x.view_mut(), salt: 99 })?;
+            recording.set(
+                idle,
+                Mix {
+                    from: None,
+                    to: x.view_mut(),
+                    salt: 99,
+                },
+            )?;
             for (&step, salt) in steps.iter().zip(round..) {
                 let input = &inputs[salt as usize % 2];
-                recording.set(step, Mix { from: Some(input.view()), to: x.view_mut(), salt })?;
+                recording.set(
+                    step,
+                    Mix {
+                        from: Some(input.view()),
+                        to: x.view_mut(),
+                        salt,
+                    },
+                )?;
                 mix_on_host(&input.to_vec()?, &mut expected, salt);
             }
             recording.replay(&queue)?;
@@ -46,10 +66,17 @@ fn replays_match_the_host_as_functors_and_buffers_change(context: &Context) -> O
 }
 
 fn a_recording_keeps_what_it_uses_alive(context: &Context) -> Outcome {
-    let (mut recording, mut out) = (context.recording(), context.buffer(1)?);
+    let mut recording = context.recording();
+    let mut out = context.buffer(1)?;
     let step = recording.launch(&Mixer::with(context, Options::new().staged())?.0, 1)?;
-    recording
-        .set(step, Mix { from: Some(context.buffer_from(&[5])?.view()), to: out.view_mut(), salt: 0 })?;
+    recording.set(
+        step,
+        Mix {
+            from: Some(context.buffer_from(&[5])?.view()),
+            to: out.view_mut(),
+            salt: 0,
+        },
+    )?;
     let _would_reuse_it = context.buffer_from(&[9_u32])?;
     recording.replay(&context.queue()?)?;
     recording.replay(&context.queue()?)?;
@@ -61,8 +88,18 @@ fn a_recording_keeps_what_it_uses_alive(context: &Context) -> Outcome {
 fn copies_of_every_kind_of_memory_are_recorded(context: &Context) -> Outcome {
     let has = |kind| context.device().memory(kind).is_some();
     require(has(MemoryKind::Shared), "shared memory")?;
-    let shared = || context.usm(usm::Shared).zeroed(2).map(devcopy::Usm::into_buffer);
-    let mut stops = vec![context.buffer_from(&[1, 2])?, shared()?, shared()?, context.buffer(2)?];
+    let shared = || {
+        context
+            .usm(usm::Shared)
+            .zeroed(2)
+            .map(devcopy::Usm::into_buffer)
+    };
+    let mut stops = vec![
+        context.buffer_from(&[1, 2])?,
+        shared()?,
+        shared()?,
+        context.buffer(2)?,
+    ];
     if has(MemoryKind::Host) {
         stops.extend([context.usm(usm::Host).zeroed(2)?.into_buffer(), shared()?]);
     }
@@ -79,8 +116,13 @@ fn copies_of_every_kind_of_memory_are_recorded(context: &Context) -> Outcome {
 fn a_copy_past_4_gib_is_recorded(context: &Context) -> Outcome {
     const LEN: usize = (1 << 30) + 1;
     require(context.device().name().contains("NVIDIA"), "a GPU")?;
-    require(context.device().memory_bytes() >= 32 << 30, "32 GiB of memory")?;
-    let (from, mut to, mut last) = (context.buffer_filled(LEN, &7_u32)?, context.buffer(LEN)?, [0]);
+    require(
+        context.device().memory_bytes() >= 32 << 30,
+        "32 GiB of memory",
+    )?;
+    let from = context.buffer_filled(LEN, &7_u32)?;
+    let mut to = context.buffer(LEN)?;
+    let mut last = [0];
     let mut recording = context.recording();
     recording.copy(&from, &mut to)?;
     recording.replay(&context.queue()?)?;
@@ -90,8 +132,10 @@ fn a_copy_past_4_gib_is_recorded(context: &Context) -> Outcome {
 }
 
 fn a_mapped_buffer_stops_a_replay(context: &Context) -> Outcome {
-    let (queue, mut recording) = (context.queue()?, context.recording());
-    let (mut from, mut to) = (context.buffer_from(&[1_u8])?, context.buffer(1)?);
+    let queue = context.queue()?;
+    let mut recording = context.recording();
+    let mut from = context.buffer_from(&[1_u8])?;
+    let mut to = context.buffer(1)?;
     recording.copy(&from, &mut to)?;
     let target = to.map_mut(..)?;
     refused(recording.replay(&queue), &["step 0", "mapped"]);
@@ -107,22 +151,53 @@ fn a_mapped_buffer_stops_a_replay(context: &Context) -> Outcome {
 }
 
 fn mistakes_leave_a_recording_as_it_was(context: &Context) -> Outcome {
-    let (mixer, queue, other) = (Mixer::new(context)?, context.queue()?, Context::on(&[context.device()])?);
-    let (mut recording, mut own, mut foreign) = (context.recording(), context.buffer(1)?, other.buffer(1)?);
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let other = Context::on(&[context.device()])?;
+    let mut recording = context.recording();
+    let mut own = context.buffer(1)?;
+    let mut foreign = other.buffer(1)?;
     refused(other.recording().launch(&mixer.0, 1), &["another context"]);
     refused(recording.launch(&mixer.0, [1, 1]), &["dimensions"]);
     refused(recording.copy(&foreign, &mut own), &["another context"]);
     let step = recording.launch(&mixer.0, 1)?;
     refused(recording.replay(&queue), &["`test`", "not been given"]);
-    recording.set(step, Mix { from: None, to: own.view_mut(), salt: 4 })?;
+    recording.set(
+        step,
+        Mix {
+            from: None,
+            to: own.view_mut(),
+            salt: 4,
+        },
+    )?;
 
     let stray = context.recording().launch(&mixer.0, 1)?;
-    refused(recording.set(stray, Mix { from: None, to: own.view_mut(), salt: 0 }), &["another recording"]);
     refused(
-        recording.set(step, Mix { from: None, to: foreign.view_mut(), salt: 0 }),
+        recording.set(
+            stray,
+            Mix {
+                from: None,
+                to: own.view_mut(),
+                salt: 0,
+            },
+        ),
+        &["another recording"],
+    );
+    refused(
+        recording.set(
+            step,
+            Mix {
+                from: None,
+                to: foreign.view_mut(),
+                salt: 0,
+            },
+        ),
         &["`to`", "another context"],
     );
-    refused(recording.replay(&other.queue()?), &["the recording", "another context"]);
+    refused(
+        recording.replay(&other.queue()?),
+        &["the recording", "another context"],
+    );
     recording.replay(&queue)?;
     assert_eq!(own.to_vec()?, [4]);
     Ok(())
@@ -130,10 +205,20 @@ fn mistakes_leave_a_recording_as_it_was(context: &Context) -> Outcome {
 
 /// Both threads do the same to the buffer, so the result is known unless two launches overlap.
 fn a_replay_is_ordered_against_another_thread(context: &Context) -> Outcome {
-    let (mixer, mut recording, mut buffer) = (Mixer::new(context)?, context.recording(), context.buffer(64)?);
+    let mixer = Mixer::new(context)?;
+    let mut recording = context.recording();
+    let mut buffer = context.buffer(64)?;
     let step = recording.launch(&mixer.0, 64)?;
-    recording.set(step, Mix { from: None, to: buffer.view_mut(), salt: 1 })?;
-    let (queue, other) = (context.queue()?, context.queue()?);
+    recording.set(
+        step,
+        Mix {
+            from: None,
+            to: buffer.view_mut(),
+            salt: 1,
+        },
+    )?;
+    let queue = context.queue()?;
+    let other = context.queue()?;
     std::thread::scope(|scope| {
         let replays = scope.spawn(|| (0..100).try_for_each(|_| recording.replay(&other).map(drop)));
         (0..100).try_for_each(|_| mixer.salt(&queue, buffer.view_mut(), 1).map(drop))?;
@@ -147,16 +232,27 @@ fn a_replay_is_ordered_against_another_thread(context: &Context) -> Outcome {
 
 fn queued_replays_keep_their_functors(context: &Context) -> Outcome {
     for options in both_transports(Options::new()) {
-        let (mixer, queue, mut recording) =
-            (Mixer::with(context, options)?, context.queue()?, context.recording());
-        let (step, mut buffer) = (recording.launch(&mixer.0, 1)?, context.buffer_from(&[0])?);
+        let mixer = Mixer::with(context, options)?;
+        let queue = context.queue()?;
+        let mut recording = context.recording();
+        let step = recording.launch(&mixer.0, 1)?;
+        let mut buffer = context.buffer_from(&[0])?;
         let mut replay = |salt| {
-            recording.set(step, Mix { from: None, to: buffer.view_mut(), salt })?;
+            recording.set(
+                step,
+                Mix {
+                    from: None,
+                    to: buffer.view_mut(),
+                    salt,
+                },
+            )?;
             recording.replay(&queue)
         };
         replay(0)?.wait()?;
         let gate = Gate::close(&queue, ())?;
-        [1, 0, 2].into_iter().try_for_each(|salt| replay(salt).map(drop))?;
+        [1, 0, 2]
+            .into_iter()
+            .try_for_each(|salt| replay(salt).map(drop))?;
         gate.open();
         assert_eq!(buffer.to_vec()?, [11]);
     }

@@ -4,7 +4,10 @@ use crate::gate::Gate;
 use crate::harness::{Outcome, both_transports, load, refused};
 use crate::kernels::{Mix, Mixer};
 
-tests![fields_change_one_at_a_time, views_can_be_swapped_but_not_aliased];
+tests![
+    fields_change_one_at_a_time,
+    views_can_be_swapped_but_not_aliased
+];
 tests![alone: a_queued_launch_never_sees_a_later_change];
 
 #[derive(DeviceCopy)]
@@ -32,11 +35,16 @@ fn fields_change_one_at_a_time(context: &Context) -> Outcome {
         f->out.ptr[0] = sum;
     }";
     for options in both_transports(Options::new().group(1)) {
-        let (resident, queue) = (load::<Sum>(context, source, &options)?.resident()?, context.queue()?);
+        let resident = load::<Sum>(context, source, &options)?.resident()?;
+        let queue = context.queue()?;
         refused(resident.launch(&queue, 1), &["not been given"]);
-        refused(resident.set(field!(Sum, last.value), 1), &["not been given"]);
+        refused(
+            resident.set(field!(Sum, last.value), 1),
+            &["not been given"],
+        );
 
-        let (mut out, one) = (context.buffer(2)?, || Term { scale: 1, value: 1 });
+        let mut out = context.buffer(2)?;
+        let one = || Term { scale: 1, value: 1 };
         resident.store(Sum {
             terms: std::array::from_fn(|_| one()),
             last: one(),
@@ -44,7 +52,13 @@ fn fields_change_one_at_a_time(context: &Context) -> Outcome {
             out: out.view_mut(),
         })?;
         resident.launch(&queue, 1)?;
-        resident.set(field!(Sum, terms).at(0)?, Term { scale: 2, value: 10 })?;
+        resident.set(
+            field!(Sum, terms).at(0)?,
+            Term {
+                scale: 2,
+                value: 10,
+            },
+        )?;
         resident.set(field!(Sum, terms).at(800)?.then(field!(Term, scale)), 101)?;
         resident.set(field!(Sum, last.value), 1001)?;
         resident.set(field!(Sum, out), out.view_mut().range(1..)?)?;
@@ -58,9 +72,15 @@ fn fields_change_one_at_a_time(context: &Context) -> Outcome {
 
 fn views_can_be_swapped_but_not_aliased(context: &Context) -> Outcome {
     for options in both_transports(Options::new()) {
-        let (resident, queue) = (Mixer::with(context, options)?.0.resident()?, context.queue()?);
-        let (mut x, mut y) = (context.buffer_from(&[1])?, context.buffer_from(&[2])?);
-        resident.store(Mix { from: Some(x.view()), to: y.view_mut(), salt: 0 })?;
+        let resident = Mixer::with(context, options)?.0.resident()?;
+        let queue = context.queue()?;
+        let mut x = context.buffer_from(&[1])?;
+        let mut y = context.buffer_from(&[2])?;
+        resident.store(Mix {
+            from: Some(x.view()),
+            to: y.view_mut(),
+            salt: 0,
+        })?;
         resident.launch(&queue, 1)?;
         resident.set(field!(Mix, from), Some(y.view()))?;
         refused(resident.launch(&queue, 1), &["`from` overlaps", "`to`"]);
@@ -75,10 +95,18 @@ fn views_can_be_swapped_but_not_aliased(context: &Context) -> Outcome {
 }
 
 fn a_queued_launch_never_sees_a_later_change(context: &Context) -> Outcome {
-    let resident = Mixer::with(context, Options::new().staged())?.0.resident()?;
-    let (held, other) = (context.queue()?, context.queue()?);
-    let (mut x, mut y) = (context.buffer_from(&[0])?, context.buffer_from(&[0])?);
-    resident.store(Mix { from: None, to: x.view_mut(), salt: 1 })?;
+    let resident = Mixer::with(context, Options::new().staged())?
+        .0
+        .resident()?;
+    let held = context.queue()?;
+    let other = context.queue()?;
+    let mut x = context.buffer_from(&[0])?;
+    let mut y = context.buffer_from(&[0])?;
+    resident.store(Mix {
+        from: None,
+        to: x.view_mut(),
+        salt: 1,
+    })?;
     resident.launch(&held, 1)?.wait()?;
     let gate = Gate::close(&held, ())?;
     resident.launch(&held, 1)?;

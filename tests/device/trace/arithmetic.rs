@@ -7,7 +7,12 @@ use proptest::prelude::*;
 use super::{for_random, mapped};
 use crate::harness::{Outcome, is_simulator, require, require_doubles};
 
-tests!(f32_is_exact, f64_is_exact, f32_functions_are_close, f64_functions_are_close);
+tests!(
+    f32_is_exact,
+    f64_is_exact,
+    f32_functions_are_close,
+    f64_functions_are_close
+);
 tests!(casts_are_those_of_as, casts_without_doubles_are_those_of_as);
 
 /// Checks expressions that read the same on numbers and on symbols, unless a second form is given.
@@ -123,12 +128,22 @@ macro_rules! traced {
 fn cast_inputs(context: &Context) -> Vec<(u64, f64)> {
     let powers = [0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64].map(|power| 1_u128 << power);
     let near = |power: u128| {
-        [-1.0, -0.5, 0.0, 1.0].map(|step| ((power as i128 + step as i128) as u64, power as f64 + step))
+        [-1.0, -0.5, 0.0, 1.0]
+            .map(|step| ((power as i128 + step as i128) as u64, power as f64 + step))
     };
     let mut inputs: Vec<_> = powers.into_iter().flat_map(near).collect();
-    inputs.extend(inputs.clone().into_iter().map(|(bits, real)| (!bits, -real)));
+    inputs.extend(
+        inputs
+            .clone()
+            .into_iter()
+            .map(|(bits, real)| (!bits, -real)),
+    );
     // Rounding this to `f64` and then to `f32` is wrong. Oclgrind does just that.
-    let twice = if is_simulator(context) { 5 } else { 0x0100_0001_0000_0001 };
+    let twice = if is_simulator(context) {
+        5
+    } else {
+        0x0100_0001_0000_0001
+    };
     inputs.extend([f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1e300].map(|real| (twice, real)));
     inputs
 }

@@ -34,7 +34,9 @@ impl<T: Copy> Tree<T> {
             Self::Input(which) => inputs[*which],
             Self::Constant(value) => constant(*value),
             Self::Apply(operator, operands) => {
-                let [a, b] = operands.each_ref().map(|operand| operand.run(inputs, constant, apply));
+                let [a, b] = operands
+                    .each_ref()
+                    .map(|operand| operand.run(inputs, constant, apply));
                 apply(*operator, a, b)
             }
         }
@@ -68,7 +70,12 @@ fn traced<T: Integer>(operator: usize, a: Val<T>, b: Val<T>) -> Val<T> {
         19 => (a.gt(b) ^ a.eq(-b)).cast(),
         20 => select(a.lt(b), a - b, a),
         21 => branch(a.gt(b), || a * b, || b),
-        22 => fold(b.cast::<usize>() % 4, (a, b), |(a, b), i| (b, a + i.cast::<T>())).0,
+        22 => {
+            fold(b.cast::<usize>() % 4, (a, b), |(a, b), i| {
+                (b, a + i.cast::<T>())
+            })
+            .0
+        }
         23 => pick(&[a, b, !a], b.cast::<usize>() % 4, -b),
         24 => a.cast::<f32>().cast(),
         _ => (a.cast::<i8>() * b.cast::<i8>()).cast(),
@@ -132,26 +139,39 @@ where
     let constants = prop::collection::vec([number(), number()], OPERATORS);
     let inputs = prop::collection::vec([any::<T>(), any::<T>()], 32);
 
-    for_random(1, (trees, constants, inputs), |(mut trees, constants, mut inputs)| {
-        for (operator, [a, b]) in constants.into_iter().enumerate() {
-            trees.push(apply(operator, Tree::Input(0), Tree::Input(1)));
-            trees.push(apply(operator, Tree::Constant(a), Tree::Input(1)));
-            trees.push(apply(operator, Tree::Input(0), Tree::Constant(b)));
-        }
-        inputs.extend(edges.iter().flat_map(|&a| edges.iter().map(move |&b| [a, b])));
-        let results = mapped::<_, [T; TREES]>(context, &inputs, |inputs| {
-            std::array::from_fn(|which| trees[which].run(inputs, val, traced))
-        })?;
-        for (inputs, results) in inputs.into_iter().zip(results) {
-            for (tree, result) in trees.iter().zip(results) {
-                assert_eq!(result, tree.run(inputs, |constant| constant, plain), "{tree:?} of {inputs:?}");
+    for_random(
+        1,
+        (trees, constants, inputs),
+        |(mut trees, constants, mut inputs)| {
+            for (operator, [a, b]) in constants.into_iter().enumerate() {
+                trees.push(apply(operator, Tree::Input(0), Tree::Input(1)));
+                trees.push(apply(operator, Tree::Constant(a), Tree::Input(1)));
+                trees.push(apply(operator, Tree::Input(0), Tree::Constant(b)));
             }
-        }
-        Ok(())
-    })
+            inputs.extend(
+                edges
+                    .iter()
+                    .flat_map(|&a| edges.iter().map(move |&b| [a, b])),
+            );
+            let results = mapped::<_, [T; TREES]>(context, &inputs, |inputs| {
+                std::array::from_fn(|which| trees[which].run(inputs, val, traced))
+            })?;
+            for (inputs, results) in inputs.into_iter().zip(results) {
+                for (tree, result) in trees.iter().zip(results) {
+                    assert_eq!(
+                        result,
+                        tree.run(inputs, |constant| constant, plain),
+                        "{tree:?} of {inputs:?}"
+                    );
+                }
+            }
+            Ok(())
+        },
+    )
 }
 
-/// NVIDIA's compiler would negate in 16 bits here, and not wrap. No two share an operand, which would hide that.
+/// NVIDIA's compiler would negate in 16 bits here, and not wrap. No two share an operand, which
+/// would hide that.
 fn a_narrow_negation_wraps(context: &Context) -> Outcome {
     let inputs = [i16::MIN, i16::MIN, -3456, i16::MIN, 0, i16::MIN, i16::MIN];
     let results = mapped::<_, [i16; 4]>(context, &[inputs], |[a, b, c, d, e, f, g]| {
@@ -174,12 +194,21 @@ fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
         (|[a, b]| select(b.lt(2), a, val(7)), [9, 7]),
         (|[a, b]| select(b.lt(2), a, b & !b), [9, 0]),
         (|[a, b]| branch(b.lt(2), || a, || val(7)), [9, 7]),
-        (|[a, b]| pick(&[val(7), a, val(5)], b.cast(), val(3)), [9, 5]),
-        (|[a, b]| (a.cast::<f32>() * b.cast::<f32>() * 10.0).cast(), [90, 127]),
+        (
+            |[a, b]| pick(&[val(7), a, val(5)], b.cast(), val(3)),
+            [9, 5],
+        ),
+        (
+            |[a, b]| (a.cast::<f32>() * b.cast::<f32>() * 10.0).cast(),
+            [90, 127],
+        ),
     ];
     // Each has a kernel of its own, because one choice changes how the next is compiled.
     for (choose, expected) in choices {
-        assert_eq!(mapped::<_, i8>(context, &[[9_i8, 1], [9, 2]], choose)?, expected);
+        assert_eq!(
+            mapped::<_, i8>(context, &[[9_i8, 1], [9, 2]], choose)?,
+            expected
+        );
     }
     Ok(())
 }

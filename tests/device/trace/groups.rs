@@ -1,4 +1,5 @@
-//! Group memory and its barriers. Oclgrind sees a barrier that is missing, and the counts here one too many.
+//! Group memory and its barriers. Oclgrind sees a barrier that is missing, and the counts here one
+//! too many.
 
 use devcopy::trace::{Group, Sym, Traced, Val, fold, global_id, val, when};
 use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel};
@@ -19,20 +20,43 @@ tests!(
 fn the_ragged_end_reaches_the_barrier(context: &Context) -> Outcome {
     type Functor<'a> = (Global<'a, u32>, GlobalOut<'a, u32>, GlobalMut<'a, u32>);
     let kernel = Kernel::<Functor>::trace_in_groups(context, [6], |(from, to, lasts), group| {
-        let own = from.iter().map(|value| (value, val(true))).unwrap_or((val(77), val(false)));
+        let own = from
+            .iter()
+            .map(|value| (value, val(true)))
+            .unwrap_or((val(77), val(false)));
         let all = group.share([own]).barrier(group);
-        to.iter_mut().for_each(|to| to.set(all.get(5 - group.local()).0));
-        group.leader(lasts).for_each(|mut last| *last += all.get(5).1.cast::<u32>() + all.get_or(6, own).0);
+        to.iter_mut()
+            .for_each(|to| to.set(all.get(5 - group.local()).0));
+        group
+            .leader(lasts)
+            .for_each(|mut last| *last += all.get(5).1.cast::<u32>() + all.get_or(6, own).0);
     })?;
     let queue = context.queue()?;
     for_random(20, [0..30_usize, 0..30], |[range, len]| {
         let from = context.buffer_from(&(0..len as u32).collect::<Vec<_>>())?;
-        let (mut to, mut lasts) = (context.buffer(len)?, context.buffer(3)?);
-        kernel.launch(&queue, range, (from.view(), to.view_out(), lasts.view_mut()))?;
+        let mut to = context.buffer(len)?;
+        let mut lasts = context.buffer(3)?;
+        kernel.launch(
+            &queue,
+            range,
+            (from.view(), to.view_out(), lasts.view_mut()),
+        )?;
         let value = |at: usize| if at < range.min(len) { at as u32 } else { 77 };
-        let mirrored = (0..len).map(|at| if at < range { value(at / 6 * 6 + 5 - at % 6) } else { 0 });
+        let mirrored = (0..len).map(|at| {
+            if at < range {
+                value(at / 6 * 6 + 5 - at % 6)
+            } else {
+                0
+            }
+        });
         assert_eq!(to.to_vec()?, mirrored.collect::<Vec<_>>());
-        let last = |first| if first < range { u32::from(value(first + 5) != 77) + value(first) } else { 0 };
+        let last = |first| {
+            if first < range {
+                u32::from(value(first + 5) != 77) + value(first)
+            } else {
+                0
+            }
+        };
         assert_eq!(lasts.to_vec()?, [0, 6, 12].map(last));
         Ok(())
     })
@@ -41,21 +65,41 @@ fn the_ragged_end_reaches_the_barrier(context: &Context) -> Outcome {
 fn a_tiled_product_reuses_its_memory(context: &Context) -> Outcome {
     type Functor<'a> = (Global<'a, i32>, GlobalOut<'a, i32>, usize);
     let traced = Traced::<Functor>::in_groups([4, 4], |(a, square, n), group| {
-        let (a, [x, y, _]) = (a.grid(n), group.local_axes());
+        let a = a.grid(n);
+        let [x, y, _] = group.local_axes();
         let sum = group.fold(n.div_ceil(4).uniform(), val(0), |group, sum, step| {
-            let left = group.share([a.get(step * 4 + x, global_id(1))]).barrier(group);
-            let right = group.share([a.get(global_id(0), step * 4 + y)]).barrier(group);
-            fold(4, sum, |sum, k| sum + left.get(y * 4 + k) * right.get(k * 4 + x))
+            let left = group
+                .share([a.get(step * 4 + x, global_id(1))])
+                .barrier(group);
+            let right = group
+                .share([a.get(global_id(0), step * 4 + y)])
+                .barrier(group);
+            fold(4, sum, |sum, k| {
+                sum + left.get(y * 4 + k) * right.get(k * 4 + x)
+            })
         });
         square.grid(n).cells().for_each(|cell| cell.set(sum));
     })?;
-    assert_eq!(barriers(&traced), 2, "one for both tiles, and one before the next round: {traced}");
-    let (kernel, queue) = (traced.build(context)?, context.queue()?);
+    assert_eq!(
+        barriers(&traced),
+        2,
+        "one for both tiles, and one before the next round: {traced}"
+    );
+    let kernel = traced.build(context)?;
+    let queue = context.queue()?;
     for n in [0, 1, 4, 11] {
         let a: Vec<i32> = (0..n * n).map(|at| at as i32 % 17 - 8).collect();
         let mut square = context.buffer(n * n)?;
-        kernel.launch(&queue, [n, n], (context.buffer_from(&a)?.view(), square.view_out(), n))?;
-        let cell = |at: usize| (0..n).map(|k| a[at / n * n + k] * a[k * n + at % n]).sum::<i32>();
+        kernel.launch(
+            &queue,
+            [n, n],
+            (context.buffer_from(&a)?.view(), square.view_out(), n),
+        )?;
+        let cell = |at: usize| {
+            (0..n)
+                .map(|k| a[at / n * n + k] * a[k * n + at % n])
+                .sum::<i32>()
+        };
         assert!(square.to_vec()?.into_iter().eq((0..n * n).map(cell)), "{n}");
     }
     Ok(())
@@ -86,7 +130,8 @@ fn what_is_read_before_a_barrier_outlasts_a_write(context: &Context) -> Outcome 
 const SIZE: usize = 4;
 const EACH: usize = 4;
 
-/// Each work-item may read a slot, takes its own slots anew, and may write those. All that may be in a loop.
+/// Each work-item may read a slot, takes its own slots anew, and may write those. All that may be
+/// in a loop.
 #[derive(Clone, Copy, Debug)]
 struct Round {
     reads: bool,
@@ -102,33 +147,52 @@ impl Round {
         group: &mut Group,
         all: devcopy::trace::Reader<Val<u32>>,
     ) -> devcopy::trace::Reader<Val<u32>> {
-        let seen = if self.reads { all.get((group.local() * 5 + 3) % (SIZE * EACH)) } else { val(1) };
+        let seen = if self.reads {
+            all.get((group.local() * 5 + 3) % (SIZE * EACH))
+        } else {
+            val(1)
+        };
         let own = match self.owners {
             0 => all.stripes(group),
             1 => all.blocks(group),
             mask => all.pairs(group, mask - 2),
         };
         for k in (0..=EACH).filter(|_| self.writes) {
-            when(group.local().ne(k), || own.set(k, own.get(k) * 3 + seen + group.local().cast::<u32>()));
+            when(group.local().ne(k), || {
+                own.set(k, own.get(k) * 3 + seen + group.local().cast::<u32>())
+            });
         }
         own.barrier(group)
     }
 
     fn model(self, all: &mut [u32]) {
         let before = all.to_vec();
-        for (local, k) in (0..SIZE * EACH).map(|at| (at / EACH, at % EACH)).filter(|(local, k)| local != k) {
+        for (local, k) in (0..SIZE * EACH)
+            .map(|at| (at / EACH, at % EACH))
+            .filter(|(local, k)| local != k)
+        {
             let slot = match self.owners {
                 0 => k * SIZE + local,
                 1 => local * EACH + k,
                 mask => {
                     let mask = (mask - 2).max(1);
-                    let low = (0..).filter(|low| low ^ mask > *low).nth(k / 2 * SIZE + local).unwrap();
+                    let low = (0..)
+                        .filter(|low| low ^ mask > *low)
+                        .nth(k / 2 * SIZE + local)
+                        .unwrap();
                     if k % 2 == 0 { low } else { low ^ mask }
                 }
             };
-            let seen = if self.reads { before[(local * 5 + 3) % (SIZE * EACH)] } else { 1 };
+            let seen = if self.reads {
+                before[(local * 5 + 3) % (SIZE * EACH)]
+            } else {
+                1
+            };
             if let Some(value) = all.get_mut(slot).filter(|_| self.writes) {
-                *value = value.wrapping_mul(3).wrapping_add(seen).wrapping_add(local as u32);
+                *value = value
+                    .wrapping_mul(3)
+                    .wrapping_add(seen)
+                    .wrapping_add(local as u32);
             }
         }
     }
@@ -136,28 +200,53 @@ impl Round {
 
 fn random_changes_of_hands_match_a_model(context: &Context) -> Outcome {
     let owners = prop_oneof![0..2_usize, 2..22_usize];
-    let round = (any::<bool>(), owners, prop::bool::weighted(0.7), prop::option::weighted(0.3, 0..3_usize))
-        .prop_map(|(reads, owners, writes, passes)| Round { reads, owners, writes, passes });
-    let (queue, cases) = (context.queue()?, if crate::harness::is_simulator(context) { 30 } else { 3 });
+    let round = (
+        any::<bool>(),
+        owners,
+        prop::bool::weighted(0.7),
+        prop::option::weighted(0.3, 0..3_usize),
+    )
+        .prop_map(|(reads, owners, writes, passes)| Round {
+            reads,
+            owners,
+            writes,
+            passes,
+        });
+    let queue = context.queue()?;
+    let cases = if crate::harness::is_simulator(context) {
+        30
+    } else {
+        3
+    };
     for_random(cases, prop::collection::vec(round, 1..7), |rounds| {
-        let kernel =
-            Kernel::<(GlobalMut<u32>, usize)>::trace_in_groups(context, [SIZE], |(data, zero), group| {
+        let kernel = Kernel::<(GlobalMut<u32>, usize)>::trace_in_groups(
+            context,
+            [SIZE],
+            |(data, zero), group| {
                 let data = group.stripes(data, EACH);
                 let mut all = group.share_with(EACH, |k| data.get(k)).barrier(group);
                 for round in &rounds {
                     all = match round.passes {
-                        Some(count) => all
-                            .passes(group, (zero + count).uniform(), |group, all, _| round.trace(group, all)),
+                        Some(count) => {
+                            all.passes(group, (zero + count).uniform(), |group, all, _| {
+                                round.trace(group, all)
+                            })
+                        }
                         None => round.trace(group, all),
                     };
                 }
                 (0..EACH).for_each(|k| data.set(k, all.get(group.local() + k * SIZE)));
-            })?;
+            },
+        )?;
         let mut expected: Vec<u32> = (0..2 * SIZE * EACH).map(|at| at as u32).collect();
         let mut data = context.buffer_from(&expected)?;
         kernel.launch(&queue, 3 * SIZE, (data.view_mut(), 0))?;
-        for (round, tile) in rounds.iter().flat_map(|round| [(round, 0), (round, SIZE * EACH)]) {
-            (0..round.passes.unwrap_or(1)).for_each(|_| round.model(&mut expected[tile..][..SIZE * EACH]));
+        for (round, tile) in rounds
+            .iter()
+            .flat_map(|round| [(round, 0), (round, SIZE * EACH)])
+        {
+            (0..round.passes.unwrap_or(1))
+                .for_each(|_| round.model(&mut expected[tile..][..SIZE * EACH]));
         }
         assert_eq!(data.to_vec()?, expected);
         Ok(())
@@ -176,7 +265,10 @@ fn only_needed_barriers_are_emitted(_: &Context) -> Outcome {
         });
         traced.map(|traced| barriers(&traced))
     };
-    assert_eq!(count(|group, own| group.share([own]).barrier(group).get(0))?, 1);
+    assert_eq!(
+        count(|group, own| group.share([own]).barrier(group).get(0))?,
+        1
+    );
     assert_eq!(
         count(|group, own| group.share([own]).barrier(group).stripes(group).get(0))?,
         0,
@@ -195,7 +287,11 @@ fn only_needed_barriers_are_emitted(_: &Context) -> Outcome {
         own.barrier(group).get(1)
     };
     assert_eq!(count(read_between)?, 3);
-    assert_eq!(count(|group, own| group.fold(3, own, |_, value, _| value + 1))?, 0, "no memory");
+    assert_eq!(
+        count(|group, own| group.fold(3, own, |_, value, _| value + 1))?,
+        0,
+        "no memory"
+    );
     Ok(())
 }
 
@@ -210,8 +306,9 @@ fn groups_past_a_limit_are_refused(context: &Context) -> Outcome {
     refused(trace(4, 0), &["1 to 262144 slots", "not 0"]);
     refused(trace(4, usize::MAX), &["1 to 262144 slots"]);
     refused(trace(1 << 14, 1), &["work-items in a group"]);
-    let wide =
-        Kernel::<u64>::trace_in_groups(context, [256], |value, group| drop(group.share([[value; 512]; 32])));
+    let wide = Kernel::<u64>::trace_in_groups(context, [256], |value, group| {
+        drop(group.share([[value; 512]; 32]))
+    });
     refused(wide, &["bytes of group memory", "33554432"]);
     Ok(())
 }

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use devcopy::trace::{Number, Sym, Trace, Traced, pick, val};
 use devcopy::{
-    Buffer, Context, DeviceCopy, Global, GlobalArray, GlobalMut, GlobalOneMut, GlobalOut, Kernel, Options,
-    Unpack,
+    Buffer, Context, DeviceCopy, Global, GlobalArray, GlobalMut, GlobalOneMut, GlobalOut, Kernel,
+    Options, Unpack,
 };
 
 use crate::harness::{Outcome, load};
@@ -58,11 +58,20 @@ fn structs_have_typed_fields(context: &Context) -> Outcome {
             body.alive = body.alive ^ body.tag.2.lt(0);
         });
         f.last.iter_mut().for_each(|mut last| {
-            *last = Sym::<Body> { tag: (f.wind.0, val(2), val(-3)), alive: val(true), ..*last };
+            *last = Sym::<Body> {
+                tag: (f.wind.0, val(2), val(-3)),
+                alive: val(true),
+                ..*last
+            };
         });
     })?;
-    let body = |alive, x, tag| Body { alive, place: [Metres(x), Metres(-x)], tag };
-    let (drift, extra) = (context.buffer_from(&[2, -2])?, context.buffer_from(&[7])?);
+    let body = |alive, x, tag| Body {
+        alive,
+        place: [Metres(x), Metres(-x)],
+        tag,
+    };
+    let drift = context.buffer_from(&[2, -2])?;
+    let extra = context.buffer_from(&[7])?;
     let mut last = context.buffer_from(&[body(false, 9.0, (0, 0, 0))])?;
     let mut step = Step {
         bodies: context.buffer_from(&[body(true, 1.0, (1, 2, -3)), body(true, 2.0, (4, 5, 6))])?,
@@ -74,7 +83,10 @@ fn structs_have_typed_fields(context: &Context) -> Outcome {
         label: String::from("step"),
     };
     kernel.launch(&context.queue()?, 2, &mut step)?;
-    assert_eq!(step.bodies.to_vec()?, [body(false, 1.5, (1, 109, -3)), body(true, 2.5, (4, 112, 6))]);
+    assert_eq!(
+        step.bodies.to_vec()?,
+        [body(false, 1.5, (1, 109, -3)), body(true, 2.5, (4, 112, 6))]
+    );
     assert_eq!(last.to_vec()?, [body(true, 9.0, (1, 2, -3))]);
     Ok(())
 }
@@ -87,10 +99,13 @@ fn stores_leave_padding_and_other_fields_alone(context: &Context) -> Outcome {
         large: u16,
     }
 
-    let traced = Traced::<GlobalMut<Padded>>::new(|all| all.iter_mut().for_each(|mut one| one.small += 1))?;
+    let traced =
+        Traced::<GlobalMut<Padded>>::new(|all| all.iter_mut().for_each(|mut one| one.small += 1))?;
     assert!(!traced.to_string().contains("large"), "{traced}");
     let mut bytes = context.buffer_from(&[0x0403_0201_u32])?;
-    traced.build(context)?.launch(&context.queue()?, 1, bytes.view_mut().cast()?)?;
+    traced
+        .build(context)?
+        .launch(&context.queue()?, 1, bytes.view_mut().cast()?)?;
     assert_eq!(bytes.to_vec()?, [0x0403_0202]);
     Ok(())
 }
@@ -106,27 +121,46 @@ fn a_table_is_read_in_place(context: &Context) -> Outcome {
     assert!(traced.to_string().len() < 1_000, "{traced}");
     let mut keys = context.buffer_from(&[0, 3, 599, 600, u32::MAX])?;
     let table = std::array::from_fn(|at| (10 * at as u32, at == 3));
-    traced.build(context)?.launch(&context.queue()?, 5, (keys.view_mut(), table))?;
+    traced
+        .build(context)?
+        .launch(&context.queue()?, 5, (keys.view_mut(), table))?;
     assert_eq!(keys.to_vec()?, [0, !30, 5_990, 7, 7]);
     Ok(())
 }
 
 fn any_byte_is_a_bool(context: &Context) -> Outcome {
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[global_id(0)] = 2 * global_id(0); }";
-    let (queue, mut flags, mut counts) = (context.queue()?, context.buffer(2)?, context.buffer(2)?);
-    load::<GlobalOut<bool>>(context, source, &Options::new())?.launch(&queue, 2, flags.view_out())?;
-    let kernel = Kernel::<(Global<bool>, GlobalOut<[u8; 3]>)>::trace(context, |(flags, counts)| {
-        counts.iter_mut().zip(flags).for_each(|(count, flag)| {
-            count.set([flag.cast::<u8>(), (flag ^ true).cast(), flags.get(1).eq(true).cast()]);
-        });
-    })?;
+    let source =
+        "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[global_id(0)] = 2 * global_id(0); }";
+    let queue = context.queue()?;
+    let mut flags = context.buffer(2)?;
+    let mut counts = context.buffer(2)?;
+    load::<GlobalOut<bool>>(context, source, &Options::new())?.launch(
+        &queue,
+        2,
+        flags.view_out(),
+    )?;
+    let kernel =
+        Kernel::<(Global<bool>, GlobalOut<[u8; 3]>)>::trace(context, |(flags, counts)| {
+            counts.iter_mut().zip(flags).for_each(|(count, flag)| {
+                count.set([
+                    flag.cast::<u8>(),
+                    (flag ^ true).cast(),
+                    flags.get(1).eq(true).cast(),
+                ]);
+            });
+        })?;
     kernel.launch(&queue, 2, (flags.view(), counts.view_out()))?;
     assert_eq!(counts.to_vec()?, [[0, 1, 1], [1, 0, 1]]);
     Ok(())
 }
 
-/// Each name here is also a keyword of C, a name in generated source, or a macro for hand-written kernels.
-#[expect(non_camel_case_types, non_upper_case_globals, reason = "the names are the test")]
+/// Each name here is also a keyword of C, a name in generated source, or a macro for hand-written
+/// kernels.
+#[expect(
+    non_camel_case_types,
+    non_upper_case_globals,
+    reason = "the names are the test"
+)]
 fn names_stay_names(context: &Context) -> Outcome {
     #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy, Trace, Unpack)]
     #[repr(C)]
@@ -155,8 +189,28 @@ fn names_stay_names(context: &Context) -> Outcome {
             };
         });
     })?;
-    let mut buffer = context.buffer_from(&[v0 { r#type: 1, local: 2, local_: 3, größe: 4 }])?;
-    kernel.launch(&context.queue()?, 1, item { f: buffer.view_mut(), v1: [0, 10] })?;
-    assert_eq!(buffer.to_vec()?, [v0 { r#type: 2, local: 3, local_: 4, größe: 11 }]);
+    let mut buffer = context.buffer_from(&[v0 {
+        r#type: 1,
+        local: 2,
+        local_: 3,
+        größe: 4,
+    }])?;
+    kernel.launch(
+        &context.queue()?,
+        1,
+        item {
+            f: buffer.view_mut(),
+            v1: [0, 10],
+        },
+    )?;
+    assert_eq!(
+        buffer.to_vec()?,
+        [v0 {
+            r#type: 2,
+            local: 3,
+            local_: 4,
+            größe: 11
+        }]
+    );
     Ok(())
 }

@@ -31,12 +31,20 @@ fn inside(buffer: &mut Buffer<u32>) -> Outcome<GlobalMut<'_, u32>> {
 #[track_caller]
 fn assert_holds(buffer: &Buffer<u32>, element: impl Fn(usize) -> usize) -> Outcome {
     let inside = (0..buffer.len() - 2).map(|at| element(at) as u32);
-    assert_eq!(buffer.to_vec()?, [0].into_iter().chain(inside).chain([0]).collect::<Vec<_>>());
+    assert_eq!(
+        buffer.to_vec()?,
+        [0].into_iter().chain(inside).chain([0]).collect::<Vec<_>>()
+    );
     Ok(())
 }
 
 fn the_shortest_of_range_and_views_wins(context: &Context) -> Outcome {
-    type Functor<'a> = (Global<'a, u32>, GlobalMut<'a, u32>, GlobalOut<'a, u32>, GlobalMut<'a, u32>);
+    type Functor<'a> = (
+        Global<'a, u32>,
+        GlobalMut<'a, u32>,
+        GlobalOut<'a, u32>,
+        GlobalMut<'a, u32>,
+    );
     let kernel = Kernel::<Functor>::trace(context, |(x, y, odd, whole)| {
         let doubled = x.iter().map(|x| 2 * x);
         y.iter_mut()
@@ -46,18 +54,32 @@ fn the_shortest_of_range_and_views_wins(context: &Context) -> Outcome {
         odd.iter_mut()
             .zip(range())
             .for_each(|(odd, at)| when((at % 2).eq(1), || odd.set(x.get_or(at * at, 99))));
-        whole.whole().for_each(|all| repeat(all.len() + 2, |at| all.set(at, all.get(at - 1) + x.get(0))));
+        whole
+            .whole()
+            .for_each(|all| repeat(all.len() + 2, |at| all.set(at, all.get(at - 1) + x.get(0))));
     })?;
     let queue = context.queue()?;
     for_random(40, [0..40_usize, 0..40, 0..40], |[range, x_len, len]| {
         let x = context.buffer_from(&(1..=x_len as u32).collect::<Vec<_>>())?;
-        let (mut y, mut odd, mut whole) =
-            (fenced(context, len)?, fenced(context, len)?, fenced(context, len)?);
-        let functor = (x.view(), inside(&mut y)?, inside(&mut odd)?.into_out(), inside(&mut whole)?);
+        let mut y = fenced(context, len)?;
+        let mut odd = fenced(context, len)?;
+        let mut whole = fenced(context, len)?;
+        let functor = (
+            x.view(),
+            inside(&mut y)?,
+            inside(&mut odd)?.into_out(),
+            inside(&mut whole)?,
+        );
         kernel.launch(&queue, range, functor)?;
         assert_holds(&y, |at| if at < range.min(x_len) { 3 * at + 2 } else { 0 })?;
         let square = |at: usize| if at * at < x_len { at * at + 1 } else { 99 };
-        assert_holds(&odd, |at| if at < range && at % 2 == 1 { square(at) } else { 0 })?;
+        assert_holds(&odd, |at| {
+            if at < range && at % 2 == 1 {
+                square(at)
+            } else {
+                0
+            }
+        })?;
         assert_holds(&whole, |at| if range.min(x_len) > 0 { at + 1 } else { 0 })
     })
 }
@@ -65,70 +87,125 @@ fn the_shortest_of_range_and_views_wins(context: &Context) -> Outcome {
 /// Whole groups run here, so some work-items lie outside the range.
 fn axes_count_the_first_fastest(context: &Context) -> Outcome {
     type Functor<'a> = (GlobalMut<'a, u32>, GlobalMut<'a, u32>, GlobalMut<'a, u32>);
-    let kernel = Kernel::<Functor>::trace_in_groups(context, [2, 3, 2], |(places, plane, runs), _| {
-        places.iter_mut().enumerate_axes().for_each(|([x, y, z], mut place)| {
-            *place += (1_000 + 100 * z + 10 * y + x).cast::<u32>();
-        });
-        plane.grid(3).cells().for_each(|mut cell| *cell += 1);
-        let runs = runs.into_atomic();
-        once().for_each(|()| _ = runs.fetch_add(0, 1));
-    })?;
+    let kernel =
+        Kernel::<Functor>::trace_in_groups(context, [2, 3, 2], |(places, plane, runs), _| {
+            places
+                .iter_mut()
+                .enumerate_axes()
+                .for_each(|([x, y, z], mut place)| {
+                    *place += (1_000 + 100 * z + 10 * y + x).cast::<u32>();
+                });
+            plane.grid(3).cells().for_each(|mut cell| *cell += 1);
+            let runs = runs.into_atomic();
+            once().for_each(|()| _ = runs.fetch_add(0, 1));
+        })?;
     let queue = context.queue()?;
-    for_random(20, ([1..6_usize, 1..6, 1..6], 0..130_usize), |([w, h, d], len)| {
-        let (mut places, mut plane, mut runs) =
-            (fenced(context, len)?, fenced(context, len)?, fenced(context, 1)?);
-        kernel.launch(&queue, [w, h, d], (inside(&mut places)?, inside(&mut plane)?, inside(&mut runs)?))?;
-        let place = |at| 1_000 + 100 * (at / w / h) + 10 * (at / w % h) + at % w;
-        assert_holds(&places, |at| if at < w * h * d { place(at) } else { 0 })?;
-        assert_holds(&plane, |at| (at % 3 < w && at / 3 < h.min(len / 3)).into())?;
-        assert_holds(&runs, |_| 1)
-    })
+    for_random(
+        20,
+        ([1..6_usize, 1..6, 1..6], 0..130_usize),
+        |([w, h, d], len)| {
+            let mut places = fenced(context, len)?;
+            let mut plane = fenced(context, len)?;
+            let mut runs = fenced(context, 1)?;
+            kernel.launch(
+                &queue,
+                [w, h, d],
+                (
+                    inside(&mut places)?,
+                    inside(&mut plane)?,
+                    inside(&mut runs)?,
+                ),
+            )?;
+            let place = |at| 1_000 + 100 * (at / w / h) + 10 * (at / w % h) + at % w;
+            assert_holds(&places, |at| if at < w * h * d { place(at) } else { 0 })?;
+            assert_holds(&plane, |at| (at % 3 < w && at / 3 < h.min(len / 3)).into())?;
+            assert_holds(&runs, |_| 1)
+        },
+    )
 }
 
 fn grids_share_out_cells_rows_and_tiles(context: &Context) -> Outcome {
-    type Functor<'a> = (GlobalMut<'a, u32>, GlobalMut<'a, u32>, GlobalMut<'a, u32>, usize);
+    type Functor<'a> = (
+        GlobalMut<'a, u32>,
+        GlobalMut<'a, u32>,
+        GlobalMut<'a, u32>,
+        usize,
+    );
     let kernel = Kernel::<Functor>::trace(context, |(cells, rows, tiles, width)| {
-        cells.grid(width).cells().enumerate_axes().for_each(|([x, y], mut cell)| {
-            *cell += (1 + 100 * y + x).cast::<u32>();
-        });
+        cells
+            .grid(width)
+            .cells()
+            .enumerate_axes()
+            .for_each(|([x, y], mut cell)| {
+                *cell += (1 + 100 * y + x).cast::<u32>();
+            });
         // These two try to write past their own.
         rows.grid(width).rows().enumerate().for_each(|(y, row)| {
-            repeat(12, |x| row.set(x, row.get(x) + (1 + 100 * y + x).cast::<u32>()));
+            repeat(12, |x| {
+                row.set(x, row.get(x) + (1 + 100 * y + x).cast::<u32>())
+            });
         });
         tiles.grid(width).tiles([3, 2]).for_each(|tile| {
             let size = (10 * tile.width() + tile.height()).cast::<u32>();
-            repeat(16, |at| tile.set(at % 4, at / 4, tile.get(at % 4, at / 4) + size));
+            repeat(16, |at| {
+                tile.set(at % 4, at / 4, tile.get(at % 4, at / 4) + size)
+            });
         });
     })?;
     let queue = context.queue()?;
-    let widths = prop_oneof![4 => 0..9_usize, 1 => prop::sample::select(vec![1 << 32, 1 << 63, usize::MAX])];
-    for_random(30, ([0..7_usize, 0..7], widths, 0..50_usize), |([w, h], width, len)| {
-        let (mut cells, mut rows, mut tiles) =
-            (fenced(context, len)?, fenced(context, len)?, fenced(context, len)?);
-        kernel.launch(
-            &queue,
-            [w, h],
-            (inside(&mut cells)?, inside(&mut rows)?, inside(&mut tiles)?, width),
-        )?;
-        let height = len.checked_div(width).unwrap_or(0);
-        let where_whole = |at: usize, value: &dyn Fn(usize, usize) -> Option<usize>| {
-            (at < width * height).then(|| value(at % width, at / width)).flatten().unwrap_or(0)
-        };
-        assert_holds(&cells, |at| where_whole(at, &|x, y| (x < w && y < h).then_some(1 + 100 * y + x)))?;
-        assert_holds(&rows, |at| where_whole(at, &|x, y| (y < w * h).then_some(1 + 100 * y + x)))?;
-        let size = |x: usize, y: usize| 10 * (width - x / 3 * 3).min(3) + (height - y / 2 * 2).min(2);
-        assert_holds(&tiles, |at| where_whole(at, &|x, y| (x / 3 < w && y / 2 < h).then(|| size(x, y))))
-    })?;
+    let widths =
+        prop_oneof![4 => 0..9_usize, 1 => prop::sample::select(vec![1 << 32, 1 << 63, usize::MAX])];
+    for_random(
+        30,
+        ([0..7_usize, 0..7], widths, 0..50_usize),
+        |([w, h], width, len)| {
+            let mut cells = fenced(context, len)?;
+            let mut rows = fenced(context, len)?;
+            let mut tiles = fenced(context, len)?;
+            kernel.launch(
+                &queue,
+                [w, h],
+                (
+                    inside(&mut cells)?,
+                    inside(&mut rows)?,
+                    inside(&mut tiles)?,
+                    width,
+                ),
+            )?;
+            let height = len.checked_div(width).unwrap_or(0);
+            let where_whole = |at: usize, value: &dyn Fn(usize, usize) -> Option<usize>| {
+                (at < width * height)
+                    .then(|| value(at % width, at / width))
+                    .flatten()
+                    .unwrap_or(0)
+            };
+            assert_holds(&cells, |at| {
+                where_whole(at, &|x, y| (x < w && y < h).then_some(1 + 100 * y + x))
+            })?;
+            assert_holds(&rows, |at| {
+                where_whole(at, &|x, y| (y < w * h).then_some(1 + 100 * y + x))
+            })?;
+            let size =
+                |x: usize, y: usize| 10 * (width - x / 3 * 3).min(3) + (height - y / 2 * 2).min(2);
+            assert_holds(&tiles, |at| {
+                where_whole(at, &|x, y| (x / 3 < w && y / 2 < h).then(|| size(x, y)))
+            })
+        },
+    )?;
     let mut buffer = context.buffer(3)?;
     let (first, rest) = buffer.view_mut().split_at(1)?;
     let (second, third) = rest.split_at(1)?;
-    refused(kernel.launch(&queue, [1, 1, 1], (first, second, third, 1)), &["dimensions"]);
+    refused(
+        kernel.launch(&queue, [1, 1, 1], (first, second, third, 1)),
+        &["dimensions"],
+    );
     Ok(())
 }
 
 fn pairs_do_not_overlap(context: &Context) -> Outcome {
     let kernel = Kernel::<(GlobalMut<u32>, usize)>::trace(context, |(data, mask)| {
-        data.pairs(mask).for_each(|(mut low, mut high)| (*low, *high) = (*low + 1, *high + 2));
+        data.pairs(mask)
+            .for_each(|(mut low, mut high)| (*low, *high) = (*low + 1, *high + 2));
     })?;
     let queue = context.queue()?;
     let masks = prop_oneof![4 => 0..40_usize, 1 => prop::sample::select(vec![1 << 63, usize::MAX])];
@@ -136,14 +213,21 @@ fn pairs_do_not_overlap(context: &Context) -> Outcome {
         let mut data = fenced(context, len)?;
         kernel.launch(&queue, 64, (inside(&mut data)?, mask))?;
         let other = |at| at ^ mask.max(1);
-        assert_holds(&data, |at| if other(at) < len { 1 + usize::from(other(at) < at) } else { 0 })
+        assert_holds(&data, |at| {
+            if other(at) < len {
+                1 + usize::from(other(at) < at)
+            } else {
+                0
+            }
+        })
     })
 }
 
 fn atomics_take_any_index(context: &Context) -> Outcome {
     type Functor<'a> = (GlobalMut<'a, i32>, GlobalMut<'a, f32>, GlobalOut<'a, i32>);
     let kernel = Kernel::<Functor>::trace(context, |(ints, single, tickets)| {
-        let (ints, single) = (ints.into_atomic(), single.into_atomic());
+        let ints = ints.into_atomic();
+        let single = single.into_atomic();
         tickets.iter_mut().enumerate().for_each(|(at, ticket)| {
             let own = at.cast::<i32>();
             ticket.set(ints.fetch_add(0, 1) + ints.fetch_add(at + 9, 1));
@@ -158,11 +242,25 @@ fn atomics_take_any_index(context: &Context) -> Outcome {
             single.fetch_add(0, 0.5);
         });
     })?;
-    let (mut ints, mut tickets) = (context.buffer_from(&[0, 0, 0, 0, -1, 0, 0, 0, -1])?, context.buffer(99)?);
+    let mut ints = context.buffer_from(&[0, 0, 0, 0, -1, 0, 0, 0, -1])?;
+    let mut tickets = context.buffer(99)?;
     let mut single = context.buffer(1)?;
     let functor = (ints.view_mut(), single.view_mut(), tickets.view_out());
     kernel.launch(&context.queue()?, 200, functor)?;
-    assert_eq!(ints.to_vec()?, [99, -198, -98, 98, !127, 127, (0..99).fold(0, |a, b| a ^ b), 5, 6]);
+    assert_eq!(
+        ints.to_vec()?,
+        [
+            99,
+            -198,
+            -98,
+            98,
+            !127,
+            127,
+            (0..99).fold(0, |a, b| a ^ b),
+            5,
+            6
+        ]
+    );
     assert_eq!(single.to_vec()?, [49.5]);
     let mut tickets = tickets.to_vec()?;
     tickets.sort_unstable();
@@ -174,7 +272,8 @@ fn atomics_add_64_bits(context: &Context) -> Outcome {
     require_doubles(context)?;
     require(context.device().has_64_bit_atomics(), "64-bit atomics")?;
     let kernel = Kernel::<(GlobalMut<u64>, GlobalMut<f64>)>::trace(context, |(wide, double)| {
-        let (wide, double) = (wide.into_atomic(), double.into_atomic());
+        let wide = wide.into_atomic();
+        let double = double.into_atomic();
         devcopy::trace::range().for_each(|at| {
             wide.fetch_add(at % 3, 1 << 40);
             double.fetch_add(0, 0.25);
@@ -183,7 +282,10 @@ fn atomics_add_64_bits(context: &Context) -> Outcome {
     let mut wide = context.buffer(2)?;
     let mut double = context.buffer(1)?;
     kernel.launch(&context.queue()?, 99, (wide.view_mut(), double.view_mut()))?;
-    assert_eq!((wide.to_vec()?, double.to_vec()?), (vec![33 << 40; 2], vec![24.75]));
+    assert_eq!(
+        (wide.to_vec()?, double.to_vec()?),
+        (vec![33 << 40; 2], vec![24.75])
+    );
     Ok(())
 }
 

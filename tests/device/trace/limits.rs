@@ -18,7 +18,9 @@ type Numbers<'a> = GlobalMut<'a, u64>;
 /// Adds 1, by way of a private array.
 fn through_an_array(y: Sym<Numbers>, len: usize) {
     y.iter_mut().for_each(|mut y| {
-        let array: Vec<_> = (0..len).map(|at| if at % 2 == 0 { *y } else { *y + 1 }).collect();
+        let array: Vec<_> = (0..len)
+            .map(|at| if at % 2 == 0 { *y } else { *y + 1 })
+            .collect();
         *y = pick(&array, (*y % 7 * 2 + 1).cast(), val(0));
     });
 }
@@ -27,27 +29,44 @@ fn through_an_array(y: Sym<Numbers>, len: usize) {
 fn across_a_barrier(y: Sym<Numbers>, group: &mut Group, count: u64) {
     let own = group.stripes(y, 1);
     let first = own.get(0);
-    let values: Vec<_> =
-        (0..count).scan(first, |value, _| Some(std::mem::replace(value, *value * *value + 3))).collect();
+    let values: Vec<_> = (0..count)
+        .scan(first, |value, _| {
+            Some(std::mem::replace(value, *value * *value + 3))
+        })
+        .collect();
     let zero = group.share([val(0_u8)]).barrier(group).get(0).cast::<u64>();
-    own.set(0, values.into_iter().fold(first + 1, |sum: Val<u64>, value| sum + (value & zero)));
+    own.set(
+        0,
+        values
+            .into_iter()
+            .fold(first + 1, |sum: Val<u64>, value| sum + (value & zero)),
+    );
 }
 
-/// Launches a kernel that adds 1. An overflow of a CPU's stack ends the process, or lands in the bystanders.
+/// Launches a kernel that adds 1. An overflow of a CPU's stack ends the process, or lands in the
+/// bystanders.
 fn assert_adds_one(context: &Context, kernel: &Kernel<Numbers<'static>>) -> Outcome {
     let kernel: &Kernel<Numbers> = kernel;
     let bystanders: Vec<Vec<u64>> = (0..64).map(|_| vec![0; 1 << 17]).collect();
     let mut y = context.buffer_from(&[0xbad; 4096])?;
     kernel.launch(&context.queue()?, 4096, y.view_mut())?;
     assert!(y.to_vec()? == [0xbae; 4096]);
-    assert!(std::hint::black_box(&bystanders).iter().flatten().all(|&word| word == 0));
+    assert!(
+        std::hint::black_box(&bystanders)
+            .iter()
+            .flatten()
+            .all(|&word| word == 0)
+    );
     Ok(())
 }
 
 fn a_free_group_shrinks_until_its_private_memory_fits(context: &Context) -> Outcome {
     require(!is_simulator(context), "a device that is quick enough")?;
     in_own_process("a_free_group_shrinks_until_its_private_memory_fits", || {
-        assert_adds_one(context, &Kernel::trace(context, |y| through_an_array(y, 4400))?)
+        assert_adds_one(
+            context,
+            &Kernel::trace(context, |y| through_an_array(y, 4400))?,
+        )
     })
 }
 
@@ -55,16 +74,21 @@ fn a_fixed_group_runs_within_its_stack_or_is_refused(context: &Context) -> Outco
     require(!is_simulator(context), "a device that is quick enough")?;
     in_own_process("a_fixed_group_runs_within_its_stack_or_is_refused", || {
         let largest = context.device().max_group_size().min(4096);
-        let loads: [&dyn Fn(usize) -> Result<Kernel<Numbers<'static>>>; 2] =
-            [&|size| Kernel::trace_in_groups(context, [size], |y, _| through_an_array(y, 512)), &|size| {
+        let loads: [&dyn Fn(usize) -> Result<Kernel<Numbers<'static>>>; 2] = [
+            &|size| Kernel::trace_in_groups(context, [size], |y, _| through_an_array(y, 512)),
+            &|size| {
                 Kernel::trace_in_groups(context, [size], |y, group| across_a_barrier(y, group, 300))
-            }];
+            },
+        ];
         for load in loads {
             // The largest group that loads is the one most likely to overflow.
             let mut size = largest;
             let kernel = loop {
                 match load(size) {
-                    Err(Error::OverLimit { limit: Limit::PrivateMemory | Limit::GroupSize, .. }) => size /= 2,
+                    Err(Error::OverLimit {
+                        limit: Limit::PrivateMemory | Limit::GroupSize,
+                        ..
+                    }) => size /= 2,
                     loaded => break loaded?,
                 }
             };
@@ -83,16 +107,17 @@ fn a_range_may_be_long_on_any_axis(context: &Context) -> Outcome {
     type Places<'a> = GlobalMut<'a, [u32; 3]>;
     require(!is_simulator(context), "a device that is quick enough")?;
     let mark = |places: Sym<Places>| {
-        places
-            .iter_mut()
-            .for_each(|mut place| *place = [0, 1, 2].map(|axis| place[axis] + global_id(axis).cast()));
+        places.iter_mut().for_each(|mut place| {
+            *place = [0, 1, 2].map(|axis| place[axis] + global_id(axis).cast())
+        });
     };
     let free = Kernel::<Places>::trace(context, mark)?;
     let fixed = Kernel::<Places>::trace_in_groups(context, [2, 2, 1], |places, _| mark(places))?;
     let queue = context.queue()?;
     for [x, y, z] in [[3, 140_001, 2], [3, 2, 70_000], [5, 4, 3]] {
-        let expected: Vec<_> =
-            (0..x * y * z).map(|at| [at % x, at / x % y, at / x / y].map(|along| along as u32)).collect();
+        let expected: Vec<_> = (0..x * y * z)
+            .map(|at| [at % x, at / x % y, at / x / y].map(|along| along as u32))
+            .collect();
         for kernel in [&free, &fixed] {
             let kernel: &Kernel<Places> = kernel;
             let mut places = context.buffer(x * y * z)?;
@@ -116,7 +141,9 @@ fn a_range_may_be_long_on_any_axis(context: &Context) -> Outcome {
 
     let number = Kernel::<GlobalMut<u32>>::trace_in_groups(context, [1, 2], |numbers, group| {
         let index = group.index();
-        group.leader(numbers).for_each(|mut number| *number += index.cast::<u32>());
+        group
+            .leader(numbers)
+            .for_each(|mut number| *number += index.cast::<u32>());
     })?;
     let mut numbers = context.buffer(210_000)?;
     number.launch(&queue, [3, 140_000], numbers.view_mut())?;

@@ -1,4 +1,5 @@
-//! Mistakes that get past the types through cells, threads or panics. Each must be an error of the trace.
+//! Mistakes that get past the types through cells, threads or panics. Each must be an error of the
+//! trace.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -22,7 +23,9 @@ type Functor<'a> = (Global<'a, usize>, GlobalMut<'a, usize>, usize);
 
 const OUTSIDE: &[&str] = &["outside the branch, loop or kernel"];
 
-fn trace(body: impl FnOnce(Sym<Functor<'static>>, &mut Group)) -> devcopy::Result<Traced<Functor<'static>>> {
+fn trace(
+    body: impl FnOnce(Sym<Functor<'static>>, &mut Group),
+) -> devcopy::Result<Traced<Functor<'static>>> {
     Traced::in_groups([4], body)
 }
 
@@ -62,7 +65,9 @@ fn an_element_cannot_leave_its_check(_: &Context) -> Outcome {
     refused(whole, OUTSIDE);
     let shared = trace(|(_, _, n), group| {
         let cell = Cell::new(None);
-        group.fold(2, (), |group, (), _| cell.set(Some(group.share([n]).barrier(group))));
+        group.fold(2, (), |group, (), _| {
+            cell.set(Some(group.share([n]).barrier(group)))
+        });
         cell.take().unwrap().get(0);
     });
     refused(shared, OUTSIDE);
@@ -70,18 +75,31 @@ fn an_element_cannot_leave_its_check(_: &Context) -> Outcome {
 }
 
 fn nothing_passes_between_kernels(_: &Context) -> Outcome {
-    let (mut kept, constant) = (None, val(3));
+    let mut kept = None;
+    let constant = val(3);
     trace(|(x, _, n), _| kept = Some((x, n)))?;
     let (x, n) = kept.unwrap();
     let between = n + 1;
-    refused(trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = x.get(0))), OUTSIDE);
-    refused(trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = between)), OUTSIDE);
+    refused(
+        trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = x.get(0))),
+        OUTSIDE,
+    );
+    refused(
+        trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = between)),
+        OUTSIDE,
+    );
     trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = constant))?;
 
     // A group of 4 would share out the memory of groups of 8 wrongly.
     let outer = trace(|_, outer| {
-        refused(Traced::<Functor>::in_groups([8], |(_, y, n), _| outer.stripes(y, 1).set(0, n)), OUTSIDE);
-        refused(Traced::<Functor>::in_groups([8], |(_, _, n), _| drop(outer.share([n]))), OUTSIDE);
+        refused(
+            Traced::<Functor>::in_groups([8], |(_, y, n), _| outer.stripes(y, 1).set(0, n)),
+            OUTSIDE,
+        );
+        refused(
+            Traced::<Functor>::in_groups([8], |(_, _, n), _| drop(outer.share([n]))),
+            OUTSIDE,
+        );
     });
     refused(outer, &["traced inside"]);
     Ok(())
@@ -90,8 +108,14 @@ fn nothing_passes_between_kernels(_: &Context) -> Outcome {
 fn shares_cannot_differ_between_work_items(_: &Context) -> Outcome {
     let width = &["the width of a grid may differ"];
     refused(trace(|(_, y, _), _| _ = y.grid(global_id(0))), width);
-    refused(trace(|(x, y, _), group| _ = y.grid(x.get(group.index()))), width);
-    refused(trace(|(_, y, _), group| drop(y.pairs(group.local()))), &["the mask of `pairs` may differ"]);
+    refused(
+        trace(|(x, y, _), group| _ = y.grid(x.get(group.index()))),
+        width,
+    );
+    refused(
+        trace(|(_, y, _), group| drop(y.pairs(group.local()))),
+        &["the mask of `pairs` may differ"],
+    );
     // Work-items of different groups may be in different rounds.
     let by_round = trace(|(_, y, _), group| {
         let cell = Cell::new(Some(y));
@@ -106,22 +130,33 @@ fn shares_cannot_differ_between_work_items(_: &Context) -> Outcome {
 fn a_barrier_cannot_hide_in_a_cell(_: &Context) -> Outcome {
     let divergent = &["a barrier lies in a branch or loop"];
     let in_branch = trace(|(_, _, n), group| {
-        let (writer, group) = (Cell::new(Some(group.share([n]))), RefCell::new(group));
+        let writer = Cell::new(Some(group.share([n])));
+        let group = RefCell::new(group);
         range().for_each(|_| drop(writer.take().unwrap().barrier(&mut group.borrow_mut())));
     });
     refused(in_branch, divergent);
     let in_uniform_loop_in_loop = trace(|(_, _, n), group| {
-        let (local, group) = (group.local(), RefCell::new(group));
-        repeat(local, |_| group.borrow_mut().fold(2, (), |group, (), _| drop(group.share([n]))));
+        let local = group.local();
+        let group = RefCell::new(group);
+        repeat(local, |_| {
+            group
+                .borrow_mut()
+                .fold(2, (), |group, (), _| drop(group.share([n])))
+        });
     });
     refused(in_uniform_loop_in_loop, divergent);
     let in_another_loop = trace(|(_, _, n), group| {
         let writer = Cell::new(Some(group.share([n])));
-        group.fold(2, (), |group, (), _| drop(writer.take().unwrap().barrier(group)));
+        group.fold(2, (), |group, (), _| {
+            drop(writer.take().unwrap().barrier(group))
+        });
     });
     refused(in_another_loop, &["another loop than its own"]);
     let swapped = trace(|(_, _, n), group| {
-        group.share([n]).barrier(group).passes(group, 2, |group, _, _| group.share([n]).barrier(group));
+        group
+            .share([n])
+            .barrier(group)
+            .passes(group, 2, |group, _, _| group.share([n]).barrier(group));
     });
     refused(swapped, &["other group memory"]);
     Ok(())
@@ -131,11 +166,26 @@ fn only_what_is_uniform_may_be_called_so(_: &Context) -> Outcome {
     let words = &["may differ within a group"];
     refused(trace(|_, group| _ = (group.local() + 1).uniform()), words);
     refused(trace(|(x, ..), _| _ = x.get(global_id(0)).uniform()), words);
-    refused(trace(|(_, _, n), group| _ = branch(group.local().eq(0), || n, || n + 1).uniform()), words);
-    refused(trace(|(_, _, n), group| _ = fold(group.local(), n, |n, _| n + 1).uniform()), words);
-    refused(trace(|(_, _, n), group| _ = group.share([n]).get(0).uniform()), words);
-    refused(trace(|(_, y, _), _| y.whole().for_each(|all| _ = all.get(0).uniform())), words);
-    refused(trace(|(_, _, n), _| _ = n.cast::<f32>().sin().cast::<usize>().uniform()), words);
+    refused(
+        trace(|(_, _, n), group| _ = branch(group.local().eq(0), || n, || n + 1).uniform()),
+        words,
+    );
+    refused(
+        trace(|(_, _, n), group| _ = fold(group.local(), n, |n, _| n + 1).uniform()),
+        words,
+    );
+    refused(
+        trace(|(_, _, n), group| _ = group.share([n]).get(0).uniform()),
+        words,
+    );
+    refused(
+        trace(|(_, y, _), _| y.whole().for_each(|all| _ = all.get(0).uniform())),
+        words,
+    );
+    refused(
+        trace(|(_, _, n), _| _ = n.cast::<f32>().sin().cast::<usize>().uniform()),
+        words,
+    );
     trace(|(x, _, n), group| _ = (x.get(group.index()) + n + x.len()).uniform())?;
     trace(|_, group| _ = group.share([group.local()]).barrier(group).get(0).uniform())?;
     Ok(())
@@ -144,11 +194,17 @@ fn only_what_is_uniform_may_be_called_so(_: &Context) -> Outcome {
 fn a_caught_panic_spoils_only_its_own_trace(_: &Context) -> Outcome {
     let catch = |body: &dyn Fn()| assert!(catch_unwind(AssertUnwindSafe(body)).is_err());
     let stop = || resume_unwind(Box::new(()));
-    refused(trace(|(_, _, n), _| when(n.gt(1), || catch(&|| when(n.gt(0), stop)))), &["a panic"]);
+    refused(
+        trace(|(_, _, n), _| when(n.gt(1), || catch(&|| when(n.gt(0), stop)))),
+        &["a panic"],
+    );
     let outer = trace(|(_, y, n), _| {
         catch(&|| drop(trace(|_, _| stop())));
         y.iter_mut().for_each(|mut y| *y = n);
     })?;
-    assert!(outer.to_string().contains("f->_1.ptr[item] = f->_2;"), "{outer}");
+    assert!(
+        outer.to_string().contains("f->_1.ptr[item] = f->_2;"),
+        "{outer}"
+    );
     Ok(())
 }

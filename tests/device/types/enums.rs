@@ -95,13 +95,17 @@ fn a_variant_may_hold_views(context: &Context) -> Outcome {
         case Operand_Later: f->_1.ptr[0] = f->_0.Later._1.ptr[f->_0.Later._0]; break;
         }
     }";
-    let (queue, input, mut out) = (context.queue()?, context.buffer_from(&[5, 6])?, context.buffer(1)?);
+    let queue = context.queue()?;
+    let input = context.buffer_from(&[5, 6])?;
+    let mut out = context.buffer(1)?;
     for options in both_transports(Options::new()) {
         let kernel = load::<Copy>(context, source, &options)?;
         let view = input.view();
-        for (operand, expected) in
-            [(Operand::Constant(4), 4), (Operand::First(view), 5), (Operand::Later(1, view), 6)]
-        {
+        for (operand, expected) in [
+            (Operand::Constant(4), 4),
+            (Operand::First(view), 5),
+            (Operand::Later(1, view), 6),
+        ] {
             kernel.launch(&queue, 1, Copy(operand, out.view_mut()))?;
             assert_eq!(out.to_vec()?, [expected]);
         }
@@ -122,7 +126,8 @@ fn what_a_kernel_writes_is_checked(context: &Context) -> Outcome {
     struct Write<'a>(GlobalMut<'a, Cell>, u8, u8);
 
     let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_0.ptr[1].tag = f->_1; f->_0.ptr[1].Alive._0 = f->_2; }";
-    let (queue, kernel) = (context.queue()?, load::<Write>(context, source, &Options::new())?);
+    let queue = context.queue()?;
+    let kernel = load::<Write>(context, source, &Options::new())?;
     let mut cells = context.buffer_from(&[Cell::Empty; 2])?;
     let mut write = |tag, flag| {
         kernel.launch(&queue, 1, Write(cells.view_mut(), tag, flag))?;

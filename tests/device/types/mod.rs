@@ -22,14 +22,27 @@ fn assert_reads<T: DeviceCopy>(
     value: impl Fn() -> T,
     expected: &[(&str, i64)],
 ) -> Outcome {
-    let store = |(index, (expression, _))| format!("f->out.ptr[{index}] = (slong)({expression});\n");
+    let store =
+        |(index, (expression, _))| format!("f->out.ptr[{index}] = (slong)({expression});\n");
     let stores: String = expected.iter().copied().enumerate().map(store).collect();
-    let source = format!("#define X (f->x)\nDEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f);\n{stores}}}");
+    let source =
+        format!("#define X (f->x)\nDEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f);\n{stores}}}");
     for options in both_transports(Options::new()) {
         let mut out = context.buffer::<i64>(expected.len())?;
         let kernel = load::<Read<T>>(context, &source, &options)?;
-        kernel.launch(&context.queue()?, 1, Read { out: out.view_mut(), x: value() })?;
-        let found: Vec<_> = expected.iter().map(|(expression, _)| *expression).zip(out.to_vec()?).collect();
+        kernel.launch(
+            &context.queue()?,
+            1,
+            Read {
+                out: out.view_mut(),
+                x: value(),
+            },
+        )?;
+        let found: Vec<_> = expected
+            .iter()
+            .map(|(expression, _)| *expression)
+            .zip(out.to_vec()?)
+            .collect();
         assert_eq!(found, expected, "{}", kernel.transport());
     }
     Ok(())

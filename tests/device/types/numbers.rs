@@ -9,12 +9,26 @@ use half::{bf16, f16};
 use super::assert_reads;
 use crate::harness::{Outcome, load};
 
-tests![scalars_and_their_wrappers, every_vector_has_its_layout, half_floats_convert_as_on_the_host];
+tests![
+    scalars_and_their_wrappers,
+    every_vector_has_its_layout,
+    half_floats_convert_as_on_the_host
+];
 
 fn scalars_and_their_wrappers(context: &Context) -> Outcome {
     assert_reads(
         context,
-        || (true, usize::MAX >> 1, -3_isize, 'é', Wrapping(-4_i8), NonZero::<u16>::MAX, NonZero::new(0_u32)),
+        || {
+            (
+                true,
+                usize::MAX >> 1,
+                -3_isize,
+                'é',
+                Wrapping(-4_i8),
+                NonZero::<u16>::MAX,
+                NonZero::new(0_u32),
+            )
+        },
         &[
             ("X._0", 1),
             ("X._1", i64::MAX),
@@ -27,7 +41,8 @@ fn scalars_and_their_wrappers(context: &Context) -> Outcome {
     )
 }
 
-/// The generated assertions check the size and alignment of each, and the kernel reads its last lane.
+/// The generated assertions check the size and alignment of each, and the kernel reads its last
+/// lane.
 fn every_vector_has_its_layout(context: &Context) -> Outcome {
     /// A row of vectors, whose lanes count from 1.
     macro_rules! row {
@@ -35,12 +50,26 @@ fn every_vector_has_its_layout(context: &Context) -> Outcome {
             ($(<$Vector>::from_array(std::array::from_fn(|lane| (lane + 1) as $T)),)*)
         };
     }
-    let last_lanes = [("y", 2), ("z", 3), ("w", 4), ("s7", 8), ("sf", 16), ("z", 3), ("w", 4)];
+    let last_lanes = [
+        ("y", 2),
+        ("z", 3),
+        ("w", 4),
+        ("s7", 8),
+        ("sf", 16),
+        ("z", 3),
+        ("w", 4),
+    ];
     let mut reads = Vec::new();
-    let rows = if context.device().has_doubles() { 10 } else { 9 };
+    let rows = if context.device().has_doubles() {
+        10
+    } else {
+        9
+    };
     for row in 0..rows {
         let lanes = last_lanes.iter().enumerate();
-        reads.extend(lanes.map(|(column, (lane, value))| (format!("X._{row}._{column}.{lane}"), *value)));
+        reads.extend(
+            lanes.map(|(column, (lane, value))| (format!("X._{row}._{column}.{lane}"), *value)),
+        );
     }
     let value = || {
         (
@@ -56,7 +85,10 @@ fn every_vector_has_its_layout(context: &Context) -> Outcome {
             row!(f64: Double2 Double3 Double4 Double8 Double16 cuda::Double3 cuda::Double4),
         )
     };
-    let reads: Vec<_> = reads.iter().map(|(expression, value)| (expression.as_str(), *value)).collect();
+    let reads: Vec<_> = reads
+        .iter()
+        .map(|(expression, value)| (expression.as_str(), *value))
+        .collect();
     if context.device().has_doubles() {
         return assert_reads(context, value, &reads);
     }
@@ -83,11 +115,30 @@ fn half_floats_convert_as_on_the_host(context: &Context) -> Outcome {
         f->out.ptr[i]._1 = bf16_from_float(f->input.ptr[i] * bf16_to_float(f->by._1));
     }";
     // Among them are ties for each format, an overflow and a subnormal result.
-    let values = [0.1, -3.0, 2049.0, 2051.0, 257.0, 259.0, 1e6, 1e-6, f32::INFINITY, f32::NAN];
-    let (input, mut out) = (context.buffer_from(&values)?, context.buffer_from(&[Default::default(); 10])?);
-    let functor =
-        Scale { input: input.view(), out: out.view_mut(), by: (f16::from_f32(2.0), bf16::from_f32(0.5)) };
-    load::<Scale>(context, source, &Options::new())?.launch(&context.queue()?, values.len(), functor)?;
+    let values = [
+        0.1,
+        -3.0,
+        2049.0,
+        2051.0,
+        257.0,
+        259.0,
+        1e6,
+        1e-6,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    let input = context.buffer_from(&values)?;
+    let mut out = context.buffer_from(&[Default::default(); 10])?;
+    let functor = Scale {
+        input: input.view(),
+        out: out.view_mut(),
+        by: (f16::from_f32(2.0), bf16::from_f32(0.5)),
+    };
+    load::<Scale>(context, source, &Options::new())?.launch(
+        &context.queue()?,
+        values.len(),
+        functor,
+    )?;
     let expected = values.map(|value| (f16::from_f32(value * 2.0), bf16::from_f32(value * 0.5)));
     // As text, a NaN equals a NaN.
     assert_eq!(format!("{:?}", out.to_vec()?), format!("{expected:?}"));

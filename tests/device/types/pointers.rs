@@ -20,14 +20,21 @@ struct Add<'a> {
     to: DevicePtrMut<'a, i32>,
 }
 
-const ADD: &str = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); *f->to += *f->from + (f->absent ? 100 : 0); }";
+const ADD: &str =
+    "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); *f->to += *f->from + (f->absent ? 100 : 0); }";
 
 fn pointers_come_from_views_or_are_null(context: &Context) -> Outcome {
-    let (queue, input) = (context.queue()?, context.buffer_from(&[1, 2, 3])?);
+    let queue = context.queue()?;
+    let input = context.buffer_from(&[1, 2, 3])?;
     for options in both_transports(Options::new()) {
         let mut out = context.buffer_from(&[10, 20])?;
-        let (from, absent) = (input.view().range(2..)?.into(), input.view().range(1..1)?.into());
-        let functor = Add { from, absent, to: out.view_mut().range(1..)?.into() };
+        let from = input.view().range(2..)?.into();
+        let absent = input.view().range(1..1)?.into();
+        let functor = Add {
+            from,
+            absent,
+            to: out.view_mut().range(1..)?.into(),
+        };
         assert!(functor.absent.is_null());
         load::<Add>(context, ADD, &options)?.launch(&queue, 1, functor)?;
         assert_eq!(out.to_vec()?, [10, 23]);
@@ -36,10 +43,19 @@ fn pointers_come_from_views_or_are_null(context: &Context) -> Outcome {
 }
 
 fn a_pointer_of_another_context_is_refused(context: &Context) -> Outcome {
-    let (foreign, mut out) = (Context::on(&[context.device()])?.buffer_from(&[1])?, context.buffer(1)?);
-    let functor = Add { from: foreign.view().into(), absent: DevicePtr::null(), to: out.view_mut().into() };
-    let (queue, kernel) = (context.queue()?, load::<Add>(context, ADD, &Options::new())?);
-    refused(kernel.launch(&queue, 1, functor), &["`from`", "another context"]);
+    let foreign = Context::on(&[context.device()])?.buffer_from(&[1])?;
+    let mut out = context.buffer(1)?;
+    let functor = Add {
+        from: foreign.view().into(),
+        absent: DevicePtr::null(),
+        to: out.view_mut().into(),
+    };
+    let queue = context.queue()?;
+    let kernel = load::<Add>(context, ADD, &Options::new())?;
+    refused(
+        kernel.launch(&queue, 1, functor),
+        &["`from`", "another context"],
+    );
     Ok(())
 }
 
@@ -52,13 +68,26 @@ fn a_list_is_followed_through_tables(context: &Context) -> Outcome {
     }
 
     require(context.device().has_shared_pointers(), "shared pointers")?;
-    let last = context.table(vec![Node { value: 3_u8, next: DevicePtr::null() }])?;
-    let middle = context.table(vec![Node { value: 2, next: last.view().into() }])?;
-    let first = || Node { value: 1, next: middle.view().into() };
+    let last = context.table(vec![Node {
+        value: 3_u8,
+        next: DevicePtr::null(),
+    }])?;
+    let middle = context.table(vec![Node {
+        value: 2,
+        next: last.view().into(),
+    }])?;
+    let first = || Node {
+        value: 1,
+        next: middle.view().into(),
+    };
     assert_reads(
         context,
         first,
-        &[("X.next->value", 2), ("X.next->next->value", 3), ("!X.next->next->next", 1)],
+        &[
+            ("X.next->value", 2),
+            ("X.next->next->value", 3),
+            ("!X.next->next->next", 1),
+        ],
     )
 }
 
@@ -85,6 +114,10 @@ fn any_recursive_type_can_be_declared(context: &Context) -> Outcome {
     #[repr(C)]
     struct Pong<'a, T>(T, Ping<'a, T>);
 
-    let expected = [("sizeof(X.children[1])", 32), ("!X.chain", 1), ("sizeof(*X.ping._1)", 24)];
+    let expected = [
+        ("sizeof(X.children[1])", 32),
+        ("!X.chain", 1),
+        ("sizeof(*X.ping._1)", 24),
+    ];
     assert_reads(context, Tree::default, &expected)
 }

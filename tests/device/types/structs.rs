@@ -30,7 +30,13 @@ fn packed_structs_may_hold_anything(context: &Context) -> Outcome {
             assert_reads(
                 context,
                 || Tight(1, -2, Padded(0, 3), [0.0, 0.0, 4.0].into(), buffer.view()),
-                &[("X._1", -2), ("X._2._1", 3), ("X._3.z", 4), ("X._4.ptr[1]", 6), ("sizeof(Tight)", $size)],
+                &[
+                    ("X._1", -2),
+                    ("X._2._1", 3),
+                    ("X._3.z", 4),
+                    ("X._4.ptr[1]", 6),
+                    ("sizeof(Tight)", $size),
+                ],
             )
         }};
     }
@@ -71,18 +77,37 @@ fn unions_and_bridges(context: &Context) -> Outcome {
         word: u32,
     }
 
-    let bridges =
-        || (ViaBytemuck::<u128>::new(7 << 8), ViaZerocopy::<[f32; 3], Float3>::new([0.0, 8.0, 0.0]));
+    let bridges = || {
+        (
+            ViaBytemuck::<u128>::new(7 << 8),
+            ViaZerocopy::<[f32; 3], Float3>::new([0.0, 8.0, 0.0]),
+        )
+    };
     assert_reads(
         context,
-        || (Bits { real: 1.0 }, bridges(), HostOnly(String::from("secret"))),
-        &[("X._0.word", 0x3f80_0000), ("X._1._0.bytes[1]", 7), ("X._1._1.y", 8), ("X._2[0] | X._2[9]", 0)],
+        || {
+            (
+                Bits { real: 1.0 },
+                bridges(),
+                HostOnly(String::from("secret")),
+            )
+        },
+        &[
+            ("X._0.word", 0x3f80_0000),
+            ("X._1._0.bytes[1]", 7),
+            ("X._1._1.y", 8),
+            ("X._2[0] | X._2[9]", 0),
+        ],
     )
 }
 
 fn arrays_of_arrays_of_structs(context: &Context) -> Outcome {
     let value = || [0, 10].map(|row| [1, 2, 3].map(|column| Padded(row, column)));
-    assert_reads(context, value, &[("X[1][0]._0", 10), ("X[1][2]._1", 3), ("sizeof(X)", 48)])
+    assert_reads(
+        context,
+        value,
+        &[("X[1][0]._0", 10), ("X[1][2]._1", 3), ("sizeof(X)", 48)],
+    )
 }
 
 fn reserved_and_repeated_names_build(context: &Context) -> Outcome {
@@ -105,7 +130,13 @@ fn reserved_and_repeated_names_build(context: &Context) -> Outcome {
 
     assert_reads(
         context,
-        || Params { local: other::Params(1), class: 2, r#type: 3, größe: 4, steps: 5 },
+        || Params {
+            local: other::Params(1),
+            class: 2,
+            r#type: 3,
+            größe: 4,
+            steps: 5,
+        },
         &[
             ("X.local_._0", 1),
             ("X.class_", 2),
@@ -123,5 +154,9 @@ fn an_upload_sends_zeros_for_padding(context: &Context) -> Outcome {
     let dirty = unsafe { &*words.as_ptr().cast::<[Padded; 9]>() };
     let buffer = context.buffer_from(dirty)?;
     let word = |index| format!("((DEVCOPY_GLOBAL const slong *)X.ptr)[{index}]");
-    assert_reads(context, || buffer.view(), &[(&word(0), !0xffff_ff00), (&word(8), !0xffff_ff00)])
+    assert_reads(
+        context,
+        || buffer.view(),
+        &[(&word(0), !0xffff_ff00), (&word(8), !0xffff_ff00)],
+    )
 }

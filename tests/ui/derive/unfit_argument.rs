@@ -7,5 +7,7 @@ struct Holder<T> {
 }
 
 fn main() {
-    ArgBlock::new().push(&Holder { value: String::new() });
+    ArgBlock::new().push(&Holder {
+        value: String::new(),
+    });
 }

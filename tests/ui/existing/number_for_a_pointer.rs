@@ -9,7 +9,15 @@ struct Scale<'a> {
 }
 
 fn launch<'a>(kernel: &Kernel<Scale<'a>>, queue: &Queue, address: u64, y: GlobalMut<'a, f32>) {
-    let _ = kernel.launch(queue, 1, Scale { x: address, y, count: 1 });
+    let _ = kernel.launch(
+        queue,
+        1,
+        Scale {
+            x: address,
+            y,
+            count: 1,
+        },
+    );
 }
 
 fn main() {}

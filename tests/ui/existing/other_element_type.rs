@@ -8,7 +8,12 @@ struct Scale<'a> {
     count: i32,
 }
 
-fn launch<'a>(kernel: &Kernel<Scale<'a>>, queue: &Queue, x: Global<'a, f64>, y: GlobalMut<'a, f32>) {
+fn launch<'a>(
+    kernel: &Kernel<Scale<'a>>,
+    queue: &Queue,
+    x: Global<'a, f64>,
+    y: GlobalMut<'a, f32>,
+) {
     let _ = kernel.launch(queue, 1, Scale { x, y, count: 1 });
 }
 

@@ -5,7 +5,9 @@ use devcopy::trace::Traced;
 
 fn main() {
     Traced::<GlobalMut<u32>>::in_groups([8], |y, group| {
-        group.fold(y.len() - group.local(), (), |group, (), i| drop(group.share([i]).barrier(group)));
+        group.fold(y.len() - group.local(), (), |group, (), i| {
+            drop(group.share([i]).barrier(group))
+        });
     })
     .unwrap();
 }

@@ -1,8 +1,8 @@
 //! Kernels written in Rust, beside a hand-written kernel and CUB.
 //!
 //! `algorithms FOLDER [LOG2_LEN] [SECTION...]` runs on the device that `DEVCOPY_DEVICE` names, on
-//! 2^28 floats unless told otherwise, and writes `algorithms.json` to the folder. CUB needs CUDA and
-//! nvcc. On OpenCL the baseline is a copy of the input instead.
+//! 2^28 floats unless told otherwise, and writes `algorithms.json` to the folder. CUB needs CUDA
+//! and nvcc. On OpenCL the baseline is a copy of the input instead.
 
 mod cub;
 
@@ -16,7 +16,12 @@ use devcopy_bench::{Report, Result, Rival, Timing};
 
 type Section = fn(&mut Bench) -> Result;
 
-const SECTIONS: &[(&str, Section)] = &[("saxpy", saxpy), ("reduce", reduce), ("scan", scan), ("sort", sort)];
+const SECTIONS: &[(&str, Section)] = &[
+    ("saxpy", saxpy),
+    ("reduce", reduce),
+    ("scan", scan),
+    ("sort", sort),
+];
 
 struct Bench {
     queue: Queue,
@@ -40,24 +45,41 @@ const SAXPY: &str = "DEVCOPY_KERNEL(saxpy) {
 }";
 
 fn saxpy(bench: &mut Bench) -> Result {
-    let (queue, context, x) = (&bench.queue, bench.queue.context(), bench.input(sparse_ones)?);
+    let queue = &bench.queue;
+    let context = bench.queue.context();
+    let x = bench.input(sparse_ones)?;
     // SAFETY: for any lengths and any range, each work-item writes only its own element, in bounds.
     let written = unsafe { Kernel::<Saxpy>::functor(context, SAXPY, "saxpy") }?;
     let traced = Kernel::<Saxpy>::trace(context, |f| {
-        f.y.iter_mut().zip(f.x).for_each(|(mut y, x)| *y += f.alpha * x);
+        f.y.iter_mut()
+            .zip(f.x)
+            .for_each(|(mut y, x)| *y += f.alpha * x);
     })?;
-    let (mut theirs, mut ours) = (context.buffer(bench.len)?, context.buffer(bench.len)?);
+    let mut theirs = context.buffer(bench.len)?;
+    let mut ours = context.buffer(bench.len)?;
 
     for (case, len, times) in [("saxpy", bench.len, 10), ("launch", 1, 1_000)] {
         let launch = |kernel: &Kernel<Saxpy<'static>>, y: &mut Buffer<f32>| {
             let kernel: &Kernel<Saxpy> = kernel;
-            Ok(kernel.launch(queue, len, Saxpy { x: x.view(), y: y.view_mut(), alpha: 2.0 }).map(drop)?)
+            Ok(kernel
+                .launch(
+                    queue,
+                    len,
+                    Saxpy {
+                        x: x.view(),
+                        y: y.view_mut(),
+                        alpha: 2.0,
+                    },
+                )
+                .map(drop)?)
         };
         let mut rivals = [
             Rival::on("hand-written", queue, || launch(&written, &mut theirs)),
             Rival::on("traced", queue, || launch(&traced, &mut ours)),
         ];
-        bench.report.race(case, 4 * len, Timing::Batch, times, &mut rivals)?;
+        bench
+            .report
+            .race(case, 4 * len, Timing::Batch, times, &mut rivals)?;
     }
     check_equal(&theirs, &ours)
 }
@@ -97,7 +119,11 @@ fn sparse_ones(bits: Val<u32>) -> Val<f32> {
 }
 
 fn check_equal(theirs: &Buffer<f32>, ours: &Buffer<f32>) -> Result {
-    if theirs.to_vec()? == ours.to_vec()? { Ok(()) } else { Err("the rivals' results differ".into()) }
+    if theirs.to_vec()? == ours.to_vec()? {
+        Ok(())
+    } else {
+        Err("the rivals' results differ".into())
+    }
 }
 
 impl Bench {
@@ -107,7 +133,9 @@ impl Bench {
             let bits = range()
                 .map(|at| at * 0x9e37_79b9_7f4a_7c15)
                 .map(|x| ((x ^ (x >> 29)) * 0xbf58_476d_1ce4_e5b9) >> 32);
-            to.iter_mut().zip(bits).for_each(|(to, bits)| to.set(shape(bits.cast())));
+            to.iter_mut()
+                .zip(bits)
+                .for_each(|(to, bits)| to.set(shape(bits.cast())));
         })?;
         let mut input = self.queue.context().buffer(self.len)?;
         fill.launch(&self.queue, self.len, input.view_out())?;
@@ -123,31 +151,56 @@ impl Bench {
         times: usize,
         mut traced: impl FnMut(&Queue, Global<'_, f32>, GlobalMut<'_, f32>) -> Result,
     ) -> Result {
-        let (queue, context, from) = (&self.queue, self.queue.context(), self.input(shape)?);
+        let queue = &self.queue;
+        let context = self.queue.context();
+        let from = self.input(shape)?;
         let has_cub = context.device().dialect() == Dialect::Cuda;
-        let (mut theirs, mut ours) =
-            (context.buffer(if has_cub { results } else { self.len })?, context.buffer(results)?);
+        let mut theirs = context.buffer(if has_cub { results } else { self.len })?;
+        let mut ours = context.buffer(results)?;
         let baseline = if has_cub {
-            let (mut cub, from, theirs) =
-                (Cub::load(queue, &self.folder, name, self.len)?, &from, &mut theirs);
+            let mut cub = Cub::load(queue, &self.folder, name, self.len)?;
+            let from = &from;
+            let theirs = &mut theirs;
             // SAFETY: there is room for the results.
-            Rival::on("CUB", queue, move || unsafe { cub.run(queue, from.view(), theirs.view_out()) })
+            Rival::on("CUB", queue, move || unsafe {
+                cub.run(queue, from.view(), theirs.view_out())
+            })
         } else {
-            Rival::on("copy", queue, || Ok(queue.copy(&from, &mut theirs).map(drop)?))
+            Rival::on("copy", queue, || {
+                Ok(queue.copy(&from, &mut theirs).map(drop)?)
+            })
         };
-        let traced = Rival::on("traced", queue, || traced(queue, from.view(), ours.view_mut()));
-        self.report.race(name, 4 * self.len, Timing::Batch, times, &mut [baseline, traced])?;
-        if has_cub { check_equal(&theirs, &ours) } else { Ok(()) }
+        let traced = Rival::on("traced", queue, || {
+            traced(queue, from.view(), ours.view_mut())
+        });
+        self.report.race(
+            name,
+            4 * self.len,
+            Timing::Batch,
+            times,
+            &mut [baseline, traced],
+        )?;
+        if has_cub {
+            check_equal(&theirs, &ours)
+        } else {
+            Ok(())
+        }
     }
 }
 
 fn main() -> Result {
     let mut arguments = std::env::args().skip(1).peekable();
     let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
-    let usage = || format!("usage: algorithms FOLDER [LOG2_LEN up to 29] [{}]...", names.join("|"));
+    let usage = || {
+        format!(
+            "usage: algorithms FOLDER [LOG2_LEN up to 29] [{}]...",
+            names.join("|")
+        )
+    };
     let folder = PathBuf::from(arguments.next().ok_or_else(usage)?);
-    let power: u8 =
-        arguments.next_if(|word| word.parse::<u8>().is_ok()).map_or(Ok(28), |word| word.parse())?;
+    let power: u8 = arguments
+        .next_if(|word| word.parse::<u8>().is_ok())
+        .map_or(Ok(28), |word| word.parse())?;
     let wanted: Vec<_> = arguments.collect();
     if power > 29 || !wanted.iter().all(|name| names.contains(&&**name)) {
         return Err(usage().into());
@@ -157,11 +210,20 @@ fn main() -> Result {
     let queue = Context::new()?.queue()?;
     let device = format!("{} [{}]", queue.device(), queue.device().platform());
     println!("{device}");
-    let mut bench = Bench { queue, folder, len: 1 << power, report: Report::default() };
-    for (_, section) in
-        SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
+    let mut bench = Bench {
+        queue,
+        folder,
+        len: 1 << power,
+        report: Report::default(),
+    };
+    for (_, section) in SECTIONS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
     {
         section(&mut bench)?;
     }
-    Ok(fs::write(bench.folder.join("algorithms.json"), format!("{:#}\n", bench.report.to_json(&device)))?)
+    Ok(fs::write(
+        bench.folder.join("algorithms.json"),
+        format!("{:#}\n", bench.report.to_json(&device)),
+    )?)
 }

@@ -1,4 +1,5 @@
-//! Kokkos's launch-latency benchmark: a kernel that does next to nothing, with arguments of every size.
+//! Kokkos's launch-latency benchmark: a kernel that does next to nothing, with arguments of every
+//! size.
 
 use std::hint::black_box;
 
@@ -20,14 +21,23 @@ pub struct Latency<'a, const N: usize> {
 
 impl<'a, const N: usize> Latency<'a, N> {
     pub fn new(view: GlobalMut<'a, f64>) -> Box<Self> {
-        Box::new(Self { view, label: Box::new(0), values: [1.0; N], index: 0 })
+        Box::new(Self {
+            view,
+            label: Box::new(0),
+            values: [1.0; N],
+            index: 0,
+        })
     }
 
     pub fn kernel(context: &Context, options: &Options) -> Result<Kernel<Latency<'static, N>>> {
         Self::kernel_of(context, TOUCH, options)
     }
 
-    fn kernel_of(context: &Context, body: &str, options: &Options) -> Result<Kernel<Latency<'static, N>>> {
+    fn kernel_of(
+        context: &Context,
+        body: &str,
+        options: &Options,
+    ) -> Result<Kernel<Latency<'static, N>>> {
         let source = format!(
             "DEVCOPY_KERNEL(run) {{ DEVCOPY_FUNCTOR(f); DEVCOPY_GLOBAL double *out = f->view.ptr; ulong id = global_id(0); {body} }}"
         );
@@ -39,15 +49,15 @@ impl<'a, const N: usize> Latency<'a, N> {
 const TOUCH: &str = "if (f->values[f->index % N] < 0) out[id] = 0;";
 
 /// Each group reads all of the values.
-const REREAD: &str =
-    "double sum = 0; for (int i = id % 256; i < N; i += 256) sum += f->values[i]; if (sum < 0) out[id] = 0;";
+const REREAD: &str = "double sum = 0; for (int i = id % 256; i < N; i += 256) sum += f->values[i]; if (sum < 0) out[id] = 0;";
 
 /// The same job for the raw driver and the peers, whose pointer is a parameter of its own.
 pub struct Plain {
     pub source: String,
     /// The other arguments, which with the pointer are as large as the functor.
     pub bytes: Vec<u8>,
-    /// Whether they are copied from pageable memory before each launch, as Kokkos does past the limit.
+    /// Whether they are copied from pageable memory before each launch, as Kokkos does past the
+    /// limit.
     pub staged: bool,
     /// The allocations that pointers among the bytes reach.
     pub reaches: Vec<u64>,
@@ -69,11 +79,18 @@ impl Plain {
             "#define N {values}\ntypedef struct {{ ulong rest[3]; double values[N]; uint index; }} Args;
             KERNEL void run({parameter}, GLOBAL double *out) {{ {bind} ulong id = ID; {body} }}"
         );
-        Self { source, bytes: vec![0; 32 + 8 * values], staged, reaches: Vec::new() }
+        Self {
+            source,
+            bytes: vec![0; 32 + 8 * values],
+            staged,
+            reaches: Vec::new(),
+        }
     }
 
     pub fn rival<'a>(&'a self, raw: &'a Raw<'a>, groups: usize) -> Result<Rival<'a>> {
-        let (kernel, out, slot) = (raw.kernel(&self.source)?, raw.memory(&[0; 8])?, raw.memory(&self.bytes)?);
+        let kernel = raw.kernel(&self.source)?;
+        let out = raw.memory(&[0; 8])?;
+        let slot = raw.memory(&self.bytes)?;
         raw.list(kernel, &self.reaches)?;
         let work = move || {
             if self.staged {
@@ -81,7 +98,13 @@ impl Plain {
                 unsafe { raw.upload(slot, &self.bytes) }?;
             }
             // SAFETY: these are the kernel's parameters, and it writes nothing.
-            unsafe { raw.launch(kernel, groups, [if self.staged { &slot } else { &self.bytes }, &out]) }
+            unsafe {
+                raw.launch(
+                    kernel,
+                    groups,
+                    [if self.staged { &slot } else { &self.bytes }, &out],
+                )
+            }
         };
         Ok(Rival::new("raw driver", work, || raw.finish()))
     }
@@ -92,52 +115,79 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
         ($($bytes:literal),*) => { $(at::<{ ($bytes - 40) / 8 }, { ($bytes - 8) / 8 }>(context, report)?;)* };
     }
     // Kokkos's five sizes, PyTorch's three, and either side of NVIDIA's limits.
-    at!(48, 168, 608, 1640, 3048, 4096, 23_528, 24_040, 32_752, 32_768, 65_536, 240_040, 1_048_576);
+    at!(
+        48, 168, 608, 1640, 3048, 4096, 23_528, 24_040, 32_752, 32_768, 65_536, 240_040, 1_048_576
+    );
     Ok(())
 }
 
 fn at<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report) -> Result {
-    let (raw, queue, plain, mut out) =
-        (Raw::new(context)?, context.queue()?, Plain::new(context, N), context.buffer(1)?);
+    let raw = Raw::new(context)?;
+    let queue = context.queue()?;
+    let plain = Plain::new(context, N);
+    let mut out = context.buffer(1)?;
     // A struct can hold a pointer only if it is SVM, which the driver must then look after.
-    let reaches =
-        out.address().filter(|_| context.device().dialect() == Dialect::OpenCl).into_iter().collect();
-    let listed = Plain { reaches, ..Plain::new(context, N) };
-    let (kernel, mut functor) =
-        (Latency::<N>::kernel(context, &Options::new())?, Latency::<N>::new(out.view_mut()));
+    let reaches = out
+        .address()
+        .filter(|_| context.device().dialect() == Dialect::OpenCl)
+        .into_iter()
+        .collect();
+    let listed = Plain {
+        reaches,
+        ..Plain::new(context, N)
+    };
+    let kernel = Latency::<N>::kernel(context, &Options::new())?;
+    let mut functor = Latency::<N>::new(out.view_mut());
     let mut resident_out = context.buffer(1)?;
-    let resident =
-        Latency::<N>::kernel(context, &if N > 507 { Options::new().staged() } else { Options::new() })?
-            .resident()?;
+    let resident = Latency::<N>::kernel(
+        context,
+        &if N > 507 {
+            Options::new().staged()
+        } else {
+            Options::new()
+        },
+    )?
+    .resident()?;
     resident.store(Latency::new(resident_out.view_mut()))?;
 
     let mut rivals = vec![
         plain.rival(&raw, 1)?,
         Rival::on("devcopy", &queue, || {
-            Ok(kernel.launch(&queue, 256, black_box(&mut *functor)).map(drop)?)
+            Ok(kernel
+                .launch(&queue, 256, black_box(&mut *functor))
+                .map(drop)?)
         }),
-        Rival::on("devcopy, resident", &queue, || Ok(resident.launch(&queue, 256).map(drop)?)),
+        Rival::on("devcopy, resident", &queue, || {
+            Ok(resident.launch(&queue, 256).map(drop)?)
+        }),
     ];
     if !listed.reaches.is_empty() {
         rivals.push(listed.rival(&raw, 1)?.named("raw driver, with SVM"));
     }
     rivals.extend(peers::latency::<WORDS>(context, &plain)?);
-    let (bytes, times) = (size_of::<Latency<N>>(), if N > 10_000 { 50 } else { 200 });
+    let bytes = size_of::<Latency<N>>();
+    let times = if N > 10_000 { 50 } else { 200 };
     report.race("launch", bytes, Timing::Batch, times, &mut rivals)?;
     report.race("launch", bytes, Timing::Dispatch, times / 4, &mut rivals)?;
     report.race("launch", bytes, Timing::Fenced, times / 4, &mut rivals)
 }
 
-/// A functor that is read many times over must lie in device memory, whatever it costs to get it there.
+/// A functor that is read many times over must lie in device memory, whatever it costs to get it
+/// there.
 pub fn rereading(context: &Context, report: &mut Report) -> Result {
     const N: usize = 30_000;
     let groups = 4 * context.device().compute_units();
-    let (raw, queue, plain, mut out) =
-        (Raw::new(context)?, context.queue()?, Plain::of(context, REREAD, N), context.buffer(1)?);
-    let (kernel, mut functor) =
-        (Latency::<N>::kernel_of(context, REREAD, &Options::new())?, Latency::<N>::new(out.view_mut()));
-    let ours =
-        Rival::on("devcopy", &queue, || Ok(kernel.launch(&queue, groups * 256, &mut *functor).map(drop)?));
+    let raw = Raw::new(context)?;
+    let queue = context.queue()?;
+    let plain = Plain::of(context, REREAD, N);
+    let mut out = context.buffer(1)?;
+    let kernel = Latency::<N>::kernel_of(context, REREAD, &Options::new())?;
+    let mut functor = Latency::<N>::new(out.view_mut());
+    let ours = Rival::on("devcopy", &queue, || {
+        Ok(kernel
+            .launch(&queue, groups * 256, &mut *functor)
+            .map(drop)?)
+    });
     report.race(
         "read by every group",
         size_of::<Latency<N>>(),

@@ -42,7 +42,8 @@ fn main() -> Result {
     }
     fs::create_dir_all(&folder)?;
 
-    let (context, mut report) = (Context::new()?, Report::default());
+    let context = Context::new()?;
+    let mut report = Report::default();
     let device = format!("{} [{}]", context.device(), context.device().platform());
     println!("{device}");
     let chosen: Vec<_> = SECTIONS
@@ -53,10 +54,17 @@ fn main() -> Result {
         eprintln!("[{}/{}] {name}", done + 1, chosen.len());
         section(&context, &mut report)?;
     }
-    fs::write(folder.join("launch.json"), format!("{:#}\n", report.to_json(&device)))?;
+    fs::write(
+        folder.join("launch.json"),
+        format!("{:#}\n", report.to_json(&device)),
+    )?;
     plot::draw(
         &report,
-        &format!("{}, {}", context.device().name(), context.device().dialect()),
+        &format!(
+            "{}, {}",
+            context.device().name(),
+            context.device().dialect()
+        ),
         &folder.join("launch.svg"),
     )
 }

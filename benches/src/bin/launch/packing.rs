@@ -57,7 +57,13 @@ fn race<T: DeviceCopy>(
     let block = std::cell::RefCell::new(ArgBlock::new());
     block.borrow_mut().push(value);
     let mut other = vec![0_u8; size_of::<T>() + 4096];
-    let skew = block.borrow().as_bytes().as_ptr().addr().wrapping_sub(other.as_ptr().addr()) % 4096;
+    let skew = block
+        .borrow()
+        .as_bytes()
+        .as_ptr()
+        .addr()
+        .wrapping_sub(other.as_ptr().addr())
+        % 4096;
     let memcpy = || {
         // SAFETY: both ranges are that long. The copy is untyped, and its padding is never read.
         unsafe {
@@ -73,10 +79,21 @@ fn race<T: DeviceCopy>(
         black_box(block.borrow_mut().pack(black_box(value)));
         Ok(())
     };
-    let mut rivals = vec![Rival::blocking("memcpy", memcpy), Rival::blocking("devcopy", ours)];
+    let mut rivals = vec![
+        Rival::blocking("memcpy", memcpy),
+        Rival::blocking("devcopy", ours),
+    ];
     if let Some(theirs) = for_encase {
         let mut buffer = StorageBuffer::new(vec![0_u8; size_of::<T>()]);
-        rivals.push(Rival::blocking("encase", move || Ok(black_box(&mut buffer).write(black_box(&theirs))?)));
+        rivals.push(Rival::blocking("encase", move || {
+            Ok(black_box(&mut buffer).write(black_box(&theirs))?)
+        }));
     }
-    report.race(case, size_of::<T>(), Timing::Batch, (8 << 20) / size_of::<T>(), &mut rivals)
+    report.race(
+        case,
+        size_of::<T>(),
+        Timing::Batch,
+        (8 << 20) / size_of::<T>(),
+        &mut rivals,
+    )
 }

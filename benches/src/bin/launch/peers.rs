@@ -9,8 +9,11 @@ use opencl3::kernel::ExecuteKernel;
 
 use crate::latency::Plain;
 
-const ONE_GROUP: LaunchConfig =
-    LaunchConfig { grid_dim: (1, 1, 1), block_dim: (256, 1, 1), shared_mem_bytes: 0 };
+const ONE_GROUP: LaunchConfig = LaunchConfig {
+    grid_dim: (1, 1, 1),
+    block_dim: (256, 1, 1),
+    shared_mem_bytes: 0,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -33,22 +36,36 @@ pub fn latency<'a, const N: usize>(context: &Context, plain: &'a Plain) -> Resul
     Ok(match context.device().dialect() {
         Dialect::Cuda => vec![with_cudarc::<N>(context, &source, plain)?],
         Dialect::OpenCl => {
-            vec![with_opencl3::<N>(context, &source, plain)?, with_ocl::<N>(context, &source, plain)?]
+            vec![
+                with_opencl3::<N>(context, &source, plain)?,
+                with_ocl::<N>(context, &source, plain)?,
+            ]
         }
     })
 }
 
 fn cudarc_context(context: &Context) -> Result<std::sync::Arc<CudaContext>> {
-    let all = (0..CudaContext::device_count()?).filter_map(|ordinal| CudaContext::new(ordinal as usize).ok());
-    Ok({ all }.find(|theirs| theirs.cu_ctx().cast() == context.native()).ok_or("cudarc lacks the device")?)
+    let all = (0..CudaContext::device_count()?)
+        .filter_map(|ordinal| CudaContext::new(ordinal as usize).ok());
+    Ok({ all }
+        .find(|theirs| theirs.cu_ctx().cast() == context.native())
+        .ok_or("cudarc lacks the device")?)
 }
 
-fn with_cudarc<'a, const N: usize>(context: &Context, source: &str, plain: &'a Plain) -> Result<Rival<'a>> {
+fn with_cudarc<'a, const N: usize>(
+    context: &Context,
+    source: &str,
+    plain: &'a Plain,
+) -> Result<Rival<'a>> {
     let theirs = cudarc_context(context)?;
-    let (stream, function) =
-        (theirs.new_stream()?, theirs.load_module(Raw::ptx(source)?)?.load_function("run")?);
-    let (mut out, mut slot) = (stream.alloc_zeros::<f64>(1)?, stream.clone_htod(&plain.bytes)?);
-    let (words, waited) = (Box::<Words<N>>::default(), stream.clone());
+    let stream = theirs.new_stream()?;
+    let function = theirs
+        .load_module(Raw::ptx(source)?)?
+        .load_function("run")?;
+    let mut out = stream.alloc_zeros::<f64>(1)?;
+    let mut slot = stream.clone_htod(&plain.bytes)?;
+    let words = Box::<Words<N>>::default();
+    let waited = stream.clone();
     let work = move || {
         let mut launch = stream.launch_builder(&function);
         if plain.staged {
@@ -60,43 +77,80 @@ fn with_cudarc<'a, const N: usize>(context: &Context, source: &str, plain: &'a P
         // SAFETY: these are the kernel's parameters, and it writes nothing.
         Ok(unsafe { launch.arg(&mut out).launch(ONE_GROUP) }.map(drop)?)
     };
-    Ok(Rival::new("cudarc", work, move || Ok(waited.synchronize()?)))
+    Ok(Rival::new(
+        "cudarc",
+        work,
+        move || Ok(waited.synchronize()?),
+    ))
 }
 
-/// `source` takes four `float` pointers and does nothing. Without `tracking`, cudarc orders nothing between streams.
-pub fn cudarc_with_four_buffers(context: &Context, source: &str, tracking: bool) -> Result<Rival<'static>> {
+/// `source` takes four `float` pointers and does nothing. Without `tracking`, cudarc orders nothing
+/// between streams.
+pub fn cudarc_with_four_buffers(
+    context: &Context,
+    source: &str,
+    tracking: bool,
+) -> Result<Rival<'static>> {
     let theirs = cudarc_context(context)?;
     if !tracking {
         // SAFETY: the buffers below stay on one stream.
         unsafe { theirs.disable_event_tracking() };
     }
-    let (stream, module) =
-        (theirs.new_stream()?, theirs.load_module(Raw::ptx(&Raw::source(context, source))?)?);
-    let (function, waited, buffer) =
-        (module.load_function("run")?, stream.clone(), || stream.alloc_zeros::<f32>(1));
-    let (a, b, mut c, mut d) = (buffer()?, buffer()?, buffer()?, buffer()?);
+    let stream = theirs.new_stream()?;
+    let module = theirs.load_module(Raw::ptx(&Raw::source(context, source))?)?;
+    let function = module.load_function("run")?;
+    let waited = stream.clone();
+    let buffer = || stream.alloc_zeros::<f32>(1);
+    let a = buffer()?;
+    let b = buffer()?;
+    let mut c = buffer()?;
+    let mut d = buffer()?;
     let work = move || {
         let mut launch = stream.launch_builder(&function);
         // SAFETY: these are the kernel's parameters, and it does nothing.
-        Ok(unsafe { launch.arg(&a).arg(&b).arg(&mut c).arg(&mut d).launch(ONE_GROUP) }.map(drop)?)
+        Ok(unsafe {
+            launch
+                .arg(&a)
+                .arg(&b)
+                .arg(&mut c)
+                .arg(&mut d)
+                .launch(ONE_GROUP)
+        }
+        .map(drop)?)
     };
-    Ok(Rival::new(if tracking { "cudarc" } else { "cudarc, unordered" }, work, move || {
-        Ok(waited.synchronize()?)
-    }))
+    Ok(Rival::new(
+        if tracking {
+            "cudarc"
+        } else {
+            "cudarc, unordered"
+        },
+        work,
+        move || Ok(waited.synchronize()?),
+    ))
 }
 
-fn with_opencl3<'a, const N: usize>(context: &Context, source: &str, plain: &'a Plain) -> Result<Rival<'a>> {
+fn with_opencl3<'a, const N: usize>(
+    context: &Context,
+    source: &str,
+    plain: &'a Plain,
+) -> Result<Rival<'a>> {
     // SAFETY: the context is alive. The reference is opencl3's to release.
     unsafe { cl3::context::retain_context(context.native()) }.map_err(cl3::error_codes::ClError)?;
     let theirs = opencl3::context::Context::new(context.native(), &[Raw::opencl_device(context)?]);
-    let queue = std::rc::Rc::new(opencl3::command_queue::CommandQueue::create_default(&theirs, 0)?);
-    let program = opencl3::program::Program::create_and_build_from_source(&theirs, source, "-cl-std=CL1.2")?;
+    let queue = std::rc::Rc::new(opencl3::command_queue::CommandQueue::create_default(
+        &theirs, 0,
+    )?);
+    let program =
+        opencl3::program::Program::create_and_build_from_source(&theirs, source, "-cl-std=CL1.2")?;
     let kernel = opencl3::kernel::Kernel::create(&program, "run")?;
     // SAFETY: no host memory is given.
-    let buffer =
-        |bytes| unsafe { opencl3::memory::Buffer::<u8>::create(&theirs, 0, bytes, null::<u8>() as _) };
-    let (out, mut slot, words, waited) =
-        (buffer(8)?, buffer(8 * N)?, Box::<Words<N>>::default(), queue.clone());
+    let buffer = |bytes| unsafe {
+        opencl3::memory::Buffer::<u8>::create(&theirs, 0, bytes, null::<u8>() as _)
+    };
+    let out = buffer(8)?;
+    let mut slot = buffer(8 * N)?;
+    let words = Box::<Words<N>>::default();
+    let waited = queue.clone();
     let work = move || {
         let mut launch = ExecuteKernel::new(&kernel);
         if plain.staged {
@@ -109,26 +163,58 @@ fn with_opencl3<'a, const N: usize>(context: &Context, source: &str, plain: &'a 
             unsafe { launch.set_arg(&*words) };
         }
         // SAFETY: this is the second.
-        unsafe { launch.set_arg(&out) }.set_global_work_size(256).set_local_work_size(256);
+        unsafe { launch.set_arg(&out) }
+            .set_global_work_size(256)
+            .set_local_work_size(256);
         // SAFETY: the kernel writes nothing.
         Ok(unsafe { launch.enqueue_nd_range(&queue) }.map(drop)?)
     };
     Ok(Rival::new("opencl3", work, move || Ok(waited.finish()?)))
 }
 
-#[expect(clippy::needless_borrows_for_generic_args, reason = "by value, the words would be copied once more")]
-fn with_ocl<'a, const N: usize>(context: &Context, source: &str, plain: &'a Plain) -> Result<Rival<'a>> {
+#[expect(
+    clippy::needless_borrows_for_generic_args,
+    reason = "by value, the words would be copied once more"
+)]
+fn with_ocl<'a, const N: usize>(
+    context: &Context,
+    source: &str,
+    plain: &'a Plain,
+) -> Result<Rival<'a>> {
     // SAFETY: the context is alive, and ocl retains it.
-    let theirs = ocl::Context::from(unsafe { ocl::core::Context::from_raw_copied_ptr(context.native()) });
+    let theirs =
+        ocl::Context::from(unsafe { ocl::core::Context::from_raw_copied_ptr(context.native()) });
     let queue = ocl::Queue::new(&theirs, theirs.devices()[0], None)?;
-    let program = ocl::Program::builder().src(source).cmplr_opt("-cl-std=CL1.2").build(&theirs)?;
-    let buffer = |bytes: usize| ocl::Buffer::<u8>::builder().queue(queue.clone()).len(bytes).build();
-    let (out, slot, words) = (buffer(8)?, buffer(8 * N)?, Box::<Words<N>>::default());
+    let program = ocl::Program::builder()
+        .src(source)
+        .cmplr_opt("-cl-std=CL1.2")
+        .build(&theirs)?;
+    let buffer = |bytes: usize| {
+        ocl::Buffer::<u8>::builder()
+            .queue(queue.clone())
+            .len(bytes)
+            .build()
+    };
+    let out = buffer(8)?;
+    let slot = buffer(8 * N)?;
+    let words = Box::<Words<N>>::default();
     let mut builder = ocl::Kernel::builder();
-    builder.program(&program).name("run").queue(queue.clone()).global_work_size(256).local_work_size(256);
-    // SAFETY: the arguments fit. ocl's own check compares the names of types, and would refuse them.
+    builder
+        .program(&program)
+        .name("run")
+        .queue(queue.clone())
+        .global_work_size(256)
+        .local_work_size(256);
+    // SAFETY: the arguments fit. ocl's own check compares the names of types, and would refuse
+    // them.
     unsafe { builder.disable_arg_type_check() };
-    let kernel = if plain.staged { builder.arg(&slot) } else { builder.arg(&*words) }.arg(&out).build()?;
+    let kernel = if plain.staged {
+        builder.arg(&slot)
+    } else {
+        builder.arg(&*words)
+    }
+    .arg(&out)
+    .build()?;
     let work = move || {
         if plain.staged {
             // SAFETY: the bytes never change, so the write need not block.

@@ -16,13 +16,20 @@ const COLOURS: [RGBColor; 6] = [
 ];
 
 pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
-    let rows: Vec<&Row> =
-        report.rows.iter().filter(|row| row.case == "launch" && row.timing == Timing::Batch).collect();
-    let Some(first) = rows.first() else { return Ok(()) };
+    let rows: Vec<&Row> = report
+        .rows
+        .iter()
+        .filter(|row| row.case == "launch" && row.timing == Timing::Batch)
+        .collect();
+    let Some(first) = rows.first() else {
+        return Ok(());
+    };
     let micros = || rows.iter().map(|row| row.micros.median());
-    let (least, most) = (micros().fold(f64::MAX, f64::min), micros().fold(0.0, f64::max));
+    let least = micros().fold(f64::MAX, f64::min);
+    let most = micros().fold(0.0, f64::max);
     let ticks = (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10_f64.powi(power)));
-    let (low, high) = (least / 1.6, most * 1.3);
+    let low = least / 1.6;
+    let high = most * 1.3;
     let ticks: Vec<_> = ticks.filter(|tick| (low..high).contains(tick)).collect();
     let sizes = (3..=10).map(|power| 4_f64.powi(power)).collect();
 
@@ -43,19 +50,27 @@ pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
         bytes => format!("{} MiB", bytes >> 20),
     };
     let mut mesh = chart.configure_mesh();
-    mesh.x_desc("size of the arguments").y_desc("µs a launch, back to back").label_style(("sans-serif", 15));
+    mesh.x_desc("size of the arguments")
+        .y_desc("µs a launch, back to back")
+        .label_style(("sans-serif", 15));
     mesh.x_label_formatter(&size)
         .y_label_formatter(&|micros| format!("{micros}"))
         .bold_line_style(BLACK.mix(0.1))
         .draw()?;
 
-    let rivals = rows.iter().filter(|row| row.bytes == first.bytes).map(|row| row.rival);
+    let rivals = rows
+        .iter()
+        .filter(|row| row.bytes == first.bytes)
+        .map(|row| row.rival);
     for (rival, colour) in rivals.zip(COLOURS) {
         let style = colour.stroke_width(if rival.starts_with("devcopy") { 3 } else { 2 });
-        let points =
-            rows.iter().filter(|row| row.rival == rival).map(|row| (row.bytes as f64, row.micros.median()));
+        let points = rows
+            .iter()
+            .filter(|row| row.rival == rival)
+            .map(|row| (row.bytes as f64, row.micros.median()));
         let line = chart.draw_series(LineSeries::new(points, style))?;
-        line.label(rival).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+        line.label(rival)
+            .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
     }
     let mut legend = chart.configure_series_labels();
     legend

@@ -7,15 +7,22 @@ use crate::latency::{Latency, Plain};
 
 pub fn replay(context: &Context, report: &mut Report) -> Result {
     const LAUNCHES: usize = 100;
-    let (raw, plain, queue) = (Raw::new(context)?, Plain::new(context, 1), context.queue()?);
-    let (raw_kernel, raw_out) = (raw.kernel(&plain.source)?, raw.memory(&[0; 8])?);
+    let raw = Raw::new(context)?;
+    let plain = Plain::new(context, 1);
+    let queue = context.queue()?;
+    let raw_kernel = raw.kernel(&plain.source)?;
+    let raw_out = raw.memory(&[0; 8])?;
     // SAFETY: these are the kernel's parameters, and it writes nothing.
-    let one_by_one =
-        || (0..LAUNCHES).try_for_each(|_| unsafe { raw.launch(raw_kernel, 1, [&plain.bytes, &raw_out]) });
+    let one_by_one = || {
+        (0..LAUNCHES)
+            .try_for_each(|_| unsafe { raw.launch(raw_kernel, 1, [&plain.bytes, &raw_out]) })
+    };
 
-    let (kernel, mut out) = (Latency::<1>::kernel(context, &Options::new())?, context.buffer(1)?);
-    let (mut changing, mut steady, mut functor) =
-        (context.recording(), context.recording(), Latency::new(out.view_mut()));
+    let kernel = Latency::<1>::kernel(context, &Options::new())?;
+    let mut out = context.buffer(1)?;
+    let mut changing = context.recording();
+    let mut steady = context.recording();
+    let mut functor = Latency::new(out.view_mut());
     let mut steps = Vec::new();
     for _ in 0..LAUNCHES {
         steps.push(changing.launch(&kernel, 256)?);
@@ -32,19 +39,33 @@ pub fn replay(context: &Context, report: &mut Report) -> Result {
     let mut rivals = vec![
         Rival::new("raw driver", one_by_one, || raw.finish()),
         Rival::on("devcopy, all changed", &queue, change_all),
-        Rival::on("devcopy, none changed", &queue, || Ok(steady.replay(&queue).map(drop)?)),
+        Rival::on("devcopy, none changed", &queue, || {
+            Ok(steady.replay(&queue).map(drop)?)
+        }),
     ];
-    report.race("replay of 100", size_of::<Latency<1>>(), Timing::Batch, 40, &mut rivals)
+    report.race(
+        "replay of 100",
+        size_of::<Latency<1>>(),
+        Timing::Batch,
+        40,
+        &mut rivals,
+    )
 }
 
 pub fn resident(context: &Context, report: &mut Report) -> Result {
     type Large<'a> = Latency<'a, 30_000>;
-    let (raw, small, queue) = (Raw::new(context)?, Plain::new(context, 1), context.queue()?);
-    let (kernel, mut out) = (Large::kernel(context, &Options::new())?, context.buffer(1)?);
-    let (resident, mut functor) = (kernel.resident()?, Large::new(out.view_mut()));
+    let raw = Raw::new(context)?;
+    let small = Plain::new(context, 1);
+    let queue = context.queue()?;
+    let kernel = Large::kernel(context, &Options::new())?;
+    let mut out = context.buffer(1)?;
+    let resident = kernel.resident()?;
+    let mut functor = Large::new(out.view_mut());
     resident.store(&mut *functor)?;
 
-    let unchanged = Rival::on("devcopy", &queue, || Ok(resident.launch(&queue, 256).map(drop)?));
+    let unchanged = Rival::on("devcopy", &queue, || {
+        Ok(resident.launch(&queue, 256).map(drop)?)
+    });
     report.race(
         "resident, against 48 B",
         size_of::<Large>(),

@@ -57,8 +57,15 @@ functions! {
 impl Api {
     #[cold]
     fn failed(&self, call: &'static str, code: i32) -> Error {
-        let name = STATUSES.get(code as usize).copied().unwrap_or("an unknown error");
-        Error::Driver { call, code, name: name.into() }
+        let name = STATUSES
+            .get(code as usize)
+            .copied()
+            .unwrap_or("an unknown error");
+        Error::Driver {
+            call,
+            code,
+            name: name.into(),
+        }
     }
 
     #[cold]

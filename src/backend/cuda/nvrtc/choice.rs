@@ -57,7 +57,10 @@ impl Needs {
     /// Picks the first of `candidates` that writes a cubin, or else the first that writes PTX.
     ///
     /// Each step of the iterator may load a library, so no step is taken after a cubin is certain.
-    pub fn choose<T: AsRef<Abilities>>(self, candidates: impl IntoIterator<Item = T>) -> Option<(T, Output)> {
+    pub fn choose<T: AsRef<Abilities>>(
+        self,
+        candidates: impl IntoIterator<Item = T>,
+    ) -> Option<(T, Output)> {
         let mut fallback = None;
         for candidate in candidates {
             match self.judge(candidate.as_ref()) {
@@ -69,12 +72,17 @@ impl Needs {
         fallback
     }
 
-    /// A driver loads any cubin up to its own major version, but PTX only up to its own minor version.
+    /// A driver loads any cubin up to its own major version, but PTX only up to its own minor
+    /// version.
     pub fn judge(self, nvrtc: &Abilities) -> Result<Output, Flaw> {
         if nvrtc.version < OLDEST {
             return Err(Flaw::TooOld);
         }
-        let usable = nvrtc.architectures.iter().copied().filter(|&known| known <= self.architecture);
+        let usable = nvrtc
+            .architectures
+            .iter()
+            .copied()
+            .filter(|&known| known <= self.architecture);
         let nearest = usable.max().ok_or(Flaw::NewerThanCard)?;
         if !self.allows_major(nvrtc.version.0) {
             Err(Flaw::NewerThanDriver)
@@ -87,7 +95,8 @@ impl Needs {
         }
     }
 
-    /// Whether any NVRTC of this major version can suit. A file's name tells that much without loading.
+    /// Whether any NVRTC of this major version can suit. A file's name tells that much without
+    /// loading.
     pub fn allows_major(self, major: i32) -> bool {
         major >= OLDEST.0 && self.driver.is_none_or(|driver| major <= driver.0)
     }
@@ -100,13 +109,17 @@ impl Needs {
             50..75 => 12,
             _ => self.driver.map_or(13, |driver| driver.0),
         };
-        let major = self.driver.map_or(newest_for_card, |driver| driver.0.min(newest_for_card));
+        let major = self
+            .driver
+            .map_or(newest_for_card, |driver| driver.0.min(newest_for_card));
         let package = match major {
             ..11 => return "Update the driver to one for CUDA 11 or later.".into(),
             11 | 12 => format!("nvidia-cuda-nvrtc-cu{major}"),
             _ => format!("\"nvidia-cuda-nvrtc=={major}.*\""),
         };
-        format!("Install the latest CUDA {major} toolkit, or NVRTC alone with `pip install {package}`.")
+        format!(
+            "Install the latest CUDA {major} toolkit, or NVRTC alone with `pip install {package}`."
+        )
     }
 }
 
@@ -128,51 +141,94 @@ mod tests {
             (12, _) => vec![50, 70, 75, 80, 86, 89, 90, 100, 120],
             _ => vec![75, 80, 86, 89, 90, 100, 120],
         };
-        Abilities { version: Version(major, minor), architectures }
+        Abilities {
+            version: Version(major, minor),
+            architectures,
+        }
     }
 
     fn needs(architecture: usize, major: i32, minor: i32) -> Needs {
-        Needs { architecture, driver: Some(Version(major, minor)) }
+        Needs {
+            architecture,
+            driver: Some(Version(major, minor)),
+        }
     }
 
     fn chosen(needs: Needs, versions: &[(i32, i32)]) -> Option<(Version, Output)> {
         let candidates = versions.iter().map(|&(major, minor)| nvrtc(major, minor));
-        needs.choose(candidates).map(|(nvrtc, output)| (nvrtc.version, output))
+        needs
+            .choose(candidates)
+            .map(|(nvrtc, output)| (nvrtc.version, output))
     }
 
     #[test]
     fn a_cubin_may_be_newer_than_the_driver_only_in_its_minor_version() {
         assert_eq!(needs(90, 12, 0).judge(&nvrtc(12, 9)), Ok(Output::Cubin(90)));
         assert_eq!(needs(90, 13, 0).judge(&nvrtc(11, 8)), Ok(Output::Cubin(90)));
-        assert_eq!(needs(90, 12, 9).judge(&nvrtc(13, 0)), Err(Flaw::NewerThanDriver));
+        assert_eq!(
+            needs(90, 12, 9).judge(&nvrtc(13, 0)),
+            Err(Flaw::NewerThanDriver)
+        );
     }
 
     #[test]
     fn ptx_may_not_be_newer_than_the_driver_at_all() {
         assert_eq!(needs(121, 12, 9).judge(&nvrtc(12, 9)), Ok(Output::Ptx(120)));
-        assert_eq!(needs(121, 12, 8).judge(&nvrtc(12, 9)), Err(Flaw::PtxNewerThanDriver));
+        assert_eq!(
+            needs(121, 12, 8).judge(&nvrtc(12, 9)),
+            Err(Flaw::PtxNewerThanDriver)
+        );
     }
 
     #[test]
     fn an_nvrtc_can_be_too_old_for_the_crate_or_too_new_for_the_card() {
         assert_eq!(needs(80, 13, 0).judge(&nvrtc(11, 6)), Err(Flaw::TooOld));
         assert_eq!(needs(80, 13, 0).judge(&nvrtc(11, 7)), Ok(Output::Cubin(80)));
-        assert_eq!(needs(70, 13, 0).judge(&nvrtc(13, 0)), Err(Flaw::NewerThanCard));
+        assert_eq!(
+            needs(70, 13, 0).judge(&nvrtc(13, 0)),
+            Err(Flaw::NewerThanCard)
+        );
     }
 
     #[test]
     fn without_a_driver_only_the_card_counts() {
-        assert_eq!(Needs { architecture: 90, driver: None }.judge(&nvrtc(13, 0)), Ok(Output::Cubin(90)));
-        assert_eq!(Needs { architecture: 130, driver: None }.judge(&nvrtc(13, 0)), Ok(Output::Ptx(120)));
+        assert_eq!(
+            Needs {
+                architecture: 90,
+                driver: None
+            }
+            .judge(&nvrtc(13, 0)),
+            Ok(Output::Cubin(90))
+        );
+        assert_eq!(
+            Needs {
+                architecture: 130,
+                driver: None
+            }
+            .judge(&nvrtc(13, 0)),
+            Ok(Output::Ptx(120))
+        );
     }
 
     #[test]
     fn the_first_cubin_wins_and_then_the_first_ptx() {
         let installed = [(13, 0), (11, 7), (11, 8), (12, 9)];
-        assert_eq!(chosen(needs(90, 13, 0), &installed), Some((Version(13, 0), Output::Cubin(90))));
-        assert_eq!(chosen(needs(70, 13, 0), &installed), Some((Version(11, 7), Output::Cubin(70))));
-        assert_eq!(chosen(needs(90, 12, 4), &installed), Some((Version(11, 8), Output::Cubin(90))));
-        assert_eq!(chosen(needs(121, 12, 9), &installed), Some((Version(11, 7), Output::Ptx(86))));
+        assert_eq!(
+            chosen(needs(90, 13, 0), &installed),
+            Some((Version(13, 0), Output::Cubin(90)))
+        );
+        assert_eq!(
+            chosen(needs(70, 13, 0), &installed),
+            Some((Version(11, 7), Output::Cubin(70)))
+        );
+        assert_eq!(
+            chosen(needs(90, 12, 4), &installed),
+            Some((Version(11, 8), Output::Cubin(90)))
+        );
+        assert_eq!(
+            chosen(needs(121, 12, 9), &installed),
+            Some((Version(11, 7), Output::Ptx(86)))
+        );
         assert_eq!(chosen(needs(30, 11, 4), &installed), None);
     }
 
@@ -193,9 +249,19 @@ mod tests {
             (needs(70, 11, 4), "nvidia-cuda-nvrtc-cu11"),
             (needs(70, 10, 2), "Update the driver"),
             (needs(30, 11, 4), "a card this old"),
-            (Needs { architecture: 37, driver: None }, "nvidia-cuda-nvrtc-cu11"),
+            (
+                Needs {
+                    architecture: 37,
+                    driver: None,
+                },
+                "nvidia-cuda-nvrtc-cu11",
+            ),
         ] {
-            assert!(needs.remedy().contains(words), "{words}: {}", needs.remedy());
+            assert!(
+                needs.remedy().contains(words),
+                "{words}: {}",
+                needs.remedy()
+            );
         }
     }
 }

@@ -22,8 +22,14 @@ pub fn compile(
     options: &[String],
     names: &[&str],
 ) -> Result<Result<Compiled, String>> {
-    let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
-    let names = names.iter().map(|name| c_string(name)).collect::<Result<Vec<_>>>()?;
+    let options = options
+        .iter()
+        .map(|option| c_string(option))
+        .collect::<Result<Vec<_>>>()?;
+    let names = names
+        .iter()
+        .map(|name| c_string(name))
+        .collect::<Result<Vec<_>>>()?;
     let program = Program::new(api, text)?;
     for name in &names {
         // SAFETY: the program is alive, and the name ends in a NUL.
@@ -31,17 +37,25 @@ pub fn compile(
     }
     let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
     // SAFETY: the program is alive, and there are that many options, each ending in a NUL.
-    match unsafe { api.nvrtcCompileProgram(program.handle, pointers.len() as i32, pointers.as_ptr()) } {
+    match unsafe {
+        api.nvrtcCompileProgram(program.handle, pointers.len() as i32, pointers.as_ptr())
+    } {
         Err(Error::Driver { code, .. }) if code != NVRTC_ERROR_OUT_OF_MEMORY => {
             let log = program.output(Api::nvrtcGetProgramLogSize, Api::nvrtcGetProgramLog)?;
-            return Ok(Err(String::from_utf8_lossy(&log).trim_end_matches('\0').trim().into()));
+            return Ok(Err(String::from_utf8_lossy(&log)
+                .trim_end_matches('\0')
+                .trim()
+                .into()));
         }
         other => other?,
     }
     Ok(Ok(Compiled {
         cubin: program.output(Api::nvrtcGetCUBINSize, Api::nvrtcGetCUBIN)?,
         ptx: program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?,
-        symbols: names.iter().map(|name| program.symbol(name)).collect::<Result<_>>()?,
+        symbols: names
+            .iter()
+            .map(|name| program.symbol(name))
+            .collect::<Result<_>>()?,
     }))
 }
 
@@ -56,7 +70,14 @@ impl<'a> Program<'a> {
         let mut handle = null_mut();
         // SAFETY: both strings end in a NUL, and there are no headers.
         unsafe {
-            api.nvrtcCreateProgram(&raw mut handle, text.as_ptr(), c"devcopy".as_ptr(), 0, null(), null())
+            api.nvrtcCreateProgram(
+                &raw mut handle,
+                text.as_ptr(),
+                c"devcopy".as_ptr(),
+                0,
+                null(),
+                null(),
+            )
         }?;
         Ok(Self { api, handle })
     }
@@ -64,9 +85,14 @@ impl<'a> Program<'a> {
     fn symbol(&self, name: &CStr) -> Result<String> {
         let mut symbol = null();
         // SAFETY: the program is alive, the name ends in a NUL, and the result has a place to go.
-        unsafe { self.api.nvrtcGetLoweredName(self.handle, name.as_ptr(), &raw mut symbol) }?;
+        unsafe {
+            self.api
+                .nvrtcGetLoweredName(self.handle, name.as_ptr(), &raw mut symbol)
+        }?;
         // SAFETY: NVRTC gave a string that lives as long as the program.
-        Ok(unsafe { CStr::from_ptr(symbol) }.to_string_lossy().into_owned())
+        Ok(unsafe { CStr::from_ptr(symbol) }
+            .to_string_lossy()
+            .into_owned())
     }
 
     /// Reads one of the compiler's outputs, through NVRTC's pair of functions for that output.

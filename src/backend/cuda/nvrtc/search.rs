@@ -1,4 +1,5 @@
-//! Lists the places where NVRTC may be installed, in order of preference. Nothing here loads a library.
+//! Lists the places where NVRTC may be installed, in order of preference. Nothing here loads a
+//! library.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -14,7 +15,8 @@ pub struct System {
     library_path: &'static str,
     /// Patterns for the library's file name.
     files: &'static [&'static str],
-    /// File names to give to the system's loader, which also looks in places that only the loader knows.
+    /// File names to give to the system's loader, which also looks in places that only the loader
+    /// knows.
     names: &'static [&'static str],
     /// Patterns for the prefixes that NVRTC is installed under. A prefix may start with a variable.
     prefixes: &'static [&'static str],
@@ -29,7 +31,12 @@ pub const HOST: &System = if cfg!(windows) { &WINDOWS } else { &LINUX };
 const LINUX: System = System {
     library_path: "LD_LIBRARY_PATH",
     files: &["libnvrtc.so.*", "libnvrtc.so"],
-    names: &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so"],
+    names: &[
+        "libnvrtc.so.13",
+        "libnvrtc.so.12",
+        "libnvrtc.so.11.2",
+        "libnvrtc.so",
+    ],
     prefixes: &[
         "$CUDA_HOME",
         "$CUDA_PATH",
@@ -47,14 +54,23 @@ const LINUX: System = System {
         "/usr/local",
         "/usr",
     ],
-    folders: &["lib64", "lib", "lib/*-linux-gnu", "lib*/python3*/*-packages/nvidia/cu*/lib"],
+    folders: &[
+        "lib64",
+        "lib",
+        "lib/*-linux-gnu",
+        "lib*/python3*/*-packages/nvidia/cu*/lib",
+    ],
     builtins: |Version(major, minor)| format!("libnvrtc-builtins.so.{major}.{minor}"),
 };
 
 const WINDOWS: System = System {
     library_path: "PATH",
     files: &["nvrtc64_*_0.dll"],
-    names: &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"],
+    names: &[
+        "nvrtc64_130_0.dll",
+        "nvrtc64_120_0.dll",
+        "nvrtc64_112_0.dll",
+    ],
     prefixes: &[
         "$CUDA_HOME",
         "$CUDA_PATH",
@@ -67,7 +83,12 @@ const WINDOWS: System = System {
         "$LOCALAPPDATA/Programs/Python/Python3*/Lib",
         "$ProgramFiles/Python3*/Lib",
     ],
-    folders: &["bin", "bin/x64", "site-packages/nvidia/cu*/bin", "site-packages/nvidia/cu*/bin/x86_64"],
+    folders: &[
+        "bin",
+        "bin/x64",
+        "site-packages/nvidia/cu*/bin",
+        "site-packages/nvidia/cu*/bin/x86_64",
+    ],
     builtins: |Version(major, minor)| format!("nvrtc-builtins64_{major}{minor}.dll"),
 };
 
@@ -86,15 +107,30 @@ impl System {
     pub fn search(&self, variable: impl Fn(&str) -> Option<OsString>) -> Vec<Place> {
         let library_path = variable(self.library_path).unwrap_or_default();
         let own_folders = env::split_paths(&library_path).filter_map(|folder| literal(&folder));
-        let mut places: Vec<_> = own_folders.flat_map(|folder| self.libraries_in(&folder)).collect();
+        let mut places: Vec<_> = own_folders
+            .flat_map(|folder| self.libraries_in(&folder))
+            .collect();
 
         // A stray colon in the library path makes the loader look in the working directory.
-        let names = self.names.iter().map(Path::new).filter(|name| !name.exists());
-        places.extend(names.map(|name| Place { path: name.into(), major: major_in(name) }));
+        let names = self
+            .names
+            .iter()
+            .map(Path::new)
+            .filter(|name| !name.exists());
+        places.extend(names.map(|name| Place {
+            path: name.into(),
+            major: major_in(name),
+        }));
 
-        for prefix in self.prefixes.iter().filter_map(|prefix| expand(prefix, &variable)) {
+        for prefix in self
+            .prefixes
+            .iter()
+            .filter_map(|prefix| expand(prefix, &variable))
+        {
             places.extend(
-                self.folders.iter().flat_map(|folder| self.libraries_in(&format!("{prefix}/{folder}"))),
+                self.folders
+                    .iter()
+                    .flat_map(|folder| self.libraries_in(&format!("{prefix}/{folder}"))),
             );
         }
         let mut seen = HashSet::new();
@@ -104,34 +140,57 @@ impl System {
 
     /// The libraries in the folders that match the pattern `folders`, the highest version first.
     fn libraries_in(&self, folders: &str) -> Vec<Place> {
-        let patterns = self.files.iter().filter_map(|file| glob::glob(&format!("{folders}/{file}")).ok());
-        let place =
-            |found: PathBuf| Some(Place { path: found.canonicalize().ok()?, major: major_in(&found) });
+        let patterns = self
+            .files
+            .iter()
+            .filter_map(|file| glob::glob(&format!("{folders}/{file}")).ok());
+        let place = |found: PathBuf| {
+            Some(Place {
+                path: found.canonicalize().ok()?,
+                major: major_in(&found),
+            })
+        };
         let mut places: Vec<_> = patterns.flatten().flatten().filter_map(place).collect();
         places.sort_by_key(|place| Reverse((place.major, place.path.clone())));
         places
     }
 }
 
-/// Replaces the variable at the start of `prefix`. Returns `None` if the variable names no usable folder.
+/// Replaces the variable at the start of `prefix`. Returns `None` if the variable names no usable
+/// folder.
 fn expand(prefix: &str, variable: impl Fn(&str) -> Option<OsString>) -> Option<String> {
-    let Some(prefix) = prefix.strip_prefix('$') else { return Some(prefix.into()) };
+    let Some(prefix) = prefix.strip_prefix('$') else {
+        return Some(prefix.into());
+    };
     let (name, rest) = prefix.split_at(prefix.find('/').unwrap_or(prefix.len()));
     Some(literal(variable(name)?.as_ref())? + rest)
 }
 
-/// The pattern that matches only `folder`. An empty or relative path has none, because such a path would
-/// load code from the working directory.
+/// The pattern that matches only `folder`. An empty or relative path has none, because such a path
+/// would load code from the working directory.
 fn literal(folder: &Path) -> Option<String> {
-    folder.to_str().filter(|_| folder.is_absolute()).map(glob::Pattern::escape)
+    folder
+        .to_str()
+        .filter(|_| folder.is_absolute())
+        .map(glob::Pattern::escape)
 }
 
 /// Reads 11 from `libnvrtc.so.11.2` or `nvrtc64_112_0.dll`.
 fn major_in(library: &Path) -> Option<i32> {
     let name = library.file_name()?.to_str()?;
     match name.strip_prefix("nvrtc64_") {
-        Some(rest) => rest.split('_').next()?.parse().ok().map(|digits: i32| digits / 10),
-        None => name.strip_prefix("libnvrtc.so.")?.split('.').next()?.parse().ok(),
+        Some(rest) => rest
+            .split('_')
+            .next()?
+            .parse()
+            .ok()
+            .map(|digits: i32| digits / 10),
+        None => name
+            .strip_prefix("libnvrtc.so.")?
+            .split('.')
+            .next()?
+            .parse()
+            .ok(),
     }
 }
 
@@ -161,21 +220,31 @@ mod tests {
             self.0.path().canonicalize().unwrap()
         }
 
-        /// What `system` finds here or leaves to the loader. A `~` in a variable stands for this folder.
+        /// What `system` finds here or leaves to the loader. A `~` in a variable stands for this
+        /// folder.
         fn search(&self, system: &System, variables: &[(&str, &str)]) -> Vec<String> {
             let root = self.root();
             let places = system.search(|name| {
                 let (_, value) = variables.iter().find(|(known, _)| *known == name)?;
                 Some(value.replace('~', root.to_str().unwrap()).into())
             });
-            let paths = places.iter().map(|place| place.path.strip_prefix(&root).unwrap_or(&place.path));
-            paths.filter(|path| path.is_relative()).map(|path| path.display().to_string()).collect()
+            let paths = places
+                .iter()
+                .map(|place| place.path.strip_prefix(&root).unwrap_or(&place.path));
+            paths
+                .filter(|path| path.is_relative())
+                .map(|path| path.display().to_string())
+                .collect()
         }
     }
 
     #[test]
     fn linux_tries_the_library_path_then_the_loader_then_the_usual_folders() {
-        let own = ["first/libnvrtc.so.12", "first/libnvrtc.so.11.2", "second/libnvrtc.so.14"];
+        let own = [
+            "first/libnvrtc.so.12",
+            "first/libnvrtc.so.11.2",
+            "second/libnvrtc.so.14",
+        ];
         let usual = [
             "toolkit/lib64/libnvrtc.so.12.4.127",
             "venv/lib/python3.12/site-packages/nvidia/cu13/lib/libnvrtc.so.13",
@@ -196,7 +265,10 @@ mod tests {
             ("HOME", "~/home"),
         ];
         let tree = Tree::new(&[&own[..], &usual, &others].concat());
-        assert_eq!(tree.search(&LINUX, &variables), [&own, LINUX.names, &usual].concat());
+        assert_eq!(
+            tree.search(&LINUX, &variables),
+            [&own, LINUX.names, &usual].concat()
+        );
     }
 
     #[test]
@@ -211,7 +283,10 @@ mod tests {
             "programs/NVIDIA GPU Computing Toolkit/CUDA/v13.0/bin/x64/nvrtc64_130_0.dll",
             "roaming/Python/Python312/site-packages/nvidia/cuda_nvrtc/bin/nvrtc64_120_0.dll",
         ];
-        let others = ["path/nvrtc64_120_0.alt.dll", "path/nvrtc-builtins64_129.dll"];
+        let others = [
+            "path/nvrtc64_120_0.alt.dll",
+            "path/nvrtc-builtins64_129.dll",
+        ];
         let variables = [
             ("PATH", "~/path"),
             ("VIRTUAL_ENV", "~/venv"),
@@ -220,7 +295,10 @@ mod tests {
             ("APPDATA", "~/roaming"),
         ];
         let tree = Tree::new(&[&own[..], &usual, &others].concat());
-        assert_eq!(tree.search(&WINDOWS, &variables), [&own, WINDOWS.names, &usual].concat());
+        assert_eq!(
+            tree.search(&WINDOWS, &variables),
+            [&own, WINDOWS.names, &usual].concat()
+        );
     }
 
     #[test]
@@ -236,7 +314,12 @@ mod tests {
 
     #[test]
     fn a_name_gives_the_major_version() {
-        let majors = |names: &[&str]| names.iter().map(|name| major_in(name.as_ref())).collect::<Vec<_>>();
+        let majors = |names: &[&str]| {
+            names
+                .iter()
+                .map(|name| major_in(name.as_ref()))
+                .collect::<Vec<_>>()
+        };
         assert_eq!(majors(LINUX.names), [Some(13), Some(12), Some(11), None]);
         assert_eq!(majors(WINDOWS.names), [Some(13), Some(12), Some(11)]);
     }

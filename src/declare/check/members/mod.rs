@@ -1,4 +1,5 @@
-//! Shows that a C struct has no members but the expected ones, without knowing what others are called.
+//! Shows that a C struct has no members but the expected ones, without knowing what others are
+//! called.
 //!
 //! Both dialects count with an initialiser list. A value without braces finds its way into a base
 //! class or an anonymous struct or union, where one with braces would stand for all of it.
@@ -15,8 +16,9 @@ use super::record::{Content, Member};
 use crate::declare::Dialect;
 use crate::layout::{Kind, Layout};
 
-/// A longer array is passed over in braces, so it cannot be the first member of an anonymous struct.
-const MOST_ELEMENTS: usize = 64;
+/// A longer array is passed over in braces, so it cannot be the first member of an anonymous
+/// struct.
+const MAX_ELEMENTS: usize = 64;
 
 /// One member, as an initialiser list passes over it.
 pub(super) struct Step {
@@ -38,12 +40,26 @@ struct Elements {
 
 impl Step {
     pub fn variants(offset: usize) -> Self {
-        Self { name: None, offset, size: None, elements: None }
+        Self {
+            name: None,
+            offset,
+            size: None,
+            elements: None,
+        }
     }
 
     pub fn over(member: &Member) -> Self {
-        let elements = if let Content::Sent(layout) = member.content { Elements::of(layout) } else { None };
-        Self { name: member.spelling(), offset: member.offset, size: Some(member.size), elements }
+        let elements = if let Content::Sent(layout) = member.content {
+            Elements::of(layout)
+        } else {
+            None
+        };
+        Self {
+            name: member.spelling(),
+            offset: member.offset,
+            size: Some(member.size),
+            elements,
+        }
     }
 }
 
@@ -56,13 +72,17 @@ impl Elements {
                 ..inner
             }),
             Kind::Ignored => None,
-            _ => Some(Self { layout: layout.peeled(), count: 1, path: String::new() }),
+            _ => Some(Self {
+                layout: layout.peeled(),
+                count: 1,
+                path: String::new(),
+            }),
         }
     }
 
     /// `value` for each of them, unless they are too many.
     fn each(&self, value: &str) -> Option<String> {
-        (self.count <= MOST_ELEMENTS).then(|| alloc::vec![value; self.count].join(", "))
+        (self.count <= MAX_ELEMENTS).then(|| alloc::vec![value; self.count].join(", "))
     }
 }
 
@@ -77,21 +97,35 @@ pub(super) struct Members {
 
 impl Members {
     /// Trying one guess at the vectors takes a build.
-    const MOST_GUESSES: usize = 16;
+    const MAX_GUESSES: usize = 16;
 
     pub fn new(steps: Vec<Step>, size: Option<usize>) -> Self {
-        Self { steps, size, vectors: 0 }
+        Self {
+            steps,
+            size,
+            vectors: 0,
+        }
     }
 
     /// Moves on to another guess at which of the ignored fields are vectors in C, if one is left.
     pub fn guess_again(&mut self, dialect: Dialect) -> bool {
-        let unknown = self.steps.iter().filter(|step| step.may_be_vector()).count();
+        let unknown = self
+            .steps
+            .iter()
+            .filter(|step| step.may_be_vector())
+            .count();
         self.vectors += 1;
-        dialect == Dialect::OpenCl && self.vectors < Self::MOST_GUESSES.min(1 << unknown.min(16))
+        dialect == Dialect::OpenCl && self.vectors < Self::MAX_GUESSES.min(1 << unknown.min(16))
     }
 
     /// Writes what builds only if the struct `alias` has just these members.
-    pub fn assert(&self, out: &mut impl Write, dialect: Dialect, alias: &str, message: &str) -> fmt::Result {
+    pub fn assert(
+        &self,
+        out: &mut impl Write,
+        dialect: Dialect,
+        alias: &str,
+        message: &str,
+    ) -> fmt::Result {
         match dialect {
             Dialect::OpenCl => self.initialise(out, alias, message),
             Dialect::Cuda => self.decompose(out, alias, message),
@@ -101,7 +135,12 @@ impl Members {
     /// Where the padding after member `index` starts, if any follows it.
     fn padding_after(&self, index: usize) -> Option<usize> {
         let end = self.steps[index].offset + self.steps[index].size?;
-        (self.steps.get(index + 1).map_or(self.size, |next| Some(next.offset)) != Some(end)).then_some(end)
+        (self
+            .steps
+            .get(index + 1)
+            .map_or(self.size, |next| Some(next.offset))
+            != Some(end))
+        .then_some(end)
     }
 
     /// The first member from `index` on that padding follows, and where that starts.

@@ -2,7 +2,10 @@
 
 use devcopy::*;
 
-fn a_table_of_unique_views_goes_to_another_thread(context: &Context, buffer: &mut Buffer<u32>) -> Result<()> {
+fn a_table_of_unique_views_goes_to_another_thread(
+    context: &Context,
+    buffer: &mut Buffer<u32>,
+) -> Result<()> {
     let mut table = context.table(vec![buffer.view_mut()])?;
     std::thread::scope(|scope| drop(scope.spawn(|| table.view_mut().len())));
     Ok(())
@@ -19,5 +22,8 @@ enum Either {
 }
 
 fn main() {
-    assert_eq!(ArgBlock::new().pack(&Either::Small(7)).as_bytes()[..2], [0, 7]);
+    assert_eq!(
+        ArgBlock::new().pack(&Either::Small(7)).as_bytes()[..2],
+        [0, 7]
+    );
 }

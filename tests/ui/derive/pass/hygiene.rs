@@ -1,7 +1,13 @@
 //! The expansions need no prelude, no primitive's name and no crate called `devcopy`, and trip no lint.
 
 #![forbid(unsafe_code)]
-#![deny(warnings, missing_docs, rust_2018_idioms, trivial_casts, trivial_numeric_casts)]
+#![deny(
+    warnings,
+    missing_docs,
+    rust_2018_idioms,
+    trivial_casts,
+    trivial_numeric_casts
+)]
 #![deny(unused_lifetimes, unused_qualifications, unused_results)]
 
 extern crate devcopy as renamed;

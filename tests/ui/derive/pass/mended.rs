@@ -61,10 +61,15 @@ fn lives_within(buffer: &Buffer<f32>) -> DevicePtr<'_, f32> {
     buffer.view().into()
 }
 
-fn apart<'a>(to: &'a mut Buffer<f32>, from: &'a Buffer<f32>) -> (DevicePtrMut<'a, f32>, DevicePtr<'a, f32>) {
+fn apart<'a>(
+    to: &'a mut Buffer<f32>,
+    from: &'a Buffer<f32>,
+) -> (DevicePtrMut<'a, f32>, DevicePtr<'a, f32>) {
     (to.view_mut().into(), from.view().into())
 }
 
 fn main() {
-    ArgBlock::new().push(&Point { x: HostOnly(String::new()) });
+    ArgBlock::new().push(&Point {
+        x: HostOnly(String::new()),
+    });
 }

@@ -16,7 +16,12 @@ fn load(context: &Context) {
     let _ = unsafe { Kernel::<(i32,)>::existing(context, "", "scale") };
 }
 
-fn launch<'a>(kernel: &Kernel<Scale<'a>>, queue: &Queue, x: Global<'a, f32>, y: GlobalMut<'a, f32>) {
+fn launch<'a>(
+    kernel: &Kernel<Scale<'a>>,
+    queue: &Queue,
+    x: Global<'a, f32>,
+    y: GlobalMut<'a, f32>,
+) {
     let _ = kernel.launch(queue, 1, Scale { count: 1, y, x });
 }
 

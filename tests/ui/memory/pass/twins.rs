@@ -169,10 +169,19 @@ struct Account {
 }
 
 fn ignored_field_written_in_place(buffer: &mut Buffer<Account>) -> Result<()> {
-    buffer.write(0, &[Account { balance: 0, pin: 1234 }])
+    buffer.write(
+        0,
+        &[Account {
+            balance: 0,
+            pin: 1234,
+        }],
+    )
 }
 
 fn main() {
     // Constants are evaluated only in code that is built.
-    std::hint::black_box([ignored_field_written_in_place as *const (), buffer_of_views as *const ()]);
+    std::hint::black_box([
+        ignored_field_written_in_place as *const (),
+        buffer_of_views as *const (),
+    ]);
 }

@@ -1,7 +1,14 @@
 //! The derive with no prelude, a renamed crate and strict lints, on each shape of struct.
 
 #![no_implicit_prelude]
-#![forbid(unsafe_code, missing_docs, dead_code, nonstandard_style, private_interfaces, unused)]
+#![forbid(
+    unsafe_code,
+    missing_docs,
+    dead_code,
+    nonstandard_style,
+    private_interfaces,
+    unused
+)]
 
 extern crate devcopy as renamed;
 
@@ -35,6 +42,7 @@ where
 }
 
 fn main() {
-    let traced = Traced::<Functor<u8, 2>>::new(|f| f.view.iter_mut().for_each(|mut y| *y = f.pairs[1].0));
+    let traced =
+        Traced::<Functor<u8, 2>>::new(|f| f.view.iter_mut().for_each(|mut y| *y = f.pairs[1].0));
     ::std::assert!(::std::format!("{}", traced.unwrap()).contains("f->pairs[1]._0"));
 }

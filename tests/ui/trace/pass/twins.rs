@@ -41,14 +41,17 @@ fn read_of_write_only() {
 
 fn unchecked_write_is_unsafe() {
     Traced::<GlobalMut<u32>>::new(|y| {
-        when(global_id(0).lt(y.len()), || unsafe { y.set_unchecked(global_id(0), 1) });
+        when(global_id(0).lt(y.len()), || unsafe {
+            y.set_unchecked(global_id(0), 1)
+        });
     })
     .unwrap();
 }
 
 fn assignment_in_a_branch() {
     Traced::<GlobalMut<u32>>::new(|y| {
-        y.iter_mut().for_each(|mut y| *y = branch(y.eq(0), || *y + 1, || *y));
+        y.iter_mut()
+            .for_each(|mut y| *y = branch(y.eq(0), || *y + 1, || *y));
     })
     .unwrap();
 }
@@ -136,7 +139,9 @@ fn barrier_in_a_loop() {
 
 fn group_loop_differs_between_work_items() {
     Traced::<GlobalMut<u32>>::in_groups([8], |y, group| {
-        group.fold(y.len().uniform(), (), |group, (), i| drop(group.share([i]).barrier(group)));
+        group.fold(y.len().uniform(), (), |group, (), i| {
+            drop(group.share([i]).barrier(group))
+        });
     })
     .unwrap();
 }
@@ -162,8 +167,10 @@ mod library {
 }
 
 fn private_field() {
-    Traced::<GlobalMut<library::Span>>::new(|spans| spans.iter_mut().for_each(|mut span| span.start += 1))
-        .unwrap();
+    Traced::<GlobalMut<library::Span>>::new(|spans| {
+        spans.iter_mut().for_each(|mut span| span.start += 1)
+    })
+    .unwrap();
 }
 
 fn main() {
