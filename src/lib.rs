@@ -20,6 +20,7 @@ extern crate self as devcopy;
 
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 mod backend;
+mod check;
 mod declare;
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 mod error;
@@ -31,7 +32,10 @@ mod runtime;
 pub mod trace;
 pub mod vector;
 
-pub use declare::*;
+pub use check::Assertions;
+#[cfg(fuzzing)]
+pub use check::fuzzing;
+pub use declare::{Dialect, Header, Stale, declare, layout_table};
 pub use devcopy_derive::{DeviceCopy, Unpack};
 pub use layout::{DeviceCopy, DevicePtr, DevicePtrMut};
 pub use pack::{

@@ -14,22 +14,22 @@ use super::signature::{Passed, parameters};
 use crate::layout::{Field, Kind, Layout, Scalar};
 
 /// The version of the format that is written.
-pub(super) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 /// FNV-1a, with 64 bits.
-pub(super) fn hash(text: &str) -> u64 {
+pub(crate) fn hash(text: &str) -> u64 {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
-pub(super) fn of_type(layout: &'static Layout) -> u64 {
+pub(crate) fn of_type(layout: &'static Layout) -> u64 {
     let mut walk = Walk::default();
     let own = walk.visit(layout);
     walk.finish(own)
 }
 
 /// Where a field lies in the signature is not part of a kernel's interface.
-pub(super) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
+pub(crate) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
     let mut walk = Walk::default();
     let mut text = String::from("kernel");
     for slot in parameters(dialect, signature) {

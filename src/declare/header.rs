@@ -144,10 +144,10 @@ impl fmt::Display for Header {
 }
 
 /// Stops the build of a file that was asked for with a bad name.
-pub(super) fn refusal(name: &str, what: &str) -> String {
+pub(crate) fn refusal(name: &str, what: &str) -> String {
     format!("#error {name:?} cannot name {what}\n")
 }
 
-pub(super) fn one_line(name: &str) -> String {
+pub(crate) fn one_line(name: &str) -> String {
     name.escape_debug().to_string()
 }

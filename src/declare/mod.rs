@@ -1,25 +1,17 @@
 //! Descriptions to C text. Everything here is a pure function.
 
-mod assertions;
-pub(crate) mod check;
 mod dialect;
 pub(crate) mod entry;
 pub(crate) mod fingerprint;
-#[cfg(fuzzing)]
-pub mod fuzzing;
-pub(crate) mod guess;
-mod header;
+pub(crate) mod header;
 pub(crate) mod names;
-pub(crate) mod output;
 pub(crate) mod signature;
-mod stamp;
-mod table;
+pub(crate) mod stamp;
+pub(crate) mod table;
 mod types;
 
 use alloc::string::{String, ToString};
 
-pub use assertions::Assertions;
-pub(crate) use assertions::is_kernel_name;
 pub use dialect::Dialect;
 pub use header::Header;
 pub use stamp::Stale;

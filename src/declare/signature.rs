@@ -241,7 +241,7 @@ impl Declared {
 }
 
 /// Declares the kernel `name`, so that a definition with other parameters does not build.
-pub(super) fn declare_kernel(dialect: Dialect, name: &str, parameters: &[String]) -> String {
+pub(crate) fn declare_kernel(dialect: Dialect, name: &str, parameters: &[String]) -> String {
     let parameters = if parameters.is_empty() {
         "void".into()
     } else {

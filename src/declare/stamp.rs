@@ -32,7 +32,7 @@ pub enum Stale {
 }
 
 /// What a file is written for.
-pub(super) struct Stamp(Vec<String>);
+pub(crate) struct Stamp(Vec<String>);
 
 impl Stamp {
     pub fn new(sort: &str, dialect: Dialect) -> Self {

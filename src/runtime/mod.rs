@@ -19,7 +19,7 @@ pub use queue::*;
 pub use replay::*;
 
 pub use crate::backend::{Advice, Granularity, MemoryKind, MemorySupport};
-pub use crate::error::{Error, Limit, Mismatch, Refused, Result};
+pub use crate::error::{Error, Holder, Limit, Mismatch, Owner, Refused, Result};
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the `opencl` and `cuda` features need a 64-bit target");

@@ -3,7 +3,7 @@
 use super::Options;
 use super::job::{Built, Job, Target};
 use crate::backend::{Source, compile_cuda};
-use crate::declare::check::questions;
+use crate::check::questions;
 use crate::declare::{Dialect, fingerprint};
 use crate::error::Result;
 use crate::layout::DeviceCopy;

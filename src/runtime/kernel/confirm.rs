@@ -3,10 +3,11 @@
 
 use super::job::{Built, Job};
 use crate::backend::Parameters;
-use crate::declare::check::{Checks, Compile, Report, Verdict};
-use crate::declare::guess::{expected, parameter_names};
+use crate::check::guess::{expected, parameter_names};
+use crate::check::is_kernel_name;
+use crate::check::{Checks, Compile, Report, Verdict};
+use crate::declare::Dialect;
 use crate::declare::signature::{Declared, prototype};
-use crate::declare::{Dialect, is_kernel_name};
 use crate::error::{Error, Mismatch, Result};
 use crate::layout::Layout;
 use crate::layout::c_name::is_type_name;

@@ -4,9 +4,9 @@ use super::Options;
 use super::program::Program;
 use super::unit::Unit;
 use crate::backend::{Module, compile_cuda};
+use crate::check::Compile;
+use crate::check::output::{logged_answers, template_arguments};
 use crate::declare::Dialect;
-use crate::declare::check::Compile;
-use crate::declare::output::{logged_answers, template_arguments};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 

@@ -193,7 +193,7 @@ impl Function {
         }
         Err(Error::Foreign {
             what: format!("the kernel `{}`", self.name),
-            owner: "context",
+            owner: crate::Owner::Context,
         })
     }
 

@@ -341,11 +341,11 @@ impl Allocation {
 
     /// What the allocation belongs to that `queue` does not, if anything.
     #[inline]
-    pub fn refuses(&self, queue: &Queue) -> Option<&'static str> {
+    pub fn refuses(&self, queue: &Queue) -> Option<crate::Owner> {
         if self.context != *queue.context() {
-            Some("context")
+            Some(crate::Owner::Context)
         } else {
-            (self.exclusive && self.device != queue.position()).then_some("device")
+            (self.exclusive && self.device != queue.position()).then_some(crate::Owner::Device)
         }
     }
 
@@ -387,7 +387,7 @@ impl Allocation {
         if self.context != *context {
             Err(Error::Foreign {
                 what: name(),
-                owner: "context",
+                owner: crate::Owner::Context,
             })
         } else if self.lent {
             Err(Error::Invalid(format!(

@@ -73,7 +73,7 @@ impl Context {
             if allocation.context != *self {
                 return Err(Error::Foreign {
                     what: name(used.at),
-                    owner: "context",
+                    owner: crate::Owner::Context,
                 });
             }
             if allocation.memory.storage == Storage::Object {

@@ -166,7 +166,7 @@ impl Event {
         {
             return Err(Error::Foreign {
                 what: "the event".into(),
-                owner: "context",
+                owner: crate::Owner::Context,
             });
         }
         for lane in &queue.lanes {

@@ -212,7 +212,7 @@ impl Recording {
         if *queue.context() != self.context {
             return Err(Error::Foreign {
                 what: "the recording".into(),
-                owner: "context",
+                owner: crate::Owner::Context,
             });
         }
         let sent = self.bring_up_to_date(queue)?;

@@ -6,8 +6,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::signature::{Declared, Slot, Space, parameters};
-use super::{Declarations, Dialect};
+use crate::declare::signature::{Declared, Slot, Space, parameters};
+use crate::declare::{Declarations, Dialect};
 use crate::layout::c_name::is_identifier;
 use crate::layout::{Kind, Layout};
 

@@ -3,9 +3,14 @@
 //! Each claim is a constant expression. Asserted, the claims cost a source that matches no second
 //! build. After a failure the same expressions are evaluated, to find the one that is false.
 
+mod assertions;
 mod c_type;
 mod cure;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+pub(crate) mod guess;
 mod members;
+pub(crate) mod output;
 mod plan;
 mod probe;
 mod record;
@@ -15,12 +20,14 @@ mod text;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use assertions::Assertions;
+pub(crate) use assertions::is_kernel_name;
 pub(crate) use probe::{Compile, Verdict};
 pub(crate) use report::Report;
 pub(crate) use text::{questions, scope};
 
-use super::Dialect;
-use super::signature::Declared;
+use crate::declare::Dialect;
+use crate::declare::signature::Declared;
 use crate::layout::Layout;
 use members::Members;
 

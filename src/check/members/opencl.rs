@@ -6,8 +6,8 @@ use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
 use super::{Members, Step};
+use crate::check::c_type;
 use crate::declare::Dialect;
-use crate::declare::check::c_type;
 use crate::layout::{Kind, Scalar};
 
 /// How many numbers into a struct's first member, if that is anonymous, a named one is looked for.

@@ -5,8 +5,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::signature::{Declared, Space, prototype};
 use super::{guess, output};
+use crate::declare::signature::{Declared, Space, prototype};
 use crate::layout::DeviceCopy;
 
 pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {

@@ -3,12 +3,12 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::check::{Checks, questions, scope};
 use super::guess::expected;
-use super::header::{one_line, refusal};
-use super::signature::prototype;
-use super::stamp::{Stale, Stamp};
-use super::{Declarations, Dialect, fingerprint};
+use super::{Checks, questions, scope};
+use crate::declare::header::{one_line, refusal};
+use crate::declare::signature::prototype;
+use crate::declare::stamp::{Stale, Stamp};
+use crate::declare::{Declarations, Dialect, fingerprint};
 use crate::layout::c_name::{is_identifier, is_type_name};
 use crate::layout::{DeviceCopy, Layout};
 

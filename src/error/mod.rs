@@ -1,6 +1,11 @@
 //! What can go wrong with a device.
 
-use std::fmt;
+mod limit;
+
+use std::sync::Arc;
+use std::{fmt, io};
+
+pub use limit::Limit;
 
 use crate::pack::UnpackError;
 
@@ -13,12 +18,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// No driver offers a device.
     #[error("no device was found ({reasons}); install a GPU driver, or PoCL to run on the CPU")]
+    #[non_exhaustive]
     NoDevice {
         /// What each back end said.
         reasons: String,
     },
     /// No device matches the name that was asked for.
     #[error("no device matches `{wanted}`{reason}; there are:{}", list(available))]
+    #[non_exhaustive]
     UnknownDevice {
         /// The name, usually from `DEVCOPY_DEVICE`.
         wanted: String,
@@ -29,6 +36,7 @@ pub enum Error {
     },
     /// The device compiler refused a source.
     #[error("the source does not build for {device}:\n{log}")]
+    #[non_exhaustive]
     Build {
         /// The device that it was built for.
         device: String,
@@ -42,6 +50,7 @@ pub enum Error {
     Mismatch(Box<Mismatch>),
     /// A binary does not show that a kernel was built for this signature.
     #[error("{}", fingerprint(kernel, *stale))]
+    #[non_exhaustive]
     Fingerprint {
         /// The kernel's symbol.
         kernel: String,
@@ -50,6 +59,7 @@ pub enum Error {
     },
     /// A program has no kernel of that name.
     #[error("the source has no kernel `{name}`; it has:{}", list(available))]
+    #[non_exhaustive]
     UnknownKernel {
         /// The name that was asked for.
         name: String,
@@ -58,14 +68,101 @@ pub enum Error {
     },
     /// Memory or a kernel was used on a queue that cannot reach it.
     #[error("{what} belongs to another {owner} than the queue does")]
+    #[non_exhaustive]
     Foreign {
         /// The field, argument or kernel.
         what: String,
-        /// `"context"` or `"device"`.
-        owner: &'static str,
+        /// Whether the context or only the device differs.
+        owner: Owner,
+    },
+    /// A source defines no type of that name.
+    #[error("the source defines no type `{name}`")]
+    #[non_exhaustive]
+    UnknownType {
+        /// The name that was asked for.
+        name: String,
+    },
+    /// A driver does not accept a binary, which was probably built for another device or driver.
+    #[error("the binary is not one for {device} and its driver; build it for them: {source}")]
+    #[non_exhaustive]
+    Binary {
+        /// The device that it was loaded on.
+        device: String,
+        /// The driver's refusal.
+        source: Box<Error>,
+    },
+    /// A range of elements does not lie within a buffer, a view or an array.
+    #[error("elements {start}..{end} are not among the {len} that there are")]
+    #[non_exhaustive]
+    OutOfBounds {
+        /// The first element that was asked for.
+        start: usize,
+        /// The element after the last that was asked for.
+        end: usize,
+        /// The number of elements that there are.
+        len: usize,
+    },
+    /// Two things that must be equally long are not.
+    #[error("{what} has {found} elements where {expected} are needed")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The argument whose length is wrong.
+        what: &'static str,
+        /// The length that is needed.
+        expected: usize,
+        /// The length that the argument has.
+        found: usize,
+    },
+    /// Two operands of one command overlap, and the command writes at least one of them.
+    #[error("{first} overlaps {second}, and one of them is written")]
+    #[non_exhaustive]
+    Overlap {
+        /// One of the operands.
+        first: String,
+        /// The other operand.
+        second: String,
+    },
+    /// Memory cannot be seen as elements of another type.
+    #[error("{}", cast(target, *bytes, *size, *align))]
+    #[non_exhaustive]
+    Cast {
+        /// The name of that type.
+        target: &'static str,
+        /// The size of the memory, which must be a multiple of `size`.
+        bytes: usize,
+        /// The size of the type.
+        size: usize,
+        /// The alignment of the type, at a multiple of which the memory must start.
+        align: usize,
+    },
+    /// A recording or a resident functor needs memory that the host or other code is using.
+    #[error("{what} {}", by.words())]
+    #[non_exhaustive]
+    InUse {
+        /// The field or the step that needs the memory.
+        what: String,
+        /// What is using the memory.
+        by: Holder,
+    },
+    /// A step of a recording, or a resident functor, was used before it was given a functor.
+    #[error("the kernel `{kernel}` has not been given a whole functor yet")]
+    #[non_exhaustive]
+    NoFunctor {
+        /// The kernel's name.
+        kernel: String,
+    },
+    /// The operating system refused a file or a thread.
+    #[error("cannot {action}: {source}")]
+    #[non_exhaustive]
+    Io {
+        /// What was being done.
+        action: String,
+        /// The operating system's error.
+        source: Arc<io::Error>,
     },
     /// A number is past a limit of the device or of this crate.
     #[error("{}: {asked} is over the limit of {allowed}; {}", limit.words().0, limit.words().1)]
+    #[non_exhaustive]
     OverLimit {
         /// Which limit.
         limit: Limit,
@@ -78,6 +175,7 @@ pub enum Error {
     #[error(
         "out of memory: {bytes} bytes were asked of a device that gives at most {largest} at once"
     )]
+    #[non_exhaustive]
     OutOfMemory {
         /// The size asked for.
         bytes: u128,
@@ -86,11 +184,12 @@ pub enum Error {
     },
     /// The host has no room for what was read.
     #[error("out of memory: the host has no room for {bytes} bytes")]
+    #[non_exhaustive]
     OutOfHostMemory {
         /// The size asked for.
         bytes: usize,
     },
-    /// An argument makes no sense. The text says which, and why.
+    /// An argument is wrong in a way that no other variant describes. The text says which, and why.
     #[error("{0}")]
     Invalid(String),
     /// The device or its driver lacks a feature.
@@ -98,14 +197,17 @@ pub enum Error {
     Unsupported(String),
     /// What the device wrote is no valid value.
     #[error("element {index} of what was read is not valid: {cause}")]
+    #[non_exhaustive]
     Unpack {
         /// Its position among the elements that were read.
         index: usize,
         /// What is wrong with it.
+        #[source]
         cause: UnpackError,
     },
     /// The driver refused a call.
     #[error("{call} failed with {name} ({code})")]
+    #[non_exhaustive]
     Driver {
         /// The driver function.
         call: &'static str,
@@ -116,7 +218,17 @@ pub enum Error {
     },
     /// Work on the device failed, so nothing in the context can be trusted any more.
     #[error("the context is lost, because work on the device failed: {0}")]
-    Lost(Box<Error>),
+    Lost(#[source] Box<Error>),
+}
+
+impl Error {
+    /// Wraps an error of the operating system. `action` follows the word "cannot".
+    pub(crate) fn io(action: impl Into<String>, source: io::Error) -> Self {
+        Self::Io {
+            action: action.into(),
+            source: Arc::new(source),
+        }
+    }
 }
 
 /// `unwrap` and `fn main() -> Result` print this, so it is the message too.
@@ -140,6 +252,55 @@ pub struct Mismatch {
     pub table: String,
     /// What most likely helps.
     pub cure: String,
+}
+
+/// What differs between a queue and the thing that [`Error::Foreign`] names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Owner {
+    /// The two belong to different contexts.
+    Context,
+    /// The two share a context, but the memory is private to another device.
+    Device,
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Context => "context",
+            Self::Device => "device",
+        })
+    }
+}
+
+/// What is using the memory that [`Error::InUse`] names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Holder {
+    /// The host, through a [`Map`](crate::Map) or a [`MapMut`](crate::MapMut).
+    Map,
+    /// Other code, inside [`Queue::lend`](crate::Queue::lend).
+    Loan,
+}
+
+impl Holder {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Map => {
+                "is mapped by the host: drop the map, or if it was forgotten, borrow the buffer \
+                 mutably, as `view_mut()` does"
+            }
+            Self::Loan => "is lent to other code",
+        }
+    }
+}
+
+fn cast(target: &str, bytes: usize, size: usize, align: usize) -> String {
+    if bytes.is_multiple_of(size) {
+        format!("the memory does not start at a multiple of {align}, as `{target}` must")
+    } else {
+        format!("{bytes} bytes are no whole number of `{target}`, which takes {size}")
+    }
 }
 
 fn at(field: &str) -> String {
@@ -168,123 +329,6 @@ fn list(items: &[String]) -> String {
         " none".into()
     } else {
         items.iter().map(|item| format!("\n  {item}")).collect()
-    }
-}
-
-/// The limits that [`Error::OverLimit`] reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Limit {
-    /// The size of a functor.
-    FunctorBytes,
-    /// The size of a functor with views, on a device without shared pointers.
-    RebuiltBytes,
-    /// The size of all of a kernel's parameters together.
-    ParameterBytes,
-    /// What one pointer to constant memory reaches.
-    ConstantBytes,
-    /// The alignment of a type or an allocation.
-    Alignment,
-    /// The work-items in a group.
-    GroupSize,
-    /// The work-items along one axis of a group.
-    GroupExtent,
-    /// The groups along one axis of a range.
-    GroupCount,
-    /// The groups of a range, over all its axes.
-    TotalGroups,
-    /// The work-items along one axis of a range.
-    RangeExtent,
-    /// The work-items of a range, over all its axes.
-    RangeSize,
-    /// The private memory that a CPU keeps on one thread's stack.
-    PrivateMemory,
-    /// The operators in one expression of a source.
-    ExpressionLength,
-    /// The group memory of one launch.
-    GroupMemory,
-    /// The dimensions of a range.
-    Dimensions,
-    /// The pixels along one axis of an image.
-    ImageExtent,
-}
-
-impl Limit {
-    /// What is counted, and the remedy.
-    fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::FunctorBytes => ("bytes in the functor", "move its large arrays into buffers"),
-            Self::RebuiltBytes => (
-                "bytes in a functor with views, on a device without shared pointers",
-                "move its large arrays into buffers",
-            ),
-            Self::ParameterBytes => (
-                "bytes of kernel parameters",
-                "pass less by value (on a device without shared pointers, each view takes 8 bytes)",
-            ),
-            Self::ConstantBytes => (
-                "bytes behind a `constant` pointer",
-                "pass a part of the buffer, or make the pointer `global`",
-            ),
-            Self::Alignment => ("bytes of alignment", "lower it"),
-            Self::GroupSize => (
-                "work-items in a group",
-                "load the kernel with a smaller group",
-            ),
-            Self::GroupExtent => (
-                "work-items along one axis of a group",
-                "load the kernel with another shape",
-            ),
-            Self::GroupCount => (
-                "groups along one axis",
-                "put the long axis first, or loop in the kernel",
-            ),
-            Self::TotalGroups => (
-                "groups in a range",
-                "split the launch, or loop in the kernel",
-            ),
-            Self::RangeExtent => (
-                "work-items along one axis",
-                "add an axis, or loop in the kernel",
-            ),
-            Self::RangeSize => (
-                "work-items in a range",
-                "split the launch, or loop in the kernel",
-            ),
-            Self::PrivateMemory => (
-                "bytes of private memory for a group, on the stack of one of the CPU's threads",
-                "use a smaller group, or keep large arrays and elements in buffers",
-            ),
-            Self::ExpressionLength => (
-                "operators in one expression of the source",
-                "split it into several statements",
-            ),
-            Self::GroupMemory => ("bytes of group memory", "use smaller tiles"),
-            Self::Dimensions => (
-                "dimensions",
-                "a kernel has up to 3, stated at load with `Options::dimensions`",
-            ),
-            Self::ImageExtent => (
-                "pixels along one axis of an image",
-                "use a buffer or several images",
-            ),
-        }
-    }
-
-    /// Refuses `asked` if it is more than `allowed`.
-    #[inline]
-    pub(crate) fn check(self, asked: impl TryInto<u64>, allowed: impl TryInto<u64>) -> Result<()> {
-        let asked = asked.try_into().unwrap_or(u64::MAX);
-        let allowed = allowed.try_into().unwrap_or(u64::MAX);
-        if asked > allowed {
-            Err(Error::OverLimit {
-                limit: self,
-                asked,
-                allowed,
-            })
-        } else {
-            Ok(())
-        }
     }
 }
 
