@@ -50,7 +50,7 @@ pub use runtime::*;
 pub mod __private {
     pub use crate::layout::c_name::{is_identifier, is_type_name};
     pub use crate::layout::variant::{c_tag, place_fields, place_payload, tag_of};
-    pub use crate::layout::write::{Member, Step, write_tag};
+    pub use crate::layout::write::{FieldWrite, Member, write_tag};
     pub use crate::pack::derived::*;
 }
 

@@ -77,7 +77,7 @@ fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> Toke
         .filter(|(_, field)| !field.ignored);
     let writes = sent.map(|(position, field @ Field { ty, .. })| {
         let bound = model.field_trait(quote!(Member), field);
-        let step = quote!(const { #krate::__private::Step::to(#layout, #number, #position) });
+        let step = quote!(const { #krate::__private::FieldWrite::to(#layout, #number, #position) });
         quote!(unsafe { <#ty as #bound>::write(#step, __this.cast(), __out, __sink) };)
     });
     let mut writes: Vec<_> = writes.collect();
@@ -89,7 +89,7 @@ fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> Toke
     }
     quote! {
         #(#writes)*
-        unsafe { #krate::__private::Step::zero_gap(const { #krate::__private::Step::to_end(#layout, #number) }, __out) };
+        unsafe { #krate::__private::FieldWrite::zero_gap(const { #krate::__private::FieldWrite::to_end(#layout, #number) }, __out) };
     }
 }
 

@@ -11,14 +11,14 @@ use super::{Layout, Sink};
 ///
 /// #[derive(DeviceCopy)]
 /// #[repr(C)]
-/// struct Step {
+/// struct Batch {
 ///     count: u8,
 ///     #[device_ignore]
 ///     label: Box<u8>,
 /// }
 ///
 /// let mut block = ArgBlock::new();
-/// block.push(&Step { count: 7, label: Box::new(1) });
+/// block.push(&Batch { count: 7, label: Box::new(1) });
 /// assert_eq!(block.as_bytes(), [7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
 /// ```
 ///

@@ -2,7 +2,7 @@
 
 use core::mem::offset_of;
 
-use super::write::{Member, Step};
+use super::write::{FieldWrite, Member};
 use super::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 
 /// Calls a macro with the indices and type parameters of each tuple up to twelve.
@@ -44,7 +44,7 @@ macro_rules! tuple {
                     }
                 )*}
                 // SAFETY: `out` has room for the tuple.
-                unsafe { const { Step::to_end(<Self as DeviceCopy>::LAYOUT, 0) }.zero_gap(out) };
+                unsafe { const { FieldWrite::to_end(<Self as DeviceCopy>::LAYOUT, 0) }.zero_gap(out) };
             }
         }
     };
@@ -68,7 +68,7 @@ const fn sorted<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
 }
 
 /// The position of field `index`, and the step to it.
-const fn find(tuple: &Layout, index: u8) -> (usize, Step) {
+const fn find(tuple: &Layout, index: u8) -> (usize, FieldWrite) {
     let Kind::Struct { fields, .. } = tuple.kind else {
         unreachable!()
     };
@@ -76,5 +76,5 @@ const fn find(tuple: &Layout, index: u8) -> (usize, Step) {
     while !matches!(u8::from_str_radix(fields[position].name, 10), Ok(found) if found == index) {
         position += 1;
     }
-    (position, Step::to(tuple, 0, position))
+    (position, FieldWrite::to(tuple, 0, position))
 }

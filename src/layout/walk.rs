@@ -30,6 +30,14 @@ impl Layout {
             .then_some(tag)
     }
 
+    /// The scalar that this type is in C, if it is a scalar or an enum without fields.
+    pub(crate) fn scalar_or_tag(&self) -> Option<Scalar> {
+        match self.kind {
+            Kind::Scalar(scalar) => Some(scalar),
+            _ => self.bare_tag(),
+        }
+    }
+
     /// The fields of a struct or union, or of all the variants of an enum.
     pub(crate) fn fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
         let (fields, variants): (&[Field], &[Variant]) = match self.kind {

@@ -73,7 +73,7 @@ pub unsafe trait Member<const INDEX: usize>: Sized {
     ///
     /// `step` is that of a field of this type, which the value at `owner` has. `owner` and `out`
     /// are as [`DeviceCopy::write_parts`] requires of that whole value.
-    unsafe fn write<S: Sink>(step: Step, owner: *const u8, out: *mut u8, sink: &mut S);
+    unsafe fn write<S: Sink>(step: FieldWrite, owner: *const u8, out: *mut u8, sink: &mut S);
 }
 
 // SAFETY: this is that implementation.
@@ -82,7 +82,7 @@ unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
     const LAYOUT: &'static Layout = <T as DeviceCopy>::LAYOUT;
 
     #[inline(always)]
-    unsafe fn write<S: Sink>(step: Step, owner: *const u8, out: *mut u8, sink: &mut S) {
+    unsafe fn write<S: Sink>(step: FieldWrite, owner: *const u8, out: *mut u8, sink: &mut S) {
         // SAFETY: the caller vouches for the step and the room.
         unsafe { step.zero_gap(out) };
         let field = owner.wrapping_add(step.offset);
@@ -115,7 +115,7 @@ pub unsafe fn write_tag<T: DeviceCopy>(this: *const T, out: *mut u8) -> i128 {
 
 /// The work that falls to one field of a struct or variant. A struct has only variant 0.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct FieldWrite {
     pub(crate) offset: usize,
     /// Bytes to zero before the field.
     gap: usize,
@@ -123,7 +123,7 @@ pub struct Step {
     run: usize,
 }
 
-impl Step {
+impl FieldWrite {
     /// The step to the field at `position`.
     pub const fn to(owner: &Layout, variant: usize, position: usize) -> Self {
         let (fields, base, start) = fields(owner, variant);

@@ -3,7 +3,7 @@
 pub use super::unpack::{AnyBits, check_length};
 use super::{Unpack, UnpackError};
 use crate::layout::DeviceCopy;
-use crate::layout::write::Step;
+use crate::layout::write::FieldWrite;
 
 /// `Unpack`, as asked of field `INDEX` of a derived type. The index keeps the bounds apart.
 ///
@@ -58,7 +58,7 @@ pub fn apart<R>(work: impl FnOnce() -> R) -> R {
 
 /// The offset of a variant's field from the start of the enum `T`.
 pub const fn offset_in<T: DeviceCopy>(variant: usize, position: usize) -> usize {
-    Step::to(T::LAYOUT, variant, position).offset
+    FieldWrite::to(T::LAYOUT, variant, position).offset
 }
 
 /// The tag in the bytes of the enum `T`.
