@@ -6,8 +6,8 @@ use core::fmt;
 use super::guess::expected;
 use super::{Checks, questions, scope};
 use crate::declare::header::{one_line, refusal};
+use crate::declare::manifest::{Manifest, Stale};
 use crate::declare::signature::prototype;
-use crate::declare::stamp::{Stale, Stamp};
 use crate::declare::{Declarations, Dialect, fingerprint};
 use crate::layout::c_name::{is_identifier, is_type_name};
 use crate::layout::{DeviceCopy, Layout};
@@ -109,11 +109,11 @@ impl Assertions {
     ///
     /// If not. A byte order mark and line endings make no difference.
     pub fn verify(&self, stored: &str) -> Result<(), Stale> {
-        self.stamp().verify(stored)
+        self.manifest().verify(stored)
     }
 
-    fn stamp(&self) -> Stamp {
-        let mut stamp = Stamp::new("assertions", self.dialect);
+    fn manifest(&self) -> Manifest {
+        let mut manifest = Manifest::new("assertions", self.dialect);
         for Subject {
             layout,
             name,
@@ -121,14 +121,14 @@ impl Assertions {
         } in &self.subjects
         {
             match symbol {
-                None => stamp.add("type", &one_line(name), Some(fingerprint::of_type(layout))),
+                None => manifest.add("type", &one_line(name), Some(fingerprint::of_type(layout))),
                 Some(symbol) => {
                     let name = if symbol == name {
                         name.clone()
                     } else {
                         format!("{name} as {symbol}")
                     };
-                    stamp.add(
+                    manifest.add(
                         "kernel",
                         &one_line(&name),
                         Some(fingerprint::of_kernel(self.dialect, layout)),
@@ -138,10 +138,10 @@ impl Assertions {
         }
         self.assumed_const
             .iter()
-            .for_each(|field| stamp.add("const", &one_line(field), None));
+            .for_each(|field| manifest.add("const", &one_line(field), None));
         let roots: Vec<_> = self.subjects.iter().map(|subject| subject.layout).collect();
-        stamp.add_c_names(&Declarations::new(self.dialect, &roots));
-        stamp
+        manifest.add_c_names(&Declarations::new(self.dialect, &roots));
+        manifest
     }
 
     /// The text for one subject, in a scope of the name `own`.
@@ -189,7 +189,7 @@ pub(crate) fn is_kernel_name(dialect: Dialect, name: &str) -> bool {
 
 impl fmt::Display for Assertions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.stamp().seal(|file| {
+        f.write_str(&self.manifest().seal(|file| {
             let assert = |(index, subject)| {
                 format!("\n{}", self.assert(subject, &format!("{file}_{index}")))
             };

@@ -23,7 +23,7 @@ pub(super) fn cure(
     match fault {
         Fault::Missing => format!(
             "C has no member `{}`: state its name there with `#[device_copy(c_name = \"..\")]`",
-            row.member.as_ref().unwrap_or(name)
+            row.member.as_ref().map_or(name, |member| &member.c_name)
         ),
         Fault::Order => {
             format!("the kernel has `{name}` in another place: put the fields in its order")

@@ -30,6 +30,7 @@ use crate::declare::Dialect;
 use crate::declare::signature::Declared;
 use crate::layout::Layout;
 use members::Members;
+use record::MemberName;
 
 /// The claims about one type or one kernel. `Display` asserts them, after the source.
 pub(crate) struct Checks {
@@ -63,9 +64,7 @@ struct Group {
 struct Row {
     name: String,
     /// Its name in C, if it is found by one.
-    member: Option<String>,
-    /// Asks for the offset of that member.
-    place: Option<String>,
+    member: Option<MemberName>,
     /// Where it lies, if it is a field.
     offset: Option<usize>,
     size: usize,

@@ -352,9 +352,9 @@ impl Planner {
     fn member(&mut self, owner: &str, member: Member, path: &str) -> Row {
         self.checks.preamble += &member.choose_spelling();
         let c = member.spelling();
+        let name = member.name();
         let Member {
             rust,
-            c: name,
             offset,
             size,
             content,
@@ -374,7 +374,7 @@ impl Planner {
         if matches!(content, Content::Ignored) {
             row.rust = format!("{size} ignored");
         }
-        let Some(c) = c else { return row };
+        let Some(name) = name else { return row };
         match content {
             Content::Sent(layout) => self.shape(&mut row, layout, &format!("{path}{rust}.")),
             Content::Ignored => {
@@ -385,11 +385,10 @@ impl Planner {
                 self.group(&mut row, record, &format!("{path}{rust}."));
             }
         }
-        let place = format!("DEVCOPY_PLACE({owner}, {c})");
+        let place = name.offset_in(owner);
         row.claim(Fault::Offset, format!("{place} == {offset}"));
         Row {
-            member: name,
-            place: Some(place),
+            member: Some(name),
             ..row
         }
     }

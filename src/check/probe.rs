@@ -160,7 +160,7 @@ impl Probe<'_> {
             };
             // C cannot ask whether a member exists. The log is only a hint, which a build confirms.
             let is_named = |row: &&Row| {
-                let said = |member| {
+                let said = |member: &str| {
                     [
                         format!("no member named '{member}'"),
                         format!("no member named '{POCL_PREFIX}{member}'"),
@@ -169,7 +169,7 @@ impl Probe<'_> {
                 };
                 row.member
                     .iter()
-                    .flat_map(said)
+                    .flat_map(|member| said(&member.c_name))
                     .any(|words| log.contains(&words))
             };
             let suspects: Vec<_> = rows()
@@ -180,7 +180,7 @@ impl Probe<'_> {
             for row in &suspects {
                 let is_alone = suspects
                     .iter()
-                    .filter(|other| other.member == row.member)
+                    .filter(|other| other.c_name() == row.c_name())
                     .count()
                     == 1;
                 if is_alone || !self.exists(compiler, level, row)? {
@@ -240,7 +240,7 @@ impl Probe<'_> {
             {
                 let _ = row.write_typedefs(&mut typedefs, self.checks.dialect, row.depth + FURTHER);
                 asked.extend(row.claims.iter().map(|claim| claim.test.clone()));
-                asked.extend(row.place.clone());
+                asked.extend(row.member.iter().map(|name| name.offset_in(&group.alias)));
                 asked.extend(
                     (0..row.levels())
                         .flat_map(|at| Builtins::questions(&format!("{}_{at}", row.alias))),
@@ -319,7 +319,7 @@ impl Probe<'_> {
                     .zip(&mut answers)
                     .filter(|(_, answer)| *answer == 0);
                 let faults = refuted.map(|(claim, _)| claim.fault).collect();
-                let offset = row.place.as_ref().and_then(|_| answers.next());
+                let offset = row.member.as_ref().and_then(|_| answers.next());
                 let numbers: Vec<_> = answers.by_ref().take(NUMBERS * row.levels()).collect();
                 let c_type = if numbers.is_empty() {
                     String::new()
@@ -345,6 +345,10 @@ impl Probe<'_> {
 }
 
 impl Row {
+    fn c_name(&self) -> Option<&str> {
+        self.member.as_ref().map(|name| name.c_name.as_str())
+    }
+
     /// How many types a probe asks about.
     fn levels(&self) -> usize {
         if self.c_type.is_some() {

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::members::{Members, Step};
+use super::members::{ExpectedMember, Members};
 use crate::declare::table::rust_name;
 use crate::declare::{Dialect, names};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Scalar, Variant};
@@ -35,7 +35,27 @@ pub(super) enum Content {
     Variant(Record),
 }
 
+/// The name by which the checks find a member in C.
+pub(super) struct MemberName {
+    pub c_name: String,
+    spelling: String,
+}
+
+impl MemberName {
+    /// The expression for the member's offset in the C type `owner`.
+    pub fn offset_in(&self, owner: &str) -> String {
+        format!("DEVCOPY_PLACE({owner}, {})", self.spelling)
+    }
+}
+
 impl Member {
+    pub fn name(&self) -> Option<MemberName> {
+        Some(MemberName {
+            c_name: self.c.clone()?,
+            spelling: self.spelling()?,
+        })
+    }
+
     /// What the checks write for its name.
     pub fn spelling(&self) -> Option<String> {
         self.renamed
@@ -137,9 +157,9 @@ fn counted(members: Vec<Member>, size: Option<usize>) -> (Vec<Member>, Option<Me
         .filter(|member| member.c.is_some())
         .map(|member| member.size)
         .sum();
-    let steps = || members.iter().map(Step::over).collect();
+    let expected = || members.iter().map(ExpectedMember::over).collect();
     // With nothing but ignored bytes, there is nothing to disagree about.
-    let all = (named > 0 && Some(named) != size).then(|| Members::new(steps(), size));
+    let all = (named > 0 && Some(named) != size).then(|| Members::new(expected(), size));
     (members, all)
 }
 
@@ -223,7 +243,10 @@ fn tagged(
     if found.len() == 1 {
         return counted(found, Some(layout.size));
     }
-    let steps = Vec::from([Step::over(&found[0]), Step::variants(payload)]);
-    let all = (payload > 0).then(|| Members::new(steps, Some(layout.size)));
+    let expected = Vec::from([
+        ExpectedMember::over(&found[0]),
+        ExpectedMember::variants(payload),
+    ]);
+    let all = (payload > 0).then(|| Members::new(expected, Some(layout.size)));
     (found, all)
 }

@@ -3,8 +3,8 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::manifest::{Manifest, Stale};
 use super::signature::{declare_kernel, parameters};
-use super::stamp::{Stale, Stamp};
 use super::{Declarations, Dialect, fingerprint};
 use crate::layout::c_name::is_identifier;
 use crate::layout::{DeviceCopy, Kind, Layout};
@@ -71,7 +71,7 @@ impl Header {
     ///
     /// If not. A byte order mark and line endings make no difference.
     pub fn verify(&self, stored: &str) -> Result<(), Stale> {
-        self.stamp(&self.declarations()).verify(stored)
+        self.manifest(&self.declarations()).verify(stored)
     }
 
     fn declarations(&self) -> Declarations {
@@ -88,11 +88,11 @@ impl Header {
         Declarations::new(self.dialect, &roots)
     }
 
-    fn stamp(&self, declarations: &Declarations) -> Stamp {
-        let mut stamp = Stamp::new("header", self.dialect);
+    fn manifest(&self, declarations: &Declarations) -> Manifest {
+        let mut manifest = Manifest::new("header", self.dialect);
         for &layout in &declarations.types {
             if layout.name().is_some() {
-                stamp.add(
+                manifest.add(
                     "type",
                     declarations.name(layout),
                     Some(fingerprint::of_type(layout)),
@@ -100,14 +100,14 @@ impl Header {
             }
         }
         for (name, signature) in &self.kernels {
-            stamp.add(
+            manifest.add(
                 "kernel",
                 &one_line(name),
                 Some(fingerprint::of_kernel(self.dialect, signature)),
             );
         }
-        stamp.add_c_names(declarations);
-        stamp
+        manifest.add_c_names(declarations);
+        manifest
     }
 }
 
@@ -139,7 +139,7 @@ impl fmt::Display for Header {
                 &fingerprint::marker(self.dialect, signature, name),
             );
         }
-        f.write_str(&self.stamp(&declarations).seal(|_| body))
+        f.write_str(&self.manifest(&declarations).seal(|_| body))
     }
 }
 

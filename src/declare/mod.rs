@@ -4,9 +4,9 @@ mod dialect;
 pub(crate) mod entry;
 pub(crate) mod fingerprint;
 pub(crate) mod header;
+pub(crate) mod manifest;
 pub(crate) mod names;
 pub(crate) mod signature;
-pub(crate) mod stamp;
 pub(crate) mod table;
 mod types;
 
@@ -14,7 +14,7 @@ use alloc::string::{String, ToString};
 
 pub use dialect::Dialect;
 pub use header::Header;
-pub use stamp::Stale;
+pub use manifest::Stale;
 pub use table::layout_table;
 pub(crate) use table::{Columns, rust_name};
 pub(crate) use types::Declarations;

@@ -17,7 +17,7 @@ use crate::layout::{Argument, DeviceCopy, Field, Kind, Layout, Role};
 /// ```
 /// #[derive(devcopy::DeviceCopy)]
 /// #[repr(C)]
-/// struct Step {
+/// struct Blur {
 ///     count: u8,
 ///     scale: [f32; 2],
 ///     #[device_ignore]
@@ -25,7 +25,7 @@ use crate::layout::{Argument, DeviceCopy, Field, Kind, Layout, Role};
 /// }
 ///
 /// let table = "\
-/// Step         offset  size  type
+/// Blur         offset  size  type
 /// count             0     1  u8
 /// (padding)         1     3
 /// scale             4     8  [f32; 2]
@@ -33,7 +33,7 @@ use crate::layout::{Argument, DeviceCopy, Field, Kind, Layout, Role};
 /// (size)                 16
 /// (alignment)             4
 /// ";
-/// assert_eq!(devcopy::layout_table::<Step>(), table);
+/// assert_eq!(devcopy::layout_table::<Blur>(), table);
 /// ```
 pub fn layout_table<T: DeviceCopy>() -> String {
     let columns = Columns::new(&[&rust_name(T::LAYOUT), "offset", "size", "type"], &[1, 2]);

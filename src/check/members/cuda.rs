@@ -19,17 +19,17 @@ impl Members {
     ) -> fmt::Result {
         let mut is_counted = String::from("false");
         if self
-            .steps
+            .expected
             .iter()
-            .all(|step| step.name.is_some() || step.size.is_none())
+            .all(|member| member.name.is_some() || member.size.is_none())
         {
-            let values: Vec<_> = (0..self.steps.len())
+            let values: Vec<_> = (0..self.expected.len())
                 .map(|index| self.stand_in(alias, index))
                 .collect();
             writeln!(out, "DEVCOPY_COUNTS({alias}, {})", values.join(", "))?;
             is_counted = format!("DEVCOPY_IS_COUNTED({alias})");
         }
-        let names: Vec<_> = (0..self.steps.len())
+        let names: Vec<_> = (0..self.expected.len())
             .map(|index| format!("_M{index}"))
             .collect();
         // Before C++17 only the initialiser list is left.
@@ -54,8 +54,8 @@ impl Members {
         )?;
         for (name, size) in names
             .iter()
-            .zip(&self.steps)
-            .filter_map(|(name, step)| Some((name, step.size?)))
+            .zip(&self.expected)
+            .filter_map(|(name, member)| Some((name, member.size?)))
         {
             writeln!(
                 out,
@@ -72,8 +72,8 @@ impl Members {
     /// What initialises member `index`, and no anonymous union that reaches from there into
     /// padding.
     fn stand_in(&self, alias: &str, index: usize) -> String {
-        let step = &self.steps[index];
-        let (Some(name), Some(elements)) = (&step.name, &step.elements) else {
+        let member = &self.expected[index];
+        let (Some(name), Some(elements)) = (&member.name, &member.elements) else {
             return "{}".into();
         };
         let room = self
@@ -82,7 +82,7 @@ impl Members {
         let value = format!(
             "DEVCOPY_FOR({alias}, {name}{}, {})",
             elements.path,
-            room.saturating_sub(step.offset)
+            room.saturating_sub(member.offset)
         );
         elements
             .each(&value)

@@ -21,7 +21,7 @@ use crate::layout::{Kind, Layout};
 const MAX_ELEMENTS: usize = 64;
 
 /// One member, as an initialiser list passes over it.
-pub(super) struct Step {
+pub(super) struct ExpectedMember {
     name: Option<String>,
     offset: usize,
     /// `None` for the anonymous union of an enum's variants.
@@ -38,7 +38,7 @@ struct Elements {
     path: String,
 }
 
-impl Step {
+impl ExpectedMember {
     pub fn variants(offset: usize) -> Self {
         Self {
             name: None,
@@ -88,7 +88,7 @@ impl Elements {
 
 /// All the members of one struct, in order.
 pub(super) struct Members {
-    steps: Vec<Step>,
+    expected: Vec<ExpectedMember>,
     /// The size of the struct. A variant has none of its own.
     size: Option<usize>,
     /// Which members of unknown type are taken for vectors, a bit each.
@@ -99,9 +99,9 @@ impl Members {
     /// Trying one guess at the vectors takes a build.
     const MAX_GUESSES: usize = 16;
 
-    pub fn new(steps: Vec<Step>, size: Option<usize>) -> Self {
+    pub fn new(expected: Vec<ExpectedMember>, size: Option<usize>) -> Self {
         Self {
-            steps,
+            expected,
             size,
             vectors: 0,
         }
@@ -110,9 +110,9 @@ impl Members {
     /// Moves on to another guess at which of the ignored fields are vectors in C, if one is left.
     pub fn guess_again(&mut self, dialect: Dialect) -> bool {
         let unknown = self
-            .steps
+            .expected
             .iter()
-            .filter(|step| step.may_be_vector())
+            .filter(|member| member.may_be_vector())
             .count();
         self.vectors += 1;
         dialect == Dialect::OpenCl && self.vectors < Self::MAX_GUESSES.min(1 << unknown.min(16))
@@ -134,9 +134,9 @@ impl Members {
 
     /// Where the padding after member `index` starts, if any follows it.
     fn padding_after(&self, index: usize) -> Option<usize> {
-        let end = self.steps[index].offset + self.steps[index].size?;
+        let end = self.expected[index].offset + self.expected[index].size?;
         (self
-            .steps
+            .expected
             .get(index + 1)
             .map_or(self.size, |next| Some(next.offset))
             != Some(end))
@@ -145,6 +145,6 @@ impl Members {
 
     /// The first member from `index` on that padding follows, and where that starts.
     fn next_padding(&self, index: usize) -> Option<(usize, usize)> {
-        (index..self.steps.len()).find_map(|last| Some((last, self.padding_after(last)?)))
+        (index..self.expected.len()).find_map(|last| Some((last, self.padding_after(last)?)))
     }
 }

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
-use super::{Members, Step};
+use super::{ExpectedMember, Members};
 use crate::check::c_type;
 use crate::declare::Dialect;
 use crate::layout::{Kind, Scalar};
@@ -13,7 +13,7 @@ use crate::layout::{Kind, Scalar};
 /// How many numbers into a struct's first member, if that is anonymous, a named one is looked for.
 const MAX_ZEROS: usize = 1024;
 
-impl Step {
+impl ExpectedMember {
     pub(super) fn may_be_vector(&self) -> bool {
         self.elements.is_none()
             && self
@@ -111,7 +111,7 @@ impl Members {
         self.cross_padding(out, alias, &values, message)?;
         writeln!(out, "#pragma clang diagnostic push")?;
         // Without a name to start from, only the compiler's warnings can count.
-        if self.steps[0].name.is_none() {
+        if self.expected[0].name.is_none() {
             writeln!(
                 out,
                 "#pragma clang diagnostic error \"-Wmissing-field-initializers\""
@@ -131,18 +131,18 @@ impl Members {
     fn values(&self, alias: &str) -> Vec<String> {
         let mut vectors = self.vectors;
         let mut guess = || (vectors & 1 == 1, vectors >>= 1).0;
-        let value = |step: &Step| {
-            let Some(elements) = &step.elements else {
-                return String::from(if step.may_be_vector() && guess() {
+        let value = |member: &ExpectedMember| {
+            let Some(elements) = &member.elements else {
+                return String::from(if member.may_be_vector() && guess() {
                     "0"
                 } else {
                     "{0}"
                 });
             };
-            let value = step.first(alias).map_or("0".into(), |(_, value)| value);
+            let value = member.first(alias).map_or("0".into(), |(_, value)| value);
             elements.each(&value).unwrap_or_else(|| "{[0] = 0}".into())
         };
-        self.steps.iter().map(value).collect()
+        self.expected.iter().map(value).collect()
     }
 
     /// An initialiser for which a struct has no member left begins the next element of an array.
@@ -154,19 +154,19 @@ impl Members {
         message: &str,
     ) -> fmt::Result {
         let mut is_passed = false;
-        for (index, step) in self.steps.iter().enumerate() {
+        for (index, member) in self.expected.iter().enumerate() {
             // Each stretch of known members is counted from the first place where another could
             // hide.
-            is_passed &= step.name.is_some() && step.elements.is_some();
+            is_passed &= member.name.is_some() && member.elements.is_some();
             let is_open = self.padding_after(index).is_some()
                 || self
-                    .steps
+                    .expected
                     .get(index + 1)
                     .is_some_and(|next| next.name.is_none());
-            let Some(name) = step.name.as_ref().filter(|_| is_open && !is_passed) else {
+            let Some(name) = member.name.as_ref().filter(|_| is_open && !is_passed) else {
                 continue;
             };
-            let first = step
+            let first = member
                 .zeroed()
                 .unwrap_or_else(|| format!(".{name} = {}", values[index]));
             let rest: String = values[index + 1..]
@@ -196,15 +196,16 @@ impl Members {
         values: &[String],
         message: &str,
     ) -> fmt::Result {
-        for index in (0..self.steps.len()).filter(|&index| self.padding_after(index).is_some()) {
+        for index in (0..self.expected.len()).filter(|&index| self.padding_after(index).is_some()) {
             let Some(next) =
-                (index + 1..self.steps.len()).find(|&next| self.steps[next].is_number())
+                (index + 1..self.expected.len()).find(|&next| self.expected[next].is_number())
             else {
                 break;
             };
-            let (Some(start), Some((place, _))) =
-                (self.steps[index].zeroed(), self.steps[next].first(alias))
-            else {
+            let (Some(start), Some((place, _))) = (
+                self.expected[index].zeroed(),
+                self.expected[next].first(alias),
+            ) else {
                 continue;
             };
             let between = listed(&values[index + 1..next]);
@@ -226,12 +227,12 @@ impl Members {
         values: &[String],
         message: &str,
     ) -> fmt::Result {
-        for index in 0..self.steps.len() {
+        for index in 0..self.expected.len() {
             let Some((last, _)) = self.next_padding(index) else {
                 break;
             };
             // The braces of a vector take a value for each lane, and only its type tells how many.
-            let is_unknown_vector = self.steps[index].may_be_vector() && values[index] == "0";
+            let is_unknown_vector = self.expected[index].may_be_vector() && values[index] == "0";
             let (warning, literal) = if index == last || is_unknown_vector {
                 ("missing-braces", self.unbraced(alias, values, index))
             } else {
@@ -256,12 +257,16 @@ impl Members {
 
     /// The last known member before `index`, and the values that lead on from there or from the
     /// start.
-    fn approach<'a>(&self, values: &'a [String], index: usize) -> (Option<&Step>, &'a [String]) {
-        let known = self.steps[..index]
+    fn approach<'a>(
+        &self,
+        values: &'a [String],
+        index: usize,
+    ) -> (Option<&ExpectedMember>, &'a [String]) {
+        let known = self.expected[..index]
             .iter()
-            .rposition(|step| step.zeroed().is_some());
+            .rposition(|member| member.zeroed().is_some());
         (
-            known.map(|at| &self.steps[at]),
+            known.map(|at| &self.expected[at]),
             &values[known.map_or(0, |at| at + 1)..index],
         )
     }
@@ -272,7 +277,7 @@ impl Members {
     /// member.
     fn unbraced(&self, alias: &str, values: &[String], index: usize) -> Option<[String; 2]> {
         let (known, between) = self.approach(values, index);
-        let own = self.steps[index]
+        let own = self.expected[index]
             .whole(alias)
             .or_else(|| (values[index] == "0").then(|| "(char)0".into()))?;
         let start = known.and_then(|known| {
@@ -295,35 +300,41 @@ impl Members {
     /// A literal that initialises member `last` twice if it is in one that begins at `index`.
     fn braced(&self, alias: &str, values: &[String], index: usize, last: usize) -> Option<String> {
         let (known, between) = self.approach(values, index);
-        let step = &self.steps[index];
-        let last = &self.steps[last];
+        let member = &self.expected[index];
+        let last = &self.expected[last];
         let own = last.zeroed()?;
         let way = listed(between);
-        let list = match known.and_then(Step::zeroed) {
+        let list = match known.and_then(ExpectedMember::zeroed) {
             Some(start) => {
                 format!(
                     "{own}, {start}, {way}{}",
-                    if step.lanes().is_some() { "{}" } else { "{0}" }
+                    if member.lanes().is_some() {
+                        "{}"
+                    } else {
+                        "{0}"
+                    }
                 )
             }
             // No designator leads back to the start, and only values that are spelled out are
             // overridden.
             None => {
-                let zeros = step.lanes().unwrap_or(MAX_ZEROS.min(last.offset + 1));
+                let zeros = member.lanes().unwrap_or(MAX_ZEROS.min(last.offset + 1));
                 format!("{way}{{{}}}, {own}", "0,".repeat(zeros))
             }
         };
-        let Some(is_atomic) = step.is_atomic(alias) else {
+        let Some(is_atomic) = member.is_atomic(alias) else {
             return Some(format!("({alias}){{{list}}}"));
         };
         // An atomic takes no braces, so the list then goes to a struct of integers.
-        let member = |step: &Step| format!("int {};", step.name.as_deref().unwrap_or_default());
-        let start = known.map(member).unwrap_or_default();
+        let declare = |member: &ExpectedMember| {
+            format!("int {};", member.name.as_deref().unwrap_or_default())
+        };
+        let start = known.map(declare).unwrap_or_default();
         let passed = between.len() + 1;
         let spare: String = (0..passed)
             .map(|at| format!(" int devcopy_{at};"))
             .collect();
-        let plain = format!("struct {{ {start}{spare} {} }}", member(last));
+        let plain = format!("struct {{ {start}{spare} {} }}", declare(last));
         Some(format!(
             "(__typeof__((void)0, *__builtin_choose_expr({is_atomic}, ({plain} *)8, ({alias} *)8))){{{list}}}"
         ))

@@ -32,9 +32,9 @@ pub enum Stale {
 }
 
 /// What a file is written for.
-pub(crate) struct Stamp(Vec<String>);
+pub(crate) struct Manifest(Vec<String>);
 
-impl Stamp {
+impl Manifest {
     pub fn new(sort: &str, dialect: Dialect) -> Self {
         Self(Vec::from([format!(
             "{sort} {}",
