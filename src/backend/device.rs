@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use super::Quirks;
+use super::{Backend, Quirks};
 use crate::declare::Dialect;
 
 #[derive(Debug)]
 pub(crate) struct DeviceInfo {
+    pub backend: Backend,
+    /// The language of its kernels.
     pub dialect: Dialect,
     /// The position among the back end's devices.
     pub index: usize,

@@ -12,6 +12,7 @@ mod ptx;
 mod quirks;
 mod vocabulary;
 
+use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use compiler::*;
@@ -24,36 +25,64 @@ pub(crate) use quirks::{INLINED_MARKER, Quirks};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::*;
 
-use crate::declare::Dialect;
 use crate::error::Result;
 
-/// The back ends in this build.
-pub(crate) const DIALECTS: &[Dialect] = &[
-    #[cfg(feature = "cuda")]
-    Dialect::Cuda,
-    #[cfg(feature = "opencl")]
-    Dialect::OpenCl,
-];
+/// A driver API through which devices are listed and opened.
+///
+/// The language of a device's kernels is a separate matter: see [`DeviceInfo::dialect`]. Where two
+/// back ends offer the same device, the earlier variant is preferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Backend {
+    Cuda,
+    OpenCl,
+}
 
-/// The devices of one back end, or why it has none. Each driver is asked once in a process.
-pub(crate) fn devices(dialect: Dialect) -> Result<&'static [DeviceInfo], String> {
-    match dialect {
+impl Backend {
+    /// The back ends whose features are on in this build.
+    pub const ENABLED: &[Self] = &[
         #[cfg(feature = "cuda")]
-        Dialect::Cuda => cuda::devices(),
+        Self::Cuda,
         #[cfg(feature = "opencl")]
-        Dialect::OpenCl => opencl::devices(),
-        #[cfg(not(all(feature = "cuda", feature = "opencl")))]
-        _ => Err("its feature is off".into()),
+        Self::OpenCl,
+    ];
+
+    /// The word that selects this back end in `DEVCOPY_DEVICE`.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::OpenCl => "opencl",
+        }
+    }
+
+    /// The back end's devices, or the reason why it has none. A process asks each driver once.
+    pub fn devices(self) -> Result<&'static [DeviceInfo], String> {
+        match self {
+            #[cfg(feature = "cuda")]
+            Self::Cuda => cuda::devices(),
+            #[cfg(feature = "opencl")]
+            Self::OpenCl => opencl::devices(),
+            #[cfg(not(all(feature = "cuda", feature = "opencl")))]
+            _ => Err("its feature is off".into()),
+        }
     }
 }
 
-/// Opens a context on `devices`, which are of one platform. There is at least one.
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cuda => "CUDA",
+            Self::OpenCl => "OpenCL",
+        })
+    }
+}
+
+/// Opens a context on `devices`. There must be at least one, and all must share a platform.
 pub(crate) fn open(devices: &[&'static DeviceInfo]) -> Result<Box<dyn Driver>> {
-    match devices[0].dialect {
+    match devices[0].backend {
         #[cfg(feature = "cuda")]
-        Dialect::Cuda => Ok(Box::new(cuda::Cuda::open(devices)?)),
+        Backend::Cuda => Ok(Box::new(cuda::Cuda::open(devices)?)),
         #[cfg(feature = "opencl")]
-        Dialect::OpenCl => Ok(Box::new(opencl::OpenCl::open(devices)?)),
+        Backend::OpenCl => Ok(Box::new(opencl::OpenCl::open(devices)?)),
         #[cfg(not(all(feature = "cuda", feature = "opencl")))]
         _ => unreachable!("a back end that is off has no devices"),
     }

@@ -38,6 +38,12 @@ pub(crate) struct Quirks {
     pub crashes_on_byte_choices: bool,
     /// A member of a packed struct parameter is read from the aligned address below it.
     pub misreads_packed_parameters: bool,
+    /// The device stops at intrinsics that its own optimiser makes, such as saturating subtraction.
+    pub stops_at_own_intrinsics: bool,
+    /// The host writes to a buffer object faster than to memory that has an address.
+    pub writes_objects_fastest: bool,
+    /// Two queues must not write one allocation at the same time, even in disjoint parts.
+    pub forbids_concurrent_writes: bool,
 }
 
 impl Quirks {
@@ -58,7 +64,7 @@ impl Quirks {
         use super::Class;
 
         let is_cpu = class == Class::Cpu;
-        match platform {
+        let own = match platform {
             "Portable Computing Language" => {
                 let major = pocl_major(version);
                 // A version that cannot be read gets the answers of all versions.
@@ -86,8 +92,14 @@ impl Quirks {
             // Oclgrind's flush runs the work on the calling thread, so every launch would block.
             _ => Self {
                 needs_flush: class != Class::Simulator,
+                stops_at_own_intrinsics: class == Class::Simulator,
                 ..Self::default()
             },
+        };
+        Self {
+            writes_objects_fastest: true,
+            forbids_concurrent_writes: true,
+            ..own
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Listing devices, and choosing one.
 
 use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 use std::{env, fmt, ptr};
 
-use crate::backend::{self, Class, DeviceInfo, MemoryKind, MemorySupport};
+use crate::backend::{Backend, Class, DeviceInfo, MemoryKind, MemorySupport};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -22,7 +23,7 @@ impl Device {
     ///
     /// [`Error::NoDevice`] if there is none, with each back end's reason.
     pub fn all() -> Result<Vec<Self>> {
-        Self::of(backend::DIALECTS)
+        Self::of(Backend::ENABLED)
     }
 
     /// The device that the variable `DEVCOPY_DEVICE` [names](Self::named), or else the best.
@@ -54,10 +55,10 @@ impl Device {
     pub fn named(name: &str) -> Result<Self> {
         let wanted = name.trim().to_lowercase();
         let (prefix, rest) = wanted.split_once(':').unwrap_or((&wanted, ""));
-        let (dialects, wanted) = match prefix {
-            "cuda" => (&[Dialect::Cuda][..], rest),
-            "opencl" => (&[Dialect::OpenCl][..], rest),
-            _ => (backend::DIALECTS, &*wanted),
+        let (backends, wanted) = match prefix {
+            "cuda" => (&[Backend::Cuda][..], rest),
+            "opencl" => (&[Backend::OpenCl][..], rest),
+            _ => (Backend::ENABLED, &*wanted),
         };
         let choose = |devices: Vec<Self>| {
             let Ok(position) = wanted.parse::<usize>() else {
@@ -77,7 +78,7 @@ impl Device {
                 .or_else(|| devices.iter().find(has_number))
                 .copied()
         };
-        let reason = match Self::of(dialects).map(choose) {
+        let reason = match Self::of(backends).map(choose) {
             Ok(Some(device)) => return Ok(device),
             Err(Error::NoDevice { reasons }) => format!(" ({reasons})"),
             _ => String::new(),
@@ -92,13 +93,13 @@ impl Device {
         })
     }
 
-    pub(crate) fn of(dialects: &[Dialect]) -> Result<Vec<Self>> {
+    pub(crate) fn of(backends: &[Backend]) -> Result<Vec<Self>> {
         let mut devices = Vec::new();
         let mut reasons = Vec::new();
-        for &dialect in dialects {
-            match backend::devices(dialect) {
+        for &backend in backends {
+            match backend.devices() {
                 Ok(found) => devices.extend(found.iter().map(Self)),
-                Err(reason) => reasons.push(format!("{dialect}: {reason}")),
+                Err(reason) => reasons.push(format!("{backend}: {reason}")),
             }
         }
         // Loaders list drivers in the order of a directory, so names settle ties before positions
@@ -108,7 +109,7 @@ impl Device {
                 info.class,
                 info.is_integrated,
                 info.compute_units * info.unit_width,
-                info.dialect,
+                info.backend,
             );
             (rank, &info.platform, &info.name, info.index)
         });
@@ -131,14 +132,14 @@ impl Device {
         &self.0.platform
     }
 
-    /// The language of its kernels, which is also its back end.
+    /// The language of its kernels.
     pub fn dialect(&self) -> Dialect {
         self.0.dialect
     }
 
     /// Whether the two can be in one [`Context`](crate::Context).
     pub fn shares_platform(&self, other: &Self) -> bool {
-        (self.0.dialect, self.0.platform_id) == (other.0.dialect, other.0.platform_id)
+        (self.0.backend, self.0.platform_id) == (other.0.backend, other.0.platform_id)
     }
 
     /// Its multiprocessors or cores.
@@ -210,17 +211,16 @@ struct Rank {
     class: Class,
     is_integrated: bool,
     floats_at_once: Reverse<usize>,
-    is_opencl: bool,
+    backend: Backend,
 }
 
 impl Rank {
-    fn new(class: Class, is_integrated: bool, floats_at_once: usize, dialect: Dialect) -> Self {
-        let is_opencl = dialect == Dialect::OpenCl;
+    fn new(class: Class, is_integrated: bool, floats_at_once: usize, backend: Backend) -> Self {
         Self {
             class,
             is_integrated,
             floats_at_once: Reverse(floats_at_once),
-            is_opencl,
+            backend,
         }
     }
 }
@@ -233,13 +233,19 @@ impl PartialEq for Device {
 
 impl Eq for Device {}
 
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        ptr::hash(self.0, state);
+    }
+}
+
 /// As in `cuda:0 NVIDIA H200`. The first word is a name for `DEVCOPY_DEVICE`.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
             "{}:{} {}",
-            self.dialect().pick("opencl", "cuda"),
+            self.0.backend.keyword(),
             self.0.index,
             self.name()
         )
@@ -254,29 +260,29 @@ impl fmt::Debug for Device {
 
 #[cfg(test)]
 mod tests {
-    use super::{Class, Dialect, Rank, numbers};
+    use super::{Backend, Class, Rank, numbers};
     use crate::backend::Vendor;
 
     #[test]
     fn the_strongest_device_that_works_comes_first() {
-        let gpu = |vendor: Vendor, name, units: usize, is_integrated, dialect| {
+        let gpu = |vendor: Vendor, name, units: usize, is_integrated, backend| {
             Rank::new(
                 Class::Gpu,
                 is_integrated,
                 units * vendor.gpu_unit_width(name),
-                dialect,
+                backend,
             )
         };
         let best_first = [
-            gpu(Vendor::AMD, "gfx1100", 48, false, Dialect::OpenCl),
-            gpu(Vendor::NVIDIA, "RTX 3070", 46, false, Dialect::Cuda),
-            gpu(Vendor::NVIDIA, "RTX 3070", 46, false, Dialect::OpenCl),
-            gpu(Vendor::INTEL, "Arc A770", 512, false, Dialect::OpenCl),
-            gpu(Vendor::AMD, "gfx906", 60, false, Dialect::OpenCl),
-            gpu(Vendor::NVIDIA, "GT 1030", 3, false, Dialect::Cuda),
-            gpu(Vendor::INTEL, "Iris Xe", 96, true, Dialect::OpenCl),
-            Rank::new(Class::Cpu, true, 128, Dialect::OpenCl),
-            Rank::new(Class::NoCompiler, false, 132 * 128, Dialect::Cuda),
+            gpu(Vendor::AMD, "gfx1100", 48, false, Backend::OpenCl),
+            gpu(Vendor::NVIDIA, "RTX 3070", 46, false, Backend::Cuda),
+            gpu(Vendor::NVIDIA, "RTX 3070", 46, false, Backend::OpenCl),
+            gpu(Vendor::INTEL, "Arc A770", 512, false, Backend::OpenCl),
+            gpu(Vendor::AMD, "gfx906", 60, false, Backend::OpenCl),
+            gpu(Vendor::NVIDIA, "GT 1030", 3, false, Backend::Cuda),
+            gpu(Vendor::INTEL, "Iris Xe", 96, true, Backend::OpenCl),
+            Rank::new(Class::Cpu, true, 128, Backend::OpenCl),
+            Rank::new(Class::NoCompiler, false, 132 * 128, Backend::Cuda),
         ];
         assert!(
             best_first.is_sorted_by(|better, worse| better < worse),

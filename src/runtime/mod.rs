@@ -7,6 +7,7 @@ mod interop;
 mod kernel;
 mod link;
 mod memory;
+mod program;
 mod queue;
 mod replay;
 
@@ -15,6 +16,9 @@ pub use device::Device;
 pub use interop::*;
 pub use kernel::*;
 pub use memory::*;
+#[cfg(feature = "trace")]
+pub(crate) use program::check_doubles;
+pub use program::{Binary, Compiler, Options};
 pub use queue::*;
 pub use replay::*;
 

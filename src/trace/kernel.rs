@@ -6,7 +6,6 @@ use std::marker::PhantomData;
 use super::listing::Listing;
 use super::recorder::{self, Recorder};
 use super::{Group, Sym, Trace, mesa, symbol};
-use crate::backend::Class;
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::{Context, Kernel, Options, check_doubles};
@@ -118,9 +117,7 @@ impl<F: Trace> Traced<F> {
             body = mesa::widen_bytes(&body);
         }
         let source = [include_str!("helpers.h"), &body].concat();
-        // Oclgrind stops at intrinsics that its own optimiser makes, such as saturating
-        // subtraction.
-        if context.device().0.class == Class::Simulator {
+        if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
         }
         // SAFETY: the source is made of the statements of this module's types, and nothing else.

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use super::api::CU;
 use super::types::*;
 use super::{Version, nvrtc};
-use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks, Vendor};
+use crate::backend::{Backend, Class, DeviceInfo, MemorySupport, Quirks, Vendor};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -71,6 +71,7 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
     let shared =
         (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
     Ok(DeviceInfo {
+        backend: Backend::Cuda,
         dialect: Dialect::Cuda,
         index: index as usize,
         id: device as usize,

@@ -11,7 +11,7 @@ use opencl3::platform::{Platform, get_platforms};
 
 use super::api::TAKE_TURNS;
 use super::{pocl, usm};
-use crate::backend::{Class, DeviceInfo, MemorySupport, Quirks, Vendor};
+use crate::backend::{Backend, Class, DeviceInfo, MemorySupport, Quirks, Vendor};
 use crate::declare::Dialect;
 
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
@@ -93,6 +93,7 @@ fn describe(
         None
     };
     Ok(Some(DeviceInfo {
+        backend: Backend::OpenCl,
         dialect: Dialect::OpenCl,
         index,
         id: device.id().expose_provenance(),

@@ -10,8 +10,7 @@ use opencl3::memory::{
 use opencl3::types::{cl_context, cl_device_id};
 
 use crate::backend::opencl::OpenCl;
-use crate::backend::{RawObject, RawQueue};
-use crate::declare::Dialect;
+use crate::backend::{Backend, RawObject, RawQueue};
 use crate::error::{Error, Refused, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::access::Access;
@@ -139,7 +138,7 @@ impl Context {
 }
 
 fn device_of(id: cl_device_id) -> Result<Device> {
-    let found = Device::of(&[Dialect::OpenCl])?
+    let found = Device::of(&[Backend::OpenCl])?
         .into_iter()
         .find(|device| device.0.id == id.addr());
     found.ok_or_else(|| Error::Unsupported("the device is not one that `Device::all` lists".into()))

@@ -1,30 +1,21 @@
-//! Loading kernels and launching them.
+//! The kernels that users hold, and their launches.
 
-mod binary;
-mod compiler;
-mod confirm;
-mod existing;
 mod function;
-mod functor;
 mod in_place;
-mod job;
 mod launch;
-mod options;
-mod program;
+mod load;
+mod module;
 mod range;
 mod shape;
 mod typed;
-mod types;
-mod unit;
 
-pub use compiler::{Binary, Compiler};
 pub use function::Transport;
-pub use options::Options;
+pub(crate) use function::{Function, MAX_PARAMETER_ALIGN, Parameter};
+pub(crate) use launch::*;
+pub(crate) use module::Module;
 pub use range::Range;
+pub(crate) use shape::{Grid, Shape};
 pub use typed::{AnyKernel, Kernel, UnsafeKernel};
-#[cfg(feature = "trace")]
-pub(crate) use types::check_doubles;
-pub(crate) use {function::Function, launch::*, shape::Grid};
 
 static_assertions::assert_impl_all!(Kernel<crate::GlobalShared<f32>>: Send, Sync, Clone);
 static_assertions::assert_impl_all!(AnyKernel: Send, Sync, Clone);

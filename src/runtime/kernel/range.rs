@@ -12,7 +12,7 @@ pub struct Range {
 
 impl Range {
     /// Counts whole groups instead of work-items, for a kernel with a [fixed
-    /// group](super::Options::group).
+    /// group](crate::Options::group).
     pub fn groups(count: impl Into<Self>) -> Self {
         Self {
             counts_groups: true,

@@ -1,7 +1,6 @@
 //! Cuts a range into groups that suit the kernel and the device.
 
-use super::{Options, Range};
-use crate::declare::Dialect;
+use super::Range;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::Context;
 
@@ -44,9 +43,16 @@ impl Shape {
     /// Large enough to fill any GPU's scheduler, and small enough for any kernel's registers.
     const USUAL_GROUP: usize = 256;
 
-    pub fn new(context: &Context, options: &Options) -> Result<Self> {
-        let implied = options.group.map_or(1, |group| group.dimensions);
-        let dimensions = options.dimensions.unwrap_or(implied);
+    /// The shape for ranges of up to `dimensions`, in groups of a fixed size if `group` is given.
+    /// `can_fold` says whether the kernel's source can undo [folding](Self::folds).
+    pub fn new(
+        context: &Context,
+        dimensions: Option<usize>,
+        group: Option<Range>,
+        can_fold: bool,
+    ) -> Result<Self> {
+        let implied = group.map_or(1, |group| group.dimensions);
+        let dimensions = dimensions.unwrap_or(implied);
         Limit::Dimensions.check(dimensions, 3)?;
         if dimensions < implied {
             return Err(Error::Invalid(format!(
@@ -55,7 +61,7 @@ impl Shape {
         }
         let shape = Self {
             dimensions,
-            fixed: options.group.map(|group| group.extent),
+            fixed: group.map(|group| group.extent),
             most_items: usize::MAX,
             free: Self::USUAL_GROUP,
             exact: false,
@@ -63,9 +69,7 @@ impl Shape {
             most_groups: [0, 1, 2].map(|axis| context.limit(|info| info.group_count[axis])),
             most_total_groups: context.limit(|info| info.total_groups),
             most_range_extent: context.limit(|info| info.range_extent),
-            folds: options.generated
-                && dimensions > 1
-                && context.device().dialect() == Dialect::Cuda,
+            folds: can_fold && dimensions > 1,
         };
         shape.limited_to(context.limit(|info| info.group_size))
     }

@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::function::Function;
-use super::{Options, Range, Transport, functor};
+use super::{Range, Transport};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
-use crate::runtime::{Context, Queue, Queued};
+use crate::runtime::{Queue, Queued};
 
 /// A kernel that takes an `F`, and is safe to launch.
 ///
@@ -29,52 +29,6 @@ pub struct UnsafeKernel<F> {
 }
 
 impl<F: DeviceCopy> Kernel<F> {
-    /// Builds `source` for the functor `F`, and takes the kernel that `DEVCOPY_KERNEL(name)`
-    /// begins.
-    ///
-    /// Ranges have one dimension, and exactly their work-items run the body.
-    ///
-    /// # Safety
-    ///
-    /// For *every* value of `F` and *every* such range, the kernel must
-    ///
-    /// - touch only the elements of its views, write only through those that allow it, and not
-    ///   read through a [`GlobalOut`](crate::GlobalOut);
-    /// - be free of data races, and not read group memory before it is written;
-    /// - leave valid values in what it writes, if other kernels rely on that; and
-    /// - do nothing else that its language leaves undefined.
-    ///
-    /// That must hold whatever valid elements the views hold when it runs, and whatever the ignored
-    /// fields hold. If it holds only for some values or ranges, load an [`UnsafeKernel`].
-    ///
-    /// # Errors
-    ///
-    /// If the source does not build or has no such kernel, or `F` is past a
-    /// [`Limit`](crate::Limit).
-    pub unsafe fn functor(context: &Context, source: &str, name: &str) -> Result<Self> {
-        // SAFETY: the default options allow the ranges that the caller has thought of.
-        unsafe { Self::functor_with(context, source, name, &Options::new()) }
-    }
-
-    /// Like [`functor`](Self::functor), with options.
-    ///
-    /// # Safety
-    ///
-    /// As for [`functor`](Self::functor), for every range of the dimensions and the group size in
-    /// `options`. A kernel with barriers needs a fixed group size.
-    ///
-    /// # Errors
-    ///
-    /// As for [`functor`](Self::functor), or if the device cannot run such groups.
-    pub unsafe fn functor_with(
-        context: &Context,
-        source: &str,
-        name: &str,
-        options: &Options,
-    ) -> Result<Self> {
-        UnsafeKernel::functor_with(context, source, name, options).map(Self)
-    }
-
     /// Queues the kernel over `range`.
     ///
     /// `functor` may be an `F`, a `&mut F` or a `Box<F>`. It is packed before this returns, and
@@ -107,29 +61,6 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
             function: Arc::new(function),
             takes: PhantomData,
         }
-    }
-
-    /// Like [`Kernel::functor`], but promises nothing yet.
-    ///
-    /// # Errors
-    ///
-    /// The same.
-    pub fn functor(context: &Context, source: &str, name: &str) -> Result<Self> {
-        Self::functor_with(context, source, name, &Options::new())
-    }
-
-    /// Like [`Kernel::functor_with`], but promises nothing yet.
-    ///
-    /// # Errors
-    ///
-    /// The same.
-    pub fn functor_with(
-        context: &Context,
-        source: &str,
-        name: &str,
-        options: &Options,
-    ) -> Result<Self> {
-        functor::load(context, F::LAYOUT, source, name, options).map(Self::new)
     }
 
     /// Like [`Kernel::launch`].

@@ -11,7 +11,6 @@ use super::claims::{Claim, Claims};
 use super::heap::with_address;
 use super::locate::find_anywhere;
 use crate::backend::{Memory, MemoryKind, RawObject, Storage, lock};
-use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::queue::{Lane, Stamps};
 use crate::runtime::{Context, Queue};
@@ -92,9 +91,8 @@ impl Request {
     pub fn functor(context: &Context, device: usize, bytes: usize, align: usize) -> Self {
         let info = context.devices()[device].0;
         // OpenCL drivers write to a buffer object fastest, but cannot align one further.
-        let as_object = info
-            .dialect
-            .pick(align <= info.base_align || !context.has_addresses(), false);
+        let as_object = info.quirks.writes_objects_fastest
+            && (align <= info.base_align || !context.has_addresses());
         let storage = if as_object {
             Storage::Object
         } else {
@@ -411,7 +409,9 @@ impl Allocation {
     /// OpenCL does not let two queues write one allocation at a time, so from now on its uses take
     /// the context's lock, as those of captured memory do.
     pub fn set_split(&self) {
-        let must_take_turns = self.context.device().dialect() == Dialect::OpenCl;
+        let must_take_turns = self
+            .context
+            .has_quirk(|quirks| quirks.forbids_concurrent_writes);
         if must_take_turns
             && !self.split.load(Ordering::Relaxed)
             && !self.split.swap(true, Ordering::Relaxed)

@@ -1,17 +1,17 @@
 //! Loads a functor kernel: chooses its transport, and builds its source for that.
 
 use super::Options;
-use super::function::{Function, MAX_PARAMETER_ALIGN, Parameter};
 use super::program::Program;
-use super::shape::Shape;
 use super::types::check_doubles;
 use super::unit::{Unit, check_identifier};
 use crate::backend::Class;
+use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::Context;
 use crate::runtime::memory::MAX_ALIGN;
+use crate::runtime::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
 
 const MAX_BYTES: usize = 64 << 20;
 
@@ -22,7 +22,7 @@ const MAX_REBUILT_BYTES: usize = 16 << 10;
 /// launch.
 const MIN_COSTLY_COPY: usize = 64;
 
-pub(super) fn load(
+pub(crate) fn load_functor(
     context: &Context,
     functor: &'static Layout,
     source: &str,
@@ -58,7 +58,9 @@ pub(super) fn load(
     } else {
         2 * functor.size
     };
-    let shape = Shape::new(context, options)?
+    let dialect = context.device().dialect();
+    let can_fold = options.generated && dialect == Dialect::Cuda;
+    let shape = Shape::new(context, options.dimensions, options.group, can_fold)?
         .within_stack(context, options.private_bytes + copied_bytes)?;
     let room = context.limit(|info| info.parameter_bytes);
     let others = 8 * (shape.dimensions + rebuilt.len() + usize::from(functor.holds.group_memory));
@@ -68,7 +70,6 @@ pub(super) fn load(
     let staged = options.staged || by_value + others > room || functor.align > MAX_PARAMETER_ALIGN;
     Limit::ParameterBytes.check(if staged { 8 } else { by_value } + others, room)?;
 
-    let dialect = context.device().dialect();
     let entry = Entry {
         dialect,
         functor,
@@ -81,8 +82,7 @@ pub(super) fn load(
     };
     let build = |entry: &Entry<'_>| {
         let unit = unit(entry, context.has_addresses(), source, options)?;
-        Function::new(
-            Program::build(context, &unit)?,
+        Program::build(context, &unit)?.into_function(
             (name, SUFFIX),
             functor,
             parameters(entry),
@@ -145,8 +145,6 @@ fn parameters(entry: &Entry<'_>) -> Vec<Parameter> {
 /// With `DEVCOPY_CHECK_CUDA` set, a source must also compile as CUDA. That takes NVRTC, but no GPU.
 #[cfg(feature = "cuda")]
 fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<()> {
-    use crate::declare::Dialect;
-
     if entry.dialect == Dialect::Cuda
         || std::env::var_os("DEVCOPY_CHECK_CUDA").is_none_or(|value| value.is_empty())
     {

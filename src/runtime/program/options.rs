@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use super::Range;
 use crate::declare::{Declarations, Dialect};
 use crate::layout::Layout;
+use crate::runtime::Range;
 
 /// What is settled when a kernel is loaded.
 ///

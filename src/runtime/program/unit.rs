@@ -169,10 +169,8 @@ impl<'a> Unit<'a> {
                 built => built,
             }
         })?;
-        Ok(Program {
-            context: context.clone(),
-            raw,
-        })
+        // SAFETY: the context's driver has just built the program.
+        Ok(unsafe { Program::new(context, raw) })
     }
 
     /// Oclgrind and NVIDIA's OpenCL ignore `#line`, and count from the top of a file that they
