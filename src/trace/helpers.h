@@ -9,32 +9,40 @@
 #define devcopy_double_from_bits(x) __longlong_as_double((slong)(x))
 #else
 #pragma OPENCL FP_CONTRACT OFF
-/* Drivers print warnings, and nobody could act on those about generated text. */
+/* Drivers print warnings, and nobody could act on a warning about generated text. */
 #pragma clang diagnostic ignored "-Weverything"
 #define devcopy_high_half mul_hi
 #define devcopy_leading_zeros clz
 #define devcopy_count_ones popcount
 #define devcopy_float_to_bits as_uint
-#define devcopy_float_from_bits as_float
+#define devcopy_float_from_bits(x) devcopy_hidden_float(as_float(x))
 #define devcopy_double_to_bits as_ulong
-#define devcopy_double_from_bits as_double
+#define devcopy_double_from_bits(x) devcopy_hidden_double(as_double(x))
 #endif
 
-/* Mesa's optimiser simplifies sums and products with zero, takes a cast to a float and back for no cast, and
-   regroups the sum inside its `fma`. These hide the operands: no range reaches 2^63, but no compiler knows that. */
+#define devcopy_to_float(x) devcopy_hidden_float((float)(x))
+#define devcopy_to_double(x) devcopy_hidden_double((double)(x))
+
+/* A zero that no compiler can fold: no range reaches 2^63, but the compiler does not know that. */
 #define DEVCOPY_ZERO ((int)((slong)devcopy_range0 >> 63))
+
+/* On Mesa these hide a float from the optimiser; mesa.rs says why. They use `|`, because a second
+   `^` or a negation and a second `+` would cancel the first, and uncover the constant. */
 #ifdef DEVCOPY_FOLDS_INEXACTLY
-#define devcopy_hidden_float(x) as_float(as_uint(x) ^ DEVCOPY_ZERO)
-#define devcopy_hidden_double(x) as_double(as_ulong(x) ^ DEVCOPY_ZERO)
-#define devcopy_rounded(x) ((x) * (1 + DEVCOPY_ZERO))
-#define devcopy_fma(a, b, c) ((a) != 0 && (b) != 0 && isfinite(a) && isfinite(b) ? fma(a, b, c) : (a) * (b) + (c))
+#define devcopy_hidden_float(x) as_float(as_uint(x) | DEVCOPY_ZERO)
+#define devcopy_hidden_double(x) as_double(as_ulong(x) | DEVCOPY_ZERO)
+/* Mesa's optimiser also regroups the sum inside its own `fma`. */
+#define devcopy_fma(a, b, c) \
+    ((a) != 0 && (b) != 0 && isfinite(a) && isfinite(b) ? fma(a, b, c) : (a) * (b) + (c))
 #else
-#define devcopy_rounded(x) (x)
+#define devcopy_hidden_float(x) (x)
+#define devcopy_hidden_double(x) (x)
 #define devcopy_fma fma
 #endif
 
-/* NVIDIA's assembler does not wrap a 16-bit negation, and its compiler narrows wider ones to that.
-   Integers cross between 32 bits and fewer only through here, where the compiler loses sight of them. */
+/* NVIDIA's assembler does not wrap a 16-bit negation, and its compiler narrows wider negations to
+   16 bits. So every integer that crosses between 32 bits and fewer passes through this function,
+   where the compiler loses sight of it. */
 static inline DEVCOPY_FN int devcopy_wide(int value) {
 #if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)
     asm("" : "+r"(value));
@@ -42,9 +50,8 @@ static inline DEVCOPY_FN int devcopy_wide(int value) {
     return value;
 }
 
-/* a * b + c, or where that overflows, an index that no view has. */
+/* Returns a * b + c, or where that overflows, an index that no view has. */
 static inline DEVCOPY_FN ulong devcopy_index(ulong a, ulong b, ulong c) {
     const ulong sum = a * b + c;
     return devcopy_high_half(a, b) != 0 || sum < c ? ~(ulong)0 : sum;
 }
-

@@ -1,8 +1,17 @@
-//! Rewrites a traced source so that Mesa cannot see what it would get wrong. `helpers.h` has the
-//! macros.
+//! Rewrites a traced source to work around two faults of Mesa's compiler.
+//!
+//! # Floats
+//!
+//! Mesa's optimiser simplifies `x + 0.0` to `x` and `x * 0.0` to `0.0`, which is wrong for -0.0,
+//! infinity and NaN. It also drops the rounding of an integer that is cast to a float and back.
+//!
+//! Both need the optimiser to know where a float came from. A float that is neither read from
+//! memory nor computed from other floats has one of three origins: a literal, a cast or
+//! `from_bits`. On Mesa each of the three passes through a `devcopy_hidden_` macro of `helpers.h`,
+//! whose result the optimiser cannot predict. Casts and `from_bits` are macros already, and
+//! [`hide_floats`] wraps the literals.
 
-/// `source` with each float constant hidden from the optimiser, which takes `x + 0` for `x` and `x
-/// * 0` for 0.
+/// Returns `source` with each float literal hidden from the optimiser.
 pub(super) fn hide_floats(source: &str) -> String {
     let mut hidden = String::new();
     let mut rest = source;

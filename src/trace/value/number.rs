@@ -106,17 +106,22 @@ impl<T: Primitive> Val<T> {
                 let [least, most] = [least, most].map(|bound| literal(U::SCALAR, bound as u64));
                 // The value is in range there, so a narrow type gets the same number by way of
                 // `int`.
-                let within = format!(
-                    "({})devcopy_rounded($0)",
-                    if U::SCALAR.size() < 4 { "int" } else { to }
-                );
+                let within = format!("({})$0", if U::SCALAR.size() < 4 { "int" } else { to });
                 format!("$0 >= {high} ? {most} : $0 >= {low} ? {within} : $0 < {low} ? {least} : 0")
             }
             (from, _) if from == U::SCALAR => return Val::of(self.leaf()),
-            (from, _) if from != Scalar::Bool && from.size().min(U::SCALAR.size()) < 4 => {
-                format!("({to})devcopy_wide((int)$0)")
+            (from, range) => {
+                let is_narrow = from != Scalar::Bool && from.size().min(U::SCALAR.size()) < 4;
+                let operand = if is_narrow {
+                    "devcopy_wide((int)$0)"
+                } else {
+                    "$0"
+                };
+                match range {
+                    Some(_) => format!("({to}){operand}"),
+                    None => format!("devcopy_to_{to}({operand})"),
+                }
             }
-            _ => format!("({to})$0"),
         };
         Val::compute(&template, &[self.leaf()])
     }

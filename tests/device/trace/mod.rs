@@ -3,6 +3,7 @@
 mod algorithms;
 mod arithmetic;
 mod expressions;
+mod folding;
 mod groups;
 mod inputs;
 mod iterators;
