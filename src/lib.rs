@@ -11,7 +11,7 @@
     expect(
         dead_code,
         unused_imports,
-        reason = "the layers above the runtime hold helpers for it"
+        reason = "the core has crate-private helpers that only the runtime uses"
     )
 )]
 
@@ -45,13 +45,16 @@ pub use pack::{
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use runtime::*;
 
-/// What the derives expand to. Not part of the API.
+/// The items that derived code uses. They are not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::layout::c_name::{is_identifier, is_type_name};
     pub use crate::layout::variant::{c_tag, place_fields, place_payload, tag_of};
     pub use crate::layout::write::{FieldWrite, Member, write_tag};
-    pub use crate::pack::derived::*;
+    pub use crate::pack::derived::{
+        Received, Restored, offset_in_enum, out_of_line, read_any_bits, read_tag,
+    };
+    pub use crate::pack::{AnyBits, check_length};
 }
 
 /// Runs the samples of the manual.

@@ -5,79 +5,85 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Data, GenericParam, LitStr};
 
-use crate::model::{Field, Model, name};
+use crate::model::{Field, Model, member_name};
 
-/// An expression of type `Layout`.
+/// An expression of type `Layout` that describes `Self`.
 pub fn layout(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
-    let base = model.input.ident.unraw().to_string();
-    let params = params(model);
-    let name = quote!(#krate::layout::Name { base: #base, params: &[#(#params),*] });
-    let fields = model.fields().map(|field @ Field { member, .. }| {
-        describe(model, field, quote!(::core::mem::offset_of!(Self, #member)))
-    });
-    let kind = match model.input.data {
-        Data::Struct(_) => {
-            let role = if model.has_repr("transparent") {
-                quote!(Transparent)
-            } else {
-                quote!(Record)
-            };
-            quote!(Struct { name: #name, fields: &[#(#fields),*], role: #krate::layout::Role::#role })
-        }
-        Data::Union(_) => quote!(Union { name: #name, fields: &[#(#fields),*] }),
-        Data::Enum(_) => describe_enum(model, &name),
-    };
-    let own = model.c_name.iter();
-    let members: Vec<_> = c_members(model)
+    let kind = kind(model);
+    let mut layout = quote!(#krate::layout::Layout::of::<Self>(#krate::layout::Kind::#kind));
+    if let Some(c_name) = &model.c_name {
+        layout.extend(quote!(.with_c_name(#c_name)));
+    }
+    let members: Vec<_> = c_member_names(model)
         .map(|(path, c_name)| quote!((#path, #c_name)))
         .collect();
-    let members = (!members.is_empty()).then(|| quote!(.with_c_members(&[#(#members),*])));
-    quote!(#krate::layout::Layout::of::<Self>(#krate::layout::Kind::#kind) #(.with_c_name(#own))* #members)
+    if !members.is_empty() {
+        layout.extend(quote!(.with_c_members(&[#(#members),*])));
+    }
+    layout
 }
 
-/// Items that refuse a `c_name` which is no name, each on its own literal.
+/// Items that fail the build for each invalid `c_name`, with the error on its string literal.
 pub fn check_c_names(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
-    let check = |name: &LitStr, test: TokenStream, message: &str| {
-        let assertion = assert_at(
-            name.span(),
-            quote!(#krate::__private::#test(#name)),
-            message,
-        );
+    let check = |name: &LitStr, is_valid: TokenStream, message: &str| {
+        let condition = quote!(#krate::__private::#is_valid(#name));
+        let assertion = assert_at(name.span(), condition, message);
         quote!(const _: () = { #assertion };)
     };
-    let own = model.c_name.iter().map(|name| {
-        check(
-            name,
-            quote!(is_type_name),
-            "write a type name such as `Foo`, `struct foo` or `ns::Foo<float, 3>`",
-        )
+    let of_type = model.c_name.iter().map(|name| {
+        let message = "write a type name such as `Foo`, `struct foo` or `ns::Foo<float, 3>`";
+        check(name, quote!(is_type_name), message)
     });
-    let members = c_members(model)
+    let of_members = c_member_names(model)
         .map(|(_, name)| check(name, quote!(is_identifier), "write one C identifier"));
-    own.chain(members).collect()
+    of_type.chain(of_members).collect()
 }
 
-/// A statement for a constant, which fails the build at `span` unless `condition` holds.
+/// A statement for use in a constant. It fails the build at `span` unless `condition` holds.
 pub fn assert_at(span: Span, condition: TokenStream, message: &str) -> TokenStream {
     quote_spanned!(span=> ::core::assert!(#condition, #message);)
 }
 
-fn c_members<'a>(model: &'a Model<'_>) -> impl Iterator<Item = (String, &'a LitStr)> {
-    let variants = model.variants.iter();
-    let variants = variants
-        .filter_map(|variant| Some((variant.ident?.unraw().to_string(), variant.c_name.as_ref()?)));
-    variants.chain(
-        model
-            .fields()
-            .filter_map(|field| Some((field.path.clone(), field.c_name.as_ref()?))),
-    )
+/// The Rust path and the C name of each variant and field that has a `c_name`.
+fn c_member_names<'a>(model: &'a Model<'_>) -> impl Iterator<Item = (String, &'a LitStr)> {
+    let of_variants = model.variants.iter().filter_map(|variant| {
+        let path = variant.ident?.unraw().to_string();
+        Some((path, variant.c_name.as_ref()?))
+    });
+    let of_fields = model
+        .fields()
+        .filter_map(|field| Some((field.path.clone(), field.c_name.as_ref()?)));
+    of_variants.chain(of_fields)
 }
 
-fn params(model: &Model<'_>) -> Vec<TokenStream> {
+/// The variant of `Kind` that describes `Self`, without the leading `Kind::`.
+fn kind(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
-    let describe = |param: &GenericParam| match param {
+    let name = type_name(model);
+    let fields = model.fields().map(|field| {
+        let member = &field.member;
+        describe_field(model, field, quote!(::core::mem::offset_of!(Self, #member)))
+    });
+    match model.input.data {
+        Data::Struct(_) => {
+            let role = if model.has_repr("transparent") {
+                quote!(#krate::layout::Role::Transparent)
+            } else {
+                quote!(#krate::layout::Role::Record)
+            };
+            quote!(Struct { name: #name, fields: &[#(#fields),*], role: #role })
+        }
+        Data::Union(_) => quote!(Union { name: #name, fields: &[#(#fields),*] }),
+        Data::Enum(_) => enum_kind(model, &name),
+    }
+}
+
+/// An expression of type `Name`: the type's own name, and its type and const parameters.
+fn type_name(model: &Model<'_>) -> TokenStream {
+    let krate = &model.krate;
+    let describe_param = |param: &GenericParam| match param {
         GenericParam::Type(syn::TypeParam { ident, .. }) => {
             let name = ident.unraw().to_string();
             Some(quote!(#krate::layout::Param::of::<#ident>(#name)))
@@ -88,18 +94,16 @@ fn params(model: &Model<'_>) -> Vec<TokenStream> {
         }
         GenericParam::Lifetime(_) => None,
     };
-    model
-        .input
-        .generics
-        .params
-        .iter()
-        .filter_map(describe)
-        .collect()
+    let generics = &model.input.generics;
+    let params = generics.params.iter().filter_map(describe_param);
+    let base = model.input.ident.unraw().to_string();
+    quote!(#krate::layout::Name { base: #base, params: &[#(#params),*] })
 }
 
-fn describe(model: &Model<'_>, field: &Field<'_>, offset: TokenStream) -> TokenStream {
+/// An expression of type `layout::Field`.
+fn describe_field(model: &Model<'_>, field: &Field<'_>, offset: TokenStream) -> TokenStream {
     let krate = &model.krate;
-    let name = name(&field.member);
+    let name = member_name(&field.member);
     let ty = field.ty;
     let layout = if field.ignored {
         quote!(&#krate::layout::Layout::of::<#ty>(#krate::layout::Kind::Ignored))
@@ -110,44 +114,64 @@ fn describe(model: &Model<'_>, field: &Field<'_>, offset: TokenStream) -> TokenS
     quote!(#krate::layout::Field { name: #name, offset: #offset, layout: #layout })
 }
 
-fn describe_enum(model: &Model<'_>, name: &TokenStream) -> TokenStream {
+/// `offset_of!` does not work on enums, so the library's `place_*` functions compute the offsets.
+fn enum_kind(model: &Model<'_>, name: &TokenStream) -> TokenStream {
     let krate = &model.krate;
-    // Under `repr(C)` alone, discriminants are written as `isize` and stored as C's `int`.
-    let integer = model.integer().map(ToString::to_string);
-    let written_as = format_ident!("{}", integer.as_deref().unwrap_or("isize"));
-    let tag = match integer.map(|integer| format_ident!("{}", integer.to_uppercase())) {
-        Some(scalar) => quote!(#krate::layout::Scalar::#scalar),
+    let tag = match model.integer_repr() {
+        Some(integer) => {
+            let scalar = format_ident!("{}", integer.to_string().to_uppercase());
+            quote!(#krate::layout::Scalar::#scalar)
+        }
         None => quote!(#krate::__private::c_tag()),
     };
-    let (payload, leading) = if model.has_repr("C") {
+
+    // Under `repr(C)`, a union of the variants follows the tag. Under an integer `repr` alone, each
+    // variant is a struct that starts with the tag.
+    let (payload, leading_tag) = if model.has_repr("C") {
         let types = model.fields().map(|field| field.ty);
         let aligns = quote!(&[#(::core::mem::align_of::<#types>()),*]);
-        (
-            quote!(#krate::__private::place_payload(#tag, #aligns)),
-            quote!(None),
-        )
+        let payload = quote!(#krate::__private::place_payload(#tag, #aligns));
+        (payload, quote!(::core::option::Option::None))
     } else {
-        (quote!(0), quote!(Some(#tag)))
+        (quote!(0), quote!(::core::option::Option::Some(#tag)))
     };
 
-    let mut last_stated = quote!(0);
-    let mut since = 0;
-    let variants = model.variants.iter().map(|variant| {
-        if let Some(value) = variant.discriminant {
-            let typed = quote!(::core::convert::identity::<::core::primitive::#written_as>(#value));
-            (last_stated, since) = (quote!(const { #typed as ::core::primitive::i128 }), 0);
-        }
+    let variants = model.variants.iter().zip(discriminants(model));
+    let variants = variants.map(|(variant, discriminant)| {
         let name = variant.ident.map(|ident| ident.unraw().to_string());
-let later = Literal::i128_unsuffixed(since);
-        since += 1;
-        let fields = variant.fields.iter().map(|field| describe(model, field, quote!(0)));
+        let unplaced = |field| describe_field(model, field, quote!(0));
+        let fields = variant.fields.iter().map(unplaced);
         quote! {
             #krate::layout::Variant {
                 name: #name,
-                tag: #later + #last_stated,
-                fields: &#krate::__private::place_fields(::core::option::Option::#leading, [#(#fields),*]),
+                tag: #discriminant,
+                fields: &#krate::__private::place_fields(#leading_tag, [#(#fields),*]),
             }
         }
     });
     quote!(Enum { name: #name, tag: #tag, payload: #payload, variants: &[#(#variants),*] })
+}
+
+/// An `i128` expression for the discriminant of each variant. A variant that states no discriminant
+/// counts on from the last variant that did.
+fn discriminants(model: &Model<'_>) -> Vec<TokenStream> {
+    // Under `repr(C)` alone, discriminants are written as `isize` and stored as C's `int`.
+    let written_as = match model.integer_repr() {
+        Some(integer) => format_ident!("{}", integer.to_string()),
+        None => format_ident!("isize"),
+    };
+    let mut discriminants = Vec::new();
+    let mut last_stated = quote!(0);
+    let mut variants_since = 0;
+    for variant in &model.variants {
+        if let Some(value) = variant.discriminant {
+            let typed = quote!(::core::convert::identity::<::core::primitive::#written_as>(#value));
+            last_stated = quote!(const { #typed as ::core::primitive::i128 });
+            variants_since = 0;
+        }
+        let increment = Literal::i128_unsuffixed(variants_since);
+        discriminants.push(quote!(#increment + #last_stated));
+        variants_since += 1;
+    }
+    discriminants
 }

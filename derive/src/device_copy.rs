@@ -6,51 +6,42 @@ use syn::spanned::Spanned;
 use syn::{Data, Generics, parse_quote};
 
 use crate::describe::{assert_at, check_c_names, layout};
-use crate::model::{CHUNK, Field, Model, Variant};
+use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model, Variant};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
-    let Model { input, krate, .. } = model;
-    let ident = &input.ident;
+    let krate = &model.krate;
+    let ident = &model.input.ident;
     let generics = bounded_generics(model);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let layout = layout(model);
-    let c_names = check_c_names(model);
-    let (checks, writer) = match input.data {
-        Data::Struct(_) => (None, Some(write_fields(model, 0, &model.variants[0]))),
-        Data::Enum(_) => (None, Some(write_enum(model))),
-        Data::Union(_) => (Some(check_union(model)), None),
-    };
-    let writer = writer.map(|body| {
-        quote! {
-            #[inline]
-            unsafe fn write_parts<__Sink: #krate::layout::Sink>(
-                __this: *const Self,
-                __out: *mut ::core::primitive::u8,
-                __sink: &mut __Sink,
-            ) {
-                #body
-            }
+
+    let mut layout = layout(model);
+    let mut checks = check_c_names(model);
+    let write_parts = match model.input.data {
+        Data::Struct(_) => Some(write_parts(model, write_fields(model, 0))),
+        Data::Enum(_) => Some(write_parts(model, write_enum(model))),
+        // A union is plain data, so the trait's default `write_parts` copies it.
+        Data::Union(_) => {
+            let assertions = assert_fields_fill_union(model);
+            layout = quote!({ #assertions #layout });
+            checks.extend(model.evaluate_now(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
+            None
         }
-    });
-    let evaluate = checks
-        .as_ref()
-        .and_then(|_| model.evaluate(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
-    let layout = checks.map_or_else(|| quote!(&#layout), |checks| quote!(&{ #checks #layout }));
+    };
 
     quote! {
         #[automatically_derived]
         unsafe impl #impl_generics #krate::DeviceCopy for #ident #type_generics #where_clause {
-            const LAYOUT: &'static #krate::layout::Layout = #layout;
-            #writer
+            const LAYOUT: &'static #krate::layout::Layout = &#layout;
+            #write_parts
         }
-        #c_names
-        #evaluate
+        #checks
     }
 }
 
-/// Bounds the field types that depend on a type parameter, and never the parameter itself, which
-/// may serve only an ignored field. A type that points to itself gets no bound: that would be a
-/// cycle.
+/// The type's generics, with a bound on each field type that depends on a type parameter.
+///
+/// The parameter itself is not bounded, because only an ignored field may use it. A field that
+/// points to the derived type is not bounded either, because that bound would be a cycle.
 fn bounded_generics(model: &Model<'_>) -> Generics {
     let mut generics = model.input.generics.clone();
     let predicates = &mut generics.make_where_clause().predicates;
@@ -58,8 +49,9 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
         predicates.extend(bounds.iter().cloned());
         return generics;
     }
-    for field @ Field { ty, .. } in model.fields() {
-        if !field.ignored && model.is_generic(field) && !model.is_recursive(field) {
+    for field in model.sent_fields() {
+        if model.is_generic(field) && !model.is_recursive(field) {
+            let ty = field.ty;
             let bound = model.field_trait(quote!(Member), field);
             predicates.push(parse_quote!(#ty: #bound));
         }
@@ -67,89 +59,108 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
     generics
 }
 
-fn write_fields(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> TokenStream {
+/// The method `DeviceCopy::write_parts` with the given body.
+fn write_parts(model: &Model<'_>, body: TokenStream) -> TokenStream {
     let krate = &model.krate;
-    let layout = quote!(<Self as #krate::DeviceCopy>::LAYOUT);
-    let sent = variant
-        .fields
-        .iter()
-        .enumerate()
-        .filter(|(_, field)| !field.ignored);
-    let writes = sent.map(|(position, field @ Field { ty, .. })| {
-        let bound = model.field_trait(quote!(Member), field);
-        let step = quote!(const { #krate::__private::FieldWrite::to(#layout, #number, #position) });
-        quote!(unsafe { <#ty as #bound>::write(#step, __this.cast(), __out, __sink) };)
-    });
-    let mut writes: Vec<_> = writes.collect();
-    if writes.len() > CHUNK {
-        writes = writes
-            .chunks(CHUNK)
-            .map(|chunk| quote!(#krate::__private::apart(|| { #(#chunk)* });))
-            .collect();
-    }
     quote! {
-        #(#writes)*
-        unsafe { #krate::__private::FieldWrite::zero_gap(const { #krate::__private::FieldWrite::to_end(#layout, #number) }, __out) };
+        #[inline]
+        unsafe fn write_parts<__Sink: #krate::layout::Sink>(
+            __this: *const Self,
+            __out: *mut ::core::primitive::u8,
+            __sink: &mut __Sink,
+        ) {
+            #body
+        }
     }
 }
 
-/// The variants that send no field share one arm. No arm binds the tag: a constant of that name
-/// would match instead.
+/// Statements that write the sent fields of one variant, and zero all the bytes around them.
+fn write_fields(model: &Model<'_>, variant_index: usize) -> TokenStream {
+    let krate = &model.krate;
+    let layout = quote!(<Self as #krate::DeviceCopy>::LAYOUT);
+    let field_write = quote!(#krate::__private::FieldWrite);
+
+    let fields = model.variants[variant_index].fields.iter().enumerate();
+    let mut writes: Vec<_> = fields
+        .filter(|(_, field)| !field.ignored)
+        .map(|(position, field)| {
+            let ty = field.ty;
+            let bound = model.field_trait(quote!(Member), field);
+            let plan = quote!(const { #field_write::of_field(#layout, #variant_index, #position) });
+            quote!(unsafe { <#ty as #bound>::write(#plan, __this.cast(), __out, __sink) };)
+        })
+        .collect();
+    if writes.len() > MAX_FIELDS_PER_FUNCTION {
+        writes = writes
+            .chunks(MAX_FIELDS_PER_FUNCTION)
+            .map(|chunk| quote!(#krate::__private::out_of_line(|| { #(#chunk)* });))
+            .collect();
+    }
+    let tail = quote!(const { #field_write::of_tail(#layout, #variant_index) });
+    quote! {
+        #(#writes)*
+        unsafe { #field_write::zero_gap(#tail, __out) };
+    }
+}
+
+/// Statements that write the tag of an enum, and then the variant that the tag selects.
 fn write_enum(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
-    let (sending, mut bare): (Vec<_>, Vec<_>) = model
-        .variants
-        .iter()
-        .enumerate()
-        .partition(|(_, variant)| variant.fields.iter().any(|field| !field.ignored));
-    let mut arms = sending.into_iter().chain(bare.pop());
-    let last = arms
-        .next_back()
-        .map(|(number, variant)| write_fields(model, number, variant));
-    let arms = arms.map(|(number, variant)| {
-        let write = write_fields(model, number, variant);
-        quote! {
-            _ if __tag == const { #krate::__private::tag_of(<Self as #krate::DeviceCopy>::LAYOUT, #number) } => { #write }
-        }
+    let sends_fields = |&index: &usize| {
+        let fields = &model.variants[index].fields;
+        fields.iter().any(|field| !field.ignored)
+    };
+    let (mut with_arms, tag_only): (Vec<_>, Vec<_>) =
+        (0..model.variants.len()).partition(sends_fields);
+
+    // The variants that send only their tag are all written alike, so they share the default arm.
+    // If there are none, the last variant takes that arm.
+    let default_variant = tag_only.last().copied().or_else(|| with_arms.pop());
+    let default_arm = default_variant.map(|index| write_fields(model, index));
+
+    // The arms use guards and bind nothing. If the user had a constant with the name of a binding,
+    // the pattern would silently compare with that constant.
+    let arms = with_arms.into_iter().map(|index| {
+        let tag = model.tag_of(index);
+        let write = write_fields(model, index);
+        quote!(_ if __tag == #tag => { #write })
     });
-    let reads = mark_as_read(model);
+    let mark_as_read = mark_fields_as_read(model);
     quote! {
-        #reads
+        #mark_as_read
         let __tag = unsafe { #krate::__private::write_tag(__this, __out) };
         match () {
             #(#arms)*
-            _ => { #last }
+            _ => { #default_arm }
         }
     }
 }
 
-/// A closure that is never called. Without it, rustc takes fields that only a kernel reads for dead
-/// code.
-fn mark_as_read(model: &Model<'_>) -> TokenStream {
-    let arms =
-        model.variants.iter().map(|Variant { ident, fields, .. }| {
-            let bindings = fields.iter().filter(|field| !field.ignored).map(
-                |Field { member, index, .. }| {
-                    let binding = format_ident!("__field{index}");
-                    quote!(#member: #binding)
-                },
-            );
-            quote!(Self::#ident { #(#bindings,)* .. } => {})
-        });
+/// A closure that binds each sent field of an enum, and is never called. Without it, rustc reports
+/// the fields that only a kernel reads as dead code.
+fn mark_fields_as_read(model: &Model<'_>) -> TokenStream {
+    let bind = |Field { member, index, .. }: &Field<'_>| {
+        let binding = format_ident!("__field{index}");
+        quote!(#member: #binding)
+    };
+    let arms = model.variants.iter().map(|Variant { ident, fields, .. }| {
+        let bindings = fields.iter().filter(|field| !field.ignored).map(bind);
+        quote!(Self::#ident { #(#bindings,)* .. } => {})
+    });
     quote!(let _ = |__value: &Self| match __value { #(#arms)* };)
 }
 
-fn check_union(model: &Model<'_>) -> TokenStream {
-    let check = |field @ Field { ty, path, .. }: &Field<'_>| {
+/// Assertions that every byte of a union is defined, whichever field was written.
+fn assert_fields_fill_union(model: &Model<'_>) -> TokenStream {
+    let assertion = |field: &Field<'_>| {
+        let Field { ty, path, .. } = field;
         let bound = model.field_trait(quote!(Member), field);
+        let fills = quote!(<#ty as #bound>::LAYOUT.fills(::core::mem::size_of::<Self>()));
         let message = format!(
-            "`{path}` must fill the union with plain data (no padding, ignored bytes or views): pad it by hand, or use an enum"
+            "`{path}` must fill the union with plain data (no padding, ignored bytes or views): \
+             pad it by hand, or use an enum"
         );
-        assert_at(
-            field.member.span(),
-            quote!(<#ty as #bound>::LAYOUT.fills(::core::mem::size_of::<Self>())),
-            &message,
-        )
+        assert_at(field.member.span(), fills, &message)
     };
-    model.fields().map(check).collect()
+    model.fields().map(assertion).collect()
 }

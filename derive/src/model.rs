@@ -3,15 +3,18 @@
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{
     Attribute, Data, DeriveInput, Expr, Ident, LitStr, Member, Meta, Path, Result, Token, Type,
-    WherePredicate, parenthesized, parse_quote,
+    Visibility, WherePredicate, parenthesized, parse_quote,
 };
 
-/// The most fields that one emitted function handles. Compile time grows with the square of this.
-pub const CHUNK: usize = 64;
+/// The most fields that one emitted function handles. The time to compile a function grows with the
+/// square of its fields.
+pub const MAX_FIELDS_PER_FUNCTION: usize = 64;
 
+/// The type that a derive is applied to, with its attributes parsed.
 pub struct Model<'a> {
     pub input: &'a DeriveInput,
     /// The path of the `devcopy` crate.
@@ -20,7 +23,7 @@ pub struct Model<'a> {
     /// Bounds that the user gave in place of the inferred ones.
     pub bounds: Option<Punctuated<WherePredicate, Token![,]>>,
     pub reprs: Vec<Meta>,
-    /// A struct or union has one, without a name.
+    /// A struct or union is modelled as a single variant without a name.
     pub variants: Vec<Variant<'a>>,
 }
 
@@ -35,200 +38,203 @@ pub struct Variant<'a> {
 
 pub struct Field<'a> {
     pub attrs: &'a [Attribute],
+    pub vis: &'a Visibility,
     pub member: Member,
-    /// Its number among the fields of all variants.
+    /// The field's index among the fields of all variants.
     pub index: usize,
     /// `field`, or `Variant.field`.
     pub path: String,
     pub c_name: Option<LitStr>,
     pub ty: &'a Type,
+    /// Whether the field is marked `#[device_ignore]`.
     pub ignored: bool,
 }
 
 impl<'a> Model<'a> {
     pub fn parse(input: &'a DeriveInput) -> Result<Self> {
-        let krate = parse_quote!(::devcopy);
-        let reprs = Vec::new();
-        let variants = Vec::new();
         let mut model = Self {
             input,
-            krate,
+            krate: default_crate_path(),
             c_name: None,
             bounds: None,
-            reprs,
-            variants,
+            reprs: Vec::new(),
+            variants: Vec::new(),
         };
-        model.parse_attributes()?;
+        for attr in attrs_named(&input.attrs, "repr") {
+            let reprs = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
+            model.reprs.extend(reprs);
+        }
+        for attr in attrs_named(&input.attrs, "device_copy") {
+            attr.parse_nested_meta(|option| model.parse_option(&option))?;
+        }
         match &input.data {
-            Data::Struct(data) => model.add(Variant::default(), &data.fields)?,
-            Data::Union(data) => model.add(Variant::default(), &data.fields.named)?,
+            Data::Struct(data) => model.add_variant(Variant::default(), &data.fields)?,
+            Data::Union(data) => model.add_variant(Variant::default(), &data.fields.named)?,
             Data::Enum(data) => {
-                for syn::Variant {
-                    attrs,
-                    ident,
-                    fields,
-                    discriminant,
-                    ..
-                } in &data.variants
-                {
-                    let c_name = c_name(attrs)?;
-                    let discriminant = discriminant.as_ref().map(|(_, value)| value);
-                    model.add(
-                        Variant {
-                            attrs,
-                            ident: Some(ident),
-                            c_name,
-                            discriminant,
-                            fields: Vec::new(),
-                        },
-                        fields,
-                    )?;
+                for source in &data.variants {
+                    let variant = Variant {
+                        attrs: &source.attrs,
+                        ident: Some(&source.ident),
+                        c_name: parse_c_name(&source.attrs)?,
+                        discriminant: source.discriminant.as_ref().map(|(_, value)| value),
+                        fields: Vec::new(),
+                    };
+                    model.add_variant(variant, &source.fields)?;
                 }
             }
         }
         Ok(model)
     }
 
-    fn parse_attributes(&mut self) -> Result<()> {
-        for attr in named(&self.input.attrs, "repr") {
-            self.reprs
-                .extend(attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
-        }
-        for attr in named(&self.input.attrs, "device_copy") {
-            attr.parse_nested_meta(|meta| {
-                if meta.path.is_ident("crate") {
-                    self.krate = meta.value()?.parse()?;
-                } else if meta.path.is_ident("c_name") {
-                    self.c_name = Some(meta.value()?.parse()?);
-                } else if meta.path.is_ident("bound") {
-                    let bounds;
-                    parenthesized!(bounds in meta.input);
-                    self.bounds = Some(Punctuated::parse_terminated(&bounds)?);
-                } else {
-                    return Err(meta.error(
-                        "unknown option: expected `c_name = \"..\"`, `bound(..)` or `crate = path`",
-                    ));
-                }
-                Ok(())
-            })?;
+    /// Parses one option of a `#[device_copy(..)]` on the type.
+    fn parse_option(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+        if option.path.is_ident("crate") {
+            self.krate = option.value()?.parse()?;
+        } else if option.path.is_ident("c_name") {
+            self.c_name = Some(option.value()?.parse()?);
+        } else if option.path.is_ident("bound") {
+            let bounds;
+            parenthesized!(bounds in option.input);
+            self.bounds = Some(Punctuated::parse_terminated(&bounds)?);
+        } else {
+            return Err(option.error(
+                "unknown option: expected `c_name = \"..\"`, `bound(..)` or `crate = path`",
+            ));
         }
         Ok(())
     }
 
-    fn add(
+    /// Parses `fields` into `variant`, and appends the variant.
+    fn add_variant(
         &mut self,
         mut variant: Variant<'a>,
         fields: impl IntoIterator<Item = &'a syn::Field>,
     ) -> Result<()> {
-        let first = self.fields().next_back().map_or(0, |field| field.index + 1);
+        let first_index = self.fields().next_back().map_or(0, |field| field.index + 1);
         let prefix = variant
             .ident
             .map_or_else(String::new, |ident| format!("{}.", ident.unraw()));
-        for (
-            position,
-            syn::Field {
-                attrs, ident, ty, ..
-            },
-        ) in fields.into_iter().enumerate()
-        {
-            let member = ident.clone().map_or_else(|| position.into(), Member::Named);
+        for (position, source) in fields.into_iter().enumerate() {
+            let member = match &source.ident {
+                Some(ident) => Member::Named(ident.clone()),
+                None => Member::from(position),
+            };
             variant.fields.push(Field {
-                attrs,
-                path: format!("{prefix}{}", name(&member)),
+                attrs: &source.attrs,
+                vis: &source.vis,
+                path: format!("{prefix}{}", member_name(&member)),
                 member,
-                index: first + position,
-                c_name: c_name(attrs)?,
-                ty,
-                ignored: named(attrs, "device_ignore").next().is_some(),
+                index: first_index + position,
+                c_name: parse_c_name(&source.attrs)?,
+                ty: &source.ty,
+                ignored: attrs_named(&source.attrs, "device_ignore").next().is_some(),
             });
         }
         self.variants.push(variant);
         Ok(())
     }
 
+    /// The fields of all variants.
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = &Field<'a>> {
         self.variants.iter().flat_map(|variant| &variant.fields)
+    }
+
+    /// The fields of all variants that are not ignored.
+    pub fn sent_fields(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.fields().filter(|field| !field.ignored)
     }
 
     pub fn has_repr(&self, name: &str) -> bool {
         self.reprs.iter().any(|repr| repr.path().is_ident(name))
     }
 
-    /// The integer among the `repr`s.
-    pub fn integer(&self) -> Option<&Ident> {
+    /// The integer type among the `repr`s, such as the `u8` of `repr(C, u8)`.
+    pub fn integer_repr(&self) -> Option<&Ident> {
         let mut reprs = self.reprs.iter().filter_map(|repr| repr.path().get_ident());
         reprs.find(|repr| repr.to_string().starts_with(['u', 'i']))
     }
 
-    /// The library's trait `name`, as asked of `field`.
+    /// The path of the library's per-field trait `name` for `field`, such as `Member<3>`.
     pub fn field_trait(&self, name: TokenStream, field: &Field<'_>) -> TokenStream {
         let krate = &self.krate;
         let index = Literal::usize_unsuffixed(field.index);
         quote!(#krate::__private::#name<#index>)
     }
 
+    /// An expression for the discriminant of a variant, read from the type's description.
+    pub fn tag_of(&self, variant_index: usize) -> TokenStream {
+        let krate = &self.krate;
+        let layout = quote!(<Self as #krate::DeviceCopy>::LAYOUT);
+        quote!(const { #krate::__private::tag_of(#layout, #variant_index) })
+    }
+
     /// Whether the type of `field` depends on a type parameter.
     pub fn is_generic(&self, field: &Field<'_>) -> bool {
-        let is_param = |ident: &Ident| {
-            self.input
-                .generics
-                .type_params()
-                .any(|param| param.ident == *ident)
-        };
+        let generics = &self.input.generics;
+        let is_param = |ident: &Ident| generics.type_params().any(|param| param.ident == *ident);
         mentions(field.ty.to_token_stream(), &is_param)
     }
 
-    /// Whether the type of `field` seems to name the type itself.
+    /// Whether the type of `field` names the derived type. Only the spelling can be compared.
     pub fn is_recursive(&self, field: &Field<'_>) -> bool {
-        mentions(field.ty.to_token_stream(), &|ident| {
-            ident == "Self" || *ident == self.input.ident
-        })
+        let is_self = |ident: &Ident| ident == "Self" || *ident == self.input.ident;
+        mentions(field.ty.to_token_stream(), &is_self)
     }
 
-    /// Has rustc evaluate the constant `item` of `bound` now, unless that must wait for generic
-    /// arguments.
-    pub fn evaluate(&self, bound: TokenStream, item: TokenStream) -> Option<TokenStream> {
+    /// An item that makes rustc evaluate an associated constant, and so run its assertions, even if
+    /// the type is never used. `None` if the constant depends on type or const arguments.
+    pub fn evaluate_now(&self, of_trait: TokenStream, item: TokenStream) -> Option<TokenStream> {
         let ident = &self.input.ident;
         let generics = &self.input.generics;
+        if generics.lifetimes().count() < generics.params.len() {
+            return None;
+        }
         let lifetimes = generics.lifetimes().map(|_| quote!('_));
-        (generics.lifetimes().count() == generics.params.len())
-            .then(|| quote!(const _: () = { let _ = <#ident<#(#lifetimes),*> as #bound>::#item; };))
+        Some(quote!(const _: () = { let _ = <#ident<#(#lifetimes),*> as #of_trait>::#item; };))
     }
 }
 
-pub fn name(member: &Member) -> String {
+/// The path of the library where `#[device_copy(crate = path)]` names no other.
+pub fn default_crate_path() -> Path {
+    parse_quote!(::devcopy)
+}
+
+/// The name of a field without `r#`, or the index of a tuple field.
+pub fn member_name(member: &Member) -> String {
     match member {
         Member::Named(ident) => ident.unraw().to_string(),
         Member::Unnamed(position) => position.index.to_string(),
     }
 }
 
-pub fn named<'a>(attrs: &'a [Attribute], name: &'a str) -> impl Iterator<Item = &'a Attribute> {
+pub fn attrs_named<'a>(
+    attrs: &'a [Attribute],
+    name: &'a str,
+) -> impl Iterator<Item = &'a Attribute> {
     attrs.iter().filter(move |attr| attr.path().is_ident(name))
 }
 
-/// Whether any identifier in `tokens` is one that `wanted` accepts.
-fn mentions(tokens: TokenStream, wanted: &impl Fn(&Ident) -> bool) -> bool {
+/// Whether `tokens` contain, at any depth, an identifier that `is_wanted` accepts.
+fn mentions(tokens: TokenStream, is_wanted: &impl Fn(&Ident) -> bool) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => wanted(&ident),
-        TokenTree::Group(group) => mentions(group.stream(), wanted),
+        TokenTree::Ident(ident) => is_wanted(&ident),
+        TokenTree::Group(group) => mentions(group.stream(), is_wanted),
         _ => false,
     })
 }
 
-/// The one option that a field or variant has.
-fn c_name(attrs: &[Attribute]) -> Result<Option<LitStr>> {
-    let mut name = None;
-    for attr in named(attrs, "device_copy") {
-        attr.parse_nested_meta(|meta| {
-            if !meta.path.is_ident("c_name") {
-                return Err(
-                    meta.error("unknown option: a field or variant takes only `c_name = \"..\"`")
-                );
+/// Parses the `#[device_copy(..)]` of a field or variant, where `c_name` is the only option.
+fn parse_c_name(attrs: &[Attribute]) -> Result<Option<LitStr>> {
+    let mut c_name = None;
+    for attr in attrs_named(attrs, "device_copy") {
+        attr.parse_nested_meta(|option| {
+            if !option.path.is_ident("c_name") {
+                let message = "unknown option: a field or variant takes only `c_name = \"..\"`";
+                return Err(option.error(message));
             }
-            name = Some(meta.value()?.parse()?);
+            c_name = Some(option.value()?.parse()?);
             Ok(())
         })?;
     }
-    Ok(name)
+    Ok(c_name)
 }

@@ -6,32 +6,31 @@ use syn::spanned::Spanned;
 use syn::{Data, Generics, Index, parse_quote};
 
 use crate::describe::assert_at;
-use crate::model::{CHUNK, Field, Model, Variant};
+use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
-    let Model { input, krate, .. } = model;
-    let ident = &input.ident;
+    let krate = &model.krate;
+    let ident = &model.input.ident;
     let generics = bounded_generics(model);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+
+    let any_bits = any_bits(model);
     let check_length = quote!(#krate::__private::check_length::<Self>(__bytes)?;);
-    let (body, evaluate) = match input.data {
+    let mut checks = None;
+    let body = match model.input.data {
         Data::Struct(_) => {
-            let value = build(model, 0, &model.variants[0]);
-            (
-                quote!(#check_length ::core::result::Result::Ok(#value)),
-                None,
-            )
+            let value = build_variant(model, 0);
+            quote!(#check_length ::core::result::Result::Ok(#value))
         }
         Data::Enum(_) => {
-            let value = build_enum(model);
-            (quote!(#check_length #value), None)
+            let result = build_enum(model);
+            quote!(#check_length #result)
         }
-        Data::Union(_) => (
-            quote!(#krate::__private::read_any_bits(__bytes)),
-            model.evaluate(quote!(#krate::Unpack), quote!(ANY_BITS)),
-        ),
+        Data::Union(_) => {
+            checks = model.evaluate_now(quote!(#krate::Unpack), quote!(ANY_BITS));
+            quote!(#krate::__private::read_any_bits(__bytes))
+        }
     };
-    let any_bits = any_bits(model);
 
     quote! {
         #[automatically_derived]
@@ -39,32 +38,35 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
             #any_bits
 
             #[inline]
-            fn unpack(__bytes: &[::core::primitive::u8]) -> ::core::result::Result<Self, #krate::UnpackError> {
+            fn unpack(
+                __bytes: &[::core::primitive::u8],
+            ) -> ::core::result::Result<Self, #krate::UnpackError> {
                 #body
             }
         }
-        #evaluate
+        #checks
     }
 }
 
+/// The trait that gives `field` its value: from `Default` if it is ignored, or else from the bytes.
 fn field_trait(model: &Model<'_>, field: &Field<'_>) -> TokenStream {
-    model.field_trait(
-        if field.ignored {
-            quote!(Restored)
-        } else {
-            quote!(Received)
-        },
-        field,
-    )
+    let name = if field.ignored {
+        quote!(Restored)
+    } else {
+        quote!(Received)
+    };
+    model.field_trait(name, field)
 }
 
+/// The type's generics, with a bound on each field type that depends on a type parameter.
 fn bounded_generics(model: &Model<'_>) -> Generics {
     let krate = &model.krate;
     let mut generics = model.input.generics.clone();
     if generics.type_params().next().is_some() {
         let predicates = &mut generics.make_where_clause().predicates;
         predicates.push(parse_quote!(Self: #krate::DeviceCopy));
-        for field @ Field { ty, .. } in model.fields().filter(|field| model.is_generic(field)) {
+        for field in model.fields().filter(|field| model.is_generic(field)) {
+            let ty = field.ty;
             let bound = field_trait(model, field);
             predicates.push(parse_quote!(#ty: #bound));
         }
@@ -72,80 +74,96 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
     generics
 }
 
-/// An enum has a tag to check, and an ignored field must be filled in, so neither can be taken as
-/// it lies.
+/// The constant `Unpack::ANY_BITS`, for a type whose bytes may be usable without a check.
+///
+/// An enum has a tag to check, and an ignored field must be filled in. Such types keep the trait's
+/// default of `None`.
 fn any_bits(model: &Model<'_>) -> Option<TokenStream> {
     if matches!(model.input.data, Data::Enum(_)) || model.fields().any(|field| field.ignored) {
         return None;
     }
     let krate = &model.krate;
-    let part = |field @ Field { ty, .. }: &Field<'_>| {
+    let accepts_any_bits = |field: &Field<'_>| {
+        let ty = field.ty;
         let bound = field_trait(model, field);
         quote!(<#ty as #bound>::ANY_BITS)
     };
-    let checks = model
-        .fields()
-        .filter(|_| matches!(model.input.data, Data::Union(_)))
-        .map(|field| {
+    let mut assertions = TokenStream::new();
+    if matches!(model.input.data, Data::Union(_)) {
+        assertions.extend(model.fields().map(|field| {
             let message = format!(
                 "a union cannot tell whether to check `{}`: give it a type that accepts any bytes",
                 field.path
             );
-            assert_at(field.member.span(), part(field), &message)
-        });
-    let parts = model.fields().map(part);
+            assert_at(field.member.span(), accepts_any_bits(field), &message)
+        }));
+    }
+    let parts = model.fields().map(accepts_any_bits);
     Some(quote! {
         const ANY_BITS: ::core::option::Option<#krate::__private::AnyBits<Self>> = {
-            #(#checks)*
+            #assertions
             let __parts = &[#(#parts),*];
             unsafe { #krate::__private::AnyBits::of_parts(__parts) }
         };
     })
 }
 
-fn build(model: &Model<'_>, number: usize, variant: &Variant<'_>) -> TokenStream {
+/// An expression that builds the struct, or one variant of the enum. It returns early on an error.
+fn build_variant(model: &Model<'_>, variant_index: usize) -> TokenStream {
     let krate = &model.krate;
-    let values =
-        variant
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(position, field @ Field { member, ty, .. })| {
-                let bound = field_trait(model, field);
-                let path = format!(".{}", field.path);
-                let offset = match variant.ident {
-                    _ if field.ignored => return quote!(<#ty as #bound>::restore()),
-                    Some(_) => {
-                        quote!(const { #krate::__private::offset_in::<Self>(#number, #position) })
-                    }
-                    None => quote!(::core::mem::offset_of!(Self, #member)),
-                };
-                quote!(<#ty as #bound>::read(__bytes, #offset, #path)?)
-            });
-    let values: Vec<_> = values.collect();
-    let ident = variant.ident.iter();
+    let variant = &model.variants[variant_index];
+    let constructor = match variant.ident {
+        Some(ident) => quote!(Self::#ident),
+        None => quote!(Self),
+    };
     let members = variant.fields.iter().map(|field| &field.member);
-    if values.len() <= CHUNK {
-        return quote!(Self #(::#ident)* { #(#members: #values),* });
+    let values: Vec<_> = (0..variant.fields.len())
+        .map(|position| build_field(model, variant_index, position))
+        .collect();
+    if values.len() <= MAX_FIELDS_PER_FUNCTION {
+        return quote!(#constructor { #(#members: #values),* });
     }
-    let chunks = values.chunks(CHUNK).enumerate().map(|(number, chunk)| {
-        let name = format_ident!("__chunk{number}");
+
+    // Each chunk of fields is built as a tuple in a function of its own, and then moved into place.
+    let chunk_name = |chunk_index: usize| format_ident!("__chunk{chunk_index}");
+    let chunks = values.chunks(MAX_FIELDS_PER_FUNCTION).enumerate();
+    let build_chunks = chunks.map(|(chunk_index, chunk)| {
+        let name = chunk_name(chunk_index);
         let result = quote!(::core::result::Result::<_, #krate::UnpackError>);
-        quote!(let #name = #krate::__private::apart(|| #result::Ok((#(#chunk,)*)))?;)
+        quote!(let #name = #krate::__private::out_of_line(|| #result::Ok((#(#chunk,)*)))?;)
     });
-    let moves = (0..values.len()).map(|at| {
-        let name = format_ident!("__chunk{}", at / CHUNK);
-        let index = Index::from(at % CHUNK);
+    let moves = (0..values.len()).map(|position| {
+        let name = chunk_name(position / MAX_FIELDS_PER_FUNCTION);
+        let index = Index::from(position % MAX_FIELDS_PER_FUNCTION);
         quote!(#name.#index)
     });
-    quote!({ #(#chunks)* Self #(::#ident)* { #(#members: #moves),* } })
+    quote!({ #(#build_chunks)* #constructor { #(#members: #moves),* } })
 }
 
+/// An expression for the value of one field. It returns early on an error.
+fn build_field(model: &Model<'_>, variant_index: usize, position: usize) -> TokenStream {
+    let krate = &model.krate;
+    let field = &model.variants[variant_index].fields[position];
+    let Field { member, ty, .. } = field;
+    let bound = field_trait(model, field);
+    if field.ignored {
+        return quote!(<#ty as #bound>::restore());
+    }
+    let offset = if matches!(model.input.data, Data::Enum(_)) {
+        quote!(const { #krate::__private::offset_in_enum::<Self>(#variant_index, #position) })
+    } else {
+        quote!(::core::mem::offset_of!(Self, #member))
+    };
+    let path = format!(".{}", field.path);
+    quote!(<#ty as #bound>::read(__bytes, #offset, #path)?)
+}
+
+/// A `Result` expression that reads the tag, and builds the variant that the tag selects.
 fn build_enum(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
-    let arms = model.variants.iter().enumerate().map(|(number, variant)| {
-        let tag = quote!(const { #krate::__private::tag_of(<Self as #krate::DeviceCopy>::LAYOUT, #number) });
-        let value = build(model, number, variant);
+    let arms = (0..model.variants.len()).map(|index| {
+        let tag = model.tag_of(index);
+        let value = build_variant(model, index);
         quote!(__tag if __tag == #tag => ::core::result::Result::Ok(#value),)
     });
     quote! {

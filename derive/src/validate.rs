@@ -1,52 +1,25 @@
-//! Rejects what the macro can judge by itself. Field types are left to rustc.
+//! Rejects the mistakes that the macro can see by itself. Field types are left to rustc.
 
 use syn::{Data, Error, Meta, Result};
 
-use crate::model::{Model, named};
+use crate::model::{Model, attrs_named};
 
-/// Reports every mistake in `model` at once.
+/// Returns `model` if it is valid, and otherwise reports all of its mistakes together.
 pub fn check(model: Model<'_>) -> Result<Model<'_>> {
-    let mut errors = Vec::from_iter(repr(&model));
-    let owners = model
-        .variants
-        .iter()
-        .map(|variant| variant.attrs)
-        .chain([&model.input.attrs[..]]);
-    for attr in owners.flat_map(|attrs| named(attrs, "device_ignore")) {
-        errors.push(Error::new_spanned(
-            attr,
-            "`#[device_ignore]` belongs on a field",
-        ));
-    }
-    for attr in model
-        .fields()
-        .flat_map(|field| named(field.attrs, "device_ignore"))
-    {
-        if !matches!(attr.meta, Meta::Path(_)) {
-            errors.push(Error::new_spanned(
-                attr,
-                "`#[device_ignore]` takes no arguments",
-            ));
-        } else if matches!(model.input.data, Data::Union(_)) {
-            let message =
-                "a union does not know which field it holds, so none can be ignored: use an enum";
-            errors.push(Error::new_spanned(attr, message));
-        }
-    }
-    let combined = errors.into_iter().reduce(|mut all, next| {
-        all.combine(next);
-        all
-    });
-    combined.map_or(Ok(model), Err)
+    let mut errors = repr_error(&model).into_iter().chain(ignore_errors(&model));
+    let Some(mut combined) = errors.next() else {
+        return Ok(model);
+    };
+    combined.extend(errors);
+    Err(combined)
 }
 
-fn repr(model: &Model<'_>) -> Option<Error> {
-    let message = match (&model.input.data, model.integer()) {
+/// The error for a type whose `repr` does not fix a layout that a device can use.
+fn repr_error(model: &Model<'_>) -> Option<Error> {
+    let message = match (&model.input.data, model.integer_repr()) {
         (Data::Enum(_), Some(integer)) if integer.to_string().ends_with("128") => {
-            return Some(Error::new_spanned(
-                integer,
-                "a device has no 128-bit integers: use 64 bits or fewer",
-            ));
+            let message = "a device has no 128-bit integers: use 64 bits or fewer";
+            return Some(Error::new_spanned(integer, message));
         }
         _ if model.has_repr("C") => return None,
         (Data::Enum(_), Some(_)) => return None,
@@ -58,4 +31,29 @@ fn repr(model: &Model<'_>) -> Option<Error> {
         }
     };
     Some(Error::new_spanned(&model.input.ident, message))
+}
+
+/// An error for each `#[device_ignore]` that is misplaced or has arguments.
+fn ignore_errors(model: &Model<'_>) -> Vec<Error> {
+    let mut errors = Vec::new();
+    let on_variants = model.variants.iter().map(|variant| variant.attrs);
+    for attrs in on_variants.chain([model.input.attrs.as_slice()]) {
+        for attr in attrs_named(attrs, "device_ignore") {
+            let message = "`#[device_ignore]` belongs on a field";
+            errors.push(Error::new_spanned(attr, message));
+        }
+    }
+    for field in model.fields() {
+        for attr in attrs_named(field.attrs, "device_ignore") {
+            let message = if !matches!(attr.meta, Meta::Path(_)) {
+                "`#[device_ignore]` takes no arguments"
+            } else if matches!(model.input.data, Data::Union(_)) {
+                "a union does not know which field it holds, so none can be ignored: use an enum"
+            } else {
+                continue;
+            };
+            errors.push(Error::new_spanned(attr, message));
+        }
+    }
+    errors
 }

@@ -12,7 +12,7 @@ use super::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Scalar, Sink};
 
 macro_rules! scalars {
     ($($rust:ty => $scalar:ident),*) => {$(
-        // SAFETY: it has no padding, and the bits of that scalar.
+        // SAFETY: the type has no padding, and its bits are those of the scalar.
         unsafe impl DeviceCopy for $rust {
             const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Scalar(Scalar::$scalar));
         }
@@ -21,11 +21,13 @@ macro_rules! scalars {
 
 macro_rules! integers {
     ($($rust:ty => $scalar:ident),*) => {
-        scalars!($($rust => $scalar, NonZero<$rust> => $scalar, Option<NonZero<$rust>> => $scalar),*);
+        scalars!($($rust => $scalar),*);
+        scalars!($(NonZero<$rust> => $scalar, Option<NonZero<$rust>> => $scalar),*);
 
         impl Layout {
             /// The layouts of Rust's own scalars, which need no declaration.
-            pub(crate) const SCALARS: &[&Layout] = &[$(<$rust>::LAYOUT,)* f32::LAYOUT, f64::LAYOUT, bool::LAYOUT];
+            pub(crate) const SCALARS: &[&Layout] =
+                &[$(<$rust>::LAYOUT,)* f32::LAYOUT, f64::LAYOUT, bool::LAYOUT];
         }
     };
 }
@@ -38,7 +40,7 @@ scalars!(bool => Bool, char => U32, f16 => F16, bf16 => Bf16, f32 => F32, f64 =>
 
 macro_rules! wrappers {
     ($($wrapper:ident),*) => {$(
-        // SAFETY: it is `repr(transparent)` over a `T`, and is written as one.
+        // SAFETY: the wrapper is `repr(transparent)` over a `T`, and is written as a `T`.
         unsafe impl<T: DeviceCopy> DeviceCopy for $wrapper<T> {
             const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
                 name: Name { base: stringify!($wrapper), params: &[Param::of::<T>("T")] },
@@ -48,7 +50,7 @@ macro_rules! wrappers {
 
             #[inline]
             unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
-                // SAFETY: the caller vouches for the wrapper, which is one `T`.
+                // SAFETY: the caller's ranges hold the wrapper, which is exactly one `T`.
                 unsafe { write_values(this.cast::<T>(), 1, out, sink) }
             }
         }
@@ -66,22 +68,22 @@ unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
 
     #[inline]
     unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
-        // SAFETY: the caller vouches for the array, which is `N` consecutive values.
+        // SAFETY: the caller's ranges hold the array, which is `N` consecutive values.
         unsafe { write_values(this.cast::<T>(), N, out, sink) }
     }
 }
 
-// SAFETY: it has no bytes.
+// SAFETY: the type has no bytes.
 unsafe impl DeviceCopy for () {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Ignored);
 }
 
-// SAFETY: it has no bytes.
+// SAFETY: the type has no bytes.
 unsafe impl<T: ?Sized> DeviceCopy for PhantomData<T> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Ignored);
 }
 
-// SAFETY: it has no bytes.
+// SAFETY: the type has no bytes.
 unsafe impl DeviceCopy for PhantomPinned {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Ignored);
 }

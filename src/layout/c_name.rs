@@ -1,22 +1,24 @@
-//! The names that C has for a type and its members, where they are not the Rust ones.
+//! The names that C has for a type and its members, where they differ from the Rust names.
 
 use super::Layout;
 
+/// The `c_name` attributes of one type.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CNames {
-    own: Option<&'static str>,
+    of_type: Option<&'static str>,
+    /// Pairs of a member's path in Rust and its identifier in C.
     members: &'static [(&'static str, &'static str)],
 }
 
 impl CNames {
     pub const NONE: Self = Self {
-        own: None,
+        of_type: None,
         members: &[],
     };
 }
 
 impl Layout {
-    /// States what C calls the type, as `#[device_copy(c_name = "..")]` does.
+    /// Sets the type's name in C, as `#[device_copy(c_name = "..")]` does.
     ///
     /// # Panics
     ///
@@ -26,12 +28,12 @@ impl Layout {
             is_type_name(name),
             "a C name is like `Foo`, `struct foo` or `ns::Foo<float, 3>`"
         );
-        self.c_names.own = Some(name);
+        self.c_names.of_type = Some(name);
         self
     }
 
-    /// States what C calls some members. Each pair is a `field`, `Variant` or `Variant.field`, and
-    /// its C name.
+    /// Sets the names of some members in C. Each pair is a Rust path (`field`, `Variant` or
+    /// `Variant.field`) and its C name.
     ///
     /// # Panics
     ///
@@ -51,9 +53,10 @@ impl Layout {
         self
     }
 
-    /// The C name stated for the type. It may hold commas, but is nothing more than a name.
+    /// The C name stated for the type. It passes [`is_type_name`], so it may contain commas
+    /// between template arguments, but no other code.
     pub(crate) fn c_name(&self) -> Option<&'static str> {
-        self.c_names.own
+        self.c_names.of_type
     }
 
     /// The C identifier stated for a `field`, `Variant` or `Variant.field`.
@@ -85,7 +88,7 @@ pub const fn is_type_name(text: &str) -> bool {
         let Some(after) = after_identifier(rest) else {
             return false;
         };
-        match after_arguments(after) {
+        match after_template_arguments(after) {
             Some([]) => return true,
             Some([b':', b':', next @ ..]) => rest = next,
             _ => return false,
@@ -93,6 +96,7 @@ pub const fn is_type_name(text: &str) -> bool {
     }
 }
 
+/// The text after the identifier that `text` starts with. `None` if it starts with none.
 const fn after_identifier(mut text: &[u8]) -> Option<&[u8]> {
     if !matches!(text, [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) {
         return None;
@@ -103,8 +107,9 @@ const fn after_identifier(mut text: &[u8]) -> Option<&[u8]> {
     Some(text)
 }
 
-/// Skips balanced angle brackets, if `text` starts with one.
-const fn after_arguments(text: &[u8]) -> Option<&[u8]> {
+/// The text after the template arguments that `text` starts with, or all of `text` if it does not
+/// start with `<`. `None` if the brackets do not balance, or hold a character that is not allowed.
+const fn after_template_arguments(text: &[u8]) -> Option<&[u8]> {
     let [b'<', rest @ ..] = text else {
         return Some(text);
     };
@@ -112,7 +117,7 @@ const fn after_arguments(text: &[u8]) -> Option<&[u8]> {
     let mut depth = 1_usize;
     while depth > 0 {
         (text, depth) = match text {
-            // This arrow closes nothing.
+            // C++ reads `->` as one token, so its `>` would not close a bracket.
             [b'-', b'>', ..] => return None,
             [b'<', rest @ ..] => (rest, depth + 1),
             [b'>', rest @ ..] => (rest, depth - 1),

@@ -1,10 +1,13 @@
+//! The trait for types that can be sent to a device.
+
 use super::{Layout, Sink};
 
 /// A type whose values may be sent to a device as a bitwise copy.
 ///
-/// Derive it. The type need not be `Copy` and may have a destructor: the copy is only storage,
-/// and no `Drop`, `Clone` or constructor ever runs for it. A field marked `#[device_ignore]` may
-/// have any type. It keeps its place in the struct and arrives as zeros, as all padding does.
+/// Derive this trait. The type need not be `Copy`, and may have a destructor: the device's copy is
+/// only storage, and no `Drop`, `Clone` or constructor ever runs for it. A field marked
+/// `#[device_ignore]` may have any type. Such a field keeps its place in the struct and arrives as
+/// zeros, as all padding does.
 ///
 /// ```
 /// use devcopy::{ArgBlock, DeviceCopy};
@@ -22,7 +25,7 @@ use super::{Layout, Sink};
 /// assert_eq!(block.as_bytes(), [7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
 /// ```
 ///
-/// The trait lets values go out. Coming back is a separate promise,
+/// This trait only lets values go to a device. Reading them back takes a separate trait,
 /// [`Unpack`](trait@crate::Unpack).
 ///
 /// # Safety
@@ -48,7 +51,8 @@ use super::{Layout, Sink};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
     label = "not `DeviceCopy`",
-    note = "keep the field on the host with `#[device_ignore]`, or put its data in a `Buffer` and send a view (`Global`, `GlobalMut`)",
+    note = "keep the field on the host with `#[device_ignore]`, or put its data in a `Buffer` and \
+            send a view (`Global`, `GlobalMut`)",
     note = "a type of your own needs `#[derive(DeviceCopy)]` and `#[repr(C)]`"
 )]
 pub unsafe trait DeviceCopy: Sized {
@@ -63,7 +67,7 @@ pub unsafe trait DeviceCopy: Sized {
     /// # Safety
     ///
     /// `this` points to a value that is borrowed for the call. `out` is valid for writes of
-    /// `size_of::<Self>()` bytes and does not overlap it. Neither need be aligned.
+    /// `size_of::<Self>()` bytes and does not overlap the value. Neither pointer need be aligned.
     #[inline]
     unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
         const {
@@ -73,7 +77,7 @@ pub unsafe trait DeviceCopy: Sized {
             )
         };
         let _ = sink;
-        // SAFETY: the caller vouches for both ranges.
+        // SAFETY: the caller guarantees that both ranges are valid and do not overlap.
         unsafe { out.copy_from_nonoverlapping(this.cast(), size_of::<Self>()) }
     }
 }

@@ -1,22 +1,25 @@
 //! Arrays of small padded structs, copied 16 bytes at a time through a mask.
 //!
-//! Field by field, `{u8, u32}` takes eight times as long as a `memcpy`. Rust cannot load padding
-//! and then clear it, so those two instructions are assembly.
+//! Written field by field, an array of `{u8, u32}` takes eight times as long as a `memcpy`. Loading
+//! padding as an integer is undefined behaviour in Rust, even if it is then cleared, so the load
+//! and the mask are in assembly.
 
 use core::arch::asm;
 use core::arch::x86_64::__m128i;
 
 use super::{DeviceCopy, Kind, Layout};
 
-const LANE: usize = 16;
+/// The bytes in an SSE register.
+const CHUNK: usize = 16;
 
-/// The most bytes that the mask may take to repeat.
-const MAX_BYTES: usize = 16 * LANE;
+/// The shortest and the longest mask. A type whose pattern does not repeat in time has no mask.
+const MIN_BYTES: usize = 4 * CHUNK;
+const MAX_BYTES: usize = 16 * CHUNK;
 
 /// Ones over the data of some consecutive values, and zeros over their padding.
 struct Mask {
     bytes: [u8; MAX_BYTES],
-    /// A whole number of values and of lanes. Zero if the type is not to be written this way.
+    /// The bytes in use: a whole number of values and of chunks. Zero if the type has no mask.
     len: usize,
 }
 
@@ -29,7 +32,7 @@ impl Mask {
         let mut len = 0;
         while layout.size > 0 && len + layout.size <= MAX_BYTES && mask.mark(layout, len) {
             len += layout.size;
-            if len >= 4 * LANE && len.is_multiple_of(LANE) {
+            if len >= MIN_BYTES && len.is_multiple_of(CHUNK) {
                 mask.len = len;
                 break;
             }
@@ -37,7 +40,8 @@ impl Mask {
         mask
     }
 
-    /// Marks the data of a value at `start`. False if it has more than data and padding.
+    /// Sets the mask over the data of a value at `start`. Returns false if the value has a part
+    /// that a fixed mask cannot handle: a view, an ignored field or an enum that is not plain.
     const fn mark(&mut self, layout: &Layout, start: usize) -> bool {
         let mut index = 0;
         match layout.kind {
@@ -67,13 +71,13 @@ impl Mask {
     }
 }
 
-/// Writes as many of the first `len` values as can be written this way, and returns how many.
+/// Writes the longest prefix of the `len` values that whole masks cover, and returns its length.
 ///
 /// # Safety
 ///
 /// As for [`DeviceCopy::write_parts`], for all `len` values.
 #[inline]
-pub(super) unsafe fn write_some<T: DeviceCopy>(
+pub(super) unsafe fn write_prefix<T: DeviceCopy>(
     values: *const T,
     len: usize,
     out: *mut u8,
@@ -82,39 +86,33 @@ pub(super) unsafe fn write_some<T: DeviceCopy>(
     if mask.len == 0 {
         return 0;
     }
+    let (mask_chunks, _) = mask.bytes[..mask.len].as_chunks::<CHUNK>();
     let rounds = len * size_of::<T>() / mask.len;
     for round in 0..rounds {
-        for (lane, bits) in mask.bytes[..mask.len]
-            .as_chunks::<LANE>()
-            .0
-            .iter()
-            .enumerate()
-        {
-            let at = round * mask.len + lane * LANE;
-            // SAFETY: the lane lies inside the values, and the mask keeps only their data.
-            let bytes = unsafe { load(values.cast::<u8>().wrapping_add(at), *bits) };
-            // SAFETY: it lies as far inside `out`.
-            unsafe {
-                out.wrapping_add(at)
-                    .cast::<[u8; LANE]>()
-                    .write_unaligned(bytes)
-            };
+        for (index, mask_chunk) in mask_chunks.iter().enumerate() {
+            let offset = round * mask.len + index * CHUNK;
+            let from = values.cast::<u8>().wrapping_add(offset);
+            let to = out.wrapping_add(offset).cast::<[u8; CHUNK]>();
+            // SAFETY: the chunk lies inside the values, and the mask keeps only their data.
+            let bytes = unsafe { load_masked(from, *mask_chunk) };
+            // SAFETY: `out` is as long as the values, so the chunk lies inside it too.
+            unsafe { to.write_unaligned(bytes) };
         }
     }
     rounds * mask.len / size_of::<T>()
 }
 
-/// The bytes at `from` that `mask` keeps, and zeros for the others, on which the result does not
-/// depend.
+/// Loads a chunk, with zeros wherever `mask` is zero. The result does not depend on the bytes that
+/// are masked out.
 ///
 /// # Safety
 ///
-/// `from` is valid for reads of a lane, and the bytes that are kept are initialised.
+/// `from` is valid for reads of a chunk, and the bytes that are kept are initialised.
 #[inline(always)]
-unsafe fn load(from: *const u8, mask: [u8; LANE]) -> [u8; LANE] {
+unsafe fn load_masked(from: *const u8, mask: [u8; CHUNK]) -> [u8; CHUNK] {
     let mask: __m128i = bytemuck::cast(mask);
     let bytes: __m128i;
-    // SAFETY: the caller vouches for the read, and the target has SSE2.
+    // SAFETY: the caller guarantees that the read is valid, and the target has SSE2.
     unsafe {
         asm!(
             "movdqu {bytes}, [{from}]",

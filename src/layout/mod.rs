@@ -1,4 +1,4 @@
-//! What a type looks like to a device.
+//! Descriptions of how a type is laid out for a device.
 //!
 //! The derive writes these descriptions. You need this module only to implement
 //! [`DeviceCopy`](trait@DeviceCopy) by hand.
@@ -13,6 +13,7 @@ mod name;
 mod pointer;
 mod scalar;
 mod sink;
+mod summary;
 pub(crate) mod tuple;
 pub(crate) mod variant;
 mod walk;

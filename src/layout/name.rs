@@ -1,4 +1,4 @@
-//! What a type is called, and what tells it from others of that name.
+//! The name of a type, and the identity that distinguishes types with the same name.
 
 use core::any::{TypeId, type_name};
 
@@ -18,16 +18,17 @@ pub struct Param {
     pub(crate) argument: Argument,
 }
 
+/// The argument of a generic parameter.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Argument {
-    /// The type need not be `DeviceCopy`, so it has no layout here. One that is sent is found in
-    /// the tree by its identity.
+    /// A type argument need not be `DeviceCopy`, so only its identity is stored. If a field sends
+    /// the type, its layout can be found in the description by that identity.
     Type(Identity),
     Const(i128),
 }
 
 impl Param {
-    /// The type parameter `name`, standing for `T`.
+    /// The type parameter `name`, with the argument `T`.
     pub const fn of<T: ?Sized>(name: &'static str) -> Self {
         Self {
             name,
@@ -35,7 +36,7 @@ impl Param {
         }
     }
 
-    /// The const parameter `name`, standing for `value`.
+    /// The const parameter `name`, with the argument `value`.
     pub const fn constant(name: &'static str, value: i128) -> Self {
         Self {
             name,
@@ -44,7 +45,8 @@ impl Param {
     }
 }
 
-/// A Rust type, lifetimes aside. Both parts are functions because neither is known in a constant.
+/// Identifies a Rust type, ignoring its lifetimes. The fields are functions because neither a
+/// `TypeId` nor a type's name can be computed in a constant.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Identity {
     id: fn() -> TypeId,

@@ -9,8 +9,9 @@ use super::{DeviceCopy, Kind, Layout, Reach, Sink};
 
 /// A device address that a kernel reads through: C's `const T *`. It may be null.
 ///
-/// It has no length, so prefer a view where you write the kernel. It comes from a view with `into`,
-/// or from an address. Like `&T`, it is `Copy`. `DevicePtr<()>` is `const void *`.
+/// A pointer has no length, so prefer a view if you write the kernel yourself. Make a pointer from
+/// a view with `into`, or with [`from_address`](Self::from_address). Like `&T`, it is `Copy`.
+/// `DevicePtr<()>` is `const void *`.
 #[repr(transparent)]
 pub struct DevicePtr<'a, T> {
     address: u64,
@@ -19,7 +20,7 @@ pub struct DevicePtr<'a, T> {
 
 /// A device address that a kernel reads and writes through: C's `T *`. It may be null.
 ///
-/// Like `&mut T`, it is the only way to its memory. See also [`DevicePtr`].
+/// Like `&mut T`, it has exclusive access to its memory. See also [`DevicePtr`].
 #[repr(transparent)]
 pub struct DevicePtrMut<'a, T> {
     address: u64,
@@ -27,9 +28,9 @@ pub struct DevicePtrMut<'a, T> {
 }
 
 macro_rules! pointer {
-    ($Pointer:ident, writes: $writes:literal, $others:literal) => {
+    ($Pointer:ident, writes: $writes:literal, $aliasing_rule:literal) => {
         impl<T> $Pointer<'_, T> {
-            /// The caller holds the borrow that the type calls for.
+            /// Wraps `address`. The caller must borrow the memory for the pointer's lifetime.
             pub(crate) const fn at(address: u64) -> Self {
                 Self {
                     address,
@@ -47,14 +48,14 @@ macro_rules! pointer {
             /// # Safety
             ///
             /// `address` is zero, or points to valid, aligned `T`s that the device can reach. They
-            /// stay allocated for the pointer's lifetime, and until every launch that has it is
-            /// over.
-            #[doc = $others]
+            /// stay allocated for the pointer's lifetime, and until every launch that was given the
+            /// pointer has finished.
+            #[doc = $aliasing_rule]
             pub const unsafe fn from_address(address: u64) -> Self {
                 Self::at(address)
             }
 
-            /// The address, or zero.
+            /// The address, which is zero for the null pointer.
             pub const fn address(&self) -> u64 {
                 self.address
             }
@@ -65,7 +66,8 @@ macro_rules! pointer {
             }
         }
 
-        // SAFETY: it is its address, which is a device's, and is reported to the sink unless null.
+        // SAFETY: the type's only bytes are a device address, which is reported to the sink unless
+        // it is null.
         unsafe impl<T: DeviceCopy> DeviceCopy for $Pointer<'_, T> {
             const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Pointer {
                 target: || T::LAYOUT,
@@ -76,18 +78,16 @@ macro_rules! pointer {
             unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
                 // SAFETY: the caller lends the value, which is one `u64`.
                 let address = unsafe { this.cast::<u64>().read_unaligned() };
-                // SAFETY: `out` has room for it.
+                // SAFETY: `out` has room for the value.
                 unsafe { out.cast::<u64>().write_unaligned(address) };
                 if address != 0 {
-                    sink.pointer(
-                        out,
-                        Reach {
-                            owner: None,
-                            address,
-                            bytes: 0,
-                            writes: $writes,
-                        },
-                    );
+                    let reach = Reach {
+                        owner: None,
+                        address,
+                        bytes: 0,
+                        writes: $writes,
+                    };
+                    sink.pointer(out, reach);
                 }
             }
         }
@@ -106,8 +106,8 @@ macro_rules! pointer {
     };
 }
 
-pointer!(DevicePtr, writes: false, " For as long, nothing writes them.");
-pointer!(DevicePtrMut, writes: true, " For as long, nothing else reads or writes them.");
+pointer!(DevicePtr, writes: false, " During that time, nothing writes them.");
+pointer!(DevicePtrMut, writes: true, " During that time, nothing else reads or writes them.");
 
 impl<T> Clone for DevicePtr<'_, T> {
     fn clone(&self) -> Self {
@@ -118,7 +118,7 @@ impl<T> Clone for DevicePtr<'_, T> {
 impl<T> Copy for DevicePtr<'_, T> {}
 
 impl<T> DevicePtrMut<'_, T> {
-    /// The same pointer for a shorter time, after which this one can be used again.
+    /// Copies the pointer with a shorter lifetime. `self` can be used again when the copy is gone.
     pub const fn reborrow(&mut self) -> DevicePtrMut<'_, T> {
         DevicePtrMut::at(self.address)
     }

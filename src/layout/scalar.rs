@@ -1,7 +1,9 @@
-/// The types that have no parts. Each is the Rust type of its name.
+//! The numbers, and `bool`.
+
+/// A type that has no parts. Each variant stands for the Rust type of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "each variant is named after its type")]
 pub enum Scalar {
     Bool,
     U8,
@@ -41,7 +43,7 @@ impl Scalar {
         }
     }
 
-    /// The values of an integer, first and last.
+    /// The least and the greatest value of an integer. `None` for any other scalar.
     pub(crate) const fn range(self) -> Option<(i128, i128)> {
         let bits = 8 * self.size();
         match self {
@@ -53,7 +55,7 @@ impl Scalar {
         }
     }
 
-    /// Reads the integer that `bytes` starts with.
+    /// Reads this scalar from the start of `bytes`. A float is read as its bits.
     #[inline(always)]
     pub(crate) fn read(self, bytes: &[u8]) -> i128 {
         use bytemuck::pod_read_unaligned as read;

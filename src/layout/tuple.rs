@@ -1,11 +1,11 @@
-//! Tuples. Rust orders their fields as it likes, and the C struct follows that order.
+//! `DeviceCopy` for tuples. Rust may reorder their fields, and the C struct follows Rust's order.
 
 use core::mem::offset_of;
 
 use super::write::{FieldWrite, Member};
 use super::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 
-/// Calls a macro with the indices and type parameters of each tuple up to twelve.
+/// Calls a macro once for each tuple of 1 to 12 fields, with its indices and type parameters.
 macro_rules! for_each_tuple {
     ($implement:ident) => {
         for_each_tuple!($implement [] 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L);
@@ -21,11 +21,11 @@ pub(crate) use for_each_tuple;
 
 macro_rules! tuple {
     ($($index:tt $T:ident)*) => {
-        // SAFETY: the offsets are the compiler's, and each field is written once, by its own step.
+        // SAFETY: the offsets are the compiler's, and each field is written exactly once.
         unsafe impl<$($T: DeviceCopy),*> DeviceCopy for ($($T,)*) {
             const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
                 name: Name { base: "Tuple", params: &[$(Param::of::<$T>(stringify!($T))),*] },
-                fields: &sorted([$(Field {
+                fields: &sort_by_offset([$(Field {
                     name: stringify!($index),
                     offset: offset_of!(Self, $index),
                     layout: <$T as DeviceCopy>::LAYOUT,
@@ -35,16 +35,18 @@ macro_rules! tuple {
 
             #[inline]
             unsafe fn write_parts<S: Sink>(this: *const Self, out: *mut u8, sink: &mut S) {
-                // Views are reported in the order of their offsets. The optimiser unrolls this.
+                // The fields are written in the order of their offsets, so that views are reported
+                // in that order. The optimiser unrolls the loop.
                 for turn in 0..[$($index),*].len() {$(
-                    let (position, step) = const { find(<Self as DeviceCopy>::LAYOUT, $index) };
+                    let (position, plan) = const { locate(<Self as DeviceCopy>::LAYOUT, $index) };
                     if position == turn {
-                        // SAFETY: the step is this field's, and the caller vouches for the tuple.
-                        unsafe { <$T as Member<0>>::write(step, this.cast(), out, sink) };
+                        // SAFETY: the plan is this field's, and the caller's ranges hold the tuple.
+                        unsafe { <$T as Member<0>>::write(plan, this.cast(), out, sink) };
                     }
                 )*}
+                let tail = const { FieldWrite::of_tail(<Self as DeviceCopy>::LAYOUT, 0) };
                 // SAFETY: `out` has room for the tuple.
-                unsafe { const { FieldWrite::to_end(<Self as DeviceCopy>::LAYOUT, 0) }.zero_gap(out) };
+                unsafe { tail.zero_gap(out) };
             }
         }
     };
@@ -52,13 +54,14 @@ macro_rules! tuple {
 
 for_each_tuple!(tuple);
 
-/// Sorts by offset. A field without a size goes before the one that shares its offset.
-const fn sorted<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
+/// Sorts by offset. A field without a size goes before a sized field at the same offset.
+const fn sort_by_offset<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
     let mut index = 1;
     while index < N {
-        let a = fields[index - 1];
-        let b = fields[index];
-        if a.offset + a.end() > b.offset + b.end() {
+        let left = fields[index - 1];
+        let right = fields[index];
+        // Fields do not overlap, so this orders them by offset, and then by size.
+        if left.offset + left.end() > right.offset + right.end() {
             fields.swap(index - 1, index);
             index = 0;
         }
@@ -67,8 +70,8 @@ const fn sorted<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
     fields
 }
 
-/// The position of field `index`, and the step to it.
-const fn find(tuple: &Layout, index: u8) -> (usize, FieldWrite) {
+/// The position of the tuple's field `index` among the sorted fields, and the plan to write it.
+const fn locate(tuple: &Layout, index: u8) -> (usize, FieldWrite) {
     let Kind::Struct { fields, .. } = tuple.kind else {
         unreachable!()
     };
@@ -76,5 +79,5 @@ const fn find(tuple: &Layout, index: u8) -> (usize, FieldWrite) {
     while !matches!(u8::from_str_radix(fields[position].name, 10), Ok(found) if found == index) {
         position += 1;
     }
-    (position, FieldWrite::to(tuple, 0, position))
+    (position, FieldWrite::of_field(tuple, 0, position))
 }

@@ -1,20 +1,22 @@
-//! Where the fields of an enum lie. `offset_of!` cannot tell, but the Rust Reference fixes the
-//! rule.
+//! The variants of an enum, and the offsets of their fields.
+//!
+//! `offset_of!` does not work on enums, so the offsets are computed by the Rust Reference's rules.
 
 use super::{Field, Kind, Layout, Scalar};
 
 /// One variant of an enum.
 #[derive(Clone, Copy, Debug)]
 pub struct Variant {
-    /// Its name in Rust, without `r#`.
+    /// The variant's name in Rust, without `r#`.
     pub name: &'static str,
-    /// Its discriminant.
+    /// The variant's discriminant.
     pub tag: i128,
-    /// Its fields, in order. Their offsets count from the enum's payload.
+    /// The variant's fields, in order. Their offsets count from the enum's payload.
     pub fields: &'static [Field],
 }
 
 impl Layout {
+    /// The tag type and the variants. Panics if the type is not an enum.
     pub(crate) const fn as_enum(&self) -> (Scalar, &'static [Variant]) {
         let Kind::Enum { tag, variants, .. } = self.kind else {
             panic!("the type is not described as an enum")
@@ -25,7 +27,8 @@ impl Layout {
 
 /// The discriminant of the variant at `index`.
 pub const fn tag_of(layout: &Layout, index: usize) -> i128 {
-    layout.as_enum().1[index].tag
+    let (_, variants) = layout.as_enum();
+    variants[index].tag
 }
 
 /// Gives `fields` the offsets of a `repr(C)` struct that starts with `tag`, if there is one.
@@ -53,8 +56,8 @@ pub const fn place_payload(tag: Scalar, mut aligns: &[usize]) -> usize {
     offset
 }
 
-/// The tag of an enum under `repr(C)` alone. On some embedded targets its size depends on the
-/// values.
+/// The tag type of an enum under `repr(C)` alone, which is C's `int`. Panics on the embedded
+/// targets where the size of a C enum depends on its values.
 pub const fn c_tag() -> Scalar {
     #[expect(dead_code, reason = "only its size is of interest")]
     #[repr(C)]

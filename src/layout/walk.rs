@@ -1,4 +1,4 @@
-//! Finding things in a description.
+//! Queries that walk a description.
 
 use alloc::format;
 use alloc::string::String;
@@ -6,7 +6,7 @@ use alloc::string::String;
 use super::{Field, Kind, Layout, Role, Scalar, Variant};
 
 impl Layout {
-    /// The type that this one stands for, through any `repr(transparent)` wrappers.
+    /// The type inside any `repr(transparent)` wrappers, which is the type that C sees.
     pub(crate) fn peeled(&'static self) -> &'static Self {
         match self.kind {
             Kind::Struct {
@@ -21,13 +21,13 @@ impl Layout {
         }
     }
 
-    /// The integer that this is in C, if it is an enum with nothing but its tag.
+    /// The tag type, if this type is an enum that consists only of its tag.
     pub(crate) fn bare_tag(&self) -> Option<Scalar> {
         let Kind::Enum { tag, variants, .. } = self.kind else {
             return None;
         };
-        (self.size == tag.size() && variants.iter().all(|variant| variant.fields.is_empty()))
-            .then_some(tag)
+        let has_no_fields = variants.iter().all(|variant| variant.fields.is_empty());
+        (has_no_fields && self.size == tag.size()).then_some(tag)
     }
 
     /// The scalar that this type is in C, if it is a scalar or an enum without fields.
@@ -63,65 +63,67 @@ impl Layout {
     /// The fields and indices that lead to the view or scalar at `offset`, as in
     /// `.tensors[3].grad`.
     ///
-    /// The path goes into an enum only if just one variant has pointers there.
+    /// The path enters an enum only if exactly one variant has pointers at that offset.
     pub(crate) fn path_to(&self, offset: usize) -> String {
-        let at = |fields: &[Field], offset: usize| {
-            let field = fields
-                .iter()
-                .find(|field| (field.offset..field.end()).contains(&offset))?;
-            Some((*field, field.layout.path_to(offset - field.offset)))
-        };
         let path = match self.kind {
-            Kind::Array { element, .. } if element.size > 0 => Some(format!(
-                "[{}]{}",
-                offset / element.size,
-                element.path_to(offset % element.size)
-            )),
-            Kind::Struct {
-                fields,
-                role: Role::Record,
-                ..
-            } => at(fields, offset).map(|(field, rest)| format!(".{}{rest}", field.name)),
-            Kind::Struct {
-                fields,
-                role: Role::Transparent,
-                ..
-            } => at(fields, offset).map(|(_, rest)| rest),
+            Kind::Array { element, .. } if element.size > 0 => {
+                let index = offset / element.size;
+                let rest = element.path_to(offset % element.size);
+                Some(format!("[{index}]{rest}"))
+            }
+            Kind::Struct { fields, role, .. } => match (role, field_at(fields, offset)) {
+                (Role::Record, Some((field, rest))) => Some(format!(".{}{rest}", field.name)),
+                (Role::Transparent, Some((_, rest))) => Some(rest),
+                _ => None,
+            },
             Kind::Enum {
                 payload, variants, ..
-            } if offset >= payload => {
-                let mut paths = variants.iter().filter_map(|variant| {
-                    let (field, rest) = at(variant.fields, offset - payload)?;
-                    field
-                        .layout
-                        .holds
-                        .pointers
-                        .then(|| format!(".{}.{}{rest}", variant.name, field.name))
-                });
-                paths.next().filter(|_| paths.next().is_none())
-            }
+            } if offset >= payload => path_into_variant(variants, offset - payload),
             _ => None,
         };
         path.unwrap_or_default()
     }
 
-    /// Calls `visit` with each place where a value can hold a pointer, counted from `start`.
+    /// Calls `visit` with each offset at which a value can hold a pointer, plus `start`.
     ///
-    /// The variants of an enum are visited one after another, so places may repeat and go back.
+    /// The variants of an enum are visited one after another, so offsets may repeat or decrease.
     pub(crate) fn each_pointer(&self, start: usize, visit: &mut impl FnMut(usize)) {
         if !self.holds.pointers {
             return;
         }
-        let base = match self.kind {
+        let fields_start = match self.kind {
             Kind::Pointer { .. } => return visit(start),
             Kind::Array { element, len } => {
-                return (0..len)
-                    .for_each(|index| element.each_pointer(start + index * element.size, visit));
+                for index in 0..len {
+                    element.each_pointer(start + index * element.size, visit);
+                }
+                return;
             }
             Kind::Enum { payload, .. } => start + payload,
             _ => start,
         };
-        self.fields()
-            .for_each(|field| field.layout.each_pointer(base + field.offset, visit));
+        for field in self.fields() {
+            field
+                .layout
+                .each_pointer(fields_start + field.offset, visit);
+        }
     }
+}
+
+/// The field that covers `offset`, and the rest of the path inside that field.
+fn field_at(fields: &[Field], offset: usize) -> Option<(&Field, String)> {
+    let covers_offset = |field: &&Field| (field.offset..field.end()).contains(&offset);
+    let field = fields.iter().find(covers_offset)?;
+    Some((field, field.layout.path_to(offset - field.offset)))
+}
+
+/// The path through the only variant that has pointers at `offset`, if exactly one variant does.
+fn path_into_variant(variants: &[Variant], offset: usize) -> Option<String> {
+    let mut paths = variants.iter().filter_map(|variant| {
+        let (field, rest) = field_at(variant.fields, offset)?;
+        let has_pointers = field.layout.holds.pointers;
+        has_pointers.then(|| format!(".{}.{}{rest}", variant.name, field.name))
+    });
+    let first = paths.next()?;
+    paths.next().is_none().then_some(first)
 }

@@ -1,10 +1,10 @@
-//! Writing the device form of a value. Every choice here is made at compile time.
+//! Writes the device form of a value. What to copy and what to zero is decided at compile time.
 
 use core::slice;
 
 use super::{DeviceCopy, Field, Kind, Layout, Sink};
 
-/// From this length on, a run of plain bytes is the sink's to copy.
+/// A run of at least this many plain bytes is copied by [`Sink::long_run`].
 pub(crate) const LONG_RUN: usize = 2048;
 
 /// Writes `len` consecutive values: one `memcpy` for plain data, and one pass otherwise.
@@ -20,12 +20,12 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
     sink: &mut impl Sink,
 ) {
     if const { T::LAYOUT.plain } {
-        // SAFETY: the caller vouches for both ranges, and a plain type has no byte to hide.
+        // SAFETY: the caller's ranges are valid, and every byte of a plain type is sent.
         unsafe { copy_run(values.cast(), out, len * size_of::<T>(), sink) };
     } else {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
-        // SAFETY: the caller vouches for both ranges.
-        let done = unsafe { super::masked::write_some(values, len, out) };
+        // SAFETY: the caller guarantees that both ranges are valid and do not overlap.
+        let done = unsafe { super::masked::write_prefix(values, len, out) };
         #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(miri))))]
         let done = 0;
         for index in done..len {
@@ -37,31 +37,34 @@ pub(crate) unsafe fn write_values<T: DeviceCopy>(
     }
 }
 
+/// Copies a run of plain bytes, through the sink if the run is long.
+///
 /// # Safety
 ///
 /// As for [`Sink::long_run`].
 #[inline(always)]
 unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize, sink: &mut impl Sink) {
     if len < LONG_RUN {
-        // SAFETY: the caller vouches for both ranges.
+        // SAFETY: the caller guarantees that both ranges are valid and do not overlap.
         unsafe { to.copy_from_nonoverlapping(from, len) }
     } else {
-        // SAFETY: as above.
+        // SAFETY: this function has the same contract as `long_run`.
         unsafe { sink.long_run(from, to, len) }
     }
 }
 
-/// `DeviceCopy`, as asked of field `INDEX` of a derived type.
+/// The bound that the derive puts on the type of field `INDEX`. It is equivalent to `DeviceCopy`.
 ///
 /// The derive cannot bound fields by `DeviceCopy` itself: rustc finds `View<'a, T>: Trait` and
-/// `View<'b, T>: Trait` in one `where` clause ambiguous. The index keeps the bounds apart.
+/// `View<'b, T>: Trait` in one `where` clause ambiguous. The index makes each bound distinct.
 ///
 /// # Safety
 ///
-/// The one implementation is here.
+/// Do not implement this trait. Derived code relies on the blanket impl being the only one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
-    label = "mark the field `#[device_ignore]`, send its data as a view (`Global`, `GlobalMut`), or derive `DeviceCopy` for its type"
+    label = "mark the field `#[device_ignore]`, send its data as a view (`Global`, \
+             `GlobalMut`), or derive `DeviceCopy` for its type"
 )]
 pub unsafe trait Member<const INDEX: usize>: Sized {
     /// The layout of the field's type.
@@ -71,25 +74,25 @@ pub unsafe trait Member<const INDEX: usize>: Sized {
     ///
     /// # Safety
     ///
-    /// `step` is that of a field of this type, which the value at `owner` has. `owner` and `out`
-    /// are as [`DeviceCopy::write_parts`] requires of that whole value.
-    unsafe fn write<S: Sink>(step: FieldWrite, owner: *const u8, out: *mut u8, sink: &mut S);
+    /// The value at `owner` has a field of this type, and `plan` was made for that field. `owner`
+    /// and `out` meet the requirements of [`DeviceCopy::write_parts`] for that whole value.
+    unsafe fn write<S: Sink>(plan: FieldWrite, owner: *const u8, out: *mut u8, sink: &mut S);
 }
 
-// SAFETY: this is that implementation.
+// SAFETY: this is the blanket impl, which forwards to `DeviceCopy`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceCopy, const INDEX: usize> Member<INDEX> for T {
     const LAYOUT: &'static Layout = <T as DeviceCopy>::LAYOUT;
 
     #[inline(always)]
-    unsafe fn write<S: Sink>(step: FieldWrite, owner: *const u8, out: *mut u8, sink: &mut S) {
-        // SAFETY: the caller vouches for the step and the room.
-        unsafe { step.zero_gap(out) };
-        let field = owner.wrapping_add(step.offset);
-        let out = out.wrapping_add(step.offset);
+    unsafe fn write<S: Sink>(plan: FieldWrite, owner: *const u8, out: *mut u8, sink: &mut S) {
+        // SAFETY: the plan is for a field of the owner, and `out` has room for the owner.
+        unsafe { plan.zero_gap(out) };
+        let field = owner.wrapping_add(plan.offset);
+        let out = out.wrapping_add(plan.offset);
         if const { <T as DeviceCopy>::LAYOUT.plain } {
             // SAFETY: the run covers only plain fields of the owner, starting with this one.
-            unsafe { copy_run(field, out, step.run, sink) };
+            unsafe { copy_run(field, out, plan.run, sink) };
         } else if const { !matches!(<T as DeviceCopy>::LAYOUT.kind, Kind::Ignored) } {
             // SAFETY: the field lies inside the owner, at the same offset in both ranges.
             unsafe { T::write_parts(field.cast(), out, sink) };
@@ -113,99 +116,122 @@ pub unsafe fn write_tag<T: DeviceCopy>(this: *const T, out: *mut u8) -> i128 {
     tag.read(bytes)
 }
 
-/// The work that falls to one field of a struct or variant. A struct has only variant 0.
+/// The plan for writing one field of a struct or variant: the bytes to zero, and the bytes to copy.
+///
+/// The constructors take the index of a variant. For a struct, that index is 0.
 #[derive(Clone, Copy, Debug)]
 pub struct FieldWrite {
+    /// The field's offset from the start of its owner.
     pub(crate) offset: usize,
-    /// Bytes to zero before the field.
+    /// The number of bytes to zero before the field.
     gap: usize,
-    /// Bytes to copy for a plain field. The first of several adjacent ones copies them all.
+    /// The number of bytes to copy for a plain field. Of several adjacent plain fields, the first
+    /// copies them all, and the others copy nothing.
     run: usize,
 }
 
 impl FieldWrite {
-    /// The step to the field at `position`.
-    pub const fn to(owner: &Layout, variant: usize, position: usize) -> Self {
-        let (fields, base, start) = fields(owner, variant);
-        let (before, mut rest) = fields.split_at(position);
-        let offset = base + rest[0].offset;
-        if !rest[0].is_sent() {
+    /// The plan for the field at `position`.
+    pub const fn of_field(owner: &Layout, variant: usize, position: usize) -> Self {
+        let body = Body::of(owner, variant);
+        let (earlier, from_here) = body.fields.split_at(position);
+        let field = &from_here[0];
+        let offset = body.base + field.offset;
+        let continues_run = match last_sent(earlier) {
+            Some(previous) => previous.layout.plain && previous.end() == field.offset,
+            None => false,
+        };
+        if !field.is_sent() || continues_run {
             return Self {
                 offset,
                 gap: 0,
                 run: 0,
             };
         }
-        let gap = match last_sent(before) {
-            Some(previous) if previous.layout.plain && base + previous.end() == offset => {
-                return Self {
-                    offset,
-                    gap: 0,
-                    run: 0,
-                };
-            }
-            Some(previous) => offset - (base + previous.end()),
-            None => offset - start,
-        };
-        let mut end = offset;
-        while let [field, later @ ..] = rest {
-            if field.is_sent() {
-                if !field.layout.plain || base + field.offset != end {
-                    break;
-                }
-                end = base + field.end();
-            }
-            rest = later;
-        }
         Self {
             offset,
-            gap,
-            run: end - offset,
+            gap: offset - body.written_after(earlier),
+            run: plain_run(from_here),
         }
     }
 
-    /// The step past the last field. Its gap reaches to the end of the owner.
-    pub const fn to_end(owner: &Layout, variant: usize) -> Self {
-        let (fields, base, start) = fields(owner, variant);
-        let end = if let Some(last) = last_sent(fields) {
-            base + last.end()
-        } else {
-            start
-        };
+    /// The plan for the bytes after the last sent field. Its gap reaches to the end of the owner.
+    pub const fn of_tail(owner: &Layout, variant: usize) -> Self {
+        let body = Body::of(owner, variant);
         Self {
             offset: owner.size,
-            gap: owner.size - end,
+            gap: owner.size - body.written_after(body.fields),
             run: 0,
         }
     }
 
-    /// Zeroes what lies between the previous sent field and this one.
+    /// Zeroes the bytes between the previous sent field and this field.
     ///
     /// # Safety
     ///
-    /// `out` is valid for writes of the owner.
+    /// `out` is valid for writes of the whole owner.
     #[inline(always)]
     pub unsafe fn zero_gap(self, out: *mut u8) {
+        let gap_start = out.wrapping_add(self.offset - self.gap);
         // SAFETY: `Layout::of` has checked that the fields are in order, and inside the owner.
-        unsafe {
-            out.wrapping_add(self.offset - self.gap)
-                .write_bytes(0, self.gap)
-        };
+        unsafe { gap_start.write_bytes(0, self.gap) };
     }
 }
 
-/// The fields, where their offsets count from, and the end of the tag.
-const fn fields(owner: &Layout, variant: usize) -> (&'static [Field], usize, usize) {
-    match owner.kind {
-        Kind::Struct { fields, .. } => (fields, 0, 0),
-        Kind::Enum {
-            tag,
-            payload,
-            variants,
-            ..
-        } => (variants[variant].fields, payload, tag.size()),
-        _ => panic!("only structs and enums are written field by field"),
+/// The fields of a struct or of one variant, and their place in the owner.
+struct Body {
+    fields: &'static [Field],
+    /// The offset that the fields' own offsets count from.
+    base: usize,
+    /// The size of an enum's tag, which is written before any field. Zero for a struct.
+    tag_size: usize,
+}
+
+impl Body {
+    const fn of(owner: &Layout, variant: usize) -> Self {
+        match owner.kind {
+            Kind::Struct { fields, .. } => Self {
+                fields,
+                base: 0,
+                tag_size: 0,
+            },
+            Kind::Enum {
+                tag,
+                payload,
+                variants,
+                ..
+            } => Self {
+                fields: variants[variant].fields,
+                base: payload,
+                tag_size: tag.size(),
+            },
+            _ => panic!("only structs and enums are written field by field"),
+        }
     }
+
+    /// The offset up to which the owner is written, once the tag and the `earlier` fields are.
+    const fn written_after(&self, earlier: &[Field]) -> usize {
+        match last_sent(earlier) {
+            Some(field) => self.base + field.end(),
+            None => self.tag_size,
+        }
+    }
+}
+
+/// The number of bytes in the adjacent plain fields that `fields` starts with.
+const fn plain_run(mut fields: &[Field]) -> usize {
+    let start = fields[0].offset;
+    let mut end = start;
+    while let [field, later @ ..] = fields {
+        if field.is_sent() {
+            if !field.layout.plain || field.offset != end {
+                break;
+            }
+            end = field.end();
+        }
+        fields = later;
+    }
+    end - start
 }
 
 const fn last_sent(mut fields: &[Field]) -> Option<&Field> {

@@ -1,3 +1,5 @@
+//! The buffer that values are packed into.
+
 use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use core::ptr::NonNull;
 use core::{fmt, slice};
@@ -23,7 +25,8 @@ pub struct ArgBlock {
     start: NonNull<u8>,
     /// How many bytes from `start` are initialised.
     len: usize,
-    /// What `start` was allocated with. A size of zero means no allocation.
+    /// The size and alignment that `start` was allocated with. The size is zero until the block
+    /// first allocates.
     storage: Layout,
 }
 
@@ -54,12 +57,12 @@ impl ArgBlock {
     /// Appends `value` at `offset`, which need not be aligned, with zeros before it.
     ///
     /// This lays out a CUDA parameter list. Take the offsets from `cuFuncGetParamInfo`: for
-    /// parameters aligned to more than 16 they are not those that [`push`](Self::push) would
-    /// choose.
+    /// parameters aligned to more than 16 bytes, they differ from the offsets that
+    /// [`push`](Self::push) would choose.
     ///
     /// # Errors
     ///
-    /// If the block already reaches past `offset`, or `offset` is past 1 MiB.
+    /// [`OffsetError`] if the block already reaches past `offset`, or `offset` is past 1 MiB.
     #[inline]
     pub fn push_at<T: DeviceCopy>(&mut self, offset: usize, value: &T) -> Result<(), OffsetError> {
         if !(self.len..=MAX_OFFSET).contains(&offset) {
@@ -72,7 +75,8 @@ impl ArgBlock {
         Ok(())
     }
 
-    /// Replaces the contents with `value`, and lends them as something of `T`'s size and alignment.
+    /// Replaces the contents with `value`, and borrows them as a type with `T`'s size and
+    /// alignment.
     ///
     /// This suits driver APIs that take an argument by reference and measure it themselves.
     #[inline]
@@ -96,7 +100,7 @@ impl ArgBlock {
         self.start.as_ptr()
     }
 
-    /// Forgets the contents and keeps the memory.
+    /// Empties the block, and keeps its memory.
     #[inline]
     pub fn clear(&mut self) {
         self.len = 0;
@@ -110,29 +114,20 @@ impl ArgBlock {
         offset
     }
 
-    /// `offset` is no less than the length.
+    /// Appends zeros up to `offset`, and then `values`. `offset` must be at least `self.len`.
     #[inline]
     fn extend_at<T: DeviceCopy>(&mut self, offset: usize, values: &[T], sink: &mut impl Sink) {
         let end = offset.saturating_add(size_of_val(values));
         self.reserve(end, align_of::<T>());
         let start = self.start.as_ptr();
         if offset > self.len {
+            let gap = start.wrapping_add(self.len);
             // SAFETY: the gap ends at `offset`, inside the storage.
-            unsafe {
-                start
-                    .wrapping_add(self.len)
-                    .write_bytes(0, offset - self.len)
-            };
+            unsafe { gap.write_bytes(0, offset - self.len) };
         }
-        // SAFETY: `values` is borrowed, and the storage is ours alone and reaches to `end`.
-        unsafe {
-            write_values(
-                values.as_ptr(),
-                values.len(),
-                start.wrapping_add(offset),
-                sink,
-            )
-        };
+        let out = start.wrapping_add(offset);
+        // SAFETY: `values` is borrowed. The block owns its storage, which reaches to `end`.
+        unsafe { write_values(values.as_ptr(), values.len(), out, sink) };
         self.len = end;
     }
 
@@ -146,18 +141,18 @@ impl ArgBlock {
 
     #[cold]
     fn grow(&mut self, size: usize, align: usize) {
-        let held = self.storage.size();
-        let size = if size > held {
-            size.max(held.saturating_mul(2))
+        let capacity = self.storage.size();
+        let size = if size > capacity {
+            size.max(capacity.saturating_mul(2))
         } else {
-            held
+            capacity
         };
         let align = align.max(self.storage.align()).max(Self::MIN_ALIGN);
         let storage =
             Layout::from_size_align(size.max(Self::MIN_ALIGN), align).expect("capacity overflow");
         // SAFETY: the size is not zero.
-        let start =
-            NonNull::new(unsafe { alloc(storage) }).unwrap_or_else(|| handle_alloc_error(storage));
+        let start = unsafe { alloc(storage) };
+        let start = NonNull::new(start).unwrap_or_else(|| handle_alloc_error(storage));
         // SAFETY: the new allocation is no smaller than the old, which holds `len` bytes.
         unsafe { start.copy_from_nonoverlapping(self.start, self.len) };
         *self = Self {
@@ -197,17 +192,18 @@ const MAX_OFFSET: usize = 1 << 20;
 /// Why [`ArgBlock::push_at`] refused an offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "offset {offset} is not between {len}, where the block ends, and {MAX_OFFSET}: push parameters in order, \
-     each with the size that the kernel gives it"
+    "offset {offset} is not between {len}, where the block ends, and {MAX_OFFSET}: push \
+     parameters in order, each with the size that the kernel gives it"
 )]
 pub struct OffsetError {
     offset: usize,
     len: usize,
 }
 
-/// The sink for bytes that no launch will look after. It only lays out group memory.
+/// The sink for packing outside a launch. It ignores pointers, and only lays out group memory.
 #[derive(Default)]
 pub(crate) struct Untracked {
+    /// The group memory reserved so far. It saturates instead of overflowing.
     pub group_bytes: u64,
 }
 

@@ -1,4 +1,4 @@
-//! Types of other crates that are known to be plain bytes.
+//! Wrappers that send types of other crates, which bytemuck or zerocopy know to be plain bytes.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -7,13 +7,13 @@ use core::ops::{Deref, DerefMut};
 use bytemuck::{Pod, Zeroable};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use super::derived::check_length;
+use super::unpack::check_length;
 use super::{AnyBits, Unpack, UnpackError};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role};
 
 /// Sends a foreign type that is bytemuck's `Pod`.
 ///
-/// C sees it as `As`, which must have the same size and alignment, no padding and no invalid
+/// C sees the type `As`, which must have `T`'s size and alignment, no padding and no invalid
 /// values. Without `As`, C sees a struct with the one member `bytes`.
 ///
 /// ```
@@ -35,15 +35,17 @@ pub struct ViaBytemuck<T, As = ()>(pub T, PhantomData<fn() -> As>);
 
 /// Sends a foreign type that is zerocopy's `IntoBytes`, `FromBytes` and `Immutable`.
 ///
-/// `As` is what C sees, as for [`ViaBytemuck`].
+/// `As` is the type that C sees, as for [`ViaBytemuck`].
 #[repr(transparent)]
 pub struct ViaZerocopy<T, As = ()>(pub T, PhantomData<fn() -> As>);
 
-/// The bytes of a `T`, as a type apart from `T`.
+/// Describes a bridged `T`. It is a separate type so that the array of bytes in that description
+/// does not share the identity of `T`.
 #[repr(transparent)]
 struct Bytes<T, As>(T, PhantomData<As>);
 
 impl<T, As: Unpack> Bytes<T, As> {
+    /// The fields of the wrapper if no `As` is given.
     const OPAQUE: &'static [Field] = &[Field {
         name: "bytes",
         offset: 0,
@@ -52,6 +54,7 @@ impl<T, As: Unpack> Bytes<T, As> {
             len: size_of::<T>(),
         }),
     }];
+    /// The fields of the wrapper if `As` is given.
     const SHAPED: &'static [Field] = &[Field {
         name: "0",
         offset: 0,
@@ -97,7 +100,7 @@ macro_rules! bridge {
         }
 
         // SAFETY: by the bound, all of `T`'s bytes are initialised and none changes behind a
-        // reference. Any bytes are a `T`, so it owns nothing on the host.
+        // reference. Any bytes are a valid `T`, so a `T` owns nothing on the host.
         unsafe impl<T: $($bound)*, As: Unpack> DeviceCopy for $Via<T, As> {
             const LAYOUT: &'static Layout = &Layout::of::<Self>(Bytes::<T, As>::kind(Name {
                 base: stringify!($Via),
@@ -106,20 +109,20 @@ macro_rules! bridge {
         }
 
         impl<T: $($bound)*, As: Unpack> Unpack for $Via<T, As> {
-            // SAFETY: by the bound, any bytes are a `T`.
+            // SAFETY: by the bound, any bytes are a valid `T`.
             const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[]) };
 
             fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
                 check_length::<Self>(bytes)?;
-                // SAFETY: there are enough bytes, and by the bound any will do.
+                // SAFETY: there are enough bytes, and by the bound any bytes are a valid `T`.
                 Ok(unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
             }
         }
 
-        // SAFETY: it is `repr(transparent)` over a `T`, for which zeros will do.
+        // SAFETY: the wrapper is `repr(transparent)` over a `T`, and zeros are a valid `T`.
         unsafe impl<T: $($bound)*, As> Zeroable for $Via<T, As> {}
-        // SAFETY: it is `repr(transparent)` over a `T`, which has no padding, cells or invalid
-        // values.
+        // SAFETY: the wrapper is `repr(transparent)` over a `T`, which has no padding, cells or
+        // invalid values.
         unsafe impl<T: $($bound)* + Copy + 'static, As: 'static> Pod for $Via<T, As> {}
 
         impl<T: Clone, As> Clone for $Via<T, As> {

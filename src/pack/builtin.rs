@@ -8,14 +8,16 @@ use core::ptr;
 
 use half::{bf16, f16};
 
-use super::derived::{Received, check_length, read_any_bits};
+use super::derived::{Received, read_any_bits};
+use super::unpack::check_length;
 use super::{AnyBits, Unpack, UnpackError};
 use crate::layout::for_each_tuple;
 
+/// Implements `Unpack` for types that accept any bytes. `$proof` is a constant of `AnyBits`.
 macro_rules! any_bits {
-    ($($rust:ty),*) => {$(
+    ($proof:ident: $($rust:ty),*) => {$(
         impl Unpack for $rust {
-            const ANY_BITS: Option<AnyBits<Self>> = AnyBits::PROOF;
+            const ANY_BITS: Option<AnyBits<Self>> = AnyBits::$proof;
 
             #[inline]
             fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
@@ -25,7 +27,7 @@ macro_rules! any_bits {
     )*};
 }
 
-/// `$check` makes an `Option<$rust>` of a `$raw`.
+/// Implements `Unpack` for a type with invalid values. `$check` maps `$raw` to `Option<$rust>`.
 macro_rules! checked {
     ($rust:ty, $raw:ty, $check:expr) => {
         impl Unpack for $rust {
@@ -41,18 +43,20 @@ macro_rules! checked {
 
 macro_rules! integers {
     ($($rust:ty),*) => {$(
-        any_bits!($rust, Option<NonZero<$rust>>);
+        any_bits!(BY_BYTEMUCK: $rust, Option<NonZero<$rust>>);
         checked!(NonZero<$rust>, $rust, NonZero::new);
     )*};
 }
 
 integers!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);
-any_bits!(f16, bf16, f32, f64, (), PhantomPinned);
+any_bits!(BY_BYTEMUCK: f32, f64, (), PhantomPinned);
+// half supports bytemuck only through a feature that builds another derive macro.
+any_bits!(BY_ZEROCOPY: f16, bf16);
 checked!(bool, u8, |byte| (byte <= 1).then_some(byte == 1));
 checked!(char, u32, char::from_u32);
 
 impl<T: ?Sized> Unpack for PhantomData<T> {
-    // SAFETY: it has no parts.
+    // SAFETY: the type has no parts.
     const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[]) };
 
     fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
@@ -63,8 +67,9 @@ impl<T: ?Sized> Unpack for PhantomData<T> {
 macro_rules! wrappers {
     ($($wrapper:ident => $wrap:expr),*) => {$(
         impl<T: Unpack> Unpack for $wrapper<T> {
-            // SAFETY: it is a `T`, with no rule of its own.
-            const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[T::ANY_BITS.is_some()]) };
+            const ANY_BITS: Option<AnyBits<Self>> =
+                // SAFETY: the wrapper is one `T`, and every valid `T` is a valid wrapper.
+                unsafe { AnyBits::of_parts(&[T::ANY_BITS.is_some()]) };
 
             #[inline]
             fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
@@ -74,18 +79,27 @@ macro_rules! wrappers {
     )*};
 }
 
-wrappers!(ManuallyDrop => ManuallyDrop::new, Wrapping => Wrapping, Saturating => Saturating, Reverse => Reverse);
+wrappers!(
+    ManuallyDrop => ManuallyDrop::new,
+    Wrapping => Wrapping,
+    Saturating => Saturating,
+    Reverse => Reverse
+);
 
 macro_rules! tuple {
     ($($index:tt $T:ident)*) => {
         impl<$($T: Unpack),*> Unpack for ($($T,)*) {
-            // SAFETY: these are all its fields, and it has no rule of its own.
-            const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[$(<$T as Received<0>>::ANY_BITS),*]) };
+            const ANY_BITS: Option<AnyBits<Self>> =
+                // SAFETY: these are all the fields, and any valid fields make a valid tuple.
+                unsafe { AnyBits::of_parts(&[$(<$T as Received<0>>::ANY_BITS),*]) };
 
             #[inline]
             fn unpack(bytes: &[u8]) -> Result<Self, UnpackError> {
                 check_length::<Self>(bytes)?;
-                Ok(($(<$T as Received<0>>::read(bytes, offset_of!(Self, $index), concat!(".", $index))?,)*))
+                Ok(($({
+                    let path = concat!(".", $index);
+                    <$T as Received<0>>::read(bytes, offset_of!(Self, $index), path)?
+                },)*))
             }
         }
     };
@@ -94,7 +108,7 @@ macro_rules! tuple {
 for_each_tuple!(tuple);
 
 impl<T: Unpack, const N: usize> Unpack for [T; N] {
-    // SAFETY: it is its elements.
+    // SAFETY: any valid elements make a valid array.
     const ANY_BITS: Option<AnyBits<Self>> = unsafe { AnyBits::of_parts(&[T::ANY_BITS.is_some()]) };
 
     #[inline]
@@ -104,7 +118,7 @@ impl<T: Unpack, const N: usize> Unpack for [T; N] {
             return Ok(proof.read(bytes));
         }
         let mut array = MaybeUninit::<Self>::uninit();
-        let mut built = Built {
+        let mut partial = PartialArray {
             start: array.as_mut_ptr().cast::<T>(),
             len: 0,
         };
@@ -112,22 +126,22 @@ impl<T: Unpack, const N: usize> Unpack for [T; N] {
             let element = T::unpack(&bytes[index * size_of::<T>()..][..size_of::<T>()]);
             let element = element.map_err(|error| error.within(format_args!("[{index}]")))?;
             // SAFETY: `index` is inside the array.
-            unsafe { built.start.wrapping_add(index).write(element) };
-            built.len += 1;
+            unsafe { partial.start.wrapping_add(index).write(element) };
+            partial.len += 1;
         }
-        mem::forget(built);
+        mem::forget(partial);
         // SAFETY: all `N` elements have been written.
         Ok(unsafe { array.assume_init() })
     }
 }
 
-/// The first elements of an array, which are dropped if a later one fails.
-struct Built<T> {
+/// The elements of an array that are unpacked so far. It drops them if a later element fails.
+struct PartialArray<T> {
     start: *mut T,
     len: usize,
 }
 
-impl<T> Drop for Built<T> {
+impl<T> Drop for PartialArray<T> {
     fn drop(&mut self) {
         // SAFETY: `len` elements have been written, and nothing else owns them.
         unsafe { ptr::slice_from_raw_parts_mut(self.start, self.len).drop_in_place() };

@@ -6,11 +6,13 @@ use cudarc::driver::{DeviceRepr, LaunchArgs, PushKernelArg};
 
 use super::Packed;
 
-/// `Packed` itself must not be `DeviceRepr`: a download would then make one that can be moved.
+/// A private wrapper that is `DeviceRepr`. If `Packed` itself were, a download could create an
+/// owned `Packed`, and moving it would lose its padding bytes.
 #[repr(transparent)]
 struct Argument<T>(Packed<T>);
 
-// SAFETY: it is initialised bytes with `T`'s device layout, and is only ever a kernel's argument.
+// SAFETY: the wrapper is initialised bytes with `T`'s device layout, and is only ever used as a
+// kernel's argument.
 unsafe impl<T> DeviceRepr for Argument<T> {}
 
 // SAFETY: the argument's bytes stay borrowed until the launch.

@@ -1,28 +1,31 @@
-//! What the derives call.
+//! The traits and functions that derived impls call.
 
-pub use super::unpack::{AnyBits, check_length};
+use super::unpack::check_length;
 use super::{Unpack, UnpackError};
 use crate::layout::DeviceCopy;
 use crate::layout::write::FieldWrite;
 
-/// `Unpack`, as asked of field `INDEX` of a derived type. The index keeps the bounds apart.
+/// The bound that the derive puts on the type of sent field `INDEX`. It is equivalent to `Unpack`.
+///
+/// The index makes each bound distinct, as it does for [`Member`](crate::layout::write::Member).
 ///
 /// # Safety
 ///
-/// The one implementation is here.
+/// Do not implement this trait. Derived code relies on the blanket impl being the only one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be read back from a device",
-    label = "derive `Unpack` for the field's type, or mark the field `#[device_ignore]`; views and pointers never come back"
+    label = "derive `Unpack` for the field's type, or mark the field `#[device_ignore]`; views \
+             and pointers never come back"
 )]
 pub unsafe trait Received<const INDEX: usize>: Sized {
     /// Whether any bytes are a valid value.
     const ANY_BITS: bool;
 
-    /// Unpacks the field at `offset` in the bytes of its owner. `path` names it in an error.
+    /// Unpacks the field at `offset` in the bytes of its owner. An error names it as `path`.
     fn read(owner: &[u8], offset: usize, path: &str) -> Result<Self, UnpackError>;
 }
 
-// SAFETY: this is that implementation.
+// SAFETY: this is the blanket impl, which forwards to `Unpack`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Unpack, const INDEX: usize> Received<INDEX> for T {
     const ANY_BITS: bool = <T as Unpack>::ANY_BITS.is_some();
@@ -33,7 +36,8 @@ unsafe impl<T: Unpack, const INDEX: usize> Received<INDEX> for T {
     }
 }
 
-/// `Default`, as asked of the ignored field `INDEX`.
+/// The bound that the derive puts on the type of ignored field `INDEX`. It is equivalent to
+/// `Default`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no default, so an ignored field of this type cannot be filled in",
     label = "implement `Default` for the field's type, or wrap it in an `Option`"
@@ -50,15 +54,16 @@ impl<T: Default, const INDEX: usize> Restored<INDEX> for T {
     }
 }
 
-/// Runs part of the work on a type with many fields, in a function of its own.
+/// Runs `work` in a function of its own. The derives use this to split the code for a type with
+/// many fields, which would be slow to compile as one function.
 #[inline(never)]
-pub fn apart<R>(work: impl FnOnce() -> R) -> R {
+pub fn out_of_line<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
 /// The offset of a variant's field from the start of the enum `T`.
-pub const fn offset_in<T: DeviceCopy>(variant: usize, position: usize) -> usize {
-    FieldWrite::to(T::LAYOUT, variant, position).offset
+pub const fn offset_in_enum<T: DeviceCopy>(variant: usize, position: usize) -> usize {
+    FieldWrite::of_field(T::LAYOUT, variant, position).offset
 }
 
 /// The tag in the bytes of the enum `T`.
@@ -67,12 +72,11 @@ pub fn read_tag<T: DeviceCopy>(bytes: &[u8]) -> i128 {
     const { T::LAYOUT.as_enum().0 }.read(bytes)
 }
 
-/// Unpacks a type for which any bytes will do.
+/// Unpacks a type that accepts any bytes.
 #[inline]
 pub fn read_any_bits<T: Unpack>(bytes: &[u8]) -> Result<T, UnpackError> {
     check_length::<T>(bytes)?;
-    Ok(
-        const { T::ANY_BITS.expect("the type must accept any bytes, and have no destructor") }
-            .read(bytes),
-    )
+    let proof =
+        const { T::ANY_BITS.expect("the type must accept any bytes, and have no destructor") };
+    Ok(proof.read(bytes))
 }

@@ -1,13 +1,15 @@
+//! A wrapper that keeps a value on the host.
+
 use core::ops::{Deref, DerefMut};
 
-use super::derived::check_length;
+use super::unpack::check_length;
 use super::{Unpack, UnpackError};
 use crate::layout::{DeviceCopy, Kind, Layout, Sink};
 
 /// A value of any type that stays on the host: `#[device_ignore]` as a type.
 ///
-/// It serves where the attribute cannot go: in a tuple or an array, or as a generic argument. It is
-/// never read, arrives as zeros, and comes back as its default.
+/// Use it where the attribute cannot go: in a tuple or an array, or as a generic argument. The
+/// value is never read. The device sees zeros, and unpacking gives `T::default()`.
 ///
 /// ```
 /// let mut block = devcopy::ArgBlock::new();
@@ -18,7 +20,7 @@ use crate::layout::{DeviceCopy, Kind, Layout, Sink};
 #[repr(transparent)]
 pub struct HostOnly<T>(pub T);
 
-// SAFETY: nothing is described, and zeros are written.
+// SAFETY: the description lists no part, and `write_parts` writes only zeros.
 unsafe impl<T> DeviceCopy for HostOnly<T> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Ignored);
 

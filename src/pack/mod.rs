@@ -1,4 +1,4 @@
-//! Values to bytes, and back.
+//! Packs values into the bytes that a device sees, and rebuilds values from such bytes.
 
 mod block;
 mod bridge;
@@ -17,4 +17,4 @@ pub use bridge::{ViaBytemuck, ViaZerocopy};
 pub use host_only::HostOnly;
 pub use option::DeviceOption;
 pub use packed::Packed;
-pub use unpack::{AnyBits, Unpack, UnpackError, unpack};
+pub use unpack::{AnyBits, Unpack, UnpackError, check_length, unpack};

@@ -1,6 +1,9 @@
+//! An optional value that a kernel can read.
+
 use crate::{DeviceCopy, Unpack};
 
-/// An `Option` with a fixed layout, which Rust's own has only for views and `NonZero`.
+/// An `Option` with a fixed layout. Rust's own `Option` can be sent only if it holds a view or a
+/// `NonZero`.
 ///
 /// A kernel tests `x.tag == DeviceOption_Some`, or just `x.tag`, and reads `x.Some.value`.
 ///

@@ -1,7 +1,9 @@
+//! Packed bytes with the size and alignment of the value that they came from.
+
 use core::mem::ManuallyDrop;
 use core::{fmt, ptr, slice};
 
-/// The device form of a `T`: storage of its size and alignment that is never a `T`.
+/// The device form of a `T`: bytes with `T`'s size and alignment that are never used as a `T`.
 ///
 /// It has no destructor and gives out no `&T`. Moving a union need not keep its padding, so a
 /// `Packed` exists only behind the reference that [`ArgBlock::pack`](crate::ArgBlock::pack)
@@ -16,7 +18,7 @@ pub union Packed<T> {
 unsafe impl<T> Sync for Packed<T> {}
 
 impl<T> Packed<T> {
-    /// All of its bytes.
+    /// All `size_of::<T>()` bytes.
     pub fn as_bytes(&self) -> &[u8] {
         // SAFETY: only `ArgBlock::pack` makes a `&Packed`, over bytes that it has all initialised.
         unsafe { slice::from_raw_parts(ptr::from_ref(self).cast(), size_of::<T>()) }

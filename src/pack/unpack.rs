@@ -1,3 +1,5 @@
+//! Rebuilds values from the bytes that a device wrote, and checks that they are valid.
+
 use alloc::format;
 use alloc::string::String;
 use core::fmt::Display;
@@ -5,14 +7,15 @@ use core::marker::PhantomData;
 use core::mem::needs_drop;
 
 use bytemuck::AnyBitPattern;
+use zerocopy::FromBytes;
 
 use crate::layout::DeviceCopy;
 
 /// A type that can be rebuilt from bytes that a device wrote.
 ///
-/// Deriving it says that any valid fields make a valid whole. Each field is checked in turn, and an
-/// ignored one comes from `Default`. A type with a rule of its own implements it by hand, in safe
-/// code. Views and pointers never come back.
+/// Deriving this trait says that any valid fields make a valid value. Each field is checked in
+/// turn, and an ignored field comes from `Default`. A type with an invariant of its own implements
+/// the trait by hand, in safe code. Views and pointers can never be read back.
 ///
 /// ```
 /// use devcopy::{DeviceCopy, Unpack, unpack};
@@ -34,7 +37,7 @@ use crate::layout::DeviceCopy;
     note = "a type of your own needs `#[derive(Unpack)]`; views and pointers never come back"
 )]
 pub trait Unpack: DeviceCopy {
-    /// Proof that any bytes are a valid `Self` as they lie, which lets a download skip `unpack`.
+    /// Proof that any bytes are a valid `Self` without conversion. A download then skips `unpack`.
     #[doc(hidden)]
     const ANY_BITS: Option<AnyBits<Self>> = None;
 
@@ -42,7 +45,8 @@ pub trait Unpack: DeviceCopy {
     ///
     /// # Errors
     ///
-    /// If the bytes are no valid value.
+    /// - [`UnpackError::Length`] if `bytes` has any other length.
+    /// - [`UnpackError::Invalid`] if the bytes are not a valid value.
     fn unpack(bytes: &[u8]) -> Result<Self, UnpackError>;
 }
 
@@ -51,16 +55,20 @@ pub trait Unpack: DeviceCopy {
 pub struct AnyBits<T>(PhantomData<fn(T) -> T>);
 
 impl<T: AnyBitPattern> AnyBits<T> {
-    pub(crate) const PROOF: Option<Self> = Some(Self(PhantomData));
+    pub(crate) const BY_BYTEMUCK: Option<Self> = Some(Self(PhantomData));
+}
+
+impl<T: FromBytes + Copy> AnyBits<T> {
+    pub(crate) const BY_ZEROCOPY: Option<Self> = Some(Self(PhantomData));
 }
 
 impl<T> AnyBits<T> {
-    /// The proof for a `T` whose parts all have one. A type with a destructor gets none.
+    /// Returns the proof if every part of `T` accepts any bytes, and `T` has no destructor.
     ///
     /// # Safety
     ///
-    /// `parts` says for each part of `T` whether any bytes will do, and valid parts make a valid
-    /// `T`.
+    /// `parts` says for each part of `T` whether that part accepts any bytes, and any valid parts
+    /// make a valid `T`.
     pub const unsafe fn of_parts(mut parts: &[bool]) -> Option<Self> {
         while let [true, rest @ ..] = parts {
             parts = rest;
@@ -75,17 +83,14 @@ impl<T> AnyBits<T> {
     /// Reads a `T` from the start of `bytes`.
     #[inline]
     pub(super) fn read(&self, bytes: &[u8]) -> T {
-        // SAFETY: the slice holds a `T`'s worth of initialised bytes, and `self` is the proof.
-        unsafe {
-            bytes[..size_of::<T>()]
-                .as_ptr()
-                .cast::<T>()
-                .read_unaligned()
-        }
+        let start = bytes[..size_of::<T>()].as_ptr().cast::<T>();
+        // SAFETY: the slice holds a `T`'s worth of initialised bytes, and `self` proves that any
+        // such bytes are a valid `T`.
+        unsafe { start.read_unaligned() }
     }
 }
 
-/// Why bytes are no valid value.
+/// The reason why bytes could not be unpacked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum UnpackError {
@@ -94,25 +99,27 @@ pub enum UnpackError {
     Length {
         /// The type being unpacked.
         name: &'static str,
-        /// Its size.
+        /// The size of that type.
         expected: usize,
         /// The number of bytes given.
         found: usize,
     },
-    /// A part holds a number that its type does not allow.
-    #[error("{} holds {value}, which is no valid `{name}`", place(path))]
+    /// A part holds a number that its type does not allow. Create this variant with
+    /// [`UnpackError::invalid`].
+    #[error("{} holds {value}, which is no valid `{name}`", describe_path(path))]
+    #[non_exhaustive]
     Invalid {
-        /// The fields and indices that lead to the part, as in `.cells[3].state`. Empty for the
-        /// whole.
+        /// The fields and indices that lead to the part, as in `.cells[3].state`. Empty if the
+        /// part is the whole value.
         path: String,
         /// The type of the part.
         name: &'static str,
-        /// What it holds.
+        /// The number that the part holds.
         value: i128,
     },
 }
 
-fn place(path: &str) -> String {
+fn describe_path(path: &str) -> String {
     if path.is_empty() {
         "the value".into()
     } else {
@@ -121,7 +128,7 @@ fn place(path: &str) -> String {
 }
 
 impl UnpackError {
-    /// Says that `value` is no valid `T`.
+    /// An [`UnpackError::Invalid`] which says that `value` is not a valid `T`.
     #[cold]
     pub fn invalid<T>(value: impl Into<i128>) -> Self {
         Self::Invalid {
@@ -131,11 +138,11 @@ impl UnpackError {
         }
     }
 
-    /// The same error, as seen from the value that holds the part.
+    /// Puts `prefix`, such as `.field` or `[3]`, at the start of the error's path.
     #[cold]
-    pub(super) fn within(mut self, step: impl Display) -> Self {
+    pub(super) fn within(mut self, prefix: impl Display) -> Self {
         if let Self::Invalid { path, .. } = &mut self {
-            *path = format!("{step}{path}");
+            *path = format!("{prefix}{path}");
         }
         self
     }
@@ -150,13 +157,14 @@ impl UnpackError {
 ///
 /// # Errors
 ///
-/// If `bytes` is not as long as a `T`, or holds no valid `T`.
+/// - [`UnpackError::Length`] if `bytes` is not exactly as long as a `T`.
+/// - [`UnpackError::Invalid`] if the bytes are not a valid `T`.
 pub fn unpack<T: Unpack>(bytes: &[u8]) -> Result<T, UnpackError> {
     check_length::<T>(bytes)?;
     T::unpack(bytes)
 }
 
-/// Refuses bytes that are not as long as a `T`.
+/// Returns [`UnpackError::Length`] unless `bytes` is exactly as long as a `T`.
 #[inline]
 pub fn check_length<T: DeviceCopy>(bytes: &[u8]) -> Result<(), UnpackError> {
     if bytes.len() == size_of::<T>() {

@@ -1,7 +1,9 @@
 //! Vector types with CUDA's layout, in both dialects.
 //!
-//! CUDA differs from OpenCL in two cases. Three lanes take no extra room and are aligned as one, so
-//! `float3` has 12 bytes. Four lanes of 64 bits are aligned to 16. The other types are shared.
+//! CUDA differs from OpenCL in two cases. A vector of three lanes has no padding and the alignment
+//! of one lane, so `float3` has 12 bytes. A vector of four 64-bit lanes is aligned to 16 bytes. The
+//! other types here are re-exports of those in [`vector`](super).
+//!
 //! `Long` and `Ulong` are CUDA's `longlong` and `ulonglong`.
 
 use super::define::vector;

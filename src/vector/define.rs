@@ -1,15 +1,23 @@
-/// Defines a vector type of `$N` lanes. `$prefix` goes before its name in C, and `$spare` only
-/// takes room.
+//! The macro that defines one vector type.
+
+/// Defines a vector type of `$N` lanes. `$prefix` goes before the type's name in C. `$spare` is a
+/// private field that pads three lanes to the size of four.
 macro_rules! vector {
     (
-        $prefix:literal $Vector:ident: [$T:ty; $N:literal] as $scalar:ident, $(align $align:literal,)?
+        $prefix:literal $Vector:ident: [$T:ty; $N:literal] as $scalar:ident,
+        $(align $align:literal,)?
         ($($lane:ident)* $(; $spare:ident)?)
     ) => {
-        #[doc = concat!($N, " lanes of `", stringify!($T), "`", $(", with an alignment of ", $align,)? ".")]
+        #[doc = concat!(
+            $N, " lanes of `", stringify!($T), "`", $(", with an alignment of ", $align,)? "."
+        )]
         #[derive(Clone, Copy, Default)]
         #[repr(C $(, align($align))?)]
         pub struct $Vector {
-            $(#[doc = concat!("The lane that C calls `", stringify!($lane), "`.")] pub $lane: $T,)*
+            $(
+                #[doc = concat!("The lane that C calls `", stringify!($lane), "`.")]
+                pub $lane: $T,
+            )*
             $($spare: $T,)?
         }
 
@@ -54,25 +62,32 @@ macro_rules! vector {
             }
         }
 
-        static_assertions::assert_eq_size!($Vector, [$T; [$(stringify!($lane),)* $(stringify!($spare))?].len()]);
+        static_assertions::assert_eq_size!(
+            $Vector,
+            [$T; [$(stringify!($lane),)* $(stringify!($spare))?].len()]
+        );
 
-        // SAFETY: it is numbers.
+        // SAFETY: every field is a number.
         unsafe impl bytemuck::Zeroable for $Vector {}
-        // SAFETY: it is numbers, and the assertion above leaves no room for padding.
+        // SAFETY: every field is a number, and the assertion above leaves no room for padding.
         unsafe impl bytemuck::Pod for $Vector {}
 
-        // SAFETY: it is `Pod`, and its lanes are in order.
+        // SAFETY: the type is `Pod`, and its lanes are in order.
         unsafe impl $crate::DeviceCopy for $Vector {
             const LAYOUT: &'static $crate::layout::Layout =
                 &$crate::layout::Layout::of::<Self>($crate::layout::Kind::Vector {
-                    name: $crate::layout::Name { base: concat!($prefix, stringify!($Vector)), params: &[] },
+                    name: $crate::layout::Name {
+                        base: concat!($prefix, stringify!($Vector)),
+                        params: &[],
+                    },
                     element: $crate::layout::Scalar::$scalar,
                     lanes: $N,
                 });
         }
 
         impl $crate::Unpack for $Vector {
-            const ANY_BITS: Option<$crate::pack::AnyBits<Self>> = $crate::pack::AnyBits::PROOF;
+            const ANY_BITS: Option<$crate::pack::AnyBits<Self>> =
+                $crate::pack::AnyBits::BY_BYTEMUCK;
 
             #[inline]
             fn unpack(bytes: &[u8]) -> Result<Self, $crate::UnpackError> {

@@ -16,13 +16,24 @@ mod define;
 
 use define::vector;
 
+/// Defines the five vector types of one number. Each name is followed by its alignment, which the
+/// vectors of three and four lanes have in common.
 macro_rules! widths {
-    ($T:ty as $scalar:ident: $V2:ident $a2:literal, $V3:ident $V4:ident $a4:literal, $V8:ident $a8:literal, $V16:ident $a16:literal) => {
+    (
+        $T:ty as $scalar:ident:
+        $V2:ident $a2:literal,
+        $V3:ident $V4:ident $a4:literal,
+        $V8:ident $a8:literal,
+        $V16:ident $a16:literal
+    ) => {
         vector!("" $V2: [$T; 2] as $scalar, align $a2, (x y));
         vector!("" $V3: [$T; 3] as $scalar, align $a4, (x y z; _spare));
         vector!("" $V4: [$T; 4] as $scalar, align $a4, (x y z w));
         vector!("" $V8: [$T; 8] as $scalar, align $a8, (s0 s1 s2 s3 s4 s5 s6 s7));
-        vector!("" $V16: [$T; 16] as $scalar, align $a16, (s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 sa sb sc sd se sf));
+        vector!(
+            "" $V16: [$T; 16] as $scalar, align $a16,
+            (s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 sa sb sc sd se sf)
+        );
     };
 }
 
