@@ -1,7 +1,11 @@
 //! The derive macros of `devcopy`. Use them through that crate.
+//!
+//! Each derive parses its input into a `Model`, rejects the mistakes that it can see, and emits an
+//! impl. After a mistake it emits a fallback impl that carries the error.
 
 mod describe;
 mod device_copy;
+mod fallback;
 mod model;
 mod trace;
 mod unpack;
@@ -14,20 +18,22 @@ use crate::model::Model;
 
 /// Implements `DeviceCopy` for a struct, enum or union with a fixed `repr`.
 ///
-/// | Attribute | On | Meaning |
-/// |---|---|---|
-/// | `#[device_ignore]` | a field of any type | The field stays on the host; the device sees zeros. |
-/// | `#[device_copy(c_name = "..")]` | the type, a variant or a field | What C calls it. A type's may be like `struct foo` or `ns::Foo<float>`. |
-/// | `#[device_copy(bound(T: DeviceCopy))]` | the type | Replaces the inferred bounds, for generic types that point to each other. |
-/// | `#[device_copy(crate = path)]` | the type | Where to find `devcopy`, if it has another name. |
+/// # Attributes
+///
+/// - `#[device_ignore]`, on a field of any type: the field stays on the host, and the device sees
+///   zeros in its place.
+/// - `#[device_copy(c_name = "..")]`, on the type, a variant or a field: its name in C. The name of
+///   a type may be like `struct foo` or `ns::Foo<float>`.
+/// - `#[device_copy(bound(T: DeviceCopy))]`, on the type: replaces the inferred bounds. Generic
+///   types that point to each other need it.
+/// - `#[device_copy(crate = path)]`, on the type: the path of `devcopy`, if it has been renamed.
 #[proc_macro_derive(DeviceCopy, attributes(device_ignore, device_copy))]
 pub fn derive_device_copy(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     Model::parse(&input)
         .and_then(validate::check)
-        .map_or_else(syn::Error::into_compile_error, |model| {
-            device_copy::expand(&model)
-        })
+        .map(|model| device_copy::expand(&model))
+        .unwrap_or_else(|error| fallback::device_copy(&input, error))
         .into()
 }
 
@@ -38,22 +44,21 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
 pub fn derive_unpack(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     Model::parse(&input)
-        .map_or_else(syn::Error::into_compile_error, |model| {
-            unpack::expand(&model)
-        })
+        .map(|model| unpack::expand(&model))
+        .unwrap_or_else(|error| fallback::unpack(&input, error))
         .into()
 }
 
 /// Implements `Trace` for a `DeviceCopy` struct, so that a kernel written in Rust can use its
 /// fields.
 ///
-/// `Sym<Self>` becomes a struct with the same fields and visibilities, less the ignored ones. The
-/// derive says that any values of the fields, zeros included, make a valid value of the type.
+/// `Sym<Self>` becomes a struct with the same fields and visibilities, except for ignored fields.
+/// Deriving the trait says that any values of the fields, zeros included, make a valid `Self`.
 #[proc_macro_derive(Trace, attributes(device_ignore, device_copy))]
 pub fn derive_trace(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     Model::parse(&input)
         .and_then(|model| trace::expand(&model))
-        .unwrap_or_else(syn::Error::into_compile_error)
+        .unwrap_or_else(|error| fallback::trace(&input, error))
         .into()
 }
