@@ -1,4 +1,5 @@
-//! The expansions need no prelude, no primitive's name and no crate called `devcopy`, and trip no lint.
+//! The expansions need no prelude, no primitive's name and no crate called `devcopy`, and trip no
+//! lint.
 
 #![forbid(unsafe_code)]
 #![deny(

@@ -1,4 +1,4 @@
-//! The cases beside this folder, each with its mistake mended as its message says.
+//! The cases beside this folder, each with its mistake corrected as its message says.
 
 #![allow(dead_code)]
 
