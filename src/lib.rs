@@ -14,6 +14,11 @@
         reason = "the core has crate-private helpers that only the runtime uses"
     )
 )]
+// docs.rs labels each item with the features that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[cfg(all(feature = "trace", not(any(feature = "opencl", feature = "cuda"))))]
+compile_error!("the `trace` feature needs a back end: enable `opencl` or `cuda` as well");
 
 extern crate alloc;
 extern crate self as devcopy;
