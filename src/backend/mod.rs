@@ -5,6 +5,8 @@ mod compiler;
 pub(crate) mod cuda;
 mod device;
 mod driver;
+#[cfg(test)]
+pub(crate) mod host;
 mod image;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
@@ -91,5 +93,9 @@ pub(crate) fn open(devices: &[&'static DeviceInfo]) -> Result<Box<dyn Driver>> {
 /// Locks `mutex`. No user code runs under this crate's locks, so poison means nothing here.
 #[inline]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    #[cfg(test)]
+    if let Some(guard) = host::threads::lock(mutex) {
+        return guard;
+    }
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,6 +10,8 @@ mod memory;
 mod program;
 mod queue;
 mod replay;
+#[cfg(test)]
+mod tests;
 
 pub use context::Context;
 pub use device::Device;

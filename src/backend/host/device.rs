@@ -1,0 +1,107 @@
+//! The drivers that the simulation can stand in for.
+
+use std::sync::LazyLock;
+
+use super::blocks::ALIGN;
+use crate::backend::{Backend, Class, DeviceInfo, MemorySupport, Quirks};
+use crate::declare::Dialect;
+
+/// The size of the device's memory. It is small, so that tests reach the heap's bound cheaply.
+pub(super) const MEMORY_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Profile {
+    /// CUDA, whose graphs can stage a functor and write to one.
+    Cuda,
+    /// CUDA whose graphs hold only launches and copies.
+    CudaWithoutStager,
+    /// OpenCL on a GPU with coarse-grained SVM. Launches list their addresses, and the driver fills
+    /// only buffer objects.
+    SvmGpu,
+    /// OpenCL on a CPU with fine-grained SVM. Kernels read a staging slot where it lies.
+    SvmCpu,
+    /// OpenCL with buffer objects alone. No command starts until its queue is flushed.
+    Objects,
+}
+
+impl Profile {
+    pub const ALL: [Self; 5] = [
+        Self::Cuda,
+        Self::CudaWithoutStager,
+        Self::SvmGpu,
+        Self::SvmCpu,
+        Self::Objects,
+    ];
+
+    pub fn device(self) -> &'static DeviceInfo {
+        static DEVICES: LazyLock<[DeviceInfo; 5]> =
+            LazyLock::new(|| Profile::ALL.map(Profile::describe));
+        &DEVICES[self as usize]
+    }
+
+    pub fn is_cuda(self) -> bool {
+        matches!(self, Self::Cuda | Self::CudaWithoutStager)
+    }
+
+    pub(super) fn has_svm(self) -> bool {
+        matches!(self, Self::SvmGpu | Self::SvmCpu)
+    }
+
+    pub(super) fn needs_flush(self) -> bool {
+        self == Self::Objects
+    }
+
+    fn describe(self) -> DeviceInfo {
+        let fine = Some(MemorySupport::fine(true));
+        let coarse = Some(MemorySupport::COARSE);
+        let kinds = match self {
+            Self::Cuda | Self::SvmCpu => [fine, coarse, fine],
+            Self::CudaWithoutStager => [fine, coarse, Some(MemorySupport::fine(false))],
+            Self::SvmGpu => [None, coarse, coarse],
+            Self::Objects => [None; 3],
+        };
+        let is_cpu = self == Self::SvmCpu;
+        let (backend, dialect) = if self.is_cuda() {
+            (Backend::Cuda, Dialect::Cuda)
+        } else {
+            (Backend::OpenCl, Dialect::OpenCl)
+        };
+        DeviceInfo {
+            backend,
+            dialect,
+            index: self as usize,
+            id: self as usize,
+            platform_id: self as usize,
+            name: format!("{self:?}"),
+            platform: "the host back end".into(),
+            class: if is_cpu { Class::Cpu } else { Class::Gpu },
+            quirks: Quirks {
+                needs_flush: self.needs_flush(),
+                writes_objects_fastest: !self.is_cuda(),
+                forbids_concurrent_writes: !self.is_cuda(),
+                ..Quirks::default()
+            },
+            is_integrated: is_cpu,
+            compute_units: 1,
+            unit_width: 1,
+            has_doubles: true,
+            has_64_bit_atomics: true,
+            memory_bytes: MEMORY_BYTES as u64,
+            largest_allocation: MEMORY_BYTES as u64,
+            base_align: ALIGN,
+            architecture: self.is_cuda().then_some(80),
+            parameter_bytes: 4096,
+            constant_bytes: 64 << 10,
+            group_size: 1024,
+            group_extent: [1024; 3],
+            group_count: [i32::MAX as usize; 3],
+            total_groups: usize::MAX,
+            range_extent: usize::MAX,
+            stack_bytes: None,
+            group_memory: 48 << 10,
+            kinds,
+            joint_kinds: kinds,
+            image_extent: (!self.is_cuda()).then_some([[1024; 3]; 2]),
+        }
+    }
+}

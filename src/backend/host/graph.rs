@@ -1,0 +1,104 @@
+//! Graphs. A launch of a graph queues a copy of each node, which later updates do not reach.
+
+use super::judge::{Rule, Verdict, require};
+use super::kernel::QueuedLaunch;
+use super::machine::{Machine, Work};
+use super::memory::{Transfer, address};
+use super::{Call, Host, Profile};
+use crate::backend::{Graphs, MAX_WRITTEN, Node, RawGraph, RawQueue};
+use crate::error::Result;
+
+/// A stage node moves pieces of this many bytes.
+const PIECE_BYTES: usize = 16;
+
+pub(super) struct Graph {
+    /// The nodes as they were built. CUDA's graph goes on naming their kernels after an update.
+    built: Vec<Work>,
+    /// Whether each node is a copy, which cannot be updated.
+    is_copy: Vec<bool>,
+    current: Vec<Work>,
+}
+
+impl Machine {
+    fn work_of(&self, node: &Node<'_>) -> Verdict<Work> {
+        if matches!(node, Node::Stage { .. } | Node::Write { .. }) {
+            require(self.profile == Profile::Cuda, "the driver can stage")?;
+        }
+        let transfer = match *node {
+            Node::Launch(launch) => return QueuedLaunch::new(self, &launch).map(Work::Launch),
+            Node::Copy { to, from, bytes } => Transfer::copy(&self.blocks, to, from, bytes),
+            Node::Stage { to, from, bytes } => {
+                let is_aligned = (address(to) | address(from)).is_multiple_of(PIECE_BYTES as u64);
+                require(is_aligned, "both ends of a stage node are aligned")?;
+                Transfer::copy(&self.blocks, to, from, bytes.next_multiple_of(PIECE_BYTES))
+            }
+            Node::Write { to, bytes } => {
+                require(bytes.len() <= MAX_WRITTEN, "a write fits its node")?;
+                Transfer::write(&self.blocks, to, bytes.to_vec())
+            }
+        };
+        transfer.map(Work::Transfer)
+    }
+
+    /// The graph, provided that all the kernels that it names are alive.
+    fn usable_graph(&mut self, graph: RawGraph) -> Verdict<&mut Graph> {
+        let graph = self.graphs.get_mut(graph.0)?;
+        for work in graph.built.iter().chain(&graph.current) {
+            if let Work::Launch(launch) = work {
+                self.kernels.get(launch.kernel.0)?;
+            }
+        }
+        Ok(graph)
+    }
+}
+
+// SAFETY: the nodes go onto one queue in order, each as a copy.
+unsafe impl Graphs for Host {
+    fn can_stage(&self) -> bool {
+        self.profile == Profile::Cuda
+    }
+
+    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph> {
+        self.call(Call::CreateGraph, |machine| {
+            require(!nodes.is_empty(), "a graph has a node")?;
+            let works = nodes.iter().map(|node| machine.work_of(node));
+            let built: Vec<_> = works.collect::<Verdict<_>>()?;
+            let graph = Graph {
+                current: built.clone(),
+                built,
+                is_copy: nodes.iter().map(is_copy).collect(),
+            };
+            Ok(RawGraph(machine.graphs.insert(graph)))
+        })
+    }
+
+    unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()> {
+        self.call(Call::UpdateGraph, |machine| {
+            let work = machine.work_of(node)?;
+            let graph = machine.usable_graph(graph)?;
+            let Some(&was_copy) = graph.is_copy.get(index) else {
+                return Err(Rule::BadArgument.broken(format!("the graph has no node {index}")));
+            };
+            require(!was_copy && !is_copy(node), "no copy is updated")?;
+            graph.current[index] = work;
+            Ok(())
+        })
+    }
+
+    unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()> {
+        self.call(Call::LaunchGraph, |machine| {
+            let mut nodes = machine.usable_graph(graph)?.current.clone().into_iter();
+            nodes.try_for_each(|work| machine.enqueue(queue, work))
+        })
+    }
+
+    unsafe fn destroy_graph(&self, graph: RawGraph) {
+        self.release(Call::DestroyGraph, |machine| {
+            machine.graphs.remove(graph.0).map(drop)
+        });
+    }
+}
+
+fn is_copy(node: &Node<'_>) -> bool {
+    matches!(node, Node::Copy { .. })
+}
