@@ -1,37 +1,50 @@
-//! The part of a [`Driver`](super::Driver) that makes programs.
+//! The one trait through which every source is compiled.
+//!
+//! An open [`Driver`](super::Driver) implements [`Compile`], and so does NVRTC on its own, which
+//! needs no GPU. Loading a kernel and building one ahead of time therefore run the same code.
 
 use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
-use super::RawProgram;
-use crate::declare::signature::Declared;
+use super::{Hazards, LoadedProgram};
+use crate::check::Compiled;
+use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
+/// A device compiler. Any number of threads may call it at once.
+pub(crate) trait Compile: Send + Sync {
+    /// The language that the compiler takes.
+    fn dialect(&self) -> Dialect;
+
+    /// Compiles `source`, and describes [`Source::kernel`] if that is set.
+    ///
+    /// Returns [`Error::Build`] if the compiler rejects the text or the flags.
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>>;
+}
+
+/// Everything that one compilation is given.
 #[derive(Default)]
+#[cfg_attr(
+    not(all(feature = "opencl", feature = "cuda")),
+    allow(dead_code, reason = "each back end reads only some of these")
+)]
 pub(crate) struct Source<'a> {
+    /// The whole text, generated parts included.
     pub text: &'a str,
+    /// The number of generated lines that come before the first line of the user's source.
+    pub lines_before: usize,
     pub includes: &'a [PathBuf],
     pub flags: &'a [String],
-    /// Whether it may read a 64-bit number that is packed to 1 or 2 bytes. NVIDIA's assembler puts
-    /// the pieces of one together wrongly, at any level of optimisation but 0.
-    pub packs_tightly: bool,
-    /// Whether a kernel may take a value that is aligned to more than 16 bytes.
-    #[cfg_attr(
-        not(feature = "opencl"),
-        expect(dead_code, reason = "only PoCL misplaces those")
-    )]
-    pub has_aligned_parameters: bool,
-    /// Whether the result is kept as a binary, which another driver may load.
-    #[cfg_attr(
-        not(feature = "cuda"),
-        expect(dead_code, reason = "only NVRTC builds for other drivers")
-    )]
-    pub is_ahead_of_time: bool,
+    /// The name of a kernel whose symbol and parameters are wanted. In CUDA C++ it may have a
+    /// namespace and template arguments, and naming a template instantiates it.
+    pub kernel: Option<&'a str>,
+    pub hazards: Hazards,
+    pub purpose: Purpose,
 }
 
 impl Source<'_> {
-    /// The include folders, with `.` for an empty path. A bare `-I` would take the next option for
-    /// its folder.
+    /// The include folders, with `.` in place of an empty path. A bare `-I` would take the next
+    /// option for its folder.
     pub fn include_folders(&self) -> impl Iterator<Item = &Path> {
         self.includes.iter().map(|path| {
             if path.as_os_str().is_empty() {
@@ -43,68 +56,57 @@ impl Source<'_> {
     }
 }
 
-/// `text` as the C string that a compiler takes.
-pub(super) fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
+/// What will be done with the compiled code.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Nothing. Only the compiler's verdict matters.
+    #[default]
+    Check,
+    /// This machine's driver will load it, so the code must suit that driver.
+    Load,
+    /// It will be kept as a binary, which another machine's driver may load.
+    Keep,
 }
 
-/// What NVRTC made of a source.
-pub(crate) struct Module {
-    /// A cubin, or PTX that ends in a NUL.
-    pub binary: Vec<u8>,
-    /// The symbol of each C++ name that was asked for.
-    pub symbols: Vec<String>,
-}
-
-/// What a driver knows about the parameters of a kernel that is built.
+/// What a compiler makes.
 #[cfg_attr(
     not(all(feature = "opencl", feature = "cuda")),
-    expect(dead_code, reason = "each has its own")
+    allow(dead_code, reason = "each back end makes only one of these")
 )]
-pub(crate) enum Parameters {
-    /// How the source declares them.
-    Declared(Vec<Declared>),
-    /// The offset and size of each.
-    Placed(Vec<(usize, usize)>),
-    /// Only how many there are.
-    Counted(usize),
-    Unknown,
+pub(crate) enum Code<'a> {
+    /// A cubin, or PTX that ends in a NUL. The bytes are exactly what the compiler wrote.
+    Binary(Vec<u8>),
+    /// A program inside the driver that compiled it, as OpenCL makes.
+    Loaded(LoadedProgram<'a>),
 }
 
-/// Compiles CUDA C++ for compute capability `architecture`. That takes no GPU.
-///
-/// `names` are C++ names of kernels or device variables. Templates among them are instantiated.
-pub(crate) fn compile_cuda(
-    source: &Source<'_>,
-    architecture: usize,
-    device: &str,
-    names: &[&str],
-) -> Result<Module> {
-    #[cfg(feature = "cuda")]
-    return super::cuda::nvrtc::compile_names(source, architecture, device, names);
-    #[cfg(not(feature = "cuda"))]
-    {
-        let _ = (source, architecture, device, names);
-        Err(crate::Error::Unsupported(
-            "compiling CUDA needs this crate's `cuda` feature".into(),
-        ))
+impl Code<'_> {
+    /// The code as bytes that [`LoadedProgram::load`] takes.
+    pub fn into_binary(self) -> Result<Vec<u8>> {
+        match self {
+            Self::Binary(bytes) => Ok(bytes),
+            Self::Loaded(program) => program.binary(),
+        }
     }
 }
 
-/// # Safety
-///
-/// Destroying a program does not disturb launches that are queued.
-pub(crate) unsafe trait Programs {
-    fn build(&self, source: &Source<'_>) -> Result<RawProgram>;
-    /// `binary` is all that a compiler wrote. Drivers follow the offsets in it unchecked.
-    /// `packs_tightly` is as in a [`Source`].
-    unsafe fn load(&self, binary: &[u8], packs_tightly: bool) -> Result<RawProgram>;
-    /// What [`load`](Self::load) takes, for the first device. Only OpenCL gives it back.
-    unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>>;
-    /// Its kernels are destroyed.
-    unsafe fn destroy_program(&self, program: RawProgram);
-    /// Empty if the driver cannot tell.
-    unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String>;
-    /// `None` if the program has no such kernel.
-    unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>>;
+/// NVRTC for the compute capability `architecture`, such as 90 for `sm_90`. Errors will call the
+/// target `device`.
+#[cfg(feature = "cuda")]
+pub(crate) fn cuda_compiler(architecture: usize, device: &str) -> Result<Box<dyn Compile>> {
+    let compiler = super::cuda::nvrtc::NvrtcCompiler::new(architecture, device);
+    Ok(Box::new(compiler))
+}
+
+/// Always fails, as this build has no CUDA back end.
+#[cfg(not(feature = "cuda"))]
+pub(crate) fn cuda_compiler(_architecture: usize, _device: &str) -> Result<Box<dyn Compile>> {
+    Err(Error::Unsupported(
+        "compiling CUDA needs this crate's `cuda` feature".into(),
+    ))
+}
+
+/// Converts `text` to the C string that a compiler takes.
+pub(super) fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::Invalid("a build option holds a NUL".into()))
 }

@@ -71,31 +71,6 @@ impl DeviceInfo {
     }
 }
 
-/// A vendor's number on the PCI bus.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Vendor(pub u32);
-
-impl Vendor {
-    pub const AMD: Self = Self(0x1002);
-    pub const INTEL: Self = Self(0x8086);
-    pub const NVIDIA: Self = Self(0x10de);
-
-    /// How many floats a compute unit of the vendor's GPU `name` works on at once.
-    ///
-    /// Both back ends ask here, so that one card ranks alike in both.
-    pub fn gpu_unit_width(self, name: &str) -> usize {
-        match self {
-            Self::NVIDIA => 128,
-            // For RDNA, which starts at gfx1010, AMD's own driver counts pairs of units.
-            Self::AMD if name.starts_with("gfx1") => 128,
-            Self::AMD => 64,
-            // Intel counts execution units.
-            Self::INTEL => 8,
-            _ => 32,
-        }
-    }
-}
-
 /// What sort of device it is, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(

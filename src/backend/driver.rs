@@ -7,15 +7,18 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use super::{
-    Callback, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent, RawGraph,
-    RawKernel, RawObject, RawProgram, RawQueue, Storage,
+    Callback, Compile, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent,
+    RawGraph, RawKernel, RawObject, RawProgram, RawQueue, Storage,
 };
 use crate::error::Result;
 
 /// One open context of a driver. Any threads may call it at once.
-pub(crate) trait Driver: Queues + Memories + Programs + Kernels + Send + Sync {}
+pub(crate) trait Driver:
+    Compile + Programs + Kernels + Memories + Queues + Send + Sync
+{
+}
 
-impl<T: Queues + Memories + Programs + Kernels + Send + Sync> Driver for T {}
+impl<T: Compile + Programs + Kernels + Memories + Queues + Send + Sync> Driver for T {}
 
 /// # Safety
 ///

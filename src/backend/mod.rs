@@ -5,11 +5,13 @@ mod compiler;
 pub(crate) mod cuda;
 mod device;
 mod driver;
+mod hazards;
 #[cfg(test)]
 pub(crate) mod host;
 mod image;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
+mod program;
 mod ptx;
 mod quirks;
 mod vocabulary;
@@ -17,13 +19,15 @@ mod vocabulary;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use compiler::*;
-pub(crate) use device::{Class, DeviceInfo, Vendor};
+pub(crate) use compiler::{Code, Compile, Purpose, Source, cuda_compiler};
+pub(crate) use device::{Class, DeviceInfo};
 pub use device::{Granularity, MemoryKind, MemorySupport};
 pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
+pub(crate) use hazards::Hazards;
 pub use image::Edge;
 pub(crate) use image::{Encoding, Format, Images, Sampling};
-pub(crate) use quirks::{INLINED_MARKER, Quirks};
+pub(crate) use program::{LoadedProgram, Programs};
+pub(crate) use quirks::{INLINED_MARKER, Identity, Quirks, Vendor};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::*;
 

@@ -5,7 +5,9 @@
 
 mod assertions;
 mod c_type;
+mod confirm;
 mod cure;
+mod foreign;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 pub(crate) mod guess;
@@ -15,15 +17,17 @@ mod plan;
 mod probe;
 mod record;
 mod report;
+mod reported;
 mod text;
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use assertions::Assertions;
-pub(crate) use assertions::is_kernel_name;
-pub(crate) use probe::{Compile, Verdict};
+pub(crate) use confirm::Confirmed;
+pub(crate) use foreign::{Compiled, Foreign, Parameters, Refusal};
 pub(crate) use report::Report;
+pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};
 
 use crate::declare::Dialect;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 
 use super::record::{Content, Member, Record};
+use super::reported::passing_fault;
 use super::{Checks, Claim, Fault, Group, Row, Total, c_type};
 use crate::declare::Dialect;
 use crate::declare::signature::{Declared, Passed, SAMPLER, Slot, Space, parameters};
@@ -205,20 +206,8 @@ impl Planner {
                 ..
             }
         );
-        let needs_const = is_read_only && !self.is_excused(slot.field.name);
-        match (slot.passed, declared.is_pointer, declared.space) {
-            (Passed::Value, false, Space::Private) | (Passed::Group { .. }, true, Space::Group) => {
-                None
-            }
-            (Passed::Pointer { .. }, true, Space::Global | Space::Constant) => {
-                (needs_const && !declared.is_read_only()).then_some(Fault::Const)
-            }
-            (Passed::Handle(c_type), false, Space::Opaque) if declared.base == c_type => None,
-            // A driver takes a sampler under a typedef for a value.
-            (Passed::Handle(SAMPLER), false, Space::Private) => None,
-            (Passed::Value | Passed::Handle(_), ..) | (_, false, _) => Some(Fault::Type),
-            _ => Some(Fault::Space),
-        }
+        let may_lack_const = is_read_only && self.is_excused(slot.field.name);
+        passing_fault(slot, declared, may_lack_const)
     }
 
     /// Claims that the row's innermost type is a pointer, and moves on to its target.

@@ -7,22 +7,9 @@ use alloc::vec::Vec;
 
 use super::c_type::{Builtins, NUMBERS};
 use super::text::{questions, quiet};
-use super::{Checks, Fault, Report, Row};
+use super::{Checks, Fault, Foreign, Report, Row};
 use crate::declare::Dialect;
 use crate::declare::signature::POCL_PREFIX;
-
-/// A compiler, and a source that builds. An inner error is the compiler's log.
-pub(crate) trait Compile {
-    type Error;
-
-    /// Builds the source with `after` behind it.
-    fn build(&self, after: &str) -> Result<Result<(), String>, Self::Error>;
-
-    /// The same, and fetches `count` numbers. Nothing is run, as the source could subvert it.
-    /// OpenCL spells them out in an error. On CUDA they are the arguments of
-    /// `devcopy_checks::devcopy_answers`, for which the kernel `devcopy_probe` is instantiated.
-    fn evaluate(&self, after: &str, count: usize) -> Result<Result<Vec<u64>, String>, Self::Error>;
-}
 
 pub(crate) enum Verdict {
     /// No claim is false. The assertions are worth another try, as a guess in them may have
@@ -72,7 +59,7 @@ struct Probe<'a> {
 impl Checks {
     /// Asks all at once. If a member is missing that does not build, and then it goes down one
     /// level of structs at a time.
-    pub fn diagnose<C: Compile>(&mut self, compiler: &C) -> Result<Verdict, C::Error> {
+    pub fn diagnose<C, E>(&mut self, compiler: &Foreign<'_, C, E>) -> Result<Verdict, E> {
         let builtins = Builtins::new(self.dialect);
         let known = self.preamble.clone();
         let mut probe = Probe {
@@ -118,12 +105,12 @@ impl Checks {
     }
 
     /// The first of `groups` that does not have just the expected members.
-    fn first_miscounted<C: Compile>(
+    fn first_miscounted<C, E>(
         &self,
-        compiler: &C,
+        compiler: &Foreign<'_, C, E>,
         known: &str,
         groups: &[usize],
-    ) -> Result<Option<usize>, C::Error> {
+    ) -> Result<Option<usize>, E> {
         let hold = |groups: &[usize]| {
             let mut body = String::from(known);
             for &index in groups {
@@ -145,11 +132,11 @@ impl Checks {
 
 impl Probe<'_> {
     /// Asks about the groups of one level, and returns those of the next.
-    fn ask<C: Compile>(
+    fn ask<C, E>(
         &mut self,
-        compiler: &C,
+        compiler: &Foreign<'_, C, E>,
         level: &[usize],
-    ) -> Result<Result<Vec<usize>, String>, C::Error> {
+    ) -> Result<Result<Vec<usize>, String>, E> {
         let groups = &self.checks.groups;
         let rows = || level.iter().flat_map(|&index| &groups[index].rows);
         let mut missing: Vec<&str> = Vec::new();
@@ -194,12 +181,12 @@ impl Probe<'_> {
     }
 
     /// The same, leaving out the rows whose aliases are `missing`.
-    fn ask_once<C: Compile>(
+    fn ask_once<C, E>(
         &mut self,
-        compiler: &C,
+        compiler: &Foreign<'_, C, E>,
         level: &[usize],
         missing: &[&str],
-    ) -> Result<Result<Vec<usize>, String>, C::Error> {
+    ) -> Result<Result<Vec<usize>, String>, E> {
         let (typedefs, asked) = self.questions(level, missing);
         Ok(compiler
             .evaluate(&self.text(&typedefs, &asked), asked.len())?
@@ -209,12 +196,12 @@ impl Probe<'_> {
             }))
     }
 
-    fn exists<C: Compile>(
+    fn exists<C, E>(
         &self,
-        compiler: &C,
+        compiler: &Foreign<'_, C, E>,
         level: &[usize],
         row: &Row,
-    ) -> Result<bool, C::Error> {
+    ) -> Result<bool, E> {
         let mut body = self.known.clone();
         body.extend(
             level

@@ -261,15 +261,23 @@ impl fmt::Debug for Device {
 #[cfg(test)]
 mod tests {
     use super::{Backend, Class, Rank, numbers};
-    use crate::backend::Vendor;
+    use crate::backend::{Identity, Quirks, Vendor};
 
     #[test]
     fn the_strongest_device_that_works_comes_first() {
         let gpu = |vendor: Vendor, name, units: usize, is_integrated, backend| {
+            let quirks = Quirks::of(&Identity {
+                backend,
+                platform: "",
+                version: "",
+                vendor,
+                name,
+                class: Class::Gpu,
+            });
             Rank::new(
                 Class::Gpu,
                 is_integrated,
-                units * vendor.gpu_unit_width(name),
+                units * quirks.floats_per_unit(Class::Gpu),
                 backend,
             )
         };

@@ -1,4 +1,4 @@
-//! Finds the devices, and what they can do.
+//! Lists the CUDA devices, and asks what each can do.
 
 use std::ffi::CStr;
 use std::sync::{LazyLock, OnceLock};
@@ -6,10 +6,11 @@ use std::sync::{LazyLock, OnceLock};
 use super::api::CU;
 use super::types::*;
 use super::{Version, nvrtc};
-use crate::backend::{Backend, Class, DeviceInfo, MemorySupport, Quirks, Vendor};
+use crate::backend::{Backend, Class, DeviceInfo, Identity, MemorySupport, Quirks, Vendor};
 use crate::declare::Dialect;
 use crate::error::Result;
 
+/// The driver's devices, or the reason why there are none.
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
     static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
     let found = DEVICES.get_or_init(|| {
@@ -29,7 +30,7 @@ fn find() -> Result<Vec<DeviceInfo>> {
     // SAFETY: the flags must be zero, and are.
     unsafe { CU.cuInit(0) }?;
     let driver = driver_version()?;
-    // SAFETY: the result has a place to go.
+    // SAFETY: the pointer is valid for a write of the result.
     unsafe { CU.cuDeviceGetCount(&raw mut count) }?;
     (0..count).map(|index| describe(index, driver)).collect()
 }
@@ -38,7 +39,7 @@ fn find() -> Result<Vec<DeviceInfo>> {
 pub(super) fn driver_version() -> Result<Version> {
     static VERSION: LazyLock<Result<Version>> = LazyLock::new(|| {
         let mut number = 0;
-        // SAFETY: the result has a place to go.
+        // SAFETY: the pointer is valid for a write of the result.
         unsafe { CU.cuDriverGetVersion(&raw mut number) }?;
         Ok(Version(number / 1000, number % 1000 / 10))
     });
@@ -48,28 +49,30 @@ pub(super) fn driver_version() -> Result<Version> {
 fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
     let mut device = 0;
     let mut memory_bytes = 0;
-    let mut name = [0_u8; 256];
-    // SAFETY: the result has a place to go.
+    // SAFETY: the pointer is valid for a write of the result.
     unsafe { CU.cuDeviceGet(&raw mut device, index) }?;
-    // SAFETY: as above.
+    // SAFETY: the pointer is valid for a write of the result.
     unsafe { CU.cuDeviceTotalMem_v2(&raw mut memory_bytes, device) }?;
-    // SAFETY: the name has room for 255 bytes and a NUL.
-    unsafe { CU.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) }?;
-    let name = CStr::from_bytes_until_nul(&name)
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
+    let name = device_name(device)?;
     let get = |what| attribute(device, what);
 
     let architecture = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
         + get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let compiler = nvrtc::version_for(architecture, driver);
-    // Parameters beyond 4 KiB take a Volta, and both a driver and a compiler from 12.1 on.
-    let large = architecture >= 70
+    // Parameters beyond 4 KiB need Volta or later, and both a driver and an NVRTC from 12.1 on.
+    let has_large_parameters = architecture >= 70
         && compiler.is_some_and(|compiler| compiler.min(driver) >= Version(12, 1));
     let concurrent = get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
     let shared =
         (get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0).then_some(MemorySupport::fine(concurrent));
+    let quirks = Quirks::of(&Identity {
+        backend: Backend::Cuda,
+        platform: "",
+        version: "",
+        vendor: Vendor::NVIDIA,
+        name: &name,
+        class: Class::Gpu,
+    });
     Ok(DeviceInfo {
         backend: Backend::Cuda,
         dialect: Dialect::Cuda,
@@ -83,9 +86,9 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         } else {
             Class::NoCompiler
         },
-        quirks: Quirks::of_nvidia(),
+        quirks,
         is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
-        unit_width: Vendor::NVIDIA.gpu_unit_width(&name),
+        unit_width: quirks.floats_per_unit(Class::Gpu),
         has_doubles: true,
         has_64_bit_atomics: true,
         compute_units: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
@@ -93,7 +96,7 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         largest_allocation: memory_bytes as u64,
         base_align: 256,
         architecture: Some(architecture),
-        parameter_bytes: if large { 32_764 } else { 4096 },
+        parameter_bytes: if has_large_parameters { 32_764 } else { 4096 },
         constant_bytes: get(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)? as u64,
         group_size: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
         group_extent: [
@@ -122,8 +125,16 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
     })
 }
 
+fn device_name(device: i32) -> Result<String> {
+    let mut bytes = [0_u8; 256];
+    // SAFETY: the array has room for 255 bytes and a NUL.
+    unsafe { CU.cuDeviceGetName(bytes.as_mut_ptr().cast(), 255, device) }?;
+    let name = CStr::from_bytes_until_nul(&bytes).unwrap_or_default();
+    Ok(name.to_string_lossy().into_owned())
+}
+
 fn attribute(device: i32, what: u32) -> Result<usize> {
     let mut value = 0;
-    // SAFETY: the result has a place to go.
+    // SAFETY: the pointer is valid for a write of the result.
     unsafe { CU.cuDeviceGetAttribute(&raw mut value, what, device) }.map(|()| value as usize)
 }

@@ -1,10 +1,12 @@
 //! The CUDA back end.
 //!
-//! Each file has a twin under `opencl/`, except for the bindings, graphs, NVRTC and staging.
+//! A file that has a twin of the same name under `opencl/` does the same job. The other files are
+//! for the bindings, graphs, NVRTC and staging.
 
 #[cfg(test)]
 mod abi_tests;
 mod api;
+mod compiler;
 mod device;
 mod graph;
 mod kernel;
@@ -22,6 +24,7 @@ use std::ptr::null_mut;
 pub(crate) use device::devices;
 
 use self::api::CU;
+use self::nvrtc::NvrtcCompiler;
 use self::stage::Stager;
 use self::types::CUcontext;
 use super::{DeviceInfo, Programs, RawProgram};
@@ -41,10 +44,11 @@ impl fmt::Display for Version {
 pub(crate) struct Cuda {
     context: CUcontext,
     info: &'static DeviceInfo,
-    /// Loading it later could wait for the device. A driver can be installed without the compiler
-    /// that it needs.
+    compiler: NvrtcCompiler,
+    /// The kernels that stage functors. They are loaded when the context opens, because a later
+    /// load could wait for the device. `None` if the driver was installed without its PTX compiler.
     stager: Option<Stager>,
-    /// Drivers before 11.4 lack a function that graphs need here.
+    /// False for drivers before 11.4, which lack `cuGraphInstantiateWithFlags`.
     has_graphs: bool,
 }
 
@@ -54,15 +58,20 @@ unsafe impl Send for Cuda {}
 unsafe impl Sync for Cuda {}
 
 impl Cuda {
+    /// Retains the primary context of the only device in `devices`.
     pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
         let info = devices[0];
+        let architecture = info
+            .architecture
+            .expect("every CUDA device has an architecture");
         let mut context = null_mut();
-        // SAFETY: the driver listed the device, and the result has a place to go.
+        // SAFETY: the driver listed the device, and `context` is valid for a write.
         unsafe { CU.cuDevicePrimaryCtxRetain(&raw mut context, info.id as i32) }?;
         let has_graphs = CU.cuGraphInstantiateWithFlags.is_some();
         let mut this = Self {
             context,
             info,
+            compiler: NvrtcCompiler::new(architecture, &info.name),
             stager: None,
             has_graphs,
         };
@@ -74,11 +83,12 @@ impl Cuda {
         self.info.id as i32
     }
 
-    /// Makes the context current on this thread. Another that was current returns with the guard.
+    /// Makes the context current on this thread. If another context was current, dropping the guard
+    /// restores that one.
     #[inline]
     fn enter(&self) -> Result<Entered> {
         let mut previous = null_mut();
-        // SAFETY: the result has a place to go.
+        // SAFETY: `previous` is valid for a write.
         unsafe { CU.cuCtxGetCurrent(&raw mut previous) }?;
         if previous == self.context {
             return Ok(Entered {
@@ -90,6 +100,7 @@ impl Cuda {
     }
 }
 
+/// Restores the context that was current before [`Cuda::enter`].
 struct Entered {
     /// Null if there is nothing to restore.
     previous: CUcontext,
@@ -99,7 +110,7 @@ impl Drop for Entered {
     #[inline]
     fn drop(&mut self) {
         if !self.previous.is_null() {
-            // SAFETY: it was current on this thread a moment ago.
+            // SAFETY: that context was current on this thread a moment ago.
             let _ = unsafe { CU.cuCtxSetCurrent(self.previous) };
         }
     }

@@ -2,21 +2,35 @@
 
 use super::judge::require;
 use super::{Call, Host};
-use crate::backend::{Parameters, Programs, RawProgram, Source};
+use crate::backend::{Code, Compile, LoadedProgram, Programs, RawProgram, Source};
+use crate::check::{Compiled, Parameters};
+use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
 fn no_binaries() -> Error {
     Error::Unsupported("the host back end has no binaries".into())
 }
 
-// SAFETY: a queued launch holds its kernel's definition, and needs no program.
-unsafe impl Programs for Host {
-    fn build(&self, _source: &Source<'_>) -> Result<RawProgram> {
-        self.call(Call::Build, |machine| {
-            Ok(RawProgram(machine.programs.insert(())))
-        })
+impl Compile for Host {
+    fn dialect(&self) -> Dialect {
+        self.profile.device().dialect
     }
 
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+        let raw = self.call(Call::Build, |machine| {
+            Ok(RawProgram(machine.programs.insert(())))
+        })?;
+        Ok(Compiled {
+            // SAFETY: the program is new, and nothing else holds it.
+            code: Code::Loaded(unsafe { LoadedProgram::new(self, raw) }),
+            symbol: source.kernel.unwrap_or_default().into(),
+            parameters: Parameters::Unknown,
+        })
+    }
+}
+
+// SAFETY: a queued launch holds its kernel's definition, and needs no program.
+unsafe impl Programs for Host {
     unsafe fn load(&self, _binary: &[u8], _packs_tightly: bool) -> Result<RawProgram> {
         Err(no_binaries())
     }

@@ -1,4 +1,4 @@
-//! Finds the devices, and what they can do.
+//! Lists the OpenCL devices, and asks what each can do.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
@@ -11,9 +11,17 @@ use opencl3::platform::{Platform, get_platforms};
 
 use super::api::TAKE_TURNS;
 use super::{pocl, usm};
-use crate::backend::{Backend, Class, DeviceInfo, MemorySupport, Quirks, Vendor};
+use crate::backend::{Backend, Class, DeviceInfo, Identity, MemorySupport, Quirks, Vendor};
 use crate::declare::Dialect;
 
+/// What [`is_usable`] asks of a device.
+const REQUIREMENTS: &str =
+    "a device must be available, and have OpenCL 1.2, 64-bit addresses and the host's byte order";
+
+/// OpenCL states no limit on the number of groups, but drivers count them in 32 bits.
+const MAX_GROUPS: usize = i32::MAX as usize;
+
+/// The usable devices of all platforms, or the reason why there are none.
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
     static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
     DEVICES.get_or_init(find).as_deref().map_err(String::clone)
@@ -23,21 +31,22 @@ fn find() -> Result<Vec<DeviceInfo>, String> {
     if !cl3::is_opencl_runtime_available() {
         return Err("the OpenCL loader library is not installed".into());
     }
+    let platforms =
+        get_platforms().map_err(|error| format!("no OpenCL driver is registered: {error}"))?;
     let mut found = Vec::new();
     let mut reason = String::from("no OpenCL driver offers a device");
-    for platform in
-        get_platforms().map_err(|error| format!("no OpenCL driver is registered: {error}"))?
-    {
-        // One broken driver must not hide the devices of the others.
-        for id in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
-            match describe(&platform, Device::new(id), found.len()) {
+    // One broken driver must not hide the devices of the others, so no error ends this loop.
+    for platform in platforms {
+        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+        let platform = PlatformInfo::query(platform);
+        for id in ids {
+            let described = match &platform {
+                Ok(platform) => describe(platform, Device::new(id), found.len()),
+                Err(error) => Err(error.0.into()),
+            };
+            match described {
                 Ok(Some(info)) => found.push(info),
-                Ok(None) => {
-                    reason =
-                        "a device must be available, and have OpenCL 1.2, 64-bit addresses and the host's \
-                              byte order"
-                            .into()
-                }
+                Ok(None) => reason = REQUIREMENTS.into(),
                 Err(error) => reason = format!("a driver cannot describe its device: {error}"),
             }
         }
@@ -49,105 +58,145 @@ fn find() -> Result<Vec<DeviceInfo>, String> {
     }
 }
 
-/// `None` for a device that this crate cannot use.
+/// The facts about a platform that all of its devices have in common.
+struct PlatformInfo {
+    id: usize,
+    name: String,
+    version: String,
+}
+
+impl PlatformInfo {
+    fn query(platform: Platform) -> opencl3::Result<Self> {
+        Ok(Self {
+            id: platform.id().expose_provenance(),
+            name: platform.name()?,
+            version: platform.version()?,
+        })
+    }
+}
+
+/// Returns `None` for a device that this crate cannot use.
 fn describe(
-    platform: &Platform,
+    platform: &PlatformInfo,
     device: Device,
     index: usize,
 ) -> opencl3::Result<Option<DeviceInfo>> {
     let version = device.version()?;
-    if ["OpenCL 1.0", "OpenCL 1.1"]
-        .iter()
-        .any(|old| version.starts_with(old))
-        || !device.available()?
-        || device.address_bits()? != 64
-        || device.endian_little()? != cfg!(target_endian = "little")
-    {
+    if !is_usable(device, &version)? {
         return Ok(None);
     }
-    let class = match device.dev_type()? {
-        _ if platform.name()? == "Oclgrind" => Class::Simulator,
-        _ if !device.compiler_available()? => Class::NoCompiler,
-        kind if kind & CL_DEVICE_TYPE_GPU != 0 => Class::Gpu,
-        kind if kind & CL_DEVICE_TYPE_CPU != 0 => Class::Cpu,
-        _ => Class::Accelerator,
-    };
-    TAKE_TURNS.fetch_or(class == Class::Simulator, Ordering::Relaxed);
-    let quirks = Quirks::of_opencl(&platform.name()?, &platform.version()?, class);
     let name = device.name()?.trim().to_owned();
-    let vendor = Vendor(device.vendor_id()?);
+    let reported_class = reported_class(device)?;
+    let quirks = Quirks::of(&Identity {
+        backend: Backend::OpenCl,
+        platform: &platform.name,
+        version: &platform.version,
+        vendor: Vendor(device.vendor_id()?),
+        name: &name,
+        class: reported_class,
+    });
+    TAKE_TURNS.fetch_or(quirks.is_single_threaded, Ordering::Relaxed);
+    let class = if quirks.is_simulator {
+        Class::Simulator
+    } else {
+        reported_class
+    };
+
     let extensions = device.extensions()?;
     let has_extension = |wanted| extensions.split(' ').any(|extension| extension == wanted);
     let svm = svm_kinds(device, &version);
-    let extents = device.max_work_item_sizes()?;
-    let image_extent = if device.image_support()? {
-        Some([
-            [device.image2d_max_width()?, device.image2d_max_height()?, 1],
-            [
-                device.image3d_max_width()?,
-                device.image3d_max_height()?,
-                device.image3d_max_depth()?,
-            ],
-        ])
-    } else {
-        None
-    };
+    let group_extent = device.max_work_item_sizes()?;
     Ok(Some(DeviceInfo {
         backend: Backend::OpenCl,
         dialect: Dialect::OpenCl,
         index,
         id: device.id().expose_provenance(),
-        platform_id: platform.id().expose_provenance(),
-        platform: format!("{}, {}", platform.name()?, platform.version()?),
+        platform_id: platform.id,
+        name,
+        platform: format!("{}, {}", platform.name, platform.version),
         class,
         quirks,
-        // OpenCL 2.0 deprecates the query, so a driver may refuse it.
+        // OpenCL 2.0 deprecates this query, so a driver may refuse it.
         is_integrated: device.host_unified_memory().unwrap_or(false),
         compute_units: device.max_compute_units()? as usize,
-        unit_width: if class == Class::Gpu {
-            vendor.gpu_unit_width(&name)
-        } else {
-            1
-        },
+        unit_width: quirks.floats_per_unit(class),
         has_doubles: has_extension("cl_khr_fp64"),
         has_64_bit_atomics: has_extension("cl_khr_int64_base_atomics"),
         memory_bytes: device.global_mem_size()?,
         largest_allocation: device.max_mem_alloc_size()?,
+        // The driver answers in bits.
         base_align: device.mem_base_addr_align()? as usize / 8,
         architecture: None,
         parameter_bytes: device.max_parameter_size()?,
         constant_bytes: device.max_constant_buffer_size()?,
         group_size: device.max_work_group_size()?,
-        group_extent: [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1)),
-        // OpenCL states no limit. Drivers keep group numbers in 32 bits.
-        group_count: [i32::MAX as usize; 3],
-        // PoCL numbers all the groups of a launch in 32 bits, and other CPU runtimes state no more.
+        group_extent: [0, 1, 2].map(|axis| group_extent.get(axis).copied().unwrap_or(1)),
+        group_count: [MAX_GROUPS; 3],
+        // PoCL numbers all the groups of a launch in 32 bits. No other CPU runtime promises more.
         total_groups: if class == Class::Gpu {
             usize::MAX
         } else {
-            i32::MAX as usize
+            MAX_GROUPS
         },
-        range_extent: if class == Class::Gpu && vendor == Vendor::AMD {
+        range_extent: if quirks.has_32_bit_ranges {
             u32::MAX as usize
         } else {
             usize::MAX
         },
-        stack_bytes: match class {
-            // The rest is for the driver's own frames, and for what the compiler adds to a kernel.
-            Class::Cpu if quirks.stacks_private_memory => Some(pocl::stack_bytes(&name) / 4 * 3),
-            // Intel's runtime has 8 MiB. Past that, a launch does nothing or ends the process.
-            Class::Cpu if platform.name()?.starts_with("Intel") => Some(15 << 19),
-            _ => None,
-        },
+        stack_bytes: stack_bytes(&quirks),
         group_memory: device.local_mem_size()? as usize,
         kinds: usm::kinds(device).unwrap_or(svm),
         joint_kinds: svm,
-        image_extent,
-        name,
+        image_extent: image_extent(device)?,
     }))
 }
 
-/// Host, device and shared memory, as SVM can play them.
+fn is_usable(device: Device, version: &str) -> opencl3::Result<bool> {
+    let is_too_old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
+    Ok(!is_too_old
+        && device.available()?
+        && device.address_bits()? == 64
+        && device.endian_little()? == cfg!(target_endian = "little"))
+}
+
+fn reported_class(device: Device) -> opencl3::Result<Class> {
+    let types = device.dev_type()?;
+    Ok(if !device.compiler_available()? {
+        Class::NoCompiler
+    } else if types & CL_DEVICE_TYPE_GPU != 0 {
+        Class::Gpu
+    } else if types & CL_DEVICE_TYPE_CPU != 0 {
+        Class::Cpu
+    } else {
+        Class::Accelerator
+    })
+}
+
+/// See [`DeviceInfo::stack_bytes`].
+fn stack_bytes(quirks: &Quirks) -> Option<usize> {
+    if quirks.stacks_private_memory {
+        // A quarter is left for the driver's own frames, and for what the compiler adds.
+        Some(pocl::thread_stack_bytes(quirks.borrows_threads) / 4 * 3)
+    } else {
+        quirks.fixed_stack_bytes
+    }
+}
+
+/// See [`DeviceInfo::image_extent`].
+fn image_extent(device: Device) -> opencl3::Result<Option<[[usize; 3]; 2]>> {
+    if !device.image_support()? {
+        return Ok(None);
+    }
+    let largest_2d = [device.image2d_max_width()?, device.image2d_max_height()?, 1];
+    let largest_3d = [
+        device.image3d_max_width()?,
+        device.image3d_max_height()?,
+        device.image3d_max_depth()?,
+    ];
+    Ok(Some([largest_2d, largest_3d]))
+}
+
+/// The support for host, device and shared memory, in that order, when SVM provides them.
 fn svm_kinds(device: Device, version: &str) -> [Option<MemorySupport>; 3] {
     let svm = if version.starts_with("OpenCL 1.") {
         0

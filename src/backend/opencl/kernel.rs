@@ -6,14 +6,13 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
-use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
 use opencl3::kernel::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PRIVATE_MEM_SIZE,
     CL_KERNEL_WORK_GROUP_SIZE,
 };
 use opencl3::types::cl_kernel;
 
-use super::api::{check, cl, number, unless};
+use super::api::{check, cl, number};
 use super::memory::{release, sub_buffer};
 use super::objects::{Object, Objects};
 use super::usm::INDIRECT_ACCESS;
@@ -68,12 +67,8 @@ unsafe impl Kernels for OpenCl {
         program: RawProgram,
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
-        let Ok(name) = CString::new(name) else {
-            return Ok(None);
-        };
-        // SAFETY: the program is built.
-        let created = unsafe { Object::new(program, &name) };
-        let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else {
+        // SAFETY: the program is alive, and built.
+        let Some((kernel, name)) = (unsafe { self.find_kernel(program, name) })? else {
             return Ok(None);
         };
         let first = self.devices[0];

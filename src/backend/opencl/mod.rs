@@ -1,13 +1,17 @@
-//! The OpenCL back end. Each file has a twin under `cuda/`, except for what only OpenCL has or
-//! needs.
+//! The OpenCL back end.
+//!
+//! A file that has a twin of the same name under `cuda/` does the same job. The other files are for
+//! what only OpenCL has or needs.
 
 mod api;
+mod compiler;
 mod device;
 mod image;
 mod kernel;
 mod memory;
 mod objects;
 mod options;
+mod parameters;
 mod pocl;
 mod program;
 mod queue;
@@ -25,35 +29,37 @@ use opencl3::types::{cl_context, cl_device_id};
 use self::api::{cl, cl_new};
 use self::image::Samplers;
 use self::usm::Usm;
-use super::{DeviceInfo, MemoryKind, MemorySupport, Queues, RawQueue};
+use super::{DeviceInfo, MemoryKind, MemorySupport, Queues, Quirks, RawQueue};
 use crate::error::Result;
 
+/// One reference to a `cl_context`.
 pub(crate) struct OpenCl {
     context: cl_context,
     devices: Vec<&'static DeviceInfo>,
-    /// How addresses are had: from this if it is present, and otherwise from SVM, if at all.
+    /// Intel's USM extension. Where it is present, memory that has an address comes from it.
     usm: Option<Usm>,
-    /// For mapping pinned memory, which must not wait behind other work.
+    /// A private queue for mapping pinned memory, which must not wait behind other work.
     service: RawQueue,
-    /// Whether addresses are those of SVM.
+    /// Whether memory that has an address comes from SVM. False with USM, and without addresses.
     has_svm: bool,
     /// How many SVM allocations have been freed.
     frees: AtomicU64,
     samplers: Samplers,
 }
 
-// SAFETY: every OpenCL call is thread-safe except setting kernel arguments, which takes a lock
-// here.
+// SAFETY: every OpenCL call is thread-safe except setting a kernel's arguments, and `kernel.rs`
+// holds a lock for that.
 unsafe impl Send for OpenCl {}
 // SAFETY: as above.
 unsafe impl Sync for OpenCl {}
 
 impl OpenCl {
+    /// Creates a context on `devices`, which are of one platform.
     pub fn open(devices: &[&'static DeviceInfo]) -> Result<Self> {
         let ids: Vec<_> = devices.iter().map(|info| device_id(info)).collect();
         let properties = [CL_CONTEXT_PLATFORM, devices[0].platform_id as isize, 0];
-        // SAFETY: the driver listed these devices of that platform, and there are as many as
-        // stated.
+        // SAFETY: the driver listed these devices under this platform, and the count is that of
+        // the array.
         let context = unsafe {
             cl_new!(clCreateContext(
                 properties.as_ptr(),
@@ -66,6 +72,8 @@ impl OpenCl {
         Self::owning(context, devices)
     }
 
+    /// Takes a further reference to a context that other code has created.
+    ///
     /// # Safety
     ///
     /// `context` is alive, and `devices` are its devices.
@@ -77,30 +85,35 @@ impl OpenCl {
 
     /// Takes over one reference to `context`.
     fn owning(context: cl_context, devices: &[&'static DeviceInfo]) -> Result<Self> {
-        // Few drivers let another device reach USM, and all let it reach SVM.
+        // Few drivers let one device reach another's USM, so a context of several uses SVM.
         let usm = if let [only] = devices {
             Usm::load(Device::new(device_id(only)))
         } else {
             None
         };
-        let has_addresses =
-            DeviceInfo::joint_support(devices.iter().copied(), MemoryKind::Device).is_some();
         let mut this = Self {
             context,
             devices: devices.to_vec(),
-            has_svm: usm.is_none() && has_addresses,
+            has_svm: false,
             usm,
             service: RawQueue(null_mut()),
             frees: AtomicU64::new(0),
             samplers: Samplers::default(),
         };
-        if devices.iter().any(|device| device.quirks.repeats_loads) {
+        this.has_svm = this.usm.is_none() && this.support(MemoryKind::Device).is_some();
+        if this.has_quirk(|quirks| quirks.repeats_loads) {
             pocl::keep_loads()?;
         }
         this.service = this.create_queue(0, false)?;
         Ok(this)
     }
 
+    /// Whether any device of the context has a quirk.
+    fn has_quirk(&self, quirk: fn(&Quirks) -> bool) -> bool {
+        self.devices.iter().any(|device| quirk(&device.quirks))
+    }
+
+    /// The support for `kind` that all devices of the context have.
     fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
         DeviceInfo::joint_support(self.devices.iter().copied(), kind)
     }

@@ -1,71 +1,37 @@
-//! What an OpenCL compiler is given besides the source: options, and text that answers its quirks.
+//! Makes what an OpenCL compiler is given besides the source: flags, and a preamble.
 
 use std::ffi::{CStr, CString};
 use std::fs::File;
+use std::path::Path;
 
-use super::pocl;
+use super::{OpenCl, pocl};
 use crate::backend::compiler::c_string;
-use crate::backend::{DeviceInfo, INLINED_MARKER, Quirks, Source};
+use crate::backend::{INLINED_MARKER, Source};
 use crate::error::{Error, Result};
 
+/// Turns off optimisation in NVIDIA's assembler.
+pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
+
+/// The user's options, together with those that work round the driver's quirks.
 pub(super) struct BuildOptions {
     pub flags: CString,
     /// The lines that go before the source.
     pub preamble: String,
-    /// Include folders that `flags` names by their descriptors.
-    _folders: Vec<File>,
+    /// Keeps open the include folders that `flags` names by their file descriptors.
+    _open_folders: Vec<File>,
 }
 
 impl BuildOptions {
-    pub fn new(source: &Source<'_>, devices: &[&DeviceInfo]) -> Result<Self> {
-        let has = |quirk: fn(&Quirks) -> bool| devices.iter().any(|device| quirk(&device.quirks));
-        let mut flags = source.flags.to_vec();
-        let is_set = |name| source.flags.iter().any(|flag| flag.contains(name));
-        if has(|quirks| quirks.assembles_ptx) {
-            // After one build with this flag, NVIDIA's compiler takes packed numbers for aligned
-            // ones in every later build of the process, and those kernels fault. The assembler's
-            // own flag takes its place.
-            flags
-                .iter_mut()
-                .for_each(|flag| *flag = flag.replace("-cl-opt-disable", ""));
-            if (source.packs_tightly || is_set("-cl-opt-disable")) && !is_set("-cl-nv-opt-level") {
-                flags.push(UNOPTIMISED.to_string_lossy().into());
-            }
-        }
-        if has(|quirks| quirks.repeats_loads) {
-            flags.push(pocl::OWN_CACHE_ENTRY.into());
-        }
-        // Drivers differ in their default, and later versions change what a bare pointer means.
-        if !is_set("-cl-std=") {
-            flags.push("-cl-std=CL1.2".into());
-            if has(|quirks| quirks.hides_image_functions) && devices[0].image_extent.is_some() {
-                flags.push("-D__opencl_c_images=1".into());
-            }
-        }
-
-        let mut folders = Vec::new();
+    pub fn new(driver: &OpenCl, source: &Source<'_>) -> Result<Self> {
+        let mut flags = compiler_flags(driver, source);
+        let mut open_folders = Vec::new();
         for folder in source.include_folders() {
-            let path = folder.to_string_lossy();
-            if path.contains(|letter: char| letter == '"' || letter.is_control()) {
-                return Err(Error::Invalid(format!(
-                    "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control character"
-                )));
-            }
-            if !path.contains(' ') {
-                flags.push(format!("-I {path}"));
-            } else if let Some((alias, file)) = has(|quirks| quirks.splits_include_folders)
-                .then(|| pocl::alias(folder))
-                .flatten()
-            {
-                flags.push(format!("-I {}", alias.display()));
-                folders.push(file);
-            } else {
-                flags.push(format!("-I \"{path}\""));
-            }
+            let (flag, open_folder) = include_flag(driver, folder)?;
+            flags.push(flag);
+            open_folders.extend(open_folder);
         }
-
-        let must_inline =
-            source.has_aligned_parameters && has(|quirks| quirks.misplaces_aligned_structs);
+        let must_inline = source.hazards.has_aligned_parameters
+            && driver.has_quirk(|quirks| quirks.misplaces_aligned_structs);
         Ok(Self {
             flags: c_string(&flags.join(" "))?,
             preamble: if must_inline {
@@ -73,16 +39,64 @@ impl BuildOptions {
             } else {
                 String::new()
             },
-            _folders: folders,
+            _open_folders: open_folders,
         })
     }
 }
 
-/// Turns off optimisation in NVIDIA's assembler.
-pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
+/// All the flags except those for include folders.
+fn compiler_flags(driver: &OpenCl, source: &Source<'_>) -> Vec<String> {
+    let is_given = |name| source.flags.iter().any(|flag| flag.contains(name));
+    let mut flags = source.flags.to_vec();
+    if driver.has_quirk(|quirks| quirks.assembles_ptx) {
+        // After one build with this flag, NVIDIA's compiler treats packed numbers as aligned in
+        // every later build of the process, and those kernels fault. The assembler's own flag
+        // takes its place.
+        for flag in &mut flags {
+            *flag = flag.replace("-cl-opt-disable", "");
+        }
+        let must_not_optimise = source.hazards.packs_tightly || is_given("-cl-opt-disable");
+        if must_not_optimise && !is_given("-cl-nv-opt-level") {
+            flags.push(UNOPTIMISED.to_string_lossy().into());
+        }
+    }
+    if driver.has_quirk(|quirks| quirks.repeats_loads) {
+        flags.push(pocl::OWN_CACHE_ENTRY.into());
+    }
+    // Drivers differ in their default version, and later versions change the address space of a
+    // pointer that has no qualifier.
+    if !is_given("-cl-std=") {
+        flags.push("-cl-std=CL1.2".into());
+        let has_images = driver.devices[0].image_extent.is_some();
+        if has_images && driver.has_quirk(|quirks| quirks.hides_image_functions) {
+            flags.push("-D__opencl_c_images=1".into());
+        }
+    }
+    flags
+}
 
-/// Macros that inline every kernel into PoCL's launcher. Inlining removes the call in which the
-/// launcher would misplace an aligned struct.
+/// The `-I` flag for `folder`, and the file that must stay open during the build, if there is one.
+fn include_flag(driver: &OpenCl, folder: &Path) -> Result<(String, Option<File>)> {
+    let path = folder.to_string_lossy();
+    if path.contains(|letter: char| letter == '"' || letter.is_control()) {
+        return Err(Error::Invalid(format!(
+            "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control \
+             character"
+        )));
+    }
+    if !path.contains(' ') {
+        return Ok((format!("-I {path}"), None));
+    }
+    if driver.has_quirk(|quirks| quirks.splits_include_folders)
+        && let Some((alias, file)) = pocl::alias(folder)
+    {
+        return Ok((format!("-I {}", alias.display()), Some(file)));
+    }
+    Ok((format!("-I \"{path}\""), None))
+}
+
+/// Macros that inline every kernel into PoCL's launcher, and the marker that says so. Inlining
+/// removes the call in which the launcher would misplace an aligned struct.
 fn inline_kernels() -> String {
     format!(
         "__kernel void {INLINED_MARKER}(void) {{}}\n\

@@ -1,23 +1,23 @@
-//! Answers to PoCL's faults that need the operating system.
+//! The workarounds for PoCL's faults that need help from the operating system.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 
-/// PoCL's switch for recomputing a value after a barrier or a loop. The recomputation includes
-/// loads.
+/// The environment variable that lets PoCL recompute a value after a barrier or a loop, instead of
+/// keeping it. PoCL recomputes loads too, which is wrong if the memory has changed.
 const RECOMPUTE: &str = "POCL_PREGION_VALUE_REMAT";
 
-/// PoCL's cache of programs ignores that switch. This option keeps us from finding what others
-/// built with it.
+/// PoCL's cache of programs ignores [`RECOMPUTE`]. This flag gives our builds cache entries of
+/// their own, so that we never get a program that was built with recomputation on.
 pub const OWN_CACHE_ENTRY: &str = "-DDEVCOPY_KEEPS_LOADS";
 
 /// Turns the recomputation off for the process. No build option or attribute does so, and PoCL
 /// reads the variable on a thread of its own, at a kernel's first launch.
 ///
-/// `setenv` may free the array of variables while a driver's thread reads it. So this publishes a
-/// new array, and leaves the old one as it is.
+/// `setenv` may free the array of variables while a driver's thread reads it. So this function
+/// publishes a new array, and leaves the old one as it is.
 #[cfg(target_os = "linux")]
 pub fn keep_loads() -> Result<()> {
     use std::ffi::{CString, c_char};
@@ -34,11 +34,10 @@ pub fn keep_loads() -> Result<()> {
         return Ok(());
     }
     let others = env::vars_os().filter(|(name, _)| name != RECOMPUTE);
-    let entries = others
-        .chain([(RECOMPUTE.into(), "0".into())])
-        .filter_map(|(name, value)| {
-            CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok()
-        });
+    let variables = others.chain([(RECOMPUTE.into(), "0".into())]);
+    let entries = variables.filter_map(|(name, value)| {
+        CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok()
+    });
     let array: Vec<_> = entries
         .map(CString::into_raw)
         .chain([ptr::null_mut()])
@@ -47,14 +46,16 @@ pub fn keep_loads() -> Result<()> {
     Ok(())
 }
 
-/// Other systems have no tested way to set the variable while threads run.
+/// Fails unless the user has turned the recomputation off. Systems other than Linux have no tested
+/// way to set the variable while threads run.
 #[cfg(not(target_os = "linux"))]
 pub fn keep_loads() -> Result<()> {
     if is_switched_off() {
         return Ok(());
     }
     Err(crate::Error::Unsupported(format!(
-        "this release of PoCL gives wrong results for correct kernels: start the program with {RECOMPUTE}=0"
+        "this release of PoCL gives wrong results for correct kernels: start the program with \
+         {RECOMPUTE}=0"
     )))
 }
 
@@ -62,29 +63,30 @@ fn is_switched_off() -> bool {
     std::env::var_os(RECOMPUTE).is_some_and(|value| value == "0")
 }
 
-/// The stack of the threads on which the device `name` runs groups.
-pub fn stack_bytes(name: &str) -> usize {
-    // These devices use the caller's thread or another library's, whose stack cannot be known.
-    let borrows_threads = ["basic", "cpu-minimal", "cpu-tbb"]
-        .iter()
-        .any(|driver| name.starts_with(driver));
-    let least_usual = 1 << 20;
-    match default_stack_bytes() {
-        Some(bytes) if borrows_threads => bytes.min(least_usual),
-        bytes => bytes.unwrap_or(least_usual),
+/// The stack size of the threads on which PoCL runs groups.
+///
+/// PoCL's own threads have the default size. For `borrows_threads`, see
+/// [`Quirks`](crate::backend::Quirks).
+pub fn thread_stack_bytes(borrows_threads: bool) -> usize {
+    const SMALLEST_USUAL: usize = 1 << 20;
+    let default = default_stack_bytes().unwrap_or(SMALLEST_USUAL);
+    if borrows_threads {
+        default.min(SMALLEST_USUAL)
+    } else {
+        default
     }
 }
 
-/// What a thread gets that asks for no size. With glibc that follows `ulimit -s`.
+/// The stack size of a thread that asks for none. With glibc it follows `ulimit -s`.
 #[cfg(unix)]
 fn default_stack_bytes() -> Option<usize> {
     let mut attributes = std::mem::MaybeUninit::uninit();
     let mut bytes = 0;
-    // SAFETY: the attributes have a place to go.
+    // SAFETY: the pointer is valid for a write of the attributes.
     if unsafe { libc::pthread_attr_init(attributes.as_mut_ptr()) } != 0 {
         return None;
     }
-    // SAFETY: the attributes are initialised, and the result has a place to go.
+    // SAFETY: the attributes are initialised, and `bytes` is valid for a write.
     unsafe { libc::pthread_attr_getstacksize(attributes.as_ptr(), &raw mut bytes) };
     // SAFETY: the attributes are initialised, and are not used again.
     unsafe { libc::pthread_attr_destroy(attributes.as_mut_ptr()) };

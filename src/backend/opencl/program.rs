@@ -1,19 +1,11 @@
-//! Compiling.
+//! Loads, builds and inspects OpenCL programs.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use opencl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS,
     CL_INVALID_KERNEL_NAME,
-};
-use opencl3::kernel::{
-    CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
-    CL_KERNEL_ARG_ACCESS_WRITE_ONLY, CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL,
-    CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME,
-    CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_TYPE_QUALIFIER,
-    CL_KERNEL_NUM_ARGS,
 };
 use opencl3::program::{
     CL_BUILD_ERROR, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG,
@@ -23,44 +15,22 @@ use opencl3::types::cl_program;
 
 use super::api::{cl, cl_new, number, text, unless};
 use super::objects::Object;
-use super::options::{BuildOptions, UNOPTIMISED};
+use super::options::UNOPTIMISED;
+use super::parameters::parameters;
 use super::{OpenCl, device_id};
-use crate::backend::{Parameters, Programs, RawProgram, Source, ptx};
-use crate::declare::signature::{Declared, Space};
+use crate::backend::{LoadedProgram, Programs, RawProgram, ptx};
+use crate::check::Parameters;
+use crate::declare::signature::POCL_PREFIX;
 use crate::error::{Error, Result};
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.
 unsafe impl Programs for OpenCl {
-    fn build(&self, source: &Source<'_>) -> Result<RawProgram> {
-        let options = BuildOptions::new(source, &self.devices)?;
-        let text = [&options.preamble, source.text].concat();
-        let start = text.as_ptr().cast();
-        let len = text.len();
-        // SAFETY: there is one string, of that length.
-        let program = unsafe {
-            cl_new!(clCreateProgramWithSource(
-                self.context,
-                1,
-                &raw const start,
-                &raw const len
-            ))
-        }?;
-        // SAFETY: the program is new.
-        let program = unsafe { self.finish_program(program, Some(&options.flags), &text) }?;
-        if !self.devices[0].quirks.assembles_ptx {
-            return Ok(program);
-        }
-        // SAFETY: the program is built.
-        let mended = unsafe { self.mend(program, source.packs_tightly) }.transpose();
-        // SAFETY: nobody else has the program.
-        mended
-            .inspect(|_| unsafe { self.destroy_program(program) })
-            .unwrap_or(Ok(program))
-    }
-
     unsafe fn load(&self, binary: &[u8], packs_tightly: bool) -> Result<RawProgram> {
-        // SAFETY: the caller vouches for the binary.
-        unsafe { self.load_each(&vec![binary; self.devices.len()], packs_tightly) }
+        let is_ptx = self.has_quirk(|quirks| quirks.assembles_ptx);
+        let mended = is_ptx.then(|| ptx::widen_negations(binary)).flatten();
+        let binaries = vec![mended.as_deref().unwrap_or(binary); self.devices.len()];
+        // SAFETY: the caller vouches for the binary, and mending keeps PTX valid.
+        unsafe { self.load_each(&binaries, packs_tightly) }.map(LoadedProgram::into_raw)
     }
 
     unsafe fn binary(&self, program: RawProgram) -> Result<Vec<u8>> {
@@ -88,36 +58,42 @@ unsafe impl Programs for OpenCl {
     }
 
     unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>> {
-        let Ok(symbol) = CString::new(symbol) else {
-            return Ok(None);
-        };
-        // SAFETY: the program is built.
-        let created = unsafe { Object::new(program, &symbol) };
-        let Some(kernel) = unless(&[CL_INVALID_KERNEL_NAME], created)? else {
-            return Ok(None);
-        };
-        let count = number::<u32>(|size, out, needed| {
-            // SAFETY: the kernel is alive, and `number` passes `size` bytes at `out`.
-            unsafe {
-                cl!(clGetKernelInfo(
-                    kernel.0,
-                    CL_KERNEL_NUM_ARGS,
-                    size,
-                    out,
-                    needed
-                ))
-            }
-        })?;
-        let all: Option<_> = (0..count).map(|index| declared(&kernel, index)).collect();
-        Ok(Some(all.map_or(
-            Parameters::Counted(count as usize),
-            Parameters::Declared,
-        )))
+        // SAFETY: the program is alive, and built.
+        let found = unsafe { self.find_kernel(program, symbol) }?;
+        found.map(|(kernel, _)| parameters(&kernel)).transpose()
     }
 }
 
 impl OpenCl {
-    /// The binary for each device.
+    /// Makes an object for the kernel `symbol`, and also returns the driver's name for the kernel.
+    /// `None` if the program has no such kernel.
+    ///
+    /// # Safety
+    ///
+    /// The program is alive, and built.
+    pub(super) unsafe fn find_kernel(
+        &self,
+        program: RawProgram,
+        symbol: &str,
+    ) -> Result<Option<(Object, CString)>> {
+        let find = |name: &str| {
+            let Ok(name) = CString::new(name) else {
+                return Ok(None);
+            };
+            // SAFETY: the caller vouches for the program.
+            let created = unsafe { Object::new(program, &name) };
+            let kernel = unless(&[CL_INVALID_KERNEL_NAME], created)?;
+            Ok(kernel.map(|kernel| (kernel, name)))
+        };
+        match find(symbol) {
+            Ok(None) if self.has_quirk(|quirks| quirks.renames_builtins) => {
+                find(&format!("{POCL_PREFIX}{symbol}"))
+            }
+            found => found,
+        }
+    }
+
+    /// The program's binary for each device of the context.
     ///
     /// # Safety
     ///
@@ -152,48 +128,50 @@ impl OpenCl {
         Ok(binaries)
     }
 
-    /// Another build of `program`, if its PTX has instructions that NVIDIA's assembler gets wrong.
-    ///
-    /// # Safety
-    ///
-    /// The program is alive, and built.
-    unsafe fn mend(&self, program: RawProgram, packs_tightly: bool) -> Result<Option<RawProgram>> {
-        // SAFETY: the caller vouches for the program.
-        let binaries = unsafe { self.binaries(program) }?;
+    /// Replaces `program` with a mended one, if its PTX has instructions that NVIDIA's assembler
+    /// gets wrong. Any other program is returned as it is.
+    pub(super) fn mend<'a>(
+        &'a self,
+        program: LoadedProgram<'a>,
+        packs_tightly: bool,
+    ) -> Result<LoadedProgram<'a>> {
+        if !self.has_quirk(|quirks| quirks.assembles_ptx) {
+            return Ok(program);
+        }
+        // SAFETY: a `LoadedProgram` is alive, and built.
+        let mut binaries = unsafe { self.binaries(program.raw()) }?;
+        let mut is_changed = false;
+        for binary in &mut binaries {
+            if let Some(mended) = ptx::widen_negations(binary) {
+                *binary = mended;
+                is_changed = true;
+            }
+        }
+        if !is_changed {
+            return Ok(program);
+        }
         let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
-        let is_at_risk = binaries
-            .iter()
-            .any(|binary| ptx::widen_negations(binary).is_some());
-        // SAFETY: the driver wrote the binaries.
-        is_at_risk
-            .then(|| unsafe { self.load_each(&binaries, packs_tightly) })
-            .transpose()
+        // SAFETY: the driver wrote one binary for each device, and mending keeps PTX valid.
+        unsafe { self.load_each(&binaries, packs_tightly) }
     }
 
-    /// Makes a program of one binary for each device.
+    /// Makes a program from `binaries`.
     ///
     /// # Safety
     ///
-    /// Each binary is all that a compiler wrote.
-    unsafe fn load_each(&self, binaries: &[&[u8]], packs_tightly: bool) -> Result<RawProgram> {
-        let is_ptx = self.devices[0].quirks.assembles_ptx;
-        let mend = |binary| {
-            is_ptx
-                .then(|| ptx::widen_negations(binary))
-                .flatten()
-                .map_or(binary.into(), Cow::Owned)
-        };
-        let binaries: Vec<Cow<'_, [u8]>> = binaries.iter().copied().map(mend).collect();
-        let devices: Vec<_> = self
-            .devices
-            .iter()
-            .map(|device| device_id(device))
-            .collect();
+    /// There is one binary for each device of the context, and each is valid for its driver to
+    /// parse.
+    unsafe fn load_each(
+        &self,
+        binaries: &[&[u8]],
+        packs_tightly: bool,
+    ) -> Result<LoadedProgram<'_>> {
+        let devices: Vec<_> = self.devices.iter().map(|info| device_id(info)).collect();
         let lens: Vec<_> = binaries.iter().map(|binary| binary.len()).collect();
         let starts: Vec<_> = binaries.iter().map(|binary| binary.as_ptr()).collect();
-        // SAFETY: each device has a binary of that length, and the caller vouches for what is in
-        // it.
-        let program = unsafe {
+        // SAFETY: each device has a binary of the stated length, and the caller vouches for its
+        // contents.
+        let handle = unsafe {
             cl_new!(clCreateProgramWithBinary(
                 self.context,
                 devices.len() as u32,
@@ -203,40 +181,61 @@ impl OpenCl {
                 null_mut()
             ))
         }?;
-        // SAFETY: the program is new.
-        unsafe {
-            self.finish_program(
-                program,
-                (is_ptx && packs_tightly).then_some(UNOPTIMISED),
-                "",
-            )
-        }
+        let must_not_optimise = packs_tightly && self.has_quirk(|quirks| quirks.assembles_ptx);
+        // SAFETY: the driver has just made the program.
+        unsafe { self.build_program(handle, must_not_optimise.then_some(UNOPTIMISED), "") }
     }
 
-    /// Builds `program`, or releases it. Without options, a binary keeps those that it was built
-    /// with.
+    /// Takes ownership of `handle` and builds it. `source` is only for the error.
+    ///
+    /// Without `flags`, a program that was made from a binary keeps those that it was built with.
     ///
     /// # Safety
     ///
-    /// The program is alive, and nobody else has it.
-    unsafe fn finish_program(
+    /// `handle` is a new program of this context, and nothing else releases it.
+    pub(super) unsafe fn build_program(
         &self,
-        program: cl_program,
-        options: Option<&CStr>,
+        handle: cl_program,
+        flags: Option<&CStr>,
         source: &str,
-    ) -> Result<RawProgram> {
-        let flags = options.map_or(null(), CStr::as_ptr);
+    ) -> Result<LoadedProgram<'_>> {
+        // SAFETY: the caller gives the program up.
+        let program = unsafe { LoadedProgram::new(self, RawProgram(handle)) };
+        let options = flags.map_or(null(), CStr::as_ptr);
         // SAFETY: the program is alive, any options end in a NUL, and the call blocks.
-        let Err(error) =
-            (unsafe { cl!(clBuildProgram(program, 0, null(), flags, None, null_mut())) })
-        else {
-            return Ok(RawProgram(program));
+        match unsafe { cl!(clBuildProgram(handle, 0, null(), options, None, null_mut())) } {
+            Ok(()) => Ok(program),
+            Err(error) => Err(self.explain_failure(&program, error, flags, source)),
+        }
+    }
+
+    /// Turns the `error` of `clBuildProgram` into an [`Error::Build`] with the compiler's log, if
+    /// the source or the flags are the cause.
+    #[cold]
+    fn explain_failure(
+        &self,
+        program: &LoadedProgram<'_>,
+        error: Error,
+        flags: Option<&CStr>,
+        source: &str,
+    ) -> Error {
+        let blames_flags = match error {
+            Error::Driver {
+                code: CL_BUILD_PROGRAM_FAILURE,
+                ..
+            } => false,
+            // AMD answers with the second code, which belongs to compiling without linking.
+            Error::Driver {
+                code: CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS,
+                ..
+            } => true,
+            other => return other,
         };
         let query = |device, what| {
-            // SAFETY: the program is alive, and both readers pass `size` bytes at `out`.
+            // SAFETY: the program is alive, and `number` and `text` pass `size` bytes at `out`.
             move |size, out, needed| unsafe {
                 cl!(clGetProgramBuildInfo(
-                    program,
+                    program.raw().0,
                     device_id(device),
                     what,
                     size,
@@ -246,77 +245,21 @@ impl OpenCl {
             }
         };
         let has_failed = |device| {
-            matches!(
-                number(query(device, CL_PROGRAM_BUILD_STATUS)),
-                Ok(CL_BUILD_ERROR)
-            )
+            let status = number(query(device, CL_PROGRAM_BUILD_STATUS));
+            matches!(status, Ok(CL_BUILD_ERROR))
         };
-        let device = self
-            .devices
-            .iter()
-            .copied()
-            .find(|&device| has_failed(device))
-            .unwrap_or(self.devices[0]);
-        let log = text(query(device, CL_PROGRAM_BUILD_LOG));
-        // SAFETY: nobody else has the program.
-        unsafe { self.destroy_program(RawProgram(program)) };
-        let log = match error {
-            // Mesa reports a bad option as a failed build, and does not name the option.
-            Error::Driver {
-                code: CL_BUILD_PROGRAM_FAILURE,
-                ..
-            } if !log.contains("create Clang invocation") => log,
-            // AMD answers with the code that belongs to compiling without linking.
-            Error::Driver {
-                code:
-                    CL_BUILD_PROGRAM_FAILURE | CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS,
-                ..
-            } => {
-                format!("invalid options {:?}\n{log}", options.unwrap_or_default())
-            }
-            other => return Err(other),
-        };
-        Err(Error::Build {
+        let failed = self.devices.iter().find(|&&device| has_failed(device));
+        let device = *failed.unwrap_or(&self.devices[0]);
+
+        let mut log = text(query(device, CL_PROGRAM_BUILD_LOG));
+        let bad_option_log = device.quirks.bad_option_log;
+        if blames_flags || bad_option_log.is_some_and(|words| log.contains(words)) {
+            log = format!("invalid options {:?}\n{log}", flags.unwrap_or_default());
+        }
+        Error::Build {
             device: device.name.clone(),
             log,
             program: source.into(),
-        })
-    }
-}
-
-/// `None` if the driver has not kept the declarations, as many do not for a binary.
-fn declared(kernel: &Object, index: u32) -> Option<Declared> {
-    let query = |what| {
-        // SAFETY: the kernel is alive, and both readers pass `size` bytes at `out`.
-        move |size, out, needed| unsafe {
-            cl!(clGetKernelArgInfo(kernel.0, index, what, size, out, needed))
         }
-    };
-    let space = match number::<u32>(query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)).ok()? {
-        CL_KERNEL_ARG_ADDRESS_GLOBAL => Space::Global,
-        CL_KERNEL_ARG_ADDRESS_CONSTANT => Space::Constant,
-        CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Group,
-        _ => Space::Private,
-    };
-    let qualifiers = number::<u64>(query(CL_KERNEL_ARG_TYPE_QUALIFIER)).ok()?;
-    let spelling =
-        Some(text(query(CL_KERNEL_ARG_TYPE_NAME))).filter(|spelling| !spelling.is_empty())?;
-    let name = text(query(CL_KERNEL_ARG_NAME));
-    // Only an image is in global memory without being a pointer.
-    if space == Space::Global && !spelling.ends_with('*') {
-        let access = match number::<u32>(query(CL_KERNEL_ARG_ACCESS_QUALIFIER)).ok()? {
-            CL_KERNEL_ARG_ACCESS_READ_ONLY => "read_only",
-            CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "write_only",
-            _ => "read_write",
-        };
-        let image = format!("{access} {}", spelling.rsplit(' ').next()?);
-        return Some(Declared::reported(name, &image, Space::Opaque, false));
     }
-    let space = if spelling == "sampler_t" {
-        Space::Opaque
-    } else {
-        space
-    };
-    let is_const = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
-    Some(Declared::reported(name, &spelling, space, is_const))
 }

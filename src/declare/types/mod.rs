@@ -78,30 +78,6 @@ impl Declarations {
         this
     }
 
-    /// Whether one of the types holds a 64-bit number or pointer, and is aligned to less than 32
-    /// bits.
-    #[cfg_attr(
-        not(any(feature = "opencl", feature = "cuda")),
-        allow(dead_code, reason = "only a load asks")
-    )]
-    pub fn packs_64_bits_tightly(&self) -> bool {
-        let mut wide = BTreeSet::new();
-        self.types.iter().any(|layout| {
-            let is_wide = |part: &Layout| wide.contains(&part.identity.id());
-            let holds_one = match layout.kind {
-                Kind::Scalar(number)
-                | Kind::Vector {
-                    element: number, ..
-                } => number.size() == 8,
-                Kind::Pointer { .. } | Kind::GroupOffset { .. } => true,
-                Kind::Enum { tag, .. } if tag.size() == 8 => true,
-                Kind::Array { element, .. } => is_wide(element),
-                _ => layout.fields().any(|field| is_wide(field.layout)),
-            };
-            holds_one && wide.insert(layout.identity.id()) && layout.align < 4
-        })
-    }
-
     fn visit(&mut self, layout: &'static Layout, walk: &mut Walk) {
         let id = layout.identity.id();
         // One Rust type may be ignored in one place and sent in another.

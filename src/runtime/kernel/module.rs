@@ -21,11 +21,6 @@ impl Module {
     pub unsafe fn new(link: Arc<Link>, raw: RawProgram) -> Self {
         Self { link, raw }
     }
-
-    /// The driver's handle, which is valid for as long as `self` lives.
-    pub fn raw(&self) -> RawProgram {
-        self.raw
-    }
 }
 
 impl Drop for Module {

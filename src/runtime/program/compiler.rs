@@ -1,40 +1,63 @@
-//! Checking and building without loading.
+//! Checks sources and builds binaries, without loading them.
+
+use std::fmt;
+use std::sync::Arc;
 
 use super::Options;
-use super::job::{Built, Job, Target};
-use crate::backend::{Source, compile_cuda};
-use crate::check::questions;
+use super::unit::Unit;
+use crate::backend::{Code, Compile, Hazards, Purpose, Source, cuda_compiler};
+use crate::check::{Compiled, questions};
 use crate::declare::{Dialect, fingerprint};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::Context;
 
-/// A device compiler. It holds C against Rust, and builds binaries, without loading anything.
+/// A device compiler. It compares C with Rust and builds binaries, without loading anything.
 ///
-/// CUDA's needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
+/// The CUDA compiler needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
 ///
 /// The compiler runs in this process, and reads the files that a source includes. Nothing that it
 /// builds is run.
-#[derive(Clone, Debug)]
-pub struct Compiler(Target);
+#[derive(Clone)]
+pub struct Compiler {
+    inner: Arc<dyn Compile>,
+    /// The device or architecture that it builds for.
+    target: String,
+}
 
-/// A kernel that is built ahead of time, for [`Kernel::binary`](crate::Kernel::binary).
+/// A kernel that was built ahead of time, for [`Kernel::binary`](crate::Kernel::binary).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Binary {
     /// An OpenCL program binary, a cubin or PTX.
     pub bytes: Vec<u8>,
-    /// What the kernel is called in it.
+    /// The kernel's symbol in the binary.
     pub symbol: String,
 }
 
-impl Context {
-    /// The compiler that builds this context's kernels.
-    pub fn compiler(&self) -> Compiler {
-        Compiler(Target::of(self))
+/// A context compiles with its driver, until the context is lost.
+impl Compile for Context {
+    fn dialect(&self) -> Dialect {
+        self.driver().dialect()
     }
 
-    /// Whether the type that `source` calls `c_name` matches `T`, field by field and at any depth.
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+        self.0.link.check()?;
+        self.driver().compile(source)
+    }
+}
+
+impl Context {
+    /// The compiler that builds this context's kernels. It keeps the context alive.
+    pub fn compiler(&self) -> Compiler {
+        Compiler {
+            inner: Arc::new(self.clone()),
+            target: self.device().to_string(),
+        }
+    }
+
+    /// Checks that the type which `source` calls `c_name` matches `T`, field by field and at any
+    /// depth.
     ///
     /// ```no_run
     /// #[derive(devcopy::DeviceCopy)]
@@ -51,8 +74,10 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// [`Error::Mismatch`](crate::Error::Mismatch) if it does not. Others if the source does not
-    /// build or has no such type.
+    /// - [`Error::Mismatch`](crate::Error::Mismatch) if the two types differ.
+    /// - [`Error::UnknownType`](crate::Error::UnknownType) if the source defines no such type.
+    /// - [`Error::Build`](crate::Error::Build) if the source does not build.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if `c_name` cannot be the name of a type.
     pub fn check_struct<T: DeviceCopy>(&self, source: &str, c_name: &str) -> Result<()> {
         self.compiler()
             .check_struct::<T>(source, c_name, &Options::new())
@@ -64,93 +89,99 @@ impl Compiler {
     ///
     /// # Errors
     ///
-    /// If NVRTC is not installed, or cannot build for that architecture.
+    /// [`Error::Unsupported`](crate::Error::Unsupported) if no installed NVRTC builds for that
+    /// architecture, or this crate's `cuda` feature is off.
     pub fn cuda(architecture: usize) -> Result<Self> {
-        let device = format!("sm_{architecture}");
-        compile_cuda(&Source::default(), architecture, &device, &[])?;
-        Ok(Self(Target::Nvrtc {
-            architecture,
-            device,
-        }))
+        let target = format!("sm_{architecture}");
+        let compiler = cuda_compiler(architecture, &target)?;
+        // An empty source shows whether any NVRTC suits.
+        compiler.compile(&Source::default())?;
+        Ok(Self {
+            inner: compiler.into(),
+            target,
+        })
     }
 
-    /// The language that it takes.
+    /// The language that the compiler takes.
     pub fn dialect(&self) -> Dialect {
-        self.0.dialect()
+        self.inner.dialect()
     }
 
-    /// Like [`Context::check_struct`], with includes, defines and flags.
+    /// Checks that the type which `source` calls `c_name` matches `T`, as
+    /// [`Context::check_struct`] does, with the includes, macros and flags in `options`.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// - [`Error::Mismatch`](crate::Error::Mismatch) if the two types differ.
+    /// - [`Error::UnknownType`](crate::Error::UnknownType) if the source defines no such type.
+    /// - [`Error::Build`](crate::Error::Build) if the source does not build.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if `c_name` or an option is malformed.
     pub fn check_struct<T: DeviceCopy>(
         &self,
         source: &str,
         c_name: &str,
         options: &Options,
     ) -> Result<()> {
-        Job {
-            target: &self.0,
-            source,
-            options,
-        }
-        .confirm_type(T::LAYOUT, c_name)
+        self.unit_to_check(source, options)?
+            .confirm_type(T::LAYOUT, c_name)
     }
 
-    /// Whether the kernel `name` has the signature `A`, as
-    /// [`Kernel::existing`](crate::Kernel::existing) checks it.
+    /// Checks that the kernel `name` has the signature `A`, as
+    /// [`Kernel::existing`](crate::Kernel::existing) does.
     ///
     /// # Errors
     ///
-    /// [`Error::Mismatch`](crate::Error::Mismatch) if it does not. Others if the source does not
-    /// build or has no such kernel.
+    /// - [`Error::Mismatch`](crate::Error::Mismatch) if its parameters are not the fields of `A`.
+    /// - [`Error::Build`](crate::Error::Build) if the source does not build.
+    /// - [`Error::UnknownKernel`](crate::Error::UnknownKernel) if an OpenCL source has no such
+    ///   kernel.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if `name` does not pick out one kernel of a CUDA
+    ///   source, or if `name` or an option is malformed.
     pub fn check_kernel<A: DeviceCopy>(
         &self,
         source: &str,
         name: &str,
         options: &Options,
     ) -> Result<()> {
-        Job {
-            target: &self.0,
-            source,
-            options,
-        }
-        .confirm_kernel(A::LAYOUT, name)
-        .map(drop)
+        let unit = self.unit_to_check(source, options)?;
+        unit.confirm_kernel(A::LAYOUT, name).map(drop)
     }
 
-    /// Checks the kernel `name` against the signature `A`, and builds it with its fingerprint.
+    /// Checks the kernel `name` against the signature `A`, and builds it with the fingerprint of
+    /// `A`.
     ///
     /// # Errors
     ///
-    /// As for [`check_kernel`](Self::check_kernel).
+    /// Those of [`check_kernel`](Self::check_kernel), and [`Error::Driver`](crate::Error::Driver)
+    /// if an OpenCL driver does not hand the binary out.
     pub fn binary<A: DeviceCopy>(
         &self,
         source: &str,
         name: &str,
         options: &Options,
     ) -> Result<Binary> {
-        let options = &mut options.for_reading(A::LAYOUT);
-        options.is_ahead_of_time = true;
-        let job = Job {
-            target: &self.0,
-            source,
-            options,
-        };
+        let hazards = Hazards::of(A::LAYOUT);
+        let unit = Unit::new(&*self.inner, source, options, hazards, Purpose::Keep)?;
+        // The marker's name depends on the symbol, and a C++ symbol is known only after a build.
+        let symbol = unit.confirm_kernel(A::LAYOUT, name)?.symbol;
         let dialect = self.dialect();
-        // The fingerprint is tied to the symbol, which C++ has only once it is built.
-        let symbol = match job.confirm_kernel(A::LAYOUT, name)?.built {
-            Built::Program(_) => name.into(),
-            Built::Module(module) => module.symbols.concat(),
-        };
-        let marker =
-            fingerprint::define_marker(dialect, &fingerprint::marker(dialect, A::LAYOUT, &symbol));
-        // The questions take back some macros, so `name` means what it meant to the checks.
-        let bytes = match job.run(&(questions(dialect) + &marker), &[name])? {
-            Built::Program(program) => program.binary()?,
-            Built::Module(module) => module.binary,
-        };
+        let marker = fingerprint::marker(dialect, A::LAYOUT, &symbol);
+        // The text of the questions undefines some macros. Repeating it here makes `name` mean the
+        // same kernel that was checked.
+        let after = questions(dialect) + &fingerprint::define_marker(dialect, &marker);
+        let bytes = unit.compile("", &after, Some(name))?.code.into_binary()?;
         Ok(Binary { bytes, symbol })
+    }
+
+    /// A unit whose code will be thrown away, and therefore needs no workarounds.
+    fn unit_to_check<'a>(&'a self, source: &'a str, options: &'a Options) -> Result<Unit<'a>> {
+        let hazards = Hazards::default();
+        Unit::new(&*self.inner, source, options, hazards, Purpose::Check)
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Compiler").field(&self.target).finish()
     }
 }

@@ -1,27 +1,33 @@
-//! Loads a functor kernel: chooses its transport, and builds its source for that.
+//! Loads a functor kernel: chooses how the functor travels, and builds the source for that choice.
 
 use super::Options;
-use super::program::Program;
-use super::types::check_doubles;
-use super::unit::{Unit, check_identifier};
-use crate::backend::Class;
+use super::doubles::check_doubles;
+use super::function::Binding;
+use super::options::check_identifier;
+use super::unit::Unit;
+use crate::backend::{Class, Hazards, Purpose};
 use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
-use crate::runtime::Context;
 use crate::runtime::memory::MAX_ALIGN;
-use crate::runtime::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
+use crate::runtime::{Context, Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
 
+/// The largest functor.
 const MAX_BYTES: usize = 64 << 20;
 
-/// Without shared pointers each work-item copies the functor, and larger copies overflow its stack.
+/// The largest functor whose pointers are rebuilt. Each work-item copies such a functor, and a
+/// larger copy would overflow its stack.
 const MAX_REBUILT_BYTES: usize = 16 << 10;
 
 /// Below this size, a private copy of the functor costs a work-item less than staging costs a
 /// launch.
 const MIN_COSTLY_COPY: usize = 64;
 
+/// The size of a pointer or an extent among a kernel's parameters.
+const WORD: usize = 8;
+
+/// Builds `source` behind the declarations of `functor`, and loads its kernel `name`.
 pub(crate) fn load_functor(
     context: &Context,
     functor: &'static Layout,
@@ -30,142 +36,174 @@ pub(crate) fn load_functor(
     options: &Options,
 ) -> Result<Function> {
     check_identifier("kernel", name)?;
-    if functor.holds.images {
-        return Err(Error::Invalid(
-            "a functor cannot hold an image: pass it as a parameter of its own, to `Kernel::existing`".into(),
-        ));
-    }
-    Limit::FunctorBytes.check(functor.size, MAX_BYTES)?;
-    let most_align = if context.has_addresses() {
-        MAX_ALIGN
-    } else {
-        context.limit(|info| info.base_align)
-    };
-    Limit::Alignment.check(functor.align, most_align)?;
-    check_doubles(context, functor)?;
-    let options = &options.for_reading(functor);
-
-    let mut rebuilt = Vec::new();
-    if functor.holds.pointers && !context.has_addresses() {
-        Limit::RebuiltBytes.check(functor.size, MAX_REBUILT_BYTES)?;
-        functor.each_pointer(0, &mut |at| rebuilt.push(at));
-        rebuilt.sort_unstable();
-        rebuilt.dedup();
-    }
-    // Each work-item rebuilds a copy of its own, and the compiler may make a second.
-    let copied_bytes = if rebuilt.is_empty() {
-        0
-    } else {
-        2 * functor.size
-    };
-    let dialect = context.device().dialect();
-    let can_fold = options.generated && dialect == Dialect::Cuda;
-    let shape = Shape::new(context, options.dimensions, options.group, can_fold)?
-        .within_stack(context, options.private_bytes + copied_bytes)?;
-    let room = context.limit(|info| info.parameter_bytes);
-    let others = 8 * (shape.dimensions + rebuilt.len() + usize::from(functor.holds.group_memory));
-    // A GPU's parameters start 16 bytes past a boundary, so further alignment takes room.
-    let by_value =
-        functor.size.next_multiple_of(8) + if functor.align > 16 { functor.align } else { 0 };
-    let staged = options.staged || by_value + others > room || functor.align > MAX_PARAMETER_ALIGN;
-    Limit::ParameterBytes.check(if staged { 8 } else { by_value } + others, room)?;
-
+    check_functor(context, functor)?;
+    let rebuilt = rebuilt_pointers(context, functor)?;
+    let shape = shape(context, functor, &rebuilt, options)?;
     let entry = Entry {
-        dialect,
+        dialect: context.device().dialect(),
         functor,
-        staged,
+        staged: must_stage(context, functor, &rebuilt, &shape, options)?,
         dimensions: shape.dimensions,
         group: shape.fixed,
         rebuilt: &rebuilt,
         aliases: !options.generated,
         folds_range: shape.folds,
     };
+
+    let unit = Unit::new(
+        context,
+        source,
+        options,
+        Hazards::of(functor),
+        Purpose::Load,
+    )?;
     let build = |entry: &Entry<'_>| {
-        let unit = unit(entry, context.has_addresses(), source, options)?;
-        Program::build(context, &unit)?.into_function(
-            (name, SUFFIX),
-            functor,
-            parameters(entry),
+        let compiled = unit.compile(&preamble(entry, context.has_addresses()), "", None)?;
+        let binding = Binding {
+            name,
+            suffix: SUFFIX,
+            layout: functor,
+            parameters: parameters(entry),
             shape,
-        )
+        };
+        binding.bind(context, unit.load(context, compiled.code)?)
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
     check_as_cuda(&entry, source, options)?;
 
-    // A GPU compiler that cannot follow the functor's address copies it for every work-item, which
-    // can cost twenty times the kernel. The copy shows as private memory that staging does not
-    // need.
-    let private = function.info.private_memory;
-    let may_be_copied = private >= functor.size && functor.size >= MIN_COSTLY_COPY;
-    if may_be_copied && !staged && rebuilt.is_empty() && context.device().0.class == Class::Gpu {
-        let other = build(&Entry {
+    // A GPU compiler that cannot follow the functor's address copies the functor for every
+    // work-item, which can make the kernel twenty times slower. The copy shows up as private memory
+    // that a staged build does not need.
+    let private_bytes = function.info.private_memory;
+    let may_be_copied = private_bytes >= functor.size && functor.size >= MIN_COSTLY_COPY;
+    let could_be_staged = !entry.staged && rebuilt.is_empty();
+    if may_be_copied && could_be_staged && context.device().0.class == Class::Gpu {
+        let staged = build(&Entry {
             staged: true,
             ..entry
         })?;
-        if other.info.private_memory + functor.size / 2 <= private {
-            return Ok(other);
+        if staged.info.private_memory + functor.size / 2 <= private_bytes {
+            return Ok(staged);
         }
     }
     Ok(function)
 }
 
-fn unit<'a>(
-    entry: &Entry<'_>,
-    addresses: bool,
-    source: &str,
-    options: &'a Options,
-) -> Result<Unit<'a>> {
-    let before = format!("#define DEVCOPY_ADDRESSES {}\n{entry}", u8::from(addresses));
-    Unit::new(entry.dialect, &before, source, "", options)
+/// Fails if the context's devices cannot take `functor` by any transport.
+fn check_functor(context: &Context, functor: &'static Layout) -> Result<()> {
+    if functor.holds.images {
+        return Err(Error::Invalid(
+            "a functor cannot hold an image: pass it as a parameter of its own, to \
+             `Kernel::existing`"
+                .into(),
+        ));
+    }
+    Limit::FunctorBytes.check(functor.size, MAX_BYTES)?;
+    let max_align = if context.has_addresses() {
+        MAX_ALIGN
+    } else {
+        context.limit(|info| info.base_align)
+    };
+    Limit::Alignment.check(functor.align, max_align)?;
+    check_doubles(context, functor)
 }
 
+/// The offsets of the functor's pointers, if the devices cannot follow a stored pointer.
+///
+/// Each such pointer travels as a buffer parameter of its own, from which the kernel rebuilds it.
+fn rebuilt_pointers(context: &Context, functor: &'static Layout) -> Result<Vec<usize>> {
+    let mut offsets = Vec::new();
+    if functor.holds.pointers && !context.has_addresses() {
+        Limit::RebuiltBytes.check(functor.size, MAX_REBUILT_BYTES)?;
+        functor.each_pointer(0, &mut |offset| offsets.push(offset));
+        offsets.sort_unstable();
+        offsets.dedup();
+    }
+    Ok(offsets)
+}
+
+/// The ranges and groups that the kernel will take.
+fn shape(
+    context: &Context,
+    functor: &Layout,
+    rebuilt: &[usize],
+    options: &Options,
+) -> Result<Shape> {
+    // Each work-item rebuilds a copy of its own, and the compiler may make a second.
+    let copies = if rebuilt.is_empty() { 0 } else { 2 };
+    // The code that undoes folding is CUDA C++, and works only in a source that this crate wrote.
+    let can_fold = options.generated && context.device().dialect() == Dialect::Cuda;
+    let shape = Shape::new(context, options.dimensions, options.group, can_fold)?;
+    shape.within_stack(context, options.private_bytes + copies * functor.size)
+}
+
+/// Whether the functor must be staged. Fails if the parameters are too large even then.
+fn must_stage(
+    context: &Context,
+    functor: &Layout,
+    rebuilt: &[usize],
+    shape: &Shape,
+    options: &Options,
+) -> Result<bool> {
+    let room = context.limit(|info| info.parameter_bytes);
+    let other_parameters =
+        shape.dimensions + rebuilt.len() + usize::from(functor.holds.group_memory);
+    let other_bytes = WORD * other_parameters;
+    // A GPU's parameters start 16 bytes past a boundary, so a larger alignment needs padding.
+    let padding = if functor.align > 16 { functor.align } else { 0 };
+    let functor_bytes = functor.size.next_multiple_of(WORD) + padding;
+
+    let fits = functor_bytes + other_bytes <= room && functor.align <= MAX_PARAMETER_ALIGN;
+    if fits && !options.staged {
+        return Ok(false);
+    }
+    Limit::ParameterBytes.check(WORD + other_bytes, room)?;
+    Ok(true)
+}
+
+/// The text that goes before the user's source: the prelude, the types and the entry macros.
+fn preamble(entry: &Entry<'_>, has_addresses: bool) -> String {
+    let has_addresses = u8::from(has_addresses);
+    format!("#define DEVCOPY_ADDRESSES {has_addresses}\n{entry}")
+}
+
+/// The parameters of the kernel that `entry` declares, in their order.
 fn parameters(entry: &Entry<'_>) -> Vec<Parameter> {
-    let by_value = Parameter::Value {
-        offset: 0,
-        size: entry.functor.size,
-    };
-    let mut parameters = vec![if entry.staged {
+    let functor = if entry.staged {
         Parameter::Staged
     } else {
-        by_value
-    }];
+        Parameter::Value {
+            offset: 0,
+            size: entry.functor.size,
+        }
+    };
+    let mut parameters = vec![functor];
     parameters.extend((0..entry.dimensions).map(Parameter::Extent));
     parameters.extend(entry.rebuilt.iter().copied().map(Parameter::Rebuilt));
-    parameters.extend(
-        entry
-            .functor
-            .holds
-            .group_memory
-            .then_some(Parameter::GroupMemory),
-    );
+    if entry.functor.holds.group_memory {
+        parameters.push(Parameter::GroupMemory);
+    }
     parameters
 }
 
-/// With `DEVCOPY_CHECK_CUDA` set, a source must also compile as CUDA. That takes NVRTC, but no GPU.
+/// With `DEVCOPY_CHECK_CUDA` set, a source that is loaded as OpenCL C must also compile as CUDA
+/// C++. That needs NVRTC, but no GPU.
 #[cfg(feature = "cuda")]
 fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<()> {
+    let is_asked = std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty());
     // The unit tests load thousands of kernels that have no source.
-    if cfg!(test)
-        || entry.dialect == Dialect::Cuda
-        || std::env::var_os("DEVCOPY_CHECK_CUDA").is_none_or(|value| value.is_empty())
-    {
+    if !is_asked || cfg!(test) || entry.dialect == Dialect::Cuda {
         return Ok(());
     }
-    let folds_range = options.generated && entry.dimensions > 1;
-    let unit = unit(
-        &Entry {
-            dialect: Dialect::Cuda,
-            rebuilt: &[],
-            folds_range,
-            ..*entry
-        },
-        true,
-        source,
-        options,
-    )?;
-    unit.compile(|source| {
-        crate::backend::cuda::nvrtc::compile(source, 80, "CUDA (DEVCOPY_CHECK_CUDA)")
-    })
-    .map(drop)
+    let entry = Entry {
+        dialect: Dialect::Cuda,
+        rebuilt: &[],
+        folds_range: options.generated && entry.dimensions > 1,
+        ..*entry
+    };
+    let compiler = crate::backend::cuda_compiler(80, "CUDA (DEVCOPY_CHECK_CUDA)")?;
+    let hazards = Hazards::of(entry.functor);
+    let unit = Unit::new(&*compiler, source, options, hazards, Purpose::Check)?;
+    unit.compile(&preamble(&entry, true), "", None).map(drop)
 }

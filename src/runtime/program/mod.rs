@@ -1,19 +1,33 @@
 //! Turns a source or a binary into a loaded kernel.
+//!
+//! There are three ways in, and each ends by taking a [`Function`](crate::runtime::Function) from a
+//! loaded program in `function.rs`.
+//!
+//! | File | Loads | How the arguments are known to match |
+//! |---|---|---|
+//! | `functor.rs` | A source that uses `DEVCOPY_KERNEL`. | Their declarations are generated. |
+//! | `existing.rs` | A source with ordinary parameters. | The compiler confirms them. |
+//! | `binary.rs` | Code that was built ahead of time. | The binary carries a fingerprint. |
+//!
+//! Every source goes through a `Unit`, which is the only caller of
+//! [`Compile`](crate::backend::Compile). The public [`Compiler`] uses the same `Unit`, and loads
+//! nothing.
 
 mod binary;
 mod compiler;
-mod confirm;
+mod doubles;
 mod existing;
+mod function;
 mod functor;
-mod job;
+mod keep;
 mod options;
-mod program;
-mod types;
+mod signature;
 mod unit;
 
+pub(crate) use binary::load_binary;
 pub use compiler::{Binary, Compiler};
-pub(crate) use existing::{load_binary, load_existing};
+#[cfg(feature = "trace")]
+pub(crate) use doubles::check_doubles;
+pub(crate) use existing::load_existing;
 pub(crate) use functor::load_functor;
 pub use options::Options;
-#[cfg(feature = "trace")]
-pub(crate) use types::check_doubles;

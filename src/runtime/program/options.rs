@@ -1,10 +1,13 @@
+//! The choices that a user makes when loading a kernel.
+
 use std::path::PathBuf;
 
-use crate::declare::{Declarations, Dialect};
-use crate::layout::Layout;
+use crate::declare::Dialect;
+use crate::error::{Error, Result};
+use crate::layout::c_name::is_identifier;
 use crate::runtime::Range;
 
-/// What is settled when a kernel is loaded.
+/// How a kernel is built, and which ranges it takes. These are fixed when the kernel is loaded.
 ///
 /// ```
 /// let options = devcopy::Options::new().group([16, 16]).define("TILE", 16);
@@ -15,28 +18,27 @@ pub struct Options {
     pub(super) dimensions: Option<usize>,
     pub(super) group: Option<Range>,
     pub(super) staged: bool,
-    pub(super) defines: Vec<(String, String)>,
+    defines: Vec<(String, String)>,
     pub(super) includes: Vec<PathBuf>,
     pub(super) assumed_const: Vec<String>,
     pub(super) without_fingerprint: bool,
-    /// Whether the source is this crate's. No name of a user's then becomes a macro, and the source
-    /// asks for its place in the range only in the kernel's own body.
+    /// Whether this crate wrote the source. Such a source needs no aliases for the user's generic
+    /// parameters, and asks for its place in the range only in the kernel's own body.
     pub(crate) generated: bool,
-    /// An upper bound on the private memory of one work-item, for a source that is this crate's.
+    /// An upper bound on the private memory of one work-item, if this crate wrote the source.
     pub(crate) private_bytes: usize,
-    pub(super) packs_tightly: bool,
-    pub(super) has_aligned_parameters: bool,
-    pub(super) is_ahead_of_time: bool,
     flags: Vec<(Dialect, String)>,
 }
 
 impl Options {
-    /// One dimension, any group size, and the transport that fits.
+    /// The defaults: ranges of one dimension, groups of any size, and a functor that is staged only
+    /// where that is needed or faster.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Lets ranges have up to `dimensions`: 1, 2 or 3. A fixed group implies as many as it has.
+    /// Lets ranges have up to `dimensions` dimensions: 1, 2 or 3. The default is 1, or as many as
+    /// a fixed [`group`](Self::group) has.
     pub fn dimensions(self, dimensions: usize) -> Self {
         Self {
             dimensions: Some(dimensions),
@@ -47,8 +49,8 @@ impl Options {
     /// Fixes the size of a group, as in `256` or `[16, 16]`.
     ///
     /// Whole groups then run, so that every work-item reaches every barrier. Where the range ends
-    /// inside one, a functor kernel asks `in_range()`, and an existing kernel must test its own
-    /// bounds. Without this, exactly the range runs.
+    /// inside a group, a functor kernel must ask `in_range()`, and an existing kernel must test its
+    /// own bounds. Without a fixed group, exactly the work-items of the range run.
     pub fn group(self, size: impl Into<Range>) -> Self {
         Self {
             group: Some(size.into()),
@@ -83,9 +85,10 @@ impl Options {
         self
     }
 
-    /// Accepts an existing kernel's pointer without `const` for the read-only parameter or field
-    /// that Rust calls `field`. Whoever vouches for the kernel promises that it does not write
-    /// there.
+    /// Lets an existing kernel omit `const` on the read-only pointer that Rust calls `field`, which
+    /// may be a parameter or a member of one.
+    ///
+    /// Whoever vouches for the kernel then promises that it does not write through that pointer.
     pub fn assume_const(mut self, field: impl Into<String>) -> Self {
         self.assumed_const.push(field.into());
         self
@@ -102,29 +105,55 @@ impl Options {
         }
     }
 
-    /// These options, with what a compiler must know to read `arguments` rightly.
-    pub(super) fn for_reading(&self, arguments: &'static Layout) -> Self {
-        let packs_tightly = Declarations::new(Dialect::Cuda, &[arguments]).packs_64_bits_tightly();
-        let has_aligned_parameters =
-            arguments.align > 16 || arguments.fields().any(|field| field.layout.align > 16);
-        Self {
-            packs_tightly,
-            has_aligned_parameters,
-            ..self.clone()
-        }
-    }
-
+    /// The flags for the compiler of `dialect`.
+    ///
+    /// `-w` is left out, because it would also silence a warning that the checks turn into an
+    /// error.
     pub(super) fn flags(&self, dialect: Dialect) -> Vec<String> {
-        // `-w` would also silence a warning that the checks turn into an error.
-        let loud = |flag: &str| {
-            flag.split(' ')
-                .filter(|word| word.trim() != "-w")
-                .collect::<Vec<_>>()
-                .join(" ")
+        let without_w = |flag: &str| {
+            let words: Vec<_> = flag.split(' ').filter(|word| word.trim() != "-w").collect();
+            words.join(" ")
         };
-        let own = self.flags.iter().filter(|(own, _)| *own == dialect);
-        own.map(|(_, flag)| loud(flag))
+        self.flags
+            .iter()
+            .filter(|(wanted, _)| *wanted == dialect)
+            .map(|(_, flag)| without_w(flag))
             .filter(|flag| !flag.trim().is_empty())
             .collect()
     }
+
+    /// One `#define` line for each macro. Fails if a macro would spill into the next line.
+    pub(super) fn define_lines(&self) -> Result<String> {
+        let mut lines = String::new();
+        for (name, value) in &self.defines {
+            check_identifier("macro", name)?;
+            if !is_one_line(value) {
+                return Err(Error::Invalid(format!(
+                    "the value of the macro `{name}` must end on its own line"
+                )));
+            }
+            lines += &format!("#define {name} {value}\n");
+        }
+        Ok(lines)
+    }
+}
+
+/// Whether the preprocessor would see the end of a macro's `value` at the line break after it.
+fn is_one_line(value: &str) -> bool {
+    let has_open_comment = value
+        .rsplit_once("/*")
+        .is_some_and(|(_, comment)| !comment.contains("*/"));
+    // `??/` is the trigraph for a backslash.
+    let joins_next_line = value.trim_end().ends_with('\\') || value.trim_end().ends_with("??/");
+    !value.contains(['\n', '\r', '\0']) && !joins_next_line && !has_open_comment
+}
+
+/// Fails unless `name`, which is to name a `what` such as a kernel, is a C identifier.
+pub(super) fn check_identifier(what: &str, name: &str) -> Result<()> {
+    if is_identifier(name) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "{name:?} is no C identifier, so it cannot name a {what}"
+    )))
 }

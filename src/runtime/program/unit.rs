@@ -1,50 +1,52 @@
-//! A user's source, on its way through a device compiler.
+//! Puts a user's source between generated text, and hands it to a compiler.
 
-use std::fmt::Write;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::resume_unwind;
-use std::path::Path;
-use std::{env, fs, thread};
+use std::thread;
 
 use super::Options;
-use super::program::Program;
-use crate::backend::Source;
+use super::keep::keep_source;
+use crate::backend::{Code, Compile, Hazards, LoadedProgram, Purpose, Source};
 use crate::check::guess::longest_expression;
-use crate::declare::Dialect;
-use crate::error::{Error, Limit, Result};
-use crate::layout::c_name::is_identifier;
+use crate::check::{Compiled, Confirmed, Foreign, Refusal, Report};
+use crate::error::{Error, Limit, Mismatch, Result};
+use crate::layout::Layout;
 use crate::runtime::Context;
 
-/// Compilers recurse once for each operator of an expression, and end the process when their stack
-/// runs out.
+/// The most operators in one expression. Compilers recurse once for each operator, and end the
+/// process when their stack runs out.
 const MAX_OPERATORS: usize = 1 << 15;
 
-/// The stack of the thread that compiles, before the source's own operators. It is for those that
-/// macros and included files add. Only the pages that are touched take memory.
+/// The stack that a compiler gets for operators that cannot be counted, because macros and included
+/// files add them. Only the pages that are touched take memory.
 const BASE_STACK_BYTES: usize = 256 << 20;
 
-/// More than the costliest operator takes in any compiler that was measured.
+/// More stack than the costliest operator takes in any compiler that was measured.
 const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 
-/// A user's source between generated text. The source itself is never changed.
+/// A user's source with its options and its compiler.
+///
+/// It can be compiled several times, with different text around it. The source itself is never
+/// changed.
 pub(super) struct Unit<'a> {
-    text: String,
-    /// How many lines come before the user's first.
-    lines_before: usize,
-    /// The operators in the longest expression of the user's source.
-    operators: usize,
-    dialect: Dialect,
+    compiler: &'a dyn Compile,
+    source: &'a str,
     options: &'a Options,
+    hazards: Hazards,
+    purpose: Purpose,
+    /// The `#define` lines for the macros in `options`.
+    defines: String,
+    /// The size of stack that the compiler needs for this source.
+    stack_bytes: usize,
 }
 
 impl<'a> Unit<'a> {
-    /// `before` and `after` are empty or end in a line break.
+    /// Fails if the source or the macros in `options` cannot be given to any compiler.
     pub fn new(
-        dialect: Dialect,
-        before: &str,
-        source: &str,
-        after: &str,
+        compiler: &'a dyn Compile,
+        source: &'a str,
         options: &'a Options,
+        hazards: Hazards,
+        purpose: Purpose,
     ) -> Result<Self> {
         if let Some(line) = source.lines().position(|line| line.contains('\0')) {
             return Err(Error::Invalid(format!(
@@ -54,149 +56,113 @@ impl<'a> Unit<'a> {
         }
         let operators = longest_expression(source);
         Limit::ExpressionLength.check(operators, MAX_OPERATORS)?;
-        let mut text = String::from(before);
-        for (name, value) in &options.defines {
-            check_identifier("macro", name)?;
-            let open_comment = value
-                .rfind("/*")
-                .is_some_and(|start| !value[start + 2..].contains("*/"));
-            if value.contains(['\n', '\r', '\0'])
-                || ["\\", "??/"]
-                    .iter()
-                    .any(|splice| value.trim_end().ends_with(splice))
-                || open_comment
-            {
-                return Err(Error::Invalid(format!(
-                    "the value of the macro `{name}` must end on its own line"
-                )));
-            }
-            let _ = writeln!(text, "#define {name} {value}");
-        }
-        text += "#line 1 \"source\"\n";
-        let lines_before = text.lines().count();
-        let _ = write!(
-            text,
-            "{}\n\n#line 1 \"devcopy\"\n{after}",
-            source.strip_prefix('\u{feff}').unwrap_or(source)
-        );
         Ok(Self {
-            text,
-            lines_before,
-            operators,
-            dialect,
+            compiler,
+            source,
             options,
+            hazards,
+            purpose,
+            defines: options.define_lines()?,
+            stack_bytes: BASE_STACK_BYTES + operators * STACK_BYTES_PER_OPERATOR,
         })
     }
 
-    /// Hands the text to `compiler`, on a thread with a large stack. A failure gets the user's own
-    /// line numbers.
-    pub fn compile<T: Send>(
+    /// Compiles the source between `before` and `after`, and describes `kernel` if one is named.
+    ///
+    /// Each of the two texts must be empty or end in a line break.
+    pub fn compile(
         &self,
-        compiler: impl FnOnce(&Source<'_>) -> Result<T> + Send,
-    ) -> Result<T> {
+        before: &str,
+        after: &str,
+        kernel: Option<&str>,
+    ) -> Result<Compiled<Code<'a>>> {
+        let head = format!("{before}{}#line 1 \"source\"\n", self.defines);
+        let body = self.source.strip_prefix('\u{feff}').unwrap_or(self.source);
+        let dialect = self.compiler.dialect();
         let source = Source {
-            text: &self.text,
+            text: &format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}"),
+            lines_before: head.lines().count(),
             includes: &self.options.includes,
-            flags: &self.options.flags(self.dialect),
-            packs_tightly: self.options.packs_tightly,
-            has_aligned_parameters: self.options.has_aligned_parameters,
-            is_ahead_of_time: self.options.is_ahead_of_time,
+            flags: &self.options.flags(dialect),
+            kernel,
+            hazards: self.hazards,
+            purpose: self.purpose,
         };
-        let compiled = thread::scope(|scope| {
-            let stack_bytes = BASE_STACK_BYTES + self.operators * STACK_BYTES_PER_OPERATOR;
-            let builder = thread::Builder::new().name("devcopy-compiler".into());
-            let compiling = builder
-                .stack_size(stack_bytes)
-                .spawn_scoped(scope, || compiler(&source))
-                .map_err(|error| {
-                    Error::Unsupported(format!("cannot start the thread that compiles: {error}"))
-                })?;
-            compiling
-                .join()
-                .unwrap_or_else(|panic| resume_unwind(panic))
-        });
-        let folder = env::var_os("DEVCOPY_KEEP_SOURCES").filter(|folder| !folder.is_empty());
-        if let (Ok(_), Some(folder)) = (&compiled, folder) {
-            self.keep(folder.as_ref(), source.flags)?;
+        let compiled = self.on_large_stack(|| self.compiler.compile(&source))?;
+        keep_source(dialect, &source)?;
+        Ok(compiled)
+    }
+
+    /// Has the compiler confirm that the type which the source calls `c_name` matches `layout`.
+    pub fn confirm_type(&self, layout: &'static Layout, c_name: &str) -> Result<()> {
+        self.as_foreign(|source| source.confirm_type(layout, c_name))
+    }
+
+    /// Has the compiler confirm that the kernel `name` takes the fields of `signature`.
+    pub fn confirm_kernel(
+        &self,
+        signature: &'static Layout,
+        name: &str,
+    ) -> Result<Confirmed<Code<'a>>> {
+        self.as_foreign(|source| source.confirm_kernel(signature, name))
+    }
+
+    /// Loads `code` that this unit has compiled. The unit's compiler must be `context`.
+    pub fn load(&self, context: &'a Context, code: Code<'a>) -> Result<LoadedProgram<'a>> {
+        match code {
+            Code::Loaded(program) => Ok(program),
+            // The driver runs a compiler of its own on PTX.
+            Code::Binary(binary) => self.on_large_stack(|| {
+                // SAFETY: a `Code::Binary` is exactly what a compiler wrote.
+                unsafe {
+                    LoadedProgram::load(context.driver(), &binary, self.hazards.packs_tightly)
+                }
+            }),
         }
-        compiled.map_err(|mut error| {
-            if let Error::Build { log, .. } = &mut error {
-                *log = log
-                    .lines()
-                    .map(|line| self.renumber(line))
-                    .collect::<Vec<_>>()
-                    .join("\n");
-            }
-            error
+    }
+
+    /// Lends the source to the checks, which compile it with their questions appended.
+    fn as_foreign<T>(&self, check: impl FnOnce(&Foreign<'_, Code<'a>, Error>) -> T) -> T {
+        check(&Foreign {
+            dialect: self.compiler.dialect(),
+            source: self.source,
+            assumed_const: &self.options.assumed_const,
+            compile: &|after, kernel| self.compile("", after, kernel),
+            log_of: |error| match error {
+                Error::Build { log, .. } => Some(log),
+                _ => None,
+            },
         })
     }
 
-    /// Writes the text to a file in `folder`, and the compiler's flags to another beside it.
-    fn keep(&self, folder: &Path, flags: &[String]) -> Result<()> {
-        let mut hasher = DefaultHasher::new();
-        (&self.text, flags).hash(&mut hasher);
-        let path = folder.join(format!("{:016x}", hasher.finish()));
-        let includes = self
-            .options
-            .includes
-            .iter()
-            .map(|include| format!("-I{}", include.display()));
-        let flags: Vec<_> = flags.iter().cloned().chain(includes).collect();
-        fs::create_dir_all(folder)
-            .and_then(|()| {
-                fs::write(
-                    path.with_extension(self.dialect.pick("cl", "cu")),
-                    &self.text,
-                )
-            })
-            .and_then(|()| fs::write(path.with_extension("flags"), flags.join("\n")))
-            .map_err(|error| Error::Invalid(format!("cannot keep a source in {folder:?}: {error}")))
-    }
-
-    /// Builds with an OpenCL driver, which is asked to keep the declarations of parameters.
-    pub fn build_declared(&self, context: &Context) -> Result<Program> {
-        context.0.link.check()?;
-        let raw = self.compile(|source| {
-            let flags = [source.flags, &["-cl-kernel-arg-info".into()]].concat();
-            match context.driver().build(&Source {
-                flags: &flags,
-                ..*source
-            }) {
-                // NVIDIA then writes broken PTX for any kernel that has no parameters.
-                Err(Error::Build { log, .. }) if log.contains("Parsing error") => {
-                    context.driver().build(source)
-                }
-                built => built,
-            }
-        })?;
-        // SAFETY: the context's driver has just built the program.
-        Ok(unsafe { Program::new(context, raw) })
-    }
-
-    /// Oclgrind and NVIDIA's OpenCL ignore `#line`, and count from the top of a file that they
-    /// name.
-    fn renumber(&self, line: &str) -> String {
-        let own = || {
-            let place = ["input.cl:", "<kernel>:"]
-                .iter()
-                .find_map(|file| line.strip_prefix(file))?;
-            let (number, rest) = place.split_once(':')?;
-            let number = number
-                .parse::<usize>()
-                .ok()?
-                .checked_sub(self.lines_before)
-                .filter(|&own| own > 0)?;
-            Some(format!("source:{number}:{rest}"))
-        };
-        own().unwrap_or_else(|| line.into())
+    /// Runs `work` on a thread whose stack is large enough for a compiler, and waits for it.
+    fn on_large_stack<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        thread::scope(|scope| {
+            let worker = thread::Builder::new()
+                .name("devcopy-compiler".into())
+                .stack_size(self.stack_bytes)
+                .spawn_scoped(scope, work)
+                .map_err(|error| Error::io("start the thread that compiles", error))?;
+            worker.join().unwrap_or_else(|panic| resume_unwind(panic))
+        })
     }
 }
 
-pub(super) fn check_identifier(what: &str, name: &str) -> Result<()> {
-    if is_identifier(name) {
-        return Ok(());
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Mismatch { subject, report } => {
+                let Report { field, table, cure } = report;
+                Self::Mismatch(Box::new(Mismatch {
+                    subject,
+                    field,
+                    table,
+                    cure,
+                }))
+            }
+            Refusal::UnknownType(name) => Self::UnknownType { name },
+            Refusal::Invalid(text) => Self::Invalid(text),
+            Refusal::Unsupported(text) => Self::Unsupported(text),
+        }
     }
-    Err(Error::Invalid(format!(
-        "{name:?} is no C identifier, so it cannot name a {what}"
-    )))
 }

@@ -44,7 +44,9 @@ functions! {
         fn nvrtcAddNameExpression(program: nvrtcProgram, name: *const c_char);
         fn nvrtcCompileProgram(program: nvrtcProgram, count: i32, options: *const *const c_char);
 
-        fn nvrtcGetLoweredName(program: nvrtcProgram, name: *const c_char, symbol: *mut *const c_char);
+        fn nvrtcGetLoweredName(
+            program: nvrtcProgram, name: *const c_char, symbol: *mut *const c_char,
+        );
         fn nvrtcGetProgramLogSize(program: nvrtcProgram, bytes: *mut usize);
         fn nvrtcGetProgramLog(program: nvrtcProgram, log: *mut c_char);
         fn nvrtcGetCUBINSize(program: nvrtcProgram, bytes: *mut usize);

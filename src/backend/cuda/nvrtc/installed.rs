@@ -1,6 +1,8 @@
-//! The NVRTC libraries on this machine. Each takes up to 100 MB, so each is loaded only when it is
-//! asked for.
+//! Loads the NVRTC libraries on this machine, and picks one.
+//!
+//! A library takes up to 100 MB, so each is loaded only when it has to be judged.
 
+use std::collections::HashSet;
 use std::env;
 use std::error::Error as _;
 use std::path::Path;
@@ -9,14 +11,14 @@ use std::sync::{LazyLock, OnceLock};
 use libloading::Library;
 
 use super::api::Api;
-use super::choice::{Abilities, OLDEST};
+use super::choice::{Abilities, Needs, OLDEST, Output};
 use super::program;
 use super::search::{HOST, Place};
 use crate::backend::cuda::{Version, library};
 use crate::error::{Error, Result};
 
 /// The libraries to try, in order of preference. The search runs once in a process.
-pub static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
+static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
     let places = HOST.search(|name| env::var_os(name));
     places
         .into_iter()
@@ -27,15 +29,76 @@ pub static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
         .collect()
 });
 
-pub struct Candidate {
-    pub place: Place,
+/// The first NVRTC that best meets `needs`, and what it should be asked to write.
+pub fn choose(needs: Needs) -> Option<(&'static Nvrtc, Output)> {
+    let may_suit = |candidate: &&Candidate| {
+        let major = candidate.place.major;
+        major.is_none_or(|major| needs.allows_major(major))
+    };
+    let candidates = CANDIDATES.iter().filter(may_suit);
+    needs.choose(candidates.filter_map(|candidate| candidate.load()?.as_ref().ok()))
+}
+
+/// The error that lists every NVRTC with its flaw, and says what to install.
+#[cold]
+pub fn none_suits(needs: Needs, device: &str) -> Error {
+    let mut found = list_flaws(needs);
+    if found.is_empty() {
+        found += " none, on the library path or in the usual folders of the CUDA toolkit, conda \
+                  and pip.";
+    }
+    let mut wanted = format!(
+        "NVRTC {OLDEST} or later that builds for sm_{}",
+        needs.architecture
+    );
+    if let Some(driver) = needs.driver {
+        wanted += &format!(" and suits a driver for CUDA {driver}");
+    }
+    Error::Unsupported(format!(
+        "compiling for {device} needs {wanted}. Found:{found}\n{}",
+        needs.remedy()
+    ))
+}
+
+/// One line for each library, which says why it does not meet `needs`.
+fn list_flaws(needs: Needs) -> String {
+    let mut lines = String::new();
+    let mut listed = HashSet::new();
+    for candidate in CANDIDATES.iter() {
+        let path = candidate.place.path.display();
+        // A bare name may lead to a library that is already listed under its path. The two then
+        // have their functions at the same addresses, or fail to load with the same error.
+        match candidate.load() {
+            Some(Ok(nvrtc)) => {
+                let address = nvrtc.api.nvrtcVersion.map(|function| function as usize);
+                if listed.insert(address)
+                    && let Err(flaw) = needs.judge(&nvrtc.abilities)
+                {
+                    lines += &format!("\n  {path}: NVRTC {} {flaw}", nvrtc.abilities.version);
+                }
+            }
+            Some(Err(error)) => {
+                let is_bare_name = candidate.place.path.is_relative();
+                if !(is_bare_name && lines.contains(&error.to_string())) {
+                    lines += &format!("\n  {path} does not work: {error}");
+                }
+            }
+            None => {}
+        }
+    }
+    lines
+}
+
+/// A file or a bare name that may be an NVRTC library.
+struct Candidate {
+    place: Place,
     loaded: OnceLock<Option<Result<Nvrtc>>>,
 }
 
 impl Candidate {
     /// Loads the library at the first call. Returns `None` for a bare name that the loader does not
     /// find.
-    pub fn load(&self) -> Option<&Result<Nvrtc>> {
+    fn load(&self) -> Option<&Result<Nvrtc>> {
         let path = &self.place.path;
         // SAFETY: the file has NVRTC's name, and lies where the user or the system installs
         // libraries.
@@ -50,7 +113,7 @@ impl Candidate {
     }
 }
 
-/// An NVRTC that is loaded.
+/// An NVRTC library that is loaded.
 pub struct Nvrtc {
     pub api: Api,
     pub abilities: Abilities,
@@ -67,10 +130,10 @@ impl Nvrtc {
         // SAFETY: the signatures are those of `nvrtc.h`, in which they have never changed.
         let api = unsafe { Api::new(library) };
         let mut version = Version(0, 0);
-        // SAFETY: both results have a place to go.
+        // SAFETY: both pointers are valid for a write.
         unsafe { api.nvrtcVersion(&raw mut version.0, &raw mut version.1) }?;
         if version < OLDEST {
-            // So old a library may lack the functions below, and is never chosen.
+            // A library this old may lack the functions below, and is never chosen.
             return Ok(Self {
                 api,
                 abilities: Abilities {
@@ -91,18 +154,19 @@ impl Nvrtc {
         // SAFETY: NVRTC would load this library itself.
         if unsafe { library::open(&builtins) }.is_err() {
             // The headers may lie elsewhere on the library path. Only a compilation can tell.
-            program::compile(&api, "", &[], &[])?.map_err(Error::Unsupported)?;
+            program::compile(&api, "", &[], None)?.map_err(Error::Unsupported)?;
         }
         Ok(Self { api, abilities })
     }
 }
 
+/// The compute capabilities that an NVRTC builds for.
 fn architectures(api: &Api) -> Result<Vec<usize>> {
     let mut count = 0;
-    // SAFETY: the result has a place to go.
+    // SAFETY: `count` is valid for a write.
     unsafe { api.nvrtcGetNumSupportedArchs(&raw mut count) }?;
     let mut known = vec![0; count as usize];
-    // SAFETY: there is room for that many.
+    // SAFETY: `known` has room for as many architectures as NVRTC has counted.
     unsafe { api.nvrtcGetSupportedArchs(known.as_mut_ptr()) }?;
     Ok(known
         .into_iter()

@@ -1,4 +1,4 @@
-//! One compilation by NVRTC.
+//! Makes the calls to NVRTC for one compilation.
 
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
@@ -8,57 +8,51 @@ use crate::backend::compiler::c_string;
 use crate::error::{Error, Result};
 
 /// What NVRTC wrote.
-pub struct Compiled {
-    /// Empty for a virtual architecture.
+pub struct Outputs {
+    /// Empty if the target is a virtual architecture, such as `compute_90`.
     pub cubin: Vec<u8>,
     pub ptx: Vec<u8>,
-    pub symbols: Vec<String>,
+    /// The symbol of the kernel that was asked about. Empty if no kernel was.
+    pub symbol: String,
 }
 
-/// Compiles `text`, and finds the symbols of `names`. If NVRTC refuses, the inner error is its log.
+/// Compiles `text`, and finds the symbol of the kernel that C++ calls `kernel`.
+///
+/// If NVRTC rejects the text or the options, the inner error is its log.
 pub fn compile(
     api: &Api,
     text: &str,
     options: &[String],
-    names: &[&str],
-) -> Result<Result<Compiled, String>> {
-    let options = options
-        .iter()
-        .map(|option| c_string(option))
-        .collect::<Result<Vec<_>>>()?;
-    let names = names
-        .iter()
-        .map(|name| c_string(name))
-        .collect::<Result<Vec<_>>>()?;
+    kernel: Option<&str>,
+) -> Result<Result<Outputs, String>> {
+    let options = options.iter().map(|option| c_string(option));
+    let options = options.collect::<Result<Vec<_>>>()?;
+    let kernel = kernel.map(c_string).transpose()?;
     let program = Program::new(api, text)?;
-    for name in &names {
+    if let Some(name) = &kernel {
         // SAFETY: the program is alive, and the name ends in a NUL.
         unsafe { api.nvrtcAddNameExpression(program.handle, name.as_ptr()) }?;
     }
     let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-    // SAFETY: the program is alive, and there are that many options, each ending in a NUL.
-    match unsafe {
-        api.nvrtcCompileProgram(program.handle, pointers.len() as i32, pointers.as_ptr())
-    } {
+    let count = pointers.len() as i32;
+    // SAFETY: the program is alive, and there are `count` options, each ending in a NUL.
+    match unsafe { api.nvrtcCompileProgram(program.handle, count, pointers.as_ptr()) } {
         Err(Error::Driver { code, .. }) if code != NVRTC_ERROR_OUT_OF_MEMORY => {
-            let log = program.output(Api::nvrtcGetProgramLogSize, Api::nvrtcGetProgramLog)?;
-            return Ok(Err(String::from_utf8_lossy(&log)
-                .trim_end_matches('\0')
-                .trim()
-                .into()));
+            return Ok(Err(program.log()?));
         }
         other => other?,
     }
-    Ok(Ok(Compiled {
+    Ok(Ok(Outputs {
         cubin: program.output(Api::nvrtcGetCUBINSize, Api::nvrtcGetCUBIN)?,
         ptx: program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?,
-        symbols: names
-            .iter()
-            .map(|name| program.symbol(name))
-            .collect::<Result<_>>()?,
+        symbol: match &kernel {
+            Some(name) => program.symbol(name)?,
+            None => String::new(),
+        },
     }))
 }
 
+/// Owns an `nvrtcProgram`.
 struct Program<'a> {
     api: &'a Api,
     handle: nvrtcProgram,
@@ -82,17 +76,23 @@ impl<'a> Program<'a> {
         Ok(Self { api, handle })
     }
 
+    fn log(&self) -> Result<String> {
+        let bytes = self.output(Api::nvrtcGetProgramLogSize, Api::nvrtcGetProgramLog)?;
+        let log = String::from_utf8_lossy(&bytes);
+        Ok(log.trim_end_matches('\0').trim().into())
+    }
+
+    /// The mangled form of a `name` that was added before the compilation.
     fn symbol(&self, name: &CStr) -> Result<String> {
         let mut symbol = null();
-        // SAFETY: the program is alive, the name ends in a NUL, and the result has a place to go.
+        // SAFETY: the program is alive, the name ends in a NUL, and `symbol` is valid for a write.
         unsafe {
             self.api
                 .nvrtcGetLoweredName(self.handle, name.as_ptr(), &raw mut symbol)
         }?;
         // SAFETY: NVRTC gave a string that lives as long as the program.
-        Ok(unsafe { CStr::from_ptr(symbol) }
-            .to_string_lossy()
-            .into_owned())
+        let symbol = unsafe { CStr::from_ptr(symbol) };
+        Ok(symbol.to_string_lossy().into_owned())
     }
 
     /// Reads one of the compiler's outputs, through NVRTC's pair of functions for that output.
@@ -102,7 +102,7 @@ impl<'a> Program<'a> {
         read: unsafe fn(&Api, nvrtcProgram, *mut c_char) -> Result<()>,
     ) -> Result<Vec<u8>> {
         let mut size = 0;
-        // SAFETY: the program is alive, and the result has a place to go.
+        // SAFETY: the program is alive, and `size` is valid for a write.
         unsafe { size_of(self.api, self.handle, &raw mut size) }?;
         let mut bytes = vec![0_u8; size];
         if size > 0 {

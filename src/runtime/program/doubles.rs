@@ -1,4 +1,4 @@
-//! Refuses arguments whose types the device does not have.
+//! Refuses arguments that need `f64` on a device that has no doubles.
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
@@ -7,13 +7,10 @@ use crate::error::{Error, Result};
 use crate::layout::{Kind, Layout, Role, Scalar};
 use crate::runtime::Context;
 
-/// Fails if `arguments` hold or point to an `f64`, and one of the context's devices has none.
+/// Fails if `arguments` hold or point to an `f64`, and a device of the context has no doubles.
 pub(crate) fn check_doubles(context: &Context, arguments: &'static Layout) -> Result<()> {
-    let Some(device) = context
-        .devices()
-        .iter()
-        .find(|device| !device.has_doubles())
-    else {
+    let devices = context.devices();
+    let Some(device) = devices.iter().find(|device| !device.has_doubles()) else {
         return Ok(());
     };
     let Some(path) = path_to_double(arguments, &mut BTreeSet::new()) else {

@@ -1,0 +1,17 @@
+//! Compiles for an open CUDA device. The driver has no compiler of its own, so NVRTC does the work.
+
+use super::Cuda;
+use crate::backend::{Code, Compile, Source};
+use crate::check::Compiled;
+use crate::declare::Dialect;
+use crate::error::Result;
+
+impl Compile for Cuda {
+    fn dialect(&self) -> Dialect {
+        self.compiler.dialect()
+    }
+
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+        self.compiler.compile(source)
+    }
+}

@@ -1,0 +1,106 @@
+//! Compiles OpenCL C with the driver's own compiler.
+
+use super::OpenCl;
+use super::api::cl_new;
+use super::options::BuildOptions;
+use crate::backend::{Code, Compile, LoadedProgram, Source};
+use crate::check::{Compiled, Parameters};
+use crate::declare::Dialect;
+use crate::error::{Error, Result};
+
+/// Makes the driver keep the declarations of each kernel's parameters.
+const KEEP_DECLARATIONS: &str = "-cl-kernel-arg-info";
+
+impl Compile for OpenCl {
+    fn dialect(&self) -> Dialect {
+        Dialect::OpenCl
+    }
+
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+        let built = match source.kernel {
+            Some(_) => self.build_with_declarations(source),
+            None => self.build(source),
+        };
+        let program = built.map_err(|error| self.with_users_lines(error, source))?;
+        let parameters = match source.kernel {
+            Some(kernel) => program.parameters(kernel)?,
+            None => Parameters::Unknown,
+        };
+        Ok(Compiled {
+            code: Code::Loaded(program),
+            symbol: source.kernel.unwrap_or_default().into(),
+            parameters,
+        })
+    }
+}
+
+impl OpenCl {
+    /// Builds `source` so that the driver can report its kernels' parameters, where it is able to.
+    fn build_with_declarations(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
+        let flags = [source.flags, &[KEEP_DECLARATIONS.into()]].concat();
+        let built = self.build(&Source {
+            flags: &flags,
+            ..*source
+        });
+        let flag_can_fail = self.has_quirk(|quirks| quirks.fails_on_argument_info);
+        match built {
+            Err(Error::Build { log, .. }) if flag_can_fail && log.contains("Parsing error") => {
+                self.build(source)
+            }
+            other => other,
+        }
+    }
+
+    fn build(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
+        let options = BuildOptions::new(self, source)?;
+        let text = [&options.preamble, source.text].concat();
+        let start = text.as_ptr().cast();
+        let len = text.len();
+        // SAFETY: one string is passed, with its length.
+        let handle = unsafe {
+            cl_new!(clCreateProgramWithSource(
+                self.context,
+                1,
+                &raw const start,
+                &raw const len
+            ))
+        }?;
+        // SAFETY: the driver has just made the program.
+        let program = unsafe { self.build_program(handle, Some(&options.flags), &text) }?;
+        self.mend(program, source.hazards.packs_tightly)
+    }
+
+    /// Gives a build error the line numbers of the user's source, if the driver ignores `#line`.
+    fn with_users_lines(&self, mut error: Error, source: &Source<'_>) -> Error {
+        let file = self.devices[0].quirks.log_file_name;
+        if let (Error::Build { log, .. }, Some(file)) = (&mut error, file) {
+            let fix = |line| renumber(line, file, source.lines_before).unwrap_or(line.into());
+            *log = log.lines().map(fix).collect::<Vec<_>>().join("\n");
+        }
+        error
+    }
+}
+
+/// Rewrites a log line that starts like `input.cl:57:` to start like `source:3:`.
+///
+/// Returns `None` for a line that names no place in `file`, or a place before the user's source.
+fn renumber(line: &str, file: &str, lines_before: usize) -> Option<String> {
+    let place = line.strip_prefix(file)?.strip_prefix(':')?;
+    let (number, rest) = place.split_once(':')?;
+    let number = number.parse::<usize>().ok()?.checked_sub(lines_before)?;
+    (number > 0).then(|| format!("source:{number}:{rest}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::renumber;
+
+    #[test]
+    fn only_places_in_the_users_source_are_renumbered() {
+        let fix = |line| renumber(line, "<kernel>", 54);
+        let fixed = fix("<kernel>:57:9: error: no");
+        assert_eq!(fixed.as_deref(), Some("source:3:9: error: no"));
+        assert_eq!(fix("<kernel>:54:9: error: no"), None);
+        assert_eq!(fix("body.h:57:9: error: no"), None);
+    }
+}

@@ -1,0 +1,121 @@
+//! A hand-written source, together with the means to compile it.
+//!
+//! The checks put a question to a compiler by appending C to the user's source and building the
+//! whole. This layer knows no driver, so its caller supplies the function that builds.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Report;
+use super::output::{logged_answers, template_arguments};
+use crate::declare::Dialect;
+use crate::declare::signature::Declared;
+
+/// The CUDA kernel whose symbol spells out the answers to a probe.
+const CUDA_PROBE: &str = "devcopy_probe<devcopy_checks::devcopy_answers>";
+
+/// The result of a successful build. `C` is the compiled code, which the checks never look into.
+pub(crate) struct Compiled<C> {
+    pub code: C,
+    /// The symbol of the kernel that was asked about. Empty if no kernel was.
+    pub symbol: String,
+    /// What the compiler reports about that kernel's parameters.
+    pub parameters: Parameters,
+}
+
+/// What a driver knows about the parameters of a compiled kernel.
+#[cfg_attr(
+    not(all(feature = "opencl", feature = "cuda")),
+    allow(dead_code, reason = "each back end reports only some of these")
+)]
+pub(crate) enum Parameters {
+    /// Each parameter as the source declares it.
+    Declared(Vec<Declared>),
+    /// The size of each parameter, in bytes.
+    Sized(Vec<usize>),
+    /// Only the number of parameters.
+    Counted(usize),
+    Unknown,
+}
+
+/// Why the checks do not accept a source or a binary. The runtime turns this into its `Error`.
+pub(crate) enum Refusal {
+    /// `subject`, such as "the kernel `scale`", differs from what Rust describes.
+    Mismatch { subject: String, report: Report },
+    /// The source defines no type of this name.
+    UnknownType(String),
+    /// A name or an option is wrong, and the text says why.
+    Invalid(String),
+    /// The compiler or the driver cannot answer the question, and the text says why.
+    Unsupported(String),
+}
+
+/// Builds the source with some text appended, and describes the named kernel if there is one.
+pub(crate) type Build<'a, C, E> = dyn Fn(&str, Option<&str>) -> Result<Compiled<C>, E> + 'a;
+
+/// A source that is to be compared with Rust. `E` is the caller's error type.
+pub(crate) struct Foreign<'a, C, E> {
+    pub dialect: Dialect,
+    pub source: &'a str,
+    /// The read-only pointers that the source may declare without `const`.
+    pub assumed_const: &'a [String],
+    pub compile: &'a Build<'a, C, E>,
+    /// Returns the compiler's log if an error means that the compiler rejected the text.
+    pub log_of: fn(&E) -> Option<&str>,
+}
+
+impl<C, E> Foreign<'_, C, E> {
+    /// Builds the source followed by `after`, and describes `kernel`.
+    ///
+    /// A rejection is an answer here, so the inner error is the compiler's log. The outer error is
+    /// any other failure.
+    pub(super) fn attempt(
+        &self,
+        after: &str,
+        kernel: Option<&str>,
+    ) -> Result<Result<Compiled<C>, String>, E> {
+        match (self.compile)(after, kernel) {
+            Ok(compiled) => Ok(Ok(compiled)),
+            Err(error) => match (self.log_of)(&error) {
+                Some(log) => Ok(Err(log.into())),
+                None => Err(error),
+            },
+        }
+    }
+
+    /// Finds out whether the source builds when `after` follows it. The inner error is the log.
+    pub(super) fn build(&self, after: &str) -> Result<Result<(), String>, E> {
+        Ok(self.attempt(after, None)?.map(drop))
+    }
+
+    /// Fails with the compiler's own error if the source does not build with nothing appended.
+    pub(super) fn check_builds_alone(&self) -> Result<(), E> {
+        (self.compile)("", None).map(drop)
+    }
+
+    /// Has the compiler evaluate the `count` constant expressions in `probe`.
+    ///
+    /// No code is run, because the source could subvert it. An OpenCL probe provokes errors that
+    /// spell the numbers out. A CUDA probe makes them template arguments of [`CUDA_PROBE`]. The
+    /// inner error says why there are no answers.
+    pub(super) fn evaluate(
+        &self,
+        probe: &str,
+        count: usize,
+    ) -> Result<Result<Vec<u64>, String>, E> {
+        let answers = match self.dialect {
+            Dialect::Cuda => self
+                .attempt(probe, Some(CUDA_PROBE))?
+                .map(|compiled| template_arguments(&compiled.symbol)),
+            Dialect::OpenCl => match self.build(probe)? {
+                Ok(()) => Ok(Vec::new()),
+                Err(log) => logged_answers(&log),
+            },
+        };
+        Ok(answers.and_then(|answers| match answers.len() {
+            found if found == count => Ok(answers),
+            found => Err(format!("it gave {found} answers to {count} questions")),
+        }))
+    }
+}

@@ -1,0 +1,33 @@
+//! Saves each source that compiles, when `DEVCOPY_KEEP_SOURCES` names a folder.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::{env, fs, io};
+
+use crate::backend::Source;
+use crate::declare::Dialect;
+use crate::error::{Error, Result};
+
+/// Does nothing unless the variable is set.
+pub(super) fn keep_source(dialect: Dialect, source: &Source<'_>) -> Result<()> {
+    match env::var_os("DEVCOPY_KEEP_SOURCES") {
+        Some(folder) if !folder.is_empty() => write(folder.as_ref(), dialect, source)
+            .map_err(|error| Error::io(format!("keep a source in {folder:?}"), error)),
+        _ => Ok(()),
+    }
+}
+
+/// Writes the text to a file that is named by its hash, and the flags to another file beside it.
+fn write(folder: &Path, dialect: Dialect, source: &Source<'_>) -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    (source.text, source.flags).hash(&mut hasher);
+    let path = folder.join(format!("{:016x}", hasher.finish()));
+
+    let mut flags = source.flags.to_vec();
+    for include in source.includes {
+        flags.push(format!("-I{}", include.display()));
+    }
+    fs::create_dir_all(folder)?;
+    fs::write(path.with_extension(dialect.pick("cl", "cu")), source.text)?;
+    fs::write(path.with_extension("flags"), flags.join("\n"))
+}

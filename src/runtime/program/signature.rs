@@ -1,0 +1,141 @@
+//! The parameter list of a kernel that has ordinary parameters, from a source or from a binary.
+
+use super::Options;
+use super::doubles::check_doubles;
+use super::function::Binding;
+use crate::backend::LoadedProgram;
+use crate::declare::Dialect;
+use crate::declare::signature::{Declared, Passed, Slot, Space, parameters, slots};
+use crate::error::{Error, Limit, Result};
+use crate::layout::Layout;
+use crate::runtime::{Context, Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
+
+/// A Rust type, read as a list of parameters that the context's devices can take.
+pub(super) struct Signature<'a> {
+    context: &'a Context,
+    layout: &'static Layout,
+    pub slots: Vec<Slot>,
+    shape: Shape,
+}
+
+impl<'a> Signature<'a> {
+    /// Fails if no kernel could take `layout` with these options on the context's devices.
+    pub fn new(context: &'a Context, layout: &'static Layout, options: &Options) -> Result<Self> {
+        if options.staged {
+            return Err(Error::Invalid(
+                "only a functor can be staged: an existing kernel has its own parameters".into(),
+            ));
+        }
+        check_doubles(context, layout)?;
+        check_size(context, layout)?;
+        let slots = slots(layout);
+        for slot in &slots {
+            check_slot(context, slot)?;
+        }
+        check_locals(context.device().dialect(), &slots)?;
+        Ok(Self {
+            context,
+            layout,
+            slots,
+            shape: Shape::new(context, options.dimensions, options.group, false)?,
+        })
+    }
+
+    /// Takes the kernel `symbol` from `program`. The caller has made sure that the kernel has this
+    /// signature.
+    ///
+    /// `declared` is either empty or has the kernel's declaration of each slot.
+    pub fn bind(
+        &self,
+        program: LoadedProgram<'_>,
+        symbol: &str,
+        declared: &[Declared],
+    ) -> Result<Function> {
+        let binding = Binding {
+            name: symbol,
+            suffix: "",
+            layout: self.layout,
+            parameters: self.slots.iter().map(parameter).collect(),
+            shape: self.shape,
+        };
+        let mut function = binding.bind(self.context, program)?;
+
+        let info = function.info;
+        let shape = function.shape.for_existing(info.required_group)?;
+        function.shape = shape.limited_to(info.group_size)?;
+        // A pointer that is a parameter of its own needs no listing. Only a stored pointer does.
+        function.lists_addresses &= self.slots.iter().any(|slot| slot.base().holds.pointers);
+        for (slot, declared) in self.slots.iter().zip(declared) {
+            if declared.space == Space::Constant {
+                function.constants.push(slot.field.offset);
+            }
+        }
+        Ok(function)
+    }
+}
+
+/// Where a launch finds the argument for `slot` in the packed value.
+fn parameter(slot: &Slot) -> Parameter {
+    let offset = slot.field.offset;
+    match slot.passed {
+        Passed::Value => Parameter::Value {
+            offset,
+            size: slot.field.layout.size,
+        },
+        Passed::Handle(_) if !slot.field.layout.holds.images => Parameter::Sampler(offset),
+        Passed::Pointer { .. } | Passed::Handle(_) => Parameter::Pointer(offset),
+        Passed::Group { target } => Parameter::Local {
+            offset,
+            element: target.size,
+        },
+    }
+}
+
+/// Fails if the parameters are too large together, or one of them is aligned too far.
+fn check_size(context: &Context, layout: &'static Layout) -> Result<()> {
+    let mut bytes = 0_usize;
+    for slot in parameters(context.device().dialect(), layout) {
+        let (size, align) = slot.room();
+        Limit::Alignment.check(align, MAX_PARAMETER_ALIGN)?;
+        bytes = bytes.next_multiple_of(align) + size;
+    }
+    Limit::ParameterBytes.check(bytes, context.limit(|info| info.parameter_bytes))
+}
+
+/// Fails if the devices lack the slot's type, or the slot holds something that cannot be nested.
+fn check_slot(context: &Context, slot: &Slot) -> Result<()> {
+    let name = slot.field.name;
+    let holds = slot.base().holds;
+    if matches!(slot.passed, Passed::Handle(_)) {
+        context.images()?;
+    }
+    if holds.images {
+        return Err(Error::Invalid(format!(
+            "`{name}` holds an image, which must be a parameter of its own"
+        )));
+    }
+    if holds.group_memory {
+        return Err(Error::Invalid(format!(
+            "`{name}` holds a `Local`, which must be a parameter of its own"
+        )));
+    }
+    if holds.pointers && !context.has_addresses() {
+        return Err(Error::Unsupported(format!(
+            "`{name}` holds pointers, which {} cannot follow: pass each as a parameter of its own",
+            context.device()
+        )));
+    }
+    Ok(())
+}
+
+/// Fails if there are more `Local`s than a kernel in `dialect` can declare.
+fn check_locals(dialect: Dialect, slots: &[Slot]) -> Result<()> {
+    let is_local = |slot: &&Slot| matches!(slot.passed, Passed::Group { .. });
+    match slots.iter().filter(is_local).nth(1) {
+        Some(second) if dialect == Dialect::Cuda => Err(Error::Unsupported(format!(
+            "`{}` is a second `Local`, and a CUDA kernel has one `extern __shared__` array",
+            second.field.name
+        ))),
+        _ => Ok(()),
+    }
+}
