@@ -1,4 +1,4 @@
-//! Exported files and fingerprints are a stored format. What is pinned here must never change.
+//! Exported files and fingerprints are a stored format. The values in these tests must never change.
 
 use devcopy::vector::Float3;
 use devcopy::{
@@ -45,7 +45,7 @@ fn assertions() -> Assertions {
 }
 
 /// The fingerprint that a file states for `T`.
-fn stated<T: DeviceCopy>() -> String {
+fn fingerprint<T: DeviceCopy>() -> String {
     let text = Assertions::new(Dialect::Cuda)
         .structure::<T>("T")
         .to_string();
@@ -55,13 +55,12 @@ fn stated<T: DeviceCopy>() -> String {
         .into()
 }
 
-/// The hash of the manual.
+/// The hash that docs/ahead-of-time.md calls `h`: 64-bit FNV-1a, in hexadecimal.
 fn h(text: impl AsRef<str>) -> String {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(1_099_511_628_211);
-    format!(
-        "{:016x}",
-        text.as_ref().bytes().fold(14_695_981_039_346_656_037, step)
-    )
+    const OFFSET_BASIS: u64 = 14_695_981_039_346_656_037;
+    const PRIME: u64 = 1_099_511_628_211;
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME);
+    format!("{:016x}", text.as_ref().bytes().fold(OFFSET_BASIS, mix))
 }
 
 #[test]
@@ -69,7 +68,7 @@ fn fingerprints_are_as_the_manual_defines_them() {
     let real = h("4 4 f32");
     let byte = h("1 1 u8");
     let ramp = h(format!("8 4 struct start 0 {real} steps 4 {byte}"));
-    assert_eq!(stated::<Ramp>(), h(&ramp));
+    assert_eq!(fingerprint::<Ramp>(), h(&ramp));
 
     let next = h("8 8 const 0");
     let weight = h(format!(
@@ -85,13 +84,14 @@ fn fingerprints_are_as_the_manual_defines_them() {
     let node = format!(
         "48 16 struct next 0 {next} at 16 {at} weight 32 {weight} bits 36 {bits} _ 40 {cache}"
     );
-    assert_eq!(stated::<Node>(), h(format!("{0} {0}", h(node))));
+    assert_eq!(fingerprint::<Node>(), h(format!("{0} {0}", h(node))));
 
     let marker = format!(
         "void devcopy1_{}_fill(",
         h(h(format!("kernel 0 mut {real} 1 value {ramp}")))
     );
-    assert!(header().to_string().contains(&marker) && assertions().to_string().contains(&marker));
+    assert!(header().to_string().contains(&marker));
+    assert!(assertions().to_string().contains(&marker));
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn fingerprints_follow_structure_and_not_names() {
         steps: f32,
         start: u8,
     }
-    assert_eq!(stated::<Same<Metres, u8>>(), stated::<Ramp>());
+    assert_eq!(fingerprint::<Same<Metres, u8>>(), fingerprint::<Ramp>());
     let renamed = Assertions::new(Dialect::Cuda).structure::<Same<f32, u8>>("T");
     let stale = renamed.verify(
         &Assertions::new(Dialect::Cuda)
@@ -131,16 +131,17 @@ fn fingerprints_follow_structure_and_not_names() {
         Err(Stale::Changed(vec!["`member Same.start`".into()]))
     );
     for other in [
-        stated::<Same<i32, u8>>(),
-        stated::<Same<f32, i8>>(),
-        stated::<Swapped>(),
+        fingerprint::<Same<i32, u8>>(),
+        fingerprint::<Same<f32, i8>>(),
+        fingerprint::<Swapped>(),
     ] {
-        assert_ne!(other, stated::<Ramp>());
+        assert_ne!(other, fingerprint::<Ramp>());
     }
 }
 
 #[test]
 fn types_that_all_point_to_each_other_have_a_fingerprint() {
+    /// Defines a struct for each name, which points to all of the structs in the brackets.
     macro_rules! clique {
         (@ $a:lifetime [$($name:ident)*]) => { ($(DevicePtr<$a, $name<$a>>,)*) };
         ($all:tt $($name:ident)*) => {$(
@@ -150,11 +151,11 @@ fn types_that_all_point_to_each_other_have_a_fingerprint() {
         )*};
     }
     clique!([A B C D E F G H I J K Last] A B C D E F G H I J K Last);
-    assert_ne!(stated::<A>(), stated::<Last>());
+    assert_ne!(fingerprint::<A>(), fingerprint::<Last>());
 }
 
 #[test]
-fn headers_with_other_names_for_their_types_are_other_files() {
+fn headers_that_differ_only_in_type_names_are_told_apart() {
     #[derive(DeviceCopy)]
     #[repr(transparent)]
     struct Metres(f32);
@@ -169,19 +170,19 @@ fn headers_with_other_names_for_their_types_are_other_files() {
         plain.verify(&wrapped.to_string()),
         Err(Stale::Changed(changed))
     );
-    let guard = |header: Header| {
+    let include_guard = |header: Header| {
         header
             .to_string()
             .lines()
             .find(|line| line.starts_with('#'))
             .map(String::from)
     };
-    assert_ne!(guard(plain), guard(wrapped));
+    assert_ne!(include_guard(plain), include_guard(wrapped));
 }
 
 #[test]
-#[expect(non_snake_case, reason = "they are named as C's macros are")]
-fn a_contested_name_does_not_become_a_macro() {
+#[expect(non_snake_case, reason = "the field has the name of a C macro")]
+fn a_name_that_is_made_unique_does_not_collide_with_a_macro() {
     #[derive(DeviceCopy)]
     #[repr(C)]
     struct Angles {
@@ -218,27 +219,25 @@ fn a_stale_file_says_what_changed() {
         other_dialect.verify(&stored),
         Err(Stale::Changed(_))
     ));
+}
 
-    assert_eq!(
-        header().verify(&stored.replace("float start", "int start")),
-        Err(Stale::Edited)
-    );
-    assert_eq!(
-        header().verify(&stored[..stored.len() / 2]),
-        Err(Stale::Edited)
-    );
-    assert_eq!(
-        header().verify(&stored.replacen("devcopy 1", "devcopy 2", 1)),
-        Err(Stale::Newer(2))
-    );
+#[test]
+fn an_edited_newer_or_foreign_file_is_refused() {
+    let stored = header().to_string();
+    let edited = stored.replace("float start", "int start");
+    assert_eq!(header().verify(&edited), Err(Stale::Edited));
+    let truncated = &stored[..stored.len() / 2];
+    assert_eq!(header().verify(truncated), Err(Stale::Edited));
+    let newer = stored.replacen("devcopy 1", "devcopy 2", 1);
+    assert_eq!(header().verify(&newer), Err(Stale::Newer(2)));
     assert_eq!(header().verify(""), Err(Stale::Foreign));
-    assert_eq!(
-        header().verify(&format!(
-            "\u{feff}{}",
-            stored.replace('\n', "\r\n").trim_end()
-        )),
-        Ok(())
-    );
+}
+
+#[test]
+fn a_byte_order_mark_and_line_endings_are_not_edits() {
+    let with_crlf = header().to_string().replace('\n', "\r\n");
+    let resaved = format!("\u{feff}{}", with_crlf.trim_end());
+    assert_eq!(header().verify(&resaved), Ok(()));
 }
 
 #[test]
@@ -259,7 +258,7 @@ fn a_bad_name_stops_the_build_and_stays_on_its_line() {
 }
 
 #[test]
-fn the_table_opens_structs_and_enums() {
+fn the_layout_table_lists_the_parts_of_structs_and_enums() {
     #[derive(DeviceCopy)]
     #[repr(C)]
     struct Outer {

@@ -1,4 +1,4 @@
-//! The C text. That it builds and agrees with Rust is for the device suite to show.
+//! The generated C declarations. The device suite shows that they build and agree with Rust.
 
 use devcopy::__private::is_type_name;
 use devcopy::Dialect::{Cuda, OpenCl};
@@ -7,8 +7,9 @@ use devcopy::{DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, declar
 
 use crate::zoo::{Command, Padded, Sign};
 
+/// Asserts that the declaration of `T` contains each of `parts`.
 #[track_caller]
-fn assert_has<T: DeviceCopy>(dialect: Dialect, parts: &[&str]) {
+fn assert_declares<T: DeviceCopy>(dialect: Dialect, parts: &[&str]) {
     let text = declare::<T>(dialect);
     for part in parts {
         assert!(text.contains(part), "no `{part}` in:\n{text}");
@@ -23,39 +24,39 @@ struct Of<T> {
 
 #[test]
 fn integers_have_the_same_width_on_every_host() {
-    assert_has::<Of<u64>>(Cuda, &["unsigned long long x;"]);
-    assert_has::<Of<i64>>(Cuda, &[" long long x;"]);
-    assert_has::<Of<i8>>(Cuda, &["signed char x;"]);
-    assert_has::<Of<bool>>(OpenCl, &["uchar x;"]);
+    assert_declares::<Of<u64>>(Cuda, &["unsigned long long x;"]);
+    assert_declares::<Of<i64>>(Cuda, &[" long long x;"]);
+    assert_declares::<Of<i8>>(Cuda, &["signed char x;"]);
+    assert_declares::<Of<bool>>(OpenCl, &["uchar x;"]);
 }
 
 #[test]
 fn a_vector_is_the_dialects_own_where_the_layouts_agree() {
-    assert_has::<Of<vector::Float3>>(OpenCl, &[" float3 x;"]);
-    assert_has::<Of<vector::Float3>>(Cuda, &["struct Float3 x;"]);
-    assert_has::<Of<cuda::Float3>>(OpenCl, &["struct CudaFloat3 x;"]);
-    assert_has::<Of<cuda::Float3>>(Cuda, &[" float3 x;"]);
-    assert_has::<Of<vector::Ulong2>>(Cuda, &[" ulonglong2 x;"]);
-    assert_has::<Of<vector::Double4>>(Cuda, &["struct Double4 x;"]);
+    assert_declares::<Of<vector::Float3>>(OpenCl, &[" float3 x;"]);
+    assert_declares::<Of<vector::Float3>>(Cuda, &["struct Float3 x;"]);
+    assert_declares::<Of<cuda::Float3>>(OpenCl, &["struct CudaFloat3 x;"]);
+    assert_declares::<Of<cuda::Float3>>(Cuda, &[" float3 x;"]);
+    assert_declares::<Of<vector::Ulong2>>(Cuda, &[" ulonglong2 x;"]);
+    assert_declares::<Of<vector::Double4>>(Cuda, &["struct Double4 x;"]);
 }
 
 #[test]
 fn pointers_keep_their_target_and_constness() {
-    assert_has::<Of<DevicePtr<f32>>>(OpenCl, &["__global const float *x;"]);
-    assert_has::<Of<DevicePtrMut<Padded>>>(
+    assert_declares::<Of<DevicePtr<f32>>>(OpenCl, &["__global const float *x;"]);
+    assert_declares::<Of<DevicePtrMut<Padded>>>(
         Cuda,
         &[" struct Padded *x;", "struct alignas(4) Padded {"],
     );
-    assert_has::<Of<DevicePtrMut<()>>>(Cuda, &[" void *x;"]);
+    assert_declares::<Of<DevicePtrMut<()>>>(Cuda, &[" void *x;"]);
 }
 
 #[test]
 fn enums_get_constants() {
-    assert_has::<Sign>(
+    assert_declares::<Sign>(
         OpenCl,
         &["typedef char Sign;", "Sign_Minus = -1,", "Sign_Plus = 1,"],
     );
-    assert_has::<Command>(
+    assert_declares::<Command>(
         OpenCl,
         &[
             "ushort tag;",
@@ -63,8 +64,11 @@ fn enums_get_constants() {
             "(Command, Jump._1, 16, 8)",
         ],
     );
-    let two = declare::<(DeviceOption<u8>, DeviceOption<f32>)>(Cuda);
-    assert_eq!(two.matches("DeviceOption_Some = 1").count(), 1);
+    let two_instantiations = declare::<(DeviceOption<u8>, DeviceOption<f32>)>(Cuda);
+    assert_eq!(
+        two_instantiations.matches("DeviceOption_Some = 1").count(),
+        1
+    );
 }
 
 #[test]
@@ -91,7 +95,7 @@ fn names_that_c_cannot_take_are_changed() {
         "struct Of_f32_3 type;",
         "uchar _0;",
     ];
-    assert_has::<Params>(OpenCl, &parts);
+    assert_declares::<Params>(OpenCl, &parts);
 }
 
 #[test]
@@ -110,11 +114,11 @@ fn stated_c_names_are_used_where_they_can_be_declared() {
         Sphere(#[device_copy(c_name = "r")] f32),
     }
 
-    assert_has::<Ray>(Cuda, &["} ray_t;", "float tMax;", "(Hit, sphere.r, 4, 4)"]);
+    assert_declares::<Ray>(Cuda, &["} ray_t;", "float tMax;", "(Hit, sphere.r, 4, 4)"]);
 }
 
 #[test]
-fn a_c_name_is_only_ever_a_name() {
+fn a_c_name_cannot_carry_other_code() {
     for name in [
         "a",
         "_A9",

@@ -1,8 +1,8 @@
-//! No undefined or host-only byte leaves.
+//! No undefined or host-only byte is sent to a device.
 //!
 //! Values are built field by field in memory that nothing has written, so their padding is truly
-//! undefined. Under valgrind, in a release build, comparing a byte of it is an error even if it is
-//! zero.
+//! undefined. Under valgrind, in a release build, comparing such a byte is an error even if the
+//! byte happens to be zero.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -18,15 +18,19 @@ fn fresh<T>(value: T) -> Box<T> {
     black_box(Box::write(black_box(Box::new_uninit()), value))
 }
 
-/// Asserts that `value` packs to zeros, but for the bytes in `data`.
+/// Asserts that `value` packs to zeros, except for the `(offset, byte)` pairs in `data`.
 #[track_caller]
 fn assert_packs<T: DeviceCopy>(value: &T, data: &[(usize, u8)]) {
     let mut expected = vec![0; size_of::<T>()];
-    data.iter().for_each(|&(at, byte)| expected[at] = byte);
-    // Once into memory that is new, and once over older bytes.
+    for &(offset, byte) in data {
+        expected[offset] = byte;
+    }
+    // Pack once into new memory, and once over bytes that are not zero.
     assert_eq!(packed(value), expected);
     let mut block = ArgBlock::new();
-    (0..size_of::<T>()).for_each(|_| _ = block.push(&0xff_u8));
+    for _ in 0..size_of::<T>() {
+        block.push(&0xff_u8);
+    }
     assert_eq!(block.pack(value).as_bytes(), expected);
 }
 
@@ -41,7 +45,7 @@ fn trailing_padding_is_sent_as_zeros() {
 }
 
 #[test]
-fn padding_in_arrays_of_any_length() {
+fn padding_is_zero_in_arrays_of_any_length() {
     fn check<const N: usize>() {
         for fill in [MaybeUninit::uninit(), MaybeUninit::new(0xa5_u8)] {
             let mut array = black_box(Box::<[Padded; N]>::new_uninit());
@@ -59,20 +63,17 @@ fn padding_in_arrays_of_any_length() {
             assert_packs(unsafe { black_box(&array).assume_init_ref() }, &data);
         }
     }
-    [
-        check::<0>,
-        check::<1>,
-        check::<7>,
-        check::<8>,
-        check::<9>,
-        check::<203>,
-    ]
-    .iter()
-    .for_each(|check| check());
+    // Eight elements fill one mask of the vectorised copy.
+    check::<0>();
+    check::<1>();
+    check::<7>();
+    check::<8>();
+    check::<9>();
+    check::<203>();
 }
 
 #[test]
-fn ignored_fields_at_depth_and_in_arrays() {
+fn ignored_fields_are_zero_at_any_depth_and_in_arrays() {
     #[derive(DeviceCopy)]
     #[repr(C)]
     struct Inner {
@@ -115,7 +116,7 @@ fn ignored_fields_at_depth_and_in_arrays() {
 }
 
 #[test]
-fn what_a_variant_leaves_unused() {
+fn bytes_that_a_variant_leaves_unused_are_zero() {
     assert_packs(&*fresh(Shape::Point), &[]);
     assert_packs(&*fresh(Shape::Dot(9)), &[(0, 1), (1, 9)]);
     let segment = Shape::Segment {
@@ -136,7 +137,7 @@ fn what_a_variant_leaves_unused() {
 }
 
 #[test]
-fn padding_from_packing_and_alignment() {
+fn padding_from_packing_and_alignment_is_zero() {
     #[derive(DeviceCopy)]
     #[repr(u8, align(16))]
     enum Wide {
@@ -154,7 +155,7 @@ fn padding_from_packing_and_alignment() {
 }
 
 #[test]
-fn padding_in_a_tuple() {
+fn padding_in_a_tuple_is_zero() {
     type Tuple = (u8, u64, u16);
     let offsets = [
         std::mem::offset_of!(Tuple, 0),
@@ -168,17 +169,12 @@ fn padding_in_a_tuple() {
 }
 
 #[test]
-fn gaps_between_values() {
+fn gaps_between_values_are_zero() {
     let mut block = ArgBlock::new();
-    assert_eq!(
-        [
-            block.push(&1_u8),
-            block.push(&2_u64),
-            block.push(&3_u8),
-            block.push(&4_u16)
-        ],
-        [0, 8, 16, 18]
-    );
+    assert_eq!(block.push(&1_u8), 0);
+    assert_eq!(block.push(&2_u64), 8);
+    assert_eq!(block.push(&3_u8), 16);
+    assert_eq!(block.push(&4_u16), 18);
     assert_eq!(
         block.as_bytes(),
         [1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 3, 0, 4, 0]
@@ -186,7 +182,7 @@ fn gaps_between_values() {
 }
 
 #[test]
-fn gaps_before_a_stated_offset() {
+fn the_gap_before_a_stated_offset_is_zero() {
     let mut block = ArgBlock::new();
     block.push(&1_u8);
     assert_eq!(

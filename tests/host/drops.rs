@@ -1,4 +1,4 @@
-//! A packed copy is only storage: nothing runs for it, and the original drops once.
+//! A packed copy is only storage: no destructor or clone runs for it, and the original drops once.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -43,6 +43,7 @@ fn holder() -> Holder {
     )
 }
 
+/// How many `Counted` values `work` drops.
 fn drops_in(work: impl FnOnce()) -> usize {
     let before = DROPS.get();
     work();
@@ -57,7 +58,9 @@ fn only_the_original_is_dropped() {
     let pack = || {
         let mut block = ArgBlock::new();
         // The block grows several times.
-        (0..100).for_each(|_| _ = block.push(&value));
+        for _ in 0..100 {
+            block.push(&value);
+        }
         assert_eq!(block.pack(&value).as_bytes()[..3], [1, 1, 2]);
     };
     assert_eq!(drops_in(pack), 0);
@@ -78,17 +81,13 @@ fn a_panic_drops_the_original_once_and_spares_the_block() {
 }
 
 #[test]
-fn a_half_unpacked_array_drops_what_it_has() {
-    assert_eq!(
-        drops_in(|| assert!(unpack::<[Counted; 4]>(&[0, 1, 0, 1]).is_ok())),
-        4
-    );
-    assert_eq!(
-        drops_in(|| assert!(unpack::<[Counted; 4]>(&[0, 1, 2, 1]).is_err())),
-        2
-    );
-    assert_eq!(
-        drops_in(|| assert!(catch_unwind(|| unpack::<[Counted; 4]>(&[0, 1, 0, 0xff])).is_err())),
-        3
-    );
+fn a_partly_unpacked_array_drops_the_elements_it_has() {
+    let unpack_array = |bytes: [u8; 4]| unpack::<[Counted; 4]>(&bytes);
+
+    let succeed = || assert!(unpack_array([0, 1, 0, 1]).is_ok());
+    assert_eq!(drops_in(succeed), 4);
+    let fail_at_the_third = || assert!(unpack_array([0, 1, 2, 1]).is_err());
+    assert_eq!(drops_in(fail_at_the_third), 2);
+    let panic_at_the_fourth = || assert!(catch_unwind(|| unpack_array([0, 1, 0, 0xff])).is_err());
+    assert_eq!(drops_in(panic_at_the_fourth), 3);
 }

@@ -1,4 +1,4 @@
-//! The derive's descriptions, against memoffset and against the addresses of real fields.
+//! Compares the derive's descriptions with memoffset, and with the addresses of real fields.
 
 use std::ptr;
 
@@ -9,6 +9,7 @@ use memoffset::offset_of;
 
 use crate::zoo::{Command, Shape, Sign, Tight};
 
+/// The described offsets of the fields of the struct `T`.
 fn offsets<T: DeviceCopy>() -> Vec<usize> {
     let Kind::Struct { fields, .. } = T::LAYOUT.kind() else {
         panic!("not a struct")
@@ -16,6 +17,7 @@ fn offsets<T: DeviceCopy>() -> Vec<usize> {
     fields.iter().map(|field| field.offset).collect()
 }
 
+/// The described discriminant and field offsets of one variant of the enum `T`.
 fn variant<T: DeviceCopy>(index: usize) -> (i128, Vec<usize>) {
     let Kind::Enum {
         payload, variants, ..
@@ -23,45 +25,37 @@ fn variant<T: DeviceCopy>(index: usize) -> (i128, Vec<usize>) {
     else {
         panic!("not an enum")
     };
-    (
-        variants[index].tag,
-        variants[index]
-            .fields
-            .iter()
-            .map(|field| payload + field.offset)
-            .collect(),
-    )
+    let variant = variants[index];
+    let offsets = variant.fields.iter().map(|field| payload + field.offset);
+    (variant.tag, offsets.collect())
 }
 
+/// The real offset of `field` in `owner`.
 fn distance<T, F>(owner: &T, field: &F) -> usize {
     ptr::from_ref(field).addr() - ptr::from_ref(owner).addr()
 }
 
 #[test]
-fn arrays_and_vectors_in_structs() {
+fn arrays_and_vectors_have_their_c_offsets() {
     #[derive(DeviceCopy)]
     #[repr(C)]
     struct Three<A, B, C>(A, B, C);
 
     type Arrays = Three<[u32; 2], f32, [u32; 3]>;
-    assert_eq!(
-        (offsets::<Arrays>(), Arrays::LAYOUT.size()),
-        (vec![0, 8, 12], 24)
-    );
+    assert_eq!(offsets::<Arrays>(), [0, 8, 12]);
+    assert_eq!(Arrays::LAYOUT.size(), 24);
+
     type OpenCl = Three<vector::Float3, vector::Float3, f32>;
-    assert_eq!(
-        (offsets::<OpenCl>(), OpenCl::LAYOUT.size()),
-        (vec![0, 16, 32], 48)
-    );
+    assert_eq!(offsets::<OpenCl>(), [0, 16, 32]);
+    assert_eq!(OpenCl::LAYOUT.size(), 48);
+
     type Cuda = Three<cuda::Float3, cuda::Float3, f32>;
-    assert_eq!(
-        (offsets::<Cuda>(), Cuda::LAYOUT.size()),
-        (vec![0, 12, 24], 28)
-    );
+    assert_eq!(offsets::<Cuda>(), [0, 12, 24]);
+    assert_eq!(Cuda::LAYOUT.size(), 28);
 }
 
 #[test]
-fn a_packed_struct() {
+fn a_packed_struct_agrees_with_memoffset() {
     let expected = [
         offset_of!(Tight, small),
         offset_of!(Tight, wide),
@@ -72,7 +66,7 @@ fn a_packed_struct() {
 }
 
 #[test]
-fn the_fields_of_variants() {
+fn the_fields_of_variants_are_where_rust_puts_them() {
     let value = Shape::Segment {
         sign: Sign::Plus,
         label: String::new(),
@@ -86,26 +80,19 @@ fn the_fields_of_variants() {
     else {
         unreachable!()
     };
-    assert_eq!(
-        variant::<Shape>(2),
-        (
-            2,
-            vec![
-                distance(&value, sign),
-                distance(&value, label),
-                distance(&value, length)
-            ]
-        )
-    );
+    let real_offsets = vec![
+        distance(&value, sign),
+        distance(&value, label),
+        distance(&value, length),
+    ];
+    assert_eq!(variant::<Shape>(2), (2, real_offsets));
 
     let value = Command::Jump(true, 0);
     let Command::Jump(far, to) = &value else {
         unreachable!()
     };
-    assert_eq!(
-        variant::<Command>(2),
-        (0x101, vec![distance(&value, far), distance(&value, to)])
-    );
+    let real_offsets = vec![distance(&value, far), distance(&value, to)];
+    assert_eq!(variant::<Command>(2), (0x101, real_offsets));
 }
 
 #[test]
@@ -140,6 +127,7 @@ fn usize_has_the_width_of_the_host() {
 
 #[test]
 fn pointers_are_reported_in_the_order_of_their_offsets_unless_null() {
+    /// Records the host address at which each pointer is written.
     struct Places(Vec<usize>);
 
     impl Sink for Places {
@@ -148,24 +136,23 @@ fn pointers_are_reported_in_the_order_of_their_offsets_unless_null() {
         }
 
         fn group_memory(&mut self, _: u64, _: u64) -> u64 {
-            unreachable!("there is none")
+            unreachable!("the value has no group memory")
         }
     }
 
     // SAFETY: no device ever sees the addresses.
-    let [a, b, c] =
-        [0x10, 0x20, 0x30].map(|address| unsafe { DevicePtr::<f32>::from_address(address) });
+    let pointer = |address| unsafe { DevicePtr::<f32>::from_address(address) };
     // Rust moves the more aligned field to the front.
     let value = (
-        a,
+        pointer(0x10),
         1_u8,
-        (b, vector::Double4::default()),
+        (pointer(0x20), vector::Double4::default()),
         DevicePtr::<u8>::null(),
-        DeviceOption::Some(c),
+        DeviceOption::Some(pointer(0x30)),
     );
     let mut bytes = vec![0_u8; size_of_val(&value)];
     let mut places = Places(Vec::new());
-    // SAFETY: the bytes are as many as the value's.
+    // SAFETY: `bytes` has the size of the value.
     unsafe { DeviceCopy::write_parts(&raw const value, bytes.as_mut_ptr(), &mut places) };
     assert!(places.0.is_sorted());
     let mut found: Vec<_> = places

@@ -11,6 +11,7 @@ mod zoo;
 
 use devcopy::{ArgBlock, DeviceCopy};
 
+/// The device form of `value`.
 fn packed<T: DeviceCopy>(value: &T) -> Vec<u8> {
     ArgBlock::new().pack(value).as_bytes().to_vec()
 }

@@ -1,4 +1,4 @@
-//! Random values and random bytes, through `ArgBlock` and `unpack`.
+//! Sends random values and random bytes through `ArgBlock` and `unpack`.
 
 use devcopy::{ArgBlock, DeviceOption, unpack};
 use proptest::prelude::*;
@@ -43,7 +43,11 @@ fn command() -> impl Strategy<Value = Command> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn values_come_back_from_their_offsets(
@@ -62,7 +66,7 @@ proptest! {
 
     /// Most bytes are 0 or 1, so that many of the tags and flags are valid.
     #[test]
-    fn bytes_are_refused_or_come_back_clean(
+    fn bytes_are_refused_or_come_back_with_zeroed_padding(
         bytes in proptest::collection::vec(prop_oneof![6 => 0..2_u8, 1 => any::<u8>()], 400),
     ) {
         prop_assert!(check_round_trip::<[(u16, u8, u16); 35]>(&bytes));

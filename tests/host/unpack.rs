@@ -1,4 +1,4 @@
-//! What a device wrote is checked on the way back.
+//! Unpacking checks the bytes that a device wrote.
 
 use std::num::NonZero;
 
@@ -10,6 +10,7 @@ use devcopy::{
 use crate::packed;
 use crate::zoo::{Bits, Command, Padded, Shape, Sign, Tight};
 
+/// The message with which unpacking `bytes` fails.
 fn error<T: Unpack>(bytes: &[u8]) -> String {
     unpack::<T>(bytes)
         .err()
@@ -70,22 +71,15 @@ fn the_length_must_be_exact_even_when_the_trait_is_called_directly() {
             assert_eq!(T::unpack(&vec![0; found]).err(), Some(expected));
         }
     }
-    let checks = [
-        check::<bool>,
-        check::<Shape>,
-        check::<Tight>,
-        check::<Bits>,
-        check::<[Sign; 2]>,
-        check::<(u8, u16)>,
-    ];
-    checks
-        .iter()
-        .chain(&[
-            check::<Float3>,
-            check::<HostOnly<u8>>,
-            check::<ViaBytemuck<u32>>,
-        ])
-        .for_each(|check| check());
+    check::<bool>();
+    check::<Shape>();
+    check::<Tight>();
+    check::<Bits>();
+    check::<[Sign; 2]>();
+    check::<(u8, u16)>();
+    check::<Float3>();
+    check::<HostOnly<u8>>();
+    check::<ViaBytemuck<u32>>();
 }
 
 #[test]
@@ -122,6 +116,7 @@ fn only_types_with_nothing_to_check_skip_the_checks() {
     }
 
     assert!(Of::<([Padded; 2], Float3, Bits)>::ANY_BITS.is_some());
+    assert!(Of::<(half::f16, half::bf16)>::ANY_BITS.is_some());
     assert!(Of::<[bool; 2]>::ANY_BITS.is_none());
     assert!(Of::<(u8, Sign)>::ANY_BITS.is_none());
     assert!(Of::<NonZero<u8>>::ANY_BITS.is_none());
@@ -143,5 +138,6 @@ fn foreign_types_cross_a_bridge_both_ways() {
     let pod = ViaBytemuck::<_>::new(Pod([1, 2]));
     let bytes = ViaZerocopy::<_, [i8; 2]>::new(Bytes([1, 2]));
     assert_eq!([packed(&pod), packed(&bytes)], [[1, 2]; 2]);
-    assert_eq!((unpack(&[1, 2]), unpack(&[1, 2])), (Ok(pod), Ok(bytes)));
+    assert_eq!(unpack(&[1, 2]), Ok(pod));
+    assert_eq!(unpack(&[1, 2]), Ok(bytes));
 }

@@ -4,14 +4,16 @@ use devcopy::{DeviceCopy, Dialect, Unpack, declare, unpack};
 
 use crate::packed;
 
-/// Defines a struct whose fields are the list, doubled once for each `x`.
+/// Defines a struct with the given fields, repeated twice over for each `x`.
 macro_rules! doubled {
     ($name:ident [] $($fields:tt)*) => {
         #[derive(DeviceCopy, Unpack)]
         #[repr(C)]
         struct $name<T>($($fields)*);
     };
-    ($name:ident [x $($more:tt)*] $($fields:tt)*) => { doubled!($name [$($more)*] $($fields)* $($fields)*); };
+    ($name:ident [x $($more:tt)*] $($fields:tt)*) => {
+        doubled!($name [$($more)*] $($fields)* $($fields)*);
+    };
 }
 
 doubled!(Narrow [x x x x] bool, T, #[device_ignore] u32,);
@@ -19,24 +21,20 @@ doubled!(Wide [x x x x x x x x] bool, T, #[device_ignore] u32,);
 
 #[test]
 fn every_field_keeps_its_place() {
-    let image = |fill| {
+    // The bytes of 256 groups of fields. `fill` goes in the padding and the ignored field.
+    let bytes = |fill| {
         (0..=255)
-            .flat_map(|at| [at % 2, fill, at, 1, fill, fill, fill, fill])
+            .flat_map(|group| [group % 2, fill, group, 1, fill, fill, fill, fill])
             .collect::<Vec<u8>>()
     };
-    let wide = unpack::<Wide<u16>>(&image(0xff)).unwrap();
-    assert_eq!(
-        (wide.64, wide.765, wide.766, wide.767),
-        (
-            u16::from_ne_bytes([21, 1]),
-            true,
-            u16::from_ne_bytes([255, 1]),
-            0
-        )
-    );
-    assert_eq!(packed(&wide), image(0));
+    let wide = unpack::<Wide<u16>>(&bytes(0xff)).unwrap();
+    assert_eq!(wide.64, u16::from_ne_bytes([21, 1]));
+    assert!(wide.765);
+    assert_eq!(wide.766, u16::from_ne_bytes([255, 1]));
+    assert_eq!(wide.767, 0);
+    assert_eq!(packed(&wide), bytes(0));
 
-    let mut invalid = image(0);
+    let mut invalid = bytes(0);
     invalid[8 * 200] = 2;
     let error = unpack::<Wide<u16>>(&invalid).err().unwrap().to_string();
     assert!(error.starts_with("`600` holds 2"), "{error}");

@@ -1,5 +1,4 @@
-//! A type of each kind, and the slow, plain account of their bytes that the real code is held
-//! against.
+//! A type of each kind, and a slow, simple model of packing to compare the real code with.
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -74,30 +73,33 @@ pub struct Mixed<T> {
     pub wrapped: ManuallyDrop<Wrapping<usize>>,
     pub hidden: [HostOnly<Vec<u8>>; 2],
     pub bits: Bits,
-    pub marker: PhantomData<String>,
+    pub phantom: PhantomData<String>,
     pub last: Tight,
 }
 
-/// What unpacking `bytes` and packing the value must give: `None` if a `bool` or a tag is invalid,
-/// and otherwise the same bytes with zeros wherever there is no data.
+/// The expected result of unpacking `bytes` and packing the value: `None` if a `bool` or a tag is
+/// invalid, and otherwise the same bytes with zeros wherever there is no data.
 pub fn cleaned<T: DeviceCopy>(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut out = vec![0; bytes.len()];
-    keep(T::LAYOUT, 0, bytes, &mut out).map(|()| out)
+    copy_data(T::LAYOUT, 0, bytes, &mut out).map(|()| out)
 }
 
-fn keep(layout: &Layout, at: usize, bytes: &[u8], out: &mut [u8]) -> Option<()> {
-    let keep_all = |fields: &[Field], at: usize, out: &mut [u8]| {
+/// Copies the data of the value at offset `at` from `bytes` to `out`.
+/// Returns `None` if the value is invalid.
+fn copy_data(layout: &Layout, at: usize, bytes: &[u8], out: &mut [u8]) -> Option<()> {
+    let copy_fields = |fields: &[Field], at: usize, out: &mut [u8]| {
         fields
             .iter()
-            .try_for_each(|field| keep(field.layout, at + field.offset, bytes, out))
+            .try_for_each(|field| copy_data(field.layout, at + field.offset, bytes, out))
     };
     match layout.kind() {
         Kind::Ignored => {}
         Kind::Scalar(Scalar::Bool) if bytes[at] > 1 => return None,
-        Kind::Struct { fields, .. } => keep_all(fields, at, out)?,
+        Kind::Struct { fields, .. } => copy_fields(fields, at, out)?,
         Kind::Array { element, len } => {
-            (0..len)
-                .try_for_each(|index| keep(element, at + index * element.size(), bytes, out))?;
+            (0..len).try_for_each(|index| {
+                copy_data(element, at + index * element.size(), bytes, out)
+            })?;
         }
         Kind::Enum {
             tag,
@@ -105,20 +107,22 @@ fn keep(layout: &Layout, at: usize, bytes: &[u8], out: &mut [u8]) -> Option<()> 
             variants,
             ..
         } => {
-            let tag = &bytes[at..][..if tag == Scalar::U16 { 2 } else { 1 }];
+            // The enums in this file have tags of one or two bytes.
+            let tag_size = if tag == Scalar::U16 { 2 } else { 1 };
+            let tag = &bytes[at..][..tag_size];
             let variant = variants
                 .iter()
                 .find(|variant| variant.tag.to_le_bytes().starts_with(tag))?;
             out[at..][..tag.len()].copy_from_slice(tag);
-            keep_all(variant.fields, at + payload, out)?;
+            copy_fields(variant.fields, at + payload, out)?;
         }
         _ => out[at..][..layout.size()].copy_from_slice(&bytes[at..][..layout.size()]),
     }
     Some(())
 }
 
-/// Asserts that the first bytes, if there are enough, make the round trip that [`cleaned`] calls
-/// for. Returns whether they were a valid `T`.
+/// Unpacks a `T` from the start of `bytes`, packs it, and asserts that the result is the one that
+/// [`cleaned`] gives. Too few bytes must be refused. Returns whether the bytes were a valid `T`.
 pub fn check_round_trip<T: Unpack>(bytes: &[u8]) -> bool {
     let Some(bytes) = bytes.get(..size_of::<T>()) else {
         assert!(devcopy::unpack::<T>(bytes).is_err());
