@@ -23,6 +23,12 @@ apt_install() {
 # Rust needs a C linker, and rustup does not bring one.
 install_linker() { command -v cc >/dev/null || apt_install gcc libc6-dev; }
 
+# Installs all that is needed to build the tests and run them on PoCL.
+install_pocl() {
+    install_linker
+    apt_install ocl-icd-libopencl1 pocl-opencl-icd
+}
+
 # Installs pinned Python packages in $runtimes. Only their libraries are used.
 pip_install() {
     apt_install python3-venv
