@@ -109,7 +109,7 @@ fn describe_field(model: &Model<'_>, field: &Field<'_>, offset: TokenStream) -> 
         quote!(&#krate::layout::Layout::of::<#ty>(#krate::layout::Kind::Ignored))
     } else {
         let bound = model.field_trait(quote!(Member), field);
-        quote!(<#ty as #bound>::LAYOUT)
+        field.item(&bound, "LAYOUT")
     };
     quote!(#krate::layout::Field { name: #name, offset: #offset, layout: #layout })
 }

@@ -84,10 +84,10 @@ fn write_fields(model: &Model<'_>, variant_index: usize) -> TokenStream {
     let mut writes: Vec<_> = fields
         .filter(|(_, field)| !field.ignored)
         .map(|(position, field)| {
-            let ty = field.ty;
             let bound = model.field_trait(quote!(Member), field);
             let plan = quote!(const { #field_write::of_field(#layout, #variant_index, #position) });
-            quote!(unsafe { <#ty as #bound>::write(#plan, __this.cast(), __out, __sink) };)
+            let write = field.call(&bound, "write", quote!(#plan, __this.cast(), __out, __sink));
+            quote!(unsafe { #write };)
         })
         .collect();
     if writes.len() > MAX_FIELDS_PER_FUNCTION {
@@ -153,9 +153,10 @@ fn mark_fields_as_read(model: &Model<'_>) -> TokenStream {
 /// Assertions that every byte of a union is defined, whichever field was written.
 fn assert_fields_fill_union(model: &Model<'_>) -> TokenStream {
     let assertion = |field: &Field<'_>| {
-        let Field { ty, path, .. } = field;
+        let path = &field.path;
         let bound = model.field_trait(quote!(Member), field);
-        let fills = quote!(<#ty as #bound>::LAYOUT.fills(::core::mem::size_of::<Self>()));
+        let layout = field.item(&bound, "LAYOUT");
+        let fills = quote!(#layout.fills(::core::mem::size_of::<Self>()));
         let message = format!(
             "`{path}` must fill the union with plain data (no padding, ignored bytes or views): \
              pad it by hand, or use an enum"

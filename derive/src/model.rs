@@ -1,10 +1,11 @@
 //! Parses the derives' input into a model that keeps spans.
 
 use proc_macro2::{Literal, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::{
     Attribute, Data, DeriveInput, Expr, Ident, LitStr, Member, Meta, Path, Result, Token, Type,
     Visibility, WherePredicate, parenthesized, parse_quote,
@@ -191,6 +192,24 @@ impl<'a> Model<'a> {
         }
         let lifetimes = generics.lifetimes().map(|_| quote!('_));
         Some(quote!(const _: () = { let _ = <#ident<#(#lifetimes),*> as #of_trait>::#item; };))
+    }
+}
+
+impl Field<'_> {
+    /// The path of an associated item of the field's type, as in `<f32 as Member<3>>::LAYOUT`.
+    ///
+    /// The whole path has the span of the type. Otherwise some releases of rustc report a missing
+    /// trait at the derive instead of at the field.
+    pub fn item(&self, bound: &TokenStream, name: &str) -> TokenStream {
+        let ty = self.ty;
+        let name = Ident::new(name, ty.span());
+        quote_spanned!(ty.span()=> <#ty as #bound>::#name)
+    }
+
+    /// A call of an associated function of the field's type, with the same span as [`Self::item`].
+    pub fn call(&self, bound: &TokenStream, name: &str, arguments: TokenStream) -> TokenStream {
+        let function = self.item(bound, name);
+        quote_spanned!(self.ty.span()=> #function(#arguments))
     }
 }
 

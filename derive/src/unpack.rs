@@ -83,11 +83,7 @@ fn any_bits(model: &Model<'_>) -> Option<TokenStream> {
         return None;
     }
     let krate = &model.krate;
-    let accepts_any_bits = |field: &Field<'_>| {
-        let ty = field.ty;
-        let bound = field_trait(model, field);
-        quote!(<#ty as #bound>::ANY_BITS)
-    };
+    let accepts_any_bits = |field: &Field<'_>| field.item(&field_trait(model, field), "ANY_BITS");
     let mut assertions = TokenStream::new();
     if matches!(model.input.data, Data::Union(_)) {
         assertions.extend(model.fields().map(|field| {
@@ -144,10 +140,10 @@ fn build_variant(model: &Model<'_>, variant_index: usize) -> TokenStream {
 fn build_field(model: &Model<'_>, variant_index: usize, position: usize) -> TokenStream {
     let krate = &model.krate;
     let field = &model.variants[variant_index].fields[position];
-    let Field { member, ty, .. } = field;
+    let member = &field.member;
     let bound = field_trait(model, field);
     if field.ignored {
-        return quote!(<#ty as #bound>::restore());
+        return field.call(&bound, "restore", quote!());
     }
     let offset = if matches!(model.input.data, Data::Enum(_)) {
         quote!(const { #krate::__private::offset_in_enum::<Self>(#variant_index, #position) })
@@ -155,7 +151,8 @@ fn build_field(model: &Model<'_>, variant_index: usize, position: usize) -> Toke
         quote!(::core::mem::offset_of!(Self, #member))
     };
     let path = format!(".{}", field.path);
-    quote!(<#ty as #bound>::read(__bytes, #offset, #path)?)
+    let read = field.call(&bound, "read", quote!(__bytes, #offset, #path));
+    quote!(#read?)
 }
 
 /// A `Result` expression that reads the tag, and builds the variant that the tag selects.
