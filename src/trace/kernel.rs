@@ -1,16 +1,15 @@
-//! From a closure to a kernel.
+//! Traces a closure into a source, and builds the source into a [`Kernel`].
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::listing::Listing;
-use super::recorder::{self, Recorder};
+use super::recorder::{self, Needs, Recorder};
 use super::{Group, Sym, Trace, mesa, symbol};
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::{Context, Kernel, Options, check_doubles};
 
-/// The source of a kernel that was written in Rust. `Display` prints it.
+/// The source of a kernel that was written in Rust. `Display` prints the source.
 ///
 /// Tracing needs no device, and the source is the same for OpenCL and CUDA.
 ///
@@ -24,164 +23,175 @@ use crate::runtime::{Context, Kernel, Options, check_doubles};
 pub struct Traced<F> {
     source: String,
     options: Options,
-    group_bytes: usize,
-    has_doubles: bool,
-    /// The pointer of the first view that is updated with 64-bit atomics.
-    wide_atomic: Option<String>,
-    takes: PhantomData<fn() -> F>,
+    needs: Needs,
+    functor: PhantomData<fn() -> F>,
 }
 
 impl<F: Trace> Traced<F> {
-    /// Runs `body` once, over symbols for the functor's fields.
+    /// Runs `body` once, on symbols for the functor's fields, and records what it does.
     ///
-    /// Ranges may have as many dimensions as the body asks about.
+    /// The kernel accepts ranges of as many dimensions as `body` asks about.
     ///
     /// # Errors
     ///
-    /// If the body breaks a rule that types cannot state, such as using a symbol of another kernel.
+    /// [`Error::Invalid`] if `body` breaks a rule that the types cannot state, as by using a symbol
+    /// of another kernel.
     pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
-        Self::finish(
-            recorder::record(|| body(symbol::functor::<F>())),
-            Options::new(),
-        )
+        let recorder = recorder::record(|| body(symbol::functor::<F>()));
+        Self::from_recorder(recorder, Options::new())
     }
 
-    /// Like [`new`](Self::new), for a kernel whose groups have a fixed size, as in `[256]` or `[16,
-    /// 16]`.
+    /// Like [`new`](Self::new), for a kernel whose groups have a fixed size, such as `[256]` or
+    /// `[16, 16]`. The [`Group`] gives `body` group memory and barriers.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// [`Error::Invalid`] if `body` breaks a rule that the types cannot state, as by placing a
+    /// barrier where only some work-items reach it.
     pub fn in_groups<const N: usize>(
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
     ) -> Result<Self> {
         let recorder = recorder::record(|| body(symbol::functor::<F>(), &mut Group::new(&size)));
-        Self::finish(recorder, Options::new().group(size))
+        Self::from_recorder(recorder, Options::new().group(size))
     }
 
-    fn finish(mut recorder: Recorder, mut options: Options) -> Result<Self> {
-        let Recorder {
-            dimensions,
-            group_bytes,
-            has_doubles,
-            ..
-        } = recorder;
-        let wide_atomic = recorder.wide_atomic.take();
-        let linear = |id: &str, extent: &str| {
-            let inner =
-                |outer, axis| format!("devcopy_index({outer}, {extent}({axis}), {id}({axis}))");
-            (0..dimensions - 1)
-                .rev()
-                .fold(format!("{id}({})", dimensions - 1), inner)
-        };
-        let prologue = [
-            ("item", linear("global_id", "range_size")),
-            ("group", linear("group_id", "group_count")),
-        ];
-        let Listing {
-            text: body,
-            private_bytes,
-        } = recorder.finish(prologue).map_err(Error::Invalid)?;
+    fn from_recorder(recorder: Recorder, mut options: Options) -> Result<Self> {
+        let needs = recorder.needs.clone();
+        let item = linear_index("global_id", "range_size", needs.dimensions);
+        let group = linear_index("group_id", "group_count", needs.dimensions);
+        let listing = recorder
+            .finish([("item", item), ("group", group)])
+            .map_err(Error::Invalid)?;
+
         options.generated = true;
-        options.private_bytes = private_bytes;
+        options.private_bytes = listing.private_bytes;
+        let options = options
+            .dimensions(needs.dimensions)
+            // Rust rounds a product before it adds the product to anything.
+            .flag(Dialect::Cuda, "--fmad=false");
+        let body = listing.text;
         Ok(Self {
             source: format!("DEVCOPY_KERNEL(traced) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n"),
-            // Rust rounds a product before it adds it.
-            options: options
-                .dimensions(dimensions)
-                .flag(Dialect::Cuda, "--fmad=false"),
-            group_bytes,
-            has_doubles,
-            wide_atomic,
-            takes: PhantomData,
+            options,
+            needs,
+            functor: PhantomData,
         })
     }
 
-    /// Compiles the source.
+    /// Compiles the source for the devices of `context`.
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::functor_with`]: if the device lacks a type, or the kernel is past one of
-    /// its limits.
+    /// - [`Error::Unsupported`] if the kernel uses `f64` or 64-bit atomics, and a device lacks them.
+    /// - [`Error::OverLimit`] if the functor, the group, or the group or private memory is too large
+    ///   for a device.
+    /// - Any other error of [`Kernel::functor_with`].
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
-        Limit::GroupMemory.check(self.group_bytes, context.limit(|info| info.group_memory))?;
+        let max_group_bytes = context.limit(|info| info.group_memory);
+        Limit::GroupMemory.check(self.needs.group_bytes, max_group_bytes)?;
         self.check_types(context)?;
-        let mut body = self.source.clone();
-        let mut options = self.options.clone();
-        if context.has_quirk(|quirks| quirks.folds_inexactly) {
-            body = mesa::hide_floats(&body);
-            options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
-        }
-        if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
-            body = mesa::widen_bytes(&body);
-        }
-        let source = [include_str!("helpers.h"), &body].concat();
-        if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
-            options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
-        }
-        // SAFETY: the source is made of the statements of this module's types, and nothing else.
+        let (source, options) = self.adapt_to_drivers(context);
+        // SAFETY: the source consists only of statements that this module's types have recorded.
         // - Arithmetic is spelled so that it is defined for all operands (`value`).
-        // - Every index is checked against its view's length. A view that can be written is shared
-        //   out once, by numbers that are the same throughout the launch, into parts that do not
-        //   overlap, or else is reached only by atomics (`memory`).
-        // - Group memory is written when it is made, and changes hands only at a barrier, which all
-        //   the work-items of a group reach (`group`).
+        // - Every index is checked against its view's length. A writable view is either reached
+        //   only by atomics, or divided once into parts that do not overlap, by numbers that are
+        //   the same throughout the launch (`memory`).
+        // - Group memory is written when it is made, and its owners change only at a barrier, which
+        //   all the work-items of a group reach (`group`).
         // - The recorder has refused any symbol that left the block whose condition guards it.
-        // None of that depends on the functor's value or on the range. The only way round it is
-        // `get_unchecked` or `set_unchecked`, whose callers make the promise themselves.
+        // None of this depends on the functor's value or on the range. The only exceptions are
+        // `get_unchecked` and `set_unchecked`, whose callers make the promise themselves.
         unsafe { Kernel::functor_with(context, &source, "traced", &options) }
     }
 
     /// Fails if one of the context's devices lacks a type that the kernel computes with.
     fn check_types(&self, context: &Context) -> Result<()> {
-        // This comes first because it can name a field.
+        // This check comes first because its error can name a field.
         check_doubles(context, F::LAYOUT)?;
         for device in context.devices() {
-            if self.has_doubles && !device.has_doubles() {
+            if self.needs.doubles && !device.has_doubles() {
                 return Err(Error::Unsupported(format!(
                     "the kernel computes with `f64`, and {device} has no doubles: use `f32`"
                 )));
             }
-            if let Some(pointer) = self
-                .wide_atomic
-                .as_ref()
-                .filter(|_| !device.has_64_bit_atomics())
+            if let Some(pointer) = &self.needs.wide_atomic
+                && !device.has_64_bit_atomics()
             {
-                let field = pointer
-                    .trim_start_matches("f->")
-                    .trim_end_matches("ptr")
-                    .trim_end_matches('.');
-                let field = if field.is_empty() {
-                    "the argument".into()
-                } else {
-                    format!("`{field}`")
-                };
+                let view = describe_view(pointer);
                 return Err(Error::Unsupported(format!(
-                    "{field} is updated atomically, and {device} has no 64-bit atomics: use 32-bit elements"
+                    "{view} is updated atomically, and {device} has no 64-bit atomics: use 32-bit \
+                     elements"
                 )));
             }
         }
         Ok(())
     }
+
+    /// Returns the whole source and its options, with the workarounds that the context's drivers
+    /// need.
+    fn adapt_to_drivers(&self, context: &Context) -> (String, Options) {
+        let mut kernel = self.source.clone();
+        let mut options = self.options.clone();
+        if context.has_quirk(|quirks| quirks.folds_inexactly) {
+            kernel = mesa::hide_floats(&kernel);
+            options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
+        }
+        if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
+            kernel = mesa::widen_bytes(&kernel);
+        }
+        if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
+            options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
+        }
+        ([include_str!("helpers.h"), &kernel].concat(), options)
+    }
+}
+
+/// A C expression that combines the `id` along each axis into one number, with the first axis the
+/// fastest. `id` and `extent` are macros of the prelude that take an axis.
+fn linear_index(id: &str, extent: &str, dimensions: usize) -> String {
+    let last_axis = dimensions - 1;
+    let mut index = format!("{id}({last_axis})");
+    for axis in (0..last_axis).rev() {
+        index = format!("devcopy_index({index}, {extent}({axis}), {id}({axis}))");
+    }
+    index
+}
+
+/// Names a view for an error message, given the C text of its pointer, such as `f->sums.ptr`.
+fn describe_view(pointer: &str) -> String {
+    let field = pointer
+        .trim_start_matches("f->")
+        .trim_end_matches("ptr")
+        .trim_end_matches('.');
+    if field.is_empty() {
+        "the argument".into()
+    } else {
+        format!("`{field}`")
+    }
 }
 
 impl<F: Trace> Kernel<F> {
-    /// A kernel written in Rust. It is short for [`Traced::new`] and [`Traced::build`].
+    /// Traces and compiles a kernel that is written in Rust.
+    ///
+    /// This is short for [`Traced::new`] followed by [`Traced::build`].
     ///
     /// # Errors
     ///
-    /// As for those.
+    /// [`Error::Invalid`] if `body` breaks a rule of tracing, and [`Error::Unsupported`] or
+    /// [`Error::OverLimit`] if a device cannot run the kernel. [`Traced::build`] has the details.
     pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self> {
         Traced::new(body)?.build(context)
     }
 
-    /// A kernel written in Rust, with group memory. It is short for [`Traced::in_groups`] and
-    /// [`Traced::build`].
+    /// Traces and compiles a kernel that is written in Rust, and whose groups have a fixed size.
+    ///
+    /// This is short for [`Traced::in_groups`] followed by [`Traced::build`].
     ///
     /// # Errors
     ///
-    /// As for those.
+    /// [`Error::Invalid`] if `body` breaks a rule of tracing, and [`Error::Unsupported`] or
+    /// [`Error::OverLimit`] if a device cannot run the kernel. [`Traced::build`] has the details.
     pub fn trace_in_groups<const N: usize>(
         context: &Context,
         size: [usize; N],

@@ -10,6 +10,12 @@
 //! `from_bits`. On Mesa each of the three passes through a `devcopy_hidden_` macro of `helpers.h`,
 //! whose result the optimiser cannot predict. Casts and `from_bits` are macros already, and
 //! [`hide_floats`] wraps the literals.
+//!
+//! # Bytes
+//!
+//! llvmpipe's code generator crashes on a choice between a byte and a constant. [`widen_bytes`]
+//! keeps every 8-bit value in an `int`. C promotes each use of such a value to `int` anyway, so no
+//! result changes.
 
 /// Returns `source` with each float literal hidden from the optimiser.
 pub(super) fn hide_floats(source: &str) -> String {
@@ -17,40 +23,44 @@ pub(super) fn hide_floats(source: &str) -> String {
     let mut rest = source;
     while !rest.is_empty() {
         let (token, after) = rest.split_at(token_len(rest));
-        let is_number =
-            token.starts_with(|first: char| first.is_ascii_digit()) && !token.starts_with("0x");
-        if is_number && token.contains(['.', 'e']) {
-            let c_type = if token.ends_with('f') {
-                "float"
-            } else {
-                "double"
-            };
-            hidden += &format!("devcopy_hidden_{c_type}({token})");
-        } else {
-            hidden += token;
+        match float_type(token) {
+            Some(c_type) => hidden += &format!("devcopy_hidden_{c_type}({token})"),
+            None => hidden += token,
         }
         rest = after;
     }
     hidden
 }
 
-/// The length of the name, the number or the other character at the start of `text`, which is
-/// ASCII.
+/// The length of the name, number or single other character that starts `text`, which is ASCII.
 fn token_len(text: &str) -> usize {
-    let is_number = text.starts_with(|first: char| first.is_ascii_digit());
-    let continues = |(at, letter): &(usize, char)| match letter {
+    let is_number = starts_with_digit(text);
+    let is_in_token = |&(at, character): &(usize, char)| match character {
         '.' => is_number,
-        '-' => is_number && text[..*at].ends_with('e'),
-        _ => letter.is_ascii_alphanumeric() || *letter == '_',
+        '-' => is_number && text[..at].ends_with('e'),
+        _ => character.is_ascii_alphanumeric() || character == '_',
     };
-    text.char_indices().take_while(continues).count().max(1)
+    text.char_indices().take_while(is_in_token).count().max(1)
 }
 
-/// `source` with every 8-bit value held in an `int`, of which the compiler cannot see that it fits
-/// a byte.
-///
-/// llvmpipe's code generator crashes on a choice between a byte and a constant. C promotes each use
-/// of such a value to `int` anyway, so no result changes.
+/// The C type of `token`, if the token is a float literal.
+fn float_type(token: &str) -> Option<&'static str> {
+    let is_decimal = starts_with_digit(token) && !token.starts_with("0x");
+    if !is_decimal || !token.contains(['.', 'e']) {
+        None
+    } else if token.ends_with('f') {
+        Some("float")
+    } else {
+        Some("double")
+    }
+}
+
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// Returns `source` with every 8-bit value held in an `int`, and hides from the optimiser that the
+/// `int` would fit a byte.
 pub(super) fn widen_bytes(source: &str) -> String {
     source
         .lines()
@@ -58,22 +68,24 @@ pub(super) fn widen_bytes(source: &str) -> String {
         .collect()
 }
 
+/// Rewrites `line` if it declares an 8-bit constant, variable or private array.
 fn widen_declaration(line: &str) -> Option<String> {
-    let code = line.trim_start();
-    let (constness, code) = code
-        .strip_prefix("const ")
-        .map_or(("", code), |code| ("const ", code));
-    let (c_type, rest) = ["uchar", "signed char"]
+    let line = line.trim_start();
+    let (qualifier, declaration) = match line.strip_prefix("const ") {
+        Some(declaration) => ("const ", declaration),
+        None => ("", line),
+    };
+    let (c_type, declarator) = ["uchar", "signed char"]
         .into_iter()
-        .find_map(|c_type| Some((c_type, code.strip_prefix(c_type)?)))?;
-    Some(match rest.split_once(" = ") {
+        .find_map(|c_type| Some((c_type, declaration.strip_prefix(c_type)?)))?;
+    Some(match declarator.split_once(" = ") {
         Some((name, value)) if !name.ends_with("[]") => {
             // The optimiser narrows through most operators, but not through a shift by an unknown
             // count.
             let value = value.trim_end_matches(';');
             format!("const int{name} = ({c_type})((int)({value}) >> DEVCOPY_ZERO) >> DEVCOPY_ZERO;")
         }
-        _ => format!("{constness}int{rest}"),
+        _ => format!("{qualifier}int{declarator}"),
     })
 }
 

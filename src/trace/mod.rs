@@ -1,5 +1,16 @@
 #![doc = include_str!("../../docs/kernels-in-rust.md")]
 
+// A closure becomes a kernel in four stages.
+//
+// 1. `symbol` gives the closure a symbol for each field of the functor.
+// 2. Each operation on a symbol (`value`, `control`, `memory` and `group`) appends lines of C to
+//    the thread's `recorder`.
+// 3. `listing` drops the unused lines and prints the others.
+// 4. `kernel` adds `helpers.h` and the workarounds in `mesa`, and builds the source. The argument
+//    that every such kernel is sound is in `Traced::build`.
+//
+// `algorithms` is written in the traced language, as a user's code would be.
+
 mod algorithms;
 mod control;
 mod group;
@@ -8,6 +19,7 @@ mod listing;
 mod memory;
 mod mesa;
 mod recorder;
+mod spelling;
 mod symbol;
 mod value;
 

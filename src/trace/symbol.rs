@@ -1,10 +1,13 @@
-//! What each host type is inside a kernel.
+//! The symbol that stands for each host type inside a kernel.
+//!
+//! To *bind* a type is to build its symbol, by walking its fields and making a leaf for each scalar.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::fmt;
 use std::marker::PhantomData;
 
-use super::recorder::{self, Leaf, Origin, Varies};
+use super::recorder::{self, Leaf, Varies};
 use super::{Primitive, Val, Value};
 use crate::declare::names;
 use crate::layout::tuple::for_each_tuple;
@@ -20,37 +23,43 @@ use crate::layout::{DeviceCopy, Kind, Layout, Role, Scalar};
 ///
 /// # Safety
 ///
-/// Only the derive can implement it.
+/// Implement this trait only by deriving it. Kernels rely on each field being bound exactly once.
 #[diagnostic::on_unimplemented(
     message = "a kernel written in Rust cannot use `{Self}`",
     label = "not `Trace`",
-    note = "it can use numbers, `bool`, views, and arrays, tuples and `#[derive(Trace)]` structs of those"
+    note = "it can use numbers, `bool`, views, and arrays, tuples and `#[derive(Trace)]` structs \
+            of those"
 )]
 pub unsafe trait Trace: DeviceCopy {
-    /// What stands for a value of the type.
+    /// The type that stands for `Self` in a kernel. [`Sym`] is a shorter way to name it.
     type Symbol;
 
-    /// Binds each part once, in the order in which `Value::visit` meets them.
+    /// Builds the symbol. Each part is bound once, in the order of [`Value::visit`].
     #[doc(hidden)]
     fn bind(place: &Place<'_>) -> Self::Symbol;
 }
 
-/// What stands for a `T` in a kernel. A derived struct's is built as `Sym::<Point> { x, y }`.
+/// The symbol that stands for a `T` in a kernel.
+///
+/// The symbol of a derived struct is built as `Sym::<Point> { x, y }`.
 pub type Sym<T> = <T as Trace>::Symbol;
 
-/// A [`Trace`] type without views, which buffers can hold.
+/// A [`Trace`] type that holds no views, and so can be the element of a [`Slice`](super::Slice).
 pub trait Element: Trace<Symbol: Value> + 'static {}
 
 impl<T: Trace<Symbol: Value> + 'static> Element for T {}
 
-/// A part of the functor or of an element. Only [`Trace::bind`] is ever given one.
+/// The location of a value within the functor or within an element.
+///
+/// Only [`Trace::bind`] is ever given a `Place`.
 pub struct Place<'a> {
-    /// The C that leads here from the whole, as in `.pairs[2].key`.
+    /// The C that leads from the whole to this place, as in `.pairs[2].key`.
     path: String,
     layout: &'static Layout,
-    read: &'a dyn Fn(&str, Scalar) -> Leaf,
-    /// The layout and the C name of each field, by its Rust name. They are worked out once for all
-    /// fields.
+    /// Makes the leaf for the scalar at a path.
+    make_leaf: &'a dyn Fn(&str, Scalar) -> Leaf,
+    /// The layout and the C name of each field, by its Rust name. The first call of `field` works
+    /// them out for all fields.
     members: OnceCell<HashMap<&'static str, (&'static Layout, String)>>,
 }
 
@@ -58,104 +67,108 @@ impl Place<'_> {
     /// Binds the field that Rust calls `name`.
     pub fn field<T: Trace>(&self, name: &str) -> Sym<T> {
         let Kind::Struct { fields, role, .. } = self.layout.kind else {
-            unreachable!("it has fields")
+            unreachable!("only structs and tuples bind fields")
         };
         let members = self.members.get_or_init(|| {
-            let members = fields.iter().zip(names::members(self.layout, fields));
-            members
-                .map(|(field, member)| (field.name, (field.layout, member)))
+            let c_names = names::members(self.layout, fields);
+            std::iter::zip(fields, c_names)
+                .map(|(field, c_name)| (field.name, (field.layout, c_name)))
                 .collect()
         });
-        match members
+        let member = members
             .get(name)
-            .filter(|(layout, _)| layout.identity.id() == typeid::of::<T>())
-        {
+            .filter(|(layout, _)| layout.identity.id() == typeid::of::<T>());
+        match member {
             Some(_) if role == Role::Transparent => self.part::<T>(""),
-            Some((_, member)) => self.part::<T>(&format!(".{member}")),
+            Some((_, c_name)) => self.part::<T>(&format!(".{c_name}")),
             None => {
-                recorder::with(|recorder| {
-                    recorder.fail(format!("the field `{name}` is not sent as declared"))
-                });
+                recorder::fail(format!("the field `{name}` is not sent as declared"));
                 self.part::<T>("")
             }
         }
     }
 
-    pub(super) fn part<T: Trace>(&self, step: &str) -> Sym<T> {
+    /// Binds the part that `suffix`, such as `.key` or `[2]`, leads to from this place.
+    fn part<T: Trace>(&self, suffix: &str) -> Sym<T> {
         T::bind(&Place {
-            path: format!("{}{step}", self.path),
+            path: format!("{}{suffix}", self.path),
             layout: T::LAYOUT,
-            read: self.read,
+            make_leaf: self.make_leaf,
             members: OnceCell::new(),
         })
     }
 
-    pub(super) fn leaf(&self, step: &str, scalar: Scalar) -> Leaf {
-        (self.read)(&format!("{}{step}", self.path), scalar)
+    /// Makes the leaf for the scalar that `suffix` leads to from this place.
+    pub(super) fn leaf(&self, suffix: &str, scalar: Scalar) -> Leaf {
+        (self.make_leaf)(&format!("{}{suffix}", self.path), scalar)
     }
 }
 
-/// Makes a symbol of what `read` gives for the path of each scalar.
-pub(super) fn bind<T: Trace>(read: impl Fn(&str, Scalar) -> Leaf) -> Sym<T> {
+impl fmt::Debug for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Place")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Builds the symbol of a `T` from the leaves that `make_leaf` returns for the path of each scalar.
+pub(super) fn bind<T: Trace>(make_leaf: impl Fn(&str, Scalar) -> Leaf) -> Sym<T> {
     T::bind(&Place {
         path: String::new(),
         layout: T::LAYOUT,
-        read: &read,
+        make_leaf: &make_leaf,
         members: OnceCell::new(),
     })
 }
 
-/// The functor never changes, so its fields are read where they are used.
+/// The symbol of the kernel's functor, which C calls `f`.
+///
+/// The functor never changes, so no field is copied: each is read where it is used.
 pub(super) fn functor<F: Trace>() -> Sym<F> {
     bind::<F>(|path, scalar| {
-        let text = path
-            .strip_prefix('.')
-            .map_or_else(|| format!("(*f){path}"), |path| format!("f->{path}"));
-        let text = if scalar == Scalar::Bool {
-            format!("({text} != 0)")
-        } else {
-            text
+        let mut text = match path.strip_prefix('.') {
+            Some(field) => format!("f->{field}"),
+            None => format!("(*f){path}"),
         };
-        recorder::with(|recorder| recorder.name(scalar, text, Varies::Never))
+        if scalar == Scalar::Bool {
+            text = format!("({text} != 0)");
+        }
+        recorder::with(|recorder| recorder.leaf(scalar, text, Varies::Never))
     })
 }
 
+/// The symbol of a `T` whose scalars are all zero.
 pub(super) fn zeros<T: Element>() -> Sym<T> {
-    bind::<T>(|_, scalar| Leaf {
-        scalar,
-        origin: Origin::Constant(0),
-    })
+    bind::<T>(|_, scalar| Leaf::zero(scalar))
 }
 
-/// The path to each scalar of a `T`.
+/// The path to each scalar of a `T`, in the order of the symbol's leaves.
 pub(super) fn paths<T: Element>() -> Vec<String> {
     let paths = RefCell::new(Vec::new());
     bind::<T>(|path, scalar| {
         paths.borrow_mut().push(path.to_owned());
-        Leaf {
-            scalar,
-            origin: Origin::Constant(0),
-        }
+        Leaf::zero(scalar)
     });
     paths.into_inner()
 }
 
-// SAFETY: it is one scalar.
+// SAFETY: a primitive is one scalar, which is bound once.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Primitive> Trace for T {
     type Symbol = Val<T>;
 
     fn bind(place: &Place<'_>) -> Val<T> {
-        Val::of(place.leaf("", T::SCALAR))
+        Val::from_leaf(place.leaf("", T::SCALAR))
     }
 }
 
-// SAFETY: it binds each element once, in order.
+// SAFETY: each element is bound once, in order.
 unsafe impl<T: Trace, const N: usize> Trace for [T; N] {
     type Symbol = [Sym<T>; N];
 
     fn bind(place: &Place<'_>) -> Self::Symbol {
-        // Symbols are passed on the stack.
+        // Symbols are passed on the stack, which a large array would overflow.
         const {
             assert!(
                 size_of::<Self::Symbol>() <= 4096 * size_of::<Val<u8>>(),
@@ -166,16 +179,16 @@ unsafe impl<T: Trace, const N: usize> Trace for [T; N] {
     }
 }
 
-// SAFETY: it has no parts.
+// SAFETY: there is nothing to bind.
 unsafe impl<T: ?Sized> Trace for PhantomData<T> {
     type Symbol = ();
 
     fn bind(_: &Place<'_>) {}
 }
 
-macro_rules! tuple {
+macro_rules! impl_trace_for_tuple {
     ($($index:tt $T:ident)*) => {
-        // SAFETY: it binds each field once, in order.
+        // SAFETY: each field is bound once, in order.
         unsafe impl<$($T: Trace),*> Trace for ($($T,)*) {
             type Symbol = ($(Sym<$T>,)*);
 
@@ -186,4 +199,4 @@ macro_rules! tuple {
     };
 }
 
-for_each_tuple!(tuple);
+for_each_tuple!(impl_trace_for_tuple);

@@ -1,113 +1,127 @@
-use super::{Pass, Scratch, Tile, printable};
+//! Reduces a buffer to one value.
+//!
+//! Each pass replaces every tile with its total, until a single tile is left.
+
+use std::fmt;
+
+use super::pass::print_sources;
+use super::scratch::Scratch;
+use super::tile::Tile;
+use super::totals::TileTotals;
 use crate::error::{Error, Result};
 use crate::pack::Unpack;
-use crate::runtime::{Context, Global, GlobalOneMut, GlobalOut, Kernel, Queue, Queued};
-use crate::trace::{Element, Group, Number, Reader, Sym, Traced, Val, Value, branch, select};
+use crate::runtime::{Context, Global, GlobalOneMut, GlobalOut, Queue, Queued};
+use crate::trace::{Element, Number, Sym};
 
-/// The elements, the total of each tile, and what goes before each total, if anything.
-type Functor<'a, T, U> = (Global<'a, T>, GlobalOut<'a, U>, Option<Global<'a, U>>);
-
-/// Combines the `T`s of a buffer into one `U`. `Display` prints its source.
+/// Combines the `T`s of a buffer into one `U`. `Display` prints the source of its kernels.
 ///
-/// The operator must be associative. It need not be commutative or have an identity: operands keep
-/// their order. They are grouped alike in every run on one device, so float sums repeat exactly.
+/// The operator must be associative. It need not be commutative or have an identity, because the
+/// operands keep their order. Every run on one device groups the operands in the same way, so a sum
+/// of floats is exactly repeatable.
 pub struct Reduce<T: Element, U: Element = T> {
-    first: Totals<T, U>,
-    later: Totals<U, U>,
-    partials: Scratch<U>,
+    passes: Passes<T, U>,
+    /// The `first` value of a `fold`.
     seed: Scratch<U>,
+    /// The total, on its way to the host.
     result: Scratch<U>,
 }
 
-printable!(Reduce<T, U>: first, later);
+/// The kernels of a reduction, and the memory between them.
+struct Passes<T: Element, U: Element> {
+    /// Reads the input.
+    first: TileTotals<T, U>,
+    /// Reads the totals of the pass before.
+    later: TileTotals<U, U>,
+    partials: Scratch<U>,
+}
 
 impl<T: Number> Reduce<T> {
-    /// Adds the elements up. Integers wrap.
+    /// Compiles a reduction that adds the elements up. Integers wrap.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new).
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn sum(context: &Context) -> Result<Self> {
         Self::new(context, |a, b| a + b)
     }
 }
 
 impl<T: Element> Reduce<T> {
-    /// Traces and compiles `combine`.
+    /// Traces and compiles a reduction with the operator `combine`.
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::trace`].
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
-        let later = totals::<T, T>(context, |element| element, combine)?;
-        Ok(Self::of(
-            Pass {
-                kernel: later.kernel.clone(),
-                source: later.source.clone(),
-            },
-            later,
-        ))
+        let totals = TileTotals::<T, T>::new(context, |element| element, combine)?;
+        Ok(Self::from_kernels(totals.clone(), totals))
     }
 }
 
 impl<T: Element, U: Element> Reduce<T, U> {
-    /// Like [`new`](Reduce::new), but combines what `change` makes of each element.
+    /// Like [`new`](Reduce::new), but applies `change` to each element before it is combined.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn mapped(
         context: &Context,
         change: impl Fn(Sym<T>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        let first = totals::<T, U>(context, change, &combine)?;
-        Ok(Self::of(
-            first,
-            totals::<U, U>(context, |element| element, combine)?,
-        ))
+        let first = TileTotals::<T, U>::new(context, change, &combine)?;
+        let later = TileTotals::<U, U>::new(context, |total| total, &combine)?;
+        Ok(Self::from_kernels(first, later))
     }
 
-    fn of(first: Totals<T, U>, later: Totals<U, U>) -> Self {
+    fn from_kernels(first: TileTotals<T, U>, later: TileTotals<U, U>) -> Self {
         Self {
-            first,
-            later,
-            partials: Scratch(None),
-            seed: Scratch(None),
-            result: Scratch(None),
+            passes: Passes {
+                first,
+                later,
+                partials: Scratch::new(),
+            },
+            seed: Scratch::new(),
+            result: Scratch::new(),
         }
     }
 
-    /// Waits for the total, which is `None` if there are no elements.
+    /// Reduces `from` and waits for the total, which is `None` if there are no elements.
     ///
     /// # Errors
     ///
-    /// If memory runs out, or as for [`Kernel::launch`].
+    /// - [`Error::OutOfMemory`] if there is no room for the partial totals.
+    /// - [`Error::Unpack`] if the total is not a valid `U`.
+    /// - Any error of [`Kernel::launch`](crate::Kernel::launch).
     pub fn reduce(&mut self, queue: &Queue, from: Global<'_, T>) -> Result<Option<U>>
     where
         U: Unpack,
     {
-        self.fetch(queue, None, from)
+        self.fetch_total(queue, None, from)
     }
 
-    /// Waits for the total of `first` and then the elements. `first` counts once, so it need be no
-    /// identity.
+    /// Reduces `first` followed by the elements of `from`, and waits for the total.
+    ///
+    /// `first` is combined exactly once, so it need not be an identity.
     ///
     /// # Errors
     ///
-    /// As for [`reduce`](Self::reduce).
+    /// Any error of [`reduce`](Self::reduce).
     pub fn fold(&mut self, queue: &Queue, first: U, from: Global<'_, T>) -> Result<U>
     where
         U: Unpack,
     {
-        Ok(self.fetch(queue, Some(&first), from)?.unwrap_or(first))
+        let total = self.fetch_total(queue, Some(&first), from)?;
+        Ok(total.unwrap_or(first))
     }
 
-    /// Queues the work, and leaves the total on the device.
+    /// Queues the work that reduces `from` and stores the total in `to`. Does not wait.
     ///
     /// # Errors
     ///
-    /// If there are no elements, or as for [`reduce`](Self::reduce).
+    /// - [`Error::Invalid`] if `from` is empty.
+    /// - [`Error::OutOfMemory`] if there is no room for the partial totals.
+    /// - Any error of [`Kernel::launch`](crate::Kernel::launch).
     pub fn reduce_into<'q>(
         &mut self,
         queue: &'q Queue,
@@ -119,137 +133,70 @@ impl<T: Element, U: Element> Reduce<T, U> {
                 "an empty buffer has no total: use `fold`".into(),
             ));
         }
-        let passes = (&self.first, &self.later);
-        run(
-            queue,
-            passes,
-            &mut self.partials,
-            (from, to.into_out().range(..)?, None),
-        )
+        self.passes.run(queue, from, to.into_out().range(..)?, None)
     }
 
-    fn fetch(&mut self, queue: &Queue, seed: Option<&U>, from: Global<'_, T>) -> Result<Option<U>>
+    /// Returns the total of `seed` and `from`, or `None` if `from` is empty.
+    fn fetch_total(
+        &mut self,
+        queue: &Queue,
+        seed: Option<&U>,
+        from: Global<'_, T>,
+    ) -> Result<Option<U>>
     where
         U: Unpack,
     {
         if from.is_empty() {
             return Ok(None);
         }
-        let result = self.result.room(queue, 1)?;
-        let (seed, _) = self.seed.holding(queue, seed)?.unzip();
-        let passes = (&self.first, &self.later);
-        run(
-            queue,
-            passes,
-            &mut self.partials,
-            (from, result.view_out(), seed),
-        )?;
+        let result = self.result.reserve(queue, 1)?;
+        let seed = self.seed.upload(queue, seed)?.map(|(view, _)| view);
+        self.passes.run(queue, from, result.view_out(), seed)?;
         Ok(result.to_vec()?.pop())
     }
 }
 
-/// Each pass leaves one total for each tile, until one tile is left.
-fn run<'q, T: Element, U: Element>(
-    queue: &'q Queue,
-    (first, later): (&Totals<T, U>, &Totals<U, U>),
-    partials: &mut Scratch<U>,
-    (from, to, seed): Functor<'_, T, U>,
-) -> Result<Queued<'q>> {
-    let tile = Tile::odd::<U>(queue.context());
-    let len = tile.count(from.len());
-    if len == 1 {
-        return launch(first, queue, (from, to, seed));
-    }
-    let room = partials.room(queue, len + tile.count(len))?;
-    let (mut totals, mut spare) = room.view_mut().split_at(len)?;
-    let mut queued = launch(first, queue, (from, totals.reborrow().into_out(), None))?;
-    while totals.len() > tile.len() {
-        let mut next = spare.range(..tile.count(totals.len()))?;
-        queued = launch(
-            later,
-            queue,
-            (totals.view(), next.reborrow().into_out(), None),
-        )?
-        .after(queued);
-        (totals, spare) = (next, totals);
-    }
-    Ok(launch(later, queue, (totals.view(), to, seed))?.after(queued))
-}
-
-/// The kernel that leaves the total of each tile.
-pub(super) type Totals<T, U> = Pass<Functor<'static, T, U>>;
-
-pub(super) fn launch<'q, T: Element, U: Element>(
-    totals: &Totals<T, U>,
-    queue: &'q Queue,
-    functor: Functor<'_, T, U>,
-) -> Result<Queued<'q>> {
-    let kernel: &Kernel<Functor<T, U>> = &totals.kernel;
-    kernel.launch(
-        queue,
-        Tile::odd::<U>(queue.context()).cover(functor.0.len()),
-        functor,
-    )
-}
-
-pub(super) fn totals<T: Element, U: Element>(
-    context: &Context,
-    change: impl Fn(Sym<T>) -> Sym<U>,
-    combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
-) -> Result<Totals<T, U>> {
-    const FAN_IN: usize = 16;
-    let tile = Tile::odd::<U>(context);
-    let traced = Traced::<Functor<T, U>>::in_groups([tile.items], |(from, to, seed), group| {
-        let mut len = from
-            .len()
-            .saturating_sub(group.index() * tile.len())
-            .min(tile.len())
-            .cast::<u32>();
-        // Memory is read in stripes, which is fast, and combined in runs, which keeps the order.
-        let own = group.stripes(from, tile.each);
-        let values = group
-            .share_with(tile.each, |k| change(own.get(k)))
-            .barrier(group);
-        let mut total = run_total(group, &values, tile.each, len, &combine);
-        let mut run = tile.each;
-        let mut runs = tile.items;
-        while runs > 1 {
-            len = (len + (run as u32 - 1)) / run as u32;
-            run = runs.min(FAN_IN);
-            runs /= run;
-            let totals = group.share([total]).barrier(group);
-            total = branch(
-                group.local().lt(runs),
-                || run_total(group, &totals, run, len, &combine),
-                || total,
-            );
+impl<T: Element, U: Element> Passes<T, U> {
+    /// Queues the passes that store the total of `seed` and `from`, which is not empty, in `to[0]`.
+    fn run<'q>(
+        &mut self,
+        queue: &'q Queue,
+        from: Global<'_, T>,
+        to: GlobalOut<'_, U>,
+        seed: Option<Global<'_, U>>,
+    ) -> Result<Queued<'q>> {
+        let tile = Tile::odd::<U>(queue.context());
+        let tiles = tile.count(from.len());
+        if tiles == 1 {
+            return self.first.launch(queue, from, to, seed);
         }
-        group.leader(to).for_each(|to| {
-            to.set(branch(
-                seed.is_empty(),
-                || total,
-                || combine(seed.get(0), total),
-            ))
-        });
-    });
-    Pass::build(context, traced)
+
+        // The passes write to two regions in turn. The outputs shrink, so the first two passes
+        // decide how large the regions are.
+        let partials = self.partials.reserve(queue, tiles + tile.count(tiles))?;
+        let (mut totals, mut spare) = partials.view_mut().split_at(tiles)?;
+        let output = totals.reborrow().into_out();
+        let mut queued = self.first.launch(queue, from, output, None)?;
+        while totals.len() > tile.len() {
+            let mut next = spare.range(..tile.count(totals.len()))?;
+            let output = next.reborrow().into_out();
+            let pass = self.later.launch(queue, totals.view(), output, None)?;
+            queued = pass.after(queued);
+            spare = std::mem::replace(&mut totals, next);
+        }
+        let last_pass = self.later.launch(queue, totals.view(), to, seed)?;
+        Ok(last_pass.after(queued))
+    }
 }
 
-/// Combines this work-item's `run` neighbours among the first `len` values.
-fn run_total<V: Value>(
-    group: &Group,
-    values: &Reader<V>,
-    run: usize,
-    len: Val<u32>,
-    combine: impl Fn(V, V) -> V,
-) -> V {
-    let start = group.local() * run;
-    let left = len.cast::<i32>() - start.cast::<i32>();
-    (1..run).fold(values.get(start), |total, k| {
-        select(
-            left.gt(k as i32),
-            combine(total, values.get(start + k)),
-            total,
-        )
-    })
+impl<T: Element, U: Element> fmt::Display for Reduce<T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        print_sources(f, &[self.passes.first.source(), self.passes.later.source()])
+    }
+}
+
+impl<T: Element, U: Element> fmt::Debug for Reduce<T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reduce").finish_non_exhaustive()
+    }
 }

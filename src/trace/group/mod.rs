@@ -1,27 +1,29 @@
-//! Groups of work-items, their loops and their barriers.
-//!
-//! Where group memory changes hands, a line is kept for a barrier. It gets one only when a later
-//! access must follow an earlier one and no barrier lies between them yet.
+//! Groups of work-items: their indices, their parts of a slice, and the loops that they run
+//! together.
 
-mod shared;
+mod barrier;
+mod memory;
+mod slots;
 
-pub use shared::{Reader, Writer};
+pub use memory::{Reader, Writer};
 
-use super::control::counted;
-use super::recorder::{self, Block, BlockId, Recorder, Varies};
+use super::control::record_loop;
+use super::recorder::{self, BlockId, Varies};
 use super::{Element, Iter, Shareable, Slice, Val, Value, select, val};
 
-const MAX_TILE: usize = 1 << 30;
+/// The most elements that [`Group::stripes`] gives one group. Counts within a tile then fit 32 bits.
+const MAX_TILE_LEN: usize = 1 << 30;
 
-/// The work-items that share memory and barriers with this one.
+/// The work-items that have group memory and barriers in common with this work-item.
 ///
-/// Whole groups run, even where the range ends inside one. Whatever may be a barrier takes
-/// `&mut Group`, which the closures of branches, loops and iterators cannot capture.
+/// Whole groups run, even where the range ends inside a group. Every method that may emit a barrier
+/// takes `&mut Group`, which the closures of branches, loops and iterators cannot capture.
 #[derive(Debug)]
 pub struct Group {
     size: usize,
-    place: [Val<usize>; 3],
-    /// Every share is computed from this, so a group that strays into another kernel is refused.
+    local_axes: [Val<usize>; 3],
+    /// Every work-item's part is computed from this symbol. So if the group is used in another
+    /// kernel, whose groups may have another size, the recorder refuses it.
     local: Val<usize>,
 }
 
@@ -36,37 +38,36 @@ impl From<usize> for Uniform {
 }
 
 impl Val<usize> {
-    /// Says that the work-items of a group agree on this value. The kernel is refused unless that
-    /// is certain.
+    /// Declares that the work-items of a group agree on this value. The trace is an error unless
+    /// they are certain to agree.
     ///
-    /// It is certain of constants, lengths, the functor's integers, [`Group::index`], the indices
-    /// of a group's loops, integers read at such indices, and what operators and `select` make of
-    /// those.
+    /// They are certain to agree on constants, lengths, the functor's integers, [`Group::index`],
+    /// the indices of a group's loops, integers that are read at such indices, and the results of
+    /// operators and `select` on any of these.
     pub fn uniform(self) -> Uniform {
-        self.require(
-            Varies::ByGroup,
-            "a value that may differ within a group is called `uniform`",
-        );
+        let reason = "a value that may differ within a group is called `uniform`";
+        self.require_varies_at_most(Varies::ByGroup, reason);
         Uniform(self)
     }
 }
 
 impl Group {
     pub(super) fn new(extents: &[usize]) -> Self {
-        recorder::with(|recorder| recorder.dimensions = extents.len());
-        let along = |axis, extent: usize| {
-            Val::builtin(&format!("(ulong)local_id({axis})"), Varies::ByItem)
-                .at_most((extent as u64).checked_sub(1))
-        };
-        let place = [0, 1, 2].map(|axis| {
-            extents
-                .get(axis)
-                .map_or(val(0), |&extent| along(axis, extent))
+        recorder::with(|recorder| recorder.needs.dimensions = extents.len());
+        let local_axes = [0, 1, 2].map(|axis| match extents.get(axis) {
+            Some(&extent) => Val::named(&format!("(ulong)local_id({axis})"), Varies::ByItem)
+                .with_upper_bound((extent as u64).checked_sub(1)),
+            None => val(0),
         });
-        let axes = place.iter().zip(extents).rev();
-        let local = axes.fold(val(0), |outer, (&at, &extent)| outer.times(extent) + at);
-        let size = extents.iter().copied().fold(1, usize::saturating_mul);
-        Self { size, place, local }
+        let mut local = val(0);
+        for (&id, &extent) in local_axes.iter().zip(extents).rev() {
+            local = local.times(extent) + id;
+        }
+        Self {
+            size: extents.iter().copied().fold(1, usize::saturating_mul),
+            local_axes,
+            local,
+        }
     }
 
     /// The number of work-items in a group.
@@ -76,7 +77,7 @@ impl Group {
 
     /// This group's number in the launch. The first axis is the fastest.
     pub fn index(&self) -> Val<usize> {
-        Val::builtin("@group@", Varies::ByGroup)
+        Val::named("@group@", Varies::ByGroup)
     }
 
     /// This work-item's number in its group. The first axis is the fastest.
@@ -84,115 +85,72 @@ impl Group {
         self.local
     }
 
-    /// This work-item's place in its group, as `[x, y, z]`.
+    /// This work-item's position in its group, as `[x, y, z]`.
     pub fn local_axes(&self) -> [Val<usize>; 3] {
-        self.place
+        self.local_axes
     }
 
-    /// Hands the first work-item of group `i` element `i`.
+    /// Gives element `i` to the first work-item of group `i`.
     pub fn leader<'a, T: Element, M: Shareable>(&self, slice: Slice<T, M>) -> Iter<'a, M::Item<T>> {
         let index = self.index();
-        Iter::new(self.local.eq(0) & index.lt(slice.len()), move || {
-            slice.hand(index)
-        })
+        let has_item = self.local.eq(0) & index.lt(slice.len());
+        Iter::new(has_item, move || slice.take_element(index))
     }
 
     /// Gives each group the next `count * size` elements, and each work-item `count` of those.
     ///
-    /// Its `k`th is element `k * size + local` of the group's, so that neighbours reach
-    /// neighbouring memory. At the end of the slice it has fewer, or none.
+    /// A work-item's `k`th element is element `k * size + local` of its group's elements, so that
+    /// neighbouring work-items reach neighbouring memory. At the end of the slice a work-item has
+    /// fewer elements, or none.
     pub fn stripes<T: Element, M: Shareable>(
         &self,
         slice: Slice<T, M>,
         count: usize,
     ) -> Slice<T, M::Part> {
-        let tile = count.saturating_mul(self.size);
-        if tile > MAX_TILE {
-            let why = format!(
-                "a group takes at most {MAX_TILE} elements, not {count} for each of {}",
+        let tile_len = count.saturating_mul(self.size);
+        if tile_len > MAX_TILE_LEN {
+            recorder::fail(format!(
+                "a group takes at most {MAX_TILE_LEN} elements, not {count} for each of {}",
                 self.size
-            );
-            recorder::with(|recorder| recorder.fail(why));
+            ));
         }
+        let tile_start = self.index().saturating_mul(tile_len);
+        let remaining = slice.len().saturating_sub(tile_start);
         // A GPU compares 32 bits twice as fast as 64.
-        let start = self.index().scaled(tile);
+        let in_tile = remaining.min(tile_len).cast::<u32>();
         let size = self.size as u32;
-        let in_tile = slice.len().saturating_sub(start).min(tile).cast::<u32>();
         let len = (in_tile + size.wrapping_sub(1) - self.local.cast::<u32>()) / size;
-        slice
-            .share(
-                select(len.gt(0), start + self.local, val(0)),
-                self.size,
-                len.cast(),
-            )
-            .rebased()
+        let start = select(len.gt(0), tile_start + self.local, val(0));
+        slice.take_part(start, self.size, len.cast()).rebased()
     }
 
-    /// Like [`fold`](super::fold), for a loop that the whole group runs together. It may hold
-    /// barriers.
+    /// Like [`fold`](super::fold), for a loop that the whole group runs together.
+    ///
+    /// `step` is given the group, so it may make group memory and wait at barriers. To change the
+    /// owners of group memory that was made outside the loop, use [`Reader::passes`].
     pub fn fold<V: Value>(
         &mut self,
         count: impl Into<Uniform>,
         first: V,
         step: impl Fn(&mut Self, V, Val<usize>) -> V,
     ) -> V {
-        self.together(count.into(), first, step)
-    }
-
-    fn together<V: Value>(
-        &mut self,
-        count: Uniform,
-        first: V,
-        step: impl FnOnce(&mut Self, V, Val<usize>) -> V,
-    ) -> V {
-        counted(count.0, true, first, |value, index| {
+        record_loop(count.into().0, Varies::ByGroup, first, |value, index| {
             let next = step(self, value, index);
-            // The next round starts the loop's memory afresh.
-            recorder::with(|recorder| {
-                let Block { id, touched, .. } = *recorder.block();
-                recorder.offer_barrier();
-                recorder.follow(id, touched);
-            });
+            barrier::end_iteration();
             next
         })
     }
 
-    /// Fails the trace unless the whole group is here, and here is the block `home`.
-    fn gather(&mut self, home: Option<BlockId>) -> BlockId {
+    /// Returns the innermost block, and fails the trace unless the whole group is in that block.
+    fn uniform_block(&mut self) -> BlockId {
         recorder::with(|recorder| {
-            recorder.fill("", &[self.local.leaf()]);
-            let Block { id, uniform, .. } = *recorder.block();
-            if !uniform {
+            // Looking the symbol up refuses a group that belongs to another kernel.
+            recorder.node(self.local.leaf());
+            if !recorder.innermost().is_uniform {
                 recorder
                     .fail("a barrier lies in a branch or loop that may differ between work-items");
-            } else if home.is_some_and(|home| home != id) {
-                recorder.fail(
-                    "group memory changes hands in another loop than its own: use `Reader::passes`",
-                );
             }
-            id
+            recorder.innermost().id
         })
-    }
-}
-
-impl Recorder {
-    fn offer_barrier(&mut self) {
-        self.block().offered = self.keep_line().1;
-    }
-
-    /// Makes what comes next follow, in all the group's work-items, all that came before `time`.
-    ///
-    /// Only the barriers of `home` itself count: one in a loop inside it may never run.
-    fn follow(&mut self, home: BlockId, time: usize) {
-        let Some(home) = self.blocks.iter_mut().find(|block| block.id == home) else {
-            return;
-        };
-        if time > home.offered {
-            self.fail("group memory changes hands without a barrier");
-        } else if time > home.synced {
-            home.synced = home.offered;
-            let line = home.synced;
-            self.append(line, "group_barrier();");
-        }
     }
 }

@@ -1,15 +1,13 @@
-//! Updates that many work-items may make to one element.
+//! Atomic updates, which many work-items may make to one element.
 
 use super::Slice;
-use crate::runtime::View;
-use crate::runtime::access::{Length, ReadWrite, SharedWrite};
-use crate::trace::recorder::{self, Leaf};
-use crate::trace::symbol::{self, Place};
-use crate::trace::{Number, Trace, Val, branch};
+use crate::runtime::access::{ReadWrite, SharedWrite};
+use crate::trace::recorder;
+use crate::trace::{Number, Val, branch, symbol};
 
 /// A number that can be added to atomically: `u32`, `i32`, `u64`, `f32` or `f64`.
 pub trait Atomic: Number {
-    /// The function of the prelude.
+    /// The name of the prelude's function that adds atomically.
     #[doc(hidden)]
     const ADD: &str;
 }
@@ -38,28 +36,29 @@ impl<T: Atomic> Slice<T, ReadWrite> {
     }
 }
 
-/// Each update returns what the element held. Past the end, it does nothing and returns 0.
+/// Each update returns the element's old value. Past the end, an update does nothing and returns 0.
 ///
-/// Updates are relaxed: they do not order other memory.
+/// Updates are relaxed: they do not order accesses to other memory.
 impl<T: Atomic> Slice<T, SharedWrite> {
+    /// Calls the C `function` with the address of element `index` and `values`, if the element
+    /// exists.
     fn update(&self, function: &str, index: Val<usize>, values: &[Val<T>]) -> Val<T> {
-        let update = || {
-            let values = values.iter().map(|value| value.leaf());
-            let operands: Vec<Leaf> = self.address(index).into_iter().chain(values).collect();
-            let arguments: String = (2..operands.len()).map(|at| format!(", ${at}")).collect();
-            recorder::with(|to| {
-                if size_of::<T>() == 8 && to.wide_atomic.is_none() {
-                    to.wide_atomic = Some(to.fill("$0", &operands[..1]).0);
+        let call = || {
+            let [pointer, offset] = self.address(index);
+            let mut operands = vec![pointer, offset];
+            operands.extend(values.iter().map(|value| value.leaf()));
+            let arguments: String = (2..operands.len()).map(|n| format!(", ${n}")).collect();
+            let template = format!("{function}($0 + $1{arguments})");
+            recorder::with(|recorder| {
+                if size_of::<T>() == 8 {
+                    let (view, _) = recorder.spell(pointer);
+                    recorder.needs.wide_atomic.get_or_insert(view);
                 }
-                Val::of(to.read(
-                    T::SCALAR,
-                    &format!("{function}($0 + $1{arguments})"),
-                    &operands,
-                ))
+                Val::from_leaf(recorder.read(T::SCALAR, &template, &operands))
             })
         };
-        // The branch assigns the result to a variable, so the update is never left out as unused.
-        branch(index.lt(self.len()), update, symbol::zeros::<T>)
+        // The branch assigns the result to a variable, so the call is never left out as unused.
+        branch(index.lt(self.len()), call, symbol::zeros::<T>)
     }
 
     /// Adds `value`. Integers wrap.
@@ -68,49 +67,36 @@ impl<T: Atomic> Slice<T, SharedWrite> {
     }
 }
 
-macro_rules! updates {
+macro_rules! integer_updates {
     ($($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
         impl<T: AtomicInteger> Slice<T, SharedWrite> {$(
             $(#[$doc])*
-            pub fn $method(&self, index: impl Into<Val<usize>>, $($value: impl Into<Val<T>>),*) -> Val<T> {
+            pub fn $method(
+                &self,
+                index: impl Into<Val<usize>>,
+                $($value: impl Into<Val<T>>),*
+            ) -> Val<T> {
                 self.update($function, index.into(), &[$($value.into()),*])
             }
         )*}
     };
 }
 
-updates! {
-    /// Subtracts `value`, and wraps.
+integer_updates! {
+    /// Subtracts `value`. The result wraps.
     fetch_sub(value) => "atomic_sub",
     /// Keeps the lesser of the element and `value`.
     fetch_min(value) => "atomic_min",
     /// Keeps the greater of the element and `value`.
     fetch_max(value) => "atomic_max",
-    /// Clears the bits that `value` lacks.
+    /// Clears the bits that are clear in `value`.
     fetch_and(value) => "atomic_and",
-    /// Sets the bits of `value`.
+    /// Sets the bits that are set in `value`.
     fetch_or(value) => "atomic_or",
-    /// Flips the bits of `value`.
+    /// Flips the bits that are set in `value`.
     fetch_xor(value) => "atomic_xor",
     /// Stores `value`.
     swap(value) => "atomic_xchg",
     /// Stores `value` if the element equals `expected`.
     compare_and_swap(expected, value) => "atomic_cmpxchg",
 }
-
-// Shared views may alias, even as different types. Atomics of different widths on the same bytes
-// would be a race, so only those of 32 bits are here.
-macro_rules! shared {
-    ($($number:ty),*) => {$(
-        // SAFETY: the slice allows only atomic updates.
-        unsafe impl<L: Length> Trace for View<'_, $number, SharedWrite, L> {
-            type Symbol = Slice<$number, SharedWrite>;
-
-            fn bind(place: &Place<'_>) -> Self::Symbol {
-                Slice::bind(place)
-            }
-        }
-    )*};
-}
-
-shared!(u32, i32, f32);

@@ -1,17 +1,21 @@
-//! Global memory.
+//! Global memory, as a kernel sees it.
 //!
-//! A view that can be written is not `Copy`, and every way to write it consumes it. So a kernel
-//! shares it out among its work-items in one way, and nothing else reads it meanwhile.
+//! A writable [`Slice`] is not `Copy`, and every way to write it consumes it. So a kernel divides
+//! the slice among its work-items in exactly one way, and nothing else reads the slice meanwhile.
 
 mod atomic;
+mod element;
 mod grid;
 mod iter;
 mod mode;
+mod partition;
 mod slice;
+mod views;
 
 pub use atomic::{Atomic, AtomicInteger};
+pub use element::{Mut, Out};
 pub use grid::Grid;
 pub use iter::{Iter, global_id, once, range};
-pub use mode::{Mut, Out, Own, ReadAnywhere, Shareable, WriteAnywhere};
+pub use mode::{Own, ReadAnywhere, Shareable, WriteAnywhere};
+pub(super) use partition::pair_indices;
 pub use slice::Slice;
-pub(super) use slice::pair;

@@ -1,11 +1,12 @@
-//! The functions of floats. Both dialects overload them under C's names.
+//! The functions of floats. Both dialects overload C's names for `float` and `double`.
 
-use super::{Float, Val, c_type};
+use super::{Float, Val};
+use crate::trace::spelling::c_type;
 
 macro_rules! functions {
     ($($method:ident($($operand:ident),*) => $template:literal,)*) => {
         impl<T: Float> Val<T> {$(
-            #[doc = concat!("As [`f32::", stringify!($method), "`].")]
+            #[doc = concat!("Computes [`f32::", stringify!($method), "`] on the device.")]
             pub fn $method(self, $($operand: impl Into<Self>),*) -> Self {
                 Self::compute($template, &[self.leaf(), $($operand.into().leaf()),*])
             }
@@ -45,29 +46,25 @@ functions! {
 }
 
 impl<T: Float> Val<T> {
-    /// As [`f32::is_nan`].
+    /// Computes [`f32::is_nan`] on the device.
     pub fn is_nan(self) -> Val<bool> {
         Val::compute("isnan($0) != 0", &[self.leaf()])
     }
 
-    /// As [`f32::is_finite`].
+    /// Computes [`f32::is_finite`] on the device.
     pub fn is_finite(self) -> Val<bool> {
         Val::compute("isfinite($0) != 0", &[self.leaf()])
     }
 
-    /// As [`f32::to_bits`].
+    /// Computes [`f32::to_bits`] on the device.
     pub fn to_bits(self) -> Val<T::Unsigned> {
-        Val::compute(
-            &format!("devcopy_{}_to_bits($0)", c_type(T::SCALAR)),
-            &[self.leaf()],
-        )
+        let template = format!("devcopy_{}_to_bits($0)", c_type(T::SCALAR));
+        Val::compute(&template, &[self.leaf()])
     }
 
-    /// As [`f32::from_bits`].
+    /// Computes [`f32::from_bits`] on the device.
     pub fn from_bits(bits: Val<T::Unsigned>) -> Self {
-        Self::compute(
-            &format!("devcopy_{}_from_bits($0)", c_type(T::SCALAR)),
-            &[bits.leaf()],
-        )
+        let template = format!("devcopy_{}_from_bits($0)", c_type(T::SCALAR));
+        Self::compute(&template, &[bits.leaf()])
     }
 }

@@ -1,4 +1,4 @@
-//! The scalar types, and how C spells them and their constants.
+//! The scalar types that a kernel computes with, grouped by the operations that they have.
 
 use crate::layout::{DeviceCopy, Scalar};
 
@@ -8,7 +8,7 @@ pub trait Primitive: DeviceCopy + Copy + sealed::Sealed + 'static {}
 /// An [`Integer`] or a [`Float`].
 pub trait Number: Primitive {}
 
-/// An [`Integer`] or `bool`: what `&`, `|`, `^` and `!` take.
+/// An [`Integer`] or `bool`. These types have the operators `&`, `|`, `^` and `!`.
 pub trait Bits: Primitive {}
 
 /// An integer of 8 to 64 bits, `usize` and `isize` included.
@@ -16,7 +16,7 @@ pub trait Integer: Number + Bits {}
 
 /// `f32` or `f64`.
 pub trait Float: Number {
-    /// The unsigned integer of its size.
+    /// The unsigned integer of the same size.
     type Unsigned: Integer;
 }
 
@@ -24,18 +24,18 @@ mod sealed {
     pub trait Sealed {
         const SCALAR: super::Scalar;
 
-        /// A signed integer's are extended with its sign.
+        /// The value's bits. A signed integer is sign-extended.
         fn bits(self) -> u64;
     }
 }
 
 macro_rules! primitive {
-    ($rust:ty => $scalar:ident, $bits:expr, $($trait:ident)*) => {
+    ($rust:ty => $scalar:ident, $to_bits:expr, $($trait:ident)*) => {
         impl sealed::Sealed for $rust {
             const SCALAR: Scalar = Scalar::$scalar;
 
             fn bits(self) -> u64 {
-                $bits(self) as u64
+                $to_bits(self) as u64
             }
         }
 
@@ -62,41 +62,4 @@ impl Float for f32 {
 
 impl Float for f64 {
     type Unsigned = u64;
-}
-
-/// A spelling that the prelude gives both dialects.
-pub(in crate::trace) fn c_type(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "bool",
-        Scalar::I8 => "signed char",
-        Scalar::I64 => "slong",
-        _ => crate::declare::Dialect::OpenCl.scalar(scalar),
-    }
-}
-
-/// A constant of exactly that type, which needs no brackets as an operand.
-pub(in crate::trace) fn literal(scalar: Scalar, bits: u64) -> String {
-    let single = f32::from_bits(bits as u32);
-    let double = f64::from_bits(bits);
-    let signed = bits as i64;
-    let text = match scalar {
-        Scalar::Bool => (bits != 0).to_string(),
-        Scalar::F32 if single.is_finite() => format!("{single:?}f"),
-        Scalar::F64 if double.is_finite() => format!("{double:?}"),
-        Scalar::F32 => format!("devcopy_float_from_bits({bits:#x}u)"),
-        Scalar::F64 => format!("devcopy_double_from_bits({bits:#x}ul)"),
-        Scalar::U32 => format!("{bits}u"),
-        Scalar::I32 if signed > i32::MIN.into() => signed.to_string(),
-        Scalar::U64 | Scalar::I64
-            if bits > i64::MAX as u64 && (scalar == Scalar::U64 || signed == i64::MIN) =>
-        {
-            format!("({}){bits:#x}ul", c_type(scalar))
-        }
-        _ => format!("({}){signed}", c_type(scalar)),
-    };
-    if text.starts_with('-') {
-        format!("({text})")
-    } else {
-        text
-    }
 }

@@ -1,5 +1,5 @@
 use devcopy::trace::{Map, Reduce, Scan, Sort, Sym, Trace, range};
-use devcopy::{Context, DeviceCopy, GlobalOut, Kernel, Unpack};
+use devcopy::{Context, DeviceCopy, Error, GlobalOut, Kernel, Unpack};
 use proptest::prelude::*;
 
 use super::for_random;
@@ -215,14 +215,20 @@ fn lengths_must_match(context: &Context) -> Outcome {
     let from = context.buffer_from(&[1_u8, 2, 3])?;
     let mut to = context.buffer(2)?;
     let map = Map::<u8>::new(context, |x| x + 1)?;
-    refused(
+    let mut scan = Scan::sum(context)?;
+    for result in [
         map.run(&queue, from.view(), to.view_out()),
-        &["3 elements", "output 2"],
-    );
-    refused(
-        Scan::sum(context)?.inclusive(&queue, from.view(), to.view_out()),
-        &["3 elements", "output 2"],
-    );
+        scan.inclusive(&queue, from.view(), to.view_out()),
+        scan.exclusive(&queue, 0, from.view(), to.view_out()),
+    ] {
+        let Err(Error::LengthMismatch {
+            expected, found, ..
+        }) = result
+        else {
+            panic!("the lengths differ, but the result is {result:?}");
+        };
+        assert_eq!((expected, found), (3, 2));
+    }
     map.run(&queue, from.view().range(..0)?, to.view_out().range(..0)?)?;
     assert_eq!(to.to_vec()?, [0, 0]);
     Ok(())

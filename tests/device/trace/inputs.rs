@@ -37,7 +37,7 @@ struct Wind(u8, #[device_ignore] u8, f32);
 
 #[derive(DeviceCopy, Trace)]
 #[repr(C)]
-struct Step<'a, T: Number, L> {
+struct Advance<'a, T: Number, L> {
     bodies: Buffer<Body>,
     last: GlobalOneMut<'a, Body>,
     drift: GlobalArray<'a, T, 2>,
@@ -49,7 +49,7 @@ struct Step<'a, T: Number, L> {
 }
 
 fn structs_have_typed_fields(context: &Context) -> Outcome {
-    let kernel = Kernel::<Step<i8, String>>::trace(context, |f| {
+    let kernel = Kernel::<Advance<i8, String>>::trace(context, |f| {
         f.bodies.iter_mut().for_each(|mut body| {
             for (axis, place) in body.place.iter_mut().enumerate() {
                 place.0 += f.wind.2 * f.drift.get(axis).cast::<f32>();
@@ -73,18 +73,18 @@ fn structs_have_typed_fields(context: &Context) -> Outcome {
     let drift = context.buffer_from(&[2, -2])?;
     let extra = context.buffer_from(&[7])?;
     let mut last = context.buffer_from(&[body(false, 9.0, (0, 0, 0))])?;
-    let mut step = Step {
+    let mut functor = Advance {
         bodies: context.buffer_from(&[body(true, 1.0, (1, 2, -3)), body(true, 2.0, (4, 5, 6))])?,
         last: last.view_mut().one(0)?,
         drift: drift.view().array()?,
         extras: [None, Some(extra.view())],
         wind: Wind(1, 0, 0.25),
         kind: PhantomData,
-        label: String::from("step"),
+        label: String::from("advance"),
     };
-    kernel.launch(&context.queue()?, 2, &mut step)?;
+    kernel.launch(&context.queue()?, 2, &mut functor)?;
     assert_eq!(
-        step.bodies.to_vec()?,
+        functor.bodies.to_vec()?,
         [body(false, 1.5, (1, 109, -3)), body(true, 2.5, (4, 112, 6))]
     );
     assert_eq!(last.to_vec()?, [body(true, 9.0, (1, 2, -3))]);

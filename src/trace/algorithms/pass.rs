@@ -1,0 +1,38 @@
+//! The kernels of an algorithm, which keep their sources so that the algorithm can print them.
+
+use std::fmt;
+
+use crate::error::Result;
+use crate::runtime::{Context, Kernel};
+use crate::trace::{Trace, Traced};
+
+/// One kernel of an algorithm, with its source.
+pub(super) struct Pass<F> {
+    pub kernel: Kernel<F>,
+    pub source: String,
+}
+
+impl<F: Trace> Pass<F> {
+    pub fn build(context: &Context, traced: &Traced<F>) -> Result<Self> {
+        Ok(Self {
+            kernel: traced.build(context)?,
+            source: traced.to_string(),
+        })
+    }
+}
+
+impl<F> Clone for Pass<F> {
+    fn clone(&self) -> Self {
+        Self {
+            kernel: self.kernel.clone(),
+            source: self.source.clone(),
+        }
+    }
+}
+
+/// Prints the sources of an algorithm's passes. A kernel that serves two passes is printed once.
+pub(super) fn print_sources(f: &mut fmt::Formatter<'_>, sources: &[&str]) -> fmt::Result {
+    let mut sources = sources.to_vec();
+    sources.dedup();
+    f.write_str(&sources.join("\n"))
+}

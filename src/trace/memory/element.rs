@@ -1,0 +1,84 @@
+//! One element of a writable slice, which one work-item has to itself.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use super::Slice;
+use crate::trace::{Element, Sym, val};
+
+/// A slice of exactly one element, which is known to exist.
+///
+/// The type is public only because [`Shareable`](super::Shareable) mentions it. Other crates can
+/// neither name it nor make one.
+#[derive(Debug)]
+pub struct Single<T>(pub(super) Slice<T, ()>);
+
+impl<T: Element> Single<T> {
+    pub(super) fn load(&self) -> Sym<T> {
+        self.0.load(val(0))
+    }
+}
+
+/// An element that this work-item alone reads and writes. Use it as a `&mut Sym<T>`.
+///
+/// The scalars that have changed are stored when the `Mut` is dropped.
+pub struct Mut<T: Element> {
+    element: Single<T>,
+    /// The value that is still in memory.
+    loaded: Sym<T>,
+    value: Sym<T>,
+}
+
+impl<T: Element> Mut<T> {
+    pub(super) fn new(element: Single<T>) -> Self {
+        let loaded = element.load();
+        Self {
+            element,
+            loaded,
+            value: loaded,
+        }
+    }
+}
+
+impl<T: Element> Deref for Mut<T> {
+    type Target = Sym<T>;
+
+    fn deref(&self) -> &Sym<T> {
+        &self.value
+    }
+}
+
+impl<T: Element> DerefMut for Mut<T> {
+    fn deref_mut(&mut self) -> &mut Sym<T> {
+        &mut self.value
+    }
+}
+
+impl<T: Element> Drop for Mut<T> {
+    fn drop(&mut self) {
+        self.element.0.store(val(0), self.value, Some(self.loaded));
+    }
+}
+
+impl<T: Element> fmt::Debug for Mut<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mut").finish_non_exhaustive()
+    }
+}
+
+/// An element that this work-item alone writes. If it is not set, it keeps its old value.
+pub struct Out<T>(pub(super) Single<T>);
+
+impl<T: Element> Out<T> {
+    /// Stores `value`. This may be done inside a branch.
+    pub fn set(&self, value: impl Into<Sym<T>>) {
+        let Single(element) = &self.0;
+        element.store(val(0), value.into(), None);
+    }
+}
+
+impl<T> fmt::Debug for Out<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Out").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,88 @@
+//! The ways to divide a [`Slice`] among work-items, so that no two of them get the same element.
+
+use super::element::Single;
+use super::{Iter, Shareable, Slice, once, range};
+use crate::trace::recorder::Varies;
+use crate::trace::{Element, Val, val};
+
+/// Gives element `i` to work-item `i`. This is what `iter` and `iter_mut` do, and it lets
+/// [`Iter::zip`] take a slice.
+impl<T: Element, M: Shareable> From<Slice<T, M>> for Iter<'_, M::Item<T>> {
+    fn from(slice: Slice<T, M>) -> Self {
+        range()
+            .filter(|item| item.lt(slice.len()))
+            .map_once(move |item| slice.take_element(item))
+    }
+}
+
+impl<T: Element, M: Shareable> Slice<T, M> {
+    /// Gives all the elements to the first work-item, for work that it does alone.
+    pub fn whole<'a>(self) -> Iter<'a, Slice<T, M::Part>> {
+        once().map_once(move |()| self.take_part(val(0), 1, self.len()))
+    }
+
+    /// Gives each work-item two elements whose indices differ in the bits of `mask`, with the lower
+    /// index first.
+    ///
+    /// Work-item `i` gets the `i`th such pair, if both elements exist. A `mask` of 0 counts as 1.
+    /// If the slice is writable, `mask` must be the same throughout the launch, or the trace is an
+    /// error.
+    pub fn pairs<'a>(self, mask: impl Into<Val<usize>>) -> Iter<'a, (M::Item<T>, M::Item<T>)> {
+        let mask = mask.into();
+        Self::require_launch_constant(mask, "the mask of `pairs`");
+        let has_pair = |item: Val<usize>| {
+            // This keeps the pair's number small enough for `pair_indices`.
+            let is_small = item.lt(self.len());
+            let [_, high] = pair_indices(item, mask);
+            is_small & high.lt(self.len())
+        };
+        range().filter(has_pair).map_once(move |item| {
+            let [low, high] = pair_indices(item, mask);
+            (self.take_element(low), self.take_element(high))
+        })
+    }
+
+    /// This work-item's part: the `len` elements at `start + i * stride`.
+    ///
+    /// The caller must ensure that in the innermost block these elements exist, and that no other
+    /// work-item takes any of them.
+    pub(in crate::trace) fn take_part(
+        &self,
+        start: Val<usize>,
+        stride: usize,
+        len: Val<usize>,
+    ) -> Slice<T, M::Part> {
+        self.part(start, stride, len, M::IS_WRITABLE)
+    }
+
+    /// Like [`take_part`](Self::take_part), for one element.
+    pub(in crate::trace) fn take_element(&self, index: Val<usize>) -> M::Item<T> {
+        M::item(Single(self.part(index, 1, val(1), M::IS_WRITABLE)))
+    }
+
+    /// Checks a `number` that decides how the slice is divided, and that errors call `name`.
+    ///
+    /// If such a number differed between work-items, their parts of a writable slice could overlap.
+    pub(super) fn require_launch_constant(number: Val<usize>, name: &str) {
+        if M::IS_WRITABLE {
+            let reason = format!(
+                "{name} may differ between work-items: make it of constants, lengths and integers \
+                 of the functor"
+            );
+            number.require_varies_at_most(Varies::Never, &reason);
+        }
+    }
+}
+
+/// The two indices of pair `number`, which differ in the bits of `mask`. The lower index is first.
+///
+/// The lower index is `number` with a 0 inserted at the highest bit of `mask`. So pairs with
+/// different numbers below `2^63` have no index in common.
+pub(in crate::trace) fn pair_indices(number: Val<usize>, mask: Val<usize>) -> [Val<usize>; 2] {
+    let mask = mask.max(1);
+    let highest_bit = 63 - mask.leading_zeros();
+    let upper_bits = number & (val(usize::MAX) << highest_bit);
+    // Adding the upper bits to themselves shifts them left by one.
+    let low = number + upper_bits;
+    [low, low ^ mask]
+}
