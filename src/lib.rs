@@ -37,18 +37,29 @@ mod runtime;
 pub mod trace;
 pub mod vector;
 
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub use backend::{Advice, Granularity, MemoryKind, MemorySupport};
 pub use check::Assertions;
 #[cfg(fuzzing)]
 pub use check::fuzzing;
 pub use declare::{Dialect, Header, Stale, declare, layout_table};
 pub use devcopy_derive::{DeviceCopy, Unpack};
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub use error::{Error, Holder, Limit, Mismatch, Owner, Refused, Result};
 pub use layout::{DeviceCopy, DevicePtr, DevicePtrMut};
 pub use pack::{
     ArgBlock, DeviceOption, HostOnly, OffsetError, Packed, Unpack, UnpackError, ViaBytemuck,
     ViaZerocopy, unpack,
 };
 #[cfg(any(feature = "opencl", feature = "cuda"))]
-pub use runtime::*;
+pub use runtime::{
+    AnyKernel, Binary, Buffer, Compiler, Context, Device, DeviceArray, Download, Event,
+    ExternalBuffer, FieldPath, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
+    GlobalOneMut, GlobalOut, GlobalShared, Kernel, Local, Location, Map, MapMut, MapOut,
+    NativeMemory, Options, Queue, QueueBuilder, Queued, Range, Recording, Resident, Scope, Source,
+    Step, Table, Target, Transport, UnsafeKernel, UnsafeResident, Usm, View, access, image, locate,
+    usm,
+};
 
 /// The items that derived code uses. They are not part of the API.
 #[doc(hidden)]

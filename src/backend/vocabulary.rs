@@ -166,6 +166,7 @@ pub(crate) struct Launch<'a> {
     not(feature = "cuda"),
     expect(dead_code, reason = "only CUDA has graphs")
 )]
+#[derive(Clone, Copy)]
 pub(crate) enum Node<'a> {
     Launch(Launch<'a>),
     Copy {

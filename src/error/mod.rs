@@ -231,7 +231,7 @@ impl Error {
     }
 }
 
-/// `unwrap` and `fn main() -> Result` print this, so it is the message too.
+/// `unwrap` and a `main` that returns an error print the `Debug` form, so that form is the message.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
@@ -332,13 +332,14 @@ fn list(items: &[String]) -> String {
     }
 }
 
-/// A conversion that did not happen. It gives the value back, and `?` turns it into its [`Error`].
+/// A conversion that did not happen. The value is given back, and `?` keeps only the [`Error`].
 #[derive(Debug, thiserror::Error)]
 #[error("{error}")]
 pub struct Refused<T> {
     /// What was to be converted.
     pub value: T,
-    /// Why it was not.
+    /// Why the value was not converted.
+    #[source]
     pub error: Error,
 }
 

@@ -1,52 +1,42 @@
-use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+//! The context that users hold.
 
-use super::Device;
-use super::link::Link;
-use super::memory::Heap;
-use super::queue::Lanes;
-use crate::backend::{self, DeviceInfo, Driver, MemoryKind, MemorySupport, Quirks};
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+use std::{fmt, ptr};
+
+use super::allocation::ContextInner;
+use super::device::Device;
+use crate::backend::{self, Driver};
 use crate::error::{Error, Result};
 
 /// A device, or several of one platform, opened for work.
 ///
 /// Queues, memory and kernels belong to the context that made them, and keep it alive. A clone is
-/// another handle to the same context. When the last holder goes, the context waits for its work.
+/// another handle to the same context, and compares and hashes as equal. When the last holder is
+/// dropped, the context waits for its work.
 #[derive(Clone)]
-pub struct Context(pub(crate) Arc<Shared>);
-
-pub(crate) struct Shared {
-    pub link: Arc<Link>,
-    pub devices: Vec<Device>,
-    pub lanes: Lanes,
-    pub heap: Heap,
-    /// Held while work is queued on memory that a recording has captured. Borrows keep all other
-    /// conflicting uses apart in time, but a replay borrows nothing.
-    pub captured: Mutex<()>,
-    /// Tells its allocations from those of other contexts. The low half is zero.
-    pub key: u64,
-    /// Whether the driver may hold a command back until its queue is flushed.
-    pub needs_flush: bool,
-}
+#[repr(transparent)]
+pub struct Context(Arc<ContextInner>);
 
 impl Context {
     /// Opens the device that `DEVCOPY_DEVICE` names, or else the best one.
     ///
     /// # Errors
     ///
-    /// If there is no such device, or its driver cannot open it.
+    /// [`Error::NoDevice`] or [`Error::UnknownDevice`] if there is no such device, and
+    /// [`Error::Driver`] if its driver cannot open it.
     pub fn new() -> Result<Self> {
         Self::on(&[Device::preferred()?])
     }
 
     /// Opens `devices`, which must [share a platform](Device::shares_platform). The first is the
-    /// default.
+    /// default device.
     ///
     /// # Errors
     ///
-    /// If there is none, one is named twice, their platforms differ, or the driver cannot open
-    /// them.
+    /// - [`Error::Invalid`] if `devices` is empty or names a device twice.
+    /// - [`Error::Unsupported`] if the platforms differ.
+    /// - [`Error::Driver`] if the driver cannot open the devices.
     pub fn on(devices: &[Device]) -> Result<Self> {
         let first = devices
             .first()
@@ -65,26 +55,13 @@ impl Context {
         Ok(Self::around(backend::open(&infos)?, devices.to_vec()))
     }
 
-    pub(crate) fn around(driver: Box<dyn Driver>, devices: Vec<Device>) -> Self {
-        static OPENED: AtomicU64 = AtomicU64::new(0);
-        Self(Arc::new_cyclic(|this| Shared {
-            needs_flush: devices.iter().any(|device| device.0.quirks.needs_flush),
-            link: Arc::new(Link::new(driver, this.clone())),
-            heap: Heap::new(devices[0].memory_bytes()),
-            devices,
-            lanes: Lanes::default(),
-            captured: Mutex::default(),
-            key: OPENED.fetch_add(1 << 32, Ordering::Relaxed),
-        }))
-    }
-
-    /// The process-wide context, for libraries that cannot pass one around.
+    /// The process-wide context, for libraries that cannot pass a context around.
     ///
     /// The first call that succeeds opens it, as [`new`](Self::new) would. It is never closed.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new).
+    /// Those of [`new`](Self::new).
     pub fn global() -> Result<&'static Self> {
         static GLOBAL: OnceLock<Context> = OnceLock::new();
         match GLOBAL.get() {
@@ -98,50 +75,26 @@ impl Context {
         self.0.devices[0]
     }
 
-    /// All of its devices.
+    /// All of the context's devices.
     pub fn devices(&self) -> &[Device] {
         &self.0.devices
     }
 
-    /// The position of `device` among this context's.
-    pub(crate) fn position(&self, device: Device) -> Result<usize> {
-        let found = self.devices().iter().position(|own| *own == device);
-        found
-            .ok_or_else(|| Error::Invalid(format!("{device} is not one of this context's devices")))
+    /// A context over `driver`, which has been opened on `devices`.
+    pub(crate) fn around(driver: Box<dyn Driver>, devices: Vec<Device>) -> Self {
+        Self(Arc::new(ContextInner::new(driver, devices)))
     }
 
-    /// The tightest value of a limit among the devices.
-    pub(crate) fn limit<T: Ord>(&self, of: impl Fn(&DeviceInfo) -> T) -> T {
-        self.devices()[1..]
-            .iter()
-            .fold(of(self.device().0), |least, device| least.min(of(device.0)))
-    }
-
-    /// Whether any of the devices has a quirk. One build serves them all, so it must answer the
-    /// quirks of each.
-    pub(crate) fn has_quirk(&self, quirk: impl Fn(&Quirks) -> bool) -> bool {
-        self.devices().iter().any(|device| quirk(&device.0.quirks))
-    }
-
-    /// The support for `kind` that all the devices have.
-    pub(crate) fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
-        DeviceInfo::joint_support(self.devices().iter().map(|device| device.0), kind)
-    }
-
-    pub(crate) fn has_addresses(&self) -> bool {
-        self.support(MemoryKind::Device).is_some()
+    /// The handle that a lower layer holds, as users see it.
+    #[inline]
+    pub(crate) fn from_inner(inner: &Arc<ContextInner>) -> &Self {
+        // SAFETY: `Context` is transparent over that type, and has no invariant of its own.
+        unsafe { &*ptr::from_ref(inner).cast() }
     }
 
     #[inline]
-    pub(crate) fn driver(&self) -> &dyn Driver {
-        &*self.0.link.driver
-    }
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        self.lanes.finish_all();
-        self.heap.release_all(&self.link);
+    pub(crate) fn inner(&self) -> &Arc<ContextInner> {
+        &self.0
     }
 }
 
@@ -153,6 +106,12 @@ impl PartialEq for Context {
 }
 
 impl Eq for Context {}
+
+impl Hash for Context {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
 
 impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,35 +1,54 @@
 //! Contexts, queues, memory and kernels. All validation happens here, once, for both back ends.
+//!
+//! The modules are layers. Each imports only those that stand above it in this table, and
+//! `tests/layers.rs` holds that.
+//!
+//! | Layer | Job |
+//! |---|---|
+//! | `device` | Lists and chooses devices. |
+//! | `ordering` | Streams, sequence numbers and vector clocks. Its page states the protocol. |
+//! | `allocation` | Memory without types: allocations, regions and the heap. |
+//! | `submission` | Packing, staging and graphs, and the guard that submits every command. |
+//! | `context`, `memory`, `queue` | The public types over those three layers. |
+//! | `program` | Builds a source, checks it against a functor's layout, and loads the kernel. |
+//! | `kernel`, `replay`, `image`, `interop` | The remaining public types. |
 
+mod allocation;
 mod context;
 mod device;
 pub mod image;
 mod interop;
 mod kernel;
-mod link;
 mod memory;
+mod ordering;
 mod program;
 mod queue;
 mod replay;
+mod submission;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "trace")]
+pub(crate) use allocation::{Allocation, Request};
 pub use context::Context;
 pub use device::Device;
-pub use interop::*;
-pub use kernel::*;
-pub use memory::*;
+pub use interop::NativeMemory;
+pub use kernel::{AnyKernel, Kernel, UnsafeKernel};
+pub use memory::{
+    Buffer, DeviceArray, ExternalBuffer, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
+    GlobalOneMut, GlobalOut, GlobalShared, Local, Location, Map, MapMut, MapOut, Source, Table,
+    Target, Usm, View, access, locate, usm,
+};
 #[cfg(feature = "trace")]
 pub(crate) use program::check_doubles;
 pub use program::{Binary, Compiler, Options};
-pub use queue::*;
-pub use replay::*;
-
-pub use crate::backend::{Advice, Granularity, MemoryKind, MemorySupport};
-pub use crate::error::{Error, Holder, Limit, Mismatch, Owner, Refused, Result};
+pub use queue::{Download, Event, Queue, QueueBuilder, Queued, Scope};
+pub use replay::{FieldPath, Recording, Resident, Step, UnsafeResident};
+pub use submission::{Range, Transport};
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the `opencl` and `cuda` features need a 64-bit target");
 
 static_assertions::assert_impl_all!(Context: Send, Sync, Clone);
 static_assertions::assert_impl_all!(Device: Send, Sync, Copy);
-static_assertions::assert_impl_all!(Error: Send, Sync, std::error::Error);
+static_assertions::assert_impl_all!(crate::error::Error: Send, Sync, std::error::Error);

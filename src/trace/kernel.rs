@@ -88,7 +88,7 @@ impl<F: Trace> Traced<F> {
     ///   for a device.
     /// - Any other error of [`Kernel::functor_with`].
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
-        let max_group_bytes = context.limit(|info| info.group_memory);
+        let max_group_bytes = context.inner().limit(|info| info.group_memory);
         Limit::GroupMemory.check(self.needs.group_bytes, max_group_bytes)?;
         self.check_types(context)?;
         let (source, options) = self.adapt_to_drivers(context);
@@ -133,14 +133,20 @@ impl<F: Trace> Traced<F> {
     fn adapt_to_drivers(&self, context: &Context) -> (String, Options) {
         let mut kernel = self.source.clone();
         let mut options = self.options.clone();
-        if context.has_quirk(|quirks| quirks.folds_inexactly) {
+        if context.inner().has_quirk(|quirks| quirks.folds_inexactly) {
             kernel = mesa::hide_floats(&kernel);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
         }
-        if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
+        if context
+            .inner()
+            .has_quirk(|quirks| quirks.crashes_on_byte_choices)
+        {
             kernel = mesa::widen_bytes(&kernel);
         }
-        if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
+        if context
+            .inner()
+            .has_quirk(|quirks| quirks.stops_at_own_intrinsics)
+        {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
         }
         ([include_str!("helpers.h"), &kernel].concat(), options)

@@ -1,13 +1,14 @@
+//! The owner of an image, and its transfers.
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::{ImageIn, ImageOut, ImageView, Pixel};
-use crate::backend::Images;
 use crate::error::{Error, Limit, Result};
-use crate::runtime::Context;
-use crate::runtime::access::{Access, ReadWrite, Readable, Writable};
-use crate::runtime::memory::{Allocation, with_capacity};
+use crate::runtime::allocation::{Allocation, with_capacity};
+use crate::runtime::context::Context;
+use crate::runtime::memory::access::{Access, ReadWrite, Readable, Writable};
 
 /// Pixels of type `P` in `D` dimensions, 2 or 3. On the host they lie row after row.
 ///
@@ -24,8 +25,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If the device has no images, none of this pixel or extent, or no room. Also if `pixels` has
-    /// another length.
+    /// [`Error::LengthMismatch`] unless `pixels` fills the extent, and the errors of
+    /// [`image`](Self::image).
     pub fn image_from<P: Pixel, const D: usize>(
         &self,
         extent: [usize; D],
@@ -39,48 +40,34 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// As for [`image_from`](Self::image_from).
+    /// - [`Error::Unsupported`] if the device has no images, or none of this pixel type.
+    /// - [`Error::Invalid`] or [`Error::OverLimit`] if the extent is empty or too large.
+    /// - [`Error::OutOfMemory`] if the device has no room.
     pub fn image<P: Pixel, const D: usize>(&self, extent: [usize; D]) -> Result<Image<P, D>> {
         let mut image = Image::uninitialised(self, extent)?;
         image.write(&image.zeros()?).map(|()| image)
-    }
-
-    /// The driver's images, if every device has them.
-    pub(crate) fn images(&self) -> Result<&dyn Images> {
-        let lacking = self
-            .devices()
-            .iter()
-            .find(|device| !device.has_images())
-            .copied();
-        self.driver()
-            .images()
-            .filter(|_| lacking.is_none())
-            .ok_or_else(|| {
-                let device = lacking.unwrap_or(self.device());
-                Error::Unsupported(format!(
-                    "{device} has no images or samplers, which are OpenCL's: use a `Buffer`"
-                ))
-            })
     }
 }
 
 impl<P: Pixel, const D: usize> Image<P, D> {
     fn uninitialised(context: &Context, extent: [usize; D]) -> Result<Self> {
         const { assert!(D == 2 || D == 3, "an image has 2 or 3 dimensions") };
-        let images = context.images()?;
+        let images = context.inner().images()?;
         if extent.contains(&0) {
             return Err(Error::Invalid(format!(
                 "an image of {extent:?} has no pixels"
             )));
         }
         for (axis, pixels) in extent.into_iter().enumerate() {
-            let most = context.limit(|info| info.image_extent.map_or(0, |most| most[D - 2][axis]));
+            let most = context
+                .inner()
+                .limit(|info| info.image_extent.map_or(0, |most| most[D - 2][axis]));
             Limit::ImageExtent.check(pixels, most)?;
         }
         let bytes = extent
             .into_iter()
             .fold(size_of::<P>(), usize::saturating_mul);
-        let largest = context.limit(|info| info.largest_allocation);
+        let largest = context.inner().limit(|info| info.largest_allocation);
         let no_room = || Error::OutOfMemory {
             bytes: bytes as u128,
             largest,
@@ -88,7 +75,7 @@ impl<P: Pixel, const D: usize> Image<P, D> {
         if bytes as u64 > largest {
             return Err(no_room());
         }
-        context.0.link.check()?;
+        context.inner().link.check()?;
         let mut object = images.create_image(P::FORMAT, &extent)?;
         if object.is_none() {
             context.trim();
@@ -96,7 +83,7 @@ impl<P: Pixel, const D: usize> Image<P, D> {
         }
         let object = object.ok_or_else(no_room)?;
         Ok(Self {
-            allocation: Allocation::of_object(context, object, bytes, false),
+            allocation: Allocation::of_object(context.inner(), object, bytes, false),
             extent,
             types: PhantomData,
         })
@@ -113,7 +100,7 @@ impl<P: Pixel, const D: usize> Image<P, D> {
 }
 
 impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
-    /// Its width, height and perhaps depth.
+    /// The image's width, height and perhaps depth.
     pub fn extent(&self) -> [usize; D] {
         self.extent
     }
@@ -126,7 +113,7 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
         ImageView::over(&self.allocation)
     }
 
-    /// A view for a kernel to write. In three dimensions that takes `cl_khr_3d_image_writes`.
+    /// A view for a kernel to write. In three dimensions the kernel needs `cl_khr_3d_image_writes`.
     pub fn view_out(&mut self) -> ImageOut<'_, P, D>
     where
         K: Writable,
@@ -138,7 +125,7 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
     ///
     /// # Errors
     ///
-    /// If work failed on the device.
+    /// [`Error::Lost`] if work failed on the device.
     pub fn to_vec(&self) -> Result<Vec<P>>
     where
         H: Readable,
@@ -152,17 +139,18 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
     ///
     /// # Errors
     ///
-    /// If `pixels` has another length, or work failed on the device.
+    /// [`Error::LengthMismatch`] unless `pixels` fills the extent, and [`Error::Lost`] if work failed
+    /// on the device.
     pub fn write(&mut self, pixels: &[P]) -> Result<()>
     where
         H: Writable,
     {
         if size_of_val(pixels) != self.allocation.bytes {
-            let given = pixels.len();
-            let extent = self.extent;
-            return Err(Error::Invalid(format!(
-                "{given} pixels do not make an image of {extent:?}"
-            )));
+            return Err(Error::LengthMismatch {
+                what: "the slice of pixels",
+                expected: self.extent.iter().product(),
+                found: pixels.len(),
+            });
         }
         // SAFETY: the slice has all the pixels, and is only read.
         unsafe { self.transfer(pixels.as_ptr().cast_mut(), true) }
@@ -175,18 +163,20 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
         Ok(pixels)
     }
 
+    /// Copies all pixels from `host` to the image if `up`, and otherwise from the image to `host`.
+    ///
     /// # Safety
     ///
-    /// `host` is valid for all pixels: for reads if `up`, when the image is borrowed mutably, else
-    /// for writes.
+    /// `host` has room for all pixels. If `up`, it is valid for reads and the caller borrows the image
+    /// mutably. Otherwise it is valid for writes.
     unsafe fn transfer(&self, host: *mut P, up: bool) -> Result<()> {
         let images = self.allocation.context.images()?;
         let image = self.allocation.memory.object;
         let extent = [0, 1, 2].map(|axis| self.extent.get(axis).copied().unwrap_or(1));
         // SAFETY: the image has that extent and is idle, and the caller vouches for the host's
         // side.
-        self.allocation.while_idle(up, |lane| unsafe {
-            images.transfer_image(lane.raw, image, extent, host.cast(), up)
+        self.allocation.while_idle(up, |stream| unsafe {
+            images.transfer_image(stream.raw, image, extent, host.cast(), up)
         })
     }
 }

@@ -1,9 +1,11 @@
+//! The types of pixels, and the image formats that they stand for.
+
 use bytemuck::{Pod, Zeroable};
 use half::f16;
 
 use crate::backend::{Encoding, Format};
 
-/// One channel, or an array of 2 or 4. Every device with images has pixels of 4.
+/// One channel, or an array of 2 or 4. Every device with images has pixels of 4 channels.
 ///
 /// | Channel | A kernel uses |
 /// |---|---|
@@ -18,9 +20,9 @@ pub trait Pixel: sealed::Pixel {}
 #[repr(transparent)]
 pub struct Normalized<T>(pub T);
 
-// SAFETY: it is transparent over such a type.
+// SAFETY: the struct is transparent over a `Zeroable` type.
 unsafe impl<T: Zeroable> Zeroable for Normalized<T> {}
-// SAFETY: as above.
+// SAFETY: the struct is transparent over a `Pod` type.
 unsafe impl<T: Pod> Pod for Normalized<T> {}
 
 pub(super) mod sealed {
@@ -37,8 +39,11 @@ macro_rules! pixels {
         impl Pixel for $pixel {}
 
         impl sealed::Pixel for $pixel {
-            const FORMAT: Format =
-                Format { channels: $channels, encoding: Encoding::$encoding, bytes: size_of::<$channel>() };
+            const FORMAT: Format = Format {
+                channels: $channels,
+                encoding: Encoding::$encoding,
+                bytes: size_of::<$channel>(),
+            };
         }
     )*};
 }

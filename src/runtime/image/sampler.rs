@@ -1,3 +1,5 @@
+//! Samplers, as plain values.
+
 use std::fmt;
 
 use crate::backend::{Edge, Sampling};
@@ -15,11 +17,12 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Role};
 pub struct Sampler(u64);
 
 impl Sampler {
-    /// Coordinates count pixels.
+    /// A sampler whose coordinates count pixels.
     ///
     /// # Errors
     ///
-    /// If `edge` repeats or mirrors, which takes [`normalized`](Self::normalized) coordinates.
+    /// [`Error::Invalid`] if `edge` repeats or mirrors, which needs [`normalized`](Self::normalized)
+    /// coordinates.
     pub fn pixels(edge: Edge) -> Result<Self> {
         if matches!(edge, Edge::Repeat | Edge::Mirror) {
             return Err(Error::Invalid(format!(
@@ -36,7 +39,7 @@ impl Sampler {
         ))
     }
 
-    /// Coordinates run from 0 to 1 across the image.
+    /// A sampler whose coordinates run from 0 to 1 across the image.
     pub const fn normalized(edge: Edge) -> Self {
         Self(
             Sampling {
@@ -61,7 +64,7 @@ impl Sampler {
     }
 }
 
-// SAFETY: it is its one number.
+// SAFETY: the struct consists of one number, which the layout describes.
 unsafe impl DeviceCopy for Sampler {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
         name: Name {

@@ -1,21 +1,23 @@
+//! Borrowed images, as a kernel's parameters hold them.
+
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::Pixel;
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Role, Sink};
-use crate::runtime::View;
-use crate::runtime::access::{Mode, ReadOnly, WriteOnly};
-use crate::runtime::memory::Allocation;
+use crate::runtime::allocation::Allocation;
+use crate::runtime::memory::View;
+use crate::runtime::memory::access::{Mode, ReadOnly, WriteOnly};
 
 /// An image that a kernel reads. Like `&`, it is `Copy`.
 pub type ImageIn<'a, P, const D: usize> = ImageView<'a, P, D, ReadOnly>;
 /// An image that a kernel writes. Like `&mut`, it is the only view of it.
 pub type ImageOut<'a, P, const D: usize> = ImageView<'a, P, D, WriteOnly>;
 
-/// A borrowed [`Image`](super::Image). It is met as [`ImageIn`] or [`ImageOut`].
+/// A borrowed [`Image`](super::Image). It is usually written as [`ImageIn`] or [`ImageOut`].
 #[repr(C)]
 pub struct ImageView<'a, P, const D: usize, M> {
-    /// The whole allocation. It is never given out, as an image is no buffer.
+    /// The whole allocation. Users never get this view, because an image is no buffer.
     bytes: View<'a, u8, M>,
     pixel: PhantomData<fn() -> P>,
 }
@@ -30,7 +32,7 @@ impl<'a, P, const D: usize, M> ImageView<'a, P, D, M> {
     }
 }
 
-// SAFETY: it is its one field, which it holds by value and which writes itself.
+// SAFETY: the struct consists of one view, which it holds by value and which writes itself.
 unsafe impl<P: Pixel, const D: usize, M: Mode> DeviceCopy for ImageView<'_, P, D, M> {
     const LAYOUT: &'static Layout = {
         let (base, c_type) = match (M::WRITES, D) {

@@ -8,18 +8,22 @@ use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtrMut};
 use crate::backend::RawQueue;
 use crate::error::{Error, Refused, Result};
 use crate::layout::DeviceCopy;
-use crate::runtime::memory::Allocation;
-use crate::runtime::{Buffer, Context, Device, Queue};
+use crate::runtime::allocation::Allocation;
+use crate::runtime::context::Context;
+use crate::runtime::device::Device;
+use crate::runtime::memory::Buffer;
+use crate::runtime::queue::Queue;
 
 impl Context {
     /// A context on the same device and `CUcontext` as `theirs`. Either may be dropped first.
     ///
     /// # Errors
     ///
-    /// If `theirs` is not the device's primary context.
+    /// [`Error::Invalid`] if `theirs` is not the device's primary context.
     pub fn from_cudarc(theirs: &CudaContext) -> Result<Self> {
         let this = Self::on(&[Device::named(&format!("cuda:{}", theirs.ordinal()))?])?;
-        this.check_shares("the context", theirs).map(|()| this)
+        this.check_cuda_context("the context", theirs)
+            .map(|()| this)
     }
 
     /// A queue over `theirs`, which other code may go on using. Its commands and devcopy's run in
@@ -27,11 +31,11 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If it is of another `CUcontext`, or is the per-thread stream, which is a different one on
-    /// each thread.
+    /// [`Error::Invalid`] if the stream is of another `CUcontext`, and [`Error::Unsupported`] for
+    /// CUDA's per-thread stream, whose handle means another stream on each thread.
     pub fn adopt_cudarc_stream(&self, theirs: Arc<CudaStream>) -> Result<Queue> {
         const PER_THREAD: usize = 2;
-        self.check_shares("the stream", theirs.context())?;
+        self.check_cuda_context("the stream", theirs.context())?;
         if theirs.cu_stream().addr() == PER_THREAD {
             return Err(Error::Unsupported(
                 "the per-thread stream cannot be adopted: see `Queue::per_thread`".into(),
@@ -45,22 +49,23 @@ impl Context {
         ))
     }
 
-    /// Waits for cudarc's work on `theirs`, takes it over without a copy, and drops it after its
-    /// last use.
+    /// Waits for cudarc's work on `theirs`, and takes the slice over without a copy. The slice is
+    /// dropped after the buffer's last use.
     ///
     /// # Errors
     ///
-    /// Returns the slice if it is of another `CUcontext` or not aligned for `T`, or the wait fails.
+    /// Gives the slice back, with [`Error::Invalid`] if it is of another `CUcontext` or not aligned
+    /// for `T`, or with [`Error::Driver`] if the wait fails.
     #[expect(clippy::result_large_err, reason = "it gives the slice back")]
     pub fn adopt_cudarc_slice<T: DeviceCopy + AnyBitPattern>(
         &self,
         mut theirs: CudaSlice<T>,
     ) -> Result<Buffer<T>, Refused<CudaSlice<T>>> {
         let stream = Arc::clone(theirs.stream());
-        // This makes the stream wait for the slice's uses on all others.
+        // This makes the stream wait for the slice's uses on all other streams.
         let address = theirs.device_ptr_mut(&stream).0;
         let ready = self
-            .check_shares("the slice", stream.context())
+            .check_cuda_context("the slice", stream.context())
             .and_then(|()| {
                 if !address.is_multiple_of(align_of::<T>() as u64) {
                     return Err(Error::Invalid(format!(
@@ -82,14 +87,14 @@ impl Context {
             });
         }
         Ok(Buffer::over(Allocation::kept_by(
-            self,
+            self.inner(),
             address,
             theirs.num_bytes(),
             Box::new(theirs),
         )))
     }
 
-    fn check_shares(&self, what: &str, theirs: &CudaContext) -> Result<()> {
+    fn check_cuda_context(&self, what: &str, theirs: &CudaContext) -> Result<()> {
         if theirs.cu_ctx().cast() == self.native() {
             return Ok(());
         }

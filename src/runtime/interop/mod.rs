@@ -5,17 +5,17 @@
 
 #[cfg(feature = "cudarc")]
 mod cuda;
-mod external;
 #[cfg(feature = "opencl")]
 mod opencl;
 
 use std::ffi::c_void;
 use std::slice;
 
-pub use external::ExternalBuffer;
-
-use super::memory::{Claim, Tracker};
-use super::{Context, Queue, View};
+use super::allocation::{Allocation, Claim, Use};
+use super::context::Context;
+use super::memory::View;
+use super::queue::Queue;
+use super::submission::{QueueInner, SpareUses, pack};
 use crate::backend::Place;
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
@@ -23,6 +23,7 @@ use crate::pack::ArgBlock;
 
 /// Where the driver has a view's first element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum NativeMemory {
     /// A `CUdeviceptr`, or an SVM or USM pointer.
     Address(u64),
@@ -51,7 +52,7 @@ impl<T, M, L> View<'_, T, M, L> {
 impl Context {
     /// The `cl_context` or `CUcontext`. It lives as long as this context does.
     pub fn native(&self) -> *mut c_void {
-        self.driver().native_context()
+        self.inner().driver().native_context()
     }
 }
 
@@ -70,47 +71,71 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// If the queue is out of order, or a view is of another context.
+    /// [`Error::Invalid`] if the queue is out of order, and [`Error::Foreign`] if a view is of
+    /// another context.
     pub fn lend<V: DeviceCopy, R>(
         &self,
         views: V,
         enqueue: impl FnOnce(&V, *mut c_void) -> R,
     ) -> Result<R> {
-        /// Stamps the views when the other code's commands are all queued, even after a panic.
-        struct Return<'a>(&'a dyn Fn());
-
-        impl Drop for Return<'_> {
-            fn drop(&mut self) {
-                (self.0)();
-            }
-        }
-
-        let [lane] = &self.lanes[..] else {
+        let queue = self.inner();
+        let [stream] = &queue.streams[..] else {
             return Err(Error::Invalid("only an in-order queue can be lent".into()));
         };
-        let mut tracker = Tracker::new(self.context(), Vec::new());
-        tracker.pack(slice::from_ref(&views), &mut ArgBlock::new());
-        let stamp = || self.submit(&tracker.uses, |_| Ok(())).map(drop);
-        let loans = || {
-            let uses = tracker.uses.iter().flat_map(|used| used.with_reached());
-            uses.map(|used| {
-                (
-                    used.region.allocation,
-                    Claim::Loan {
-                        writes: used.writes,
-                    },
-                )
-            })
-        };
-        loans().for_each(|(allocation, loan)| allocation.claim(loan));
-        let give_back = || {
-            // This fails only as the first did, or in a context that is lost, which every later
-            // call reports.
-            let _ = stamp();
-            loans().for_each(|(allocation, loan)| allocation.claims.end(loan));
-        };
-        let _return = Return(&give_back);
-        stamp()?;
-        Ok(enqueue(&views, lane.raw.0))
+        let values = slice::from_ref(&views);
+        let needs = pack(
+            &queue.context,
+            values,
+            &mut ArgBlock::new(),
+            &mut SpareUses::default(),
+        );
+        let _loan = Loan::begin(queue, &needs.uses);
+        queue.order(&needs.uses)?;
+        Ok(enqueue(&views, stream.raw.0))
+    }
+
+    /// A queue over another library's in-order queue, which `keeper` keeps alive.
+    #[cfg(any(feature = "opencl", feature = "cudarc"))]
+    fn adopted(
+        context: &Context,
+        raw: crate::backend::RawQueue,
+        device: usize,
+        keeper: super::ordering::Keeper,
+    ) -> Self {
+        let stream = context.inner().streams.adopt(raw, device, keeper);
+        Self::new(QueueInner::new(context.inner(), vec![stream]))
+    }
+}
+
+/// Claims memory for as long as other code may queue commands on it.
+struct Loan<'a> {
+    queue: &'a QueueInner,
+    uses: &'a [Use<'a>],
+}
+
+impl<'a> Loan<'a> {
+    fn begin(queue: &'a QueueInner, uses: &'a [Use<'a>]) -> Self {
+        let loan = Self { queue, uses };
+        for (allocation, claim) in loan.claims() {
+            allocation.claim(claim);
+        }
+        loan
+    }
+
+    fn claims(&self) -> impl Iterator<Item = (&Allocation, Claim)> {
+        let reached = self.uses.iter().flat_map(|used| used.with_reached());
+        reached.map(|Use { region, writes, .. }| (region.allocation, Claim::Loan { writes }))
+    }
+}
+
+impl Drop for Loan<'_> {
+    /// Stamps the memory again, behind the other code's commands. This runs even after a panic.
+    fn drop(&mut self) {
+        // This fails only as the stamping at the start of the loan did, or in a context that is
+        // lost, which every later call reports.
+        let _ = self.queue.order(self.uses);
+        for (allocation, claim) in self.claims() {
+            allocation.claims.end(claim);
+        }
     }
 }

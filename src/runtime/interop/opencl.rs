@@ -13,16 +13,19 @@ use crate::backend::opencl::OpenCl;
 use crate::backend::{Backend, RawObject, RawQueue};
 use crate::error::{Error, Refused, Result};
 use crate::layout::DeviceCopy;
-use crate::runtime::access::Access;
-use crate::runtime::memory::Allocation;
-use crate::runtime::{Context, Device, ExternalBuffer, Queue};
+use crate::runtime::allocation::Allocation;
+use crate::runtime::context::Context;
+use crate::runtime::device::Device;
+use crate::runtime::memory::ExternalBuffer;
+use crate::runtime::memory::access::Access;
+use crate::runtime::queue::Queue;
 
 impl Context {
     /// A context over the same `cl_context` as `theirs`. Either may be dropped first.
     ///
     /// # Errors
     ///
-    /// If it has a device that devcopy cannot use, such as a sub-device.
+    /// [`Error::Unsupported`] if `theirs` has a device that devcopy cannot use, such as a sub-device.
     pub fn from_opencl3(theirs: &opencl3::context::Context) -> Result<Self> {
         let devices = theirs
             .devices()
@@ -40,16 +43,19 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If it is out of order, or of another `cl_context`.
+    /// [`Error::Unsupported`] if the queue is out of order, and [`Error::Invalid`] if it is of another
+    /// `cl_context`.
     pub fn adopt_opencl3_queue(&self, theirs: std::sync::Arc<CommandQueue>) -> Result<Queue> {
-        self.check_owns("the queue", theirs.context())?;
+        self.check_cl_context("the queue", theirs.context())?;
         if theirs.properties().map_err(query_failed)? & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0
         {
             return Err(Error::Unsupported(
                 "only an in-order queue can be adopted: see `QueueBuilder::out_of_order`".into(),
             ));
         }
-        let device = self.position(device_of(theirs.device().map_err(query_failed)?)?)?;
+        let device = self
+            .inner()
+            .position(device_of(theirs.device().map_err(query_failed)?)?)?;
         Ok(Queue::adopted(
             self,
             RawQueue(theirs.get()),
@@ -61,17 +67,19 @@ impl Context {
     /// Takes over `theirs`, and releases it after its last use. `H` and `K` must be within its
     /// flags.
     ///
-    /// Of a sub-buffer, keep the parent too: without it, Intel's runtime cannot give a kernel part
-    /// of one.
+    /// If `theirs` is a sub-buffer, keep its parent too. Without the parent, Intel's runtime cannot
+    /// give a kernel a part of the sub-buffer.
     ///
     /// # Safety
     ///
-    /// All of its bytes are initialised, it is not mapped, and its commands have finished. From now
-    /// on nothing but devcopy uses it, a buffer that it is part of, or the host memory beneath it.
+    /// All bytes of the buffer are initialised, it is not mapped, and its commands have finished. From
+    /// now on only devcopy uses the buffer, any buffer that it is part of, and any host memory
+    /// beneath it.
     ///
     /// # Errors
     ///
-    /// Returns the buffer if it is of another `cl_context`, or its flags forbid some of the access.
+    /// Gives the buffer back, with [`Error::Invalid`], if it is of another `cl_context` or its flags
+    /// forbid some of the access.
     pub unsafe fn adopt_opencl3_buffer<T: DeviceCopy + AnyBitPattern, H: Access, K: Access>(
         &self,
         theirs: opencl3::memory::Buffer<T>,
@@ -91,18 +99,18 @@ impl Context {
         let closed_to_host =
             flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) != 0;
         Ok(ExternalBuffer::over(Allocation::of_object(
-            self,
+            self.inner(),
             object,
             bytes,
             closed_to_host,
         )))
     }
 
-    /// Returns its size and its flags.
+    /// Checks that `theirs` can be adopted with this access, and returns its size and its flags.
     fn check_buffer<H: Access, K: Access>(&self, theirs: &impl ClMem) -> Result<(usize, u64)> {
-        self.check_owns("the buffer", theirs.context())?;
+        self.check_cl_context("the buffer", theirs.context())?;
         let flags = theirs.flags().map_err(query_failed)?;
-        let wishes = [
+        let needs = [
             (K::READS, CL_MEM_WRITE_ONLY, "kernels to read"),
             (K::WRITES, CL_MEM_READ_ONLY, "kernels to write"),
             (
@@ -116,7 +124,7 @@ impl Context {
                 "the host to write",
             ),
         ];
-        match wishes
+        match needs
             .iter()
             .find(|(wanted, forbidding, _)| *wanted && flags & forbidding != 0)
         {
@@ -127,7 +135,7 @@ impl Context {
         }
     }
 
-    fn check_owns(&self, what: &str, context: opencl3::Result<cl_context>) -> Result<()> {
+    fn check_cl_context(&self, what: &str, context: opencl3::Result<cl_context>) -> Result<()> {
         if context.map_err(query_failed)? == self.native() {
             return Ok(());
         }

@@ -3,8 +3,9 @@
 use super::{Kernel, UnsafeKernel};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
+use crate::runtime::context::Context;
+use crate::runtime::program::Options;
 use crate::runtime::program::{load_binary, load_existing, load_functor};
-use crate::runtime::{Context, Options};
 
 impl<F: DeviceCopy> Kernel<F> {
     /// Builds `source` for the functor `F`, and takes the kernel that `DEVCOPY_KERNEL(name)`

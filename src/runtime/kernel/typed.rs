@@ -5,15 +5,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::function::Function;
-use super::{Range, Transport};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
-use crate::runtime::{Queue, Queued};
+use crate::runtime::queue::{Queue, Queued};
+use crate::runtime::submission::{Function, Range, Transport};
 
 /// A kernel that takes an `F`, and is safe to launch.
 ///
-/// It outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh views
+/// A kernel outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh views
 /// each step. Any number of threads may launch it at once, and a clone is another handle to it. On
 /// CUDA, dropping the last handle waits for the device.
 #[repr(transparent)]
@@ -36,8 +35,13 @@ impl<F: DeviceCopy> Kernel<F> {
     ///
     /// # Errors
     ///
-    /// If the range does not suit the kernel, a view or the queue is of another context, or the
-    /// group memory does not fit. Nothing runs then.
+    /// Nothing runs after any of these:
+    ///
+    /// - [`Error::Foreign`](crate::Error::Foreign) if a view or the queue is of another context.
+    /// - [`Error::OverLimit`](crate::Error::OverLimit) if the range or the group memory is too large.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if the range does not suit the kernel's groups.
+    /// - [`Error::Unsupported`](crate::Error::Unsupported) if the kernel cannot reach a view of an
+    ///   OpenCL buffer object.
     #[inline]
     pub fn launch<'q>(
         &self,
@@ -49,7 +53,7 @@ impl<F: DeviceCopy> Kernel<F> {
         unsafe { self.0.launch(queue, range, functor) }
     }
 
-    /// How the functor travels.
+    /// How the functor reaches the kernel.
     pub fn transport(&self) -> Transport {
         self.0.transport()
     }
@@ -63,15 +67,16 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         }
     }
 
-    /// Like [`Kernel::launch`].
+    /// Queues the kernel over `range`, and takes `functor` as [`Kernel::launch`] does.
     ///
     /// # Safety
     ///
-    /// What [`Kernel::functor`] asks for every value and range must hold for these.
+    /// The requirements that [`Kernel::functor`] states for every functor and range must hold for
+    /// this functor and this range.
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::launch`].
+    /// Those of [`Kernel::launch`].
     #[inline]
     pub unsafe fn launch<'q>(
         &self,
@@ -79,14 +84,12 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         range: impl Into<Range>,
         mut functor: impl BorrowMut<F>,
     ) -> Result<Queued<'q>> {
+        let functor: &mut F = functor.borrow_mut();
         // SAFETY: the function was loaded for `F`, and the caller vouches for the launch.
-        unsafe {
-            self.function
-                .launch::<F>(queue, range.into(), functor.borrow_mut())
-        }
+        unsafe { self.function.launch(queue.inner(), range.into(), functor) }.map(Queued)
     }
 
-    /// How the functor travels.
+    /// How the functor reaches the kernel.
     pub fn transport(&self) -> Transport {
         self.function.transport
     }
@@ -94,7 +97,8 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
 
 /// A [`Kernel`] of any functor type, for a framework's cache.
 ///
-/// `Box<dyn Any>` cannot hold a kernel whose functor borrows. This can, and ignores lifetimes.
+/// `Box<dyn Any>` cannot hold a kernel whose functor borrows. `AnyKernel` can, because it
+/// ignores lifetimes.
 #[derive(Clone)]
 pub struct AnyKernel(Kernel<()>);
 
@@ -102,8 +106,8 @@ impl AnyKernel {
     /// The kernel, if its functor is `F`.
     pub fn downcast<F: DeviceCopy>(&self) -> Option<&Kernel<F>> {
         let fits = self.0.0.function.layout.identity.id() == F::LAYOUT.identity.id();
-        // SAFETY: every `Kernel` is transparent over the same handle. This one was loaded for `F`,
-        // lifetimes aside, and neither its code nor its promise can depend on those.
+        // SAFETY: every `Kernel` is transparent over the same handle. This kernel was loaded for `F`,
+        // lifetimes aside, and neither its code nor its loader's promise can depend on lifetimes.
         fits.then(|| unsafe { &*std::ptr::from_ref(&self.0).cast() })
     }
 }
@@ -129,18 +133,6 @@ impl<F> Clone for UnsafeKernel<F> {
 impl<F> Clone for Kernel<F> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
-    }
-}
-
-impl fmt::Debug for Function {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} ({}, {})",
-            self.name,
-            self.layout.identity.path(),
-            self.transport
-        )
     }
 }
 

@@ -25,7 +25,8 @@ pub struct SharedWrite(PhantomData<*const ()>);
 
 /// Reading a [`Table`](crate::Table), and writing through the views in it.
 ///
-/// Those may be shared ones, so such a view stays on one thread. The table itself need not.
+/// The table may hold [`SharedWrite`] views, so a view with this mode stays on one thread. The table
+/// itself may move between threads.
 #[derive(Debug)]
 pub struct WriteThrough(PhantomData<*const ()>);
 
@@ -79,14 +80,14 @@ impl Length for AnyLen {}
 impl<const N: usize> Length for Len<N> {}
 
 pub(crate) mod sealed {
-    use super::*;
+    use super::{AnyLen, Len, NoAccess, ReadOnly, ReadWrite, SharedWrite, WriteOnly, WriteThrough};
 
     pub trait Sealed {
         /// What C calls a view of this mode.
         const VIEW: &str;
         const READS: bool;
         const WRITES: bool;
-        /// Whether it writes through the views that it points to.
+        /// Whether a view of this mode writes through the views that it points to.
         const THROUGH: bool;
     }
 

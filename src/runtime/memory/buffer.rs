@@ -1,3 +1,5 @@
+//! The usual owner of device memory.
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -5,14 +7,17 @@ use std::sync::Arc;
 
 use bytemuck::{AnyBitPattern, Zeroable};
 
-use super::access::{Access, ReadWrite, Readable, Writable};
+use super::access::{Access, Mode, ReadWrite, Readable, Writable};
 use super::view::write_view;
-use super::{Allocation, Global, GlobalMut, GlobalOut, Region, Request, View};
+use super::{Global, GlobalMut, GlobalOut, View};
 use crate::backend::Storage;
 use crate::error::{Refused, Result};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 use crate::pack::Unpack;
-use crate::runtime::Context;
+use crate::runtime::allocation::{Allocation, Region, Request};
+use crate::runtime::context::Context;
+use crate::runtime::ordering::Duty;
+use crate::runtime::submission::QueueInner;
 
 /// An array in device memory.
 ///
@@ -25,7 +30,7 @@ use crate::runtime::Context;
 /// arrives as a [`GlobalMut`] does, or as a [`Global`] if kernels may not write it.
 #[repr(C)]
 pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
-    // The same fields as a view's, so that a kernel sees one.
+    // These three fields match those of a view, because a kernel sees an owned buffer as a view.
     address: u64,
     len: usize,
     pub(super) allocation: Owned,
@@ -36,8 +41,8 @@ pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
     types: PhantomData<fn() -> (T, H, K)>,
 }
 
-/// A buffer's hold on its allocation. Recordings may keep the allocation for longer, but no map
-/// can.
+/// A buffer's hold on its allocation. A recording may keep the allocation for longer, but a map
+/// cannot, so dropping this ends the claims of forgotten maps.
 #[repr(transparent)]
 pub(super) struct Owned(Arc<Allocation>);
 
@@ -63,46 +68,56 @@ impl Context {
     ///
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
     pub fn buffer_from<T: DeviceCopy>(&self, data: &[T]) -> Result<Buffer<T>> {
-        Buffer::holding(self, Request::array::<T>(self, data.len())?, data)
+        Buffer::holding(self, Request::array::<T>(self.inner(), data.len())?, data)
     }
 
     /// A buffer of `len` zeros. The device writes them, and the host does not wait for it.
     ///
     /// # Errors
     ///
-    /// As for [`buffer_from`](Self::buffer_from).
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
     pub fn buffer<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::zeroed(self, Request::array::<T>(self, len)?)
+        Buffer::zeroed(self, Request::array::<T>(self.inner(), len)?)
     }
 
     /// A buffer of `len` copies of `value`.
     ///
     /// # Errors
     ///
-    /// As for [`buffer_from`](Self::buffer_from).
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
     pub fn buffer_filled<T: DeviceCopy>(&self, len: usize, value: &T) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::over(Allocation::new(self, Request::array::<T>(self, len)?)?);
-        buffer
-            .allocation
-            .service_queue()?
-            .fill(&mut buffer, value)?;
+        let request = Request::array::<T>(self.inner(), len)?;
+        let buffer = Buffer::over(Allocation::new(self.inner(), request)?);
+        buffer.service_queue()?.fill(buffer.region(), value)?;
         Ok(buffer)
     }
 }
 
 impl<T: DeviceCopy> Buffer<T> {
+    /// A new buffer for `request`, which is as long as `data`, that holds a copy of `data`.
     pub(super) fn holding(context: &Context, request: Request, data: &[T]) -> Result<Self> {
-        let buffer = Self::over(Allocation::new(context, request)?);
+        let buffer = Self::over(Allocation::new(context.inner(), request)?);
         buffer.region().upload(data).map(|()| buffer)
     }
 
+    /// A new buffer for `request`, full of zeros.
     pub(super) fn zeroed(context: &Context, request: Request) -> Result<Self>
     where
         T: Zeroable,
     {
-        let buffer = Self::over(Allocation::new(context, request)?);
-        buffer.allocation.service_queue()?.zero(buffer.region())?;
+        let buffer = Self::over(Allocation::new(context.inner(), request)?);
+        buffer.service_queue()?.zero(buffer.region())?;
         Ok(buffer)
+    }
+
+    /// A queue on which to fill a new buffer, for which the user has named no queue.
+    fn service_queue(&self) -> Result<QueueInner> {
+        QueueInner::lease(
+            &self.allocation.context,
+            self.allocation.device,
+            Duty::Service,
+            1,
+        )
     }
 
     /// Gives up some access for good: the host keeps `H`, and kernels keep `K`.
@@ -115,7 +130,7 @@ impl<T: DeviceCopy> Buffer<T> {
     /// # Ok::<(), devcopy::Error>(())
     /// ```
     pub fn restrict<H: Access, K: Access>(self) -> Buffer<T, H, K> {
-        Buffer::over(self.allocation.share())
+        Buffer::over(self.allocation.to_arc())
     }
 }
 
@@ -133,8 +148,8 @@ pub(super) const fn assert_element<T: DeviceCopy>() {
     );
 }
 
-/// Stops the build if the host, by writing a `T` where a device sees it, would show it an ignored
-/// field.
+/// Stops the build unless the host may store a `T` directly in memory that a device reads. Such a
+/// store would show the device the type's padding and ignored fields.
 pub(crate) const fn assert_all_sent<T: DeviceCopy>() {
     assert!(
         T::LAYOUT.plain,
@@ -143,8 +158,8 @@ pub(crate) const fn assert_all_sent<T: DeviceCopy>() {
 }
 
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
-    /// The caller sees to it that `allocation` is aligned for `T`, and holds valid values before
-    /// any use.
+    /// The caller ensures that `allocation` is aligned for `T`, and holds valid values before it is
+    /// read.
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
         const { assert_element::<T>() };
         let len = allocation.whole().len::<T>();
@@ -160,13 +175,14 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// Returns the buffer, with the reason, if its size or alignment does not suit `U`.
+    /// Gives the buffer back, with [`Error::Cast`](crate::Error::Cast), if its size or alignment does
+    /// not suit `U`.
     pub fn cast<U: DeviceCopy + AnyBitPattern>(self) -> Result<Buffer<U, H, K>, Refused<Self>>
     where
         T: AnyBitPattern,
     {
         match self.region().check_cast::<U>() {
-            Ok(()) => Ok(Buffer::over(self.allocation.share())),
+            Ok(()) => Ok(Buffer::over(self.allocation.to_arc())),
             Err(error) => Err(Refused { value: self, error }),
         }
     }
@@ -183,23 +199,24 @@ impl<T, H, K> Buffer<T, H, K> {
         self.len == 0
     }
 
-    /// The context that it belongs to.
+    /// The context that the buffer belongs to.
     pub fn context(&self) -> &Context {
-        &self.allocation.context
+        Context::from_inner(&self.allocation.context)
     }
 
-    /// The address at which kernels see it, if it has one. That takes a device with shared
-    /// pointers.
+    /// The address at which kernels see the buffer. Only a device with shared pointers gives it one.
     pub fn address(&self) -> Option<u64> {
         (self.allocation.memory.storage != Storage::Object).then_some(self.address)
     }
 
+    /// All of the buffer. The borrow proves that no map can still write.
     #[inline]
     pub(crate) fn region(&self) -> Region<'_> {
         self.allocation.claims.end_forgotten_maps(false);
         self.allocation.whole()
     }
 
+    /// All of the buffer. The borrow proves that no map is still in use.
     #[inline]
     pub(crate) fn region_mut(&mut self) -> Region<'_> {
         self.allocation.claims.end_forgotten_maps(true);
@@ -237,7 +254,8 @@ impl<T, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// If work failed on the device, or an element is no valid `T`.
+    /// [`Error::Lost`](crate::Error::Lost) if work failed on the device, and
+    /// [`Error::Unpack`](crate::Error::Unpack) if an element is no valid `T`.
     pub fn to_vec(&self) -> Result<Vec<T>>
     where
         T: Unpack,
@@ -250,7 +268,8 @@ impl<T, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// If the buffer is too short, or as for [`to_vec`](Self::to_vec).
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the buffer is too short, and the errors of
+    /// [`to_vec`](Self::to_vec).
     pub fn read(&self, start: usize, out: &mut [T]) -> Result<()>
     where
         T: Unpack,
@@ -263,7 +282,8 @@ impl<T, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// If the buffer is too short, or work failed on the device.
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the buffer is too short, and
+    /// [`Error::Lost`](crate::Error::Lost) if work failed on the device.
     pub fn write(&mut self, start: usize, data: &[T]) -> Result<()>
     where
         T: DeviceCopy,
@@ -274,7 +294,7 @@ impl<T, H, K> Buffer<T, H, K> {
 }
 
 // SAFETY: the fields are a view's, and are written as one. The buffer is held by value.
-unsafe impl<T: DeviceCopy, H, K: Access + super::access::Mode> DeviceCopy for Buffer<T, H, K> {
+unsafe impl<T: DeviceCopy, H, K: Access + Mode> DeviceCopy for Buffer<T, H, K> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
         name: Name {
             base: "Buffer",

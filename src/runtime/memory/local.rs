@@ -1,3 +1,5 @@
+//! Group memory whose size is chosen at launch.
+
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -12,7 +14,7 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 /// that asks for more than the device has is refused.
 #[repr(C)]
 pub struct Local<T> {
-    /// Set in the copy, when it is packed.
+    /// Only the packed copy holds a value here: the offset into the launch's group memory.
     _offset: u64,
     len: usize,
     element: PhantomData<fn() -> T>,

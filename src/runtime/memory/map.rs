@@ -1,7 +1,8 @@
 //! Guards through which the host uses device memory as a slice.
 //!
-//! Memory that the host can touch is lent as it lies. Any other is copied down, and back if it may
-//! have changed. The driver never holds a mapping, so a forgotten guard leaves it nothing to undo.
+//! Memory that the host can touch is mapped in place. Other memory is copied to the host, and back
+//! if it may have changed. The driver never holds a mapping, so a forgotten guard leaves the driver
+//! nothing to undo.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
@@ -11,10 +12,11 @@ use std::{fmt, slice};
 use bytemuck::{AnyBitPattern, Pod};
 
 use super::access::{Readable, Writable};
-use super::{Buffer, Claim, Region, assert_all_sent};
+use super::{Buffer, assert_all_sent};
 use crate::backend::{MemoryKind, Storage, host_pointer};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::layout::DeviceCopy;
+use crate::runtime::allocation::{Claim, Region};
 
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     /// Lends `range` to the host for reading, once the commands that write the buffer have
@@ -22,7 +24,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// If the range is out of bounds, or work failed on the device.
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range does not lie within the buffer,
+    /// and [`Error::Lost`](crate::Error::Lost) if work failed on the device.
     pub fn map(&self, range: impl RangeBounds<usize>) -> Result<Map<'_, T>>
     where
         T: AnyBitPattern,
@@ -38,7 +41,7 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// As for [`map`](Self::map).
+    /// Those of [`map`](Self::map).
     pub fn map_mut(&mut self, range: impl RangeBounds<usize>) -> Result<MapMut<'_, T>>
     where
         T: Pod,
@@ -47,12 +50,12 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         MapMut::open(self.region_mut().range::<T>(range)?)
     }
 
-    /// Like [`map_mut`](Self::map_mut), but the host cannot read. What it does not write stays as
-    /// it was.
+    /// Like [`map_mut`](Self::map_mut), but the host cannot read. The elements that the host does not
+    /// write keep their values.
     ///
     /// # Errors
     ///
-    /// As for [`map`](Self::map).
+    /// Those of [`map`](Self::map).
     pub fn map_out(&mut self, range: impl RangeBounds<usize>) -> Result<MapOut<'_, T>>
     where
         T: Pod,
@@ -62,9 +65,10 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     }
 }
 
+/// What the three guards have in common.
 struct Mapping<'a, T> {
     region: Region<'a>,
-    /// What keeps replays away, if the mapping needs that.
+    /// The claim that keeps conflicting replays away, if the mapping needs one.
     claim: Option<Claim>,
     /// The elements, in `copy` or else in the region itself.
     start: NonNull<T>,
@@ -74,7 +78,7 @@ struct Mapping<'a, T> {
 
 // SAFETY: a mapping is a slice that is borrowed or owned.
 unsafe impl<T: Send + Sync> Send for Mapping<'_, T> {}
-// SAFETY: as above.
+// SAFETY: a shared reference to a mapping gives only `&[T]`.
 unsafe impl<T: Sync> Sync for Mapping<'_, T> {}
 
 impl<'a, T: AnyBitPattern> Mapping<'a, T> {
@@ -89,8 +93,8 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
                 .is_some_and(|support| support.concurrent),
             Storage::Object | Storage::Pinned => false,
         };
-        // A replay cannot disturb a copy that is only read. Writing a copy back would undo a
-        // replay's work.
+        // A copy that is only read needs no claim, because a replay cannot disturb it. A copy that is
+        // written back does, because it would undo a replay's work.
         let claim = (in_place || writes).then_some(Claim::Map { writes });
         if let Some(claim) = claim {
             allocation.claim(claim);
@@ -104,12 +108,16 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
         };
         allocation.wait(writes)?;
         let start = if in_place {
+            allocation.note_map_in_place();
             host_pointer(region.address).cast()
         } else {
+            // The flags of an adopted buffer may let the host write it, but not read it.
+            let is_write_only = writes && region.detour_to_host().is_some();
+            let detour = is_write_only.then(|| region.readable_copy()).transpose()?;
+            let readable = detour.as_ref().map_or(region, |detour| detour.whole());
             // SAFETY: `T` is `AnyBitPattern`.
-            this.copy
-                .insert(unsafe { region.to_vec_unchecked() }?)
-                .as_mut_ptr()
+            let copy = unsafe { readable.to_vec_unchecked() }?;
+            this.copy.insert(copy).as_mut_ptr()
         };
         this.start = NonNull::new(start).unwrap_or(this.start);
         Ok(this)
@@ -118,9 +126,9 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
 
 impl<T> Mapping<'_, T> {
     fn elements(&self) -> &[T] {
-        // SAFETY: the memory is aligned and holds that many valid elements. It is either our own
-        // copy, or the device has finished writing it, and the borrow and the claim keep the device
-        // from starting again.
+        // SAFETY: the memory is aligned and holds that many valid elements. It is either the mapping's
+        // own copy, or memory that the device has finished writing, where the borrow and the claim
+        // keep the device from starting again.
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.region.len::<T>()) }
     }
 }
@@ -158,23 +166,24 @@ impl<'a, T: Pod> MapMut<'a, T> {
         Mapping::open(region, true).map(Self)
     }
 
-    /// Ends the loan, as dropping does, but reports a failure at once.
+    /// Ends the map, as dropping does, but reports a failure at once.
     ///
     /// # Errors
     ///
-    /// [`Error::Lost`] if the changes could not be written back.
+    /// [`Error::Lost`](crate::Error::Lost) if the changes could not be written back.
     pub fn unmap(mut self) -> Result<()> {
         self.write_back()
     }
 
-    /// After this, the guard is only dropped.
+    /// Uploads the copy, if there is one. The guard's slice must not be used after this.
     fn write_back(&mut self) -> Result<()> {
-        let (Some(copy), region) = (self.0.copy.take(), self.0.region) else {
+        let Some(copy) = self.0.copy.take() else {
             return Ok(());
         };
+        let region = self.0.region;
         region
             .upload_bytes(bytemuck::cast_slice(&copy))
-            .map_err(|cause| region.allocation.context.0.link.lose(cause))
+            .map_err(|cause| region.allocation.context.link.lose(cause))
     }
 }
 
@@ -219,8 +228,8 @@ impl<T: Pod> MapOut<'_, T> {
     ///
     /// # Errors
     ///
-    /// If it does not fit.
-    pub fn write(&mut self, start: usize, data: &[T]) -> Result<(), Error> {
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the data does not fit.
+    pub fn write(&mut self, start: usize, data: &[T]) -> Result<()> {
         self.0.0.region.span::<T>(start, data.len())?;
         self.0[start..][..data.len()].copy_from_slice(data);
         Ok(())
@@ -231,11 +240,11 @@ impl<T: Pod> MapOut<'_, T> {
         self.0.fill(value);
     }
 
-    /// As [`MapMut::unmap`].
+    /// Ends the map, as dropping does, but reports a failure at once.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// [`Error::Lost`](crate::Error::Lost) if the changes could not be written back.
     pub fn unmap(self) -> Result<()> {
         self.0.unmap()
     }

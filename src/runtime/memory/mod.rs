@@ -1,39 +1,26 @@
-//! Memory. One [`Allocation`] lies beneath every owner, and one [`Region`] beneath every view.
+//! The typed memory that users hold: owners, the views that borrow from them, and maps.
 
 pub mod access;
-mod allocation;
 mod buffer;
-mod claims;
-mod heap;
-mod host;
+mod external;
 mod local;
 mod locate;
 mod map;
 mod operand;
 mod pointer;
-mod reach;
-mod region;
-mod retired;
-mod stream;
 mod table;
-mod tracker;
 pub mod usm;
 mod view;
 
-pub(crate) use allocation::{Allocation, MAX_ALIGN, Request};
 pub use buffer::Buffer;
 pub(crate) use buffer::assert_all_sent;
-pub(crate) use claims::Claim;
-pub(crate) use heap::Heap;
-pub(crate) use host::{unpack_all, with_capacity};
+pub use external::ExternalBuffer;
 pub use local::Local;
 pub use locate::{Location, locate};
 pub use map::{Map, MapMut, MapOut};
-pub use operand::{Source, Target};
-pub(crate) use region::Region;
+pub use operand::{DeviceArray, Source, Target};
 use static_assertions::{assert_eq_size, assert_impl_all, assert_not_impl_any};
 pub use table::Table;
-pub(crate) use tracker::{LongRuns, Tracker, recycle};
 pub use usm::Usm;
 pub use view::{
     Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne, GlobalOneMut, GlobalOut,

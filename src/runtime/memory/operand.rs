@@ -1,25 +1,43 @@
-//! What a copy or a fill can be given.
+//! The memory that a queue's copies, fills and writes accept.
+
+use std::ops::DerefMut;
 
 use super::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly};
-use super::{Buffer, Region, Usm, View};
+use super::{Buffer, ExternalBuffer, Usm, View};
+use crate::runtime::allocation::Region;
 
-/// Memory of `T`s that the device can copy from: `&Buffer`, `&Usm`, or a view that can be read.
+/// Memory of `T`s that the device can copy from: a view that can be read, or a reference to a
+/// [`Buffer`], a [`Usm`] or an [`ExternalBuffer`].
 pub trait Source<T>: sealed::Source<T> {}
 
-/// Memory of `T`s that the device can overwrite: `&mut Buffer`, `&mut Usm`, or a view that can be
-/// written.
+/// Memory of `T`s that the device can overwrite: a view that can be written, or a mutable reference
+/// to a [`Buffer`], a [`Usm`] or an [`ExternalBuffer`].
 pub trait Target<T>: sealed::Target<T> {}
+
+/// An array of `T`s in device memory, to which the host has the access `H`: a [`Buffer`], a [`Usm`],
+/// an [`ExternalBuffer`], or a smart pointer to one of those.
+///
+/// [`Queue::write`](crate::Queue::write) takes any of them. Methods that only read take a `&Buffer`,
+/// which the other two dereference to.
+pub trait DeviceArray<T, H>: sealed::DeviceArray<T, H> {}
 
 impl<T, S: sealed::Source<T>> Source<T> for S {}
 impl<T, S: sealed::Target<T>> Target<T> for S {}
+impl<T, H, A: sealed::DeviceArray<T, H>> DeviceArray<T, H> for A {}
 
 mod sealed {
+    use crate::runtime::allocation::Region;
+
     pub trait Source<T> {
-        fn source(&self) -> super::Region<'_>;
+        fn source(&self) -> Region<'_>;
     }
 
     pub trait Target<T> {
-        fn target(&self) -> super::Region<'_>;
+        fn target(&self) -> Region<'_>;
+    }
+
+    pub trait DeviceArray<T, H> {
+        fn elements_mut(&mut self) -> Region<'_>;
     }
 }
 
@@ -34,10 +52,43 @@ macro_rules! operands {
 }
 
 operands!(Source::source:
-    [H, K] &Buffer<T, H, K>, [M] &Usm<T, M>,
-    [L] View<'_, T, ReadOnly, L>, [L] View<'_, T, ReadWrite, L>, [L] View<'_, T, SharedWrite, L>
+    [H, K] &Buffer<T, H, K>,
+    [M] &Usm<T, M>,
+    [H, K] &ExternalBuffer<'_, T, H, K>,
+    [L] View<'_, T, ReadOnly, L>,
+    [L] View<'_, T, ReadWrite, L>,
+    [L] View<'_, T, SharedWrite, L>
 );
 operands!(Target::target:
-    [H, K] &mut Buffer<T, H, K>, [M] &mut Usm<T, M>,
-    [L] View<'_, T, WriteOnly, L>, [L] View<'_, T, ReadWrite, L>, [L] View<'_, T, SharedWrite, L>
+    [H, K] &mut Buffer<T, H, K>,
+    [M] &mut Usm<T, M>,
+    [H, K] &mut ExternalBuffer<'_, T, H, K>,
+    [L] View<'_, T, WriteOnly, L>,
+    [L] View<'_, T, ReadWrite, L>,
+    [L] View<'_, T, SharedWrite, L>
 );
+
+impl<T, H, K> sealed::DeviceArray<T, H> for Buffer<T, H, K> {
+    fn elements_mut(&mut self) -> Region<'_> {
+        self.region_mut()
+    }
+}
+
+impl<T, M> sealed::DeviceArray<T, ReadWrite> for Usm<T, M> {
+    fn elements_mut(&mut self) -> Region<'_> {
+        self.buffer.region_mut()
+    }
+}
+
+impl<T, H, K> sealed::DeviceArray<T, H> for ExternalBuffer<'_, T, H, K> {
+    fn elements_mut(&mut self) -> Region<'_> {
+        self.buffer.region_mut()
+    }
+}
+
+/// A generic parameter gets no deref coercion, so a `Box` or a lock's guard needs this.
+impl<T, H, P: DerefMut<Target: sealed::DeviceArray<T, H>>> sealed::DeviceArray<T, H> for P {
+    fn elements_mut(&mut self) -> Region<'_> {
+        (**self).elements_mut()
+    }
+}

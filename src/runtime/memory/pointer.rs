@@ -5,7 +5,8 @@ use super::access::{ReadOnly, ReadWrite};
 use crate::layout::{DevicePtr, DevicePtrMut};
 
 impl<T, M, L> View<'_, T, M, L> {
-    /// An empty view may point just past its allocation, and so at the start of another.
+    /// An empty view gives null, because it may point just past its allocation, which may be the
+    /// start of another allocation.
     fn address_or_null(&self) -> u64 {
         if self.is_empty() {
             0

@@ -1,14 +1,18 @@
+//! Arrays in device memory whose elements hold views.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{fmt, ptr};
 
 use super::access::WriteThrough;
-use super::{Allocation, Global, Request, Tracker, View};
+use super::{Global, View};
 use crate::backend::Storage;
-use crate::error::{Error, Result};
+use crate::error::{Error, Owner, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::Context;
+use crate::runtime::allocation::{Allocation, Request, Target, Use};
+use crate::runtime::context::Context;
+use crate::runtime::submission::{SpareUses, pack};
 
 /// An immutable array in device memory whose elements hold views: a ragged array, a list of
 /// tensors.
@@ -35,7 +39,9 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If the device has no shared pointers or no room, or a view is of another context.
+    /// - [`Error::Unsupported`] if the device has no shared pointers, or a view has no address.
+    /// - [`Error::Foreign`] if a view is of another context.
+    /// - [`Error::OutOfMemory`] if the device has no room.
     pub fn table<T: DeviceCopy>(&self, elements: Vec<T>) -> Result<Table<T>> {
         const {
             assert!(
@@ -49,49 +55,24 @@ impl Context {
                 "a table cannot hold group memory"
             )
         };
-        if !self.has_addresses() {
+        if !self.inner().has_addresses() {
             return Err(Error::Unsupported(format!(
                 "a table needs shared pointers, and {} has none",
                 self.device()
             )));
         }
-        let mut tracker = Tracker::new(self, Vec::new());
         let mut block = ArgBlock::new();
-        tracker.pack(&elements, &mut block);
-
-        let name = |at| {
-            format!(
-                "`elements[{}]{}`",
-                at / size_of::<T>(),
-                T::LAYOUT.path_to(at % size_of::<T>())
-            )
-        };
-        let mut targets = BTreeMap::new();
-        // What a table among the targets reaches was checked when that table was made.
-        for used in { tracker }.uses {
-            let allocation = used.region.allocation;
-            if allocation.context != *self {
-                return Err(Error::Foreign {
-                    what: name(used.at),
-                    owner: crate::Owner::Context,
-                });
-            }
-            if allocation.memory.storage == Storage::Object {
-                return Err(Error::Unsupported(format!(
-                    "{} has no address, so a table cannot hold it",
-                    name(used.at)
-                )));
-            }
-            targets
-                .entry(ptr::from_ref(allocation))
-                .or_insert_with(|| (allocation.share(), false))
-                .1 |= used.writes;
-        }
+        let needs = pack(
+            self.inner(),
+            &elements,
+            &mut block,
+            &mut SpareUses::default(),
+        );
         let request = Request {
-            targets: targets.into_values().collect(),
-            ..Request::array::<T>(self, elements.len())?
+            targets: targets::<T>(self, &needs.uses)?,
+            ..Request::array::<T>(self.inner(), elements.len())?
         };
-        let allocation = Allocation::new(self, request)?;
+        let allocation = Allocation::new(self.inner(), request)?;
         allocation.whole().upload_bytes(block.as_bytes())?;
         Ok(Table {
             allocation,
@@ -100,10 +81,44 @@ impl Context {
     }
 }
 
+/// The allocations that the views in a table of `T`s use, each once.
+///
+/// If one of them is a table too, its own targets were checked when it was made.
+fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[Target]>> {
+    let mut targets = BTreeMap::new();
+    for used in uses {
+        let allocation = used.region.allocation;
+        let name = || {
+            let path = T::LAYOUT.path_to(used.at % size_of::<T>());
+            format!("`elements[{}]{path}`", used.at / size_of::<T>())
+        };
+        if !allocation.belongs_to(context.inner()) {
+            return Err(Error::Foreign {
+                what: name(),
+                owner: Owner::Context,
+            });
+        }
+        if used.region.storage() == Storage::Object {
+            return Err(Error::Unsupported(format!(
+                "{} has no address, so a table cannot hold it",
+                name()
+            )));
+        }
+        let target = targets
+            .entry(ptr::from_ref(allocation))
+            .or_insert_with(|| Target {
+                allocation: allocation.to_arc(),
+                writes: false,
+            });
+        target.writes |= used.writes;
+    }
+    Ok(targets.into_values().collect())
+}
+
 impl<T: DeviceCopy> Table<T> {
     /// A view for a kernel that writes nothing through the elements.
     ///
-    /// It does not build if they hold a view or buffer that can be written.
+    /// A call does not compile if the elements hold a view or a buffer that can be written.
     pub fn view(&self) -> Global<'_, T> {
         const {
             assert!(
@@ -116,9 +131,9 @@ impl<T: DeviceCopy> Table<T> {
 
     /// A view for a kernel that writes through the elements. It cannot change the table itself.
     pub fn view_mut(&mut self) -> View<'_, T, WriteThrough> {
-        // What the elements write, they own or borrow exclusively.
-        for (target, writes) in &self.allocation.targets {
-            target.claims.note_use(*writes);
+        // The elements own the memory that they write, or borrow it exclusively.
+        for target in &self.allocation.targets {
+            target.allocation.claims.note_use(target.writes);
         }
         View::over(self.allocation.whole())
     }

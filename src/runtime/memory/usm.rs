@@ -20,15 +20,17 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Deref;
 
 use bytemuck::{AnyBitPattern, Pod, Zeroable};
 
-use super::{Buffer, Global, GlobalMut, Map, MapMut, Region, Request};
-use crate::backend::{Advice, Hint, MemoryKind, Storage};
+use super::{Buffer, GlobalMut, GlobalOut, Map, MapMut, MapOut};
+use crate::backend::{MemoryKind, Storage};
 use crate::error::{Error, Refused, Result};
 use crate::layout::DeviceCopy;
-use crate::pack::Unpack;
-use crate::runtime::{self, Context, Queue, Queued};
+use crate::runtime::allocation::Request;
+use crate::runtime::context::Context;
+use crate::runtime::device;
 
 /// Memory on the host, which the device reads over the bus.
 #[derive(Clone, Copy, Debug)]
@@ -74,17 +76,20 @@ macro_rules! kinds {
 kinds!(Host, Device, Shared);
 
 /// An array in memory of the kind `M`. It is owned, ordered and freed as a [`Buffer`] is.
+///
+/// It dereferences to a `Buffer` for reading, and has a buffer's methods for writing.
 pub struct Usm<T, M> {
-    buffer: Buffer<T>,
+    /// Users never get `&mut` to this buffer, because they could swap in memory of another kind.
+    pub(super) buffer: Buffer<T>,
     kind: PhantomData<M>,
 }
 
-/// Makes [`Usm`] of one kind. It comes from [`Context::usm`].
+/// Makes [`Usm`] of one kind. An allocator comes from [`Context::usm`].
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Allocator<'a, M> {
     context: &'a Context,
-    device: runtime::Device,
+    device: device::Device,
     align: usize,
     kind: PhantomData<M>,
 }
@@ -102,8 +107,9 @@ impl Context {
 }
 
 impl<M: Kind> Allocator<'_, M> {
-    /// Allocates for another of the context's devices. Only that one can use [`Device`] memory.
-    pub fn on(self, device: runtime::Device) -> Self {
+    /// Allocates for another of the context's devices. Only that device can then use
+    /// [`Device`] memory.
+    pub fn on(self, device: device::Device) -> Self {
         Self { device, ..self }
     }
 
@@ -116,7 +122,9 @@ impl<M: Kind> Allocator<'_, M> {
     ///
     /// # Errors
     ///
-    /// If the device has no memory of this kind or not enough, or the alignment is impossible.
+    /// - [`Error::Unsupported`] if the device has no memory of this kind.
+    /// - [`Error::OutOfMemory`] if it has too little.
+    /// - [`Error::Invalid`] or [`Error::OverLimit`] if the alignment is impossible.
     pub fn zeroed<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Usm<T, M>> {
         Buffer::zeroed(self.context, self.request::<T>(len)?).map(|buffer| Usm {
             buffer,
@@ -128,7 +136,7 @@ impl<M: Kind> Allocator<'_, M> {
     ///
     /// # Errors
     ///
-    /// As for [`zeroed`](Self::zeroed).
+    /// Those of [`zeroed`](Self::zeroed).
     pub fn copy_of<T: DeviceCopy>(&self, data: &[T]) -> Result<Usm<T, M>> {
         let buffer = Buffer::holding(self.context, self.request::<T>(data.len())?, data)?;
         Ok(Usm {
@@ -138,7 +146,7 @@ impl<M: Kind> Allocator<'_, M> {
     }
 
     fn request<T>(&self, len: usize) -> Result<Request> {
-        if self.context.support(M::KIND).is_none() {
+        if self.context.inner().support(M::KIND).is_none() {
             let lacking = match self.context.devices() {
                 [only] => only.to_string(),
                 _ => "a context of these devices".into(),
@@ -156,48 +164,23 @@ impl<M: Kind> Allocator<'_, M> {
         }
         Ok(Request {
             storage: Storage::Addressed(M::KIND),
-            device: self.context.position(self.device)?,
+            device: self.context.inner().position(self.device)?,
             align: self.align.max(align_of::<T>()),
-            exclusive: M::KIND == MemoryKind::Device,
-            ..Request::array::<T>(self.context, len)?
+            is_private: M::KIND == MemoryKind::Device,
+            ..Request::array::<T>(self.context.inner(), len)?
         })
     }
 }
 
 impl<T, M> Usm<T, M> {
-    /// The number of elements.
-    pub fn len(&self) -> usize {
-        self.buffer.len()
-    }
-
-    /// Whether there are no elements.
-    pub fn is_empty(&self) -> bool {
-        self.buffer.is_empty()
-    }
-
-    /// The context that it belongs to.
-    pub fn context(&self) -> &Context {
-        self.buffer.context()
-    }
-
-    /// The device that it was made for.
-    pub fn device(&self) -> runtime::Device {
+    /// The device that the memory was allocated for.
+    pub fn device(&self) -> device::Device {
         self.context().devices()[self.buffer.allocation.device]
     }
 
-    /// The address of its first element.
+    /// The address of the first element.
     pub fn address(&self) -> u64 {
         self.region().address
-    }
-
-    pub(crate) fn region(&self) -> Region<'_> {
-        self.buffer.region()
-    }
-
-    /// A view for a kernel to read.
-    #[inline]
-    pub fn view(&self) -> Global<'_, T> {
-        self.buffer.view()
     }
 
     /// A view for a kernel to read and write.
@@ -206,28 +189,34 @@ impl<T, M> Usm<T, M> {
         self.buffer.view_mut()
     }
 
+    /// A view for a kernel to write.
+    #[inline]
+    pub fn view_out(&mut self) -> GlobalOut<'_, T> {
+        self.buffer.view_out()
+    }
+
     /// The same memory as a buffer. Nothing is copied.
     pub fn into_buffer(self) -> Buffer<T> {
         self.buffer
     }
 
-    /// As [`Buffer::to_vec`].
+    /// Writes `data` from element `start` on, once the commands that use the memory have finished.
     ///
     /// # Errors
     ///
-    /// If work failed on the device, or an element is no valid `T`.
-    pub fn to_vec(&self) -> Result<Vec<T>>
+    /// Those of [`Buffer::write`].
+    pub fn write(&mut self, start: usize, data: &[T]) -> Result<()>
     where
-        T: Unpack,
+        T: DeviceCopy,
     {
-        self.buffer.to_vec()
+        self.buffer.write(start, data)
     }
 
     /// Lends the elements for reading, once the commands that write them have finished.
     ///
     /// # Errors
     ///
-    /// If work failed on the device.
+    /// [`Error::Lost`] if work failed on the device.
     pub fn map(&self) -> Result<Map<'_, T>>
     where
         T: DeviceCopy + AnyBitPattern,
@@ -240,13 +229,34 @@ impl<T, M> Usm<T, M> {
     ///
     /// # Errors
     ///
-    /// If work failed on the device.
+    /// [`Error::Lost`] if work failed on the device.
     pub fn map_mut(&mut self) -> Result<MapMut<'_, T>>
     where
         T: DeviceCopy + Pod,
         M: HostAccessible,
     {
         self.buffer.map_mut(..)
+    }
+
+    /// Lends the elements for writing alone, once the commands that use them have finished.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Lost`] if work failed on the device.
+    pub fn map_out(&mut self) -> Result<MapOut<'_, T>>
+    where
+        T: DeviceCopy + Pod,
+        M: HostAccessible,
+    {
+        self.buffer.map_out(..)
+    }
+}
+
+impl<T, M> Deref for Usm<T, M> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.buffer
     }
 }
 
@@ -281,33 +291,5 @@ impl<T, M: Kind> fmt::Debug for Usm<T, M> {
             .field("kind", &M::KIND)
             .field("len", &self.len())
             .finish_non_exhaustive()
-    }
-}
-
-impl Queue {
-    /// Starts moving shared memory to this queue's device, ahead of the kernel that needs it.
-    ///
-    /// # Errors
-    ///
-    /// If the memory is of another context.
-    pub fn prefetch<T>(&self, memory: &Usm<T, Shared>) -> Result<Queued<'_>> {
-        self.hint(memory.region(), Hint::Prefetch)
-    }
-
-    /// Tells the driver how shared memory will be used. It changes speed, and never results.
-    ///
-    /// # Errors
-    ///
-    /// If the memory is of another context.
-    pub fn advise<T>(&self, memory: &Usm<T, Shared>, advice: Advice) -> Result<Queued<'_>> {
-        self.hint(memory.region(), Hint::Advise(advice))
-    }
-
-    fn hint(&self, region: Region<'_>, hint: Hint) -> Result<Queued<'_>> {
-        self.submit(&[region.reading()], |lane| match region.bytes {
-            0 => Ok(()),
-            // SAFETY: the region is the submitted one, in shared memory.
-            bytes => unsafe { lane.link.driver.hint(lane.raw, region.address, bytes, hint) },
-        })
     }
 }

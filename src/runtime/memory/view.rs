@@ -9,9 +9,9 @@ use bytemuck::AnyBitPattern;
 
 use super::access::{AnyLen, Len, Length, Mode, ReadOnly, ReadWrite, SharedWrite, WriteOnly};
 use super::buffer::assert_element;
-use super::{Allocation, Region};
 use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Reach, Role, Sink};
+use crate::runtime::allocation::{Allocation, Region};
 
 /// Elements that a kernel reads. Like `&[T]`, it is `Copy`.
 pub type Global<'a, T> = View<'a, T, ReadOnly>;
@@ -31,7 +31,7 @@ pub type GlobalOne<'a, T> = GlobalArray<'a, T, 1>;
 /// One value that a kernel reads and writes.
 pub type GlobalOneMut<'a, T> = GlobalArrayMut<'a, T, 1>;
 
-/// Borrowed elements in device memory. It is mostly met as [`Global`] or [`GlobalMut`].
+/// Borrowed elements in device memory. It is usually written as [`Global`] or [`GlobalMut`].
 ///
 /// In C it has the members `ptr` and `len`. It takes 24 bytes of a functor, and the device sees the
 /// last 8 as zeros. `Option<View>` has the same form, and `None` is null and empty.
@@ -91,26 +91,26 @@ impl<'a, T, M, L> View<'a, T, M, L> {
         View::over(self.region())
     }
 
-    /// Some of the elements. The range may start at any of them.
+    /// A view of the elements in `range`, which may start at any element.
     ///
     /// # Errors
     ///
-    /// If the range is out of bounds.
+    /// [`Error::OutOfBounds`] if the range does not lie within the view.
     pub fn range(self, range: impl RangeBounds<usize>) -> Result<View<'a, T, M>> {
         self.region().range::<T>(range).map(View::over)
     }
 
-    /// The elements before `middle`, and the rest.
+    /// Splits the view into the elements before `middle`, and the rest.
     ///
     /// # Errors
     ///
-    /// If `middle` is past the end.
+    /// [`Error::OutOfBounds`] if `middle` is past the end.
     pub fn split_at(self, middle: usize) -> Result<(View<'a, T, M>, View<'a, T, M>)>
     where
         M: Mode,
     {
         if M::WRITES {
-            self.allocation.set_split();
+            self.allocation.note_split();
         }
         let region = self.region();
         Ok((
@@ -123,13 +123,14 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     ///
     /// # Errors
     ///
-    /// If it does not have exactly `N` elements.
+    /// [`Error::LengthMismatch`] unless the view has exactly `N` elements.
     pub fn array<const N: usize>(self) -> Result<View<'a, T, M, Len<N>>> {
         if self.len != N {
-            return Err(Error::Invalid(format!(
-                "a view of {} elements is no array of {N}",
-                self.len
-            )));
+            return Err(Error::LengthMismatch {
+                what: "the view",
+                expected: N,
+                found: self.len,
+            });
         }
         Ok(View::over(self.region()))
     }
@@ -138,7 +139,7 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     ///
     /// # Errors
     ///
-    /// If there is none.
+    /// [`Error::OutOfBounds`] if there is no such element.
     pub fn one(self, index: usize) -> Result<View<'a, T, M, Len<1>>> {
         self.range(index..=index)?.array()
     }
@@ -147,7 +148,7 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     ///
     /// # Errors
     ///
-    /// If the size or the alignment does not suit `U`.
+    /// [`Error::Cast`] if the view's size or alignment does not suit `U`.
     pub fn cast<U: DeviceCopy + AnyBitPattern>(self) -> Result<View<'a, U, M>>
     where
         T: DeviceCopy + AnyBitPattern,
@@ -166,7 +167,7 @@ impl<'a, T, L> View<'a, T, ReadWrite, L> {
     ///
     /// # Errors
     ///
-    /// If `middle` is past the end.
+    /// [`Error::OutOfBounds`] if `middle` is past the end.
     pub fn split_at_mut(&mut self, middle: usize) -> Result<(GlobalMut<'_, T>, GlobalMut<'_, T>)> {
         self.reborrow().split_at(middle)
     }
@@ -177,18 +178,20 @@ impl<'a, T, L> View<'a, T, ReadWrite, L> {
         View::over(self.region())
     }
 
-    /// Gives up reading.
+    /// Turns the view into one that a kernel only writes.
     pub fn into_out(self) -> View<'a, T, WriteOnly, L> {
         View::over(self.region())
     }
 
-    /// Gives up being the only view. See [`GlobalShared`].
+    /// Turns the view into one that can be copied, so that it aliases on purpose. See
+    /// [`GlobalShared`].
     pub fn into_shared(self) -> View<'a, T, SharedWrite, L> {
         View::over(self.region())
     }
 }
 
 impl<T: DeviceCopy, M: Mode, L: Length> View<'_, T, M, L> {
+    /// The parameters of the view's name in C. The length counts only if it is fixed.
     const PARAMS: &'static [Param; 2] = &[
         Param::of::<T>("T"),
         Param::constant(
@@ -270,6 +273,8 @@ unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for Option<View<'_, T,
     }
 }
 
+/// Writes a view of the `len` elements in `region`, and reports the view to `sink`.
+///
 /// # Safety
 ///
 /// `out` is valid for writes of 24 bytes.

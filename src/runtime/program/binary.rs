@@ -12,7 +12,8 @@ use crate::declare::signature::{Slot, parameters};
 use crate::declare::{Dialect, fingerprint};
 use crate::error::{Error, Result};
 use crate::layout::{Field, Layout};
-use crate::runtime::{Context, Function};
+use crate::runtime::context::Context;
+use crate::runtime::submission::Function;
 
 /// Loads `binary`, whose kernel `symbol` must take the fields of `layout`.
 ///
@@ -69,9 +70,10 @@ unsafe fn load_program<'a>(
             binary.len()
         )));
     }
-    context.0.link.check()?;
+    context.inner().link.check()?;
     // SAFETY: the caller vouches for the binary.
-    let loaded = unsafe { LoadedProgram::load(context.driver(), binary, hazards.packs_tightly) };
+    let loaded =
+        unsafe { LoadedProgram::load(context.inner().driver(), binary, hazards.packs_tightly) };
     loaded.map_err(|error| match error {
         Error::Driver { .. } | Error::Build { .. } => Error::Binary {
             device: context.device().to_string(),
@@ -100,7 +102,9 @@ fn check_struct_parameter(
     let Field { name, layout, .. } = slot.field;
     let is_aligned_struct = layout.align > 16 && Dialect::OpenCl.vector(layout.peeled()).is_none();
     if is_aligned_struct
-        && context.has_quirk(|quirks| quirks.misplaces_aligned_structs)
+        && context
+            .inner()
+            .has_quirk(|quirks| quirks.misplaces_aligned_structs)
         && !has_marker(program, INLINED_MARKER)?
     {
         return Err(Error::Unsupported(format!(
@@ -109,7 +113,11 @@ fn check_struct_parameter(
             layout.align
         )));
     }
-    if slot.is_packed_value() && context.has_quirk(|quirks| quirks.misreads_packed_parameters) {
+    if slot.is_packed_value()
+        && context
+            .inner()
+            .has_quirk(|quirks| quirks.misreads_packed_parameters)
+    {
         return Err(Error::Unsupported(format!(
             "`{name}` is a packed struct, which Mesa's llvmpipe reads wrongly in a binary: load \
              the source, or pass a pointer to the struct"

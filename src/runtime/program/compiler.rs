@@ -10,7 +10,7 @@ use crate::check::{Compiled, questions};
 use crate::declare::{Dialect, fingerprint};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
-use crate::runtime::Context;
+use crate::runtime::context::Context;
 
 /// A device compiler. It compares C with Rust and builds binaries, without loading anything.
 ///
@@ -38,12 +38,12 @@ pub struct Binary {
 /// A context compiles with its driver, until the context is lost.
 impl Compile for Context {
     fn dialect(&self) -> Dialect {
-        self.driver().dialect()
+        self.inner().driver().dialect()
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
-        self.0.link.check()?;
-        self.driver().compile(source)
+        self.inner().link.check()?;
+        self.inner().driver().compile(source)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
 use crate::layout::{Kind, Layout, Role, Scalar};
-use crate::runtime::Context;
+use crate::runtime::context::Context;
 
 /// Fails if `arguments` hold or point to an `f64`, and a device of the context has no doubles.
 pub(crate) fn check_doubles(context: &Context, arguments: &'static Layout) -> Result<()> {

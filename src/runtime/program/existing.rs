@@ -8,7 +8,8 @@ use crate::check::Confirmed;
 use crate::declare::signature::{Slot, WRAPPER, wrapper};
 use crate::error::Result;
 use crate::layout::Layout;
-use crate::runtime::{Context, Function};
+use crate::runtime::context::Context;
+use crate::runtime::submission::Function;
 
 /// Builds `source`, has the compiler confirm that its kernel `name` takes the fields of `layout`,
 /// and loads the code of that same build.
@@ -30,7 +31,9 @@ pub(crate) fn load_existing(
 
     // Where the driver would misread a packed struct, launches go to a generated kernel instead. It
     // takes the struct as bytes and calls the user's kernel.
-    if context.has_quirk(|quirks| quirks.misreads_packed_parameters)
+    if context
+        .inner()
+        .has_quirk(|quirks| quirks.misreads_packed_parameters)
         && signature.slots.iter().any(Slot::is_packed_value)
     {
         let required_group = function.info.required_group;

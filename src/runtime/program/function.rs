@@ -4,7 +4,8 @@ use crate::backend::LoadedProgram;
 use crate::declare::entry::GROUP_ALIGN;
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
-use crate::runtime::{Context, Function, Module, Parameter, Shape, Transport};
+use crate::runtime::context::Context;
+use crate::runtime::submission::{Function, Module, Parameter, Shape, Transport};
 
 /// A kernel in a program, and how launches will call it.
 pub(super) struct Binding<'a> {
@@ -26,13 +27,18 @@ impl Binding<'_> {
     pub fn bind(self, context: &Context, program: LoadedProgram<'_>) -> Result<Function> {
         let symbol = [self.name, self.suffix].concat();
         // SAFETY: the program is alive, and belongs to this driver.
-        let created = unsafe { context.driver().create_kernel(program.raw(), &symbol) }?;
+        let created = unsafe {
+            context
+                .inner()
+                .driver()
+                .create_kernel(program.raw(), &symbol)
+        }?;
         let Some((raw, info)) = created else {
             return Err(self.unknown_kernel(&program));
         };
         // SAFETY: the program belongs to this driver, `into_raw` gives it up, and the `Function`
         // destroys its kernel before it drops the module.
-        let module = unsafe { Module::new(context.0.link.clone(), program.into_raw()) };
+        let module = unsafe { Module::new(context.inner().link.clone(), program.into_raw()) };
 
         let transport = if self.parameters.contains(&Parameter::Staged) {
             Transport::Staged
@@ -41,7 +47,7 @@ impl Binding<'_> {
         };
         let needs_allocation =
             |parameter: &_| matches!(parameter, Parameter::Pointer(_) | Parameter::Rebuilt(_));
-        let group_memory = context.limit(|device| device.group_memory);
+        let group_memory = context.inner().limit(|device| device.group_memory);
         let static_group_memory = info.group_memory.next_multiple_of(GROUP_ALIGN);
         let mut function = Function {
             raw,
@@ -49,19 +55,21 @@ impl Binding<'_> {
             name: self.name.into(),
             layout: self.layout,
             transport,
-            has_addresses: context.has_addresses(),
+            has_addresses: context.inner().has_addresses(),
             stamps_early: !self.parameters.iter().any(needs_allocation),
             parameters: self.parameters,
             shape: self.shape,
             spare_group_memory: group_memory.saturating_sub(static_group_memory),
-            lists_addresses: context.driver().lists_addresses(),
+            lists_addresses: context.inner().driver().lists_addresses(),
             constants: Vec::new(),
             _module: module,
-            context: context.clone(),
+            context: context.inner().clone(),
         };
 
         // These checks come last, so that a failure drops the function and destroys the kernel.
-        let stack_bytes = context.limit(|device| device.stack_bytes.unwrap_or(usize::MAX));
+        let stack_bytes = context
+            .inner()
+            .limit(|device| device.stack_bytes.unwrap_or(usize::MAX));
         Limit::GroupMemory.check(info.group_memory, group_memory)?;
         Limit::PrivateMemory.check(info.private_memory, stack_bytes)?;
         function.shape = function.shape.limited_to(info.group_size)?;

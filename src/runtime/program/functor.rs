@@ -10,8 +10,9 @@ use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
-use crate::runtime::memory::MAX_ALIGN;
-use crate::runtime::{Context, Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
+use crate::runtime::allocation::MAX_ALIGN;
+use crate::runtime::context::Context;
+use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
 
 /// The largest functor.
 const MAX_BYTES: usize = 64 << 20;
@@ -58,7 +59,7 @@ pub(crate) fn load_functor(
         Purpose::Load,
     )?;
     let build = |entry: &Entry<'_>| {
-        let compiled = unit.compile(&preamble(entry, context.has_addresses()), "", None)?;
+        let compiled = unit.compile(&preamble(entry, context.inner().has_addresses()), "", None)?;
         let binding = Binding {
             name,
             suffix: SUFFIX,
@@ -100,10 +101,10 @@ fn check_functor(context: &Context, functor: &'static Layout) -> Result<()> {
         ));
     }
     Limit::FunctorBytes.check(functor.size, MAX_BYTES)?;
-    let max_align = if context.has_addresses() {
+    let max_align = if context.inner().has_addresses() {
         MAX_ALIGN
     } else {
-        context.limit(|info| info.base_align)
+        context.inner().limit(|info| info.base_align)
     };
     Limit::Alignment.check(functor.align, max_align)?;
     check_doubles(context, functor)
@@ -114,7 +115,7 @@ fn check_functor(context: &Context, functor: &'static Layout) -> Result<()> {
 /// Each such pointer travels as a buffer parameter of its own, from which the kernel rebuilds it.
 fn rebuilt_pointers(context: &Context, functor: &'static Layout) -> Result<Vec<usize>> {
     let mut offsets = Vec::new();
-    if functor.holds.pointers && !context.has_addresses() {
+    if functor.holds.pointers && !context.inner().has_addresses() {
         Limit::RebuiltBytes.check(functor.size, MAX_REBUILT_BYTES)?;
         functor.each_pointer(0, &mut |offset| offsets.push(offset));
         offsets.sort_unstable();
@@ -134,8 +135,11 @@ fn shape(
     let copies = if rebuilt.is_empty() { 0 } else { 2 };
     // The code that undoes folding is CUDA C++, and works only in a source that this crate wrote.
     let can_fold = options.generated && context.device().dialect() == Dialect::Cuda;
-    let shape = Shape::new(context, options.dimensions, options.group, can_fold)?;
-    shape.within_stack(context, options.private_bytes + copies * functor.size)
+    let shape = Shape::new(context.inner(), options.dimensions, options.group, can_fold)?;
+    shape.within_stack(
+        context.inner(),
+        options.private_bytes + copies * functor.size,
+    )
 }
 
 /// Whether the functor must be staged. Fails if the parameters are too large even then.
@@ -146,7 +150,7 @@ fn must_stage(
     shape: &Shape,
     options: &Options,
 ) -> Result<bool> {
-    let room = context.limit(|info| info.parameter_bytes);
+    let room = context.inner().limit(|info| info.parameter_bytes);
     let other_parameters =
         shape.dimensions + rebuilt.len() + usize::from(functor.holds.group_memory);
     let other_bytes = WORD * other_parameters;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 use crate::layout::c_name::is_identifier;
-use crate::runtime::Range;
+use crate::runtime::submission::Range;
 
 /// How a kernel is built, and which ranges it takes. These are fixed when the kernel is loaded.
 ///

@@ -8,7 +8,8 @@ use crate::declare::Dialect;
 use crate::declare::signature::{Declared, Passed, Slot, Space, parameters, slots};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
-use crate::runtime::{Context, Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
+use crate::runtime::context::Context;
+use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
 
 /// A Rust type, read as a list of parameters that the context's devices can take.
 pub(super) struct Signature<'a> {
@@ -37,7 +38,7 @@ impl<'a> Signature<'a> {
             context,
             layout,
             slots,
-            shape: Shape::new(context, options.dimensions, options.group, false)?,
+            shape: Shape::new(context.inner(), options.dimensions, options.group, false)?,
         })
     }
 
@@ -99,7 +100,7 @@ fn check_size(context: &Context, layout: &'static Layout) -> Result<()> {
         Limit::Alignment.check(align, MAX_PARAMETER_ALIGN)?;
         bytes = bytes.next_multiple_of(align) + size;
     }
-    Limit::ParameterBytes.check(bytes, context.limit(|info| info.parameter_bytes))
+    Limit::ParameterBytes.check(bytes, context.inner().limit(|info| info.parameter_bytes))
 }
 
 /// Fails if the devices lack the slot's type, or the slot holds something that cannot be nested.
@@ -107,7 +108,7 @@ fn check_slot(context: &Context, slot: &Slot) -> Result<()> {
     let name = slot.field.name;
     let holds = slot.base().holds;
     if matches!(slot.passed, Passed::Handle(_)) {
-        context.images()?;
+        context.inner().images()?;
     }
     if holds.images {
         return Err(Error::Invalid(format!(
@@ -119,7 +120,7 @@ fn check_slot(context: &Context, slot: &Slot) -> Result<()> {
             "`{name}` holds a `Local`, which must be a parameter of its own"
         )));
     }
-    if holds.pointers && !context.has_addresses() {
+    if holds.pointers && !context.inner().has_addresses() {
         return Err(Error::Unsupported(format!(
             "`{name}` holds pointers, which {} cannot follow: pass each as a parameter of its own",
             context.device()

@@ -10,7 +10,7 @@ use crate::check::guess::longest_expression;
 use crate::check::{Compiled, Confirmed, Foreign, Refusal, Report};
 use crate::error::{Error, Limit, Mismatch, Result};
 use crate::layout::Layout;
-use crate::runtime::Context;
+use crate::runtime::context::Context;
 
 /// The most operators in one expression. Compilers recurse once for each operator, and end the
 /// process when their stack runs out.
@@ -115,7 +115,11 @@ impl<'a> Unit<'a> {
             Code::Binary(binary) => self.on_large_stack(|| {
                 // SAFETY: a `Code::Binary` is exactly what a compiler wrote.
                 unsafe {
-                    LoadedProgram::load(context.driver(), &binary, self.hazards.packs_tightly)
+                    LoadedProgram::load(
+                        context.inner().driver(),
+                        &binary,
+                        self.hazards.packs_tightly,
+                    )
                 }
             }),
         }

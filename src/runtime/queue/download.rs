@@ -1,3 +1,5 @@
+//! Reads that are queued, and whose elements arrive later.
+
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::pin::Pin;
@@ -9,13 +11,14 @@ use super::{Event, Queue};
 use crate::backend::{Storage, host_pointer};
 use crate::error::Result;
 use crate::pack::Unpack;
+use crate::runtime::allocation::{Allocation, Request, unpack_all};
+use crate::runtime::memory::Buffer;
 use crate::runtime::memory::access::{Access, Readable};
-use crate::runtime::memory::{Allocation, Buffer, Request, unpack_all};
 
 /// A queued read. Await it, or [`wait`](Self::wait), for the elements.
 ///
-/// It borrows nothing. The bytes land in memory that is freed only after the copy, so it may be
-/// dropped at any time.
+/// A download borrows nothing, and may be dropped at any time. The bytes land in memory that is freed
+/// only after the copy.
 #[must_use = "the elements are lost unless it is awaited or waited for"]
 pub struct Download<T> {
     event: Event,
@@ -24,22 +27,23 @@ pub struct Download<T> {
 }
 
 impl Queue {
-    /// Starts reading `range` of `buffer`. Later commands do not change what it gives.
+    /// Starts reading `range` of `buffer`. Later commands do not change the elements that arrive.
     ///
     /// # Errors
     ///
-    /// If the range does not fit, the buffer is of another context, or memory runs out.
+    /// - [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range does not fit.
+    /// - [`Error::Foreign`](crate::Error::Foreign) if the buffer is of another context.
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the driver has no host memory left.
     pub fn read<T: Unpack, H: Readable, K: Access>(
         &self,
         buffer: &Buffer<T, H, K>,
         range: impl RangeBounds<usize>,
     ) -> Result<Download<T>> {
         let from = buffer.region().range::<T>(range)?;
-        let landing = Allocation::new(
-            self.context(),
-            Request::new(Storage::Pinned, self.position(), from.bytes),
-        )?;
-        let event = self.copy_region(from, landing.whole())?.event()?;
+        let queue = self.inner();
+        let request = Request::new(Storage::Pinned, queue.device(), from.bytes);
+        let landing = Allocation::new(&queue.context, request)?;
+        let event = Event::after(queue.copy_directly(from, landing.whole())?)?;
         Ok(Download {
             event,
             landing,
@@ -58,7 +62,8 @@ impl<T: Unpack> Download<T> {
     ///
     /// # Errors
     ///
-    /// If work failed on the device, or an element is no valid `T`.
+    /// [`Error::Lost`](crate::Error::Lost) if work failed on the device, and
+    /// [`Error::Unpack`](crate::Error::Unpack) if an element is no valid `T`.
     pub fn wait(self) -> Result<Vec<T>> {
         self.elements()
     }

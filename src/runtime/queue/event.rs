@@ -2,121 +2,66 @@
 
 use std::fmt;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{self, Poll};
 use std::time::Duration;
 
 use super::waker::Signal;
-use super::{Lane, Marker, Queue};
-use crate::error::{Error, Result};
-
-/// The receipt for a queued operation. It costs nothing, and may be ignored.
-///
-/// Take its [`event`](Self::event) before queueing more: a driver event can only be put at the end
-/// of a queue, so one that is made later also waits for what has come since.
-#[derive(Clone)]
-pub struct Queued<'q> {
-    pub(super) lane: &'q Arc<Lane>,
-    pub(super) number: u64,
-    /// On a timed queue, the span of each command that the operation took, in order.
-    spans: Option<Arc<Vec<Span>>>,
-}
-
-/// The markers on either side of a command on a timed queue.
-#[derive(Clone)]
-pub(super) struct Span {
-    pub start: Arc<Marker>,
-    pub end: Arc<Marker>,
-}
-
-impl<'q> Queued<'q> {
-    #[inline]
-    pub(super) fn new(lane: &'q Arc<Lane>, number: u64, span: Option<Span>) -> Self {
-        Self {
-            lane,
-            number,
-            spans: span.map(|span| Arc::new(vec![span])),
-        }
-    }
-
-    /// One receipt for an operation of several commands: those of `earlier`, and then this
-    /// receipt's.
-    ///
-    /// Only the last command is waited for. So each earlier command must conflict with a later one,
-    /// which puts the two in order even on different lanes.
-    #[inline]
-    pub(crate) fn after(mut self, earlier: impl Into<Option<Self>>) -> Self {
-        if let (Some(own), Some(mut all)) = (
-            &self.spans,
-            earlier.into().and_then(|earlier| earlier.spans),
-        ) {
-            Arc::make_mut(&mut all).extend_from_slice(own);
-            self.spans = Some(all);
-        }
-        self
-    }
-
-    /// An event that finishes with the operation.
-    ///
-    /// # Errors
-    ///
-    /// If the driver cannot make one.
-    pub fn event(self) -> Result<Event> {
-        let ends = match &self.spans {
-            // The last command comes first, so that a future is woken once.
-            Some(spans) => spans
-                .iter()
-                .rev()
-                .map(|span| Arc::clone(&span.end))
-                .collect(),
-            None => vec![Arc::new(self.lane.mark()?)],
-        };
-        Ok(Event {
-            ends,
-            spans: self.spans.map(Arc::unwrap_or_clone),
-            signal: None,
-        })
-    }
-
-    /// Blocks until the operation has finished.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Lost`] if work in this context has failed on the device.
-    pub fn wait(self) -> Result<()> {
-        let waited = self.lane.wait_for(self.number);
-        self.lane.link.collect();
-        waited
-    }
-}
-
-impl fmt::Debug for Queued<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Queued")
-            .field("number", &self.number)
-            .finish_non_exhaustive()
-    }
-}
+use super::{Queue, Queued};
+use crate::error::{Error, Owner, Result};
+use crate::runtime::allocation::ContextInner;
+use crate::runtime::ordering::Fence;
+use crate::runtime::submission::{Receipt, Span};
 
 /// The end of one or more commands. It is a [`Future`] under any executor, and does not spin.
 ///
 /// Nothing depends on an event being kept: dropping or forgetting one cancels nothing.
 pub struct Event {
-    ends: Vec<Arc<Marker>>,
+    ends: Vec<End>,
     /// `None` unless every command was timed.
     spans: Option<Vec<Span>>,
-    /// The marker that a callback has been asked for, by position, and its signal.
+    /// The position of the end for which the driver has been given a callback, and the signal that
+    /// the callback fires.
     signal: Option<(usize, Arc<Signal>)>,
 }
 
+/// A fence that an event waits for. An event does not keep its context's memory or queues alive.
+#[derive(Clone)]
+struct End {
+    fence: Arc<Fence>,
+    context: Weak<ContextInner>,
+}
+
 impl Event {
+    /// An event that finishes with the operation of `receipt`.
+    pub(super) fn after(receipt: Receipt<'_>) -> Result<Self> {
+        let end = |fence| End {
+            fence,
+            context: Arc::downgrade(receipt.context),
+        };
+        let ends = match &receipt.spans {
+            // The last command comes first, so that a future is woken once.
+            Some(spans) => spans
+                .iter()
+                .rev()
+                .map(|span| end(Arc::clone(&span.end)))
+                .collect(),
+            None => vec![end(Arc::new(receipt.stream.fence()?))],
+        };
+        Ok(Self {
+            ends,
+            spans: receipt.spans.map(Arc::unwrap_or_clone),
+            signal: None,
+        })
+    }
+
     /// Blocks until the work has finished.
     ///
     /// # Errors
     ///
-    /// [`Error::Lost`] if work in its context has failed on the device.
+    /// [`Error::Lost`] if work in the event's context has failed on the device.
     pub fn wait(&self) -> Result<()> {
-        let waited = self.ends.iter().try_for_each(|end| end.wait());
+        let waited = self.fences().try_for_each(Fence::wait);
         self.collect();
         waited
     }
@@ -125,12 +70,12 @@ impl Event {
     ///
     /// # Errors
     ///
-    /// As for [`wait`](Self::wait).
+    /// [`Error::Lost`] if work in the event's context has failed on the device.
     pub fn is_done(&self) -> Result<bool> {
         self.first_running(0).map(|running| running.is_none())
     }
 
-    /// An event that finishes when both have. They may be of different contexts.
+    /// An event that finishes when both events have. They may be of different contexts.
     #[must_use]
     pub fn join(self, other: Self) -> Self {
         // Only the shorter lists move, so a fold from either side takes linear time.
@@ -147,30 +92,27 @@ impl Event {
         longer
     }
 
-    /// Queues `next` on `queue` to start after this event, without the host waiting in between.
+    /// Queues `next` on `queue` to start after this event. The host does not wait in between.
     ///
-    /// Commands that share memory are ordered anyway. This is for those that do not.
+    /// Commands that conflict over memory are ordered anyway. This method is for those that do not.
     ///
     /// # Errors
     ///
-    /// If the event is of another context than `queue`, or `next` fails.
+    /// [`Error::Foreign`] if the event is of another context than `queue`, or the error of `next`.
     pub fn and_then<'q>(
         &self,
         queue: &'q Queue,
         next: impl FnOnce(&'q Queue) -> Result<Queued<'q>>,
     ) -> Result<Self> {
-        if self
-            .ends
-            .iter()
-            .any(|end| !Arc::ptr_eq(end.link(), &queue.context().0.link))
-        {
+        let link = &queue.inner().context.link;
+        if !self.fences().all(|fence| Arc::ptr_eq(fence.link(), link)) {
             return Err(Error::Foreign {
                 what: "the event".into(),
-                owner: crate::Owner::Context,
+                owner: Owner::Context,
             });
         }
-        for lane in &queue.lanes {
-            self.ends.iter().try_for_each(|end| lane.follow(end))?;
+        for stream in &queue.inner().streams {
+            self.fences().try_for_each(|fence| stream.follow(fence))?;
         }
         next(queue)?.event()
     }
@@ -178,32 +120,33 @@ impl Event {
     /// Waits, and returns how long the work ran on the device.
     ///
     /// For an operation of several commands, such as a sort or a long write, and for joined events,
-    /// that is the sum over all commands.
+    /// the result is the sum over all commands.
     ///
     /// # Errors
     ///
-    /// If a queue was not [timed](crate::QueueBuilder::timed), or as for [`wait`](Self::wait).
+    /// [`Error::Invalid`] if a queue was not [timed](crate::QueueBuilder::timed), and
+    /// [`Error::Lost`] if work in the event's context has failed on the device.
     pub fn duration(&self) -> Result<Duration> {
-        let untimed = || {
-            Error::Invalid(
+        let Some(spans) = &self.spans else {
+            return Err(Error::Invalid(
                 "the queue keeps no times: make it with `queue_builder().timed()`".into(),
-            )
+            ));
         };
-        let spans = self.spans.as_ref().ok_or_else(untimed)?;
         self.wait()?;
-        let elapsed = |Span { start, end }: &Span| {
-            // SAFETY: both events are of one timed lane. The later has finished, and so has the
-            // earlier.
-            unsafe { end.link().driver.elapsed(start.raw, end.raw) }
-        };
-        spans.iter().map(elapsed).sum()
+        // SAFETY: both fences of a span are of one timed stream. The later fence has finished, and so
+        // the earlier one has too.
+        let duration = |span: &Span| unsafe { span.end.duration_since(&span.start) };
+        spans.iter().map(duration).sum()
     }
 
-    /// The position of the first marker, from `from` on, that has not finished. Those before `from`
-    /// have.
+    fn fences(&self) -> impl Iterator<Item = &Fence> {
+        self.ends.iter().map(|end| &*end.fence)
+    }
+
+    /// The position of the first end that has not finished, given that all before `from` have.
     fn first_running(&self, from: usize) -> Result<Option<usize>> {
         for (position, end) in self.ends.iter().enumerate().skip(from) {
-            if !end.is_done()? {
+            if !end.fence.is_done()? {
                 return Ok(Some(position));
             }
         }
@@ -211,10 +154,13 @@ impl Event {
         Ok(None)
     }
 
-    /// Lets each context release what the finished work has kept alive.
+    /// Lets each context that is still open release what the finished work has kept alive.
     fn collect(&self) {
-        let contexts = self.ends.chunk_by(|a, b| Arc::ptr_eq(a.link(), b.link()));
-        contexts.for_each(|ends| ends[0].link().collect());
+        for same_context in self.ends.chunk_by(|a, b| a.context.ptr_eq(&b.context)) {
+            if let Some(context) = same_context[0].context.upgrade() {
+                context.collect();
+            }
+        }
     }
 }
 
@@ -236,14 +182,14 @@ impl Future for Event {
             let mut from = 0;
             if let Some((position, signal)) = &self.signal {
                 task::ready!(signal.poll(task.waker()));
-                // This returns at once, with the failure if there was one.
-                self.ends[*position].wait()?;
+                // The signal has fired, so this returns at once, with the failure if there was one.
+                self.ends[*position].fence.wait()?;
                 from = position + 1;
             }
             let Some(position) = self.first_running(from)? else {
                 return Poll::Ready(Ok(()));
             };
-            self.signal = Some((position, Signal::after(&self.ends[position])?));
+            self.signal = Some((position, Signal::after(&self.ends[position].fence)?));
         }
     }
 }

@@ -1,36 +1,23 @@
-//! Queues, the ordering between them, and ways to wait.
+//! The queue that users hold, its transfers, and the ways to wait for its work.
 
-mod chain;
+mod builder;
 mod download;
 mod event;
-mod fill;
 mod handle;
-mod lane;
-mod lanes;
-mod marker;
-mod order;
 mod per_thread;
+mod queued;
 mod scope;
-mod staging;
-mod stamper;
-mod stamps;
 mod transfer;
 mod waker;
 
-pub(crate) use chain::{Chain, Staged};
+pub use builder::QueueBuilder;
 pub use download::Download;
-pub use event::{Event, Queued};
-pub(crate) use handle::State;
-pub use handle::{Queue, QueueBuilder};
-pub(crate) use lane::{Duty, Lane};
-pub(crate) use lanes::Lanes;
-pub(crate) use marker::Marker;
-pub(crate) use order::{Command, Use};
+pub use event::Event;
+pub use handle::Queue;
+pub use queued::Queued;
 pub use scope::Scope;
-pub(crate) use staging::{Purpose, Slot};
-pub(crate) use stamper::Stamper;
-pub(crate) use stamps::Stamps;
 
 static_assertions::assert_impl_all!(Queue: Send, Sync);
+static_assertions::assert_impl_all!(Queued: Send, Sync);
 static_assertions::assert_impl_all!(Event: Send, Sync, Unpin);
 static_assertions::assert_impl_all!(Download<f32>: Send, Sync, Unpin);

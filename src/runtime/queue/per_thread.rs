@@ -2,8 +2,8 @@
 //!
 //! Dropping a queue calls the driver. A thread-local's destructor must not, because the driver's
 //! own thread-locals may be gone by then. So a thread that ends only parks its queue, and the next
-//! call of `Queue::per_thread` or `Context::trim` drops the parked queues. Every such queue is made
-//! by a call that has just done so, so no more are parked than there were threads at one time.
+//! call of `Queue::per_thread` or `Context::trim` drops the parked queues. A new queue is made only
+//! after such a drop, so no more queues are parked than there were threads at one time.
 
 use std::cell::OnceCell;
 use std::mem;
@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use super::Queue;
 use crate::backend::lock;
 use crate::error::Result;
-use crate::runtime::Context;
+use crate::runtime::context::Context;
 
 static PARKED: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
 /// Whether `PARKED` holds a queue. It is written under that lock, and spares other calls the lock.
@@ -33,16 +33,16 @@ impl Drop for ParkOnExit {
 impl Queue {
     /// This thread's queue in the [process-wide context](Context::global).
     ///
-    /// Its work still runs after the thread has ended.
+    /// The queue's work still runs after the thread has ended.
     ///
     /// # Errors
     ///
-    /// If that context or the queue cannot be made.
+    /// Those of [`Context::new`] and [`Context::queue`].
     pub fn per_thread() -> Result<Arc<Self>> {
         thread_local!(static QUEUE: ParkOnExit = const { ParkOnExit(OnceCell::new()) });
         let make = || Context::global()?.queue().map(Arc::new);
         let cached = QUEUE.try_with(|ParkOnExit(cell)| {
-            Self::drop_parked();
+            drop_parked();
             match cell.get() {
                 Some(queue) => Ok(Arc::clone(queue)),
                 None => make().map(|queue| Arc::clone(cell.get_or_init(|| queue))),
@@ -51,18 +51,17 @@ impl Queue {
         // A thread that is ending has no storage left.
         cached.unwrap_or_else(|_| make())
     }
+}
 
-    /// Drops the queues of the threads that have ended.
-    pub(crate) fn drop_parked() {
-        if !ANY_PARKED.load(Ordering::Relaxed) {
-            return;
-        }
-        // The queues are dropped outside the lock, so that a thread that ends never waits for the
-        // driver.
-        let _queues = {
-            let mut parked = lock(&PARKED);
-            ANY_PARKED.store(false, Ordering::Relaxed);
-            mem::take(&mut *parked)
-        };
+/// Drops the queues of the threads that have ended.
+pub(super) fn drop_parked() {
+    if !ANY_PARKED.load(Ordering::Relaxed) {
+        return;
     }
+    let mut parked = lock(&PARKED);
+    ANY_PARKED.store(false, Ordering::Relaxed);
+    let queues = mem::take(&mut *parked);
+    // The lock is released first, so that a thread that ends never waits for the driver.
+    drop(parked);
+    drop(queues);
 }

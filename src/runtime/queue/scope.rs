@@ -12,9 +12,10 @@ use super::{Queue, Queued};
 use crate::backend::Place;
 use crate::error::Result;
 use crate::layout::DeviceCopy;
-use crate::runtime::ExternalBuffer;
+use crate::runtime::allocation::Allocation;
 use crate::runtime::memory::access::{Access, Readable, Writable};
-use crate::runtime::memory::{Allocation, Buffer, assert_all_sent};
+use crate::runtime::memory::{Buffer, DeviceArray, ExternalBuffer, assert_all_sent};
+use crate::runtime::submission::{Command, Work};
 
 /// Lets the device use host memory that is borrowed for `'scope`. See [`Queue::scope`].
 pub struct Scope<'scope, 'env: 'scope> {
@@ -31,26 +32,27 @@ struct Loan {
 }
 
 impl Loan {
-    /// Waits for every queue that has used the buffer, and brings its contents home.
+    /// Waits for every queue that has used the buffer, and copies its contents back to the slice.
     fn end(self) -> Result<()> {
         self.allocation.wait(true)?;
         // SAFETY: the slice is as long as the allocation, may hold any bytes, and is still
         // borrowed. OpenCL allows a read into the very memory of an idle buffer, for just this
         // purpose.
-        unsafe { self.allocation.whole().transfer(self.host, false) }
+        unsafe { self.allocation.whole().download_bytes(self.host) }
     }
 }
 
 impl Queue {
     /// Runs `body`, which may let the device use borrowed slices, and then waits for this queue.
     ///
-    /// It waits even if `body` fails or panics, and nothing that `body` can forget changes that.
+    /// The wait happens even if `body` fails or panics, and whatever `body` forgets.
     ///
     /// ```
     /// # let context = devcopy::Context::new()?;
     /// # let queue = context.queue()?;
     /// let mut buffer = context.buffer::<u32>(3)?;
-    /// let (input, mut output) = ([1, 2, 3], [0; 3]);
+    /// let input = [1, 2, 3];
+    /// let mut output = [0; 3];
     /// queue.scope(|scope| {
     ///     scope.write(&mut buffer, 0, &input)?;
     ///     scope.read(&buffer, 0, &mut output)?;
@@ -73,7 +75,7 @@ impl Queue {
             lifetimes: PhantomData,
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| body(&scope)));
-        // A wait that fails may have returned early, and the borrows end here.
+        // A wait that fails may have returned early, so it is tried again before the borrows end.
         let finished = self.finish().or_else(|_| self.finish());
         let finished = scope
             .loans
@@ -94,7 +96,7 @@ impl<'scope> Scope<'scope, '_> {
     ///
     /// # Errors
     ///
-    /// If memory runs out.
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the device has no room for a copy.
     pub fn lend<T: DeviceCopy + Pod>(
         &self,
         slice: &'scope mut [T],
@@ -103,7 +105,7 @@ impl<'scope> Scope<'scope, '_> {
         let host = ptr::from_mut(slice);
         // SAFETY: the slice stays borrowed until the loan has ended, and the buffer cannot be used
         // after that.
-        let allocation = unsafe { Allocation::lending(self.queue.context(), host) }?;
+        let allocation = unsafe { Allocation::lending(&self.queue.inner().context, host) }?;
         self.loans.borrow_mut().push(Loan {
             allocation: Arc::clone(&allocation),
             host: host.cast(),
@@ -111,55 +113,65 @@ impl<'scope> Scope<'scope, '_> {
         Ok(ExternalBuffer::over(allocation))
     }
 
-    /// Queues a copy of `data` to `buffer`, from element `start` on. Plain data is not staged.
+    /// Queues a copy of `data` to `array`, from element `start` on. Plain data is not staged.
     ///
     /// # Errors
     ///
-    /// If the data does not fit, or the buffer is of another context.
-    pub fn write<T: DeviceCopy, H: Writable, K: Access>(
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the data does not fit, and
+    /// [`Error::Foreign`](crate::Error::Foreign) if the array is of another context.
+    pub fn write<T: DeviceCopy, H: Writable>(
         &self,
-        buffer: &mut Buffer<T, H, K>,
+        array: &mut impl DeviceArray<T, H>,
         start: usize,
         data: &'scope [T],
     ) -> Result<Queued<'scope>> {
-        if !T::LAYOUT.plain || self.queue.context().is_foreign(data.as_ptr().cast()) {
-            return self.queue.write(buffer, start, data);
+        let queue = self.queue.inner();
+        if !T::LAYOUT.plain || queue.context.is_foreign(data.as_ptr().cast()) {
+            return self.queue.write(array, start, data);
         }
-        let to = buffer.region().span::<T>(start, data.len())?;
-        let from = Place::Host(data.as_ptr().cast_mut().cast());
-        // SAFETY: `data` is as long as the submitted region, and stays borrowed until the scope has
-        // waited.
-        self.queue.submit(&[to.writing()], |lane| unsafe {
-            lane.copy(to.place(), from, to.bytes)
-        })
+        let to = array.elements_mut().span::<T>(start, data.len())?;
+        let work = Work::Copy {
+            to: to.place(),
+            from: Place::Host(data.as_ptr().cast_mut().cast()),
+            bytes: to.bytes,
+        };
+        // SAFETY: the use is the work's target. `data` is as long, is only read, and stays borrowed
+        // until the scope has waited.
+        unsafe { queue.submit(Command::new(&[to.writing()], work)) }.map(Queued)
     }
 
     /// Queues a copy from `buffer`, from element `start` on, that fills `out` by the end of the
     /// scope.
     ///
-    /// If `out` is a map of another context's memory, this waits for the copy.
+    /// If `out` is a map of another context's memory, this method waits for the copy.
     ///
     /// # Errors
     ///
-    /// If the buffer is too short, or of another context.
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the buffer is too short, and
+    /// [`Error::Foreign`](crate::Error::Foreign) if it is of another context.
     pub fn read<T: DeviceCopy + AnyBitPattern, H: Readable, K: Access>(
         &self,
         buffer: &Buffer<T, H, K>,
         start: usize,
         out: &'scope mut [T],
     ) -> Result<Queued<'scope>> {
+        let queue = self.queue.inner();
         let from = buffer.region().span::<T>(start, out.len())?;
         let host = out.as_mut_ptr().cast();
-        if self.queue.context().is_foreign(host) {
-            let queued = self.queue.submit(&[from.reading()], |_| Ok(()))?;
+        if queue.context.is_foreign(host) {
+            let receipt = queue.order(&[from.reading()])?;
             // SAFETY: `out` is as long as the region, and may hold any bytes.
-            return unsafe { from.transfer(host, false) }.map(|()| queued);
+            unsafe { from.download_bytes(host) }?;
+            return Ok(Queued(receipt));
         }
-        // SAFETY: `out` is as long as the submitted region, may hold any bytes, and stays borrowed
-        // until the scope has waited.
-        self.queue.submit(&[from.reading()], |lane| unsafe {
-            lane.copy(Place::Host(host), from.place(), from.bytes)
-        })
+        let work = Work::Copy {
+            to: Place::Host(host),
+            from: from.place(),
+            bytes: from.bytes,
+        };
+        // SAFETY: the use is the work's source. `out` is as long, may hold any bytes, and stays
+        // borrowed until the scope has waited.
+        unsafe { queue.submit(Command::new(&[from.reading()], work)) }.map(Queued)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Carries a driver's callback to a task.
 //!
 //! A waker may run any code, and a driver's callback may neither block nor call the driver. So the
-//! callback only posts to a thread of ours, which is started by the first future that has to wait.
+//! callback only posts to a thread of devcopy's, which is started by the first future that has to wait.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
@@ -9,10 +9,11 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::thread;
 
-use super::Marker;
 use crate::backend::lock;
 use crate::error::{Error, Result};
+use crate::runtime::ordering::Fence;
 
+/// Fires once, and then wakes the task that polled it last.
 pub(super) struct Signal(Mutex<State>);
 
 enum State {
@@ -21,18 +22,13 @@ enum State {
 }
 
 impl Signal {
-    /// A signal that fires once `marker` has finished or failed.
-    pub fn after(marker: &Marker) -> Result<Arc<Self>> {
+    /// A signal that fires once `fence` has finished or failed.
+    pub fn after(fence: &Fence) -> Result<Arc<Self>> {
         let signal = Arc::new(Self(Mutex::new(State::Waiting(None))));
         let mailbox = mailbox()?;
         let posted = Arc::clone(&signal);
-        // SAFETY: the event lives as long as the marker, and the callback only sends.
-        unsafe {
-            marker
-                .link()
-                .driver
-                .notify(marker.raw, Box::new(move || drop(mailbox.send(posted))))
-        }?;
+        // SAFETY: the callback only sends on a channel without a bound, which does not block.
+        unsafe { fence.notify(Box::new(move || drop(mailbox.send(posted)))) }?;
         Ok(signal)
     }
 
@@ -56,6 +52,7 @@ impl Signal {
     }
 }
 
+/// The channel to the thread that fires signals.
 fn mailbox() -> Result<Sender<Arc<Signal>>> {
     static MAILBOX: Mutex<Option<Sender<Arc<Signal>>>> = Mutex::new(None);
     let mut mailbox = lock(&MAILBOX);
@@ -66,10 +63,6 @@ fn mailbox() -> Result<Sender<Arc<Signal>>> {
     let waking = thread::Builder::new().name("devcopy-waker".into());
     waking
         .spawn(move || signals.iter().for_each(|signal| signal.fire()))
-        .map_err(|error| {
-            Error::Unsupported(format!(
-                "cannot start the thread that wakes futures: {error}"
-            ))
-        })?;
+        .map_err(|error| Error::io("start the thread that wakes futures", error))?;
     Ok(mailbox.insert(sender).clone())
 }

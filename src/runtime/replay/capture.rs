@@ -1,13 +1,15 @@
+//! Uses of memory that outlive their borrows.
+
 use std::ptr;
 use std::sync::Arc;
 
-use crate::runtime::memory::{Allocation, Region};
-use crate::runtime::queue::Use;
+use crate::runtime::allocation::{Allocation, Region, Use};
 
-/// A use of memory that outlives its borrow.
+/// A [`Use`] that owns its allocation.
 ///
-/// It keeps the allocation alive and marks it and all that it reaches, so that commands and maps on
-/// it take the context's lock, which then does what the borrow did.
+/// The allocation, and all that it reaches as a table, count as [captured](Allocation::capture) while
+/// this lives. Commands and maps on them then take the context's capture lock, which keeps conflicting
+/// uses apart as the borrow did.
 pub(super) struct Capture {
     allocation: Arc<Allocation>,
     address: u64,
@@ -18,24 +20,15 @@ pub(super) struct Capture {
 
 impl Capture {
     pub fn new(used: &Use<'_>) -> Self {
-        let Use {
-            region:
-                Region {
-                    allocation,
-                    address,
-                    bytes,
-                },
-            writes,
-            at,
-        } = *used;
-        used.with_reached()
-            .for_each(|used| used.region.allocation.set_captured(true));
+        for reached in used.with_reached() {
+            reached.region.allocation.capture();
+        }
         Self {
-            allocation: allocation.share(),
-            address,
-            bytes,
-            writes,
-            at,
+            allocation: used.region.allocation.to_arc(),
+            address: used.region.address,
+            bytes: used.region.bytes,
+            writes: used.writes,
+            at: used.at,
         }
     }
 
@@ -53,21 +46,25 @@ impl Capture {
         }
     }
 
-    /// Becomes `used` if that is of the same allocation and access, which costs no count.
+    /// Becomes `used` if that has the same allocation and access, and returns whether it did. Unlike a
+    /// new capture, this changes no atomic count.
     #[inline]
-    pub fn follow(&mut self, used: &Use<'_>) -> bool {
-        let same = ptr::eq(&*self.allocation, used.region.allocation) && self.writes == used.writes;
-        if same {
-            (self.address, self.bytes, self.at) = (used.region.address, used.region.bytes, used.at);
+    pub fn try_update(&mut self, used: &Use<'_>) -> bool {
+        let is_same =
+            ptr::eq(&*self.allocation, used.region.allocation) && self.writes == used.writes;
+        if is_same {
+            self.address = used.region.address;
+            self.bytes = used.region.bytes;
+            self.at = used.at;
         }
-        same
+        is_same
     }
 }
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        self.as_use()
-            .with_reached()
-            .for_each(|used| used.region.allocation.set_captured(false));
+        for reached in self.as_use().with_reached() {
+            reached.region.allocation.release_capture();
+        }
     }
 }

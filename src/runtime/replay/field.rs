@@ -1,3 +1,5 @@
+//! Paths to the fields of a functor.
+
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -25,6 +27,7 @@ macro_rules! field {
 
 /// A [`FieldPath`] that has its types, and not yet its offset.
 #[doc(hidden)]
+#[derive(Debug)]
 pub struct Unplaced<F, T>(PhantomData<fn(F) -> T>);
 
 impl<F, T> Unplaced<F, T> {
@@ -59,12 +62,14 @@ impl<F, T, const N: usize> FieldPath<F, [T; N]> {
     ///
     /// # Errors
     ///
-    /// If there is no such element.
+    /// [`Error::OutOfBounds`] if the array has no such element.
     pub fn at(self, index: usize) -> Result<FieldPath<F, T>> {
         if index >= N {
-            return Err(Error::Invalid(format!(
-                "an array of {N} has no element {index}"
-            )));
+            return Err(Error::OutOfBounds {
+                start: index,
+                end: index.saturating_add(1),
+                len: N,
+            });
         }
         Ok(FieldPath {
             offset: self.offset + index * size_of::<T>(),

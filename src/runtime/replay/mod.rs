@@ -1,6 +1,7 @@
 //! Work that is prepared once and run many times.
 
 mod capture;
+mod entry;
 mod field;
 mod overlap;
 mod prepared;
@@ -10,7 +11,7 @@ mod views;
 
 pub use field::FieldPath;
 pub use recording::{Recording, Step};
-pub use resident::Resident;
+pub use resident::{Resident, UnsafeResident};
 
 static_assertions::assert_impl_all!(Recording: Send, Sync);
-static_assertions::assert_impl_all!(Resident<crate::GlobalMut<f32>>: Send, Sync);
+static_assertions::assert_impl_all!(Resident<super::memory::GlobalMut<f32>>: Send, Sync);

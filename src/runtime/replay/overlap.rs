@@ -1,8 +1,10 @@
 //! Does for views that were set one at a time what the borrow checker does for a whole functor.
 
 use super::views::Views;
-use crate::runtime::queue::Use;
+use crate::runtime::allocation::Use;
 
+/// Finds views that conflict.
+///
 /// Views that came in one value have been compared by the borrow checker, or alias on purpose. So
 /// only views that different changes brought can conflict.
 #[derive(Default)]
@@ -26,8 +28,8 @@ struct Extent {
 }
 
 impl Overlaps {
-    /// The offsets of two views that overlap while one of them writes. The one that was set later
-    /// is first.
+    /// The offsets of two views that overlap while one of them writes. The view that was set
+    /// later is first.
     #[inline]
     pub fn find(&mut self, views: &Views) -> Option<[usize; 2]> {
         if self.checked == views.changes() {
@@ -70,8 +72,8 @@ impl Overlaps {
     }
 }
 
-/// Goes through the extents by their starts. An extent overlaps an earlier one if that ends past
-/// its start.
+/// Sweeps through the extents in the order of their starts. An extent overlaps an earlier extent if
+/// the earlier one ends past its start.
 fn first_conflict(extents: &mut [Extent]) -> Option<[usize; 2]> {
     extents.sort_unstable_by_key(|extent| extent.start);
     let mut all = Furthest::default();
@@ -132,14 +134,20 @@ mod tests {
         fn the_sweep_agrees_with_comparing_every_pair(
             drawn in prop::collection::vec((0..40_u64, 1..12_u64, any::<bool>(), 0..3_u64), 0..7)
         ) {
-            let extent = |(at, &(start, len, writes, change))| Extent { start, end: start + len, writes, at, change };
+            let extent = |(at, &(start, len, writes, change))| {
+                Extent { start, end: start + len, writes, at, change }
+            };
             let extents: Vec<_> = drawn.iter().enumerate().map(extent).collect();
             let conflicts = |a: &Extent, b: &Extent| {
                 a.change > b.change && (a.writes || b.writes) && a.start < b.end && b.start < a.end
             };
             match first_conflict(&mut extents.clone()) {
-                Some([later, earlier]) => prop_assert!(conflicts(&extents[later], &extents[earlier])),
-                None => prop_assert!(extents.iter().all(|a| extents.iter().all(|b| !conflicts(a, b)))),
+                Some([later, earlier]) => {
+                    prop_assert!(conflicts(&extents[later], &extents[earlier]));
+                }
+                None => {
+                    prop_assert!(extents.iter().all(|a| extents.iter().all(|b| !conflicts(a, b))));
+                }
             }
         }
     }

@@ -9,44 +9,46 @@ use crate::backend::{Arg, Node};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::kernel::{Arguments, Function, Grid, pointer_to};
-use crate::runtime::memory::{Allocation, Request, Tracker, recycle};
-use crate::runtime::queue::Use;
-use crate::runtime::{Queue, Queued, Transport};
+use crate::runtime::allocation::{Allocation, Request, Use};
+use crate::runtime::submission::{
+    Arguments, Call, Function, Grid, QueueInner, Receipt, SpareUses, Transport, pack,
+};
 
-/// Changes that are closer than this travel together: one more copy costs more than these bytes.
+/// Changes that are closer than this are sent together, because one more copy would cost more than
+/// the bytes between them.
 const NEAR_BYTES: usize = 4096;
 
+/// What a resident functor and each launch in a recording are made of.
 pub(super) struct Prepared {
     pub function: Arc<Function>,
     block: ArgBlock,
     pub views: Views,
-    pub group_bytes: u64,
+    group_bytes: u64,
     /// Whether a whole functor has been stored.
-    stored: bool,
-    /// The device's copy of a staged functor. It is this value's own, so no other launch reuses it.
+    has_functor: bool,
+    /// The device's copy of a staged functor. Unlike a staging slot, no other launch reuses it.
     storage: Option<Arc<Allocation>>,
     /// The bytes of `block` that `storage` lacks. The ranges may overlap until they are merged.
     stale: Vec<Range<usize>>,
     /// The kernel's arguments, as last gathered. They point into `block`.
-    pub args: Vec<Arg>,
+    args: Vec<Arg>,
     /// The grid for which `args` are up to date.
-    ready_for: Option<Grid>,
+    gathered_for: Option<Grid>,
 }
 
 // SAFETY: only `Arg` is not `Sync`, and its pointer is read only by whoever has `&mut Prepared`.
 unsafe impl Sync for Prepared {}
 
-/// Memory that storing reuses.
+/// Memory that is reused from one call to the next.
 #[derive(Default)]
 pub(super) struct Spare {
     block: ArgBlock,
-    pub uses: Vec<Use<'static>>,
+    pub uses: SpareUses,
 }
 
 impl Prepared {
     pub fn new(function: &Arc<Function>) -> Result<Self> {
-        let context = function.context();
+        let context = &function.context;
         let layout = function.layout;
         let request = || Request::functor(context, 0, layout.size.max(layout.align), layout.align);
         let storage = (function.transport == Transport::Staged)
@@ -57,8 +59,8 @@ impl Prepared {
             block: ArgBlock::new(),
             views: Views::default(),
             group_bytes: 0,
-            stored: false,
-            ready_for: None,
+            has_functor: false,
+            gathered_for: None,
             storage,
             stale: Vec::new(),
             args: Vec::new(),
@@ -77,48 +79,63 @@ impl Prepared {
         functor: &mut F,
         spare: &mut Spare,
     ) -> Result<bool> {
-        let mut tracker = Tracker::new(self.function.context(), mem::take(&mut spare.uses));
-        tracker.pack(slice::from_ref(functor), &mut spare.block);
-        Limit::GroupMemory.check(tracker.group_bytes(), self.function.spare_group_memory)?;
-        self.check_capture(&tracker.uses)?;
+        let functor = slice::from_ref(functor);
+        let needs = pack(
+            &self.function.context,
+            functor,
+            &mut spare.block,
+            &mut spare.uses,
+        );
+        Limit::GroupMemory.check(needs.group_bytes, self.function.spare_group_memory)?;
+        self.check_capture(&needs.uses)?;
 
         mem::swap(&mut self.block, &mut spare.block);
-        (self.group_bytes, self.stored, self.ready_for) = (tracker.group_bytes(), true, None);
+        self.group_bytes = needs.group_bytes;
+        self.has_functor = true;
+        self.gathered_for = None;
         self.stale.clear();
         self.stale.push(0..size_of::<F>());
-        let uses_others = self.views.store(&tracker.uses);
-        spare.uses = tracker.recycle();
-        Ok(uses_others)
+        let uses_other_memory = self.views.store(&needs.uses);
+        spare.uses.put_back(needs.uses);
+        Ok(uses_other_memory)
     }
 
-    /// Replaces the part at `offset`.
+    /// Replaces the `T` at `offset` of the functor.
     ///
     /// # Safety
     ///
-    /// The functor has a sent `T` at that offset, which holds no group memory and which safe code
-    /// may assign.
+    /// The functor has a field of type `T` at that offset. The field is sent to the device, holds no
+    /// group memory, and may be assigned by safe code.
     pub unsafe fn patch<T: DeviceCopy>(
         &mut self,
         offset: usize,
         value: &mut T,
         spare: &mut Spare,
     ) -> Result<()> {
-        self.check_stored()?;
+        self.check_has_functor()?;
         let part = offset..offset + size_of::<T>();
-        let mut tracker = Tracker::new(self.function.context(), mem::take(&mut spare.uses));
-        tracker.pack(slice::from_ref(value), &mut spare.block);
-        tracker.uses.iter_mut().for_each(|used| used.at += offset);
-        self.check_capture(&tracker.uses)?;
+        let value = slice::from_ref(value);
+        let mut uses = pack(
+            &self.function.context,
+            value,
+            &mut spare.block,
+            &mut spare.uses,
+        )
+        .uses;
+        for used in &mut uses {
+            used.at += offset;
+        }
+        self.check_capture(&uses)?;
 
         let to = self.block.as_mut_ptr().wrapping_add(offset);
         // SAFETY: the part lies in the stored functor, and the spare block holds a `T`.
         unsafe { to.copy_from_nonoverlapping(spare.block.as_bytes().as_ptr(), part.len()) };
         if T::LAYOUT.holds.pointers {
-            self.views.replace(part.clone(), &tracker.uses);
+            self.views.replace(part.clone(), &uses);
         }
-        spare.uses = tracker.recycle();
+        spare.uses.put_back(uses);
         self.mark_stale(part);
-        self.ready_for = None;
+        self.gathered_for = None;
         Ok(())
     }
 
@@ -144,75 +161,78 @@ impl Prepared {
         });
     }
 
-    /// `uses` are those of a value that the caller borrows exclusively.
+    /// Fails unless all memory that `uses` reach may be kept. The uses are those of a value that the
+    /// caller borrows exclusively.
     #[inline]
     fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
-        uses.iter()
-            .flat_map(|used| used.with_reached())
-            .try_for_each(|used| {
-                used.region.allocation.claims.note_use(used.writes);
-                used.region
-                    .allocation
-                    .check_capture(self.function.context(), || self.function.name_of(used.at))
-            })
+        for used in uses.iter().flat_map(|used| used.with_reached()) {
+            let allocation = used.region.allocation;
+            allocation.claims.note_use(used.writes);
+            allocation.check_capture(&self.function.context, || self.function.name_of(used.at))?;
+        }
+        Ok(())
     }
 
     #[inline]
-    pub fn check_stored(&self) -> Result<()> {
-        if self.stored {
+    fn check_has_functor(&self) -> Result<()> {
+        if self.has_functor {
             return Ok(());
         }
-        Err(Error::Invalid(format!(
-            "the kernel `{}` has not been given a whole functor yet",
-            self.function.name
-        )))
+        Err(Error::NoFunctor {
+            kernel: self.function.name.clone(),
+        })
     }
 
-    /// The functor's uses in the order of their offsets, and then that of its storage.
+    /// The functor's uses in the order of their offsets, and then a read of its storage.
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
-        let storage = self.storage.iter().map(|storage| Use {
-            at: usize::MAX,
-            ..storage.whole().reading()
-        });
+        let storage = self.storage.iter().map(|storage| storage.whole().reading());
         self.views.uses().map(|(used, _)| used).chain(storage)
     }
 
-    /// Makes `args` the arguments for `grid`.
+    /// Brings the kernel's arguments up to date, for a launch over `grid`.
     #[inline]
-    pub fn ready(&mut self, grid: &Grid, spare: &mut Spare) -> Result<()> {
-        if self.ready_for == Some(*grid) {
+    pub fn gather(&mut self, grid: &Grid, spare: &mut Spare) -> Result<()> {
+        if self.gathered_for == Some(*grid) {
             return Ok(());
         }
-        self.ready_for = None;
-        self.check_stored()?;
-        let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
+        self.gathered_for = None;
+        self.check_has_functor()?;
+        let mut uses = spare.uses.take();
         uses.extend(self.views.uses().map(|(used, _)| used));
         let arguments = Arguments {
             bytes: self.block.as_mut_ptr(),
             uses: &uses,
             group_bytes: self.group_bytes,
+            staged_at: self.storage.as_ref().map(|storage| storage.whole().place()),
         };
         self.function.gather(&arguments, grid, &mut self.args)?;
-        spare.uses = recycle(uses);
-        if let Some(storage) = &self.storage {
-            self.args[0] = pointer_to(storage.whole().place());
-        }
-        self.ready_for = Some(*grid);
+        spare.uses.put_back(uses);
+        self.gathered_for = Some(*grid);
         Ok(())
     }
 
-    /// Queues the bytes that the device lacks, but leaves a last change of up to `keep` bytes
-    /// [unsent](Self::unsent).
+    /// The launch over `grid`, for which the arguments have been [gathered](Self::gather).
+    #[inline]
+    pub fn call<'a>(&'a self, grid: &'a Grid) -> Call<'a> {
+        Call {
+            function: &self.function,
+            grid,
+            args: &self.args,
+            group_bytes: self.group_bytes,
+        }
+    }
+
+    /// Uploads the bytes that the device lacks, and adds the receipt to `sent`. A last change of up to
+    /// `keep` bytes is left [unsent](Self::unsent), for the caller to send with its launch.
     ///
-    /// They are ordered as writes, so a launch that is in flight keeps what it had. The receipt for
-    /// them is added to `sent`.
+    /// The uploads are ordered as writes, so a launch that is in flight keeps the functor that it had.
     #[inline]
     pub fn send<'q>(
         &mut self,
-        queue: &'q Queue,
+        queue: &'q QueueInner,
         keep: usize,
-        sent: &mut Option<Queued<'q>>,
+        sent: &mut Option<Receipt<'q>>,
     ) -> Result<()> {
         if self.stale.len() > 1 {
             self.merge_stale();
@@ -222,11 +242,8 @@ impl Prepared {
                 return Ok(());
             }
             let to = storage.whole().part(stale.start, stale.len());
-            *sent = Some(
-                queue
-                    .upload(to, &self.block.as_bytes()[stale.clone()])?
-                    .after(sent.take()),
-            );
+            let receipt = queue.upload(to, &self.block.as_bytes()[stale.clone()])?;
+            *sent = Some(receipt.after(sent.take()));
             self.stale.pop();
         }
         self.note_sent();
@@ -245,6 +262,7 @@ impl Prepared {
         })
     }
 
+    /// Notes that the device has every byte.
     #[inline]
     pub fn note_sent(&mut self) {
         self.stale.clear();

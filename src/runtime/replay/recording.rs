@@ -1,26 +1,29 @@
+//! Sequences of launches and copies that are queued as one command.
+
 use std::borrow::BorrowMut;
-use std::collections::BTreeMap;
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{fmt, mem, ptr};
 
 use super::capture::Capture;
+use super::entry::{Entry, LaunchEntry, merge_uses};
 use super::prepared::{Prepared, Spare};
-use crate::backend::{Node, RawGraph};
-use crate::error::{Error, Result};
+use crate::error::{Error, Owner, Result};
 use crate::layout::DeviceCopy;
-use crate::runtime::kernel::Grid;
-use crate::runtime::memory::recycle;
-use crate::runtime::queue::{Command, Lane, Use};
-use crate::runtime::{Context, Kernel, Queue, Queued, Range, Source, Target, UnsafeKernel};
+use crate::runtime::context::Context;
+use crate::runtime::kernel::{Kernel, UnsafeKernel};
+use crate::runtime::memory::{Source, Target};
+use crate::runtime::queue::{Queue, Queued};
+use crate::runtime::submission::{AddressList, Command, Graph, QueueInner, Range, Receipt, Work};
 
 /// A sequence of launches and copies that is queued as one, as often as wanted.
 ///
 /// On CUDA it becomes a graph, and each launch in it costs a fraction of a plain one, even with a
 /// new functor. On OpenCL the packed commands are queued again one by one, with the same results.
 ///
-/// It keeps the memory that it uses alive but does not borrow it, so steps can share buffers, and
-/// buffers can be read and written between replays. A replay is ordered against all other work.
+/// A recording keeps the memory that it uses alive, but does not borrow it. So steps can share
+/// buffers, and buffers can be read and written between replays. A replay is ordered against all
+/// other work.
 ///
 /// ```
 /// use devcopy::{Context, DeviceCopy, GlobalMut, Kernel};
@@ -34,7 +37,9 @@ use crate::runtime::{Context, Kernel, Queue, Queued, Range, Source, Target, Unsa
 ///     if (global_id(0) < f->_0.len) f->_0.ptr[global_id(0)] *= f->_1;
 /// }";
 /// let context = Context::new()?;
-/// let (queue, mut x, mut y) = (context.queue()?, context.buffer_from(&[1, 2])?, context.buffer(2)?);
+/// let queue = context.queue()?;
+/// let mut x = context.buffer_from(&[1, 2])?;
+/// let mut y = context.buffer(2)?;
 /// // SAFETY: each work-item writes only its own element, in bounds.
 /// let scale = unsafe { Kernel::<Scale>::functor(&context, source, "scale") }?;
 ///
@@ -50,30 +55,18 @@ use crate::runtime::{Context, Kernel, Queue, Queued, Range, Source, Target, Unsa
 /// ```
 pub struct Recording {
     context: Context,
-    /// Tells its steps from those of other recordings.
+    /// Tells the recording's steps from those of other recordings.
     id: u64,
+    /// The driver's form of the entries. It is `None` until a replay needs it, and on OpenCL. It
+    /// stands before `entries`, so that it is dropped before their kernels.
+    graph: Option<Graph>,
     entries: Vec<Entry>,
-    /// Each allocation that the entries use, once. `None` when that has to be worked out again.
-    reach: Option<Vec<Capture>>,
-    /// The driver's form of the entries. `None` until it is needed, and on OpenCL.
-    graph: Option<RawGraph>,
+    /// One use of each allocation that the entries use. `None` after the allocations have changed.
+    uses: Option<Vec<Capture>>,
     spare: Spare,
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly all entries are launches")]
-enum Entry {
-    Launch {
-        prepared: Prepared,
-        grid: Grid,
-        /// The allocations to list, for a driver that wants them.
-        addresses: Vec<u64>,
-        /// Whether the functor has been set since the driver last saw it.
-        changed: bool,
-    },
-    Copy([Capture; 2]),
-}
-
-/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, it outlives the borrows
+/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, a step outlives the borrows
 /// in `F`.
 pub struct Step<F> {
     recording: u64,
@@ -85,15 +78,13 @@ impl Context {
     /// An empty [`Recording`].
     pub fn recording(&self) -> Recording {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        let spare = Spare::default();
         Recording {
             context: self.clone(),
-            id,
-            entries: Vec::new(),
-            reach: None,
+            id: NEXT.fetch_add(1, Ordering::Relaxed),
             graph: None,
-            spare,
+            entries: Vec::new(),
+            uses: None,
+            spare: Spare::default(),
         }
     }
 }
@@ -104,7 +95,9 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// If the kernel is of another context, the range does not suit it, or memory runs out.
+    /// - [`Error::Foreign`] if the kernel is of another context.
+    /// - [`Error::OverLimit`] or [`Error::Invalid`] if the range does not suit the kernel.
+    /// - [`Error::OutOfMemory`] if the device has no room for a staged functor.
     pub fn launch<F: DeviceCopy>(
         &mut self,
         kernel: &Kernel<F>,
@@ -118,26 +111,25 @@ impl Recording {
     ///
     /// # Safety
     ///
-    /// What [`UnsafeKernel::launch`] asks must hold at each replay, for every functor that the step
-    /// is given.
+    /// The requirements of [`UnsafeKernel::launch`] must hold at each replay, for every functor that
+    /// the step is given.
     ///
     /// # Errors
     ///
-    /// As for [`launch`](Self::launch).
+    /// Those of [`launch`](Self::launch).
     pub unsafe fn launch_unchecked<F: DeviceCopy>(
         &mut self,
         kernel: &UnsafeKernel<F>,
         range: impl Into<Range>,
     ) -> Result<Step<F>> {
-        kernel.function.check_context(&self.context)?;
-        let grid = kernel.function.shape.cover(range.into())?;
-        let prepared = Prepared::new(&kernel.function)?;
-        self.push(Entry::Launch {
-            prepared,
-            grid,
-            addresses: Vec::new(),
-            changed: true,
-        });
+        let context = self.context.inner();
+        kernel.function.check_context(context)?;
+        self.push(Entry::Launch(LaunchEntry {
+            grid: kernel.function.shape.cover(range.into())?,
+            prepared: Prepared::new(&kernel.function)?,
+            addresses: AddressList::new(context),
+            has_changed: true,
+        }));
         Ok(Step {
             recording: self.id,
             index: self.entries.len() - 1,
@@ -149,33 +141,38 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// The same.
+    /// Those of [`Queue::copy`]. Also [`Error::Invalid`] for a slice that a scope has lent, and
+    /// [`Error::Unsupported`] for a copy that the driver cannot make in one step.
     pub fn copy<T>(&mut self, from: impl Source<T>, to: impl Target<T>) -> Result<()> {
         let from = from.source();
         let to = to.target();
         from.check_copy_to::<T>(&to)?;
-        [from, to].iter().try_for_each(|end| {
+        for end in [from, to] {
             end.allocation
-                .check_capture(&self.context, || "the memory".into())
-        })?;
-        if from.stop_before(&to).is_some() {
+                .check_capture(self.context.inner(), || "the memory".into())?;
+        }
+        if from.detour_to(&to).is_some() {
             return Err(Error::Unsupported(
                 "a copy between an `ExternalBuffer` and a `Buffer` cannot be recorded".into(),
             ));
         }
         to.allocation.claims.end_forgotten_maps(true);
-        self.push(Entry::Copy(
-            [from.reading(), to.writing()].each_ref().map(Capture::new),
-        ));
+        self.push(Entry::Copy {
+            from: Capture::new(&from.reading()),
+            to: Capture::new(&to.writing()),
+        });
         Ok(())
     }
 
-    /// Gives `step` its functor for later replays. Those that are already queued keep theirs.
+    /// Gives `step` its functor for later replays. Replays that are already queued keep the old one.
     ///
     /// # Errors
     ///
-    /// If the step is another recording's, a view is of another context, or the group memory does
-    /// not fit. The old functor then stays.
+    /// The old functor stays after any of these:
+    ///
+    /// - [`Error::Invalid`] if the step is another recording's, or a view is of a lent slice.
+    /// - [`Error::Foreign`] if a view is of another context.
+    /// - [`Error::OverLimit`] if the group memory does not fit.
     #[inline]
     pub fn set<F: DeviceCopy>(
         &mut self,
@@ -186,19 +183,18 @@ impl Recording {
             .entries
             .get_mut(step.index)
             .filter(|_| step.recording == self.id);
-        let Some(Entry::Launch {
-            prepared, changed, ..
-        }) = entry
-        else {
+        let Some(Entry::Launch(launch)) = entry else {
             return Err(Error::Invalid(
                 "the step belongs to another recording".into(),
             ));
         };
+        let functor: &mut F = functor.borrow_mut();
         // SAFETY: the step was made for this entry, from a kernel of `F`.
-        if unsafe { prepared.store::<F>(functor.borrow_mut(), &mut self.spare) }? {
-            self.reach = None;
+        let uses_other_memory = unsafe { launch.prepared.store(functor, &mut self.spare) }?;
+        if uses_other_memory {
+            self.uses = None;
         }
-        *changed = true;
+        launch.has_changed = true;
         Ok(())
     }
 
@@ -206,182 +202,87 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// If a step has no functor, the queue is of another context, or the host has memory mapped
-    /// that conflicts.
+    /// - [`Error::NoFunctor`] if a launch has not been [set](Self::set).
+    /// - [`Error::Foreign`] if the queue is of another context.
+    /// - [`Error::InUse`] if a map or a loan conflicts with a step.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
         if *queue.context() != self.context {
             return Err(Error::Foreign {
                 what: "the recording".into(),
-                owner: crate::Owner::Context,
+                owner: Owner::Context,
             });
         }
-        let sent = self.bring_up_to_date(queue)?;
-        let mut uses: Vec<Use<'_>> = mem::take(&mut self.spare.uses);
-        uses.extend(
-            self.reach
-                .get_or_insert_with(|| reach(&mut self.entries))
-                .iter()
-                .map(Capture::as_use),
-        );
-
-        let name = |index| format!("memory that step {index} uses");
+        let sent = self.send_changes(queue.inner())?;
+        self.build_graph()?;
+        let captures = self.uses.get_or_insert_with(|| {
+            for entry in &mut self.entries {
+                if let Entry::Launch(launch) = entry {
+                    launch.addresses.set(launch.prepared.uses());
+                }
+            }
+            merge_uses(&self.entries)
+        });
+        let mut uses = self.spare.uses.take();
+        uses.extend(captures.iter().map(Capture::as_use));
         let command = Command {
             uses: &uses,
-            name: &name,
-            list: None,
-            unborrowed: true,
+            name: &|index| format!("memory that step {index} uses"),
+            is_borrowed: false,
+            work: match &self.graph {
+                Some(graph) => Work::Graph(graph),
+                None => Work::Steps(&self.entries),
+            },
         };
-        let queued = queue.lock().order.submit(queue, &command, |lane, _| {
-            match (self.graph, lane.link.driver.graphs()) {
-                // SAFETY: the graph is the entries, whose memory is among the command's uses. Each
-                // launch was vouched for when it was added.
-                (Some(graph), Some(graphs)) => unsafe { graphs.launch_graph(lane.raw, graph) },
-                _ => {
-                    lane.count_steps(self.entries.len());
-                    let mut nodes = self.entries.iter().filter_map(Entry::node);
-                    // SAFETY: as above.
-                    nodes.try_for_each(|node| unsafe { enqueue(lane, &node) })
-                }
-            }
-        });
-        self.spare.uses = recycle(uses);
-        queued.map(|queued| queued.after(sent))
+        // SAFETY: the work is the entries, whose memory is among the uses. Each copy was checked, and
+        // each launch was vouched for, when it was added.
+        let receipt = unsafe { queue.inner().submit(command) };
+        self.spare.uses.put_back(uses);
+        Ok(Queued(receipt?.after(sent)))
     }
 
-    /// Sends the functors that have changed, and builds the graph if there is to be one.
+    /// Brings the functors that have changed to the graph and, if they are staged, to the device.
     ///
-    /// Returns the receipt for the functors, if any had to travel.
-    fn bring_up_to_date<'q>(&mut self, queue: &'q Queue) -> Result<Option<Queued<'q>>> {
-        let graphs = self.context.driver().graphs();
-        let mut position = 0;
+    /// Returns the receipt for the uploads, if there were any.
+    fn send_changes<'q>(&mut self, queue: &'q QueueInner) -> Result<Option<Receipt<'q>>> {
         let mut sent = None;
+        // The position in the graph, which has no node for an empty entry.
+        let mut position = 0;
         for entry in &mut self.entries {
-            let runs = entry.runs();
-            if let Entry::Launch {
-                prepared,
-                grid,
-                changed: changed @ true,
-                ..
-            } = entry
+            let has_node = !entry.is_empty();
+            if let Entry::Launch(launch) = entry
+                && launch.has_changed
             {
-                prepared.ready(grid, &mut self.spare)?;
-                prepared.send(queue, 0, &mut sent)?;
-                if let (Some(graphs), Some(graph), true) = (graphs, self.graph, runs) {
-                    // SAFETY: that node was made from this entry.
-                    unsafe {
-                        graphs.update_graph(
-                            graph,
-                            position,
-                            &Node::Launch(prepared.function.call(grid, &prepared.args, &[])),
-                        )
-                    }?;
+                launch.prepared.gather(&launch.grid, &mut self.spare)?;
+                launch.prepared.send(queue, 0, &mut sent)?;
+                if has_node && let Some(graph) = &mut self.graph {
+                    // SAFETY: the node at that position is an earlier launch of this entry.
+                    unsafe { graph.update(position, &launch.node()) }?;
                 }
-                *changed = false;
+                launch.has_changed = false;
             }
-            position += usize::from(runs);
-        }
-        if let (Some(graphs), None, 1..) = (graphs, self.graph, position) {
-            let nodes: Vec<_> = self.entries.iter().filter_map(Entry::node).collect();
-            // SAFETY: there is a node, and each has been checked as a launch or a copy is.
-            self.graph = Some(unsafe { graphs.create_graph(&nodes) }?);
+            position += usize::from(has_node);
         }
         Ok(sent)
     }
 
+    /// Builds the graph, unless it exists, the driver has no graphs, or all entries are empty.
+    fn build_graph(&mut self) -> Result<()> {
+        let link = &self.context.inner().link;
+        if self.graph.is_some() || link.driver.graphs().is_none() {
+            return Ok(());
+        }
+        let nodes: Vec<_> = self.entries.iter().filter_map(Entry::node).collect();
+        if !nodes.is_empty() {
+            // SAFETY: there is a node, and each has been checked as a launch or a copy is.
+            self.graph = Some(unsafe { Graph::new(link, &nodes) }?);
+        }
+        Ok(())
+    }
+
     fn push(&mut self, entry: Entry) {
         self.entries.push(entry);
-        self.reach = None;
-        self.drop_graph();
-    }
-
-    fn drop_graph(&mut self) {
-        if let (Some(graph), Some(graphs)) = (self.graph.take(), self.context.driver().graphs()) {
-            // SAFETY: the graph is ours, and is not used again.
-            unsafe { graphs.destroy_graph(graph) };
-        }
-    }
-}
-
-/// Each allocation that `entries` use, once, named by the first step that does. It also renews
-/// their lists.
-fn reach(entries: &mut [Entry]) -> Vec<Capture> {
-    let mut reach = BTreeMap::new();
-    for (index, entry) in entries.iter_mut().enumerate() {
-        let uses: Vec<_> = match entry {
-            Entry::Copy(ends) => ends.iter().map(Capture::as_use).collect(),
-            Entry::Launch {
-                prepared,
-                addresses,
-                ..
-            } => {
-                addresses.clear();
-                if prepared.function.lists_addresses {
-                    let reached = prepared.uses().flat_map(Use::with_reached);
-                    let listed = reached.map(|used| used.region.allocation.stamps.listed_as);
-                    addresses.extend(listed.filter(|&address| address != 0));
-                }
-                addresses.sort_unstable();
-                addresses.dedup();
-                prepared.uses().collect()
-            }
-        };
-        for used in uses {
-            reach
-                .entry(ptr::from_ref(used.region.allocation))
-                .or_insert(Use { at: index, ..used })
-                .writes |= used.writes;
-        }
-    }
-    reach.values().map(Capture::new).collect()
-}
-
-impl Entry {
-    /// Drivers take no empty commands.
-    fn runs(&self) -> bool {
-        match self {
-            Self::Launch { grid, .. } => !grid.is_empty(),
-            Self::Copy([from, _]) => from.as_use().region.bytes > 0,
-        }
-    }
-
-    fn node(&self) -> Option<Node<'_>> {
-        self.runs().then(|| match self {
-            Self::Launch {
-                prepared,
-                grid,
-                addresses,
-                ..
-            } => Node::Launch(prepared.function.call(grid, &prepared.args, addresses)),
-            Self::Copy(ends) => {
-                let [from, to] = ends.each_ref().map(|end| end.as_use().region);
-                Node::Copy {
-                    to: to.place(),
-                    from: from.place(),
-                    bytes: to.bytes,
-                }
-            }
-        })
-    }
-}
-
-/// # Safety
-///
-/// As for the driver's launch or copy.
-unsafe fn enqueue(lane: &Lane, node: &Node<'_>) -> Result<()> {
-    match node {
-        // SAFETY: the caller vouches for it.
-        Node::Launch(launch) => unsafe { lane.link.driver.launch(lane.raw, launch) },
-        // SAFETY: as above.
-        &Node::Copy { to, from, bytes } => unsafe { lane.copy(to, from, bytes) },
-        Node::Stage { .. } | Node::Write { .. } => {
-            unreachable!("a recording has only launches and copies")
-        }
-    }
-}
-
-impl Drop for Recording {
-    fn drop(&mut self) {
-        self.drop_graph();
+        self.uses = None;
+        self.graph = None;
     }
 }
 

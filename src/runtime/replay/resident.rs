@@ -1,7 +1,9 @@
+//! Kernels that keep their functors between launches.
+
 use std::borrow::BorrowMut;
+use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Mutex;
-use std::{fmt, mem};
+use std::sync::{Arc, Mutex};
 
 use super::FieldPath;
 use super::overlap::Overlaps;
@@ -9,16 +11,16 @@ use super::prepared::{Prepared, Spare};
 use crate::backend::{MAX_WRITTEN, lock};
 use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Kind, Layout, Role};
-use crate::runtime::memory::recycle;
-use crate::runtime::queue::{Chain, Command, Staged, Use};
-use crate::runtime::{Kernel, Queue, Queued, Range};
+use crate::runtime::kernel::{Kernel, UnsafeKernel};
+use crate::runtime::queue::{Queue, Queued};
+use crate::runtime::submission::{Chain, Command, Function, QueueInner, Range, Receipt, Work};
 
 /// A kernel with a functor that is packed once and launched many times.
 ///
 /// A staged functor stays on the device, so a large one launches as fast as a small one, and a
 /// change sends only its own bytes. A launch that is queued never sees a later change.
 ///
-/// It keeps the memory of its views alive but does not borrow it, so buffers can be read and
+/// A resident keeps the memory of its views alive, but does not borrow it. So buffers can be read and
 /// written between launches. A launch that would conflict with an open map is an error.
 ///
 /// ```
@@ -36,7 +38,8 @@ use crate::runtime::{Kernel, Queue, Queued, Range};
 ///     if (global_id(0) < f->out.len) f->out.ptr[global_id(0)] = f->table[global_id(0) % 2000];
 /// }";
 /// let context = Context::new()?;
-/// let (queue, mut out) = (context.queue()?, context.buffer(2)?);
+/// let queue = context.queue()?;
+/// let mut out = context.buffer(2)?;
 /// // SAFETY: each work-item writes only its own element, in bounds.
 /// let lookup = unsafe { Kernel::<Lookup>::functor(&context, source, "lookup") }?.resident()?;
 ///
@@ -49,32 +52,48 @@ use crate::runtime::{Kernel, Queue, Queued, Range};
 /// assert_eq!(out.to_vec()?, [1.0, 5.0]);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
-pub struct Resident<F> {
+pub struct Resident<F>(UnsafeResident<F>);
+
+/// A [`Resident`] of an [`UnsafeKernel`]. Its functor is stored and changed safely, and each launch
+/// is `unsafe`.
+pub struct UnsafeResident<F> {
     state: Mutex<State>,
     takes: PhantomData<fn() -> F>,
 }
 
 struct State {
+    /// The graph in which a small change travels with its launch.
+    chain: Option<Chain>,
     prepared: Prepared,
     spare: Spare,
-    chain: Option<Chain>,
     overlaps: Overlaps,
 }
 
 impl<F: DeviceCopy> Kernel<F> {
-    /// The kernel with room for a functor of its own, which [`Resident::store`] then gives it.
+    /// Gives the kernel room for a functor of its own, which [`Resident::store`] then fills.
     ///
     /// # Errors
     ///
-    /// If memory runs out.
+    /// [`Error::OutOfMemory`] if the device has no room for a staged functor.
     pub fn resident(&self) -> Result<Resident<F>> {
+        self.0.resident().map(Resident)
+    }
+}
+
+impl<F: DeviceCopy> UnsafeKernel<F> {
+    /// Gives the kernel room for a functor of its own, which [`UnsafeResident::store`] then fills.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`] if the device has no room for a staged functor.
+    pub fn resident(&self) -> Result<UnsafeResident<F>> {
         let state = State {
-            prepared: Prepared::new(&self.0.function)?,
-            spare: Spare::default(),
             chain: None,
+            prepared: Prepared::new(&self.function)?,
+            spare: Spare::default(),
             overlaps: Overlaps::default(),
         };
-        Ok(Resident {
+        Ok(UnsafeResident {
             state: Mutex::new(state),
             takes: PhantomData,
         })
@@ -82,27 +101,65 @@ impl<F: DeviceCopy> Kernel<F> {
 }
 
 impl<F: DeviceCopy> Resident<F> {
-    /// Replaces the whole functor, which is taken as [`Kernel::launch`] takes it.
+    /// Replaces the whole functor, which may be an `F`, a `&mut F` or a `Box<F>`.
     ///
     /// # Errors
     ///
-    /// If a view is of another context, or the group memory does not fit. The old functor then
-    /// stays.
-    pub fn store(&self, mut functor: impl BorrowMut<F>) -> Result<()> {
-        let functor = functor.borrow_mut();
-        let State {
-            prepared, spare, ..
-        } = &mut *lock(&self.state);
-        // SAFETY: the kernel was loaded for `F`.
-        unsafe { prepared.store::<F>(functor, spare) }.map(drop)
+    /// The old functor stays after any of these:
+    ///
+    /// - [`Error::Foreign`] if a view is of another context.
+    /// - [`Error::Invalid`] if a view is of a slice that a scope has lent.
+    /// - [`Error::OverLimit`] if the group memory does not fit.
+    pub fn store(&self, functor: impl BorrowMut<F>) -> Result<()> {
+        self.0.store(functor)
     }
 
-    /// Replaces one field, which may be or hold views.
+    /// Replaces one field, which may be a view or hold views.
     ///
     /// # Errors
     ///
-    /// If no functor has been stored, the field is not sent to the device, or a view is of another
-    /// context.
+    /// - [`Error::NoFunctor`] if no functor has been stored.
+    /// - [`Error::Invalid`] if the field is not sent to the device, or a view is of a lent slice.
+    /// - [`Error::Foreign`] if a view is of another context.
+    pub fn set<T: DeviceCopy>(&self, field: FieldPath<F, T>, value: T) -> Result<()> {
+        self.0.set(field, value)
+    }
+
+    /// Sends the changes to the functor, and queues the kernel over `range`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Kernel::launch`], and:
+    ///
+    /// - [`Error::NoFunctor`] if no functor has been stored.
+    /// - [`Error::Overlap`] if a view that was [set](Self::set) overlaps another, and one of them
+    ///   writes.
+    /// - [`Error::InUse`] if a map or a loan conflicts with a view.
+    pub fn launch<'q>(&self, queue: &'q Queue, range: impl Into<Range>) -> Result<Queued<'q>> {
+        // SAFETY: whoever loaded the kernel vouched for every functor and range.
+        unsafe { self.0.launch(queue, range) }
+    }
+}
+
+impl<F: DeviceCopy> UnsafeResident<F> {
+    /// Replaces the whole functor, which may be an `F`, a `&mut F` or a `Box<F>`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Resident::store`].
+    pub fn store(&self, mut functor: impl BorrowMut<F>) -> Result<()> {
+        let functor: &mut F = functor.borrow_mut();
+        let state = &mut *lock(&self.state);
+        // SAFETY: the kernel was loaded for `F`.
+        unsafe { state.prepared.store(functor, &mut state.spare) }?;
+        Ok(())
+    }
+
+    /// Replaces one field, which may be a view or hold views.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Resident::set`].
     pub fn set<T: DeviceCopy>(&self, field: FieldPath<F, T>, mut value: T) -> Result<()> {
         const {
             assert!(
@@ -117,100 +174,89 @@ impl<F: DeviceCopy> Resident<F> {
                 path.trim_start_matches('.')
             )));
         }
-        let State {
-            prepared, spare, ..
-        } = &mut *lock(&self.state);
-        // SAFETY: the path is that of a `T` that can be assigned, and it is sent.
-        unsafe { prepared.patch(field.offset, &mut value, spare) }
+        let state = &mut *lock(&self.state);
+        // SAFETY: the path leads to a `T` that safe code can assign. The field is sent, and holds no
+        // group memory.
+        unsafe {
+            state
+                .prepared
+                .patch(field.offset, &mut value, &mut state.spare)
+        }
     }
 
-    /// Queues the kernel over `range`, after whatever has changed.
+    /// Sends the changes to the functor, and queues the kernel over `range`.
+    ///
+    /// # Safety
+    ///
+    /// The requirements of [`UnsafeKernel::launch`] must hold for this range, and for the functor as
+    /// all calls of [`store`](Self::store) and [`set`](Self::set), from any thread, have left it.
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::launch`]. Also if no functor has been stored, a view that was
-    /// [set](Self::set) overlaps another while one of them writes, or the host has memory mapped
-    /// that conflicts.
-    pub fn launch<'q>(&self, queue: &'q Queue, range: impl Into<Range>) -> Result<Queued<'q>> {
+    /// Those of [`Resident::launch`].
+    pub unsafe fn launch<'q>(
+        &self,
+        queue: &'q Queue,
+        range: impl Into<Range>,
+    ) -> Result<Queued<'q>> {
         let range = range.into();
-        let State {
-            prepared,
-            spare,
-            overlaps,
-            chain,
-        } = &mut *lock(&self.state);
-        prepared.function.check_context(queue.context())?;
-        let grid = prepared.function.shape.cover(range)?;
-        prepared.views.sort();
-        if let Some(conflict) = overlaps.find(&prepared.views) {
-            let [new, other] = conflict.map(|at| prepared.function.name_of(at));
-            return Err(Error::Invalid(format!(
-                "{new} overlaps {other}, and the kernel writes one of them"
-            )));
-        }
-        prepared.ready(&grid, spare)?;
-        // A small change travels in one graph with the launch.
-        let graphs = queue
-            .context()
-            .driver()
-            .graphs()
-            .filter(|graphs| graphs.can_stage() && !grid.is_empty());
-        let mut sent = None;
-        prepared.send(
-            queue,
-            if graphs.is_some() { MAX_WRITTEN } else { 0 },
-            &mut sent,
-        )?;
-        let change = graphs.zip(prepared.unsent());
+        let mut state = lock(&self.state);
+        // SAFETY: the caller vouches for the functor and the range.
+        unsafe { state.launch(queue.inner(), range) }.map(Queued)
+    }
+}
 
-        let function = &prepared.function;
-        let mut uses: Vec<Use<'_>> = mem::take(&mut spare.uses);
+impl State {
+    /// # Safety
+    ///
+    /// Running the kernel over `range` with the stored functor is sound, if its views do not conflict.
+    unsafe fn launch<'q>(&mut self, queue: &'q QueueInner, range: Range) -> Result<Receipt<'q>> {
+        self.prepared.function.check_context(&queue.context)?;
+        let grid = self.prepared.function.shape.cover(range)?;
+        self.check_overlaps()?;
+        let prepared = &mut self.prepared;
+        prepared.gather(&grid, &mut self.spare)?;
+
+        // Where it can, a small change travels in one graph with the launch.
+        let can_chain = !grid.is_empty() && Chain::is_available(&queue.context);
+        let mut sent = None;
+        prepared.send(queue, if can_chain { MAX_WRITTEN } else { 0 }, &mut sent)?;
+
+        let mut uses = self.spare.uses.take();
         uses.extend(prepared.uses());
-        if let (Some(storage), Some(_)) = (uses.last_mut(), &change) {
-            storage.writes = true;
-        }
-        let name = |at| function.name_of(at);
-        let list = function.lists_addresses.then_some(&[][..]);
+        let call = prepared.call(&grid);
+        let work = match (prepared.unsent(), uses.last_mut()) {
+            (Some(send), Some(storage)) => {
+                storage.writes = true;
+                let chain = &mut self.chain;
+                Work::Chain { chain, send, call }
+            }
+            _ if grid.is_empty() => Work::Nothing,
+            _ => Work::Launch(call),
+        };
         let command = Command {
             uses: &uses,
-            name: &name,
-            list,
-            unborrowed: true,
+            name: &|at| prepared.function.name_of(at),
+            is_borrowed: false,
+            work,
         };
-        let queued = queue
-            .lock()
-            .order
-            .submit(queue, &command, |lane, addresses| {
-                let launch = function.call(&grid, &prepared.args, addresses);
-                let group_bytes = prepared.group_bytes;
-                match change {
-                    _ if grid.is_empty() => Ok(()),
-                    // SAFETY: the arguments are a value of `F` whose views do not conflict, their
-                    // memory is among the command's uses, and the kernel is sound for every value and
-                    // range.
-                    None => unsafe { lane.link.driver.launch(lane.raw, &launch) },
-                    // SAFETY: as above. The command writes the storage, which is this chain's one
-                    // place.
-                    Some((graphs, write)) => unsafe {
-                        Chain::launch(
-                            chain,
-                            graphs,
-                            lane,
-                            write,
-                            Staged {
-                                function,
-                                grid: &grid,
-                                group_bytes,
-                                launch,
-                            },
-                        )
-                    },
-                }
-            });
-        spare.uses = recycle(uses);
-        queued
-            .inspect(|_| prepared.note_sent())
-            .map(|queued| queued.after(sent))
+        // SAFETY: the arguments are the functor's, whose views do not conflict and are among the uses.
+        // A chain writes only the storage, which is its one place and is among the uses as written.
+        // The caller vouches for running the kernel.
+        let receipt = unsafe { queue.submit(command) };
+        self.spare.uses.put_back(uses);
+        let receipt = receipt?;
+        prepared.note_sent();
+        Ok(receipt.after(sent))
+    }
+
+    fn check_overlaps(&mut self) -> Result<()> {
+        self.prepared.views.sort();
+        let Some(offsets) = self.overlaps.find(&self.prepared.views) else {
+            return Ok(());
+        };
+        let [first, second] = offsets.map(|at| self.prepared.function.name_of(at));
+        Err(Error::Overlap { first, second })
     }
 }
 
@@ -234,9 +280,23 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
     }
 }
 
+impl<F> UnsafeResident<F> {
+    /// The lock is released on return, before a formatter's code can run.
+    fn function(&self) -> Arc<Function> {
+        Arc::clone(&lock(&self.state).prepared.function)
+    }
+}
+
 impl<F> fmt::Debug for Resident<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let function = lock(&self.state).prepared.function.clone();
-        f.debug_tuple("Resident").field(&function).finish()
+        f.debug_tuple("Resident").field(&self.0.function()).finish()
+    }
+}
+
+impl<F> fmt::Debug for UnsafeResident<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("UnsafeResident")
+            .field(&self.function())
+            .finish()
     }
 }

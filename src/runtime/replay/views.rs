@@ -5,13 +5,14 @@ use std::mem;
 use std::ops::Range;
 
 use super::capture::Capture;
-use crate::runtime::queue::Use;
+use crate::runtime::allocation::Use;
 
-/// Replacing part of the views takes time for that part alone, however many others there are.
+/// The views of a kept functor. Replacing some of them takes time for those alone, however many others
+/// there are.
 #[derive(Default)]
 pub(super) struct Views {
     /// In the order of their offsets. A place stays when its view is set to `None`, so that no
-    /// other moves.
+    /// other place moves.
     places: Vec<Place>,
     /// The views for which `places` has no place yet, by offset and then by their order in the
     /// part.
@@ -20,6 +21,7 @@ pub(super) struct Views {
     changes: u64,
 }
 
+/// An offset in the functor at which there is, or has been, a view.
 struct Place {
     at: usize,
     capture: Option<Capture>,
@@ -31,21 +33,22 @@ impl Views {
     /// Replaces all views, and returns whether they now use other allocations.
     #[inline]
     pub fn store(&mut self, uses: &[Use<'_>]) -> bool {
-        let follows = |(place, used): (&mut Place, &Use<'_>)| {
-            (place.at, place.change) = (used.at, 0);
+        let try_update = |(place, used): (&mut Place, &Use<'_>)| {
+            place.at = used.at;
+            place.change = 0;
             place
                 .capture
                 .as_mut()
-                .is_some_and(|capture| capture.follow(used))
+                .is_some_and(|capture| capture.try_update(used))
         };
-        let same = self.added.is_empty()
+        let is_same = self.added.is_empty()
             && self.places.len() == uses.len()
-            && self.places.iter_mut().zip(uses).all(follows);
-        if !same {
+            && self.places.iter_mut().zip(uses).all(try_update);
+        if !is_same {
             self.places = uses.iter().map(|used| Place::new(used, 0)).collect();
             self.added.clear();
         }
-        !same
+        !is_same
     }
 
     /// Replaces the views whose offsets are in `part` with `uses`, which are in the order of their

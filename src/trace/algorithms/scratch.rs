@@ -20,8 +20,8 @@ impl<T: Element> Scratch<T> {
         let buffer = match self.0.take() {
             Some(buffer) if buffer.len() >= len && buffer.context() == context => buffer,
             _ => {
-                let request = Request::array::<T>(context, len)?;
-                Buffer::over(Allocation::new(context, request)?)
+                let request = Request::array::<T>(context.inner(), len)?;
+                Buffer::over(Allocation::new(context.inner(), request)?)
             }
         };
         Ok(self.0.insert(buffer))

@@ -22,9 +22,9 @@ pub(super) struct Tile {
 impl Tile {
     /// The largest tile of `T`s that suits all the devices of `context`.
     fn largest<T>(context: &Context) -> Self {
-        let bytes = context.limit(|info| info.group_memory / 2);
+        let bytes = context.inner().limit(|info| info.group_memory / 2);
         let capacity = bytes.min(MAX_TILE_BYTES) / size_of::<T>().max(1);
-        let max_group_size = context.limit(|info| match info.class {
+        let max_group_size = context.inner().limit(|info| match info.class {
             Class::Gpu => info.group_size.min(MAX_GPU_GROUP_SIZE),
             _ => info.group_size.min(MAX_CPU_GROUP_SIZE),
         });

@@ -102,7 +102,7 @@ fn copies_go_between_buffers_and_ranges(context: &Context) -> Outcome {
 
     refused(
         queue.copy(from.view().range(1..)?, &mut to),
-        &["4 elements to 5"],
+        &["has 5 elements where 4"],
     );
     let shared = to.view_mut().into_shared();
     refused(

@@ -148,7 +148,7 @@ fn impossible_images_are_refused(context: &Context) -> Outcome {
     );
     refused(
         context.image_from([2, 2], &[[0_u8; 4]; 3]),
-        &["3 pixels", "[2, 2]"],
+        &["has 3 elements where 4"],
     );
     Ok(())
 }

@@ -56,7 +56,7 @@ fn lengths_can_be_in_the_type(context: &Context) -> Outcome {
     }";
     let rows = context.buffer_from(&[[9, 9], [1, 2], [3, 4], [5, 6]])?;
     let mut sums = context.buffer(2)?;
-    refused(rows.view().array::<3>(), &["4 elements", "array of 3"]);
+    refused(rows.view().array::<3>(), &["has 4 elements where 3"]);
     refused(sums.view_mut().one(2), &["2..3"]);
     let functor = Dot {
         rows: rows.view().range(1..)?.array()?,

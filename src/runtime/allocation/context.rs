@@ -1,0 +1,118 @@
+//! What all memory, queues and kernels of one context have in common.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::heap::Heap;
+use super::index::Index;
+use crate::backend::{DeviceInfo, Driver, Images, MemoryKind, MemorySupport, Quirks, lock};
+use crate::error::{Error, Result};
+use crate::runtime::device::Device;
+use crate::runtime::ordering::{Link, StreamPool};
+
+/// The state behind the public `Context`. Every allocation, queue and kernel holds it.
+pub(crate) struct ContextInner {
+    pub link: Arc<Link>,
+    /// There is at least one device, and the first is the default.
+    pub devices: Vec<Device>,
+    pub streams: StreamPool,
+    /// The allocations that are alive.
+    pub(super) index: Arc<Index>,
+    /// The memory of the allocations that have been dropped.
+    pub(super) heap: Heap,
+    capture_lock: Mutex<()>,
+}
+
+impl ContextInner {
+    pub fn new(driver: Box<dyn Driver>, devices: Vec<Device>) -> Self {
+        let needs_flush = devices.iter().any(|device| device.0.quirks.needs_flush);
+        let link = Arc::new(Link::new(driver, needs_flush));
+        Self {
+            streams: StreamPool::new(&link),
+            index: Index::new(),
+            heap: Heap::new(&link, devices[0].memory_bytes()),
+            capture_lock: Mutex::default(),
+            devices,
+            link,
+        }
+    }
+
+    #[inline]
+    pub fn driver(&self) -> &dyn Driver {
+        &*self.link.driver
+    }
+
+    /// What the driver says about the device at `position`.
+    pub fn info(&self, position: usize) -> &'static DeviceInfo {
+        self.devices[position].0
+    }
+
+    /// The position of `device` among the context's devices.
+    pub fn position(&self, device: Device) -> Result<usize> {
+        let found = self.devices.iter().position(|own| *own == device);
+        found
+            .ok_or_else(|| Error::Invalid(format!("{device} is not one of this context's devices")))
+    }
+
+    /// The tightest value of a limit among the devices.
+    pub fn limit<T: Ord>(&self, of: impl Fn(&DeviceInfo) -> T) -> T {
+        let others = self.devices[1..].iter().map(|device| of(device.0));
+        others.fold(of(self.info(0)), T::min)
+    }
+
+    /// Whether any of the devices has a quirk. One build serves all devices, so it must allow for
+    /// the quirks of each.
+    pub fn has_quirk(&self, quirk: impl Fn(&Quirks) -> bool) -> bool {
+        self.devices.iter().any(|device| quirk(&device.0.quirks))
+    }
+
+    /// The support for `kind` that all the devices have.
+    pub fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
+        DeviceInfo::joint_support(self.devices.iter().map(|device| device.0), kind)
+    }
+
+    /// Whether buffers have addresses that a kernel can follow. If not, they are OpenCL objects.
+    pub fn has_addresses(&self) -> bool {
+        self.support(MemoryKind::Device).is_some()
+    }
+
+    /// The driver's images, if every device has them.
+    pub fn images(&self) -> Result<&dyn Images> {
+        let lacking = self.devices.iter().find(|device| !device.has_images());
+        match (self.driver().images(), lacking) {
+            (Some(images), None) => Ok(images),
+            _ => Err(Error::Unsupported(format!(
+                "{} has no images or samplers, which are OpenCL's: use a `Buffer`",
+                lacking.unwrap_or(&self.devices[0])
+            ))),
+        }
+    }
+
+    /// Takes the lock under which [captured](super::Allocation::capture) memory is used.
+    ///
+    /// Borrows keep conflicting uses of all other memory apart in time, but a replay borrows nothing.
+    pub fn lock_captured(&self) -> MutexGuard<'_, ()> {
+        lock(&self.capture_lock)
+    }
+
+    /// Releases the memory and the adopted queues that only finished work has kept alive.
+    ///
+    /// Every wait of the user's ends with this. It costs two loads unless there is something to
+    /// release.
+    pub fn collect(&self) {
+        self.heap.collect();
+        self.streams.collect();
+    }
+
+    /// Frees all memory that is kept for reuse, and waits for its last uses if need be.
+    pub fn trim(&self) {
+        self.heap.release_all();
+        self.collect();
+    }
+}
+
+impl Drop for ContextInner {
+    fn drop(&mut self) {
+        self.streams.finish_all();
+        self.heap.release_all();
+    }
+}

@@ -1,0 +1,100 @@
+//! Allocations over memory that does not come from the heap: images, lent slices, and the buffers
+//! of other libraries.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::heap::{Origin, made_up_address};
+use super::{Allocation, ContextInner, MAX_ALIGN, Request, find_anywhere};
+use crate::backend::{Memory, RawObject, Storage};
+use crate::error::Result;
+
+impl Allocation {
+    /// Takes over one reference to an OpenCL buffer or image of `bytes`.
+    pub fn of_object(
+        context: &Arc<ContextInner>,
+        object: RawObject,
+        bytes: usize,
+        is_closed_to_host: bool,
+    ) -> Arc<Self> {
+        let memory = Memory {
+            storage: Storage::Object,
+            address: made_up_address(bytes),
+            object,
+        };
+        let request = Request {
+            is_closed_to_host,
+            ..Request::new(Storage::Object, 0, bytes)
+        };
+        Self::adopt(context, memory, Origin::Driver, request)
+    }
+
+    /// Device memory that lives as long as `keeper`.
+    #[cfg(feature = "cudarc")]
+    pub fn kept_by(
+        context: &Arc<ContextInner>,
+        address: u64,
+        bytes: usize,
+        keeper: crate::runtime::ordering::Keeper,
+    ) -> Arc<Self> {
+        let memory = Memory {
+            storage: Storage::Addressed(crate::backend::MemoryKind::Device),
+            address,
+            object: RawObject::NULL,
+        };
+        let request = Request::new(memory.storage, 0, bytes);
+        Self::adopt(context, memory, Origin::Kept { _keeper: keeper }, request)
+    }
+
+    /// Memory that starts with the values in `host`, and that is `host` itself if the driver allows.
+    ///
+    /// # Safety
+    ///
+    /// `host` is valid, and the host leaves it alone, for as long as commands use the allocation.
+    pub unsafe fn lending<T: Pod>(
+        context: &Arc<ContextInner>,
+        host: *mut [T],
+    ) -> Result<Arc<Self>> {
+        let request = Request {
+            is_lent: true,
+            ..Request::array::<T>(context, host.len())?
+        };
+        let start = host.cast::<u8>();
+        // An object over SVM must be released before the SVM is freed. That cannot be promised,
+        // because the buffer that owns this allocation may be forgotten.
+        let may_wrap = request.bytes > 0 && find_anywhere(start.addr() as u64).is_none();
+        let wrapped = if may_wrap {
+            // SAFETY: the caller vouches for the range, which is not empty.
+            unsafe { context.driver().wrap_host(start, request.bytes) }?
+        } else {
+            None
+        };
+        let Some(object) = wrapped else {
+            let copy = Self::new(context, request)?;
+            // SAFETY: the caller vouches for the slice, and no command uses it yet.
+            let values = unsafe { &*host };
+            copy.whole().upload_bytes(bytemuck::cast_slice(values))?;
+            return Ok(copy);
+        };
+        // The made-up address is only as aligned as the real one, so that casts are judged rightly.
+        let skew = start.addr() % MAX_ALIGN;
+        let memory = Memory {
+            storage: Storage::Object,
+            address: made_up_address(skew + request.bytes) + skew as u64,
+            object,
+        };
+        Ok(Self::adopt(context, memory, Origin::Driver, request))
+    }
+
+    fn adopt(
+        context: &Arc<ContextInner>,
+        memory: Memory,
+        origin: Origin,
+        request: Request,
+    ) -> Arc<Self> {
+        // This memory will be retired to the heap, so the heap's bound must hold up its maker too.
+        context.heap.make_room(|_| false);
+        Self::around(context, memory, origin, request)
+    }
+}

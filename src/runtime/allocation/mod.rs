@@ -1,0 +1,26 @@
+//! Device memory without types: who owns it, who is using it, and when it can be freed.
+//!
+//! One [`Allocation`] lies beneath every buffer, table, image and staging slot, and one [`Region`]
+//! beneath every view. An allocation carries the clock by which the `ordering` layer orders its
+//! uses. A dropped allocation's memory goes to the [`Heap`](heap::Heap), which reuses or frees the
+//! memory once those uses have finished.
+
+mod claims;
+mod context;
+mod foreign;
+mod heap;
+mod host;
+mod index;
+mod reach;
+mod record;
+mod region;
+mod request;
+mod retired;
+
+pub(crate) use claims::Claim;
+pub(crate) use context::ContextInner;
+pub(crate) use host::{unpack_all, with_capacity};
+pub(crate) use index::find_anywhere;
+pub(crate) use record::{Allocation, Target};
+pub(crate) use region::{Region, Use};
+pub(crate) use request::{MAX_ALIGN, Request};

@@ -1,0 +1,266 @@
+//! One piece of device memory, and all that the runtime knows about its use.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+use std::{mem, ptr};
+
+use super::claims::{Claim, Claims};
+use super::heap::Origin;
+use super::{ContextInner, MAX_ALIGN, Region, Request};
+use crate::backend::{Memory, Storage};
+use crate::error::{Error, Limit, Owner, Result};
+use crate::runtime::ordering::{AccessClock, Stream};
+
+/// Stamping the allocation for a launch touches only the first cache line of `clock`. Making a view
+/// reads `start`, `bytes` and `claims`, so those lie together.
+#[repr(C)]
+pub(crate) struct Allocation {
+    pub clock: AccessClock,
+    pub memory: Memory,
+    /// The address of the first byte in use. Alignment may put it past the start of `memory`.
+    pub start: u64,
+    pub bytes: usize,
+    pub claims: Claims,
+    pub context: Arc<ContextInner>,
+    /// The position of the device that the allocation was made for.
+    pub device: usize,
+    /// For a table, the allocations that its own views point to.
+    pub targets: Box<[Target]>,
+    /// How many times the allocation is [captured](Self::capture).
+    captures: AtomicUsize,
+    /// Whether a [split](Self::note_split) has captured the allocation for good.
+    is_split: AtomicBool,
+    /// Whether only `device` may use the memory.
+    is_private: bool,
+    /// Whether the memory stands for a slice that a scope has borrowed.
+    is_lent: bool,
+    /// Whether the memory is an OpenCL object whose flags forbid copies to the host, or from it.
+    pub(super) is_closed_to_host: bool,
+    origin: Origin,
+    this: Weak<Self>,
+}
+
+/// An allocation that the views in a table point to.
+pub(crate) struct Target {
+    pub allocation: Arc<Allocation>,
+    /// Whether any of those views writes.
+    pub writes: bool,
+}
+
+impl Allocation {
+    /// Uninitialised memory from the heap. The caller writes all of it before anyone can read it.
+    pub fn new(context: &Arc<ContextInner>, request: Request) -> Result<Arc<Self>> {
+        let info = context.info(request.device);
+        // The largest alignment that can be had, and the one that the driver's memory has anyway.
+        let (max_align, natural_align) = match request.storage {
+            Storage::Object => (info.base_align, info.base_align),
+            Storage::Addressed(_) => (MAX_ALIGN, 64),
+            Storage::Pinned => (MAX_ALIGN, 1),
+        };
+        Limit::Alignment.check(request.align, max_align)?;
+        let slack = if request.align > natural_align {
+            request.align
+        } else {
+            0
+        };
+        let no_room = || Error::OutOfMemory {
+            bytes: request.bytes as u128,
+            largest: info.largest_allocation,
+        };
+        let largest = info.largest_allocation as usize;
+        let needed = request.bytes.checked_add(slack);
+        let needed = needed.filter(|&needed| needed <= largest);
+        let (memory, capacity) = context
+            .heap
+            .take(
+                request.storage,
+                request.device,
+                needed.ok_or_else(no_room)?,
+                largest,
+            )?
+            .ok_or_else(no_room)?;
+        Ok(Self::around(
+            context,
+            memory,
+            Origin::Heap { capacity },
+            request,
+        ))
+    }
+
+    /// Takes over `memory`, which holds the bytes of `request` from its first aligned address on.
+    pub(super) fn around(
+        context: &Arc<ContextInner>,
+        memory: Memory,
+        origin: Origin,
+        request: Request,
+    ) -> Arc<Self> {
+        // Each use of such an allocation is checked for its device, walks its targets, or is
+        // checked for a place where the kernel needs an address.
+        let needs_more_than_a_stamp = request.is_private && context.devices.len() > 1
+            || !request.targets.is_empty()
+            || memory.storage == Storage::Object && matches!(origin, Origin::Driver);
+        let allocation = Arc::new_cyclic(|this| Self {
+            clock: AccessClock::new(context.link.key),
+            memory,
+            start: memory.address.next_multiple_of(request.align as u64),
+            bytes: request.bytes,
+            claims: Claims::default(),
+            context: Arc::clone(context),
+            device: request.device,
+            targets: request.targets,
+            captures: AtomicUsize::new(0),
+            is_split: AtomicBool::new(false),
+            is_private: request.is_private,
+            is_lent: request.is_lent,
+            is_closed_to_host: request.is_closed_to_host,
+            origin,
+            this: this.clone(),
+        });
+        if needs_more_than_a_stamp {
+            allocation.clock.close_fast_path();
+        }
+        context.index.insert(&allocation);
+        allocation
+    }
+
+    #[inline]
+    pub fn whole(&self) -> Region<'_> {
+        Region {
+            allocation: self,
+            address: self.start,
+            bytes: self.bytes,
+        }
+    }
+
+    /// Another owner of the allocation.
+    pub fn to_arc(&self) -> Arc<Self> {
+        self.this
+            .upgrade()
+            .expect("an allocation that is borrowed is alive")
+    }
+
+    #[inline]
+    pub fn belongs_to(&self, context: &ContextInner) -> bool {
+        ptr::eq(&*self.context, context)
+    }
+
+    /// Fails with [`Error::Foreign`] unless the device at position `device` of `context` may use
+    /// the memory. `name` names the memory in the error.
+    #[inline]
+    pub fn check_reachable(
+        &self,
+        context: &ContextInner,
+        device: usize,
+        name: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let owner = if !self.belongs_to(context) {
+            Owner::Context
+        } else if self.is_private && self.device != device {
+            Owner::Device
+        } else {
+            return Ok(());
+        };
+        Err(Error::Foreign {
+            what: name(),
+            owner,
+        })
+    }
+
+    /// Blocks until the host may read the memory or, if `writes`, also write it.
+    pub fn wait(&self, writes: bool) -> Result<()> {
+        // Every stream is waited for even after an error, because the memory may be a borrowed slice.
+        let waited = self
+            .running(writes)
+            .map(|(stream, _)| stream.finish())
+            .fold(Ok(()), Result::and);
+        self.context.collect();
+        waited.and(self.context.link.check())
+    }
+
+    /// The streams that a read or a write must wait for, each with the number of its conflicting
+    /// command.
+    fn running(&self, writes: bool) -> impl Iterator<Item = (Arc<Stream>, u64)> {
+        self.clock
+            .conflicts(writes)
+            .filter_map(|stamp| Some((self.context.streams.running(stamp)?, stamp.number)))
+    }
+
+    /// Fails unless a recording of `context` may keep the allocation. `name` names the memory in
+    /// the error.
+    #[inline]
+    pub fn check_capture(
+        &self,
+        context: &ContextInner,
+        name: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if self.is_lent && self.belongs_to(context) {
+            return Err(Error::Invalid(format!(
+                "{} is lent only until its scope ends, so it cannot be kept",
+                name()
+            )));
+        }
+        self.check_reachable(context, self.device, name)
+    }
+
+    /// Notes that the memory may now be used without a borrow, as a recording uses it.
+    ///
+    /// Until each capture is released, every use of the memory takes the context's capture lock.
+    pub fn capture(&self) {
+        self.captures.fetch_add(1, Ordering::AcqRel);
+        self.clock.close_fast_path();
+    }
+
+    pub fn release_capture(&self) {
+        self.captures.fetch_sub(1, Ordering::AcqRel);
+        self.clock.reopen_fast_path();
+    }
+
+    #[inline]
+    pub fn is_captured(&self) -> bool {
+        self.captures.load(Ordering::Acquire) > 0
+    }
+
+    /// Notes that threads may now write different parts of the memory at once.
+    ///
+    /// OpenCL does not let two queues write one allocation at the same time, and no borrow keeps
+    /// such threads apart. So there the allocation counts as captured from now on.
+    pub fn note_split(&self) {
+        let must_take_turns = self
+            .context
+            .has_quirk(|quirks| quirks.forbids_concurrent_writes);
+        if must_take_turns
+            && !self.is_split.load(Ordering::Relaxed)
+            && !self.is_split.swap(true, Ordering::Relaxed)
+        {
+            self.capture();
+        }
+    }
+
+    /// Begins a map or a loan. Until the claim ends, a replay that conflicts with it is refused.
+    pub fn claim(&self, claim: Claim) {
+        let _between_replays = self.is_captured().then(|| self.context.lock_captured());
+        self.claims.begin(claim);
+    }
+
+    /// Notes that safe code is about to get a slice that lies in the memory itself.
+    pub fn note_map_in_place(&self) {
+        self.context.index.note_map_in_place();
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.context.index.remove(self);
+        let running: Vec<_> = self.running(true).collect();
+        let origin = mem::replace(&mut self.origin, Origin::Driver);
+        self.context.heap.retire(self, origin, &running);
+
+        // A loop drops a chain of tables, which would overflow the stack if each dropped the next.
+        let mut targets = mem::take(&mut self.targets).into_vec();
+        while let Some(target) = targets.pop() {
+            if let Some(mut last_owner) = Arc::into_inner(target.allocation) {
+                targets.extend(mem::take(&mut last_owner.targets));
+            }
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! A driver's in-order queue, whose commands are numbered.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::fence::Timeline;
+use super::pace::Pace;
+use super::{AccessClock, Fence, Link, Progress, Stamp, StreamClock, StreamPool};
+use crate::backend::RawQueue;
+use crate::error::Result;
+
+/// A value of another library's that keeps one of that library's handles alive.
+pub(crate) type Keeper = Box<dyn Any + Send + Sync>;
+
+/// What a stream is for. A stream is leased again only for the same duty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Duty {
+    /// The stream of a user's queue.
+    Plain,
+    /// The stream of a user's queue that measures each command.
+    Timed,
+    /// Fills of new memory, and transfers that block the host. Such commands never wait for other
+    /// work, so a service stream may be leased again while it is busy.
+    Service,
+    /// Another library's queue.
+    Adopted,
+}
+
+pub(crate) struct Stream {
+    pub raw: RawQueue,
+    /// The position in the context's pool, by which the clocks name the stream.
+    pub index: usize,
+    /// The position of the stream's device among the context's devices.
+    pub device: usize,
+    pub duty: Duty,
+    timeline: Arc<Timeline>,
+    pace: Pace,
+    /// What keeps an adopted queue alive. Without a keeper, the stream owns `raw`.
+    keeper: Option<Keeper>,
+}
+
+impl Stream {
+    /// A stream that takes the index of `last`, and numbers its commands from the one after `last`.
+    pub(super) fn new(
+        link: &Arc<Link>,
+        raw: RawQueue,
+        last: Stamp,
+        device: usize,
+        duty: Duty,
+        keeper: Option<Keeper>,
+    ) -> Self {
+        let timeline = Timeline {
+            link: Arc::clone(link),
+            progress: Progress::after(last.number),
+        };
+        Self {
+            raw,
+            index: last.stream,
+            device,
+            duty,
+            timeline: Arc::new(timeline),
+            pace: Pace::after(last.number),
+            keeper,
+        }
+    }
+
+    #[inline]
+    pub fn link(&self) -> &Link {
+        &self.timeline.link
+    }
+
+    /// A clock for this stream that knows of no other stream yet.
+    pub fn new_clock(&self) -> StreamClock {
+        StreamClock::new(self.link().key, self.index)
+    }
+
+    /// The number of the last command that the driver has been given.
+    #[inline]
+    pub fn submitted(&self) -> u64 {
+        self.timeline.progress.submitted()
+    }
+
+    /// Notes that the driver has been given command `number`. Only the leaseholder calls this.
+    #[inline]
+    pub fn publish(&self, number: u64) {
+        self.timeline.progress.publish(number);
+    }
+
+    /// Whether command `number` is known to have finished. The driver is not asked.
+    #[inline]
+    pub fn has_finished(&self, number: u64) -> bool {
+        self.timeline.progress.has_finished(number)
+    }
+
+    /// Whether all submitted commands are known to have finished. The driver is not asked.
+    pub fn is_idle(&self) -> bool {
+        self.has_finished(self.submitted())
+    }
+
+    /// Keeps the host from running ahead without bound, and so may block. The leaseholder calls
+    /// this after command `number`, which counts as `weight` commands.
+    #[inline]
+    pub fn pace(&self, number: u64, weight: usize) -> Result<()> {
+        if self.pace.is_due(number, weight) {
+            self.pace.pass_checkpoint(self, number)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Sends the submitted commands to the device. If the driver refuses, they may never run, so
+    /// the context is lost.
+    pub fn flush(&self) -> Result<()> {
+        let link = self.link();
+        // SAFETY: the queue lives as long as the stream.
+        unsafe { link.driver.flush(self.raw) }.map_err(|cause| link.lose(cause))?;
+        link.check()
+    }
+
+    /// Waits for command `number`, and perhaps for the commands that were submitted after it.
+    pub fn wait_for(&self, number: u64) -> Result<()> {
+        if self.has_finished(number) {
+            self.link().check()
+        } else {
+            self.finish()
+        }
+    }
+
+    /// Waits for all submitted commands.
+    ///
+    /// The driver is asked even when the context is lost, because the caller may be about to free
+    /// memory.
+    pub fn finish(&self) -> Result<()> {
+        let link = self.link();
+        let submitted = self.submitted();
+        // SAFETY: the queue lives as long as the stream.
+        unsafe { link.driver.finish(self.raw) }.map_err(|cause| link.lose(cause))?;
+        self.timeline.progress.note_finished(submitted);
+        link.check()
+    }
+
+    /// Records a fence behind all submitted commands. Any thread may call this.
+    pub fn fence(&self) -> Result<Fence> {
+        // SAFETY: the queue lives as long as the stream, and the timeline is the stream's own.
+        unsafe { Fence::record(&self.timeline, self.raw, self.duty == Duty::Timed) }
+    }
+
+    /// Records a fence. If the driver cannot make one, this waits for all submitted commands
+    /// instead, and if the wait fails too, the context is lost.
+    pub fn fence_or_finish(&self) -> Option<Fence> {
+        self.fence().inspect_err(|_| drop(self.finish())).ok()
+    }
+
+    /// Holds back this stream's later commands until `fence`, which is of the same context.
+    pub fn follow(&self, fence: &Fence) -> Result<()> {
+        // SAFETY: the queue lives as long as the stream, and the event as long as the fence.
+        unsafe { self.link().driver.queue_after(self.raw, fence.raw()) }
+    }
+
+    /// Makes this stream wait, on the device, for the commands that conflict with a read or a write
+    /// of the allocation that `access` belongs to.
+    ///
+    /// `clock` is this stream's, and the allocation is of the context that `pool` serves.
+    pub fn catch_up(
+        &self,
+        clock: &mut StreamClock,
+        access: &AccessClock,
+        writes: bool,
+        pool: &StreamPool,
+    ) -> Result<()> {
+        for mut stamp in access.conflicts(writes) {
+            if clock.covers(stamp) {
+                continue;
+            }
+            if let Some(other) = pool.running(stamp) {
+                let fence = other.fence()?;
+                self.follow(&fence)?;
+                stamp.number = fence.number;
+            }
+            clock.raise(stamp);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.keeper.is_none() {
+            // SAFETY: the stream owns the queue, which is not used again.
+            unsafe { self.link().driver.destroy_queue(self.raw) };
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The receipt that users get for a queued operation.
+
+use std::fmt;
+
+use super::Event;
+use crate::error::Result;
+use crate::runtime::submission::Receipt;
+
+/// The receipt for a queued operation. It costs nothing, and may be ignored.
+///
+/// Take its [`event`](Self::event) before queueing more work. A driver event can only be put at the
+/// end of a queue, so an event that is made later also waits for the work that has come since.
+#[derive(Clone)]
+pub struct Queued<'q>(pub(crate) Receipt<'q>);
+
+impl Queued<'_> {
+    /// An event that finishes with the operation.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`](crate::Error::Driver) if the driver cannot make an event.
+    pub fn event(self) -> Result<Event> {
+        Event::after(self.0)
+    }
+
+    /// Blocks until the operation has finished.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Lost`](crate::Error::Lost) if work in this context has failed on the device.
+    pub fn wait(self) -> Result<()> {
+        let waited = self.0.stream.wait_for(self.0.number);
+        self.0.context.collect();
+        waited
+    }
+
+    /// See [`Receipt::after`].
+    #[cfg(feature = "trace")]
+    pub(crate) fn after(self, earlier: impl Into<Option<Self>>) -> Self {
+        Self(self.0.after(earlier.into().map(|earlier| earlier.0)))
+    }
+}
+
+impl fmt::Debug for Queued<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Queued")
+            .field("number", &self.0.number)
+            .finish_non_exhaustive()
+    }
+}

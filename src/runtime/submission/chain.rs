@@ -1,0 +1,79 @@
+//! Sends a staged functor, or a change to one, and launches its kernel, as one graph.
+//!
+//! On CUDA that is one call in place of two, and both nodes run on the same engine. It takes about
+//! half the time of a copy followed by a launch.
+
+use std::sync::Arc;
+
+use super::{Call, Function, Graph, Grid};
+use crate::backend::Node;
+use crate::error::Result;
+use crate::runtime::allocation::ContextInner;
+
+/// The positions of the two nodes in the graph.
+const SEND: usize = 0;
+const LAUNCH: usize = 1;
+
+/// The graph for one place in device memory that functors are sent to. All kernels that are staged
+/// through that place take turns in the graph.
+pub(crate) struct Chain {
+    graph: Graph,
+    /// The kernel that the graph was built for. The driver's graph goes on naming it after an update.
+    _first: Arc<Function>,
+    /// What the graph launches now. A staged kernel's arguments follow from these three and the place.
+    function: Arc<Function>,
+    grid: Grid,
+    group_bytes: u64,
+}
+
+impl Chain {
+    /// Whether the context's driver can run a chain.
+    pub fn is_available(context: &ContextInner) -> bool {
+        let graphs = context.driver().graphs();
+        graphs.is_some_and(|graphs| graphs.can_stage())
+    }
+
+    /// Makes a chain of `send` and `call`, by updating the `earlier` chain if there is one.
+    ///
+    /// # Safety
+    ///
+    /// Chains are [available](Self::is_available), and both nodes are as the driver requires. `send`
+    /// is a write to the functor, or a stage of the whole functor. Every earlier `send` of this chain
+    /// was of the same sort and for the same place, and every earlier stage had the same source.
+    pub(super) unsafe fn prepare(
+        earlier: Option<Self>,
+        send: Node<'_>,
+        call: Call<'_>,
+        addresses: &[u64],
+    ) -> Result<Self> {
+        let launch = Node::Launch(call.to_launch(addresses));
+        let Some(mut chain) = earlier else {
+            return Ok(Self {
+                // SAFETY: the caller vouches for both nodes.
+                graph: unsafe { Graph::new(&call.function.context.link, &[send, launch]) }?,
+                _first: Arc::clone(call.function),
+                function: Arc::clone(call.function),
+                grid: *call.grid,
+                group_bytes: call.group_bytes,
+            });
+        };
+        let is_other_kernel = !Arc::ptr_eq(&chain.function, call.function);
+        // A write holds its bytes. A stage changes only with the size of the functor.
+        if is_other_kernel || matches!(send, Node::Write { .. }) {
+            // SAFETY: neither the old node nor the new one is a copy, and the caller vouches for it.
+            unsafe { chain.graph.update(SEND, &send) }?;
+        }
+        if is_other_kernel || chain.grid != *call.grid || chain.group_bytes != call.group_bytes {
+            // SAFETY: both nodes are launches, and the chain keeps the old one's kernel alive.
+            unsafe { chain.graph.update(LAUNCH, &launch) }?;
+            chain.function = Arc::clone(call.function);
+            chain.grid = *call.grid;
+            chain.group_bytes = call.group_bytes;
+        }
+        Ok(chain)
+    }
+
+    pub(super) fn graph(&self) -> &Graph {
+        &self.graph
+    }
+}

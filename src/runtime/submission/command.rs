@@ -1,0 +1,227 @@
+//! A command as data, and the driver calls that each kind of command becomes.
+
+use std::iter::successors;
+use std::sync::Arc;
+
+use super::{Chain, Function, Graph, Grid};
+use crate::backend::{Arg, Hint, Launch, Node, Place};
+use crate::error::Result;
+use crate::runtime::allocation::{Region, Use};
+use crate::runtime::ordering::Stream;
+
+/// What gets one sequence number on a stream.
+pub(crate) struct Command<'a> {
+    pub uses: &'a [Use<'a>],
+    /// Names the memory of a use in an error, given the use's `at`.
+    pub name: &'a dyn Fn(usize) -> String,
+    /// Whether the caller borrows the memory. If not, the memory is captured.
+    pub is_borrowed: bool,
+    pub work: Work<'a>,
+}
+
+impl<'a> Command<'a> {
+    /// A command on borrowed memory whose operands have no names.
+    pub fn new(uses: &'a [Use<'a>], work: Work<'a>) -> Self {
+        Self {
+            uses,
+            name: &|_| "the memory".into(),
+            is_borrowed: true,
+            work,
+        }
+    }
+}
+
+/// What the driver is to do. The docs of each variant say what its submitter must ensure.
+pub(crate) enum Work<'a> {
+    /// The command only takes its place in the order.
+    Nothing,
+    /// The ranges may be empty, and are otherwise as the driver's copy requires. Host memory stays
+    /// valid until the copy has run.
+    Copy {
+        to: Place,
+        from: Place,
+        bytes: usize,
+    },
+    /// The region and the pattern are as the driver's fill requires.
+    Fill { to: Region<'a>, pattern: &'a [u8] },
+    /// Fills `to` with the `len` bytes at `seed`, over and over. The seed is host memory that is not
+    /// empty, and is left alone until the command has run.
+    Repeat {
+        to: Region<'a>,
+        seed: *const u8,
+        len: usize,
+    },
+    /// The region is shared memory, and is not empty.
+    Hint(Region<'a>, Hint),
+    /// Running the call is sound, and its grid is not empty.
+    Launch(Call<'a>),
+    /// A `Copy` of the whole functor, and then a `Launch`.
+    CopyAndLaunch {
+        to: Place,
+        from: Place,
+        call: Call<'a>,
+    },
+    /// The node `send`, and then a `Launch`, in one graph. They are as [`Chain::prepare`] requires.
+    Chain {
+        chain: &'a mut Option<Chain>,
+        send: Node<'a>,
+        call: Call<'a>,
+    },
+    /// Running each node of the graph is sound.
+    Graph(&'a Graph),
+    /// The steps of a recording, for a driver without graphs. Running each step is sound.
+    Steps(&'a dyn Steps),
+}
+
+/// A sequence of copies and launches.
+pub(crate) trait Steps {
+    fn count(&self) -> usize;
+    /// The step at `index` in the driver's terms, unless it is empty.
+    fn node(&self, index: usize) -> Option<Node<'_>>;
+}
+
+/// A kernel, with the arguments and the grid of one launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub function: &'a Arc<Function>,
+    pub grid: &'a Grid,
+    /// They match the function's parameters.
+    pub args: &'a [Arg],
+    /// The group memory that `args` ask for.
+    pub group_bytes: u64,
+}
+
+impl<'a> Call<'a> {
+    /// The call in the driver's terms. `addresses` lists the allocations that the kernel reaches.
+    #[inline]
+    pub fn to_launch(self, addresses: &'a [u64]) -> Launch<'a> {
+        Launch {
+            kernel: self.function.raw,
+            dimensions: self.function.shape.dimensions,
+            groups: self.grid.groups,
+            group: self.grid.group,
+            args: self.args,
+            addresses: if self.function.lists_addresses {
+                addresses
+            } else {
+                &[]
+            },
+        }
+    }
+}
+
+impl Work<'_> {
+    /// How many commands the work counts as, towards the bound on how far the host runs ahead.
+    #[inline]
+    pub(super) fn weight(&self) -> usize {
+        match self {
+            Self::Steps(steps) => steps.count(),
+            _ => 1,
+        }
+    }
+
+    /// Makes the driver calls. After an error, part of the work may be queued.
+    ///
+    /// # Safety
+    ///
+    /// The work is as its variant requires. On `stream`, it comes after every command that conflicts
+    /// with it, and its memory lives until it has run. `addresses` lists that memory.
+    #[inline]
+    pub(super) unsafe fn enqueue(&mut self, stream: &Stream, addresses: &[u64]) -> Result<()> {
+        let driver = &stream.link().driver;
+        match *self {
+            Self::Nothing => Ok(()),
+            // SAFETY: the caller vouches for the call.
+            Self::Launch(call) => unsafe { driver.launch(stream.raw, &call.to_launch(addresses)) },
+            // SAFETY: the caller vouches for both ranges.
+            Self::Copy { to, from, bytes } => unsafe { copy(stream, to, from, bytes) },
+            Self::Fill { to, pattern } => {
+                // SAFETY: the caller vouches for the region and the pattern.
+                unsafe { driver.fill(stream.raw, to.place(), pattern, to.bytes) }
+            }
+            // SAFETY: the caller vouches for the region and the seed.
+            Self::Repeat { to, seed, len } => unsafe { repeat(stream, to, seed, len) },
+            Self::Hint(region, hint) => {
+                // SAFETY: the caller vouches for the region.
+                unsafe { driver.hint(stream.raw, region.address, region.bytes, hint) }
+            }
+            Self::CopyAndLaunch { to, from, call } => {
+                // SAFETY: the caller vouches for both places, which hold a functor each.
+                unsafe { copy(stream, to, from, call.function.layout.size) }?;
+                // SAFETY: the caller vouches for the call.
+                unsafe { driver.launch(stream.raw, &call.to_launch(addresses)) }
+            }
+            Self::Chain {
+                ref mut chain,
+                send,
+                call,
+            } => {
+                // A chain that has failed is in no known state, so it is put back only after success.
+                // SAFETY: the caller vouches for the chain, the node and the call.
+                let prepared = unsafe { Chain::prepare(chain.take(), send, call, addresses) }?;
+                // SAFETY: the graph is now that node and that call.
+                unsafe { prepared.graph().launch(stream) }?;
+                **chain = Some(prepared);
+                Ok(())
+            }
+            // SAFETY: the caller vouches for the graph.
+            Self::Graph(graph) => unsafe { graph.launch(stream) },
+            Self::Steps(steps) => {
+                let mut nodes = (0..steps.count()).filter_map(|index| steps.node(index));
+                // SAFETY: the caller vouches for each node.
+                nodes.try_for_each(|node| unsafe { enqueue_step(stream, node) })
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`Work::Copy`].
+unsafe fn copy(stream: &Stream, to: Place, from: Place, bytes: usize) -> Result<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    let driver = &stream.link().driver;
+    // SAFETY: the caller vouches for the ranges, which are not empty.
+    unsafe { driver.copy(stream.raw, to, from, bytes, false) }
+}
+
+/// Sends the seed once, and then doubles the filled part on the device.
+///
+/// # Safety
+///
+/// As for [`Work::Repeat`].
+unsafe fn repeat(stream: &Stream, to: Region<'_>, seed: *const u8, len: usize) -> Result<()> {
+    let first = len.min(to.bytes);
+    // SAFETY: the caller vouches for both ranges, and the seed is only read.
+    unsafe { copy(stream, to.place(), Place::Host(seed.cast_mut()), first) }?;
+    for (offset, bytes) in doublings(first, to.bytes) {
+        // SAFETY: both ranges lie in `to`, and the source ends before the target starts.
+        unsafe { copy(stream, to.part(offset, bytes).place(), to.place(), bytes) }?;
+    }
+    Ok(())
+}
+
+/// The copies that repeat the `first` bytes of a range until its `total` bytes are filled. Each
+/// copies `bytes` from the range's start to `offset`, and is given as `(offset, bytes)`.
+pub(super) fn doublings(first: usize, total: usize) -> impl Iterator<Item = (usize, usize)> {
+    successors(Some(first), |filled| filled.checked_mul(2))
+        .take_while(move |&filled| filled < total)
+        .map(move |filled| (filled, filled.min(total - filled)))
+}
+
+/// # Safety
+///
+/// As for one node of [`Work::Steps`].
+unsafe fn enqueue_step(stream: &Stream, node: Node<'_>) -> Result<()> {
+    match node {
+        // SAFETY: the caller vouches for the launch.
+        Node::Launch(launch) => unsafe { stream.link().driver.launch(stream.raw, &launch) },
+        // SAFETY: the caller vouches for both ranges.
+        Node::Copy { to, from, bytes } => unsafe { copy(stream, to, from, bytes) },
+        Node::Stage { .. } | Node::Write { .. } => {
+            unreachable!("a recording has only launches and copies")
+        }
+    }
+}

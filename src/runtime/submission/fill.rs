@@ -1,0 +1,98 @@
+//! The commands that fill a region with one element.
+//!
+//! Drivers repeat only short patterns, and not in all memory. Any other fill sends a seed of some
+//! elements, and doubles the seed on the device.
+
+use super::command::doublings;
+use super::queue::State;
+use super::staging::Purpose;
+use super::{Command, QueueInner, Receipt, Submission, Work};
+use crate::error::Result;
+use crate::layout::DeviceCopy;
+use crate::pack::ArgBlock;
+use crate::runtime::allocation::Region;
+
+/// A seed has about this size.
+const SEED_BYTES: usize = 16 << 10;
+
+/// A seed that outlives any copy, so that zeroing new memory needs no staging slot.
+static ZEROS: [u8; SEED_BYTES] = [0; SEED_BYTES];
+
+impl QueueInner {
+    /// Sets every element of `to`, which holds a whole number of `T`s, to `value`.
+    pub fn fill<T: DeviceCopy>(&self, to: Region<'_>, value: &T) -> Result<Receipt<'_>> {
+        self.fill_with_bytes(to, ArgBlock::new().pack(value).as_bytes())
+    }
+
+    /// Sets every byte of `to` to zero.
+    pub fn zero(&self, to: Region<'_>) -> Result<Receipt<'_>> {
+        if let Some(pattern) = self.driver_pattern(to, &[0]) {
+            return self.fill_by_driver(to, pattern);
+        }
+        let work = Work::Repeat {
+            to,
+            seed: ZEROS.as_ptr(),
+            len: SEED_BYTES,
+        };
+        // SAFETY: the use is the work's region, and the seed never changes.
+        unsafe { self.submit(Command::new(&[to.writing()], work)) }
+    }
+
+    fn fill_with_bytes(&self, to: Region<'_>, element: &[u8]) -> Result<Receipt<'_>> {
+        if to.bytes == 0 || element.iter().all(|&byte| byte == 0) {
+            return self.zero(to);
+        }
+        if let Some(pattern) = self.driver_pattern(to, element) {
+            return self.fill_by_driver(to, pattern);
+        }
+        let Some(storage) = to.detour_to_host() else {
+            return self.fill_by_copies(to, element);
+        };
+        let between = self.temporary(storage, &[to])?;
+        let filled = self.fill_by_copies(between.whole(), element)?;
+        Ok(self.copy_directly(between.whole(), to)?.after(Some(filled)))
+    }
+
+    /// The 1, 2 or 4 bytes that `element` repeats, if the driver can fill `to` with such a pattern.
+    fn driver_pattern<'a>(&self, to: Region<'_>, element: &'a [u8]) -> Option<&'a [u8]> {
+        if to.bytes == 0 || !self.context.driver().fills(to.storage()) {
+            return None;
+        }
+        let mut patterns = [1, 2, 4].into_iter().filter_map(|len| element.get(..len));
+        patterns.find(|pattern| {
+            let mut chunks = element.chunks(pattern.len());
+            to.is_aligned_to(pattern.len()) && chunks.all(|chunk| chunk == *pattern)
+        })
+    }
+
+    /// `pattern` comes from [`driver_pattern`](Self::driver_pattern).
+    fn fill_by_driver(&self, to: Region<'_>, pattern: &[u8]) -> Result<Receipt<'_>> {
+        // SAFETY: the use is the work's region. The driver fills such memory, the region is not
+        // empty, and both of its ends are multiples of the pattern.
+        unsafe { self.submit(Command::new(&[to.writing()], Work::Fill { to, pattern })) }
+    }
+
+    /// `to` holds a whole number of elements, and at least one.
+    fn fill_by_copies(&self, to: Region<'_>, element: &[u8]) -> Result<Receipt<'_>> {
+        let len = (SEED_BYTES.min(to.bytes) / element.len()).max(1) * element.len();
+        let State {
+            schedule, staging, ..
+        } = &mut *self.lock();
+        staging.with_slot(self, len, Purpose::Transfer, |slot| {
+            let seed = slot.start();
+            // SAFETY: nothing else uses the slot, which has room for at least one element.
+            unsafe { seed.copy_from_nonoverlapping(element.as_ptr(), element.len()) };
+            for (offset, bytes) in doublings(element.len(), len) {
+                // SAFETY: both ranges lie in the slot, and the source ends before the target starts.
+                unsafe {
+                    seed.wrapping_add(offset)
+                        .copy_from_nonoverlapping(seed, bytes)
+                };
+            }
+            let uses = [slot.host().reading(), to.writing()];
+            let command = Command::new(&uses, Work::Repeat { to, seed, len });
+            // SAFETY: the uses are the work's region and the slot, which holds the seed.
+            unsafe { Submission::begin(self, schedule).submit(command) }
+        })
+    }
+}

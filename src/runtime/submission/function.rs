@@ -1,0 +1,116 @@
+//! A loaded kernel, and where each of its parameters comes from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Module, Shape};
+use crate::backend::{KernelInfo, RawKernel};
+use crate::error::{Error, Owner, Result};
+use crate::layout::Layout;
+use crate::runtime::allocation::ContextInner;
+
+/// Parameters are not aligned further than this.
+pub(crate) const MAX_PARAMETER_ALIGN: usize = 128;
+
+/// How a functor reaches its kernel. The kernel's body is the same either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Transport {
+    /// In the launch's parameters.
+    ByValue,
+    /// Through the queue's staging pool, into memory that the kernel is given a pointer to.
+    Staged,
+}
+
+impl fmt::Display for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ByValue => "by value",
+            Self::Staged => "staged",
+        })
+    }
+}
+
+/// Where one of a kernel's parameters comes from. Offsets are into the packed value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Parameter {
+    /// These bytes. A type without a size is sent as zeros, because its C form has a size.
+    Value { offset: usize, size: usize },
+    /// A pointer to the staged value.
+    Staged,
+    /// The range's extent along this axis.
+    Extent(usize),
+    /// The pointer at this offset.
+    Pointer(usize),
+    /// The whole buffer object of the pointer at this offset. The pointer in the packed value becomes
+    /// an offset into the object, from which the kernel rebuilds the pointer.
+    Rebuilt(usize),
+    /// The sampler at this offset.
+    Sampler(usize),
+    /// All of the value's group memory.
+    GroupMemory,
+    /// The group memory of the `Local` at `offset`, whose elements have this size.
+    Local { offset: usize, element: usize },
+}
+
+/// The state behind the public kernel types. It does not depend on the functor's type.
+pub(crate) struct Function {
+    pub raw: RawKernel,
+    pub info: KernelInfo,
+    pub name: String,
+    /// The layout of the functor.
+    pub layout: &'static Layout,
+    pub parameters: Vec<Parameter>,
+    pub transport: Transport,
+    pub shape: Shape,
+    /// The group memory that is left for launches to ask for.
+    pub spare_group_memory: usize,
+    /// Whether the driver must be told of the allocations that a launch reaches. It need not be if
+    /// each pointer is a parameter of its own.
+    pub lists_addresses: bool,
+    /// Whether the kernel follows the pointers in its functor as they are, as addresses.
+    pub has_addresses: bool,
+    /// Whether views may be stamped while they are packed. They may if no parameter depends on the
+    /// allocation behind a view.
+    pub stamps_early: bool,
+    /// The offsets of the pointers that the kernel takes as `constant`.
+    pub constants: Vec<usize>,
+    /// Keeps the kernel's code loaded.
+    pub _module: Module,
+    pub context: Arc<ContextInner>,
+}
+
+impl Function {
+    /// Fails with [`Error::Foreign`] unless the kernel was loaded in `context`.
+    #[inline]
+    pub fn check_context(&self, context: &Arc<ContextInner>) -> Result<()> {
+        if Arc::ptr_eq(&self.context, context) {
+            return Ok(());
+        }
+        Err(Error::Foreign {
+            what: format!("the kernel `{}`", self.name),
+            owner: Owner::Context,
+        })
+    }
+
+    /// Names, for an error, the memory of the view at offset `at` of the functor.
+    #[cold]
+    pub fn name_of(&self, at: usize) -> String {
+        let path = self.layout.path_to(at);
+        format!("the memory of `{}`", path.trim_start_matches('.'))
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the kernel, which is not used again.
+        unsafe { self.context.driver().destroy_kernel(self.raw) };
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let functor = self.layout.identity.path();
+        write!(f, "{} ({functor}, {})", self.name, self.transport)
+    }
+}

@@ -1,0 +1,62 @@
+//! Owns a graph that a driver has built.
+
+use std::sync::Arc;
+
+use crate::backend::{Graphs, Node, RawGraph};
+use crate::error::Result;
+use crate::runtime::ordering::{Link, Stream};
+
+/// A sequence of copies and launches that the driver queues in one call.
+///
+/// The graph names its kernels without keeping them alive, so its owner drops it before them.
+pub(crate) struct Graph {
+    link: Arc<Link>,
+    raw: RawGraph,
+}
+
+impl Graph {
+    /// Builds a graph of `nodes`. Panics if the driver has no graphs.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Graphs::create_graph`].
+    pub unsafe fn new(link: &Arc<Link>, nodes: &[Node<'_>]) -> Result<Self> {
+        // SAFETY: the caller vouches for the nodes.
+        let raw = unsafe { graphs(link).create_graph(nodes) }?;
+        Ok(Self {
+            link: Arc::clone(link),
+            raw,
+        })
+    }
+
+    /// Replaces the node at `index` for later launches.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Graphs::update_graph`].
+    pub unsafe fn update(&mut self, index: usize, node: &Node<'_>) -> Result<()> {
+        // SAFETY: the graph is alive, and the caller vouches for the node.
+        unsafe { graphs(&self.link).update_graph(self.raw, index, node) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Graphs::launch_graph`], and `stream` is of the graph's context.
+    pub(super) unsafe fn launch(&self, stream: &Stream) -> Result<()> {
+        // SAFETY: the graph and the stream are alive, and the caller vouches for the nodes.
+        unsafe { graphs(&self.link).launch_graph(stream.raw, self.raw) }
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the graph, which is not used again.
+        unsafe { graphs(&self.link).destroy_graph(self.raw) };
+    }
+}
+
+fn graphs(link: &Link) -> &dyn Graphs {
+    link.driver
+        .graphs()
+        .expect("only a driver with graphs is asked for one")
+}

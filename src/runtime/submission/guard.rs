@@ -1,0 +1,233 @@
+//! The guard through which every command reaches a stream.
+//!
+//! The steps that the comments number are those of the protocol on the page of the `ordering` layer.
+
+use std::sync::{Arc, MutexGuard};
+
+use super::schedule::Schedule;
+use super::{AddressList, Command, QueueInner, Receipt, Span};
+use crate::error::{Error, Result};
+use crate::runtime::allocation::{Allocation, Use};
+use crate::runtime::ordering::{CommandClock, Duty, Fence};
+
+/// One command on its way to a queue, whose lock the caller holds.
+///
+/// However the submission ends, even in an error or a panic, its sequence number is published. Stamps
+/// may bear the number by then, so no other command may take it.
+pub(super) struct Submission<'s, 'q> {
+    queue: &'q QueueInner,
+    schedule: &'s mut Schedule,
+    /// `None` until an out-of-order queue has chosen a stream, and again once the number is published.
+    unpublished: Option<Ticket>,
+    /// Held from the first use of captured memory until the number is published.
+    capture_lock: Option<MutexGuard<'q, ()>>,
+}
+
+/// A command's place: the position of its stream in the queue, and its sequence number there.
+#[derive(Clone, Copy)]
+struct Ticket {
+    position: usize,
+    number: u64,
+}
+
+impl Ticket {
+    /// Step 1.
+    #[inline]
+    fn next(queue: &QueueInner, position: usize) -> Self {
+        Self {
+            position,
+            number: queue.streams[position].submitted() + 1,
+        }
+    }
+}
+
+impl<'s, 'q> Submission<'s, 'q> {
+    /// `schedule` is that of `queue`.
+    #[inline]
+    pub fn begin(queue: &'q QueueInner, schedule: &'s mut Schedule) -> Self {
+        schedule.addresses.clear();
+        Self {
+            queue,
+            schedule,
+            unpublished: (queue.streams.len() == 1).then(|| Ticket::next(queue, 0)),
+            capture_lock: None,
+        }
+    }
+
+    /// A way to stamp allocations before the command is complete, so that a launch visits each of
+    /// its views only once, while it packs them. An out-of-order queue has no stream to stamp with yet.
+    #[inline]
+    pub fn stamper(&mut self) -> Option<Stamper<'_>> {
+        self.unpublished.map(|ticket| self.stamper_for(ticket))
+    }
+
+    #[inline]
+    fn stamper_for(&mut self, ticket: Ticket) -> Stamper<'_> {
+        Stamper {
+            clock: self.schedule.clocks[ticket.position].command(ticket.number),
+            addresses: &mut self.schedule.addresses,
+        }
+    }
+
+    /// Orders `command` after all commands that conflict with it, and gives it to the driver.
+    ///
+    /// # Safety
+    ///
+    /// The command's work is as its variant of [`Work`](super::Work) requires. All device memory and
+    /// staging memory that the work touches is among the command's uses, or has been stamped by this
+    /// submission's stamper, with the same access.
+    #[inline]
+    pub unsafe fn submit(mut self, mut command: Command<'_>) -> Result<Receipt<'q>> {
+        let queue = self.queue;
+        let link = queue.streams[0].link();
+        link.check()?;
+        let ticket = match self.unpublished {
+            Some(ticket) => ticket,
+            None => Ticket::next(queue, self.schedule.choose(queue, command.uses)?),
+        };
+        self.unpublished = Some(ticket);
+        let stream = &queue.streams[ticket.position];
+
+        for used in command.uses {
+            self.order(ticket, &command, *used)?;
+        }
+        let start = match stream.duty {
+            Duty::Timed => Some(stream.fence().map_err(|error| self.fail(error))?),
+            _ => None,
+        };
+        // SAFETY: the stream now follows every command that conflicts with the work's memory, whose
+        // stamps keep it from being freed before the work has run. The caller vouches for the rest.
+        let enqueued = unsafe {
+            command
+                .work
+                .enqueue(stream, self.schedule.addresses.as_slice())
+        };
+        self.publish();
+        enqueued.map_err(|error| self.fail(error))?;
+
+        // The command is queued, so no failure from here on may read as if it had been refused.
+        let span = match start {
+            Some(start) => Some(self.end_span(ticket, start)?),
+            None => None,
+        };
+        if queue.streams.len() > 1 {
+            self.schedule.tails[ticket.position] = stream.fence().ok();
+        }
+        if link.needs_flush {
+            stream.flush()?;
+        }
+        stream.pace(ticket.number, command.work.weight())?;
+        Ok(Receipt::new(&queue.context, stream, ticket.number, span))
+    }
+
+    /// Steps 2 and 3, for one of the command's uses.
+    #[inline]
+    fn order(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
+        let mut stamper = self.stamper_for(ticket);
+        if stamper.try_stamp(used.region.allocation, used.writes) {
+            return Ok(());
+        }
+        self.order_slowly(ticket, command, used)
+            .map_err(|error| self.fail(error))
+    }
+
+    /// Orders a use that needs more than a stamp: a wait for another stream, a check, the capture
+    /// lock, or the same for each allocation that a table reaches.
+    fn order_slowly(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
+        let queue = self.queue;
+        let stream = &queue.streams[ticket.position];
+        for used in used.with_reached() {
+            let allocation = used.region.allocation;
+            self.admit(command, used)?;
+            let clock = &mut self.schedule.clocks[ticket.position];
+            stream.catch_up(
+                clock,
+                &allocation.clock,
+                used.writes,
+                &queue.context.streams,
+            )?;
+            self.stamper_for(ticket).stamp(allocation, used.writes);
+        }
+        Ok(())
+    }
+
+    /// Refuses memory that the command may not use, and takes the capture lock if the memory needs it.
+    fn admit(&mut self, command: &Command<'_>, used: Use<'_>) -> Result<()> {
+        let context = &self.queue.context;
+        let allocation = used.region.allocation;
+        let name = || (command.name)(used.at);
+        allocation.check_reachable(context, self.queue.device(), name)?;
+        if !allocation.is_captured() {
+            return Ok(());
+        }
+        self.capture_lock
+            .get_or_insert_with(|| context.lock_captured());
+        if command.is_borrowed {
+            allocation.claims.note_use(used.writes);
+        } else if let Some(by) = allocation.claims.obstacle(used.writes) {
+            return Err(Error::InUse { what: name(), by });
+        }
+        Ok(())
+    }
+
+    /// Step 5. Other threads may use captured memory only after it.
+    #[inline]
+    fn publish(&mut self) {
+        if let Some(ticket) = self.unpublished.take() {
+            self.queue.streams[ticket.position].publish(ticket.number);
+        }
+        self.capture_lock = None;
+    }
+
+    /// Records the fence behind a timed command.
+    fn end_span(&self, ticket: Ticket, start: Fence) -> Result<Span> {
+        let stream = &self.queue.streams[ticket.position];
+        let end = stream.fence().map_err(|cause| stream.link().lose(cause))?;
+        Ok(Span {
+            start: Arc::new(start),
+            end: Arc::new(end),
+        })
+    }
+
+    /// Passes `error` on. If a back end has reported the device as lost, the context is marked so.
+    #[cold]
+    fn fail(&self, error: Error) -> Error {
+        match error {
+            Error::Lost(_) => self.queue.context.link.lose(error),
+            _ => error,
+        }
+    }
+}
+
+impl Drop for Submission<'_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.publish();
+    }
+}
+
+/// Stamps allocations with a submission's number, and lists their addresses.
+pub(super) struct Stamper<'a> {
+    clock: CommandClock<'a>,
+    addresses: &'a mut AddressList,
+}
+
+impl Stamper<'_> {
+    /// Stamps `allocation` if that is all that the use needs, and returns whether it was. If not, the
+    /// use must be among the command's uses.
+    #[inline(always)]
+    pub fn try_stamp(&mut self, allocation: &Allocation, writes: bool) -> bool {
+        let is_first_use = allocation.clock.try_stamp(&self.clock, writes);
+        if is_first_use == Some(true) {
+            self.addresses.add(allocation);
+        }
+        is_first_use.is_some()
+    }
+
+    fn stamp(&mut self, allocation: &Allocation, writes: bool) {
+        let is_first_use = allocation.clock.stamp(&self.clock, writes);
+        if is_first_use {
+            self.addresses.add(allocation);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The command for one launch: pack the functor, gather the arguments, and submit.
+//!
+//! A launch allocates nothing once the queue's scratch vectors have grown.
+
+use std::ptr;
+use std::sync::Arc;
+
+use super::in_place::{InPlace, bulk};
+use super::packing::{LongRuns, Packer};
+use super::queue::State;
+use super::staging::{Purpose, Slot};
+use super::{
+    Arguments, Call, Command, Function, Grid, Needs, QueueInner, Range, Receipt, SpareUses,
+    Submission, Transport, Work,
+};
+use crate::backend::Arg;
+use crate::error::Result;
+use crate::layout::DeviceCopy;
+use crate::pack::ArgBlock;
+
+/// Memory that one queue's launches reuse.
+#[derive(Default)]
+pub(super) struct Scratch {
+    block: ArgBlock,
+    uses: SpareUses,
+    args: Vec<Arg>,
+}
+
+/// A launch whose submission has begun.
+struct Launcher<'a, 'q> {
+    function: &'a Arc<Function>,
+    grid: &'a Grid,
+    submission: Submission<'a, 'q>,
+    spare_uses: &'a mut SpareUses,
+    args: &'a mut Vec<Arg>,
+}
+
+impl Function {
+    /// Queues the kernel over `range`, with `functor`.
+    ///
+    /// # Safety
+    ///
+    /// `F` is the type that the function was loaded for, lifetimes aside, and running the kernel
+    /// with this functor over this range is sound.
+    #[inline]
+    pub unsafe fn launch<'q, F: DeviceCopy>(
+        self: &Arc<Self>,
+        queue: &'q QueueInner,
+        range: Range,
+        functor: &mut F,
+    ) -> Result<Receipt<'q>> {
+        self.check_context(&queue.context)?;
+        let grid = self.shape.cover(range)?;
+        let State {
+            schedule,
+            staging,
+            scratch,
+        } = &mut *queue.lock();
+        let launcher = Launcher {
+            function: self,
+            grid: &grid,
+            submission: Submission::begin(queue, schedule),
+            spare_uses: &mut scratch.uses,
+            args: &mut scratch.args,
+        };
+        match self.transport {
+            // SAFETY: the caller vouches for the functor and the range.
+            Transport::ByValue => unsafe { launcher.by_value(functor, &mut scratch.block) },
+            Transport::Staged => {
+                let align = align_of::<F>();
+                staging.with_slot(queue, size_of::<F>(), Purpose::Functor { align }, |slot| {
+                    // SAFETY: the caller vouches for the functor and the range, and the slot has
+                    // room for an `F`.
+                    unsafe { launcher.staged(functor, slot) }
+                })
+            }
+        }
+    }
+}
+
+impl<'q> Launcher<'_, 'q> {
+    /// Sends the functor in the launch's parameters, which the driver copies.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Function::launch`].
+    #[inline]
+    unsafe fn by_value<F: DeviceCopy>(
+        mut self,
+        functor: &mut F,
+        block: &mut ArgBlock,
+    ) -> Result<Receipt<'q>> {
+        let functor = ptr::from_mut(functor);
+        if F::LAYOUT.plain {
+            let needs = Needs {
+                uses: self.spare_uses.take(),
+                group_bytes: 0,
+            };
+            // SAFETY: a plain functor is its own packed form, and the caller vouches for the launch.
+            return unsafe { self.submit(functor.cast(), needs, None) };
+        }
+        block.reserve(size_of::<F>(), align_of::<F>());
+        let packed = block.as_mut_ptr();
+        let bulk = const { bulk(F::LAYOUT) };
+        let long_runs = bulk.clone().map_or(LongRuns::Copy, LongRuns::Skip);
+        // SAFETY: the functor is borrowed, and the block has room for an `F`.
+        let needs = unsafe { self.packer::<F>(long_runs).pack_at(functor, packed) };
+        // SAFETY: the functor and the block are borrowed exclusively and each hold an `F`, and no code
+        // of the user's runs before the guard is dropped.
+        let in_place = bulk.map(|run| unsafe { InPlace::new(functor, packed, run) });
+        let bytes = match in_place {
+            Some(_) => functor.cast(),
+            None => packed,
+        };
+        // SAFETY: the bytes are the packed functor, and the caller vouches for the launch.
+        unsafe { self.submit(bytes, needs, None) }
+    }
+
+    /// Sends the functor through `slot`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Function::launch`], and the slot has room for an `F`.
+    #[inline]
+    unsafe fn staged<F: DeviceCopy>(mut self, functor: &F, slot: &mut Slot) -> Result<Receipt<'q>> {
+        let long_runs = if slot.is_copied() {
+            LongRuns::BypassCache
+        } else {
+            LongRuns::Copy
+        };
+        // SAFETY: the functor is borrowed, and nothing else uses the slot.
+        let needs = unsafe { self.packer::<F>(long_runs).pack_at(functor, slot.start()) };
+        // SAFETY: the slot holds the packed functor, and the caller vouches for the launch.
+        unsafe { self.submit(slot.start(), needs, Some(slot)) }
+    }
+
+    /// A packer that stamps each view as it goes, unless the arguments depend on the views' uses.
+    #[inline]
+    fn packer<'f, F: DeviceCopy>(&mut self, long_runs: LongRuns) -> Packer<'f, '_> {
+        let stamper = if F::LAYOUT.holds.pointers && self.function.stamps_early {
+            self.submission.stamper()
+        } else {
+            None
+        };
+        Packer::new(&self.function.context, stamper, long_runs, self.spare_uses)
+    }
+
+    /// # Safety
+    ///
+    /// `bytes` and `needs` are those of a packed functor that is still borrowed, and that `slot` holds
+    /// if the function is staged. Running the kernel with that functor over the grid is sound.
+    #[inline]
+    unsafe fn submit(
+        self,
+        bytes: *mut u8,
+        needs: Needs<'_>,
+        slot: Option<&mut Slot>,
+    ) -> Result<Receipt<'q>> {
+        let function = self.function;
+        let mut uses = needs.uses;
+        let arguments = Arguments {
+            bytes,
+            uses: &uses,
+            group_bytes: needs.group_bytes,
+            staged_at: slot.as_ref().map(|slot| slot.functor_place()),
+        };
+        function.gather(&arguments, self.grid, self.args)?;
+        let call = Call {
+            function,
+            grid: self.grid,
+            args: self.args,
+            group_bytes: needs.group_bytes,
+        };
+        let work = match slot {
+            _ if self.grid.is_empty() => Work::Nothing,
+            Some(slot) => slot.launch(call, &mut uses),
+            None => Work::Launch(call),
+        };
+        let command = Command {
+            uses: &uses,
+            name: &|at| function.name_of(at),
+            is_borrowed: true,
+            work,
+        };
+        // SAFETY: the arguments follow the kernel's parameters. Each view has been stamped or is among
+        // the uses, and so is the slot. The caller vouches for running the kernel.
+        let receipt = unsafe { self.submission.submit(command) };
+        self.spare_uses.put_back(uses);
+        receipt
+    }
+}

@@ -1,0 +1,51 @@
+//! Turns work into numbered commands on streams: packing, staging, graphs and launches.
+//!
+//! Every command passes through one guard, [`Submission`], which follows the protocol of the
+//! `ordering` layer. A caller describes its command as data: the memory that the command
+//! [uses](super::allocation::Use), and the [`Work`] for the driver.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `queue`, `schedule` | A queue's streams, and the state that its lock guards. |
+//! | `guard`, `command`, `receipt` | The guard, what goes into it, and what comes out. |
+//! | `launch`, `transfer`, `fill` | The commands for a launch, a copy or an upload, and a fill. |
+//! | `packing`, `in_place`, `non_temporal` | From a functor to bytes and uses. |
+//! | `function`, `module`, `arguments`, `shape`, `range` | A loaded kernel, its arguments and its grid. |
+//! | `staging`, `chain`, `graph` | The way to the device for bytes that are no kernel parameters. |
+//! | `addresses` | The list of allocations that OpenCL wants with each launch. |
+
+mod addresses;
+mod arguments;
+mod chain;
+mod command;
+mod fill;
+mod function;
+mod graph;
+mod guard;
+mod in_place;
+mod launch;
+mod module;
+mod non_temporal;
+mod packing;
+mod queue;
+mod range;
+mod receipt;
+mod schedule;
+mod shape;
+mod staging;
+mod transfer;
+
+pub(crate) use addresses::AddressList;
+pub(crate) use arguments::Arguments;
+pub(crate) use chain::Chain;
+pub(crate) use command::{Call, Command, Steps, Work};
+pub use function::Transport;
+pub(crate) use function::{Function, MAX_PARAMETER_ALIGN, Parameter};
+pub(crate) use graph::Graph;
+use guard::Submission;
+pub(crate) use module::Module;
+pub(crate) use packing::{Needs, SpareUses, pack};
+pub(crate) use queue::QueueInner;
+pub use range::Range;
+pub(crate) use receipt::{Receipt, Span};
+pub(crate) use shape::{Grid, Shape};

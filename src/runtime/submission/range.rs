@@ -1,0 +1,42 @@
+//! Ranges of work-items.
+
+/// How many work-items a launch runs, in one to three dimensions.
+///
+/// A `usize`, or an array of up to three, converts into one. The first axis is the fastest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Range {
+    pub(crate) extent: [usize; 3],
+    pub(crate) dimensions: usize,
+    pub(crate) counts_groups: bool,
+}
+
+impl Range {
+    /// Counts whole groups instead of work-items, for a kernel with a [fixed
+    /// group](crate::Options::group).
+    pub fn groups(count: impl Into<Self>) -> Self {
+        Self {
+            counts_groups: true,
+            ..count.into()
+        }
+    }
+}
+
+impl From<usize> for Range {
+    #[inline]
+    fn from(len: usize) -> Self {
+        [len].into()
+    }
+}
+
+impl<const N: usize> From<[usize; N]> for Range {
+    #[inline]
+    fn from(extent: [usize; N]) -> Self {
+        const { assert!(1 <= N && N <= 3, "a range has 1 to 3 dimensions") };
+        let extent = [0, 1, 2].map(|axis| extent.get(axis).copied().unwrap_or(1));
+        Self {
+            extent,
+            dimensions: N,
+            counts_groups: false,
+        }
+    }
+}

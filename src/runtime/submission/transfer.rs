@@ -1,0 +1,93 @@
+//! The commands that copy between regions, and from the host to a region.
+
+use std::sync::Arc;
+
+use super::queue::State;
+use super::staging::Purpose;
+use super::{Command, QueueInner, Receipt, Submission, Work};
+use crate::backend::{Place, Storage};
+use crate::error::Result;
+use crate::layout::DeviceCopy;
+use crate::layout::write::write_values;
+use crate::pack::Untracked;
+use crate::runtime::allocation::{Allocation, Region, Request, Use};
+
+/// An upload travels in pieces of about this size, so that packing one overlaps sending another.
+const PIECE_BYTES: usize = 4 << 20;
+
+impl QueueInner {
+    /// Submits a command that does nothing, but is ordered as if it had `uses`.
+    pub fn order(&self, uses: &[Use<'_>]) -> Result<Receipt<'_>> {
+        // SAFETY: no work touches no memory.
+        unsafe { self.submit(Command::new(uses, Work::Nothing)) }
+    }
+
+    /// Copies `from` to `to`, by way of temporary memory if the driver needs that. The regions are
+    /// equally long, and do not overlap.
+    pub fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<Receipt<'_>> {
+        let Some(storage) = from.detour_to(&to) else {
+            return self.copy_directly(from, to);
+        };
+        let between = self.temporary(storage, &[from, to])?;
+        let first = self.copy(from, between.whole())?;
+        Ok(self.copy(between.whole(), to)?.after(Some(first)))
+    }
+
+    /// Like [`copy`](Self::copy), for regions that the driver can copy between.
+    pub fn copy_directly(&self, from: Region<'_>, to: Region<'_>) -> Result<Receipt<'_>> {
+        let work = Work::Copy {
+            to: to.place(),
+            from: from.place(),
+            bytes: to.bytes,
+        };
+        // SAFETY: the uses are the work's two ranges, which are equally long and do not overlap.
+        unsafe { self.submit(Command::new(&[from.reading(), to.writing()], work)) }
+    }
+
+    /// Uninitialised memory that is as long as each of `ends`, for one command to write and the next
+    /// to read.
+    pub(super) fn temporary(
+        &self,
+        storage: Storage,
+        ends: &[Region<'_>],
+    ) -> Result<Arc<Allocation>> {
+        // Memory of another context may call for storage that this context does not have.
+        for end in ends {
+            end.allocation
+                .check_reachable(&self.context, self.device(), || "the memory".into())?;
+        }
+        let request = Request::new(storage, self.device(), ends[0].bytes);
+        Allocation::new(&self.context, request)
+    }
+
+    /// Packs `data` into staging slots, and copies those to `to`, which is as long as `data`.
+    pub fn upload<T: DeviceCopy>(&self, to: Region<'_>, data: &[T]) -> Result<Receipt<'_>> {
+        let mut sent = 0;
+        let mut last = None;
+        for piece in data.chunks(PIECE_BYTES.div_ceil(size_of::<T>())) {
+            let part = to.part(sent, size_of_val(piece));
+            last = Some(self.upload_piece(part, piece)?.after(last));
+            sent += part.bytes;
+        }
+        last.map_or_else(|| self.order(&[to.writing()]), Ok)
+    }
+
+    fn upload_piece<T: DeviceCopy>(&self, to: Region<'_>, piece: &[T]) -> Result<Receipt<'_>> {
+        let State {
+            schedule, staging, ..
+        } = &mut *self.lock();
+        staging.with_slot(self, to.bytes, Purpose::Transfer, |slot| {
+            let sink = &mut Untracked::default();
+            // SAFETY: nothing else uses the slot, which has room for the piece.
+            unsafe { write_values(piece.as_ptr(), piece.len(), slot.start(), sink) };
+            let uses = [slot.host().reading(), to.writing()];
+            let work = Work::Copy {
+                to: to.place(),
+                from: Place::Host(slot.start()),
+                bytes: to.bytes,
+            };
+            // SAFETY: the uses are the slot and `to`, which both hold that many bytes.
+            unsafe { Submission::begin(self, schedule).submit(Command::new(&uses, work)) }
+        })
+    }
+}
