@@ -1,21 +1,22 @@
+//! Exports the checks as a file, for a compiler that runs ahead of time.
+
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::guess::expected;
-use super::{Checks, questions, scope};
-use crate::declare::header::{one_line, refusal};
+use super::declared::prototype;
+use super::{Checks, guess, questions, scope};
+use crate::declare::header::bad_name_error;
 use crate::declare::manifest::{Manifest, Stale};
-use crate::declare::signature::prototype;
-use crate::declare::{Declarations, Dialect, fingerprint};
+use crate::declare::{Declarations, Dialect, fingerprint, marker};
 use crate::layout::c_name::{is_identifier, is_type_name};
 use crate::layout::{DeviceCopy, Layout};
 
-/// The checks of a load, as text for a compiler that this crate cannot run. `Display` writes it.
+/// The checks that a load would make, as C text for a compiler that this crate cannot run.
 ///
-/// It goes *after* the structs and kernels that it speaks of, which stay as they are. A file that
-/// includes first them and then this builds only if they match Rust. CUDA needs C++17.
+/// `Display` writes the text. Include it *after* the structs and kernels that it is about, which
+/// need no changes. The file then builds only if they match Rust. CUDA needs C++17.
 ///
 /// ```
 /// use devcopy::{Assertions, DeviceCopy, DevicePtrMut, Dialect};
@@ -39,16 +40,17 @@ pub struct Assertions {
     assumed_const: Vec<String>,
 }
 
+/// A C type or a kernel, and the Rust type that it must match.
 #[derive(Clone, Debug)]
 struct Subject {
     layout: &'static Layout,
     name: String,
-    /// For a kernel.
+    /// The kernel's name in the binary. `None` for a type.
     symbol: Option<String>,
 }
 
 impl Assertions {
-    /// Asserts nothing yet.
+    /// Creates an empty set of assertions.
     pub fn new(dialect: Dialect) -> Self {
         Self {
             dialect,
@@ -57,8 +59,9 @@ impl Assertions {
         }
     }
 
-    /// Asserts that the C type `c_name`, such as `Body`, `struct body` or `sim::Body<float>`,
-    /// matches `T`.
+    /// Asserts that the C type `c_name` matches `T`.
+    ///
+    /// `c_name` is like `Body`, `struct body` or `sim::Body<float>`.
     pub fn structure<T: DeviceCopy>(mut self, c_name: impl Into<String>) -> Self {
         self.subjects.push(Subject {
             layout: T::LAYOUT,
@@ -70,18 +73,21 @@ impl Assertions {
 
     /// Asserts that the kernel `name` has the signature `A`, and gives the binary its fingerprint.
     ///
-    /// On OpenCL the parameters must be just those of [`Header::kernel`](crate::Header::kernel),
-    /// with structs under their typedefs.
+    /// On OpenCL the kernel must declare exactly the parameters that
+    /// [`Header::kernel`](crate::Header::kernel) would, and name each struct by its typedef.
     pub fn kernel<A: DeviceCopy>(self, name: impl Into<String>) -> Self {
         let name = name.into();
         self.mangled_kernel::<A>(name.clone(), name)
     }
 
-    /// The same for a kernel that is not `extern "C"`: `name` is as in `sim::advance<float>`, and
-    /// `symbol` is what the binary calls it, which `cuobjdump -symbols` prints.
+    /// Asserts that a kernel which is not `extern "C"` has the signature `A`, and puts its
+    /// fingerprint in the binary.
     ///
-    /// C++ cannot ask for a function's symbol. So `name` is checked, `symbol` gets the fingerprint,
-    /// and whoever loads the binary vouches that they are one kernel.
+    /// `name` is the kernel's C++ name, such as `sim::advance<float>`. `symbol` is its mangled name
+    /// in the binary, which `cuobjdump -symbols` prints.
+    ///
+    /// C++ cannot ask for a function's symbol. The assertions therefore check `name` and give the
+    /// fingerprint to `symbol`, and whoever loads the binary vouches that the two are one kernel.
     pub fn mangled_kernel<A: DeviceCopy>(
         mut self,
         name: impl Into<String>,
@@ -95,111 +101,113 @@ impl Assertions {
         self
     }
 
-    /// Accepts a C pointer without `const` for the read-only fields called `field`. Whoever loads
-    /// the kernel promises that it does not write through them.
+    /// Accepts a C pointer without `const` for each read-only field called `field`.
+    ///
+    /// Whoever loads the kernel promises that it does not write through those pointers.
     pub fn assume_const(mut self, field: impl Into<String>) -> Self {
         self.assumed_const.push(field.into());
         self
     }
 
-    /// Whether `stored` was written for these same types and kernels, by this or an earlier
-    /// release.
+    /// Checks that the file `stored` was written for these same types and kernels.
+    ///
+    /// The file may come from an earlier release. A byte order mark and the style of line endings
+    /// make no difference.
     ///
     /// # Errors
     ///
-    /// If not. A byte order mark and line endings make no difference.
+    /// - [`Stale::Changed`] if the types, kernels or assumptions differ.
+    /// - [`Stale::Edited`] if the file was changed after it was written.
+    /// - [`Stale::Newer`] if the file has the format of a later release.
+    /// - [`Stale::Foreign`] if this crate did not write the file.
     pub fn verify(&self, stored: &str) -> Result<(), Stale> {
         self.manifest().verify(stored)
     }
 
     fn manifest(&self) -> Manifest {
         let mut manifest = Manifest::new("assertions", self.dialect);
-        for Subject {
-            layout,
-            name,
-            symbol,
-        } in &self.subjects
-        {
-            match symbol {
-                None => manifest.add("type", &one_line(name), Some(fingerprint::of_type(layout))),
-                Some(symbol) => {
-                    let name = if symbol == name {
-                        name.clone()
-                    } else {
-                        format!("{name} as {symbol}")
-                    };
-                    manifest.add(
-                        "kernel",
-                        &one_line(&name),
-                        Some(fingerprint::of_kernel(self.dialect, layout)),
-                    );
-                }
+        for subject in &self.subjects {
+            let name = &subject.name;
+            let Some(symbol) = &subject.symbol else {
+                manifest.add("type", name, Some(fingerprint::of_type(subject.layout)));
+                continue;
+            };
+            let fingerprint = Some(fingerprint::of_kernel(self.dialect, subject.layout));
+            if symbol == name {
+                manifest.add("kernel", name, fingerprint);
+            } else {
+                manifest.add("kernel", &format!("{name} as {symbol}"), fingerprint);
             }
         }
-        self.assumed_const
-            .iter()
-            .for_each(|field| manifest.add("const", &one_line(field), None));
+        for field in &self.assumed_const {
+            manifest.add("const", field, None);
+        }
         let roots: Vec<_> = self.subjects.iter().map(|subject| subject.layout).collect();
         manifest.add_c_names(&Declarations::new(self.dialect, &roots));
         manifest
     }
 
-    /// The text for one subject, in a scope of the name `own`.
-    fn assert(
-        &self,
-        Subject {
-            layout,
-            name,
-            symbol,
-        }: &Subject,
-        own: &str,
-    ) -> String {
-        let dialect = self.dialect;
-        let assumed = &self.assumed_const[..];
-        let scoped = |checks: Checks| scope(dialect, own, &checks.to_string());
-        let Some(symbol) = symbol else {
-            return if is_type_name(name) {
-                scoped(Checks::of_type(dialect, layout, name, assumed))
-            } else {
-                refusal(name, "a type")
-            };
-        };
-        if !is_kernel_name(dialect, name) {
-            return refusal(name, "a kernel");
+    /// The assertions about a type, in a scope called `scope_name`.
+    fn type_text(&self, subject: &Subject, scope_name: &str) -> String {
+        let Subject { layout, name, .. } = subject;
+        if !is_type_name(name) {
+            return bad_name_error(name, "a type");
+        }
+        let checks = Checks::of_type(self.dialect, layout, name, &self.assumed_const);
+        scope(self.dialect, scope_name, &checks.to_string())
+    }
+
+    /// The assertions about a kernel, in a scope called `scope_name`, and the kernel's marker.
+    fn kernel_text(&self, subject: &Subject, symbol: &str, scope_name: &str) -> String {
+        let Subject { layout, name, .. } = subject;
+        if !is_kernel_name(self.dialect, name) {
+            return bad_name_error(name, "a kernel");
         }
         if !is_identifier(symbol) {
-            return refusal(symbol, "a symbol: use `mangled_kernel`");
+            return bad_name_error(symbol, "a symbol: use `mangled_kernel`");
         }
-        let checks = match dialect {
-            Dialect::Cuda => scoped(Checks::of_cuda_kernel(layout, name, &[], assumed)),
+        let assumed_const = &self.assumed_const;
+        let mut text = String::new();
+        let checks = match self.dialect {
+            Dialect::Cuda => Checks::of_cuda_kernel(layout, name, &[], assumed_const),
+            // There is no source to search and no driver to ask, so the declarations follow from
+            // Rust, and a prototype holds the kernel to them.
             Dialect::OpenCl => {
-                let declared = expected(layout, "", name, assumed);
-                prototype(name, &declared)
-                    + &scoped(Checks::of_opencl_kernel(layout, &declared, assumed))
+                let declared = guess::opencl_parameters(layout, "", name, assumed_const);
+                text += &prototype(name, &declared);
+                Checks::of_opencl_kernel(layout, &declared, assumed_const)
             }
         };
-        checks + &fingerprint::define_marker(dialect, &fingerprint::marker(dialect, layout, symbol))
+        text += &scope(self.dialect, scope_name, &checks.to_string());
+        text + &marker::define(self.dialect, layout, symbol)
     }
-}
 
-/// Whether `name` is an identifier, or on CUDA is like `sim::advance<float, 3>`.
-pub(crate) fn is_kernel_name(dialect: Dialect, name: &str) -> bool {
-    dialect.pick(is_identifier(name), is_type_name(name))
+    /// The C text of the file. The names of its scopes start with `file_id`.
+    fn body(&self, file_id: &str) -> String {
+        let mut text = questions(self.dialect);
+        for (index, subject) in self.subjects.iter().enumerate() {
+            let scope_name = format!("{file_id}_{index}");
+            text += "\n";
+            text += &match &subject.symbol {
+                Some(symbol) => self.kernel_text(subject, symbol, &scope_name),
+                None => self.type_text(subject, &scope_name),
+            };
+        }
+        text
+    }
 }
 
 impl fmt::Display for Assertions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.manifest().seal(|file| {
-            let assert = |(index, subject)| {
-                format!("\n{}", self.assert(subject, &format!("{file}_{index}")))
-            };
-            questions(self.dialect)
-                + &self
-                    .subjects
-                    .iter()
-                    .enumerate()
-                    .map(assert)
-                    .collect::<String>()
-        }))
+        f.write_str(&self.manifest().write_file(|file_id| self.body(file_id)))
+    }
+}
+
+/// Whether `name` can name a kernel: an identifier, or on CUDA also a name like
+/// `sim::advance<float, 3>`.
+pub(crate) fn is_kernel_name(dialect: Dialect, name: &str) -> bool {
+    match dialect {
+        Dialect::OpenCl => is_identifier(name),
+        Dialect::Cuda => is_type_name(name),
     }
 }

@@ -9,11 +9,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::assertions::is_kernel_name;
-use super::guess::{expected, parameter_names};
-use super::probe::Verdict;
+use super::declared::{Declared, prototype};
+use super::diagnose::Verdict;
+use super::guess::{cuda_parameter_names, opencl_parameters};
 use super::{Checks, Compiled, Foreign, Parameters, Refusal, Report};
 use crate::declare::Dialect;
-use crate::declare::signature::{Declared, prototype};
 use crate::layout::Layout;
 use crate::layout::c_name::is_type_name;
 
@@ -117,7 +117,7 @@ impl<C, E: From<Refusal>> Foreign<'_, C, E> {
 
     /// C++ templates can take a function's type apart, so the assertions need only its name.
     fn confirm_cuda(&self, signature: &'static Layout, name: &str) -> Result<Confirmed<C>, E> {
-        let names = parameter_names(self.source, name);
+        let names = cuda_parameter_names(self.source, name);
         let checks = Checks::of_cuda_kernel(signature, name, &names, self.assumed_const);
         check_assumptions(&checks)?;
         if let Ok(compiled) = self.attempt(&checks.after_source(), Some(name))? {
@@ -144,7 +144,7 @@ impl<C, E: From<Refusal>> Foreign<'_, C, E> {
         let plan = |declared: &[Declared]| {
             Checks::of_opencl_kernel(signature, declared, self.assumed_const)
         };
-        let guess = expected(signature, self.source, name, self.assumed_const);
+        let guess = opencl_parameters(signature, self.source, name, self.assumed_const);
         let guessed_checks = plan(&guess);
         check_assumptions(&guessed_checks)?;
         let after = guessed_checks.after_source() + &prototype(name, &guess);

@@ -8,9 +8,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Report;
+use super::declared::Declared;
 use super::output::{logged_answers, template_arguments};
 use crate::declare::Dialect;
-use crate::declare::signature::Declared;
 
 /// The CUDA kernel whose symbol spells out the answers to a probe.
 const CUDA_PROBE: &str = "devcopy_probe<devcopy_checks::devcopy_answers>";

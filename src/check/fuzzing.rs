@@ -1,20 +1,26 @@
-//! Opens the readers of foreign text to the fuzz targets.
+//! Lets the fuzz targets call the private functions that read sources, logs and binaries.
 
-#![allow(missing_docs)]
+#![allow(
+    missing_docs,
+    reason = "each function only forwards to a documented one"
+)]
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::declared::{Declared, Space, prototype};
 use super::{guess, output};
-use crate::declare::signature::{Declared, Space, prototype};
 use crate::layout::DeviceCopy;
 
 pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {
-    prototype(name, &guess::expected(A::LAYOUT, source, name, &[]))
+    prototype(
+        name,
+        &guess::opencl_parameters(A::LAYOUT, source, name, &[]),
+    )
 }
 
 pub fn parameter_names(source: &str, name: &str) -> Vec<String> {
-    guess::parameter_names(source, name)
+    guess::cuda_parameter_names(source, name)
 }
 
 pub fn reported_base(spelling: &str) -> String {

@@ -7,10 +7,12 @@ mod assertions;
 mod c_type;
 mod confirm;
 mod cure;
+pub(crate) mod declared;
+mod diagnose;
 mod foreign;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-pub(crate) mod guess;
+mod guess;
 mod members;
 pub(crate) mod output;
 mod plan;
@@ -18,7 +20,9 @@ mod probe;
 mod record;
 mod report;
 mod reported;
+pub(crate) mod scan;
 mod text;
+pub(crate) mod wrapper;
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -31,8 +35,8 @@ pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};
 
 use crate::declare::Dialect;
-use crate::declare::signature::Declared;
 use crate::layout::Layout;
+use declared::Declared;
 use members::Members;
 use record::MemberName;
 

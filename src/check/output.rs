@@ -1,33 +1,43 @@
-//! Reads the little that is needed of what compilers write.
+//! Reads the few facts that the checks need from a compiler's binaries, symbols and logs.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use bytemuck::pod_read_unaligned;
 
-/// Whether `binary` is empty, or shorter than the headers of an ELF file or a fatbin say.
+/// Whether `binary` is empty, or is an ELF file or a fatbin that is shorter than its header says.
 pub(crate) fn is_cut_short(binary: &[u8]) -> bool {
-    least_length(binary).is_none_or(|needed| needed > binary.len() as u64)
+    minimum_length(binary).is_none_or(|minimum| minimum > binary.len() as u64)
 }
 
-fn least_length(binary: &[u8]) -> Option<u64> {
-    let short = |at: usize| {
-        binary
-            .get(at..at + 2)
-            .map(|bytes| u64::from(pod_read_unaligned::<u16>(bytes)))
+/// The length that the header of `binary` implies. `None` if the header is incomplete or overflows.
+fn minimum_length(binary: &[u8]) -> Option<u64> {
+    let u16_at = |offset: usize| {
+        let bytes = binary.get(offset..offset + 2)?;
+        Some(u64::from(pod_read_unaligned::<u16>(bytes)))
     };
-    let long = |at: usize| binary.get(at..at + 8).map(pod_read_unaligned::<u64>);
+    let u64_at = |offset: usize| Some(pod_read_unaligned::<u64>(binary.get(offset..offset + 8)?));
     match binary {
+        // A 64-bit, little-endian ELF file. Its header gives the start of each of two tables, the
+        // size of an entry, and the number of entries.
         [0x7f, b'E', b'L', b'F', 2, 1, ..] => {
-            let programs = long(0x20)?.checked_add(short(0x36)? * short(0x38)?)?;
-            Some(programs.max(long(0x28)?.checked_add(short(0x3a)? * short(0x3c)?)?))
+            let program_headers_end = u64_at(0x20)?.checked_add(u16_at(0x36)? * u16_at(0x38)?)?;
+            let section_headers_end = u64_at(0x28)?.checked_add(u16_at(0x3a)? * u16_at(0x3c)?)?;
+            Some(program_headers_end.max(section_headers_end))
         }
-        [0x50, 0xed, 0x55, 0xba, ..] => long(8)?.checked_add(short(6)?),
+        // A fatbin.
+        [0x50, 0xed, 0x55, 0xba, ..] => {
+            let header_size = u16_at(6)?;
+            let payload_size = u64_at(8)?;
+            payload_size.checked_add(header_size)
+        }
         _ => Some(1),
     }
 }
 
-/// The numbers in a C++ symbol, which spells the `unsigned long long` 42 as `Ly42E`.
+/// The numbers among the template arguments of a mangled C++ symbol.
+///
+/// The Itanium ABI mangles the `unsigned long long` 42 as `Ly42E`.
 pub(crate) fn template_arguments(symbol: &str) -> Vec<u64> {
     symbol
         .split("Ly")
@@ -36,20 +46,24 @@ pub(crate) fn template_arguments(symbol: &str) -> Vec<u64> {
         .collect()
 }
 
-/// The numbers in the clashes that an OpenCL probe provokes. If `log` has other errors, they are
-/// the result.
+/// Reads the answers to an OpenCL [`probe`](super::probe) from the compiler's log.
+///
+/// The probe provokes errors that print each answer `n` as the type `char (*)[n + 1]`.
+///
+/// # Errors
+///
+/// If the log has any other error, returns the log without the answers.
 pub(crate) fn logged_answers(log: &str) -> Result<Vec<u64>, String> {
-    let is_answer =
-        |line: &&str| line.contains("error:") && line.contains("'struct devcopy_answer'");
-    let rest: Vec<_> = log.lines().filter(|line| !is_answer(line)).collect();
-    if rest.iter().any(|line| line.contains("error:")) {
-        return Err(rest.join("\n"));
-    }
-    let lengths = log
+    let is_error = |line: &&str| line.contains("error:");
+    let (answers, others): (Vec<_>, Vec<_>) = log
         .lines()
-        .filter(is_answer)
-        .flat_map(|line| line.split(")[").skip(1));
-    Ok(lengths
-        .filter_map(|rest| rest.split(']').next()?.parse::<u64>().ok()?.checked_sub(1))
-        .collect())
+        .partition(|line| is_error(line) && line.contains("'struct devcopy_answer'"));
+    if others.iter().any(is_error) {
+        return Err(others.join("\n"));
+    }
+    let lengths = answers
+        .iter()
+        .flat_map(|line| line.split(")[").skip(1))
+        .filter_map(|rest| rest.split(']').next()?.parse::<u64>().ok());
+    Ok(lengths.filter_map(|length| length.checked_sub(1)).collect())
 }

@@ -1,347 +1,279 @@
-//! Asks the compiler which claim is false. This runs only after the assertions have failed.
+//! Has the compiler evaluate the claims, and collects its answers.
+//!
+//! A probe is text that follows the source and holds a list of constant expressions: the claims
+//! themselves, and the offsets and types that a message shows. The compiler reveals their values in
+//! an error message on OpenCL, and in a mangled symbol on CUDA.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::c_type::{Builtins, NUMBERS};
-use super::text::{questions, quiet};
-use super::{Checks, Fault, Foreign, Report, Row};
+use super::c_type::{TypeCodes, TypeFacts};
+use super::declared::POCL_PREFIX;
+use super::text::{questions, without_warnings};
+use super::{Checks, Fault, Foreign, Row};
 use crate::declare::Dialect;
-use crate::declare::signature::POCL_PREFIX;
 
-pub(crate) enum Verdict {
-    /// No claim is false. The assertions are worth another try, as a guess in them may have
-    /// changed.
-    Match,
-    Mismatch(Report),
-    /// The compiler would not answer, and this is its log.
-    Unanswered(String),
-}
+/// A probe follows pointers and arrays this many levels deeper than Rust expects them to go, so
+/// that a message can spell a C type that has more of them.
+const EXTRA_LEVELS: usize = 2;
 
-/// What the compiler said of one group.
-#[derive(Default)]
-pub(super) struct Findings {
-    pub rows: Vec<Found>,
+/// The most answers in one OpenCL function type. Clang counts parameters in 15 or 16 bits.
+const MAX_PARAMETERS: usize = 1 << 14;
+
+/// The compiler's answers, by the index of the group. A group that was not reached has none.
+pub(super) type Findings = BTreeMap<usize, GroupFindings>;
+
+/// The compiler's answers about one group, in the order of its rows and totals.
+pub(super) struct GroupFindings {
+    pub rows: Vec<RowFindings>,
     pub totals: Vec<u64>,
 }
 
-/// What it said of one row.
+/// The compiler's answers about one row.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct RowFindings {
+    /// The C type with its typedefs resolved. Empty if the type could not be asked about.
     pub c_type: String,
     pub offset: Option<u64>,
     pub size: u64,
+    /// The fault of each claim that is false.
     pub faults: Vec<Fault>,
 }
 
-impl Found {
+impl RowFindings {
     pub fn has(&self, fault: Fault) -> bool {
         self.faults.contains(&fault)
     }
 }
 
-/// Types are shown this many levels deeper than Rust expects.
-const FURTHER: usize = 2;
+/// The result of a build. The inner error is the log of a compiler that rejected the text. The
+/// outer error is any other failure.
+type Attempt<T, E> = Result<Result<T, String>, E>;
 
-/// Clang counts the parameters of a function in 15 or 16 bits.
-const MAX_PARAMETERS: usize = 1 << 14;
-
-struct Probe<'a> {
+/// A series of probes about one set of checks.
+pub(super) struct Probe<'a, C, E> {
     checks: &'a Checks,
-    builtins: Builtins,
-    /// The typedefs of the groups that have been asked about.
-    known: String,
-    findings: BTreeMap<usize, Findings>,
+    source: &'a Foreign<'a, C, E>,
+    codes: TypeCodes,
+    /// The typedefs of all groups that have been answered. Later groups build on them.
+    typedefs: String,
+    /// The aliases of the rows that C has no member for. Probes leave these rows out.
+    missing: Vec<&'a str>,
+    findings: Findings,
 }
 
-impl Checks {
-    /// Asks all at once. If a member is missing that does not build, and then it goes down one
-    /// level of structs at a time.
-    pub fn diagnose<C, E>(&mut self, compiler: &Foreign<'_, C, E>) -> Result<Verdict, E> {
-        let builtins = Builtins::new(self.dialect);
-        let known = self.preamble.clone();
-        let mut probe = Probe {
-            checks: self,
-            builtins,
-            known,
-            findings: BTreeMap::new(),
-        };
-        let all: Vec<_> = (0..self.groups.len()).collect();
-        let is_answered = all.len() > 1 && probe.ask_once(compiler, &all, &[])?.is_ok();
-        let mut level = Vec::from_iter((!is_answered).then_some(0));
-        while !level.is_empty() {
-            level = match probe.ask(compiler, &level)? {
-                Ok(next) => next,
-                Err(log) => return Ok(Verdict::Unanswered(log)),
-            };
+impl<'a, C, E> Probe<'a, C, E> {
+    pub fn new(checks: &'a Checks, source: &'a Foreign<'a, C, E>) -> Self {
+        Self {
+            checks,
+            source,
+            codes: TypeCodes::new(checks.dialect),
+            typedefs: checks.preamble.clone(),
+            missing: Vec::new(),
+            findings: Findings::new(),
         }
-        let Probe {
-            known, findings, ..
-        } = probe;
-        if let Some(report) = self.report(&findings, 0) {
-            return Ok(Verdict::Mismatch(report));
+    }
+
+    /// Returns the typedefs of the groups that were answered, and the answers.
+    pub fn finish(self) -> (String, Findings) {
+        (self.typedefs, self.findings)
+    }
+
+    /// Asks about every group that can be reached.
+    ///
+    /// One probe usually answers everything. It does not build if C lacks a member, and the groups
+    /// are then asked about from the outside in, one layer of nested structs at a time.
+    pub fn ask_all(&mut self) -> Attempt<(), E> {
+        let all: Vec<_> = (0..self.checks.groups.len()).collect();
+        if all.len() > 1 && self.ask(&all)?.is_ok() {
+            return Ok(Ok(()));
         }
-        let mut counted: Vec<_> = (0..self.groups.len())
-            .filter(|&at| self.groups[at].members.is_some())
+        let mut layer = Vec::from([0]);
+        while !layer.is_empty() {
+            match self.ask(&layer)? {
+                Ok(inner_groups) => layer = inner_groups,
+                Err(log) => {
+                    if !self.note_missing_members(&layer, &log)? {
+                        return Ok(Err(log));
+                    }
+                }
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// Builds one probe about `groups`. Returns the groups inside them that can be asked next.
+    fn ask(&mut self, groups: &[usize]) -> Attempt<Vec<usize>, E> {
+        let (typedefs, expressions) = self.questions_about(groups);
+        let text = self.probe_text(&typedefs, &expressions);
+        let answers = self.source.evaluate(&text, expressions.len())?;
+        Ok(answers.map(|answers| {
+            self.typedefs += &typedefs;
+            self.read_answers(groups, answers)
+        }))
+    }
+
+    /// Uses the log of a failed probe to find rows of `groups` that C has no member for. Returns
+    /// whether it found any.
+    ///
+    /// C cannot ask whether a member exists. The log is only a hint, which the next probe confirms.
+    fn note_missing_members(&mut self, groups: &[usize], log: &str) -> Result<bool, E> {
+        let suspects: Vec<_> = groups
+            .iter()
+            .flat_map(|&index| &self.checks.groups[index].rows)
+            .filter(|row| !self.is_missing(row))
+            .filter(|row| row.c_name().is_some_and(|name| reports_missing(log, name)))
             .collect();
-        while let Some(index) = self.first_miscounted(compiler, &known, &counted)? {
-            if !self.groups[index]
-                .members
-                .as_mut()
-                .is_some_and(|members| members.guess_again(self.dialect))
-            {
-                return Ok(Verdict::Mismatch(self.blame(
-                    index,
-                    &findings[&index],
-                    None,
-                    Fault::Members,
-                )));
-            }
-            counted.retain(|&other| other >= index);
-        }
-        Ok(Verdict::Match)
-    }
-
-    /// The first of `groups` that does not have just the expected members.
-    fn first_miscounted<C, E>(
-        &self,
-        compiler: &Foreign<'_, C, E>,
-        known: &str,
-        groups: &[usize],
-    ) -> Result<Option<usize>, E> {
-        let hold = |groups: &[usize]| {
-            let mut body = String::from(known);
-            for &index in groups {
-                let _ = self.groups[index].write_members(&mut body, self.dialect);
-            }
-            compiler.build(&self.wrap(&body)).map(|built| built.is_ok())
-        };
-        let mut suspects = groups;
-        if suspects.is_empty() || hold(suspects)? {
-            return Ok(None);
-        }
-        while suspects.len() > 1 {
-            let (first, second) = suspects.split_at(suspects.len() / 2);
-            suspects = if hold(first)? { second } else { first };
-        }
-        Ok(Some(suspects[0]))
-    }
-}
-
-impl Probe<'_> {
-    /// Asks about the groups of one level, and returns those of the next.
-    fn ask<C, E>(
-        &mut self,
-        compiler: &Foreign<'_, C, E>,
-        level: &[usize],
-    ) -> Result<Result<Vec<usize>, String>, E> {
-        let groups = &self.checks.groups;
-        let rows = || level.iter().flat_map(|&index| &groups[index].rows);
-        let mut missing: Vec<&str> = Vec::new();
-        loop {
-            let log = match self.ask_once(compiler, level, &missing)? {
-                Ok(next) => return Ok(Ok(next)),
-                Err(log) => log,
-            };
-            // C cannot ask whether a member exists. The log is only a hint, which a build confirms.
-            let is_named = |row: &&Row| {
-                let said = |member: &str| {
-                    [
-                        format!("no member named '{member}'"),
-                        format!("no member named '{POCL_PREFIX}{member}'"),
-                        format!("has no member \"{member}\""),
-                    ]
-                };
-                row.member
-                    .iter()
-                    .flat_map(|member| said(&member.c_name))
-                    .any(|words| log.contains(&words))
-            };
-            let suspects: Vec<_> = rows()
-                .filter(is_named)
-                .filter(|row| !missing.contains(&&*row.alias))
-                .collect();
-            let before = missing.len();
-            for row in &suspects {
-                let is_alone = suspects
-                    .iter()
-                    .filter(|other| other.c_name() == row.c_name())
-                    .count()
-                    == 1;
-                if is_alone || !self.exists(compiler, level, row)? {
-                    missing.push(&row.alias);
-                }
-            }
-            if missing.len() == before {
-                return Ok(Err(log));
+        let known_before = self.missing.len();
+        for row in &suspects {
+            // The log gives only a name, so rows that have the same name are tested one by one.
+            let is_namesake = |other: &&&Row| other.c_name() == row.c_name();
+            let is_ambiguous = suspects.iter().filter(is_namesake).count() > 1;
+            if !is_ambiguous || !self.member_exists(groups, row)? {
+                self.missing.push(&row.alias);
             }
         }
+        Ok(self.missing.len() > known_before)
     }
 
-    /// The same, leaving out the rows whose aliases are `missing`.
-    fn ask_once<C, E>(
-        &mut self,
-        compiler: &Foreign<'_, C, E>,
-        level: &[usize],
-        missing: &[&str],
-    ) -> Result<Result<Vec<usize>, String>, E> {
-        let (typedefs, asked) = self.questions(level, missing);
-        Ok(compiler
-            .evaluate(&self.text(&typedefs, &asked), asked.len())?
-            .map(|answers| {
-                self.known += &typedefs;
-                self.read(level, missing, &answers)
-            }))
+    fn is_missing(&self, row: &Row) -> bool {
+        self.missing.contains(&row.alias.as_str())
     }
 
-    fn exists<C, E>(
-        &self,
-        compiler: &Foreign<'_, C, E>,
-        level: &[usize],
-        row: &Row,
-    ) -> Result<bool, E> {
-        let mut body = self.known.clone();
-        body.extend(
-            level
-                .iter()
-                .map(|&index| self.checks.groups[index].typedef.as_str()),
-        );
-        let _ = row.write_typedefs(&mut body, self.checks.dialect, 0);
-        compiler
-            .build(&self.checks.wrap(&body))
-            .map(|built| built.is_ok())
+    /// Builds a typedef of the member of `row`, which belongs to one of `groups`.
+    fn member_exists(&self, groups: &[usize], row: &Row) -> Result<bool, E> {
+        let mut body = self.typedefs.clone();
+        for &index in groups {
+            body += &self.checks.groups[index].typedef;
+        }
+        body += &row.typedefs(self.checks.dialect, 0);
+        Ok(self.source.build(&self.checks.wrap(&body))?.is_ok())
     }
 
-    /// The typedefs for `level`, and the expressions whose values [`read`](Self::read) takes.
-    fn questions(&self, level: &[usize], missing: &[&str]) -> (String, Vec<String>) {
+    /// The typedefs that `groups` need, and the expressions to evaluate.
+    ///
+    /// [`read_answers`](Self::read_answers) expects the values in this order.
+    fn questions_about(&self, groups: &[usize]) -> (String, Vec<String>) {
         let mut typedefs = String::new();
-        let mut asked = Vec::new();
-        for group in level.iter().map(|&index| &self.checks.groups[index]) {
+        let mut expressions = Vec::new();
+        for group in groups.iter().map(|&index| &self.checks.groups[index]) {
             typedefs += &group.typedef;
-            for row in group
-                .rows
-                .iter()
-                .filter(|row| !missing.contains(&&*row.alias))
-            {
-                let _ = row.write_typedefs(&mut typedefs, self.checks.dialect, row.depth + FURTHER);
-                asked.extend(row.claims.iter().map(|claim| claim.test.clone()));
-                asked.extend(row.member.iter().map(|name| name.offset_in(&group.alias)));
-                asked.extend(
-                    (0..row.levels())
-                        .flat_map(|at| Builtins::questions(&format!("{}_{at}", row.alias))),
-                );
-            }
-            asked.extend(group.totals.iter().map(|total| total.device.clone()));
-        }
-        (typedefs, asked)
-    }
-
-    fn text(&self, typedefs: &str, asked: &[String]) -> String {
-        let dialect = self.checks.dialect;
-        let known = &self.known;
-        let probe = match dialect {
-            Dialect::OpenCl => {
-                // A clash of typedefs makes the compiler print a function type, with each array's
-                // length.
-                let clash = |(index, values): (usize, &[String])| {
-                    let arrays: Vec<_> = values
-                        .iter()
-                        .map(|value| format!("char (*)[1 + (ulong)({value})]"))
-                        .collect();
-                    let name = format!("devcopy_answers{index}");
-                    format!(
-                        "typedef void {name}(\n{});\ntypedef struct devcopy_answer {name};\n",
-                        arrays.join(",\n")
-                    )
-                };
-                let clashes: String = asked
-                    .chunks(MAX_PARAMETERS)
-                    .enumerate()
-                    .map(clash)
-                    .collect();
-                quiet(&format!(
-                    "void devcopy_probe(void) {{\n{known}{typedefs}{clashes}}}\n"
-                ))
-            }
-            Dialect::Cuda => {
-                let values: Vec<_> = asked
-                    .iter()
-                    .map(|value| format!("(unsigned long long)({value})"))
-                    .collect();
-                format!(
-                    "template <unsigned long long...> struct devcopy_numbers;\n\
-                     template <class> __global__ void devcopy_probe() {{}}\n\
-                     namespace devcopy_checks {{\n{known}{typedefs}typedef devcopy_numbers<{}> devcopy_answers;\n}}\n",
-                    values.join(",\n")
-                )
-            }
-        };
-        format!(
-            "{}{}{probe}",
-            questions(dialect),
-            self.builtins.define_code()
-        )
-    }
-
-    /// Files the answers, and returns the groups that can now be asked about.
-    fn read(&mut self, level: &[usize], missing: &[&str], answers: &[u64]) -> Vec<usize> {
-        let mut answers = answers.iter().copied();
-        let mut next = Vec::new();
-        for &index in level {
-            let group = &self.checks.groups[index];
-            let mut findings = Findings::default();
-            for row in &group.rows {
-                if missing.contains(&&*row.alias) {
-                    findings.rows.push(Found {
-                        faults: Vec::from([Fault::Missing]),
-                        ..Found::default()
-                    });
-                    continue;
+            for row in group.rows.iter().filter(|row| !self.is_missing(row)) {
+                typedefs += &row.typedefs(self.checks.dialect, row.depth + EXTRA_LEVELS);
+                expressions.extend(row.claims.iter().map(|claim| claim.test.clone()));
+                expressions.extend(row.member.iter().map(|name| name.offset_in(&group.alias)));
+                for level in 0..probed_levels(row) {
+                    expressions.extend(TypeFacts::questions(&row.alias_at(level)));
                 }
-                let refuted = row
-                    .claims
-                    .iter()
-                    .zip(&mut answers)
-                    .filter(|(_, answer)| *answer == 0);
-                let faults = refuted.map(|(claim, _)| claim.fault).collect();
-                let offset = row.member.as_ref().and_then(|_| answers.next());
-                let numbers: Vec<_> = answers.by_ref().take(NUMBERS * row.levels()).collect();
-                let c_type = if numbers.is_empty() {
-                    String::new()
-                } else {
-                    self.builtins.spell(&numbers)
-                };
-                let found = Found {
-                    c_type,
-                    offset,
-                    size: numbers.get(1).copied().unwrap_or(0),
-                    faults,
-                };
-                next.extend(row.inner.filter(|_| !found.has(Fault::Type)));
-                findings.rows.push(found);
             }
-            findings
-                .totals
-                .extend(answers.by_ref().take(group.totals.len()));
-            self.findings.insert(index, findings);
+            expressions.extend(group.totals.iter().map(|total| total.device.clone()));
         }
-        next
+        (typedefs, expressions)
+    }
+
+    fn probe_text(&self, new_typedefs: &str, expressions: &[String]) -> String {
+        let dialect = self.checks.dialect;
+        let typedefs = format!("{}{new_typedefs}", self.typedefs);
+        let probe = match dialect {
+            Dialect::OpenCl => opencl_probe(&typedefs, expressions),
+            Dialect::Cuda => cuda_probe(&typedefs, expressions),
+        };
+        questions(dialect) + &self.codes.define_code_macro() + &probe
+    }
+
+    /// Records the answers about `groups`. Returns the groups inside them that C also has.
+    fn read_answers(&mut self, groups: &[usize], answers: Vec<u64>) -> Vec<usize> {
+        let mut answers = answers.into_iter();
+        let mut inner_groups = Vec::new();
+        for &index in groups {
+            let group = &self.checks.groups[index];
+            let mut rows = Vec::new();
+            for row in &group.rows {
+                let found = self.read_row(row, &mut answers);
+                if !found.has(Fault::Missing) && !found.has(Fault::Type) {
+                    inner_groups.extend(row.inner);
+                }
+                rows.push(found);
+            }
+            let totals = answers.by_ref().take(group.totals.len()).collect();
+            self.findings.insert(index, GroupFindings { rows, totals });
+        }
+        inner_groups
+    }
+
+    fn read_row(&self, row: &Row, answers: &mut impl Iterator<Item = u64>) -> RowFindings {
+        let mut found = RowFindings::default();
+        if self.is_missing(row) {
+            found.faults.push(Fault::Missing);
+            return found;
+        }
+        for claim in &row.claims {
+            if answers.next() == Some(0) {
+                found.faults.push(claim.fault);
+            }
+        }
+        if row.member.is_some() {
+            found.offset = answers.next();
+        }
+        let levels: Vec<_> = (0..probed_levels(row))
+            .map_while(|_| TypeFacts::read(answers))
+            .collect();
+        found.c_type = self.codes.spell(&levels);
+        found.size = levels.first().map_or(0, |outermost| outermost.size);
+        found
     }
 }
 
-impl Row {
-    fn c_name(&self) -> Option<&str> {
-        self.member.as_ref().map(|name| name.c_name.as_str())
+/// How many levels of the row's C type a probe asks about.
+fn probed_levels(row: &Row) -> usize {
+    match row.c_type {
+        Some(_) => 1 + row.depth + EXTRA_LEVELS,
+        None => 0,
     }
+}
 
-    /// How many types a probe asks about.
-    fn levels(&self) -> usize {
-        if self.c_type.is_some() {
-            self.depth + FURTHER + 1
-        } else {
-            0
-        }
+/// Whether the log of Clang, PoCL or NVRTC says that a struct lacks the member `name`.
+fn reports_missing(log: &str, name: &str) -> bool {
+    let phrases = [
+        format!("no member named '{name}'"),
+        format!("no member named '{POCL_PREFIX}{name}'"),
+        format!("has no member \"{name}\""),
+    ];
+    phrases.iter().any(|phrase| log.contains(phrase))
+}
+
+/// A probe that defines one name as two types, so that the compiler prints both in an error.
+///
+/// One of the two is a function type with a parameter `char (*)[1 + value]` for each expression.
+fn opencl_probe(typedefs: &str, expressions: &[String]) -> String {
+    let mut conflicts = String::new();
+    for (index, chunk) in expressions.chunks(MAX_PARAMETERS).enumerate() {
+        let name = format!("devcopy_answers{index}");
+        let arrays: Vec<_> = chunk
+            .iter()
+            .map(|value| format!("char (*)[1 + (ulong)({value})]"))
+            .collect();
+        conflicts += &format!("typedef void {name}(\n{});\n", arrays.join(",\n"));
+        conflicts += &format!("typedef struct devcopy_answer {name};\n");
     }
+    let function = format!("void devcopy_probe(void) {{\n{typedefs}{conflicts}}}\n");
+    without_warnings(&function)
+}
+
+/// A probe that makes the expressions template arguments, so that a mangled symbol holds them.
+fn cuda_probe(typedefs: &str, expressions: &[String]) -> String {
+    let values: Vec<_> = expressions
+        .iter()
+        .map(|value| format!("(unsigned long long)({value})"))
+        .collect();
+    let values = values.join(",\n");
+    format!(
+        "template <unsigned long long...> struct devcopy_numbers;\n\
+         template <class> __global__ void devcopy_probe() {{}}\n\
+         namespace devcopy_checks {{\n\
+         {typedefs}typedef devcopy_numbers<{values}> devcopy_answers;\n\
+         }}\n"
+    )
 }

@@ -1,252 +1,254 @@
-//! The members that C must have for a Rust type that is a struct or union there.
+//! Lists the members that C must have for a Rust type that is a struct or a union in C.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::members::{ExpectedMember, Members};
-use crate::declare::table::rust_name;
-use crate::declare::{Dialect, names};
+use crate::declare::reserved::is_renamed_needlessly;
+use crate::declare::{Dialect, names, rust_name};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Scalar, Variant};
 
+/// The C struct or union that a Rust type, or one variant of an enum, must match.
 pub(super) struct Record {
+    /// The Rust name, for messages.
     pub title: String,
-    /// The size and alignment. A variant has none of its own.
-    pub room: Option<(usize, usize)>,
+    /// Gives the size and alignment. `None` for a variant, which has neither of its own.
+    pub layout: Option<&'static Layout>,
     pub members: Vec<Member>,
-    /// How to tell that C has no others, if there are bytes where it could.
-    pub all: Option<Members>,
+    /// Shows that C has no further members. `None` if that is needless, or impossible as in a
+    /// union.
+    pub exhaustive: Option<Members>,
 }
 
+/// One member of a [`Record`].
 pub(super) struct Member {
-    pub rust: String,
-    /// `None` if any name will do.
-    pub c: Option<String>,
-    /// What this crate's own declarations call it instead, because the name has a use elsewhere.
-    renamed: Option<String>,
+    pub rust_name: String,
+    /// `None` if C may give the member any name.
+    pub name: Option<MemberName>,
     pub offset: usize,
     pub size: usize,
     pub content: Content,
 }
 
 pub(super) enum Content {
+    /// A field whose bytes reach the device.
     Sent(&'static Layout),
+    /// An ignored field, for which C may have any type of the same size.
     Ignored,
+    /// The struct that holds the fields of one variant.
     Variant(Record),
 }
 
 /// The name by which the checks find a member in C.
 pub(super) struct MemberName {
+    /// The name in hand-written C.
     pub c_name: String,
-    spelling: String,
+    /// The name in generated C, if that differs because `c_name` is reserved elsewhere.
+    generated: Option<String>,
 }
 
 impl MemberName {
-    /// The expression for the member's offset in the C type `owner`.
-    pub fn offset_in(&self, owner: &str) -> String {
-        format!("DEVCOPY_PLACE({owner}, {})", self.spelling)
-    }
-}
-
-impl Member {
-    pub fn name(&self) -> Option<MemberName> {
-        Some(MemberName {
-            c_name: self.c.clone()?,
-            spelling: self.spelling()?,
-        })
+    fn exactly(c_name: impl Into<String>) -> Self {
+        Self {
+            c_name: c_name.into(),
+            generated: None,
+        }
     }
 
-    /// What the checks write for its name.
-    pub fn spelling(&self) -> Option<String> {
-        self.renamed
-            .as_ref()
-            .map(|renamed| format!("DEVCOPY_NAME_{renamed}"))
-            .or_else(|| self.c.clone())
+    /// The identifier that the checks write: the name itself, or a macro that chooses between two.
+    pub fn spelling(&self) -> String {
+        match &self.generated {
+            Some(generated) => format!("DEVCOPY_NAME_{generated}"),
+            None => self.c_name.clone(),
+        }
     }
 
-    /// Defines that, if it depends on who has declared the member.
-    pub fn choose_spelling(&self) -> String {
-        let (Some(own), Some(renamed)) = (&self.c, &self.renamed) else {
+    /// Defines the macro that [`spelling`](Self::spelling) returns, if it returns one.
+    ///
+    /// The macro chooses the generated name if the source uses generated declarations, or if the
+    /// plain name is itself a macro.
+    pub fn define_spelling(&self) -> String {
+        let Some(generated) = &self.generated else {
             return String::new();
         };
-        let name = format!("DEVCOPY_NAME_{renamed}");
+        let plain = &self.c_name;
+        let spelling = self.spelling();
         format!(
-            "#undef {name}\n#if defined(DEVCOPY_RENAMED_{renamed}) || defined({own})\n#define {name} {renamed}\n\
-             #else\n#define {name} {own}\n#endif\n"
+            "#undef {spelling}\n\
+             #if defined(DEVCOPY_RENAMED_{generated}) || defined({plain})\n\
+             #define {spelling} {generated}\n\
+             #else\n\
+             #define {spelling} {plain}\n\
+             #endif\n"
         )
+    }
+
+    /// The expression for the member's type in the C type `owner`.
+    pub fn type_in(&self, owner: &str) -> String {
+        format!("DEVCOPY_MEMBER({owner}, {})", self.spelling())
+    }
+
+    /// The expression for the member's offset in the C type `owner`.
+    pub fn offset_in(&self, owner: &str) -> String {
+        format!("DEVCOPY_PLACE({owner}, {})", self.spelling())
     }
 }
 
 impl Record {
-    /// `layout` is peeled, and is neither a scalar in C nor one of the dialect's vectors.
+    /// Describes `layout`, which is peeled and is a struct or a union in `dialect`.
     pub fn of(dialect: Dialect, layout: &'static Layout) -> Self {
-        let (members, all) = match layout.kind {
-            Kind::Vector { element, lanes, .. } => {
-                counted(self::lanes(element, lanes), Some(layout.size))
+        let members = match layout.kind {
+            Kind::Struct { fields, .. } | Kind::Union { fields, .. } => {
+                field_members(dialect, layout, "", fields, names::members(layout, fields))
             }
+            Kind::Vector { element, lanes, .. } => names::lanes(lanes)
+                .enumerate()
+                .map(|(index, name)| Member::scalar(&name, index * element.size(), element))
+                .collect(),
             Kind::Enum {
                 tag,
                 payload,
                 variants,
                 ..
-            } => tagged(dialect, layout, tag, payload, variants),
-            Kind::Union { fields, .. } => (
-                members(dialect, layout, "", fields, names::members(layout, fields)),
-                None,
-            ),
-            Kind::Struct { fields, .. } => counted(
-                members(dialect, layout, "", fields, names::members(layout, fields)),
-                Some(layout.size),
-            ),
-            _ => (Vec::new(), None),
+            } => enum_members(dialect, layout, tag, payload, variants),
+            _ => Vec::new(),
+        };
+        let exhaustive = match (layout.kind, &members[..]) {
+            (Kind::Union { .. }, _) => None,
+            // An enum is a tag and an anonymous union. With a payload at 0, it is only the union.
+            (Kind::Enum { payload, .. }, [tag, _, ..]) => (payload > 0).then(|| {
+                let expected = [ExpectedMember::of(tag), ExpectedMember::variants(payload)];
+                Members::new(expected.into(), Some(layout.size))
+            }),
+            _ => exhaustive_list(&members, Some(layout.size)),
         };
         Self {
             title: rust_name(layout),
-            room: Some((layout.size, layout.align)),
+            layout: Some(layout),
             members,
-            all,
+            exhaustive,
         }
     }
 }
 
-/// `generated` are the names that this crate's own declarations would give the fields.
-fn members(
+impl Member {
+    /// A tag or a lane, which has no field of its own in Rust's description.
+    fn scalar(name: &str, offset: usize, scalar: Scalar) -> Self {
+        let layout = Layout::SCALARS
+            .iter()
+            .copied()
+            .find(|layout| matches!(layout.kind, Kind::Scalar(own) if own == scalar))
+            .unwrap_or(u16::LAYOUT);
+        Self {
+            rust_name: name.into(),
+            name: Some(MemberName::exactly(name)),
+            offset,
+            size: layout.size,
+            content: Content::Sent(layout),
+        }
+    }
+
+    /// `stated` is the field's `c_name` attribute, and `generated` is its name in generated C.
+    fn field(dialect: Dialect, field: &Field, stated: Option<&str>, generated: String) -> Self {
+        let content = match field.layout.peeled().kind {
+            Kind::Ignored => Content::Ignored,
+            _ => Content::Sent(field.layout),
+        };
+        let name = match (stated, &content) {
+            (Some(stated), _) => Some(MemberName::exactly(stated)),
+            (None, Content::Ignored) => None,
+            _ if is_renamed_needlessly(dialect, field.name) => Some(MemberName {
+                c_name: field.name.into(),
+                generated: Some(generated),
+            }),
+            _ => Some(MemberName::exactly(generated)),
+        };
+        Self {
+            rust_name: field.name.into(),
+            name,
+            offset: field.offset,
+            size: field.layout.size,
+            content,
+        }
+    }
+}
+
+/// The members for those `fields` of `owner` that have a size.
+///
+/// `prefix` is like `Some.` for the fields of a variant. `generated` are their generated names.
+fn field_members(
     dialect: Dialect,
     owner: &Layout,
     prefix: &str,
     fields: &[Field],
     generated: Vec<String>,
 ) -> Vec<Member> {
-    let member = |(field, generated): (&Field, String)| {
-        let stated = owner
-            .c_member(&format!("{prefix}{}", field.name))
-            .map(String::from);
-        let (c, renamed, content) = match field.layout.peeled().kind {
-            Kind::Ignored => (stated, None, Content::Ignored),
-            _ if stated.is_none() && names::is_renamed_needlessly(dialect, field.name) => (
-                Some(field.name.into()),
-                Some(generated),
-                Content::Sent(field.layout),
-            ),
-            _ => (
-                stated.or(Some(generated)),
-                None,
-                Content::Sent(field.layout),
-            ),
-        };
-        Member {
-            rust: field.name.into(),
-            c,
-            renamed,
-            offset: field.offset,
-            size: field.layout.size,
-            content,
+    let mut members = Vec::new();
+    for (field, generated) in fields.iter().zip(generated) {
+        if field.layout.size > 0 {
+            let stated = owner.c_member(&format!("{prefix}{}", field.name));
+            members.push(Member::field(dialect, field, stated, generated));
         }
-    };
-    fields
-        .iter()
-        .zip(generated)
-        .map(member)
-        .filter(|member| member.size > 0)
-        .collect()
-}
-
-fn counted(members: Vec<Member>, size: Option<usize>) -> (Vec<Member>, Option<Members>) {
-    let named: usize = members
-        .iter()
-        .filter(|member| member.c.is_some())
-        .map(|member| member.size)
-        .sum();
-    let expected = || members.iter().map(ExpectedMember::over).collect();
-    // With nothing but ignored bytes, there is nothing to disagree about.
-    let all = (named > 0 && Some(named) != size).then(|| Members::new(expected(), size));
-    (members, all)
-}
-
-fn lanes(element: Scalar, lanes: usize) -> Vec<Member> {
-    names::lanes(lanes)
-        .enumerate()
-        .map(|(index, name)| number(&name, index * element.size(), element))
-        .collect()
-}
-
-fn number(name: &str, offset: usize, scalar: Scalar) -> Member {
-    let is_it = |layout: &&&Layout| matches!(layout.kind, Kind::Scalar(own) if own == scalar);
-    let layout = Layout::SCALARS
-        .iter()
-        .find(is_it)
-        .map_or(u16::LAYOUT, |layout| layout);
-    Member {
-        rust: name.into(),
-        c: Some(name.into()),
-        renamed: None,
-        offset,
-        size: layout.size,
-        content: Content::Sent(layout),
     }
+    members
 }
 
-/// An enum with fields is its `tag`, and an anonymous union of a struct for each variant.
-fn tagged(
+/// The member `tag`, followed by a struct for each variant that has bytes.
+fn enum_members(
     dialect: Dialect,
     layout: &'static Layout,
     tag: Scalar,
     payload: usize,
     variants: &[Variant],
-) -> (Vec<Member>, Option<Members>) {
-    let mut found = Vec::from([number("tag", 0, tag)]);
-    let own_name = layout
+) -> Vec<Member> {
+    let tag_member = || Member::scalar("tag", 0, tag);
+    let enum_name = layout
         .name()
         .map(|name| names::instantiation(layout, &name))
         .unwrap_or_default();
-    for (variant, c) in variants
-        .iter()
-        .zip(names::variants(layout, &own_name, variants))
-    {
+    let c_names = names::variants(layout, &enum_name, variants);
+
+    let mut members = Vec::from([tag_member()]);
+    for (variant, c_name) in variants.iter().zip(c_names) {
         let prefix = format!("{}.", variant.name);
-        let mut fields = members(
-            dialect,
-            layout,
-            &prefix,
-            variant.fields,
-            names::variant_members(layout, variant),
-        );
+        let generated = names::variant_members(layout, variant);
+        let mut fields = field_members(dialect, layout, &prefix, variant.fields, generated);
         let Some(size) = fields.last().map(|last| last.offset + last.size) else {
             continue;
         };
         if payload == 0 {
-            fields.insert(
-                0,
-                Member {
-                    c: None,
-                    ..number("tag", 0, tag)
-                },
-            );
+            // Each variant starts with a copy of the tag, which C may call anything.
+            let tag_copy = Member {
+                name: None,
+                ..tag_member()
+            };
+            fields.insert(0, tag_copy);
         }
-        let (members, all) = counted(fields, None);
-        let title = format!("{}::{}", rust_name(layout), variant.name);
-        let content = Content::Variant(Record {
-            title,
-            room: None,
-            members,
-            all,
-        });
-        found.push(Member {
-            rust: variant.name.into(),
-            c: Some(c),
-            renamed: None,
+        let record = Record {
+            title: format!("{}::{}", rust_name(layout), variant.name),
+            layout: None,
+            exhaustive: exhaustive_list(&fields, None),
+            members: fields,
+        };
+        members.push(Member {
+            rust_name: variant.name.into(),
+            name: Some(MemberName::exactly(c_name)),
             offset: payload,
             size,
-            content,
+            content: Content::Variant(record),
         });
     }
-    if found.len() == 1 {
-        return counted(found, Some(layout.size));
-    }
-    let expected = Vec::from([
-        ExpectedMember::over(&found[0]),
-        ExpectedMember::variants(payload),
-    ]);
-    let all = (payload > 0).then(|| Members::new(expected, Some(layout.size)));
-    (found, all)
+    members
+}
+
+/// The list that shows a struct of `size` bytes to have only `members`, if one is needed.
+///
+/// No list is needed if the named members fill the struct. None is needed either if no member is
+/// named, because Rust then ignores every byte.
+fn exhaustive_list(members: &[Member], size: Option<usize>) -> Option<Members> {
+    let named = members.iter().filter(|member| member.name.is_some());
+    let named_bytes: usize = named.map(|member| member.size).sum();
+    let is_needed = named_bytes > 0 && Some(named_bytes) != size;
+    is_needed.then(|| Members::new(members.iter().map(ExpectedMember::of).collect(), size))
 }

@@ -1,160 +1,181 @@
-//! Picks the cause of a mismatch, and sets the two sides next to each other.
+//! Picks the cause of a mismatch, and shows the Rust side and the C side in one table.
 
-use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use super::cure::cure;
-use super::probe::{Findings, Found};
-use super::{Checks, Fault, Row};
-use crate::declare::table::Columns;
+use super::probe::{Findings, GroupFindings, RowFindings};
+use super::{Checks, Fault, Group, Row, cure};
+use crate::declare::Columns;
 
+/// The parts of a mismatch message.
 pub(crate) struct Report {
-    /// The path to the field or parameter. Empty if the fault is with the whole.
+    /// The path to the field or parameter at fault. Empty if the fault is with the whole.
     pub field: String,
     pub table: String,
+    /// The most likely remedy.
     pub cure: String,
 }
 
-/// A table shows this many rows on either side of the one at fault.
-const CONTEXT: usize = 20;
+/// A table shows this many rows on either side of the row at fault.
+const CONTEXT_ROWS: usize = 20;
 
 impl Checks {
-    /// The first fault in a group. One inside a field comes before the offsets that it has moved.
-    pub(super) fn report(&self, all: &BTreeMap<usize, Findings>, index: usize) -> Option<Report> {
+    /// Reports the first fault in the group at `index`, or in a group inside it.
+    pub(super) fn first_fault(&self, findings: &Findings, index: usize) -> Option<Report> {
         let group = &self.groups[index];
-        let findings = all.get(&index)?;
-        let mut totals = group.totals.iter().zip(&findings.totals);
-        let total = totals
-            .find(|(total, device)| total.rust as u64 != **device)
+        let found = findings.get(&index)?;
+        let mut totals = group.totals.iter().zip(&found.totals);
+        let total_fault = totals
+            .find(|(total, in_c)| total.rust as u64 != **in_c)
             .map(|(total, _)| total.fault);
-        if total != Some(Fault::Count) {
-            for (at, (row, found)) in group.rows.iter().zip(&findings.rows).enumerate() {
-                let inside = row.inner.and_then(|inner| self.report(all, inner));
-                let fault = found
-                    .has(Fault::Type)
-                    .then_some(Fault::Type)
-                    .filter(|_| !found.has(Fault::Order));
-                match (inside, fault.or(found.faults.first().copied())) {
-                    (Some(report), None | Some(Fault::Offset)) => return Some(report),
-                    (_, Some(fault)) => return Some(self.blame(index, findings, Some(at), fault)),
-                    (None, None) => {}
-                }
+        // With the wrong number of parameters, the rows may be paired wrongly too.
+        if total_fault == Some(Fault::Count) {
+            return Some(self.report_group(index, found, Fault::Count));
+        }
+        for (position, (row, found_row)) in group.rows.iter().zip(&found.rows).enumerate() {
+            let inside = row.inner.and_then(|at| self.first_fault(findings, at));
+            match (inside, found_row.main_fault()) {
+                // A fault inside a struct can change its alignment, and so explains its offset.
+                (Some(report), None | Some(Fault::Offset)) => return Some(report),
+                (_, Some(fault)) => return Some(self.report_row(index, found, position, fault)),
+                (None, None) => {}
             }
         }
-        total.map(|fault| self.blame(index, findings, None, fault))
+        total_fault.map(|fault| self.report_group(index, found, fault))
     }
 
-    /// Reports `fault` in a group, or in one of its rows.
-    pub(super) fn blame(
+    /// Reports a fault in the group at `index` as a whole.
+    pub(super) fn report_group(&self, index: usize, found: &GroupFindings, fault: Fault) -> Report {
+        let group = &self.groups[index];
+        Report {
+            field: group.path.trim_end_matches('.').into(),
+            table: group.table(found, None, fault),
+            cure: cure::for_group(self.dialect, fault),
+        }
+    }
+
+    /// Reports a fault in the row at `position` of the group at `index`.
+    fn report_row(
         &self,
         index: usize,
-        findings: &Findings,
-        row: Option<usize>,
+        found: &GroupFindings,
+        position: usize,
         fault: Fault,
     ) -> Report {
         let group = &self.groups[index];
-        let is_list = group.totals.iter().any(|total| total.fault == Fault::Count);
-        let mut columns = Columns::new(
-            &[
-                if is_list { "parameter" } else { &group.title },
-                "offset",
-                "Rust",
-                "offset",
-                "device",
-                "",
-            ],
-            &[1, 3],
-        );
-        let shown = row.map_or(0..group.rows.len(), |at| {
-            at.saturating_sub(CONTEXT)..at + CONTEXT + 1
-        });
-        let mark = |is_wrong| String::from(if is_wrong { "<-" } else { "" });
-        let number =
-            |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
-        let size = group
-            .totals
-            .iter()
-            .find(|total| total.fault == Fault::Size)
-            .map(|total| total.rust);
-        let mut end = 0;
-        for (at, (own, found)) in group.rows.iter().zip(&findings.rows).enumerate() {
-            let offset = number(own.offset.map(|offset| offset as u64));
-            let is_wrong = !found.faults.is_empty();
-            if shown.contains(&at) {
-                let cells = [
-                    &own.name,
-                    &offset,
-                    &own.rust,
-                    &number(found.offset),
-                    &self.device(own, found),
-                ];
-                columns.push(cells.into_iter().cloned().chain([mark(is_wrong)]));
-            }
-            end = end.max(own.offset.unwrap_or(0) + own.size);
-            let next = group
-                .rows
-                .get(at + 1)
-                .map_or(size, |next| next.offset)
-                .unwrap_or(0);
-            if next > end && shown.contains(&at) {
-                let cells = [
-                    "(padding)".into(),
-                    end.to_string(),
-                    format!("{} unused", next - end),
-                ];
-                columns.push(cells.into_iter().chain([
-                    String::new(),
-                    String::new(),
-                    mark(fault == Fault::Members),
-                ]));
-            }
-        }
-        for (total, &device) in group.totals.iter().zip(&findings.totals) {
-            let name = format!("({})", total.fault.noun());
-            let rust = total.rust as u64;
-            columns.push([
-                name,
-                String::new(),
-                rust.to_string(),
-                String::new(),
-                device.to_string(),
-                mark(rust != device),
-            ]);
-        }
-        let row = row.map(|at| (&group.rows[at], &findings.rows[at]));
-        let device = row
-            .map(|(row, found)| self.device(row, found))
-            .unwrap_or_default();
-        let field = match row {
-            // The one row of a type's first group is the type itself.
-            Some((row, _)) if is_list || index > 0 => format!("{}{}", group.path, row.name),
-            _ => group.path.trim_end_matches('.').into(),
+        let row = &group.rows[position];
+        let found_row = &found.rows[position];
+        // When a type is checked, the only row of the first group is that type and not a field.
+        let field = if index == 0 && !group.is_parameter_list() {
+            String::new()
+        } else {
+            format!("{}{}", group.path, row.name)
         };
+        let c_type = c_type_cell(row, found_row);
         Report {
             field,
-            table: columns.to_string(),
-            cure: cure(self.dialect, fault, row, &device),
+            table: group.table(found, Some(position), fault),
+            cure: cure::for_row(self.dialect, fault, row, found_row, &c_type),
         }
     }
+}
 
-    /// What the table says of a row's C type.
-    fn device(&self, row: &Row, found: &Found) -> String {
-        let Some(declared) = &row.declared else {
-            let is_absent = found.has(Fault::Missing) || found.has(Fault::Count);
-            return match (&*found.c_type, is_absent) {
-                (_, true) => "none".into(),
-                ("", _) => "any one member".into(),
-                (c_type, _) => c_type.into(),
-            };
-        };
-        let spelling = declared
-            .around(self.dialect, &declared.base)
-            .replace("__", "");
-        let mut words = format!("{spelling} {}", declared.name).replace("* ", "*");
-        if !found.c_type.is_empty() && found.c_type != declared.base {
-            words += &format!(" ({})", found.c_type);
+impl RowFindings {
+    /// The fault to report. A wrong type wins over other faults, unless the order explains it.
+    fn main_fault(&self) -> Option<Fault> {
+        if self.has(Fault::Type) && !self.has(Fault::Order) {
+            Some(Fault::Type)
+        } else {
+            self.faults.first().copied()
         }
-        words
+    }
+}
+
+impl Group {
+    fn is_parameter_list(&self) -> bool {
+        self.totals.iter().any(|total| total.fault == Fault::Count)
+    }
+
+    /// The size of the struct in Rust. A variant and a parameter list have none.
+    fn size(&self) -> Option<usize> {
+        let total = self.totals.iter().find(|total| total.fault == Fault::Size);
+        total.map(|total| total.rust)
+    }
+
+    /// Sets Rust and C side by side. With a `focus`, only the rows around that position are shown.
+    fn table(&self, found: &GroupFindings, focus: Option<usize>, fault: Fault) -> String {
+        let title = if self.is_parameter_list() {
+            "parameter"
+        } else {
+            &self.title
+        };
+        let mut table = Columns::new(&[title, "offset", "Rust", "offset", "device", ""], &[1, 3]);
+        let mut end = 0;
+        for (position, (row, found_row)) in self.rows.iter().zip(&found.rows).enumerate() {
+            end = end.max(row.offset.unwrap_or(0) + row.size);
+            if focus.is_some_and(|focus| focus.abs_diff(position) > CONTEXT_ROWS) {
+                continue;
+            }
+            table.push([
+                row.name.clone(),
+                number_cell(row.offset),
+                row.rust.clone(),
+                number_cell(found_row.offset),
+                c_type_cell(row, found_row),
+                arrow_cell(!found_row.faults.is_empty()),
+            ]);
+            let next_row = self.rows.get(position + 1);
+            let next_start = next_row.map_or_else(|| self.size(), |next| next.offset);
+            if let Some(next_start) = next_start.filter(|&start| start > end) {
+                table.push([
+                    "(padding)".into(),
+                    end.to_string(),
+                    format!("{} unused", next_start - end),
+                    String::new(),
+                    String::new(),
+                    arrow_cell(fault == Fault::Members),
+                ]);
+            }
+        }
+        for (total, &in_c) in self.totals.iter().zip(&found.totals) {
+            table.push([
+                format!("({})", total.noun()),
+                String::new(),
+                total.rust.to_string(),
+                String::new(),
+                in_c.to_string(),
+                arrow_cell(total.rust as u64 != in_c),
+            ]);
+        }
+        table.to_string()
+    }
+}
+
+fn number_cell(number: Option<impl ToString>) -> String {
+    number.map(|number| number.to_string()).unwrap_or_default()
+}
+
+fn arrow_cell(is_wrong: bool) -> String {
+    String::from(if is_wrong { "<-" } else { "" })
+}
+
+/// Describes a row's C type. An OpenCL parameter is shown as declared, and then with its typedefs
+/// resolved.
+fn c_type_cell(row: &Row, found: &RowFindings) -> String {
+    let resolved = &found.c_type;
+    if let Some(declared) = &row.declared {
+        let c_type = declared.display_type().replace("__", "");
+        let declaration = format!("{c_type} {}", declared.name).replace("* ", "*");
+        if resolved.is_empty() || *resolved == declared.base {
+            declaration
+        } else {
+            format!("{declaration} ({resolved})")
+        }
+    } else if found.has(Fault::Missing) || found.has(Fault::Count) {
+        "none".into()
+    } else if resolved.is_empty() {
+        "any one member".into()
+    } else {
+        resolved.clone()
     }
 }

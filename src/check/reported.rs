@@ -8,8 +8,9 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::confirm::Subject;
+use super::declared::{Declared, Space};
 use super::{Fault, Parameters, Refusal, Report};
-use crate::declare::signature::{Declared, Passed, SAMPLER, Slot, Space};
+use crate::declare::signature::{KernelParameter, Passed, SAMPLER};
 use crate::declare::{Columns, Dialect, rust_name};
 use crate::layout::Layout;
 
@@ -22,7 +23,7 @@ struct Reported {
 
 /// Fails if the `reported` parameters of the kernel `symbol` show that they differ from `slots`.
 pub(crate) fn compare_reported(
-    slots: &[Slot],
+    slots: &[KernelParameter],
     reported: &Parameters,
     symbol: &str,
     assumed_const: &[String],
@@ -58,7 +59,7 @@ pub(crate) fn compare_reported(
 
 /// Describes each reported parameter and compares it with its slot. `None` if nothing is reported.
 fn judge_each(
-    slots: &[Slot],
+    slots: &[KernelParameter],
     reported: &Parameters,
     assumed_const: &[String],
 ) -> Option<Vec<Reported>> {
@@ -68,10 +69,12 @@ fn judge_each(
     };
     let sized = |(index, &size): (usize, &usize)| Reported {
         description: format!("{size} bytes"),
-        fits: slots.get(index).is_some_and(|slot| slot.room().0 == size),
+        fits: slots
+            .get(index)
+            .is_some_and(|slot| slot.size_and_align().0 == size),
     };
     let declared = |(index, parameter): (usize, &Declared)| {
-        let c_type = parameter.around(Dialect::OpenCl, &parameter.base);
+        let c_type = parameter.display_type();
         Reported {
             description: format!("{c_type} {}", parameter.name),
             fits: slots
@@ -90,7 +93,7 @@ fn judge_each(
 /// Whether an OpenCL parameter could match `slot`.
 ///
 /// Only the names of OpenCL's own number types can be judged. Any other name may be a typedef.
-fn could_match(slot: &Slot, declared: &Declared, assumed_const: &[String]) -> bool {
+fn could_match(slot: &KernelParameter, declared: &Declared, assumed_const: &[String]) -> bool {
     let may_lack_const = assumed_const.iter().any(|name| name == slot.field.name);
     if passing_fault(slot, declared, may_lack_const).is_some() {
         return false;
@@ -105,7 +108,7 @@ fn could_match(slot: &Slot, declared: &Declared, assumed_const: &[String]) -> bo
 /// What is wrong with the way in which an OpenCL kernel takes `slot`: by value or by pointer, in
 /// which address space, and with or without `const`. The type of the value is not judged here.
 pub(super) fn passing_fault(
-    slot: &Slot,
+    slot: &KernelParameter,
     declared: &Declared,
     may_lack_const: bool,
 ) -> Option<Fault> {

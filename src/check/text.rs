@@ -1,83 +1,44 @@
-//! The claims, as assertions.
+//! Writes the claims as static assertions.
 
 use alloc::format;
-use alloc::string::String;
-use core::fmt::{self, Write};
+use alloc::string::{String, ToString};
+use core::fmt;
 
-use super::c_type::Builtins;
-use super::{Checks, Fault, Group, Row};
+use super::c_type::TypeCodes;
+use super::{Checks, Fault, Group, Row, Total};
 use crate::declare::Dialect;
 
-/// The macros that claims are written in. They come first.
+/// Defines the macros that the claims use, such as `DEVCOPY_IS`. This text goes before any claim.
 pub(crate) fn questions(dialect: Dialect) -> String {
-    Builtins::new(dialect).undefine()
-        + dialect.pick(include_str!("questions.cl"), include_str!("questions.cu"))
+    let macros = dialect.pick(include_str!("questions.cl"), include_str!("questions.cu"));
+    TypeCodes::new(dialect).undefine_macros() + macros
 }
 
-/// Gives `body` a scope of its own, called `name`, for which no code is emitted.
+/// Puts `body` in a scope called `name`. The compiler emits no code for the scope.
 pub(crate) fn scope(dialect: Dialect, name: &str, body: &str) -> String {
     match dialect {
-        Dialect::OpenCl => quiet(&format!("static inline void {name}(void) {{\n{body}}}\n")),
+        Dialect::OpenCl => {
+            without_warnings(&format!("static inline void {name}(void) {{\n{body}}}\n"))
+        }
         Dialect::Cuda => format!("namespace {name} {{\n{body}}}\n"),
     }
 }
 
-/// Keeps `-Werror` from failing OpenCL `text`.
-pub(super) fn quiet(text: &str) -> String {
+/// Turns warnings off around the OpenCL `text`, so that a user's `-Werror` cannot fail it.
+pub(super) fn without_warnings(text: &str) -> String {
     let pragma = "#pragma clang diagnostic";
     format!("{pragma} push\n{pragma} ignored \"-Weverything\"\n{text}{pragma} pop\n")
 }
 
 impl Checks {
-    /// What goes after a source, so that it builds only if every claim is true.
+    /// The text to append to a source, so that the source builds only if every claim is true.
     pub fn after_source(&self) -> String {
-        self.wrap(&format!("{self}"))
+        self.wrap(&self.to_string())
     }
 
-    /// Gives `body` the questions and a scope.
+    /// Makes `body` ready to append to a source: it gets the [`questions`] and a [`scope`].
     pub fn wrap(&self, body: &str) -> String {
-        format!(
-            "{}{}",
-            questions(self.dialect),
-            scope(self.dialect, "devcopy_checks", body)
-        )
-    }
-}
-
-impl Row {
-    /// Names its C type, and what lies inside that, down to `depth`.
-    pub(super) fn write_typedefs(
-        &self,
-        out: &mut impl Write,
-        dialect: Dialect,
-        depth: usize,
-    ) -> fmt::Result {
-        let (Some(c_type), alias) = (&self.c_type, &self.alias) else {
-            return Ok(());
-        };
-        match dialect {
-            Dialect::OpenCl => writeln!(out, "typedef __typeof__({c_type}) {alias}_0;")?,
-            Dialect::Cuda => writeln!(out, "using {alias}_0 = {c_type};")?,
-        }
-        (1..=depth).try_for_each(|at| {
-            writeln!(
-                out,
-                "typedef DEVCOPY_INNER({alias}_{}) {alias}_{at};",
-                at - 1
-            )
-        })
-    }
-}
-
-impl Group {
-    pub(super) fn write_members(&self, out: &mut impl Write, dialect: Dialect) -> fmt::Result {
-        let message = literal(&format!(
-            "{} has other members in C than in Rust",
-            self.title
-        ));
-        self.members
-            .iter()
-            .try_for_each(|members| members.assert(out, dialect, &self.alias, &message))
+        questions(self.dialect) + &scope(self.dialect, "devcopy_checks", body)
     }
 }
 
@@ -85,61 +46,98 @@ impl fmt::Display for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.preamble)?;
         for group in &self.groups {
+            let title = &group.title;
             f.write_str(&group.typedef)?;
             for row in &group.rows {
-                row.write_typedefs(f, self.dialect, row.depth)?;
+                f.write_str(&row.typedefs(self.dialect, row.depth))?;
                 for claim in &row.claims {
-                    let fact = match (claim.fault, row.offset) {
-                        (Fault::Offset, Some(offset)) => format!("has offset {offset}"),
-                        (Fault::Count, _) => "is a parameter".into(),
-                        (Fault::Const, _) => "is read-only".into(),
-                        _ => format!("is {}", row.rust),
-                    };
-                    let message = format!("in Rust, {}.{} {fact}", group.title, row.name);
-                    writeln!(
-                        f,
-                        "DEVCOPY_CLAIM({}, \"{}\");",
-                        claim.test,
-                        literal(&message)
-                    )?;
+                    let fact = row.fact(claim.fault);
+                    let message = format!("in Rust, {title}.{} {fact}", row.name);
+                    f.write_str(&assertion(&claim.test, &message))?;
                 }
             }
             for total in &group.totals {
-                let message = format!(
-                    "in Rust, {} has {} {}",
-                    group.title,
-                    total.fault.noun(),
-                    total.rust
-                );
-                writeln!(
-                    f,
-                    "DEVCOPY_CLAIM({} == {}, \"{}\");",
-                    total.device,
-                    total.rust,
-                    literal(&message)
-                )?;
+                let test = format!("{} == {}", total.device, total.rust);
+                let message = format!("in Rust, {title} has {} {}", total.noun(), total.rust);
+                f.write_str(&assertion(&test, &message))?;
             }
-            group.write_members(f, self.dialect)?;
+            f.write_str(&group.member_assertions(self.dialect))?;
         }
         Ok(())
     }
 }
 
-/// What of `message` any compiler takes between quotes.
-pub(super) fn literal(message: &str) -> String {
-    message.replace(
-        |letter: char| !(' '..='~').contains(&letter) || "\"\\/?".contains(letter),
-        "_",
-    )
+impl Group {
+    /// Asserts that the C struct has no members beyond the expected ones. This is empty if the
+    /// other claims already leave no room for one.
+    pub(super) fn member_assertions(&self, dialect: Dialect) -> String {
+        let Some(members) = &self.members else {
+            return String::new();
+        };
+        let message = format!("{} has other members in C than in Rust", self.title);
+        members.assertions(dialect, &self.alias, &sanitize(&message))
+    }
 }
 
-impl Fault {
-    /// What a total of this sort counts.
-    pub(super) fn noun(self) -> &'static str {
-        match self {
-            Self::Align => "alignment",
-            Self::Count => "parameter count",
+impl Row {
+    /// The name of the row's member in C, if the member is found by name.
+    pub(super) fn c_name(&self) -> Option<&str> {
+        self.member.as_ref().map(|name| name.c_name.as_str())
+    }
+
+    /// The alias of the row's C type at level 0, of its target or element at level 1, and so on.
+    pub(super) fn alias_at(&self, level: usize) -> String {
+        format!("{}_{level}", self.alias)
+    }
+
+    /// Declares the aliases from level 0 to level `depth`, if the row's C type can be named.
+    pub(super) fn typedefs(&self, dialect: Dialect, depth: usize) -> String {
+        let Some(c_type) = &self.c_type else {
+            return String::new();
+        };
+        let outermost = self.alias_at(0);
+        let mut text = match dialect {
+            Dialect::OpenCl => format!("typedef __typeof__({c_type}) {outermost};\n"),
+            Dialect::Cuda => format!("using {outermost} = {c_type};\n"),
+        };
+        for level in 1..=depth {
+            let outer = self.alias_at(level - 1);
+            let inner = self.alias_at(level);
+            text += &format!("typedef DEVCOPY_INNER({outer}) {inner};\n");
+        }
+        text
+    }
+
+    /// The fact about the Rust field that `fault` contradicts, for the message of an assertion.
+    fn fact(&self, fault: Fault) -> String {
+        match (fault, self.offset) {
+            (Fault::Offset, Some(offset)) => format!("has offset {offset}"),
+            (Fault::Count, _) => "is a parameter".into(),
+            (Fault::Const, _) => "is read-only".into(),
+            _ => format!("is {}", self.rust),
+        }
+    }
+}
+
+impl Total {
+    /// What messages call this number.
+    pub(super) fn noun(&self) -> &'static str {
+        match self.fault {
+            Fault::Align => "alignment",
+            Fault::Count => "parameter count",
             _ => "size",
         }
     }
+}
+
+/// A static assertion of the constant expression `test`.
+pub(super) fn assertion(test: &str, message: &str) -> String {
+    format!("DEVCOPY_CLAIM({test}, \"{}\");\n", sanitize(message))
+}
+
+/// Replaces the characters that could end a C string or comment, or start an escape or a trigraph,
+/// and all that are not printable ASCII.
+fn sanitize(message: &str) -> String {
+    let is_unsafe = |letter: char| !(' '..='~').contains(&letter) || "\"\\/?".contains(letter);
+    message.replace(is_unsafe, "_")
 }

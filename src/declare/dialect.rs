@@ -1,3 +1,5 @@
+//! The two kernel languages, and their names for built-in types.
+
 use alloc::format;
 use alloc::string::String;
 use core::fmt;
@@ -14,7 +16,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// The first of the two for OpenCL, and the second for CUDA.
+    /// Returns the argument that belongs to this dialect.
     pub(crate) fn pick<T>(self, opencl: T, cuda: T) -> T {
         match self {
             Self::OpenCl => opencl,
@@ -22,10 +24,13 @@ impl Dialect {
         }
     }
 
-    /// CUDA's `long` has 32 bits on Windows, and its `char` has no sign on Arm.
+    /// The C type of `scalar`.
     ///
-    /// The 16-bit floats take an extension or a header, so generated declarations wrap their bits
-    /// instead.
+    /// On CUDA this avoids `long`, which has 32 bits on Windows, and plain `char`, which is
+    /// unsigned on Arm.
+    ///
+    /// The 16-bit floats need an extension or a header. Generated declarations therefore do not use
+    /// these names for them, and wrap their bits in a struct.
     pub(crate) fn scalar(self, scalar: Scalar) -> &'static str {
         match scalar {
             Scalar::Bool | Scalar::U8 => self.pick("uchar", "unsigned char"),
@@ -43,24 +48,29 @@ impl Dialect {
         }
     }
 
-    /// The dialect's own vector type with this layout, if it has one.
+    /// The name of the dialect's built-in vector type that has this layout, if there is one.
     pub(crate) fn vector(self, layout: &Layout) -> Option<String> {
         let Kind::Vector { element, lanes, .. } = layout.kind else {
             return None;
         };
-        let align = match (self, lanes) {
+        let builtin_align = match (self, lanes) {
             (Self::OpenCl, _) => element.size() * lanes.next_power_of_two(),
             (Self::Cuda, 3) => element.size(),
             (Self::Cuda, 2 | 4) => (element.size() * lanes).min(16),
             (Self::Cuda, _) => return None,
         };
-        let stem = Self::OpenCl.scalar(element);
-        let twice = if self == Self::Cuda && stem.ends_with("long") {
-            "long"
-        } else {
-            ""
+        // CUDA names its vectors as OpenCL does, except those of 64-bit integers.
+        let element_name = match (self, element) {
+            (Self::Cuda, Scalar::I64) => "longlong",
+            (Self::Cuda, Scalar::U64) => "ulonglong",
+            _ => Self::OpenCl.scalar(element),
         };
-        (layout.align == align).then(|| format!("{stem}{twice}{lanes}"))
+        (layout.align == builtin_align).then(|| format!("{element_name}{lanes}"))
+    }
+
+    /// The words that come before the return type of a kernel.
+    pub(crate) fn kernel_keyword(self) -> &'static str {
+        self.pick("__kernel", "extern \"C\" __global__")
     }
 }
 

@@ -1,7 +1,8 @@
-//! Fingerprints of layouts. They are stored in headers and binaries, so version 1 never changes.
+//! Hashes the layout of a type or of a kernel's parameters.
 //!
-//! docs/ahead-of-time.md states the format. Nothing here may depend on the names of types, on
-//! `TypeId` beyond telling types apart, or on any text that is generated elsewhere.
+//! Fingerprints are stored in headers and binaries, so version 1 of the format never changes.
+//! `docs/ahead-of-time.md` specifies it. A fingerprint must not depend on the name of a type, on
+//! the value of a `TypeId`, or on text that another module generates.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -13,179 +14,150 @@ use super::Dialect;
 use super::signature::{Passed, parameters};
 use crate::layout::{Field, Kind, Layout, Scalar};
 
-/// The version of the format that is written.
+/// The version of the stored formats that this release writes.
 pub(crate) const VERSION: u32 = 1;
 
-/// FNV-1a, with 64 bits.
+/// The 64-bit FNV-1a hash of `text`.
 pub(crate) fn hash(text: &str) -> u64 {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x100_0000_01b3;
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME);
+    text.bytes().fold(OFFSET_BASIS, mix)
 }
 
+/// The fingerprint of a type and of every type that it holds or points to.
 pub(crate) fn of_type(layout: &'static Layout) -> u64 {
-    let mut walk = Walk::default();
-    let own = walk.visit(layout);
-    walk.finish(own)
+    let mut hasher = LayoutHasher::default();
+    let root = hasher.hash_type(layout);
+    hasher.finish(root)
 }
 
-/// Where a field lies in the signature is not part of a kernel's interface.
+/// The fingerprint of a kernel's parameters.
+///
+/// The offsets of the fields within `signature` are left out, because the kernel never sees them.
 pub(crate) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
-    let mut walk = Walk::default();
+    let mut hasher = LayoutHasher::default();
     let mut text = String::from("kernel");
-    for slot in parameters(dialect, signature) {
-        let passed = match slot.passed {
+    for parameter in parameters(dialect, signature) {
+        let passed = match parameter.passed {
             Passed::Value => "value",
-            Passed::Pointer { writable, .. } => pointer(writable),
+            Passed::Pointer { writable, .. } => mutability(writable),
             Passed::Group { .. } => "local",
             Passed::Handle(c_type) => c_type,
         };
-        text += &format!(
-            " {} {passed} {:016x}",
-            slot.field.name,
-            walk.visit(slot.base())
-        );
+        let base = hasher.hash_type(parameter.base());
+        text += &format!(" {} {passed} {base:016x}", parameter.field.name);
     }
-    walk.finish(hash(&text))
+    hasher.finish(hash(&text))
 }
 
-/// The name of the empty kernel that shows the kernel `symbol` to have been built for `signature`.
-pub(crate) fn marker(dialect: Dialect, signature: &'static Layout, symbol: &str) -> String {
-    format!(
-        "devcopy{VERSION}_{:016x}_{symbol}",
-        of_kernel(dialect, signature)
-    )
-}
-
-/// Whether `name` is a marker of any version and fingerprint for the kernel `symbol`.
-pub(crate) fn marks(name: &str, symbol: &str) -> bool {
-    name.starts_with("devcopy") && name.splitn(3, '_').nth(2) == Some(symbol)
-}
-
-pub(crate) fn define_marker(dialect: Dialect, marker: &str) -> String {
-    let kernel = match dialect {
-        // NVIDIA's compiler fails on a kernel without parameters, when asked to keep their
-        // declarations.
-        Dialect::OpenCl => {
-            format!("__kernel void {marker}(int devcopy_unused) {{ (void)devcopy_unused; }}\n")
-        }
-        // Several files of one program may include the same header. They link only with `inline`,
-        // which nvcc warns of.
-        Dialect::Cuda => format!(
-            "#pragma nv_diag_suppress 20050\nextern \"C\" inline __global__ void {marker}(int) {{}}\n\
-             #pragma nv_diag_default 20050\n"
-        ),
-    };
-    format!("#ifndef DEVCOPY_HAS_{marker}\n#define DEVCOPY_HAS_{marker}\n{kernel}#endif\n")
-}
-
-/// Pointers give their targets by number, so each type is visited once however types point to each
-/// other.
+/// Hashes a graph of types.
+///
+/// A pointer is described by the index of its target, and the targets are hashed afterwards. Each
+/// type is therefore visited once, even if the types point to each other in a cycle.
 #[derive(Default)]
-struct Walk {
-    done: BTreeMap<TypeId, u64>,
-    /// What is pointed to, in the order in which it was first met.
+struct LayoutHasher {
+    hashes: BTreeMap<TypeId, u64>,
+    /// The targets of pointers, in the order in which they were first met.
     targets: Vec<&'static Layout>,
 }
 
-impl Walk {
-    /// Joins the hash of the root with those of all that it points to.
+impl LayoutHasher {
+    /// Combines the hash of the root with the hashes of all targets.
     fn finish(mut self, root: u64) -> u64 {
         let mut text = format!("{root:016x}");
         let mut next = 0;
+        // Hashing a target may add further targets.
         while let Some(&target) = self.targets.get(next) {
-            text += &format!(" {:016x}", self.visit(target));
+            text += &format!(" {:016x}", self.hash_type(target));
             next += 1;
         }
         hash(&text)
     }
 
-    fn visit(&mut self, layout: &'static Layout) -> u64 {
+    fn hash_type(&mut self, layout: &'static Layout) -> u64 {
         let layout = layout.peeled();
-        // One Rust type may be ignored in one place and sent in another.
-        let id = Some(layout.identity.id()).filter(|_| !matches!(layout.kind, Kind::Ignored));
-        if let Some(&known) = id.and_then(|id| self.done.get(&id)) {
-            return known;
+        // One Rust type may be ignored in one place and sent in another, so only the sent form is
+        // cached.
+        let cache_key = (!is_ignored(layout)).then(|| layout.identity.id());
+        if let Some(&cached) = cache_key.and_then(|id| self.hashes.get(&id)) {
+            return cached;
         }
-        let own = hash(&format!(
-            "{} {} {}",
-            layout.size,
-            layout.align,
-            self.describe(layout)
-        ));
-        self.done.extend(id.map(|id| (id, own)));
-        own
+        let contents = self.describe(layout);
+        let computed = hash(&format!("{} {} {contents}", layout.size, layout.align));
+        if let Some(id) = cache_key {
+            self.hashes.insert(id, computed);
+        }
+        computed
     }
 
-    fn number(&mut self, target: &'static Layout) -> usize {
+    /// The index of `target` among the targets. A new target is added at the end.
+    fn target_index(&mut self, target: &'static Layout) -> usize {
         let target = target.peeled();
-        let key = |layout: &Layout| (layout.identity.id(), matches!(layout.kind, Kind::Ignored));
-        self.targets
-            .iter()
-            .position(|known| key(known) == key(target))
-            .unwrap_or_else(|| {
-                self.targets.push(target);
-                self.targets.len() - 1
-            })
+        let key = |layout: &Layout| (layout.identity.id(), is_ignored(layout));
+        let is_target = |known: &&Layout| key(known) == key(target);
+        self.targets.iter().position(is_target).unwrap_or_else(|| {
+            self.targets.push(target);
+            self.targets.len() - 1
+        })
     }
 
     fn describe(&mut self, layout: &'static Layout) -> String {
         match layout.kind {
-            Kind::Scalar(number) => scalar(number).into(),
-            Kind::Vector { element, lanes, .. } => format!("vector {} {lanes}", scalar(element)),
-            Kind::Array { element, len } => format!("array {len} {:016x}", self.visit(element)),
-            Kind::Struct { fields, .. } => format!("struct{}", self.fields(fields, 0)),
-            Kind::Union { fields, .. } => format!("union{}", self.fields(fields, 0)),
+            Kind::Scalar(scalar) => scalar_name(scalar).into(),
+            Kind::Vector { element, lanes, .. } => {
+                format!("vector {} {lanes}", scalar_name(element))
+            }
+            Kind::Array { element, len } => format!("array {len} {:016x}", self.hash_type(element)),
+            Kind::Struct { fields, .. } => format!("struct{}", self.describe_fields(fields, 0)),
+            Kind::Union { fields, .. } => format!("union{}", self.describe_fields(fields, 0)),
             Kind::Enum {
                 tag,
                 payload,
                 variants,
                 ..
             } => {
-                let mut text = format!("enum {}", scalar(tag));
+                let mut text = format!("enum {}", scalar_name(tag));
                 for variant in variants {
-                    text += &format!(
-                        " | {} {}{}",
-                        variant.name,
-                        variant.tag,
-                        self.fields(variant.fields, payload)
-                    );
+                    let fields = self.describe_fields(variant.fields, payload);
+                    text += &format!(" | {} {}{fields}", variant.name, variant.tag);
                 }
                 text
             }
             Kind::Pointer { target, writable } => {
-                format!("{} {}", pointer(writable), self.number(target()))
+                format!("{} {}", mutability(writable), self.target_index(target()))
             }
-            Kind::GroupOffset { target } => format!("local {}", self.number(target())),
+            Kind::GroupOffset { target } => format!("local {}", self.target_index(target())),
             Kind::Ignored => "ignored".into(),
         }
     }
 
-    fn fields(&mut self, fields: &[Field], base: usize) -> String {
-        let field = |field: &Field| {
-            let name = if matches!(field.layout.peeled().kind, Kind::Ignored) {
+    /// Describes `fields`, whose offsets count from `base`.
+    fn describe_fields(&mut self, fields: &[Field], base: usize) -> String {
+        let mut text = String::new();
+        for field in fields.iter().filter(|field| field.layout.size > 0) {
+            let name = if is_ignored(field.layout.peeled()) {
                 "_"
             } else {
                 field.name
             };
-            format!(
-                " {name} {} {:016x}",
-                base + field.offset,
-                self.visit(field.layout)
-            )
-        };
-        fields
-            .iter()
-            .filter(|field| field.layout.size > 0)
-            .map(field)
-            .collect()
+            let offset = base + field.offset;
+            text += &format!(" {name} {offset} {:016x}", self.hash_type(field.layout));
+        }
+        text
     }
 }
 
-fn pointer(writable: bool) -> &'static str {
+fn is_ignored(layout: &Layout) -> bool {
+    matches!(layout.kind, Kind::Ignored)
+}
+
+fn mutability(writable: bool) -> &'static str {
     if writable { "mut" } else { "const" }
 }
 
-fn scalar(scalar: Scalar) -> &'static str {
+/// The format fixes these words, so they do not come from `Debug`.
+fn scalar_name(scalar: Scalar) -> &'static str {
     match scalar {
         Scalar::Bool => "bool",
         Scalar::U8 => "u8",

@@ -1,5 +1,7 @@
-//! The first lines of an exported file, which say what it was written for. They are a stored
-//! format.
+//! The comment lines that open an exported file, and list what the file was written for.
+//!
+//! These lines are a stored format, which `docs/ahead-of-time.md` specifies. The first line holds
+//! the format's version and a checksum of all later lines. Each further line is one entry.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -8,124 +10,141 @@ use alloc::vec::Vec;
 
 use super::fingerprint::{VERSION, hash};
 use super::{Declarations, Dialect};
-use crate::layout::Kind;
+use crate::layout::{Kind, Layout};
 
 /// Why a stored [`Header`](crate::Header) or [`Assertions`](crate::Assertions) must be written
 /// again.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Stale {
-    /// It does not start as an exported file does.
+    /// The file does not start with the line that this crate writes.
     #[error("the file was not written by devcopy; write it again")]
     Foreign,
-    /// It is of a format that a later release writes.
+    /// The file has this version of the format, which only a later release can read.
     #[error(
         "the file has format {0}, and this release of devcopy reads up to {VERSION}; update devcopy"
     )]
     Newer(u32),
-    /// It was changed after it was written.
+    /// The file was changed after it was written.
     #[error("the file has been edited; make the change in Rust, and write it again")]
     Edited,
-    /// It was written for other types or kernels, or for other layouts of them.
+    /// The listed types or kernels have been added, removed or changed since the file was written.
     #[error("the file is out of date for {}; write it again", .0.join(", "))]
     Changed(Vec<String>),
 }
 
-/// What a file is written for.
-pub(crate) struct Manifest(Vec<String>);
+/// The list of the types, kernels and options that an exported file was written for.
+pub(crate) struct Manifest {
+    entries: Vec<String>,
+}
 
 impl Manifest {
-    pub fn new(sort: &str, dialect: Dialect) -> Self {
-        Self(Vec::from([format!(
-            "{sort} {}",
-            dialect.pick("opencl", "cuda")
-        )]))
+    /// Starts the manifest of a file. `file_kind` is `header` or `assertions`.
+    pub fn new(file_kind: &str, dialect: Dialect) -> Self {
+        let dialect = dialect.pick("opencl", "cuda");
+        Self {
+            entries: Vec::from([format!("{file_kind} {dialect}")]),
+        }
     }
 
-    pub fn add(&mut self, sort: &str, name: &str, fingerprint: Option<u64>) {
-        let fingerprint = fingerprint
-            .map(|fingerprint| format!(" = {fingerprint:016x}"))
-            .unwrap_or_default();
-        self.0.push(format!("{sort} {name}{fingerprint}"));
+    /// Adds an entry such as `type Body = 0123456789abcdef`. `name` is escaped, so that it cannot
+    /// end the comment line.
+    pub fn add(&mut self, keyword: &str, name: &str, fingerprint: Option<u64>) {
+        let name = name.escape_debug();
+        self.entries.push(match fingerprint {
+            Some(fingerprint) => format!("{keyword} {name} = {fingerprint:016x}"),
+            None => format!("{keyword} {name}"),
+        });
     }
 
-    /// Adds the C names that are stated for members. No fingerprint covers them, but the file uses
-    /// them.
+    /// Adds the C names that `c_name` attributes give to members. The file depends on these names,
+    /// but no fingerprint covers them.
     pub fn add_c_names(&mut self, declarations: &Declarations) {
         for layout in &declarations.types {
             let Some(owner) = layout.name() else { continue };
-            let paths: Vec<String> = match layout.kind {
-                Kind::Enum { variants, .. } => variants
-                    .iter()
-                    .flat_map(|variant| {
-                        let fields = variant
-                            .fields
-                            .iter()
-                            .map(|field| format!("{}.{}", variant.name, field.name));
-                        fields.chain([variant.name.into()])
-                    })
-                    .collect(),
-                _ => layout.fields().map(|field| field.name.into()).collect(),
-            };
-            for path in paths {
-                self.0.extend(
-                    layout
-                        .c_member(&path)
-                        .map(|c| format!("member {}.{path} = {c}", owner.base)),
-                );
+            for path in member_paths(layout) {
+                if let Some(c_name) = layout.c_member(&path) {
+                    let entry = format!("member {}.{path} = {c_name}", owner.base);
+                    self.entries.push(entry);
+                }
             }
         }
     }
 
-    /// The whole file, with `body` inside an include guard. `body` is given a name that is the
-    /// file's own.
-    pub fn seal(&self, body: impl FnOnce(&str) -> String) -> String {
-        let entries: String = self.0.iter().map(|entry| format!("// {entry}\n")).collect();
-        let name = format!("devcopy_file_{:016x}", hash(&entries));
-        let guard = name.to_uppercase();
-        let rest = format!(
-            "{entries}\n#ifndef {guard}\n#define {guard}\n{}#endif\n",
-            body(&name)
-        );
+    /// Returns the whole file: the manifest, and then the result of `body` in an include guard.
+    ///
+    /// `body` receives an identifier that is unique to this manifest, as a prefix for its names.
+    pub fn write_file(&self, body: impl FnOnce(&str) -> String) -> String {
+        let comment = |entry| format!("// {entry}\n");
+        let entries: String = self.entries.iter().map(comment).collect();
+        let file_id = format!("devcopy_file_{:016x}", hash(&entries));
+        let guard = file_id.to_uppercase();
+        let body = body(&file_id);
+        let rest = format!("{entries}\n#ifndef {guard}\n#define {guard}\n{body}#endif\n");
+        let checksum = hash(&rest);
         format!(
-            "// devcopy {VERSION} {:016x} Written from Rust types. Do not edit.\n{rest}",
-            hash(&rest)
+            "// devcopy {VERSION} {checksum:016x} Written from Rust types. Do not edit.\n{rest}"
         )
     }
 
-    /// How the C is spelled plays no part, so a file stays current from one release to the next.
+    /// Checks that the file `stored` is unedited and has the same entries, in any order.
+    ///
+    /// The file's C is not compared with the C that this release would write, so a file stays
+    /// current from one release to the next.
     pub fn verify(&self, stored: &str) -> Result<(), Stale> {
-        let mut lines = stored
-            .strip_prefix('\u{feff}')
-            .unwrap_or(stored)
-            .trim_end()
-            .lines();
-        let first = lines
-            .next()
-            .and_then(|line| line.strip_prefix("// devcopy "));
-        let mut words = first.ok_or(Stale::Foreign)?.split(' ');
-        match words.next().and_then(|version| version.parse().ok()) {
-            Some(VERSION) => {}
-            Some(newer) if newer > VERSION => return Err(Stale::Newer(newer)),
-            _ => return Err(Stale::Foreign),
-        }
-        let rest: String = lines.clone().flat_map(|line| [line, "\n"]).collect();
-        if words.next() != Some(&format!("{:016x}", hash(&rest))) {
-            return Err(Stale::Edited);
-        }
-        let stored: BTreeSet<_> = lines.map_while(|line| line.strip_prefix("// ")).collect();
-        let wanted: BTreeSet<_> = self.0.iter().map(String::as_str).collect();
-        let subject = |entry: &&str| {
-            format!(
-                "`{}`",
-                entry.rsplit_once(" = ").map_or(*entry, |(name, _)| name)
-            )
-        };
-        let changed: BTreeSet<_> = stored.symmetric_difference(&wanted).map(subject).collect();
+        let stored = stored_entries(stored)?;
+        let wanted: BTreeSet<_> = self.entries.iter().map(String::as_str).collect();
+        let changed: BTreeSet<_> = stored
+            .symmetric_difference(&wanted)
+            .map(|entry| format!("`{}`", subject_of(entry)))
+            .collect();
         if changed.is_empty() {
             Ok(())
         } else {
             Err(Stale::Changed(changed.into_iter().collect()))
         }
     }
+}
+
+/// Every `field`, `Variant.field` and `Variant` of `layout` that can be given a C name.
+fn member_paths(layout: &Layout) -> Vec<String> {
+    let Kind::Enum { variants, .. } = layout.kind else {
+        return layout.fields().map(|field| field.name.into()).collect();
+    };
+    let mut paths = Vec::new();
+    for variant in variants {
+        for field in variant.fields {
+            paths.push(format!("{}.{}", variant.name, field.name));
+        }
+        paths.push(variant.name.into());
+    }
+    paths
+}
+
+/// Checks the version and the checksum of an exported file, and returns its entries.
+fn stored_entries(file: &str) -> Result<BTreeSet<&str>, Stale> {
+    const BYTE_ORDER_MARK: char = '\u{feff}';
+    let file = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
+    let mut lines = file.trim_end().lines();
+    let first_line = lines.next().unwrap_or_default();
+    let mut words = first_line
+        .strip_prefix("// devcopy ")
+        .ok_or(Stale::Foreign)?
+        .split(' ');
+    match words.next().and_then(|version| version.parse().ok()) {
+        Some(VERSION) => {}
+        Some(newer) if newer > VERSION => return Err(Stale::Newer(newer)),
+        _ => return Err(Stale::Foreign),
+    }
+    let rest: String = lines.clone().flat_map(|line| [line, "\n"]).collect();
+    let checksum = format!("{:016x}", hash(&rest));
+    if words.next() != Some(&checksum) {
+        return Err(Stale::Edited);
+    }
+    Ok(lines.map_while(|line| line.strip_prefix("// ")).collect())
+}
+
+/// An entry without its value: `type Body` for `type Body = 0123456789abcdef`.
+fn subject_of(entry: &str) -> &str {
+    entry.rsplit_once(" = ").map_or(entry, |(name, _)| name)
 }

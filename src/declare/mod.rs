@@ -1,30 +1,49 @@
-//! Descriptions to C text. Everything here is a pure function.
+//! Turns the descriptions of Rust types into C text.
+//!
+//! Everything here is a pure function. Nothing runs a compiler or reads C that others wrote, which
+//! is the job of [`check`](crate::check).
+//!
+//! | Module | Writes |
+//! |---|---|
+//! | [`types`] | The declarations of a set of types, with assertions on their layout. |
+//! | [`entry`], [`aliases`] | The text that goes before the source of a functor kernel. |
+//! | [`signature`] | The parameters and the prototype of an existing kernel. |
+//! | [`header`], [`manifest`] | Files that are exported for builds ahead of time. |
+//! | [`fingerprint`], [`marker`] | Hashes of layouts, and the kernels that put them in a binary. |
+//! | [`names`], [`reserved`] | C identifiers for Rust names. |
+//! | [`table`], [`columns`], [`mod@rust_name`] | Tables of layouts, for people to read. |
 
+mod aliases;
+mod columns;
 mod dialect;
 pub(crate) mod entry;
 pub(crate) mod fingerprint;
 pub(crate) mod header;
 pub(crate) mod manifest;
+pub(crate) mod marker;
 pub(crate) mod names;
+pub(crate) mod reserved;
+mod rust_name;
 pub(crate) mod signature;
-pub(crate) mod table;
+mod table;
 mod types;
 
 use alloc::string::{String, ToString};
 
+pub(crate) use columns::Columns;
 pub use dialect::Dialect;
 pub use header::Header;
 pub use manifest::Stale;
+pub(crate) use rust_name::rust_name;
 pub use table::layout_table;
-pub(crate) use table::{Columns, rust_name};
 pub(crate) use types::Declarations;
 
 use crate::layout::DeviceCopy;
 
-/// C declarations of `T` and all that it holds or points to, with assertions on their layout.
+/// Returns the C declarations of `T` and of every type that `T` holds or points to.
 ///
-/// The text needs no header. The device compiler checks the size and alignment of each struct and
-/// the offset and type of each field, so a program that builds agrees with Rust.
+/// The text needs no header. It asserts the size and alignment of each struct and the offset and
+/// type of each field, so a program that builds agrees with Rust.
 ///
 /// ```
 /// use devcopy::{DeviceCopy, Dialect, declare};

@@ -1,58 +1,33 @@
-//! Rust names to C identifiers. A name is the same in both dialects.
+//! Turns Rust names into C identifiers. A name gets the same identifier in both dialects.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::Dialect;
+use super::reserved::is_reserved;
 use crate::layout::{Argument, Field, Layout, Name, Variant};
 
-/// The keywords of both dialects.
-const KEYWORDS: &str = "asm auto bool break case char const continue default do double else enum extern false \
-    float for goto if inline int long private register return short signed sizeof static struct switch true \
-    typedef typeof union unsigned void volatile while";
+/// Whether a C identifier may contain `letter`.
+pub(crate) fn is_identifier_char(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
 
-/// Those of OpenCL C alone.
-const OPENCL_KEYWORDS: &str = "constant generic global half kernel local pipe read_only read_write restrict vec_step write_only";
-
-/// Those of CUDA C++ alone.
-const CUDA_KEYWORDS: &str = "alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class \
-    co_await co_return co_yield compl concept const_cast consteval constexpr constinit decltype delete \
-    dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator or or_eq \
-    protected public reinterpret_cast requires static_assert static_cast template this thread_local throw try \
-    typeid typename using virtual wchar_t xor xor_eq";
-
-/// Predefined types and macros.
-const PREDEFINED: &str = "complex dim3 event_t imaginary intptr_t linux ptrdiff_t queue_t sampler_t size_t slong \
-    uchar uint uintptr_t ulong unix ushort HUGE_VAL HUGE_VALF INFINITY MAXFLOAT NAN NULL";
-
-/// Families of predefined names, and this crate's own.
-const RESERVED_PREFIXES: &str = "CL_ CLK_ cl_khr_ FLT_ DBL_ HALF_ M_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ \
-    LONG_ ULONG_ image1d_ image2d_ image3d_ DEVCOPY_ devcopy_";
-
-/// The element types of vectors such as `float4`.
-const VECTOR_ELEMENTS: &str =
-    "char uchar short ushort int uint long ulong longlong ulonglong half float double";
-
-/// Spells `rust` as a C identifier that neither dialect has a use for.
-pub(crate) fn identifier(rust: &str) -> String {
+/// Spells `rust_name` as a C identifier that neither dialect reserves.
+pub(crate) fn identifier(rust_name: &str) -> String {
     let mut name = String::new();
-    if rust.is_empty() || rust.starts_with(|first: char| first.is_ascii_digit()) {
+    if rust_name.is_empty() || rust_name.starts_with(|first: char| first.is_ascii_digit()) {
         name.push('_');
     }
-    for letter in rust.chars() {
-        if letter.is_ascii_alphanumeric() || letter == '_' {
+    for letter in rust_name.chars() {
+        if is_identifier_char(letter) {
             name.push(letter);
         } else {
             name += &format!("_u{:04x}", u32::from(letter));
         }
     }
-    // Compilers own `__x` and `_X` whatever the ending, so these change at the front.
-    if name
-        .strip_prefix('_')
-        .is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_ascii_uppercase()))
-    {
+    // C reserves every name that starts like `__x` or `_X`, so a suffix would not free these.
+    if matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]) {
         name.insert(0, 'r');
     } else if is_reserved(&name) {
         name.push('_');
@@ -60,47 +35,26 @@ pub(crate) fn identifier(rust: &str) -> String {
     name
 }
 
-fn is_reserved(name: &str) -> bool {
-    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let is_vector = matches!(&name[stem.len()..], "1" | "2" | "3" | "4" | "8" | "16")
-        && is_among(VECTOR_ELEMENTS, stem);
-    is_vector
-        || [KEYWORDS, OPENCL_KEYWORDS, CUDA_KEYWORDS, PREDEFINED]
-            .iter()
-            .any(|words| is_among(words, name))
-        || RESERVED_PREFIXES
-            .split(' ')
-            .any(|prefix| name.starts_with(prefix))
+/// The type's `c_name` attribute, unless that has a C++ namespace or template arguments.
+pub(crate) fn plain_c_name(layout: &Layout) -> Option<&'static str> {
+    layout.c_name().filter(|name| !name.contains([':', '<']))
 }
 
-fn is_among(words: &str, name: &str) -> bool {
-    words.split(' ').any(|word| word == name)
-}
-
-/// Whether a member called `rust` gets another name, though code for `dialect` alone could keep it.
-pub(crate) fn is_renamed_needlessly(dialect: Dialect, rust: &str) -> bool {
-    let keywords = [KEYWORDS, dialect.pick(OPENCL_KEYWORDS, CUDA_KEYWORDS)];
-    rust.is_ascii() && is_reserved(rust) && !keywords.iter().any(|words| is_among(words, rust))
-}
-
-/// The name of a type without its generic arguments. A stated C name counts if it can be declared.
+/// The name of a type without its generic arguments.
+///
+/// This is the type's [`plain_c_name`] without a keyword such as `struct`, or else its Rust name.
 pub(crate) fn base(layout: &Layout, name: &Name) -> &'static str {
-    let stated = layout
-        .c_name()
-        .filter(|stated| !stated.contains([':', '<']));
-    stated
-        .and_then(|stated| stated.rsplit(' ').next())
+    plain_c_name(layout)
+        .and_then(|c_name| c_name.rsplit(' ').next())
         .unwrap_or(name.base)
 }
 
-/// `Grid<f32, 3>` becomes `Grid_f32_3`.
+/// The identifier of a type with its generic arguments: `Grid<f32, 3>` becomes `Grid_f32_3`.
 pub(crate) fn instantiation(layout: &Layout, name: &Name) -> String {
     let mut words = Vec::from([base(layout, name).to_string()]);
     for param in name.params {
         match param.argument {
-            Argument::Type(identity) => {
-                words.extend(last_segments(identity.path()).map(String::from))
-            }
+            Argument::Type(identity) => words.extend(path_words(identity.path()).map(String::from)),
             Argument::Const(value) => words.push(value.to_string().replace('-', "m")),
         }
     }
@@ -108,7 +62,7 @@ pub(crate) fn instantiation(layout: &Layout, name: &Name) -> String {
 }
 
 /// The words of a type's path, without modules or lifetimes.
-fn last_segments(path: &str) -> impl Iterator<Item = &str> {
+fn path_words(path: &str) -> impl Iterator<Item = &str> {
     path.split(|letter: char| !letter.is_alphanumeric() && !"_:'".contains(letter))
         .filter_map(|path| path.rsplit(':').next())
         .filter(|word| !word.is_empty() && !word.starts_with('\''))
@@ -116,76 +70,28 @@ fn last_segments(path: &str) -> impl Iterator<Item = &str> {
 
 /// The C names of the fields of the struct or union `owner`.
 pub(crate) fn members(owner: &Layout, fields: &[Field]) -> Vec<String> {
-    distinct(
-        &[],
-        fields
-            .iter()
-            .map(|field| owner.c_member(field.name).unwrap_or(field.name)),
-    )
+    let wanted = |field: &Field| owner.c_member(field.name).unwrap_or(field.name);
+    distinct_identifiers(&[], fields.iter().map(wanted))
 }
 
-/// The C names of the fields of one variant of `owner`.
+/// The C names of the fields of one variant of the enum `owner`.
 pub(crate) fn variant_members(owner: &Layout, variant: &Variant) -> Vec<String> {
-    let stated = |field: &Field| owner.c_member(&format!("{}.{}", variant.name, field.name));
-    distinct(
-        &[],
-        variant
-            .fields
-            .iter()
-            .map(|field| stated(field).unwrap_or(field.name)),
-    )
-}
-
-/// The C names of the variants of `owner`, as members. C++ keeps the name of the type itself from
-/// them.
-pub(crate) fn variants(owner: &Layout, c_name: &str, variants: &[Variant]) -> Vec<String> {
-    let wanted = variants
-        .iter()
-        .map(|variant| owner.c_member(variant.name).unwrap_or(variant.name));
-    distinct(&["tag", c_name], wanted)
-}
-
-/// Identifiers for `wanted` that differ from each other and from `taken`. A fit name is kept.
-fn distinct<'a>(taken: &[&str], wanted: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut scope = Scope::default();
-    scope.taken.extend(taken.iter().copied().map(String::from));
-    let keep = |name| {
-        let c = identifier(name);
-        (c == name && scope.taken.insert(c.clone()), c)
+    let wanted = |field: &Field| {
+        let path = format!("{}.{}", variant.name, field.name);
+        owner.c_member(&path).unwrap_or(field.name)
     };
-    let wanted: Vec<_> = wanted.map(keep).collect();
-    wanted
-        .into_iter()
-        .map(|(kept, c)| if kept { c } else { scope.claim(c) })
-        .collect()
+    distinct_identifiers(&[], variant.fields.iter().map(wanted))
 }
 
-/// Names that must differ from each other.
-#[derive(Default)]
-pub(crate) struct Scope {
-    taken: BTreeSet<String>,
-    /// The last number tried for each contested name.
-    numbers: BTreeMap<String, usize>,
+/// The C names of the members that hold the variants of the enum `owner`.
+///
+/// These members are in an anonymous union, where C++ forbids `c_name`, the enum's own name.
+pub(crate) fn variants(owner: &Layout, c_name: &str, variants: &[Variant]) -> Vec<String> {
+    let wanted = |variant: &Variant| owner.c_member(variant.name).unwrap_or(variant.name);
+    distinct_identifiers(&["tag", c_name], variants.iter().map(wanted))
 }
 
-impl Scope {
-    /// Takes `wanted`, or else the first that is free of `wanted_2`, `wanted_3` and so on.
-    pub fn claim(&mut self, wanted: String) -> String {
-        let mut name = wanted.clone();
-        while !self.taken.insert(name.clone()) {
-            let number = self.numbers.entry(wanted.clone()).or_insert(1);
-            *number += 1;
-            name = identifier(&format!("{}_{number}", wanted.trim_end_matches('_')));
-        }
-        name
-    }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.taken.contains(name)
-    }
-}
-
-/// The members of a vector that is declared as a struct.
+/// The C names of the lanes of a vector that is declared as a struct.
 pub(crate) fn lanes(count: usize) -> impl Iterator<Item = String> {
     (0..count).map(move |index| {
         if count <= 4 {
@@ -194,4 +100,44 @@ pub(crate) fn lanes(count: usize) -> impl Iterator<Item = String> {
             format!("s{index:x}")
         }
     })
+}
+
+/// Returns an identifier for each of `wanted`. They differ from each other and from `taken`.
+fn distinct_identifiers<'a>(taken: &[&str], wanted: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut scope = Scope::default();
+    scope.taken.extend(taken.iter().copied().map(String::from));
+    // Names that are valid as they stand are taken first, so that no renamed member displaces them.
+    let mut names = Vec::new();
+    for rust_name in wanted {
+        let name = identifier(rust_name);
+        let is_final = name == rust_name && scope.taken.insert(name.clone());
+        names.push((name, is_final));
+    }
+    let finish = |(name, is_final)| if is_final { name } else { scope.take(name) };
+    names.into_iter().map(finish).collect()
+}
+
+/// A set of C identifiers that must differ from each other.
+#[derive(Default)]
+pub(crate) struct Scope {
+    taken: BTreeSet<String>,
+    /// The last suffix that was tried for each name that was wanted more than once.
+    last_suffixes: BTreeMap<String, usize>,
+}
+
+impl Scope {
+    /// Takes and returns the first free name among `wanted`, `wanted_2`, `wanted_3` and so on.
+    pub fn take(&mut self, wanted: String) -> String {
+        let mut name = wanted.clone();
+        while !self.taken.insert(name.clone()) {
+            let suffix = self.last_suffixes.entry(wanted.clone()).or_insert(1);
+            *suffix += 1;
+            name = identifier(&format!("{}_{suffix}", wanted.trim_end_matches('_')));
+        }
+        name
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.taken.contains(name)
+    }
 }

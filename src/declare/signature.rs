@@ -1,28 +1,26 @@
-//! A type, read as the parameter list of an existing kernel.
+//! Reads a Rust type as the parameter list of an existing kernel.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Declarations, Dialect};
+use super::Dialect;
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Role};
 
-/// PoCL's macros put this before any name that a built-in function has, such as `min` or `length`.
-pub(crate) const POCL_PREFIX: &str = "_cl_";
-
-/// The type of the one handle that is no image.
+/// The OpenCL type of a sampler. Every other [`Passed::Handle`] is an image.
 pub(crate) const SAMPLER: &str = "sampler_t";
 
-/// One parameter, as Rust has it.
+/// One parameter of a kernel, as the Rust signature describes it.
 #[derive(Clone, Copy)]
-pub(crate) struct Slot {
+pub(crate) struct KernelParameter {
+    /// The field of the signature that supplies the argument.
     pub field: Field,
-    /// What C is expected to call it.
+    /// The name that the parameter is expected to have in C.
     pub c_name: &'static str,
     pub passed: Passed,
 }
 
-/// What the kernel gets for a parameter. This decides which C types it may declare.
+/// What the kernel receives for a parameter. This decides which C types the kernel may declare.
 #[derive(Clone, Copy)]
 pub(crate) enum Passed {
     /// The field's bytes.
@@ -32,20 +30,21 @@ pub(crate) enum Passed {
         target: &'static Layout,
         writable: bool,
     },
-    /// Group memory. On CUDA that is no parameter.
+    /// Group memory that is sized at launch. A CUDA kernel has no parameter for it.
     Group { target: &'static Layout },
     /// An image or a sampler, of this OpenCL type.
     Handle(&'static str),
 }
 
 impl Passed {
+    /// How a field with this layout is passed.
     pub fn of(layout: &'static Layout) -> Self {
         match layout.peeled().kind {
             Kind::Struct {
-                fields: [first, ..],
+                fields: [pointer, ..],
                 role: Role::View,
                 ..
-            } => Self::of(first.layout),
+            } => Self::of(pointer.layout),
             Kind::Struct {
                 role: Role::Handle(c_type),
                 ..
@@ -60,48 +59,8 @@ impl Passed {
     }
 }
 
-/// The sent fields of a struct or tuple. Any other type is one parameter.
-pub(crate) fn slots(signature: &'static Layout) -> Vec<Slot> {
-    let whole = [Field {
-        name: "0",
-        offset: 0,
-        layout: signature,
-    }];
-    let fields = match signature.peeled().kind {
-        Kind::Struct {
-            fields,
-            role: Role::Record,
-            ..
-        } => fields,
-        _ => &whole[..],
-    };
-    let sent = fields.iter().filter(|field| field.is_sent());
-    let slot = |&field: &Field| {
-        let c_name = signature
-            .peeled()
-            .c_member(field.name)
-            .unwrap_or(field.name);
-        Slot {
-            field,
-            c_name,
-            passed: Passed::of(field.layout),
-        }
-    };
-    let mut slots: Vec<_> = sent.map(slot).collect();
-    // Rust may store a tuple's fields in any order.
-    slots.sort_by_key(|slot| slot.field.name.parse::<usize>().ok());
-    slots
-}
-
-/// Those of the [`slots`] that a kernel in `dialect` declares.
-pub(crate) fn parameters(dialect: Dialect, signature: &'static Layout) -> Vec<Slot> {
-    let mut slots = slots(signature);
-    slots.retain(|slot| dialect == Dialect::OpenCl || !matches!(slot.passed, Passed::Group { .. }));
-    slots
-}
-
-impl Slot {
-    /// The type of the value, or of what is pointed to.
+impl KernelParameter {
+    /// The type of the value, or the target of the pointer.
     pub fn base(&self) -> &'static Layout {
         match self.passed {
             Passed::Value => self.field.layout,
@@ -110,206 +69,79 @@ impl Slot {
         }
     }
 
-    /// The size and alignment of the parameter itself.
-    pub fn room(&self) -> (usize, usize) {
+    /// The size and alignment of the parameter itself, which for a pointer are not the target's.
+    pub fn size_and_align(&self) -> (usize, usize) {
         match self.passed {
             Passed::Value => (self.field.layout.size, self.field.layout.align),
             Passed::Pointer { .. } | Passed::Group { .. } | Passed::Handle(_) => (8, 8),
         }
     }
 
-    /// Whether it is passed by value, and holds a field at less than the field's own alignment.
+    /// Whether the parameter is a value that holds a field at less than that field's alignment.
     pub fn is_packed_value(&self) -> bool {
         matches!(self.passed, Passed::Value) && self.field.layout.is_packed()
     }
-
-    /// How a kernel that is written for this parameter declares it.
-    pub fn declared(&self, declarations: &Declarations) -> Declared {
-        let (space, is_const) = match self.passed {
-            Passed::Value => (Space::Private, false),
-            Passed::Pointer { writable, .. } => (Space::Global, !writable),
-            Passed::Group { .. } => (Space::Group, false),
-            Passed::Handle(_) => (Space::Opaque, false),
-        };
-        let base = match self.passed {
-            Passed::Handle(c_type) => c_type.into(),
-            _ => declarations.declarator(self.base(), ""),
-        };
-        Declared {
-            name: String::new(),
-            base,
-            is_pointer: !matches!(space, Space::Private | Space::Opaque),
-            space,
-            is_const,
-            is_volatile: false,
-        }
-    }
 }
 
-/// An OpenCL address space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Space {
-    Private,
-    Global,
-    Constant,
-    Group,
-    /// That of images and samplers.
-    Opaque,
-}
-
-/// One parameter, as C has it.
-#[derive(Clone, Debug)]
-pub(crate) struct Declared {
-    /// Empty if it is not known.
-    pub name: String,
-    /// The type of the value, or of what is pointed to, as the source spells it.
-    pub base: String,
-    pub is_pointer: bool,
-    pub space: Space,
-    /// Whether what is pointed to is `const`.
-    pub is_const: bool,
-    /// Whether it is `volatile`. Only a prototype cares.
-    pub is_volatile: bool,
-}
-
-impl Declared {
-    /// From an OpenCL driver's answers. `spelling` is as in `real*` or `__global float[3]*`.
-    #[cfg_attr(
-        not(feature = "opencl"),
-        allow(dead_code, reason = "only OpenCL reports declarations")
-    )]
-    pub fn reported(name: String, spelling: &str, space: Space, is_const: bool) -> Self {
-        let (base, is_pointer) = spelling
-            .strip_suffix('*')
-            .map_or((spelling, false), |base| (base, true));
-        let name = name.strip_prefix(POCL_PREFIX).unwrap_or(&name).into();
-        // The qualifiers in a pointer to a pointer are those of what lies behind both.
-        if base.ends_with('*') {
-            return Self {
-                name,
-                base: base.into(),
-                is_pointer,
-                space,
-                is_const,
-                is_volatile: false,
-            };
-        }
-        let is_qualifier =
-            |word: &&str| ["const", "volatile", "__global", "__constant", "__local"].contains(word);
-        // Qualifiers of an array belong to its elements, and drivers leave them in its name.
-        let is_const =
-            space != Space::Constant && (is_const || base.split(' ').any(|word| word == "const"));
-        let words: Vec<_> = base
-            .split_whitespace()
-            .filter(|word| !is_qualifier(word))
-            .collect();
-        Self {
-            name,
-            base: words.join(" "),
-            is_pointer,
-            space,
-            is_const,
-            is_volatile: false,
-        }
-    }
-
-    /// Whether the kernel cannot write through it.
-    pub fn is_read_only(&self) -> bool {
-        self.is_const || self.space == Space::Constant
-    }
-
-    /// The whole type, with `base` in place of its own.
-    pub fn around(&self, dialect: Dialect, base: &str) -> String {
-        if !self.is_pointer {
-            return base.into();
-        }
-        format!("{}{base} *", self.qualifiers(dialect))
-    }
-
-    /// Those of what is pointed to, each followed by a space.
-    pub fn qualifiers(&self, dialect: Dialect) -> String {
-        let space = match self.space {
-            Space::Private | Space::Opaque => "",
-            Space::Global => "__global ",
-            Space::Constant => "__constant ",
-            Space::Group => "__local ",
-        };
-        let constness = if self.is_const { "const " } else { "" };
-        let volatility = if self.is_volatile { "volatile " } else { "" };
-        format!("{}{constness}{volatility}", dialect.pick(space, ""))
-    }
-}
-
-/// Declares the kernel `name`, so that a definition with other parameters does not build.
-pub(crate) fn declare_kernel(dialect: Dialect, name: &str, parameters: &[String]) -> String {
-    let parameters = if parameters.is_empty() {
-        "void".into()
-    } else {
-        parameters.join(", ")
+/// The parameters of `signature`, including group memory, in the kernel's order.
+///
+/// A struct or tuple has one parameter for each field that is sent. Any other type is a single
+/// parameter.
+pub(crate) fn all_parameters(signature: &'static Layout) -> Vec<KernelParameter> {
+    let peeled = signature.peeled();
+    let fields = match peeled.kind {
+        Kind::Struct {
+            fields,
+            role: Role::Record,
+            ..
+        } => fields,
+        _ => &[Field {
+            name: "0",
+            offset: 0,
+            layout: signature,
+        }],
     };
-    format!(
-        "{} void {name}({parameters});\n",
-        dialect.pick("__kernel", "extern \"C\" __global__")
-    )
+    let mut parameters: Vec<_> = fields
+        .iter()
+        .filter(|field| field.is_sent())
+        .map(|&field| KernelParameter {
+            field,
+            c_name: peeled.c_member(field.name).unwrap_or(field.name),
+            passed: Passed::of(field.layout),
+        })
+        .collect();
+    // Rust may store a tuple's fields in any order. Named fields all have the key `None`, and so
+    // keep their order.
+    parameters.sort_by_key(|parameter| parameter.field.name.parse::<usize>().ok());
+    parameters
 }
 
-/// The same for an OpenCL kernel whose parameters are guessed.
-pub(crate) fn prototype(name: &str, parameters: &[Declared]) -> String {
-    declare_kernel(
-        Dialect::OpenCl,
-        name,
-        &parameters.iter().map(spell).collect::<Vec<_>>(),
-    )
-}
-
-fn spell(parameter: &Declared) -> String {
-    match &parameter.base {
-        base if base.ends_with([']', '*']) => {
-            parameter.around(Dialect::OpenCl, &format!("__typeof__({base})"))
-        }
-        base => parameter.around(Dialect::OpenCl, base),
+/// The parameters that a kernel in `dialect` declares. On CUDA these exclude group memory.
+pub(crate) fn parameters(dialect: Dialect, signature: &'static Layout) -> Vec<KernelParameter> {
+    let mut parameters = all_parameters(signature);
+    if dialect == Dialect::Cuda {
+        parameters.retain(|parameter| !matches!(parameter.passed, Passed::Group { .. }));
     }
+    parameters
 }
 
-/// The name of the kernel that [`wrapper`] defines.
-pub(crate) const WRAPPER: &str = "devcopy_wrapper";
+/// The prototype of the kernel `name`. After it, a definition with other types does not build.
+pub(crate) fn declare_kernel(dialect: Dialect, name: &str, c_types: &[String]) -> String {
+    let list = match c_types {
+        [] => "void".into(),
+        _ => c_types.join(", "),
+    };
+    format!("{} void {name}({list});\n", dialect.kernel_keyword())
+}
 
-/// An OpenCL kernel that calls the kernel `name`, and takes each of its packed structs as bytes.
-pub(crate) fn wrapper(
-    name: &str,
-    slots: &[Slot],
-    declared: &[Declared],
-    group: Option<[usize; 3]>,
-) -> String {
-    let mut types = String::new();
-    let mut copies = String::new();
-    let mut parameters = Vec::new();
-    let mut arguments = Vec::new();
-    for (index, (slot, declared)) in slots.iter().zip(declared).enumerate() {
-        let c_type = spell(declared);
-        let given = format!("devcopy_given{index}");
-        if slot.is_packed_value() {
-            let bytes = format!("devcopy_bytes{index}");
-            let Layout { size, align, .. } = slot.field.layout;
-            types += &format!(
-                "typedef struct __attribute__((aligned({align}))) {{ uchar all[{size}]; }} {bytes};\n"
-            );
-            copies += &format!(
-                "    union {{ {bytes} bytes; {c_type} value; }} devcopy_copy{index} = {{ {given} }};\n"
-            );
-            parameters.push(format!("{bytes} {given}"));
-            arguments.push(format!("devcopy_copy{index}.value"));
-        } else {
-            parameters.push(format!("{c_type} {given}"));
-            arguments.push(given);
-        }
+/// The attribute that ties a kernel to groups of one size, followed by a space. It is empty if the
+/// size is not fixed.
+pub(crate) fn group_attribute(dialect: Dialect, group: Option<[usize; 3]>) -> String {
+    let Some([x, y, z]) = group else {
+        return String::new();
+    };
+    match dialect {
+        Dialect::OpenCl => format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "),
+        Dialect::Cuda => format!("__launch_bounds__({}) ", x * y * z),
     }
-    let required =
-        group.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "));
-    format!(
-        "{types}__kernel {}void {WRAPPER}({}) {{\n{copies}    {name}({});\n}}\n",
-        required.unwrap_or_default(),
-        parameters.join(", "),
-        arguments.join(", ")
-    )
 }

@@ -11,7 +11,8 @@ use opencl3::kernel::{
 use super::api::{cl, number, text};
 use super::objects::Object;
 use crate::check::Parameters;
-use crate::declare::signature::{Declared, SAMPLER, Space};
+use crate::check::declared::{Declared, Space};
+use crate::declare::signature::SAMPLER;
 use crate::error::Result;
 
 /// The declarations of the kernel's parameters, or only their number if the driver has not kept

@@ -20,7 +20,7 @@ use super::parameters::parameters;
 use super::{OpenCl, device_id};
 use crate::backend::{LoadedProgram, Programs, RawProgram, ptx};
 use crate::check::Parameters;
-use crate::declare::signature::POCL_PREFIX;
+use crate::check::declared::POCL_PREFIX;
 use crate::error::{Error, Result};
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.

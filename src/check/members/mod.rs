@@ -1,44 +1,60 @@
-//! Shows that a C struct has no members but the expected ones, without knowing what others are
-//! called.
+//! Shows that a C struct has only the expected members.
 //!
-//! Both dialects count with an initialiser list. A value without braces finds its way into a base
-//! class or an anonymous struct or union, where one with braces would stand for all of it.
+//! The offsets and sizes of named members cannot reveal an extra member that C keeps where Rust has
+//! padding, and C cannot list a struct's members. But an initialiser list visits them in order,
+//! whatever their names. Both dialects therefore give one value to each expected member, and test
+//! that no member is left over.
+//!
+//! The values have no braces wherever that is possible. A value without braces descends into a base
+//! class or an anonymous struct or union. A value in braces would stand for the whole of it, and
+//! hide the members inside.
 
 mod cuda;
 mod opencl;
+mod opencl_values;
 
 use alloc::format;
 use alloc::string::String;
+use alloc::vec;
 use alloc::vec::Vec;
-use core::fmt::{self, Write};
 
-use super::record::{Content, Member};
+use super::record::{Content, Member, MemberName};
 use crate::declare::Dialect;
 use crate::layout::{Kind, Layout};
 
-/// A longer array is passed over in braces, so it cannot be the first member of an anonymous
-/// struct.
+/// The longest array that gets one value for each element. A longer array gets a single value in
+/// braces, so it cannot be the first member of an anonymous struct.
 const MAX_ELEMENTS: usize = 64;
 
-/// One member, as an initialiser list passes over it.
+/// The most guesses at which ignored fields are vectors. Each guess costs a build.
+const MAX_GUESSES: usize = 16;
+
+/// One member that an initialiser list must visit.
 pub(super) struct ExpectedMember {
+    /// `None` if C may give the member any name.
     name: Option<String>,
     offset: usize,
     /// `None` for the anonymous union of an enum's variants.
     size: Option<usize>,
-    /// `None` if C may give it any type.
+    /// `None` if C may give the member any type.
     elements: Option<Elements>,
 }
 
-/// What a member is made of, beneath any arrays.
-struct Elements {
-    layout: &'static Layout,
-    count: usize,
-    /// Leads from the member to the first.
-    path: String,
-}
-
 impl ExpectedMember {
+    pub fn of(member: &Member) -> Self {
+        let elements = match member.content {
+            Content::Sent(layout) => Elements::of(layout),
+            Content::Ignored | Content::Variant(_) => None,
+        };
+        Self {
+            name: member.name.as_ref().map(MemberName::spelling),
+            offset: member.offset,
+            size: Some(member.size),
+            elements,
+        }
+    }
+
+    /// The anonymous union that holds an enum's variants.
     pub fn variants(offset: usize) -> Self {
         Self {
             name: None,
@@ -47,104 +63,108 @@ impl ExpectedMember {
             elements: None,
         }
     }
+}
 
-    pub fn over(member: &Member) -> Self {
-        let elements = if let Content::Sent(layout) = member.content {
-            Elements::of(layout)
-        } else {
-            None
-        };
-        Self {
-            name: member.spelling(),
-            offset: member.offset,
-            size: Some(member.size),
-            elements,
-        }
-    }
+/// The innermost elements of an array. A member that is no array is its own single element.
+struct Elements {
+    layout: &'static Layout,
+    count: usize,
+    /// The subscripts that lead from the member to its first element, such as `[0][0]`.
+    subscripts: String,
 }
 
 impl Elements {
+    /// Returns `None` if the elements are ignored.
     fn of(layout: &'static Layout) -> Option<Self> {
-        match layout.peeled().kind {
-            Kind::Array { element, len } => Self::of(element).map(|inner| Self {
-                count: inner.count * len,
-                path: format!("[0]{}", inner.path),
-                ..inner
-            }),
+        let layout = layout.peeled();
+        match layout.kind {
             Kind::Ignored => None,
+            Kind::Array { element, len } => Self::of(element).map(|inner| Self {
+                layout: inner.layout,
+                count: inner.count * len,
+                subscripts: format!("[0]{}", inner.subscripts),
+            }),
             _ => Some(Self {
-                layout: layout.peeled(),
+                layout,
                 count: 1,
-                path: String::new(),
+                subscripts: String::new(),
             }),
         }
     }
 
-    /// `value` for each of them, unless they are too many.
-    fn each(&self, value: &str) -> Option<String> {
-        (self.count <= MAX_ELEMENTS).then(|| alloc::vec![value; self.count].join(", "))
+    /// Lists `value` once for each element. Returns `None` beyond [`MAX_ELEMENTS`].
+    fn repeat(&self, value: &str) -> Option<String> {
+        (self.count <= MAX_ELEMENTS).then(|| vec![value; self.count].join(", "))
     }
+}
+
+/// Bytes after a member where C could have another member.
+#[derive(Clone, Copy)]
+struct Padding {
+    /// The index of the member that the padding follows.
+    after: usize,
+    offset: usize,
 }
 
 /// All the members of one struct, in order.
 pub(super) struct Members {
     expected: Vec<ExpectedMember>,
-    /// The size of the struct. A variant has none of its own.
+    /// The size of the struct. A variant has no size of its own.
     size: Option<usize>,
-    /// Which members of unknown type are taken for vectors, a bit each.
-    vectors: usize,
+    /// For each member, the first padding that comes after it, directly or later.
+    next_padding: Vec<Option<Padding>>,
+    /// The current guess at which members of unknown type are vectors in OpenCL C. There is one bit
+    /// for each member that [may be a vector](ExpectedMember::may_be_vector), lowest first.
+    vector_guess: usize,
 }
 
 impl Members {
-    /// Trying one guess at the vectors takes a build.
-    const MAX_GUESSES: usize = 16;
-
     pub fn new(expected: Vec<ExpectedMember>, size: Option<usize>) -> Self {
+        let mut next_padding = vec![None; expected.len()];
+        let mut nearest = None;
+        // The end of a variant is unknown, so its last member always counts as padded.
+        let mut next_offset = size;
+        for (index, member) in expected.iter().enumerate().rev() {
+            if let Some(end) = member.size.map(|size| member.offset + size)
+                && next_offset != Some(end)
+            {
+                nearest = Some(Padding {
+                    after: index,
+                    offset: end,
+                });
+            }
+            next_padding[index] = nearest;
+            next_offset = Some(member.offset);
+        }
         Self {
             expected,
             size,
-            vectors: 0,
+            next_padding,
+            vector_guess: 0,
         }
     }
 
-    /// Moves on to another guess at which of the ignored fields are vectors in C, if one is left.
+    /// Moves on to the next guess at which ignored fields are vectors in C. Returns `false` if no
+    /// guess is left. CUDA needs no guesses.
     pub fn guess_again(&mut self, dialect: Dialect) -> bool {
-        let unknown = self
-            .expected
-            .iter()
-            .filter(|member| member.may_be_vector())
-            .count();
-        self.vectors += 1;
-        dialect == Dialect::OpenCl && self.vectors < Self::MAX_GUESSES.min(1 << unknown.min(16))
+        let unknown = self.expected.iter().filter(|member| member.may_be_vector());
+        let combinations = 2_usize.saturating_pow(unknown.count() as u32);
+        self.vector_guess += 1;
+        dialect == Dialect::OpenCl && self.vector_guess < combinations.min(MAX_GUESSES)
     }
 
-    /// Writes what builds only if the struct `alias` has just these members.
-    pub fn assert(
-        &self,
-        out: &mut impl Write,
-        dialect: Dialect,
-        alias: &str,
-        message: &str,
-    ) -> fmt::Result {
+    /// Text that builds only if the struct `alias` has exactly these members.
+    ///
+    /// `message` must be safe inside a C string and a C comment.
+    pub fn assertions(&self, dialect: Dialect, alias: &str, message: &str) -> String {
         match dialect {
-            Dialect::OpenCl => self.initialise(out, alias, message),
-            Dialect::Cuda => self.decompose(out, alias, message),
+            Dialect::OpenCl => opencl::assertions(self, alias, message),
+            Dialect::Cuda => cuda::assertions(self, alias, message),
         }
     }
 
-    /// Where the padding after member `index` starts, if any follows it.
-    fn padding_after(&self, index: usize) -> Option<usize> {
-        let end = self.expected[index].offset + self.expected[index].size?;
-        (self
-            .expected
-            .get(index + 1)
-            .map_or(self.size, |next| Some(next.offset))
-            != Some(end))
-        .then_some(end)
-    }
-
-    /// The first member from `index` on that padding follows, and where that starts.
-    fn next_padding(&self, index: usize) -> Option<(usize, usize)> {
-        (index..self.expected.len()).find_map(|last| Some((last, self.padding_after(last)?)))
+    /// Whether padding directly follows the member at `index`.
+    fn is_padded(&self, index: usize) -> bool {
+        self.next_padding[index].is_some_and(|padding| padding.after == index)
     }
 }

@@ -1,347 +1,263 @@
 //! Counts the members of an OpenCL C struct.
+//!
+//! C has no templates, so the tests are made of compound literals and of Clang's warnings. The
+//! examples below are for `struct S { char a; int b; }`, which has padding after `a`.
+//!
+//! 1. [`count`](Counter::count) shows that the expected values use up the struct.
+//! 2. [`cross_padding`](Counter::cross_padding) shows that the values stay in step with the members
+//!    across each padding.
+//! 3. [`forbid_anonymous`](Counter::forbid_anonymous) shows that no member before padding is in an
+//!    anonymous union, whose other members could reach into the padding.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt::{self, Write};
 
+use super::opencl_values::CAST_ZERO;
 use super::{ExpectedMember, Members};
-use crate::check::c_type;
-use crate::declare::Dialect;
-use crate::layout::{Kind, Scalar};
+use crate::check::text::assertion;
 
-/// How many numbers into a struct's first member, if that is anonymous, a named one is looked for.
+/// If a struct starts with an anonymous struct or union, the tests look this many numbers deep into
+/// it for a named member.
 const MAX_ZEROS: usize = 1024;
 
-impl ExpectedMember {
-    pub(super) fn may_be_vector(&self) -> bool {
-        self.elements.is_none()
-            && self
-                .size
-                .is_some_and(|size| size > 1 && size.is_power_of_two())
-    }
-
-    /// The designator of its first element, and a value that no aggregate around that takes whole.
-    fn first(&self, alias: &str) -> Option<(String, String)> {
-        let elements = self.elements.as_ref()?;
-        let place = format!(".{}{}", self.name.as_ref()?, elements.path);
-        // An atomic or a `half` cannot be copied, and a plain `0` is excused from braces.
-        let copy = format!("DEVCOPY_ANY({alias}){place}");
-        let value = match elements.layout.kind {
-            Kind::Scalar(Scalar::F16) => {
-                format!(
-                    "__builtin_choose_expr(DEVCOPY_IS(__typeof__({copy}), half), (char)0, {copy})"
-                )
-            }
-            kind if self.is_number() || matches!(kind, Kind::Pointer { .. }) => "(char)0".into(),
-            _ => copy,
-        };
-        Some((place, value))
-    }
-
-    /// Whether its elements are numbers in C. The 16-bit floats may be structs.
-    fn is_number(&self) -> bool {
-        self.elements
-            .as_ref()
-            .is_some_and(|elements| match elements.layout.kind {
-                Kind::Scalar(scalar) => !matches!(scalar, Scalar::F16 | Scalar::Bf16),
-                _ => elements.layout.bare_tag().is_some(),
-            })
-    }
-
-    /// A value for all of it, with neither too many braces nor too few.
-    fn whole(&self, alias: &str) -> Option<String> {
-        let path = &self.elements.as_ref()?.path;
-        let (_, value) = self.first(alias)?;
-        Some(if path.is_empty() {
-            value
-        } else {
-            format!("{{{path} = {value}}}")
-        })
-    }
-
-    /// Initialises all of it by name with a constant, so that the list goes on after it.
-    fn zeroed(&self) -> Option<String> {
-        let is_bare =
-            self.lanes().is_some() || (self.is_number() && self.elements.as_ref()?.path.is_empty());
-        let name = self.name.as_ref().filter(|_| self.elements.is_some())?;
-        Some(format!(".{name} = {}", if is_bare { "0" } else { "{0}" }))
-    }
-
-    /// Whether C has made it an atomic, if it could have.
-    fn is_atomic(&self, alias: &str) -> Option<String> {
-        let elements = self
-            .elements
-            .as_ref()
-            .filter(|elements| elements.path.is_empty())?;
-        let scalar = if let Kind::Scalar(own) = elements.layout.kind {
-            own
-        } else {
-            elements.layout.bare_tag()?
-        };
-        c_type::is_atomic(
-            &format!("DEVCOPY_MEMBER({alias}, {})", self.name.as_ref()?),
-            scalar,
-        )
-    }
-
-    /// How many lanes it has, if it is one of OpenCL's vectors.
-    fn lanes(&self) -> Option<usize> {
-        let layout = self
-            .elements
-            .as_ref()
-            .filter(|elements| elements.path.is_empty())?
-            .layout;
-        let Kind::Vector { lanes, .. } = layout.kind else {
-            return None;
-        };
-        Dialect::OpenCl.vector(layout).map(|_| lanes)
-    }
+pub(super) fn assertions(members: &Members, alias: &str, message: &str) -> String {
+    let counter = Counter::new(members, alias, message);
+    [
+        &counter.count(),
+        &counter.cross_padding(),
+        "#pragma clang diagnostic push\n",
+        &counter.count_from_unnamed_start(),
+        &counter.forbid_anonymous(),
+        "#pragma clang diagnostic pop\n",
+    ]
+    .concat()
 }
 
-impl Members {
-    pub(super) fn initialise(
-        &self,
-        out: &mut impl Write,
-        alias: &str,
-        message: &str,
-    ) -> fmt::Result {
-        let values = self.values(alias);
-        self.count(out, alias, &values, message)?;
-        self.cross_padding(out, alias, &values, message)?;
-        writeln!(out, "#pragma clang diagnostic push")?;
-        // Without a name to start from, only the compiler's warnings can count.
-        if self.expected[0].name.is_none() {
-            writeln!(
-                out,
-                "#pragma clang diagnostic error \"-Wmissing-field-initializers\""
-            )?;
-            writeln!(out, "(void)sizeof(({alias}){{{}}});", values.join(", "))?;
-            writeln!(
-                out,
-                "#pragma clang diagnostic ignored \"-Wmissing-field-initializers\""
-            )?;
+/// Writes the tests for one struct.
+struct Counter<'a> {
+    members: &'a Members,
+    /// The struct's C type.
+    alias: &'a str,
+    message: &'a str,
+    /// For each member, the values that take a list past it.
+    values: Vec<String>,
+}
+
+impl<'a> Counter<'a> {
+    fn new(members: &'a Members, alias: &'a str, message: &'a str) -> Self {
+        let mut guess_bits = members.vector_guess;
+        let mut values = Vec::new();
+        for member in &members.expected {
+            let mut is_vector = false;
+            if member.may_be_vector() {
+                is_vector = guess_bits & 1 == 1;
+                guess_bits >>= 1;
+            }
+            values.push(member.list_values(alias, is_vector));
         }
-        self.forbid_unions(out, alias, &values, message)?;
-        writeln!(out, "#pragma clang diagnostic pop")
+        Self {
+            members,
+            alias,
+            message,
+            values,
+        }
     }
 
-    /// What passes over each member. A vector takes only `0`, an array or a struct `{0}`, and a
-    /// scalar either.
-    fn values(&self, alias: &str) -> Vec<String> {
-        let mut vectors = self.vectors;
-        let mut guess = || (vectors & 1 == 1, vectors >>= 1).0;
-        let value = |member: &ExpectedMember| {
-            let Some(elements) = &member.elements else {
-                return String::from(if member.may_be_vector() && guess() {
-                    "0"
+    /// Asserts that the values from some member onwards fill the struct exactly.
+    ///
+    /// In an array of structs, a value for which no member is left starts the next element. So
+    /// `(S[]){[0].a = 0, 0}` must have one element, and with one more value it must have two.
+    ///
+    /// Each run of known members is counted once, from the first place where a member could hide.
+    fn count(&self) -> String {
+        let alias = self.alias;
+        let expected = &self.members.expected;
+        let mut text = String::new();
+        let mut is_run_counted = false;
+        for (index, member) in expected.iter().enumerate() {
+            is_run_counted &= member.is_known();
+            let Some(name) = &member.name else { continue };
+            let next = expected.get(index + 1);
+            let may_hide_member =
+                self.members.is_padded(index) || next.is_some_and(|next| next.name.is_none());
+            if is_run_counted || !may_hide_member {
+                continue;
+            }
+            let mut list = member
+                .designated_zero()
+                .unwrap_or_else(|| format!(".{name} = {}", self.values[index]));
+            for value in &self.values[index + 1..] {
+                list.extend([", ", value]);
+            }
+            let length =
+                |extra| format!("sizeof(({alias}[]){{[0]{list}{extra}}}) / sizeof({alias})");
+            let test = format!("{} == 1 && {} == 2", length(""), length(", 0"));
+            text += &assertion(&test, self.message);
+            is_run_counted = true;
+        }
+        text
+    }
+
+    /// If the first member has no name to start counting from, has Clang's warning count instead.
+    fn count_from_unnamed_start(&self) -> String {
+        if self.members.expected[0].name.is_some() {
+            return String::new();
+        }
+        let values = self.values.join(", ");
+        let statement = format!("(void)sizeof(({}){{{values}}});", self.alias);
+        fail_on_warning("missing-field-initializers", &statement)
+    }
+
+    /// Asserts that a list which starts before each padding reaches the next number on time.
+    ///
+    /// Counting alone can be fooled. A list enters only the first member of a union, so a union may
+    /// take fewer values than expected while hidden members take the rest.
+    ///
+    /// In `(S){.b = 1, .a = 0, 0}` the last value must overwrite `b`. C cannot assert on a member
+    /// of a literal, but dividing by that member stops being a constant exactly when it is zero.
+    fn cross_padding(&self) -> String {
+        let expected = &self.members.expected;
+        let mut text = String::new();
+        for index in (0..expected.len()).filter(|&index| self.members.is_padded(index)) {
+            let mut later = index + 1..expected.len();
+            let Some(next) = later.find(|&next| expected[next].holds_numbers()) else {
+                break;
+            };
+            let Some(start) = expected[index].designated_zero() else {
+                continue;
+            };
+            let Some(number) = expected[next].first_element() else {
+                continue;
+            };
+            let between = with_commas(&self.values[index + 1..next]);
+            let literal = format!("({}){{{number} = 1, {start}, {between}0}}", self.alias);
+            let is_zero = format!("!__builtin_constant_p(1 / (int)({literal}){number})");
+            text += &assertion(&is_zero, self.message);
+        }
+        text
+    }
+
+    /// Refuses an anonymous struct or union that holds a member which padding follows.
+    ///
+    /// C can neither measure an anonymous union nor tell it from an anonymous struct, so both are
+    /// refused. One could begin at any member before the padding, and each is tested in turn.
+    fn forbid_anonymous(&self) -> String {
+        let mut text = String::new();
+        for (index, member) in self.members.expected.iter().enumerate() {
+            let Some(padding) = self.members.next_padding[index] else {
+                break;
+            };
+            // A vector in braces needs a value for each lane, and here the lanes are unknown.
+            let is_unknown_vector = member.may_be_vector() && self.values[index] == "0";
+            text.extend(if index == padding.after || is_unknown_vector {
+                self.forbid_by_missing_braces(index)
+            } else {
+                self.forbid_by_override(index, padding.after)
+            });
+        }
+        text
+    }
+
+    /// Gives the member at `index` a value without extra braces. Clang warns that braces are
+    /// missing if an anonymous struct or union begins there.
+    ///
+    /// The warning is only turned on after the values that lead to the member, because NVIDIA's
+    /// compiler also wants more braces in a `{0}` that passes over an earlier member.
+    fn forbid_by_missing_braces(&self, index: usize) -> Option<String> {
+        let alias = self.alias;
+        let value = match self.members.expected[index].whole_value(alias) {
+            Some(value) => value,
+            None if self.values[index] == "0" => CAST_ZERO.into(),
+            None => return None,
+        };
+        let (anchor, between) = self.route_to(index);
+        let start = match anchor {
+            Some(anchor) => format!(
+                ".{} = {}, ",
+                anchor.name.as_ref()?,
+                anchor.whole_value(alias)?
+            ),
+            None => String::new(),
+        };
+        let lead = format!("({alias}){{{start}{}", with_commas(between));
+        Some(self.test_literal(&lead, "missing-braces", &format!("{value}}}")))
+    }
+
+    /// Initialises the member `padded` by name, and whatever begins at `index` with one value in
+    /// braces. Clang warns of an override if that is an anonymous struct or union around `padded`.
+    fn forbid_by_override(&self, index: usize, padded: usize) -> Option<String> {
+        let member = &self.members.expected[index];
+        let padded = &self.members.expected[padded];
+        let padded_zero = padded.designated_zero()?;
+        let (anchor, between) = self.route_to(index);
+        let lead = with_commas(between);
+        let list = match anchor.and_then(ExpectedMember::designated_zero) {
+            Some(start) => {
+                let braces = if member.lanes().is_some() {
+                    "{}"
                 } else {
                     "{0}"
-                });
-            };
-            let value = member.first(alias).map_or("0".into(), |(_, value)| value);
-            elements.each(&value).unwrap_or_else(|| "{[0] = 0}".into())
-        };
-        self.expected.iter().map(value).collect()
-    }
-
-    /// An initialiser for which a struct has no member left begins the next element of an array.
-    fn count(
-        &self,
-        out: &mut impl Write,
-        alias: &str,
-        values: &[String],
-        message: &str,
-    ) -> fmt::Result {
-        let mut is_passed = false;
-        for (index, member) in self.expected.iter().enumerate() {
-            // Each stretch of known members is counted from the first place where another could
-            // hide.
-            is_passed &= member.name.is_some() && member.elements.is_some();
-            let is_open = self.padding_after(index).is_some()
-                || self
-                    .expected
-                    .get(index + 1)
-                    .is_some_and(|next| next.name.is_none());
-            let Some(name) = member.name.as_ref().filter(|_| is_open && !is_passed) else {
-                continue;
-            };
-            let first = member
-                .zeroed()
-                .unwrap_or_else(|| format!(".{name} = {}", values[index]));
-            let rest: String = values[index + 1..]
-                .iter()
-                .flat_map(|value| [", ", value])
-                .collect();
-            let elements =
-                |more| format!("sizeof(({alias}[]){{[0]{first}{rest}{more}}}) / sizeof({alias})");
-            writeln!(
-                out,
-                "DEVCOPY_CLAIM({} == 1 && {} == 2, {message:?});",
-                elements(""),
-                elements(", 0")
-            )?;
-            is_passed = true;
-        }
-        Ok(())
-    }
-
-    /// A list enters only the first member of a union, which may be short of just as many values as
-    /// hidden members take. So a list that starts before padding must also overwrite the next
-    /// number.
-    fn cross_padding(
-        &self,
-        out: &mut impl Write,
-        alias: &str,
-        values: &[String],
-        message: &str,
-    ) -> fmt::Result {
-        for index in (0..self.expected.len()).filter(|&index| self.padding_after(index).is_some()) {
-            let Some(next) =
-                (index + 1..self.expected.len()).find(|&next| self.expected[next].is_number())
-            else {
-                break;
-            };
-            let (Some(start), Some((place, _))) = (
-                self.expected[index].zeroed(),
-                self.expected[next].first(alias),
-            ) else {
-                continue;
-            };
-            let between = listed(&values[index + 1..next]);
-            let number = format!("(({alias}){{{place} = 1, {start}, {between}0}}){place}");
-            writeln!(
-                out,
-                "DEVCOPY_CLAIM(!__builtin_constant_p(1 / (int){number}), {message:?});"
-            )?;
-        }
-        Ok(())
-    }
-
-    /// C can neither measure an anonymous union nor tell it from an anonymous struct. So a member
-    /// that padding follows must be in neither, wherever that begins.
-    fn forbid_unions(
-        &self,
-        out: &mut impl Write,
-        alias: &str,
-        values: &[String],
-        message: &str,
-    ) -> fmt::Result {
-        for index in 0..self.expected.len() {
-            let Some((last, _)) = self.next_padding(index) else {
-                break;
-            };
-            // The braces of a vector take a value for each lane, and only its type tells how many.
-            let is_unknown_vector = self.expected[index].may_be_vector() && values[index] == "0";
-            let (warning, literal) = if index == last || is_unknown_vector {
-                ("missing-braces", self.unbraced(alias, values, index))
-            } else {
-                (
-                    "initializer-overrides",
-                    self.braced(alias, values, index, last)
-                        .map(|all| [String::new(), all]),
-                )
-            };
-            let Some([lead, judged]) = literal else {
-                continue;
-            };
-            writeln!(
-                out,
-                "(void)sizeof({lead}\n#pragma clang diagnostic error \"-W{warning}\""
-            )?;
-            writeln!(out, "{judged}); /* {message} */")?;
-            writeln!(out, "#pragma clang diagnostic ignored \"-W{warning}\"")?;
-        }
-        Ok(())
-    }
-
-    /// The last known member before `index`, and the values that lead on from there or from the
-    /// start.
-    fn approach<'a>(
-        &self,
-        values: &'a [String],
-        index: usize,
-    ) -> (Option<&ExpectedMember>, &'a [String]) {
-        let known = self.expected[..index]
-            .iter()
-            .rposition(|member| member.zeroed().is_some());
-        (
-            known.map(|at| &self.expected[at]),
-            &values[known.map_or(0, |at| at + 1)..index],
-        )
-    }
-
-    /// A literal that lacks braces if an anonymous struct or union begins at member `index`.
-    ///
-    /// The part that leads there comes apart, as NVIDIA also wants braces in a `{0}` that passes a
-    /// member.
-    fn unbraced(&self, alias: &str, values: &[String], index: usize) -> Option<[String; 2]> {
-        let (known, between) = self.approach(values, index);
-        let own = self.expected[index]
-            .whole(alias)
-            .or_else(|| (values[index] == "0").then(|| "(char)0".into()))?;
-        let start = known.and_then(|known| {
-            Some(format!(
-                ".{} = {}, ",
-                known.name.as_ref()?,
-                known.whole(alias)?
-            ))
-        });
-        Some([
-            format!(
-                "({alias}){{{}{}",
-                start.unwrap_or_default(),
-                listed(between)
-            ),
-            own + "}",
-        ])
-    }
-
-    /// A literal that initialises member `last` twice if it is in one that begins at `index`.
-    fn braced(&self, alias: &str, values: &[String], index: usize, last: usize) -> Option<String> {
-        let (known, between) = self.approach(values, index);
-        let member = &self.expected[index];
-        let last = &self.expected[last];
-        let own = last.zeroed()?;
-        let way = listed(between);
-        let list = match known.and_then(ExpectedMember::zeroed) {
-            Some(start) => {
-                format!(
-                    "{own}, {start}, {way}{}",
-                    if member.lanes().is_some() {
-                        "{}"
-                    } else {
-                        "{0}"
-                    }
-                )
+                };
+                format!("{padded_zero}, {start}, {lead}{braces}")
             }
-            // No designator leads back to the start, and only values that are spelled out are
-            // overridden.
+            // No designator leads back to the start of the struct, so the braces must come first.
+            // Clang only reports overriding an explicit value, so they hold a zero for every number
+            // up to `padded`.
             None => {
-                let zeros = member.lanes().unwrap_or(MAX_ZEROS.min(last.offset + 1));
-                format!("{way}{{{}}}, {own}", "0,".repeat(zeros))
+                let count = member.lanes().unwrap_or(MAX_ZEROS.min(padded.offset + 1));
+                format!("{lead}{{{}}}, {padded_zero}", "0,".repeat(count))
             }
         };
-        let Some(is_atomic) = member.is_atomic(alias) else {
-            return Some(format!("({alias}){{{list}}}"));
+        let alias = self.alias;
+        let literal_type = match member.is_atomic(alias) {
+            // An atomic accepts no braces. If the member is one, the list goes to a stand-in.
+            Some(is_atomic) => {
+                let stand_in = stand_in_struct(anchor, between.len() + 1, padded);
+                let choice = format!("{is_atomic}, ({stand_in} *)8, ({alias} *)8");
+                format!("__typeof__((void)0, *__builtin_choose_expr({choice}))")
+            }
+            None => alias.into(),
         };
-        // An atomic takes no braces, so the list then goes to a struct of integers.
-        let declare = |member: &ExpectedMember| {
-            format!("int {};", member.name.as_deref().unwrap_or_default())
-        };
-        let start = known.map(declare).unwrap_or_default();
-        let passed = between.len() + 1;
-        let spare: String = (0..passed)
-            .map(|at| format!(" int devcopy_{at};"))
-            .collect();
-        let plain = format!("struct {{ {start}{spare} {} }}", declare(last));
-        Some(format!(
-            "(__typeof__((void)0, *__builtin_choose_expr({is_atomic}, ({plain} *)8, ({alias} *)8))){{{list}}}"
-        ))
+        let literal = format!("({literal_type}){{{list}}}");
+        Some(self.test_literal("", "initializer-overrides", &literal))
+    }
+
+    /// How a list reaches the member at `index`: the last known member before it, and the values
+    /// between the two. Without a known member, the values begin at the start of the struct.
+    fn route_to(&self, index: usize) -> (Option<&ExpectedMember>, &[String]) {
+        let earlier = &self.members.expected[..index];
+        match earlier.iter().rposition(ExpectedMember::is_known) {
+            Some(anchor) => (Some(&earlier[anchor]), &self.values[anchor + 1..index]),
+            None => (None, &self.values[..index]),
+        }
+    }
+
+    /// A statement with the literal `lead` + `tested`, which fails if `tested` causes `warning`.
+    fn test_literal(&self, lead: &str, warning: &str, tested: &str) -> String {
+        let end = format!("{tested}); /* {} */", self.message);
+        format!("(void)sizeof({lead}\n{}", fail_on_warning(warning, &end))
     }
 }
 
-/// Each of `values`, and a comma.
-fn listed(values: &[String]) -> String {
+/// A struct of integers: `first`, then `count` others, and then `last`.
+fn stand_in_struct(first: Option<&ExpectedMember>, count: usize, last: &ExpectedMember) -> String {
+    let declare =
+        |member: &ExpectedMember| format!("int {};", member.name.as_deref().unwrap_or(""));
+    let first = first.map(declare).unwrap_or_default();
+    let others: String = (0..count)
+        .map(|index| format!(" int devcopy_{index};"))
+        .collect();
+    format!("struct {{ {first}{others} {} }}", declare(last))
+}
+
+/// Makes `warning` an error for one line.
+fn fail_on_warning(warning: &str, line: &str) -> String {
+    let pragma = "#pragma clang diagnostic";
+    format!("{pragma} error \"-W{warning}\"\n{line}\n{pragma} ignored \"-W{warning}\"\n")
+}
+
+/// Joins `values`, with a comma after each.
+fn with_commas(values: &[String]) -> String {
     values.iter().flat_map(|value| [value, ", "]).collect()
 }

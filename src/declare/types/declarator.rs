@@ -1,45 +1,45 @@
-//! How a type is spelled where it is used.
+//! Spells a type where it is used: in a member, a typedef or a parameter.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
 
 use super::Declarations;
-use crate::declare::signature::{Passed, Slot};
+use crate::declare::signature::{KernelParameter, Passed};
 use crate::layout::{Kind, Layout, Scalar};
 
 impl Declarations {
-    /// Declares `name` as a `layout`. With an empty name, this spells the type.
+    /// Declares `name` to have the type `layout`, as in `float name[3]`.
+    ///
+    /// With an empty `name`, the result spells the type alone.
     pub fn declarator(&self, layout: &'static Layout, name: &str) -> String {
         self.qualified(layout, "", name).trim_end().to_string()
     }
 
     /// Spells the type of a kernel's parameter.
-    pub fn parameter(&self, slot: &Slot) -> String {
-        let qualifiers = slot.declared(self).qualifiers(self.dialect);
-        match slot.passed {
-            Passed::Value => self.declarator(slot.base(), ""),
-            Passed::Pointer { target, .. } | Passed::Group { target } => {
-                self.pointer(target, &qualifiers, "")
-            }
+    pub fn parameter_type(&self, parameter: &KernelParameter) -> String {
+        match parameter.passed {
+            Passed::Value => self.declarator(parameter.base(), ""),
+            Passed::Pointer { target, writable } => self.global_pointer(target, writable, ""),
+            Passed::Group { target } => self.group_pointer(target, ""),
             Passed::Handle(c_type) => c_type.into(),
         }
     }
 
-    /// The spelling of a type that the dialect has by itself.
+    /// The name of the dialect's built-in type for `layout`, if there is one.
     pub(super) fn builtin(&self, layout: &Layout) -> Option<String> {
-        match layout.kind {
-            Kind::Scalar(Scalar::F16 | Scalar::Bf16) => None,
-            Kind::Scalar(scalar) => Some(self.dialect.scalar(scalar).into()),
-            Kind::Enum { .. } => layout.bare_tag().map(|tag| self.dialect.scalar(tag).into()),
-            _ => self.dialect.vector(layout),
+        match layout.scalar_or_tag() {
+            Some(Scalar::F16 | Scalar::Bf16) => None,
+            Some(scalar) => Some(self.dialect.scalar(scalar).into()),
+            None => self.dialect.vector(layout),
         }
     }
 
-    /// `qualifiers` is empty or ends in a space, and applies to `layout`.
+    /// Declares `name` to have the type `layout` with `qualifiers`.
+    ///
+    /// `qualifiers` is empty or ends in a space. `name` may itself be a declarator, such as `*p`.
     fn qualified(&self, layout: &'static Layout, qualifiers: &str, name: &str) -> String {
         let layout = layout.peeled();
-        let scalar = |scalar| self.dialect.scalar(scalar);
         if let Some(builtin) = self.builtin(layout) {
             return format!("{qualifiers}{builtin} {name}");
         }
@@ -51,32 +51,38 @@ impl Declarations {
             Kind::Array { element, len } => {
                 self.qualified(element, qualifiers, &format!("{name}[{}]", len.max(1)))
             }
-            Kind::Ignored => format!(
-                "{qualifiers}{} {name}[{}]",
-                scalar(Scalar::U8),
-                layout.size.max(1)
-            ),
-            Kind::Pointer { target, writable } => {
-                let space = [
-                    self.dialect.pick("__global ", ""),
-                    if writable { "" } else { "const " },
-                ];
-                self.pointer(target(), &space.concat(), &format!("{qualifiers}{name}"))
+            Kind::Ignored => {
+                let byte = self.dialect.scalar(Scalar::U8);
+                format!("{qualifiers}{byte} {name}[{}]", layout.size.max(1))
             }
-            // A group pointer may be narrower than the offset. It is there to carry the type.
+            // The qualifiers of a pointer itself go after the `*`.
+            Kind::Pointer { target, writable } => {
+                self.global_pointer(target(), writable, &format!("{qualifiers}{name}"))
+            }
+            // The pointer in this union only carries the target's type. It cannot hold the value,
+            // because a pointer to group memory may be narrower than the offset.
             Kind::GroupOffset { target } => {
-                let typed = self.pointer(target(), self.dialect.pick("__local ", ""), "type");
-                format!(
-                    "{qualifiers}union {{ {} offset; {typed}; }} {name}",
-                    scalar(Scalar::U64)
-                )
+                let offset_type = self.dialect.scalar(Scalar::U64);
+                let pointer = self.group_pointer(target(), "type");
+                format!("{qualifiers}union {{ {offset_type} offset; {pointer}; }} {name}")
             }
         }
     }
 
+    fn global_pointer(&self, target: &'static Layout, writable: bool, name: &str) -> String {
+        let space = self.dialect.pick("__global ", "");
+        let constness = if writable { "" } else { "const " };
+        self.pointer(target, &format!("{space}{constness}"), name)
+    }
+
+    fn group_pointer(&self, target: &'static Layout, name: &str) -> String {
+        self.pointer(target, self.dialect.pick("__local ", ""), name)
+    }
+
+    /// Declares `name` as a pointer. `qualifiers` apply to the target.
     fn pointer(&self, target: &'static Layout, qualifiers: &str, name: &str) -> String {
         let mut target = target.peeled();
-        if self.decayed.contains(&target.identity.id()) {
+        if self.recursive_arrays.contains(&target.identity.id()) {
             while let Kind::Array { element, .. } = target.kind {
                 target = element.peeled();
             }
@@ -91,8 +97,10 @@ impl Declarations {
     }
 }
 
-/// Whether `target` is nothing, or leads back to itself without a struct on the way to give it a
-/// name.
+/// Whether a pointer to `target` must be declared as `void *`.
+///
+/// That is so if the target is ignored and empty. It is also so if the target leads into a cycle
+/// of arrays and pointers, because C can only spell a recursive type through a struct's name.
 fn is_void(target: &'static Layout) -> bool {
     let mut layout = target;
     let mut seen = BTreeSet::new();

@@ -8,8 +8,8 @@ use super::signature::Signature;
 use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram};
 use crate::check::output::is_cut_short;
 use crate::check::{Parameters, compare_reported};
-use crate::declare::signature::{Slot, parameters};
-use crate::declare::{Dialect, fingerprint};
+use crate::declare::signature::{KernelParameter, parameters};
+use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
 use crate::layout::{Field, Layout};
 use crate::runtime::context::Context;
@@ -34,9 +34,9 @@ pub(crate) unsafe fn load_binary(
 
     let dialect = context.device().dialect();
     let slots = parameters(dialect, layout);
-    if !has_marker(&program, &fingerprint::marker(dialect, layout, symbol))? {
+    if !has_marker(&program, &marker::name(dialect, layout, symbol))? {
         let kernels = program.kernel_names();
-        let stale = kernels.iter().any(|name| fingerprint::marks(name, symbol));
+        let stale = kernels.iter().any(|name| marker::is_for(name, symbol));
         if stale || !options.without_fingerprint {
             let kernel = symbol.into();
             return Err(Error::Fingerprint { kernel, stale });
@@ -97,7 +97,7 @@ fn has_marker(program: &LoadedProgram<'_>, marker: &str) -> Result<bool> {
 fn check_struct_parameter(
     context: &Context,
     program: &LoadedProgram<'_>,
-    slot: &Slot,
+    slot: &KernelParameter,
 ) -> Result<()> {
     let Field { name, layout, .. } = slot.field;
     let is_aligned_struct = layout.align > 16 && Dialect::OpenCl.vector(layout.peeled()).is_none();

@@ -7,7 +7,7 @@ use super::Options;
 use super::unit::Unit;
 use crate::backend::{Code, Compile, Hazards, Purpose, Source, cuda_compiler};
 use crate::check::{Compiled, questions};
-use crate::declare::{Dialect, fingerprint};
+use crate::declare::{Dialect, marker};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::context::Context;
@@ -165,10 +165,9 @@ impl Compiler {
         // The marker's name depends on the symbol, and a C++ symbol is known only after a build.
         let symbol = unit.confirm_kernel(A::LAYOUT, name)?.symbol;
         let dialect = self.dialect();
-        let marker = fingerprint::marker(dialect, A::LAYOUT, &symbol);
         // The text of the questions undefines some macros. Repeating it here makes `name` mean the
         // same kernel that was checked.
-        let after = questions(dialect) + &fingerprint::define_marker(dialect, &marker);
+        let after = questions(dialect) + &marker::define(dialect, A::LAYOUT, &symbol);
         let bytes = unit.compile("", &after, Some(name))?.code.into_binary()?;
         Ok(Binary { bytes, symbol })
     }

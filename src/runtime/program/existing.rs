@@ -5,7 +5,8 @@ use super::signature::Signature;
 use super::unit::Unit;
 use crate::backend::{Hazards, Purpose};
 use crate::check::Confirmed;
-use crate::declare::signature::{Slot, WRAPPER, wrapper};
+use crate::check::wrapper::{WRAPPER, wrapper};
+use crate::declare::signature::KernelParameter;
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::runtime::context::Context;
@@ -34,7 +35,7 @@ pub(crate) fn load_existing(
     if context
         .inner()
         .has_quirk(|quirks| quirks.misreads_packed_parameters)
-        && signature.slots.iter().any(Slot::is_packed_value)
+        && signature.slots.iter().any(KernelParameter::is_packed_value)
     {
         let required_group = function.info.required_group;
         let wrapper = wrapper(name, &signature.slots, &declared, required_group);

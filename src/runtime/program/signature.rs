@@ -4,8 +4,9 @@ use super::Options;
 use super::doubles::check_doubles;
 use super::function::Binding;
 use crate::backend::LoadedProgram;
+use crate::check::declared::{Declared, Space};
 use crate::declare::Dialect;
-use crate::declare::signature::{Declared, Passed, Slot, Space, parameters, slots};
+use crate::declare::signature::{KernelParameter, Passed, all_parameters, parameters};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
@@ -15,7 +16,7 @@ use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape
 pub(super) struct Signature<'a> {
     context: &'a Context,
     layout: &'static Layout,
-    pub slots: Vec<Slot>,
+    pub slots: Vec<KernelParameter>,
     shape: Shape,
 }
 
@@ -29,7 +30,7 @@ impl<'a> Signature<'a> {
         }
         check_doubles(context, layout)?;
         check_size(context, layout)?;
-        let slots = slots(layout);
+        let slots = all_parameters(layout);
         for slot in &slots {
             check_slot(context, slot)?;
         }
@@ -76,7 +77,7 @@ impl<'a> Signature<'a> {
 }
 
 /// Where a launch finds the argument for `slot` in the packed value.
-fn parameter(slot: &Slot) -> Parameter {
+fn parameter(slot: &KernelParameter) -> Parameter {
     let offset = slot.field.offset;
     match slot.passed {
         Passed::Value => Parameter::Value {
@@ -96,7 +97,7 @@ fn parameter(slot: &Slot) -> Parameter {
 fn check_size(context: &Context, layout: &'static Layout) -> Result<()> {
     let mut bytes = 0_usize;
     for slot in parameters(context.device().dialect(), layout) {
-        let (size, align) = slot.room();
+        let (size, align) = slot.size_and_align();
         Limit::Alignment.check(align, MAX_PARAMETER_ALIGN)?;
         bytes = bytes.next_multiple_of(align) + size;
     }
@@ -104,7 +105,7 @@ fn check_size(context: &Context, layout: &'static Layout) -> Result<()> {
 }
 
 /// Fails if the devices lack the slot's type, or the slot holds something that cannot be nested.
-fn check_slot(context: &Context, slot: &Slot) -> Result<()> {
+fn check_slot(context: &Context, slot: &KernelParameter) -> Result<()> {
     let name = slot.field.name;
     let holds = slot.base().holds;
     if matches!(slot.passed, Passed::Handle(_)) {
@@ -130,8 +131,8 @@ fn check_slot(context: &Context, slot: &Slot) -> Result<()> {
 }
 
 /// Fails if there are more `Local`s than a kernel in `dialect` can declare.
-fn check_locals(dialect: Dialect, slots: &[Slot]) -> Result<()> {
-    let is_local = |slot: &&Slot| matches!(slot.passed, Passed::Group { .. });
+fn check_locals(dialect: Dialect, slots: &[KernelParameter]) -> Result<()> {
+    let is_local = |slot: &&KernelParameter| matches!(slot.passed, Passed::Group { .. });
     match slots.iter().filter(is_local).nth(1) {
         Some(second) if dialect == Dialect::Cuda => Err(Error::Unsupported(format!(
             "`{}` is a second `Local`, and a CUDA kernel has one `extern __shared__` array",

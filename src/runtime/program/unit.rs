@@ -6,7 +6,7 @@ use std::thread;
 use super::Options;
 use super::keep::keep_source;
 use crate::backend::{Code, Compile, Hazards, LoadedProgram, Purpose, Source};
-use crate::check::guess::longest_expression;
+use crate::check::scan::longest_expression;
 use crate::check::{Compiled, Confirmed, Foreign, Refusal, Report};
 use crate::error::{Error, Limit, Mismatch, Result};
 use crate::layout::Layout;

@@ -1,0 +1,139 @@
+//! The parameters of an OpenCL kernel, as its C source declares them.
+//!
+//! A declaration comes either from the driver or from a [`guess`](super::guess).
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::declare::signature::{KernelParameter, Passed, declare_kernel};
+use crate::declare::{Declarations, Dialect};
+
+/// The prefix that PoCL's macros add to any name that a built-in function has, such as `min` or
+/// `length`.
+pub(crate) const POCL_PREFIX: &str = "_cl_";
+
+/// An OpenCL address space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Private,
+    Global,
+    Constant,
+    /// OpenCL's `local`.
+    Group,
+    /// Stands for the address space of images and samplers.
+    Opaque,
+}
+
+/// One parameter of a kernel, as C declares it.
+#[derive(Clone, Debug)]
+pub(crate) struct Declared {
+    /// Empty if the name is not known.
+    pub name: String,
+    /// The type of the value or of the pointer's target, as the source spells it.
+    pub base: String,
+    pub is_pointer: bool,
+    pub space: Space,
+    /// Whether the pointer's target is `const`.
+    pub is_const: bool,
+    /// Whether the pointer's target is `volatile`. This matters only in a [`prototype`].
+    pub is_volatile: bool,
+}
+
+impl Declared {
+    /// The declaration that a generated header gives `parameter`.
+    pub(super) fn generated(parameter: &KernelParameter, declarations: &Declarations) -> Self {
+        let (space, is_const) = match parameter.passed {
+            Passed::Value => (Space::Private, false),
+            Passed::Pointer { writable, .. } => (Space::Global, !writable),
+            Passed::Group { .. } => (Space::Group, false),
+            Passed::Handle(_) => (Space::Opaque, false),
+        };
+        let base = match parameter.passed {
+            Passed::Handle(c_type) => c_type.into(),
+            _ => declarations.declarator(parameter.base(), ""),
+        };
+        Self {
+            name: String::new(),
+            base,
+            is_pointer: matches!(space, Space::Global | Space::Group),
+            space,
+            is_const,
+            is_volatile: false,
+        }
+    }
+
+    /// Builds a declaration from what an OpenCL driver reports about a parameter.
+    ///
+    /// `type_name` is like `real*` or `__global float[3]*`.
+    #[cfg_attr(
+        not(feature = "opencl"),
+        allow(dead_code, reason = "only OpenCL reports declarations")
+    )]
+    pub fn reported(name: String, type_name: &str, space: Space, is_const: bool) -> Self {
+        const QUALIFIERS: [&str; 5] = ["const", "volatile", "__global", "__constant", "__local"];
+        let target = type_name.strip_suffix('*');
+        let base = target.unwrap_or(type_name);
+        let mut declared = Self {
+            name: name.strip_prefix(POCL_PREFIX).unwrap_or(&name).into(),
+            base: base.into(),
+            is_pointer: target.is_some(),
+            space,
+            is_const,
+            is_volatile: false,
+        };
+        // In a pointer to a pointer, the qualifiers in the name belong to the innermost target, so
+        // they stay part of the base.
+        if base.ends_with('*') {
+            return declared;
+        }
+        // The qualifiers of an array belong to its elements, and drivers leave them in its name.
+        let names_const = base.split(' ').any(|word| word == "const");
+        declared.is_const = space != Space::Constant && (is_const || names_const);
+        let words = base.split_whitespace();
+        let unqualified: Vec<_> = words.filter(|word| !QUALIFIERS.contains(word)).collect();
+        declared.base = unqualified.join(" ");
+        declared
+    }
+
+    /// Whether the kernel cannot write through the pointer.
+    pub fn is_read_only(&self) -> bool {
+        self.is_const || self.space == Space::Constant
+    }
+
+    /// The parameter's whole type for a message, such as `__global const float[3] *`.
+    pub fn display_type(&self) -> String {
+        self.type_with_base(&self.base)
+    }
+
+    /// The parameter's whole type as valid C, which a name may follow.
+    pub(super) fn c_type(&self) -> String {
+        // `__typeof__` keeps an array or a pointer in one piece inside another declarator.
+        if self.base.ends_with([']', '*']) {
+            self.type_with_base(&format!("__typeof__({})", self.base))
+        } else {
+            self.type_with_base(&self.base)
+        }
+    }
+
+    fn type_with_base(&self, base: &str) -> String {
+        if !self.is_pointer {
+            return base.into();
+        }
+        let space = match self.space {
+            Space::Private | Space::Opaque => "",
+            Space::Global => "__global ",
+            Space::Constant => "__constant ",
+            Space::Group => "__local ",
+        };
+        let constness = if self.is_const { "const " } else { "" };
+        let volatility = if self.is_volatile { "volatile " } else { "" };
+        format!("{space}{constness}{volatility}{base} *")
+    }
+}
+
+/// A prototype of the OpenCL kernel `name`, which builds only if the kernel has these parameters.
+pub(crate) fn prototype(name: &str, parameters: &[Declared]) -> String {
+    let c_types: Vec<_> = parameters.iter().map(Declared::c_type).collect();
+    declare_kernel(Dialect::OpenCl, name, &c_types)
+}

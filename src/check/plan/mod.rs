@@ -1,0 +1,289 @@
+//! Decides which C types match a Rust type, and states that as claims.
+//!
+//! The planner walks a Rust type from the outside in. Each pointer or array takes a row one level
+//! deeper, and each struct starts a new group. [`kernel`] plans the parameters of a kernel, and
+//! [`scalar`] lists the C types that match each number.
+
+mod kernel;
+mod scalar;
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::any::TypeId;
+
+use super::record::{Content, Member, Record};
+use super::{Checks, Claim, Fault, Group, Row, Total, c_type};
+use crate::declare::{Dialect, rust_name};
+use crate::layout::{Kind, Layout};
+
+/// The number of groups after which the planner stops checking each use of a struct separately.
+///
+/// One Rust struct may stand for different C structs in different places, so each use normally gets
+/// its own group. Beyond this limit, a further use must have the same C type as the first use.
+const MAX_GROUPS: usize = 2048;
+
+impl Checks {
+    /// Claims that the C type `c_type` matches `layout`.
+    ///
+    /// `assumed_const` names the read-only pointers that C may declare without `const`.
+    pub fn of_type(
+        dialect: Dialect,
+        layout: &'static Layout,
+        c_type: &str,
+        assumed_const: &[String],
+    ) -> Self {
+        let mut planner = Planner::new(dialect, layout, assumed_const);
+        let mut row = planner.new_row(&rust_name(layout), Some(layout), Some(c_type.into()));
+        planner.claim_type(&mut row, layout, "");
+        planner.checks.groups[0].rows.push(row);
+        planner.checks
+    }
+}
+
+impl Row {
+    /// Claims that the expression `test` is true, and that otherwise the row has `fault`.
+    fn claim(&mut self, fault: Fault, test: String) {
+        self.claims.push(Claim { test, fault });
+    }
+
+    /// Records a fault that is known without a compiler, as a claim that is always false.
+    fn refute(&mut self, fault: Fault) {
+        self.claim(fault, "0".into());
+    }
+
+    /// The alias of the innermost C type that the planner has reached.
+    fn innermost(&self) -> String {
+        self.alias_at(self.depth)
+    }
+
+    /// Claims that the innermost type is an array of `len` elements, and moves on to the element.
+    fn enter_array(&mut self, len: usize) {
+        let array = self.innermost();
+        self.depth += 1;
+        let element = self.innermost();
+        let has_length = format!("DEVCOPY_SIZE({array}) == {len} * DEVCOPY_SIZE({element})");
+        let test = format!("DEVCOPY_IS_ARRAY({array}) && {has_length}");
+        self.claim(Fault::Type, test);
+    }
+}
+
+struct Planner {
+    checks: Checks,
+    /// The index of the first group of each Rust type.
+    first_groups: BTreeMap<TypeId, usize>,
+    /// The types whose members are being planned, each with the index of its group.
+    enclosing: Vec<(TypeId, usize)>,
+    /// The number of rows so far, which makes their aliases unique.
+    row_count: usize,
+}
+
+impl Planner {
+    /// Starts with one empty group, for the type or the signature `subject`.
+    fn new(dialect: Dialect, subject: &Layout, assumed_const: &[String]) -> Self {
+        let first_group = Group {
+            title: rust_name(subject),
+            ..Group::default()
+        };
+        let not_yet_met = |name: &String| (name.clone(), false);
+        Self {
+            checks: Checks {
+                dialect,
+                preamble: String::new(),
+                groups: Vec::from([first_group]),
+                assumed_const: assumed_const.iter().map(not_yet_met).collect(),
+            },
+            first_groups: BTreeMap::new(),
+            enclosing: Vec::new(),
+            row_count: 0,
+        }
+    }
+
+    fn new_row(
+        &mut self,
+        name: &str,
+        layout: Option<&'static Layout>,
+        c_type: Option<String>,
+    ) -> Row {
+        self.row_count += 1;
+        Row {
+            name: name.into(),
+            rust: layout.map(rust_name).unwrap_or_default(),
+            layout,
+            c_type,
+            alias: format!("devcopy_t{}", self.row_count),
+            ..Row::default()
+        }
+    }
+
+    /// Whether the read-only pointer `name` may lack `const`. Marks that assumption as used.
+    fn use_const_assumption(&mut self, name: &str) -> bool {
+        let mut is_assumed = false;
+        for (assumed, is_used) in &mut self.checks.assumed_const {
+            if assumed == name {
+                *is_used = true;
+                is_assumed = true;
+            }
+        }
+        is_assumed
+    }
+
+    /// Claims that the row's innermost type is a pointer, and moves on to the target.
+    fn enter_pointer(&mut self, row: &mut Row, writable: bool) {
+        let pointer = row.innermost();
+        row.depth += 1;
+        let target = row.innermost();
+        row.claim(Fault::Type, format!("DEVCOPY_IS_POINTER({pointer})"));
+        row.claim(Fault::Space, format!("DEVCOPY_IN_GLOBAL({target})"));
+        if !writable && !self.use_const_assumption(&row.name) {
+            row.claim(Fault::Const, format!("DEVCOPY_IS_CONST({target})"));
+        }
+    }
+
+    /// Claims that the row's innermost type matches `layout`.
+    ///
+    /// `path` is like `params.grid.`. Messages put it before the names of `layout`'s fields.
+    fn claim_type(&mut self, row: &mut Row, mut layout: &'static Layout, path: &str) {
+        let mut entered = Vec::new();
+        loop {
+            layout = layout.peeled();
+            let alias = row.innermost();
+            // C has no empty types, and cannot spell a cycle of pointers and arrays.
+            if layout.size == 0 || entered.contains(&layout.identity.id()) {
+                return row.claim(Fault::Type, c_type::is(&alias, "void"));
+            }
+            if let Some(test) = leaf_test(self.checks.dialect, layout, &alias) {
+                return row.claim(Fault::Type, test);
+            }
+            entered.push(layout.identity.id());
+            layout = match layout.kind {
+                Kind::Array { element, len } => {
+                    row.enter_array(len);
+                    element
+                }
+                Kind::Pointer { target, writable } => {
+                    self.enter_pointer(row, writable);
+                    target()
+                }
+                _ => return self.claim_aggregate(row, layout, path),
+            };
+        }
+    }
+
+    /// Claims that the row's innermost type matches `layout`, which is a struct or a union in C.
+    fn claim_aggregate(&mut self, row: &mut Row, layout: &'static Layout, path: &str) {
+        let id = layout.identity.id();
+        if let Some(index) = self.reusable_group(id) {
+            let test = c_type::is(&row.innermost(), &self.checks.groups[index].alias);
+            return row.claim(Fault::Type, test);
+        }
+        let index = self.checks.groups.len();
+        self.first_groups.entry(id).or_insert(index);
+        self.enclosing.push((id, index));
+        self.add_group(row, Record::of(self.checks.dialect, layout), path);
+        self.enclosing.pop();
+    }
+
+    /// An earlier group whose C type the Rust type `id` must have again.
+    ///
+    /// This ends the walk at a type that points to itself, and beyond [`MAX_GROUPS`].
+    fn reusable_group(&self, id: TypeId) -> Option<usize> {
+        match self.enclosing.iter().find(|(other, _)| *other == id) {
+            Some(&(_, index)) => Some(index),
+            None if self.checks.groups.len() > MAX_GROUPS => self.first_groups.get(&id).copied(),
+            None => None,
+        }
+    }
+
+    /// Adds a group which claims that the row's innermost type matches `record`.
+    fn add_group(&mut self, row: &mut Row, record: Record, path: &str) {
+        let index = self.checks.groups.len();
+        let c_type = row.innermost();
+        let mut is_aggregate = format!("DEVCOPY_IS_STRUCT({c_type})");
+        // Counting members needs a struct. In every other case where a union would be wrong, the
+        // offsets reveal it.
+        if record.exhaustive.is_none() {
+            is_aggregate += &format!(" || DEVCOPY_IS_UNION({c_type})");
+        }
+        row.claim(Fault::Type, is_aggregate);
+        row.inner = Some(index);
+
+        let total = |fault, rust, operator| Total {
+            fault,
+            rust,
+            device: format!("{operator}({c_type})"),
+        };
+        let mut totals = Vec::new();
+        if let Some(layout) = record.layout {
+            totals.push(total(Fault::Size, layout.size, "sizeof"));
+            totals.push(total(Fault::Align, layout.align, "__alignof__"));
+        }
+        let alias = format!("devcopy_s{index}");
+        self.checks.groups.push(Group {
+            title: record.title,
+            path: path.into(),
+            typedef: format!("typedef DEVCOPY_BARE({c_type}) {alias};\n"),
+            alias: alias.clone(),
+            rows: Vec::new(),
+            totals,
+            members: record.exhaustive,
+        });
+        for member in record.members {
+            let row = self.member_row(&alias, member, path);
+            self.checks.groups[index].rows.push(row);
+        }
+    }
+
+    /// The row for one member of the C type `owner`.
+    fn member_row(&mut self, owner: &str, member: Member, path: &str) -> Row {
+        let Member { offset, size, .. } = member;
+        let layout = match member.content {
+            Content::Sent(layout) => Some(layout),
+            Content::Ignored | Content::Variant(_) => None,
+        };
+        let c_type = member.name.as_ref().map(|name| name.type_in(owner));
+        let mut row = self.new_row(&member.rust_name, layout, c_type);
+        row.offset = Some(offset);
+        row.size = size;
+        match member.content {
+            Content::Sent(_) => {}
+            Content::Ignored => row.rust = format!("{size} ignored"),
+            Content::Variant(_) => row.rust = "variant".into(),
+        }
+        // C cannot be asked about a member without its name.
+        let Some(name) = member.name else { return row };
+
+        self.checks.preamble += &name.define_spelling();
+        let path = format!("{path}{}.", member.rust_name);
+        match member.content {
+            Content::Sent(layout) => self.claim_type(&mut row, layout, &path),
+            Content::Ignored => {
+                let has_size = format!("sizeof({}) == {size}", row.innermost());
+                row.claim(Fault::Size, has_size);
+            }
+            Content::Variant(record) => self.add_group(&mut row, record, &path),
+        }
+        let has_offset = format!("{} == {offset}", name.offset_in(owner));
+        row.claim(Fault::Offset, has_offset);
+        row.member = Some(name);
+        row
+    }
+}
+
+/// The test that the C type `alias` matches `layout`, if `layout` has no parts to check.
+fn leaf_test(dialect: Dialect, layout: &Layout, alias: &str) -> Option<String> {
+    if let Some(scalar) = layout.scalar_or_tag() {
+        return Some(scalar::matches(dialect, scalar, alias));
+    }
+    match layout.kind {
+        // CUDA's vectors are structs, and are checked member by member.
+        Kind::Vector { .. } if dialect == Dialect::OpenCl => {
+            Some(c_type::is(alias, &dialect.vector(layout)?))
+        }
+        Kind::Ignored | Kind::GroupOffset { .. } => {
+            Some(format!("DEVCOPY_SIZE({alias}) == {}", layout.size))
+        }
+        _ => None,
+    }
+}

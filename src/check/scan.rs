@@ -1,0 +1,162 @@
+//! Scans C and C++ source without parsing it or expanding its macros.
+//!
+//! The results are estimates. Every function accepts any text, including text that is not C.
+
+use alloc::format;
+use alloc::string::String;
+
+use crate::declare::names::is_identifier_char;
+
+/// How many uses of a function's name [`parameter_lists`] looks at. This bounds its running time.
+const MAX_CANDIDATES: usize = 16;
+
+/// Replaces each comment, string literal and character literal in `source` with a space.
+pub(super) fn strip_comments_and_literals(mut source: &str) -> String {
+    let mut code = String::new();
+    while let Some(start) = source.find(['/', '"', '\'']) {
+        let (before, rest) = source.split_at(start);
+        let (kept, after) = match skip_comment_or_literal(before, rest) {
+            Some(after) => (" ", after),
+            None => rest.split_at(1),
+        };
+        code.extend([before, kept]);
+        source = after;
+    }
+    code + source
+}
+
+/// If `text` starts with a comment or a literal, returns the text after it.
+///
+/// `before` is the code that precedes `text`, and may end in the prefix of a raw string.
+fn skip_comment_or_literal<'a>(before: &str, text: &'a str) -> Option<&'a str> {
+    let after = |text: &'a str, end: &str| text.split_once(end).map_or("", |(_, rest)| rest);
+    let last_word = before.rsplit(|letter| !is_identifier_char(letter)).next()?;
+    let is_raw = ["R", "LR", "uR", "UR", "u8R"].contains(&last_word);
+    // An apostrophe inside a number separates digits, as in `1'000`.
+    let is_in_number = last_word.starts_with(|first: char| first.is_ascii_digit());
+    match text.as_bytes() {
+        [b'/', b'/', ..] => Some(after(text, "\n")),
+        [b'/', b'*', ..] => Some(after(&text[2..], "*/")),
+        [b'"', ..] if is_raw => {
+            let (delimiter, contents) = text[1..].split_once('(')?;
+            Some(after(contents, &format!("){delimiter}\"")))
+        }
+        [quote @ (b'"' | b'\''), ..] if !is_in_number => skip_quoted(&text[1..], *quote),
+        _ => None,
+    }
+}
+
+/// Returns the text after the first `quote` or line feed that is not escaped.
+fn skip_quoted(contents: &str, quote: u8) -> Option<&str> {
+    let mut is_escaped = false;
+    for (position, byte) in contents.bytes().enumerate() {
+        if !is_escaped && (byte == quote || byte == b'\n') {
+            return Some(&contents[position + 1..]);
+        }
+        is_escaped = !is_escaped && byte == b'\\';
+    }
+    None
+}
+
+/// Finds each `name(..)` in `code` that follows white space, as a declaration's name does.
+///
+/// Yields the text between the parentheses, and the text after them.
+pub(super) fn parameter_lists<'a>(
+    code: &'a str,
+    name: &'a str,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    code.match_indices(name)
+        .map(|(start, _)| start)
+        .filter(|&start| code[..start].ends_with(char::is_whitespace))
+        .filter_map(|start| code[start + name.len()..].trim_start().strip_prefix('('))
+        .take(MAX_CANDIDATES)
+        .filter_map(split_at_closing_parenthesis)
+}
+
+/// Splits `text`, which follows a `(`, around the matching `)`.
+fn split_at_closing_parenthesis(text: &str) -> Option<(&str, &str)> {
+    let mut depth = 1_isize;
+    text.split_once(|letter| {
+        depth += isize::from(letter == '(') - isize::from(letter == ')');
+        depth == 0
+    })
+}
+
+/// Splits a parameter list at the commas that are outside all brackets.
+pub(super) fn split_parameters(list: &str) -> impl Iterator<Item = &str> {
+    let mut open_brackets = 0_usize;
+    let mut open_angles = 0_usize;
+    let mut is_in_default_value = false;
+    let mut previous = ' ';
+    list.split(move |letter| {
+        match letter {
+            '(' | '[' | '{' => open_brackets += 1,
+            ')' | ']' | '}' => open_brackets = open_brackets.saturating_sub(1),
+            _ if open_brackets > 0 => {}
+            // In a default value, `<` is taken for an operator unless it directly follows a name.
+            '<' if !is_in_default_value || previous.is_alphabetic() => open_angles += 1,
+            '>' => open_angles = open_angles.saturating_sub(1),
+            '=' | ',' if open_angles == 0 => is_in_default_value = letter == '=',
+            _ => {}
+        }
+        previous = letter;
+        letter == ',' && open_brackets + open_angles == 0
+    })
+}
+
+/// The largest number of operators in one expression of `source`.
+///
+/// Each element of an initialiser list counts as an expression of its own, so a table may have any
+/// length.
+pub(crate) fn longest_expression(source: &str) -> usize {
+    let code = strip_comments_and_literals(source)
+        .replace("\\\r\n", "")
+        .replace("\\\n", "");
+    let mut counter = OperatorCounter::default();
+    for line in code.lines() {
+        line.bytes().for_each(|byte| counter.read(byte));
+        // A directive ends with its line. A table inside a macro therefore counts as a list too.
+        if line.trim_start().starts_with('#') {
+            counter.restart();
+        }
+    }
+    counter.longest
+}
+
+/// Counts operators in two ways, because a comma may be an operator or may separate the elements of
+/// a list. Only the end tells which: a statement ends in `;`, and a list does not.
+#[derive(Default)]
+struct OperatorCounter {
+    longest: usize,
+    /// The operators since the last comma.
+    in_element: usize,
+    /// The operators and commas since the start of the statement or list.
+    in_statement: usize,
+}
+
+impl OperatorCounter {
+    fn read(&mut self, byte: u8) {
+        match byte {
+            b';' => {
+                self.longest = self.longest.max(self.in_statement);
+                self.restart();
+            }
+            b'{' | b'}' | b'#' => self.restart(),
+            b',' => {
+                self.in_element = 0;
+                self.in_statement += 1;
+            }
+            _ if b"+-*/%&|^~!<>=?([".contains(&byte) => {
+                self.in_element += 1;
+                self.in_statement += 1;
+                self.longest = self.longest.max(self.in_element);
+            }
+            _ => {}
+        }
+    }
+
+    fn restart(&mut self) {
+        self.in_element = 0;
+        self.in_statement = 0;
+    }
+}

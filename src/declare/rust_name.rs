@@ -1,0 +1,48 @@
+//! Spells a type as Rust source would, for messages and tables.
+
+use alloc::format;
+use alloc::string::String;
+
+use crate::layout::{Argument, Kind, Layout, Role};
+
+/// The name of a type as its user wrote it, without modules or lifetimes.
+pub(crate) fn rust_name(layout: &Layout) -> String {
+    match layout.kind {
+        Kind::Array { element, len } => format!("[{}; {len}]", rust_name(element)),
+        Kind::Pointer { target, writable } => {
+            let pointer = if writable {
+                "DevicePtrMut"
+            } else {
+                "DevicePtr"
+            };
+            format!("{pointer}<{}>", shorten(target().identity.path()))
+        }
+        Kind::GroupOffset { .. } => "group offset".into(),
+        Kind::Vector { name, .. } => name.base.replace("Cuda", "cuda::"),
+        Kind::Struct { name, fields, role } => match (role, fields) {
+            (Role::Transparent, [field]) if name.base == "Option" => {
+                format!("Option<{}>", rust_name(field.layout))
+            }
+            // Users know a view by its alias, such as `GlobalMut`, which the type's path lacks.
+            (Role::View, _) => match name.params.first().map(|param| param.argument) {
+                Some(Argument::Type(element)) => {
+                    format!("{}<{}>", name.base, shorten(element.path()))
+                }
+                _ => name.base.into(),
+            },
+            (Role::Handle(_), _) => name.base.into(),
+            _ => shorten(layout.identity.path()),
+        },
+        _ => shorten(layout.identity.path()),
+    }
+}
+
+/// Removes modules and lifetimes from a type's path: `a::Grid<'_, b::Cell>` becomes `Grid<Cell>`.
+fn shorten(path: &str) -> String {
+    let ends_path = |letter: char| !letter.is_alphanumeric() && !"_:{}".contains(letter);
+    let name: String = path
+        .split_inclusive(ends_path)
+        .filter_map(|path| path.rsplit("::").next())
+        .collect();
+    name.replace("'_, ", "").replace("<'_>", "")
+}
