@@ -29,7 +29,10 @@ pub(crate) use image::{Encoding, Format, Images, Sampling};
 pub(crate) use program::{LoadedProgram, Programs};
 pub(crate) use quirks::{INLINED_MARKER, Identity, Quirks, Vendor};
 pub use vocabulary::Advice;
-pub(crate) use vocabulary::*;
+pub(crate) use vocabulary::{
+    Arg, Callback, Hint, KernelInfo, Launch, MAX_WRITTEN, Memory, Node, Place, RawEvent, RawGraph,
+    RawKernel, RawObject, RawProgram, RawQueue, Storage, host_pointer,
+};
 
 use crate::error::Result;
 

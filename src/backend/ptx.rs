@@ -1,55 +1,62 @@
-//! Keeps NVIDIA's assembler from the code that it gets wrong. CUDA and NVIDIA's OpenCL both go
-//! through it.
+//! Works around a fault in NVIDIA's PTX assembler, which both CUDA and NVIDIA's OpenCL use.
+//!
+//! When it optimises, the assembler does not wrap the result of a 16-bit negation or absolute
+//! value. It turns -32,768 into +32,768.
 
-/// The instructions whose result the optimising assembler does not wrap: it makes +32,768 of
-/// -32,768.
-const UNWRAPPED: [&str; 2] = ["neg", "abs"];
+/// The operations that the assembler gets wrong for the type `.s16`.
+const FAULTY_OPERATIONS: [&str; 2] = ["neg", "abs"];
 
-/// `binary` with each such instruction done in 32 bits. `None` if it is no PTX, or has none of
-/// them.
+/// Rewrites each faulty instruction in `binary` to work in 32 bits.
+///
+/// Returns `None` if `binary` is not PTX, or has no such instruction.
 pub(crate) fn widen_negations(binary: &[u8]) -> Option<Vec<u8>> {
-    let ptx = str::from_utf8(binary)
-        .ok()
-        .filter(|text| text.contains(".target"))?;
-    let mut mended = String::with_capacity(ptx.len());
+    let ptx = str::from_utf8(binary).ok()?;
+    if !ptx.contains(".target") {
+        return None;
+    }
+    let mut rewritten = String::with_capacity(ptx.len());
     for line in ptx.split_inclusive('\n') {
         let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
         for statement in code.split_inclusive([';', '{', '}', ':']) {
-            mended += widen(statement).as_deref().unwrap_or(statement);
+            rewritten += widen(statement).as_deref().unwrap_or(statement);
         }
-        mended += comment;
+        rewritten += comment;
     }
-    (mended != ptx).then(|| mended.into_bytes())
+    (rewritten != ptx).then(|| rewritten.into_bytes())
 }
 
-/// Rewrites a statement like `@%p1 neg.s16 %rs2, %rs1;`.
+/// Rewrites a statement like `@%p1 neg.s16 %rs2, %rs1;`. Returns `None` for any other statement.
 fn widen(statement: &str) -> Option<String> {
-    let (before, operands) = statement.split_once(".s16")?;
-    let (guard, operation) = before
+    let (before_type, operands) = statement.split_once(".s16")?;
+    let (guard, operation) = before_type
         .rsplit_once(char::is_whitespace)
-        .unwrap_or(("", before));
+        .unwrap_or(("", before_type));
+    if !FAULTY_OPERATIONS.contains(&operation) {
+        return None;
+    }
     let (to, from) = operands
         .strip_prefix(char::is_whitespace)?
         .strip_suffix(';')?
         .split_once(',')?;
     let [guard, to, from] = [guard, to, from].map(str::trim);
-    UNWRAPPED.contains(&operation).then(|| {
-        format!(
-            " {{ .reg .s32 devcopy_wide; cvt.s32.s16 devcopy_wide, {from}; \
-             {operation}.s32 devcopy_wide, devcopy_wide; {guard} cvt.u16.u32 {to}, devcopy_wide; }}"
-        )
-    })
+    Some(format!(
+        " {{ .reg .s32 devcopy_wide; \
+         cvt.s32.s16 devcopy_wide, {from}; \
+         {operation}.s32 devcopy_wide, devcopy_wide; \
+         {guard} cvt.u16.u32 {to}, devcopy_wide; }}"
+    ))
 }
 
-/// Whether a cubin, or one inside a fatbin, says that the assembler optimised it.
+/// Whether a cubin, or any cubin inside a fatbin, records that the assembler optimised it.
 ///
-/// A recent assembler leaves a note of four strings: its name, its release, its build and its
-/// options.
+/// A recent assembler leaves a note of four strings in each cubin: the assembler's name, release,
+/// build and options.
 #[cfg(feature = "cuda")]
 pub(crate) fn is_optimised_machine_code(binary: &[u8]) -> bool {
     let mut strings = binary.split(|&byte| byte == 0);
     while strings.any(|string| string.starts_with(b"Cuda compilation tools, release")) {
-        let options = String::from_utf8_lossy(strings.nth(1).unwrap_or_default());
+        let _build = strings.next();
+        let options = String::from_utf8_lossy(strings.next().unwrap_or_default());
         let words: Vec<_> = options.split_whitespace().collect();
         let is_unoptimised =
             words.contains(&"-g") || words.windows(2).any(|pair| pair == ["-O", "0"]);
@@ -64,7 +71,8 @@ pub(crate) fn is_optimised_machine_code(binary: &[u8]) -> bool {
 mod tests {
     use super::widen_negations;
 
-    fn mended(code: &str) -> Option<String> {
+    /// The rewritten `code`, with single spaces and a short name for the new register.
+    fn widened(code: &str) -> Option<String> {
         let ptx = widen_negations(format!(".target sm_90\n{code}\n\0").as_bytes())?;
         let ptx = String::from_utf8(ptx).unwrap();
         let code = ptx
@@ -83,15 +91,17 @@ mod tests {
     #[test]
     fn a_negation_keeps_its_guard_and_its_neighbours() {
         assert_eq!(
-            mended("\tneg.s16 \t%rs2, %rs1; // neg.s16 a, b;\r").as_deref(),
+            widened("\tneg.s16 \t%rs2, %rs1; // neg.s16 a, b;\r").as_deref(),
             Some(
-                "{ .reg .s32 w; cvt.s32.s16 w, %rs1; neg.s32 w, w; cvt.u16.u32 %rs2, w; } // neg.s16 a, b;"
+                "{ .reg .s32 w; cvt.s32.s16 w, %rs1; neg.s32 w, w; cvt.u16.u32 %rs2, w; } \
+                 // neg.s16 a, b;"
             )
         );
         assert_eq!(
-            mended("{ exit; L: @!p abs.s16 a,b;}").as_deref(),
+            widened("{ exit; L: @!p abs.s16 a,b;}").as_deref(),
             Some(
-                "{ exit; L: { .reg .s32 w; cvt.s32.s16 w, b; abs.s32 w, w; @!p cvt.u16.u32 a, w; }}"
+                "{ exit; L: { .reg .s32 w; cvt.s32.s16 w, b; abs.s32 w, w; \
+                 @!p cvt.u16.u32 a, w; }}"
             )
         );
     }
@@ -129,7 +139,7 @@ mod tests {
             "cvt.s32.s16 a, b;",
             "// neg.s16 a, b;",
         ] {
-            assert_eq!(mended(code), None, "{code}");
+            assert_eq!(widened(code), None, "{code}");
         }
         assert_eq!(widen_negations(b"\x7fELF\xff .target\nneg.s16 a, b;"), None);
     }

@@ -5,13 +5,15 @@ use std::ptr;
 
 use super::{MemoryKind, Sampling};
 
+/// Declares a wrapper around each kind of handle that a driver gives out.
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) struct $name(pub *mut c_void);
 
-        // SAFETY: a handle is only a name. `Driver` says what may be done with it, and when.
+        // SAFETY: safe code cannot reach anything through a handle. The methods of `Driver` state
+        // which threads may use it.
         unsafe impl Send for $name {}
         // SAFETY: as above.
         unsafe impl Sync for $name {}
@@ -19,12 +21,15 @@ macro_rules! handles {
 }
 
 handles!(
-    /// An in-order queue, or stream.
+    /// An in-order OpenCL command queue, or a CUDA stream.
     RawQueue,
-    /// A point in a queue.
+    /// An event, which completes after the commands that were queued before it.
     RawEvent,
+    /// A built OpenCL program, or a loaded CUDA module.
     RawProgram,
+    /// One kernel of a program.
     RawKernel,
+    /// A graph that is ready to launch.
     RawGraph,
     /// An OpenCL buffer, image or sampler.
     RawObject
@@ -34,26 +39,29 @@ impl RawObject {
     pub const NULL: Self = Self(ptr::null_mut());
 }
 
-/// The sorts of memory that a driver allocates.
+/// The kinds of memory that a driver allocates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Storage {
     /// Memory with an address that kernels can follow.
     Addressed(MemoryKind),
     /// An OpenCL memory object, which a kernel reaches only as a parameter.
     Object,
-    /// Host memory for transfers. Every device has it.
+    /// Page-locked host memory for transfers. Every device supports this kind.
     Pinned,
 }
 
+/// One allocation of a driver.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Memory {
     pub storage: Storage,
-    /// Zero for an object.
+    /// Zero for a [`Storage::Object`].
     pub address: u64,
+    /// The OpenCL object that holds the memory. Null if there is none.
     pub object: RawObject,
 }
 
 impl Memory {
+    /// The place `offset` bytes into the allocation.
     pub fn place(&self, offset: usize) -> Place {
         match self.storage {
             Storage::Addressed(_) => Place::Address(self.address + offset as u64),
@@ -63,55 +71,61 @@ impl Memory {
     }
 }
 
-/// The host's pointer to memory that a driver gave the address of.
+/// Turns an address that a driver has returned back into a pointer.
 pub(crate) fn host_pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
 }
 
-/// One end of a copy.
+/// The source or the destination of a copy.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Place {
+    /// Host memory, which may be pinned.
     Host(*mut u8),
+    /// Memory that has a device address.
     Address(u64),
+    /// An OpenCL buffer, and an offset into it.
     Object(RawObject, usize),
 }
 
-/// A hint on how shared memory will be used. A driver that has no such hint ignores it.
+/// A hint about how shared memory will be used. A driver without such hints ignores it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Advice {
-    /// Keep a copy wherever it is read.
+    /// The memory is seldom written, so keep a copy wherever it is read.
     ReadMostly,
-    /// Keep it on the queue's device.
+    /// Keep the memory on the queue's device.
     PreferDevice,
-    /// Keep it on the host.
+    /// Keep the memory on the host.
     PreferHost,
     /// Withdraw earlier advice.
     Reset,
 }
 
+/// A request about where shared memory should be.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(
     not(feature = "cuda"),
     expect(dead_code, reason = "only CUDA takes advice")
 )]
 pub(crate) enum Hint {
+    /// Move the memory to the queue's device.
     Prefetch,
     Advise(Advice),
 }
 
+/// A function that a driver calls once, when an event has completed.
 pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 
-/// What the compiler made of a kernel.
+/// The resources and limits of a compiled kernel.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KernelInfo {
-    /// The largest group that it can run in.
+    /// The most work-items that one group of the kernel may have.
     pub group_size: usize,
-    /// The group memory that it declares itself.
+    /// The bytes of group memory that the kernel's source declares.
     pub group_memory: usize,
-    /// The memory, other than registers, that each work-item needs.
+    /// The bytes of memory that each work-item needs beyond its registers.
     pub private_memory: usize,
-    /// The group that its source demands.
+    /// The group size that the kernel's source requires, if it requires one.
     pub required_group: Option<[usize; 3]>,
 }
 
@@ -122,25 +136,30 @@ pub(crate) struct KernelInfo {
     expect(dead_code, reason = "only OpenCL has objects")
 )]
 pub(crate) enum Arg {
+    /// The start and the length of a value.
     Bytes(*const u8, usize),
+    /// A 64-bit integer.
     Word(u64),
-    /// A pointer. Zero is null, on any device.
+    /// A pointer. Zero means null, even on a device without addresses.
     Address(u64),
+    /// A whole OpenCL buffer, or an image.
     Object(RawObject),
-    /// A range of a buffer object, whose start is a multiple of the device's `base_align`.
+    /// A range of an OpenCL buffer. `offset` is a multiple of the device's `base_align`.
     Part {
         object: RawObject,
         offset: usize,
         bytes: usize,
     },
     Sampler(Sampling),
-    /// This many bytes of group memory. On CUDA that is no parameter, and there is at most one.
+    /// This many bytes of group memory. A CUDA launch has at most one such argument, and does not
+    /// pass it as a parameter.
     Group(usize),
 }
 
-// SAFETY: an `Arg` is only read, during the call that it is given to.
+// SAFETY: the pointer in an `Arg` is only read, and only during the call that receives the `Arg`.
 unsafe impl Send for Arg {}
 
+/// Everything that a driver needs to launch a kernel.
 #[derive(Clone, Copy)]
 pub(crate) struct Launch<'a> {
     pub kernel: RawKernel,
@@ -149,11 +168,13 @@ pub(crate) struct Launch<'a> {
         expect(dead_code, reason = "CUDA always has three")
     )]
     pub dimensions: usize,
+    /// The number of groups along each axis.
     pub groups: [usize; 3],
+    /// The number of work-items in a group along each axis.
     pub group: [usize; 3],
     pub args: &'a [Arg],
-    /// The allocations that the kernel reaches, if the driver [wants
-    /// them](super::Kernels::lists_addresses).
+    /// The address of each allocation that the kernel reaches, if the driver
+    /// [needs that list](super::Kernels::lists_addresses).
     #[cfg_attr(
         not(feature = "opencl"),
         expect(dead_code, reason = "CUDA does not want them")
@@ -174,19 +195,20 @@ pub(crate) enum Node<'a> {
         from: Place,
         bytes: usize,
     },
-    /// A copy from pinned memory that is tuned for a launch that follows. Both places are aligned
-    /// to 16 bytes, and may be touched up to the next multiple of 16.
+    /// A copy from pinned memory, made in the way that least delays a launch after it. Both places
+    /// are aligned to 16 bytes, and the copy may round `bytes` up to a multiple of 16.
     Stage {
         to: Place,
         from: Place,
         bytes: usize,
     },
-    /// A write of 1 to [`MAX_WRITTEN`] bytes, which the node itself holds.
+    /// A write of 1 to [`MAX_WRITTEN`] bytes. The graph keeps its own copy of the bytes.
     Write {
         to: Place,
         bytes: &'a [u8],
     },
 }
 
-/// The size of the last parameter of `write`, in `cuda/stage.ptx`.
+/// The most bytes in a [`Node::Write`]. This is the size of the last parameter of the kernel
+/// `write` in `cuda/stage.ptx`.
 pub(crate) const MAX_WRITTEN: usize = 256;

@@ -1,4 +1,4 @@
-//! Holds this crate's declarations of CUDA against cudarc's, which are generated from NVIDIA's
+//! Compares this crate's CUDA declarations with cudarc's, which are generated from NVIDIA's
 //! headers.
 //!
 //! A wrong declaration would otherwise show only on a GPU.
@@ -41,7 +41,8 @@ macro_rules! signature {
     (@theirs cuMemAdvise $($parameter:ident)*) => { None };
     (@theirs cuMemPrefetchAsync $($parameter:ident)*) => { None };
     (@theirs $name:ident $($parameter:ident)*) => {{
-        let function: unsafe fn($($parameter: _),*) -> _ = $crate::backend::cuda::abi_tests::theirs::$name;
+        let function: unsafe fn($($parameter: _),*) -> _ =
+            $crate::backend::cuda::abi_tests::theirs::$name;
         Some(std::any::type_name_of_val(&function))
     }};
     ($name:ident($($parameter:ident: $type:ty),*)) => {
@@ -55,9 +56,9 @@ macro_rules! signature {
 
 pub(super) use signature;
 
-/// The words of a type's name, without module paths, and with cudarc's enums as the numbers that
-/// they are.
-fn plain(name: &str) -> Vec<&str> {
+/// Splits a type's name into words without module paths. Each of cudarc's enums becomes the integer
+/// type that it is based on.
+fn normalise(name: &str) -> Vec<&str> {
     let words = name
         .split([' ', ',', '(', ')', '<', '>'])
         .filter_map(|path| path.rsplit("::").next());
@@ -79,7 +80,7 @@ fn every_function_has_the_parameters_of_its_binding() {
         Driver::signatures().into_iter().chain(Api::signatures())
     {
         match theirs {
-            Some(theirs) => assert_eq!(plain(ours), plain(theirs), "{name}"),
+            Some(theirs) => assert_eq!(normalise(ours), normalise(theirs), "{name}"),
             None => unbound.push(name),
         }
     }
@@ -111,8 +112,10 @@ fn every_constant_has_the_value_of_its_binding() {
             CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X
             CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y
             CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z
-            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
-            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK
+            CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
             CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
             CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN CU_DEVICE_ATTRIBUTE_INTEGRATED;
         CUfunction_attribute:
@@ -157,7 +160,7 @@ fn every_status_of_nvrtc_has_the_name_of_its_binding() {
 #[test]
 fn every_struct_has_the_layout_of_its_binding() {
     fn field_type<S, F>(_: fn(&S) -> &F) -> Vec<&'static str> {
-        plain(type_name::<F>())
+        normalise(type_name::<F>())
     }
     macro_rules! compare {
         ($ours:ty, $theirs:ty: $($field:ident)*) => {
@@ -185,8 +188,10 @@ fn every_struct_has_the_layout_of_its_binding() {
     );
     compare! {
         ours::CUDA_MEMCPY3D, theirs::CUDA_MEMCPY3D:
-        srcXInBytes srcY srcZ srcLOD srcMemoryType srcHost srcDevice srcArray reserved0 srcPitch srcHeight
-        dstXInBytes dstY dstZ dstLOD dstMemoryType dstHost dstDevice dstArray reserved1 dstPitch dstHeight
+        srcXInBytes srcY srcZ srcLOD srcMemoryType srcHost srcDevice srcArray
+        reserved0 srcPitch srcHeight
+        dstXInBytes dstY dstZ dstLOD dstMemoryType dstHost dstDevice dstArray
+        reserved1 dstPitch dstHeight
         WidthInBytes Height Depth
     }
 }

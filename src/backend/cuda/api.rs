@@ -8,26 +8,12 @@ use super::library::{self, functions};
 use super::types::*;
 use crate::error::{Error, Result};
 
-/// The driver, which is loaded at its first use. If none is installed, the table has no functions.
-pub static CU: LazyLock<Driver> = LazyLock::new(|| {
-    let names: &[&str] = if cfg!(windows) {
-        &["nvcuda.dll"]
-    } else {
-        &["libcuda.so.1", "libcuda.so"]
-    };
-    // SAFETY: these are the names of NVIDIA's driver, which any program may load.
-    let library = names
-        .iter()
-        .find_map(|name| unsafe { library::open(name.as_ref()) }.ok());
-    // SAFETY: the signatures are those of `cuda.h`, and NVIDIA gives a changed function a new name.
-    library
-        .map(|library| unsafe { Driver::new(library) })
-        .unwrap_or_default()
-});
+/// The driver, which is loaded on first use. If no driver is installed, every function is missing.
+pub static CU: LazyLock<Driver> = LazyLock::new(|| Driver::load().unwrap_or_default());
 
 functions! {
-    /// The driver API. The methods of functions that an old driver lacks return
-    /// [`Error::Unsupported`].
+    /// The CUDA driver API. A method returns [`Error::Unsupported`] if the driver is too old to
+    /// have its function.
     pub struct Driver {
         fn cuInit(flags: u32);
         fn cuDriverGetVersion(version: *mut i32);
@@ -55,26 +41,33 @@ functions! {
         fn cuMemsetD16Async(to: CUdeviceptr, value: u16, count: usize, stream: CUstream);
         fn cuMemsetD32Async(to: CUdeviceptr, value: u32, count: usize, stream: CUstream);
         fn cuMemAdvise(address: CUdeviceptr, bytes: usize, advice: u32, device: CUdevice);
-        fn cuMemPrefetchAsync(address: CUdeviceptr, bytes: usize, device: CUdevice, stream: CUstream);
+        fn cuMemPrefetchAsync(
+            address: CUdeviceptr, bytes: usize, device: CUdevice, stream: CUstream,
+        );
         fn cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: CUdeviceptr);
 
         fn cuStreamCreate(stream: *mut CUstream, flags: u32);
         fn cuStreamDestroy_v2(stream: CUstream);
+        #[expect(dead_code, reason = "`poll` calls the function through its field")]
         fn cuStreamQuery(stream: CUstream);
         fn cuStreamSynchronize(stream: CUstream);
         fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
-        fn cuStreamAddCallback(stream: CUstream, callback: CUstreamCallback, data: *mut c_void, flags: u32);
+        fn cuStreamAddCallback(
+            stream: CUstream, callback: CUstreamCallback, data: *mut c_void, flags: u32,
+        );
 
         fn cuEventCreate(event: *mut CUevent, flags: u32);
         fn cuEventDestroy_v2(event: CUevent);
         fn cuEventRecord(event: CUevent, stream: CUstream);
+        #[expect(dead_code, reason = "`poll` calls the function through its field")]
         fn cuEventQuery(event: CUevent);
         fn cuEventSynchronize(event: CUevent);
         fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
 
         fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
         fn cuModuleLoadDataEx(
-            module: *mut CUmodule, image: *const c_void, count: u32, options: *mut u32, values: *mut *mut c_void,
+            module: *mut CUmodule, image: *const c_void,
+            count: u32, options: *mut u32, values: *mut *mut c_void,
         );
         fn cuModuleUnload(module: CUmodule);
         fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, symbol: *const c_char);
@@ -82,14 +75,17 @@ functions! {
         fn cuModuleEnumerateFunctions(functions: *mut CUfunction, count: u32, module: CUmodule);
 
         fn cuFuncGetName(name: *mut *const c_char, function: CUfunction);
-        fn cuFuncGetParamInfo(function: CUfunction, index: usize, offset: *mut usize, size: *mut usize);
+        fn cuFuncGetParamInfo(
+            function: CUfunction, index: usize, offset: *mut usize, size: *mut usize,
+        );
         fn cuFuncGetAttribute(value: *mut i32, attribute: u32, function: CUfunction);
         fn cuFuncSetAttribute(function: CUfunction, attribute: u32, value: i32);
         fn cuLaunchKernel(
             function: CUfunction,
             grid_x: u32, grid_y: u32, grid_z: u32,
             block_x: u32, block_y: u32, block_z: u32,
-            shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void,
+            shared_bytes: u32, stream: CUstream,
+            parameters: *mut *mut c_void, extra: *mut *mut c_void,
         );
 
         fn cuGraphCreate(graph: *mut CUgraph, flags: u32);
@@ -112,36 +108,68 @@ functions! {
 }
 
 impl Driver {
+    fn load() -> Option<Self> {
+        let names: &[&str] = if cfg!(windows) {
+            &["nvcuda.dll"]
+        } else {
+            &["libcuda.so.1", "libcuda.so"]
+        };
+        // SAFETY: these are the names of NVIDIA's driver, which any program may load.
+        let open = |name: &&str| unsafe { library::open(name.as_ref()) }.ok();
+        let library = names.iter().find_map(open)?;
+        // SAFETY: the signatures are those of `cuda.h`, and NVIDIA gives a function a new name
+        // whenever its signature changes.
+        Some(unsafe { Self::new(library) })
+    }
+
+    /// Calls `cuEventQuery` or `cuStreamQuery`, and returns whether the work has finished.
+    ///
+    /// These functions report unfinished work as a failure. That answer is common, so this method
+    /// builds no [`Error`] for it.
+    ///
+    /// # Safety
+    ///
+    /// `query` is the field called `call`, and `handle` is alive.
+    #[inline]
+    pub unsafe fn poll<H>(
+        &self,
+        call: &'static str,
+        query: Option<unsafe extern "C" fn(H) -> i32>,
+        handle: H,
+    ) -> Result<bool> {
+        let query = query.ok_or_else(|| Self::missing(call))?;
+        // SAFETY: both functions need only a live handle.
+        match unsafe { query(handle) } {
+            0 => Ok(true),
+            CUDA_ERROR_NOT_READY => Ok(false),
+            code => Err(self.failed(call, code)),
+        }
+    }
+
     #[cold]
     fn failed(&self, call: &'static str, code: i32) -> Error {
-        // Asking for the name of a failure of `cuGetErrorName` could go on for ever.
-        let name = if call == "cuGetErrorName" {
-            None
-        } else {
-            self.name_of(code)
+        // Looking up the name for a failed lookup could recurse without end.
+        let name = match call {
+            "cuGetErrorName" => None,
+            _ => self.error_name(code),
         };
         let error = Error::Driver {
             call,
             code,
             name: name.unwrap_or("an unknown error").into(),
         };
-        // After one of these, such as a fault in a kernel, every later call in the process fails.
-        let is_fatal = matches!(
-            code,
-            214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911
-        );
-        if is_fatal {
+        if is_sticky(code) {
             Error::Lost(Box::new(error))
         } else {
             error
         }
     }
 
-    fn name_of(&self, code: i32) -> Option<&'static str> {
+    fn error_name(&self, code: i32) -> Option<&'static str> {
         let mut name = null();
-        // SAFETY: the result has a place to go.
+        // SAFETY: `name` is valid for a write.
         unsafe { self.cuGetErrorName(code, &raw mut name) }.ok()?;
-        // SAFETY: the driver gave a static string, and is never unloaded.
+        // SAFETY: the driver returned a static string, and the driver is never unloaded.
         unsafe { CStr::from_ptr(name) }.to_str().ok()
     }
 
@@ -149,6 +177,14 @@ impl Driver {
     fn missing(call: &str) -> Error {
         Error::Unsupported(format!("the CUDA driver is too old: it has no `{call}`"))
     }
+}
+
+/// Whether every later call in the process fails after this error, as after a fault in a kernel.
+fn is_sticky(code: i32) -> bool {
+    matches!(
+        code,
+        214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911
+    )
 }
 
 /// Turns a failure with the status `expected` into `None`.

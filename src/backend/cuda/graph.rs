@@ -1,4 +1,5 @@
-//! Graphs: a chain of commands that the driver runs from one call.
+//! Implements [`Graphs`] with CUDA graphs. A graph here is a chain of commands that one driver call
+//! launches.
 
 use std::ptr::{null, null_mut};
 
@@ -10,8 +11,10 @@ use super::types::*;
 use crate::backend::{Graphs, Launch, Node, Place, RawGraph, RawQueue};
 use crate::error::Result;
 
-/// What a [`RawGraph`] points to. Updates name nodes of the template, so it is kept.
+/// The target of a [`RawGraph`].
 struct Graph {
+    /// The graph that `instance` was made from. It is kept because an update names one of its
+    /// nodes.
     template: CUgraph,
     nodes: Vec<CUgraphNode>,
     /// Null until the template is complete.
@@ -30,43 +33,73 @@ impl Drop for Graph {
 }
 
 impl Cuda {
-    /// Calls `with` on the driver's form of `node`, which is no copy. That is valid for the call.
+    /// Converts `node` to the driver's form, and passes that to `with`. `node` is not a copy.
+    /// The pointer is valid only during the call.
     #[inline]
     fn with_kernel_node<R>(
         &self,
         node: &Node<'_>,
         with: impl FnOnce(*const CUDA_KERNEL_NODE_PARAMS) -> R,
     ) -> R {
-        let of_launch = |launch: &Launch<'_>| {
+        let with_launch = |launch: &Launch<'_>| {
             let mut parameters = Parameters::new();
+            let group_memory = gather(launch.args, &mut parameters);
             with(&CUDA_KERNEL_NODE_PARAMS {
                 func: launch.kernel.0.cast(),
                 gridDim: launch.groups.map(|count| count as u32),
                 blockDim: launch.group.map(|count| count as u32),
-                sharedMemBytes: gather(launch.args, &mut parameters),
+                sharedMemBytes: group_memory,
                 kernelParams: parameters.as_mut_ptr(),
                 extra: null_mut(),
             })
         };
         match (node, &self.stager) {
-            (Node::Launch(launch), _) => of_launch(launch),
+            (Node::Launch(launch), _) => with_launch(launch),
             (&Node::Stage { to, from, bytes }, Some(stager)) => {
-                stager.launch(to, from, bytes, of_launch)
+                stager.with_copy(to, from, bytes, with_launch)
             }
-            (&Node::Write { to, bytes }, Some(stager)) => stager.write(to, bytes, of_launch),
+            (&Node::Write { to, bytes }, Some(stager)) => stager.with_write(to, bytes, with_launch),
             _ => unreachable!("the node is no kernel"),
         }
     }
+
+    /// Adds `node` to the template, to run after the last node so far.
+    ///
+    /// # Safety
+    ///
+    /// The context is current, and `node` is a valid launch or copy.
+    unsafe fn append_node(&self, graph: &mut Graph, node: &Node<'_>) -> Result<()> {
+        let template = graph.template;
+        let (after, count) = match graph.nodes.last() {
+            Some(last) => (&raw const *last, 1),
+            None => (null(), 0),
+        };
+        let mut added = null_mut();
+        let out = &raw mut added;
+        if let &Node::Copy { to, from, bytes } = node {
+            let copy = describe_copy(to, from, bytes)?;
+            // SAFETY: `after` lists `count` nodes, and the caller vouches for the copy.
+            unsafe { CU.cuGraphAddMemcpyNode(out, template, after, count, &copy, self.context) }?;
+        } else {
+            // SAFETY: `after` lists `count` nodes, and the caller vouches for the launch.
+            self.with_kernel_node(node, |launch| unsafe {
+                CU.cuGraphAddKernelNode(out, template, after, count, launch)
+            })?;
+        }
+        graph.nodes.push(added);
+        Ok(())
+    }
 }
 
-/// A graph may not name managed memory as unified if any device in the system lacks concurrent
-/// access.
+/// The memory type that a copy node must state for `place`.
+///
+/// Managed memory is stated as device memory. The driver refuses to treat it as unified if any
+/// device in the system lacks concurrent access.
 fn memory_type(place: Place) -> Result<u32> {
     let mut is_managed = 0_u32;
     let out = (&raw mut is_managed).cast();
-    let what = CU_POINTER_ATTRIBUTE_IS_MANAGED;
-    // SAFETY: the result has a place to go, and the address is only looked up.
-    unsafe { CU.cuPointerGetAttribute(out, what, address(place)) }?;
+    // SAFETY: `out` is valid for a write of this attribute, and the address is only looked up.
+    unsafe { CU.cuPointerGetAttribute(out, CU_POINTER_ATTRIBUTE_IS_MANAGED, address(place)) }?;
     Ok(if is_managed == 0 {
         CU_MEMORYTYPE_UNIFIED
     } else {
@@ -74,7 +107,8 @@ fn memory_type(place: Place) -> Result<u32> {
     })
 }
 
-fn copy_node(to: Place, from: Place, bytes: usize) -> Result<CUDA_MEMCPY3D> {
+/// Describes a linear copy as the three-dimensional copy that a graph takes.
+fn describe_copy(to: Place, from: Place, bytes: usize) -> Result<CUDA_MEMCPY3D> {
     Ok(CUDA_MEMCPY3D {
         srcMemoryType: memory_type(from)?,
         srcDevice: address(from),
@@ -97,7 +131,7 @@ unsafe impl Graphs for Cuda {
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph> {
         let _entered = self.enter()?;
         let mut template = null_mut();
-        // SAFETY: the result has a place to go.
+        // SAFETY: `template` is valid for a write.
         unsafe { CU.cuGraphCreate(&raw mut template, 0) }?;
         let mut graph = Graph {
             template,
@@ -105,33 +139,10 @@ unsafe impl Graphs for Cuda {
             instance: null_mut(),
         };
         for node in nodes {
-            let mut added = null_mut();
-            let (after, count) = graph
-                .nodes
-                .last()
-                .map_or((null(), 0), |last| (&raw const *last, 1));
-            match node {
-                Node::Launch(_) | Node::Stage { .. } | Node::Write { .. } => {
-                    // SAFETY: the caller vouches for the launch.
-                    self.with_kernel_node(node, |node| unsafe {
-                        CU.cuGraphAddKernelNode(&raw mut added, template, after, count, node)
-                    })
-                }
-                // SAFETY: the caller vouches for the copy.
-                &Node::Copy { to, from, bytes } => unsafe {
-                    CU.cuGraphAddMemcpyNode(
-                        &raw mut added,
-                        template,
-                        after,
-                        count,
-                        &copy_node(to, from, bytes)?,
-                        self.context,
-                    )
-                },
-            }?;
-            graph.nodes.push(added);
+            // SAFETY: the context is current, and the caller vouches for the node.
+            unsafe { self.append_node(&mut graph, node) }?;
         }
-        // SAFETY: the template is complete, and the result has a place to go.
+        // SAFETY: the template is complete, and `instance` is valid for a write.
         unsafe { CU.cuGraphInstantiateWithFlags(&raw mut graph.instance, template, 0) }?;
         Ok(RawGraph(Box::into_raw(Box::new(graph)).cast()))
     }

@@ -1,10 +1,10 @@
-//! Opens NVIDIA's shared libraries at run time, and calls their functions.
+//! Opens NVIDIA's dynamic libraries at run time, and calls their functions.
 
 use std::path::Path;
 
 use libloading::Library;
 
-/// Opens the library that has this absolute path, or this file name.
+/// Opens a library, given its absolute path or its bare file name.
 ///
 /// The library is never closed, because it may leave threads or thread-local destructors behind.
 ///
@@ -36,15 +36,23 @@ pub unsafe fn open(path: &Path) -> Result<&'static Library, libloading::Error> {
     Ok(Box::leak(Box::new(library)))
 }
 
-/// Declares a table of C functions, each of which returns a status that is zero for success.
+/// Declares a table of C functions that each return a status, which is zero for success.
 ///
-/// Each function becomes a field, which is `None` if the library lacks the function, and an unsafe
-/// method of the same name, whose contract is that of the C function. The methods get their errors
-/// from two more that the table must be given: `failed(&self, call, status)` and `missing(call)`.
+/// Each function becomes two items of the same name:
+///
+/// - A field, which is `None` if the library lacks the function.
+/// - An unsafe method that returns a `Result`. Its contract is that of the C function, and it gets
+///   the attributes that are written on the function.
+///
+/// The table's own `impl` must build the errors, with `failed(&self, call, status)` and
+/// `missing(call)`.
 macro_rules! functions {
     (
         $(#[$doc:meta])*
-        pub struct $table:ident { $(fn $name:ident($($parameter:ident: $type:ty),* $(,)?);)* }
+        pub struct $table:ident {$(
+            $(#[$attribute:meta])*
+            fn $name:ident($($parameter:ident: $type:ty),* $(,)?);
+        )*}
     ) => {
         $(#[$doc])*
         #[derive(Default)]
@@ -53,34 +61,38 @@ macro_rules! functions {
             $(pub $name: Option<unsafe extern "C" fn($($type),*) -> i32>,)*
         }
 
-        #[allow(non_snake_case, clippy::too_many_arguments, reason = "the signatures are NVIDIA's")]
+        #[allow(non_snake_case, clippy::too_many_arguments, reason = "these follow NVIDIA's C")]
         impl $table {
-            /// Looks every function up.
+            /// Looks up every function in `library`.
             ///
             /// # Safety
             ///
-            /// Whatever `library` exports under one of the table's names has the declared
-            /// signature.
+            /// Each of the table's functions that `library` exports has the declared signature.
             pub unsafe fn new(library: &'static libloading::Library) -> Self {
-                Self {
+                Self {$(
                     // SAFETY: the caller vouches for the signature, and the library stays loaded.
-                    $($name: unsafe { library.get(stringify!($name)) }.ok().map(|symbol| *symbol),)*
-                }
+                    $name: unsafe { library.get(stringify!($name)) }.ok().map(|symbol| *symbol),
+                )*}
             }
 
             $(
+                $(#[$attribute])*
                 #[inline]
                 pub unsafe fn $name(&self, $($parameter: $type),*) -> $crate::error::Result<()> {
-                    let Some(function) = self.$name else { return Err(Self::missing(stringify!($name))) };
+                    let call = stringify!($name);
+                    let Some(function) = self.$name else {
+                        return Err(Self::missing(call));
+                    };
                     // SAFETY: the caller keeps the contract of the C function.
                     let status = unsafe { function($($parameter),*) };
-                    if status == 0 { Ok(()) } else { Err(self.failed(stringify!($name), status)) }
+                    if status == 0 { Ok(()) } else { Err(self.failed(call, status)) }
                 }
             )*
 
             #[cfg(test)]
             pub fn signatures() -> Vec<$crate::backend::cuda::abi_tests::Signature> {
-                vec![$($crate::backend::cuda::abi_tests::signature!($name($($parameter: $type),*))),*]
+                use $crate::backend::cuda::abi_tests::signature;
+                vec![$(signature!($name($($parameter: $type),*))),*]
             }
         }
     };

@@ -1,4 +1,4 @@
-//! Allocations and transfers.
+//! Implements [`Memories`] with the CUDA driver: allocations, copies, fills and hints.
 
 use std::ptr::null_mut;
 
@@ -11,8 +11,8 @@ use crate::backend::{
 };
 use crate::error::Result;
 
-/// `CU_DEVICE_CPU`
-const HOST: i32 = -1;
+/// The device number that stands for the host in advice.
+const CU_DEVICE_CPU: CUdevice = -1;
 
 // SAFETY: each command is the CUDA call of the same meaning, on the ranges given.
 unsafe impl Memories for Cuda {
@@ -22,15 +22,15 @@ unsafe impl Memories for Cuda {
         let allocated = match storage {
             Storage::Addressed(MemoryKind::Host) | Storage::Pinned => {
                 let mut pointer = null_mut();
-                // SAFETY: the result has a place to go.
+                // SAFETY: `pointer` is valid for a write.
                 unsafe { CU.cuMemHostAlloc(&raw mut pointer, bytes, CU_MEMHOSTALLOC_DEVICEMAP) }
                     .map(|()| address = pointer.expose_provenance() as u64)
             }
-            // SAFETY: as above.
+            // SAFETY: `address` is valid for a write.
             Storage::Addressed(MemoryKind::Shared) => unsafe {
                 CU.cuMemAllocManaged(&raw mut address, bytes, CU_MEM_ATTACH_GLOBAL)
             },
-            // SAFETY: as above.
+            // SAFETY: `address` is valid for a write.
             Storage::Addressed(MemoryKind::Device) => unsafe {
                 CU.cuMemAlloc_v2(&raw mut address, bytes)
             },
@@ -44,7 +44,8 @@ unsafe impl Memories for Cuda {
         }))
     }
 
-    /// CUDA registers whole pages, and refuses a slice that shares one with another.
+    /// CUDA could register the range, but it registers whole pages. It would then refuse any other
+    /// slice that lies in one of those pages.
     unsafe fn wrap_host(&self, _start: *mut u8, _bytes: usize) -> Result<Option<RawObject>> {
         Ok(None)
     }
@@ -56,7 +57,8 @@ unsafe impl Memories for Cuda {
             Storage::Addressed(MemoryKind::Host) | Storage::Pinned => unsafe {
                 CU.cuMemFreeHost(host_pointer(memory.address).cast())
             },
-            // SAFETY: one of the other two allocators gave this address, and no command uses it.
+            // SAFETY: `cuMemAlloc` or `cuMemAllocManaged` gave this address, and no command uses
+            // it.
             _ => unsafe { CU.cuMemFree_v2(memory.address) },
         };
     }
@@ -73,12 +75,11 @@ unsafe impl Memories for Cuda {
         // SAFETY: the caller vouches for both ranges. Addresses are unified, so the driver knows
         // the direction.
         unsafe { CU.cuMemcpyAsync(address(to), address(from), bytes, queue.0.cast()) }?;
-        // SAFETY: the stream is alive.
         if blocking {
-            unsafe { self.finish(queue) }
-        } else {
-            Ok(())
+            // SAFETY: the stream is alive.
+            unsafe { self.finish(queue) }?;
         }
+        Ok(())
     }
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {
@@ -100,12 +101,10 @@ unsafe impl Memories for Cuda {
     }
 
     unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()> {
-        // Without concurrent access the driver moves everything at each launch, and refuses hints.
-        if !self
-            .info
-            .support(MemoryKind::Shared)
-            .is_some_and(|support| support.concurrent)
-        {
+        // Without concurrent access, the driver moves all managed memory at each launch and refuses
+        // hints.
+        let support = self.info.support(MemoryKind::Shared);
+        if !support.is_some_and(|support| support.concurrent) {
             return Ok(());
         }
         let _entered = self.enter()?;
@@ -113,7 +112,7 @@ unsafe impl Memories for Cuda {
         // SAFETY: the range is managed memory.
         let advise = |advice, device| unsafe { CU.cuMemAdvise(address, bytes, advice, device) };
         match hint {
-            // SAFETY: as above.
+            // SAFETY: the range is managed memory, and the stream is alive.
             Hint::Prefetch => unsafe {
                 CU.cuMemPrefetchAsync(address, bytes, device, queue.0.cast())
             },
@@ -121,13 +120,18 @@ unsafe impl Memories for Cuda {
             Hint::Advise(Advice::PreferDevice) => {
                 advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, device)
             }
-            Hint::Advise(Advice::PreferHost) => advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, HOST),
-            Hint::Advise(Advice::Reset) => advise(CU_MEM_ADVISE_UNSET_READ_MOSTLY, device)
-                .and_then(|()| advise(CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, device)),
+            Hint::Advise(Advice::PreferHost) => {
+                advise(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, CU_DEVICE_CPU)
+            }
+            Hint::Advise(Advice::Reset) => {
+                advise(CU_MEM_ADVISE_UNSET_READ_MOSTLY, device)?;
+                advise(CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, device)
+            }
         }
     }
 }
 
+/// The address of `place` in the address space that the host and the device have in common.
 pub(super) fn address(place: Place) -> u64 {
     match place {
         Place::Host(pointer) => pointer.expose_provenance() as u64,

@@ -1,11 +1,11 @@
-//! Streams and events.
+//! Implements [`Queues`] with CUDA streams and events.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::time::Duration;
 
 use super::Cuda;
-use super::api::{CU, unless};
+use super::api::CU;
 use super::types::*;
 use crate::backend::{Callback, Queues, RawEvent, RawQueue};
 use crate::error::Result;
@@ -19,7 +19,7 @@ unsafe impl Queues for Cuda {
     fn create_queue(&self, _device: usize, _timed: bool) -> Result<RawQueue> {
         let _entered = self.enter()?;
         let mut stream = null_mut();
-        // SAFETY: the result has a place to go.
+        // SAFETY: `stream` is valid for a write.
         unsafe { CU.cuStreamCreate(&raw mut stream, CU_STREAM_NON_BLOCKING) }?;
         Ok(RawQueue(stream.cast()))
     }
@@ -30,15 +30,11 @@ unsafe impl Queues for Cuda {
         let _ = unsafe { CU.cuStreamDestroy_v2(queue.0.cast()) };
     }
 
-    /// CUDA has no call for this alone. Asking whether the stream is idle sends what the driver has
-    /// collected.
+    /// CUDA has no flush call, but querying a stream makes the driver submit its batched commands.
     unsafe fn flush(&self, queue: RawQueue) -> Result<()> {
         let _entered = self.enter()?;
         // SAFETY: the stream is alive.
-        unless(CUDA_ERROR_NOT_READY, unsafe {
-            CU.cuStreamQuery(queue.0.cast())
-        })
-        .map(drop)
+        unsafe { CU.poll("cuStreamQuery", CU.cuStreamQuery, queue.0.cast()) }.map(drop)
     }
 
     unsafe fn finish(&self, queue: RawQueue) -> Result<()> {
@@ -55,15 +51,16 @@ unsafe impl Queues for Cuda {
         } else {
             CU_EVENT_DISABLE_TIMING
         };
-        // SAFETY: the result has a place to go.
+        // SAFETY: `event` is valid for a write.
         unsafe { CU.cuEventCreate(&raw mut event, flags) }?;
         // SAFETY: the event and the stream are alive, in one context.
         let recorded = unsafe { CU.cuEventRecord(event, queue.0.cast()) };
         let event = RawEvent(event.cast());
-        // SAFETY: nobody else has the event.
-        recorded
-            .map(|()| event)
-            .inspect_err(|_| unsafe { self.release_event(event) })
+        if recorded.is_err() {
+            // SAFETY: the event has not left this function.
+            unsafe { self.release_event(event) };
+        }
+        recorded.map(|()| event)
     }
 
     unsafe fn release_event(&self, event: RawEvent) {
@@ -75,8 +72,7 @@ unsafe impl Queues for Cuda {
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool> {
         let _entered = self.enter()?;
         // SAFETY: the event is alive.
-        let status = unsafe { CU.cuEventQuery(event.0.cast()) };
-        unless(CUDA_ERROR_NOT_READY, status).map(|done| done.is_some())
+        unsafe { CU.poll("cuEventQuery", CU.cuEventQuery, event.0.cast()) }
     }
 
     unsafe fn wait(&self, event: RawEvent) -> Result<()> {
@@ -91,26 +87,18 @@ unsafe impl Queues for Cuda {
         unsafe { CU.cuStreamWaitEvent(queue.0.cast(), event.0.cast(), 0) }
     }
 
-    /// A callback holds up its stream, so it gets one of its own. Unlike a host function, it also
-    /// runs after a fault.
+    /// A callback blocks the stream that it is in, so each callback gets a stream of its own.
+    ///
+    /// This uses a stream callback because a host function would not run after a fault.
     unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()> {
-        extern "C" fn finished(_: CUstream, _status: i32, done: *mut c_void) {
-            // SAFETY: this is the box that was leaked below, and the driver calls back once.
-            (unsafe { Box::from_raw(done.cast::<Callback>()) })();
-        }
         let _entered = self.enter()?;
-        let side = self.create_queue(0, false)?;
+        let stream = self.create_queue(0, false)?;
         // SAFETY: the stream and the event are alive.
-        let added = unsafe { self.queue_after(side, event) }.and_then(|()| {
-            let done = Box::into_raw(Box::new(done));
-            // SAFETY: the stream is alive, and `finished` expects that box.
-            let added =
-                unsafe { CU.cuStreamAddCallback(side.0.cast(), Some(finished), done.cast(), 0) };
-            // SAFETY: the driver has not taken the box.
-            added.inspect_err(|_| drop(unsafe { Box::from_raw(done) }))
-        });
-        // SAFETY: nobody else has the stream.
-        unsafe { self.destroy_queue(side) };
+        let waiting = unsafe { self.queue_after(stream, event) };
+        // SAFETY: the stream is alive.
+        let added = waiting.and_then(|()| unsafe { add_callback(stream, done) });
+        // SAFETY: the stream has not left this function.
+        unsafe { self.destroy_queue(stream) };
         added
     }
 
@@ -121,4 +109,25 @@ unsafe impl Queues for Cuda {
         unsafe { CU.cuEventElapsedTime(&raw mut millis, start.0.cast(), end.0.cast()) }?;
         Ok(Duration::try_from_secs_f32(millis / 1000.0).unwrap_or_default())
     }
+}
+
+/// Has the driver call `done` after the commands that are in `stream` so far.
+///
+/// # Safety
+///
+/// The stream is alive.
+unsafe fn add_callback(stream: RawQueue, done: Callback) -> Result<()> {
+    extern "C" fn run(_: CUstream, _status: i32, done: *mut c_void) {
+        // SAFETY: this is the box that is leaked below, and the driver calls back only once.
+        let done = unsafe { Box::from_raw(done.cast::<Callback>()) };
+        done();
+    }
+    let done = Box::into_raw(Box::new(done));
+    // SAFETY: the stream is alive, and `run` expects this box.
+    let added = unsafe { CU.cuStreamAddCallback(stream.0.cast(), Some(run), done.cast(), 0) };
+    if added.is_err() {
+        // SAFETY: the driver has refused the callback, so the box is still ours.
+        drop(unsafe { Box::from_raw(done) });
+    }
+    added
 }

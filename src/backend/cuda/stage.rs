@@ -1,7 +1,7 @@
-//! Sends a functor, or a change to one, with a small kernel.
+//! Copies a functor, or a change to a functor, to the device with a small kernel.
 //!
-//! A copy engine would do, but handing over between it and the kernel that follows costs more
-//! than the copy.
+//! A copy engine could move the same bytes, but the handover from that engine to the kernel that
+//! follows costs more than the copy itself. The two kernels are in `stage.ptx`.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -13,8 +13,13 @@ use super::types::{CUfunction, CUmodule};
 use crate::backend::{Arg, Launch, MAX_WRITTEN, Place, RawKernel};
 use crate::error::Result;
 
-const GROUP: usize = 256;
+/// The group size of the kernel `stage`.
+const GROUP_SIZE: usize = 256;
 
+/// How many bytes each thread of the kernel `stage` copies.
+const BYTES_PER_THREAD: usize = 16;
+
+/// The loaded kernels of `stage.ptx`.
 pub(super) struct Stager {
     pub module: CUmodule,
     stage: CUfunction,
@@ -22,31 +27,31 @@ pub(super) struct Stager {
 }
 
 impl Stager {
-    /// Calls `with` on the launch that copies from pinned memory.
-    pub fn launch<R>(
+    /// Describes a launch that copies `bytes` from pinned memory, and passes it to `with`.
+    pub fn with_copy<R>(
         &self,
         to: Place,
         from: Place,
         bytes: usize,
         with: impl FnOnce(&Launch<'_>) -> R,
     ) -> R {
-        let count = bytes.div_ceil(16);
+        let threads = bytes.div_ceil(BYTES_PER_THREAD);
         with(&Launch {
             kernel: RawKernel(self.stage.cast()),
             dimensions: 1,
-            groups: [count.div_ceil(GROUP), 1, 1],
-            group: [GROUP, 1, 1],
+            groups: [threads.div_ceil(GROUP_SIZE), 1, 1],
+            group: [GROUP_SIZE, 1, 1],
             args: &[
                 Arg::Address(address(to)),
                 Arg::Address(address(from)),
-                Arg::Word(count as u64),
+                Arg::Word(threads as u64),
             ],
             addresses: &[],
         })
     }
 
-    /// Calls `with` on the launch that carries `bytes` in its parameters.
-    pub fn write<R>(&self, to: Place, bytes: &[u8], with: impl FnOnce(&Launch<'_>) -> R) -> R {
+    /// Describes a launch that carries `bytes` in its parameters, and passes it to `with`.
+    pub fn with_write<R>(&self, to: Place, bytes: &[u8], with: impl FnOnce(&Launch<'_>) -> R) -> R {
         let mut carried = [0; MAX_WRITTEN];
         carried[..bytes.len()].copy_from_slice(bytes);
         with(&Launch {
@@ -76,14 +81,17 @@ impl Cuda {
             unsafe { CU.cuModuleGetFunction(&raw mut function, module, name.as_ptr()) }
                 .map(|()| function)
         };
-        let found = find(c"stage").and_then(|stage| {
+        let stager = find(c"stage").and_then(|stage| {
             Ok(Stager {
                 module,
                 stage,
                 write: find(c"write")?,
             })
         });
-        // SAFETY: nothing has run from the module.
-        found.inspect_err(|_| drop(unsafe { CU.cuModuleUnload(module) }))
+        if stager.is_err() {
+            // SAFETY: the module has not left this function, and none of its kernels has run.
+            let _ = unsafe { CU.cuModuleUnload(module) };
+        }
+        stager
     }
 }

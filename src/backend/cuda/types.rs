@@ -1,8 +1,8 @@
 //! The handles, constants and structs of the CUDA driver that this crate uses, under the names in
 //! `cuda.h`.
 //!
-//! Enums are plain numbers here, because a newer driver may return a value that a Rust enum would
-//! lack.
+//! C enums are plain integers here, because a newer driver may return a value that a Rust enum
+//! would lack.
 
 #![expect(non_snake_case, reason = "the names are NVIDIA's")]
 
@@ -81,7 +81,7 @@ pub const CU_EVENT_DEFAULT: u32 = 0;
 pub const CU_EVENT_DISABLE_TIMING: u32 = 2;
 pub const CU_STREAM_NON_BLOCKING: u32 = 1;
 
-/// The first version of the struct, which every driver takes in the functions that have no `_v2`.
+/// The first version of this struct. Every driver takes it in the functions without `_v2`.
 #[repr(C)]
 pub struct CUDA_KERNEL_NODE_PARAMS {
     pub func: CUfunction,

@@ -1,7 +1,7 @@
 //! Calls into the OpenCL loader.
 //!
-//! opencl3's own enqueue functions always ask for an event, which costs more than a tenth of a
-//! launch, so commands go through the function table beneath it.
+//! These helpers use cl3's table of functions directly. The enqueue functions of opencl3 always ask
+//! for an event, which costs more than a tenth of a launch.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -13,46 +13,62 @@ use opencl3::error_codes::{CL_SUCCESS, error_text};
 use super::turns::in_turn;
 use crate::error::{Error, Result};
 
-/// Set when Oclgrind is present. It is not thread-safe, so calls then take turns.
+/// Whether only one thread at a time may call a driver. This is set when Oclgrind is present,
+/// because Oclgrind is not thread-safe.
 pub static TAKE_TURNS: AtomicBool = AtomicBool::new(false);
 
-/// Calls a function that returns a status.
+/// Calls an OpenCL function that returns a status. The call must be in an `unsafe` block.
 macro_rules! cl {
     ($function:ident($($arg:expr),* $(,)?)) => {
         $crate::backend::opencl::api::call(stringify!($function), |api| api.$function($($arg),*))
     };
 }
 
-/// Calls a function that returns a handle, and takes the place for its status last.
+/// Calls an OpenCL function that enqueues a command, with no wait list and no event.
+///
+/// The macro adds those last three arguments.
+macro_rules! cl_enqueue {
+    ($function:ident($($arg:expr),* $(,)?)) => {
+        $crate::backend::opencl::api::cl!(
+            $function($($arg,)* 0, std::ptr::null(), std::ptr::null_mut())
+        )
+    };
+}
+
+/// Calls an OpenCL function that returns a handle.
+///
+/// The macro adds the last argument, which receives the status.
 macro_rules! cl_new {
     ($function:ident($($arg:expr),* $(,)?)) => {{
-        let (mut made, mut status) = (std::ptr::null_mut(), 0);
+        let mut handle = std::ptr::null_mut();
+        let mut status = 0;
         $crate::backend::opencl::api::call(stringify!($function), |api| {
-            made = api.$function($($arg,)* &raw mut status)?;
+            handle = api.$function($($arg,)* &raw mut status)?;
             Some(status)
         })
-        .map(|()| made)
+        .map(|()| handle)
     }};
 }
 
-pub(super) use {cl, cl_new};
+pub(super) use {cl, cl_enqueue, cl_new};
 
+/// Runs `function`, which makes the OpenCL call `name`, and checks the status that it returns.
+///
+/// `function` returns `None` if the loader lacks the call.
+///
 /// # Safety
 ///
-/// `function` keeps the rules of the OpenCL call that it makes. The table does not say so itself.
+/// `function` keeps the contract of the OpenCL call. cl3 declares these calls as safe functions,
+/// although they are not.
 #[inline]
 pub unsafe fn call(
     name: &'static str,
     function: impl FnOnce(&cl3::OpenCl) -> Option<i32>,
 ) -> Result<()> {
-    let call = || {
-        cl3::load_library()
-            .as_ref()
-            .ok()
-            .and_then(|api| function(api))
-    };
-    // SAFETY: an OpenCL call does the same on any thread, and `function` holds only its arguments.
+    let call = || function(cl3::load_library().as_ref().ok()?);
     let status = if TAKE_TURNS.load(Ordering::Relaxed) {
+        // SAFETY: an OpenCL call does the same on any thread, and `function` holds only the call's
+        // arguments.
         unsafe { in_turn(call) }
     } else {
         call()
@@ -65,6 +81,7 @@ pub unsafe fn call(
     }
 }
 
+/// Turns the status of the OpenCL function `call` into a `Result`.
 #[inline]
 pub fn check(call: &'static str, status: i32) -> Result<()> {
     if status == CL_SUCCESS {
@@ -91,7 +108,10 @@ pub fn unless<T>(codes: &[i32], result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// The answer to a query for text, which is asked for its size first. Empty if the query fails.
+/// Runs a query for text. The result is empty if the query fails.
+///
+/// `query` takes the last three arguments of a `clGet*Info` function: the size of the output, the
+/// output, and the place for the size that is needed.
 pub fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> String {
     let mut size = 0;
     let _ = query(0, null_mut(), &raw mut size);
@@ -105,7 +125,7 @@ pub fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Str
         .into()
 }
 
-/// The answer to a query for one number.
+/// Runs a query for a value of a fixed size. `query` takes the same arguments as in [`text`].
 pub fn number<T: Pod>(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<T> {
     let mut value = T::zeroed();
     query(size_of::<T>(), (&raw mut value).cast(), null_mut()).map(|()| value)

@@ -1,70 +1,49 @@
-//! Images and samplers.
+//! Implements [`Images`] with OpenCL, and keeps the context's samplers.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Mutex;
 
 use opencl3::error_codes::{CL_IMAGE_FORMAT_NOT_SUPPORTED, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR};
 use opencl3::memory::*;
-use opencl3::types::{cl_image_desc, cl_image_format};
+use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format};
 
 use super::OpenCl;
-use super::api::{cl, cl_new, unless};
-use super::memory::NO_ROOM;
+use super::api::{cl, cl_enqueue, cl_new, unless};
+use super::memory::OUT_OF_MEMORY;
 use crate::backend::{Edge, Encoding, Format, Images, RawObject, RawQueue, Sampling, lock};
 use crate::error::{Error, Result};
+
+/// The errors with which a driver refuses a pixel format.
+const UNSUPPORTED_FORMAT: &[i32] = &[
+    CL_IMAGE_FORMAT_NOT_SUPPORTED,
+    CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+];
 
 // SAFETY: each transfer is the blocking OpenCL call of the same meaning, on tightly packed rows.
 unsafe impl Images for OpenCl {
     fn create_image(&self, format: Format, extent: &[usize]) -> Result<Option<RawObject>> {
-        let types = match format.encoding {
-            Encoding::Unsigned => [CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32],
-            Encoding::Signed => [CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32],
-            Encoding::UnsignedNormalized => [CL_UNORM_INT8, CL_UNORM_INT16, 0],
-            Encoding::SignedNormalized => [CL_SNORM_INT8, CL_SNORM_INT16, 0],
-            Encoding::Float => [0, CL_HALF_FLOAT, CL_FLOAT],
-        };
-        let pixel = cl_image_format {
-            image_channel_order: [CL_R, CL_RG, CL_RGBA][format.channels / 2],
-            image_channel_data_type: types[format.bytes / 2],
-        };
-        let shape = cl_image_desc {
-            image_type: if extent.len() == 2 {
-                CL_MEM_OBJECT_IMAGE2D
-            } else {
-                CL_MEM_OBJECT_IMAGE3D
-            },
-            image_width: extent[0],
-            image_height: extent[1],
-            image_depth: extent.get(2).copied().unwrap_or(1),
-            image_array_size: 1,
-            image_row_pitch: 0,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer: null_mut(),
-        };
-        // SAFETY: the context is alive, both descriptions are whole, and no host memory is given.
-        let made = unsafe {
+        let pixel = describe_format(format);
+        let shape = describe_extent(extent);
+        let flags = CL_MEM_READ_WRITE;
+        // SAFETY: the context is alive, the descriptions are valid, and no host memory is given.
+        let created = unsafe {
             cl_new!(clCreateImage(
                 self.context,
-                CL_MEM_READ_WRITE,
-                &raw const pixel,
-                &raw const shape,
+                flags,
+                &pixel,
+                &shape,
                 null_mut()
             ))
         };
-        let known = unless(
-            &[
-                CL_IMAGE_FORMAT_NOT_SUPPORTED,
-                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-            ],
-            unless(NO_ROOM, made),
-        )?;
-        known.map(|image| image.map(RawObject)).ok_or_else(|| {
-            let Format { channels, bytes, .. } = format;
+        let created = unless(OUT_OF_MEMORY, created.map(RawObject));
+        unless(UNSUPPORTED_FORMAT, created)?.ok_or_else(|| {
+            let device = &self.devices[0].name;
+            let Format {
+                channels, bytes, ..
+            } = format;
             Error::Unsupported(format!(
-                "{} has no images with {channels} such channels of {bytes} bytes: every device has those with 4",
-                self.devices[0].name
+                "{device} has no images with {channels} such channels of {bytes} bytes: \
+                 every device has those with 4"
             ))
         })
     }
@@ -75,64 +54,101 @@ unsafe impl Images for OpenCl {
         image: RawObject,
         extent: [usize; 3],
         host: *mut u8,
-        up: bool,
+        upload: bool,
     ) -> Result<()> {
+        /// A pitch of zero means that rows and slices have no gaps between them.
+        const TIGHT: usize = 0;
         let origin = [0_usize; 3];
-        let queue = queue.0;
-        let image = image.0;
-        let from = origin.as_ptr();
-        let size = extent.as_ptr();
-        let host = host.cast();
-        if up {
-            // SAFETY: the region is the whole image, and the caller vouches for the host's side.
-            unsafe {
-                cl!(clEnqueueWriteImage(
-                    queue,
-                    image,
-                    1,
-                    from,
-                    size,
-                    0,
-                    0,
-                    host,
-                    0,
-                    null(),
-                    null_mut()
+        if !upload {
+            // SAFETY: the region is the whole image, and the caller vouches for `host`.
+            return unsafe {
+                cl_enqueue!(clEnqueueReadImage(
+                    queue.0,
+                    image.0,
+                    CL_BLOCKING,
+                    origin.as_ptr(),
+                    extent.as_ptr(),
+                    TIGHT,
+                    TIGHT,
+                    host.cast()
                 ))
-            }?;
-            // SAFETY: the queue is alive. OpenCL 1.2 blocks only until it has taken the host's
-            // pixels.
-            unsafe { cl!(clFinish(queue)) }
-        } else {
-            // SAFETY: as above.
-            unsafe {
-                cl!(clEnqueueReadImage(
-                    queue,
-                    image,
-                    1,
-                    from,
-                    size,
-                    0,
-                    0,
-                    host,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
+            };
         }
+        // SAFETY: the region is the whole image, and the caller vouches for `host`.
+        unsafe {
+            cl_enqueue!(clEnqueueWriteImage(
+                queue.0,
+                image.0,
+                CL_BLOCKING,
+                origin.as_ptr(),
+                extent.as_ptr(),
+                TIGHT,
+                TIGHT,
+                host.cast()
+            ))
+        }?;
+        // In OpenCL 1.2, a blocking write may return as soon as it has read the host's pixels.
+        // SAFETY: the queue is alive.
+        unsafe { cl!(clFinish(queue.0)) }
     }
 }
 
-/// There are only so many samplers. Each is made when first wanted, and lives as long as the
+fn describe_format(format: Format) -> cl_image_format {
+    /// Stands for a size in which an encoding does not exist.
+    const NONE: u32 = 0;
+    let types_by_size = match format.encoding {
+        Encoding::Unsigned => [CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32],
+        Encoding::Signed => [CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32],
+        Encoding::UnsignedNormalized => [CL_UNORM_INT8, CL_UNORM_INT16, NONE],
+        Encoding::SignedNormalized => [CL_SNORM_INT8, CL_SNORM_INT16, NONE],
+        Encoding::Float => [NONE, CL_HALF_FLOAT, CL_FLOAT],
+    };
+    // Both counts are 1, 2 or 4, so halving them gives the indices 0, 1 and 2.
+    cl_image_format {
+        image_channel_order: [CL_R, CL_RG, CL_RGBA][format.channels / 2],
+        image_channel_data_type: types_by_size[format.bytes / 2],
+    }
+}
+
+/// Describes an image of two or three dimensions.
+fn describe_extent(extent: &[usize]) -> cl_image_desc {
+    cl_image_desc {
+        image_type: match extent.len() {
+            2 => CL_MEM_OBJECT_IMAGE2D,
+            _ => CL_MEM_OBJECT_IMAGE3D,
+        },
+        image_width: extent[0],
+        image_height: extent[1],
+        image_depth: extent.get(2).copied().unwrap_or(1),
+        image_array_size: 1,
+        image_row_pitch: 0,
+        image_slice_pitch: 0,
+        num_mip_levels: 0,
+        num_samples: 0,
+        buffer: null_mut(),
+    }
+}
+
+/// One sampler for each [`Sampling`]. Each is created on first use, and lives as long as the
 /// context.
 #[derive(Default)]
 pub(super) struct Samplers(Mutex<[Option<RawObject>; Sampling::COUNT]>);
 
+impl Samplers {
+    pub fn release(&mut self) {
+        for sampler in lock(&self.0).iter_mut().filter_map(Option::take) {
+            // SAFETY: this gives up our reference. Queued launches keep their own.
+            let _ = unsafe { cl!(clReleaseSampler(sampler.0)) };
+        }
+    }
+}
+
 impl OpenCl {
+    /// The context's sampler with these settings.
     pub(super) fn sampler(&self, sampling: Sampling) -> Result<RawObject> {
-        let slot = &mut lock(&self.samplers.0)[sampling.number() as usize];
-        if let Some(sampler) = *slot {
+        let mut samplers = lock(&self.samplers.0);
+        let cached = &mut samplers[sampling.number() as usize];
+        if let Some(sampler) = *cached {
             return Ok(sampler);
         }
         let edge = match sampling.edge {
@@ -146,24 +162,9 @@ impl OpenCl {
         } else {
             CL_FILTER_NEAREST
         };
+        let normalized = sampling.normalized.into();
         // SAFETY: the context is alive.
-        let made = unsafe {
-            cl_new!(clCreateSampler(
-                self.context,
-                sampling.normalized.into(),
-                edge,
-                filter
-            ))
-        }?;
-        Ok(*slot.insert(RawObject(made)))
-    }
-}
-
-impl Samplers {
-    pub fn release(&mut self) {
-        for sampler in lock(&self.0).iter_mut().filter_map(Option::take) {
-            // SAFETY: this gives up our reference. Queued launches keep their own.
-            let _ = unsafe { cl!(clReleaseSampler(sampler.0)) };
-        }
+        let sampler = unsafe { cl_new!(clCreateSampler(self.context, normalized, edge, filter)) }?;
+        Ok(*cached.insert(RawObject(sampler)))
     }
 }

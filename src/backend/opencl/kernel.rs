@@ -1,7 +1,7 @@
-//! Kernels and launches.
+//! Implements [`Kernels`] with OpenCL: creates kernels, sets their arguments and launches them.
 
 use std::ffi::CString;
-use std::ptr::{from_ref, null, null_mut};
+use std::ptr::{from_ref, null};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
@@ -10,53 +10,71 @@ use opencl3::kernel::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PRIVATE_MEM_SIZE,
     CL_KERNEL_WORK_GROUP_SIZE,
 };
-use opencl3::types::cl_kernel;
+use opencl3::types::{CL_TRUE, cl_kernel};
 
-use super::api::{check, cl, number};
+use super::api::{cl, cl_enqueue, number};
 use super::memory::{release, sub_buffer};
 use super::objects::{Object, Objects};
 use super::usm::INDIRECT_ACCESS;
 use super::{OpenCl, device_id};
 use crate::backend::{
-    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, MemoryKind, RawKernel, RawObject,
-    RawProgram, RawQueue, host_pointer, lock,
+    Arg, DeviceInfo, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawObject, RawProgram,
+    RawQueue, host_pointer, lock,
 };
 use crate::error::Result;
 
-/// What a [`RawKernel`] points to.
-///
-/// Arguments are state of a kernel object, so a launch holds the lock from the first to the
-/// enqueue.
+/// The target of a [`RawKernel`].
 struct Function {
     program: RawProgram,
     name: CString,
+    /// A `cl_kernel` stores its arguments, so a launch holds this lock from before it sets the
+    /// first argument until it has been enqueued.
     objects: Mutex<Objects>,
 }
 
 impl Object {
-    fn query<T: Pod>(&self, device: &DeviceInfo, what: u32) -> Result<T> {
+    fn query<T: Pod>(&self, device: &DeviceInfo, property: u32) -> Result<T> {
+        let device = device_id(device);
         // SAFETY: the kernel is alive, and `number` gives room for `size` bytes.
         number(|size, out, needed| unsafe {
             cl!(clGetKernelWorkGroupInfo(
-                self.0,
-                device_id(device),
-                what,
-                size,
-                out,
-                needed
+                self.0, device, property, size, out, needed
             ))
+        })
+    }
+
+    /// The kernel's limits on all of `devices`. Its use of memory is that on the first device.
+    fn info(&self, devices: &[&DeviceInfo]) -> Result<KernelInfo> {
+        let mut group_size = usize::MAX;
+        for device in devices {
+            group_size = group_size.min(self.query(device, CL_KERNEL_WORK_GROUP_SIZE)?);
+        }
+        let first = devices[0];
+        let required: [usize; 3] = self.query(first, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+        let required_group = (required[0] > 0).then_some(required);
+        if let Some(group) = required_group {
+            // NVIDIA reports 256 even for a kernel that it has built for a larger, required group.
+            group_size = group_size.max(group.iter().product());
+        }
+        Ok(KernelInfo {
+            group_size,
+            group_memory: self.query::<u64>(first, CL_KERNEL_LOCAL_MEM_SIZE)? as usize,
+            private_memory: self.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
+            required_group,
         })
     }
 }
 
-/// Sub-buffers that were made for one launch.
+/// The sub-buffers that were created for one launch. Dropping this releases them.
 #[derive(Default)]
-struct Parts(Vec<RawObject>);
+struct SubBuffers(Vec<RawObject>);
 
-impl Drop for Parts {
+impl Drop for SubBuffers {
     fn drop(&mut self) {
-        // SAFETY: we made each of them.
-        self.0.iter().for_each(|&part| unsafe { release(part) });
+        for &sub_buffer in &self.0 {
+            // SAFETY: this gives up the reference that creating the sub-buffer gave us.
+            unsafe { release(sub_buffer) };
+        }
     }
 }
 
@@ -71,30 +89,13 @@ unsafe impl Kernels for OpenCl {
         let Some((kernel, name)) = (unsafe { self.find_kernel(program, name) })? else {
             return Ok(None);
         };
-        let first = self.devices[0];
-        let mut group_size = usize::MAX;
-        for device in &self.devices {
-            group_size = group_size.min(kernel.query(device, CL_KERNEL_WORK_GROUP_SIZE)?);
-        }
-        let required: [usize; 3] = kernel.query(first, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
-        let required_group = (required[0] > 0).then_some(required);
-        let info = KernelInfo {
-            // NVIDIA reports 256 even for a kernel that it has built for a larger, required group.
-            group_size: required_group
-                .map_or(group_size, |group| group_size.max(group.iter().product())),
-            group_memory: kernel.query::<u64>(first, CL_KERNEL_LOCAL_MEM_SIZE)? as usize,
-            private_memory: kernel.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
-            required_group,
-        };
-        let function = Function {
+        let info = kernel.info(&self.devices)?;
+        let function = Box::new(Function {
             program,
             name,
             objects: Mutex::default(),
-        };
-        Ok(Some((
-            RawKernel(Box::into_raw(Box::new(function)).cast()),
-            info,
-        )))
+        });
+        Ok(Some((RawKernel(Box::into_raw(function).cast()), info)))
     }
 
     unsafe fn destroy_kernel(&self, kernel: RawKernel) {
@@ -102,7 +103,8 @@ unsafe impl Kernels for OpenCl {
         drop(unsafe { Box::from_raw(kernel.0.cast::<Function>()) });
     }
 
-    /// Command buffers are absent on GPUs, and no faster than plain launches on CPUs.
+    /// OpenCL's command buffers are not used. GPUs lack them, and on CPUs they are no faster than
+    /// plain launches.
     fn graphs(&self) -> Option<&dyn Graphs> {
         None
     }
@@ -116,13 +118,14 @@ unsafe impl Kernels for OpenCl {
         let function = unsafe { &*launch.kernel.0.cast::<Function>() };
         let mut objects = lock(&function.objects);
         // SAFETY: a program outlives its kernels.
-        let make = || unsafe { self.kernel_object(function) };
+        let create = || unsafe { self.create_object(function) };
+        let frees = self.frees.load(Ordering::Acquire);
         // SAFETY: the caller vouches for the addresses.
-        let kernel = unsafe { objects.find(launch, self.frees.load(Ordering::Acquire), make) }?;
-        let mut parts = Parts::default();
+        let kernel = unsafe { objects.find(launch, frees, create) }?;
+        let mut sub_buffers = SubBuffers::default();
         for (index, arg) in (0..).zip(launch.args) {
             // SAFETY: we hold the lock, and the caller vouches for the argument.
-            unsafe { self.set_arg(kernel, index, arg, &mut parts) }?;
+            unsafe { self.set_arg(kernel, index, arg, &mut sub_buffers) }?;
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
         let axes = launch.dimensions as u32;
@@ -130,38 +133,39 @@ unsafe impl Kernels for OpenCl {
         let group = launch.group.as_ptr();
         // SAFETY: every argument is set, and the caller vouches for running the kernel.
         unsafe {
-            cl!(clEnqueueNDRangeKernel(
+            cl_enqueue!(clEnqueueNDRangeKernel(
                 queue.0,
                 kernel,
                 axes,
                 null(),
                 range,
-                group,
-                0,
-                null(),
-                null_mut()
+                group
             ))
         }
     }
 }
 
 impl OpenCl {
+    /// Creates a `cl_kernel` that may follow pointers into every USM allocation.
+    ///
     /// # Safety
     ///
     /// The function's program is alive.
     #[cold]
-    unsafe fn kernel_object(&self, function: &Function) -> Result<Object> {
+    unsafe fn create_object(&self, function: &Function) -> Result<Object> {
         // SAFETY: the caller vouches for the program.
         let mut object = unsafe { Object::new(function.program, &function.name) }?;
-        let is_usm =
-            |&(kind, _): &(MemoryKind, u32)| self.usm.is_some() && self.support(kind).is_some();
-        for (_, flag) in INDIRECT_ACCESS.into_iter().filter(is_usm) {
-            // SAFETY: each flag is a `cl_bool`.
-            unsafe { object.set_info(flag, &1_u32) }?;
+        for (kind, flag) in INDIRECT_ACCESS {
+            if self.usm.is_some() && self.support(kind).is_some() {
+                // SAFETY: the value of each flag is a `cl_bool`.
+                unsafe { object.set_info(flag, &CL_TRUE) }?;
+            }
         }
         Ok(object)
     }
 
+    /// Sets one argument. If that takes a new sub-buffer, it is added to `sub_buffers`.
+    ///
     /// # Safety
     ///
     /// The caller holds the kernel's lock, and `arg` is alive and fits the parameter.
@@ -171,41 +175,38 @@ impl OpenCl {
         kernel: cl_kernel,
         index: u32,
         arg: &Arg,
-        parts: &mut Parts,
+        sub_buffers: &mut SubBuffers,
     ) -> Result<()> {
         let handle = |object: &RawObject| (size_of::<RawObject>(), from_ref(&object.0).cast());
-        let sampler;
+        let object;
         let (size, value): (usize, *const u8) = match arg {
             Arg::Bytes(bytes, size) => (*size, *bytes),
             Arg::Word(word) => (size_of::<u64>(), from_ref(word).cast()),
             Arg::Group(bytes) => (*bytes, null()),
-            Arg::Object(object) => handle(object),
+            Arg::Object(given) => handle(given),
             Arg::Sampler(sampling) => {
-                sampler = self.sampler(*sampling)?;
-                handle(&sampler)
+                object = self.sampler(*sampling)?;
+                handle(&object)
             }
             Arg::Address(0) => handle(&RawObject::NULL),
             Arg::Address(address) => {
                 let pointer = host_pointer(*address).cast();
                 return match &self.usm {
                     // SAFETY: the address lies in a live USM allocation.
-                    Some(usm) => check("clSetKernelArgMemPointerINTEL", unsafe {
-                        (usm.set_arg)(kernel, index, pointer)
-                    }),
+                    Some(usm) => unsafe { usm.set_arg(kernel, index, pointer) },
                     // SAFETY: the address lies in a live SVM allocation.
                     None => unsafe { cl!(clSetKernelArgSVMPointer(kernel, index, pointer)) },
                 };
             }
             Arg::Part {
-                object,
+                object: buffer,
                 offset,
                 bytes,
             } => {
                 // SAFETY: the range lies in a live buffer.
-                parts
-                    .0
-                    .push(unsafe { sub_buffer(*object, *offset, *bytes) }?);
-                handle(&parts.0[parts.0.len() - 1])
+                object = unsafe { sub_buffer(*buffer, *offset, *bytes) }?;
+                sub_buffers.0.push(object);
+                handle(&object)
             }
         };
         // SAFETY: the value has that size, and the driver copies it at once.

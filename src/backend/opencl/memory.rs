@@ -1,20 +1,24 @@
-//! Allocations and transfers.
+//! Implements [`Memories`] with OpenCL: allocations, copies, fills and hints.
+//!
+//! Memory that has an address comes from Intel's [`usm`](super::usm) extension where the context
+//! has it, and otherwise from shared virtual memory (SVM). Other memory is a buffer object.
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut, with_exposed_provenance_mut};
 use std::sync::atomic::Ordering;
 
 use opencl3::error_codes::{
-    CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE, CL_MAP_FAILURE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
-    CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
+    CL_INVALID_BUFFER_SIZE, CL_MAP_FAILURE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+    CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_SUCCESS,
 };
 use opencl3::memory::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR,
     CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER,
     CL_MEM_USE_HOST_PTR,
 };
+use opencl3::types::CL_BLOCKING;
 
-use super::api::{call, check, cl, cl_new, number, unless};
+use super::api::{call, cl, cl_enqueue, cl_new, number, unless};
 use super::{OpenCl, device_id};
 use crate::backend::{
     Granularity, Hint, Images, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue,
@@ -22,7 +26,8 @@ use crate::backend::{
 };
 use crate::error::Result;
 
-pub(super) const NO_ROOM: &[i32] = &[
+/// The errors with which drivers report that an allocation does not fit.
+pub(super) const OUT_OF_MEMORY: &[i32] = &[
     CL_MEM_OBJECT_ALLOCATION_FAILURE,
     CL_OUT_OF_RESOURCES,
     CL_OUT_OF_HOST_MEMORY,
@@ -38,13 +43,18 @@ unsafe impl Memories for OpenCl {
                 .allocate_addressed(device, kind, bytes)
                 .map(|pointer| (pointer, RawObject::NULL)),
             Storage::Object => self
-                .allocate_object(0, bytes)
-                .map(|object| (null_mut(), object)),
+                .allocate_buffer(CL_MEM_READ_WRITE, bytes)
+                .map(|buffer| (null_mut(), buffer)),
             Storage::Pinned => self.allocate_pinned(bytes),
         };
-        let memory =
-            unless(NO_ROOM, allocated)?.filter(|&made| made != (null_mut(), RawObject::NULL));
-        Ok(memory.map(|(pointer, object)| Memory {
+        let Some((pointer, object)) = unless(OUT_OF_MEMORY, allocated)? else {
+            return Ok(None);
+        };
+        // SVM has no status, and reports a lack of memory with a null pointer.
+        if pointer.is_null() && object == RawObject::NULL {
+            return Ok(None);
+        }
+        Ok(Some(Memory {
             storage,
             address: pointer.expose_provenance() as u64,
             object,
@@ -54,50 +64,21 @@ unsafe impl Memories for OpenCl {
     unsafe fn wrap_host(&self, start: *mut u8, bytes: usize) -> Result<Option<RawObject>> {
         let flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
         // SAFETY: the context is alive, and the caller vouches for the range.
-        unless(
-            NO_ROOM,
-            unsafe { cl_new!(clCreateBuffer(self.context, flags, bytes, start.cast())) }
-                .map(RawObject),
-        )
+        let buffer = unsafe { cl_new!(clCreateBuffer(self.context, flags, bytes, start.cast())) };
+        unless(OUT_OF_MEMORY, buffer.map(RawObject))
     }
 
     unsafe fn free(&self, memory: Memory) {
         let pointer = host_pointer(memory.address).cast();
         match (memory.storage, &self.usm) {
-            (Storage::Addressed(_), Some(usm)) => {
-                // SAFETY: the pointer is an allocation of this context that no command uses.
-                unsafe { (usm.free)(self.context, pointer) };
-            }
-            (Storage::Addressed(_), None) => {
-                self.frees.fetch_add(1, Ordering::Release);
-                // SAFETY: as above.
-                let _ = unsafe {
-                    call("clSVMFree", |api| {
-                        api.clSVMFree(self.context, pointer).map(|_| 0)
-                    })
-                };
-            }
-            // SAFETY: the caller gives the object up.
+            // SAFETY: this is a USM allocation of this context, and no command uses it.
+            (Storage::Addressed(_), Some(usm)) => unsafe { usm.free(self.context, pointer) },
+            // SAFETY: this is an SVM allocation of this context, and no command uses it.
+            (Storage::Addressed(_), None) => unsafe { self.free_svm(pointer) },
+            // SAFETY: the caller gives the buffer up.
             (Storage::Object, _) => unsafe { release(memory.object) },
-            (Storage::Pinned, _) => {
-                let queue = self.service;
-                let object = memory.object;
-                // SAFETY: the pointer is the buffer's mapping, which nothing uses any more.
-                let _ = unsafe {
-                    cl!(clEnqueueUnmapMemObject(
-                        queue.0,
-                        object.0,
-                        pointer,
-                        0,
-                        null(),
-                        null_mut()
-                    ))
-                };
-                // SAFETY: the queue is alive.
-                let _ = unsafe { self.finish(queue) };
-                // SAFETY: the caller gives the object up.
-                unsafe { release(object) };
-            }
+            // SAFETY: `allocate_pinned` returned this pair, and no command uses the memory.
+            (Storage::Pinned, _) => unsafe { self.free_pinned(pointer, memory.object) },
         }
     }
 
@@ -109,180 +90,101 @@ unsafe impl Memories for OpenCl {
         bytes: usize,
         blocking: bool,
     ) -> Result<()> {
-        let queue = queue.0;
         let block = u32::from(blocking);
-        match (to, from, &self.usm) {
-            (Place::Object(to, to_at), Place::Object(from, from_at), _) => {
-                // SAFETY: the caller vouches for both ranges.
-                unsafe {
-                    cl!(clEnqueueCopyBuffer(
-                        queue,
-                        from.0,
-                        to.0,
-                        from_at,
-                        to_at,
-                        bytes,
-                        0,
-                        null(),
-                        null_mut()
-                    ))
-                }?;
-                // SAFETY: the queue is alive.
-                if blocking {
-                    unsafe { cl!(clFinish(queue)) }
-                } else {
-                    Ok(())
-                }
-            }
-            (Place::Object(to, at), from, _) => {
-                let from = pointer(from);
-                // SAFETY: the caller vouches for both ranges, and for the source being on the host.
-                unsafe {
-                    cl!(clEnqueueWriteBuffer(
-                        queue,
-                        to.0,
-                        block,
-                        at,
-                        bytes,
-                        from,
-                        0,
-                        null(),
-                        null_mut()
-                    ))
-                }?;
-                // SAFETY: the queue is alive. OpenCL 1.2 blocks only until it has taken the host's
-                // bytes.
-                if blocking {
-                    unsafe { cl!(clFinish(queue)) }
-                } else {
-                    Ok(())
-                }
-            }
-            // SAFETY: the caller vouches for both ranges, and for the target being on the host.
-            (to, Place::Object(from, at), _) => unsafe {
-                cl!(clEnqueueReadBuffer(
-                    queue,
-                    from.0,
-                    block,
-                    at,
-                    bytes,
-                    pointer(to),
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            },
-            (to, from, Some(usm)) => {
-                // SAFETY: the caller vouches for both ranges.
-                let status = unsafe {
-                    (usm.copy)(
-                        queue,
-                        block,
-                        pointer(to),
-                        pointer(from),
-                        bytes,
-                        0,
-                        null(),
-                        null_mut(),
-                    )
-                };
-                check("clEnqueueMemcpyINTEL", status)
-            }
+        match (to, from) {
             // SAFETY: the caller vouches for both ranges.
-            (to, from, None) => unsafe {
-                cl!(clEnqueueSVMMemcpy(
-                    queue,
-                    block,
-                    pointer(to),
-                    pointer(from),
-                    bytes,
-                    0,
-                    null(),
-                    null_mut()
+            (Place::Object(to, to_offset), Place::Object(from, from_offset)) => unsafe {
+                cl_enqueue!(clEnqueueCopyBuffer(
+                    queue.0,
+                    from.0,
+                    to.0,
+                    from_offset,
+                    to_offset,
+                    bytes
                 ))
             },
+            (Place::Object(to, offset), from) => {
+                let from = pointer(from);
+                // SAFETY: the caller vouches for both ranges, and that the source is on the host.
+                unsafe {
+                    cl_enqueue!(clEnqueueWriteBuffer(
+                        queue.0, to.0, block, offset, bytes, from
+                    ))
+                }
+            }
+            (to, Place::Object(from, offset)) => {
+                let to = pointer(to);
+                // SAFETY: the caller vouches for both ranges, and that the target is on the host.
+                unsafe {
+                    cl_enqueue!(clEnqueueReadBuffer(
+                        queue.0, from.0, block, offset, bytes, to
+                    ))
+                }
+            }
+            (to, from) => {
+                let to = pointer(to);
+                let from = pointer(from);
+                match &self.usm {
+                    // SAFETY: the caller vouches for both ranges.
+                    Some(usm) => unsafe { usm.copy(queue, to, from, bytes, blocking) },
+                    // SAFETY: the caller vouches for both ranges.
+                    None => unsafe {
+                        cl_enqueue!(clEnqueueSVMMemcpy(queue.0, block, to, from, bytes))
+                    },
+                }
+            }
+        }?;
+        // A copy between buffers cannot block. In OpenCL 1.2, a blocking write to a buffer may
+        // return as soon as it has read the host's bytes.
+        if blocking && matches!(to, Place::Object(..)) {
+            // SAFETY: the queue is alive.
+            unsafe { self.finish(queue) }?;
         }
+        Ok(())
     }
 
     fn images(&self) -> Option<&dyn Images> {
         Some(self)
     }
 
-    /// NVIDIA's fill of SVM keeps its queue and context for good, and 0.5 GiB of device memory with
-    /// them.
+    /// SVM is never filled by the driver. After an SVM fill, NVIDIA's driver never frees the queue
+    /// or its context, which hold 0.5 GiB of device memory.
     fn fills(&self, storage: Storage) -> bool {
         storage == Storage::Object || self.usm.is_some()
     }
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {
-        let queue = queue.0;
-        let size = pattern.len();
-        let pattern = pattern.as_ptr();
         match (to, &self.usm) {
-            // SAFETY: the caller vouches for the range. The driver copies the pattern at once.
-            (Place::Object(to, at), _) => unsafe {
-                cl!(clEnqueueFillBuffer(
-                    queue,
-                    to.0,
-                    pattern.cast(),
-                    size,
-                    at,
-                    bytes,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            },
-            (to, Some(usm)) => {
-                // SAFETY: as above.
-                let status = unsafe {
-                    (usm.fill)(
-                        queue,
-                        pointer(to),
-                        pattern,
-                        size,
-                        bytes,
-                        0,
-                        null(),
-                        null_mut(),
-                    )
-                };
-                check("clEnqueueMemFillINTEL", status)
+            (Place::Object(to, offset), _) => {
+                let size = pattern.len();
+                let pattern = pattern.as_ptr().cast();
+                // SAFETY: the caller vouches for the range. The driver copies the pattern at once.
+                unsafe {
+                    cl_enqueue!(clEnqueueFillBuffer(
+                        queue.0, to.0, pattern, size, offset, bytes
+                    ))
+                }
             }
+            // SAFETY: the caller vouches for the range.
+            (to, Some(usm)) => unsafe { usm.fill(queue, pointer(to), pattern, bytes) },
             (_, None) => unreachable!("SVM is not filled here"),
         }
     }
 
-    /// The extension defines no advice, and SVM moves by itself to the kernel that lists it.
+    /// Only a prefetch of USM has an effect. The USM extension defines no advice, and SVM moves by
+    /// itself to the device of a kernel that lists it.
     unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()> {
-        let (Hint::Prefetch, Some(migrate)) = (hint, self.usm.as_ref().and_then(|usm| usm.migrate))
-        else {
-            return Ok(());
-        };
-        // SAFETY: the caller vouches for the range.
-        let status = unsafe {
-            migrate(
-                queue.0,
-                host_pointer(address).cast(),
-                bytes,
-                0,
-                0,
-                null(),
-                null_mut(),
-            )
-        };
-        // Intel's CPU runtime, which has nowhere to move memory to, refuses the flags for a
-        // prefetch.
-        unless(
-            &[CL_INVALID_VALUE],
-            check("clEnqueueMigrateMemINTEL", status),
-        )
-        .map(drop)
+        let start = host_pointer(address).cast();
+        match (hint, &self.usm) {
+            // SAFETY: the caller vouches for the range.
+            (Hint::Prefetch, Some(usm)) => unsafe { usm.prefetch(queue, start, bytes) },
+            _ => Ok(()),
+        }
     }
 }
 
 impl OpenCl {
-    /// Null when there is no room.
+    /// Allocates USM or SVM. The result may be null if memory has run out.
     fn allocate_addressed(
         &self,
         device: usize,
@@ -290,67 +192,56 @@ impl OpenCl {
         bytes: usize,
     ) -> Result<*mut c_void> {
         let Some(usm) = &self.usm else {
-            let is_fine = self
-                .support(kind)
-                .is_some_and(|support| support.granularity == Granularity::Fine);
-            let grain = if is_fine {
-                CL_MEM_SVM_FINE_GRAIN_BUFFER
-            } else {
-                0
-            };
-            let mut pointer = null_mut();
-            let allocate = |api: &cl3::OpenCl| {
-                pointer = api.clSVMAlloc(self.context, CL_MEM_READ_WRITE | grain, bytes, 0)?;
-                Some(0)
-            };
-            // SAFETY: the context is alive, and its devices have SVM of that grain.
-            return unsafe { call("clSVMAlloc", allocate) }.map(|()| pointer);
+            return self.allocate_svm(kind, bytes);
         };
-        let context = self.context;
-        let id = device_id(self.devices[device]);
-        let mut status = 0;
-        let pointer = match kind {
-            // SAFETY: the context is alive, and there are no properties.
-            MemoryKind::Host => unsafe {
-                (usm.host_alloc)(context, null(), bytes, 0, &raw mut status)
-            },
-            // SAFETY: as above, and the device is the context's.
-            MemoryKind::Device => unsafe {
-                (usm.device_alloc)(context, id, null(), bytes, 0, &raw mut status)
-            },
-            // SAFETY: as above.
-            MemoryKind::Shared => unsafe {
-                (usm.shared_alloc)(context, id, null(), bytes, 0, &raw mut status)
-            },
-        };
-        check("a USM allocation", status).map(|()| pointer)
+        // SAFETY: the context is alive, and the device is one of its devices.
+        unsafe { usm.allocate(self.context, device_id(self.devices[device]), kind, bytes) }
     }
 
-    fn allocate_object(&self, flags: u64, bytes: usize) -> Result<RawObject> {
+    fn allocate_svm(&self, kind: MemoryKind, bytes: usize) -> Result<*mut c_void> {
+        let flags = match self.support(kind).map(|support| support.granularity) {
+            Some(Granularity::Fine) => CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER,
+            _ => CL_MEM_READ_WRITE,
+        };
+        let mut pointer = null_mut();
+        let allocate = |api: &cl3::OpenCl| {
+            pointer = api.clSVMAlloc(self.context, flags, bytes, 0)?;
+            Some(CL_SUCCESS)
+        };
+        // SAFETY: the context is alive, and its devices have SVM of this granularity.
+        unsafe { call("clSVMAlloc", allocate) }?;
+        Ok(pointer)
+    }
+
+    /// # Safety
+    ///
+    /// `pointer` came from [`allocate_svm`](Self::allocate_svm), and is not used again.
+    unsafe fn free_svm(&self, pointer: *mut c_void) {
+        // The count makes kernels drop their cached lists of SVM pointers.
+        self.frees.fetch_add(1, Ordering::Release);
+        let free = |api: &cl3::OpenCl| api.clSVMFree(self.context, pointer).map(|_| CL_SUCCESS);
+        // SAFETY: the caller gives the allocation up.
+        let _ = unsafe { call("clSVMFree", free) };
+    }
+
+    fn allocate_buffer(&self, flags: u64, bytes: usize) -> Result<RawObject> {
         // SAFETY: the context is alive, and no host memory is given.
-        unsafe {
-            cl_new!(clCreateBuffer(
-                self.context,
-                CL_MEM_READ_WRITE | flags,
-                bytes,
-                null_mut()
-            ))
-        }
-        .map(RawObject)
+        unsafe { cl_new!(clCreateBuffer(self.context, flags, bytes, null_mut())) }.map(RawObject)
     }
 
-    /// A buffer that stays mapped, and that no command ever names, is how OpenCL gives pinned
-    /// memory.
+    /// Returns pinned memory, and the buffer that owns it.
+    ///
+    /// OpenCL has no call for pinned memory. The way to get some is to map a buffer that is
+    /// allocated on the host. The buffer stays mapped, and commands use only the pointer.
     fn allocate_pinned(&self, bytes: usize) -> Result<(*mut c_void, RawObject)> {
-        let object = self.allocate_object(CL_MEM_ALLOC_HOST_PTR, bytes)?;
-        let queue = self.service.0;
+        let buffer = self.allocate_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let access = CL_MAP_READ | CL_MAP_WRITE;
         // SAFETY: the range is the whole of a live buffer, and the call blocks.
         let mapped = unsafe {
             cl_new!(clEnqueueMapBuffer(
-                queue,
-                object.0,
-                1,
+                self.service.0,
+                buffer.0,
+                CL_BLOCKING,
                 access,
                 0,
                 bytes,
@@ -359,13 +250,28 @@ impl OpenCl {
                 null_mut()
             ))
         };
-        // SAFETY: nobody else has the buffer.
-        mapped
-            .map(|pointer| (pointer, object))
-            .inspect_err(|_| unsafe { release(object) })
+        if mapped.is_err() {
+            // SAFETY: the buffer has not left this function.
+            unsafe { release(buffer) };
+        }
+        mapped.map(|pointer| (pointer, buffer))
+    }
+
+    /// # Safety
+    ///
+    /// The arguments came from [`allocate_pinned`](Self::allocate_pinned), and are not used again.
+    unsafe fn free_pinned(&self, pointer: *mut c_void, buffer: RawObject) {
+        let queue = self.service;
+        // SAFETY: the pointer is the buffer's mapping, which nothing uses any more.
+        let _ = unsafe { cl_enqueue!(clEnqueueUnmapMemObject(queue.0, buffer.0, pointer)) };
+        // SAFETY: the queue is alive.
+        let _ = unsafe { self.finish(queue) };
+        // SAFETY: the caller gives the buffer up.
+        unsafe { release(buffer) };
     }
 }
 
+/// The pointer to a place that is not in a buffer object.
 fn pointer(place: Place) -> *mut c_void {
     match place {
         Place::Host(pointer) => pointer.cast(),
@@ -374,15 +280,20 @@ fn pointer(place: Place) -> *mut c_void {
     }
 }
 
+/// Releases one reference to a memory object. Queued commands keep their own references.
+///
 /// # Safety
 ///
-/// The caller gives up one reference to the memory object. Commands that use it keep their own.
+/// The caller owns that reference, and gives it up.
 pub(super) unsafe fn release(object: RawObject) {
-    // SAFETY: the caller has that reference.
+    // SAFETY: the caller owns the reference.
     let _ = unsafe { cl!(clReleaseMemObject(object.0)) };
 }
 
-/// Sub-buffers do not nest, so part of one that has been adopted is cut from its parent.
+/// Creates a sub-buffer for a range of `buffer`.
+///
+/// An adopted buffer may itself be a sub-buffer. Sub-buffers do not nest, so the range is then cut
+/// from its parent.
 ///
 /// # Safety
 ///
@@ -392,27 +303,29 @@ pub(super) unsafe fn sub_buffer(
     offset: usize,
     bytes: usize,
 ) -> Result<RawObject> {
-    let query = |what| {
+    let query = |property| {
         // SAFETY: the buffer is alive, and `number` gives room for `size` bytes.
         number::<usize>(|size, out, needed| unsafe {
-            cl!(clGetMemObjectInfo(buffer.0, what, size, out, needed))
+            cl!(clGetMemObjectInfo(buffer.0, property, size, out, needed))
         })
     };
-    let (whole, region) = match query(CL_MEM_ASSOCIATED_MEMOBJECT)? {
-        0 => (buffer.0, [offset, bytes]),
+    let (root, origin) = match query(CL_MEM_ASSOCIATED_MEMOBJECT)? {
+        0 => (buffer.0, offset),
         parent => (
             with_exposed_provenance_mut(parent),
-            [query(CL_MEM_OFFSET)? + offset, bytes],
+            query(CL_MEM_OFFSET)? + offset,
         ),
     };
-    // SAFETY: a region is an origin and a size, and this one lies in the buffer. A part keeps its
-    // parent alive, though Intel refuses the handle of one that the user has released.
+    let region = [origin, bytes];
+    let region = region.as_ptr().cast();
+    // SAFETY: a region is an origin and a size, and this region lies in `root`. A sub-buffer keeps
+    // its parent alive, although Intel refuses the handle of a parent that the user has released.
     unsafe {
         cl_new!(clCreateSubBuffer(
-            whole,
+            root,
             0,
             CL_BUFFER_CREATE_TYPE_REGION,
-            region.as_ptr().cast()
+            region
         ))
     }
     .map(RawObject)

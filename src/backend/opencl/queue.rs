@@ -1,4 +1,4 @@
-//! Queues and events.
+//! Implements [`Queues`] with OpenCL command queues and events.
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -13,7 +13,8 @@ use super::{OpenCl, device_id};
 use crate::backend::{Callback, Queues, RawEvent, RawQueue};
 use crate::error::Result;
 
-// SAFETY: queues are made in order, and an event completes only after the commands before it.
+// SAFETY: every queue is an in-order queue, and an event completes only after the commands before
+// it.
 unsafe impl Queues for OpenCl {
     fn native_context(&self) -> *mut c_void {
         self.context
@@ -21,15 +22,9 @@ unsafe impl Queues for OpenCl {
 
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue> {
         let properties = if timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        let device = device_id(self.devices[device]);
         // SAFETY: the device is one of the context's.
-        unsafe {
-            cl_new!(clCreateCommandQueue(
-                self.context,
-                device_id(self.devices[device]),
-                properties
-            ))
-        }
-        .map(RawQueue)
+        unsafe { cl_new!(clCreateCommandQueue(self.context, device, properties)) }.map(RawQueue)
     }
 
     unsafe fn destroy_queue(&self, queue: RawQueue) {
@@ -48,22 +43,25 @@ unsafe impl Queues for OpenCl {
     }
 
     unsafe fn record(&self, queue: RawQueue, _timed: bool) -> Result<RawEvent> {
-        let mut event = RawEvent(null_mut());
+        let mut event = null_mut();
         // SAFETY: the queue is alive, and the wait list is empty.
         unsafe {
             cl!(clEnqueueMarkerWithWaitList(
                 queue.0,
                 0,
                 null(),
-                &raw mut event.0
+                &raw mut event
             ))
         }?;
-        // SAFETY: the queue is alive. Polling, callbacks and other queues all need this flush.
+        let event = RawEvent(event);
+        // Without a flush, a poll, a callback or another queue could wait for the event for ever.
+        // SAFETY: the queue is alive.
         let flushed = unsafe { self.flush(queue) };
-        // SAFETY: nobody else has the event.
-        flushed
-            .map(|()| event)
-            .inspect_err(|_| unsafe { self.release_event(event) })
+        if flushed.is_err() {
+            // SAFETY: the event has not left this function.
+            unsafe { self.release_event(event) };
+        }
+        flushed.map(|()| event)
     }
 
     unsafe fn release_event(&self, event: RawEvent) {
@@ -72,20 +70,16 @@ unsafe impl Queues for OpenCl {
     }
 
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool> {
+        let query = CL_EVENT_COMMAND_EXECUTION_STATUS;
         // SAFETY: the event is alive, and `number` gives room for `size` bytes.
         let status = number::<i32>(|size, out, needed| unsafe {
-            cl!(clGetEventInfo(
-                event.0,
-                CL_EVENT_COMMAND_EXECUTION_STATUS,
-                size,
-                out,
-                needed
-            ))
+            cl!(clGetEventInfo(event.0, query, size, out, needed))
         })?;
         match status {
+            // A negative status is the error with which a command failed.
             ..CL_COMPLETE => Err(error("a queued command", status)),
-            // Only a wait makes the work's writes visible to the host and to other queues. This one
-            // is over at once.
+            // Only a wait makes the commands' writes visible to the host and to other queues. The
+            // event is complete, so the wait returns at once.
             // SAFETY: the event is alive.
             CL_COMPLETE => unsafe { self.wait(event) }.map(|()| true),
             _ => Ok(false),
@@ -110,9 +104,10 @@ unsafe impl Queues for OpenCl {
     }
 
     unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()> {
-        extern "C" fn finished(_: cl_event, _: i32, done: *mut c_void) {
-            // SAFETY: this is the box that was leaked below, and the driver calls back once.
-            (unsafe { Box::from_raw(done.cast::<Callback>()) })();
+        extern "C" fn run(_: cl_event, _status: i32, done: *mut c_void) {
+            // SAFETY: this is the box that is leaked below, and the driver calls back only once.
+            let done = unsafe { Box::from_raw(done.cast::<Callback>()) };
+            done();
         }
         // Oclgrind misses a callback that is set after its event has finished.
         // SAFETY: the event is alive.
@@ -121,34 +116,31 @@ unsafe impl Queues for OpenCl {
             return Ok(());
         }
         let done = Box::into_raw(Box::new(done));
-        // SAFETY: the event is alive, and `finished` expects that box.
+        // SAFETY: the event is alive, and `run` expects this box.
         let set = unsafe {
             cl!(clSetEventCallback(
                 event.0,
                 CL_COMPLETE,
-                Some(finished),
+                Some(run),
                 done.cast()
             ))
         };
-        // SAFETY: the driver has not taken the box.
-        set.inspect_err(|_| drop(unsafe { Box::from_raw(done) }))
+        if set.is_err() {
+            // SAFETY: the driver has refused the callback, so the box is still ours.
+            drop(unsafe { Box::from_raw(done) });
+        }
+        set
     }
 
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
-        let time = |event: RawEvent| {
+        let query = CL_PROFILING_COMMAND_END;
+        let completed_at = |event: RawEvent| {
             // SAFETY: the event is alive, and `number` gives room for `size` bytes.
             number::<u64>(|size, out, needed| unsafe {
-                cl!(clGetEventProfilingInfo(
-                    event.0,
-                    CL_PROFILING_COMMAND_END,
-                    size,
-                    out,
-                    needed
-                ))
+                cl!(clGetEventProfilingInfo(event.0, query, size, out, needed))
             })
         };
-        Ok(Duration::from_nanos(
-            time(end)?.saturating_sub(time(start)?),
-        ))
+        let nanos = completed_at(end)?.saturating_sub(completed_at(start)?);
+        Ok(Duration::from_nanos(nanos))
     }
 }
