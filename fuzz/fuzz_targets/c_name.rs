@@ -1,31 +1,18 @@
-//! Text that passes for a C name can do nothing else in a source.
+//! Checks that text which is accepted as a C name cannot inject anything else into a source.
 
 #![no_main]
 
 use devcopy::__private::{is_identifier, is_type_name};
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
-    let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let starts_well = text.starts_with(|first: char| !first.is_ascii_digit());
-    assert_eq!(
-        is_identifier(text),
-        starts_well && text.chars().all(is_word)
-    );
-    assert!(is_type_name(text) || !is_identifier(text));
-    if !is_type_name(text) {
-        return;
-    }
-    assert!(
-        text.chars()
-            .all(|letter| is_word(letter) || ":<>, *-".contains(letter))
-    );
-    assert!(!text.replace("::", "").contains(':'));
+fn is_word_char(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
 
-    let name = ["struct ", "union ", "enum ", "::"]
-        .iter()
-        .find_map(|start| text.strip_prefix(start));
-    let (mut outside, mut depth) = (String::new(), 0_usize);
-    for letter in name.unwrap_or(text).chars() {
+/// Removes everything in angle brackets from `name`, and asserts that the brackets are balanced.
+fn without_template_arguments(name: &str) -> String {
+    let mut outside = String::new();
+    let mut depth = 0_usize;
+    for letter in name.chars() {
         match letter {
             '<' => depth += 1,
             '>' => depth = depth.checked_sub(1).expect("a bracket closes nothing"),
@@ -34,5 +21,29 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
     }
     assert_eq!(depth, 0);
-    assert!(outside.split("::").all(is_identifier));
+    outside
+}
+
+fn check_type_name(text: &str) {
+    let is_allowed = |letter| is_word_char(letter) || ":<>, *-".contains(letter);
+    assert!(text.chars().all(is_allowed));
+    assert!(!text.replace("::", "").contains(':'));
+
+    let path = ["struct ", "union ", "enum ", "::"]
+        .iter()
+        .find_map(|prefix| text.strip_prefix(prefix))
+        .unwrap_or(text);
+    let path = without_template_arguments(path);
+    assert!(path.split("::").all(is_identifier));
+}
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let has_valid_start = text.starts_with(|first: char| !first.is_ascii_digit());
+    let is_one_word = has_valid_start && text.chars().all(is_word_char);
+    assert_eq!(is_identifier(text), is_one_word);
+    if is_type_name(text) {
+        check_type_name(text);
+    } else {
+        assert!(!is_identifier(text));
+    }
 });

@@ -1,6 +1,7 @@
-//! Types with any names, holding and pointing to each other in any way, give C that compiles.
+//! Checks that the declarations of random types are valid C.
 //!
-//! Every text is checked for stray characters. One in 64 also goes through `c++`, which is slow.
+//! The types have arbitrary names, and hold and point to each other in arbitrary ways. Every text
+//! is searched for stray characters. Compiling is slow, so only one text in 64 goes through `c++`.
 
 #![no_main]
 
@@ -15,14 +16,18 @@ use devcopy::{DeviceCopy, Dialect, declare};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 
 const TYPES: usize = 6;
-const WORDS: &str =
-    "A B A_B A_2 A_1 tag tag_2 local local_ class 0 _0 __x r__x _X ö _u00f6 int float4 devcopy_tag";
+
+/// Names that are reserved in C, or that collide with each other once they have been renamed.
+const AWKWARD_NAMES: &str = "A B A_B A_2 A_1 tag tag_2 local local_ class 0 _0 __x r__x _X ö \
+    _u00f6 int float4 devcopy_tag";
 
 thread_local! {
-    static MADE: [Cell<&'static Layout>; TYPES] = const { [const { Cell::new(u64::LAYOUT) }; TYPES] };
+    /// The types of the current input. A pointer's target is a plain function, which finds it here.
+    static MADE: [Cell<&'static Layout>; TYPES] =
+        const { [const { Cell::new(u64::LAYOUT) }; TYPES] };
 }
 
-/// Gives a description its identity, size and alignment.
+/// A Rust type that lends its identity, size and alignment to the description of type number `N`.
 struct Carrier<const N: usize, T>(T);
 
 /// Points to every type, so that `declare` reaches them.
@@ -54,8 +59,8 @@ const POINTERS: [&Layout; TYPES] = [
     To::<5>::LAYOUT,
 ];
 
-/// Describes type number `N`, which is `words` times 8 bytes.
-fn carry<const N: usize>(words: usize, kind: Kind) -> Layout {
+/// Describes type number `N`, which has `words` words of 8 bytes.
+fn describe<const N: usize>(words: usize, kind: Kind) -> Layout {
     match words {
         1 => Layout::of::<Carrier<N, [u64; 1]>>(kind),
         2 => Layout::of::<Carrier<N, [u64; 2]>>(kind),
@@ -64,14 +69,16 @@ fn carry<const N: usize>(words: usize, kind: Kind) -> Layout {
     }
 }
 
+/// Builds descriptions of types from the fuzzer's input.
 struct Maker<'a> {
     input: Unstructured<'a>,
     made: Vec<&'static Layout>,
-    /// Owns all that the descriptions borrow.
+    /// Owns everything that the descriptions borrow.
     arena: Vec<Box<dyn Any>>,
 }
 
 impl Maker<'_> {
+    /// Moves `values` into the arena. The result must not be used after the maker is dropped.
     fn keep<T: 'static>(&mut self, values: Vec<T>) -> &'static [T] {
         let kept = std::ptr::from_ref(&values[..]);
         self.arena.push(Box::new(values));
@@ -79,15 +86,16 @@ impl Maker<'_> {
         unsafe { &*kept }
     }
 
-    fn word(&mut self) -> Result<&'static str> {
+    fn name(&mut self) -> Result<&'static str> {
         if self.input.ratio(3, 4)? {
-            return self.input.choose_iter(WORDS.split(' ').collect::<Vec<_>>());
+            let names: Vec<_> = AWKWARD_NAMES.split(' ').collect();
+            return self.input.choose_iter(names);
         }
         let text = self.input.arbitrary()?;
         Ok(&self.keep::<String>(vec![text])[0])
     }
 
-    /// A type of at most `words` words.
+    /// Picks a number, a pointer or an earlier type that has at most `words` words.
     fn part(&mut self, words: usize) -> Result<&'static Layout> {
         let earlier = self.made.iter().filter(|layout| layout.size() <= 8 * words);
         let all: Vec<_> = [u64::LAYOUT, f64::LAYOUT]
@@ -99,14 +107,14 @@ impl Maker<'_> {
         self.input.choose(&all).copied()
     }
 
-    /// Fields that fill `words` words.
+    /// Makes fields that fill exactly `words` words.
     fn fields(&mut self, words: usize) -> Result<&'static [Field]> {
         let mut fields = Vec::new();
         let mut offset = 0;
         while offset < 8 * words {
             let layout = self.part(words - offset / 8)?;
             fields.push(Field {
-                name: self.word()?,
+                name: self.name()?,
                 offset,
                 layout,
             });
@@ -115,75 +123,77 @@ impl Maker<'_> {
         Ok(self.keep(fields))
     }
 
-    fn kind(&mut self) -> Result<(usize, Kind)> {
+    fn variants(&mut self, words: usize) -> Result<&'static [Variant]> {
+        let mut variants = Vec::new();
+        for _ in 0..self.input.int_in_range(1..=3)? {
+            let tag = *self.input.choose(&[0, 1, -1, i64::MIN, i64::MAX])?;
+            variants.push(Variant {
+                name: self.name()?,
+                tag: tag.into(),
+                fields: self.fields(words)?,
+            });
+        }
+        Ok(self.keep(variants))
+    }
+
+    /// Makes the name of a type. One name in three has a generic parameter.
+    fn type_name(&mut self) -> Result<Name> {
         let param = Param::constant("N", self.input.int_in_range(-1..=2)?);
         let params = Vec::from_iter(self.input.ratio(1, 3)?.then_some(param));
-        let name = Name {
-            base: self.word()?,
+        Ok(Name {
+            base: self.name()?,
             params: self.keep(params),
-        };
+        })
+    }
+
+    /// Makes a struct, an array, a transparent wrapper or an enum. Also returns its size in words.
+    fn kind(&mut self) -> Result<(usize, Kind)> {
+        let name = self.type_name()?;
         let words = self.input.int_in_range(1..=4)?;
         let part = self.part(2)?;
+        let part_words = part.size() / 8;
         Ok(match self.input.int_in_range(0..=3)? {
-            0 => (
-                words,
-                Kind::Struct {
-                    name,
-                    fields: self.fields(words)?,
-                    role: Role::Record,
-                },
-            ),
-            1 => (
-                part.size() / 4,
-                Kind::Array {
-                    element: part,
-                    len: 2,
-                },
-            ),
+            0 => {
+                let fields = self.fields(words)?;
+                let role = Role::Record;
+                (words, Kind::Struct { name, fields, role })
+            }
+            1 => {
+                let len = 2;
+                (len * part_words, Kind::Array { element: part, len })
+            }
             2 => {
                 let fields = self.keep(vec![Field {
                     name: "0",
                     offset: 0,
                     layout: part,
                 }]);
-                (
-                    part.size() / 8,
-                    Kind::Struct {
-                        name,
-                        fields,
-                        role: Role::Transparent,
-                    },
-                )
+                let role = Role::Transparent;
+                (part_words, Kind::Struct { name, fields, role })
             }
             _ => {
-                let mut variants = Vec::new();
-                for _ in 0..self.input.int_in_range(1..=3)? {
-                    let tag = *self.input.choose(&[0, 1, -1, i64::MIN, i64::MAX])?;
-                    variants.push(Variant {
-                        name: self.word()?,
-                        tag: tag.into(),
-                        fields: self.fields(words - 1)?,
-                    });
-                }
-                (
-                    words,
-                    Kind::Enum {
-                        name,
-                        tag: Scalar::I64,
-                        payload: 8,
-                        variants: self.keep(variants),
-                    },
-                )
+                let kind = Kind::Enum {
+                    name,
+                    tag: Scalar::I64,
+                    payload: 8,
+                    variants: self.variants(words - 1)?,
+                };
+                (words, kind)
             }
         })
     }
 
     fn make_all(&mut self) -> Result<()> {
-        for carry in [
-            carry::<0>, carry::<1>, carry::<2>, carry::<3>, carry::<4>, carry::<5>,
+        for describe in [
+            describe::<0>,
+            describe::<1>,
+            describe::<2>,
+            describe::<3>,
+            describe::<4>,
+            describe::<5>,
         ] {
             let (words, kind) = self.kind()?;
-            let layout = &self.keep(vec![carry(words, kind)])[0];
+            let layout = &self.keep(vec![describe(words, kind)])[0];
             MADE.with(|made| made[self.made.len()].set(layout));
             self.made.push(layout);
         }
@@ -191,18 +201,23 @@ impl Maker<'_> {
     }
 }
 
-fn compile(text: &str) {
-    let mut compiler = Command::new("c++");
-    compiler
+/// Asserts that no name has brought a character such as a quote or a slash into `text`.
+fn assert_no_stray_characters(text: &str) {
+    let start = text.find("#ifndef DEVCOPY_DEFINED");
+    let definitions = &text[start.expect("the root is defined")..];
+    let is_expected =
+        |letter: char| letter.is_ascii_alphanumeric() || "_ \n#(){}[];,.*=-".contains(letter);
+    assert!(definitions.chars().all(is_expected), "{definitions}");
+}
+
+fn assert_compiles(text: &str) {
+    let mut compiler = Command::new("c++")
         .args(["-std=c++17", "-fsyntax-only", "-xc++", "-"])
-        .stdin(Stdio::piped());
-    let mut compiler = compiler.spawn().expect("`c++` runs");
-    compiler
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(text.as_bytes())
-        .unwrap();
+        .stdin(Stdio::piped())
+        .spawn()
+        .expect("`c++` runs");
+    let stdin = compiler.stdin.as_mut().unwrap();
+    stdin.write_all(text.as_bytes()).unwrap();
     assert!(compiler.wait().unwrap().success(), "{text}");
 }
 
@@ -215,21 +230,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if maker.make_all().is_err() {
         return;
     }
-    let texts = [Dialect::OpenCl, Dialect::Cuda].map(declare::<Root>);
-    for text in &texts {
-        let own = &text[text
-            .find("#ifndef DEVCOPY_DEFINED")
-            .expect("the root is defined")..];
-        assert!(
-            own.chars().all(
-                |letter| letter.is_ascii_alphanumeric() || "_ \n#(){}[];,.*=-".contains(letter)
-            ),
-            "{own}"
-        );
-    }
+    let [opencl, cuda] = [Dialect::OpenCl, Dialect::Cuda].map(declare::<Root>);
+    assert_no_stray_characters(&opencl);
+    assert_no_stray_characters(&cuda);
+
+    // The choice depends only on the input, so that a failure can be reproduced.
     let mut hasher = DefaultHasher::new();
     bytes.hash(&mut hasher);
     if hasher.finish().is_multiple_of(64) {
-        compile(&texts[1]);
+        assert_compiles(&cuda);
     }
 });

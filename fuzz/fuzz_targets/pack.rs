@@ -1,4 +1,4 @@
-//! Any series of pushes and clears leaves a block equal to a plain model of it.
+//! Checks that an `ArgBlock` equals a simple model of it after any series of pushes and clears.
 
 #![no_main]
 
@@ -11,13 +11,15 @@ use devcopy::{ArgBlock, DeviceCopy, Unpack, unpack};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use zoo::*;
 
+/// A block, and the bytes that it should hold.
 #[derive(Default)]
-struct Pair {
+struct ModelledBlock {
     block: ArgBlock,
     model: Vec<u8>,
 }
 
-impl Pair {
+impl ModelledBlock {
+    /// Pushes `value`, which was made from `bytes`, and compares the block with the model.
     fn push<T: DeviceCopy>(&mut self, value: &T, bytes: &[u8]) {
         let offset = self.model.len().next_multiple_of(align_of::<T>());
         self.model.resize(offset, 0);
@@ -25,14 +27,11 @@ impl Pair {
             .extend(cleaned::<T>(bytes).expect("the value is valid"));
         assert_eq!(self.block.push(value), offset);
         assert_eq!(self.block.as_bytes(), self.model);
-        assert!(
-            self.block.as_bytes()[offset..]
-                .as_ptr()
-                .cast::<T>()
-                .is_aligned()
-        );
+        let pushed = self.block.as_bytes()[offset..].as_ptr();
+        assert!(pushed.cast::<T>().is_aligned());
     }
 
+    /// Pushes the value that the next bytes of the input unpack to, if they are valid.
     fn push_unpacked<T: Unpack>(&mut self, input: &mut Unstructured<'_>) -> Result<()> {
         let bytes = input.bytes(size_of::<T>())?;
         if let Ok(value) = unpack::<T>(bytes) {
@@ -41,7 +40,7 @@ impl Pair {
         Ok(())
     }
 
-    /// Pushes the input where it lies, so that the value's padding is not zero.
+    /// Pushes the next bytes of the input as a `T`, so that the value's padding is not zero.
     ///
     /// # Safety
     ///
@@ -49,19 +48,16 @@ impl Pair {
     unsafe fn push_dirty<T: DeviceCopy>(&mut self, input: &mut Unstructured<'_>) -> Result<()> {
         let bytes = input.bytes(size_of::<T>())?;
         let mut place = Box::<T>::new_uninit();
+        let start = place.as_mut_ptr().cast::<u8>();
         // SAFETY: the box has room for the bytes.
-        unsafe {
-            place
-                .as_mut_ptr()
-                .cast::<u8>()
-                .copy_from(bytes.as_ptr(), bytes.len())
-        };
-        // SAFETY: the caller vouches for them.
+        unsafe { start.copy_from(bytes.as_ptr(), bytes.len()) };
+        // SAFETY: the caller vouches that the bytes are a valid `T`.
         self.push(unsafe { place.assume_init_ref() }, bytes);
         Ok(())
     }
 
-    fn step(&mut self, input: &mut Unstructured<'_>) -> Result<()> {
+    /// Does one operation. Fails when the input has run out.
+    fn apply_next(&mut self, input: &mut Unstructured<'_>) -> Result<()> {
         match input.bytes(1)?[0] % 12 {
             0 => {
                 self.block.clear();
@@ -74,7 +70,7 @@ impl Pair {
             4 => self.push_unpacked::<[Tight; 9]>(input),
             5 => self.push_unpacked::<(Shape, Command)>(input),
             6 => self.push_unpacked::<Mixed<Sign>>(input),
-            // SAFETY: it is all integers.
+            // SAFETY: the type holds only integers.
             7 => unsafe { self.push_dirty::<Padded>(input) },
             // SAFETY: as above.
             8 => unsafe { self.push_dirty::<[Padded; 21]>(input) },
@@ -89,6 +85,7 @@ impl Pair {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (mut pair, mut input) = (Pair::default(), Unstructured::new(bytes));
-    while pair.step(&mut input).is_ok() {}
+    let mut block = ModelledBlock::default();
+    let mut input = Unstructured::new(bytes);
+    while block.apply_next(&mut input).is_ok() {}
 });

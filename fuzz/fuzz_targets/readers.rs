@@ -1,4 +1,5 @@
-//! Everything that reads foreign text: sources, stored headers, binaries, and what drivers report.
+//! Checks everything that reads foreign input: sources, stored headers, binaries, and the reports
+//! and logs of drivers.
 
 #![no_main]
 
@@ -18,64 +19,63 @@ fn header() -> Header {
 
 static STORED: LazyLock<String> = LazyLock::new(|| header().to_string());
 
-/// Whatever a source holds, the guess is one prototype with the signature's parameters.
-fn guess(source: &str) {
+/// Whatever `source` holds, the guess must be one prototype with the signature's three parameters.
+fn check_guess(source: &str) {
     let prototype = guessed_prototype::<Signature>(source, "k");
     let list = prototype
         .strip_prefix("__kernel void k(")
         .and_then(|rest| rest.strip_suffix(");\n"))
         .unwrap();
     let list = list.replace("DEVCOPY_TARGET(", "").replace(") *", " *");
-    assert!(
-        list.chars()
-            .all(|letter| letter.is_ascii_alphanumeric() || "_ ,*".contains(letter)),
-        "{list}"
-    );
-    assert!(
-        list.split(',')
-            .map(|parameter| parameter.matches('*').count())
-            .eq([1, 1, 0]),
-        "{list}"
-    );
-    assert!(
-        parameter_names(source, "ns::k<1>")
-            .iter()
-            .all(|name| source.contains(name))
-    );
+    let is_expected = |letter: char| letter.is_ascii_alphanumeric() || "_ ,*".contains(letter);
+    assert!(list.chars().all(is_expected), "{list}");
+    let stars = list.split(',').map(|c_type| c_type.matches('*').count());
+    assert!(stars.eq([1, 1, 0]), "{list}");
+
+    let names = parameter_names(source, "ns::k<1>");
+    assert!(names.iter().all(|name| source.contains(name)));
 }
 
-/// A stored file stays current after an insertion only if no line has changed.
-fn edit(at: usize, text: &str) {
+/// Inserts `text` into a stored header, after its first line. The header must then count as edited,
+/// unless no line has changed.
+fn check_insertion(position: usize, text: &str) {
+    let second_line = STORED.find('\n').unwrap() + 1;
     let mut edited = STORED.clone();
-    let first_line = STORED.find('\n').unwrap() + 1;
-    edited.insert_str(first_line + at % (STORED.len() - first_line), text);
+    edited.insert_str(second_line + position % (STORED.len() - second_line), text);
     let is_same = edited.trim_end().lines().eq(STORED.lines());
-    assert_eq!(
-        header().verify(&edited),
-        if is_same { Ok(()) } else { Err(Stale::Edited) }
-    );
+    let expected = if is_same { Ok(()) } else { Err(Stale::Edited) };
+    assert_eq!(header().verify(&edited), expected);
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    // Less of a binary is never more whole, once enough is left to tell its format.
-    let part = &bytes[..bytes.len() / 2];
-    assert!(part.len() < 6 || !is_cut_short(bytes) || is_cut_short(part));
+/// If a binary is cut short, so is its first half, provided that the half still shows the format.
+fn check_binary(binary: &[u8]) {
+    const MAGIC_LEN: usize = 6;
+    let half = &binary[..binary.len() / 2];
+    if half.len() >= MAGIC_LEN && is_cut_short(binary) {
+        assert!(is_cut_short(half));
+    }
+}
 
-    let text = String::from_utf8_lossy(bytes);
-    guess(&text);
-    guess(&format!("kernel void k({text}) {{}}"));
-    let base = reported_base(&text);
+/// Treats `text` as a type's name from a driver, as a mangled symbol, and as a compiler's log.
+fn check_reports(text: &str) {
+    let base = reported_base(text);
     assert!(base.ends_with('*') || !base.split(' ').any(|word| word == "const"));
-    assert!(template_arguments(&text).len() <= text.matches("Ly").count());
+    assert!(template_arguments(text).len() <= text.matches("Ly").count());
     match logged_answers(&format!("error: 'struct devcopy_answer' {text}")) {
         Ok(numbers) => assert!(numbers.len() <= text.matches(")[").count()),
         Err(others) => assert!(others.contains("error:") && text.contains('\n')),
     }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    check_binary(bytes);
+    let text = String::from_utf8_lossy(bytes);
+    check_guess(&text);
+    check_guess(&format!("kernel void k({text}) {{}}"));
+    check_reports(&text);
     assert!(text.contains("// kernel k = ") || header().verify(&text).is_err());
-    if let Some((at, rest)) = bytes.split_first_chunk() {
-        edit(
-            u16::from_le_bytes(*at).into(),
-            &String::from_utf8_lossy(rest),
-        );
+    if let Some((position, rest)) = bytes.split_first_chunk() {
+        let position = u16::from_le_bytes(*position).into();
+        check_insertion(position, &String::from_utf8_lossy(rest));
     }
 });

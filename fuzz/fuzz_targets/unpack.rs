@@ -1,4 +1,4 @@
-//! Any bytes are either refused, or make a value that packs to the same data.
+//! Checks that `unpack` either refuses its input, or returns a value that packs to the same data.
 
 #![no_main]
 

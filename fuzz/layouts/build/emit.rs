@@ -1,8 +1,10 @@
-//! Writes shapes as Rust: the type, and a `Probe` impl that knows nothing of devcopy's description.
+//! Writes each shape as Rust source: the type, and an impl of `Probe` for it.
+//!
+//! The impl makes no use of devcopy's description, so it is an independent account of the layout.
 
-use crate::shape::{Body, Field, Shape};
+use crate::shape::{Body, Field, Shape, Variant};
 
-/// Field names in Rust and, by the documented renaming, in C.
+/// The names of fields in Rust, and the names that the documented rules give them in C.
 const NAMES: [(&str, &str); 7] = [
     ("a", "a"),
     ("local", "local_"),
@@ -13,113 +15,42 @@ const NAMES: [(&str, &str); 7] = [
     ("z", "z"),
 ];
 
-/// The types, and one enum of them all that a single kernel can take.
+/// Writes the types, and then a call of `batch!`, which wraps them in one enum for the kernel.
 pub fn batch(shapes: &[Shape]) -> String {
     let names: Vec<_> = shapes.iter().map(|shape| shape.ty.rust.as_str()).collect();
-    shapes.iter().map(item).collect::<String>() + &format!("batch!({});\n", names.join(" "))
+    let items: String = shapes.iter().map(item).collect();
+    format!("{items}batch!({});\n", names.join(" "))
 }
 
-/// Joins `each(field, Rust name, C name, position)` over the fields.
-fn join(
-    fields: &[Field],
-    named: bool,
-    each: impl Fn(&Field, &str, &str, usize) -> String,
-) -> String {
-    let one = |(at, field): (usize, _)| match named {
-        true => each(field, NAMES[at].0, NAMES[at].1, at),
-        false => each(field, &format!("{at}"), &format!("_{at}"), at),
-    };
-    fields.iter().enumerate().map(one).collect()
+/// The pieces of source that differ between structs, unions and enums.
+struct Pieces {
+    /// The type's definition, without its attributes.
+    definition: String,
+    /// The bodies of the three methods of `Probe`.
+    random: String,
+    leaves: String,
+    read: String,
 }
 
-fn sent(field: &Field, code: String) -> String {
-    if field.ignored { String::new() } else { code }
-}
-
-fn declare(fields: &[Field], named: bool) -> String {
-    let list = join(fields, named, |field, rust, _, _| {
-        let attribute = if field.ignored {
-            "#[device_ignore] "
-        } else {
-            ""
-        };
-        let label = if named {
-            format!("{rust}: ")
-        } else {
-            String::new()
-        };
-        format!("{attribute}{label}{}, ", field.ty.rust)
-    });
-    if named {
-        format!(" {{ {list}}}")
-    } else {
-        format!("({list})")
-    }
-}
-
-fn random(fields: &[Field], named: bool) -> String {
-    join(fields, named, |field, rust, _, _| {
-        format!(
-            "{rust}: {}::random(rng), ",
-            if field.ignored { "Secret" } else { "Probe" }
-        )
-    })
-}
-
-/// `path` is the C that goes between the owner and a field's name.
-fn read(fields: &[Field], named: bool, path: &str) -> String {
-    join(fields, named, |field, _, c, _| {
-        sent(
-            field,
-            format!("c.read::<{}>(x, \"{path}{c}\"); ", field.ty.rust),
-        )
-    })
-}
-
-fn leaves(fields: &[Field], named: bool, offset_of: &str, name: &str) -> String {
-    join(fields, named, |field, rust, _, _| {
-        sent(
-            field,
-            format!(
-                "unsafe {{ out.place(&raw const self.{rust}, at + {offset_of}!({name}, {rust})) }}; "
-            ),
-        )
-    })
-}
-
-fn item(Shape { ty, repr, body }: &Shape) -> String {
-    let name = &ty.rust;
-    let (item, random, leaves, read) = match body {
-        Body::Struct { fields, named } => (
-            format!(
-                "struct {name}{}{}",
-                declare(fields, *named),
-                if *named { "" } else { ";" }
-            ),
-            format!("Self {{ {}}}", random(fields, *named)),
-            leaves(fields, *named, "offset_of", name),
-            match repr.as_str() {
-                "transparent" => sent(
-                    &fields[0],
-                    format!("c.read::<{}>(x, \"\");", fields[0].ty.rust),
-                ),
-                _ => read(fields, *named, "."),
-            },
-        ),
-        Body::Union(fields) => (
-            format!("union {name}{}", declare(fields, true)),
-            format!("Self {{ {}}}", random(&fields[..1], true)),
-            leaves(fields, true, "offset_of_union", name),
-            read(fields, true, "."),
-        ),
+fn item(shape: &Shape) -> String {
+    let name = &shape.ty.rust;
+    let repr = &shape.repr;
+    let Pieces {
+        definition,
+        random,
+        leaves,
+        read,
+    } = match &shape.body {
+        Body::Struct { fields, named } => struct_pieces(name, repr, Fields::new(fields, *named)),
+        Body::Union(fields) => union_pieces(name, fields),
         Body::Enum {
             tag,
             bare,
             variants,
-        } => enumeration(name, tag, *bare, variants),
+        } => enum_pieces(name, tag, *bare, variants),
     };
     format!(
-        "#[derive(DeviceCopy, Unpack)] #[repr({repr})] {item}
+        "#[derive(DeviceCopy, Unpack)] #[repr({repr})] {definition}
 impl Probe for {name} {{
     fn random(rng: &mut Rng) -> Self {{ {random} }}
     fn leaves(&self, at: usize, out: &mut Leaves) {{ {leaves} }}
@@ -128,50 +59,164 @@ impl Probe for {name} {{
     )
 }
 
-fn enumeration(
-    name: &str,
-    tag: &str,
-    bare: bool,
-    variants: &[(i128, Vec<Field>)],
-) -> (String, String, String, String) {
-    let mut items = String::new();
-    let mut randoms = String::new();
-    let mut leaves = String::new();
-    let member = if bare { "" } else { ".tag" };
-    let mut reads = format!("c.read::<{tag}>(x, \"{member}\"); ");
-    let mut implied = 0;
-    for (at, (value, fields)) in variants.iter().enumerate() {
-        let named = at % 2 == 1;
-        let list = if fields.is_empty() {
-            String::new()
-        } else {
-            declare(fields, named)
-        };
-        items += &if *value == implied {
-            format!("V{at}{list}, ")
-        } else {
-            format!("V{at}{list} = {value}, ")
-        };
-        implied = value + 1;
-        randoms += &format!("{at} => Self::V{at} {{ {}}}, ", random(fields, named));
-        let bound = join(fields, named, |_, rust, _, position| {
-            format!("{rust}: f{position}, ")
-        });
-        let parts = join(fields, named, |field, _, _, position| {
-            sent(field, format!("out.part(self, f{position}, at); "))
-        });
-        leaves +=
-            &format!("Self::V{at} {{ {bound}}} => {{ ({value}_{tag}).leaves(at, out); {parts}}} ");
-        let inside = read(fields, named, &format!(".V{at}."));
-        reads += &format!("c.when(x, \"{member} == {name}_V{at}\", &|c| {{ {inside}}}); ");
+fn struct_pieces(name: &str, repr: &str, fields: Fields<'_>) -> Pieces {
+    let semicolon = if fields.named { "" } else { ";" };
+    let read = match repr {
+        // In C, a transparent wrapper is its field.
+        "transparent" => fields.join_sent(|field| format!("c.read::<{}>(x, \"\");", field.ty)),
+        _ => fields.read("."),
+    };
+    Pieces {
+        definition: format!("struct {name}{}{semicolon}", fields.declare()),
+        random: format!("Self {{ {}}}", fields.random()),
+        leaves: fields.leaves("offset_of", name),
+        read,
     }
-    (
-        format!("enum {name} {{ {items}}}"),
-        format!(
-            "match rng.usize(..{}) {{ {randoms}_ => unreachable!() }}",
-            variants.len()
-        ),
-        format!("match self {{ {leaves}}}"),
-        reads,
-    )
+}
+
+fn union_pieces(name: &str, fields: &[Field]) -> Pieces {
+    let first = Fields::new(&fields[..1], true);
+    let all = Fields::new(fields, true);
+    Pieces {
+        definition: format!("union {name}{}", all.declare()),
+        random: format!("Self {{ {}}}", first.random()),
+        leaves: all.leaves("offset_of_union", name),
+        read: all.read("."),
+    }
+}
+
+/// `bare` says that C sees only the tag, and no struct around it.
+fn enum_pieces(name: &str, tag: &str, bare: bool, variants: &[Variant]) -> Pieces {
+    let tag_member = if bare { "" } else { ".tag" };
+    let mut declarations = String::new();
+    let mut random_arms = String::new();
+    let mut leaf_arms = String::new();
+    let mut read = format!("c.read::<{tag}>(x, \"{tag_member}\"); ");
+    let mut implied_value = 0;
+    for (index, Variant { value, fields }) in variants.iter().enumerate() {
+        let variant = format!("V{index}");
+        let is_unit = fields.is_empty();
+        let fields = Fields::new(fields, index % 2 == 1);
+
+        declarations += &variant;
+        if !is_unit {
+            declarations += &fields.declare();
+        }
+        if *value != implied_value {
+            declarations += &format!(" = {value}");
+        }
+        declarations += ", ";
+        implied_value = value + 1;
+
+        random_arms += &format!("{index} => Self::{variant} {{ {}}}, ", fields.random());
+
+        let bindings = fields.join(|field| format!("{}: f{}, ", field.rust_name, field.index));
+        let parts = fields.join_sent(|field| format!("out.part(self, f{}, at); ", field.index));
+        leaf_arms += &format!(
+            "Self::{variant} {{ {bindings}}} => {{ ({value}_{tag}).leaves(at, out); {parts}}} "
+        );
+
+        let is_variant = format!("{tag_member} == {name}_{variant}");
+        let read_fields = fields.read(&format!(".{variant}."));
+        read += &format!("c.when(x, \"{is_variant}\", &|c| {{ {read_fields}}}); ");
+    }
+    let count = variants.len();
+    Pieces {
+        definition: format!("enum {name} {{ {declarations}}}"),
+        random: format!("match rng.usize(..{count}) {{ {random_arms}_ => unreachable!() }}"),
+        leaves: format!("match self {{ {leaf_arms}}}"),
+        read,
+    }
+}
+
+/// One field, with the names that it has in the generated source.
+struct NamedField<'a> {
+    index: usize,
+    rust_name: String,
+    c_name: String,
+    ty: &'a str,
+    ignored: bool,
+}
+
+/// The fields of a struct, a union or a variant.
+struct Fields<'a> {
+    fields: Vec<NamedField<'a>>,
+    /// False for the fields of a tuple struct or a tuple variant.
+    named: bool,
+}
+
+impl<'a> Fields<'a> {
+    fn new(fields: &'a [Field], named: bool) -> Self {
+        let name = |(index, field): (usize, &'a Field)| {
+            let (rust_name, c_name) = if named {
+                (NAMES[index].0.into(), NAMES[index].1.into())
+            } else {
+                (index.to_string(), format!("_{index}"))
+            };
+            NamedField {
+                index,
+                rust_name,
+                c_name,
+                ty: &field.ty.rust,
+                ignored: field.ignored,
+            }
+        };
+        Self {
+            fields: fields.iter().enumerate().map(name).collect(),
+            named,
+        }
+    }
+
+    fn join(&self, code: impl Fn(&NamedField<'a>) -> String) -> String {
+        self.fields.iter().map(code).collect()
+    }
+
+    /// Joins the code for the fields that are not ignored.
+    fn join_sent(&self, code: impl Fn(&NamedField<'a>) -> String) -> String {
+        let sent = self.fields.iter().filter(|field| !field.ignored);
+        sent.map(code).collect()
+    }
+
+    /// The fields as a type's definition lists them, with their braces or parentheses.
+    fn declare(&self) -> String {
+        let list = self.join(|field| {
+            let attribute = if field.ignored {
+                "#[device_ignore] "
+            } else {
+                ""
+            };
+            if self.named {
+                format!("{attribute}{}: {}, ", field.rust_name, field.ty)
+            } else {
+                format!("{attribute}{}, ", field.ty)
+            }
+        });
+        if self.named {
+            format!(" {{ {list}}}")
+        } else {
+            format!("({list})")
+        }
+    }
+
+    /// The inside of a struct expression that gives each field a random value.
+    fn random(&self) -> String {
+        self.join(|field| {
+            let source = if field.ignored { "Secret" } else { "Probe" };
+            format!("{}: {source}::random(rng), ", field.rust_name)
+        })
+    }
+
+    /// Statements that list the scalars of each field. `offset_of` names a macro of memoffset.
+    fn leaves(&self, offset_of: &str, owner: &str) -> String {
+        self.join_sent(|field| {
+            let name = &field.rust_name;
+            let offset = format!("{offset_of}!({owner}, {name})");
+            format!("unsafe {{ out.place(&raw const self.{name}, at + {offset}) }}; ")
+        })
+    }
+
+    /// Statements that write the C to read each field. `path` goes between the owner and a name.
+    fn read(&self, path: &str) -> String {
+        self.join_sent(|field| format!("c.read::<{}>(x, \"{path}{}\"); ", field.ty, field.c_name))
+    }
 }

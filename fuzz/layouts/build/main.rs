@@ -1,4 +1,7 @@
-//! Writes `LAYOUTS` random types from `SEED` as Rust source, in batches that each take one kernel.
+//! Generates random types as Rust source.
+//!
+//! The variable `LAYOUTS` gives their number, and `SEED` seeds the generator. The types come in
+//! batches, and one kernel reads all the types of a batch.
 
 mod emit;
 mod shape;
@@ -6,8 +9,9 @@ mod shape;
 use std::path::Path;
 use std::{env, fs};
 
-const BATCH: usize = 50;
+const BATCH_SIZE: usize = 50;
 
+/// Reads a number from an environment variable.
 fn number(variable: &str, default: usize) -> usize {
     println!("cargo::rerun-if-env-changed={variable}");
     env::var(variable).map_or(default, |text| {
@@ -17,25 +21,19 @@ fn number(variable: &str, default: usize) -> usize {
 }
 
 fn main() {
-    let count = number("LAYOUTS", BATCH);
+    let count = number("LAYOUTS", BATCH_SIZE);
     let seed = number("SEED", 1);
     let mut rng = fastrand::Rng::with_seed(seed as u64);
     let mut source = String::new();
-    let mut calls = String::new();
-    for first in (0..count).step_by(BATCH) {
-        let shapes = shape::batch(&mut rng, first..count.min(first + BATCH));
-        source += &format!(
-            "mod batch{first} {{\nuse crate::prelude::*;\n{}}}\n",
-            emit::batch(&shapes)
-        );
-        calls += &format!("batch{first}::check, ");
+    let mut checks = String::new();
+    for first in (0..count).step_by(BATCH_SIZE) {
+        let shapes = shape::batch(&mut rng, first..count.min(first + BATCH_SIZE));
+        let items = emit::batch(&shapes);
+        source += &format!("mod batch{first} {{\nuse crate::prelude::*;\n{items}}}\n");
+        checks += &format!("batch{first}::check, ");
     }
-    source += &format!(
-        "pub const SEED: u64 = {seed};\npub const BATCHES: &[fn(&mut crate::Run)] = &[{calls}];\n"
-    );
-    fs::write(
-        Path::new(&env::var_os("OUT_DIR").unwrap()).join("generated.rs"),
-        source,
-    )
-    .unwrap();
+    source += &format!("pub const SEED: u64 = {seed};\n");
+    source += &format!("pub const BATCHES: &[fn(&mut crate::Run)] = &[{checks}];\n");
+    let path = Path::new(&env::var_os("OUT_DIR").unwrap()).join("generated.rs");
+    fs::write(path, source).unwrap();
 }

@@ -1,4 +1,4 @@
-//! Chooses types at random.
+//! Chooses the shapes of types at random.
 
 use std::ops::Range;
 
@@ -9,6 +9,7 @@ const MAX_BYTES: usize = 640;
 /// Keeps the kernels quick to build.
 const MAX_READS: usize = 24;
 
+/// The Rust name of each number, the stem of the names of its vectors, and its size.
 const NUMBERS: [(&str, &str, usize); 10] = [
     ("u8", "Uchar", 1),
     ("i8", "Char", 1),
@@ -21,7 +22,8 @@ const NUMBERS: [(&str, &str, usize); 10] = [
     ("i64", "Long", 8),
     ("f64", "Double", 8),
 ];
-const OTHERS: [(&str, usize); 6] = [
+/// The name and size of the scalars that have no vectors.
+const OTHER_SCALARS: [(&str, usize); 6] = [
     ("bool", 1),
     ("f16", 2),
     ("bf16", 2),
@@ -29,6 +31,7 @@ const OTHERS: [(&str, usize); 6] = [
     ("usize", 8),
     ("NonZero<u16>", 2),
 ];
+/// The name, size and alignment of the types that ignored fields have.
 const IGNORED: [(&str, usize, usize); 5] = [
     ("String", 24, 8),
     ("u8", 1, 1),
@@ -37,16 +40,28 @@ const IGNORED: [(&str, usize, usize); 5] = [
     ("Option<Box<u8>>", 8, 8),
 ];
 
-/// A type as a field can name it, and what the generator must know to stay within its limits.
+/// The name and size of the integers that may be the tag of an enum. `u8` is drawn twice as often.
+const TAGS: [(&str, usize); 7] = [
+    ("u8", 1),
+    ("u8", 1),
+    ("i8", 1),
+    ("u16", 2),
+    ("i32", 4),
+    ("u32", 4),
+    ("i64", 8),
+];
+
+/// A Rust type, with the facts that keep the generator within its limits.
 #[derive(Clone)]
 pub struct Type {
+    /// The type as Rust source.
     pub rust: String,
-    /// No less than its size.
+    /// An upper bound on the size.
     bytes: usize,
     align: usize,
-    /// The statements that a kernel takes to read it.
+    /// How many statements a kernel needs to read a value.
     reads: usize,
-    /// Whether it holds a `repr(align)` type, which Rust keeps out of packed structs.
+    /// Whether the type holds a `repr(align)` type, which Rust forbids in a packed struct.
     aligned: bool,
 }
 
@@ -55,27 +70,34 @@ pub struct Field {
     pub ignored: bool,
 }
 
+pub struct Variant {
+    /// The discriminant.
+    pub value: i128,
+    pub fields: Vec<Field>,
+}
+
 pub enum Body {
     Struct {
         fields: Vec<Field>,
         named: bool,
     },
     Union(Vec<Field>),
-    /// `bare` says that C sees only an integer.
     Enum {
         tag: &'static str,
+        /// Whether C sees only an integer.
         bare: bool,
-        variants: Vec<(i128, Vec<Field>)>,
+        variants: Vec<Variant>,
     },
 }
 
+/// The definition of one generated type.
 pub struct Shape {
     pub ty: Type,
     pub repr: String,
     pub body: Body,
 }
 
-/// Types called `L<number>`. Each may hold those before it.
+/// Chooses a type called `L<number>` for each of `numbers`. Each may hold the types before it.
 pub fn batch(rng: &mut Rng, numbers: Range<usize>) -> Vec<Shape> {
     let mut chooser = Chooser {
         rng,
@@ -89,6 +111,7 @@ pub fn batch(rng: &mut Rng, numbers: Range<usize>) -> Vec<Shape> {
     chooser.shapes
 }
 
+/// A type that a kernel reads in one statement.
 fn leaf(rust: impl Into<String>, bytes: usize, align: usize) -> Type {
     Type {
         rust: rust.into(),
@@ -99,7 +122,7 @@ fn leaf(rust: impl Into<String>, bytes: usize, align: usize) -> Type {
     }
 }
 
-/// A type that holds all of `parts`, in any order.
+/// A type that holds all of `parts`. Its bound on the size is valid for any order of them.
 fn holding<'a>(rust: String, parts: impl IntoIterator<Item = &'a Type>) -> Type {
     let mut all = Type {
         reads: 0,
@@ -117,8 +140,25 @@ fn holding<'a>(rust: String, parts: impl IntoIterator<Item = &'a Type>) -> Type 
     }
 }
 
+impl Body {
+    /// The type called `name` that has this body, before any `align` or `packed`.
+    fn bounds(&self, name: String) -> Type {
+        match self {
+            Self::Struct { fields, .. } | Self::Union(fields) => {
+                holding(name, fields.iter().map(|field| &field.ty))
+            }
+            Self::Enum { variants, .. } => {
+                let widest_tag = leaf("", 8, 8);
+                let fields = variants.iter().flat_map(|variant| &variant.fields);
+                holding(name, fields.map(|field| &field.ty).chain([&widest_tag]))
+            }
+        }
+    }
+}
+
 struct Chooser<'a> {
     rng: &'a mut Rng,
+    /// The types that have been chosen so far.
     shapes: Vec<Shape>,
 }
 
@@ -127,11 +167,12 @@ impl Chooser<'_> {
         all[self.rng.usize(..all.len())]
     }
 
+    /// Chooses the type of a field.
     fn ty(&mut self) -> Type {
         let (number, vector, size) = self.pick(&NUMBERS);
         match self.rng.u8(..24) {
             0..2 => {
-                let (rust, size) = self.pick(&OTHERS);
+                let (rust, size) = self.pick(&OTHER_SCALARS);
                 leaf(rust, size, size)
             }
             2..4 => {
@@ -161,10 +202,8 @@ impl Chooser<'_> {
             }
             13 => {
                 let parts = [self.ty(), self.ty(), self.ty()];
-                holding(
-                    format!("({}, {}, {})", parts[0].rust, parts[1].rust, parts[2].rust),
-                    &parts,
-                )
+                let [a, b, c] = parts.each_ref().map(|part| &part.rust);
+                holding(format!("({a}, {b}, {c})"), &parts)
             }
             14 => {
                 let value = self.ty();
@@ -207,52 +246,39 @@ impl Chooser<'_> {
 
     fn shape(&mut self, name: String) -> Shape {
         let align = (self.rng.u8(..6) == 0).then(|| 1 << self.rng.u8(..7));
-        let (mut repr, body) = match self.rng.u8(..12) {
-            0..3 => self.enumeration(align),
-            3 => ("C".into(), self.union(align)),
-            4 if align.is_none() => (
-                "transparent".into(),
-                Body::Struct {
-                    fields: self.fields(1..2),
-                    named: false,
-                },
-            ),
-            _ => (
-                "C".into(),
-                Body::Struct {
-                    fields: self.fields(1..8),
-                    named: self.rng.bool(),
-                },
-            ),
-        };
-        let tag = leaf("", 8, 8);
-        let mut ty = match &body {
-            Body::Struct { fields, .. } | Body::Union(fields) => {
-                holding(name, fields.iter().map(|field| &field.ty))
-            }
-            Body::Enum { variants, .. } => {
-                let fields = variants.iter().flat_map(|(_, fields)| fields);
-                holding(name, fields.map(|field| &field.ty).chain([&tag]))
-            }
-        };
+        let (mut repr, body) = self.body(align);
+        let mut ty = body.bounds(name);
+        let can_be_packed = !ty.aligned && repr == "C" && !matches!(body, Body::Enum { .. });
         if let Some(align) = align {
             repr += &format!(", align({align})");
-            ty = Type {
-                bytes: ty.bytes + align,
-                align: ty.align.max(align),
-                aligned: true,
-                ..ty
-            };
-        } else if !ty.aligned
-            && repr == "C"
-            && !matches!(body, Body::Enum { .. })
-            && self.rng.u8(..3) == 0
-        {
+            ty.bytes += align;
+            ty.align = ty.align.max(align);
+            ty.aligned = true;
+        } else if can_be_packed && self.rng.u8(..3) == 0 {
             repr += &format!(", packed({})", 1 << self.rng.u8(..4));
         }
         Shape { ty, repr, body }
     }
 
+    /// Chooses a `repr` and a body for a type that will also have `repr(align)`, if that is given.
+    fn body(&mut self, align: Option<usize>) -> (String, Body) {
+        match self.rng.u8(..12) {
+            0..3 => self.enumeration(align),
+            3 => ("C".into(), self.union(align)),
+            4 if align.is_none() => {
+                let fields = self.fields(1..2);
+                let named = false;
+                ("transparent".into(), Body::Struct { fields, named })
+            }
+            _ => {
+                let fields = self.fields(1..8);
+                let named = self.rng.bool();
+                ("C".into(), Body::Struct { fields, named })
+            }
+        }
+    }
+
+    /// Every field of a union must fill it, so each is an array of the same size.
     fn union(&mut self, align: Option<usize>) -> Body {
         let bytes = (8 * self.rng.usize(1..4)).next_multiple_of(align.unwrap_or(1));
         let count = self.rng.usize(1..4);
@@ -267,44 +293,33 @@ impl Chooser<'_> {
     }
 
     fn enumeration(&mut self, align: Option<usize>) -> (String, Body) {
-        let (tag, size) = self.pick(&[
-            ("u8", 1),
-            ("u8", 1),
-            ("i8", 1),
-            ("u16", 2),
-            ("i32", 4),
-            ("u32", 4),
-            ("i64", 8),
-        ]);
+        let (tag, tag_size) = self.pick(&TAGS);
         let has_fields = self.rng.u8(..4) > 0;
-        let mut value = self.rng.i128(if tag.starts_with('i') {
-            -100..0
-        } else {
-            0..100
-        });
+        let is_signed = tag.starts_with('i');
+        let mut value = self.rng.i128(if is_signed { -100..0 } else { 0..100 });
         let mut variants = Vec::new();
         for _ in 0..self.rng.usize(1..5) {
-            variants.push((
-                value,
-                if has_fields {
-                    self.fields(0..4)
-                } else {
-                    Vec::new()
-                },
-            ));
+            let fields = if has_fields {
+                self.fields(0..4)
+            } else {
+                Vec::new()
+            };
+            variants.push(Variant { value, fields });
             value += self.pick(&[1, 1, 7]);
         }
-        let is_fieldless = variants.iter().all(|(_, fields)| fields.is_empty());
-        let repr = match (is_fieldless, tag, self.rng.bool()) {
-            (true, "i32", true) => "C".into(),
-            (false, _, true) => format!("C, {tag}"),
+        let is_fieldless = variants.iter().all(|variant| variant.fields.is_empty());
+        let prefers_c = self.rng.bool();
+        let repr = match (is_fieldless, tag) {
+            (true, "i32") if prefers_c => "C".into(),
+            (false, _) if prefers_c => format!("C, {tag}"),
             _ => tag.into(),
         };
+        let bare = is_fieldless && align.is_none_or(|align| align <= tag_size);
         (
             repr,
             Body::Enum {
                 tag,
-                bare: is_fieldless && align.is_none_or(|align| align <= size),
+                bare,
                 variants,
             },
         )

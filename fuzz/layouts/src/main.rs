@@ -1,14 +1,15 @@
 //! Checks the generated types on the host, and on the device that `DEVCOPY_DEVICE` names.
 //!
-//! On the host, each value must pack to its scalars at memoffset's offsets with zeros between, and
-//! unpack to the same. On the device, the generated assertions must hold, and a kernel that reads
-//! each field by name must see the same scalars, by value and staged.
+//! - On the host, each value must pack to its scalars, at memoffset's offsets and with zeros
+//!   between them. It must unpack to the same scalars.
+//! - On the device, the generated assertions must hold. A kernel that reads each field by name must
+//!   see the same scalars, whether the functor is passed by value or staged.
+//! - The C [`twin`] of each type must pass `check_struct`, and must fail it after any one change.
+//!   Each batch tries `MUTANTS` changes, or four by default. If `DEVCOPY_CHECK_CUDA` is set, NVRTC
+//!   is shown as many.
 //!
-//! The C twins of the types must pass `check_struct`, and fail it after any single change. Each
-//! batch tries `MUTANTS` changes, or four. With `DEVCOPY_CHECK_CUDA` set, NVRTC judges as many.
-//!
-//! With the arguments `K N` it checks every `N`th batch from batch `K`, so that processes can share
-//! the work.
+//! With the arguments `K N`, the program checks every `N`th batch from batch `K` on, so that
+//! several processes can divide the work.
 
 mod probe;
 mod twin;
@@ -23,9 +24,14 @@ use fastrand::Rng;
 use probe::{Leaves, Probe};
 use twin::{CHANGES, Twin};
 
-const VALUES: usize = 4;
+/// How many random values of each type go by each of the two transports.
+const VALUES_PER_TRANSPORT: usize = 4;
 
-const SOURCE: &str = "
+/// How many random places are tried for a change, before the change is given up.
+const MAX_ATTEMPTS: usize = 1000;
+
+/// The kernel, up to the statements that read the scalars.
+const KERNEL_START: &str = "
 #ifdef DEVCOPY_CUDA
 #define as_uint __float_as_uint
 #define as_ulong __double_as_longlong
@@ -35,7 +41,7 @@ DEVCOPY_FUNCTOR(f);
 DEVCOPY_GLOBAL ulong *out = f->out.ptr + 1;
 ";
 
-/// Defines `Any`, the enum of these types, and `check`.
+/// Defines `Any`, an enum with a variant for each of the types, and `check`, which tests them all.
 macro_rules! batch {
     ($($L:ident)*) => {
         #[derive(DeviceCopy)]
@@ -43,7 +49,8 @@ macro_rules! batch {
         enum Any { $($L($L)),* }
 
         pub fn check(run: &mut crate::Run) {
-            let (mut c, mut cases) = (Reader::default(), Vec::new());
+            let mut c = Reader::default();
+            let mut cases = Vec::new();
             $(
                 c.when("f->any", concat!(".tag == Any_", stringify!($L)), &|c| {
                     c.read::<$L>("f->any", concat!(".", stringify!($L), "._0"))
@@ -56,6 +63,7 @@ macro_rules! batch {
     };
 }
 
+/// The names that the generated source uses.
 mod prelude {
     pub use std::num::{NonZero, Wrapping};
 
@@ -78,27 +86,31 @@ mod generated {
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Functor<'a, T> {
-    /// The count of scalars, and then each.
+    /// Receives the number of scalars, followed by the bits of each.
     out: GlobalMut<'a, u64>,
     any: T,
 }
 
+/// A value of the type `name`, and the bits that a kernel must read from it.
 struct Case<T> {
     name: &'static str,
     value: T,
     scalars: Vec<u64>,
 }
 
+/// The state and the totals of one run of the program.
 pub struct Run {
     context: Context,
     compilers: Vec<Compiler>,
     /// How many changes each compiler is shown in a batch.
     mutants: usize,
+    /// How many changes have been reported as mismatches.
     caught: usize,
     rng: Rng,
+    /// How many types have been checked.
     layouts: usize,
-    /// The values that have been read by value, and staged.
-    reads: [usize; 2],
+    read_by_value: usize,
+    read_staged: usize,
 }
 
 fn leaves(value: &impl Probe) -> Leaves {
@@ -108,6 +120,7 @@ fn leaves(value: &impl Probe) -> Leaves {
 }
 
 impl Run {
+    /// Packs and unpacks random values of `T`, and adds them to `cases` for the device.
     fn on_the_host<T: Probe + Unpack, Any>(
         &mut self,
         wrap: fn(T) -> Any,
@@ -115,138 +128,112 @@ impl Run {
     ) {
         let name = std::any::type_name::<T>();
         self.layouts += 1;
-        for _ in 0..2 * VALUES {
+        for _ in 0..2 * VALUES_PER_TRANSPORT {
             let value = T::random(&mut self.rng);
             let expected = leaves(&value);
             let mut block = ArgBlock::new();
             let bytes = block.pack(&value).as_bytes();
-            check_image(name, bytes, &expected);
-            assert_eq!(
-                leaves(&unpack::<T>(bytes).unwrap()),
-                expected,
-                "{name} unpacked"
-            );
+            assert_packed(name, bytes, &expected);
+            let unpacked = unpack::<T>(bytes).unwrap();
+            assert_eq!(leaves(&unpacked), expected, "{name} unpacked");
             cases.push(Case {
                 name,
                 value: wrap(value),
-                scalars: expected.0.iter().map(|leaf| leaf.2).collect(),
+                scalars: expected.0.iter().map(|leaf| leaf.bits).collect(),
             });
         }
     }
 
-    /// Half of the values go by each transport.
+    /// Has a kernel with the statements `body` read each case. The two transports take turns.
     fn on_the_device<Any: DeviceCopy>(&mut self, body: &str, cases: Vec<Case<Any>>) {
-        let source = format!("{SOURCE}{body}f->out.ptr[0] = out - f->out.ptr - 1;\n}}");
-        let kernels = [Options::new(), Options::new().staged()]
-            .map(|options| {
-                UnsafeKernel::<Functor<Any>>::functor_with(
-                    &self.context,
-                    &source,
-                    "read_all",
-                    &options,
-                )
-            })
-            .map(Result::unwrap);
+        let context = &self.context;
+        let source = format!("{KERNEL_START}{body}f->out.ptr[0] = out - f->out.ptr - 1;\n}}");
+        let kernels = [Options::new(), Options::new().staged()].map(|options| {
+            UnsafeKernel::<Functor<Any>>::functor_with(context, &source, "read_all", &options)
+                .unwrap()
+        });
         // The three fields of a union may each have a scalar for every byte.
-        let mut out = self.context.buffer(1 + 3 * size_of::<Any>()).unwrap();
-        let queue = self.context.queue().unwrap();
-        for (
-            Case {
-                name,
-                value,
-                scalars,
-            },
-            kernel,
-        ) in cases.into_iter().zip(kernels.iter().cycle())
-        {
-            // SAFETY: one work-item writes the count and the scalars, for which there is room.
-            unsafe {
-                kernel.launch(
-                    &queue,
-                    1,
-                    Functor {
-                        out: out.view_mut(),
-                        any: value,
-                    },
-                )
+        let mut out = context.buffer(1 + 3 * size_of::<Any>()).unwrap();
+        let queue = context.queue().unwrap();
+        for (case, kernel) in cases.into_iter().zip(kernels.iter().cycle()) {
+            let functor = Functor {
+                out: out.view_mut(),
+                any: case.value,
+            };
+            // SAFETY: one work-item writes the count and the scalars, and `out` has room for them.
+            unsafe { kernel.launch(&queue, 1, functor) }.unwrap();
+            let written = out.to_vec().unwrap();
+            let scalars = &written[1..][..written[0] as usize];
+            let transport = kernel.transport();
+            assert_eq!(scalars, case.scalars, "{}, {transport}", case.name);
+            if transport == Transport::Staged {
+                self.read_staged += 1;
+            } else {
+                self.read_by_value += 1;
             }
-            .unwrap();
-            let found = out.to_vec().unwrap();
-            assert_eq!(
-                found[1..][..found[0] as usize],
-                scalars,
-                "{name}, {}",
-                kernel.transport()
-            );
-            self.reads[usize::from(kernel.transport() == Transport::Staged)] += 1;
         }
     }
 
-    /// `all` holds every one of `each`.
+    /// Checks that the twin `all` matches, and that changes to the twins in `each` are caught.
+    ///
+    /// `all` is the enum that holds every type of `each`.
     fn against_twins(&mut self, all: Option<Twin>, each: &[Option<Twin>]) {
+        let all = all.expect("an enum has a tag, so it is not empty");
         for compiler in &self.compilers {
-            all.expect("it has a tag").assert_matches(compiler);
-            for &change in CHANGES
-                .iter()
-                .cycle()
-                .skip(self.rng.usize(..CHANGES.len()))
-                .take(self.mutants)
-            {
-                let mut attempt = |_| {
+            all.assert_matches(compiler);
+            let first = self.rng.usize(..CHANGES.len());
+            for &change in CHANGES.iter().cycle().skip(first).take(self.mutants) {
+                let attempt = |_| {
                     let twin = each[self.rng.usize(..each.len())];
                     twin.is_some_and(|twin| twin.assert_caught(compiler, change, &mut self.rng))
                 };
-                self.caught += usize::from((0..1000).any(&mut attempt));
+                self.caught += usize::from((0..MAX_ATTEMPTS).any(attempt));
             }
         }
     }
 }
 
-fn check_image(name: &str, bytes: &[u8], leaves: &Leaves) {
-    let mut image = vec![0; bytes.len()];
-    for &(at, size, bits) in &leaves.0 {
-        image[at..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+/// Asserts that `bytes` consist of `leaves`, and of zeros everywhere else.
+fn assert_packed(name: &str, bytes: &[u8], leaves: &Leaves) {
+    let mut expected = vec![0; bytes.len()];
+    for leaf in &leaves.0 {
+        expected[leaf.offset..][..leaf.size].copy_from_slice(&leaf.bits.to_le_bytes()[..leaf.size]);
     }
-    assert_eq!(bytes, image, "{name} packed");
+    assert_eq!(bytes, expected, "{name} packed");
+}
+
+fn number_or(text: Option<String>, default: usize) -> usize {
+    text.map_or(default, |text| text.parse().expect("a number"))
 }
 
 fn main() -> Result<(), devcopy::Error> {
-    let number = |text: Option<String>, default| {
-        text.map_or(default, |text| text.parse().expect("a number"))
-    };
-    let first = number(env::args().nth(1), 0);
-    let step = number(env::args().nth(2), 1);
+    let first_batch = number_or(env::args().nth(1), 0);
+    let stride = number_or(env::args().nth(2), 1);
     let context = Context::new()?;
     let mut compilers = vec![context.compiler()];
     if env::var("DEVCOPY_CHECK_CUDA").is_ok_and(|value| !value.is_empty()) {
         compilers.push(Compiler::cuda(80)?);
     }
-    let rng = Rng::with_seed(generated::SEED + first as u64);
-    let mutants = number(env::var("MUTANTS").ok(), 4);
     let mut run = Run {
         context,
         compilers,
-        mutants,
+        mutants: number_or(env::var("MUTANTS").ok(), 4),
         caught: 0,
-        rng,
+        rng: Rng::with_seed(generated::SEED + first_batch as u64),
         layouts: 0,
-        reads: [0; 2],
+        read_by_value: 0,
+        read_staged: 0,
     };
-    generated::BATCHES
-        .iter()
-        .skip(first)
-        .step_by(step)
-        .for_each(|check| check(&mut run));
-    let Run {
-        context,
-        layouts,
-        reads: [by_value, staged],
-        caught,
-        ..
-    } = run;
+    for check in generated::BATCHES.iter().skip(first_batch).step_by(stride) {
+        check(&mut run);
+    }
     println!(
-        "{}: {layouts} layouts agree; {by_value} values read by value, {staged} staged; {caught} changes caught",
-        context.device()
+        "{}: {} layouts agree; {} values read by value, {} staged; {} changes caught",
+        run.context.device(),
+        run.layouts,
+        run.read_by_value,
+        run.read_staged,
+        run.caught
     );
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! An account of each type that owes nothing to devcopy's own: its data, and the C that reads it by
-//! name.
+//! Describes each type independently of devcopy: where its scalars are, and the C that reads them
+//! by name.
 
 use std::mem::ManuallyDrop;
 use std::num::{NonZero, Wrapping};
@@ -10,22 +10,33 @@ use devcopy::{DeviceOption, HostOnly};
 use fastrand::Rng;
 use half::{bf16, f16};
 
+/// A type whose scalars both the host and a kernel can list.
 pub trait Probe {
     fn random(rng: &mut Rng) -> Self;
-    /// Lists the scalars of this value, which lies at `at`.
+    /// Lists the scalars of this value, which has the offset `at` in the outermost value.
     fn leaves(&self, at: usize, out: &mut Leaves);
-    /// Writes the C that lists the same scalars, in the same order, of the value `x`.
+    /// Writes C that lists the same scalars in the same order. `x` is the C expression for a value.
     fn read(x: &str, c: &mut Reader);
 }
 
-/// The offset, size and bits of each scalar.
+/// One scalar of a value.
+#[derive(Debug, PartialEq)]
+pub struct Leaf {
+    pub offset: usize,
+    pub size: usize,
+    pub bits: u64,
+}
+
+/// All the scalars of a value, in the order of its fields.
 #[derive(Debug, Default, PartialEq)]
-pub struct Leaves(pub Vec<(usize, usize, u64)>);
+pub struct Leaves(pub Vec<Leaf>);
 
 impl Leaves {
+    /// Lists the scalars of a field that has the offset `at`.
+    ///
     /// # Safety
     ///
-    /// `field` points to a value. It need not be aligned.
+    /// `field` points to a valid value. It need not be aligned.
     pub unsafe fn place<T: Probe>(&mut self, field: *const T, at: usize) {
         if size_of::<T>() > 0 {
             // SAFETY: the caller vouches for the value, and the copy is never dropped.
@@ -33,29 +44,31 @@ impl Leaves {
         }
     }
 
-    /// Lists a field whose offset is known only by its address.
+    /// Lists the scalars of a field of `owner`, which has the offset `at`. The offset of the field
+    /// follows from its address.
     pub fn part<O, T: Probe>(&mut self, owner: &O, field: &T, at: usize) {
-        field.leaves(
-            at + ptr::from_ref(field).addr() - ptr::from_ref(owner).addr(),
-            self,
-        );
+        let offset = ptr::from_ref(field).addr() - ptr::from_ref(owner).addr();
+        field.leaves(at + offset, self);
     }
 }
 
-/// C statements that append scalars to `out`.
+/// Collects C statements that append scalars to the kernel's `out`.
 #[derive(Default)]
 pub struct Reader {
     pub text: String,
+    /// The number of loops so far, which makes the names of their counters unique.
     loops: usize,
 }
 
 impl Reader {
+    /// Reads the `T` at `member`, such as `.a`, of the C value `x`.
     pub fn read<T: Probe>(&mut self, x: &str, member: &str) {
         if size_of::<T>() > 0 {
             T::read(&format!("{x}{member}"), self);
         }
     }
 
+    /// Runs `body` inside an `if`. The condition is `x` followed by `test`.
     pub fn when(&mut self, x: &str, test: &str, body: &dyn Fn(&mut Self)) {
         self.text += &format!("if ({x}{test}) {{\n");
         body(self);
@@ -63,7 +76,7 @@ impl Reader {
     }
 }
 
-/// A value for an ignored field. None of it may arrive, so none of it is zero.
+/// A value for an ignored field. The device must see zeros there, so the value is not zero.
 pub trait Secret {
     fn random(rng: &mut Rng) -> Self;
 }
@@ -76,15 +89,28 @@ macro_rules! secrets {
     )*};
 }
 
-secrets!(String = "secret".into(), u8 = !0, [u16; 3] = [!0; 3], u128 = !0, Option<Box<u8>> = Some(Box::new(1)));
+secrets! {
+    String = "secret".into(),
+    u8 = !0,
+    [u16; 3] = [!0; 3],
+    u128 = !0,
+    Option<Box<u8>> = Some(Box::new(1))
+}
 
-/// Signed integers are widened with their sign, so that a wrong sign in C shows.
+/// Implements [`Probe`] for scalars, given conversions from and to bits, and the C that gives bits.
+///
+/// A signed integer is sign-extended, so a C type of the wrong sign gives other bits.
 macro_rules! scalars {
     ($($T:ty: $from_bits:expr, $to_bits:expr, $c:literal;)*) => {$(
         impl Probe for $T {
             fn random(rng: &mut Rng) -> Self { $from_bits(rng.u64(..)) }
-            fn leaves(&self, at: usize, out: &mut Leaves) { out.0.push((at, size_of::<Self>(), $to_bits(*self) as u64)) }
-            fn read(x: &str, c: &mut Reader) { c.text += &format!(concat!("*out++ = ", $c, ";\n"), x) }
+            fn leaves(&self, at: usize, out: &mut Leaves) {
+                let bits = $to_bits(*self) as u64;
+                out.0.push(Leaf { offset: at, size: size_of::<Self>(), bits });
+            }
+            fn read(x: &str, c: &mut Reader) {
+                c.text += &format!(concat!("*out++ = ", $c, ";\n"), x);
+            }
         }
     )*};
 }
@@ -108,8 +134,12 @@ macro_rules! vector {
     ($Vector:ty, $T:ty: $($lane:ident)*) => {
         impl Probe for $Vector {
             fn random(rng: &mut Rng) -> Self { Self::from_array(Probe::random(rng)) }
-            fn leaves(&self, at: usize, out: &mut Leaves) { $(out.part(self, &self.$lane, at);)* }
-            fn read(x: &str, c: &mut Reader) { $(c.read::<$T>(x, concat!(".", stringify!($lane)));)* }
+            fn leaves(&self, at: usize, out: &mut Leaves) {
+                $(out.part(self, &self.$lane, at);)*
+            }
+            fn read(x: &str, c: &mut Reader) {
+                $(c.read::<$T>(x, concat!(".", stringify!($lane)));)*
+            }
         }
     };
 }

@@ -1,20 +1,28 @@
-//! The C twin of a type, as if written by hand, and single changes to it that must not match.
+//! Tests `check_struct` on the C twin of a type, and on single changes to that twin.
+//!
+//! A twin is the type's generated declaration without its assertions, which is much like C that was
+//! written by hand. It must match the type, and must stop matching after any one change.
 
 use devcopy::{Compiler, DeviceCopy, Dialect, Error, Options, declare};
 use fastrand::Rng;
 
+/// A change to one struct in a twin.
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
+    /// Exchanges two members.
     Swap,
+    /// Gives a number another type of the same size.
     Retype,
+    /// Adds a member.
     Insert,
+    /// Packs the struct.
     Pack,
 }
 
 pub const CHANGES: [Change; 4] = [Change::Swap, Change::Retype, Change::Insert, Change::Pack];
 
-/// Each number and another of its size, in either dialect. A longer spelling comes before its
-/// start.
+/// Each number of either dialect, and another type of the same size. The first match is used, so
+/// `long long` comes before `long`.
 const RETYPED: [(&str, &str); 16] = [
     ("uchar", "signed char"),
     ("unsigned char", "signed char"),
@@ -34,7 +42,7 @@ const RETYPED: [(&str, &str); 16] = [
     ("double", "long"),
 ];
 
-/// One Rust type, without its type.
+/// The operations on one Rust type, as function pointers, so that twins of any types fit one list.
 #[derive(Clone, Copy)]
 pub struct Twin {
     name: &'static str,
@@ -43,7 +51,7 @@ pub struct Twin {
 }
 
 impl Twin {
-    /// `None` for a type without a size, which C does not have.
+    /// Returns `None` for an empty type, because C has none.
     pub fn of<T: DeviceCopy>() -> Option<Self> {
         let name = std::any::type_name::<T>().rsplit("::").next()?;
         (size_of::<T>() > 0).then_some(Self {
@@ -69,12 +77,11 @@ impl Twin {
         }
     }
 
-    /// Changes the type or one that it holds. Returns false if chance picks a place that allows no
-    /// such change.
+    /// Makes `change` at a random place in the type, or in a type that it holds, and asserts that
+    /// the check reports a mismatch. Returns `false` if that place allows no such change.
     pub fn assert_caught(&self, compiler: &Compiler, change: Change, rng: &mut Rng) -> bool {
         let mut lines = self.lines(compiler.dialect());
-        let held = self.held(&lines);
-        let Some((start, end)) = rng.choice(held) else {
+        let Some((start, end)) = rng.choice(self.definitions(&lines)) else {
             return false;
         };
         let is_changed = match change {
@@ -97,15 +104,18 @@ impl Twin {
         is_changed
     }
 
-    /// The first and last lines of the structs and unions that make up the type.
-    fn held(&self, lines: &[String]) -> Vec<(usize, usize)> {
+    /// The first and last line of each struct and union that makes up the type.
+    ///
+    /// A type is defined after its parts, so a search from the end meets each use before its
+    /// definition.
+    fn definitions(&self, lines: &[String]) -> Vec<(usize, usize)> {
         let is_alias = |line: &&String| {
             line.starts_with("typedef ")
                 && line.split([' ', '[', ';']).any(|word| word == self.name)
         };
         let alias = lines.iter().find(is_alias).map_or("", String::as_str);
         let mut used = format!("{alias} {} ", self.name);
-        let mut held = Vec::new();
+        let mut definitions = Vec::new();
         for (end, line) in lines.iter().enumerate().rev() {
             let Some(name) = line
                 .strip_prefix("} ")
@@ -113,30 +123,32 @@ impl Twin {
             else {
                 continue;
             };
-            // The 16-bit floats are known by their names.
+            // The checks know the 16-bit floats by their names, and do not look inside them.
             if used.contains(&format!(" {name} ")) && !name.ends_with("f16") {
                 let start = lines[..end]
                     .iter()
                     .rposition(|line| line.starts_with("typedef "))
                     .unwrap();
                 used += &lines[start + 1..end].concat();
-                held.push((start, end));
+                definitions.push((start, end));
             }
         }
-        held
+        definitions
     }
 }
 
-/// Whether `member` is surely sent. An ignored field is an array of bytes, and may be any C type.
+/// Whether the line `member` is certain to declare a field that is sent.
+///
+/// An ignored field is declared as an array of bytes. It matches any C type, so a change to it need
+/// not be caught.
 fn is_sent(member: &str) -> bool {
-    let is_bytes = ["uchar ", "unsigned char "]
-        .iter()
-        .any(|byte| member.contains(byte))
-        && member.contains('[');
-    !is_bytes && !member.contains("devcopy_")
+    let is_byte = member.contains("uchar ") || member.contains("unsigned char ");
+    let is_byte_array = is_byte && member.contains('[');
+    !is_byte_array && !member.contains("devcopy_")
 }
 
-/// The lines of the members of each struct in a definition, if any of them is sent.
+/// For each struct between the lines `start` and `end`, the line numbers of its members. A struct
+/// with no member that is sent is left out.
 fn member_lists(lines: &[String], start: usize, end: usize) -> Vec<Vec<usize>> {
     let is_member =
         |at: &usize| lines[*at].ends_with(';') && !lines[*at].trim_start().starts_with('}');
@@ -148,6 +160,7 @@ fn member_lists(lines: &[String], start: usize, end: usize) -> Vec<Vec<usize>> {
         .collect()
 }
 
+/// Makes `change` to a random one of the lines `members`. Returns whether that was possible.
 fn edit(lines: &mut Vec<String>, members: &[usize], change: Change, rng: &mut Rng) -> bool {
     let at = members[rng.usize(..members.len())];
     let other = members[rng.usize(..members.len())];
@@ -173,22 +186,20 @@ fn edit(lines: &mut Vec<String>, members: &[usize], change: Change, rng: &mut Rn
     true
 }
 
-/// Packs a definition whose alignment comes from its members' types alone.
+/// Packs the definition from line `start` to line `end`, and returns whether that was possible.
+///
+/// A definition is left alone if its alignment is 1 already, or if a member has an explicit one.
 fn pack(lines: &mut [String], start: usize, end: usize) -> bool {
-    let words: Vec<_> = lines[start].split(' ').collect();
-    let is_bytes = lines[start].contains("(1)");
-    if is_bytes
-        || lines[start + 1..end]
-            .iter()
-            .any(|member| member.contains("align"))
-    {
+    let is_unaligned = lines[start].contains("(1)");
+    let members = &lines[start + 1..end];
+    if is_unaligned || members.iter().any(|member| member.contains("align")) {
         return false;
     }
-    lines[start] = format!(
-        "#pragma pack(push, 1)\ntypedef {} {} {{",
-        words[1],
-        words[words.len() - 2]
-    );
+    let words: Vec<_> = lines[start].split(' ').collect();
+    let ["typedef", keyword, .., name, "{"] = words[..] else {
+        panic!("`{}` starts no definition", lines[start]);
+    };
+    lines[start] = format!("#pragma pack(push, 1)\ntypedef {keyword} {name} {{");
     lines[end] += "\n#pragma pack(pop)";
     true
 }
