@@ -5,22 +5,25 @@ use std::fmt;
 use super::{Backend, Quirks};
 use crate::declare::Dialect;
 
+/// The facts and limits of one device. They are queried once, and live as long as the process.
 #[derive(Debug)]
 pub(crate) struct DeviceInfo {
     pub backend: Backend,
-    /// The language of its kernels.
+    /// The language of the device's kernels.
     pub dialect: Dialect,
     /// The position among the back end's devices.
     pub index: usize,
-    /// The driver's handles, as numbers. Devices of one platform can share a context.
+    /// The driver's handle of the device, as a number.
     pub id: usize,
+    /// The driver's handle of the platform, as a number. Devices of one platform can be in one
+    /// context.
     pub platform_id: usize,
     pub name: String,
     /// The platform's name and version.
     pub platform: String,
     pub class: Class,
     pub quirks: Quirks,
-    /// Whether it shares the host's memory, as a CPU or an integrated GPU does.
+    /// Whether the device uses the host's memory, as a CPU or an integrated GPU does.
     pub is_integrated: bool,
     pub compute_units: usize,
     /// How many floats a compute unit works on at once. Vendors mean very different things by a
@@ -30,64 +33,83 @@ pub(crate) struct DeviceInfo {
     pub has_64_bit_atomics: bool,
     pub memory_bytes: u64,
     pub largest_allocation: u64,
-    /// What every allocation is aligned to, and where a sub-buffer may start.
+    /// The alignment in bytes of every allocation, which is also required of a sub-buffer's start.
     pub base_align: usize,
-    /// The compute capability of a CUDA device, as in `sm_90`.
+    /// The compute capability of a CUDA device, such as 90 for `sm_90`.
+    #[cfg_attr(
+        not(feature = "cuda"),
+        allow(dead_code, reason = "only NVRTC needs it")
+    )]
     pub architecture: Option<usize>,
+    /// The most bytes in all of a kernel's parameters together.
     pub parameter_bytes: usize,
-    /// The most that one pointer to constant memory may reach.
+    /// The most bytes that one pointer to constant memory may reach.
     pub constant_bytes: u64,
+    /// The most work-items in a group.
     pub group_size: usize,
+    /// The most work-items along each axis of a group.
     pub group_extent: [usize; 3],
+    /// The most groups along each axis of a launch.
     pub group_count: [usize; 3],
     /// The most groups in one launch, over all axes.
     pub total_groups: usize,
-    /// The most work-items along one axis.
+    /// The most work-items along one axis of a launch.
     pub range_extent: usize,
     /// On a CPU, the room for private memory on the stack of a thread that runs groups.
     pub stack_bytes: Option<usize>,
+    /// The most bytes of group memory in a group.
     pub group_memory: usize,
-    /// Indexed by [`MemoryKind`].
+    /// The support for each [`MemoryKind`], in a context that has only this device.
     pub kinds: [Option<MemorySupport>; 3],
-    /// The same in a context with other devices.
+    /// The support for each [`MemoryKind`], in a context that has other devices too.
     pub joint_kinds: [Option<MemorySupport>; 3],
-    /// The largest 2-D and 3-D images, on a device that has images.
+    /// The extents of the largest 2-D and 3-D images, on a device that has images.
     pub image_extent: Option<[[usize; 3]; 2]>,
 }
 
 impl DeviceInfo {
+    /// The support for `kind` in a context that has only this device.
     pub fn support(&self, kind: MemoryKind) -> Option<MemorySupport> {
         self.kinds[kind as usize]
     }
 
-    /// The support for `kind` in a context of `devices`.
+    /// The support for `kind` in a context of `devices`, which is the weakest that any of them has.
     pub fn joint_support<'a>(
         devices: impl ExactSizeIterator<Item = &'a Self>,
         kind: MemoryKind,
     ) -> Option<MemorySupport> {
         let is_alone = devices.len() == 1;
-        let each = devices.map(|info| if is_alone { info.kinds } else { info.joint_kinds }[kind as usize]);
-        each.min_by_key(|support| support.map(|support| support.concurrent))?
+        let supports = devices.map(|info| {
+            let kinds = if is_alone {
+                &info.kinds
+            } else {
+                &info.joint_kinds
+            };
+            kinds[kind as usize]
+        });
+        // `None` orders before any support, and support that is not concurrent before the rest.
+        supports.min_by_key(|support| support.map(|support| support.concurrent))?
     }
 }
 
-/// What sort of device it is, the best first.
+/// The sort of a device. The variants are in the order in which devices are preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(
     not(feature = "opencl"),
-    expect(dead_code, reason = "CUDA has only GPUs")
+    allow(dead_code, reason = "CUDA has only GPUs")
 )]
 pub(crate) enum Class {
     Gpu,
     Accelerator,
     Cpu,
-    /// It can run binaries, but has no compiler that suits it.
+    /// The device can run binaries, but no installed compiler suits it.
     NoCompiler,
     Simulator,
 }
 
 /// Where memory lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MemoryKind {
     /// On the host, where the device reads it over the bus.
     Host,
@@ -99,7 +121,11 @@ pub enum MemoryKind {
 
 impl fmt::Display for MemoryKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["host", "device", "shared"][*self as usize])
+        f.write_str(match self {
+            Self::Host => "host",
+            Self::Device => "device",
+            Self::Shared => "shared",
+        })
     }
 }
 

@@ -1,7 +1,8 @@
-//! What a back end must do. Each part is implemented in the file of its name.
+//! The traits that a back end implements. Each back end has one file for each trait.
 //!
-//! A `device` is a position among the context's devices. Every unsafe method needs its handles and
-//! memory to come from this driver and to be alive. What else it needs is written beside it.
+//! A `device` argument is a position among the context's devices. Every unsafe method requires that
+//! its handles and memory come from this driver and are alive. A method's own comment gives any
+//! further requirement, with the word "must".
 
 use std::ffi::c_void;
 use std::time::Duration;
@@ -12,56 +13,64 @@ use super::{
 };
 use crate::error::Result;
 
-/// One open context of a driver. Any threads may call it at once.
-pub(crate) trait Driver:
-    Compile + Programs + Kernels + Memories + Queues + Send + Sync
-{
-}
+/// One open context of a driver. Any number of threads may call it at once.
+pub(crate) trait Driver: Compile + Programs + Kernels + Memories + Queues {}
 
-impl<T: Compile + Programs + Kernels + Memories + Queues + Send + Sync> Driver for T {}
+impl<T: Compile + Programs + Kernels + Memories + Queues> Driver for T {}
 
+/// In-order queues, and the events that mark points in them.
+///
 /// # Safety
 ///
-/// A queue runs its commands in order, and work is reported as finished only when the device has
-/// stopped touching its memory.
+/// A queue must run its commands in order. Work may be reported as finished only when the device
+/// has stopped touching its memory.
 pub(crate) unsafe trait Queues {
     /// The driver's own handle of the context.
     fn native_context(&self) -> *mut c_void;
+    /// Creates an in-order queue. Only the events of a `timed` queue can be timed.
     fn create_queue(&self, device: usize, timed: bool) -> Result<RawQueue>;
-    /// Work that is queued still runs.
+    /// Releases the queue. Work that is already queued still runs.
     unsafe fn destroy_queue(&self, queue: RawQueue);
     /// Sends the queued commands to the device, and does not wait for them.
     unsafe fn flush(&self, queue: RawQueue) -> Result<()>;
-    /// Waits for all that was queued before the call.
+    /// Waits for every command that was queued before the call.
     unsafe fn finish(&self, queue: RawQueue) -> Result<()>;
 
-    /// An event for all that is queued so far. That work will start without a further call.
+    /// Records an event behind every command that is queued so far. Those commands will start
+    /// without a further flush.
     unsafe fn record(&self, queue: RawQueue, timed: bool) -> Result<RawEvent>;
     unsafe fn release_event(&self, event: RawEvent);
+    /// Whether the commands before the event have finished. Fails if one of them has failed.
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool>;
+    /// Blocks until the commands before the event have finished.
     unsafe fn wait(&self, event: RawEvent) -> Result<()>;
-    /// Holds back what is queued later until `event`, which may be released at once.
+    /// Makes later commands on `queue` wait for `event`. The event may be released at once.
     unsafe fn queue_after(&self, queue: RawQueue, event: RawEvent) -> Result<()>;
     /// Calls `done` once the event has finished or failed, perhaps on a thread of the driver's.
     /// `done` must not panic, block or call a driver.
     unsafe fn notify(&self, event: RawEvent, done: Callback) -> Result<()>;
-    /// Both events are timed and finished.
+    /// The time between two events, which must both be timed and finished.
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
 }
 
+/// Allocations, and the commands that copy and fill them.
+///
 /// # Safety
 ///
-/// A command touches only the ranges that it is given, and one that blocks has ended on return.
+/// A command must touch only the ranges that it is given. A blocking command must have ended when
+/// its call returns.
 pub(crate) unsafe trait Memories {
-    /// Uninitialised memory of a sort that the device has, or `None` when there is no room.
+    /// Allocates uninitialised memory, in a `storage` that the device supports. Returns `None` when
+    /// there is no room.
     fn allocate(&self, device: usize, storage: Storage, bytes: usize) -> Result<Option<Memory>>;
-    /// An object over host memory, or `None` from a driver that has no such thing. The range is not
-    /// empty, and is valid for as long as commands use the object.
+    /// Makes a buffer object over host memory, or returns `None` if the driver has no such objects.
+    /// The range must not be empty, and must stay valid for as long as commands use the object.
     unsafe fn wrap_host(&self, start: *mut u8, bytes: usize) -> Result<Option<RawObject>>;
-    /// No command still uses the memory.
+    /// Frees memory, which must no longer be in use by any command.
     unsafe fn free(&self, memory: Memory);
-    /// Both ranges are in bounds, disjoint and not empty, and stay valid until the copy has run.
-    /// An object is copied only to or from the host or another object.
+    /// Queues a copy. Both ranges must be in bounds, disjoint and not empty, and must stay valid
+    /// until the copy has run. If one end is a buffer object, the other must be the host or another
+    /// buffer object.
     unsafe fn copy(
         &self,
         queue: RawQueue,
@@ -70,7 +79,7 @@ pub(crate) unsafe trait Memories {
         bytes: usize,
         blocking: bool,
     ) -> Result<()>;
-    /// The driver's images, if it has such things.
+    /// The driver's support for images, if it has any.
     fn images(&self) -> Option<&dyn Images> {
         None
     }
@@ -78,47 +87,57 @@ pub(crate) unsafe trait Memories {
     fn fills(&self, _storage: Storage) -> bool {
         true
     }
-    /// The range is memory that the driver [fills](Self::fills), in bounds and not empty. It and
-    /// its start are multiples of the pattern, which has 1, 2 or 4 bytes.
+    /// Queues a fill with a pattern of 1, 2 or 4 bytes. The range must be in bounds, not empty, and
+    /// in memory that the driver [fills](Self::fills). Its start and its length must be multiples
+    /// of the pattern's size.
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()>;
-    /// The range is shared memory, in bounds and not empty.
+    /// Passes on a hint about a range, which must be shared memory, in bounds and not empty.
     unsafe fn hint(&self, queue: RawQueue, address: u64, bytes: usize, hint: Hint) -> Result<()>;
 }
 
+/// Kernels and their launches.
+///
 /// # Safety
 ///
-/// A launch copies its arguments before it returns, and concurrent launches of one kernel each get
-/// their own.
+/// A launch must copy its arguments before it returns. Concurrent launches of one kernel must each
+/// get their own arguments.
 pub(crate) unsafe trait Kernels {
-    /// `None` if the program has no such kernel.
+    /// Creates the kernel whose symbol is `name`, or returns `None` if the program has no such
+    /// kernel. The program must outlive the kernel.
     unsafe fn create_kernel(
         &self,
         program: RawProgram,
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>>;
     unsafe fn destroy_kernel(&self, kernel: RawKernel);
-    /// The driver's graphs, if it has any that are worth using.
+    /// The driver's support for graphs, if its graphs are faster than plain launches.
     fn graphs(&self) -> Option<&dyn Graphs>;
     /// Whether a launch must list the allocations that it reaches through stored pointers.
     fn lists_addresses(&self) -> bool;
-    /// The arguments fit the kernel, running it is sound, and its memory lives until it has run.
+    /// Queues a launch. The arguments must fit the kernel, running the kernel must be sound, and
+    /// the memory that it uses must live until it has run.
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()>;
 }
 
-/// One graph is used by one thread at a time.
+/// Sequences of commands that are built once and launched many times. A graph must be used by only
+/// one thread at a time.
 ///
 /// # Safety
 ///
-/// A graph runs its nodes in order, and an update does not reach launches that are already queued.
+/// A graph must run its nodes in order. An update must not affect launches of the graph that are
+/// already queued.
 pub(crate) unsafe trait Graphs {
     /// Whether a graph may hold a [`Node::Stage`] or a [`Node::Write`].
     fn can_stage(&self) -> bool;
-    /// There is a node, and each is as a launch or a copy must be.
+    /// Builds a graph of at least one node. Each node must meet the requirements of
+    /// [`Kernels::launch`] or [`Memories::copy`].
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph>;
-    /// Node `index` is no copy, and nor is `node`. Its kernel is still alive.
+    /// Replaces node `index` with `node`. Neither may be a copy, and the kernels of both must still
+    /// be alive.
     unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()>;
-    /// Running each node is sound, and its memory lives until it has run.
+    /// Queues the graph. Running each node must be sound, and the memory that a node uses must live
+    /// until the node has run.
     unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()>;
-    /// Launches that are queued still run.
+    /// Releases the graph. Launches of it that are already queued still run.
     unsafe fn destroy_graph(&self, graph: RawGraph);
 }

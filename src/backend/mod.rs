@@ -1,4 +1,11 @@
-//! The drivers, behind one narrow trait. Nothing here validates: the runtime has done that.
+//! The drivers and their compilers, behind narrow traits.
+//!
+//! Nothing here validates its arguments: the runtime does that, once for all back ends. Three
+//! things are kept apart:
+//!
+//! - A [`Backend`] is a driver API. It lists devices and opens a [`Driver`].
+//! - A [`Dialect`](crate::Dialect) is a language, which a compiler takes through [`Compile`].
+//! - [`Quirks`] say where one driver needs different treatment from the others.
 
 mod compiler;
 #[cfg(feature = "cuda")]
@@ -63,6 +70,12 @@ impl Backend {
         }
     }
 
+    /// The back end that has this [`keyword`](Self::keyword), even if its feature is off.
+    pub fn with_keyword(keyword: &str) -> Option<Self> {
+        let mut all = [Self::Cuda, Self::OpenCl].into_iter();
+        all.find(|backend| backend.keyword() == keyword)
+    }
+
     /// The back end's devices, or the reason why it has none. A process asks each driver once.
     pub fn devices(self) -> Result<&'static [DeviceInfo], String> {
         match self {
@@ -97,7 +110,8 @@ pub(crate) fn open(devices: &[&'static DeviceInfo]) -> Result<Box<dyn Driver>> {
     }
 }
 
-/// Locks `mutex`. No user code runs under this crate's locks, so poison means nothing here.
+/// Locks `mutex`, and ignores poisoning. No user code runs under this crate's locks, so no user's
+/// panic can leave their data half changed.
 #[inline]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     #[cfg(test)]

@@ -1,7 +1,17 @@
-//! What must be true of hand-written C for it to match a Rust type, as questions to its compiler.
+//! Asks a compiler about hand-written C, and compares the answers with a Rust type.
 //!
-//! Each claim is a constant expression. Asserted, the claims cost a source that matches no second
-//! build. After a failure the same expressions are evaluated, to find the one that is false.
+//! A *claim* is a constant expression in C that must be true for the two to match, such as that a
+//! member has a certain offset. `confirm.rs` runs a check in these stages:
+//!
+//! 1. `plan.rs` lists the claims about a type or a kernel, as [`Checks`].
+//! 2. `text.rs` writes them as static assertions, which are built together with the source. A
+//!    source that matches therefore needs no second build.
+//! 3. If that build fails, `probe.rs` has the compiler evaluate the same expressions, to find the
+//!    claim that is false.
+//! 4. `report.rs` and `cure.rs` turn that claim into a message.
+//!
+//! `assertions.rs` exports the assertions for builds outside this crate. `reported.rs` makes the
+//! few comparisons that are possible for a binary.
 
 mod assertions;
 mod c_type;
@@ -40,89 +50,104 @@ use declared::Declared;
 use members::Members;
 use record::MemberName;
 
-/// The claims about one type or one kernel. `Display` asserts them, after the source.
+/// The claims about one type or one kernel. `Display` writes them as assertions.
 pub(crate) struct Checks {
     dialect: Dialect,
-    /// What the rows take their types and names from.
+    /// C declarations that the rows' types and names refer to. They precede the claims.
     preamble: String,
-    /// The first holds the type or the parameters. Each other comes after the one that holds it.
+    /// The first group is the type itself, or the parameter list. Every other group comes after
+    /// the group that contains it.
     groups: Vec<Group>,
-    /// The names of the pointers that may lack `const`, and whether each was met.
+    /// The names of the pointers that may lack `const`, each with whether the plan came across a
+    /// read-only pointer of that name.
     assumed_const: Vec<(String, bool)>,
 }
 
-/// One struct in one place, or a list of parameters.
+/// The claims about a kernel's parameter list, or about one occurrence of a struct.
 #[derive(Default)]
 struct Group {
-    /// What Rust calls it.
+    /// The struct's or the signature's name in Rust.
     title: String,
-    /// The fields that lead to it, each followed by a dot.
+    /// The Rust fields that lead to the struct, each followed by a dot.
     path: String,
-    /// Its C type, without qualifiers.
+    /// A typedef name for the struct's C type, without qualifiers.
     alias: String,
-    /// Declares the alias.
+    /// The C text that declares `alias`.
     typedef: String,
     rows: Vec<Row>,
     totals: Vec<Total>,
+    /// The claim that the C struct has no members besides the expected ones.
     members: Option<Members>,
 }
 
-/// One field or parameter.
+/// The claims about one field or parameter.
 #[derive(Default)]
 struct Row {
     name: String,
-    /// Its name in C, if it is found by one.
+    /// The member's name in C, if the field is looked up by name.
     member: Option<MemberName>,
-    /// Where it lies, if it is a field.
+    /// The field's offset in Rust. `None` for a parameter.
     offset: Option<usize>,
     size: usize,
+    /// The name of the Rust type, for messages.
     rust: String,
-    /// `None` unless its bytes are sent.
+    /// `None` unless the field's bytes are sent to the device.
     layout: Option<&'static Layout>,
-    /// Its C type, if that can be named.
+    /// C text that names the type on the device, if the type can be named.
     c_type: Option<String>,
-    /// Its C type is called this and `_0`. What that holds or points to ends in `_1`, and so on.
+    /// The stem of the row's typedef names. `{alias}_0` is the C type, `{alias}_1` is its element
+    /// or its target, and so on inwards.
     alias: String,
-    /// The last of those that the claims use.
+    /// The highest number of such a typedef that the claims use.
     depth: usize,
-    /// For an OpenCL parameter. `c_type` is then its base.
+    /// The declaration of an OpenCL parameter. `c_type` is then the declaration's base type.
     declared: Option<Declared>,
     claims: Vec<Claim>,
-    /// The group for the struct that it is, holds or points to.
+    /// The index of the group for the struct that this field is, holds or points to.
     inner: Option<usize>,
 }
 
+/// One fact that must be true of the C code.
 struct Claim {
+    /// A constant expression in C. It is `0` if the claim is known to be false without asking.
     test: String,
+    /// What is wrong if the expression is false.
     fault: Fault,
 }
 
-/// A number of a group as a whole.
+/// A number that describes a whole group: a struct's size or alignment, or a count of parameters.
 struct Total {
     fault: Fault,
+    /// The value in Rust.
     rust: usize,
+    /// A constant expression for the value in C.
     device: String,
 }
 
 /// What it means when a claim is false.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Fault {
+    /// The C struct has no member of the field's name.
     Missing,
     /// Another parameter has this one's name.
     Order,
     Type,
+    /// A pointer is in the wrong address space.
     Space,
+    /// A read-only pointer lacks `const`.
     Const,
     Offset,
     Size,
     Align,
+    /// The number of parameters differs.
     Count,
-    /// C has a member in Rust's padding, or not exactly one for an ignored field.
+    /// C has a member where Rust has padding, or does not have exactly one member for an ignored
+    /// field.
     Members,
 }
 
 impl Checks {
-    /// Whether a claim is false whatever the compiler says.
+    /// Whether a claim about the first group is known to be false without asking the compiler.
     pub fn is_refuted(&self) -> bool {
         self.groups[0]
             .rows
@@ -131,7 +156,7 @@ impl Checks {
             .any(|claim| claim.test == "0")
     }
 
-    /// A name that was to be assumed `const`, and is that of no read-only pointer.
+    /// A name in `assumed_const` that belongs to no read-only pointer, if there is one.
     pub fn unused_assumption(&self) -> Option<&str> {
         self.assumed_const
             .iter()

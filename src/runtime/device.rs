@@ -1,4 +1,4 @@
-//! Listing devices, and choosing one.
+//! Lists the devices, ranks them, and finds one by name.
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
@@ -8,16 +8,19 @@ use crate::backend::{Backend, Class, DeviceInfo, MemoryKind, MemorySupport};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
-/// A GPU, CPU or simulator that a driver offers. One that both back ends offer appears twice.
+/// A GPU, CPU or simulator that a driver offers.
+///
+/// A card that both back ends offer appears as two devices, which are not equal.
 #[derive(Clone, Copy)]
 pub struct Device(pub(crate) &'static DeviceInfo);
 
 impl Device {
     /// Every device, the best first. The order is the same in every run.
     ///
-    /// GPUs come before CPUs, and those before devices that have no compiler and simulators. Among
-    /// GPUs, one with memory of its own comes before an integrated one, and then the one that works
-    /// on more floats at once. A card that both back ends offer comes first as a CUDA device.
+    /// GPUs come first, then CPUs, then devices that have no compiler, and simulators last. A GPU
+    /// with memory of its own comes before an integrated one. After that, the GPU that works on
+    /// more floats at once comes first. A card that both back ends offer comes first as a CUDA
+    /// device.
     ///
     /// # Errors
     ///
@@ -30,13 +33,11 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If there is no such device.
+    /// [`Error::UnknownDevice`] if no device fits the variable, and [`Error::NoDevice`] if there is
+    /// no device at all.
     pub fn preferred() -> Result<Self> {
-        Self::named(
-            &env::var_os("DEVCOPY_DEVICE")
-                .unwrap_or_default()
-                .to_string_lossy(),
-        )
+        let name = env::var_os("DEVCOPY_DEVICE").unwrap_or_default();
+        Self::named(&name.to_string_lossy())
     }
 
     /// The best device that fits `name`. Case does not matter.
@@ -51,48 +52,30 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// [`Error::UnknownDevice`] lists the devices that there are.
+    /// [`Error::UnknownDevice`] if no device fits, with a list of those that there are.
+    /// [`Error::NoDevice`] if there is no device at all.
     pub fn named(name: &str) -> Result<Self> {
-        let wanted = name.trim().to_lowercase();
-        let (prefix, rest) = wanted.split_once(':').unwrap_or((&wanted, ""));
-        let (backends, wanted) = match prefix {
-            "cuda" => (&[Backend::Cuda][..], rest),
-            "opencl" => (&[Backend::OpenCl][..], rest),
-            _ => (Backend::ENABLED, &*wanted),
+        let lowercase = name.trim().to_lowercase();
+        let (prefix, rest) = lowercase.split_once(':').unwrap_or((&lowercase, ""));
+        // A back end whose feature is off can still be named, so that the error gives that reason.
+        let found = match Backend::with_keyword(prefix) {
+            Some(backend) => Self::of(&[backend]).map(|devices| find_in_backend(&devices, rest)),
+            None => Self::all().map(|devices| find_anywhere(&devices, &lowercase)),
         };
-        let choose = |devices: Vec<Self>| {
-            let Ok(position) = wanted.parse::<usize>() else {
-                let has_text = |text: &str| text.to_lowercase().contains(wanted);
-                return devices
-                    .into_iter()
-                    .find(|device| has_text(device.name()) || has_text(device.platform()));
-            };
-            if !rest.is_empty() {
-                return devices
-                    .into_iter()
-                    .find(|device| device.0.index == position);
-            }
-            let has_number = |device: &&Self| numbers(device.name()).any(|number| number == wanted);
-            devices
-                .get(position)
-                .or_else(|| devices.iter().find(has_number))
-                .copied()
-        };
-        let reason = match Self::of(backends).map(choose) {
+        let reason = match found {
             Ok(Some(device)) => return Ok(device),
             Err(Error::NoDevice { reasons }) => format!(" ({reasons})"),
             _ => String::new(),
         };
-        let available = Self::all()?
-            .into_iter()
-            .map(|device| format!("{device} [{}]", device.platform()));
+        let describe = |device: &Self| format!("{device} [{}]", device.platform());
         Err(Error::UnknownDevice {
             wanted: name.into(),
             reason,
-            available: available.collect(),
+            available: Self::all()?.iter().map(describe).collect(),
         })
     }
 
+    /// The devices of `backends`, the best first.
     pub(crate) fn of(backends: &[Backend]) -> Result<Vec<Self>> {
         let mut devices = Vec::new();
         let mut reasons = Vec::new();
@@ -102,8 +85,8 @@ impl Device {
                 Err(reason) => reasons.push(format!("{backend}: {reason}")),
             }
         }
-        // Loaders list drivers in the order of a directory, so names settle ties before positions
-        // do.
+        // The OpenCL loader lists drivers in directory order, which is arbitrary. So names settle
+        // a tie before positions do.
         devices.sort_by_key(|Self(info)| {
             let rank = Rank::new(
                 info.class,
@@ -122,32 +105,32 @@ impl Device {
         }
     }
 
-    /// The name that its driver gives it.
+    /// The device's name, as its driver gives it.
     pub fn name(&self) -> &'static str {
         &self.0.name
     }
 
-    /// The name and version of its driver.
+    /// The name and version of the device's driver.
     pub fn platform(&self) -> &'static str {
         &self.0.platform
     }
 
-    /// The language of its kernels.
+    /// The language in which the device's kernels are written.
     pub fn dialect(&self) -> Dialect {
         self.0.dialect
     }
 
-    /// Whether the two can be in one [`Context`](crate::Context).
+    /// Whether the two devices can be in one [`Context`](crate::Context).
     pub fn shares_platform(&self, other: &Self) -> bool {
         (self.0.backend, self.0.platform_id) == (other.0.backend, other.0.platform_id)
     }
 
-    /// Its multiprocessors or cores.
+    /// The number of multiprocessors or cores.
     pub fn compute_units(&self) -> usize {
         self.0.compute_units
     }
 
-    /// The size of its global memory.
+    /// The size of the device's global memory.
     pub fn memory_bytes(&self) -> u64 {
         self.0.memory_bytes
     }
@@ -172,40 +155,70 @@ impl Device {
         self.0.group_memory
     }
 
-    /// How it supports memory of that kind, if it does.
+    /// How the device supports memory of that kind, or `None` if it has no such memory.
     pub fn memory(&self, kind: MemoryKind) -> Option<MemorySupport> {
         self.0.support(kind)
     }
 
-    /// Whether views are plain addresses on it. If not, each travels as a parameter of its own.
+    /// Whether kernels can follow a pointer that is stored in a functor or in memory. If they
+    /// cannot, each view travels as a parameter of its own.
     pub fn has_shared_pointers(&self) -> bool {
         self.memory(MemoryKind::Device).is_some()
     }
 
-    /// Whether its kernels can use `f64`.
+    /// Whether kernels can use `f64`.
     pub fn has_doubles(&self) -> bool {
         self.0.has_doubles
     }
 
-    /// Whether its kernels can add atomically to a `u64`, and to an `f64` if it has those.
+    /// Whether kernels can add atomically to a `u64`, and to an `f64` if the device has doubles.
     pub fn has_64_bit_atomics(&self) -> bool {
         self.0.has_64_bit_atomics
     }
 
-    /// Whether it has images and samplers.
+    /// Whether the device has images and samplers.
     pub fn has_images(&self) -> bool {
         self.0.image_extent.is_some()
     }
 }
 
-/// The numbers in a device's name that can be a model's. A single digit is more likely part of a
-/// version.
+/// Finds the device for the part of a name after `cuda:` or `opencl:`.
+fn find_in_backend(devices: &[Device], wanted: &str) -> Option<Device> {
+    match wanted.parse::<usize>() {
+        Ok(index) => devices
+            .iter()
+            .copied()
+            .find(|device| device.0.index == index),
+        Err(_) => find_by_text(devices, wanted),
+    }
+}
+
+/// Finds the device for a name that does not start with a back end.
+fn find_anywhere(devices: &[Device], wanted: &str) -> Option<Device> {
+    let Ok(position) = wanted.parse::<usize>() else {
+        return find_by_text(devices, wanted);
+    };
+    let is_model = |device: &&Device| numbers(device.name()).any(|number| number == wanted);
+    let found = devices.get(position);
+    found.or_else(|| devices.iter().find(is_model)).copied()
+}
+
+/// The first device whose name or platform contains `wanted`, which is in lower case.
+fn find_by_text(devices: &[Device], wanted: &str) -> Option<Device> {
+    let matches = |text: &str| text.to_lowercase().contains(wanted);
+    let mut devices = devices.iter().copied();
+    devices.find(|device| matches(device.name()) || matches(device.platform()))
+}
+
+/// The numbers in a device's name that could be its model number. A single digit is more likely
+/// part of a version.
 fn numbers(name: &str) -> impl Iterator<Item = &str> {
     let runs = name.split(|letter: char| !letter.is_ascii_digit() && letter != '.');
     runs.filter(|run| run.len() > 1)
 }
 
-/// How good a default a device is. The least is the best, and earlier fields count for more.
+/// How suitable a device is as the default. The lowest rank is the best, and an earlier field
+/// outweighs all later ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     class: Class,
@@ -239,16 +252,11 @@ impl Hash for Device {
     }
 }
 
-/// As in `cuda:0 NVIDIA H200`. The first word is a name for `DEVCOPY_DEVICE`.
+/// Writes a text like `cuda:0 NVIDIA H200`. Its first word can be given to `DEVCOPY_DEVICE`.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}:{} {}",
-            self.0.backend.keyword(),
-            self.0.index,
-            self.name()
-        )
+        let backend = self.0.backend.keyword();
+        write!(f, "{backend}:{} {}", self.0.index, self.name())
     }
 }
 
@@ -260,7 +268,10 @@ impl fmt::Debug for Device {
 
 #[cfg(test)]
 mod tests {
-    use super::{Backend, Class, Rank, numbers};
+    use std::collections::HashSet;
+
+    use super::{Backend, Class, Device, Rank, numbers};
+    use crate::backend::host::Profile;
     use crate::backend::{Identity, Quirks, Vendor};
 
     #[test]
@@ -305,5 +316,13 @@ mod tests {
             !numbers("llvmpipe (LLVM 19.1.7, 256 bits)")
                 .any(|number| number == "19" || number == "7")
         );
+    }
+
+    #[test]
+    fn a_set_tells_devices_apart_as_equality_does() {
+        let [first, second] = [Profile::Cuda, Profile::SvmGpu].map(|one| Device(one.device()));
+        let set = HashSet::from([first, second, first]);
+        assert_eq!(set.len(), 2);
+        assert!(set.contains(&Device(Profile::SvmGpu.device())));
     }
 }

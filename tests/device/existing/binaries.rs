@@ -270,10 +270,16 @@ fn what_is_no_binary_is_refused(context: &Context) -> Outcome {
         try_load(&[0x50, 0xed, 0x55, 0xba, 1, 0, 16, 0, 0, 1, 0, 0, 0, 0, 0, 0]),
         &["cut short"],
     );
-    refused(
-        try_load("no program at all. ".repeat(20).as_bytes()),
-        &["not one for", context.device().name()],
-    );
+    match try_load("no program at all. ".repeat(20).as_bytes()) {
+        Err(Error::Binary { device, source, .. }) => {
+            assert_eq!(device, context.device().to_string());
+            assert!(matches!(
+                *source,
+                Error::Driver { .. } | Error::Build { .. }
+            ));
+        }
+        other => panic!("expected `Error::Binary`, got {other:?}"),
+    }
     Ok(())
 }
 

@@ -2,7 +2,8 @@
 
 use devcopy::vector::{Float2, Float3, cuda};
 use devcopy::{
-    Context, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, GlobalMut, Header, Options,
+    Context, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, Error, GlobalMut, Header,
+    Options,
 };
 use half::{bf16, f16};
 
@@ -180,9 +181,10 @@ fn c_names_can_be_stated(context: &Context) -> Outcome {
         "rows",
         &["no member `rows`", "c_name"],
     );
-    refused(
-        context.check_struct::<Size>(source, "Size"),
-        &["no type `Size`"],
+    let unknown = context.check_struct::<Size>(source, "Size");
+    assert!(
+        matches!(&unknown, Err(Error::UnknownType { name, .. }) if name == "Size"),
+        "{unknown:?}"
     );
     refused(
         context.check_struct::<Size>(source, "int; int"),

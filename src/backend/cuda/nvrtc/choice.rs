@@ -1,10 +1,10 @@
-//! Which NVRTC suits a card and a driver. Nothing here loads a library.
+//! Decides which NVRTC suits a card and a driver. Nothing here loads a library.
 
 use std::fmt;
 
 use crate::backend::cuda::Version;
 
-/// The oldest NVRTC that has all that this crate uses, `__grid_constant__` included.
+/// The oldest NVRTC that has every feature that this crate uses, `__grid_constant__` included.
 pub const OLDEST: Version = Version(11, 7);
 
 /// What one NVRTC says about itself.
@@ -14,7 +14,7 @@ pub struct Abilities {
     pub architectures: Vec<usize>,
 }
 
-/// Where the compiled code is to run.
+/// The card and the driver that are to run the compiled code.
 #[derive(Clone, Copy)]
 pub struct Needs {
     pub architecture: usize,
@@ -31,7 +31,7 @@ pub enum Output {
     Ptx(usize),
 }
 
-/// Why an NVRTC does not suit.
+/// Why an NVRTC does not meet the [`Needs`].
 #[derive(Debug, PartialEq)]
 pub enum Flaw {
     TooOld,
@@ -56,7 +56,7 @@ impl fmt::Display for Flaw {
 impl Needs {
     /// Picks the first of `candidates` that writes a cubin, or else the first that writes PTX.
     ///
-    /// Each step of the iterator may load a library, so no step is taken after a cubin is certain.
+    /// Each step of the iterator may load a library, so iteration stops at the first cubin.
     pub fn choose<T: AsRef<Abilities>>(
         self,
         candidates: impl IntoIterator<Item = T>,
@@ -72,17 +72,16 @@ impl Needs {
         fallback
     }
 
-    /// A driver loads any cubin up to its own major version, but PTX only up to its own minor
-    /// version.
+    /// What `nvrtc` should be asked to write, or why it cannot be used.
+    ///
+    /// A driver loads a cubin from any NVRTC up to its own major version, but PTX only from an
+    /// NVRTC up to its own minor version.
     pub fn judge(self, nvrtc: &Abilities) -> Result<Output, Flaw> {
         if nvrtc.version < OLDEST {
             return Err(Flaw::TooOld);
         }
-        let usable = nvrtc
-            .architectures
-            .iter()
-            .copied()
-            .filter(|&known| known <= self.architecture);
+        let known = nvrtc.architectures.iter().copied();
+        let usable = known.filter(|&known| known <= self.architecture);
         let nearest = usable.max().ok_or(Flaw::NewerThanCard)?;
         if !self.allows_major(nvrtc.version.0) {
             Err(Flaw::NewerThanDriver)
@@ -95,14 +94,15 @@ impl Needs {
         }
     }
 
-    /// Whether any NVRTC of this major version can suit. A file's name tells that much without
-    /// loading.
+    /// Whether any NVRTC of this major version can suit. A file's name gives the major version, so
+    /// a library can be ruled out without loading it.
     pub fn allows_major(self, major: i32) -> bool {
         major >= OLDEST.0 && self.driver.is_none_or(|driver| major <= driver.0)
     }
 
     /// Says what to install.
     pub fn remedy(self) -> String {
+        // CUDA 12 dropped the cards before `sm_50`, and CUDA 13 those before `sm_75`.
         let newest_for_card = match self.architecture {
             ..35 => return "No such NVRTC builds for a card this old.".into(),
             35..50 => 11,

@@ -26,6 +26,7 @@ pub struct System {
     pub builtins: fn(Version) -> String,
 }
 
+/// The system that this build runs on.
 pub const HOST: &System = if cfg!(windows) { &WINDOWS } else { &LINUX };
 
 const LINUX: System = System {
@@ -101,9 +102,9 @@ pub struct Place {
 }
 
 impl System {
-    /// The user's library path comes first, then the loader's own places, then the usual folders.
+    /// Lists the libraries to try. `variable` reads the environment.
     ///
-    /// `variable` reads the environment.
+    /// The user's library path comes first, then the loader's own places, then the usual folders.
     pub fn search(&self, variable: impl Fn(&str) -> Option<OsString>) -> Vec<Place> {
         let library_path = variable(self.library_path).unwrap_or_default();
         let own_folders = env::split_paths(&library_path).filter_map(|folder| literal(&folder));
@@ -111,27 +112,22 @@ impl System {
             .flat_map(|folder| self.libraries_in(&folder))
             .collect();
 
-        // A stray colon in the library path makes the loader look in the working directory.
-        let names = self
-            .names
-            .iter()
-            .map(Path::new)
-            .filter(|name| !name.exists());
-        places.extend(names.map(|name| Place {
-            path: name.into(),
-            major: major_in(name),
-        }));
+        // A stray colon in the library path makes the loader look in the working directory, so a
+        // name that exists there is not given to the loader.
+        for name in self.names.iter().map(Path::new) {
+            if !name.exists() {
+                places.push(Place {
+                    path: name.into(),
+                    major: major_in(name),
+                });
+            }
+        }
 
-        for prefix in self
-            .prefixes
-            .iter()
-            .filter_map(|prefix| expand(prefix, &variable))
-        {
-            places.extend(
-                self.folders
-                    .iter()
-                    .flat_map(|folder| self.libraries_in(&format!("{prefix}/{folder}"))),
-            );
+        let prefixes = self.prefixes.iter();
+        for prefix in prefixes.filter_map(|prefix| expand(prefix, &variable)) {
+            for folder in self.folders {
+                places.extend(self.libraries_in(&format!("{prefix}/{folder}")));
+            }
         }
         let mut seen = HashSet::new();
         places.retain(|place| seen.insert(place.path.clone()));
@@ -166,7 +162,7 @@ fn expand(prefix: &str, variable: impl Fn(&str) -> Option<OsString>) -> Option<S
     Some(literal(variable(name)?.as_ref())? + rest)
 }
 
-/// The pattern that matches only `folder`. An empty or relative path has none, because such a path
+/// The pattern that matches only `folder`. Returns `None` for an empty or relative path, which
 /// would load code from the working directory.
 fn literal(folder: &Path) -> Option<String> {
     folder
@@ -178,20 +174,13 @@ fn literal(folder: &Path) -> Option<String> {
 /// Reads 11 from `libnvrtc.so.11.2` or `nvrtc64_112_0.dll`.
 fn major_in(library: &Path) -> Option<i32> {
     let name = library.file_name()?.to_str()?;
-    match name.strip_prefix("nvrtc64_") {
-        Some(rest) => rest
-            .split('_')
-            .next()?
-            .parse()
-            .ok()
-            .map(|digits: i32| digits / 10),
-        None => name
-            .strip_prefix("libnvrtc.so.")?
-            .split('.')
-            .next()?
-            .parse()
-            .ok(),
+    if let Some(rest) = name.strip_prefix("nvrtc64_") {
+        // On Windows the last digit is the minor version.
+        let digits: i32 = rest.split('_').next()?.parse().ok()?;
+        return Some(digits / 10);
     }
+    let version = name.strip_prefix("libnvrtc.so.")?;
+    version.split('.').next()?.parse().ok()
 }
 
 #[cfg(all(test, unix))]
