@@ -1,51 +1,63 @@
 //! Lists every device, the best first, with its limits and its kinds of memory.
 
+use std::fmt::Display;
+
 use devcopy::{Device, Granularity, MemoryKind, Result};
 
 fn main() -> Result<()> {
     let preferred = Device::preferred()?;
     for device in Device::all()? {
-        println!(
-            "{device}{}",
-            if device == preferred {
-                "  (the default)"
-            } else {
-                ""
-            }
-        );
-        println!("  platform        {}", device.platform());
-        println!("  compute units   {}", device.compute_units());
-        let [memory, at_once] =
-            [device.memory_bytes(), device.max_allocation_bytes()].map(|bytes| bytes >> 20);
-        println!("  memory          {memory} MiB, {at_once} MiB at once");
-        println!("  parameters      {} bytes", device.max_parameter_bytes());
-        println!(
-            "  group           {} work-items, {} bytes",
-            device.max_group_size(),
-            device.max_group_memory_bytes()
-        );
-        let features = [
-            ("images", device.has_images()),
-            ("doubles", device.has_doubles()),
-            ("64-bit atomics", device.has_64_bit_atomics()),
-        ];
-        for (feature, is_present) in features {
-            println!("  {feature:<16}{}", if is_present { "yes" } else { "no" });
+        if device == preferred {
+            println!("{device}  (the default)");
+        } else {
+            println!("{device}");
         }
+        print_limits(&device);
+        print_features(&device);
         for kind in [MemoryKind::Host, MemoryKind::Device, MemoryKind::Shared] {
-            let support = match device
-                .memory(kind)
-                .map(|support| (support.granularity, support.concurrent))
-            {
-                None => "none",
-                Some((Granularity::Coarse, _)) => "coarse-grained",
-                Some((Granularity::Fine, false)) => "fine-grained",
-                Some((Granularity::Fine, true)) => {
-                    "fine-grained, and the host may use it while kernels run"
-                }
-            };
-            println!("  {:<16}{support}", format!("{kind} memory"));
+            print_row(&format!("{kind} memory"), describe_memory(&device, kind));
         }
     }
     Ok(())
+}
+
+fn print_row(name: &str, value: impl Display) {
+    println!("  {name:<16}{value}");
+}
+
+fn print_limits(device: &Device) {
+    let memory = device.memory_bytes() >> 20;
+    let largest = device.max_allocation_bytes() >> 20;
+    let parameters = device.max_parameter_bytes();
+    let items = device.max_group_size();
+    let group_bytes = device.max_group_memory_bytes();
+    print_row("platform", device.platform());
+    print_row("compute units", device.compute_units());
+    print_row("memory", format!("{memory} MiB, {largest} MiB at once"));
+    print_row("parameters", format!("{parameters} bytes"));
+    print_row("group", format!("{items} work-items, {group_bytes} bytes"));
+}
+
+fn print_features(device: &Device) {
+    let features = [
+        ("images", device.has_images()),
+        ("doubles", device.has_doubles()),
+        ("64-bit atomics", device.has_64_bit_atomics()),
+    ];
+    for (feature, is_present) in features {
+        print_row(feature, if is_present { "yes" } else { "no" });
+    }
+}
+
+fn describe_memory(device: &Device, kind: MemoryKind) -> &'static str {
+    let Some(support) = device.memory(kind) else {
+        return "none";
+    };
+    if support.granularity == Granularity::Coarse {
+        "coarse-grained"
+    } else if support.concurrent {
+        "fine-grained, and the host may use it while kernels run"
+    } else {
+        "fine-grained"
+    }
 }

@@ -1,6 +1,6 @@
-//! Calls a kernel that knows nothing of this crate, and shows what a wrong struct looks like.
+//! Calls a kernel that knows nothing of this crate, and shows the error for a wrong struct.
 
-use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, UnsafeKernel};
+use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, Unpack, UnsafeKernel};
 
 const OPENCL: &str = "
 typedef struct { float position, velocity; int bounces; } body_t;
@@ -18,7 +18,7 @@ __global__ void advance(body_t *bodies, int count, float dt) {
     if (i < count) bodies[i].position += bodies[i].velocity * dt;
 }";
 
-#[derive(DeviceCopy, devcopy::Unpack, Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy, Unpack)]
 #[device_copy(c_name = "body_t")]
 #[repr(C)]
 struct Body {
@@ -27,7 +27,7 @@ struct Body {
     bounces: i32,
 }
 
-/// The kernel's parameters, in its order.
+/// The kernel's parameters, in order.
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Advance<'a> {
@@ -36,7 +36,7 @@ struct Advance<'a> {
     dt: f32,
 }
 
-/// As large as `body_t`, but not the same.
+/// This has the size of `body_t`, but its last field has the wrong type.
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Careless {
@@ -47,44 +47,32 @@ struct Careless {
 
 fn main() -> Result<(), Error> {
     let context = Context::new()?;
-    let source = if context.device().dialect() == Dialect::Cuda {
-        CUDA
-    } else {
-        OPENCL
-    };
-
-    let advance = UnsafeKernel::<Advance>::existing_with(
-        &context,
-        source,
-        "advance",
-        &Options::new().group(64),
-    )?;
     let queue = context.queue()?;
+    let source = match context.device().dialect() {
+        Dialect::Cuda => CUDA,
+        Dialect::OpenCl => OPENCL,
+    };
+    let options = Options::new().group(64);
+    let advance = UnsafeKernel::<Advance>::existing_with(&context, source, "advance", &options)?;
+
     let start = Body {
         position: 1.0,
         velocity: 4.0,
         bounces: 0,
     };
     let mut bodies = context.buffer_from(&[start; 100])?;
-    // SAFETY: there are `count` bodies, and each work-item below that touches only its own.
-    unsafe {
-        advance.launch(
-            &queue,
-            100,
-            Advance {
-                bodies: bodies.view_mut(),
-                count: 100,
-                dt: 0.5,
-            },
-        )
-    }?;
-    assert_eq!(
-        bodies.to_vec()?,
-        [Body {
-            position: 3.0,
-            ..start
-        }; 100]
-    );
+    let arguments = Advance {
+        bodies: bodies.view_mut(),
+        count: 100,
+        dt: 0.5,
+    };
+    // SAFETY: there are `count` bodies, and work-item `i` touches only body `i`, if `i < count`.
+    unsafe { advance.launch(&queue, 100, arguments) }?;
+    let expected = Body {
+        position: 3.0,
+        ..start
+    };
+    assert_eq!(bodies.to_vec()?, [expected; 100]);
     println!("100 bodies advanced on {}\n", context.device());
 
     let error = context

@@ -1,6 +1,6 @@
-//! Two histograms into one set of bins, through group memory that is sized at launch.
+//! Counts two series of samples into one set of bins, through group memory that is sized at launch.
 //!
-//! Both series hold the same `GlobalShared` view, which two `GlobalMut`s could not be.
+//! Both series hold the same `GlobalShared` view of the bins. Two `GlobalMut` views could not alias.
 
 use devcopy::{Context, DeviceCopy, Global, GlobalShared, Kernel, Local, Options, Result};
 
@@ -42,49 +42,41 @@ DEVCOPY_KERNEL(count) {
 
 const BINS: usize = 100;
 
+/// Makes up `len` samples, each of which is the number of a bin.
+fn samples(len: usize) -> Vec<u16> {
+    (0..len).map(|n| (n * n % BINS) as u16).collect()
+}
+
 fn main() -> Result<()> {
-    let samples = [3000, 1777].map(|len| {
-        (0..len)
-            .map(|n: usize| (n * n % BINS) as u16)
-            .collect::<Vec<_>>()
-    });
+    let long = samples(3000);
+    let short = samples(1777);
     let mut expected = vec![0; BINS];
-    samples
-        .iter()
-        .flatten()
-        .for_each(|&sample| expected[usize::from(sample)] += 1);
+    for &sample in long.iter().chain(&short) {
+        expected[usize::from(sample)] += 1;
+    }
 
     let context = Context::new()?;
     let queue = context.queue()?;
+    let inputs = [context.buffer_from(&long)?, context.buffer_from(&short)?];
     let mut bins = context.buffer(BINS)?;
-    let inputs = [
-        context.buffer_from(&samples[0])?,
-        context.buffer_from(&samples[1])?,
-    ];
-    // SAFETY: every index is checked, every shared counter is changed atomically, and barriers that
+
+    let options = Options::new().group(64);
+    // SAFETY: every index is checked, and concurrent updates of a counter are atomic. Barriers that
     // all work-items reach lie between clearing, counting and adding up.
-    let count = unsafe {
-        Kernel::<Count>::functor_with(&context, SOURCE, "count", &Options::new().group(64))
-    }?;
-    let shared = bins.view_mut().into_shared();
-    let series = inputs.each_ref().map(|input| Series {
-        samples: input.view(),
-        bins: shared,
-    });
-    count.launch(
-        &queue,
-        3000,
-        Count {
-            series,
-            partial: Local::new(BINS),
-        },
-    )?;
+    let count = unsafe { Kernel::<Count>::functor_with(&context, SOURCE, "count", &options) }?;
+    let shared_bins = bins.view_mut().into_shared();
+    let functor = Count {
+        series: inputs.each_ref().map(|input| Series {
+            samples: input.view(),
+            bins: shared_bins,
+        }),
+        partial: Local::new(BINS),
+    };
+    count.launch(&queue, long.len(), functor)?;
 
     assert_eq!(bins.to_vec()?, expected);
-    println!(
-        "{}: counted {} samples into {BINS} bins",
-        context.device(),
-        expected.iter().sum::<u32>()
-    );
+    let device = context.device();
+    let total: u32 = expected.iter().sum();
+    println!("{device}: counted {total} samples into {BINS} bins");
     Ok(())
 }

@@ -1,11 +1,11 @@
-//! A list of ragged arrays, built on the host from pointers, walked by a kernel and checked.
+//! Ragged arrays that the host builds from views, and that a kernel walks.
 //!
-//! A `Table` lies in device memory and holds views. Whatever it reaches stays alive, and is
-//! ordered, as if the launch had named it.
+//! A `Table` lies in device memory and holds views. All the memory that those views reach stays
+//! alive, and is ordered with other commands, as if the launch had named it directly.
 
 use devcopy::{Context, DeviceCopy, Global, GlobalMut, Kernel, Result, usm};
 
-/// A document's sentences, each a row of word lengths in an allocation of its own.
+/// A document's sentences. Each sentence is a row of word lengths in an allocation of its own.
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Document<'a> {
@@ -36,29 +36,35 @@ DEVCOPY_KERNEL(count_letters) {
     f->letters.ptr[i] = sum;
 }";
 
+/// Makes up the word lengths of a sentence.
+fn sentence(seed: u32) -> Vec<u32> {
+    let words = seed * 7 % 11;
+    (0..words).map(|word| 1 + (seed + word) % 9).collect()
+}
+
 fn main() -> Result<()> {
-    let sentence = |seed: u32| {
-        (0..seed * 7 % 11)
-            .map(|word| 1 + (seed + word) % 9)
-            .collect()
-    };
-    let text: Vec<Vec<Vec<u32>>> = (0..12)
-        .map(|document| (document..2 * document).map(sentence).collect())
+    // Document `n` has `n` sentences.
+    let texts: Vec<Vec<Vec<u32>>> = (0..12)
+        .map(|n| (n..2 * n).map(sentence).collect())
         .collect();
 
     let context = Context::new()?;
     let queue = context.queue()?;
-    let on_device = context.usm(usm::Device);
-    let rows = text
-        .iter()
-        .map(|document| document.iter().map(|row| on_device.copy_of(row)).collect());
-    let rows: Vec<Vec<_>> = rows.collect::<Result<_>>()?;
-    let tables = rows
-        .iter()
-        .map(|rows| context.table(rows.iter().map(|row| row.view()).collect()));
-    let tables: Vec<_> = tables.collect::<Result<_>>()?;
-    let documents = tables.iter().enumerate();
-    let documents = documents.map(|(number, table)| Document {
+
+    // Each level borrows the level below it: rows, a table of rows for each document, and the table
+    // of documents.
+    let device_memory = context.usm(usm::Device);
+    let mut rows = Vec::new();
+    for text in &texts {
+        let copies = text.iter().map(|row| device_memory.copy_of(row));
+        rows.push(copies.collect::<Result<Vec<_>>>()?);
+    }
+    let mut tables = Vec::new();
+    for document_rows in &rows {
+        let views = document_rows.iter().map(|row| row.view());
+        tables.push(context.table(views.collect())?);
+    }
+    let documents = tables.iter().enumerate().map(|(number, table)| Document {
         sentences: table.view(),
         title: format!("no. {number}"),
     });
@@ -66,33 +72,20 @@ fn main() -> Result<()> {
 
     // SAFETY: every index is checked against its view, and a work-item writes only its own count.
     let count = unsafe { Kernel::<CountLetters>::functor(&context, SOURCE, "count_letters") }?;
-    let mut letters = context.usm(usm::Shared).zeroed(text.len())?;
-    count.launch(
-        &queue,
-        text.len(),
-        CountLetters {
-            documents: documents.view(),
-            letters: letters.view_mut(),
-        },
-    )?;
+    let mut letters = context.usm(usm::Shared).zeroed(texts.len())?;
+    let functor = CountLetters {
+        documents: documents.view(),
+        letters: letters.view_mut(),
+    };
+    count.launch(&queue, texts.len(), functor)?;
 
-    for ((document, text), &letters) in documents
-        .elements()
-        .iter()
-        .zip(&text)
-        .zip(letters.map()?.iter())
-    {
-        assert_eq!(
-            letters,
-            text.iter().flatten().sum(),
-            "in {}",
-            document.title
-        );
+    let letters = letters.map()?;
+    for (index, document) in documents.elements().iter().enumerate() {
+        let expected: u32 = texts[index].iter().flatten().sum();
+        assert_eq!(letters[index], expected, "in {}", document.title);
     }
-    println!(
-        "{}: walked {} rows through two levels of tables",
-        context.device(),
-        rows.iter().flatten().count()
-    );
+    let device = context.device();
+    let row_count = rows.iter().flatten().count();
+    println!("{device}: walked {row_count} rows through two levels of tables");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `y += alpha * x`, on the best device that there is.
+//! `y += alpha * x`, on the best available device.
 
 use devcopy::{Context, DeviceCopy, Global, GlobalMut, Kernel};
 
@@ -25,19 +25,16 @@ fn main() -> devcopy::Result<()> {
     let x = context.buffer_from(&[1.0, 2.0, 3.0])?;
     let mut y = context.buffer_from(&[0.5; 3])?;
 
-    // SAFETY: for any lengths and any 1-D range, each work-item writes only its own element, in
-    // bounds.
+    // SAFETY: for any lengths and any 1-D range, each work-item stays in bounds and writes only
+    // its own element.
     let saxpy = unsafe { Kernel::<Saxpy>::functor(&context, SOURCE, "saxpy") }?;
-    saxpy.launch(
-        &queue,
-        3,
-        Saxpy {
-            x: x.view(),
-            y: y.view_mut(),
-            alpha: 2.0,
-            label: "step 1".into(),
-        },
-    )?;
+    let functor = Saxpy {
+        x: x.view(),
+        y: y.view_mut(),
+        alpha: 2.0,
+        label: "step 1".into(),
+    };
+    saxpy.launch(&queue, 3, functor)?;
     assert_eq!(y.to_vec()?, [2.5, 4.5, 6.5]);
     Ok(())
 }

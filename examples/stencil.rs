@@ -27,6 +27,17 @@ const WIDTH: usize = 33;
 const HEIGHT: usize = 20;
 const SWEEPS: usize = 20;
 
+/// One sweep in plain Rust.
+fn reference_sweep(grid: &mut [f32], red: bool) {
+    for y in 1..HEIGHT - 1 {
+        for x in (1..WIDTH - 1).filter(|x| (x + y) % 2 == usize::from(red)) {
+            let cell = y * WIDTH + x;
+            let sum = grid[cell - 1] + grid[cell + 1] + grid[cell - WIDTH] + grid[cell + WIDTH];
+            grid[cell] = sum * 0.25;
+        }
+    }
+}
+
 fn main() -> Result<()> {
     let mut expected = vec![0.0_f32; WIDTH * HEIGHT];
     expected[..WIDTH].fill(100.0);
@@ -34,39 +45,21 @@ fn main() -> Result<()> {
     let context = Context::new()?;
     let queue = context.queue()?;
     let mut buffer = context.buffer_from(&expected)?;
+
+    let options = Options::new().dimensions(2);
     // SAFETY: a work-item writes only its own cell, which is inside the border, and reads only its
     // neighbours, which have the other colour.
-    let sweep = unsafe {
-        Kernel::<Sweep>::functor_with(&context, SOURCE, "sweep", &Options::new().dimensions(2))
-    }?;
+    let sweep = unsafe { Kernel::<Sweep>::functor_with(&context, SOURCE, "sweep", &options) }?;
     let grid = buffer.view_mut().into_shared();
-    for red in (0..SWEEPS).map(|sweep| sweep % 2 == 0) {
-        sweep.launch(
-            &queue,
-            [WIDTH, HEIGHT],
-            Sweep {
-                grid,
-                width: WIDTH as u32,
-                red,
-            },
-        )?;
-        for y in 1..HEIGHT - 1 {
-            for at in (1..WIDTH - 1)
-                .filter(|x| (x + y) % 2 == usize::from(red))
-                .map(|x| y * WIDTH + x)
-            {
-                expected[at] = (expected[at - 1]
-                    + expected[at + 1]
-                    + expected[at - WIDTH]
-                    + expected[at + WIDTH])
-                    * 0.25;
-            }
-        }
+    let width = WIDTH as u32;
+    for number in 0..SWEEPS {
+        let red = number % 2 == 0;
+        sweep.launch(&queue, [WIDTH, HEIGHT], Sweep { grid, width, red })?;
+        reference_sweep(&mut expected, red);
     }
+
     assert_eq!(buffer.to_vec()?, expected);
-    println!(
-        "{}: {SWEEPS} sweeps in place over {WIDTH} x {HEIGHT} cells",
-        context.device()
-    );
+    let device = context.device();
+    println!("{device}: {SWEEPS} sweeps in place over {WIDTH} x {HEIGHT} cells");
     Ok(())
 }

@@ -4,27 +4,31 @@ use devcopy::{
     Buffer, Context, DeviceCopy, Global, GlobalMut, Kernel, Options, Queue, Range, Result,
 };
 
-/// The parameter tensors of torchvision's ResNet-50.
+/// The number of parameter tensors of torchvision's ResNet-50.
 pub const TENSORS: usize = 161;
 
+/// The number of work-items in a group.
 const GROUP: usize = 256;
+/// The number of weights that each work-item updates.
 const PER_ITEM: usize = 4;
 
+/// The number of weights in each tensor.
 pub fn resnet50_sizes() -> Vec<usize> {
     let rows = include_str!("resnet50-tensors.csv").lines().skip(1);
     rows.filter_map(|row| row.split_once(',')?.1.parse().ok())
         .collect()
 }
 
+/// Adam's coefficients for one step.
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 pub struct Rates {
     pub beta1: f32,
     pub beta2: f32,
     pub epsilon: f32,
-    /// The learning rate, over the bias correction of the mean.
+    /// The learning rate, divided by the bias correction of the mean.
     pub step_size: f32,
-    /// One over the bias correction of the variance.
+    /// The reciprocal of the bias correction of the variance.
     pub variance_scale: f32,
 }
 
@@ -57,7 +61,7 @@ struct TensorViews<'a> {
 #[repr(C)]
 pub struct FusedAdam<'a> {
     tensors: [TensorViews<'a>; TENSORS],
-    /// The first of the groups that work on each tensor.
+    /// For each tensor, the number of the first group that works on it.
     first_group: [u32; TENSORS],
     rates: Rates,
     #[device_ignore]
@@ -67,6 +71,7 @@ pub struct FusedAdam<'a> {
 const SOURCE: &str = "
 DEVCOPY_KERNEL(fused_adam) {
     DEVCOPY_FUNCTOR(f);
+    /* A binary search finds this group's tensor. */
     uint t = 0;
     for (uint step = 128; step > 0; step /= 2)
         if (t + step < TENSORS && f->first_group[t + step] <= group_id(0)) t += step;
@@ -95,11 +100,13 @@ DEVCOPY_KERNEL(fused_adam) {
             float s = r.beta2 * variance[k] + (1.0f - r.beta2) * gradient[k] * gradient[k];
             v.mean.ptr[i] = m;
             v.variance.ptr[i] = s;
-            v.weight.ptr[i] = weight[k] - r.step_size * m / (sqrt(s * r.variance_scale) + r.epsilon);
+            v.weight.ptr[i] =
+                weight[k] - r.step_size * m / (sqrt(s * r.variance_scale) + r.epsilon);
         }
     }
 }";
 
+/// One tensor's weights and gradients, and Adam's state for them.
 pub struct Tensor {
     pub weight: Buffer<f32>,
     pub gradient: Buffer<f32>,
@@ -118,6 +125,15 @@ impl Tensor {
             variance,
         })
     }
+
+    fn views(&mut self) -> TensorViews<'_> {
+        TensorViews {
+            weight: self.weight.view_mut(),
+            gradient: self.gradient.view(),
+            mean: self.mean.view_mut(),
+            variance: self.variance.view_mut(),
+        }
+    }
 }
 
 pub struct Optimizer {
@@ -129,8 +145,8 @@ pub struct Optimizer {
 impl Optimizer {
     pub fn new(context: &Context, tensors: Vec<Tensor>) -> Result<Self> {
         assert_eq!(tensors.len(), TENSORS);
-        let options = Options::new().group(GROUP);
-        let options = options
+        let options = Options::new()
+            .group(GROUP)
             .define("GROUP", GROUP)
             .define("PER_ITEM", PER_ITEM)
             .define("TENSORS", TENSORS);
@@ -144,6 +160,7 @@ impl Optimizer {
         })
     }
 
+    /// Queues one step of Adam for all the tensors.
     pub fn step(&mut self, queue: &Queue) -> Result<()> {
         self.steps += 1;
         let mut groups = 0;
@@ -153,20 +170,7 @@ impl Optimizer {
             first as u32
         });
         let mut tensors = self.tensors.iter_mut();
-        let tensors = std::array::from_fn(|_| {
-            let Tensor {
-                weight,
-                gradient,
-                mean,
-                variance,
-            } = tensors.next().expect("`new` counted them");
-            TensorViews {
-                weight: weight.view_mut(),
-                gradient: gradient.view(),
-                mean: mean.view_mut(),
-                variance: variance.view_mut(),
-            }
-        });
+        let tensors = std::array::from_fn(|_| tensors.next().expect("`new` counted them").views());
         let name = format!("ResNet-50, step {}", self.steps);
         let functor = FusedAdam {
             tensors,
@@ -179,7 +183,7 @@ impl Optimizer {
     }
 }
 
-/// Numbers in -0.5..0.5 that are the same in every run.
+/// Pseudo-random numbers in `-0.5..0.5` that are the same in every run.
 pub fn noise(seed: usize, len: usize) -> Vec<f32> {
     let mut state = seed as u32;
     let next = |_| {

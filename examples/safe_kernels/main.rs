@@ -8,7 +8,7 @@
 use devcopy::trace::{Scan, Sort, Sym, Trace, Traced};
 use devcopy::{Context, DeviceCopy, Global, GlobalMut, Queue, Result, Unpack};
 
-/// It is no multiple of any group size.
+/// The number of elements. It is prime, so the last group of a launch is incomplete.
 const LEN: usize = 5_003;
 
 #[derive(DeviceCopy, Trace)]
@@ -27,20 +27,14 @@ fn saxpy(context: &Context, queue: &Queue) -> Result<String> {
     let values: Vec<f32> = noise().map(|bits| bits as f32 / 1e6).collect();
     let x = context.buffer_from(&values)?;
     let mut y = context.buffer_filled(LEN, &0.5)?;
-    traced.build(context)?.launch(
-        queue,
-        LEN,
-        Saxpy {
-            x: x.view(),
-            y: y.view_mut(),
-            alpha: 0.3,
-        },
-    )?;
-    assert!(
-        y.to_vec()?
-            .into_iter()
-            .eq(values.iter().map(|x| 0.5 + 0.3 * x))
-    );
+    let functor = Saxpy {
+        x: x.view(),
+        y: y.view_mut(),
+        alpha: 0.3,
+    };
+    traced.build(context)?.launch(queue, LEN, functor)?;
+    let expected: Vec<f32> = values.iter().map(|x| 0.5 + 0.3 * x).collect();
+    assert_eq!(y.to_vec()?, expected);
     Ok(traced.to_string())
 }
 
@@ -55,19 +49,18 @@ fn histogram(context: &Context, queue: &Queue) -> Result<String> {
 
     let values = noise().collect::<Vec<_>>();
     let mut expected = [0; 10];
-    values
-        .iter()
-        .for_each(|&value| expected[value as usize % 10] += 1);
+    for &value in &values {
+        expected[value as usize % 10] += 1;
+    }
     let samples = context.buffer_from(&values)?;
     let mut bins = context.buffer(10)?;
-    traced
-        .build(context)?
-        .launch(queue, LEN, (samples.view(), bins.view_mut()))?;
+    let kernel = traced.build(context)?;
+    kernel.launch(queue, LEN, (samples.view(), bins.view_mut()))?;
     assert_eq!(bins.to_vec()?, expected);
     Ok(traced.to_string())
 }
 
-/// Where each of some records would start, if they lay end to end.
+/// Finds where records of given sizes would start, if they lay end to end.
 fn scan(context: &Context, queue: &Queue) -> Result<String> {
     let mut scan = Scan::<u32>::new(context, |a, b| a + b)?;
 
@@ -89,6 +82,7 @@ struct Hit {
     ray: u16,
 }
 
+/// Sorts hits by depth, and hits of equal depth by ray.
 fn sort(context: &Context, queue: &Queue) -> Result<String> {
     let sort = Sort::<Hit>::new(context, |a, b| {
         a.depth.lt(b.depth) | (a.depth.eq(b.depth) & a.ray.lt(b.ray))
@@ -108,20 +102,26 @@ fn sort(context: &Context, queue: &Queue) -> Result<String> {
     Ok(sort.to_string())
 }
 
+/// `LEN` pseudo-random numbers of 24 bits.
 fn noise() -> impl Iterator<Item = u32> {
     (0..LEN as u32).map(|index| index.wrapping_mul(0x9e37_79b9) >> 8)
 }
+
+/// Runs and checks some kernels, and returns their source.
+type Example = fn(&Context, &Queue) -> Result<String>;
 
 fn main() -> Result<()> {
     let context = Context::new()?;
     let queue = context.queue()?;
     let prints_source = std::env::args().any(|argument| argument == "--source");
-    let steps = [saxpy, histogram, scan, sort];
-    for (name, step) in ["saxpy", "histogram", "scan", "sort"]
-        .into_iter()
-        .zip(steps)
-    {
-        let source = step(&context, &queue)?;
+    let examples: [(&str, Example); 4] = [
+        ("saxpy", saxpy),
+        ("histogram", histogram),
+        ("scan", scan),
+        ("sort", sort),
+    ];
+    for (name, example) in examples {
+        let source = example(&context, &queue)?;
         println!("{name}: equal to plain Rust on {}", context.device());
         if prints_source {
             println!("\n{source}");

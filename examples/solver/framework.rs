@@ -2,16 +2,18 @@
 
 use devcopy::{AnyKernel, Buffer, Context, DeviceCopy, Global, GlobalMut, Kernel, Queue, Result};
 
-/// Work for one index.
+/// The work that [`Executor::parallel_for`] does for each index.
 ///
 /// # Safety
 ///
-/// For every value of the type, `BODY` stays in bounds and is free of races at any indices.
+/// For every value of the type, and for any set of indices, `BODY` must stay in bounds and be
+/// free of races.
 pub unsafe trait Functor: DeviceCopy {
     /// C statements, in which `f` is the functor and `index` the index.
     const BODY: &'static str;
 }
 
+/// Runs functors, and keeps the kernel of each functor type that it has seen.
 pub struct Executor {
     queue: Queue,
     kernels: Vec<AnyKernel>,
@@ -25,8 +27,8 @@ impl Executor {
         })
     }
 
-    /// Runs `functor` for each index below `len`. Its type is compiled the first time that it is
-    /// seen.
+    /// Runs `functor` for each index below `len`. The first call for each type compiles its
+    /// kernel.
     pub fn parallel_for<F: Functor>(&mut self, len: usize, functor: F) -> Result<()> {
         if let Some(kernel) = self.kernels.iter().find_map(AnyKernel::downcast::<F>) {
             return kernel.launch(&self.queue, len, functor).map(drop);
@@ -35,12 +37,13 @@ impl Executor {
             "DEVCOPY_KERNEL(each) {{ DEVCOPY_FUNCTOR(f); ulong index = global_id(0); {} }}",
             F::BODY
         );
-        // SAFETY: `Functor` makes that promise.
+        // SAFETY: the implementation of `Functor` promises that the body is sound.
         let kernel = unsafe { Kernel::<F>::functor(self.queue.context(), &source, "each") }?;
         self.kernels.push(kernel.into());
         self.parallel_for(len, functor)
     }
 
+    /// The number of kernels that have been compiled.
     pub fn compiled(&self) -> usize {
         self.kernels.len()
     }
@@ -53,8 +56,8 @@ struct Axis {
     stride: u64,
 }
 
-/// A view with `RANK` axes. Only a [`Field`] makes one, so different indices are different elements
-/// of `data`.
+/// A view with `RANK` axes. Only a [`Field`] makes such a view, so different coordinates are
+/// different elements of `data`.
 #[derive(DeviceCopy)]
 #[repr(C)]
 pub struct Strided<V, const RANK: usize> {
@@ -62,7 +65,7 @@ pub struct Strided<V, const RANK: usize> {
     axes: [Axis; RANK],
 }
 
-/// A dense array with `RANK` axes, the first of them the fastest.
+/// A dense array with `RANK` axes. The first axis is the fastest.
 pub struct Field<T, const RANK: usize> {
     buffer: Buffer<T>,
     axes: [Axis; RANK],
@@ -70,10 +73,8 @@ pub struct Field<T, const RANK: usize> {
 
 impl<T: DeviceCopy, const RANK: usize> Field<T, RANK> {
     pub fn new(context: &Context, shape: [usize; RANK], values: &[T]) -> Result<Self> {
-        assert_eq!(
-            shape.into_iter().try_fold(1, usize::checked_mul),
-            Some(values.len())
-        );
+        let cells = shape.into_iter().try_fold(1, usize::checked_mul);
+        assert_eq!(cells, Some(values.len()));
         let axis = |axis| Axis {
             extent: shape[axis] as u64,
             stride: shape[..axis].iter().product::<usize>() as u64,

@@ -15,8 +15,8 @@ struct Diffuse<'a, T, const RANK: usize> {
     label: String,
 }
 
-// SAFETY: an index writes only its own element of `to`. It reads `from` at the same coordinates and
-// their neighbours, after checking them against that view's extents.
+// SAFETY: each index writes only its own element of `to`. It reads `from` at the same coordinates
+// and their neighbours, after checking them against that view's extents.
 unsafe impl<T: DeviceCopy, const RANK: usize> Functor for Diffuse<'_, T, RANK> {
     const BODY: &'static str = "
     if (index >= f->to.data.len) return;
@@ -52,8 +52,8 @@ impl<T: DeviceCopy + From<f32>, const RANK: usize> Solver<'_, T, RANK> {
             rate: T::from(RATE),
             label: "diffuse".into(),
         };
-        self.executor
-            .parallel_for(self.now.buffer().len(), functor)?;
+        let cells = self.now.buffer().len();
+        self.executor.parallel_for(cells, functor)?;
         std::mem::swap(&mut self.now, &mut self.next);
         Ok(())
     }
@@ -74,6 +74,7 @@ fn reference_step(shape: &[usize], now: &[f64]) -> Vec<f64> {
     next
 }
 
+/// Diffuses a made-up field of `shape`, and checks each cell against plain Rust.
 fn solve<T, const RANK: usize>(
     context: &Context,
     executor: &mut Executor,
@@ -100,16 +101,12 @@ where
         expected = reference_step(&shape, &expected);
     }
     let solved = solver.now.buffer().to_vec()?;
-    assert!(
-        solved
-            .into_iter()
-            .zip(expected)
-            .all(|(got, expected)| (got.into() - expected).abs() < tolerance)
-    );
-    println!(
-        "{} {shape:?}: {STEPS} steps within {tolerance:e} of plain Rust",
-        std::any::type_name::<T>()
-    );
+    for (got, expected) in solved.into_iter().zip(expected) {
+        let error = (got.into() - expected).abs();
+        assert!(error < tolerance, "a cell is off by {error:e}");
+    }
+    let precision = std::any::type_name::<T>();
+    println!("{precision} {shape:?}: {STEPS} steps within {tolerance:e} of plain Rust");
     Ok(())
 }
 
@@ -120,11 +117,8 @@ fn main() -> Result<()> {
     solve::<f32, 2>(&context, &mut executor, [5, 40], 1e-5)?;
     solve::<f64, 2>(&context, &mut executor, [31, 17], 1e-13)?;
     solve::<f64, 3>(&context, &mut executor, [9, 8, 7], 1e-13)?;
-    assert_eq!(executor.compiled(), 3, "one kernel for each functor type");
-    println!(
-        "{}: {} kernels compiled",
-        context.device(),
-        executor.compiled()
-    );
+    let compiled = executor.compiled();
+    assert_eq!(compiled, 3, "one kernel for each functor type");
+    println!("{}: {compiled} kernels compiled", context.device());
     Ok(())
 }

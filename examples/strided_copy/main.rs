@@ -1,6 +1,7 @@
 //! Permutes a tensor through a 604-byte offset calculator, checked against plain Rust.
 //!
-//! The kernel trusts its strides, so it loads safely and each launch is `unsafe`.
+//! The kernel trusts its strides, so it is sound only for some functors. It is therefore an
+//! `UnsafeKernel`, which is safe to load and `unsafe` to launch.
 
 mod offsets;
 
@@ -20,17 +21,17 @@ fn main() -> Result<()> {
     let bias = context.buffer_from(&biases)?;
     let mut output = context.buffer(len)?;
     let kernel = UnsafeKernel::<StridedCopy>::functor(&context, SOURCE, "strided_copy")?;
-    let offsets = OffsetCalculator::permuting(&shape, &order);
     let functor = StridedCopy {
         output: output.view_mut(),
         input: input.view(),
         bias: bias.view(),
-        offsets,
+        offsets: OffsetCalculator::permuting(&shape, &order),
     };
     // SAFETY: `order` is a permutation, so the `len` work-items write `len` different elements.
     // Both tensors have that many, and there is a bias for each index of the new first axis.
     unsafe { kernel.launch(&queue, len, functor) }?;
 
+    // The input's axes are `a`, `b`, `c` and `d`, and the output's are `c`, `a`, `d` and `b`.
     let mut expected = Vec::new();
     for b in 0..12 {
         for d in 0..9 {
@@ -40,10 +41,8 @@ fn main() -> Result<()> {
         }
     }
     assert_eq!(output.to_vec()?, expected);
-    println!(
-        "{}: permuted {shape:?} by {order:?}, with the functor {}",
-        context.device(),
-        kernel.transport()
-    );
+    let device = context.device();
+    let transport = kernel.transport();
+    println!("{device}: permuted {shape:?} by {order:?}, with the functor {transport}");
     Ok(())
 }

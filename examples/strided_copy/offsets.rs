@@ -1,7 +1,7 @@
 //! A table that turns an element's number into its offset in each of three strided tensors.
 //!
-//! It has the shape of the one that PyTorch passes to its element-wise kernels: 604 bytes, indexed
-//! at run time.
+//! The table has the same shape as the table that PyTorch passes to its element-wise kernels. It
+//! takes 604 bytes, and is indexed at run time.
 
 use devcopy::{DeviceCopy, Global, GlobalMut};
 
@@ -33,27 +33,32 @@ impl Divider {
 pub struct OffsetCalculator {
     rank: i32,
     sizes: [Divider; MAX_AXES],
+    /// The strides of each axis in the output, the input and the bias.
     strides: [[u32; 3]; MAX_AXES],
 }
 
 const _: () = assert!(size_of::<OffsetCalculator>() == 604);
 
 impl OffsetCalculator {
-    /// Copies a dense tensor of `shape` to a dense one whose axis `i` is its axis `order[i]`, and
-    /// adds a bias along the new first axis. The first axis is the fastest.
+    /// The offsets for copying a dense tensor of `shape` to another dense tensor, with a bias along
+    /// the output's first axis.
+    ///
+    /// Axis `i` of the output is axis `order[i]` of the input. The first axis is the fastest.
     pub fn permuting(shape: &[u32], order: &[usize]) -> Self {
-        let mut this = Self {
+        let mut table = Self {
             rank: shape.len() as i32,
             sizes: [Divider::new(1); MAX_AXES],
             strides: [[0; 3]; MAX_AXES],
         };
-        let mut stride = 1;
-        for (axis, &from) in order.iter().enumerate() {
-            this.sizes[axis] = Divider::new(shape[from]);
-            this.strides[axis] = [stride, shape[..from].iter().product(), u32::from(axis == 0)];
-            stride *= shape[from];
+        let mut output_stride = 1;
+        for (axis, &input_axis) in order.iter().enumerate() {
+            let input_stride = shape[..input_axis].iter().product();
+            let bias_stride = u32::from(axis == 0);
+            table.sizes[axis] = Divider::new(shape[input_axis]);
+            table.strides[axis] = [output_stride, input_stride, bias_stride];
+            output_stride *= shape[input_axis];
         }
-        this
+        table
     }
 }
 
@@ -71,7 +76,9 @@ pub struct StridedCopy<'a> {
 pub const SOURCE: &str = "
 typedef struct { uint output, input, bias; } Offsets;
 
-DEVCOPY_FN DEVCOPY_NOINLINE Offsets offsets_of(DEVCOPY_ARG const OffsetCalculator *table, uint element) {
+DEVCOPY_FN DEVCOPY_NOINLINE Offsets offsets_of(
+    DEVCOPY_ARG const OffsetCalculator *table, uint element
+) {
     Offsets at = {0, 0, 0};
     for (int axis = 0; axis < table->rank; axis++) {
         Divider size = table->sizes[axis];

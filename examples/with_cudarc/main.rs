@@ -1,4 +1,5 @@
-//! Only the marshalling: a functor goes to a kernel of cudarc's own, with no devcopy `Context`.
+//! Uses devcopy for marshalling alone. The cudarc crate builds and launches the kernels, and there
+//! is no devcopy `Context`.
 
 use std::error::Error;
 use std::ptr;
@@ -10,7 +11,7 @@ use cudarc::driver::{
 use cudarc::nvrtc::{self, compile_ptx};
 use devcopy::{ArgBlock, DeviceCopy, DevicePtrMut, Dialect, declare};
 
-/// The parameter bytes that every CUDA device takes.
+/// The size of the largest parameter list that every CUDA device accepts.
 const MAX_BY_VALUE: usize = 4096;
 
 #[derive(DeviceCopy)]
@@ -36,11 +37,12 @@ extern "C" __global__ void scale(const Functor *f) { apply(*f); }
 "#;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    // SAFETY: this only tries to load the libraries. Without one, cudarc would panic.
-    if [sys::is_culib_present, nvrtc::sys::is_culib_present]
-        .iter()
-        .any(|is_present| !unsafe { is_present() })
-    {
+    // cudarc panics if a library is missing, so look for both first.
+    // SAFETY: this only tries to load the driver.
+    let has_driver = unsafe { sys::is_culib_present() };
+    // SAFETY: this only tries to load NVRTC.
+    let has_nvrtc = unsafe { nvrtc::sys::is_culib_present() };
+    if !has_driver || !has_nvrtc {
         return Err("this example needs the CUDA driver and NVRTC".into());
     }
     let stream = CudaContext::new(0)?.default_stream();
@@ -49,7 +51,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     whole_parameter_list(&stream)
 }
 
-/// The declarations carry assertions, so a source that compiles agrees with Rust.
+/// Builds the kernel `name` after the declaration of `T`. The declaration carries assertions, so a
+/// source that compiles agrees with Rust on the layout.
 fn build<T: DeviceCopy>(
     stream: &CudaStream,
     source: &str,
@@ -59,6 +62,7 @@ fn build<T: DeviceCopy>(
     Ok(stream.context().load_module(ptx)?.load_function(name)?)
 }
 
+/// Launches a `Scale<N>`, by value if it is small enough, and checks the result.
 fn scale<const N: usize>(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> {
     let by_value = size_of::<Scale<N>>() <= MAX_BY_VALUE;
     let source = format!("#define BY_VALUE {by_value}\ntypedef Scale_{N} Functor;{KERNELS}");
@@ -92,21 +96,19 @@ fn scale<const N: usize>(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>>
         return Err(format!("{}: the result is wrong", functor.label).into());
     }
     let transport = if by_value { "by value" } else { "in a buffer" };
-    println!(
-        "{}: {} bytes {transport}, and the result is right",
-        stream.context().name()?,
-        size_of_val(&functor)
-    );
+    let name = stream.context().name()?;
+    let bytes = size_of_val(&functor);
+    println!("{name}: {bytes} bytes {transport}, and the result is right");
     Ok(())
 }
 
-/// The offset that the driver gives a parameter. Drivers before 12.4 do not tell.
+/// Asks the driver for the offset of a parameter. Drivers before 12.4 lack the call.
 fn offset_of(function: &CudaFunction, index: usize) -> Result<usize, Box<dyn Error>> {
     type GetInfo =
         unsafe extern "C" fn(sys::CUfunction, usize, &mut usize, &mut usize) -> sys::CUresult;
     // SAFETY: the driver is loaded.
     let driver = unsafe { sys::culib() };
-    // SAFETY: that is the function's type.
+    // SAFETY: `GetInfo` is the signature of `cuFuncGetParamInfo`.
     let get_info = unsafe { driver.get::<GetInfo>(b"cuFuncGetParamInfo") }?;
     let mut offset = 0;
     let mut size = 0;
@@ -121,7 +123,8 @@ fn whole_parameter_list(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> 
     #[repr(C, align(64))]
     struct Pair(u64, u64);
 
-    let source = r#"extern "C" __global__ void sum(unsigned char first, Pair pair, unsigned long long *out) {
+    let source = r#"
+    extern "C" __global__ void sum(unsigned char first, Pair pair, unsigned long long *out) {
         *out = first + pair._0 + pair._1;
     }"#;
     let function = build::<Pair>(stream, source, "sum")?;
@@ -140,10 +143,10 @@ fn whole_parameter_list(stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> 
     let mut len = block.as_bytes().len();
     let mut extra = [pointer, bytes, size, (&raw mut len).cast(), end];
     let function = function.cu_function();
-    let on = stream.cu_stream();
+    let raw = stream.cu_stream();
     let extra = extra.as_mut_ptr();
     // SAFETY: the block holds the kernel's parameters, and one thread writes one number.
-    unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, on, ptr::null_mut(), extra) }
+    unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, raw, ptr::null_mut(), extra) }
         .result()?;
     drop(in_use);
 

@@ -1,3 +1,5 @@
+//! The body of the example, which compiles only with the feature `opencl`.
+
 use std::error::Error;
 use std::ptr;
 
@@ -35,38 +37,49 @@ kernel void scale(global const Words *words) { APPLY((global const Functor *)wor
 ";
 
 pub fn run() -> Result<(), Box<dyn Error>> {
-    let gpus_first = [
-        get_all_devices(CL_DEVICE_TYPE_GPU)?,
-        get_all_devices(CL_DEVICE_TYPE_ALL)?,
-    ]
-    .concat();
-    let mut devices = gpus_first.into_iter().map(Device::new);
-    let device = devices
+    let gpus = get_all_devices(CL_DEVICE_TYPE_GPU)?;
+    let all_devices = get_all_devices(CL_DEVICE_TYPE_ALL)?;
+    let device = gpus
+        .into_iter()
+        .chain(all_devices)
+        .map(Device::new)
         .find(|device| device.svm_mem_capability() != 0)
         .ok_or("no OpenCL device has SVM")?;
     scale::<1>(&device)?;
     scale::<30_000>(&device)
 }
 
+/// Builds the kernel for a `Scale<N>`. The generated declaration carries assertions, so a program
+/// that builds agrees with Rust on the layout.
+fn build<const N: usize>(context: &Context, by_value: bool) -> Result<Kernel, Box<dyn Error>> {
+    let declaration = declare::<Scale<N>>(Dialect::OpenCl);
+    let source = format!("{declaration}typedef Scale_{N} Functor;{KERNELS}");
+    let options = if by_value { "-D BY_VALUE" } else { "" };
+    let program = Program::create_and_build_from_source(context, &source, options)?;
+    Ok(Kernel::create(&program, "scale")?)
+}
+
+/// Copies a packed functor to a new buffer.
+fn stage(context: &Context, queue: &CommandQueue, bytes: &[u8]) -> Result<Buffer<u8>, ClError> {
+    // SAFETY: no host memory is lent.
+    let mut buffer =
+        unsafe { Buffer::create(context, CL_MEM_READ_ONLY, bytes.len(), ptr::null_mut()) }?;
+    // SAFETY: the write blocks, and fills the buffer exactly.
+    unsafe { queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, bytes, &[]) }?;
+    Ok(buffer)
+}
+
+/// Launches a `Scale<N>`, by value if the device allows so large a parameter, and checks the result.
 fn scale<const N: usize>(device: &Device) -> Result<(), Box<dyn Error>> {
     let context = Context::from_device(device)?;
     let queue = CommandQueue::create_default(&context, 0)?;
     let by_value = size_of::<Scale<N>>() <= device.max_parameter_size()?;
+    let kernel = build::<N>(&context, by_value)?;
 
-    // The declaration carries assertions, so a program that builds agrees with Rust.
-    let source = format!(
-        "{}typedef Scale_{N} Functor;{KERNELS}",
-        declare::<Scale<N>>(Dialect::OpenCl)
-    );
-    let options = if by_value { "-D BY_VALUE" } else { "" };
-    let kernel = Kernel::create(
-        &Program::create_and_build_from_source(&context, &source, options)?,
-        "scale",
-    )?;
-
+    let out_bytes = N * size_of::<f64>();
     // SAFETY: the context is live, and its device has SVM.
     let memory =
-        unsafe { svm_alloc(context.get(), CL_MEM_READ_WRITE, 8 * N, 0) }.map_err(ClError)?;
+        unsafe { svm_alloc(context.get(), CL_MEM_READ_WRITE, out_bytes, 0) }.map_err(ClError)?;
     // SAFETY: the memory has room for `N` numbers, and is the kernel's alone until it is read
     // below.
     let out = unsafe { DevicePtrMut::from_address(memory as u64) };
@@ -80,41 +93,32 @@ fn scale<const N: usize>(device: &Device) -> Result<(), Box<dyn Error>> {
     let mut block = ArgBlock::new();
     let packed = block.pack(&functor);
     let mut launch = ExecuteKernel::new(&kernel);
-    let mut staged = None;
+    let staged;
     if by_value {
         // SAFETY: the parameter has the functor's size.
         unsafe { launch.set_arg(packed) };
     } else {
-        let bytes = packed.as_bytes();
-        // SAFETY: no host memory is lent.
-        let buffer = staged.insert(unsafe {
-            Buffer::create(&context, CL_MEM_READ_ONLY, bytes.len(), ptr::null_mut())
-        }?);
-        // SAFETY: the write blocks, and fills the buffer.
-        unsafe { queue.enqueue_write_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) }?;
+        staged = stage(&context, &queue, packed.as_bytes())?;
         // SAFETY: the parameter is a global pointer.
-        unsafe { launch.set_arg(&buffer.get()) };
+        unsafe { launch.set_arg(&staged.get()) };
     }
-    // SAFETY: the list is one SVM pointer. OpenCL must be told of those that lie in a struct.
+    // SAFETY: the list is one SVM pointer. OpenCL must be told of each pointer inside a struct.
     unsafe { launch.set_exec_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, &raw const memory) };
     // SAFETY: each work-item writes its own element.
     unsafe { launch.set_global_work_size(N).enqueue_nd_range(&queue) }?;
 
     let mut found = vec![0.0_f64; N];
+    let destination = found.as_mut_ptr().cast();
     // SAFETY: both sides have `N` numbers, and the copy blocks.
-    unsafe {
-        queue.enqueue_svm_mem_cpy(CL_BLOCKING, found.as_mut_ptr().cast(), memory, 8 * N, &[])
-    }?;
-    // SAFETY: all work on it is over.
+    unsafe { queue.enqueue_svm_mem_cpy(CL_BLOCKING, destination, memory, out_bytes, &[]) }?;
+    // SAFETY: all work on the memory has finished.
     unsafe { svm_free(context.get(), memory) }.map_err(ClError)?;
     if found != functor.weights.map(|weight| 3.0 * weight) {
         return Err(format!("{}: the result is wrong", functor.label).into());
     }
     let transport = if by_value { "by value" } else { "in a buffer" };
-    println!(
-        "{}: {} bytes {transport}, and the result is right",
-        device.name()?,
-        size_of_val(&functor)
-    );
+    let name = device.name()?;
+    let bytes = size_of_val(&functor);
+    println!("{name}: {bytes} bytes {transport}, and the result is right");
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Only the marshalling: a functor goes to a kernel of opencl3's own, with no devcopy `Context`.
+//! Uses devcopy for marshalling alone. The opencl3 crate builds and launches the kernel, and there
+//! is no devcopy `Context`.
 
 #[cfg(feature = "opencl")]
 mod host;
