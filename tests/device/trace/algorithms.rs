@@ -1,5 +1,7 @@
+//! Reductions, scans, sorts and maps, over lengths that reach each of their passes.
+
 use devcopy::trace::{Map, Reduce, Scan, Sort, Sym, Trace, range};
-use devcopy::{Context, DeviceCopy, Error, GlobalOut, Kernel, Unpack};
+use devcopy::{Buffer, Context, DeviceCopy, Error, Global, GlobalOut, Kernel, Unpack};
 use proptest::prelude::*;
 
 use super::for_random;
@@ -15,8 +17,8 @@ tests!(
 );
 tests!(alone: lengths_past_32_bits);
 
-/// `x ↦ scale * x + shift`. Composing these is associative and not commutative, and zeros are no
-/// identity.
+/// The function `x ↦ scale * x + shift`. Composition is associative but not commutative, and the
+/// all-zero value is not its identity.
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy, Trace, Unpack)]
 #[repr(C)]
 struct Affine {
@@ -44,21 +46,17 @@ fn compose_traced(a: Sym<Affine>, b: Sym<Affine>) -> Sym<Affine> {
     }
 }
 
+/// `len` pseudo-random numbers.
 fn noise(len: usize, seed: u64) -> impl Iterator<Item = u32> {
-    let step = |state: &u64| {
-        Some(
-            state
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1),
-        )
-    };
-    std::iter::successors(Some(seed), step)
-        .skip(1)
-        .take(len)
-        .map(|state| (state >> 32) as u32)
+    const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
+    let mut state = seed;
+    (0..len).map(move |_| {
+        state = state.wrapping_mul(MULTIPLIER).wrapping_add(1);
+        (state >> 32) as u32
+    })
 }
 
-/// An odd scale loses nothing, so each element shows in every later total.
+/// Random functions. Each has an odd scale, which loses no bits, so it affects every later total.
 fn affines(len: usize, seed: u64) -> Vec<Affine> {
     noise(len, seed)
         .map(|bits| Affine {
@@ -68,34 +66,31 @@ fn affines(len: usize, seed: u64) -> Vec<Affine> {
         .collect()
 }
 
-/// Checks 0, the neighbours of powers of two and of whole tiles, a length of three levels, and
-/// random lengths.
+/// Calls `check` with a length and a seed. The lengths are the neighbours of powers of two and of
+/// whole tiles, then `longest`, and then random lengths.
 fn for_lengths(
     context: &Context,
     longest: usize,
     mut check: impl FnMut(usize, u64) -> Outcome,
 ) -> Outcome {
-    let (longest, most, cases) = if is_simulator(context) {
-        (1_500, 600, 3)
-    } else {
-        (longest, 20_000, 30)
-    };
-    let edges = (0..17)
-        .map(|power| 1 << power)
-        .chain([480, 960, 1_792, 3_840])
-        .filter(|&edge| edge < most);
-    for len in edges
-        .flat_map(|edge| edge - 1..=edge + 1)
-        .chain([longest, 3])
-    {
+    let is_slow = is_simulator(context);
+    let longest = if is_slow { 1_500 } else { longest };
+    let limit = if is_slow { 600 } else { 20_000 };
+    let cases = if is_slow { 3 } else { 30 };
+
+    let powers = (0..17).map(|exponent| 1 << exponent);
+    let tile_lengths = [480, 960, 1_792, 3_840];
+    let edges = powers.chain(tile_lengths).filter(|&edge| edge < limit);
+    let neighbours = edges.flat_map(|edge| edge - 1..=edge + 1);
+    // A short input follows the longest, so that it reuses scratch memory that is too large.
+    for len in neighbours.chain([longest, 3]) {
         check(len, len as u64)?;
     }
-    for_random(cases, (0..most, any::<u64>()), |(len, seed)| {
-        check(len, seed)
-    })
+    let random = (0..limit, any::<u64>());
+    for_random(cases, random, |(len, seed)| check(len, seed))
 }
 
-/// More than the square of a tile of `Affine`s, on any device.
+/// A length that takes three levels of tiles: more than the square of a tile on any device.
 const THREE_LEVELS: usize = 3_300_000;
 
 fn reduce_keeps_the_order(context: &Context) -> Outcome {
@@ -107,11 +102,8 @@ fn reduce_keeps_the_order(context: &Context) -> Outcome {
         let buffer = context.buffer_from(&values)?;
         let expected = values.iter().copied().reduce(compose);
         assert_eq!(reduce.reduce(&queue, buffer.view())?, expected, "{len}");
-        assert_eq!(
-            reduce.fold(&queue, FIRST, buffer.view())?,
-            values.into_iter().fold(FIRST, compose),
-            "{len}"
-        );
+        let folded = reduce.fold(&queue, FIRST, buffer.view())?;
+        assert_eq!(folded, values.into_iter().fold(FIRST, compose), "{len}");
         let queued = reduce.reduce_into(&queue, buffer.view(), total.view_mut().one(0)?);
         match expected {
             Some(expected) => assert_eq!(queued.and_then(|_| total.to_vec())?, [expected], "{len}"),
@@ -129,39 +121,34 @@ fn scans_keep_the_order(context: &Context) -> Outcome {
         // The element after the output must stay as it is.
         let from = context.buffer_from(&values)?;
         let mut to = context.buffer_filled(len + 1, &FIRST)?;
-        let mut totals = values.clone();
-        (1..len).for_each(|at| totals[at] = compose(totals[at - 1], values[at]));
+        let mut inclusive = values.clone();
+        let mut exclusive = vec![FIRST; len];
+        for i in 1..len {
+            inclusive[i] = compose(inclusive[i - 1], values[i]);
+            exclusive[i] = compose(FIRST, inclusive[i - 1]);
+        }
+        inclusive.push(FIRST);
+        exclusive.push(FIRST);
 
+        // These are too long for `assert_eq!` to print.
         scan.inclusive(&queue, from.view(), to.view_out().range(..len)?)?;
-        assert!(
-            to.to_vec()?
-                .into_iter()
-                .eq(totals.iter().copied().chain([FIRST])),
-            "{len}"
-        );
+        assert!(to.to_vec()? == inclusive, "{len}");
         scan.exclusive(&queue, FIRST, from.view(), to.view_out().range(..len)?)?;
-        let before = [FIRST]
-            .into_iter()
-            .chain(totals.iter().map(|&total| compose(FIRST, total)));
-        assert!(
-            to.to_vec()?.into_iter().eq(before.take(len).chain([FIRST])),
-            "{len}"
-        );
+        assert!(to.to_vec()? == exclusive, "{len}");
         Ok(())
     })
 }
 
-/// Few of these fit group memory, so a tile is small and a short input has several levels.
+/// Few large elements fit in group memory, so a tile is small and a short input has several levels.
 fn sums_of_large_elements(context: &Context) -> Outcome {
     type Wide = [u64; 12];
     let mut sum = Reduce::<u8, Wide>::mapped(
         context,
         |byte| std::array::from_fn(|power| byte.cast::<u64>() << power as u32),
-        |a, b| std::array::from_fn(|at| a[at] + b[at]),
+        |a, b| std::array::from_fn(|i| a[i] + b[i]),
     )?;
-    let bytes: Vec<u8> = noise(if is_simulator(context) { 400 } else { 30_000 }, 1)
-        .map(|bits| bits as u8)
-        .collect();
+    let len = if is_simulator(context) { 400 } else { 30_000 };
+    let bytes: Vec<u8> = noise(len, 1).map(|bits| bits as u8).collect();
     let total: u64 = bytes.iter().copied().map(u64::from).sum();
     let got = sum.reduce(&context.queue()?, context.buffer_from(&bytes)?.view())?;
     assert_eq!(got, Some(std::array::from_fn(|power| total << power)));
@@ -176,16 +163,13 @@ fn sort_equals_the_standard_one(context: &Context) -> Outcome {
         let mut values: Vec<_> = noise(len, seed)
             .map(|bits| (-((bits % 50) as i16), bits))
             .collect();
-        let mut buffer = context.buffer_from(&[&values[..], &[(i16::MAX, 0)]].concat())?;
+        // This element lies after the sorted range. It would move to the front if it were included.
+        let guard = (i16::MAX, 0);
+        let mut buffer = context.buffer_from(&[&values[..], &[guard]].concat())?;
         sort.run(&queue, buffer.view_mut().range(..len)?)?;
         values.sort_by_key(|&(key, bits)| (-key, bits));
-        assert!(
-            buffer
-                .to_vec()?
-                .into_iter()
-                .eq(values.into_iter().chain([(i16::MAX, 0)])),
-            "{len}"
-        );
+        values.push(guard);
+        assert!(buffer.to_vec()? == values, "{len}");
         Ok(())
     };
     if is_simulator(context) {
@@ -234,6 +218,15 @@ fn lengths_must_match(context: &Context) -> Outcome {
     Ok(())
 }
 
+/// The period of the input of [`lengths_past_32_bits`].
+const PERIOD: usize = 251;
+
+/// The sum of `i % PERIOD` for each `i` below `len`.
+fn sum_below(len: usize) -> u64 {
+    let triangle = |n: usize| (n * n.saturating_sub(1) / 2) as u64;
+    (len / PERIOD) as u64 * triangle(PERIOD) + triangle(len % PERIOD)
+}
+
 /// The results are checked on the device, by a reduction that is itself checked against a closed
 /// form.
 fn lengths_past_32_bits(context: &Context) -> Outcome {
@@ -249,11 +242,7 @@ fn lengths_past_32_bits(context: &Context) -> Outcome {
     let mut a = context.buffer::<u8>(LEN)?;
     let mut b = context.buffer::<u8>(LEN)?;
     let mut sum = Reduce::<u8, u64>::mapped(context, |byte| byte.cast(), |a, b| a + b)?;
-    let sum_below = |len: usize, period: usize| {
-        let triangle = |n: usize| (n * n.saturating_sub(1) / 2) as u64;
-        (len / period) as u64 * triangle(period) + triangle(len % period)
-    };
-    let window = |buffer: &devcopy::Buffer<u8>, start| {
+    let window = |buffer: &Buffer<u8>, start| {
         let mut bytes = [0; 4];
         buffer.read(start, &mut bytes).map(|()| bytes)
     };
@@ -262,32 +251,26 @@ fn lengths_past_32_bits(context: &Context) -> Outcome {
     let count = Kernel::<GlobalOut<u8>>::trace(context, |to| {
         to.iter_mut()
             .zip(range())
-            .for_each(|(to, index)| to.set((index % 251).cast::<u8>()));
+            .for_each(|(to, index)| to.set((index % PERIOD).cast::<u8>()));
     })?;
     count.launch(&queue, LEN, a.view_out())?;
-    assert_eq!(sum.fold(&queue, 0, a.view())?, sum_below(LEN, 251));
+    assert_eq!(sum.fold(&queue, 0, a.view())?, sum_below(LEN));
 
     Scan::sum(context)?.exclusive(&queue, 0, a.view(), b.view_out())?;
     for start in starts {
-        assert_eq!(
-            window(&b, start)?,
-            std::array::from_fn(|at| sum_below(start + at, 251) as u8),
-            "{start}"
-        );
+        let expected = std::array::from_fn(|i| sum_below(start + i) as u8);
+        assert_eq!(window(&b, start)?, expected, "{start}");
     }
 
     Map::<u8>::new(context, |byte| byte + 1)?.run(&queue, a.view(), b.view_out())?;
-    assert_eq!(
-        sum.fold(&queue, 0, b.view())?,
-        sum_below(LEN, 251) + LEN as u64
-    );
+    assert_eq!(sum.fold(&queue, 0, b.view())?, sum_below(LEN) + LEN as u64);
 
     Sort::<u8>::new(context, |a, b| a.lt(b))?.run(&queue, a.view_mut())?;
-    assert_eq!(sum.fold(&queue, 0, a.view())?, sum_below(LEN, 251));
-    let descents = Kernel::<(devcopy::Global<u8>, GlobalOut<u8>)>::trace(context, |(from, to)| {
+    assert_eq!(sum.fold(&queue, 0, a.view())?, sum_below(LEN));
+    let descents = Kernel::<(Global<u8>, GlobalOut<u8>)>::trace(context, |(from, to)| {
         to.iter_mut()
             .enumerate()
-            .for_each(|(at, to)| to.set(from.get(at - 1).gt(from.get(at)).cast::<u8>()));
+            .for_each(|(i, to)| to.set(from.get(i - 1).gt(from.get(i)).cast::<u8>()));
     })?;
     descents.launch(&queue, LEN, (a.view(), b.view_out()))?;
     assert_eq!(sum.fold(&queue, 0, b.view())?, 0);

@@ -15,7 +15,7 @@ tests!(
     an_atomic_addition_of_zero_is_not_folded_away,
 );
 
-/// Defines the tests of one float type, in a module of that name.
+/// Defines the tests of one float type, in the module `$module`.
 macro_rules! float_tests {
     ($module:ident, $Float:ty, $Bits:ty) => {
         mod $module {

@@ -1,12 +1,13 @@
-//! Group memory and its barriers. Oclgrind sees a barrier that is missing, and the counts here one
-//! too many.
+//! Group memory and its barriers.
+//!
+//! Oclgrind reports a missing barrier as a race. The tests that count barriers catch a needless one.
 
-use devcopy::trace::{Group, Sym, Traced, Val, fold, global_id, val, when};
-use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel};
+use devcopy::trace::{Group, Reader, Sym, Traced, Val, fold, global_id, val, when};
+use devcopy::{Context, Error, Global, GlobalMut, GlobalOut, Kernel, Limit};
 use proptest::prelude::*;
 
 use super::for_random;
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, is_simulator, refused};
 
 tests!(
     the_ragged_end_reaches_the_barrier,
@@ -36,28 +37,24 @@ fn the_ragged_end_reaches_the_barrier(context: &Context) -> Outcome {
         let from = context.buffer_from(&(0..len as u32).collect::<Vec<_>>())?;
         let mut to = context.buffer(len)?;
         let mut lasts = context.buffer(3)?;
-        kernel.launch(
-            &queue,
-            range,
-            (from.view(), to.view_out(), lasts.view_mut()),
-        )?;
-        let value = |at: usize| if at < range.min(len) { at as u32 } else { 77 };
-        let mirrored = (0..len).map(|at| {
-            if at < range {
-                value(at / 6 * 6 + 5 - at % 6)
+        let functor = (from.view(), to.view_out(), lasts.view_mut());
+        kernel.launch(&queue, range, functor)?;
+
+        let value = |i: usize| if i < range.min(len) { i as u32 } else { 77 };
+        let mut mirrored = vec![0; len];
+        for (i, element) in mirrored.iter_mut().enumerate().take(range) {
+            *element = value(i / 6 * 6 + 5 - i % 6);
+        }
+        assert_eq!(to.to_vec()?, mirrored);
+
+        let expected_lasts = [0, 6, 12].map(|leader| {
+            if leader < range {
+                u32::from(value(leader + 5) != 77) + value(leader)
             } else {
                 0
             }
         });
-        assert_eq!(to.to_vec()?, mirrored.collect::<Vec<_>>());
-        let last = |first| {
-            if first < range {
-                u32::from(value(first + 5) != 77) + value(first)
-            } else {
-                0
-            }
-        };
-        assert_eq!(lasts.to_vec()?, [0, 6, 12].map(last));
+        assert_eq!(lasts.to_vec()?, expected_lasts);
         Ok(())
     })
 }
@@ -67,13 +64,11 @@ fn a_tiled_product_reuses_its_memory(context: &Context) -> Outcome {
     let traced = Traced::<Functor>::in_groups([4, 4], |(a, square, n), group| {
         let a = a.grid(n);
         let [x, y, _] = group.local_axes();
-        let sum = group.fold(n.div_ceil(4).uniform(), val(0), |group, sum, step| {
-            let left = group
-                .share([a.get(step * 4 + x, global_id(1))])
-                .barrier(group);
-            let right = group
-                .share([a.get(global_id(0), step * 4 + y)])
-                .barrier(group);
+        let sum = group.fold(n.div_ceil(4).uniform(), val(0), |group, sum, tile| {
+            let left = a.get(tile * 4 + x, global_id(1));
+            let left = group.share([left]).barrier(group);
+            let right = a.get(global_id(0), tile * 4 + y);
+            let right = group.share([right]).barrier(group);
             fold(4, sum, |sum, k| {
                 sum + left.get(y * 4 + k) * right.get(k * 4 + x)
             })
@@ -88,19 +83,13 @@ fn a_tiled_product_reuses_its_memory(context: &Context) -> Outcome {
     let kernel = traced.build(context)?;
     let queue = context.queue()?;
     for n in [0, 1, 4, 11] {
-        let a: Vec<i32> = (0..n * n).map(|at| at as i32 % 17 - 8).collect();
+        let a: Vec<i32> = (0..n * n).map(|i| i as i32 % 17 - 8).collect();
+        let input = context.buffer_from(&a)?;
         let mut square = context.buffer(n * n)?;
-        kernel.launch(
-            &queue,
-            [n, n],
-            (context.buffer_from(&a)?.view(), square.view_out(), n),
-        )?;
-        let cell = |at: usize| {
-            (0..n)
-                .map(|k| a[at / n * n + k] * a[k * n + at % n])
-                .sum::<i32>()
-        };
-        assert!(square.to_vec()?.into_iter().eq((0..n * n).map(cell)), "{n}");
+        kernel.launch(&queue, [n, n], (input.view(), square.view_out(), n))?;
+        let cell = |x, y| (0..n).map(|k| a[y * n + k] * a[k * n + x]).sum::<i32>();
+        let expected: Vec<_> = (0..n * n).map(|i| cell(i % n, i / n)).collect();
+        assert_eq!(square.to_vec()?, expected, "{n}");
     }
     Ok(())
 }
@@ -110,7 +99,7 @@ fn what_is_read_before_a_barrier_outlasts_a_write(context: &Context) -> Outcome 
         // A checked read is a branch, which hides the load from a compiler that would repeat it.
         // SAFETY: the one launch has an element for each work-item, which alone uses it.
         let get = || unsafe { data.get_unchecked(global_id(0)) };
-        // SAFETY: as above.
+        // SAFETY: the same holds for the store.
         let set = |value| unsafe { data.set_unchecked(global_id(0), value) };
         let old = get();
         set(val(100));
@@ -127,126 +116,145 @@ fn what_is_read_before_a_barrier_outlasts_a_write(context: &Context) -> Outcome 
     Ok(())
 }
 
-const SIZE: usize = 4;
-const EACH: usize = 4;
+const GROUP_SIZE: usize = 4;
+const PER_ITEM: usize = 4;
+const SLOTS: usize = GROUP_SIZE * PER_ITEM;
 
-/// Each work-item may read a slot, takes its own slots anew, and may write those. All that may be
-/// in a loop.
+/// A way to divide group memory among the work-items.
+#[derive(Clone, Copy, Debug)]
+enum Owners {
+    Stripes,
+    Blocks,
+    Pairs { mask: usize },
+}
+
+impl Owners {
+    /// The `k`th slot of work-item `local`. It may be past the end.
+    fn slot(self, local: usize, k: usize) -> usize {
+        match self {
+            Self::Stripes => k * GROUP_SIZE + local,
+            Self::Blocks => local * PER_ITEM + k,
+            Self::Pairs { mask } => {
+                let mask = mask.max(1);
+                let mut lower_slots = (0..).filter(|low| low ^ mask > *low);
+                let low = lower_slots.nth(k / 2 * GROUP_SIZE + local).unwrap();
+                if k.is_multiple_of(2) { low } else { low ^ mask }
+            }
+        }
+    }
+}
+
+/// One change of owners, from a `Reader` to a `Writer` and back.
 #[derive(Clone, Copy, Debug)]
 struct Round {
+    /// Whether each work-item first reads a slot that is not its own.
     reads: bool,
-    /// 0 for stripes, 1 for blocks, and else pairs with this mask, less 2.
-    owners: usize,
+    owners: Owners,
+    /// Whether each work-item then writes its own slots.
     writes: bool,
+    /// If the round is in a loop, the number of passes.
     passes: Option<usize>,
 }
 
 impl Round {
-    fn trace(
-        self,
-        group: &mut Group,
-        all: devcopy::trace::Reader<Val<u32>>,
-    ) -> devcopy::trace::Reader<Val<u32>> {
+    fn strategy() -> impl Strategy<Value = Self> {
+        let owners = prop_oneof![
+            1 => Just(Owners::Stripes),
+            1 => Just(Owners::Blocks),
+            2 => (0..20_usize).prop_map(|mask| Owners::Pairs { mask }),
+        ];
+        let writes = prop::bool::weighted(0.7);
+        let passes = prop::option::weighted(0.3, 0..3_usize);
+        (any::<bool>(), owners, writes, passes).prop_map(|(reads, owners, writes, passes)| Self {
+            reads,
+            owners,
+            writes,
+            passes,
+        })
+    }
+
+    /// Records one pass of the round.
+    fn trace(self, group: &mut Group, all: Reader<Val<u32>>) -> Reader<Val<u32>> {
+        let local = group.local();
         let seen = if self.reads {
-            all.get((group.local() * 5 + 3) % (SIZE * EACH))
+            all.get((local * 5 + 3) % SLOTS)
         } else {
             val(1)
         };
         let own = match self.owners {
-            0 => all.stripes(group),
-            1 => all.blocks(group),
-            mask => all.pairs(group, mask - 2),
+            Owners::Stripes => all.stripes(group),
+            Owners::Blocks => all.blocks(group),
+            Owners::Pairs { mask } => all.pairs(group, mask),
         };
-        for k in (0..=EACH).filter(|_| self.writes) {
-            when(group.local().ne(k), || {
-                own.set(k, own.get(k) * 3 + seen + group.local().cast::<u32>())
-            });
+        if self.writes {
+            // The last `k` is past the work-item's slots, so its write must do nothing.
+            for k in 0..=PER_ITEM {
+                let write = || own.set(k, own.get(k) * 3 + seen + local.cast::<u32>());
+                when(local.ne(k), write);
+            }
         }
         own.barrier(group)
     }
 
+    /// Does one pass of the round on the host, to one group's memory.
     fn model(self, all: &mut [u32]) {
+        if !self.writes {
+            return;
+        }
         let before = all.to_vec();
-        for (local, k) in (0..SIZE * EACH)
-            .map(|at| (at / EACH, at % EACH))
-            .filter(|(local, k)| local != k)
-        {
-            let slot = match self.owners {
-                0 => k * SIZE + local,
-                1 => local * EACH + k,
-                mask => {
-                    let mask = (mask - 2).max(1);
-                    let low = (0..)
-                        .filter(|low| low ^ mask > *low)
-                        .nth(k / 2 * SIZE + local)
-                        .unwrap();
-                    if k % 2 == 0 { low } else { low ^ mask }
-                }
-            };
+        for local in 0..GROUP_SIZE {
             let seen = if self.reads {
-                before[(local * 5 + 3) % (SIZE * EACH)]
+                before[(local * 5 + 3) % SLOTS]
             } else {
                 1
             };
-            if let Some(value) = all.get_mut(slot).filter(|_| self.writes) {
-                *value = value
-                    .wrapping_mul(3)
-                    .wrapping_add(seen)
-                    .wrapping_add(local as u32);
+            for k in (0..PER_ITEM).filter(|&k| k != local) {
+                if let Some(value) = all.get_mut(self.owners.slot(local, k)) {
+                    *value = value
+                        .wrapping_mul(3)
+                        .wrapping_add(seen)
+                        .wrapping_add(local as u32);
+                }
             }
         }
     }
 }
 
 fn random_changes_of_hands_match_a_model(context: &Context) -> Outcome {
-    let owners = prop_oneof![0..2_usize, 2..22_usize];
-    let round = (
-        any::<bool>(),
-        owners,
-        prop::bool::weighted(0.7),
-        prop::option::weighted(0.3, 0..3_usize),
-    )
-        .prop_map(|(reads, owners, writes, passes)| Round {
-            reads,
-            owners,
-            writes,
-            passes,
-        });
+    // The zero keeps the counts of the loops from the compiler.
+    type Functor<'a> = (GlobalMut<'a, u32>, usize);
     let queue = context.queue()?;
-    let cases = if crate::harness::is_simulator(context) {
-        30
-    } else {
-        3
-    };
-    for_random(cases, prop::collection::vec(round, 1..7), |rounds| {
-        let kernel = Kernel::<(GlobalMut<u32>, usize)>::trace_in_groups(
-            context,
-            [SIZE],
-            |(data, zero), group| {
-                let data = group.stripes(data, EACH);
-                let mut all = group.share_with(EACH, |k| data.get(k)).barrier(group);
-                for round in &rounds {
-                    all = match round.passes {
-                        Some(count) => {
-                            all.passes(group, (zero + count).uniform(), |group, all, _| {
-                                round.trace(group, all)
-                            })
-                        }
-                        None => round.trace(group, all),
-                    };
-                }
-                (0..EACH).for_each(|k| data.set(k, all.get(group.local() + k * SIZE)));
-            },
-        )?;
-        let mut expected: Vec<u32> = (0..2 * SIZE * EACH).map(|at| at as u32).collect();
+    let cases = if is_simulator(context) { 30 } else { 3 };
+    let rounds = prop::collection::vec(Round::strategy(), 1..7);
+    for_random(cases, rounds, |rounds| {
+        let traced = Traced::<Functor>::in_groups([GROUP_SIZE], |(data, zero), group| {
+            let data = group.stripes(data, PER_ITEM);
+            let mut all = group.share_with(PER_ITEM, |k| data.get(k)).barrier(group);
+            for round in &rounds {
+                all = match round.passes {
+                    Some(count) => {
+                        let count = (zero + count).uniform();
+                        all.passes(group, count, |group, all, _| round.trace(group, all))
+                    }
+                    None => round.trace(group, all),
+                };
+            }
+            for k in 0..PER_ITEM {
+                data.set(k, all.get(group.local() + k * GROUP_SIZE));
+            }
+        })?;
+
+        // There are elements for two groups, and a third group has none.
+        let mut expected: Vec<u32> = (0..2 * SLOTS as u32).collect();
         let mut data = context.buffer_from(&expected)?;
-        kernel.launch(&queue, 3 * SIZE, (data.view_mut(), 0))?;
-        for (round, tile) in rounds
-            .iter()
-            .flat_map(|round| [(round, 0), (round, SIZE * EACH)])
-        {
-            (0..round.passes.unwrap_or(1))
-                .for_each(|_| round.model(&mut expected[tile..][..SIZE * EACH]));
+        let kernel = traced.build(context)?;
+        kernel.launch(&queue, 3 * GROUP_SIZE, (data.view_mut(), 0))?;
+        for tile in expected.chunks_mut(SLOTS) {
+            for round in &rounds {
+                for _ in 0..round.passes.unwrap_or(1) {
+                    round.model(tile);
+                }
+            }
         }
         assert_eq!(data.to_vec()?, expected);
         Ok(())
@@ -265,20 +273,15 @@ fn only_needed_barriers_are_emitted(_: &Context) -> Outcome {
         });
         traced.map(|traced| barriers(&traced))
     };
-    assert_eq!(
-        count(|group, own| group.share([own]).barrier(group).get(0))?,
-        1
-    );
-    assert_eq!(
-        count(|group, own| group.share([own]).barrier(group).stripes(group).get(0))?,
-        0,
-        "the same owners"
-    );
-    assert_eq!(
-        count(|group, own| group.share([own, own]).barrier(group).blocks(group).get(0))?,
-        1,
-        "no reads"
-    );
+    let read = count(|group, own| group.share([own]).barrier(group).get(0))?;
+    assert_eq!(read, 1);
+    let same_owners = count(|group, own| group.share([own]).barrier(group).stripes(group).get(0))?;
+    assert_eq!(same_owners, 0);
+    let new_owners = count(|group, own| {
+        let all = group.share([own, own]).barrier(group);
+        all.blocks(group).get(0)
+    })?;
+    assert_eq!(new_owners, 1);
     let read_between = |group: &mut Group, own| {
         let all = group.share([own]).barrier(group);
         let first = all.get(0);
@@ -287,12 +290,18 @@ fn only_needed_barriers_are_emitted(_: &Context) -> Outcome {
         own.barrier(group).get(1)
     };
     assert_eq!(count(read_between)?, 3);
-    assert_eq!(
-        count(|group, own| group.fold(3, own, |_, value, _| value + 1))?,
-        0,
-        "no memory"
-    );
+    let no_memory = count(|group, own| group.fold(3, own, |_, value, _| value + 1))?;
+    assert_eq!(no_memory, 0);
     Ok(())
+}
+
+/// The limit that `result` is over, and the number that was asked for.
+#[track_caller]
+fn exceeded<T>(result: Result<T, Error>) -> (Limit, u64) {
+    match result.err() {
+        Some(Error::OverLimit { limit, asked, .. }) => (limit, asked),
+        other => panic!("expected a limit to be exceeded, but the error is {other:?}"),
+    }
 }
 
 fn groups_past_a_limit_are_refused(context: &Context) -> Outcome {
@@ -305,10 +314,10 @@ fn groups_past_a_limit_are_refused(context: &Context) -> Outcome {
     refused(trace(0, 1), &["0 work-items"]);
     refused(trace(4, 0), &["1 to 262144 slots", "not 0"]);
     refused(trace(4, usize::MAX), &["1 to 262144 slots"]);
-    refused(trace(1 << 14, 1), &["work-items in a group"]);
+    assert_eq!(exceeded(trace(1 << 14, 1)), (Limit::GroupSize, 1 << 14));
     let wide = Kernel::<u64>::trace_in_groups(context, [256], |value, group| {
         drop(group.share([[value; 512]; 32]))
     });
-    refused(wide, &["bytes of group memory", "33554432"]);
+    assert_eq!(exceeded(wide), (Limit::GroupMemory, 8 * 512 * 32 * 256));
     Ok(())
 }

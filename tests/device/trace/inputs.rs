@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use devcopy::trace::{Number, Sym, Trace, Traced, pick, val};
+use devcopy::trace::{Number, Sym, Trace, Traced, pick, select, val};
 use devcopy::{
     Buffer, Context, DeviceCopy, Global, GlobalArray, GlobalMut, GlobalOneMut, GlobalOut, Kernel,
     Options, Unpack,
@@ -27,7 +27,7 @@ struct Metres(f32);
 struct Body {
     alive: bool,
     place: [Metres; 2],
-    /// Rust reorders these.
+    /// Rust reorders the fields of this tuple.
     tag: (u8, u64, i16),
 }
 
@@ -99,8 +99,11 @@ fn stores_leave_padding_and_other_fields_alone(context: &Context) -> Outcome {
         large: u16,
     }
 
-    let traced =
-        Traced::<GlobalMut<Padded>>::new(|all| all.iter_mut().for_each(|mut one| one.small += 1))?;
+    let traced = Traced::<GlobalMut<Padded>>::new(|elements| {
+        elements
+            .iter_mut()
+            .for_each(|mut element| element.small += 1);
+    })?;
     assert!(!traced.to_string().contains("large"), "{traced}");
     let mut bytes = context.buffer_from(&[0x0403_0201_u32])?;
     traced
@@ -115,12 +118,12 @@ fn a_table_is_read_in_place(context: &Context) -> Outcome {
     let traced = Traced::<(GlobalMut<u32>, [(u32, bool); 600])>::new(|(keys, table)| {
         keys.iter_mut().for_each(|mut key| {
             let (value, negated) = pick(&table, key.cast(), (val(7), val(false)));
-            *key = devcopy::trace::select(negated, !value, value);
+            *key = select(negated, !value, value);
         });
     })?;
     assert!(traced.to_string().len() < 1_000, "{traced}");
     let mut keys = context.buffer_from(&[0, 3, 599, 600, u32::MAX])?;
-    let table = std::array::from_fn(|at| (10 * at as u32, at == 3));
+    let table = std::array::from_fn(|i| (10 * i as u32, i == 3));
     traced
         .build(context)?
         .launch(&context.queue()?, 5, (keys.view_mut(), table))?;
@@ -134,11 +137,9 @@ fn any_byte_is_a_bool(context: &Context) -> Outcome {
     let queue = context.queue()?;
     let mut flags = context.buffer(2)?;
     let mut counts = context.buffer(2)?;
-    load::<GlobalOut<bool>>(context, source, &Options::new())?.launch(
-        &queue,
-        2,
-        flags.view_out(),
-    )?;
+    // This writes the bytes 0 and 2.
+    let write_flags = load::<GlobalOut<bool>>(context, source, &Options::new())?;
+    write_flags.launch(&queue, 2, flags.view_out())?;
     let kernel =
         Kernel::<(Global<bool>, GlobalOut<[u8; 3]>)>::trace(context, |(flags, counts)| {
             counts.iter_mut().zip(flags).for_each(|(count, flag)| {
@@ -189,28 +190,18 @@ fn names_stay_names(context: &Context) -> Outcome {
             };
         });
     })?;
-    let mut buffer = context.buffer_from(&[v0 {
-        r#type: 1,
-        local: 2,
-        local_: 3,
-        größe: 4,
-    }])?;
-    kernel.launch(
-        &context.queue()?,
-        1,
-        item {
-            f: buffer.view_mut(),
-            v1: [0, 10],
-        },
-    )?;
-    assert_eq!(
-        buffer.to_vec()?,
-        [v0 {
-            r#type: 2,
-            local: 3,
-            local_: 4,
-            größe: 11
-        }]
-    );
+    let element = |[r#type, local, local_, größe]: [u32; 4]| v0 {
+        r#type,
+        local,
+        local_,
+        größe,
+    };
+    let mut buffer = context.buffer_from(&[element([1, 2, 3, 4])])?;
+    let functor = item {
+        f: buffer.view_mut(),
+        v1: [0, 10],
+    };
+    kernel.launch(&context.queue()?, 1, functor)?;
+    assert_eq!(buffer.to_vec()?, [element([2, 3, 4, 11])]);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Integer expressions: each operator on the values at the edges, and random trees of them.
+//! Integer expressions: each operator on edge values, and random trees of operators.
 
 use devcopy::Context;
 use devcopy::trace::{Integer, Val, branch, fold, pick, select, val};
@@ -20,103 +20,135 @@ tests!(
     a_narrow_negation_wraps,
 );
 
+macro_rules! operators {
+    ($($operator:ident)*) => {
+        /// An operation on two integers. Some operations ignore the second integer.
+        #[derive(Clone, Copy, Debug)]
+        enum Operator {
+            $($operator),*
+        }
+
+        const OPERATORS: &[Operator] = &[$(Operator::$operator),*];
+    };
+}
+
+operators! {
+    Add Sub Mul Div Rem And Or Xor Shl Shr Neg Not Min Max Abs CountOnes LeadingZeros
+    BoolOr BoolAnd BoolXor Select Branch Fold Pick ThroughFloat ThroughByte
+}
+
+const RANDOM_TREES: usize = 30;
+/// Each operator also has three trees of its own: on two inputs, and with a constant on each side.
+const TREES: usize = RANDOM_TREES + 3 * OPERATORS.len();
+
+/// An expression over two inputs.
 #[derive(Clone, Debug)]
 enum Tree<T> {
     Input(usize),
     Constant(T),
-    /// An operator by its number, and its operands.
-    Apply(usize, Box<[Tree<T>; 2]>),
+    Apply(Operator, Box<[Tree<T>; 2]>),
 }
 
 impl<T: Copy> Tree<T> {
-    fn run<V: Copy>(&self, inputs: [V; 2], constant: fn(T) -> V, apply: fn(usize, V, V) -> V) -> V {
+    fn apply(operator: Operator, a: Self, b: Self) -> Self {
+        Self::Apply(operator, Box::new([a, b]))
+    }
+
+    /// Evaluates the tree on values of type `V`, which are either numbers or symbols.
+    fn evaluate<V: Copy>(
+        &self,
+        inputs: [V; 2],
+        constant: fn(T) -> V,
+        apply: fn(Operator, V, V) -> V,
+    ) -> V {
         match self {
-            Self::Input(which) => inputs[*which],
+            Self::Input(index) => inputs[*index],
             Self::Constant(value) => constant(*value),
             Self::Apply(operator, operands) => {
-                let [a, b] = operands
-                    .each_ref()
-                    .map(|operand| operand.run(inputs, constant, apply));
+                let a = operands[0].evaluate(inputs, constant, apply);
+                let b = operands[1].evaluate(inputs, constant, apply);
                 apply(*operator, a, b)
             }
         }
     }
 }
 
-const OPERATORS: usize = 26;
-const TREES: usize = 3 * OPERATORS + 30;
-
-fn traced<T: Integer>(operator: usize, a: Val<T>, b: Val<T>) -> Val<T> {
+fn traced<T: Integer>(operator: Operator, a: Val<T>, b: Val<T>) -> Val<T> {
     match operator {
-        0 => a + b,
-        1 => a - b,
-        2 => a * b,
-        3 => a / b,
-        4 => a % b,
-        5 => a & b,
-        6 => a | b,
-        7 => a ^ b,
-        8 => a << b.cast::<u32>(),
-        9 => a >> b.cast::<u32>(),
-        10 => -a,
-        11 => !a,
-        12 => a.min(b),
-        13 => a.max(b),
-        14 => a.abs(),
-        15 => a.count_ones().cast(),
-        16 => a.leading_zeros().cast(),
-        17 => (a.lt(b) | !a.ge(-b)).cast(),
-        18 => (a.le(b) & a.ne(!b)).cast(),
-        19 => (a.gt(b) ^ a.eq(-b)).cast(),
-        20 => select(a.lt(b), a - b, a),
-        21 => branch(a.gt(b), || a * b, || b),
-        22 => {
-            fold(b.cast::<usize>() % 4, (a, b), |(a, b), i| {
-                (b, a + i.cast::<T>())
-            })
-            .0
+        Operator::Add => a + b,
+        Operator::Sub => a - b,
+        Operator::Mul => a * b,
+        Operator::Div => a / b,
+        Operator::Rem => a % b,
+        Operator::And => a & b,
+        Operator::Or => a | b,
+        Operator::Xor => a ^ b,
+        Operator::Shl => a << b.cast::<u32>(),
+        Operator::Shr => a >> b.cast::<u32>(),
+        Operator::Neg => -a,
+        Operator::Not => !a,
+        Operator::Min => a.min(b),
+        Operator::Max => a.max(b),
+        Operator::Abs => a.abs(),
+        Operator::CountOnes => a.count_ones().cast(),
+        Operator::LeadingZeros => a.leading_zeros().cast(),
+        Operator::BoolOr => (a.lt(b) | !a.ge(-b)).cast(),
+        Operator::BoolAnd => (a.le(b) & a.ne(!b)).cast(),
+        Operator::BoolXor => (a.gt(b) ^ a.eq(-b)).cast(),
+        Operator::Select => select(a.lt(b), a - b, a),
+        Operator::Branch => branch(a.gt(b), || a * b, || b),
+        Operator::Fold => {
+            let count = b.cast::<usize>() % 4;
+            fold(count, (a, b), |(a, b), i| (b, a + i.cast::<T>())).0
         }
-        23 => pick(&[a, b, !a], b.cast::<usize>() % 4, -b),
-        24 => a.cast::<f32>().cast(),
-        _ => (a.cast::<i8>() * b.cast::<i8>()).cast(),
+        Operator::Pick => pick(&[a, b, !a], b.cast::<usize>() % 4, -b),
+        Operator::ThroughFloat => a.cast::<f32>().cast(),
+        Operator::ThroughByte => (a.cast::<i8>() * b.cast::<i8>()).cast(),
     }
 }
 
+/// Defines the test of each integer type, with the reference for each operator in plain Rust.
 macro_rules! integers {
     ($($test:ident: $T:ty),*) => {$(
         fn $test(context: &Context) -> Outcome {
-            fn plain(operator: usize, a: $T, b: $T) -> $T {
+            fn plain(operator: Operator, a: $T, b: $T) -> $T {
                 match operator {
-                    0 => a.wrapping_add(b),
-                    1 => a.wrapping_sub(b),
-                    2 => a.wrapping_mul(b),
-                    3 => if b == 0 { 0 } else { a.wrapping_div(b) },
-                    4 => if b == 0 { a } else { a.wrapping_rem(b) },
-                    5 => a & b,
-                    6 => a | b,
-                    7 => a ^ b,
-                    8 => a.wrapping_shl(b as u32),
-                    9 => a.wrapping_shr(b as u32),
-                    10 => a.wrapping_neg(),
-                    11 => !a,
-                    12 => a.min(b),
-                    13 => a.max(b),
-                    14 => a.abs_diff(0) as $T,
-                    15 => a.count_ones() as $T,
-                    16 => a.leading_zeros() as $T,
-                    17 => (a < b || a < b.wrapping_neg()).into(),
-                    18 => (a <= b && a != !b).into(),
-                    19 => ((a > b) ^ (a == b.wrapping_neg())).into(),
-                    20 => if a < b { a.wrapping_sub(b) } else { a },
-                    21 => if a > b { a.wrapping_mul(b) } else { b },
-                    22 => (0..b as usize % 4).fold((a, b), |(a, b), i| (b, a.wrapping_add(i as $T))).0,
-                    23 => [a, b, !a, b.wrapping_neg()][b as usize % 4],
-                    24 => a as f32 as $T,
-                    _ => (a as i8).wrapping_mul(b as i8) as $T,
+                    Operator::Add => a.wrapping_add(b),
+                    Operator::Sub => a.wrapping_sub(b),
+                    Operator::Mul => a.wrapping_mul(b),
+                    Operator::Div => if b == 0 { 0 } else { a.wrapping_div(b) },
+                    Operator::Rem => if b == 0 { a } else { a.wrapping_rem(b) },
+                    Operator::And => a & b,
+                    Operator::Or => a | b,
+                    Operator::Xor => a ^ b,
+                    Operator::Shl => a.wrapping_shl(b as u32),
+                    Operator::Shr => a.wrapping_shr(b as u32),
+                    Operator::Neg => a.wrapping_neg(),
+                    Operator::Not => !a,
+                    Operator::Min => a.min(b),
+                    Operator::Max => a.max(b),
+                    Operator::Abs => a.abs_diff(0) as $T,
+                    Operator::CountOnes => a.count_ones() as $T,
+                    Operator::LeadingZeros => a.leading_zeros() as $T,
+                    Operator::BoolOr => (a < b || a < b.wrapping_neg()).into(),
+                    Operator::BoolAnd => (a <= b && a != !b).into(),
+                    Operator::BoolXor => ((a > b) ^ (a == b.wrapping_neg())).into(),
+                    Operator::Select => if a < b { a.wrapping_sub(b) } else { a },
+                    Operator::Branch => if a > b { a.wrapping_mul(b) } else { b },
+                    Operator::Fold => {
+                        let next = |(a, b): ($T, $T), i| (b, a.wrapping_add(i as $T));
+                        (0..b as usize % 4).fold((a, b), next).0
+                    }
+                    Operator::Pick => [a, b, !a, b.wrapping_neg()][b as usize % 4],
+                    Operator::ThroughFloat => a as f32 as $T,
+                    Operator::ThroughByte => (a as i8).wrapping_mul(b as i8) as $T,
                 }
             }
-            let (least, most, bits) = (<$T>::MIN, <$T>::MAX, <$T>::BITS as $T);
-            check::<$T>(context, &[0, 1, 2, !0, least, least + 1, most, most / 2 + 1, bits - 1, bits, bits + 1], plain)
+            let min = <$T>::MIN;
+            let max = <$T>::MAX;
+            let bits = <$T>::BITS as $T;
+            let edges = [0, 1, 2, !0, min, min + 1, max, max / 2 + 1, bits - 1, bits, bits + 1];
+            check::<$T>(context, &edges, plain)
         }
     )*};
 }
@@ -124,54 +156,50 @@ macro_rules! integers {
 integers!(u8_expressions: u8, u16_expressions: u16, u32_expressions: u32, u64_expressions: u64);
 integers!(i8_expressions: i8, i16_expressions: i16, i32_expressions: i32, i64_expressions: i64);
 
-/// One kernel holds all the trees, because compiling is what takes the time.
-fn check<T>(context: &Context, edges: &[T], plain: fn(usize, T, T) -> T) -> Outcome
+/// Compares trees on the device with the same trees under `plain`. One kernel holds all the trees,
+/// because compiling takes most of the time.
+fn check<T>(context: &Context, edges: &[T], plain: fn(Operator, T, T) -> T) -> Outcome
 where
     T: Integer + Arbitrary + PartialEq + devcopy::Unpack + bytemuck::Zeroable,
 {
     let number = || prop_oneof![prop::sample::select(edges.to_vec()), any::<T>()];
-    let leaf = prop_oneof![3 => (0..2_usize).prop_map(Tree::Input), 1 => number().prop_map(Tree::Constant)];
-    let apply = |operator, a, b| Tree::Apply(operator, Box::new([a, b]));
-    let tree = leaf.prop_recursive(4, 16, 2, move |inner| {
-        (0..OPERATORS, inner.clone(), inner).prop_map(move |(operator, a, b)| apply(operator, a, b))
+    let leaf = prop_oneof![
+        3 => (0..2_usize).prop_map(Tree::Input),
+        1 => number().prop_map(Tree::Constant),
+    ];
+    let tree = leaf.prop_recursive(4, 16, 2, |operand| {
+        (prop::sample::select(OPERATORS), operand.clone(), operand)
+            .prop_map(|(operator, a, b)| Tree::apply(operator, a, b))
     });
-    let trees = prop::collection::vec(tree, TREES - 3 * OPERATORS);
-    let constants = prop::collection::vec([number(), number()], OPERATORS);
+    let trees = prop::collection::vec(tree, RANDOM_TREES);
+    let constants = prop::collection::vec([number(), number()], OPERATORS.len());
     let inputs = prop::collection::vec([any::<T>(), any::<T>()], 32);
+    let cases = (trees, constants, inputs);
 
-    for_random(
-        1,
-        (trees, constants, inputs),
-        |(mut trees, constants, mut inputs)| {
-            for (operator, [a, b]) in constants.into_iter().enumerate() {
-                trees.push(apply(operator, Tree::Input(0), Tree::Input(1)));
-                trees.push(apply(operator, Tree::Constant(a), Tree::Input(1)));
-                trees.push(apply(operator, Tree::Input(0), Tree::Constant(b)));
+    for_random(1, cases, |(mut trees, constants, mut inputs)| {
+        for (&operator, [a, b]) in OPERATORS.iter().zip(constants) {
+            trees.push(Tree::apply(operator, Tree::Input(0), Tree::Input(1)));
+            trees.push(Tree::apply(operator, Tree::Constant(a), Tree::Input(1)));
+            trees.push(Tree::apply(operator, Tree::Input(0), Tree::Constant(b)));
+        }
+        for &a in edges {
+            inputs.extend(edges.iter().map(|&b| [a, b]));
+        }
+        let results = mapped::<_, [T; TREES]>(context, &inputs, |inputs| {
+            std::array::from_fn(|index| trees[index].evaluate(inputs, val, traced))
+        })?;
+        for (inputs, results) in inputs.into_iter().zip(results) {
+            for (tree, got) in trees.iter().zip(results) {
+                let expected = tree.evaluate(inputs, |constant| constant, plain);
+                assert_eq!(got, expected, "{tree:?} of {inputs:?}");
             }
-            inputs.extend(
-                edges
-                    .iter()
-                    .flat_map(|&a| edges.iter().map(move |&b| [a, b])),
-            );
-            let results = mapped::<_, [T; TREES]>(context, &inputs, |inputs| {
-                std::array::from_fn(|which| trees[which].run(inputs, val, traced))
-            })?;
-            for (inputs, results) in inputs.into_iter().zip(results) {
-                for (tree, result) in trees.iter().zip(results) {
-                    assert_eq!(
-                        result,
-                        tree.run(inputs, |constant| constant, plain),
-                        "{tree:?} of {inputs:?}"
-                    );
-                }
-            }
-            Ok(())
-        },
-    )
+        }
+        Ok(())
+    })
 }
 
-/// NVIDIA's compiler would negate in 16 bits here, and not wrap. No two share an operand, which
-/// would hide that.
+/// NVIDIA's compiler would negate in 16 bits here, and not wrap. Each expression has operands of
+/// its own, because a second use of an operand would hide the fault.
 fn a_narrow_negation_wraps(context: &Context) -> Outcome {
     let inputs = [i16::MIN, i16::MIN, -3456, i16::MIN, 0, i16::MIN, i16::MIN];
     let results = mapped::<_, [i16; 4]>(context, &[inputs], |[a, b, c, d, e, f, g]| {
@@ -203,12 +231,10 @@ fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
             [90, 127],
         ),
     ];
-    // Each has a kernel of its own, because one choice changes how the next is compiled.
+    // Each choice has a kernel of its own, because one choice changes how the next is compiled.
     for (choose, expected) in choices {
-        assert_eq!(
-            mapped::<_, i8>(context, &[[9_i8, 1], [9, 2]], choose)?,
-            expected
-        );
+        let results = mapped::<_, i8>(context, &[[9_i8, 1], [9, 2]], choose)?;
+        assert_eq!(results, expected);
     }
     Ok(())
 }

@@ -1,41 +1,47 @@
-//! Who gets which element, whatever the range and the lengths are.
+//! Which work-item gets which element, for any range and any lengths.
 
-use devcopy::trace::{global_id, once, range, repeat, when};
-use devcopy::{Buffer, Context, Global, GlobalMut, GlobalOut, GlobalShared, Kernel};
+use devcopy::trace::{Sym, Traced, Val, global_id, once, range, repeat, when};
+use devcopy::{Buffer, Context, Global, GlobalMut, GlobalOut, Kernel};
 use proptest::prelude::*;
 
 use super::for_random;
-use crate::harness::{Outcome, refused, require, require_doubles};
+use crate::harness::{Outcome, refused};
 
 tests!(
     the_shortest_of_range_and_views_wins,
     axes_count_the_first_fastest,
     grids_share_out_cells_rows_and_tiles,
     pairs_do_not_overlap,
-    atomics_take_any_index,
-    atomics_add_64_bits,
-    shared_views_may_alias,
     unchecked_access_uses_raw_ids,
 );
 
-/// Zeros, with one more on each side of the `len` that a kernel is given.
-fn fenced(context: &Context, len: usize) -> Outcome<Buffer<u32>> {
-    Ok(context.buffer(len + 2)?)
+/// Zeroed elements for a kernel to write, between two guard elements that must stay zero.
+struct Guarded(Buffer<u32>);
+
+impl Guarded {
+    fn new(context: &Context, len: usize) -> Outcome<Self> {
+        Ok(Self(context.buffer(len + 2)?))
+    }
+
+    /// The elements between the guards.
+    fn view(&mut self) -> Outcome<GlobalMut<'_, u32>> {
+        let end = self.0.len() - 1;
+        Ok(self.0.view_mut().range(1..end)?)
+    }
+
+    /// Asserts that each element `i` is `expected(i)`, and that the guards are untouched.
+    #[track_caller]
+    fn assert_holds(&self, expected: impl Fn(usize) -> usize) -> Outcome {
+        let elements = (0..self.0.len() - 2).map(|index| expected(index) as u32);
+        let with_guards: Vec<_> = [0].into_iter().chain(elements).chain([0]).collect();
+        assert_eq!(self.0.to_vec()?, with_guards);
+        Ok(())
+    }
 }
 
-fn inside(buffer: &mut Buffer<u32>) -> Outcome<GlobalMut<'_, u32>> {
-    let end = buffer.len() - 1;
-    Ok(buffer.view_mut().range(1..end)?)
-}
-
-#[track_caller]
-fn assert_holds(buffer: &Buffer<u32>, element: impl Fn(usize) -> usize) -> Outcome {
-    let inside = (0..buffer.len() - 2).map(|at| element(at) as u32);
-    assert_eq!(
-        buffer.to_vec()?,
-        [0].into_iter().chain(inside).chain([0]).collect::<Vec<_>>()
-    );
-    Ok(())
+/// The value of an element that gets `value` only if it `is_written`.
+fn or_zero(is_written: bool, value: usize) -> usize {
+    if is_written { value } else { 0 }
 }
 
 fn the_shortest_of_range_and_views_wins(context: &Context) -> Outcome {
@@ -50,155 +56,126 @@ fn the_shortest_of_range_and_views_wins(context: &Context) -> Outcome {
         y.iter_mut()
             .zip(doubled)
             .enumerate()
-            .for_each(|(at, (mut y, x))| *y += x + x.min(0) + at.cast::<u32>());
-        odd.iter_mut()
-            .zip(range())
-            .for_each(|(odd, at)| when((at % 2).eq(1), || odd.set(x.get_or(at * at, 99))));
-        whole
-            .whole()
-            .for_each(|all| repeat(all.len() + 2, |at| all.set(at, all.get(at - 1) + x.get(0))));
+            .for_each(|(i, (mut y, x))| *y += x + x.min(0) + i.cast::<u32>());
+        odd.iter_mut().zip(range()).for_each(|(odd, i)| {
+            when((i % 2).eq(1), || odd.set(x.get_or(i * i, 99)));
+        });
+        whole.whole().for_each(|all| {
+            repeat(all.len() + 2, |i| all.set(i, all.get(i - 1) + x.get(0)));
+        });
     })?;
     let queue = context.queue()?;
     for_random(40, [0..40_usize, 0..40, 0..40], |[range, x_len, len]| {
         let x = context.buffer_from(&(1..=x_len as u32).collect::<Vec<_>>())?;
-        let mut y = fenced(context, len)?;
-        let mut odd = fenced(context, len)?;
-        let mut whole = fenced(context, len)?;
-        let functor = (
-            x.view(),
-            inside(&mut y)?,
-            inside(&mut odd)?.into_out(),
-            inside(&mut whole)?,
-        );
+        let mut y = Guarded::new(context, len)?;
+        let mut odd = Guarded::new(context, len)?;
+        let mut whole = Guarded::new(context, len)?;
+        let functor = (x.view(), y.view()?, odd.view()?.into_out(), whole.view()?);
         kernel.launch(&queue, range, functor)?;
-        assert_holds(&y, |at| if at < range.min(x_len) { 3 * at + 2 } else { 0 })?;
-        let square = |at: usize| if at * at < x_len { at * at + 1 } else { 99 };
-        assert_holds(&odd, |at| {
-            if at < range && at % 2 == 1 {
-                square(at)
-            } else {
-                0
-            }
-        })?;
-        assert_holds(&whole, |at| if range.min(x_len) > 0 { at + 1 } else { 0 })
+
+        let shortest = range.min(x_len);
+        let x_at_square = |i: usize| if i * i < x_len { i * i + 1 } else { 99 };
+        y.assert_holds(|i| or_zero(i < shortest, 3 * i + 2))?;
+        odd.assert_holds(|i| or_zero(i < range && i % 2 == 1, x_at_square(i)))?;
+        whole.assert_holds(|i| or_zero(shortest > 0, i + 1))
     })
 }
 
 /// Whole groups run here, so some work-items lie outside the range.
 fn axes_count_the_first_fastest(context: &Context) -> Outcome {
     type Functor<'a> = (GlobalMut<'a, u32>, GlobalMut<'a, u32>, GlobalMut<'a, u32>);
-    let kernel =
-        Kernel::<Functor>::trace_in_groups(context, [2, 3, 2], |(places, plane, runs), _| {
-            places
-                .iter_mut()
-                .enumerate_axes()
-                .for_each(|([x, y, z], mut place)| {
-                    *place += (1_000 + 100 * z + 10 * y + x).cast::<u32>();
-                });
-            plane.grid(3).cells().for_each(|mut cell| *cell += 1);
-            let runs = runs.into_atomic();
-            once().for_each(|()| _ = runs.fetch_add(0, 1));
-        })?;
+    let traced = Traced::<Functor>::in_groups([2, 3, 2], |(positions, plane, runs), _| {
+        let positions = positions.iter_mut().enumerate_axes();
+        positions.for_each(|([x, y, z], mut position)| {
+            *position += (1_000 + 100 * z + 10 * y + x).cast::<u32>();
+        });
+        plane.grid(3).cells().for_each(|mut cell| *cell += 1);
+        let runs = runs.into_atomic();
+        once().for_each(|()| _ = runs.fetch_add(0, 1));
+    })?;
+    let kernel = traced.build(context)?;
     let queue = context.queue()?;
-    for_random(
-        20,
-        ([1..6_usize, 1..6, 1..6], 0..130_usize),
-        |([w, h, d], len)| {
-            let mut places = fenced(context, len)?;
-            let mut plane = fenced(context, len)?;
-            let mut runs = fenced(context, 1)?;
-            kernel.launch(
-                &queue,
-                [w, h, d],
-                (
-                    inside(&mut places)?,
-                    inside(&mut plane)?,
-                    inside(&mut runs)?,
-                ),
-            )?;
-            let place = |at| 1_000 + 100 * (at / w / h) + 10 * (at / w % h) + at % w;
-            assert_holds(&places, |at| if at < w * h * d { place(at) } else { 0 })?;
-            assert_holds(&plane, |at| (at % 3 < w && at / 3 < h.min(len / 3)).into())?;
-            assert_holds(&runs, |_| 1)
-        },
-    )
+    let ranges = [1..6_usize, 1..6, 1..6];
+    for_random(20, (ranges, 0..130_usize), |([w, h, d], len)| {
+        let mut positions = Guarded::new(context, len)?;
+        let mut plane = Guarded::new(context, len)?;
+        let mut runs = Guarded::new(context, 1)?;
+        let functor = (positions.view()?, plane.view()?, runs.view()?);
+        kernel.launch(&queue, [w, h, d], functor)?;
+
+        let position = |i| 1_000 + 100 * (i / w / h) + 10 * (i / w % h) + i % w;
+        positions.assert_holds(|i| or_zero(i < w * h * d, position(i)))?;
+        plane.assert_holds(|i| or_zero(i % 3 < w && i / 3 < h.min(len / 3), 1))?;
+        runs.assert_holds(|_| 1)
+    })
+}
+
+/// Three grids, to be divided into cells, rows and tiles, and their width.
+type Grids<'a> = (
+    GlobalMut<'a, u32>,
+    GlobalMut<'a, u32>,
+    GlobalMut<'a, u32>,
+    usize,
+);
+
+/// Adds to each cell and each row a number that is made of its position, and to each tile a number
+/// that is made of its size. Rows and tiles also try to write past their ends.
+fn label_grids((cells, rows, tiles, width): Sym<Grids>) {
+    let label = |x: Val<usize>, y: Val<usize>| (1 + 100 * y + x).cast::<u32>();
+    let cells = cells.grid(width).cells().enumerate_axes();
+    cells.for_each(|([x, y], mut cell)| *cell += label(x, y));
+    rows.grid(width).rows().enumerate().for_each(|(y, row)| {
+        repeat(12, |x| row.set(x, row.get(x) + label(x, y)));
+    });
+    tiles.grid(width).tiles([3, 2]).for_each(|tile| {
+        let size = (10 * tile.width() + tile.height()).cast::<u32>();
+        repeat(16, |i| {
+            let x = i % 4;
+            let y = i / 4;
+            tile.set(x, y, tile.get(x, y) + size);
+        });
+    });
 }
 
 fn grids_share_out_cells_rows_and_tiles(context: &Context) -> Outcome {
-    type Functor<'a> = (
-        GlobalMut<'a, u32>,
-        GlobalMut<'a, u32>,
-        GlobalMut<'a, u32>,
-        usize,
-    );
-    let kernel = Kernel::<Functor>::trace(context, |(cells, rows, tiles, width)| {
-        cells
-            .grid(width)
-            .cells()
-            .enumerate_axes()
-            .for_each(|([x, y], mut cell)| {
-                *cell += (1 + 100 * y + x).cast::<u32>();
-            });
-        // These two try to write past their own.
-        rows.grid(width).rows().enumerate().for_each(|(y, row)| {
-            repeat(12, |x| {
-                row.set(x, row.get(x) + (1 + 100 * y + x).cast::<u32>())
-            });
-        });
-        tiles.grid(width).tiles([3, 2]).for_each(|tile| {
-            let size = (10 * tile.width() + tile.height()).cast::<u32>();
-            repeat(16, |at| {
-                tile.set(at % 4, at / 4, tile.get(at % 4, at / 4) + size)
-            });
-        });
-    })?;
+    let kernel = Kernel::<Grids>::trace(context, label_grids)?;
     let queue = context.queue()?;
-    let widths =
-        prop_oneof![4 => 0..9_usize, 1 => prop::sample::select(vec![1 << 32, 1 << 63, usize::MAX])];
-    for_random(
-        30,
-        ([0..7_usize, 0..7], widths, 0..50_usize),
-        |([w, h], width, len)| {
-            let mut cells = fenced(context, len)?;
-            let mut rows = fenced(context, len)?;
-            let mut tiles = fenced(context, len)?;
-            kernel.launch(
-                &queue,
-                [w, h],
-                (
-                    inside(&mut cells)?,
-                    inside(&mut rows)?,
-                    inside(&mut tiles)?,
-                    width,
-                ),
-            )?;
-            let height = len.checked_div(width).unwrap_or(0);
-            let where_whole = |at: usize, value: &dyn Fn(usize, usize) -> Option<usize>| {
-                (at < width * height)
-                    .then(|| value(at % width, at / width))
-                    .flatten()
-                    .unwrap_or(0)
-            };
-            assert_holds(&cells, |at| {
-                where_whole(at, &|x, y| (x < w && y < h).then_some(1 + 100 * y + x))
-            })?;
-            assert_holds(&rows, |at| {
-                where_whole(at, &|x, y| (y < w * h).then_some(1 + 100 * y + x))
-            })?;
-            let size =
-                |x: usize, y: usize| 10 * (width - x / 3 * 3).min(3) + (height - y / 2 * 2).min(2);
-            assert_holds(&tiles, |at| {
-                where_whole(at, &|x, y| (x / 3 < w && y / 2 < h).then(|| size(x, y)))
+    let huge_widths = prop::sample::select(vec![1 << 32, 1 << 63, usize::MAX]);
+    let widths = prop_oneof![4 => 0..9_usize, 1 => huge_widths];
+    let cases = ([0..7_usize, 0..7], widths, 0..50_usize);
+    for_random(30, cases, |([w, h], width, len)| {
+        let mut cells = Guarded::new(context, len)?;
+        let mut rows = Guarded::new(context, len)?;
+        let mut tiles = Guarded::new(context, len)?;
+        let functor = (cells.view()?, rows.view()?, tiles.view()?, width);
+        kernel.launch(&queue, [w, h], functor)?;
+
+        let height = len.checked_div(width).unwrap_or(0);
+        let assert_grid = |grid: &Guarded, expected: &dyn Fn(usize, usize) -> usize| {
+            grid.assert_holds(|i| {
+                let is_in_whole_row = i < width * height;
+                if is_in_whole_row {
+                    expected(i % width, i / width)
+                } else {
+                    0
+                }
             })
-        },
-    )?;
+        };
+        assert_grid(&cells, &|x, y| or_zero(x < w && y < h, 1 + 100 * y + x))?;
+        assert_grid(&rows, &|x, y| or_zero(y < w * h, 1 + 100 * y + x))?;
+        assert_grid(&tiles, &|x, y| {
+            let tile_width = (width - x / 3 * 3).min(3);
+            let tile_height = (height - y / 2 * 2).min(2);
+            or_zero(x / 3 < w && y / 2 < h, 10 * tile_width + tile_height)
+        })
+    })?;
+
+    // The kernel asks about two axes, so it refuses a range with three.
     let mut buffer = context.buffer(3)?;
     let (first, rest) = buffer.view_mut().split_at(1)?;
     let (second, third) = rest.split_at(1)?;
-    refused(
-        kernel.launch(&queue, [1, 1, 1], (first, second, third, 1)),
-        &["dimensions"],
-    );
+    let launched = kernel.launch(&queue, [1, 1, 1], (first, second, third, 1));
+    refused(launched, &["dimensions"]);
     Ok(())
 }
 
@@ -210,94 +187,13 @@ fn pairs_do_not_overlap(context: &Context) -> Outcome {
     let queue = context.queue()?;
     let masks = prop_oneof![4 => 0..40_usize, 1 => prop::sample::select(vec![1 << 63, usize::MAX])];
     for_random(40, (masks, 0..40_usize), |(mask, len)| {
-        let mut data = fenced(context, len)?;
-        kernel.launch(&queue, 64, (inside(&mut data)?, mask))?;
-        let other = |at| at ^ mask.max(1);
-        assert_holds(&data, |at| {
-            if other(at) < len {
-                1 + usize::from(other(at) < at)
-            } else {
-                0
-            }
+        let mut data = Guarded::new(context, len)?;
+        kernel.launch(&queue, 64, (data.view()?, mask))?;
+        data.assert_holds(|i| {
+            let partner = i ^ mask.max(1);
+            or_zero(partner < len, if i < partner { 1 } else { 2 })
         })
     })
-}
-
-fn atomics_take_any_index(context: &Context) -> Outcome {
-    type Functor<'a> = (GlobalMut<'a, i32>, GlobalMut<'a, f32>, GlobalOut<'a, i32>);
-    let kernel = Kernel::<Functor>::trace(context, |(ints, single, tickets)| {
-        let ints = ints.into_atomic();
-        let single = single.into_atomic();
-        tickets.iter_mut().enumerate().for_each(|(at, ticket)| {
-            let own = at.cast::<i32>();
-            ticket.set(ints.fetch_add(0, 1) + ints.fetch_add(at + 9, 1));
-            ints.fetch_sub(1, 2);
-            ints.fetch_min(2, -own);
-            ints.fetch_max(3, own);
-            ints.fetch_and(4, !own);
-            ints.fetch_or(5, own);
-            ints.fetch_xor(6, own);
-            ints.swap(7, 5);
-            ints.compare_and_swap(8, -1, 6);
-            single.fetch_add(0, 0.5);
-        });
-    })?;
-    let mut ints = context.buffer_from(&[0, 0, 0, 0, -1, 0, 0, 0, -1])?;
-    let mut tickets = context.buffer(99)?;
-    let mut single = context.buffer(1)?;
-    let functor = (ints.view_mut(), single.view_mut(), tickets.view_out());
-    kernel.launch(&context.queue()?, 200, functor)?;
-    assert_eq!(
-        ints.to_vec()?,
-        [
-            99,
-            -198,
-            -98,
-            98,
-            !127,
-            127,
-            (0..99).fold(0, |a, b| a ^ b),
-            5,
-            6
-        ]
-    );
-    assert_eq!(single.to_vec()?, [49.5]);
-    let mut tickets = tickets.to_vec()?;
-    tickets.sort_unstable();
-    assert!(tickets.into_iter().eq(0..99));
-    Ok(())
-}
-
-fn atomics_add_64_bits(context: &Context) -> Outcome {
-    require_doubles(context)?;
-    require(context.device().has_64_bit_atomics(), "64-bit atomics")?;
-    let kernel = Kernel::<(GlobalMut<u64>, GlobalMut<f64>)>::trace(context, |(wide, double)| {
-        let wide = wide.into_atomic();
-        let double = double.into_atomic();
-        devcopy::trace::range().for_each(|at| {
-            wide.fetch_add(at % 3, 1 << 40);
-            double.fetch_add(0, 0.25);
-        });
-    })?;
-    let mut wide = context.buffer(2)?;
-    let mut double = context.buffer(1)?;
-    kernel.launch(&context.queue()?, 99, (wide.view_mut(), double.view_mut()))?;
-    assert_eq!(
-        (wide.to_vec()?, double.to_vec()?),
-        (vec![33 << 40; 2], vec![24.75])
-    );
-    Ok(())
-}
-
-fn shared_views_may_alias(context: &Context) -> Outcome {
-    let kernel = Kernel::<(GlobalShared<u32>, GlobalShared<i32>)>::trace(context, |(a, b)| {
-        range().for_each(|at| _ = (a.fetch_add(at % 5, 3), b.fetch_sub(at % 2, 1)));
-    })?;
-    let mut buffer = context.buffer::<u32>(4)?;
-    let shared = buffer.view_mut().into_shared();
-    kernel.launch(&context.queue()?, 100, (shared, shared.range(1..)?.cast()?))?;
-    assert_eq!(buffer.to_vec()?, [60, 10, 10, 60]);
-    Ok(())
 }
 
 fn unchecked_access_uses_raw_ids(context: &Context) -> Outcome {
@@ -307,7 +203,7 @@ fn unchecked_access_uses_raw_ids(context: &Context) -> Outcome {
             let mirror = data.len() - 1 - id;
             // SAFETY: the index is in bounds, and differs for each work-item.
             let old = unsafe { data.get_unchecked(mirror) };
-            // SAFETY: as above.
+            // SAFETY: the index is in bounds, and differs for each work-item.
             unsafe { data.set_unchecked(mirror, old + id.cast::<u32>()) };
         });
     })?;

@@ -1,14 +1,18 @@
-//! Kernels written in Rust, against plain Rust.
+//! Checks kernels that are written in Rust against the same computation on the host.
 
 mod algorithms;
-mod arithmetic;
-mod expressions;
+mod atomics;
+mod casts;
+mod floats;
 mod folding;
 mod groups;
 mod inputs;
+mod integers;
 mod iterators;
 mod limits;
 mod smuggling;
+
+use std::cell::RefCell;
 
 use devcopy::trace::{Element, Map, Sym};
 use devcopy::{Context, Unpack};
@@ -17,7 +21,7 @@ use proptest::test_runner::{Config, TestCaseError, TestRunner};
 
 use crate::harness::{Outcome, Stop};
 
-/// What the device makes of each input.
+/// Applies `change` to each input on the device, and returns the results.
 fn mapped<T: Element, U: Element + Unpack + bytemuck::Zeroable>(
     context: &Context,
     inputs: &[T],
@@ -29,13 +33,13 @@ fn mapped<T: Element, U: Element + Unpack + bytemuck::Zeroable>(
     Ok(to.to_vec()?)
 }
 
-/// Runs `check` on so many random values.
+/// Runs `check` on `cases` random values, and shrinks a value that fails.
 fn for_random<S: Strategy>(
     cases: u32,
     strategy: S,
     check: impl FnMut(S::Value) -> Outcome,
 ) -> Outcome {
-    let check = std::cell::RefCell::new(check);
+    let check = RefCell::new(check);
     let config = Config {
         cases,
         failure_persistence: None,

@@ -1,5 +1,5 @@
-//! Mistakes that get past the types through cells, threads or panics. Each must be an error of the
-//! trace.
+//! Mistakes that get past the type system through cells, nested traces or panics. Each must make
+//! the trace an error.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -21,6 +21,7 @@ tests!(
 
 type Functor<'a> = (Global<'a, usize>, GlobalMut<'a, usize>, usize);
 
+/// The words of the error for a symbol that has left its block.
 const OUTSIDE: &[&str] = &["outside the branch, loop or kernel"];
 
 fn trace(
@@ -63,14 +64,14 @@ fn an_element_cannot_leave_its_check(_: &Context) -> Outcome {
         cell.take().unwrap().set(0, n);
     });
     refused(whole, OUTSIDE);
-    let shared = trace(|(_, _, n), group| {
+    let group_memory = trace(|(_, _, n), group| {
         let cell = Cell::new(None);
         group.fold(2, (), |group, (), _| {
             cell.set(Some(group.share([n]).barrier(group)))
         });
         cell.take().unwrap().get(0);
     });
-    refused(shared, OUTSIDE);
+    refused(group_memory, OUTSIDE);
     Ok(())
 }
 
@@ -80,26 +81,20 @@ fn nothing_passes_between_kernels(_: &Context) -> Outcome {
     trace(|(x, _, n), _| kept = Some((x, n)))?;
     let (x, n) = kept.unwrap();
     let between = n + 1;
-    refused(
-        trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = x.get(0))),
-        OUTSIDE,
-    );
-    refused(
-        trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = between)),
-        OUTSIDE,
-    );
+    let old_slice = trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = x.get(0)));
+    refused(old_slice, OUTSIDE);
+    let made_outside = trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = between));
+    refused(made_outside, OUTSIDE);
     trace(|(_, y, _), _| y.iter_mut().for_each(|mut y| *y = constant))?;
 
-    // A group of 4 would share out the memory of groups of 8 wrongly.
+    // A `Group` of 4 work-items would divide memory wrongly in a kernel whose groups have 8.
     let outer = trace(|_, outer| {
-        refused(
-            Traced::<Functor>::in_groups([8], |(_, y, n), _| outer.stripes(y, 1).set(0, n)),
-            OUTSIDE,
-        );
-        refused(
-            Traced::<Functor>::in_groups([8], |(_, _, n), _| drop(outer.share([n]))),
-            OUTSIDE,
-        );
+        let stripes = Traced::<Functor>::in_groups([8], |(_, y, n), _| {
+            outer.stripes(y, 1).set(0, n);
+        });
+        refused(stripes, OUTSIDE);
+        let memory = Traced::<Functor>::in_groups([8], |(_, _, n), _| drop(outer.share([n])));
+        refused(memory, OUTSIDE);
     });
     refused(outer, &["traced inside"]);
     Ok(())
@@ -108,14 +103,10 @@ fn nothing_passes_between_kernels(_: &Context) -> Outcome {
 fn shares_cannot_differ_between_work_items(_: &Context) -> Outcome {
     let width = &["the width of a grid may differ"];
     refused(trace(|(_, y, _), _| _ = y.grid(global_id(0))), width);
-    refused(
-        trace(|(x, y, _), group| _ = y.grid(x.get(group.index()))),
-        width,
-    );
-    refused(
-        trace(|(_, y, _), group| drop(y.pairs(group.local()))),
-        &["the mask of `pairs` may differ"],
-    );
+    let by_group = trace(|(x, y, _), group| _ = y.grid(x.get(group.index())));
+    refused(by_group, width);
+    let mask = trace(|(_, y, _), group| drop(y.pairs(group.local())));
+    refused(mask, &["the mask of `pairs` may differ"]);
     // Work-items of different groups may be in different rounds.
     let by_round = trace(|(_, y, _), group| {
         let cell = Cell::new(Some(y));
@@ -163,29 +154,19 @@ fn a_barrier_cannot_hide_in_a_cell(_: &Context) -> Outcome {
 }
 
 fn only_what_is_uniform_may_be_called_so(_: &Context) -> Outcome {
-    let words = &["may differ within a group"];
-    refused(trace(|_, group| _ = (group.local() + 1).uniform()), words);
-    refused(trace(|(x, ..), _| _ = x.get(global_id(0)).uniform()), words);
-    refused(
-        trace(|(_, _, n), group| _ = branch(group.local().eq(0), || n, || n + 1).uniform()),
-        words,
-    );
-    refused(
-        trace(|(_, _, n), group| _ = fold(group.local(), n, |n, _| n + 1).uniform()),
-        words,
-    );
-    refused(
-        trace(|(_, _, n), group| _ = group.share([n]).get(0).uniform()),
-        words,
-    );
-    refused(
-        trace(|(_, y, _), _| y.whole().for_each(|all| _ = all.get(0).uniform())),
-        words,
-    );
-    refused(
-        trace(|(_, _, n), _| _ = n.cast::<f32>().sin().cast::<usize>().uniform()),
-        words,
-    );
+    type Body = fn(Sym<Functor<'static>>, &mut Group);
+    let not_uniform: [Body; 7] = [
+        |_, group| _ = (group.local() + 1).uniform(),
+        |(x, ..), _| _ = x.get(global_id(0)).uniform(),
+        |(_, _, n), group| _ = branch(group.local().eq(0), || n, || n + 1).uniform(),
+        |(_, _, n), group| _ = fold(group.local(), n, |n, _| n + 1).uniform(),
+        |(_, _, n), group| _ = group.share([n]).get(0).uniform(),
+        |(_, y, _), _| y.whole().for_each(|all| _ = all.get(0).uniform()),
+        |(_, _, n), _| _ = n.cast::<f32>().sin().cast::<usize>().uniform(),
+    ];
+    for body in not_uniform {
+        refused(trace(body), &["may differ within a group"]);
+    }
     trace(|(x, _, n), group| _ = (x.get(group.index()) + n + x.len()).uniform())?;
     trace(|_, group| _ = group.share([group.local()]).barrier(group).get(0).uniform())?;
     Ok(())
@@ -194,10 +175,8 @@ fn only_what_is_uniform_may_be_called_so(_: &Context) -> Outcome {
 fn a_caught_panic_spoils_only_its_own_trace(_: &Context) -> Outcome {
     let catch = |body: &dyn Fn()| assert!(catch_unwind(AssertUnwindSafe(body)).is_err());
     let stop = || resume_unwind(Box::new(()));
-    refused(
-        trace(|(_, _, n), _| when(n.gt(1), || catch(&|| when(n.gt(0), stop)))),
-        &["a panic"],
-    );
+    let unfinished = trace(|(_, _, n), _| when(n.gt(1), || catch(&|| when(n.gt(0), stop))));
+    refused(unfinished, &["a panic"]);
     let outer = trace(|(_, y, n), _| {
         catch(&|| drop(trace(|_, _| stop())));
         y.iter_mut().for_each(|mut y| *y = n);
