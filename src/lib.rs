@@ -14,6 +14,7 @@
         reason = "the core has crate-private helpers that only the runtime uses"
     )
 )]
+#![warn(missing_debug_implementations)]
 // docs.rs labels each item with the features that it needs.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
