@@ -1,4 +1,4 @@
-//! Exported files and fingerprints are a stored format. The values in these tests must never change.
+//! Exported files and fingerprints are a stored format, so the values here must never change.
 
 use devcopy::vector::Float3;
 use devcopy::{
