@@ -33,6 +33,15 @@ impl<'a> Rival<'a> {
         }
     }
 
+    /// `repeat` does the work as many times as it is told, and the work is over when it returns.
+    pub fn repeating(name: &'static str, repeat: impl FnMut(usize) -> Result + 'a) -> Self {
+        Self {
+            name,
+            repeat: Box::new(repeat),
+            finish: Box::new(|| Ok(())),
+        }
+    }
+
     /// Work that is over when `work` returns.
     pub fn blocking(name: &'static str, work: impl FnMut() -> Result + 'a) -> Self {
         Self::new(name, work, || Ok(()))

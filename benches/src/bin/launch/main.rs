@@ -9,6 +9,7 @@ mod packing;
 mod peers;
 mod plot;
 mod prepared;
+mod threads;
 mod views;
 
 use std::fs;
@@ -23,6 +24,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("latency", latency::run),
     ("rereading", latency::rereading),
     ("views", views::run),
+    ("threads", threads::run),
     ("replay", prepared::replay),
     ("resident", prepared::resident),
     ("offsets", kernels::offsets),

@@ -11,9 +11,10 @@ use crate::peers::cudarc_with_four_buffers;
 
 #[derive(DeviceCopy)]
 #[repr(C)]
-struct Four<'a>([Global<'a, f32>; 2], [GlobalMut<'a, f32>; 2]);
+pub struct Four<'a>(pub [Global<'a, f32>; 2], pub [GlobalMut<'a, f32>; 2]);
 
-fn idle<F: DeviceCopy>(context: &Context) -> Result<Kernel<F>> {
+/// A kernel that does nothing with its functor.
+pub fn idle<F: DeviceCopy>(context: &Context) -> Result<Kernel<F>> {
     // SAFETY: it does nothing.
     Ok(unsafe {
         Kernel::functor(
