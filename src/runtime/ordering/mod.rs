@@ -92,7 +92,7 @@
 //! has told it that the command finished. Another thread that reads the number may touch the memory
 //! without calling the driver, so that thread must inherit what the first thread has seen.
 //!
-//! `tests/loom.rs` checks these arguments on the code of `clock.rs` and `progress.rs`.
+//! `tests/loom` checks these arguments on the code of `clock.rs` and `progress.rs`.
 
 mod clock;
 mod fence;
@@ -101,6 +101,8 @@ mod pace;
 mod pool;
 mod progress;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 /// What `clock` and `progress` are built from. The loom tests put their models in its place.
 mod sync {
