@@ -1,6 +1,6 @@
 //! An optional value that a kernel can read.
 
-use crate::{DeviceCopy, Unpack};
+use devcopy_derive::{DeviceCopy, Unpack};
 
 /// An `Option` with a fixed layout. Rust's own `Option` can be sent only if it holds a view or a
 /// `NonZero`.

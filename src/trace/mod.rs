@@ -41,7 +41,7 @@ pub use value::{Bits, Float, Integer, Number, Primitive, Val, Value, pick, val};
 
 static_assertions::assert_not_impl_any!(Val<f32>: Send, Sync);
 static_assertions::assert_not_impl_any!(Group: Clone, Send);
-static_assertions::assert_not_impl_any!(Sym<crate::GlobalMut<f32>>: Clone, Send);
+static_assertions::assert_not_impl_any!(Sym<crate::runtime::GlobalMut<f32>>: Clone, Send);
 static_assertions::assert_not_impl_any!(Reader<Val<f32>>: Clone, Send);
 static_assertions::assert_not_impl_any!(Writer<Val<f32>>: Clone, Send);
 static_assertions::assert_impl_all!(Scan<f32>: Send, Sync);

@@ -53,7 +53,7 @@ pub fn keep_loads() -> Result<()> {
     if is_switched_off() {
         return Ok(());
     }
-    Err(crate::Error::Unsupported(format!(
+    Err(crate::error::Error::Unsupported(format!(
         "this release of PoCL gives wrong results for correct kernels: start the program with \
          {RECOMPUTE}=0"
     )))
