@@ -63,13 +63,6 @@ impl Index {
             MAPPING_CONTEXTS.fetch_add(1, Ordering::Relaxed);
         });
     }
-
-    /// Whether any other context has mapped memory in place. While this context is being counted,
-    /// the answer may be a needless yes.
-    fn others_have_mapped_in_place(&self) -> bool {
-        let own = usize::from(self.has_mapped_in_place.get().is_some());
-        MAPPING_CONTEXTS.load(Ordering::Relaxed) > own
-    }
 }
 
 impl Drop for Index {
@@ -93,12 +86,19 @@ impl ContextInner {
         self.index.find(address).or_else(|| find_anywhere(address))
     }
 
+    /// Whether any other context has mapped memory in place. While this context is being counted,
+    /// the answer may be a needless yes.
+    pub fn others_have_mapped_in_place(&self) -> bool {
+        let own = usize::from(self.index.has_mapped_in_place.get().is_some());
+        MAPPING_CONTEXTS.load(Ordering::Relaxed) > own
+    }
+
     /// Whether `host` points into a map of another context's memory. OpenCL forbids a copy between
     /// such memory and this context's.
     ///
     /// Every blocking transfer asks this. It takes no lock unless another context has made a map.
     pub fn is_foreign(&self, host: *const u8) -> bool {
-        self.index.others_have_mapped_in_place()
+        self.others_have_mapped_in_place()
             && find_anywhere(host.addr() as u64)
                 .is_some_and(|allocation| !ptr::eq(&*allocation.context, self))
     }

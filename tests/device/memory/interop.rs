@@ -3,11 +3,12 @@
 use std::ptr::{null, null_mut, with_exposed_provenance_mut};
 use std::sync::Arc;
 
-use devcopy::access::{NoAccess, ReadOnly, ReadWrite};
+use devcopy::access::{NoAccess, ReadOnly, ReadWrite, WriteOnly};
 use devcopy::{Context, Device, Dialect, GlobalMut, Kernel, NativeMemory};
 use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use opencl3::memory::{
-    Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE,
+    Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_WRITE_ONLY, CL_MEM_READ_ONLY,
+    CL_MEM_READ_WRITE,
 };
 
 use crate::harness::{Outcome, is_simulator, refused, require};
@@ -20,6 +21,7 @@ tests![cudarc_objects_are_adopted];
 tests![alone:
     opencl3_objects_are_adopted,
     a_buffer_that_is_closed_to_the_host_is_filled_and_copied,
+    a_buffer_that_the_host_may_only_write_is_mapped_for_writing,
     part_of_an_adopted_sub_buffer_is_a_parameter,
 ];
 
@@ -186,6 +188,19 @@ fn a_buffer_that_is_closed_to_the_host_is_filled_and_copied(ours: &Context) -> O
             &["another context"],
         );
     }
+    Ok(())
+}
+
+fn a_buffer_that_the_host_may_only_write_is_mapped_for_writing(ours: &Context) -> Outcome {
+    let theirs = opencl3_context(ours)?;
+    let context = Context::from_opencl3(&theirs)?;
+    let buffer = opencl3_buffer(&theirs, CL_MEM_HOST_WRITE_ONLY, &[1_u32, 2, 3, 4])?;
+    // SAFETY: the buffer is initialised and idle, and nothing else has it.
+    let mut buffer = unsafe { context.adopt_opencl3_buffer::<_, WriteOnly, ReadWrite>(buffer) }?;
+    buffer.map_out(1..)?.write(1, &[30])?;
+    let mut own = context.buffer(4)?;
+    context.queue()?.copy(&buffer, &mut own)?;
+    assert_eq!(own.to_vec()?, [1, 2, 30, 4]);
     Ok(())
 }
 

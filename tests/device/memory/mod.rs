@@ -1,6 +1,7 @@
 //! Buffers, views, maps, USM, tables, and memory that is not ours.
 
 mod adopted;
+mod alike;
 mod buffers;
 mod forgotten;
 mod images;

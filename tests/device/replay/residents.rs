@@ -1,4 +1,4 @@
-use devcopy::{Context, DeviceCopy, GlobalMut, Options, field};
+use devcopy::{Context, DeviceCopy, GlobalMut, Options, UnsafeKernel, field};
 
 use crate::gate::Gate;
 use crate::harness::{Outcome, both_transports, load, refused};
@@ -6,7 +6,8 @@ use crate::kernels::{Mix, Mixer};
 
 tests![
     fields_change_one_at_a_time,
-    views_can_be_swapped_but_not_aliased
+    views_can_be_swapped_but_not_aliased,
+    an_unsafe_kernel_can_be_resident,
 ];
 tests![alone: a_queued_launch_never_sees_a_later_change];
 
@@ -115,5 +116,30 @@ fn a_queued_launch_never_sees_a_later_change(context: &Context) -> Outcome {
     resident.launch(&other, 1)?;
     gate.open();
     assert_eq!([x.to_vec()?, y.to_vec()?], [[4], [50]]);
+    Ok(())
+}
+
+fn an_unsafe_kernel_can_be_resident(context: &Context) -> Outcome {
+    let unchecked = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->to.ptr[global_id(0)] += f->salt;
+    }";
+    let queue = context.queue()?;
+    for options in both_transports(Options::new()) {
+        let kernel = UnsafeKernel::<Mix>::functor_with(context, unchecked, "test", &options)?;
+        let resident = kernel.resident()?;
+        let mut sums = context.buffer(3)?;
+        resident.store(Mix {
+            from: None,
+            to: sums.view_mut(),
+            salt: 1,
+        })?;
+        // SAFETY: the range lies within the view.
+        unsafe { resident.launch(&queue, 3) }?;
+        resident.set(field!(Mix, salt), 10)?;
+        // SAFETY: the range lies within the view.
+        unsafe { resident.launch(&queue, 2) }?;
+        assert_eq!(sums.to_vec()?, [11, 11, 1]);
+    }
     Ok(())
 }
