@@ -1,4 +1,5 @@
-//! Holds up a queue until the test lets it go, so that what waits and what does not needs no clock.
+//! Holds up a queue until the test opens the gate. A test can then tell, without a clock, which
+//! operations wait for that queue.
 //!
 //! A test with a gate runs alone: a CUDA driver makes some calls wait for the whole device.
 
@@ -64,7 +65,8 @@ fn hold_opencl(context: *mut c_void, queue: *mut c_void) -> Release {
     Box::new(move || opencl3::event::set_user_event_status(event.get(), 0).expect("a status"))
 }
 
-/// A host function would do, but it would also hold up the driver's thread for callbacks.
+/// Makes the stream wait for a flag in host memory. A host function could block the stream too, but
+/// it would also block the thread on which the driver runs callbacks.
 fn hold_cuda(stream: *mut c_void) -> Release {
     let mut flag = null_mut();
     // SAFETY: the result has a place to go. The memory goes with the context.

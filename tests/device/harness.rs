@@ -4,7 +4,7 @@ use std::process::{Command, ExitCode};
 use std::sync::RwLock;
 
 use devcopy::{Context, Device, DeviceCopy, Error, Kernel, Options};
-use libtest_mimic::{Arguments, Completion, Trial};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 /// Why a test ended early.
 pub enum Stop {
@@ -29,9 +29,9 @@ pub struct Test {
 
 inventory::collect!(Test);
 
-/// Registers functions as tests. One that is left out is dead code, which CI refuses.
+/// Registers functions as tests. A function that is left out is dead code, which CI refuses.
 ///
-/// Those listed after `alone:` run with no other beside them.
+/// A test that is listed after `alone:` runs while no other test does.
 macro_rules! tests {
     (@ $alone:literal $($test:ident)*) => {$(
         inventory::submit!($crate::harness::Test {
@@ -57,27 +57,23 @@ pub fn run() -> ExitCode {
     }
     let trial = |test: &'static Test| {
         let device = device.clone();
-        Trial::ignorable_test(
-            test.name
-                .split_once("::")
-                .map_or(test.name, |(_, path)| path),
-            move || {
-                static RUNNING: RwLock<()> = RwLock::new(());
-                let _turn = (
-                    test.alone.then(|| RUNNING.write()),
-                    (!test.alone).then(|| RUNNING.read()),
-                );
-                match (test.run)(&Context::on(&[device?])?) {
-                    Ok(()) => Ok(Completion::Completed),
-                    Err(Stop::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
-                    Err(Stop::Failed(reason)) => Err(reason.into()),
-                }
-            },
-        )
+        let (_crate, name) = test.name.split_once("::").unwrap_or(("", test.name));
+        Trial::ignorable_test(name, move || run_one(test, device?))
     };
     let mut trials: Vec<_> = inventory::iter::<Test>.into_iter().map(trial).collect();
     trials.sort_by(|a, b| a.name().cmp(b.name()));
     libtest_mimic::run(&arguments, trials).exit_code()
+}
+
+fn run_one(test: &Test, device: Device) -> Result<Completion, Failed> {
+    static RUNNING: RwLock<()> = RwLock::new(());
+    let _alone = test.alone.then(|| RUNNING.write());
+    let _beside_others = (!test.alone).then(|| RUNNING.read());
+    match (test.run)(&Context::on(&[device])?) {
+        Ok(()) => Ok(Completion::Completed),
+        Err(Stop::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
+        Err(Stop::Failed(reason)) => Err(reason.into()),
+    }
 }
 
 /// Skips the test unless the device has `what`.
@@ -106,11 +102,11 @@ pub fn in_own_process(name: &str, body: impl FnOnce() -> Outcome) -> Outcome {
         .env("DEVCOPY_TEST_CHILD", "1")
         .arg(name)
         .output()?;
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if output.status.success() && said.contains(" 1 passed") {
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() && printed.contains(" 1 passed") {
         Ok(())
     } else {
-        Err(Stop::Failed(said))
+        Err(Stop::Failed(printed))
     }
 }
 
@@ -125,12 +121,12 @@ pub fn load<F: DeviceCopy>(
     unsafe { Kernel::functor_with(context, source, "test", options) }
 }
 
-/// `options` by value where that fits, and staged.
+/// Two forms of `options`: one that passes the functor by value if it fits, and one that stages it.
 pub fn both_transports(options: Options) -> [Options; 2] {
     [options.clone(), options.staged()]
 }
 
-/// Asserts that `result` is an error whose message has all of `words`, and returns it.
+/// Asserts that `result` is an error whose message has all of `words`, and returns the error.
 #[track_caller]
 pub fn refused<T>(result: Result<T, Error>, words: &[&str]) -> Error {
     let Err(error) = result else {

@@ -1,10 +1,11 @@
-//! A kernel that many tests share.
+//! A kernel that many tests use.
 
 use devcopy::{Context, DeviceCopy, Global, GlobalMut, Kernel, Options, Queue, Queued, Result};
 
 use crate::harness::load;
 
-/// `to[i] = to[i] * 3 + from[i] + salt`, which tells every order of launches from every other.
+/// Sets `to[i] = to[i] * 3 + from[i] + salt`. Launches do not commute, so the result shows their
+/// order.
 #[derive(DeviceCopy)]
 #[repr(C)]
 pub struct Mix<'a> {
@@ -16,7 +17,8 @@ pub struct Mix<'a> {
 const SOURCE: &str = "DEVCOPY_KERNEL(test) {
     DEVCOPY_FUNCTOR(f);
     ulong i = global_id(0);
-    if (i < f->to.len) f->to.ptr[i] = f->to.ptr[i] * 3 + (i < f->from.len ? f->from.ptr[i] : 0) + f->salt;
+    uint source = i < f->from.len ? f->from.ptr[i] : 0;
+    if (i < f->to.len) f->to.ptr[i] = f->to.ptr[i] * 3 + source + f->salt;
 }";
 
 pub fn mix_on_host(from: &[u32], to: &mut [u32], salt: u32) {

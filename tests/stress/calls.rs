@@ -1,4 +1,5 @@
-//! Every driver function that the crate calls, with as many letters as it has parameters.
+//! Every driver function that the crate calls. The table gives each function one letter for each of
+//! its parameters.
 
 use std::mem::transmute;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +13,7 @@ pub struct Call {
     pub role: Role,
     /// The driver's function, once it has been looked up.
     pub real: AtomicUsize,
-    /// What is handed out in its place.
+    /// Returns the address of the wrapper that the crate gets in place of the function.
     pub wrapper: fn() -> usize,
 }
 
@@ -22,10 +23,11 @@ pub enum Role {
     Waits,
     /// Returns another function.
     Resolves,
-    /// Returns a pointer, and takes the place for its status last.
+    /// Returns a pointer, and writes its status through its last argument.
     Maps,
     Unmaps,
-    /// Gives one reference to a handle. For memory, the argument at that position is its size.
+    /// Gives one reference to a handle. For memory, the number is the position of the size among
+    /// the arguments.
     Makes(Handle, Option<usize>),
     Releases(Handle),
 }
@@ -33,11 +35,11 @@ pub enum Role {
 /// Where a call has its handle.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Handle {
-    /// With the place for the status last.
+    /// The call returns the handle, and writes its status through its last argument.
     Returned,
     ReturnedOrNull,
     Argument(usize),
-    /// Behind the pointer at that position.
+    /// The argument at that position points to the handle.
     Behind(usize),
 }
 
@@ -67,35 +69,36 @@ calls! {
     Plain => {
         clGetPlatformIDs(a b c) clGetPlatformInfo(a b c d e) clGetDeviceIDs(a b c d e)
         clGetDeviceInfo(a b c d e) clGetContextInfo(a b c d e) clGetMemObjectInfo(a b c d e)
-        clGetEventInfo(a b c d e)
-        clGetEventProfilingInfo(a b c d e) clGetProgramInfo(a b c d e) clGetProgramBuildInfo(a b c d e f)
-        clGetKernelInfo(a b c d e) clGetKernelArgInfo(a b c d e f) clGetKernelWorkGroupInfo(a b c d e f)
+        clGetEventInfo(a b c d e) clGetEventProfilingInfo(a b c d e) clGetProgramInfo(a b c d e)
+        clGetProgramBuildInfo(a b c d e f) clGetKernelInfo(a b c d e)
+        clGetKernelArgInfo(a b c d e f) clGetKernelWorkGroupInfo(a b c d e f)
         clBuildProgram(a b c d e f) clFlush(a) clSetEventCallback(a b c d) clSetKernelArg(a b c d)
-        clSetKernelArgSVMPointer(a b c) clSetKernelArgMemPointerINTEL(a b c) clSetKernelExecInfo(a b c d)
-        clEnqueueNDRangeKernel(a b c d e f g h i) clEnqueueBarrierWithWaitList(a b c d)
-        clEnqueueCopyBuffer(a b c d e f g h i) clEnqueueFillBuffer(a b c d e f g h i)
-        clEnqueueReadBuffer(a b c d e f g h i) clEnqueueWriteBuffer(a b c d e f g h i)
-        clEnqueueReadImage(a b c d e f g h i j k) clEnqueueWriteImage(a b c d e f g h i j k)
-        clEnqueueSVMMemcpy(a b c d e f g h)
+        clSetKernelArgSVMPointer(a b c) clSetKernelArgMemPointerINTEL(a b c)
+        clSetKernelExecInfo(a b c d) clEnqueueNDRangeKernel(a b c d e f g h i)
+        clEnqueueBarrierWithWaitList(a b c d) clEnqueueCopyBuffer(a b c d e f g h i)
+        clEnqueueFillBuffer(a b c d e f g h i) clEnqueueReadBuffer(a b c d e f g h i)
+        clEnqueueWriteBuffer(a b c d e f g h i) clEnqueueReadImage(a b c d e f g h i j k)
+        clEnqueueWriteImage(a b c d e f g h i j k) clEnqueueSVMMemcpy(a b c d e f g h)
         clEnqueueMemcpyINTEL(a b c d e f g h) clEnqueueMemFillINTEL(a b c d e f g h)
         clEnqueueMigrateMemINTEL(a b c d e f g) cuInit(a) cuDriverGetVersion(a) cuDeviceGet(a b)
-        cuDeviceGetCount(a) cuDeviceGetName(a b c) cuDeviceGetAttribute(a b c) cuDeviceTotalMem_v2(a b)
-        cuGetErrorName(a b) cuPointerGetAttribute(a b c)
-        cuCtxGetCurrent(a) cuCtxSetCurrent(a) cuEventRecord(a b) cuEventQuery(a) cuStreamQuery(a) cuEventElapsedTime(a b c)
-        cuStreamWaitEvent(a b c) cuStreamAddCallback(a b c d) cuModuleGetFunction(a b c)
-        cuModuleGetFunctionCount(a b) cuModuleEnumerateFunctions(a b c) cuFuncGetAttribute(a b c)
-        cuFuncSetAttribute(a b c) cuFuncGetName(a b) cuFuncGetParamInfo(a b c d)
-        cuLaunchKernel(a b c d e f g h i j k) cuMemcpyAsync(a b c d) cuMemsetD8Async(a b c d)
-        cuMemsetD16Async(a b c d) cuMemsetD32Async(a b c d) cuMemAdvise(a b c d) cuMemPrefetchAsync(a b c d)
-        cuGraphAddKernelNode(a b c d e) cuGraphAddMemcpyNode(a b c d e f)
-        cuGraphExecKernelNodeSetParams(a b c) cuGraphLaunch(a b) nvrtcVersion(a b)
-        nvrtcGetNumSupportedArchs(a) nvrtcGetSupportedArchs(a) nvrtcAddNameExpression(a b)
-        nvrtcCompileProgram(a b c) nvrtcGetLoweredName(a b c) nvrtcGetProgramLogSize(a b)
-        nvrtcGetProgramLog(a b) nvrtcGetCUBINSize(a b) nvrtcGetCUBIN(a b) nvrtcGetPTXSize(a b)
-        nvrtcGetPTX(a b)
+        cuDeviceGetCount(a) cuDeviceGetName(a b c) cuDeviceGetAttribute(a b c)
+        cuDeviceTotalMem_v2(a b) cuGetErrorName(a b) cuPointerGetAttribute(a b c) cuCtxGetCurrent(a)
+        cuCtxSetCurrent(a) cuEventRecord(a b) cuEventQuery(a) cuStreamQuery(a)
+        cuEventElapsedTime(a b c) cuStreamWaitEvent(a b c) cuStreamAddCallback(a b c d)
+        cuModuleGetFunction(a b c) cuModuleGetFunctionCount(a b) cuModuleEnumerateFunctions(a b c)
+        cuFuncGetAttribute(a b c) cuFuncSetAttribute(a b c) cuFuncGetName(a b)
+        cuFuncGetParamInfo(a b c d) cuLaunchKernel(a b c d e f g h i j k) cuMemcpyAsync(a b c d)
+        cuMemsetD8Async(a b c d) cuMemsetD16Async(a b c d) cuMemsetD32Async(a b c d)
+        cuMemAdvise(a b c d) cuMemPrefetchAsync(a b c d) cuGraphAddKernelNode(a b c d e)
+        cuGraphAddMemcpyNode(a b c d e f) cuGraphExecKernelNodeSetParams(a b c) cuGraphLaunch(a b)
+        nvrtcVersion(a b) nvrtcGetNumSupportedArchs(a) nvrtcGetSupportedArchs(a)
+        nvrtcAddNameExpression(a b) nvrtcCompileProgram(a b c) nvrtcGetLoweredName(a b c)
+        nvrtcGetProgramLogSize(a b) nvrtcGetProgramLog(a b) nvrtcGetCUBINSize(a b)
+        nvrtcGetCUBIN(a b) nvrtcGetPTXSize(a b) nvrtcGetPTX(a b)
     }
     Waits => {
-        clFinish(a) clWaitForEvents(a b) cuCtxSynchronize() cuStreamSynchronize(a) cuEventSynchronize(a)
+        clFinish(a) clWaitForEvents(a b) cuCtxSynchronize() cuStreamSynchronize(a)
+        cuEventSynchronize(a)
     }
     Resolves => {
         clGetExtensionFunctionAddressForPlatform(a b)
@@ -104,9 +107,10 @@ calls! {
         clEnqueueMapBuffer(a b c d e f g h i j)
     }
     Makes(Returned, None) => {
-        clCreateContext(a b c d e f) clCreateCommandQueue(a b c d) clCreateProgramWithSource(a b c d e)
-        clCreateProgramWithBinary(a b c d e f g) clCreateKernel(a b c) clCreateSubBuffer(a b c d e)
-        clCreateImage(a b c d e f) clCreateSampler(a b c d e)
+        clCreateContext(a b c d e f) clCreateCommandQueue(a b c d)
+        clCreateProgramWithSource(a b c d e) clCreateProgramWithBinary(a b c d e f g)
+        clCreateKernel(a b c) clCreateSubBuffer(a b c d e) clCreateImage(a b c d e f)
+        clCreateSampler(a b c d e)
     }
     Makes(Returned, Some(2)) => {
         clCreateBuffer(a b c d e) clHostMemAllocINTEL(a b c d e)
@@ -121,8 +125,8 @@ calls! {
         clEnqueueMarkerWithWaitList(a b c d)
     }
     Makes(Behind(0), None) => {
-        cuStreamCreate(a b) cuEventCreate(a b) cuModuleLoadData(a b) cuModuleLoadDataEx(a b c d e) cuGraphCreate(a b)
-        cuGraphInstantiateWithFlags(a b c) nvrtcCreateProgram(a b c d e f)
+        cuStreamCreate(a b) cuEventCreate(a b) cuModuleLoadData(a b) cuModuleLoadDataEx(a b c d e)
+        cuGraphCreate(a b) cuGraphInstantiateWithFlags(a b c) nvrtcCreateProgram(a b c d e f)
     }
     Makes(Behind(0), Some(1)) => {
         cuMemAlloc_v2(a b) cuMemAllocManaged(a b c) cuMemHostAlloc(a b c)
@@ -136,8 +140,8 @@ calls! {
     Releases(Argument(0)) => {
         clReleaseContext(a) clReleaseCommandQueue(a) clReleaseEvent(a) clReleaseProgram(a)
         clReleaseKernel(a) clReleaseMemObject(a) clReleaseSampler(a) cuDevicePrimaryCtxRelease_v2(a)
-        cuStreamDestroy_v2(a) cuEventDestroy_v2(a) cuModuleUnload(a) cuGraphDestroy(a) cuGraphExecDestroy(a)
-        cuMemFree_v2(a) cuMemFreeHost(a)
+        cuStreamDestroy_v2(a) cuEventDestroy_v2(a) cuModuleUnload(a) cuGraphDestroy(a)
+        cuGraphExecDestroy(a) cuMemFree_v2(a) cuMemFreeHost(a)
     }
     Releases(Argument(1)) => {
         clSVMFree(a b) clMemBlockingFreeINTEL(a b)

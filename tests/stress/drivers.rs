@@ -20,10 +20,11 @@ tests![
     without_nvrtc_only_compiling_fails,
 ];
 
-/// What the process is to do in place of the tests.
+/// The variable that names a job, which the process then does in place of running the tests.
 pub const JOB: &str = "DEVCOPY_TEST_JOB";
 
-/// Prints how the job ends.
+/// Does `job`, and prints its outcome. A number as a job makes the driver call after that many
+/// fail.
 pub fn work(job: &str) {
     let outcome = within_a_minute(|| match job {
         "everything" => Context::new().and_then(|context| {
@@ -36,14 +37,8 @@ pub fn work(job: &str) {
         after => {
             layer().arm(Fault::Once, after.parse().expect("a number of calls"));
             let device = devcopy::Device::preferred();
-            println!(
-                "{}",
-                if layer().disarm().is_some() {
-                    "reached"
-                } else {
-                    "done"
-                }
-            );
+            let has_failed = layer().disarm().is_some();
+            println!("{}", if has_failed { "reached" } else { "done" });
             device.and_then(|device| programs::transfers(&Context::on(&[device])?))
         }
     });
@@ -52,24 +47,25 @@ pub fn work(job: &str) {
     assert_eq!((layer.references(), &layer.misuses), (vec![], &vec![]));
 }
 
-fn said(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
+/// Runs `job` in a new process with these environment variables, and returns all that it prints.
+fn run_job(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
     let output = Command::new(env::current_exe()?)
         .env(JOB, job)
         .envs(variables.iter().copied())
         .output()?;
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() {
-        Ok(said)
+        Ok(printed)
     } else {
-        Err(Stop::Failed(format!("{job}: {said}")))
+        Err(Stop::Failed(format!("{job}: {printed}")))
     }
 }
 
 #[track_caller]
-fn assert_says(said: &str, words: &[&str]) {
+fn assert_prints(printed: &str, words: &[&str]) {
     assert!(
-        words.iter().all(|word| said.contains(word)),
-        "expected {words:?} in: {said}"
+        words.iter().all(|word| printed.contains(word)),
+        "expected {words:?} in: {printed}"
     );
 }
 
@@ -78,7 +74,7 @@ fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
     for first in (0..).step_by(at_once) {
         let all: Outcome<Vec<_>> = thread::scope(|scope| {
             let jobs = (first..first + at_once)
-                .map(|after| scope.spawn(move || said(&after.to_string(), &[])));
+                .map(|after| scope.spawn(move || run_job(&after.to_string(), &[])));
             jobs.collect::<Vec<_>>()
                 .into_iter()
                 .map(|job| job.join().expect("it returns"))
@@ -89,7 +85,7 @@ fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
             first > 0 || all[0].contains("reached"),
             "the layer saw no call"
         );
-        if all.iter().any(|said| said.contains("done")) {
+        if all.iter().any(|printed| printed.contains("done")) {
             break;
         }
     }
@@ -98,8 +94,8 @@ fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
 
 fn amd_s_code_for_a_bad_option_is_a_failed_build(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::OpenCl, "OpenCL")?;
-    assert_says(
-        &said("limit", &[(AMD_OPTIONS, "1")])?,
+    assert_prints(
+        &run_job("limit", &[(AMD_OPTIONS, "1")])?,
         &["does not build", "invalid options", "-cl-std"],
     );
     Ok(())
@@ -111,7 +107,10 @@ fn a_missing_function_is_named(context: &Context) -> Outcome {
         Dialect::Cuda => ["cuStreamWaitEvent", "cuLaunchKernel"],
     };
     for name in needed {
-        assert_says(&said("everything", &[(MISSING, name)])?, &["too old", name]);
+        assert_prints(
+            &run_job("everything", &[(MISSING, name)])?,
+            &["too old", name],
+        );
     }
     Ok(())
 }
@@ -132,9 +131,10 @@ fn eight_kib_are_staged(context: &Context) -> Result<()> {
 
 fn an_old_cuda_driver_runs_everything_within_its_limit(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
-    let since = "cuGraphInstantiateWithFlags cuFuncGetParamInfo cuFuncGetName cuModuleGetFunctionCount cuModuleEnumerate";
-    // An old driver takes only an old NVRTC, so the libraries that this process uses get an old
-    // one's names.
+    let newer_functions = "cuGraphInstantiateWithFlags cuFuncGetParamInfo cuFuncGetName \
+                           cuModuleGetFunctionCount cuModuleEnumerate";
+    // An old driver accepts only an old NVRTC. So the NVRTC libraries that this process has loaded
+    // are linked under the file names of an old release.
     context
         .compiler()
         .check_struct::<(i32,)>("struct S { int _0; };", "S", &Options::new())?;
@@ -161,10 +161,10 @@ fn an_old_cuda_driver_runs_everything_within_its_limit(context: &Context) -> Out
     for job in ["everything", "limit"] {
         let variables = [
             (OLD_CUDA, "1"),
-            (MISSING, since),
+            (MISSING, newer_functions),
             ("LD_LIBRARY_PATH", &path),
         ];
-        assert_says(&said(job, &variables)?, &["Ok(())"]);
+        assert_prints(&run_job(job, &variables)?, &["Ok(())"]);
     }
     Ok(())
 }
@@ -172,9 +172,9 @@ fn an_old_cuda_driver_runs_everything_within_its_limit(context: &Context) -> Out
 fn without_nvrtc_only_compiling_fails(context: &Context) -> Outcome {
     require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
     let variables = [(MISSING, "nvrtc"), ("DEVCOPY_DEVICE", "cuda")];
-    assert_says(&said("transfers", &variables)?, &["Ok(())"]);
-    assert_says(
-        &said("everything", &variables)?,
+    assert_prints(&run_job("transfers", &variables)?, &["Ok(())"]);
+    assert_prints(
+        &run_job("everything", &variables)?,
         &["needs NVRTC", "nvidia-cuda-nvrtc"],
     );
     Ok(())

@@ -48,7 +48,7 @@ fn sweep(device: Device, program: Program) -> Outcome {
     for (fault, stride) in [(Fault::Once, 1), (Fault::NoMemory, 1), (Fault::Forever, 5)] {
         for after in (0..).step_by(stride) {
             let mut failed = None;
-            // What is made on first use is kept, but a leak grows every time.
+            // Memory that is allocated on first use grows once. A leak grows in every run.
             let leaks = (0..4).all(|_| {
                 let held = heap::held();
                 failed = within_a_minute(|| run(device, program, fault, after));
@@ -103,8 +103,8 @@ fn run(device: Device, program: Program, fault: Fault, after: usize) -> Option<&
     failed
 }
 
-/// A kernel that is built with a user's source is at the mercy of its macros, and the check is
-/// safe.
+/// A user's macros could change any kernel that is built with the user's source. The check is a
+/// safe function, so it must not run such a kernel.
 fn explaining_a_mismatch_runs_nothing(context: &Context) -> Outcome {
     let waits = layer().waits;
     refused(

@@ -11,12 +11,18 @@ pub fn held() -> isize {
     HELD.load(Ordering::Relaxed)
 }
 
-/// Runs `work`, whose memory is also freed this way.
+/// Runs `work` without counting. Whatever `work` allocates must also be freed in such a call.
 pub fn uncounted<R>(work: impl FnOnce() -> R) -> R {
     COUNTS.set(false);
     let result = work();
     COUNTS.set(true);
     result
+}
+
+fn count(bytes: isize) {
+    if COUNTS.get() {
+        HELD.fetch_add(bytes, Ordering::Relaxed);
+    }
 }
 
 struct Counting;
@@ -27,19 +33,13 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: it is the system's allocator, with a count that does not allocate.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        HELD.fetch_add(
-            isize::from(COUNTS.get()) * layout.size() as isize,
-            Ordering::Relaxed,
-        );
+        count(layout.size() as isize);
         // SAFETY: the contract is the same.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.fetch_sub(
-            isize::from(COUNTS.get()) * layout.size() as isize,
-            Ordering::Relaxed,
-        );
+        count(-(layout.size() as isize));
         // SAFETY: the contract is the same.
         unsafe { System.dealloc(pointer, layout) }
     }

@@ -39,7 +39,7 @@ fn bound(context: &Context) -> usize {
     (context.device().memory_bytes() / 16).min(1 << 30) as usize
 }
 
-/// Buffers that together are past the bound, though none is alone.
+/// Buffers that together exceed the heap's bound, though each alone is within it.
 fn ballast(context: &Context) -> Result<Vec<Buffer<u8>>> {
     (0..3)
         .map(|_| context.buffer(bound(context) / 5 * 2))

@@ -1,4 +1,5 @@
-//! Lies under the real back end. It fails the calls that it is told to, and counts what is alive.
+//! A layer between the real back end and its driver. It makes chosen calls fail, and counts the
+//! handles that are alive.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
@@ -28,12 +29,20 @@ pub enum Fault {
     NoMemory,
 }
 
+/// Something that the driver has made, and that has not been released.
+struct Resource {
+    references: usize,
+    bytes: usize,
+    /// The call that made it.
+    maker: &'static str,
+}
+
 pub struct Layer {
     /// The fault, and how many calls succeed before it.
     plan: Option<(Fault, usize)>,
     first_failed: Option<&'static str>,
-    /// Each handle's references, its bytes and the call that made it.
-    alive: BTreeMap<usize, (usize, usize, &'static str)>,
+    /// By handle.
+    alive: BTreeMap<usize, Resource>,
     /// The memory that is allocated, and the most that has been.
     pub bytes: usize,
     pub most_bytes: usize,
@@ -46,8 +55,8 @@ pub struct Layer {
     polled: BTreeSet<usize>,
     /// An address that no call may be given.
     pub forbidden: Option<usize>,
-    /// Calls that released what was not alive, replaced such a list, took a poll for a wait, or had
-    /// that address.
+    /// The calls that broke a rule. Such a call released a dead handle, replaced a kernel's list of
+    /// SVM pointers, released an event that was only polled, or was given the forbidden address.
     pub misuses: Vec<&'static str>,
 }
 
@@ -77,7 +86,8 @@ pub fn assert_no_misuse() {
 
 impl Layer {
     pub fn arm(&mut self, fault: Fault, after: usize) {
-        (self.plan, self.first_failed) = (Some((fault, after)), None);
+        self.plan = Some((fault, after));
+        self.first_failed = None;
     }
 
     /// Returns the call that failed first, if the fault was reached.
@@ -91,7 +101,7 @@ impl Layer {
         let mut makers: Vec<_> = self
             .alive
             .values()
-            .flat_map(|&(count, _, maker)| vec![maker; count])
+            .flat_map(|resource| vec![resource.maker; resource.references])
             .collect();
         makers.sort_unstable();
         makers
@@ -112,7 +122,12 @@ impl Layer {
     }
 
     fn add(&mut self, handle: usize, bytes: usize, maker: &'static str) {
-        heap::uncounted(|| self.alive.entry(handle).or_insert((0, bytes, maker)).0 += 1);
+        let new = Resource {
+            references: 0,
+            bytes,
+            maker,
+        };
+        heap::uncounted(|| self.alive.entry(handle).or_insert(new).references += 1);
         self.bytes += bytes;
         self.most_bytes = self.most_bytes.max(self.bytes);
         self.events +=
@@ -125,85 +140,95 @@ impl Layer {
         }
         match self.alive.get_mut(&handle) {
             None => self.misuses.push(releaser),
-            Some(&mut (1, bytes, _)) => {
+            Some(&mut Resource {
+                references: 1,
+                bytes,
+                ..
+            }) => {
                 heap::uncounted(|| (self.alive.remove(&handle), self.listed.remove(&handle)));
                 self.bytes -= bytes;
             }
-            Some((count, ..)) => *count -= 1,
+            Some(resource) => resource.references -= 1,
         }
     }
 }
 
-/// Stands for `call` with these `words`. `real` passes them on to the driver.
+/// Serves `call`, whose arguments are `words`. `real` passes them on to the driver.
 pub fn intercept(call: &Call, words: &[usize], real: impl FnOnce() -> usize) -> usize {
-    let handle = |at: Handle, result: usize| match at {
+    let fault = layer().fault_for(call);
+    note_arguments(call, words);
+    let Some(fault) = fault else {
+        return note_result(call, words, real());
+    };
+    // The crate could not make up for a release that never happens, so a failing release is carried
+    // out all the same. So is a wait on a device that has gone, whose work must have ended.
+    if matches!(
+        (call.role, fault),
+        (Role::Releases(_) | Role::Unmaps, _) | (Role::Waits, Fault::Forever)
+    ) {
+        real();
+    }
+    failure(call, words, fault)
+}
+
+/// The handle that a call with these arguments and this result has in the place `at`.
+fn handle(at: Handle, words: &[usize], result: usize) -> usize {
+    match at {
         Handle::Returned | Handle::ReturnedOrNull => result,
         Handle::Argument(position) => words[position],
         // SAFETY: the table says that this argument points to a handle.
         Handle::Behind(position) => unsafe { *with_exposed_provenance::<usize>(words[position]) },
-    };
-    let fault = layer().fault_for(call);
-    if layer()
+    }
+}
+
+/// The bookkeeping before the driver sees a call. A release is noted here, because afterwards the
+/// driver may already have given the same address to another thread.
+fn note_arguments(call: &Call, words: &[usize]) {
+    let mut layer = layer();
+    if layer
         .forbidden
         .is_some_and(|address| words.contains(&address))
     {
-        layer().misuses.push(call.name);
+        layer.misuses.push(call.name);
     }
-    // Before the driver can give the same address to another thread.
     match call.role {
-        Role::Releases(at) => layer().remove(handle(at, 0), call.name),
-        _ if call.name == "clWaitForEvents"
-            && heap::uncounted(|| layer().polled.remove(&handle(Handle::Behind(1), 0))) => {}
-        Role::Waits => layer().waits += 1,
-        _ if call.name == "clSetKernelExecInfo"
-            && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS =>
-        {
-            let mut layer = layer();
-            if !heap::uncounted(|| layer.listed.insert(words[0])) {
-                layer.misuses.push(call.name);
-            }
+        Role::Releases(at) => layer.remove(handle(at, words, 0), call.name),
+        Role::Waits => {
+            // A wait for an event that a poll has found complete does not block.
+            let follows_a_poll = call.name == "clWaitForEvents"
+                && heap::uncounted(|| layer.polled.remove(&handle(Handle::Behind(1), words, 0)));
+            layer.waits += usize::from(!follows_a_poll);
         }
         _ => {}
     }
-    if let Some(fault) = fault {
-        // Nothing could make up for a release that does not happen, so only its answer is wrong.
-        if matches!(
-            (call.role, fault),
-            (Role::Releases(_) | Role::Unmaps, _) | (Role::Waits, Fault::Forever)
-        ) {
-            real();
-        }
-        return failure(call, words, fault);
+    let lists_pointers =
+        call.name == "clSetKernelExecInfo" && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS;
+    if lists_pointers && !heap::uncounted(|| layer.listed.insert(words[0])) {
+        layer.misuses.push(call.name);
     }
-    let result = real();
-    match call.role {
-        Role::Makes(at, size) if succeeded(at, result) => {
-            layer().add(
-                handle(at, result),
-                size.map_or(0, |position| words[position]),
-                call.name,
-            );
+}
+
+/// The bookkeeping after the driver has returned `result`. Returns the result for the crate.
+fn note_result(call: &Call, words: &[usize], result: usize) -> usize {
+    let is_set = |variable| env::var_os(variable).is_some();
+    match (call.role, call.name) {
+        (Role::Makes(at, size), _) if succeeded(at, result) => {
+            let bytes = size.map_or(0, |position| words[position]);
+            layer().add(handle(at, words, result), bytes, call.name);
         }
-        Role::Resolves => {
-            // SAFETY: its second argument is a name.
-            return linker::wrap(
-                unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) },
-                result,
-            );
+        (Role::Resolves, _) => {
+            // SAFETY: the call's second argument is the name of a function.
+            let name = unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) };
+            return linker::wrap(name, result);
         }
-        _ if call.name == "clGetEventInfo"
-            && result as i32 == 0
-            && get(words[3]) == CL_COMPLETE =>
-        {
+        (_, "clGetEventInfo") if result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
             heap::uncounted(|| layer().polled.insert(words[0]));
         }
-        _ if call.name == "clBuildProgram" && env::var_os(AMD_OPTIONS).is_some() => {
+        (_, "clBuildProgram") if is_set(AMD_OPTIONS) => {
             return opencl3::error_codes::CL_INVALID_COMPILER_OPTIONS as usize;
         }
-        _ if call.name == "cuDriverGetVersion" && env::var_os(OLD_CUDA).is_some() => {
-            put(words[0], 11_020)
-        }
-        _ if call.name == "nvrtcVersion" && env::var_os(OLD_CUDA).is_some() => {
+        (_, "cuDriverGetVersion") if is_set(OLD_CUDA) => put(words[0], 11_020),
+        (_, "nvrtcVersion") if is_set(OLD_CUDA) => {
             put(words[0], 11);
             put(words[1], 8);
         }
@@ -225,7 +250,7 @@ fn failure(call: &Call, words: &[usize], fault: Fault) -> usize {
         ("cl", Fault::NoMemory) => opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE,
         ("cl", _) => opencl3::error_codes::CL_INVALID_OPERATION,
         ("cu", Fault::NoMemory) => cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32,
-        // As from a driver that is newer than the bindings.
+        // This code is unknown to the bindings, as one from a newer driver would be.
         ("cu", Fault::Once) => 12_345,
         ("cu", _) => cudarc::driver::sys::CUresult::CUDA_ERROR_UNKNOWN as i32,
         _ => cudarc::nvrtc::sys::nvrtcResult::NVRTC_ERROR_INTERNAL_ERROR as i32,

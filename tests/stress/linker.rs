@@ -1,7 +1,7 @@
 //! Puts the layer between the crate and its drivers.
 //!
-//! Every driver function is found with `dlsym`. This program defines its own, which the code that
-//! is linked into it gets and the drivers do not.
+//! The crate finds every driver function with `dlsym`. This program defines its own `dlsym`, which
+//! is hidden from shared libraries. So the crate calls that definition, and the drivers do not.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
@@ -30,8 +30,8 @@ fn libc(name: &CStr) -> extern "C" fn(usize, usize) -> usize {
     unsafe { transmute(found) }
 }
 
-/// `name`, or one that nothing has if it is to be missing. The loader then reports that as it
-/// would.
+/// Returns `name`, or a name that nothing has if `name` is to be missing. The loader then reports
+/// the failure in its usual way.
 fn unless_missing(name: &CStr) -> usize {
     static WORDS: LazyLock<String> = LazyLock::new(|| std::env::var(MISSING).unwrap_or_default());
     let is_missing = WORDS
@@ -42,7 +42,7 @@ fn unless_missing(name: &CStr) -> usize {
         .expose_provenance()
 }
 
-/// What to hand out for the function `name`, which the driver has at `real`.
+/// The address to give the crate for the function `name`, which the driver has at `real`.
 pub fn wrap(name: &CStr, real: usize) -> usize {
     let Some(call) = CALLS
         .iter()
@@ -63,13 +63,11 @@ unsafe extern "C" fn dlsym(library: usize, name: *const c_char) -> usize {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlopen(path: *const c_char, flags: usize) -> usize {
-    // SAFETY: `dlopen` takes a string or null.
-    libc(c"dlopen")(
-        if path.is_null() {
-            0
-        } else {
-            unless_missing(unsafe { CStr::from_ptr(path) })
-        },
-        flags,
-    )
+    let path = if path.is_null() {
+        0
+    } else {
+        // SAFETY: a path that is not null is a string.
+        unless_missing(unsafe { CStr::from_ptr(path) })
+    };
+    libc(c"dlopen")(path, flags)
 }

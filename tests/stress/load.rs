@@ -18,7 +18,8 @@ tests![alone:
     closed_contexts_give_their_device_memory_back,
 ];
 
-/// Launches of every sort on a few buffers that come and go, each with its twin on the host.
+/// Makes launches of every sort on a few buffers that come and go, and mirrors each buffer on the
+/// host.
 fn work(mixers: &[Mixer; 2], queues: [&Queue; 2], seed: u32, launches: u32) -> Result<()> {
     let context = queues[0].context();
     let fresh = |dice: u32| -> Result<(Buffer<u32>, Vec<u32>)> {
@@ -110,8 +111,8 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
         ]);
     }
     assert_no_misuse();
-    // The first rounds fill the pools. The slack is a byte or less for each later launch, and 48 in
-    // the driver.
+    // The first rounds fill the pools. After those, the slack allows the crate at most a byte for
+    // each launch, and the driver 48 bytes.
     let most = |rounds: &[[usize; 4]], what: usize| {
         rounds.iter().map(|round| round[what]).max().unwrap_or(0)
     };
@@ -153,7 +154,7 @@ fn allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits(context: &Contex
         "the host waits only when the memory that is kept is used up"
     );
 
-    // Four times what may be kept passes through.
+    // These buffers add up to four times as much as the heap may keep.
     layer().most_bytes = 0;
     run(128, cap / 32 / size_of::<u32>())?;
     let most = layer().most_bytes - before;
@@ -195,8 +196,8 @@ fn a_kernel_that_meets_many_buffers_keeps_few_objects(context: &Context) -> Outc
     let mut buffers = (0..600)
         .map(|_| context.buffer(1))
         .collect::<Result<Vec<_>>>()?;
-    // The first pass overflows the objects that are kept. Before the last, a free makes them all
-    // stale.
+    // The first pass needs more kernel objects than the back end keeps. Before the last pass, a
+    // free makes all the kept objects stale.
     for pass in 0..3 {
         for buffer in buffers
             .iter_mut()
@@ -224,7 +225,8 @@ fn a_kernel_that_meets_many_buffers_keeps_few_objects(context: &Context) -> Outc
     Ok(())
 }
 
-/// The layer sees only handles. This asks the card, on which each context takes about 500 MiB.
+/// The layer sees only handles, so this test asks the card for its used memory. Each context takes
+/// about 500 MiB there.
 fn closed_contexts_give_their_device_memory_back(context: &Context) -> Outcome {
     require(context.device().name().contains("NVIDIA"), "an NVIDIA card")?;
     let used_mib = || -> Outcome<usize> {

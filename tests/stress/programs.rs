@@ -1,4 +1,4 @@
-//! Between them, these use every feature. Each checks its results, unless it returns an error
+//! Programs that together use every feature. Each checks its own results, unless it meets an error
 //! first.
 
 use devcopy::image::{Edge, ImageIn, Sampler};
@@ -172,7 +172,7 @@ pub fn images(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Its errors ask the driver for logs and names.
+/// Makes mistakes whose errors ask the driver for build logs and kernel names.
 pub fn mistakes(context: &Context) -> Result<()> {
     let unknown = load::<u32>(
         context,

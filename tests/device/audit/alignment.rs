@@ -21,7 +21,7 @@ fn an_aligned_functor_that_fills_its_slot_stays_inside_it(context: &Context) -> 
     let kernel = load::<Full>(context, source, &Options::new().group(1).staged())?;
     let queue = context.queue()?;
     let mut out = context.buffer(1)?;
-    // Several slots, as one may be aligned by chance.
+    // The launches use several slots, as any one slot may be aligned by chance.
     for _ in 0..16 {
         kernel.launch(
             &queue,

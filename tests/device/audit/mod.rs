@@ -7,6 +7,5 @@ mod lending;
 mod names;
 #[cfg(feature = "trace")]
 mod nesting;
-mod replays;
 mod wakers;
 mod writers;

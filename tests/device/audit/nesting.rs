@@ -1,4 +1,4 @@
-//! A trace inside a trace takes the blame for a mistake, and the outer one keeps the result.
+//! A trace inside another trace cannot be used to get a forbidden value into the outer trace.
 
 use devcopy::Context;
 use devcopy::trace::Traced;

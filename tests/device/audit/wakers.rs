@@ -1,4 +1,4 @@
-//! One thread wakes every future in the process, and runs each waker's code.
+//! One thread wakes every future in the process, so no waker's code may end that thread.
 
 use std::panic::resume_unwind;
 use std::pin::pin;

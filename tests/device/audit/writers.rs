@@ -1,4 +1,4 @@
-//! Writers by hand that keep the trait's rules in unusual ways.
+//! Manual implementations of `DeviceCopy` that keep the trait's rules in unusual ways.
 
 use devcopy::layout::{Field, Kind, Layout, Name, Role, Sink};
 use devcopy::{Context, DeviceCopy, GlobalMut, Options};

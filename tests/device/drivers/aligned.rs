@@ -18,7 +18,7 @@ struct Wide {
     words: [u32; 8],
 }
 
-/// The first struct moves the second off the start of the stack.
+/// `before` keeps `wide` away from the start of the stack, where it would be aligned by chance.
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Arguments<'a> {
@@ -38,10 +38,10 @@ const WORDS: [u32; 8] = [1, 2, 3, 4, 5, 6, 7, 8];
 const TYPES: &str = "typedef struct __attribute__((aligned(32))) { uint words[8]; } Wide;
     typedef struct { uint words[6]; } Before;";
 
-/// Few enough instructions that the driver does not inline the kernel by itself.
+/// A kernel body of a size that the driver does not inline by itself.
 const COPY: &str = "if (get_global_id(0) == 0) for (int i = 0; i < 8; i++) out[i] = wide.words[i];";
 
-/// An unoptimised build is wrong whatever the kernel's size.
+/// Without optimisation, PoCL misplaces the struct whatever the size of the kernel.
 fn with_and_without_optimisation() -> [Options; 2] {
     [
         Options::new(),
@@ -116,7 +116,8 @@ fn a_binary_gets_its_aligned_struct_or_is_refused(context: &Context) -> Outcome 
         WORDS
     );
 
-    // A build for another kernel of the file, like one by another tool, has no reason to inline.
+    // A binary that was built for another kernel of the file does not have this kernel inlined. Nor
+    // would a binary from another tool.
     let source = source + &spelled(context, " kernel void other(uint unused) {}");
     let foreign = context
         .compiler()

@@ -15,7 +15,8 @@ tests![
     builds_by_nvcc_are_mended_or_refused,
 ];
 
-/// Each use of the negation lets the assembler drop the wrap in another way.
+/// Negating the least `short` wraps round. Each line gives the assembler another way to lose the
+/// wrap.
 const NEGATE: &str = "const short negated = -least, other = out[0];
     out[0] = negated;
     out[1] = negated < other;
@@ -31,7 +32,10 @@ fn negated() -> [u32; 5] {
 
 fn negating_kernel(context: &Context) -> String {
     let source = format!(
-        "kernel void test(global uint *out, short least) {{ if (get_global_id(0)) return; {NEGATE} }}"
+        "kernel void test(global uint *out, short least) {{
+            if (get_global_id(0)) return;
+            {NEGATE}
+        }}"
     );
     spelled(context, &source)
 }
@@ -155,9 +159,16 @@ fn an_existing_kernel_reads_a_packed_number(context: &Context) -> Outcome {
         .try_for_each(|check| check(context))?;
 
     // The kernel keeps its group memory and its required group.
+    let through_group_memory = "local ulong own[16];
+        own[get_local_id(0)] = outer.tight.number;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (";
     let source = packed_kernel(context, 3)
-        .replace("kernel void", "kernel __attribute__((reqd_work_group_size(16, 1, 1))) void")
-        .replace("if (", "local ulong own[16]; own[get_local_id(0)] = outer.tight.number; barrier(CLK_LOCAL_MEM_FENCE); if (")
+        .replace(
+            "kernel void",
+            "kernel __attribute__((reqd_work_group_size(16, 1, 1))) void",
+        )
+        .replace("if (", through_group_memory)
         .replace("*)out = outer.tight.number", "*)out = own[15]");
     if context.device().dialect() == Dialect::OpenCl {
         assert_reads_packed::<3>(context, &load_existing(context, &source, Options::new())?)?;

@@ -11,7 +11,7 @@ fn a_number_is_a_position_and_never_a_version(_: &Context) -> Outcome {
     for (position, device) in all.iter().enumerate() {
         assert_eq!(Device::named(&position.to_string())?, *device);
     }
-    // Every platform's version has one of these digits.
+    // Every platform's version contains one of these digits, and no digit may match a version.
     for digit in all.len()..10 {
         refused(Device::named(&digit.to_string()), &["no device matches"]);
     }

@@ -1,4 +1,5 @@
-//! A value that was loaded stays what it was when its memory changes. PoCL 7 would load it again.
+//! A loaded value does not change when the memory that it came from changes. PoCL 7 would repeat
+//! the load.
 
 use devcopy::{Context, GlobalMut, Options};
 

@@ -18,7 +18,8 @@ tests![
 /// leaves in `x`.
 fn evaluate(context: &Context, before: &str, body: &str, options: &Options) -> Result<u32, Error> {
     let source = format!(
-        "{before}\nDEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f); uint x = *f->ptr; {body} *f->ptr = x; }}"
+        "{before}\nDEVCOPY_KERNEL(test) {{ \
+         DEVCOPY_FUNCTOR(f); uint x = *f->ptr; {body} *f->ptr = x; }}"
     );
     let kernel = load::<GlobalMut<u32>>(context, &source, options)?;
     let mut x = context.buffer_from(&[3])?;
@@ -50,7 +51,10 @@ fn a_pointer_to_the_wrong_struct_does_not_build(context: &Context) -> Outcome {
         format!(
             "DEVCOPY_FN uint gravity(DEVCOPY_ARG const Params *p) {{ return p->scale; }}
             DEVCOPY_FN uint drag(DEVCOPY_ARG const {second} *p) {{ return p->scale; }}
-            DEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f); *f->_0.ptr = gravity(&f->_1) + drag(&f->_2); }}"
+            DEVCOPY_KERNEL(test) {{
+                DEVCOPY_FUNCTOR(f);
+                *f->_0.ptr = gravity(&f->_1) + drag(&f->_2);
+            }}"
         )
     };
     for flag in ["", "-w"] {
@@ -170,7 +174,8 @@ fn a_table_or_a_comment_is_no_expression(context: &Context) -> Outcome {
     Ok(())
 }
 
-/// Intel's GPU compiler takes these sizes only as words. `scripts/compile` gives it these sources.
+/// Intel's GPU compiler accepts functors of these sizes only as arrays of words. `scripts/compile`
+/// passes these sources to that compiler.
 fn a_functor_of_any_size_and_alignment_travels_as_words(context: &Context) -> Outcome {
     #[derive(DeviceCopy)]
     #[repr(C, packed)]
@@ -180,7 +185,10 @@ fn a_functor_of_any_size_and_alignment_travels_as_words(context: &Context) -> Ou
     }
 
     fn check<const N: usize>(context: &Context) -> Outcome {
-        let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_0.ptr[global_id(0)] = f->_1[global_id(0)]; }";
+        let source = "DEVCOPY_KERNEL(test) {
+            DEVCOPY_FUNCTOR(f);
+            f->_0.ptr[global_id(0)] = f->_1[global_id(0)];
+        }";
         let bytes = std::array::from_fn(|at| (at % 251) as u8);
         let expected = bytes.map(u32::from);
         let queue = context.queue()?;

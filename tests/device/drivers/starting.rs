@@ -9,20 +9,21 @@ use opencl3::event::{CL_COMPLETE, Event};
 use crate::harness::{Outcome, is_simulator, require};
 use crate::kernels::Mixer;
 
-// These call the loader themselves, which Oclgrind cannot take from several threads.
+// These tests call the OpenCL loader directly. Oclgrind cannot take such calls from several
+// threads.
 tests![alone: commands_start_by_themselves, a_flush_starts_the_commands_of_other_code];
 
-/// Queues a marker that devcopy knows nothing of, runs `then`, and asserts that the marker is
-/// reached.
+/// Queues an OpenCL event that devcopy knows nothing of, runs `then`, and asserts that the event
+/// completes.
 fn assert_starts(queue: &Queue, then: impl FnOnce() -> devcopy::Result<()>) -> Outcome {
     let native = queue.lend((), |(), native| native)?;
     // SAFETY: the queue is alive, and the wait list is empty.
-    let marker = unsafe { cl3::command_queue::enqueue_marker_with_wait_list(native, 0, null()) };
-    let marker = Event::new(marker.expect("a marker"));
+    let event = unsafe { cl3::command_queue::enqueue_marker_with_wait_list(native, 0, null()) };
+    let event = Event::new(event.expect("a marker"));
     then()?;
-    // Asking for the status is the one way to watch that does not flush.
+    // Every other way to watch the event would flush the queue.
     let deadline = Instant::now() + Duration::from_secs(20);
-    while marker.command_execution_status()?.0 != CL_COMPLETE {
+    while event.command_execution_status()?.0 != CL_COMPLETE {
         assert!(Instant::now() < deadline, "the work has not started");
         std::thread::yield_now();
     }

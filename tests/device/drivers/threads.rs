@@ -9,9 +9,11 @@ use crate::harness::Outcome;
 
 tests![a_thread_local_may_hold_a_queue_and_a_buffer];
 
-/// The thread-local is made before the driver's own, so it is destroyed after them.
+/// `HELD` is made before the driver's own thread-locals, so it is destroyed after them.
 fn a_thread_local_may_hold_a_queue_and_a_buffer(context: &Context) -> Outcome {
-    thread_local!(static HELD: RefCell<Option<(Queue, Buffer<u32>)>> = const { RefCell::new(None) });
+    thread_local! {
+        static HELD: RefCell<Option<(Queue, Buffer<u32>)>> = const { RefCell::new(None) };
+    }
     for _ in 0..3 {
         let context = context.clone();
         let worker = thread::spawn(move || {

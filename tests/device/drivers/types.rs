@@ -33,7 +33,8 @@ fn a_double_is_refused_by_its_field(context: &Context) -> Outcome {
         load::<Step>(context, "DEVCOPY_KERNEL(test) {}", &Options::new()),
         &words,
     );
-    let source = "typedef struct { uint id; double mass; } Body; kernel void test(global const Body *bodies) {}";
+    let source = "typedef struct { uint id; double mass; } Body;
+        kernel void test(global const Body *bodies) {}";
     refused(
         UnsafeKernel::<Step>::existing(context, source, "test"),
         &words,

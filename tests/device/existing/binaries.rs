@@ -33,7 +33,8 @@ struct Ramp {
 type Args<'a> = (GlobalMut<'a, f32>, Ramp);
 
 mod older {
-    /// The same size and alignment.
+    /// An earlier version of `Ramp`, with the same size and alignment but its fields in another
+    /// order.
     #[derive(devcopy::DeviceCopy)]
     #[repr(C)]
     pub struct Ramp {
@@ -86,7 +87,8 @@ fn assert_stale(context: &Context, binary: &[u8], symbol: &str) {
     }
 }
 
-/// Builds `source` as a user's own tools would: the fingerprint that is added is another kernel's.
+/// Builds `source` as a user's own tools would, without a fingerprint for its kernel. The compiler
+/// always adds a fingerprint, so it is asked to build another kernel.
 fn build(
     compiler: &devcopy::Compiler,
     before: &str,
@@ -335,7 +337,8 @@ fn nvcc_builds_load(context: &Context) -> Outcome {
         .mangled_kernel::<Template>("ops::fill<float, 3>", symbol);
     let instance = "template __global__ void ops::fill<float, 3>(float *, int);";
     let source = format!(
-        "#include <vector>\n#include <cuda_fp16.h>\n{ramp}{fill}{TEMPLATE}\n{instance}\n{assertions}"
+        "#include <vector>\n#include <cuda_fp16.h>\n\
+         {ramp}{fill}{TEMPLATE}\n{instance}\n{assertions}"
     );
     let binary = nvcc(&["-fatbin"], &source)?.unwrap();
     assert_fills(context, &binary, "fill", &Options::new())?;

@@ -42,7 +42,8 @@ fn every_sort_of_parameter_arrives(context: &Context) -> Outcome {
         y: GlobalMut<'a, f32>,
     }
     let source = "typedef struct { uchar flag; float scale, shift; } Affine;
-        kernel void test(signed char sign, global const float *x, global const float *bias, Affine map, global float *y) {
+        kernel void test(signed char sign, global const float *x, global const float *bias,
+                         Affine map, global float *y) {
             int i = get_global_id(0);
             y[i] = sign * (x[i] * map.scale + map.shift) + map.flag + (bias ? bias[i] : 1000);
         }";
@@ -85,12 +86,24 @@ fn forty_eight_parameters_arrive(context: &Context) -> Outcome {
             #[derive(DeviceCopy)]
             #[repr(C)]
             struct Args<'a> { $($byte: u8, $word: u64, $real: f32,)* out: GlobalMut<'a, u32> }
-            let parameters = concat!($("uchar ", stringify!($byte), ", ulong ", stringify!($word), ", float ", stringify!($real), ", ",)*);
-            let body = concat!($("*out++ = ", stringify!($byte), "; *out++ = ", stringify!($word), "; *out++ = ", stringify!($real), ";",)*);
+            let parameters = concat!($(
+                "uchar ", stringify!($byte), ", ",
+                "ulong ", stringify!($word), ", ",
+                "float ", stringify!($real), ", ",
+            )*);
+            let body = concat!($(
+                "*out++ = ", stringify!($byte), ";",
+                "*out++ = ", stringify!($word), ";",
+                "*out++ = ", stringify!($real), ";",
+            )*);
             let source = format!("kernel void test({parameters}global uint *out) {{ {body} }}");
-            let (mut out, mut numbers) = (context.buffer(48)?, 1_u8..);
+            let mut out = context.buffer(48)?;
+            let mut numbers = 1_u8..;
             let mut next = || numbers.next().unwrap();
-            let args = Args { $($byte: next(), $word: next().into(), $real: next().into(),)* out: out.view_mut() };
+            let args = Args {
+                $($byte: next(), $word: next().into(), $real: next().into(),)*
+                out: out.view_mut(),
+            };
             load::<Args>(context, &source, &Options::new())?.launch(&context.queue()?, 1, args)?;
             out.to_vec()?
         }};
@@ -111,12 +124,15 @@ fn aligned_structs_arrive_after_a_byte(context: &Context) -> Outcome {
             struct Wide { a: u64, b: u64 }
             let source = format!(
                 "typedef struct __attribute__((aligned({}))) {{ ulong a, b; }} Wide;
-                kernel void test(uchar n, Wide w, global ulong *out) {{ out[0] = n; out[1] = w.a; out[2] = w.b; }}",
+                kernel void test(uchar n, Wide w, global ulong *out) {{
+                    out[0] = n; out[1] = w.a; out[2] = w.b;
+                }}",
                 $align
             );
             let mut out = context.buffer::<u64>(3)?;
             let kernel = load::<(u8, Wide, GlobalMut<u64>)>(context, &source, &Options::new())?;
-            kernel.launch(&context.queue()?, 1, (9, Wide { a: u64::MAX - 1, b: 1 << 40 }, out.view_mut()))?;
+            let wide = Wide { a: u64::MAX - 1, b: 1 << 40 };
+            kernel.launch(&context.queue()?, 1, (9, wide, out.view_mut()))?;
             assert_eq!(out.to_vec()?, [9, u64::MAX - 1, 1 << 40], "aligned to {}", $align);
         })*};
     }
@@ -128,11 +144,20 @@ fn group_memory_is_sized_at_launch(context: &Context) -> Outcome {
     let source = match context.device().dialect() {
         Dialect::OpenCl => {
             "kernel void test(local int *tile, global int *p) {
-                int i = get_local_id(0); tile[i] = p[i]; barrier(CLK_LOCAL_MEM_FENCE); p[i] = tile[3 - i]; }"
+                int i = get_local_id(0);
+                tile[i] = p[i];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                p[i] = tile[3 - i];
+            }"
         }
         Dialect::Cuda => {
             "extern __shared__ int tile[];
-            kernel void test(int *p) { int i = threadIdx.x; tile[i] = p[i]; __syncthreads(); p[i] = tile[3 - i]; }"
+            kernel void test(int *p) {
+                int i = threadIdx.x;
+                tile[i] = p[i];
+                __syncthreads();
+                p[i] = tile[3 - i];
+            }"
         }
     };
     let kernel = load::<(Local<i32>, GlobalMut<i32>)>(context, source, &Options::new().group(4))?;
@@ -260,7 +285,9 @@ const SPAN: &str = "typedef struct { global const float *data; int len; } Span;"
 
 fn pointers_behind_pointers_are_followed_where_they_can_be(context: &Context) -> Outcome {
     let source = format!(
-        "{SPAN} kernel void test(global const Span *s, global float *out) {{ *out = s->data[s->len - 1]; }}"
+        "{SPAN} kernel void test(global const Span *s, global float *out) {{
+            *out = s->data[s->len - 1];
+        }}"
     );
     let loaded = load::<(Global<Span>, GlobalMut<f32>)>(context, &source, &Options::new());
     if !context.device().has_shared_pointers() {

@@ -33,8 +33,8 @@ structs! {
     Wide { at: Float4, flag: u8 }
 }
 
-/// Checks a struct with these members. CUDA gets it in each version of C++ that counts in another
-/// way.
+/// Checks a struct with these members. On CUDA the check runs under C++11, 17 and 20, as each of
+/// those versions needs its own way to count members.
 fn check<T: DeviceCopy>(compiler: &Compiler, members: &str) -> Vec<Result<(), Error>> {
     let source = spelled(
         compiler.dialect(),

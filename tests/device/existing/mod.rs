@@ -31,7 +31,7 @@ fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
     Ok(compilers)
 }
 
-/// The one of the [`compilers`] for `dialect`. Without one the test is skipped.
+/// The compiler for `dialect` among the [`compilers`]. If there is none, the test is skipped.
 fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
     let found = compilers(context)?
         .into_iter()
@@ -44,7 +44,8 @@ fn is_cuda(context: &Context) -> bool {
     context.device().dialect() == Dialect::Cuda
 }
 
-/// Turns OpenCL C that keeps to a few words into `dialect`, line for line.
+/// Translates OpenCL C into `dialect`, line for line. Only the few words listed here are
+/// translated.
 pub fn spelled(dialect: Dialect, source: &str) -> String {
     let cuda = [
         ("kernel void", "extern \"C\" __global__ void"),
@@ -86,7 +87,8 @@ fn load<A: DeviceCopy>(
     unsafe { Kernel::existing_with(context, &source, "test", options) }
 }
 
-/// Checks the kernel `test`, which has these parameters and follows `types`.
+/// Checks an empty kernel `test` with these `parameters`. The declarations in `types` come before
+/// it.
 fn check_kernel<A: DeviceCopy>(
     compiler: &Compiler,
     types: &str,
@@ -108,6 +110,12 @@ fn check_struct<T: DeviceCopy>(compiler: &Compiler, source: &str) -> Result<(), 
 #[track_caller]
 fn differs<T>(result: Result<T, Error>, at: &str, words: &[&str]) {
     let error = refused(result, words);
-    let is_so = matches!(&error, Error::Mismatch(found) if found.field == at && found.table.contains("device"));
-    assert!(is_so, "expected a mismatch at `{at}`, but: {error}");
+    let is_as_expected = match &error {
+        Error::Mismatch(found) => found.field == at && found.table.contains("device"),
+        _ => false,
+    };
+    assert!(
+        is_as_expected,
+        "expected a mismatch at `{at}`, but: {error}"
+    );
 }

@@ -1,4 +1,4 @@
-//! Parameter lists against Rust signatures.
+//! The parameters of existing kernels are checked against Rust signatures.
 
 use devcopy::image::Sampler;
 use devcopy::vector::Uchar3;
@@ -30,13 +30,6 @@ tests![
 
 #[derive(DeviceCopy)]
 #[repr(C)]
-struct Point {
-    x: f32,
-    y: f32,
-}
-
-#[derive(DeviceCopy)]
-#[repr(C)]
 struct Scale<'a> {
     values: Global<'a, f32>,
     factor: f64,
@@ -44,7 +37,27 @@ struct Scale<'a> {
 }
 
 structs! {
+    Point { x: f32, y: f32 }
     Size { rows: i32, columns: i32 }
+}
+
+fn opencl_c_2() -> Options {
+    Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0")
+}
+
+/// NVIDIA accepts the option for OpenCL C 2.0, but implements only part of that language.
+fn require_opencl_c_2(context: &Context) -> Outcome {
+    let source = "typedef int S; kernel void test(global float *global *p) {}";
+    let compiler = context.compiler();
+    let built = compiler.check_struct::<i32>(source, "S", &opencl_c_2());
+    require(built.is_ok(), "OpenCL C 2.0")
+}
+
+/// Like [`check_kernel`], in OpenCL C 2.0.
+fn check_c_2<A: DeviceCopy>(context: &Context, types: &str, parameters: &str) -> Result<(), Error> {
+    let source = format!("{types} kernel void test({parameters}) {{}}");
+    let compiler = context.compiler();
+    compiler.check_kernel::<A>(&source, "test", &opencl_c_2())
 }
 
 fn elements_must_have_the_kernel_s_type(context: &Context) -> Outcome {
@@ -154,7 +167,8 @@ fn structs_are_checked_by_value_and_behind_pointers(context: &Context) -> Outcom
             "typedef struct { float x, y; } Point;",
             "global Point *p, Point q",
         )?;
-        // The kernel takes the second type, whatever Rust calls its own.
+        // The check follows the type that the kernel takes, and not the C type that has the name of
+        // the Rust type.
         let two =
             |members| format!("struct Point {{ float x, y; }}; struct other {{ {members} }};");
         check_kernel::<Both>(
@@ -187,8 +201,8 @@ fn qualifiers_that_change_nothing_are_accepted(context: &Context) -> Outcome {
         i8,
     );
     for compiler in &compilers(context)? {
-        let parameters = "volatile global int *restrict a, global const real *const b, global const float (*c)[3], \
-                          const enum mode d, signed char e";
+        let parameters = "volatile global int *restrict a, global const real *const b, \
+                          global const float (*c)[3], const enum mode d, signed char e";
         check_kernel::<All>(
             compiler,
             "typedef float real; enum mode { FAST };",
@@ -258,29 +272,22 @@ fn the_order_is_found_among_templates_and_literals(context: &Context) -> Outcome
 }
 
 fn opencl_s_atomics_are_their_numbers(context: &Context) -> Outcome {
-    fn check<A: DeviceCopy>(context: &Context, parameter: &str) -> Result<(), Error> {
-        let types = "typedef struct { uchar flag; atomic_uint count; ushort last; } Counter;";
-        let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
-        context.compiler().check_kernel::<A>(
-            &format!("{types} kernel void test({parameter}) {{}}"),
-            "test",
-            &options,
-        )
-    }
     structs! {
         Counter { flag: u8, count: u32, last: u16 }
     }
     require_opencl_c_2(context)?;
     require_doubles(context)?;
-    check::<GlobalMut<i32>>(context, "global atomic_int *p")?;
-    check::<(Local<u32>, GlobalMut<f32>)>(
+    check_c_2::<GlobalMut<i32>>(context, "", "global atomic_int *p")?;
+    check_c_2::<(Local<u32>, GlobalMut<f32>)>(
         context,
+        "",
         "volatile local atomic_uint *p, global atomic_float *q",
     )?;
-    check::<(i64, u64, f64)>(context, "long a, ulong b, double c")?;
-    check::<GlobalMut<Counter>>(context, "global Counter *p")?;
+    check_c_2::<(i64, u64, f64)>(context, "", "long a, ulong b, double c")?;
+    let counter = "typedef struct { uchar flag; atomic_uint count; ushort last; } Counter;";
+    check_c_2::<GlobalMut<Counter>>(context, counter, "global Counter *p")?;
     differs(
-        check::<GlobalMut<u32>>(context, "global atomic_int *p"),
+        check_c_2::<GlobalMut<u32>>(context, "", "global atomic_int *p"),
         "0",
         &["u32", "atomic_int"],
     );
@@ -373,11 +380,8 @@ fn opencl_knows_address_spaces(context: &Context) -> Outcome {
 }
 
 fn parameters_may_be_called_as_built_in_functions_are(context: &Context) -> Outcome {
-    #[derive(DeviceCopy)]
-    #[repr(C)]
-    struct Clamp {
-        min: f32,
-        max: f32,
+    structs! {
+        Clamp { min: f32, max: f32 }
     }
     for compiler in &compilers(context)? {
         check_kernel::<Clamp>(compiler, "", "float min, float max")?;
@@ -393,38 +397,17 @@ fn parameters_may_be_called_as_built_in_functions_are(context: &Context) -> Outc
     Ok(())
 }
 
-/// NVIDIA takes the option, but has only part of the language.
-fn require_opencl_c_2(context: &Context) -> Outcome {
-    let source = "typedef int S; kernel void test(global float *global *p) {}";
-    let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
-    require(
-        context
-            .compiler()
-            .check_struct::<i32>(source, "S", &options)
-            .is_ok(),
-        "OpenCL C 2.0",
-    )
-}
-
 fn opencl_knows_each_level_of_a_pointer(context: &Context) -> Outcome {
-    fn check<A: DeviceCopy>(context: &Context, parameter: &str) -> Result<(), Error> {
-        let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
-        context.compiler().check_kernel::<A>(
-            &format!("kernel void test({parameter}) {{}}"),
-            "test",
-            &options,
-        )
-    }
     require_opencl_c_2(context)?;
-    check::<GlobalMut<DevicePtr<f32>>>(context, "global const float *global *p")?;
-    check::<Global<DevicePtr<f32>>>(context, "global const float *global const *p")?;
+    check_c_2::<GlobalMut<DevicePtr<f32>>>(context, "", "global const float *global *p")?;
+    check_c_2::<Global<DevicePtr<f32>>>(context, "", "global const float *global const *p")?;
     differs(
-        check::<Global<DevicePtrMut<f32>>>(context, "global const float *global *p"),
+        check_c_2::<Global<DevicePtrMut<f32>>>(context, "", "global const float *global *p"),
         "0",
         &["read-only"],
     );
     differs(
-        check::<GlobalMut<DevicePtrMut<f32>>>(context, "local float *global *p"),
+        check_c_2::<GlobalMut<DevicePtrMut<f32>>>(context, "", "local float *global *p"),
         "0",
         &["address spaces"],
     );
@@ -432,10 +415,8 @@ fn opencl_knows_each_level_of_a_pointer(context: &Context) -> Outcome {
 }
 
 fn parameters_past_the_limit_are_refused(context: &Context) -> Outcome {
-    #[derive(DeviceCopy)]
-    #[repr(C)]
-    struct Half {
-        bytes: [u8; 20_000],
+    structs! {
+        Half { bytes: [u8; 20_000] }
     }
     let source = "typedef struct { uchar bytes[20000]; } Half; kernel void test(Half a, Half b) {}";
     let most = context.device().max_parameter_bytes().to_string();

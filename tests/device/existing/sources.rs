@@ -1,4 +1,5 @@
-//! Sources as they are found, and names as they are given.
+//! Existing sources load without being tidied first, and kernels are found by the names that users
+//! give.
 
 use devcopy::{Context, Dialect, Error, GlobalMut, Options, UnsafeKernel};
 use half::{bf16, f16};
@@ -25,7 +26,8 @@ fn marks_and_line_endings_change_nothing(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         let check = |count, body| {
             let source = format!(
-                "\u{feff}#pragma once\r\n\r\nkernel void test(global float *p, {count} n) {{\r\n{body}}} // end"
+                "\u{feff}#pragma once\r\n\r\n\
+                 kernel void test(global float *p, {count} n) {{\r\n{body}}} // end"
             );
             compiler.check_kernel::<Args>(
                 &spelled(compiler.dialect(), &source),
@@ -66,8 +68,8 @@ fn includes_and_defines_reach_the_source(context: &Context) -> Outcome {
 }
 
 fn a_source_s_macros_do_not_disturb_the_checks(context: &Context) -> Outcome {
-    let macros = "#define T 1\n#define N 2\n#define A 3\n#define S 4\n#define value 5\n#define type 6\n\
-                  #define bits 8\n#define overloadable\n\
+    let macros = "#define T 1\n#define N 2\n#define A 3\n#define S 4\n\
+                  #define value 5\n#define type 6\n#define bits 8\n#define overloadable\n\
                   #define static_assert(a, b)\n#define _Static_assert(a, b)\n";
     for compiler in &compilers(context)? {
         let check = |more| {
@@ -197,7 +199,9 @@ fn unknown_kernels_are_refused(context: &Context) -> Outcome {
     Ok(())
 }
 
-pub const TEMPLATE: &str = "namespace ops { template <class T, int N> __global__ void fill(T *p, int n) { p[threadIdx.x] = n * N; } }";
+pub const TEMPLATE: &str = "namespace ops {
+    template <class T, int N> __global__ void fill(T *p, int n) { p[threadIdx.x] = n * N; }
+}";
 
 fn templates_and_namespaces_are_found(context: &Context) -> Outcome {
     let compiler = compiler(context, Dialect::Cuda)?;

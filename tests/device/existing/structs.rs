@@ -1,4 +1,4 @@
-//! Hand-written structs against Rust ones.
+//! C structs that were written without this crate are checked against Rust structs.
 
 use devcopy::vector::{Float2, Float3, cuda};
 use devcopy::{
@@ -211,7 +211,9 @@ fn harmless_differences_have_a_way_through(context: &Context) -> Outcome {
     }
     for compiler in &compilers(context)? {
         let source = "enum kind { A, B }; typedef int id_type;
-            typedef struct { const id_type id; enum kind kind, mode; bool flag; signed char sign; } S;";
+            typedef struct {
+                const id_type id; enum kind kind, mode; bool flag; signed char sign;
+            } S;";
         check_struct::<Right>(compiler, source)?;
         differs(
             check_struct::<Holes>(
@@ -234,7 +236,9 @@ fn a_fault_inside_is_named_by_its_path(context: &Context) -> Outcome {
     for compiler in &compilers(context)? {
         let of = |inner, len| {
             format!(
-                "typedef struct {{ uchar first; struct {{ {inner} }} sizes[{len}]; uchar last; }} S;"
+                "typedef struct {{
+                    uchar first; struct {{ {inner} }} sizes[{len}]; uchar last;
+                }} S;"
             )
         };
         differs(

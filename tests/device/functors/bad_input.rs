@@ -35,9 +35,8 @@ fn a_failed_build_gives_the_users_line_numbers(context: &Context) -> Outcome {
             load::<u32>(context, &source, &options),
             &[line, "undeclared", context.device().name()],
         );
-        assert!(
-            matches!(error, Error::Build { program, .. } if program.contains("#define DEVCOPY_KERNEL"))
-        );
+        let generated = "#define DEVCOPY_KERNEL";
+        assert!(matches!(error, Error::Build { program, .. } if program.contains(generated)));
     }
     let bad_flag = Options::new().flag(context.device().dialect(), "--no-such-option");
     refused(
@@ -48,7 +47,8 @@ fn a_failed_build_gives_the_users_line_numbers(context: &Context) -> Outcome {
 }
 
 fn sources_build_however_they_were_saved(context: &Context) -> Outcome {
-    let clean = "#define SEVEN \\\n 7\nDEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = SEVEN; } // größe";
+    let clean = "#define SEVEN \\\n 7\n\
+                 DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = SEVEN; } // größe";
     let saved = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -157,7 +157,7 @@ fn running_out_of_memory_is_an_error(context: &Context) -> Outcome {
     assert!(matches!(error, Error::OutOfMemory { .. }));
     refused(context.buffer::<u64>(usize::MAX), &["out of memory"]);
     if context.device().dialect() == Dialect::Cuda {
-        // This one passes the crate's own check, so the driver refuses it.
+        // This size passes the crate's own check, so the refusal comes from the driver.
         refused(context.buffer::<u8>(most as usize), &["out of memory"]);
     }
     still_works(context)

@@ -71,7 +71,8 @@ fn padding_and_ignored_fields_arrive_as_zeros(context: &Context) -> Outcome {
     Ok(())
 }
 
-/// Where it fits the parameters, the driver reads such a functor in place.
+/// If such a functor fits the launch's parameters, the driver reads it where it lies, without a
+/// packed copy.
 fn a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole(
     context: &Context,
 ) -> Outcome {
@@ -118,7 +119,7 @@ fn a_functor_that_is_mostly_a_table_arrives_packed_and_comes_back_whole(
         );
 
         functor.out = out.view_mut();
-        // The second launch needs all that the first was given.
+        // The second launch works only if the first has left the functor as it found it.
         kernel.launch(&queue, 1, &mut functor)?;
         kernel.launch(&queue, expected.len(), &mut functor)?;
         assert_eq!(
@@ -355,7 +356,7 @@ fn a_functor_may_own_its_buffers(context: &Context) -> Outcome {
     kernel.launch(&queue, 2, &mut counter)?;
     kernel.launch(&queue, 1, &mut counter)?;
     assert_eq!(counter.counts.to_vec()?, [6, 3]);
-    // The buffer goes with the functor, while the kernel may still be writing it.
+    // The buffer is dropped with the functor, while the kernel may still be writing to it.
     Ok(kernel.launch(&queue, 2, counter)?.wait()?)
 }
 

@@ -165,7 +165,10 @@ fn a_type_parameter_hides_a_type_of_its_name(context: &Context) -> Outcome {
     #[repr(C)]
     struct Sizes<'a, Plain, Generic>(Hidden, Generic, GlobalMut<'a, Plain>);
 
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_2.ptr[0] = 10 * sizeof(Plain) + sizeof(Generic); }";
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->_2.ptr[0] = 10 * sizeof(Plain) + sizeof(Generic);
+    }";
     let mut out = context.buffer(1)?;
     let functor = Sizes((Plain(0), Generic(0)), 0, out.view_mut());
     load::<Sizes<i32, u16>>(context, source, &Options::new())?.launch(

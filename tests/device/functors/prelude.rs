@@ -1,4 +1,4 @@
-//! What one body can do in both dialects, under both transports.
+//! The prelude's macros and functions work alike in both dialects, by value and staged.
 
 use devcopy::{
     Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Limit, Local, Options, Range,
@@ -30,7 +30,10 @@ fn helpers_take_pointers_into_the_functor(context: &Context) -> Outcome {
     DEVCOPY_FN DEVCOPY_NOINLINE uint weigh(DEVCOPY_ARG const Pick *pick, ulong i) {
         return pick->weights[i] * first(pick->inputs[i].ptr);
     }
-    DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[global_id(0)] = weigh(f, global_id(0)); }";
+    DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->out.ptr[global_id(0)] = weigh(f, global_id(0));
+    }";
     let ones = context.buffer_from(&[1])?;
     let more = context.buffer_from(&[2, 3])?;
     for options in both_transports(Options::new()) {

@@ -15,16 +15,18 @@ tests![
     a_range_that_cannot_be_counted_is_refused,
 ];
 
-/// Counts the work-items that run and those in range, and adds up the numbers of the latter.
+/// Counts the work-items that run, counts those that are in range, adds up the linear indices of
+/// those in range, and counts inconsistent indices.
 const COUNT: &str = "DEVCOPY_KERNEL(test) {
     DEVCOPY_FUNCTOR(f);
     atomic_inc(f->ptr);
     if (!in_range()) return;
     atomic_inc(f->ptr + 1);
-    atomic_add(f->ptr + 2, (uint)(global_id(0) + range_size(0) * (global_id(1) + range_size(1) * global_id(2))));
+    ulong row = global_id(1) + range_size(1) * global_id(2);
+    atomic_add(f->ptr + 2, (uint)(global_id(0) + range_size(0) * row));
     for (int d = 0; d < 3; d++) {
-        if (global_id(d) != group_id(d) * local_size(d) + local_id(d) || group_id(d) >= group_count(d))
-            atomic_inc(f->ptr + 3);
+        ulong expected = group_id(d) * local_size(d) + local_id(d);
+        if (global_id(d) != expected || group_id(d) >= group_count(d)) atomic_inc(f->ptr + 3);
     }
 }";
 
@@ -147,7 +149,10 @@ fn the_largest_group_of_the_device_runs(context: &Context) -> Outcome {
 
 fn a_free_group_suits_a_long_second_axis(context: &Context) -> Outcome {
     require(!is_simulator(context), "a device that is quick enough")?;
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[global_id(1) * 256 + global_id(0)] += 1; }";
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->ptr[global_id(1) * 256 + global_id(0)] += 1;
+    }";
     let kernel = load::<GlobalMut<u8>>(context, source, &Options::new().dimensions(2))?;
     let mut visits = context.buffer(256 * 70_000)?;
     kernel.launch(&context.queue()?, [256, 70_000], visits.view_mut())?;

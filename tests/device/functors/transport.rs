@@ -29,7 +29,8 @@ const ADD_WORDS: &str = "DEVCOPY_KERNEL(test) {
 }";
 
 impl<'a, const N: usize> Words<'a, N> {
-    /// Counts up from `first`, without ever being on the stack.
+    /// A functor whose words count up from `first`. It is built in its box, as it may not fit the
+    /// stack.
     fn boxed(out: GlobalMut<'a, u32>, first: u32) -> Box<Self> {
         let mut this = Box::<Self>::new_uninit();
         let out_at = this.as_mut_ptr().cast::<Option<GlobalMut<u32>>>();
@@ -56,8 +57,8 @@ fn add_all<const N: usize>(context: &Context) -> Outcome<Transport> {
 }
 
 fn the_transport_changes_at_the_limit(context: &Context) -> Outcome {
-    // Beside the words there are the view, the range and, without shared pointers, the view's
-    // buffer.
+    // The parameters also hold the view and the range. Without shared pointers they hold the view's
+    // buffer too.
     let either_side = match (
         context.device().max_parameter_bytes(),
         context.device().has_shared_pointers(),

@@ -12,14 +12,15 @@ use crate::gate::Gate;
 use crate::harness::{Outcome, is_simulator};
 use crate::ordering::allocated_bytes;
 
-// These call the loader themselves, which Oclgrind cannot take from several threads.
+// These tests call the OpenCL loader directly. Oclgrind cannot take such calls from several
+// threads.
 tests![alone:
     an_adopted_queue_is_released_by_any_wait,
     adoptions_in_turn_cost_the_same_and_keep_their_order,
     a_queue_that_is_adopted_again_keeps_its_work,
 ];
 
-/// Another library, and a context that is shared with it.
+/// Another library's context, and a context of devcopy's that has adopted it.
 struct Library {
     context: Context,
     theirs: Theirs,
@@ -60,7 +61,8 @@ impl Library {
         })
     }
 
-    /// Adopts a new queue, or the one that is `held`. Only devcopy keeps the queue alive.
+    /// Adopts the queue that `held` refers to if that is still alive, and otherwise a new queue.
+    /// Only devcopy keeps the queue alive.
     fn adopt(&self, held: Option<&Held>) -> Outcome<(Queue, Held)> {
         let queue = match (held.and_then(Weak::upgrade), &self.theirs) {
             (Some(queue), _) => queue,
@@ -132,7 +134,8 @@ fn adoptions_in_turn_cost_the_same_and_keep_their_order(ours: &Context) -> Outco
     }
     assert_eq!(counter.to_vec()?, [turns - 1]);
 
-    // Stamps grow with the index of the lane, so this shows that a new lane takes a low one.
+    // A stream with a high index makes an allocation's stamps take more memory. So a small count
+    // shows that the new stream has reused a low index.
     let (queue, _) = library.adopt(None)?;
     let mut fresh = library.context.buffer_from(&[0_u8])?;
     let (filled, bytes) = allocated_bytes(|| queue.fill(&mut fresh, &0).map(drop));
@@ -148,7 +151,8 @@ fn a_queue_that_is_adopted_again_keeps_its_work(ours: &Context) -> Outcome {
     let mut y = library.context.buffer_from(&[0])?;
     let (mut queue, held) = library.adopt(None)?;
     let gate = Gate::close(&queue, ())?;
-    // These are more than could wait to be released, if each had a lane of its own.
+    // If each adoption made a new stream, more streams would await their release than are allowed
+    // to, and the host would block at the gate.
     for turn in 1..=100 {
         queue.fill(&mut x, &turn)?;
         drop(queue);

@@ -64,7 +64,7 @@ fn fills_take_any_element(context: &Context) -> Outcome {
         old: T,
         new: T,
     ) -> Outcome {
-        // A long fill may take several copies, of which the last is ragged.
+        // A long fill may take several copies, of which the last is shorter than the others.
         for len in [23, 100_000 / size_of::<T>()] {
             let queue = context.queue()?;
             let mut buffer = context.buffer_filled(len, &old)?;
@@ -140,8 +140,9 @@ fn uploads_send_zeros_for_padding(context: &Context) -> Outcome {
 
     let source = "DEVCOPY_KERNEL(test) {
         DEVCOPY_FUNCTOR(f);
-        for (int i = 0; i < 8; i++)
-            f->_1.ptr[global_id(0)] |= (ulong)((DEVCOPY_GLOBAL const uchar *)(f->_0.ptr + global_id(0)))[i] << 8 * i;
+        ulong item = global_id(0);
+        DEVCOPY_GLOBAL const uchar *bytes = (DEVCOPY_GLOBAL const uchar *)(f->_0.ptr + item);
+        for (int i = 0; i < 8; i++) f->_1.ptr[item] |= (ulong)bytes[i] << 8 * i;
     }";
     let dirty = |first| [Padded(first, 0x0102, u32::MAX)];
     let queue = context.queue()?;

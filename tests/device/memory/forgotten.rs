@@ -48,7 +48,8 @@ fn a_later_borrow_ends_a_forgotten_map(context: &Context) -> Outcome {
             recording.replay(&queue),
             &["mapped", "forgotten", "`view_mut()`"],
         );
-        // A shared borrow is enough to end a map that writes.
+        // A map that writes borrows the buffer exclusively, so any later borrow proves that it has
+        // ended.
         buffer.view();
         recording.replay(&queue)?;
     }
@@ -82,7 +83,7 @@ fn only_a_map_in_place_stops_a_replay_while_it_is_read(context: &Context) -> Out
     for mut buffer in every_sort(context, &[1])? {
         let mut recording = copying(&seven, &mut buffer)?;
         let slice: &[u32] = Box::leak(Box::new(buffer.map(..)?));
-        // Shared borrows prove nothing about a slice that is only read.
+        // A slice that is only read can outlive later shared borrows, so those do not end its map.
         assert_eq!(buffer.to_vec()?, [1]);
         drop(buffer.map(..)?);
         if buffer.address() == Some(slice.as_ptr().addr() as u64) {

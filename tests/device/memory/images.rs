@@ -51,7 +51,9 @@ fn images_of_three_dimensions_are_ordered_between_queues(context: &Context) -> O
     require(context.device().has_images(), "images")?;
     let flatten = "kernel void test(read_only image3d_t from, write_only image2d_t to) {
         int x = get_global_id(0), y = get_global_id(1);
-        write_imageui(to, (int2)(x, y), read_imageui(from, (int4)(x, y, 0, 0)) + read_imageui(from, (int4)(x, y, 1, 0)));
+        uint4 front = read_imageui(from, (int4)(x, y, 0, 0));
+        uint4 back = read_imageui(from, (int4)(x, y, 1, 0));
+        write_imageui(to, (int2)(x, y), front + back);
     }";
     let sum = "kernel void test(read_only image2d_t from, global uint *sum) {
         atomic_add(sum, read_imageui(from, (int2)(get_global_id(0), get_global_id(1))).w);
@@ -83,7 +85,9 @@ fn pixels_come_back_as_they_went(context: &Context) -> Outcome {
         read: &str,
     ) -> Outcome {
         let source = format!(
-            "kernel void test(image2d_t image, global float *out) {{ *out = {read}(image, (int2)(0, 1)).x; }}"
+            "kernel void test(image2d_t image, global float *out) {{
+                *out = {read}(image, (int2)(0, 1)).x;
+            }}"
         );
         let pixels = [P::zeroed(), pixel];
         let queue = context.queue()?;

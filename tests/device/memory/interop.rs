@@ -17,7 +17,8 @@ use crate::kernels::Mixer;
 tests![lent_views_are_ordered_like_a_launch];
 #[cfg(feature = "cudarc")]
 tests![cudarc_objects_are_adopted];
-// These call the loader themselves, which Oclgrind cannot take from several threads.
+// These tests call the OpenCL loader directly. Oclgrind cannot take such calls from several
+// threads.
 tests![alone:
     opencl3_objects_are_adopted,
     a_buffer_that_is_closed_to_the_host_is_filled_and_copied,
@@ -80,7 +81,7 @@ fn lent_views_are_ordered_like_a_launch(context: &Context) -> Outcome {
     Ok(())
 }
 
-/// A new one on the same device.
+/// A new opencl3 context on the device of `ours`.
 pub fn opencl3_context(ours: &Context) -> Outcome<opencl3::context::Context> {
     require(ours.device().dialect() == Dialect::OpenCl, "OpenCL")?;
     let device = cl3::context::get_context_info(ours.native(), cl3::context::CL_CONTEXT_DEVICES)

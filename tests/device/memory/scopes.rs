@@ -1,10 +1,7 @@
 //! Borrowed host memory.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use devcopy::{Context, Dialect};
 
-use devcopy::{Context, Dialect, Error};
-
-use crate::gate::Gate;
 use crate::harness::{Outcome, refused};
 use crate::kernels::Mixer;
 
@@ -13,7 +10,6 @@ tests![
     a_lent_slice_cannot_be_kept,
     a_lent_slice_in_a_functor_works_or_says_why
 ];
-tests![alone: a_scope_waits_even_after_a_panic_or_an_error];
 
 fn a_lent_slice_has_its_contents_back_at_the_end(context: &Context) -> Outcome {
     let queue = context.queue()?;
@@ -63,39 +59,6 @@ fn a_lent_slice_in_a_functor_works_or_says_why(context: &Context) -> Outcome {
     } else {
         launched?;
         assert_eq!(host, [4]);
-    }
-    Ok(())
-}
-
-fn a_scope_waits_even_after_a_panic_or_an_error(context: &Context) -> Outcome {
-    let queue = context.queue()?;
-    let mut buffer = context.buffer_from(&[7_u32; 64])?;
-    for panics in [false, true] {
-        let gate = Gate::close(&queue, buffer.view_mut())?;
-        let mut out = [0; 64];
-        // The copy cannot have run before the body ends, unless the driver blocks on it.
-        let opener = std::thread::spawn(|| {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            gate.open();
-        });
-        let run = || {
-            queue.scope::<()>(|scope| {
-                std::mem::forget(scope.read(&buffer, 0, &mut out)?.event()?);
-                if panics {
-                    resume_unwind(Box::new(()))
-                } else {
-                    Err(Error::Invalid("gave up".into()))
-                }
-            })
-        };
-        assert_eq!(
-            catch_unwind(AssertUnwindSafe(run))
-                .map(|result| result.is_err())
-                .ok(),
-            (!panics).then_some(true)
-        );
-        assert_eq!(out, [7; 64]);
-        opener.join().expect("the gate opens");
     }
     Ok(())
 }

@@ -16,7 +16,8 @@ fn a_kernel_writes_through_a_table_that_owns_its_buffers(context: &Context) -> O
     require(context.device().has_shared_pointers(), "shared pointers")?;
     let source = "DEVCOPY_KERNEL(test) {
         DEVCOPY_FUNCTOR(f);
-        for (ulong i = 0; i < f->ptr[global_id(0)].len; i++) f->ptr[global_id(0)].ptr[i] = global_id(0) + 1;
+        ulong row = global_id(0);
+        for (ulong i = 0; i < f->ptr[row].len; i++) f->ptr[row].ptr[i] = row + 1;
     }";
     let mut rows = context.table(vec![
         context.buffer::<u32>(2)?,
@@ -51,7 +52,10 @@ fn nested_tables_order_and_keep_alive_what_they_reach(context: &Context) -> Outc
     }
 
     require(context.device().has_shared_pointers(), "shared pointers")?;
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->out.ptr[0] = f->outer.ptr[0].ptr[0].ptr[0]; }";
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->out.ptr[0] = f->outer.ptr[0].ptr[0].ptr[0];
+    }";
     let kernel = load::<Deep>(context, source, &Options::new())?;
     let writer = context.queue()?;
     let reader = context.queue()?;

@@ -22,8 +22,8 @@ tests![
 tests![alone: addresses_are_located];
 
 fn each_kind_works_or_is_refused(context: &Context) -> Outcome {
-    fn check<M: usm::Kind + Copy>(context: &Context, marker: M, kind: MemoryKind) -> Outcome {
-        let allocator = context.usm(marker);
+    fn check<M: usm::Kind + Copy>(context: &Context, tag: M, kind: MemoryKind) -> Outcome {
+        let allocator = context.usm(tag);
         if context.device().memory(kind).is_none() {
             refused(
                 allocator.zeroed::<u32>(1),

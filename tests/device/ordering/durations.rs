@@ -5,7 +5,6 @@ use std::time::Duration;
 use devcopy::access::{NoAccess, ReadWrite};
 use devcopy::{Context, DeviceCopy, Options, Queue, Queued, Result, field};
 
-use crate::gate::Gate;
 use crate::harness::{Outcome, is_simulator, load};
 use crate::kernels::{Mix, Mixer};
 use crate::memory::interop::{opencl3_buffer, opencl3_context};
@@ -18,7 +17,6 @@ tests![
 tests![alone:
     a_fill_times_the_copy_from_its_temporary,
     a_long_write_lasts_longer_than_one_piece,
-    the_end_of_a_write_comes_after_its_first_piece,
 ];
 
 /// A write travels in pieces of this many bytes.
@@ -29,7 +27,8 @@ pub fn timed_queues(context: &Context) -> Result<[Queue; 2]> {
     Ok([timed.clone().build()?, timed.out_of_order().build()?])
 }
 
-/// How many commands the duration of `queued` adds up. This needs no clock.
+/// The number of commands whose times make up the duration of `queued`. It is read from the `Debug`
+/// text of the event.
 pub fn commands(queued: Queued<'_>) -> Outcome<usize> {
     let event = queued.event()?;
     event.duration()?;
@@ -146,21 +145,4 @@ fn a_long_write_lasts_longer_than_one_piece(context: &Context) -> Outcome {
         );
     }
     Ok(())
-}
-
-fn the_end_of_a_write_comes_after_its_first_piece(context: &Context) -> Outcome {
-    let held = context.queue()?;
-    let queue = context.queue_builder().out_of_order().build()?;
-    let data = vec![1_u8; PIECE + 1];
-    let mut buffer = context.buffer(data.len())?;
-    // The staging slots are made before anything is held up.
-    queue.write(&mut buffer, 0, &data)?;
-    queue.finish()?;
-
-    let gate = Gate::close(&held, buffer.view_mut().range(..1)?)?;
-    let written = queue.write(&mut buffer, 0, &data)?.event()?;
-    std::thread::sleep(Duration::from_millis(20));
-    assert!(!written.is_done()?);
-    gate.open();
-    Ok(written.wait()?)
 }

@@ -118,6 +118,8 @@ fn an_event_covers_its_command_and_no_later_one(context: &Context) -> Outcome {
     Ok(())
 }
 
+/// A real driver might only be slow to start the second fill. The runtime's own tests rule that out
+/// on the host back end.
 fn and_then_orders_unrelated_work(context: &Context) -> Outcome {
     let held = context.queue()?;
     let queue = context.queue()?;
@@ -131,7 +133,6 @@ fn and_then_orders_unrelated_work(context: &Context) -> Outcome {
         first.and_then(&foreign, |_| unreachable!("the event is checked first")),
         &["another context"],
     );
-    std::thread::sleep(Duration::from_millis(20));
     assert!(!second.is_done()?);
     gate.open();
     second.wait()?;
@@ -153,8 +154,8 @@ fn cancelled_and_forgotten_futures_leave_nothing_dangling(context: &Context) -> 
     drop(cancelled);
     forget(queue.read(&buffer, ..)?);
 
-    // If the first landing place were reused now, the copy that is held up would overwrite this
-    // one.
+    // If the cancelled read's host memory were reused now, its copy, which the gate holds up, would
+    // later overwrite the bystander's elements.
     let other = context.queue()?;
     let twos = context.buffer_from(&[2_u32; 1000])?;
     let bystander = other.read(&twos, ..)?;
@@ -170,7 +171,8 @@ fn cancelled_and_forgotten_futures_leave_nothing_dangling(context: &Context) -> 
     Ok(())
 }
 
-/// Every way to learn of `buffer` says that the context is lost.
+/// Asserts that waiting for `event`, reading `buffer` and allocating all report that the context is
+/// lost.
 fn assert_lost(context: &Context, buffer: &devcopy::Buffer<u32>, event: devcopy::Event) {
     let errors = [
         block_on(event).err(),

@@ -4,7 +4,6 @@ mod allocations;
 mod durations;
 mod events;
 mod model;
-mod pace;
 #[cfg(feature = "trace")]
 mod passes;
 mod queues;

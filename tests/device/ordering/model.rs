@@ -53,12 +53,15 @@ fn step() -> impl Strategy<Value = Step> {
         Replay,
     ];
     let others = [Write, Read, Map, MapMut, DropBuffer, DropQueue, Record];
-    let action = prop_oneof![5 => prop::sample::select(queued.to_vec()), 1 => prop::sample::select(others.to_vec())];
+    let action = prop_oneof![
+        5 => prop::sample::select(queued.to_vec()),
+        1 => prop::sample::select(others.to_vec()),
+    ];
     (action, 0..3_usize, 0..BUFFERS, 1..BUFFERS, any::<u32>()).prop_map(
-        |(action, queue, from, on, salt)| Step {
+        |(action, queue, from, distance, salt)| Step {
             action,
             queue,
-            pair: [from, (from + on) % BUFFERS],
+            pair: [from, (from + distance) % BUFFERS],
             salt,
         },
     )
@@ -84,7 +87,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Long enough for commands to be still running when the next is queued.
+    /// A buffer and its expected contents. It is long enough that a command is still running when
+    /// the next is queued.
     fn buffer(context: &Context, salt: u32) -> Result<(Buffer<u32>, Vec<u32>)> {
         let len = if is_simulator(context) { 16 } else { 1 << 13 };
         let shared = (salt % 2 == 1)

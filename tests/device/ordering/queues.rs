@@ -58,7 +58,7 @@ fn many_queues_take_turns_on_one_buffer(context: &Context) -> Outcome {
     let mut buffer = context.buffer(2)?;
     let mut expected = [0; 2];
     for turn in 0..60 {
-        // A queue that is dropped at once must leave its work behind it.
+        // The work of a queue must still run when the queue is dropped at once.
         let passing = context.queue()?;
         mixer.salt(
             queues.get(turn * 5 % 13).unwrap_or(&passing),

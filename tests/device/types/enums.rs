@@ -50,7 +50,7 @@ fn both_forms_of_tagged_union_read_alike(context: &Context) -> Outcome {
         ($($repr:tt)*) => {{
             #[derive(DeviceCopy)]
             #[repr($($repr)*)]
-            #[expect(clippy::enum_variant_names, reason = "C++ refuses such a member, so it is renamed")]
+            #[expect(clippy::enum_variant_names, reason = "C++ needs that member renamed")]
             enum Shape {
                 Point,
                 Dot(u8),
@@ -59,7 +59,10 @@ fn both_forms_of_tagged_union_read_alike(context: &Context) -> Outcome {
 
             assert_reads(
                 context,
-                || ([Shape::Point, Shape::Dot(7), Shape::Shape { side: -8, local: true }], DeviceOption::Some(9_u16)),
+                || {
+                    let last = Shape::Shape { side: -8, local: true };
+                    ([Shape::Point, Shape::Dot(7), last], DeviceOption::Some(9_u16))
+                },
                 &[
                     ("X._0[0].tag == Shape_Point && X._0[2].tag == Shape_Shape", 1),
                     ("X._0[1].Dot._0", 7),
@@ -125,7 +128,11 @@ fn what_a_kernel_writes_is_checked(context: &Context) -> Outcome {
     #[repr(C)]
     struct Write<'a>(GlobalMut<'a, Cell>, u8, u8);
 
-    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->_0.ptr[1].tag = f->_1; f->_0.ptr[1].Alive._0 = f->_2; }";
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        f->_0.ptr[1].tag = f->_1;
+        f->_0.ptr[1].Alive._0 = f->_2;
+    }";
     let queue = context.queue()?;
     let kernel = load::<Write>(context, source, &Options::new())?;
     let mut cells = context.buffer_from(&[Cell::Empty; 2])?;

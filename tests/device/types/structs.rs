@@ -57,8 +57,11 @@ fn packed_numbers_are_read_at_every_offset(context: &Context) -> Outcome {
     fn check<T: DeviceCopy + Copy + Into<i64>>(context: &Context, value: T) -> Outcome {
         macro_rules! at {
             ($($offset:literal)*) => {
-                // A kernel for each, as one read can change how the next is compiled.
-                $(assert_reads(context, || At(Packed([9; $offset], value)), &[("X._0._1", value.into())])?;)*
+                // Each offset gets its own kernel, as one read can change how the next is compiled.
+                $(
+                    let functor = || At(Packed([9; $offset], value));
+                    assert_reads(context, functor, &[("X._0._1", value.into())])?;
+                )*
             };
         }
         at!(1 2 3 4 5 6 7 10 14);
