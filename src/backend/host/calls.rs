@@ -85,6 +85,8 @@ pub(crate) enum Fault {
     /// A call of this method reports success, but has no effect. To the judge, that is a runtime
     /// which has left the call out.
     Omit(Call),
+    /// A blocking copy is queued, but returns an error in place of waiting.
+    AbandonCopy,
     /// A command fails on the device. No command runs after it, and every wait reports the failure.
     Trap,
 }

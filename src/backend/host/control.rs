@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::kernel::Definition;
 use super::machine::{Machine, Work};
+use super::memory::Transfer;
 use super::{Body, Counts, Fault, Rule, Schedule, Violation, enter};
-use crate::backend::RawQueue;
+use crate::backend::{Place, RawQueue};
 use crate::layout::Layout;
 
 pub(crate) struct Control(Arc<Mutex<Machine>>);
@@ -46,6 +47,14 @@ impl Control {
         let mut machine = self.machine();
         machine.gates_are_open = false;
         let queued = machine.enqueue(RawQueue(queue), Work::Gate);
+        machine.violations.extend(queued.err());
+    }
+
+    /// Queues a write to `address` on a native queue, as other code that has been lent it would.
+    pub fn queue_write(&self, queue: *mut c_void, address: u64, bytes: &[u8]) {
+        let mut machine = self.machine();
+        let queued = Transfer::write(&machine.blocks, Place::Address(address), bytes.to_vec())
+            .and_then(|write| machine.enqueue(RawQueue(queue), Work::Transfer(write)));
         machine.violations.extend(queued.err());
     }
 

@@ -18,7 +18,7 @@ pub(crate) enum Profile {
     /// OpenCL on a GPU with coarse-grained SVM. Launches list their addresses, and the driver fills
     /// only buffer objects.
     SvmGpu,
-    /// OpenCL on a CPU with fine-grained SVM. Kernels read a staging slot where it lies.
+    /// OpenCL on two CPUs with fine-grained SVM. Kernels read a staging slot where it lies.
     SvmCpu,
     /// OpenCL with buffer objects alone. No command starts until its queue is flushed.
     Objects,
@@ -33,10 +33,13 @@ impl Profile {
         Self::Objects,
     ];
 
-    pub fn device(self) -> &'static DeviceInfo {
-        static DEVICES: LazyLock<[DeviceInfo; 5]> =
-            LazyLock::new(|| Profile::ALL.map(Profile::describe));
-        &DEVICES[self as usize]
+    /// The devices of a context. They are all alike.
+    pub fn devices(self) -> &'static [DeviceInfo] {
+        static DEVICES: LazyLock<[[DeviceInfo; 2]; 5]> = LazyLock::new(|| {
+            Profile::ALL.map(|profile| [profile.describe(0), profile.describe(1)])
+        });
+        let count = if self == Self::SvmCpu { 2 } else { 1 };
+        &DEVICES[self as usize][..count]
     }
 
     pub fn is_cuda(self) -> bool {
@@ -51,7 +54,7 @@ impl Profile {
         self == Self::Objects
     }
 
-    fn describe(self) -> DeviceInfo {
+    fn describe(self, index: usize) -> DeviceInfo {
         let fine = Some(MemorySupport::fine(true));
         let coarse = Some(MemorySupport::COARSE);
         let kinds = match self {
@@ -69,8 +72,8 @@ impl Profile {
         DeviceInfo {
             backend,
             dialect,
-            index: self as usize,
-            id: self as usize,
+            index,
+            id: index,
             platform_id: self as usize,
             name: format!("{self:?}"),
             platform: "the host back end".into(),

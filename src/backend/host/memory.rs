@@ -5,7 +5,7 @@ use std::{ptr, slice};
 use super::blocks::Blocks;
 use super::judge::{Position, Verdict, require};
 use super::machine::{Machine, Work};
-use super::{Call, Fault, Host};
+use super::{Call, Fault, Host, enter, failure};
 use crate::backend::{
     Hint, Images, Memories, Memory, Place, RawObject, RawQueue, Storage, host_pointer,
 };
@@ -102,7 +102,7 @@ pub(super) fn address(place: Place) -> u64 {
 impl Machine {
     pub fn allocate(&mut self, storage: Storage, bytes: usize) -> Verdict<Option<Memory>> {
         let is_supported = match storage {
-            Storage::Addressed(kind) => self.profile.device().support(kind).is_some(),
+            Storage::Addressed(kind) => self.profile.devices()[0].support(kind).is_some(),
             Storage::Object => !self.profile.is_cuda(),
             Storage::Pinned => true,
         };
@@ -173,6 +173,9 @@ unsafe impl Memories for Host {
             enqueue(machine)?;
             machine.flush(queue)
         })?;
+        if enter(&self.machine).calls.strikes(Fault::AbandonCopy) {
+            return Err(failure("a planted failure of the wait"));
+        }
         self.wait_for(&queued)
     }
 

@@ -3,7 +3,7 @@
 use super::kernels::{LARGE, LargeMix, Mix, SmallMix, mixed};
 use super::rig::{Rig, on_seeds};
 use crate::backend::host::{Call, Fault, Profile};
-use crate::{Error, Result, field};
+use crate::{Error, Kernel, Result, field};
 
 const WITH_GRAPHS: [Profile; 2] = [Profile::Cuda, Profile::CudaWithoutStager];
 const WITHOUT_GRAPHS: [Profile; 3] = [Profile::SvmGpu, Profile::SvmCpu, Profile::Objects];
@@ -53,7 +53,7 @@ fn a_staging_slot_gets_a_graph_when_it_comes_round() {
         let add = LargeMix::adding_kernel(&rig.context)?;
         let queue = rig.context.queue()?;
         let mut buffer = rig.context.buffer_from(&[0, 0])?;
-        let mut launch = |kernel: &crate::Kernel<LargeMix<'static>>, items: usize, amount| {
+        let mut launch = |kernel: &Kernel<LargeMix<'static>>, items: usize, amount| {
             let functor = Mix::new(None, buffer.view_mut(), amount);
             kernel.launch(&queue, items, functor)?.wait()
         };
@@ -211,6 +211,27 @@ fn a_small_change_to_a_resident_functor_travels_in_a_graph_with_its_launch() {
 
         let first = mixed_in_turn([0, 1, 1, 2, 3, 14, 4, 5]);
         assert_eq!(buffer.to_vec()?, [first, mixed_in_turn([0, 1, 1, 2])]);
+        Ok(())
+    });
+}
+
+/// The launches write different buffers, so only the functor's own memory can order them.
+#[test]
+fn a_change_to_a_resident_functor_waits_for_the_launches_that_read_it() {
+    on_seeds(&Profile::ALL, 8, |rig| {
+        let resident = LargeMix::kernel(&rig.context)?.resident()?;
+        let queues = rig.queues(3)?;
+        let new_buffer = || rig.context.buffer_from(&[0]);
+        let mut buffers = [new_buffer()?, new_buffer()?, new_buffer()?];
+        resident.store(Mix::new(None, buffers[0].view_mut(), 0))?;
+        for ((salt, queue), buffer) in (1..).zip(&queues).zip(&mut buffers) {
+            resident.set(field!(LargeMix, to), buffer.view_mut())?;
+            resident.set(field!(LargeMix, salt), salt)?;
+            resident.launch(queue, 1)?;
+        }
+        for (salt, buffer) in (1..).zip(&buffers) {
+            assert_eq!(buffer.to_vec()?, [salt]);
+        }
         Ok(())
     });
 }

@@ -4,7 +4,7 @@ use super::kernels::{Mix, SmallMix, mixed};
 use super::model::{Kernels, World};
 use super::rig::{Rig, in_every_order, lazily, on_seeds};
 use crate::backend::host::{Call, Profile};
-use crate::{Queue, Result};
+use crate::{Advice, Error, Queue, Result, usm};
 
 /// Runs random programs on the queues that `make_queues` gives.
 fn follow_the_model(make_queues: impl Fn(&Rig) -> Result<Vec<Queue>>) {
@@ -167,5 +167,33 @@ fn every_command_starts_without_a_further_call() {
             assert_eq!(rig.control.waiting(), 0);
         }
         world.check()
+    });
+}
+
+#[test]
+fn device_memory_is_refused_on_another_device_even_when_it_is_idle() {
+    lazily(&[Profile::SvmCpu], |rig| {
+        let kernel = SmallMix::kernel(&rig.context)?;
+        let queues = rig.queues(2)?;
+        let mut memory = rig.context.usm(usm::Device).copy_of(&[0_u32])?;
+        let refused = kernel.launch(&queues[1], 1, Mix::new(None, memory.view_mut(), 1));
+        assert!(matches!(refused, Err(Error::Foreign { .. })));
+        kernel.launch(&queues[0], 1, Mix::new(None, memory.view_mut(), 2))?;
+        assert_eq!(memory.to_vec()?, [2]);
+        Ok(())
+    });
+}
+
+#[test]
+fn hints_are_ordered_as_reads() {
+    lazily(&[Profile::Cuda], |rig| {
+        let queues = rig.queues(2)?;
+        let mut memory = rig.context.usm(usm::Shared).copy_of(&[0_u32])?;
+        queues[0].fill(&mut memory, &1)?;
+        let calls = rig.calls(|| queues[1].prefetch(&memory))?;
+        assert_eq!((calls[Call::Hint], calls[Call::QueueAfter]), (1, 1));
+        let calls = rig.calls(|| queues[0].advise(&memory, Advice::ReadMostly))?;
+        assert_eq!((calls[Call::Hint], calls[Call::QueueAfter]), (1, 0));
+        Ok(())
     });
 }

@@ -68,10 +68,11 @@ fn a_stream_keeps_its_count_for_the_next_queue() {
     lazily(&[Profile::Cuda], |rig| {
         let before = rig.control.counts();
         let mut empty = rig.context.buffer_from::<u8>(&[])?;
-        // Each queue gets one real command. The empty ones count too, and cost the test less.
+        // Each queue gets one command that reaches the driver, which is an open gate. Empty fills
+        // count towards the bound too, and cost the test less.
         let leads = leads(rig, 2 * STREAMS * MAX_COMMANDS / BATCH, || {
             let queue = rig.context.queue()?;
-            queue.lend((), |_, native| rig.control.close_gate(native))?;
+            rig.close_gate(&queue, ())?;
             rig.control.open_gates();
             (0..BATCH).try_for_each(|_| queue.fill(&mut empty, &0).map(drop))
         })?;

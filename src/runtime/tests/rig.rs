@@ -30,8 +30,11 @@ impl Rig<'_> {
         queue.lend(views, |_, native| self.control.close_gate(native))
     }
 
+    /// In-order queues, on each of the context's devices in turn.
     pub fn queues(&self, count: usize) -> Result<Vec<Queue>> {
-        (0..count).map(|_| self.context.queue()).collect()
+        let devices = self.context.devices().iter().cycle().take(count);
+        let build = |&device| self.context.queue_builder().on(device).build();
+        devices.map(build).collect()
     }
 }
 
@@ -94,6 +97,14 @@ pub fn passing(
     control
 }
 
+/// Opens a context that has the tests' kernels.
+pub fn open(profile: Profile, schedule: Schedule) -> (Context, Control) {
+    let (driver, control) = Host::open(profile, schedule);
+    kernels::define_all(&control);
+    let devices = profile.devices().iter().map(Device).collect();
+    (Context::around(Box::new(driver), devices), control)
+}
+
 /// Runs `test` in a new context, and closes that context. Returns why the test failed, if it did.
 fn run(
     profile: Profile,
@@ -105,10 +116,9 @@ fn run(
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _alone = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
 
-    let (driver, control) = Host::open(profile, schedule);
-    kernels::define_all(&control);
+    let (context, control) = open(profile, schedule);
     let rig = Rig {
-        context: Context::around(Box::new(driver), vec![Device(profile.device())]),
+        context,
         control: &control,
         profile,
         seed,

@@ -7,10 +7,10 @@ use fastrand::Rng;
 use super::kernels::{LargeMix, Mix, SmallMix, mixed};
 use super::model::{Kernels, World};
 use super::rig::{Rig, on_seeds, passing};
-use crate::backend::host::threads::{Task, interleave};
+use crate::backend::host::threads::{Task, interleave, pause};
 use crate::backend::host::{Call, Profile, Schedule};
 use crate::backend::lock;
-use crate::{Error, Result, field, usm};
+use crate::{Error, NativeMemory, Result, field, usm};
 
 fn run_all(rig: &Rig, tasks: Vec<Task<'_, Result<()>>>) -> Result<()> {
     interleave(rig.seed, tasks).into_iter().collect()
@@ -203,4 +203,54 @@ fn a_replay_is_refused_or_comes_wholly_before_or_after_a_map() {
         Ok(())
     });
     assert!(*lock(&refusals) > 0, "no launch met an open map");
+}
+
+#[test]
+fn a_replay_is_refused_or_comes_wholly_before_or_after_a_loan() {
+    let refusals = Mutex::new(0);
+    on_seeds(&[Profile::Cuda, Profile::Objects], 40, |rig| {
+        let queues = rig.queues(2)?;
+        let source = rig.context.buffer_from(&[1_u32])?;
+        let mut buffer = rig.context.buffer_from(&[0])?;
+        let mut recording = rig.context.recording();
+        recording.copy(&source, &mut buffer)?;
+        let replay = || {
+            for _ in 0..4 {
+                match recording.replay(&queues[0]) {
+                    Err(Error::InUse { .. } | Error::Invalid(_)) => *lock(&refusals) += 1,
+                    result => drop(result?),
+                }
+            }
+            Ok(())
+        };
+        let lend = || {
+            queues[1].lend(buffer.view_mut(), |view, native| {
+                let address = match view.native() {
+                    NativeMemory::Address(address) => address,
+                    NativeMemory::Object { handle, offset } => (handle.addr() + offset) as u64,
+                };
+                for _ in 0..3 {
+                    rig.control.queue_write(native, address, &[0; 4]);
+                    pause();
+                }
+            })
+        };
+        run_all(rig, vec![Box::new(replay), Box::new(lend)])
+    });
+    assert!(*lock(&refusals) > 0, "no replay met a loan");
+}
+
+#[test]
+#[should_panic(expected = "the threads deadlock")]
+fn two_locks_that_are_taken_in_both_orders_are_reported_and_do_not_hang() {
+    let locks = [Mutex::new(()), Mutex::new(())];
+    let take_both = |first: usize| {
+        let _guards = (lock(&locks[first]), lock(&locks[1 - first]));
+    };
+    for seed in 0..100 {
+        interleave(
+            seed,
+            vec![Box::new(|| take_both(0)), Box::new(|| take_both(1))],
+        );
+    }
 }
