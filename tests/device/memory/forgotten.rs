@@ -145,11 +145,8 @@ fn a_bare_pointer_ends_no_map(context: &Context) -> Outcome {
 
     let map = buffer.map_mut(..1)?;
     // SAFETY: the second element is alive, and lies outside the map.
-    kernel
-        .launch(&queue, 1, unsafe {
-            DevicePtrMut::from_address(address + 4)
-        })?
-        .wait()?;
+    let second = unsafe { DevicePtrMut::from_address(address + 4) };
+    kernel.launch(&queue, 1, second)?.wait()?;
     refused(recording.replay(&queue), &["is mapped by the host"]);
     drop(map);
     recording.replay(&queue)?;
