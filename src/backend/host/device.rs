@@ -42,6 +42,11 @@ impl Profile {
         &DEVICES[self as usize][..count]
     }
 
+    /// The default device.
+    pub fn device(self) -> &'static DeviceInfo {
+        &self.devices()[0]
+    }
+
     pub fn is_cuda(self) -> bool {
         matches!(self, Self::Cuda | Self::CudaWithoutStager)
     }

@@ -179,7 +179,7 @@ unsafe impl Kernels for Host {
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
         let info = KernelInfo {
-            group_size: self.profile.devices()[0].group_size,
+            group_size: self.profile.device().group_size,
             group_memory: 0,
             private_memory: 0,
             required_group: None,

@@ -102,7 +102,7 @@ pub(super) fn address(place: Place) -> u64 {
 impl Machine {
     pub fn allocate(&mut self, storage: Storage, bytes: usize) -> Verdict<Option<Memory>> {
         let is_supported = match storage {
-            Storage::Addressed(kind) => self.profile.devices()[0].support(kind).is_some(),
+            Storage::Addressed(kind) => self.profile.device().support(kind).is_some(),
             Storage::Object => !self.profile.is_cuda(),
             Storage::Pinned => true,
         };

@@ -13,7 +13,7 @@ fn no_binaries() -> Error {
 
 impl Compile for Host {
     fn dialect(&self) -> Dialect {
-        self.profile.devices()[0].dialect
+        self.profile.device().dialect
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
