@@ -3,11 +3,11 @@
 //! A *claim* is a constant expression in C that must be true for the two to match, such as that a
 //! member has a certain offset. `confirm.rs` runs a check in these stages:
 //!
-//! 1. `plan.rs` lists the claims about a type or a kernel, as [`Checks`].
+//! 1. `plan/` lists the claims about a type or a kernel, as [`Checks`].
 //! 2. `text.rs` writes them as static assertions, which are built together with the source. A
 //!    source that matches therefore needs no second build.
-//! 3. If that build fails, `probe.rs` has the compiler evaluate the same expressions, to find the
-//!    claim that is false.
+//! 3. If that build fails, `diagnose.rs` and `probe.rs` have the compiler evaluate the same
+//!    expressions, to find the claim that is false.
 //! 4. `report.rs` and `cure.rs` turn that claim into a message.
 //!
 //! `assertions.rs` exports the assertions for builds outside this crate. `reported.rs` makes the

@@ -57,8 +57,8 @@ unsafe impl Memories for Cuda {
             Storage::Addressed(MemoryKind::Host) | Storage::Pinned => unsafe {
                 CU.cuMemFreeHost(host_pointer(memory.address).cast())
             },
-            // SAFETY: `cuMemAlloc` or `cuMemAllocManaged` gave this address, and no command uses
-            // it.
+            // SAFETY: `cuMemAlloc_v2` or `cuMemAllocManaged` gave this address, and no command
+            // uses the memory.
             _ => unsafe { CU.cuMemFree_v2(memory.address) },
         };
     }

@@ -110,7 +110,7 @@ pub fn unless<T>(codes: &[i32], result: Result<T>) -> Result<Option<T>> {
 
 /// Runs a query for text. The result is empty if the query fails.
 ///
-/// `query` takes the last three arguments of a `clGet*Info` function: the size of the output, the
+/// `query` takes the last three arguments of an OpenCL query: the size of the output, the
 /// output, and the place for the size that is needed.
 pub fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> String {
     let mut size = 0;

@@ -4,7 +4,7 @@
 //! examples below are for `struct S { char a; int b; }`, which has padding after `a`.
 //!
 //! 1. [`count`](Counter::count) shows that the expected values use up the struct.
-//! 2. [`cross_padding`](Counter::cross_padding) shows that the values stay in step with the members
+//! 2. [`cross_padding`](Counter::cross_padding) shows that the values still meet the right members
 //!    across each padding.
 //! 3. [`forbid_anonymous`](Counter::forbid_anonymous) shows that no member before padding is in an
 //!    anonymous union, whose other members could reach into the padding.
