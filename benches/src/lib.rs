@@ -8,19 +8,20 @@ use std::time::Instant;
 pub use raw::{Raw, RawKernel, RawMemory};
 pub use report::{Figure, Report, Row};
 
-/// A benchmark gives up at the first error, of whichever crate.
+/// A benchmark gives up at the first error, whichever crate the error comes from.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// One way to do the work that is timed.
 pub struct Rival<'a> {
     name: &'static str,
-    /// Does the work so many times. It is called once for a whole sample.
+    /// Starts the work the given number of times. The loop is inside the box, so that a sample pays
+    /// for one dynamic call.
     repeat: Box<dyn FnMut(usize) -> Result + 'a>,
     finish: Box<dyn FnMut() -> Result + 'a>,
 }
 
 impl<'a> Rival<'a> {
-    /// `work` starts the work once, and `finish` waits for all that has been started.
+    /// A rival whose `work` starts the work once, and whose `finish` waits for all started work.
     pub fn new(
         name: &'static str,
         mut work: impl FnMut() -> Result + 'a,
@@ -33,7 +34,7 @@ impl<'a> Rival<'a> {
         }
     }
 
-    /// `repeat` does the work as many times as it is told, and the work is over when it returns.
+    /// A rival whose `repeat` does the work the given number of times, and finishes it.
     pub fn repeating(name: &'static str, repeat: impl FnMut(usize) -> Result + 'a) -> Self {
         Self {
             name,
@@ -42,12 +43,12 @@ impl<'a> Rival<'a> {
         }
     }
 
-    /// Work that is over when `work` returns.
+    /// A rival whose work is finished when `work` returns.
     pub fn blocking(name: &'static str, work: impl FnMut() -> Result + 'a) -> Self {
         Self::new(name, work, || Ok(()))
     }
 
-    /// Work that is started on `queue`.
+    /// A rival whose `work` starts the work on `queue`.
     pub fn on(
         name: &'static str,
         queue: &'a devcopy::Queue,
@@ -56,53 +57,63 @@ impl<'a> Rival<'a> {
         Self::new(name, work, || Ok(queue.finish()?))
     }
 
-    /// The same under another name.
+    /// Renames the rival.
     #[must_use]
     pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
     }
 
-    /// Seconds for each of `times` repeats.
+    /// Does the work `times` times, and returns the mean seconds for doing it once.
     fn sample(&mut self, timing: Timing, times: usize) -> Result<f64> {
         let start = Instant::now();
         match timing {
             Timing::Dispatch => (self.repeat)(times)?,
-            Timing::Batch => (self.repeat)(times).and_then(|()| (self.finish)())?,
+            Timing::Batch => {
+                (self.repeat)(times)?;
+                (self.finish)()?;
+            }
             Timing::Fenced => {
-                (0..times).try_for_each(|_| (self.repeat)(1).and_then(|()| (self.finish)()))?
+                for _ in 0..times {
+                    (self.repeat)(1)?;
+                    (self.finish)()?;
+                }
             }
         }
         let seconds = start.elapsed().as_secs_f64();
-        (self.finish)().map(|()| seconds / times as f64)
+        (self.finish)()?;
+        Ok(seconds / times as f64)
     }
 }
 
 /// Where the clock stops. These are the three figures of Kokkos's launch benchmark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timing {
-    /// When the last has been queued.
+    /// The clock stops when the last repeat has been queued.
     Dispatch,
-    /// After one wait for them all.
+    /// The clock stops after one wait for all the repeats.
     Batch,
-    /// After a wait for each.
+    /// Each repeat is waited for before the next starts.
     Fenced,
 }
 
-/// Samples the rivals in turn, round after round, so that drift in the machine reaches them all
-/// alike.
+/// Samples the rivals in turn, round after round, so that drift in the machine affects them all
+/// alike. Returns the samples of each rival, in seconds.
 fn race(
     rivals: &mut [Rival<'_>],
     timing: Timing,
     times: usize,
     rounds: usize,
 ) -> Result<Vec<Vec<f64>>> {
-    const WARM_UP: usize = 3;
+    const WARM_UP_ROUNDS: usize = 3;
     let mut samples = vec![Vec::new(); rivals.len()];
-    for round in 0..WARM_UP + rounds {
+    for round in 0..WARM_UP_ROUNDS + rounds {
         for turn in 0..rivals.len() {
+            // Each round starts with another rival.
             let index = (round + turn) % rivals.len();
             let seconds = rivals[index].sample(timing, times)?;
-            samples[index].extend((round >= WARM_UP).then_some(seconds));
+            if round >= WARM_UP_ROUNDS {
+                samples[index].push(seconds);
+            }
         }
     }
     Ok(samples)

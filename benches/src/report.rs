@@ -1,11 +1,15 @@
+//! Collects the results of races, and prints them as a table or as JSON.
+
 use std::num::NonZero;
 
 use serde_json::{Value, json};
 
 use crate::{Result, Rival, Timing, race};
 
-/// The quartiles of some samples.
-#[derive(Clone, Copy)]
+const DEFAULT_ROUNDS: usize = 31;
+
+/// The three quartiles of some samples.
+#[derive(Clone, Copy, Debug)]
 pub struct Figure([f64; 3]);
 
 impl Figure {
@@ -22,27 +26,58 @@ impl Figure {
 }
 
 /// One rival's result in one case.
+#[derive(Debug)]
 pub struct Row {
-    /// What was done.
+    /// The name of the work.
     pub case: String,
-    /// How many bytes it was done with.
+    /// The size of the arguments or the data, in bytes.
     pub bytes: usize,
     /// Where the clock stopped.
     pub timing: Timing,
-    /// Who did it.
+    /// The rival's name.
     pub rival: &'static str,
-    /// Microseconds for doing it once.
+    /// The microseconds for doing the work once.
     pub micros: Figure,
-    /// The time over that of the case's first rival, round by round.
+    /// The rival's time divided by the baseline's time in the same round.
     pub ratio: Figure,
 }
 
-/// The results so far. Each is printed as it comes, which is also the progress.
-#[derive(Default)]
+impl Row {
+    fn print_header() {
+        println!(
+            "{:<24}{:>10} {:<9}{:<24}{:>11}{:>8}  quartiles",
+            "case", "bytes", "timing", "rival", "median µs", "ratio"
+        );
+    }
+
+    fn print(&self) {
+        let timing = format!("{:?}", self.timing).to_lowercase();
+        let micros = self.micros.median();
+        let Figure([low, ratio, high]) = self.ratio;
+        println!(
+            "{:<24}{:>10} {timing:<9}{:<24}{micros:>11.3}{ratio:>8.3}  {low:.3} to {high:.3}",
+            self.case, self.bytes, self.rival
+        );
+    }
+
+    fn to_json(&self) -> Value {
+        json!({
+            "case": self.case,
+            "bytes": self.bytes,
+            "timing": format!("{:?}", self.timing),
+            "rival": self.rival,
+            "micros": self.micros.0,
+            "ratio": self.ratio.0,
+        })
+    }
+}
+
+/// The results so far. Each row is printed as soon as it is measured, which shows the progress.
+#[derive(Debug, Default)]
 pub struct Report {
-    /// In the order in which they were measured.
+    /// The rows, in the order in which they were measured.
     pub rows: Vec<Row>,
-    /// How many samples to take of each rival, if not 31.
+    /// The number of samples to take of each rival. The default is 31.
     pub rounds: Option<NonZero<usize>>,
 }
 
@@ -51,7 +86,7 @@ impl Report {
     ///
     /// # Errors
     ///
-    /// If a rival fails.
+    /// The first error of any rival.
     pub fn race(
         &mut self,
         case: &str,
@@ -61,48 +96,29 @@ impl Report {
         rivals: &mut [Rival<'_>],
     ) -> Result {
         if self.rows.is_empty() {
-            println!(
-                "{:<24}{:>10} {:<9}{:<24}{:>11}{:>8}  quartiles",
-                "case", "bytes", "timing", "rival", "median µs", "ratio"
-            );
+            Row::print_header();
         }
-        let samples = race(rivals, timing, times, self.rounds.map_or(31, NonZero::get))?;
-        for (rival, own) in rivals.iter().zip(&samples) {
-            let micros = Figure::of(own.iter().map(|seconds| seconds * 1e6));
-            let ratio = Figure::of(
-                own.iter()
-                    .zip(&samples[0])
-                    .map(|(own, baseline)| own / baseline),
-            );
-            let Figure([low, median, high]) = ratio;
-            let name = rival.name;
-            let when = format!("{timing:?}").to_lowercase();
-            println!(
-                "{case:<24}{bytes:>10} {when:<9}{name:<24}{:>11.3}{median:>8.3}  {low:.3} to {high:.3}",
-                micros.median()
-            );
-            self.rows.push(Row {
+        let rounds = self.rounds.map_or(DEFAULT_ROUNDS, NonZero::get);
+        let samples = race(rivals, timing, times, rounds)?;
+        for (rival, seconds) in rivals.iter().zip(&samples) {
+            let pairs = seconds.iter().zip(&samples[0]);
+            let row = Row {
                 case: case.into(),
                 bytes,
                 timing,
-                rival: name,
-                micros,
-                ratio,
-            });
+                rival: rival.name,
+                micros: Figure::of(seconds.iter().map(|seconds| seconds * 1e6)),
+                ratio: Figure::of(pairs.map(|(seconds, baseline)| seconds / baseline)),
+            };
+            row.print();
+            self.rows.push(row);
         }
         Ok(())
     }
 
-    /// Every row, with the three quartiles of each figure.
+    /// Returns every row, with the three quartiles of each figure.
     pub fn to_json(&self, device: &str) -> Value {
-        let row = |Row {
-                       case,
-                       bytes,
-                       timing,
-                       rival,
-                       micros,
-                       ratio,
-                   }: &Row| json!({ "case": case, "bytes": bytes, "timing": format!("{timing:?}"), "rival": rival, "micros": micros.0, "ratio": ratio.0 });
-        json!({ "device": device, "rows": self.rows.iter().map(row).collect::<Value>() })
+        let rows: Value = self.rows.iter().map(Row::to_json).collect();
+        json!({ "device": device, "rows": rows })
     }
 }

@@ -1,4 +1,4 @@
-//! What the derives cost to compile, and how long their C is, as a type grows.
+//! Measures how the compile time of the derives, and the length of their C, grow with a type.
 //!
 //! `derive_cost FOLDER` writes a crate to the folder, and times `cargo build` on each type in it.
 
@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use devcopy_bench::Result;
 
-/// Packing, unpacking and declaring are all used, so that all are compiled. A million elements by
-/// value take more stack than a main thread has.
+/// The program around each type. It packs, unpacks and declares the type, so that the code for all
+/// three is compiled. It runs on a thread because a million elements overflow the main stack.
 const MAIN: &str = "
 fn main() {
     std::thread::Builder::new().stack_size(1 << 28).spawn(run).unwrap().join().unwrap();
@@ -22,24 +22,50 @@ fn run() {
     print!(\"{}\", devcopy::declare::<S>(devcopy::Dialect::Cuda).len());
 }";
 
-/// Fields with padding between them, so that none can be copied with its neighbours alone.
-fn fields(count: usize) -> (String, String) {
-    let field = |at: usize| {
-        format!(
-            "f{at}: {}, ",
-            ["u8", "f32", "bool", "[u16; 3]", "f64"][at % 5]
-        )
-    };
-    (format!("{count} fields"), (0..count).map(field).collect())
+/// A struct whose compile time is measured.
+struct Case {
+    name: String,
+    /// The Rust text between the struct's braces.
+    fields: String,
 }
 
-fn array(len: usize) -> (String, String) {
-    (
-        format!("{len} elements"),
-        format!("flag: bool, values: [(u8, u16); {len}]"),
-    )
+impl Case {
+    /// Many fields, with padding between them so that the struct cannot be copied in one piece.
+    fn fields(count: usize) -> Self {
+        const TYPES: [&str; 5] = ["u8", "f32", "bool", "[u16; 3]", "f64"];
+        let field = |i: usize| format!("f{i}: {}, ", TYPES[i % TYPES.len()]);
+        Self {
+            name: format!("{count} fields"),
+            fields: (0..count).map(field).collect(),
+        }
+    }
+
+    /// A long array whose elements have padding.
+    fn array(len: usize) -> Self {
+        Self {
+            name: format!("{len} elements"),
+            fields: format!("flag: bool, values: [(u8, u16); {len}]"),
+        }
+    }
+
+    /// The seconds that cargo takes to build the case in the crate at `folder`.
+    ///
+    /// The result is the fastest of three builds, which leaves out building the dependencies.
+    fn build_seconds(&self, folder: &Path, profile: &str) -> Result<f64> {
+        let attributes = "#[derive(devcopy::DeviceCopy, devcopy::Unpack)] #[repr(C)]";
+        let source = format!("{attributes} struct S {{ {} }}{MAIN}", self.fields);
+        let mut fastest = f64::INFINITY;
+        for _ in 0..3 {
+            fs::write(folder.join("src/main.rs"), &source)?;
+            let start = Instant::now();
+            cargo(folder, &["build", "--profile", profile])?;
+            fastest = fastest.min(start.elapsed().as_secs_f64());
+        }
+        Ok(fastest)
+    }
 }
 
+/// Runs cargo in `folder`, and returns its standard output.
 fn cargo(folder: &Path, arguments: &[&str]) -> Result<String> {
     let output = Command::new("cargo")
         .current_dir(folder)
@@ -67,32 +93,13 @@ fn main() -> Result {
         "{:<20}{:>10}{:>12}{:>12}",
         "type", "debug, s", "release, s", "bytes of C"
     );
-    for (case, fields) in [
-        fields(5),
-        fields(50),
-        fields(500),
-        fields(5000),
-        array(10),
-        array(1_000_000),
-    ] {
-        let source = format!(
-            "#[derive(devcopy::DeviceCopy, devcopy::Unpack)] #[repr(C)] struct S {{ {fields} }}{MAIN}"
-        );
-        // The fastest of three leaves out building the dependencies.
-        let seconds = |profile| -> Result<f64> {
-            (0..3).try_fold(f64::INFINITY, |least, _| {
-                fs::write(folder.join("src/main.rs"), &source)?;
-                let start = Instant::now();
-                cargo(&folder, &["build", "--profile", profile])?;
-                Ok(least.min(start.elapsed().as_secs_f64()))
-            })
-        };
-        let debug = seconds("dev")?;
-        let release = seconds("release")?;
-        println!(
-            "{case:<20}{debug:>10.2}{release:>12.2}{:>12}",
-            cargo(&folder, &["run", "--release"])?
-        );
+    let many_fields = [5, 50, 500, 5000].map(Case::fields);
+    let arrays = [10, 1_000_000].map(Case::array);
+    for case in many_fields.iter().chain(&arrays) {
+        let debug = case.build_seconds(&folder, "dev")?;
+        let release = case.build_seconds(&folder, "release")?;
+        let c_bytes = cargo(&folder, &["run", "--release"])?;
+        println!("{:<20}{debug:>10.2}{release:>12.2}{c_bytes:>12}", case.name);
     }
     Ok(())
 }

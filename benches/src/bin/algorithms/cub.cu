@@ -1,10 +1,12 @@
-// CUB's algorithms on floats, behind one C signature. With a null `scratch`, each only sets `*bytes`.
+// CUB's algorithms on floats, behind one C signature.
+// With a null `scratch`, a function only sets `*bytes`.
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 
 #define BASELINE(name, algorithm) \
-    extern "C" int name(void *scratch, size_t *bytes, const float *from, float *to, int len, cudaStream_t stream) { \
+    extern "C" int name(void *scratch, size_t *bytes, const float *from, float *to, int len, \
+                        cudaStream_t stream) { \
         return algorithm; \
     }
 

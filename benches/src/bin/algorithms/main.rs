@@ -1,4 +1,4 @@
-//! Kernels written in Rust, beside a hand-written kernel and CUB.
+//! Times kernels that are written in Rust against a hand-written kernel and CUB.
 //!
 //! `algorithms FOLDER [LOG2_LEN] [SECTION...]` runs on the device that `DEVCOPY_DEVICE` names, on
 //! 2^28 floats unless told otherwise, and writes `algorithms.json` to the folder. CUB needs CUDA
@@ -23,9 +23,11 @@ const SECTIONS: &[(&str, Section)] = &[
     ("sort", sort),
 ];
 
+/// The state that all sections use.
 struct Bench {
     queue: Queue,
     folder: PathBuf,
+    /// The number of floats in an input.
     len: usize,
     report: Report,
 }
@@ -61,17 +63,12 @@ fn saxpy(bench: &mut Bench) -> Result {
     for (case, len, times) in [("saxpy", bench.len, 10), ("launch", 1, 1_000)] {
         let launch = |kernel: &Kernel<Saxpy<'static>>, y: &mut Buffer<f32>| {
             let kernel: &Kernel<Saxpy> = kernel;
-            Ok(kernel
-                .launch(
-                    queue,
-                    len,
-                    Saxpy {
-                        x: x.view(),
-                        y: y.view_mut(),
-                        alpha: 2.0,
-                    },
-                )
-                .map(drop)?)
+            let functor = Saxpy {
+                x: x.view(),
+                y: y.view_mut(),
+                alpha: 2.0,
+            };
+            Ok(kernel.launch(queue, len, functor).map(drop)?)
         };
         let mut rivals = [
             Rival::on("hand-written", queue, || launch(&written, &mut theirs)),
@@ -98,22 +95,18 @@ fn scan(bench: &mut Bench) -> Result {
     })
 }
 
-/// CUB's is a radix sort into a second buffer. Ours sorts in place, so it copies first.
+/// CUB does a radix sort into a second buffer. devcopy sorts in place, so it copies first.
 fn sort(bench: &mut Bench) -> Result {
     let sort = Sort::<f32>::new(bench.queue.context(), |a, b| a.lt(b))?;
-    bench.race(
-        "sort",
-        |bits| bits.cast(),
-        bench.len,
-        1,
-        |queue, from, mut to| {
-            queue.copy(from, to.reborrow())?;
-            Ok(sort.run(queue, to).map(drop)?)
-        },
-    )
+    let any_value = |bits: Val<u32>| bits.cast();
+    bench.race("sort", any_value, bench.len, 1, |queue, from, mut to| {
+        queue.copy(from, to.reborrow())?;
+        Ok(sort.run(queue, to).map(drop)?)
+    })
 }
 
-/// Sums of these are exact in any order, up to 2^29 elements.
+/// 1 for every 64th element on average, and otherwise 0. A sum of up to 2^29 such elements is exact
+/// in any order.
 fn sparse_ones(bits: Val<u32>) -> Val<f32> {
     (bits % 64).eq(0).cast()
 }
@@ -127,11 +120,11 @@ fn check_equal(theirs: &Buffer<f32>, ours: &Buffer<f32>) -> Result {
 }
 
 impl Bench {
-    /// What `shape` makes of random bits.
+    /// Makes an input by applying `shape` to pseudo-random bits.
     fn input(&self, shape: fn(Val<u32>) -> Val<f32>) -> Result<Buffer<f32>> {
         let fill = Kernel::<GlobalOut<f32>>::trace(self.queue.context(), |to| {
             let bits = range()
-                .map(|at| at * 0x9e37_79b9_7f4a_7c15)
+                .map(|index| index * 0x9e37_79b9_7f4a_7c15)
                 .map(|x| ((x ^ (x >> 29)) * 0xbf58_476d_1ce4_e5b9) >> 32);
             to.iter_mut()
                 .zip(bits)
@@ -142,7 +135,9 @@ impl Bench {
         Ok(input)
     }
 
-    /// Races `traced` against the baseline of that name. Each leaves `results` elements.
+    /// Races `traced` against CUB's algorithm `name`, or against a copy where there is no CUB.
+    ///
+    /// The algorithm writes `results` elements, and a sample repeats it `times` times.
     fn race(
         &mut self,
         name: &str,
@@ -161,10 +156,9 @@ impl Bench {
             let mut cub = Cub::load(queue, &self.folder, name, self.len)?;
             let from = &from;
             let theirs = &mut theirs;
-            // SAFETY: there is room for the results.
-            Rival::on("CUB", queue, move || unsafe {
-                cub.run(queue, from.view(), theirs.view_out())
-            })
+            // SAFETY: the output has room for the results.
+            let work = move || unsafe { cub.run(queue, from.view(), theirs.view_out()) };
+            Rival::on("CUB", queue, work)
         } else {
             Rival::on("copy", queue, || {
                 Ok(queue.copy(&from, &mut theirs).map(drop)?)
@@ -173,13 +167,9 @@ impl Bench {
         let traced = Rival::on("traced", queue, || {
             traced(queue, from.view(), ours.view_mut())
         });
-        self.report.race(
-            name,
-            4 * self.len,
-            Timing::Batch,
-            times,
-            &mut [baseline, traced],
-        )?;
+        let bytes = 4 * self.len;
+        self.report
+            .race(name, bytes, Timing::Batch, times, &mut [baseline, traced])?;
         if has_cub {
             check_equal(&theirs, &ours)
         } else {
@@ -198,11 +188,11 @@ fn main() -> Result {
         )
     };
     let folder = PathBuf::from(arguments.next().ok_or_else(usage)?);
-    let power: u8 = arguments
+    let log2_len: u8 = arguments
         .next_if(|word| word.parse::<u8>().is_ok())
         .map_or(Ok(28), |word| word.parse())?;
     let wanted: Vec<_> = arguments.collect();
-    if power > 29 || !wanted.iter().all(|name| names.contains(&&**name)) {
+    if log2_len > 29 || !wanted.iter().all(|name| names.contains(&&**name)) {
         return Err(usage().into());
     }
     fs::create_dir_all(&folder)?;
@@ -213,17 +203,15 @@ fn main() -> Result {
     let mut bench = Bench {
         queue,
         folder,
-        len: 1 << power,
+        len: 1 << log2_len,
         report: Report::default(),
     };
-    for (_, section) in SECTIONS
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
-    {
-        section(&mut bench)?;
+    for (name, section) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            section(&mut bench)?;
+        }
     }
-    Ok(fs::write(
-        bench.folder.join("algorithms.json"),
-        format!("{:#}\n", bench.report.to_json(&device)),
-    )?)
+    let json = format!("{:#}\n", bench.report.to_json(&device));
+    fs::write(bench.folder.join("algorithms.json"), json)?;
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Work whose time is the device's: the examples' kernels, and large transfers.
+//! Times work that is limited by the device: the examples' kernels, and large transfers.
 
 #[path = "../../../../examples/fused_adam/adam.rs"]
 mod adam;
@@ -8,16 +8,43 @@ mod offsets;
 use std::cell::RefCell;
 
 use devcopy::{ArgBlock, Context, UnsafeKernel, declare};
-use devcopy_bench::{Raw, Report, Result, Rival, Timing};
+use devcopy_bench::{Raw, RawKernel, Report, Result, Rival, Timing};
 
 use self::offsets::{OffsetCalculator, SOURCE, StridedCopy};
 
+fn is_large_gpu(context: &Context) -> bool {
+    context.device().compute_units() > 64
+}
+
+/// Builds the strided copy for the raw driver. The kernel receives the table through `parameter`,
+/// and `pointer` is the table's address, in the address space `space`.
+fn raw_strided_copy(
+    context: &Context,
+    raw: &Raw<'_>,
+    space: &str,
+    parameter: &str,
+    pointer: &str,
+) -> Result<RawKernel> {
+    let declarations = declare::<OffsetCalculator>(context.device().dialect());
+    let helper = SOURCE.split("DEVCOPY_KERNEL").next().unwrap_or_default();
+    raw.kernel(&format!(
+        "{declarations}
+        #define DEVCOPY_FN FN
+        #define DEVCOPY_NOINLINE NOINLINE
+        #define DEVCOPY_ARG {space}
+        {helper}
+        KERNEL void run(
+            {parameter}, GLOBAL float *to, GLOBAL const float *from, GLOBAL const float *bias
+        ) {{
+            Offsets at = offsets_of({pointer}, ID);
+            to[at.output] = from[at.input] + bias[at.bias];
+        }}"
+    ))
+}
+
+/// Races the strided copy against raw kernels that take its table by pointer and by value.
 pub fn offsets(context: &Context, report: &mut Report) -> Result {
-    let side = if context.device().compute_units() > 64 {
-        256
-    } else {
-        64
-    };
+    let side = if is_large_gpu(context) { 256 } else { 64 };
     let len = side * side * side;
     let table = OffsetCalculator::permuting(&[side as u32; 3], &[0, 2, 1]);
     let raw = Raw::new(context)?;
@@ -25,29 +52,19 @@ pub fn offsets(context: &Context, report: &mut Report) -> Result {
     let mut block = ArgBlock::new();
     let zeros = vec![0; 4 * len];
     let bytes = block.pack(&table).as_bytes();
-    let [to, from, bias] = [
-        raw.memory(&zeros)?,
-        raw.memory(&zeros)?,
-        raw.memory(&zeros)?,
-    ];
+    let to = raw.memory(&zeros)?;
+    let from = raw.memory(&zeros)?;
+    let bias = raw.memory(&zeros)?;
     let on_device = raw.memory(bytes)?;
 
-    let helper = SOURCE.split("DEVCOPY_KERNEL").next().unwrap_or_default();
-    let declarations = declare::<OffsetCalculator>(context.device().dialect());
-    let build = |space, parameter, pointer| {
-        raw.kernel(&format!(
-            "{declarations}\n#define DEVCOPY_FN FN\n#define DEVCOPY_NOINLINE NOINLINE\n#define DEVCOPY_ARG {space}\n{helper}
-            KERNEL void run({parameter}, GLOBAL float *to, GLOBAL const float *from, GLOBAL const float *bias) {{
-                Offsets at = offsets_of({pointer}, ID);
-                to[at.output] = from[at.input] + bias[at.bias];
-            }}"
-        ))
-    };
+    let build =
+        |space, parameter, pointer| raw_strided_copy(context, &raw, space, parameter, pointer);
     let by_pointer = build("GLOBAL", "GLOBAL const OffsetCalculator *t", "t")?;
     let by_value = build("", "OffsetCalculator t", "&t")?;
-    // SAFETY: these are the kernels' parameters, and the table is a permutation of `len` elements.
-    let launch =
-        |kernel, first: &[u8]| unsafe { raw.launch(kernel, len / 256, [first, &to, &from, &bias]) };
+    let launch = |kernel, table: &[u8]| {
+        // SAFETY: these are the kernel's parameters, and the table permutes `len` elements.
+        unsafe { raw.launch(kernel, len / 256, [table, &to, &from, &bias]) }
+    };
 
     let kernel = UnsafeKernel::<StridedCopy>::functor(context, SOURCE, "strided_copy")?;
     let input = context.buffer(len)?;
@@ -77,15 +94,11 @@ pub fn offsets(context: &Context, report: &mut Report) -> Result {
             || raw.finish(),
         ),
     ];
-    report.race(
-        "offset calculator",
-        size_of::<StridedCopy>(),
-        Timing::Batch,
-        10,
-        &mut rivals,
-    )
+    let bytes = size_of::<StridedCopy>();
+    report.race("offset calculator", bytes, Timing::Batch, 10, &mut rivals)
 }
 
+/// Races a step of Adam against a copy that moves as many bytes.
 pub fn adam(context: &Context, report: &mut Report) -> Result {
     let sizes = adam::resnet50_sizes();
     let tensors = sizes
@@ -99,26 +112,15 @@ pub fn adam(context: &Context, report: &mut Report) -> Result {
     let half = adam::noise(3, moved / 8);
     let to = raw.memory(bytemuck::cast_slice(&half))?;
     let from = raw.memory(bytemuck::cast_slice(&half))?;
-    // SAFETY: both are that long.
+    // SAFETY: the two allocations differ, and both are that long.
     let copy = || unsafe { raw.copy(to, from, 4 * half.len()) };
     let copy = Rival::new("copy of as many bytes", copy, || raw.finish());
-    let times = if context.device().compute_units() > 64 {
-        20
-    } else {
-        1
-    };
-    report.race(
-        "fused Adam",
-        moved,
-        Timing::Batch,
-        times,
-        &mut [
-            copy,
-            Rival::on("devcopy", &queue, || Ok(optimizer.step(&queue)?)),
-        ],
-    )
+    let ours = Rival::on("devcopy", &queue, || Ok(optimizer.step(&queue)?));
+    let times = if is_large_gpu(context) { 20 } else { 1 };
+    report.race("fused Adam", moved, Timing::Batch, times, &mut [copy, ours])
 }
 
+/// Races uploads, downloads and fills against the raw driver's.
 pub fn transfers(context: &Context, report: &mut Report) -> Result {
     const BYTES: usize = 64 << 20;
     let raw = Raw::new(context)?;
@@ -129,19 +131,12 @@ pub fn transfers(context: &Context, report: &mut Report) -> Result {
         // SAFETY: the sizes agree, and the wait follows.
         unsafe { raw.upload(memory, &host.borrow()) }.and_then(|()| raw.finish())
     });
-    report.race(
-        "upload",
-        BYTES,
-        Timing::Batch,
-        1,
-        &mut [
-            up,
-            Rival::blocking("devcopy", || Ok(buffer.write(0, &host.borrow())?)),
-        ],
-    )?;
-    // SAFETY: the sizes agree.
-    let down = Rival::blocking("raw driver", || unsafe {
-        raw.download(&mut host.borrow_mut(), memory)
+    let ours = Rival::blocking("devcopy", || Ok(buffer.write(0, &host.borrow())?));
+    report.race("upload", BYTES, Timing::Batch, 1, &mut [up, ours])?;
+
+    let down = Rival::blocking("raw driver", || {
+        // SAFETY: the sizes agree.
+        unsafe { raw.download(&mut host.borrow_mut(), memory) }
     });
     let ours = Rival::blocking("devcopy", || Ok(buffer.read(0, &mut host.borrow_mut())?));
     report.race("download", BYTES, Timing::Batch, 1, &mut [down, ours])?;
@@ -150,11 +145,8 @@ pub fn transfers(context: &Context, report: &mut Report) -> Result {
     for count in [1024, BYTES / 4] {
         let mut words = context.buffer::<u32>(count)?;
         // SAFETY: the memory is large enough.
-        let fill = Rival::new(
-            "raw driver",
-            || unsafe { raw.fill(memory, 7, count) },
-            || raw.finish(),
-        );
+        let fill = || unsafe { raw.fill(memory, 7, count) };
+        let fill = Rival::new("raw driver", fill, || raw.finish());
         let ours = Rival::on("devcopy", &queue, || {
             Ok(queue.fill(&mut words, &7).map(drop)?)
         });

@@ -8,7 +8,7 @@ use devcopy_bench::{Raw, Report, Result, Rival, Timing};
 
 use crate::peers;
 
-/// It takes `40 + 8 * N` bytes, as Kokkos's does.
+/// The functor that is launched. It takes `40 + 8 * N` bytes, as Kokkos's functor does.
 #[derive(DeviceCopy)]
 #[repr(C)]
 pub struct Latency<'a, const N: usize> {
@@ -29,46 +29,51 @@ impl<'a, const N: usize> Latency<'a, N> {
         })
     }
 
+    /// Builds the kernel that reads one of the values.
     pub fn kernel(context: &Context, options: &Options) -> Result<Kernel<Latency<'static, N>>> {
-        Self::kernel_of(context, TOUCH, options)
+        Self::kernel_with_body(context, TOUCH, options)
     }
 
-    fn kernel_of(
+    fn kernel_with_body(
         context: &Context,
         body: &str,
         options: &Options,
     ) -> Result<Kernel<Latency<'static, N>>> {
         let source = format!(
-            "DEVCOPY_KERNEL(run) {{ DEVCOPY_FUNCTOR(f); DEVCOPY_GLOBAL double *out = f->view.ptr; ulong id = global_id(0); {body} }}"
+            "DEVCOPY_KERNEL(run) {{ DEVCOPY_FUNCTOR(f); \
+             DEVCOPY_GLOBAL double *out = f->view.ptr; ulong id = global_id(0); {body} }}"
         );
         // SAFETY: the bodies write only for values below zero, and the benchmark has none.
         Ok(unsafe { Kernel::functor_with(context, &source, "run", &options.clone().group(256)) }?)
     }
 }
 
+/// The body of a kernel that reads one value.
 const TOUCH: &str = "if (f->values[f->index % N] < 0) out[id] = 0;";
 
-/// Each group reads all of the values.
-const REREAD: &str = "double sum = 0; for (int i = id % 256; i < N; i += 256) sum += f->values[i]; if (sum < 0) out[id] = 0;";
+/// The body of a kernel in which each group reads all the values.
+const REREAD: &str = "double sum = 0; for (int i = id % 256; i < N; i += 256) sum += f->values[i]; \
+    if (sum < 0) out[id] = 0;";
 
-/// The same job for the raw driver and the peers, whose pointer is a parameter of its own.
+/// The same kernel for the raw driver and for other crates. Its pointer is a separate parameter.
 pub struct Plain {
     pub source: String,
-    /// The other arguments, which with the pointer are as large as the functor.
+    /// The other arguments. Together with the pointer they are as large as the functor.
     pub bytes: Vec<u8>,
-    /// Whether they are copied from pageable memory before each launch, as Kokkos does past the
-    /// limit.
+    /// Whether `bytes` is too large for a parameter. It is then copied from pageable memory before
+    /// each launch, as Kokkos does.
     pub staged: bool,
-    /// The allocations that pointers among the bytes reach.
+    /// The allocations that the driver is told the kernel may reach.
     pub reaches: Vec<u64>,
 }
 
 impl Plain {
+    /// The counterpart of a `Latency` with this many `values`.
     pub fn new(context: &Context, values: usize) -> Self {
-        Self::of(context, TOUCH, values)
+        Self::with_body(context, TOUCH, values)
     }
 
-    fn of(context: &Context, body: &str, values: usize) -> Self {
+    fn with_body(context: &Context, body: &str, values: usize) -> Self {
         let staged = 40 + 8 * values > context.device().max_parameter_bytes();
         let (parameter, bind) = if staged {
             ("GLOBAL const Args *f", "")
@@ -76,7 +81,8 @@ impl Plain {
             ("const IN_PLACE Args args", "const Args *f = &args;")
         };
         let source = format!(
-            "#define N {values}\ntypedef struct {{ ulong rest[3]; double values[N]; uint index; }} Args;
+            "#define N {values}\n\
+            typedef struct {{ ulong rest[3]; double values[N]; uint index; }} Args;
             KERNEL void run({parameter}, GLOBAL double *out) {{ {bind} ulong id = ID; {body} }}"
         );
         Self {
@@ -87,6 +93,7 @@ impl Plain {
         }
     }
 
+    /// Launches `groups` groups of the kernel through the raw driver.
     pub fn rival<'a>(&'a self, raw: &'a Raw<'a>, groups: usize) -> Result<Rival<'a>> {
         let kernel = raw.kernel(&self.source)?;
         let out = raw.memory(&[0; 8])?;
@@ -97,36 +104,35 @@ impl Plain {
                 // SAFETY: the slot is as large as the bytes, which never change.
                 unsafe { raw.upload(slot, &self.bytes) }?;
             }
+            let args: &[u8] = if self.staged { &slot } else { &self.bytes };
             // SAFETY: these are the kernel's parameters, and it writes nothing.
-            unsafe {
-                raw.launch(
-                    kernel,
-                    groups,
-                    [if self.staged { &slot } else { &self.bytes }, &out],
-                )
-            }
+            unsafe { raw.launch(kernel, groups, [args, &out]) }
         };
         Ok(Rival::new("raw driver", work, || raw.finish()))
     }
 }
 
 pub fn run(context: &Context, report: &mut Report) -> Result {
-    macro_rules! at {
-        ($($bytes:literal),*) => { $(at::<{ ($bytes - 40) / 8 }, { ($bytes - 8) / 8 }>(context, report)?;)* };
+    macro_rules! race_sizes {
+        ($($bytes:literal),*) => {$(
+            race_size::<{ ($bytes - 40) / 8 }, { ($bytes - 8) / 8 }>(context, report)?;
+        )*};
     }
     // Kokkos's five sizes, PyTorch's three, and either side of NVIDIA's limits.
-    at!(
+    race_sizes!(
         48, 168, 608, 1640, 3048, 4096, 23_528, 24_040, 32_752, 32_768, 65_536, 240_040, 1_048_576
     );
     Ok(())
 }
 
-fn at<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report) -> Result {
+/// Races launches of a functor with `N` values, whose [`Plain`] arguments take `WORDS` words.
+fn race_size<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report) -> Result {
     let raw = Raw::new(context)?;
     let queue = context.queue()?;
     let plain = Plain::new(context, N);
     let mut out = context.buffer(1)?;
-    // A struct can hold a pointer only if it is SVM, which the driver must then look after.
+    // On OpenCL a pointer inside a struct must be SVM, and the driver must be told of it. That
+    // takes time, so the raw driver also runs with such a list.
     let reaches = out
         .address()
         .filter(|_| context.device().dialect() == Dialect::OpenCl)
@@ -139,23 +145,20 @@ fn at<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report
     let kernel = Latency::<N>::kernel(context, &Options::new())?;
     let mut functor = Latency::<N>::new(out.view_mut());
     let mut resident_out = context.buffer(1)?;
-    let resident = Latency::<N>::kernel(
-        context,
-        &if N > 507 {
-            Options::new().staged()
-        } else {
-            Options::new()
-        },
-    )?
-    .resident()?;
+    // With more than 507 values the functor is over 4 KiB.
+    let resident_options = if N > 507 {
+        Options::new().staged()
+    } else {
+        Options::new()
+    };
+    let resident = Latency::<N>::kernel(context, &resident_options)?.resident()?;
     resident.store(Latency::new(resident_out.view_mut()))?;
 
     let mut rivals = vec![
         plain.rival(&raw, 1)?,
         Rival::on("devcopy", &queue, || {
-            Ok(kernel
-                .launch(&queue, 256, black_box(&mut *functor))
-                .map(drop)?)
+            kernel.launch(&queue, 256, black_box(&mut *functor))?;
+            Ok(())
         }),
         Rival::on("devcopy, resident", &queue, || {
             Ok(resident.launch(&queue, 256).map(drop)?)
@@ -172,27 +175,22 @@ fn at<const N: usize, const WORDS: usize>(context: &Context, report: &mut Report
     report.race("launch", bytes, Timing::Fenced, times / 4, &mut rivals)
 }
 
-/// A functor that is read many times over must lie in device memory, whatever it costs to get it
-/// there.
+/// Races a kernel in which every group reads the whole functor. Such a functor must lie in device
+/// memory, whatever it costs to get it there.
 pub fn rereading(context: &Context, report: &mut Report) -> Result {
     const N: usize = 30_000;
     let groups = 4 * context.device().compute_units();
     let raw = Raw::new(context)?;
     let queue = context.queue()?;
-    let plain = Plain::of(context, REREAD, N);
+    let plain = Plain::with_body(context, REREAD, N);
     let mut out = context.buffer(1)?;
-    let kernel = Latency::<N>::kernel_of(context, REREAD, &Options::new())?;
+    let kernel = Latency::<N>::kernel_with_body(context, REREAD, &Options::new())?;
     let mut functor = Latency::<N>::new(out.view_mut());
     let ours = Rival::on("devcopy", &queue, || {
-        Ok(kernel
-            .launch(&queue, groups * 256, &mut *functor)
-            .map(drop)?)
+        kernel.launch(&queue, groups * 256, &mut *functor)?;
+        Ok(())
     });
-    report.race(
-        "read by every group",
-        size_of::<Latency<N>>(),
-        Timing::Batch,
-        50,
-        &mut [plain.rival(&raw, groups)?, ours],
-    )
+    let rivals = &mut [plain.rival(&raw, groups)?, ours];
+    let bytes = size_of::<Latency<N>>();
+    report.race("read by every group", bytes, Timing::Batch, 50, rivals)
 }

@@ -1,11 +1,16 @@
 //! The same launches through cudarc, opencl3 and ocl, each on a queue of its own.
 
-use std::ptr::null;
+use std::ptr::null_mut;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, DeviceRepr, LaunchConfig, PushKernelArg};
 use devcopy::{Context, Dialect};
 use devcopy_bench::{Raw, Result, Rival};
+use opencl3::command_queue::CommandQueue;
 use opencl3::kernel::ExecuteKernel;
+use opencl3::memory::Buffer;
+use opencl3::program::Program;
 
 use crate::latency::Plain;
 
@@ -15,6 +20,7 @@ const ONE_GROUP: LaunchConfig = LaunchConfig {
     shared_mem_bytes: 0,
 };
 
+/// The arguments of a [`Plain`] kernel, as a type that the other crates can pass by value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 struct Words<const N: usize>([u64; N]);
@@ -25,12 +31,12 @@ impl<const N: usize> Default for Words<N> {
     }
 }
 
-// SAFETY: it is plain integers.
+// SAFETY: the type is plain integers.
 unsafe impl<const N: usize> DeviceRepr for Words<N> {}
-// SAFETY: as above.
+// SAFETY: the type is plain integers.
 unsafe impl<const N: usize> ocl::OclPrm for Words<N> {}
 
-/// `plain` has `N` words.
+/// The rivals that launch `plain`, whose arguments take `N` words, on the context's back end.
 pub fn latency<'a, const N: usize>(context: &Context, plain: &'a Plain) -> Result<Vec<Rival<'a>>> {
     let source = Raw::source(context, &plain.source);
     Ok(match context.device().dialect() {
@@ -44,12 +50,12 @@ pub fn latency<'a, const N: usize>(context: &Context, plain: &'a Plain) -> Resul
     })
 }
 
-fn cudarc_context(context: &Context) -> Result<std::sync::Arc<CudaContext>> {
-    let all = (0..CudaContext::device_count()?)
-        .filter_map(|ordinal| CudaContext::new(ordinal as usize).ok());
-    Ok({ all }
-        .find(|theirs| theirs.cu_ctx().cast() == context.native())
-        .ok_or("cudarc lacks the device")?)
+/// cudarc's handle to the same CUDA context.
+fn cudarc_context(context: &Context) -> Result<Arc<CudaContext>> {
+    let found = (0..CudaContext::device_count()?)
+        .filter_map(|ordinal| CudaContext::new(ordinal as usize).ok())
+        .find(|theirs| theirs.cu_ctx().cast() == context.native());
+    Ok(found.ok_or("cudarc lacks the device")?)
 }
 
 fn with_cudarc<'a, const N: usize>(
@@ -65,7 +71,7 @@ fn with_cudarc<'a, const N: usize>(
     let mut out = stream.alloc_zeros::<f64>(1)?;
     let mut slot = stream.clone_htod(&plain.bytes)?;
     let words = Box::<Words<N>>::default();
-    let waited = stream.clone();
+    let to_finish = stream.clone();
     let work = move || {
         let mut launch = stream.launch_builder(&function);
         if plain.staged {
@@ -77,15 +83,13 @@ fn with_cudarc<'a, const N: usize>(
         // SAFETY: these are the kernel's parameters, and it writes nothing.
         Ok(unsafe { launch.arg(&mut out).launch(ONE_GROUP) }.map(drop)?)
     };
-    Ok(Rival::new(
-        "cudarc",
-        work,
-        move || Ok(waited.synchronize()?),
-    ))
+    let finish = move || Ok(to_finish.synchronize()?);
+    Ok(Rival::new("cudarc", work, finish))
 }
 
-/// `source` takes four `float` pointers and does nothing. Without `tracking`, cudarc orders nothing
-/// between streams.
+/// The rival that launches `source`, a kernel that takes four `float` pointers and does nothing.
+///
+/// Without `tracking`, cudarc orders nothing between streams.
 pub fn cudarc_with_four_buffers(
     context: &Context,
     source: &str,
@@ -99,7 +103,7 @@ pub fn cudarc_with_four_buffers(
     let stream = theirs.new_stream()?;
     let module = theirs.load_module(Raw::ptx(&Raw::source(context, source))?)?;
     let function = module.load_function("run")?;
-    let waited = stream.clone();
+    let to_finish = stream.clone();
     let buffer = || stream.alloc_zeros::<f32>(1);
     let a = buffer()?;
     let b = buffer()?;
@@ -107,26 +111,16 @@ pub fn cudarc_with_four_buffers(
     let mut d = buffer()?;
     let work = move || {
         let mut launch = stream.launch_builder(&function);
+        launch.arg(&a).arg(&b).arg(&mut c).arg(&mut d);
         // SAFETY: these are the kernel's parameters, and it does nothing.
-        Ok(unsafe {
-            launch
-                .arg(&a)
-                .arg(&b)
-                .arg(&mut c)
-                .arg(&mut d)
-                .launch(ONE_GROUP)
-        }
-        .map(drop)?)
+        Ok(unsafe { launch.launch(ONE_GROUP) }.map(drop)?)
     };
-    Ok(Rival::new(
-        if tracking {
-            "cudarc"
-        } else {
-            "cudarc, unordered"
-        },
-        work,
-        move || Ok(waited.synchronize()?),
-    ))
+    let name = if tracking {
+        "cudarc"
+    } else {
+        "cudarc, unordered"
+    };
+    Ok(Rival::new(name, work, move || Ok(to_finish.synchronize()?)))
 }
 
 fn with_opencl3<'a, const N: usize>(
@@ -137,20 +131,15 @@ fn with_opencl3<'a, const N: usize>(
     // SAFETY: the context is alive. The reference is opencl3's to release.
     unsafe { cl3::context::retain_context(context.native()) }.map_err(cl3::error_codes::ClError)?;
     let theirs = opencl3::context::Context::new(context.native(), &[Raw::opencl_device(context)?]);
-    let queue = std::rc::Rc::new(opencl3::command_queue::CommandQueue::create_default(
-        &theirs, 0,
-    )?);
-    let program =
-        opencl3::program::Program::create_and_build_from_source(&theirs, source, "-cl-std=CL1.2")?;
+    let queue = Rc::new(CommandQueue::create_default(&theirs, 0)?);
+    let program = Program::create_and_build_from_source(&theirs, source, "-cl-std=CL1.2")?;
     let kernel = opencl3::kernel::Kernel::create(&program, "run")?;
     // SAFETY: no host memory is given.
-    let buffer = |bytes| unsafe {
-        opencl3::memory::Buffer::<u8>::create(&theirs, 0, bytes, null::<u8>() as _)
-    };
+    let buffer = |bytes| unsafe { Buffer::<u8>::create(&theirs, 0, bytes, null_mut()) };
     let out = buffer(8)?;
     let mut slot = buffer(8 * N)?;
     let words = Box::<Words<N>>::default();
-    let waited = queue.clone();
+    let to_finish = queue.clone();
     let work = move || {
         let mut launch = ExecuteKernel::new(&kernel);
         if plain.staged {
@@ -159,17 +148,17 @@ fn with_opencl3<'a, const N: usize>(
             // SAFETY: this is the first parameter.
             unsafe { launch.set_arg(&slot) };
         } else {
-            // SAFETY: as above.
+            // SAFETY: this is the first parameter.
             unsafe { launch.set_arg(&*words) };
         }
-        // SAFETY: this is the second.
+        // SAFETY: this is the second parameter.
         unsafe { launch.set_arg(&out) }
             .set_global_work_size(256)
             .set_local_work_size(256);
         // SAFETY: the kernel writes nothing.
         Ok(unsafe { launch.enqueue_nd_range(&queue) }.map(drop)?)
     };
-    Ok(Rival::new("opencl3", work, move || Ok(waited.finish()?)))
+    Ok(Rival::new("opencl3", work, move || Ok(to_finish.finish()?)))
 }
 
 #[expect(
@@ -208,13 +197,12 @@ fn with_ocl<'a, const N: usize>(
     // SAFETY: the arguments fit. ocl's own check compares the names of types, and would refuse
     // them.
     unsafe { builder.disable_arg_type_check() };
-    let kernel = if plain.staged {
-        builder.arg(&slot)
+    if plain.staged {
+        builder.arg(&slot);
     } else {
-        builder.arg(&*words)
+        builder.arg(&*words);
     }
-    .arg(&out)
-    .build()?;
+    let kernel = builder.arg(&out).build()?;
     let work = move || {
         if plain.staged {
             // SAFETY: the bytes never change, so the write need not block.

@@ -1,5 +1,6 @@
-//! The cost of a launch against the size of its arguments.
+//! Plots the cost of a launch against the size of its arguments.
 
+use std::ops::Range;
 use std::path::Path;
 
 use devcopy_bench::{Report, Result, Row, Timing};
@@ -15,6 +16,29 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(86, 180, 233),
 ];
 
+/// Formats a tick of the horizontal axis.
+fn format_size(bytes: &f64) -> String {
+    match *bytes as usize {
+        bytes @ ..1024 => format!("{bytes} B"),
+        bytes @ ..0x10_0000 => format!("{} KiB", bytes >> 10),
+        bytes => format!("{} MiB", bytes >> 20),
+    }
+}
+
+/// The range of the vertical axis, which leaves a margin around `rows`, and the ticks within it.
+fn time_axis(rows: &[&Row]) -> (Range<f64>, Vec<f64>) {
+    let micros = || rows.iter().map(|row| row.micros.median());
+    let fastest = micros().fold(f64::MAX, f64::min);
+    let slowest = micros().fold(0.0, f64::max);
+    let range = fastest / 1.6..slowest * 1.3;
+    let ticks = (-1..5)
+        .flat_map(|exponent| [1.0, 2.0, 5.0].map(|digit| digit * 10_f64.powi(exponent)))
+        .filter(|tick| range.contains(tick))
+        .collect();
+    (range, ticks)
+}
+
+/// Writes the plot to `path` as SVG, unless the report has no launches.
 pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
     let rows: Vec<&Row> = report
         .rows
@@ -24,13 +48,7 @@ pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
     let Some(first) = rows.first() else {
         return Ok(());
     };
-    let micros = || rows.iter().map(|row| row.micros.median());
-    let least = micros().fold(f64::MAX, f64::min);
-    let most = micros().fold(0.0, f64::max);
-    let ticks = (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10_f64.powi(power)));
-    let low = least / 1.6;
-    let high = most * 1.3;
-    let ticks: Vec<_> = ticks.filter(|tick| (low..high).contains(tick)).collect();
+    let (times, ticks) = time_axis(&rows);
     let sizes = (3..=10).map(|power| 4_f64.powi(power)).collect();
 
     let area = SVGBackend::new(path, (760, 400)).into_drawing_area();
@@ -42,18 +60,13 @@ pub fn draw(report: &Report, title: &str, path: &Path) -> Result {
         .y_label_area_size(52)
         .build_cartesian_2d(
             (40.0..1.3e6).log_scale().with_key_points(sizes),
-            (low..high).log_scale().with_key_points(ticks),
+            times.log_scale().with_key_points(ticks),
         )?;
-    let size = |bytes: &f64| match *bytes as usize {
-        bytes @ ..1024 => format!("{bytes} B"),
-        bytes @ ..0x10_0000 => format!("{} KiB", bytes >> 10),
-        bytes => format!("{} MiB", bytes >> 20),
-    };
     let mut mesh = chart.configure_mesh();
     mesh.x_desc("size of the arguments")
         .y_desc("µs a launch, back to back")
         .label_style(("sans-serif", 15));
-    mesh.x_label_formatter(&size)
+    mesh.x_label_formatter(&format_size)
         .y_label_formatter(&|micros| format!("{micros}"))
         .bold_line_style(BLACK.mix(0.1))
         .draw()?;

@@ -1,10 +1,11 @@
-//! Recordings and resident functors, beside plain launches.
+//! Times recordings and resident functors against plain launches.
 
 use devcopy::{Context, Options, field};
 use devcopy_bench::{Raw, Report, Result, Rival, Timing};
 
 use crate::latency::{Latency, Plain};
 
+/// Races the replay of 100 recorded launches against 100 raw launches.
 pub fn replay(context: &Context, report: &mut Report) -> Result {
     const LAUNCHES: usize = 100;
     let raw = Raw::new(context)?;
@@ -13,21 +14,19 @@ pub fn replay(context: &Context, report: &mut Report) -> Result {
     let raw_kernel = raw.kernel(&plain.source)?;
     let raw_out = raw.memory(&[0; 8])?;
     // SAFETY: these are the kernel's parameters, and it writes nothing.
-    let one_by_one = || {
-        (0..LAUNCHES)
-            .try_for_each(|_| unsafe { raw.launch(raw_kernel, 1, [&plain.bytes, &raw_out]) })
-    };
+    let raw_launch = || unsafe { raw.launch(raw_kernel, 1, [&plain.bytes, &raw_out]) };
+    let one_by_one = || (0..LAUNCHES).try_for_each(|_| raw_launch());
 
     let kernel = Latency::<1>::kernel(context, &Options::new())?;
     let mut out = context.buffer(1)?;
     let mut changing = context.recording();
-    let mut steady = context.recording();
+    let mut unchanging = context.recording();
     let mut functor = Latency::new(out.view_mut());
     let mut steps = Vec::new();
     for _ in 0..LAUNCHES {
         steps.push(changing.launch(&kernel, 256)?);
-        let step = steady.launch(&kernel, 256)?;
-        steady.set(step, &mut *functor)?;
+        let step = unchanging.launch(&kernel, 256)?;
+        unchanging.set(step, &mut *functor)?;
     }
     let change_all = || {
         for &step in &steps {
@@ -40,18 +39,15 @@ pub fn replay(context: &Context, report: &mut Report) -> Result {
         Rival::new("raw driver", one_by_one, || raw.finish()),
         Rival::on("devcopy, all changed", &queue, change_all),
         Rival::on("devcopy, none changed", &queue, || {
-            Ok(steady.replay(&queue).map(drop)?)
+            Ok(unchanging.replay(&queue).map(drop)?)
         }),
     ];
-    report.race(
-        "replay of 100",
-        size_of::<Latency<1>>(),
-        Timing::Batch,
-        40,
-        &mut rivals,
-    )
+    let bytes = size_of::<Latency<1>>();
+    report.race("replay of 100", bytes, Timing::Batch, 40, &mut rivals)
 }
 
+/// Races a large resident functor against a small raw launch, and a change of one of its fields
+/// against staging the whole functor.
 pub fn resident(context: &Context, report: &mut Report) -> Result {
     type Large<'a> = Latency<'a, 30_000>;
     let raw = Raw::new(context)?;
@@ -66,11 +62,11 @@ pub fn resident(context: &Context, report: &mut Report) -> Result {
     let unchanged = Rival::on("devcopy", &queue, || {
         Ok(resident.launch(&queue, 256).map(drop)?)
     });
-    report.race(
+    let bytes = size_of::<Large>();
+    let mut race =
+        |case, rivals: &mut [Rival<'_>]| report.race(case, bytes, Timing::Batch, 200, rivals);
+    race(
         "resident, against 48 B",
-        size_of::<Large>(),
-        Timing::Batch,
-        200,
         &mut [small.rival(&raw, 1)?, unchanged],
     )?;
 
@@ -83,11 +79,6 @@ pub fn resident(context: &Context, report: &mut Report) -> Result {
     let whole = Rival::on("devcopy, staged whole", &queue, || {
         Ok(kernel.launch(&queue, 256, &mut *functor).map(drop)?)
     });
-    report.race(
-        "resident, one changed",
-        size_of::<Large>(),
-        Timing::Batch,
-        200,
-        &mut [whole, Rival::on("devcopy", &queue, one_field)],
-    )
+    let one_field = Rival::on("devcopy", &queue, one_field);
+    race("resident, one changed", &mut [whole, one_field])
 }
