@@ -1,6 +1,6 @@
 //! Counts two series of samples into one set of bins, through group memory that is sized at launch.
 //!
-//! Both series hold the same `GlobalShared` view of the bins. Two `GlobalMut` views could not alias.
+//! Both series hold the same `GlobalShared` view of the bins. Two `GlobalMut`s could not alias.
 
 use devcopy::{Context, DeviceCopy, Global, GlobalShared, Kernel, Local, Options, Result};
 

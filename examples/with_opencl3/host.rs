@@ -69,7 +69,7 @@ fn stage(context: &Context, queue: &CommandQueue, bytes: &[u8]) -> Result<Buffer
     Ok(buffer)
 }
 
-/// Launches a `Scale<N>`, by value if the device allows so large a parameter, and checks the result.
+/// Launches a `Scale<N>`, by value if the device allows that, and checks the result.
 fn scale<const N: usize>(device: &Device) -> Result<(), Box<dyn Error>> {
     let context = Context::from_device(device)?;
     let queue = CommandQueue::create_default(&context, 0)?;

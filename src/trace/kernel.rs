@@ -83,9 +83,9 @@ impl<F: Trace> Traced<F> {
     ///
     /// # Errors
     ///
-    /// - [`Error::Unsupported`] if the kernel uses `f64` or 64-bit atomics, and a device lacks them.
-    /// - [`Error::OverLimit`] if the functor, the group, or the group or private memory is too large
-    ///   for a device.
+    /// - [`Error::Unsupported`] if the kernel uses `f64` or 64-bit atomics, which a device lacks.
+    /// - [`Error::OverLimit`] if the functor, the group, or the group or private memory is too
+    ///   large for a device.
     /// - Any other error of [`Kernel::functor_with`].
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         let max_group_bytes = context.inner().limit(|info| info.group_memory);

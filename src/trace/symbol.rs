@@ -1,6 +1,6 @@
 //! The symbol that stands for each host type inside a kernel.
 //!
-//! To *bind* a type is to build its symbol, by walking its fields and making a leaf for each scalar.
+//! To *bind* a type is to build its symbol, with a leaf for each scalar among its fields.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;

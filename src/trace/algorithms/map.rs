@@ -36,8 +36,8 @@ impl<T: Element, U: Element> Map<T, U> {
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if the views differ in length, or any
-    /// error of [`Kernel::launch`].
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if the views differ in length, or
+    /// any error of [`Kernel::launch`].
     pub fn run<'q>(
         &self,
         queue: &'q Queue,

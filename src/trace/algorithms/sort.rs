@@ -4,8 +4,8 @@
 //! each element with its mirror image in the run. Each later pass compares elements at half the
 //! distance of the pass before it.
 //!
-//! A length that is not a power of two acts as if it were padded with elements that are greater than
-//! all others. Such elements would never move, so their comparisons are left out.
+//! A length that is not a power of two acts as if it were padded with elements that are greater
+//! than all others. Such elements would never move, so their comparisons are left out.
 //!
 //! Passes whose pairs lie within one tile run in group memory, many to a launch. Each pass over
 //! longer distances is a launch of its own.
@@ -142,7 +142,7 @@ fn trace_in_tiles<T: Element>(
     })
 }
 
-/// Puts the lesser value first in each of this work-item's pairs that lies in the first `len` slots.
+/// Puts the lesser value first in each of this work-item's pairs within the first `len` slots.
 fn order_pairs<V: Value>(pairs: &Writer<V>, len: Val<usize>, is_less: impl Fn(V, V) -> Val<bool>) {
     repeat(pairs.count() / 2, |pair| {
         let low = pairs.get(2 * pair);

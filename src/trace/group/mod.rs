@@ -11,7 +11,7 @@ use super::control::record_loop;
 use super::recorder::{self, BlockId, Varies};
 use super::{Element, Iter, Shareable, Slice, Val, Value, select, val};
 
-/// The most elements that [`Group::stripes`] gives one group. Counts within a tile then fit 32 bits.
+/// The most elements that [`Group::stripes`] gives one group. Counts in a tile then fit 32 bits.
 const MAX_TILE_LEN: usize = 1 << 30;
 
 /// The work-items that have group memory and barriers in common with this work-item.

@@ -77,7 +77,7 @@ pub(in crate::trace) fn block<R>(
     });
     let result = body();
     with(|recorder| {
-        // If `body` caught a panic, an inner block may still be open. `Recorder::finish` reports it.
+        // A panic that `body` caught may leave an inner block open. `Recorder::finish` reports it.
         if recorder.innermost().id == id {
             recorder.blocks.pop();
             recorder.statement("}", &[]);

@@ -1,6 +1,6 @@
 //! Group memory and its barriers.
 //!
-//! Oclgrind reports a missing barrier as a race. The tests that count barriers catch a needless one.
+//! Oclgrind reports a missing barrier as a race. Counting barriers catches a needless one.
 
 use devcopy::trace::{Group, Reader, Sym, Traced, Val, fold, global_id, val, when};
 use devcopy::{Context, Error, Global, GlobalMut, GlobalOut, Kernel, Limit};
