@@ -113,7 +113,6 @@ macro_rules! float_tests {
                 fn(Val<Float>, Val<Float>) -> Val<Float>,
             );
 
-            #[expect(clippy::eq_op, reason = "equal operands are the test")]
             const CASES: [Case; 9] = [
                 ("a - a", |a, _| a - a, |a, _| a - a),
                 ("a + -a", |a, _| a + -a, |a, _| a + -a),
