@@ -165,6 +165,9 @@ fn a_read_waits_for_a_replay_whose_recording_is_gone() {
         let two = rig.context.buffer_from(&[2])?;
         let mut recording = rig.context.recording();
         recording.copy(&two, &mut buffer)?;
+        // The read looks at the streams in the order of their first use of the buffer. So it has
+        // passed the replaying stream by the time it waits for the writing one.
+        recording.replay(&replaying)?.wait()?;
         writing.fill(&mut buffer, &1)?;
         let read = || buffer.to_vec().map(|read| lock(&values).extend(read));
         let replay = move || recording.replay(&replaying).map(drop);
@@ -197,7 +200,16 @@ fn a_replay_is_refused_or_comes_wholly_before_or_after_a_map() {
             }
             Ok(())
         };
-        let map = || (0..3).try_for_each(|_| total.map_mut().map(|mut map| map[0] += 100));
+        let map = || {
+            for _ in 0..3 {
+                let mut map = total.map_mut()?;
+                let before = map[0];
+                // The other thread gets several chances to launch while the map is open.
+                (0..8).for_each(|_| pause());
+                map[0] = before + 100;
+            }
+            Ok(())
+        };
         run_all(rig, vec![Box::new(launch), Box::new(map)])?;
         assert_eq!(total.to_vec()?, [300 + launched]);
         Ok(())
