@@ -56,7 +56,11 @@ fn race_the_end_of_a_capture(earlier_readers: &'static [usize]) {
         // atomic, so the replay's own load of the key would hide a launch that came first.
         let launch = thread::spawn({
             let access = Arc::clone(&access);
-            move || access.try_stamp(&stream_clock(1).command(2), READ)
+            move || {
+                let clock = stream_clock(1);
+                let stamped = access.try_stamp_inline(&clock.command(2), READ);
+                stamped.or_else(|| access.try_stamp(&clock.command(2), READ))
+            }
         });
         stamp(&access, 0, 5, WRITE);
         access.reopen_fast_path();

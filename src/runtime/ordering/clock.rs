@@ -26,31 +26,38 @@ impl ContextKey {
 
 /// The bit of an access clock's key that says that the clock has overflow entries.
 const HAS_OVERFLOW: u64 = 1 << 31;
+/// The bit that says that an overflow entry has stamped a write. Until then, a read ignores them.
+const HAS_OVERFLOW_WRITE: u64 = 1 << 30;
+const FLAGS: u64 = HAS_OVERFLOW | HAS_OVERFLOW_WRITE;
 
 /// How many streams' stamps fit one cache line with the key.
 const INLINE: usize = 3;
 
-/// Stands in for the stream of an inline entry that is still free.
-const UNCLAIMED: u16 = u16::MAX;
+/// As many lists as fit the clock's second cache line.
+const OVERFLOW_LISTS: usize = 4;
+
+/// The tag of an inline entry that is still free. The tag of a stream is its index plus one.
+const UNCLAIMED: u16 = 0;
 
 /// The last commands that used one allocation, for each stream that ever has.
 ///
 /// Few streams use the usual allocation: one fills it, and one or two compute with it. The first
 /// three to come, whatever their indices, claim inline entries in the cache line of the key.
 ///
-/// A fourth stream, or a reader that joins another reader, starts a list of overflow entries. From
+/// A fourth stream, or a reader that joins another reader, gets an overflow entry. From
 /// then on every stream stamps its own overflow entry, and the first cache line is only read. So
 /// threads that read one allocation at the same time do not slow each other down.
 #[repr(C, align(64))]
 pub(crate) struct AccessClock {
-    /// The high 32 bits are the context's id, and bit 31 is `HAS_OVERFLOW`. The low 31 bits count
+    /// The high 32 bits are the context's id, and the next two are `FLAGS`. The low 30 bits count
     /// the reasons why a command needs more than a stamp. One comparison checks all three.
     key: AtomicU64,
-    /// The stream of each inline entry. The entries are claimed in order, and for good.
-    streams: [AtomicU16; INLINE],
+    /// Which stream has each inline entry. The entries are claimed in order, and for good.
+    tags: [AtomicU16; INLINE],
     used: [AtomicU64; INLINE],
     written: [AtomicU64; INLINE],
-    overflow: OnceLock<Box<OverflowEntry>>,
+    /// Linked lists. A stream's index chooses its list, so a stream finds its entry in a few steps.
+    overflow: [OnceLock<Box<OverflowEntry>>; OVERFLOW_LISTS],
 }
 
 struct OverflowEntry {
@@ -78,10 +85,10 @@ impl AccessClock {
     pub fn new(context: ContextKey) -> Self {
         Self {
             key: AtomicU64::new(context.0),
-            streams: array::from_fn(|_| AtomicU16::new(UNCLAIMED)),
+            tags: array::from_fn(|_| AtomicU16::new(UNCLAIMED)),
             used: array::from_fn(|_| AtomicU64::new(0)),
             written: array::from_fn(|_| AtomicU64::new(0)),
-            overflow: OnceLock::new(),
+            overflow: array::from_fn(|_| OnceLock::new()),
         }
     }
 
@@ -95,41 +102,38 @@ impl AccessClock {
         self.key.fetch_sub(1, Release);
     }
 
+    /// Does what [`try_stamp`](Self::try_stamp) does, but only in the usual case: the command's
+    /// stream is the last that has claimed an inline entry. This is what a launch does for each view.
+    #[inline(always)]
+    pub fn try_stamp_inline(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
+        // The key is loaded first, so that the stamps of a recording that has just let go are seen.
+        if self.key.load(Acquire) != command.context.0 {
+            return None;
+        }
+        let mut entry = self.inline_entry_at(0)?;
+        for position in 1..INLINE {
+            let Some(next) = self.inline_entry_at(position) else {
+                break;
+            };
+            if !command.follows(entry.conflict(writes)) {
+                return None;
+            }
+            entry = next;
+        }
+        (entry.stream == command.stamp.stream).then(|| entry.stamp(command.stamp.number, writes))
+    }
+
     /// Does what [`stamp`](Self::stamp) does, if a stamp is all that this use needs.
     ///
     /// Returns `None` and changes nothing if the allocation is of another context, its fast path is
     /// closed, or `command` has yet to wait for a conflicting command.
-    #[inline(always)]
+    #[inline]
     pub fn try_stamp(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
         // The key is loaded first, so that the stamps of a recording that has just let go are seen.
-        let key = self.key.load(Acquire);
-        if key == command.context.0 {
-            let mut own = None;
-            let mut is_covered = true;
-            for entry in self.inline_entries() {
-                if entry.stream == command.stamp.stream {
-                    own = Some(entry);
-                } else {
-                    is_covered &= command.covers(entry.conflict(writes));
-                }
-            }
-            if is_covered && let Some(own) = own {
-                return Some(own.stamp(command.stamp.number, writes));
-            }
+        if self.key.load(Acquire) & !FLAGS != command.context.0 {
+            return None;
         }
-        self.try_stamp_any_entry(key, command, writes)
-    }
-
-    /// The rest of `try_stamp`, for a stream's first use and for a clock with overflow entries.
-    #[inline(never)]
-    fn try_stamp_any_entry(
-        &self,
-        key: u64,
-        command: &CommandClock<'_>,
-        writes: bool,
-    ) -> Option<bool> {
-        let is_covered = key & !HAS_OVERFLOW == command.context.0
-            && self.conflicts(writes).all(|stamp| command.covers(stamp));
+        let is_covered = self.conflicts(writes).all(|stamp| command.covers(stamp));
         is_covered.then(|| self.stamp(command, writes))
     }
 
@@ -138,15 +142,24 @@ impl AccessClock {
     #[inline]
     pub fn stamp(&self, command: &CommandClock<'_>, writes: bool) -> bool {
         let Stamp { stream, number } = command.stamp;
-        self.inline_entry(stream, writes)
-            .unwrap_or_else(|| self.overflow_entry(stream))
+        self.claim_inline(stream, writes)
+            .unwrap_or_else(|| self.claim_overflow(stream, writes))
             .stamp(number, writes)
     }
 
     /// The commands that a read, or a write, must come after. A stream may be named twice.
     #[inline]
     pub fn conflicts(&self, writes: bool) -> impl Iterator<Item = Stamp> {
-        let overflow = successors(self.overflow.get(), |entry| entry.next.get());
+        let flag = if writes {
+            HAS_OVERFLOW
+        } else {
+            HAS_OVERFLOW_WRITE
+        };
+        let has_conflicts = self.key.load(Relaxed) & flag != 0;
+        let lists: &[_] = if has_conflicts { &self.overflow } else { &[] };
+        let overflow = lists
+            .iter()
+            .flat_map(|list| successors(list.get(), |entry| entry.next.get()));
         self.inline_entries()
             .chain(overflow.map(|overflow| overflow.entry()))
             .map(move |entry| entry.conflict(writes))
@@ -154,21 +167,25 @@ impl AccessClock {
     }
 
     /// The inline entries that have been claimed.
-    #[inline(always)]
+    #[inline]
     fn inline_entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        (0..INLINE).map_while(|position| {
-            let stream = self.streams[position].load(Relaxed);
-            (stream != UNCLAIMED).then(|| Entry {
-                stream: stream.into(),
-                used: &self.used[position],
-                written: &self.written[position],
-            })
+        (0..INLINE).map_while(|position| self.inline_entry_at(position))
+    }
+
+    /// The inline entry at `position`, if there is one and a stream has claimed it.
+    #[inline(always)]
+    fn inline_entry_at(&self, position: usize) -> Option<Entry<'_>> {
+        let tag = self.tags.get(position)?.load(Relaxed);
+        Some(Entry {
+            stream: usize::from(tag).checked_sub(1)?,
+            used: &self.used[position],
+            written: &self.written[position],
         })
     }
 
     /// Finds or claims the inline entry of `stream`, unless the stream must use an overflow entry.
     #[inline]
-    fn inline_entry(&self, stream: usize, writes: bool) -> Option<Entry<'_>> {
+    fn claim_inline(&self, stream: usize, writes: bool) -> Option<Entry<'_>> {
         if self.key.load(Relaxed) & HAS_OVERFLOW != 0 {
             return None;
         }
@@ -177,23 +194,24 @@ impl AccessClock {
             if !writes && self.inline_entries().any(|entry| entry.ends_with_read()) {
                 return None;
             }
-            let tag = u16::try_from(stream).ok()?;
+            let tag = u16::try_from(stream + 1).ok()?;
             let claim = |slot: &&AtomicU16| {
                 let swapped = slot.compare_exchange(UNCLAIMED, tag, Relaxed, Relaxed);
                 swapped.is_ok()
             };
-            self.streams.iter().find(claim)?;
+            self.tags.iter().find(claim)?;
             find_own()
         })
     }
 
     /// Finds the overflow entry of `stream`, or appends one.
     #[inline]
-    fn overflow_entry(&self, stream: usize) -> Entry<'_> {
-        if self.key.load(Relaxed) & HAS_OVERFLOW == 0 {
-            self.key.fetch_or(HAS_OVERFLOW, Relaxed);
+    fn claim_overflow(&self, stream: usize, writes: bool) -> Entry<'_> {
+        let flags = if writes { FLAGS } else { HAS_OVERFLOW };
+        if self.key.load(Relaxed) & flags != flags {
+            self.key.fetch_or(flags, Relaxed);
         }
-        let mut link = &self.overflow;
+        let mut link = &self.overflow[stream % OVERFLOW_LISTS];
         loop {
             let overflow = link.get_or_init(|| OverflowEntry::new(stream));
             if overflow.stream == stream {
@@ -207,9 +225,11 @@ impl AccessClock {
 impl Drop for AccessClock {
     /// A loop drops the list, which could overflow the stack if each entry dropped the next.
     fn drop(&mut self) {
-        let mut next = self.overflow.take();
-        while let Some(mut entry) = next {
-            next = entry.next.take();
+        for list in &mut self.overflow {
+            let mut next = list.take();
+            while let Some(mut entry) = next {
+                next = entry.next.take();
+            }
         }
     }
 }
@@ -293,6 +313,7 @@ impl StreamClock {
     }
 
     /// Whether all new commands of this stream come after `other`.
+    #[inline]
     pub fn covers(&self, other: Stamp) -> bool {
         self.command(0).covers(other)
     }
@@ -316,9 +337,15 @@ pub(crate) struct CommandClock<'a> {
 }
 
 impl CommandClock<'_> {
+    /// Whether the command comes after `other`, which may be of the command's own stream.
     #[inline(always)]
     fn covers(&self, other: Stamp) -> bool {
+        other.stream == self.stamp.stream || self.follows(other)
+    }
+
+    /// Whether the command comes after `other`, which is of another stream.
+    #[inline(always)]
+    fn follows(&self, other: Stamp) -> bool {
         other.number <= self.after.get(other.stream).copied().unwrap_or(0)
-            || other.stream == self.stamp.stream
     }
 }

@@ -47,7 +47,7 @@
 //!    because stamps may bear the number already. Such a stamp causes a needless wait at worst.
 //!
 //! Nearly always, step 2 finds every stamp covered. Steps 2 and 3 are then one call of
-//! [`AccessClock::try_stamp`], which takes no lock and touches one cache line.
+//! [`AccessClock::try_stamp`], which takes no lock and usually touches one cache line.
 //!
 //! ```text
 //! stream A    #7 writes x ── fence ── #8 writes y        x: A used 7, A wrote 7

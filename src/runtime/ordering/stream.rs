@@ -161,6 +161,7 @@ impl Stream {
     /// of the allocation that `access` belongs to.
     ///
     /// `clock` is this stream's, and the allocation is of the context that `pool` serves.
+    #[inline]
     pub fn catch_up(
         &self,
         clock: &mut StreamClock,
@@ -168,18 +169,27 @@ impl Stream {
         writes: bool,
         pool: &StreamPool,
     ) -> Result<()> {
-        for mut stamp in access.conflicts(writes) {
-            if clock.covers(stamp) {
-                continue;
+        access.conflicts(writes).try_for_each(|stamp| {
+            if !clock.covers(stamp) {
+                clock.raise(self.follow_command(stamp, pool)?);
             }
-            if let Some(other) = pool.running(stamp) {
-                let fence = other.fence()?;
-                self.follow(&fence)?;
-                stamp.number = fence.number;
-            }
-            clock.raise(stamp);
-        }
-        Ok(())
+            Ok(())
+        })
+    }
+
+    /// Holds back this stream's later commands until `command` of another stream has finished.
+    /// Returns the last command of that stream that they are now known to follow.
+    #[cold]
+    fn follow_command(&self, command: Stamp, pool: &StreamPool) -> Result<Stamp> {
+        let Some(other) = pool.running(command) else {
+            return Ok(command);
+        };
+        let fence = other.fence()?;
+        self.follow(&fence)?;
+        Ok(Stamp {
+            number: fence.number,
+            ..command
+        })
     }
 }
 

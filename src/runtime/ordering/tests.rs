@@ -28,6 +28,9 @@ fn a_stream_of_any_index_needs_only_a_stamp_once_it_has_caught_up() {
         assert_eq!(access.try_stamp(&clock.command(1), false), Some(true));
         assert_eq!(access.try_stamp(&clock.command(1), true), Some(false));
         assert_eq!(access.try_stamp(&clock.command(2), true), Some(true));
+        let has_a_tag = stream < usize::from(u16::MAX);
+        let stamped = access.try_stamp_inline(&clock.command(3), true);
+        assert_eq!(stamped.is_some(), has_a_tag);
     }
 }
 
@@ -38,9 +41,11 @@ fn the_fast_path_refuses_another_context_and_stays_closed_while_any_reason_holds
     let own = StreamClock::new(key(), 0);
     assert_eq!(access.try_stamp(&own.command(1), true), Some(true));
     assert_eq!(access.try_stamp(&foreign.command(2), true), None);
+    assert_eq!(access.try_stamp_inline(&foreign.command(2), true), None);
     access.close_fast_path();
     access.close_fast_path();
     access.reopen_fast_path();
+    assert_eq!(access.try_stamp_inline(&own.command(2), true), None);
     assert_eq!(access.try_stamp(&own.command(2), true), None);
     access.reopen_fast_path();
     assert_eq!(access.try_stamp(&own.command(2), true), Some(true));
@@ -68,7 +73,10 @@ proptest! {
             let clock = &mut clocks[position];
             let conflicts = || found.iter().map(|(&stream, &number)| Stamp { stream, number });
             let is_covered = conflicts().all(|stamp| clock.covers(stamp));
-            prop_assert_eq!(access.try_stamp(&clock.command(number), writes).is_some(), is_covered);
+            let command = clock.command(number);
+            let stamped = access.try_stamp_inline(&command, writes);
+            let stamped = stamped.or_else(|| access.try_stamp(&command, writes));
+            prop_assert_eq!(stamped.is_some(), is_covered);
             if !is_covered {
                 conflicts().for_each(|stamp| clock.raise(stamp));
                 access.stamp(&clock.command(number), writes);

@@ -126,7 +126,7 @@ impl Work<'_> {
     ///
     /// The work is as its variant requires. On `stream`, it comes after every command that conflicts
     /// with it, and its memory lives until it has run. `addresses` lists that memory.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn enqueue(&mut self, stream: &Stream, addresses: &[u64]) -> Result<()> {
         let driver = &stream.link().driver;
         match *self {

@@ -76,7 +76,8 @@ impl<'s, 'q> Submission<'s, 'q> {
     /// The command's work is as its variant of [`Work`](super::Work) requires. All device memory and
     /// staging memory that the work touches is among the command's uses, or has been stamped by this
     /// submission's stamper, with the same access.
-    #[inline]
+    // Out of line, the command and the receipt would pass through memory, which costs 15 ns.
+    #[inline(always)]
     pub unsafe fn submit(mut self, mut command: Command<'_>) -> Result<Receipt<'q>> {
         let queue = self.queue;
         let link = queue.streams[0].link();
@@ -121,17 +122,17 @@ impl<'s, 'q> Submission<'s, 'q> {
     }
 
     /// Steps 2 and 3, for one of the command's uses.
-    #[inline]
+    #[inline(always)]
     fn order(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let mut stamper = self.stamper_for(ticket);
-        if stamper.try_stamp(used.region.allocation, used.writes) {
+        if stamper.try_stamp_inline(used.region.allocation, used.writes) {
             return Ok(());
         }
         self.order_slowly(ticket, command, used)
             .map_err(|error| self.fail(error))
     }
 
-    /// Orders a use that needs more than a stamp: a wait for another stream, a check, the capture
+    /// Orders a use that may need more than a stamp: a wait for another stream, a check, the capture
     /// lock, or the same for each allocation that a table reaches.
     fn order_slowly(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let queue = self.queue;
@@ -215,17 +216,28 @@ pub(super) struct Stamper<'a> {
 impl Stamper<'_> {
     /// Stamps `allocation` if that is all that the use needs, and returns whether it was. If not, the
     /// use must be among the command's uses.
-    #[inline(always)]
+    #[inline]
     pub fn try_stamp(&mut self, allocation: &Allocation, writes: bool) -> bool {
-        let is_first_use = allocation.clock.try_stamp(&self.clock, writes);
-        if is_first_use == Some(true) {
-            self.addresses.add(allocation);
-        }
-        is_first_use.is_some()
+        let stamped = allocation.clock.try_stamp(&self.clock, writes);
+        self.list(allocation, stamped == Some(true));
+        stamped.is_some()
+    }
+
+    /// Like [`try_stamp`](Self::try_stamp), but quicker, and only for the usual allocation.
+    #[inline(always)]
+    pub fn try_stamp_inline(&mut self, allocation: &Allocation, writes: bool) -> bool {
+        let stamped = allocation.clock.try_stamp_inline(&self.clock, writes);
+        self.list(allocation, stamped == Some(true));
+        stamped.is_some()
     }
 
     fn stamp(&mut self, allocation: &Allocation, writes: bool) {
         let is_first_use = allocation.clock.stamp(&self.clock, writes);
+        self.list(allocation, is_first_use);
+    }
+
+    #[inline(always)]
+    fn list(&mut self, allocation: &Allocation, is_first_use: bool) {
         if is_first_use {
             self.addresses.add(allocation);
         }

@@ -84,7 +84,7 @@ impl<'q> Launcher<'_, 'q> {
     /// # Safety
     ///
     /// As for [`Function::launch`].
-    #[inline]
+    #[inline(always)]
     unsafe fn by_value<F: DeviceCopy>(
         mut self,
         functor: &mut F,
@@ -149,7 +149,7 @@ impl<'q> Launcher<'_, 'q> {
     ///
     /// `bytes` and `needs` are those of a packed functor that is still borrowed, and that `slot` holds
     /// if the function is staged. Running the kernel with that functor over the grid is sound.
-    #[inline]
+    #[inline(always)]
     unsafe fn submit(
         self,
         bytes: *mut u8,

@@ -116,7 +116,7 @@ impl<'a, 's> Packer<'a, 's> {
         }
     }
 
-    /// Adds the use of the pointer that was written to `at`.
+    /// Stamps the memory of the pointer that was written to `at`, or else adds it to the uses.
     ///
     /// The other parameters are the fields of a [`Reach`]. Passing the struct would make the compiler
     /// build it in memory for every view, even when this function is not called.
@@ -125,7 +125,7 @@ impl<'a, 's> Packer<'a, 's> {
     ///
     /// The value that holds the pointer is borrowed for `'a`.
     #[inline(never)]
-    unsafe fn add_use(
+    unsafe fn note_pointer(
         &mut self,
         at: *mut u8,
         owner: Option<NonNull<()>>,
@@ -139,6 +139,11 @@ impl<'a, 's> Packer<'a, 's> {
         };
         // SAFETY: the value keeps the allocation alive.
         let allocation: &Allocation = unsafe { &*allocation };
+        if let (Some(_), Some(stamper)) = (owner, &mut self.stamper)
+            && stamper.try_stamp(allocation, writes)
+        {
+            return;
+        }
         // A bare pointer has no length, so it may reach all the rest of its allocation.
         let bytes = match owner {
             Some(_) => bytes,
@@ -173,12 +178,12 @@ impl Sink for Packer<'_, '_> {
         if let (Some(owner), Some(stamper)) = (reach.owner, &mut self.stamper) {
             // SAFETY: the value that holds this pointer keeps its allocation alive.
             let allocation = unsafe { owner.cast::<Allocation>().as_ref() };
-            if stamper.try_stamp(allocation, reach.writes) {
+            if stamper.try_stamp_inline(allocation, reach.writes) {
                 return;
             }
         }
         // SAFETY: only values that are borrowed for `'a` are written through this sink.
-        unsafe { self.add_use(at, reach.owner, reach.address, reach.bytes, reach.writes) }
+        unsafe { self.note_pointer(at, reach.owner, reach.address, reach.bytes, reach.writes) }
     }
 
     fn group_memory(&mut self, bytes: u64, align: u64) -> u64 {

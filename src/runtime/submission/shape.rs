@@ -163,12 +163,11 @@ impl Shape {
             None if counts_groups => return Err(no_fixed_group()),
             None => self.free_group(extent, [1; 3]),
         };
-        let grid = self.grid(extent, group);
-        if self.is_plainly_within_limits(&grid) {
-            Ok(grid)
-        } else {
-            self.fit(grid)
+        let mut grid = self.grid(extent, group);
+        if !self.is_plainly_within_limits(&grid) {
+            grid = self.fit(grid)?;
         }
+        Ok(grid)
     }
 
     #[inline(always)]
