@@ -1,7 +1,7 @@
 //! Holds the layers of the library: a module may name only the layers below its own.
 //!
-//! A path must name the layer that defines an item, because a re-export such as `crate::Buffer` would
-//! hide where the item lives. Code under `#[cfg(test)]` is exempt, and so are links in docs.
+//! A path must name the layer that defines an item, because a re-export such as `crate::Buffer`
+//! would hide where the item lives. Code under `#[cfg(test)]` is exempt, and so are links in docs.
 
 use std::fs;
 use std::path::Path;
@@ -103,7 +103,8 @@ fn skip_item(tokens: &[TokenTree]) -> &[TokenTree] {
     last.map_or(&[], |last| &tokens[last + 1..])
 }
 
-/// Adds the path that `tokens` start with, or each path of a `use` tree, and returns the other tokens.
+/// Adds the path that `tokens` start with, or each path of a `use` tree, and returns the other
+/// tokens.
 fn read_path<'a>(
     mut path: ItemPath,
     tokens: &'a [TokenTree],

@@ -314,13 +314,14 @@ fn at(field: &str) -> String {
 fn fingerprint(kernel: &str, stale: bool) -> String {
     if stale {
         return format!(
-            "the binary's kernel `{kernel}` was built for another signature or layout: write its `Header` or \
-             `Assertions` again, and rebuild it"
+            "the binary's kernel `{kernel}` was built for another signature or layout: write its \
+             `Header` or `Assertions` again, and rebuild it"
         );
     }
     format!(
-        "the binary has no fingerprint of this signature for the kernel `{kernel}`: build it with a `Header` or \
-         `Assertions` that names the kernel, or load it with `Options::without_fingerprint`"
+        "the binary has no fingerprint of this signature for the kernel `{kernel}`: build it with \
+         a `Header` or `Assertions` that names the kernel, or load it with \
+         `Options::without_fingerprint`"
     )
 }
 

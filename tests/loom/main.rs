@@ -1,8 +1,8 @@
 //! Checks the memory orderings of the vector clock under loom.
 //!
 //! The runtime's own source files are compiled here against loom's atomics. Each test is one of the
-//! arguments on the page of `src/runtime/ordering`, and runs in every interleaving, with every value
-//! that the memory model lets a load return.
+//! arguments on the page of `src/runtime/ordering`, and runs in every interleaving, with every
+//! value that the memory model lets a load return.
 
 #[path = "../../src/runtime/ordering/clock.rs"]
 mod clock;
@@ -52,8 +52,8 @@ fn race_the_end_of_a_capture(earlier_readers: &'static [usize]) {
             stamp(&access, stream, 1, READ);
         }
         access.close_fast_path();
-        // The launch must be the spawned thread. loom looks for races only with the last access to an
-        // atomic, so the replay's own load of the key would hide a launch that came first.
+        // The launch must be the spawned thread. loom looks for races only with the last access to
+        // an atomic, so the replay's own load of the key would hide a launch that came first.
         let launch = thread::spawn({
             let access = Arc::clone(&access);
             move || {

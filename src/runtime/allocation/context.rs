@@ -89,7 +89,8 @@ impl ContextInner {
 
     /// Takes the lock under which [captured](super::Allocation::capture) memory is used.
     ///
-    /// Borrows keep conflicting uses of all other memory apart in time, but a replay borrows nothing.
+    /// Borrows keep conflicting uses of all other memory apart in time, but a replay borrows
+    /// nothing.
     pub fn lock_captured(&self) -> MutexGuard<'_, ()> {
         lock(&self.capture_lock)
     }

@@ -47,7 +47,8 @@ impl Allocation {
         Self::adopt(context, memory, Origin::Kept { _keeper: keeper }, request)
     }
 
-    /// Memory that starts with the values in `host`, and that is `host` itself if the driver allows.
+    /// Memory that starts with the values in `host`, and that is `host` itself if the driver
+    /// allows.
     ///
     /// # Safety
     ///

@@ -49,12 +49,14 @@ impl Region<'_> {
         }
         let from = Place::Host(bytes.as_ptr().cast_mut());
         to.allocation.while_idle(true, |stream| {
-            // SAFETY: the region is borrowed and idle. It is as long as `bytes`, which are only read.
+            // SAFETY: the region is borrowed and idle. It is as long as `bytes`, which are only
+            // read.
             unsafe { blocking_copy(stream, to.place(), from, to.bytes) }
         })
     }
 
-    /// Overwrites `out`, which is as long as the region. If an element is invalid, `out` is unchanged.
+    /// Overwrites `out`, which is as long as the region. If an element is invalid, `out` is
+    /// unchanged.
     pub(crate) fn download<T: Unpack>(self, out: &mut [T]) -> Result<()> {
         if T::ANY_BITS.is_none() {
             for (element, value) in out.iter_mut().zip(self.to_vec()?) {
@@ -110,7 +112,8 @@ impl Region<'_> {
         })
     }
 
-    /// A copy of the region, which lies in an OpenCL object, in a new object that the host may read.
+    /// A copy of the region, which lies in an OpenCL object, in a new object that the host may
+    /// read.
     pub(crate) fn readable_copy(self) -> Result<Arc<Allocation>> {
         let request = Request::new(Storage::Object, self.allocation.device, self.bytes);
         let copy = Allocation::new(&self.allocation.context, request)?;
@@ -142,7 +145,8 @@ impl Allocation {
             self.wait(writes)?;
         }
         let stream = self.context.streams.lease(self.device, Duty::Service)?;
-        // After an error the transfer may be queued all the same, and it must end before the borrow.
+        // After an error the transfer may be queued all the same, and it must end before the
+        // borrow.
         let transferred = transfer(&stream).or_else(|error| stream.finish().and(Err(error)));
         self.context.streams.give_back(stream);
         transferred

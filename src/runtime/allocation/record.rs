@@ -168,7 +168,8 @@ impl Allocation {
 
     /// Blocks until the host may read the memory or, if `writes`, also write it.
     pub fn wait(&self, writes: bool) -> Result<()> {
-        // Every stream is waited for even after an error, because the memory may be a borrowed slice.
+        // Every stream is waited for even after an error, because the memory may be a borrowed
+        // slice.
         let waited = self
             .running(writes)
             .map(|(stream, _)| stream.finish())

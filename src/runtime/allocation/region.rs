@@ -149,8 +149,8 @@ impl<'a> Region<'a> {
         Ok(())
     }
 
-    /// The storage that a copy to or from the host must pass through, if the region lies in an OpenCL
-    /// object whose flags may forbid a direct copy.
+    /// The storage that a copy to or from the host must pass through, if the region lies in an
+    /// OpenCL object whose flags may forbid a direct copy.
     pub(crate) fn detour_to_host(&self) -> Option<Storage> {
         self.allocation.is_closed_to_host.then_some(Storage::Object)
     }

@@ -1,7 +1,7 @@
 //! The memory of dropped allocations, sorted into what is idle and what the device may still use.
 //!
-//! A busy block waits in the backlog of one stream that uses it. A stream runs in order, so only the
-//! first fence and the first block of each backlog need a look, however many wait behind them.
+//! A busy block waits in the backlog of one stream that uses it. A stream runs in order, so only
+//! the first fence and the first block of each backlog need a look, however many wait behind them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Weak};
@@ -65,7 +65,8 @@ pub(super) struct Retired {
 }
 
 impl Retired {
-    /// Adds `block`, which will be idle after the numbered command of each of the `running` streams.
+    /// Adds `block`, which will be idle after the numbered command of each of the `running`
+    /// streams.
     pub fn add(&mut self, block: Block, running: &[(Arc<Stream>, u64)]) {
         let mut last_uses: Vec<_> = running
             .iter()

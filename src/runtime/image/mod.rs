@@ -6,8 +6,8 @@
 //!
 //! | Rust | OpenCL C |
 //! |---|---|
-//! | [`ImageIn<P, 2>`](ImageIn), `ImageIn<P, 3>` | `read_only image2d_t`, `read_only image3d_t` |
-//! | [`ImageOut<P, 2>`](ImageOut), `ImageOut<P, 3>` | `write_only image2d_t`, `write_only image3d_t` |
+//! | [`ImageIn<P, 2>`], `ImageIn<P, 3>` | `read_only image2d_t`, `read_only image3d_t` |
+//! | [`ImageOut<P, 2>`], `ImageOut<P, 3>` | `write_only image2d_t`, `write_only image3d_t` |
 //! | [`Sampler`] | `sampler_t` |
 //!
 //! ```
@@ -16,17 +16,23 @@
 //!
 //! let context = Context::new()?;
 //! # if !context.device().has_images() { return Ok(()) }
-//! let source = "kernel void shift(read_only image2d_t from, sampler_t how, write_only image2d_t to) {
+//! let source = "
+//! kernel void shift(read_only image2d_t from, sampler_t how, write_only image2d_t to) {
+//!     if (get_global_id(0) >= get_image_width(to)) return;
+//!     if (get_global_id(1) >= get_image_height(to)) return;
 //!     int2 at = (int2)(get_global_id(0), get_global_id(1));
-//!     if (get_global_id(0) >= get_image_width(to) || get_global_id(1) >= get_image_height(to)) return;
 //!     write_imagef(to, at, read_imagef(from, how, convert_float2(at) + (float2)(1.5f, 0.5f)));
 //! }";
 //! type Shift<'a> = (ImageIn<'a, [f32; 4], 2>, Sampler, ImageOut<'a, [f32; 4], 2>);
-//! // SAFETY: each work-item writes only its own pixel, in bounds, and any sampler takes float coordinates.
-//! let shift = unsafe { Kernel::<Shift>::existing_with(&context, source, "shift", &Options::new().dimensions(2)) }?;
+//! let options = Options::new().dimensions(2);
+//! // SAFETY: each work-item writes only its own pixel, in bounds, and any sampler takes float
+//! // coordinates.
+//! let shift = unsafe { Kernel::<Shift>::existing_with(&context, source, "shift", &options) }?;
 //!
-//! let (from, mut to) = (context.image_from([2, 1], &[[1.0; 4], [2.0; 4]])?, context.image([2, 1])?);
-//! shift.launch(&context.queue()?, [2, 1], (from.view(), Sampler::pixels(Edge::Border)?, to.view_out()))?;
+//! let from = context.image_from([2, 1], &[[1.0; 4], [2.0; 4]])?;
+//! let mut to = context.image([2, 1])?;
+//! let sampler = Sampler::pixels(Edge::Border)?;
+//! shift.launch(&context.queue()?, [2, 1], (from.view(), sampler, to.view_out()))?;
 //! assert_eq!(to.to_vec()?, [[2.0; 4], [0.0; 4]]);
 //! # Ok::<(), devcopy::Error>(())
 //! ```

@@ -139,8 +139,8 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`] unless `pixels` fills the extent, and [`Error::Lost`] if work failed
-    /// on the device.
+    /// [`Error::LengthMismatch`] unless `pixels` fills the extent, and [`Error::Lost`] if work
+    /// failed on the device.
     pub fn write(&mut self, pixels: &[P]) -> Result<()>
     where
         H: Writable,
@@ -167,8 +167,8 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
     ///
     /// # Safety
     ///
-    /// `host` has room for all pixels. If `up`, it is valid for reads and the caller borrows the image
-    /// mutably. Otherwise it is valid for writes.
+    /// `host` has room for all pixels. If `up`, it is valid for reads and the caller borrows the
+    /// image mutably. Otherwise it is valid for writes.
     unsafe fn transfer(&self, host: *mut P, up: bool) -> Result<()> {
         let images = self.allocation.context.images()?;
         let image = self.allocation.memory.object;

@@ -21,8 +21,8 @@ impl Sampler {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if `edge` repeats or mirrors, which needs [`normalized`](Self::normalized)
-    /// coordinates.
+    /// [`Error::Invalid`] if `edge` repeats or mirrors, which needs
+    /// [`normalized`](Self::normalized) coordinates.
     pub fn pixels(edge: Edge) -> Result<Self> {
         if matches!(edge, Edge::Repeat | Edge::Mirror) {
             return Err(Error::Invalid(format!(

@@ -25,7 +25,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// [`Error::Unsupported`] if `theirs` has a device that devcopy cannot use, such as a sub-device.
+    /// [`Error::Unsupported`] if `theirs` has a device that devcopy cannot use, such as a
+    /// sub-device.
     pub fn from_opencl3(theirs: &opencl3::context::Context) -> Result<Self> {
         let devices = theirs
             .devices()
@@ -43,8 +44,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// [`Error::Unsupported`] if the queue is out of order, and [`Error::Invalid`] if it is of another
-    /// `cl_context`.
+    /// [`Error::Unsupported`] if the queue is out of order, and [`Error::Invalid`] if it is of
+    /// another `cl_context`.
     pub fn adopt_opencl3_queue(&self, theirs: std::sync::Arc<CommandQueue>) -> Result<Queue> {
         self.check_cl_context("the queue", theirs.context())?;
         if theirs.properties().map_err(query_failed)? & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0
@@ -72,14 +73,14 @@ impl Context {
     ///
     /// # Safety
     ///
-    /// All bytes of the buffer are initialised, it is not mapped, and its commands have finished. From
-    /// now on only devcopy uses the buffer, any buffer that it is part of, and any host memory
+    /// All bytes of the buffer are initialised, it is not mapped, and its commands have finished.
+    /// From now on only devcopy uses the buffer, any buffer that it is part of, and any host memory
     /// beneath it.
     ///
     /// # Errors
     ///
-    /// Gives the buffer back, with [`Error::Invalid`], if it is of another `cl_context` or its flags
-    /// forbid some of the access.
+    /// Gives the buffer back, with [`Error::Invalid`], if it is of another `cl_context` or its
+    /// flags forbid some of the access.
     pub unsafe fn adopt_opencl3_buffer<T: DeviceCopy + AnyBitPattern, H: Access, K: Access>(
         &self,
         theirs: opencl3::memory::Buffer<T>,

@@ -12,9 +12,9 @@ use crate::runtime::submission::{Function, Range, Transport};
 
 /// A kernel that takes an `F`, and is safe to launch.
 ///
-/// A kernel outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh views
-/// each step. Any number of threads may launch it at once, and a clone is another handle to it. On
-/// CUDA, dropping the last handle waits for the device.
+/// A kernel outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh
+/// views each step. Any number of threads may launch it at once, and a clone is another handle to
+/// it. On CUDA, dropping the last handle waits for the device.
 #[repr(transparent)]
 pub struct Kernel<F>(pub(crate) UnsafeKernel<F>);
 
@@ -38,7 +38,8 @@ impl<F: DeviceCopy> Kernel<F> {
     /// Nothing runs after any of these:
     ///
     /// - [`Error::Foreign`](crate::Error::Foreign) if a view or the queue is of another context.
-    /// - [`Error::OverLimit`](crate::Error::OverLimit) if the range or the group memory is too large.
+    /// - [`Error::OverLimit`](crate::Error::OverLimit) if the range or the group memory is too
+    ///   large.
     /// - [`Error::Invalid`](crate::Error::Invalid) if the range does not suit the kernel's groups.
     /// - [`Error::Unsupported`](crate::Error::Unsupported) if the kernel cannot reach a view of an
     ///   OpenCL buffer object.
@@ -106,8 +107,9 @@ impl AnyKernel {
     /// The kernel, if its functor is `F`.
     pub fn downcast<F: DeviceCopy>(&self) -> Option<&Kernel<F>> {
         let fits = self.0.0.function.layout.identity.id() == F::LAYOUT.identity.id();
-        // SAFETY: every `Kernel` is transparent over the same handle. This kernel was loaded for `F`,
-        // lifetimes aside, and neither its code nor its loader's promise can depend on lifetimes.
+        // SAFETY: every `Kernel` is transparent over the same handle. This kernel was loaded for
+        // `F`, lifetimes aside, and neither its code nor its loader's promise can depend on
+        // lifetimes.
         fits.then(|| unsafe { &*std::ptr::from_ref(&self.0).cast() })
     }
 }

@@ -25,8 +25,8 @@ pub struct SharedWrite(PhantomData<*const ()>);
 
 /// Reading a [`Table`](crate::Table), and writing through the views in it.
 ///
-/// The table may hold [`SharedWrite`] views, so a view with this mode stays on one thread. The table
-/// itself may move between threads.
+/// The table may hold [`SharedWrite`] views, so a view with this mode stays on one thread. The
+/// table itself may move between threads.
 #[derive(Debug)]
 pub struct WriteThrough(PhantomData<*const ()>);
 

@@ -175,8 +175,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// Gives the buffer back, with [`Error::Cast`](crate::Error::Cast), if its size or alignment does
-    /// not suit `U`.
+    /// Gives the buffer back, with [`Error::Cast`](crate::Error::Cast), if its size or alignment
+    /// does not suit `U`.
     pub fn cast<U: DeviceCopy + AnyBitPattern>(self) -> Result<Buffer<U, H, K>, Refused<Self>>
     where
         T: AnyBitPattern,
@@ -204,7 +204,8 @@ impl<T, H, K> Buffer<T, H, K> {
         Context::from_inner(&self.allocation.context)
     }
 
-    /// The address at which kernels see the buffer. Only a device with shared pointers gives it one.
+    /// The address at which kernels see the buffer. Only a device with shared pointers gives it
+    /// one.
     pub fn address(&self) -> Option<u64> {
         (self.allocation.memory.storage != Storage::Object).then_some(self.address)
     }
@@ -268,8 +269,8 @@ impl<T, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the buffer is too short, and the errors of
-    /// [`to_vec`](Self::to_vec).
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the buffer is too short, and the errors
+    /// of [`to_vec`](Self::to_vec).
     pub fn read(&self, start: usize, out: &mut [T]) -> Result<()>
     where
         T: Unpack,

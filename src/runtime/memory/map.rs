@@ -24,8 +24,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range does not lie within the buffer,
-    /// and [`Error::Lost`](crate::Error::Lost) if work failed on the device.
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range does not lie within the
+    /// buffer, and [`Error::Lost`](crate::Error::Lost) if work failed on the device.
     pub fn map(&self, range: impl RangeBounds<usize>) -> Result<Map<'_, T>>
     where
         T: AnyBitPattern,
@@ -50,8 +50,8 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         MapMut::open(self.region_mut().range::<T>(range)?)
     }
 
-    /// Like [`map_mut`](Self::map_mut), but the host cannot read. The elements that the host does not
-    /// write keep their values.
+    /// Like [`map_mut`](Self::map_mut), but the host cannot read. The elements that the host does
+    /// not write keep their values.
     ///
     /// # Errors
     ///
@@ -93,8 +93,8 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
                 .is_some_and(|support| support.concurrent),
             Storage::Object | Storage::Pinned => false,
         };
-        // A copy that is only read needs no claim, because a replay cannot disturb it. A copy that is
-        // written back does, because it would undo a replay's work.
+        // A copy that is only read needs no claim, because a replay cannot disturb it. A copy that
+        // is written back does, because it would undo a replay's work.
         let claim = (in_place || writes).then_some(Claim::Map { writes });
         if let Some(claim) = claim {
             allocation.claim(claim);
@@ -126,9 +126,9 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
 
 impl<T> Mapping<'_, T> {
     fn elements(&self) -> &[T] {
-        // SAFETY: the memory is aligned and holds that many valid elements. It is either the mapping's
-        // own copy, or memory that the device has finished writing, where the borrow and the claim
-        // keep the device from starting again.
+        // SAFETY: the memory is aligned and holds that many valid elements. It is either the
+        // mapping's own copy, or memory that the device has finished writing, where the borrow and
+        // the claim keep the device from starting again.
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.region.len::<T>()) }
     }
 }

@@ -14,11 +14,11 @@ pub trait Source<T>: sealed::Source<T> {}
 /// to a [`Buffer`], a [`Usm`] or an [`ExternalBuffer`].
 pub trait Target<T>: sealed::Target<T> {}
 
-/// An array of `T`s in device memory, to which the host has the access `H`: a [`Buffer`], a [`Usm`],
-/// an [`ExternalBuffer`], or a smart pointer to one of those.
+/// An array of `T`s in device memory, to which the host has the access `H`: a [`Buffer`], a
+/// [`Usm`], an [`ExternalBuffer`], or a smart pointer to one of those.
 ///
-/// [`Queue::write`](crate::Queue::write) takes any of them. Methods that only read take a `&Buffer`,
-/// which the other two dereference to.
+/// [`Queue::write`](crate::Queue::write) takes any of them. Methods that only read take a
+/// `&Buffer`, which the other two dereference to.
 pub trait DeviceArray<T, H>: sealed::DeviceArray<T, H> {}
 
 impl<T, S: sealed::Source<T>> Source<T> for S {}

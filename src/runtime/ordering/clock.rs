@@ -1,5 +1,5 @@
-//! The vector clocks of allocations and streams. The [page of this layer](super) states the protocol
-//! and argues for the memory orderings.
+//! The vector clocks of allocations and streams. The [page of this layer](super) states the
+//! protocol and argues for the memory orderings.
 
 use std::array;
 use std::iter::successors;
@@ -14,7 +14,8 @@ pub(crate) struct Stamp {
     pub number: u64,
 }
 
-/// Tells the clocks of one context from those of another, where the same indices mean other streams.
+/// Tells the clocks of one context from those of another, where the same indices mean other
+/// streams.
 #[derive(Clone, Copy)]
 pub(crate) struct ContextKey(u64);
 
@@ -103,7 +104,8 @@ impl AccessClock {
     }
 
     /// Does what [`try_stamp`](Self::try_stamp) does, but only in the usual case: the command's
-    /// stream is the last that has claimed an inline entry. This is what a launch does for each view.
+    /// stream is the last that has claimed an inline entry. This is what a launch does for each
+    /// view.
     #[inline(always)]
     pub fn try_stamp_inline(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
         // The key is loaded first, so that the stamps of a recording that has just let go are seen.
@@ -328,7 +330,8 @@ impl StreamClock {
     }
 }
 
-/// A command that is being submitted: the stamp that it leaves, and the commands that it comes after.
+/// A command that is being submitted: the stamp that it leaves, and the commands that it comes
+/// after.
 #[derive(Clone, Copy)]
 pub(crate) struct CommandClock<'a> {
     context: ContextKey,

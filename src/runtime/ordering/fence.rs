@@ -1,4 +1,5 @@
-//! The driver events through which streams wait for each other, and the host learns of their progress.
+//! The driver events through which streams wait for each other, and the host learns of their
+//! progress.
 
 use std::sync::Arc;
 use std::time::Duration;

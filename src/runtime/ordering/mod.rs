@@ -13,14 +13,17 @@
 //!
 //! # The parts
 //!
-//! | Part | What it holds |
-//! |---|---|
-//! | [`Stream`] | A driver's in-order queue. Its commands have the sequence numbers 1, 2, 3 and so on. |
-//! | [`Progress`] | For one stream, the last number that was *submitted* to the driver, and the last that is known to have *finished*. |
-//! | [`AccessClock`] | For one allocation, two *stamps* for each stream: the number of its last command that used the allocation, and of the last that wrote it. |
-//! | [`StreamClock`] | For one stream, the last command of each other stream that all its new commands come after. |
-//! | [`Fence`] | A driver event that finishes after a numbered command. |
-//! | [`StreamPool`] | A context's streams, and the indices by which the clocks name them. |
+//! - A [`Stream`] is a driver's in-order queue. Its commands have the sequence numbers 1, 2, 3 and
+//!   so on.
+//! - A stream's [`Progress`] is the last number that was *submitted* to the driver, and the last
+//!   that is known to have *finished*.
+//! - An allocation's [`AccessClock`] holds two *stamps* for each stream: the number of the stream's
+//!   last command that used the allocation, and of the last that wrote it.
+//! - A stream's [`StreamClock`] holds, for each other stream, the last command that all new
+//!   commands of this stream come after.
+//! - A [`Fence`] is a driver event that finishes after a numbered command.
+//! - The [`StreamPool`] holds a context's streams, and gives out the indices by which the clocks
+//!   name them.
 //!
 //! # The invariant
 //!
@@ -63,10 +66,10 @@
 //!
 //! **Stamps are `Relaxed`.** A stamp matters only to a later use that conflicts with it, and two
 //! uses that conflict are never submitted at the same time. One of them holds `&mut` on the memory
-//! from step 2 to step 5, so whatever moves that borrow between threads (a mutex, a channel, a join)
-//! makes all five steps of the first use happen before the second use. The second use therefore
-//! reads the first use's stamp, and finds its number published. The same holds for dropping an
-//! allocation, through the count of its `Arc`.
+//! from step 2 to step 5, so whatever moves that borrow between threads (a mutex, a channel, a
+//! join) makes all five steps of the first use happen before the second use. The second use
+//! therefore reads the first use's stamp, and finds its number published. The same holds for
+//! dropping an allocation, through the count of its `Arc`.
 //!
 //! Uses that do not conflict may race: two reads, or writes to the two halves of a split view. Each
 //! stream stores only to its own stamps, so neither use can lose the other's. If one sees the
@@ -84,8 +87,8 @@
 //!   stamps.
 //!
 //! **The submitted number is `Acquire` and `Release`.** Any thread may record a fence on a stream,
-//! without the queue's lock. The thread first loads the number `n` and then calls the driver. Step 4
-//! of command `n` happened before the load, so the fence is behind that command. The fence may be
+//! without the queue's lock. The thread first loads the number `n` and then calls the driver. Step
+//! 4 of command `n` happened before the load, so the fence is behind that command. The fence may be
 //! behind later commands too, which is harmless.
 //!
 //! **The finished number is `Acquire` and `Release`.** A thread raises the number after the driver

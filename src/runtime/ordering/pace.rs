@@ -1,8 +1,8 @@
 //! Bounds how far the host can run ahead of a stream.
 //!
-//! After every 4,096 commands comes a checkpoint: the stream gets a fence, and the host waits for the
-//! fence of the checkpoint before. So at most 8,192 commands are in flight, and the device still has
-//! 4,096 to run when the host goes on.
+//! After every 4,096 commands comes a checkpoint: the stream gets a fence, and the host waits for
+//! the fence of the checkpoint before. So at most 8,192 commands are in flight, and the device
+//! still has 4,096 to run when the host goes on.
 
 use std::mem;
 use std::sync::Mutex;

@@ -33,7 +33,8 @@ struct Streams {
     vacant: BTreeMap<usize, u64>,
     /// The context's own streams that no queue holds, the oldest first. They may still be busy.
     spare: Vec<Arc<Stream>>,
-    /// The adopted streams that no queue holds, the oldest first, each with a fence behind its work.
+    /// The adopted streams that no queue holds, the oldest first, each with a fence behind its
+    /// work.
     leaving: VecDeque<(Arc<Stream>, Arc<Fence>)>,
 }
 
@@ -65,6 +66,10 @@ impl StreamPool {
     }
 
     /// Leases a stream over another library's in-order queue, which `keeper` keeps alive.
+    #[cfg_attr(
+        not(any(feature = "opencl", feature = "cudarc")),
+        expect(dead_code, reason = "only opencl3's and cudarc's queues are adopted")
+    )]
     pub fn adopt(&self, raw: RawQueue, device: usize, keeper: Keeper) -> Arc<Stream> {
         let over_the_bound = lock(&self.streams)
             .leaving

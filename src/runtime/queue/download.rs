@@ -17,8 +17,8 @@ use crate::runtime::memory::access::{Access, Readable};
 
 /// A queued read. Await it, or [`wait`](Self::wait), for the elements.
 ///
-/// A download borrows nothing, and may be dropped at any time. The bytes land in memory that is freed
-/// only after the copy.
+/// A download borrows nothing, and may be dropped at any time. The bytes land in memory that is
+/// freed only after the copy.
 #[must_use = "the elements are lost unless it is awaited or waited for"]
 pub struct Download<T> {
     event: Event,

@@ -133,8 +133,8 @@ impl Event {
             ));
         };
         self.wait()?;
-        // SAFETY: both fences of a span are of one timed stream. The later fence has finished, and so
-        // the earlier one has too.
+        // SAFETY: both fences of a span are of one timed stream. The later fence has finished, and
+        // so the earlier one has too.
         let duration = |span: &Span| unsafe { span.end.duration_since(&span.start) };
         spans.iter().map(duration).sum()
     }

@@ -9,9 +9,9 @@ use crate::runtime::submission::QueueInner;
 
 /// A line of work for one device.
 ///
-/// A queue's methods return once the work is queued. Each command waits for the earlier commands, on
-/// any queue, that write what it uses or read what it writes. Access from the host waits in the same
-/// way. Dropping a queue does not wait, and its work still runs.
+/// A queue's methods return once the work is queued. Each command waits for the earlier commands,
+/// on any queue, that write what it uses or read what it writes. Access from the host waits in the
+/// same way. Dropping a queue does not wait, and its work still runs.
 ///
 /// A host that gets 8,192 commands ahead of the device waits until half of them have run.
 pub struct Queue(Box<QueueInner>);

@@ -27,8 +27,8 @@ impl Queue {
 
     /// Writes `data` to `array`, from element `start` on.
     ///
-    /// The data is packed into the queue's staging pool before this returns, so the caller may change
-    /// or drop it at once.
+    /// The data is packed into the queue's staging pool before this returns, so the caller may
+    /// change or drop it at once.
     ///
     /// # Errors
     ///

@@ -1,7 +1,8 @@
 //! Carries a driver's callback to a task.
 //!
 //! A waker may run any code, and a driver's callback may neither block nor call the driver. So the
-//! callback only posts to a thread of devcopy's, which is started by the first future that has to wait.
+//! callback only posts to a thread of devcopy's, which is started by the first future that has to
+//! wait.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};

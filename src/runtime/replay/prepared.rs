@@ -104,8 +104,8 @@ impl Prepared {
     ///
     /// # Safety
     ///
-    /// The functor has a field of type `T` at that offset. The field is sent to the device, holds no
-    /// group memory, and may be assigned by safe code.
+    /// The functor has a field of type `T` at that offset. The field is sent to the device, holds
+    /// no group memory, and may be assigned by safe code.
     pub unsafe fn patch<T: DeviceCopy>(
         &mut self,
         offset: usize,
@@ -161,8 +161,8 @@ impl Prepared {
         });
     }
 
-    /// Fails unless all memory that `uses` reach may be kept. The uses are those of a value that the
-    /// caller borrows exclusively.
+    /// Fails unless all memory that `uses` reach may be kept. The uses are those of a value that
+    /// the caller borrows exclusively.
     #[inline]
     fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
         for used in uses.iter().flat_map(|used| used.with_reached()) {
@@ -223,10 +223,11 @@ impl Prepared {
         }
     }
 
-    /// Uploads the bytes that the device lacks, and adds the receipt to `sent`. A last change of up to
-    /// `keep` bytes is left [unsent](Self::unsent), for the caller to send with its launch.
+    /// Uploads the bytes that the device lacks, and adds the receipt to `sent`. A last change of up
+    /// to `keep` bytes is left [unsent](Self::unsent), for the caller to send with its launch.
     ///
-    /// The uploads are ordered as writes, so a launch that is in flight keeps the functor that it had.
+    /// The uploads are ordered as writes, so a launch that is in flight keeps the functor that it
+    /// had.
     #[inline]
     pub fn send<'q>(
         &mut self,

@@ -66,8 +66,8 @@ pub struct Recording {
     spare: Spare,
 }
 
-/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, a step outlives the borrows
-/// in `F`.
+/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, a step outlives the
+/// borrows in `F`.
 pub struct Step<F> {
     recording: u64,
     index: usize,
@@ -111,8 +111,8 @@ impl Recording {
     ///
     /// # Safety
     ///
-    /// The requirements of [`UnsafeKernel::launch`] must hold at each replay, for every functor that
-    /// the step is given.
+    /// The requirements of [`UnsafeKernel::launch`] must hold at each replay, for every functor
+    /// that the step is given.
     ///
     /// # Errors
     ///
@@ -164,7 +164,8 @@ impl Recording {
         Ok(())
     }
 
-    /// Gives `step` its functor for later replays. Replays that are already queued keep the old one.
+    /// Gives `step` its functor for later replays. Replays that are already queued keep the old
+    /// one.
     ///
     /// # Errors
     ///
@@ -233,8 +234,8 @@ impl Recording {
                 None => Work::Steps(&self.entries),
             },
         };
-        // SAFETY: the work is the entries, whose memory is among the uses. Each copy was checked, and
-        // each launch was vouched for, when it was added.
+        // SAFETY: the work is the entries, whose memory is among the uses. Each copy was checked,
+        // and each launch was vouched for, when it was added.
         let receipt = unsafe { queue.inner().submit(command) };
         self.spare.uses.put_back(uses);
         Ok(Queued(receipt?.after(sent)))

@@ -20,8 +20,8 @@ use crate::runtime::submission::{Chain, Command, Function, QueueInner, Range, Re
 /// A staged functor stays on the device, so a large one launches as fast as a small one, and a
 /// change sends only its own bytes. A launch that is queued never sees a later change.
 ///
-/// A resident keeps the memory of its views alive, but does not borrow it. So buffers can be read and
-/// written between launches. A launch that would conflict with an open map is an error.
+/// A resident keeps the memory of its views alive, but does not borrow it. So buffers can be read
+/// and written between launches. A launch that would conflict with an open map is an error.
 ///
 /// ```
 /// use devcopy::{Context, DeviceCopy, GlobalMut, Kernel, field};
@@ -175,8 +175,8 @@ impl<F: DeviceCopy> UnsafeResident<F> {
             )));
         }
         let state = &mut *lock(&self.state);
-        // SAFETY: the path leads to a `T` that safe code can assign. The field is sent, and holds no
-        // group memory.
+        // SAFETY: the path leads to a `T` that safe code can assign. The field is sent, and holds
+        // no group memory.
         unsafe {
             state
                 .prepared
@@ -188,8 +188,9 @@ impl<F: DeviceCopy> UnsafeResident<F> {
     ///
     /// # Safety
     ///
-    /// The requirements of [`UnsafeKernel::launch`] must hold for this range, and for the functor as
-    /// all calls of [`store`](Self::store) and [`set`](Self::set), from any thread, have left it.
+    /// The requirements of [`UnsafeKernel::launch`] must hold for this range, and for the functor
+    /// as all calls of [`store`](Self::store) and [`set`](Self::set), from any thread, have left
+    /// it.
     ///
     /// # Errors
     ///
@@ -209,7 +210,8 @@ impl<F: DeviceCopy> UnsafeResident<F> {
 impl State {
     /// # Safety
     ///
-    /// Running the kernel over `range` with the stored functor is sound, if its views do not conflict.
+    /// Running the kernel over `range` with the stored functor is sound, if its views do not
+    /// conflict.
     unsafe fn launch<'q>(&mut self, queue: &'q QueueInner, range: Range) -> Result<Receipt<'q>> {
         self.prepared.function.check_context(&queue.context)?;
         let grid = self.prepared.function.shape.cover(range)?;
@@ -240,9 +242,9 @@ impl State {
             is_borrowed: false,
             work,
         };
-        // SAFETY: the arguments are the functor's, whose views do not conflict and are among the uses.
-        // A chain writes only the storage, which is its one place and is among the uses as written.
-        // The caller vouches for running the kernel.
+        // SAFETY: the arguments are the functor's, whose views do not conflict and are among the
+        // uses. A chain writes only the storage, which is its one place and is among the uses as
+        // written. The caller vouches for running the kernel.
         let receipt = unsafe { queue.submit(command) };
         self.spare.uses.put_back(uses);
         let receipt = receipt?;

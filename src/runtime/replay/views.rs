@@ -7,8 +7,8 @@ use std::ops::Range;
 use super::capture::Capture;
 use crate::runtime::allocation::Use;
 
-/// The views of a kept functor. Replacing some of them takes time for those alone, however many others
-/// there are.
+/// The views of a kept functor. Replacing some of them takes time for those alone, however many
+/// others there are.
 #[derive(Default)]
 pub(super) struct Views {
     /// In the order of their offsets. A place stays when its view is set to `None`, so that no

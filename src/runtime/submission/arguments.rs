@@ -91,8 +91,8 @@ impl Function {
         }
     }
 
-    /// The argument for a view of a buffer object. A kernel sees an object from its start, so a view
-    /// of a part needs a sub-buffer.
+    /// The argument for a view of a buffer object. A kernel sees an object from its start, so a
+    /// view of a part needs a sub-buffer.
     fn object(&self, arguments: &Arguments<'_>, used: &Use<'_>) -> Result<Arg> {
         let region = used.region;
         let name = || self.name_of(used.at);
@@ -106,8 +106,8 @@ impl Function {
         let Reverse(align) = self.context.limit(|info| Reverse(info.base_align));
         if !offset.is_multiple_of(align) {
             return Err(Error::Unsupported(format!(
-                "{} starts {offset} bytes into a buffer object, and a kernel's own pointer can start \
-                 only at a multiple of {align}: pass the whole buffer and an index, or use a \
+                "{} starts {offset} bytes into a buffer object, and a kernel's own pointer can \
+                 start only at a multiple of {align}: pass the whole buffer and an index, or use a \
                  functor",
                 name()
             )));

@@ -18,9 +18,11 @@ const LAUNCH: usize = 1;
 /// through that place take turns in the graph.
 pub(crate) struct Chain {
     graph: Graph,
-    /// The kernel that the graph was built for. The driver's graph goes on naming it after an update.
+    /// The kernel that the graph was built for. The driver's graph goes on naming it after an
+    /// update.
     _first: Arc<Function>,
-    /// What the graph launches now. A staged kernel's arguments follow from these three and the place.
+    /// What the graph launches now. A staged kernel's arguments follow from these three and the
+    /// place.
     function: Arc<Function>,
     grid: Grid,
     group_bytes: u64,
@@ -37,9 +39,10 @@ impl Chain {
     ///
     /// # Safety
     ///
-    /// Chains are [available](Self::is_available), and both nodes are as the driver requires. `send`
-    /// is a write to the functor, or a stage of the whole functor. Every earlier `send` of this chain
-    /// was of the same sort and for the same place, and every earlier stage had the same source.
+    /// Chains are [available](Self::is_available), and both nodes are as the driver requires.
+    /// `send` is a write to the functor, or a stage of the whole functor. Every earlier `send` of
+    /// this chain was of the same sort and for the same place, and every earlier stage had the same
+    /// source.
     pub(super) unsafe fn prepare(
         earlier: Option<Self>,
         send: Node<'_>,
@@ -60,7 +63,8 @@ impl Chain {
         let is_other_kernel = !Arc::ptr_eq(&chain.function, call.function);
         // A write holds its bytes. A stage changes only with the size of the functor.
         if is_other_kernel || matches!(send, Node::Write { .. }) {
-            // SAFETY: neither the old node nor the new one is a copy, and the caller vouches for it.
+            // SAFETY: neither the old node nor the new one is a copy, and the caller vouches for
+            // it.
             unsafe { chain.graph.update(SEND, &send) }?;
         }
         if is_other_kernel || chain.grid != *call.grid || chain.group_bytes != call.group_bytes {

@@ -44,8 +44,8 @@ pub(crate) enum Work<'a> {
     },
     /// The region and the pattern are as the driver's fill requires.
     Fill { to: Region<'a>, pattern: &'a [u8] },
-    /// Fills `to` with the `len` bytes at `seed`, over and over. The seed is host memory that is not
-    /// empty, and is left alone until the command has run.
+    /// Fills `to` with the `len` bytes at `seed`, over and over. The seed is host memory that is
+    /// not empty, and is left alone until the command has run.
     Repeat {
         to: Region<'a>,
         seed: *const u8,
@@ -124,8 +124,8 @@ impl Work<'_> {
     ///
     /// # Safety
     ///
-    /// The work is as its variant requires. On `stream`, it comes after every command that conflicts
-    /// with it, and its memory lives until it has run. `addresses` lists that memory.
+    /// The work is as its variant requires. On `stream`, it comes after every command that
+    /// conflicts with it, and its memory lives until it has run. `addresses` lists that memory.
     #[inline(always)]
     pub(super) unsafe fn enqueue(&mut self, stream: &Stream, addresses: &[u64]) -> Result<()> {
         let driver = &stream.link().driver;
@@ -156,7 +156,8 @@ impl Work<'_> {
                 send,
                 call,
             } => {
-                // A chain that has failed is in no known state, so it is put back only after success.
+                // A chain that has failed is in no known state, so it is put back only after
+                // success.
                 // SAFETY: the caller vouches for the chain, the node and the call.
                 let prepared = unsafe { Chain::prepare(chain.take(), send, call, addresses) }?;
                 // SAFETY: the graph is now that node and that call.

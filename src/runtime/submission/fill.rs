@@ -83,7 +83,8 @@ impl QueueInner {
             // SAFETY: nothing else uses the slot, which has room for at least one element.
             unsafe { seed.copy_from_nonoverlapping(element.as_ptr(), element.len()) };
             for (offset, bytes) in doublings(element.len(), len) {
-                // SAFETY: both ranges lie in the slot, and the source ends before the target starts.
+                // SAFETY: both ranges lie in the slot, and the source ends before the target
+                // starts.
                 unsafe {
                     seed.wrapping_add(offset)
                         .copy_from_nonoverlapping(seed, bytes)

@@ -42,8 +42,8 @@ pub(crate) enum Parameter {
     Extent(usize),
     /// The pointer at this offset.
     Pointer(usize),
-    /// The whole buffer object of the pointer at this offset. The pointer in the packed value becomes
-    /// an offset into the object, from which the kernel rebuilds the pointer.
+    /// The whole buffer object of the pointer at this offset. The pointer in the packed value
+    /// becomes an offset into the object, from which the kernel rebuilds the pointer.
     Rebuilt(usize),
     /// The sampler at this offset.
     Sampler(usize),

@@ -1,6 +1,7 @@
 //! The guard through which every command reaches a stream.
 //!
-//! The steps that the comments number are those of the protocol on the page of the `ordering` layer.
+//! The steps that the comments number are those of the protocol on the page of the `ordering`
+//! layer.
 
 use std::sync::{Arc, MutexGuard};
 
@@ -12,12 +13,13 @@ use crate::runtime::ordering::{CommandClock, Duty, Fence};
 
 /// One command on its way to a queue, whose lock the caller holds.
 ///
-/// However the submission ends, even in an error or a panic, its sequence number is published. Stamps
-/// may bear the number by then, so no other command may take it.
+/// However the submission ends, even in an error or a panic, its sequence number is published.
+/// Stamps may bear the number by then, so no other command may take it.
 pub(super) struct Submission<'s, 'q> {
     queue: &'q QueueInner,
     schedule: &'s mut Schedule,
-    /// `None` until an out-of-order queue has chosen a stream, and again once the number is published.
+    /// `None` until an out-of-order queue has chosen a stream, and again once the number is
+    /// published.
     unpublished: Option<Ticket>,
     /// Held from the first use of captured memory until the number is published.
     capture_lock: Option<MutexGuard<'q, ()>>,
@@ -55,7 +57,8 @@ impl<'s, 'q> Submission<'s, 'q> {
     }
 
     /// A way to stamp allocations before the command is complete, so that a launch visits each of
-    /// its views only once, while it packs them. An out-of-order queue has no stream to stamp with yet.
+    /// its views only once, while it packs them. An out-of-order queue has no stream to stamp with
+    /// yet.
     #[inline]
     pub fn stamper(&mut self) -> Option<Stamper<'_>> {
         self.unpublished.map(|ticket| self.stamper_for(ticket))
@@ -73,9 +76,9 @@ impl<'s, 'q> Submission<'s, 'q> {
     ///
     /// # Safety
     ///
-    /// The command's work is as its variant of [`Work`](super::Work) requires. All device memory and
-    /// staging memory that the work touches is among the command's uses, or has been stamped by this
-    /// submission's stamper, with the same access.
+    /// The command's work is as its variant of [`Work`](super::Work) requires. All device memory
+    /// and staging memory that the work touches is among the command's uses, or has been stamped by
+    /// this submission's stamper, with the same access.
     // Out of line, the command and the receipt would pass through memory, which costs 15 ns.
     #[inline(always)]
     pub unsafe fn submit(mut self, mut command: Command<'_>) -> Result<Receipt<'q>> {
@@ -132,8 +135,8 @@ impl<'s, 'q> Submission<'s, 'q> {
             .map_err(|error| self.fail(error))
     }
 
-    /// Orders a use that may need more than a stamp: a wait for another stream, a check, the capture
-    /// lock, or the same for each allocation that a table reaches.
+    /// Orders a use that may need more than a stamp: a wait for another stream, a check, the
+    /// capture lock, or the same for each allocation that a table reaches.
     fn order_slowly(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let queue = self.queue;
         let stream = &queue.streams[ticket.position];
@@ -152,7 +155,8 @@ impl<'s, 'q> Submission<'s, 'q> {
         Ok(())
     }
 
-    /// Refuses memory that the command may not use, and takes the capture lock if the memory needs it.
+    /// Refuses memory that the command may not use, and takes the capture lock if the memory needs
+    /// it.
     fn admit(&mut self, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let context = &self.queue.context;
         let allocation = used.region.allocation;
@@ -214,8 +218,8 @@ pub(super) struct Stamper<'a> {
 }
 
 impl Stamper<'_> {
-    /// Stamps `allocation` if that is all that the use needs, and returns whether it was. If not, the
-    /// use must be among the command's uses.
+    /// Stamps `allocation` if that is all that the use needs, and returns whether it was. If not,
+    /// the use must be among the command's uses.
     #[inline]
     pub fn try_stamp(&mut self, allocation: &Allocation, writes: bool) -> bool {
         let stamped = allocation.clock.try_stamp(&self.clock, writes);

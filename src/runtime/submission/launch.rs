@@ -96,7 +96,8 @@ impl<'q> Launcher<'_, 'q> {
                 uses: self.spare_uses.take(),
                 group_bytes: 0,
             };
-            // SAFETY: a plain functor is its own packed form, and the caller vouches for the launch.
+            // SAFETY: a plain functor is its own packed form, and the caller vouches for the
+            // launch.
             return unsafe { self.submit(functor.cast(), needs, None) };
         }
         block.reserve(size_of::<F>(), align_of::<F>());
@@ -105,8 +106,8 @@ impl<'q> Launcher<'_, 'q> {
         let long_runs = bulk.clone().map_or(LongRuns::Copy, LongRuns::Skip);
         // SAFETY: the functor is borrowed, and the block has room for an `F`.
         let needs = unsafe { self.packer::<F>(long_runs).pack_at(functor, packed) };
-        // SAFETY: the functor and the block are borrowed exclusively and each hold an `F`, and no code
-        // of the user's runs before the guard is dropped.
+        // SAFETY: the functor and the block are borrowed exclusively and each hold an `F`, and no
+        // code of the user's runs before the guard is dropped.
         let in_place = bulk.map(|run| unsafe { InPlace::new(functor, packed, run) });
         let bytes = match in_place {
             Some(_) => functor.cast(),
@@ -147,8 +148,9 @@ impl<'q> Launcher<'_, 'q> {
 
     /// # Safety
     ///
-    /// `bytes` and `needs` are those of a packed functor that is still borrowed, and that `slot` holds
-    /// if the function is staged. Running the kernel with that functor over the grid is sound.
+    /// `bytes` and `needs` are those of a packed functor that is still borrowed, and that `slot`
+    /// holds if the function is staged. Running the kernel with that functor over the grid is
+    /// sound.
     #[inline(always)]
     unsafe fn submit(
         self,
@@ -182,8 +184,8 @@ impl<'q> Launcher<'_, 'q> {
             is_borrowed: true,
             work,
         };
-        // SAFETY: the arguments follow the kernel's parameters. Each view has been stamped or is among
-        // the uses, and so is the slot. The caller vouches for running the kernel.
+        // SAFETY: the arguments follow the kernel's parameters. Each view has been stamped or is
+        // among the uses, and so is the slot. The caller vouches for running the kernel.
         let receipt = unsafe { self.submission.submit(command) };
         self.spare_uses.put_back(uses);
         receipt

@@ -10,7 +10,8 @@
 //! | `guard`, `command`, `receipt` | The guard, what goes into it, and what comes out. |
 //! | `launch`, `transfer`, `fill` | The commands for a launch, a copy or an upload, and a fill. |
 //! | `packing`, `in_place`, `non_temporal` | From a functor to bytes and uses. |
-//! | `function`, `module`, `arguments`, `shape`, `range` | A loaded kernel, its arguments and its grid. |
+//! | `function`, `module`, `arguments` | A loaded kernel and its arguments. |
+//! | `range`, `shape` | From a range of work-items to a grid of groups. |
 //! | `staging`, `chain`, `graph` | The way to the device for bytes that are no kernel parameters. |
 //! | `addresses` | The list of allocations that OpenCL wants with each launch. |
 

@@ -46,8 +46,8 @@ unsafe fn copy_lines(from: *const u8, to: *mut u8, len: usize) -> usize {
                 .read_unaligned()
         };
         for (index, quarter) in line.into_iter().enumerate() {
-            // SAFETY: the quarter lies in the target and is aligned. `_mm_sfence` comes before any other
-            // access.
+            // SAFETY: the quarter lies in the target and is aligned. `_mm_sfence` comes before any
+            // other access.
             unsafe { _mm_stream_si128(to.wrapping_add(at + 16 * index).cast(), quarter) };
         }
     }

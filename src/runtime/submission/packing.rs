@@ -118,8 +118,8 @@ impl<'a, 's> Packer<'a, 's> {
 
     /// Stamps the memory of the pointer that was written to `at`, or else adds it to the uses.
     ///
-    /// The other parameters are the fields of a [`Reach`]. Passing the struct would make the compiler
-    /// build it in memory for every view, even when this function is not called.
+    /// The other parameters are the fields of a [`Reach`]. Passing the struct would make the
+    /// compiler build it in memory for every view, even when this function is not called.
     ///
     /// # Safety
     ///

@@ -38,7 +38,8 @@ impl<'q> Receipt<'q> {
         }
     }
 
-    /// One receipt for an operation of several commands: those of `earlier`, and then this receipt's.
+    /// One receipt for an operation of several commands: those of `earlier`, and then this
+    /// receipt's.
     ///
     /// Only the last command is waited for. So each earlier command must conflict with a later one,
     /// which puts the two in order even on different streams.

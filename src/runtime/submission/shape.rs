@@ -114,8 +114,9 @@ impl Shape {
 
     /// This shape, for an existing kernel, whose source may require a group size.
     ///
-    /// Such a kernel cannot be made to skip work-items, so its groups must cover a range exactly. The
-    /// exception is a group that the loader fixed, who thereby accepts that ranges are rounded up.
+    /// Such a kernel cannot be made to skip work-items, so its groups must cover a range exactly.
+    /// The exception is a group that the loader fixed, who thereby accepts that ranges are rounded
+    /// up.
     pub fn for_existing(self, required: Option<[usize; 3]>) -> Result<Self> {
         let exact = self.fixed.is_none();
         let Some(required) = required else {

@@ -168,8 +168,8 @@ impl Staging {
         Ok(receipt)
     }
 
-    /// Prefers a free slot that fits, then a new slot, then to drop a free slot of another size, and
-    /// then to wait.
+    /// Prefers a free slot that fits, then a new slot, then to drop a free slot of another size,
+    /// and then to wait.
     fn take(&mut self, queue: &QueueInner, bytes: usize, purpose: Purpose) -> Result<Slot> {
         let fits = |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose;
         loop {

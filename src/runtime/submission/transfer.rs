@@ -44,8 +44,8 @@ impl QueueInner {
         unsafe { self.submit(Command::new(&[from.reading(), to.writing()], work)) }
     }
 
-    /// Uninitialised memory that is as long as each of `ends`, for one command to write and the next
-    /// to read.
+    /// Uninitialised memory that is as long as each of `ends`, for one command to write and the
+    /// next to read.
     pub(super) fn temporary(
         &self,
         storage: Storage,

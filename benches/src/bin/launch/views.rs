@@ -48,7 +48,8 @@ fn four_buffers<'a>(
 }
 
 pub fn run(context: &Context, report: &mut Report) -> Result {
-    let source = "KERNEL void run(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, GLOBAL float *d) {}";
+    let source = "KERNEL void run(GLOBAL const float *a, GLOBAL const float *b,
+        GLOBAL float *c, GLOBAL float *d) {}";
     let raw = Raw::new(context)?;
     let queue = context.queue()?;
     let kernel = raw.kernel(source)?;
