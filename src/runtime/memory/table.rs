@@ -85,7 +85,9 @@ impl Context {
 ///
 /// If one of them is a table too, its own targets were checked when it was made.
 fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[Target]>> {
-    let mut targets = BTreeMap::new();
+    // The targets keep the order of first use, so that no call of the driver depends on addresses.
+    let mut targets = Vec::new();
+    let mut positions = BTreeMap::new();
     for used in uses {
         let allocation = used.region.allocation;
         let name = || {
@@ -104,15 +106,17 @@ fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[Ta
                 name()
             )));
         }
-        let target = targets
-            .entry(ptr::from_ref(allocation))
-            .or_insert_with(|| Target {
+        let key = ptr::from_ref(allocation);
+        let position = *positions.entry(key).or_insert_with(|| {
+            targets.push(Target {
                 allocation: allocation.to_arc(),
                 writes: false,
             });
-        target.writes |= used.writes;
+            targets.len() - 1
+        });
+        targets[position].writes |= used.writes;
     }
-    Ok(targets.into_values().collect())
+    Ok(targets.into())
 }
 
 impl<T: DeviceCopy> Table<T> {

@@ -73,15 +73,18 @@ impl Steps for Vec<Entry> {
 /// One use of each allocation that `entries` use. It writes if any entry does, and its `at` is the
 /// index of the first entry that uses the allocation.
 pub(super) fn merge_uses(entries: &[Entry]) -> Vec<Capture> {
-    let mut merged = BTreeMap::new();
+    // The uses keep the order of the entries, so that no call of the driver depends on addresses.
+    let mut merged = Vec::new();
+    let mut positions = BTreeMap::new();
     for (index, entry) in entries.iter().enumerate() {
         for used in entry.uses() {
             let allocation = ptr::from_ref(used.region.allocation);
-            let first = merged
-                .entry(allocation)
-                .or_insert(Use { at: index, ..used });
-            first.writes |= used.writes;
+            let position = *positions.entry(allocation).or_insert_with(|| {
+                merged.push(Use { at: index, ..used });
+                merged.len() - 1
+            });
+            merged[position].writes |= used.writes;
         }
     }
-    merged.values().map(Capture::new).collect()
+    merged.iter().map(Capture::new).collect()
 }

@@ -141,12 +141,7 @@ fn replays_resident_launches_and_plain_launches_share_a_buffer() {
 #[test]
 fn a_seed_always_gives_the_same_run() {
     let run = |seed| {
-        let control = passing(
-            Profile::Cuda,
-            Schedule::seeded(seed),
-            seed,
-            replay_beside_launches,
-        );
+        let control = passing(Profile::Cuda, Schedule::seeded(seed), seed, share_worlds);
         (control.order(), control.counts())
     };
     for seed in 0..20 {
