@@ -1,7 +1,7 @@
 //! Compares a signature with what a driver reports about a kernel's parameters.
 //!
 //! This is the only check that is possible for a binary without a fingerprint, as there is no
-//! source to ask a compiler about. It cannot look inside a struct or through a typedef.
+//! source to ask a compiler about. The check cannot look inside a struct or through a typedef.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -21,26 +21,32 @@ struct Reported {
     fits: bool,
 }
 
-/// Fails if the `reported` parameters of the kernel `symbol` show that they differ from `slots`.
+/// Fails if the `reported` parameters of the kernel `symbol` are seen to differ from `signature`.
 pub(crate) fn compare_reported(
-    slots: &[KernelParameter],
+    signature: &[KernelParameter],
     reported: &Parameters,
     symbol: &str,
     assumed_const: &[String],
 ) -> Result<(), Refusal> {
-    let Some(reported) = judge_each(slots, reported, assumed_const) else {
+    let Some(reported) = judge_each(signature, reported, assumed_const) else {
         return Ok(());
     };
     let is_wrong = |index: usize| reported.get(index).is_none_or(|parameter| !parameter.fits);
-    let count = slots.len().max(reported.len());
+    let count = signature.len().max(reported.len());
     let Some(first_wrong) = (0..count).find(|&index| is_wrong(index)) else {
         return Ok(());
     };
 
-    let name_of = |index: usize| slots.get(index).map_or("", |slot| slot.field.name);
+    let name_of = |index: usize| {
+        signature
+            .get(index)
+            .map_or("", |expected| expected.field.name)
+    };
     let mut table = Columns::new(&["parameter", "Rust", "device", ""], &[]);
     for index in 0..count {
-        let rust = slots.get(index).map(|slot| rust_name(slot.field.layout));
+        let rust = signature
+            .get(index)
+            .map(|expected| rust_name(expected.field.layout));
         let rust = rust.as_deref().unwrap_or("none");
         let device = reported
             .get(index)
@@ -57,29 +63,30 @@ pub(crate) fn compare_reported(
     }))
 }
 
-/// Describes each reported parameter and compares it with its slot. `None` if nothing is reported.
+/// Describes each reported parameter, and compares it with the parameter at the same position of
+/// `signature`. Returns `None` if the driver reports nothing.
 fn judge_each(
-    slots: &[KernelParameter],
+    signature: &[KernelParameter],
     reported: &Parameters,
     assumed_const: &[String],
 ) -> Option<Vec<Reported>> {
     let counted = |index: usize| Reported {
         description: "any".into(),
-        fits: index < slots.len(),
+        fits: index < signature.len(),
     };
     let sized = |(index, &size): (usize, &usize)| Reported {
         description: format!("{size} bytes"),
-        fits: slots
+        fits: signature
             .get(index)
-            .is_some_and(|slot| slot.size_and_align().0 == size),
+            .is_some_and(|expected| expected.size_and_align().0 == size),
     };
     let declared = |(index, parameter): (usize, &Declared)| {
         let c_type = parameter.display_type();
         Reported {
             description: format!("{c_type} {}", parameter.name),
-            fits: slots
+            fits: signature
                 .get(index)
-                .is_some_and(|slot| could_match(slot, parameter, assumed_const)),
+                .is_some_and(|expected| could_match(expected, parameter, assumed_const)),
         }
     };
     match reported {
@@ -90,29 +97,29 @@ fn judge_each(
     }
 }
 
-/// Whether an OpenCL parameter could match `slot`.
+/// Whether the `declared` parameter of an OpenCL kernel could match `expected`.
 ///
 /// Only the names of OpenCL's own number types can be judged. Any other name may be a typedef.
-fn could_match(slot: &KernelParameter, declared: &Declared, assumed_const: &[String]) -> bool {
-    let may_lack_const = assumed_const.iter().any(|name| name == slot.field.name);
-    if passing_fault(slot, declared, may_lack_const).is_some() {
+fn could_match(expected: &KernelParameter, declared: &Declared, assumed_const: &[String]) -> bool {
+    let may_lack_const = assumed_const.iter().any(|name| name == expected.field.name);
+    if passing_fault(expected, declared, may_lack_const).is_some() {
         return false;
     }
     if !is_number_type(&declared.base) {
         return true;
     }
-    let is_handle = matches!(slot.passed, Passed::Handle(_));
-    !is_handle && number_type(slot.base().peeled()).as_ref() == Some(&declared.base)
+    let is_handle = matches!(expected.passed, Passed::Handle(_));
+    !is_handle && number_type(expected.base().peeled()).as_ref() == Some(&declared.base)
 }
 
-/// What is wrong with the way in which an OpenCL kernel takes `slot`: by value or by pointer, in
-/// which address space, and with or without `const`. The type of the value is not judged here.
+/// What is wrong with the way in which an OpenCL kernel takes `expected`: by value or by pointer,
+/// in which address space, and with or without `const`. The type of the value is not judged here.
 pub(super) fn passing_fault(
-    slot: &KernelParameter,
+    expected: &KernelParameter,
     declared: &Declared,
     may_lack_const: bool,
 ) -> Option<Fault> {
-    match (slot.passed, declared.is_pointer, declared.space) {
+    match (expected.passed, declared.is_pointer, declared.space) {
         (Passed::Value, false, Space::Private) | (Passed::Group { .. }, true, Space::Group) => None,
         (Passed::Pointer { writable, .. }, true, Space::Global | Space::Constant) => {
             let needs_const = !writable && !may_lack_const;

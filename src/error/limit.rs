@@ -12,7 +12,7 @@ pub enum Limit {
     RebuiltBytes,
     /// The size of all of a kernel's parameters together.
     ParameterBytes,
-    /// What one pointer to constant memory reaches.
+    /// The size of the view behind one pointer to constant memory.
     ConstantBytes,
     /// The alignment of a type or an allocation.
     Alignment,
@@ -41,7 +41,7 @@ pub enum Limit {
 }
 
 impl Limit {
-    /// What is counted, and the remedy.
+    /// Two phrases for the error message: what the limit counts, and how to stay within the limit.
     pub(super) fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::FunctorBytes => ("bytes in the functor", "move its large arrays into buffers"),

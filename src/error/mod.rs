@@ -1,4 +1,4 @@
-//! What can go wrong with a device.
+//! The errors of every operation that involves a device.
 
 mod limit;
 
@@ -13,6 +13,9 @@ use crate::pack::UnpackError;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. After any error but [`Lost`](Self::Lost), the context is still usable.
+///
+/// Any operation that calls a driver can fail with [`Driver`](Self::Driver) or
+/// [`Lost`](Self::Lost), even where its documentation lists only other variants.
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -29,18 +32,20 @@ pub enum Error {
     UnknownDevice {
         /// The name, usually from `DEVCOPY_DEVICE`.
         wanted: String,
-        /// Why the back end in the name has no devices, in brackets, if that is the cause.
+        /// If the name asks for a back end that has no devices, the reason in parentheses.
+        /// Otherwise empty.
         reason: String,
-        /// The devices that there are.
+        /// The available devices.
         available: Vec<String>,
     },
     /// The device compiler refused a source.
     #[error("the source does not build for {device}:\n{log}")]
     #[non_exhaustive]
     Build {
-        /// The device that it was built for.
+        /// The device that the source was built for.
         device: String,
-        /// The compiler's messages. Lines of your own text are given as `source`, counted from 1.
+        /// The compiler's messages. They give your own text the file name `source`, and count its
+        /// lines from 1.
         log: String,
         /// All that the compiler was given, generated text included.
         program: String,
@@ -49,12 +54,13 @@ pub enum Error {
     #[error("{0}")]
     Mismatch(Box<Mismatch>),
     /// A binary does not show that a kernel was built for this signature.
-    #[error("{}", fingerprint(kernel, *stale))]
+    #[error("{}", fingerprint_message(kernel, *stale))]
     #[non_exhaustive]
     Fingerprint {
         /// The kernel's symbol.
         kernel: String,
-        /// Whether the binary was seen to have another fingerprint for it.
+        /// Whether the binary was seen to have another fingerprint for the kernel. If `false`, no
+        /// fingerprint was found.
         stale: bool,
     },
     /// A program has no kernel of that name.
@@ -63,14 +69,15 @@ pub enum Error {
     UnknownKernel {
         /// The name that was asked for.
         name: String,
-        /// The kernels that there are, as far as the driver tells.
+        /// The program's kernels, as far as the driver can list them.
         available: Vec<String>,
     },
-    /// Memory or a kernel was used on a queue that cannot reach it.
+    /// Memory, a kernel, a recording or an event was used in another context than its own, or
+    /// memory was used on a device that cannot reach it.
     #[error("{what} belongs to another {owner} than the queue does")]
     #[non_exhaustive]
     Foreign {
-        /// The field, argument or kernel.
+        /// What was used, such as a field, an argument or a kernel.
         what: String,
         /// Whether the context or only the device differs.
         owner: Owner,
@@ -86,7 +93,7 @@ pub enum Error {
     #[error("the binary is not one for {device} and its driver; build it for them: {source}")]
     #[non_exhaustive]
     Binary {
-        /// The device that it was loaded on.
+        /// The device that the binary was loaded on.
         device: String,
         /// The driver's refusal.
         source: Box<Error>,
@@ -99,7 +106,7 @@ pub enum Error {
         start: usize,
         /// The element after the last that was asked for.
         end: usize,
-        /// The number of elements that there are.
+        /// The length of the buffer, view or array.
         len: usize,
     },
     /// Two things that must be equally long are not.
@@ -123,7 +130,7 @@ pub enum Error {
         second: String,
     },
     /// Memory cannot be seen as elements of another type.
-    #[error("{}", cast(target, *bytes, *size, *align))]
+    #[error("{}", cast_message(target, *bytes, *size, *align))]
     #[non_exhaustive]
     Cast {
         /// The name of that type.
@@ -151,7 +158,8 @@ pub enum Error {
         /// The kernel's name.
         kernel: String,
     },
-    /// The operating system refused a file or a thread.
+    /// The operating system refused to write a file or to start a thread. Building a source and
+    /// awaiting an event both use threads.
     #[error("cannot {action}: {source}")]
     #[non_exhaustive]
     Io {
@@ -168,7 +176,7 @@ pub enum Error {
         limit: Limit,
         /// The number that was asked for.
         asked: u64,
-        /// The largest that is allowed.
+        /// The largest number that is allowed.
         allowed: u64,
     },
     /// An allocation failed.
@@ -182,7 +190,7 @@ pub enum Error {
         /// The largest allocation that the device allows when it is empty.
         largest: u64,
     },
-    /// The host has no room for what was read.
+    /// The host has no room for the data of a transfer.
     #[error("out of memory: the host has no room for {bytes} bytes")]
     #[non_exhaustive]
     OutOfHostMemory {
@@ -195,13 +203,13 @@ pub enum Error {
     /// The device or its driver lacks a feature.
     #[error("{0}")]
     Unsupported(String),
-    /// What the device wrote is no valid value.
+    /// An element that was read from the device is not a valid value of its type.
     #[error("element {index} of what was read is not valid: {cause}")]
     #[non_exhaustive]
     Unpack {
-        /// Its position among the elements that were read.
+        /// The element's position among the elements that were read.
         index: usize,
-        /// What is wrong with it.
+        /// What is wrong with the element.
         #[source]
         cause: UnpackError,
     },
@@ -211,7 +219,7 @@ pub enum Error {
     Driver {
         /// The driver function.
         call: &'static str,
-        /// The code that it returned.
+        /// The code that the function returned.
         code: i32,
         /// The driver's name for that code.
         name: String,
@@ -240,17 +248,17 @@ impl fmt::Debug for Error {
 
 /// How a C type or a kernel differs from Rust.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{subject} does not match Rust{}:\n\n{table}\n{cure}", at(field))]
+#[error("{subject} does not match Rust{}:\n\n{table}\n{cure}", at_field(field))]
 #[non_exhaustive]
 pub struct Mismatch {
     /// The C type or the kernel.
     pub subject: String,
-    /// The Rust fields that lead to the first difference, as in `body.mass`. Empty if it is in the
-    /// whole.
+    /// The Rust fields that lead to the first difference, as in `body.mass`. The path is empty if
+    /// the difference is in the type or the kernel as a whole.
     pub field: String,
-    /// The two sides, next to each other.
+    /// A table that shows the Rust side and the C side next to each other.
     pub table: String,
-    /// What most likely helps.
+    /// The change that is most likely to fix the mismatch.
     pub cure: String,
 }
 
@@ -277,7 +285,8 @@ impl fmt::Display for Owner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Holder {
-    /// The host, through a [`Map`](crate::Map) or a [`MapMut`](crate::MapMut).
+    /// The host, through a [`Map`](crate::Map), a [`MapMut`](crate::MapMut) or a
+    /// [`MapOut`](crate::MapOut).
     Map,
     /// Other code, inside [`Queue::lend`](crate::Queue::lend).
     Loan,
@@ -295,7 +304,7 @@ impl Holder {
     }
 }
 
-fn cast(target: &str, bytes: usize, size: usize, align: usize) -> String {
+fn cast_message(target: &str, bytes: usize, size: usize, align: usize) -> String {
     if bytes.is_multiple_of(size) {
         format!("the memory does not start at a multiple of {align}, as `{target}` must")
     } else {
@@ -303,7 +312,7 @@ fn cast(target: &str, bytes: usize, size: usize, align: usize) -> String {
     }
 }
 
-fn at(field: &str) -> String {
+fn at_field(field: &str) -> String {
     if field.is_empty() {
         String::new()
     } else {
@@ -311,7 +320,7 @@ fn at(field: &str) -> String {
     }
 }
 
-fn fingerprint(kernel: &str, stale: bool) -> String {
+fn fingerprint_message(kernel: &str, stale: bool) -> String {
     if stale {
         return format!(
             "the binary's kernel `{kernel}` was built for another signature or layout: write its \

@@ -1,4 +1,4 @@
-//! The context that users hold.
+//! The public `Context`, which opens devices and owns the state that their work shares.
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -85,7 +85,7 @@ impl Context {
         Self(Arc::new(ContextInner::new(driver, devices)))
     }
 
-    /// The handle that a lower layer holds, as users see it.
+    /// Views a lower layer's `Arc<ContextInner>` as the public type, without cloning the `Arc`.
     #[inline]
     pub(crate) fn from_inner(inner: &Arc<ContextInner>) -> &Self {
         // SAFETY: `Context` is transparent over that type, and has no invariant of its own.

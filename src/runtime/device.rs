@@ -29,7 +29,8 @@ impl Device {
         Self::of(Backend::ENABLED)
     }
 
-    /// The device that the variable `DEVCOPY_DEVICE` [names](Self::named), or else the best.
+    /// The device that the environment variable `DEVCOPY_DEVICE` [names](Self::named), or the best
+    /// device if the variable is not set.
     ///
     /// # Errors
     ///
@@ -45,14 +46,14 @@ impl Device {
     /// | Name | Device |
     /// |---|---|
     /// | `cuda`, `opencl` | The best of that back end. |
-    /// | `cuda:1`, `opencl:0` | The one at that position in the driver's list. |
-    /// | `0`, `1` | The one at that position in [`all`](Self::all). |
-    /// | `4090` | If there is no such position, one with that whole number in its name. |
-    /// | `pocl`, `opencl:nvidia` | One with that text in its name or its platform's. |
+    /// | `cuda:1`, `opencl:0` | The device at that position in the driver's list. |
+    /// | `0`, `1` | The device at that position in [`all`](Self::all). |
+    /// | `4090` | If there is no such position, a device with that whole number in its name. |
+    /// | `pocl`, `opencl:nvidia` | A device with that text in its name or platform. |
     ///
     /// # Errors
     ///
-    /// [`Error::UnknownDevice`] if no device fits, with a list of those that there are.
+    /// [`Error::UnknownDevice`] if no device fits, with a list of the available devices.
     /// [`Error::NoDevice`] if there is no device at all.
     pub fn named(name: &str) -> Result<Self> {
         let lowercase = name.trim().to_lowercase();
@@ -85,8 +86,8 @@ impl Device {
                 Err(reason) => reasons.push(format!("{backend}: {reason}")),
             }
         }
-        // The OpenCL loader lists drivers in directory order, which is arbitrary. So names settle
-        // a tie before positions do.
+        // The OpenCL loader lists drivers in directory order, which is arbitrary. So a tie in rank
+        // is broken by name first, and only then by the driver's index.
         devices.sort_by_key(|Self(info)| {
             let rank = Rank::new(
                 info.class,

@@ -1,7 +1,7 @@
 //! Contexts, queues, memory and kernels. All validation happens here, once, for both back ends.
 //!
-//! The modules are layers. Each imports only those that stand above it in this table, and
-//! `tests/layers.rs` holds that.
+//! The modules are layers. Each layer imports only the layers above it in this table, and
+//! `tests/layers.rs` checks that rule.
 //!
 //! | Layer | Job |
 //! |---|---|
@@ -12,6 +12,12 @@
 //! | `context`, `memory`, `queue` | The public types over those three layers. |
 //! | `program` | Builds a source, checks it against a functor's layout, and loads the kernel. |
 //! | `kernel`, `replay`, `image`, `interop` | The remaining public types. |
+//!
+//! A *functor* is the Rust value that a launch sends to its kernel. To *pack* a functor is to write
+//! the bytes that the device will see. A *view* is a functor's borrow of device memory.
+//!
+//! To follow a launch, read `kernel/typed.rs`, `submission/launch.rs` and `submission/guard.rs`. To
+//! follow a load, read `kernel/load.rs`, `program/functor.rs` and `program/function.rs`.
 
 mod allocation;
 mod context;

@@ -1,12 +1,13 @@
-//! The uses of an allocation that no stamp records: maps by the host, and loans to other code.
+//! Counts *claims*, the uses of an allocation that no stamp records: maps by the host, and loans to
+//! other code.
 //!
 //! Borrows keep ordinary commands away from these uses. A replay borrows nothing, so it checks
 //! the claims instead.
 //!
-//! A map's guard may be forgotten, and then never ends its claim. Its slice may even stay in use.
-//! But the guard borrows the buffer, so a later shared borrow proves that no guard can still write,
-//! and a later exclusive borrow, or the buffer's drop, proves that none can read either. A loan
-//! ends inside `Queue::lend`, so it cannot be forgotten.
+//! A map's guard may be leaked with `mem::forget`, and then never ends its claim. The guard's slice
+//! may even stay in use. But the guard borrows the buffer. So a later shared borrow proves that no
+//! guard can still write, and a later exclusive borrow, or the buffer's drop, proves that no guard
+//! can read either. A loan ends inside `Queue::lend`, so it cannot be forgotten.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -31,7 +32,7 @@ pub(crate) struct Claims {
     /// How many loans read, and how many write.
     loans: [AtomicUsize; 2],
     /// Whether a `DevicePtr` has ever reached the memory. Such a pointer can be made without a
-    /// borrow, so a use of the memory no longer proves that there is one.
+    /// borrow, so a use of the memory no longer proves that the user holds a borrow.
     has_bare_pointers: AtomicBool,
 }
 
@@ -47,8 +48,8 @@ impl Claims {
         counter.fetch_sub(amount, AcqRel);
     }
 
-    /// Ends the claims of the guards that must have been forgotten, given that the caller borrows
-    /// the buffer, and does so with `&mut` if `exclusive`.
+    /// Ends the claims of forgotten map guards. The caller borrows the buffer, which rules out a
+    /// live guard that writes. If the borrow is `exclusive`, it rules out every live guard.
     #[inline]
     pub fn end_forgotten_maps(&self, exclusive: bool) {
         let forgotten = if exclusive { usize::MAX } else { WRITER };
@@ -57,8 +58,8 @@ impl Claims {
         }
     }
 
-    /// Ends the claims of the guards that must have been forgotten, given that a command or a table
-    /// uses the memory through a view.
+    /// Ends the claims of forgotten map guards when a command or a table uses the memory. The view
+    /// that is used proves a borrow, unless a bare pointer has ever reached the memory.
     #[inline]
     pub fn note_use(&self, writes: bool) {
         if !self.has_bare_pointers.load(Relaxed) {
@@ -66,12 +67,14 @@ impl Claims {
         }
     }
 
-    /// Must be called before a command uses the memory through a `DevicePtr`.
+    /// Notes that a `DevicePtr` reaches the memory. This must be called before a command uses the
+    /// memory through that pointer.
     pub fn note_bare_pointer(&self) {
         self.has_bare_pointers.store(true, Relaxed);
     }
 
-    /// The claim that forbids a replay to read the memory or, if `writes`, to write it.
+    /// The holder of a claim that conflicts with a replay's use of the memory, if there is such a
+    /// claim. The use is a write if `writes`, and otherwise a read.
     pub fn obstacle(&self, writes: bool) -> Option<Holder> {
         let maps = self.maps.load(Acquire);
         let [read_loans, write_loans] = self.loans.each_ref().map(|loans| loans.load(Acquire));
@@ -84,7 +87,7 @@ impl Claims {
         }
     }
 
-    /// The counter of such claims, and what one claim adds to it.
+    /// The counter for this kind of claim, and the amount that one claim adds to the counter.
     fn counter(&self, claim: Claim) -> (&AtomicUsize, usize) {
         match claim {
             Claim::Map { writes } => (&self.maps, if writes { WRITER } else { 1 }),

@@ -1,4 +1,4 @@
-//! What all memory, queues and kernels of one context have in common.
+//! The state that all memory, queues and kernels of one context share.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -53,7 +53,7 @@ impl ContextInner {
             .ok_or_else(|| Error::Invalid(format!("{device} is not one of this context's devices")))
     }
 
-    /// The tightest value of a limit among the devices.
+    /// The smallest value that `of` gives for any of the context's devices.
     pub fn limit<T: Ord>(&self, of: impl Fn(&DeviceInfo) -> T) -> T {
         let others = self.devices[1..].iter().map(|device| of(device.0));
         others.fold(of(self.info(0)), T::min)
@@ -70,12 +70,14 @@ impl ContextInner {
         DeviceInfo::joint_support(self.devices.iter().map(|device| device.0), kind)
     }
 
-    /// Whether buffers have addresses that a kernel can follow. If not, they are OpenCL objects.
+    /// Whether buffers have addresses that a kernel can follow. If not, buffers are OpenCL `cl_mem`
+    /// objects.
     pub fn has_addresses(&self) -> bool {
         self.support(MemoryKind::Device).is_some()
     }
 
-    /// The driver's images, if every device has them.
+    /// The driver's image functions. Fails with [`Error::Unsupported`] unless every device has
+    /// images.
     pub fn images(&self) -> Result<&dyn Images> {
         let lacking = self.devices.iter().find(|device| !device.has_images());
         match (self.driver().images(), lacking) {
@@ -95,10 +97,11 @@ impl ContextInner {
         lock(&self.capture_lock)
     }
 
-    /// Releases the memory and the adopted queues that only finished work has kept alive.
+    /// Releases the dropped memory that the heap will not keep, and the dropped adopted queues, if
+    /// their work has finished.
     ///
-    /// Every wait of the user's ends with this. It costs two loads unless there is something to
-    /// release.
+    /// The runtime calls this whenever the user has waited for work. The call costs two loads
+    /// unless there is something to release.
     pub fn collect(&self) {
         self.heap.collect();
         self.streams.collect();

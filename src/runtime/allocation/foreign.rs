@@ -47,8 +47,8 @@ impl Allocation {
         Self::adopt(context, memory, Origin::Kept { _keeper: keeper }, request)
     }
 
-    /// Memory that starts with the values in `host`, and that is `host` itself if the driver
-    /// allows.
+    /// An allocation that initially holds the values in `host`. The allocation wraps `host` itself
+    /// if the driver allows that, and is otherwise a copy.
     ///
     /// # Safety
     ///
@@ -78,7 +78,8 @@ impl Allocation {
             copy.whole().upload_bytes(bytemuck::cast_slice(values))?;
             return Ok(copy);
         };
-        // The made-up address is only as aligned as the real one, so that casts are judged rightly.
+        // The made-up address is only as aligned as the real one, so that a cast's alignment check
+        // gives the answer that holds for the real address.
         let skew = start.addr() % MAX_ALIGN;
         let memory = Memory {
             storage: Storage::Object,
@@ -94,8 +95,9 @@ impl Allocation {
         origin: Origin,
         request: Request,
     ) -> Arc<Self> {
-        // This memory will be retired to the heap, so the heap's bound must hold up its maker too.
+        // This memory counts against the heap's bound once it is dropped. So adopting memory waits
+        // for room, as allocating does.
         context.heap.make_room(|_| false);
-        Self::around(context, memory, origin, request)
+        Self::from_memory(context, memory, origin, request)
     }
 }

@@ -1,8 +1,9 @@
 //! Gets memory from the driver, and gives it back once the device is done with it.
 //!
-//! Freeing makes some drivers wait for the whole device, so a bounded amount is kept for reuse.
-//! Memory that is dropped while it is busy can take the heap past that bound. The next wait or drop
-//! then frees what has become idle, and the next allocation waits for the rest.
+//! Freeing makes some drivers wait for the whole device, so the heap keeps a bounded amount of
+//! *retired* memory, the memory of dropped allocations, for reuse. Memory that is dropped while it
+//! is busy can take the heap past that bound. The next wait or drop then frees what has become
+//! idle, and the next allocation waits for the rest.
 
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -37,7 +38,7 @@ pub(super) struct Heap {
     retired: Mutex<Retired>,
     max_bytes: usize,
     /// Whether some block is to be freed as soon as it is idle. The flag is written under the lock,
-    /// and spares most waits the lock.
+    /// and lets most calls of `collect` return without locking.
     has_excess: AtomicBool,
 }
 
@@ -51,8 +52,8 @@ impl Heap {
         }
     }
 
-    /// Idle memory of at least `bytes` and at most `largest`, with its capacity. Returns `None` if
-    /// the driver has no room.
+    /// Reuses or allocates a block of at least `bytes` and at most `largest` bytes, which no
+    /// command uses. Returns the block and its capacity, or `None` if the driver has no room.
     pub fn take(
         &self,
         storage: Storage,
@@ -107,8 +108,8 @@ impl Heap {
         Ok(Some((memory, bytes)))
     }
 
-    /// Frees blocks until the heap is within its bound. If a block on the way is `wanted`, this
-    /// stops and returns that block, idle.
+    /// Frees blocks until the heap is within its bound. If a block that would be freed is `wanted`,
+    /// this function waits until that block is idle and returns it instead.
     ///
     /// A host that runs far ahead of the device waits here, which bounds what the heap keeps.
     pub fn make_room(&self, wanted: impl Fn(&Block) -> bool) -> Option<Pending> {
@@ -121,8 +122,8 @@ impl Heap {
         }
     }
 
-    /// Takes the memory of an allocation that is being dropped. The numbered commands of the
-    /// `running` streams still use the memory.
+    /// Takes the memory of an allocation that is being dropped. `running` lists the streams that
+    /// may still use the memory, each with the number of its last use.
     pub fn retire(&self, allocation: &Allocation, origin: Origin, running: &[(Arc<Stream>, u64)]) {
         let (bytes, is_reusable) = match origin {
             Origin::Heap { capacity } => (capacity, capacity <= self.max_bytes),
@@ -142,8 +143,9 @@ impl Heap {
     /// Frees the idle blocks that are not worth keeping. This does not wait for the user's
     /// commands, although the driver's own free may.
     ///
-    /// It does wait for a service stream that is filling a new buffer. Such a fill is short, and
-    /// nothing else waits for it, so the block would otherwise go on counting as busy.
+    /// This function does wait for a service stream that is filling a new buffer. Such a fill is
+    /// short, and nothing else waits for the fill, so the block would otherwise go on counting as
+    /// busy.
     pub fn collect(&self) {
         while let Some(pending) = self.take_excess(Pending::ends_soon) {
             pending.free(&self.link);
@@ -170,7 +172,7 @@ impl Heap {
                     .take_idle(|_| true)
                     .or_else(|| retired.take_busy(may_wait))
             } else {
-                retired.take_unwanted()
+                retired.take_unreusable()
             }
         })
     }
@@ -179,11 +181,11 @@ impl Heap {
         retired.bytes > self.max_bytes || retired.blocks > MAX_BLOCKS
     }
 
-    /// Runs `change` under the lock, and then tells later waits whether they have memory to free.
+    /// Runs `change` under the lock, and then updates `has_excess`.
     fn with_retired<R>(&self, change: impl FnOnce(&mut Retired) -> R) -> R {
         let mut retired = lock(&self.retired);
         let result = change(&mut retired);
-        let has_excess = self.is_past_bound(&retired) || retired.unwanted > 0;
+        let has_excess = self.is_past_bound(&retired) || retired.unreusable > 0;
         self.has_excess.store(has_excess, Ordering::Relaxed);
         result
     }

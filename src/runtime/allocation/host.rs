@@ -1,7 +1,7 @@
-//! Transfers between a region and the host, which block until they have ended.
+//! Blocking transfers between a region and the host.
 //!
-//! The host first waits for the commands that conflict with the transfer. The transfer is over
-//! before the caller's borrow is, so it needs no sequence number and leaves no stamp.
+//! The host first waits for the commands that conflict with the transfer. The transfer ends before
+//! the caller's borrow does, so the transfer needs no sequence number and leaves no stamp.
 
 use std::slice;
 use std::sync::Arc;
@@ -77,6 +77,8 @@ impl Region<'_> {
         unsafe { self.to_vec_unchecked() }
     }
 
+    /// Copies the region to a new vector, without validating the elements.
+    ///
     /// # Safety
     ///
     /// Any initialised bytes are a valid `T`.
@@ -135,7 +137,8 @@ impl Allocation {
         writes: bool,
         transfer: impl FnOnce(&Stream) -> Result<()>,
     ) -> Result<()> {
-        // This is asked first, because a recording may be replayed and dropped during the wait.
+        // The capture is checked before the wait, because a recording may be replayed and dropped
+        // during the wait.
         let is_captured = self.is_captured();
         self.wait(writes)?;
         // The caller's borrow keeps out every use but a replay. The long wait is made without the
@@ -146,13 +149,15 @@ impl Allocation {
         }
         let stream = self.context.streams.lease(self.device, Duty::Service)?;
         // After an error the transfer may be queued all the same, and it must end before the
-        // borrow.
+        // caller's borrow does.
         let transferred = transfer(&stream).or_else(|error| stream.finish().and(Err(error)));
         self.context.streams.give_back(stream);
         transferred
     }
 }
 
+/// Copies `bytes` on `stream`, and returns once the copy has finished.
+///
 /// # Safety
 ///
 /// As for the driver's copy.

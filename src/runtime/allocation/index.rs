@@ -22,7 +22,7 @@ static MAPPING_CONTEXTS: AtomicUsize = AtomicUsize::new(0);
 pub(super) struct Index {
     /// Each allocation and its size, by its first address.
     by_start: Mutex<BTreeMap<u64, (usize, Weak<Allocation>)>>,
-    /// This is set after the context has been counted in `MAPPING_CONTEXTS`.
+    /// Set after the context has been counted in `MAPPING_CONTEXTS`.
     has_mapped_in_place: OnceLock<()>,
 }
 
@@ -86,8 +86,8 @@ impl ContextInner {
         self.index.find(address).or_else(|| find_anywhere(address))
     }
 
-    /// Whether any other context has mapped memory in place. While this context is being counted,
-    /// the answer may be a needless yes.
+    /// Whether any other context has mapped memory in place. While this context is making its own
+    /// first such map, the answer may wrongly be `true`, which costs only a lookup.
     pub fn others_have_mapped_in_place(&self) -> bool {
         let own = usize::from(self.index.has_mapped_in_place.get().is_some());
         MAPPING_CONTEXTS.load(Ordering::Relaxed) > own
@@ -96,7 +96,8 @@ impl ContextInner {
     /// Whether `host` points into a map of another context's memory. OpenCL forbids a copy between
     /// such memory and this context's.
     ///
-    /// Every blocking transfer asks this. It takes no lock unless another context has made a map.
+    /// Every blocking transfer calls this function, which takes no lock unless another context has
+    /// mapped memory in place.
     pub fn is_foreign(&self, host: *const u8) -> bool {
         self.others_have_mapped_in_place()
             && find_anywhere(host.addr() as u64)

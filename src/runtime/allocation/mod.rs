@@ -1,9 +1,9 @@
 //! Device memory without types: who owns it, who is using it, and when it can be freed.
 //!
-//! One [`Allocation`] lies beneath every buffer, table, image and staging slot, and one [`Region`]
-//! beneath every view. An allocation carries the clock by which the `ordering` layer orders its
-//! uses. A dropped allocation's memory goes to the [`Heap`](heap::Heap), which reuses or frees the
-//! memory once those uses have finished.
+//! Every buffer, table, image and staging slot is backed by an [`Allocation`], and every view by a
+//! [`Region`]. An allocation carries the clock by which the `ordering` layer orders its uses. A
+//! dropped allocation's memory goes to the [`Heap`](heap::Heap), which reuses or frees the memory
+//! once those uses have finished.
 
 mod claims;
 mod context;

@@ -10,7 +10,8 @@ use std::{ptr, slice};
 use super::{Allocation, Target, Use};
 
 thread_local! {
-    /// The memory of the last walk through nested tables, so that a warm launch allocates nothing.
+    /// The collections of the last walk through nested tables. Reusing them lets a repeated launch
+    /// avoid allocating.
     static SPARE: Cell<Option<Box<Nested>>> = const { Cell::new(None) };
 }
 
@@ -32,6 +33,7 @@ impl<'a> Use<'a> {
     }
 }
 
+/// Iterates over the targets of a table, and of the tables within that table.
 struct Reached<'a> {
     /// The targets of the current table that are still to come.
     targets: slice::Iter<'a, Target>,
@@ -62,6 +64,7 @@ impl<'a> Iterator for Reached<'a> {
 }
 
 impl<'a> Reached<'a> {
+    /// Adds `table` to the tables that the walk will enter, unless the walk has met it before.
     fn meet(&mut self, table: &'a Allocation) {
         let spare = || {
             SPARE
@@ -76,7 +79,8 @@ impl<'a> Reached<'a> {
         }
     }
 
-    /// Moves on to the next table, and returns its first target. Every table that was met has one.
+    /// Moves on to the next table, and returns its first target. Every table that was met has at
+    /// least one target.
     #[inline]
     fn enter_next_table(&mut self) -> Option<<Self as Iterator>::Item> {
         let nested = self.nested.as_mut()?;

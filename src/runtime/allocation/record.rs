@@ -26,9 +26,9 @@ pub(crate) struct Allocation {
     pub device: usize,
     /// For a table, the allocations that its own views point to.
     pub targets: Box<[Target]>,
-    /// How many times the allocation is [captured](Self::capture).
+    /// The number of [captures](Self::capture) that have not been released.
     captures: AtomicUsize,
-    /// Whether a [split](Self::note_split) has captured the allocation for good.
+    /// Whether a [split](Self::note_split) has captured the allocation permanently.
     is_split: AtomicBool,
     /// Whether only `device` may use the memory.
     is_private: bool,
@@ -51,7 +51,8 @@ impl Allocation {
     /// Uninitialised memory from the heap. The caller writes all of it before anyone can read it.
     pub fn new(context: &Arc<ContextInner>, request: Request) -> Result<Arc<Self>> {
         let info = context.info(request.device);
-        // The largest alignment that can be had, and the one that the driver's memory has anyway.
+        // The largest alignment that this storage supports, and the alignment that the driver gives
+        // without being asked.
         let (max_align, natural_align) = match request.storage {
             Storage::Object => (info.base_align, info.base_align),
             Storage::Addressed(_) => (MAX_ALIGN, 64),
@@ -79,7 +80,7 @@ impl Allocation {
                 largest,
             )?
             .ok_or_else(no_room)?;
-        Ok(Self::around(
+        Ok(Self::from_memory(
             context,
             memory,
             Origin::Heap { capacity },
@@ -88,14 +89,15 @@ impl Allocation {
     }
 
     /// Takes over `memory`, which holds the bytes of `request` from its first aligned address on.
-    pub(super) fn around(
+    pub(super) fn from_memory(
         context: &Arc<ContextInner>,
         memory: Memory,
         origin: Origin,
         request: Request,
     ) -> Arc<Self> {
-        // Each use of such an allocation is checked for its device, walks its targets, or is
-        // checked for a place where the kernel needs an address.
+        // Three kinds of allocation never take the fast path. Private memory must be checked
+        // against the queue's device. A table's targets must be stamped too. An OpenCL object from
+        // outside the heap must be refused wherever the kernel needs an address.
         let needs_more_than_a_stamp = request.is_private && context.devices.len() > 1
             || !request.targets.is_empty()
             || memory.storage == Storage::Object && matches!(origin, Origin::Driver);
@@ -132,7 +134,7 @@ impl Allocation {
         }
     }
 
-    /// Another owner of the allocation.
+    /// A new `Arc` that shares ownership of the allocation.
     pub fn to_arc(&self) -> Arc<Self> {
         self.this
             .upgrade()
@@ -224,7 +226,7 @@ impl Allocation {
     /// Notes that threads may now write different parts of the memory at once.
     ///
     /// OpenCL does not let two queues write one allocation at the same time, and no borrow keeps
-    /// such threads apart. So there the allocation counts as captured from now on.
+    /// such threads apart. So on OpenCL the allocation counts as captured from now on.
     pub fn note_split(&self) {
         let must_take_turns = self
             .context
@@ -256,7 +258,8 @@ impl Drop for Allocation {
         let origin = mem::replace(&mut self.origin, Origin::Driver);
         self.context.heap.retire(self, origin, &running);
 
-        // A loop drops a chain of tables, which would overflow the stack if each dropped the next.
+        // A chain of tables is dropped in a loop. If each table dropped the next, a long chain
+        // would overflow the stack.
         let mut targets = mem::take(&mut self.targets).into_vec();
         while let Some(target) = targets.pop() {
             if let Some(mut last_owner) = Arc::into_inner(target.allocation) {

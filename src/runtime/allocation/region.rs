@@ -8,9 +8,9 @@ use super::Allocation;
 use crate::backend::{Place, Storage};
 use crate::error::{Error, Result};
 
-/// Bytes of an allocation. They are always in bounds.
+/// A range of bytes that lies within one allocation.
 ///
-/// It is `pub` only because sealed traits return it. Users cannot name it.
+/// The type is `pub` only because sealed traits return it. Users cannot name it.
 #[derive(Clone, Copy)]
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Region<'a> {
@@ -24,8 +24,8 @@ pub struct Region<'a> {
 pub(crate) struct Use<'a> {
     pub region: Region<'a>,
     pub writes: bool,
-    /// Which operand of the command the region is. For a launch, the offset of the region's pointer
-    /// in the functor. For a replay, the index of the step.
+    /// Identifies the operand that the region belongs to. For a launch, this is the offset of the
+    /// region's pointer in the functor. For a replay, this is the index of the step.
     pub at: usize,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Region<'a> {
         (self.address - self.allocation.memory.address) as usize
     }
 
-    /// The region's start, as the driver knows it.
+    /// The region's start, in the form that the driver's calls take.
     #[inline]
     pub(crate) fn place(&self) -> Place {
         self.allocation.memory.place(self.offset())

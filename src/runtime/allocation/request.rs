@@ -1,4 +1,4 @@
-//! What a new allocation is to be, and which of the driver's kinds of storage suits it.
+//! Describes a new allocation, and chooses the kind of storage that suits it.
 
 use super::{ContextInner, Target};
 use crate::backend::{MemoryKind, Storage};
@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 /// The largest alignment of any type or allocation.
 pub(crate) const MAX_ALIGN: usize = 1 << 16;
 
-/// The arguments of [`Allocation::new`](super::Allocation::new). An allocation's fields of the same
-/// names have the docs.
+/// The arguments of [`Allocation::new`](super::Allocation::new). Most fields are documented on the
+/// `Allocation` fields of the same names.
 pub(crate) struct Request {
     pub storage: Storage,
     pub device: usize,

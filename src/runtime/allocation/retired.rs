@@ -1,7 +1,8 @@
 //! The memory of dropped allocations, sorted into what is idle and what the device may still use.
 //!
-//! A busy block waits in the backlog of one stream that uses it. A stream runs in order, so only
-//! the first fence and the first block of each backlog need a look, however many wait behind them.
+//! A busy block waits in the backlog of one stream that uses it. A stream runs in order, so polling
+//! can stop at the first unfinished fence and the first busy block of each backlog, however many
+//! wait behind them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Weak};
@@ -10,6 +11,7 @@ use super::heap::Origin;
 use crate::backend::Memory;
 use crate::runtime::ordering::{Duty, Fence, Link, Stream};
 
+/// The memory of one dropped allocation.
 pub(super) struct Block {
     pub memory: Memory,
     pub device: usize,
@@ -21,13 +23,13 @@ pub(super) struct Block {
     pub is_reusable: bool,
 }
 
-/// A block, and the work that still has to finish.
+/// A block, and the commands that must finish before the block is idle.
 pub(super) struct Pending {
     pub block: Block,
     /// The uses on service streams come first. The block waits in the backlog of the last use's
     /// stream.
     last_uses: Vec<LastUse>,
-    /// Counts up as blocks are retired.
+    /// The order in which blocks were retired. An older block has a lower serial.
     serial: u64,
 }
 
@@ -41,6 +43,7 @@ struct LastUse {
     fence: Arc<Fence>,
 }
 
+/// The busy blocks that wait for one stream, and the fences that tell when they are idle.
 #[derive(Default)]
 struct Backlog {
     /// In the stream's order.
@@ -49,6 +52,7 @@ struct Backlog {
     blocks: BTreeMap<(u64, u64), Pending>,
 }
 
+/// All of a heap's blocks, idle or busy.
 #[derive(Default)]
 pub(super) struct Retired {
     /// The blocks that are not reusable come first. The others follow, the oldest first.
@@ -56,12 +60,12 @@ pub(super) struct Retired {
     /// By the index of the stream.
     backlogs: BTreeMap<usize, Backlog>,
     serial: u64,
-    /// The size of all blocks, idle or busy.
+    /// The total size of all blocks, idle or busy.
     pub bytes: usize,
     /// The number of all blocks.
     pub blocks: usize,
     /// The number of blocks that are not reusable.
-    pub unwanted: usize,
+    pub unreusable: usize,
 }
 
 impl Retired {
@@ -75,16 +79,18 @@ impl Retired {
         last_uses.sort_unstable_by_key(|last| !last.is_service);
         self.bytes += block.bytes;
         self.blocks += 1;
-        self.unwanted += usize::from(!block.is_reusable);
+        self.unreusable += usize::from(!block.is_reusable);
         self.serial += 1;
-        self.file(Pending {
+        self.insert(Pending {
             block,
             last_uses,
             serial: self.serial,
         });
     }
 
-    /// Blocks that are dropped with no command between them share a fence.
+    /// Pairs command `number` of `stream` with a fence behind it, and reuses the backlog's last
+    /// fence if that fence is late enough. Returns `None` if the driver could make no fence, in
+    /// which case the stream has been waited for.
     fn last_use(&mut self, stream: &Arc<Stream>, number: u64) -> Option<LastUse> {
         let fences = &mut self.backlogs.entry(stream.index).or_default().fences;
         if fences.back().is_none_or(|fence| fence.number < number) {
@@ -99,8 +105,9 @@ impl Retired {
         })
     }
 
-    /// Puts a block among the idle ones or in a backlog. The driver is not asked.
-    fn file(&mut self, mut pending: Pending) {
+    /// Puts a block in the idle list, or in the backlog of a stream that still uses it. The driver
+    /// is not asked.
+    fn insert(&mut self, mut pending: Pending) {
         pending.last_uses.retain(|last| !last.has_ended());
         match pending.last_uses.last() {
             Some(last) => {
@@ -125,16 +132,16 @@ impl Retired {
         self.backlogs.retain(|_, Backlog { fences, blocks }| {
             while let Some(first) = blocks
                 .first_entry()
-                .filter(|first| first.get().leaves_its_backlog())
+                .filter(|first| first.get().can_leave_backlog())
             {
                 moving.push(first.remove());
             }
             !fences.is_empty() || !blocks.is_empty()
         });
-        moving.into_iter().for_each(|pending| self.file(pending));
+        moving.into_iter().for_each(|pending| self.insert(pending));
     }
 
-    /// The first idle block that is `wanted`.
+    /// Removes the first idle block that is `wanted`.
     pub fn take_idle(&mut self, wanted: impl Fn(&Block) -> bool) -> Option<Pending> {
         let position = self
             .idle
@@ -142,11 +149,11 @@ impl Retired {
             .position(|pending| wanted(&pending.block))?;
         self.idle
             .remove(position)
-            .inspect(|pending| self.discount(&pending.block))
+            .inspect(|pending| self.subtract_from_totals(&pending.block))
     }
 
-    /// An idle block that is not reusable.
-    pub fn take_unwanted(&mut self) -> Option<Pending> {
+    /// Removes an idle block that is not reusable.
+    pub fn take_unreusable(&mut self) -> Option<Pending> {
         if self.idle.front()?.block.is_reusable {
             None
         } else {
@@ -154,7 +161,7 @@ impl Retired {
         }
     }
 
-    /// Among the blocks that are first in their backlogs, the oldest that is `wanted`.
+    /// Removes the oldest block that is first in its backlog and is `wanted`.
     pub fn take_busy(&mut self, wanted: impl Fn(&Pending) -> bool) -> Option<Pending> {
         let firsts = self
             .backlogs
@@ -163,7 +170,7 @@ impl Retired {
         let oldest = firsts
             .filter(|first| wanted(first.get()))
             .min_by_key(|first| first.get().serial)?;
-        Some(oldest.remove()).inspect(|pending| self.discount(&pending.block))
+        Some(oldest.remove()).inspect(|pending| self.subtract_from_totals(&pending.block))
     }
 
     pub fn into_all(self) -> impl Iterator<Item = Pending> {
@@ -174,15 +181,16 @@ impl Retired {
         self.idle.into_iter().chain(busy)
     }
 
-    fn discount(&mut self, block: &Block) {
+    fn subtract_from_totals(&mut self, block: &Block) {
         self.bytes -= block.bytes;
         self.blocks -= 1;
-        self.unwanted -= usize::from(!block.is_reusable);
+        self.unreusable -= usize::from(!block.is_reusable);
     }
 }
 
 impl Pending {
-    fn leaves_its_backlog(&self) -> bool {
+    /// Whether the stream in whose backlog the block waits has finished with the block.
+    fn can_leave_backlog(&self) -> bool {
         self.last_uses.last().is_none_or(LastUse::has_ended)
     }
 
@@ -212,8 +220,9 @@ impl LastUse {
         self.fence.stream_has_finished(self.number)
     }
 
-    /// Waits for the command, and returns whether it succeeded. A stream is released only after its
-    /// work has finished.
+    /// Waits for the command, and returns whether it succeeded. If the wait for the fence fails,
+    /// this function waits for the whole stream. A stream that has been released needs no wait,
+    /// because its work had finished.
     fn wait(&self) -> bool {
         self.has_ended()
             || self.fence.wait().is_ok()

@@ -1,8 +1,9 @@
 //! OpenCL's 2-D and 3-D images, and the samplers that read them.
 //!
-//! Each is a parameter of its own of an [existing kernel](crate::Kernel::existing). Images are
-//! owned, ordered and freed as buffers are. CUDA, and a device without images, answer with an
-//! error.
+//! Each image and each sampler is a separate parameter of an [existing
+//! kernel](crate::Kernel::existing). Images are owned, ordered and freed as buffers are. On CUDA,
+//! and on a device without images, making an image fails with
+//! [`Error::Unsupported`](crate::Error::Unsupported).
 //!
 //! | Rust | OpenCL C |
 //! |---|---|

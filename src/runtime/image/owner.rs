@@ -10,7 +10,7 @@ use crate::runtime::allocation::{Allocation, with_capacity};
 use crate::runtime::context::Context;
 use crate::runtime::memory::access::{Access, ReadWrite, Readable, Writable};
 
-/// Pixels of type `P` in `D` dimensions, 2 or 3. On the host they lie row after row.
+/// Pixels of type `P` in `D` dimensions, 2 or 3. On the host the pixels are in row-major order.
 ///
 /// `H` and `K` are what the host and kernels may do, as for a [`Buffer`](crate::Buffer).
 pub struct Image<P, const D: usize, H = ReadWrite, K = ReadWrite> {
@@ -89,7 +89,7 @@ impl<P: Pixel, const D: usize> Image<P, D> {
         })
     }
 
-    /// Gives up some access for good, as [`Buffer::restrict`](crate::Buffer::restrict) does.
+    /// Permanently narrows the access, as [`Buffer::restrict`](crate::Buffer::restrict) does.
     pub fn restrict<H: Access, K: Access>(self) -> Image<P, D, H, K> {
         Image {
             allocation: self.allocation,
@@ -163,20 +163,21 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
         Ok(pixels)
     }
 
-    /// Copies all pixels from `host` to the image if `up`, and otherwise from the image to `host`.
+    /// Copies all pixels from `host` to the image if `is_upload`, and otherwise from the image to
+    /// `host`.
     ///
     /// # Safety
     ///
-    /// `host` has room for all pixels. If `up`, it is valid for reads and the caller borrows the
-    /// image mutably. Otherwise it is valid for writes.
-    unsafe fn transfer(&self, host: *mut P, up: bool) -> Result<()> {
+    /// `host` has room for all pixels. If `is_upload`, `host` is valid for reads and the caller
+    /// borrows the image mutably. Otherwise `host` is valid for writes.
+    unsafe fn transfer(&self, host: *mut P, is_upload: bool) -> Result<()> {
         let images = self.allocation.context.images()?;
         let image = self.allocation.memory.object;
         let extent = [0, 1, 2].map(|axis| self.extent.get(axis).copied().unwrap_or(1));
         // SAFETY: the image has that extent and is idle, and the caller vouches for the host's
         // side.
-        self.allocation.while_idle(up, |stream| unsafe {
-            images.transfer_image(stream.raw, image, extent, host.cast(), up)
+        self.allocation.while_idle(is_upload, |stream| unsafe {
+            images.transfer_image(stream.raw, image, extent, host.cast(), is_upload)
         })
     }
 }

@@ -6,12 +6,12 @@ use crate::backend::{Edge, Sampling};
 use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Role};
 
-/// How a kernel reads an image. It is a plain value, and belongs to no context.
+/// How a kernel reads an image. A sampler is a plain value, and belongs to no context.
 ///
-/// It gives the nearest pixel unless it is made [`linear`](Self::linear). OpenCL defines a read at
-/// integer coordinates only for a sampler of [`pixels`](Self::pixels) that is not linear, and a
-/// linear read only for `read_imagef`. A kernel that is loaded as safe must allow for every
-/// sampler.
+/// A read gives the nearest pixel unless the sampler is made [`linear`](Self::linear). OpenCL
+/// defines a read at integer coordinates only for a sampler of [`pixels`](Self::pixels) that is not
+/// linear, and a linear read only for `read_imagef`. A kernel that is loaded as a
+/// [`Kernel`](crate::Kernel) must be sound with every sampler.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
 pub struct Sampler(u64);

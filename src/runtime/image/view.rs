@@ -11,13 +11,13 @@ use crate::runtime::memory::access::{Mode, ReadOnly, WriteOnly};
 
 /// An image that a kernel reads. Like `&`, it is `Copy`.
 pub type ImageIn<'a, P, const D: usize> = ImageView<'a, P, D, ReadOnly>;
-/// An image that a kernel writes. Like `&mut`, it is the only view of it.
+/// An image that a kernel writes. Like `&mut`, it is the only view of the image.
 pub type ImageOut<'a, P, const D: usize> = ImageView<'a, P, D, WriteOnly>;
 
 /// A borrowed [`Image`](super::Image). It is usually written as [`ImageIn`] or [`ImageOut`].
 #[repr(C)]
 pub struct ImageView<'a, P, const D: usize, M> {
-    /// The whole allocation. Users never get this view, because an image is no buffer.
+    /// The whole allocation. Users never get this view, because an image is not a buffer.
     bytes: View<'a, u8, M>,
     pixel: PhantomData<fn() -> P>,
 }

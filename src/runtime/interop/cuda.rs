@@ -1,4 +1,4 @@
-//! Adopting what cudarc has made.
+//! Adopts cudarc's contexts, streams and slices.
 
 use std::sync::Arc;
 
@@ -26,8 +26,8 @@ impl Context {
             .map(|()| this)
     }
 
-    /// A queue over `theirs`, which other code may go on using. Its commands and devcopy's run in
-    /// the order in which they were queued.
+    /// A queue over `theirs`, which other code may go on using. That code's commands and devcopy's
+    /// run in the order in which they were queued.
     ///
     /// # Errors
     ///

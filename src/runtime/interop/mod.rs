@@ -1,4 +1,5 @@
-//! Working beside opencl3, cudarc and the raw drivers.
+//! Shares contexts, queues and memory with opencl3, cudarc and code that calls the drivers
+//! directly.
 //!
 //! devcopy orders only the work that it knows of. So memory is *adopted*, after which devcopy alone
 //! uses it, or *lent*, for commands that other code puts on one of devcopy's queues.
@@ -21,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 
-/// Where the driver has a view's first element.
+/// The location of a view's first element, in the driver's own terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NativeMemory {
@@ -37,7 +38,7 @@ pub enum NativeMemory {
 }
 
 impl<T, M, L> View<'_, T, M, L> {
-    /// The driver's name for this memory. Use it inside [`Queue::lend`].
+    /// The driver's address or handle for this memory. Use the result inside [`Queue::lend`].
     pub fn native(&self) -> NativeMemory {
         match self.region().place() {
             Place::Object(object, offset) => NativeMemory::Object {
@@ -57,17 +58,17 @@ impl Context {
 }
 
 impl Queue {
-    /// Lets other code queue commands on `views`, ordered as a launch of them would be.
+    /// Lets other code queue commands on `views`, ordered as a launch with those views would be.
     ///
-    /// `views` is a view, or anything `DeviceCopy` that holds views. `enqueue` gets it back, with
-    /// this queue's `cl_command_queue` or `CUstream`. Its calls into the driver are sound, as far
-    /// as devcopy is concerned, if they
+    /// `views` is a view, or anything `DeviceCopy` that holds views. `enqueue` receives `views` and
+    /// this queue's `cl_command_queue` or `CUstream`. The closure's calls into the driver are
+    /// sound, as far as devcopy is concerned, if they
     ///
     /// - touch devcopy's memory only through those views, as each allows, and leave valid elements;
     /// - put all such work on that queue before `enqueue` returns; and
     /// - release or destroy none of the handles.
     ///
-    /// Until `enqueue` returns, a replay that conflicts with the views is refused.
+    /// Until `enqueue` returns, a replay that conflicts with the views fails with [`Error::InUse`].
     ///
     /// # Errors
     ///
@@ -131,8 +132,8 @@ impl<'a> Loan<'a> {
 impl Drop for Loan<'_> {
     /// Stamps the memory again, behind the other code's commands. This runs even after a panic.
     fn drop(&mut self) {
-        // This fails only as the stamping at the start of the loan did, or in a context that is
-        // lost, which every later call reports.
+        // The error can be ignored. Either the same call failed at the start of the loan, and
+        // `lend` returns that error, or the context is lost, which every later call reports.
         let _ = self.queue.order(self.uses);
         for (allocation, claim) in self.claims() {
             allocation.claims.end(claim);

@@ -1,4 +1,4 @@
-//! Adopting what opencl3 has made.
+//! Adopts opencl3's contexts, queues and buffers.
 
 use bytemuck::AnyBitPattern;
 use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
@@ -39,8 +39,8 @@ impl Context {
         Ok(Self::around(Box::new(driver), devices))
     }
 
-    /// A queue over `theirs`, which other code may go on using. Its commands and devcopy's run in
-    /// the order in which they were queued.
+    /// A queue over `theirs`, which other code may go on using. That code's commands and devcopy's
+    /// run in the order in which they were queued.
     ///
     /// # Errors
     ///
@@ -65,8 +65,8 @@ impl Context {
         ))
     }
 
-    /// Takes over `theirs`, and releases it after its last use. `H` and `K` must be within its
-    /// flags.
+    /// Takes over `theirs`, and releases it after its last use. The buffer's flags must allow the
+    /// access that `H` and `K` name.
     ///
     /// If `theirs` is a sub-buffer, keep its parent too. Without the parent, Intel's runtime cannot
     /// give a kernel a part of the sub-buffer.

@@ -190,8 +190,8 @@ impl<A: DeviceCopy> Kernel<A> {
 
     /// Loads the kernel `symbol` from PTX, a cubin, a fatbin or an OpenCL program binary.
     ///
-    /// The binary must hold the fingerprint of `A`. It gets that from a [`Header`](crate::Header),
-    /// from [`Assertions`](crate::Assertions) or from
+    /// The binary must hold the fingerprint of `A`. A binary gets the fingerprint from a
+    /// [`Header`](crate::Header), from [`Assertions`](crate::Assertions) or from
     /// [`Compiler::binary`](crate::Compiler::binary).
     ///
     /// # Safety
@@ -208,7 +208,7 @@ impl<A: DeviceCopy> Kernel<A> {
     /// - [`Error::Mismatch`](crate::Error::Mismatch) if a binary [without a
     ///   fingerprint](Options::without_fingerprint) is seen to have other parameters.
     /// - [`Error::Unsupported`](crate::Error::Unsupported) if a device cannot take a field of `A`,
-    ///   or its driver would read one wrongly in this binary.
+    ///   or its driver would read a field wrongly in this binary.
     /// - [`Error::OverLimit`](crate::Error::OverLimit) if `A`, the kernel or its groups are past a
     ///   [`Limit`](crate::Limit).
     /// - [`Error::Invalid`](crate::Error::Invalid) if the binary is cut short, or an option
@@ -287,7 +287,7 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
     /// - [`Error::Mismatch`](crate::Error::Mismatch) if a binary [without a
     ///   fingerprint](Options::without_fingerprint) is seen to have other parameters.
     /// - [`Error::Unsupported`](crate::Error::Unsupported) if a device cannot take a field of `A`,
-    ///   or its driver would read one wrongly in this binary.
+    ///   or its driver would read a field wrongly in this binary.
     /// - [`Error::OverLimit`](crate::Error::OverLimit) if `A`, the kernel or its groups are past a
     ///   [`Limit`](crate::Limit).
     /// - [`Error::Invalid`](crate::Error::Invalid) if the binary is cut short, or an option

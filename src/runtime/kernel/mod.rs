@@ -1,4 +1,4 @@
-//! The kernels that users hold.
+//! The public kernel types, and the functions that load them.
 
 mod load;
 mod typed;

@@ -1,4 +1,5 @@
-//! The kernels that users hold. They differ only in who promises that a launch is sound.
+//! The public kernel types. `Kernel` and `UnsafeKernel` differ only in who promises that a launch
+//! is sound.
 
 use std::borrow::BorrowMut;
 use std::fmt;
@@ -13,7 +14,7 @@ use crate::runtime::submission::{Function, Range, Transport};
 /// A kernel that takes an `F`, and is safe to launch.
 ///
 /// A kernel outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh
-/// views each step. Any number of threads may launch it at once, and a clone is another handle to
+/// views each time. Any number of threads may launch it at once, and a clone is another handle to
 /// it. On CUDA, dropping the last handle waits for the device.
 #[repr(transparent)]
 pub struct Kernel<F>(pub(crate) UnsafeKernel<F>);
@@ -30,19 +31,23 @@ pub struct UnsafeKernel<F> {
 impl<F: DeviceCopy> Kernel<F> {
     /// Queues the kernel over `range`.
     ///
-    /// `functor` may be an `F`, a `&mut F` or a `Box<F>`. It is packed before this returns, and
-    /// then dropped or given back. Box a large one, to keep it off the stack.
+    /// `functor` may be an `F`, a `&mut F` or a `Box<F>`. The functor is packed before this method
+    /// returns. An owned functor is then dropped, and a borrowed functor is left unchanged. Box a
+    /// large functor to keep it off the stack.
     ///
     /// # Errors
     ///
     /// Nothing runs after any of these:
     ///
-    /// - [`Error::Foreign`](crate::Error::Foreign) if a view or the queue is of another context.
-    /// - [`Error::OverLimit`](crate::Error::OverLimit) if the range or the group memory is too
-    ///   large.
+    /// - [`Error::Foreign`](crate::Error::Foreign) if a view or the queue is of another context, or
+    ///   a view is of memory that is private to another device.
+    /// - [`Error::OverLimit`](crate::Error::OverLimit) if the range, the group memory or a view
+    ///   behind a `constant` pointer is too large.
     /// - [`Error::Invalid`](crate::Error::Invalid) if the range does not suit the kernel's groups.
     /// - [`Error::Unsupported`](crate::Error::Unsupported) if the kernel cannot reach a view of an
     ///   OpenCL buffer object.
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room to stage the
+    ///   functor.
     #[inline]
     pub fn launch<'q>(
         &self,

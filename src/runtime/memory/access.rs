@@ -1,5 +1,5 @@
-//! Who may read and write memory, as types. They are the parameters of [`Buffer`](crate::Buffer)
-//! and [`View`](crate::View).
+//! Types that say who may read and write memory. These types are the parameters of
+//! [`Buffer`](crate::Buffer) and [`View`](crate::View).
 
 use std::marker::PhantomData;
 
@@ -19,7 +19,7 @@ pub enum WriteOnly {}
 #[derive(Debug)]
 pub enum ReadWrite {}
 
-/// Reading and writing through views that may alias. Like `&Cell`, they stay on one thread.
+/// Reading and writing through views that may alias. Like `&Cell`, such views stay on one thread.
 #[derive(Clone, Copy, Debug)]
 pub struct SharedWrite(PhantomData<*const ()>);
 
@@ -83,7 +83,7 @@ pub(crate) mod sealed {
     use super::{AnyLen, Len, NoAccess, ReadOnly, ReadWrite, SharedWrite, WriteOnly, WriteThrough};
 
     pub trait Sealed {
-        /// What C calls a view of this mode.
+        /// The name in C of a view with this mode.
         const VIEW: &str;
         const READS: bool;
         const WRITES: bool;

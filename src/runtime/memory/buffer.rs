@@ -1,4 +1,4 @@
-//! The usual owner of device memory.
+//! `Buffer`, the usual owner of device memory.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -21,13 +21,13 @@ use crate::runtime::submission::QueueInner;
 
 /// An array in device memory.
 ///
-/// `H` is what the host may do with it and `K` what kernels may, each one of the types in
-/// [`access`](super::access). Its elements are always initialised. Reading and writing wait for the
-/// commands that they must follow, and a buffer may be dropped at any time: its memory is freed
-/// after its last use.
+/// `H` says what the host may do with the buffer, and `K` what kernels may do. Each is one of the
+/// types in [`access`](super::access). A buffer's elements are always initialised. Reading and
+/// writing wait for the commands that they must follow, and a buffer may be dropped at any time:
+/// its memory is freed after its last use.
 ///
-/// Kernels get it through a [view](Self::view). A functor may also own a buffer, which then
-/// arrives as a [`GlobalMut`] does, or as a [`Global`] if kernels may not write it.
+/// A kernel gets a buffer through a [view](Self::view). A functor may also own a buffer. The kernel
+/// then sees a [`GlobalMut`], or a [`Global`] if kernels may not write the buffer.
 #[repr(C)]
 pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
     // These three fields match those of a view, because a kernel sees an owned buffer as a view.
@@ -41,8 +41,8 @@ pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
     types: PhantomData<fn() -> (T, H, K)>,
 }
 
-/// A buffer's hold on its allocation. A recording may keep the allocation for longer, but a map
-/// cannot, so dropping this ends the claims of forgotten maps.
+/// A buffer's hold on its allocation. A recording may keep the allocation after the buffer is gone,
+/// but a map cannot. So dropping an `Owned` ends the claims of forgotten maps.
 #[repr(transparent)]
 pub(super) struct Owned(Arc<Allocation>);
 
@@ -62,20 +62,23 @@ impl Drop for Owned {
 }
 
 impl Context {
-    /// A buffer that holds a copy of `data`. Padding and ignored fields are zero in it.
+    /// A buffer that holds a copy of `data`. Padding and ignored fields are zero in the copy.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the device has no room. The context is
+    /// still usable afterwards.
     pub fn buffer_from<T: DeviceCopy>(&self, data: &[T]) -> Result<Buffer<T>> {
         Buffer::holding(self, Request::array::<T>(self.inner(), data.len())?, data)
     }
 
-    /// A buffer of `len` zeros. The device writes them, and the host does not wait for it.
+    /// A buffer of `len` zeros. The device writes the zeros, and the host does not wait for the
+    /// device.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the device has no room. The context is
+    /// still usable afterwards.
     pub fn buffer<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::zeroed(self, Request::array::<T>(self.inner(), len)?)
     }
@@ -84,7 +87,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), after which the context is still usable.
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the device has no room. The context is
+    /// still usable afterwards.
     pub fn buffer_filled<T: DeviceCopy>(&self, len: usize, value: &T) -> Result<Buffer<T>> {
         let request = Request::array::<T>(self.inner(), len)?;
         let buffer = Buffer::over(Allocation::new(self.inner(), request)?);
@@ -94,7 +98,7 @@ impl Context {
 }
 
 impl<T: DeviceCopy> Buffer<T> {
-    /// A new buffer for `request`, which is as long as `data`, that holds a copy of `data`.
+    /// A new buffer that holds a copy of `data`. `request` must be for as many bytes as `data` has.
     pub(super) fn holding(context: &Context, request: Request, data: &[T]) -> Result<Self> {
         let buffer = Self::over(Allocation::new(context.inner(), request)?);
         buffer.region().upload(data).map(|()| buffer)
@@ -120,7 +124,7 @@ impl<T: DeviceCopy> Buffer<T> {
         )
     }
 
-    /// Gives up some access for good: the host keeps `H`, and kernels keep `K`.
+    /// Permanently narrows the host's access to `H`, and the access of kernels to `K`.
     ///
     /// ```
     /// use devcopy::access::{NoAccess, ReadOnly};
@@ -158,8 +162,8 @@ pub(crate) const fn assert_all_sent<T: DeviceCopy>() {
 }
 
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
-    /// The caller ensures that `allocation` is aligned for `T`, and holds valid values before it is
-    /// read.
+    /// A buffer over all of `allocation`. The caller ensures that the allocation is aligned for
+    /// `T`, and holds valid values before it is read.
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
         const { assert_element::<T>() };
         let len = allocation.whole().len::<T>();
@@ -204,8 +208,8 @@ impl<T, H, K> Buffer<T, H, K> {
         Context::from_inner(&self.allocation.context)
     }
 
-    /// The address at which kernels see the buffer. Only a device with shared pointers gives it
-    /// one.
+    /// The address at which kernels see the buffer. Returns `None` if the buffer is an OpenCL
+    /// object, as it is on a device without shared pointers.
     pub fn address(&self) -> Option<u64> {
         (self.allocation.memory.storage != Storage::Object).then_some(self.address)
     }
@@ -256,7 +260,7 @@ impl<T, H, K> Buffer<T, H, K> {
     /// # Errors
     ///
     /// [`Error::Lost`](crate::Error::Lost) if work failed on the device, and
-    /// [`Error::Unpack`](crate::Error::Unpack) if an element is no valid `T`.
+    /// [`Error::Unpack`](crate::Error::Unpack) if an element is not a valid `T`.
     pub fn to_vec(&self) -> Result<Vec<T>>
     where
         T: Unpack,

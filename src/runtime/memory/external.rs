@@ -16,10 +16,12 @@ use crate::runtime::allocation::Allocation;
 /// A buffer over memory that devcopy did not allocate: a [lent](crate::Scope::lend) slice, or an
 /// adopted `cl_mem`.
 ///
-/// It dereferences to a [`Buffer`] for reading, and has a buffer's methods for writing.
+/// An `ExternalBuffer` dereferences to a [`Buffer`] for reading, and has a buffer's methods for
+/// writing.
 ///
-/// OpenCL gives such memory no address, so a view of it must be a kernel parameter of its own. A
-/// functor or a table that holds such a view is refused, on devices where those hold addresses.
+/// OpenCL gives such memory no address, so a view of it must be a kernel parameter of its own. On a
+/// device with shared pointers, a functor or a table that holds such a view is refused with
+/// [`Error::Unsupported`](crate::Error::Unsupported).
 pub struct ExternalBuffer<'a, T, H = ReadWrite, K = ReadWrite> {
     /// Users never get `&mut` to this buffer, because they could swap it out and keep it past `'a`.
     pub(super) buffer: Buffer<T, H, K>,

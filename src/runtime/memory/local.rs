@@ -9,9 +9,10 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 
 /// Group memory (OpenCL's local, CUDA's shared) whose size is chosen at launch.
 ///
-/// Each group gets `len` elements of its own, which hold no values until the kernel writes them.
-/// A functor kernel reaches the field `tile` with `group_ptr(f->tile)` and `f->tile.len`. A launch
-/// that asks for more than the device has is refused.
+/// Each group gets `len` elements of its own, which hold no values until the kernel writes them. A
+/// functor kernel reaches the field `tile` with `group_ptr(f->tile)` and `f->tile.len`. A launch
+/// that asks for more than the device has is refused with
+/// [`Error::OverLimit`](crate::Error::OverLimit).
 #[repr(C)]
 pub struct Local<T> {
     /// Only the packed copy holds a value here: the offset into the launch's group memory.

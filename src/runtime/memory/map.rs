@@ -1,8 +1,8 @@
 //! Guards through which the host uses device memory as a slice.
 //!
-//! Memory that the host can touch is mapped in place. Other memory is copied to the host, and back
-//! if it may have changed. The driver never holds a mapping, so a forgotten guard leaves the driver
-//! nothing to undo.
+//! Memory that the host can touch is mapped in place. Other memory is copied to the host, and
+//! copied back if it may have changed. The driver never holds a mapping, so a forgotten guard
+//! leaves the driver nothing to undo.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
@@ -68,9 +68,9 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
 /// What the three guards have in common.
 struct Mapping<'a, T> {
     region: Region<'a>,
-    /// The claim that keeps conflicting replays away, if the mapping needs one.
+    /// The claim that makes conflicting replays fail, if the mapping needs a claim.
     claim: Option<Claim>,
-    /// The elements, in `copy` or else in the region itself.
+    /// The first element, in `copy` or else in the region itself.
     start: NonNull<T>,
     copy: Option<Vec<T>>,
     lends: PhantomData<&'a mut [T]>,
@@ -94,7 +94,7 @@ impl<'a, T: AnyBitPattern> Mapping<'a, T> {
             Storage::Object | Storage::Pinned => false,
         };
         // A copy that is only read needs no claim, because a replay cannot disturb it. A copy that
-        // is written back does, because it would undo a replay's work.
+        // is written back does need a claim, because writing it back would undo a replay's work.
         let claim = (in_place || writes).then_some(Claim::Map { writes });
         if let Some(claim) = claim {
             allocation.claim(claim);
@@ -205,7 +205,7 @@ impl<T: Pod> DerefMut for MapMut<'_, T> {
 
 impl<T: Pod> Drop for MapMut<'_, T> {
     fn drop(&mut self) {
-        // A failure has lost the context, so whoever next uses the buffer hears of it.
+        // A failure has lost the context, so the next use of the buffer reports the failure.
         let _ = self.write_back();
     }
 }

@@ -18,7 +18,7 @@ pub trait Target<T>: sealed::Target<T> {}
 /// [`Usm`], an [`ExternalBuffer`], or a smart pointer to one of those.
 ///
 /// [`Queue::write`](crate::Queue::write) takes any of them. Methods that only read take a
-/// `&Buffer`, which the other two dereference to.
+/// `&Buffer`, which a `Usm` and an `ExternalBuffer` dereference to.
 pub trait DeviceArray<T, H>: sealed::DeviceArray<T, H> {}
 
 impl<T, S: sealed::Source<T>> Source<T> for S {}
@@ -86,7 +86,7 @@ impl<T, H, K> sealed::DeviceArray<T, H> for ExternalBuffer<'_, T, H, K> {
     }
 }
 
-/// A generic parameter gets no deref coercion, so a `Box` or a lock's guard needs this.
+/// A generic parameter gets no deref coercion, so a `Box` or a lock's guard needs this impl.
 impl<T, H, P: DerefMut<Target: sealed::DeviceArray<T, H>>> sealed::DeviceArray<T, H> for P {
     fn elements_mut(&mut self) -> Region<'_> {
         (**self).elements_mut()

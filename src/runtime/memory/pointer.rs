@@ -1,4 +1,4 @@
-//! Bare pointers from views.
+//! Converts views into bare pointers, which carry an address and no length.
 
 use super::View;
 use super::access::{ReadOnly, ReadWrite};

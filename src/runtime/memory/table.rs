@@ -17,13 +17,15 @@ use crate::runtime::submission::{SpareUses, pack};
 /// An immutable array in device memory whose elements hold views: a ragged array, a list of
 /// tensors.
 ///
-/// The table owns its elements, and with them their borrows or buffers. A launch that has a view
-/// of the table is ordered as if it had every view in it, also through tables within tables.
+/// The table owns its elements, and with them their borrows or buffers. A launch that has a view of
+/// the table is ordered as if it had every view that the table holds, including the views in nested
+/// tables.
 ///
 /// ```
 /// # let context = devcopy::Context::new()?;
 /// # if !context.device().has_shared_pointers() { return Ok(()) }
-/// let (short, long) = (context.buffer_from(&[1, 2])?, context.buffer_from(&[3, 4, 5])?);
+/// let short = context.buffer_from(&[1, 2])?;
+/// let long = context.buffer_from(&[3, 4, 5])?;
 /// let rows = context.table(vec![short.view(), long.view()])?;
 /// let for_a_functor: devcopy::Global<devcopy::Global<i32>> = rows.view();
 /// assert_eq!(for_a_functor.len(), 2);
@@ -83,7 +85,7 @@ impl Context {
 
 /// The allocations that the views in a table of `T`s use, each once.
 ///
-/// If one of them is a table too, its own targets were checked when it was made.
+/// If one of those allocations is a table too, its own targets were checked when it was made.
 fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[Target]>> {
     // The targets keep the order of first use, so that no call of the driver depends on addresses.
     let mut targets = Vec::new();
@@ -133,7 +135,8 @@ impl<T: DeviceCopy> Table<T> {
         View::over(self.allocation.whole())
     }
 
-    /// A view for a kernel that writes through the elements. It cannot change the table itself.
+    /// A view for a kernel that writes through the elements. The kernel cannot change the table
+    /// itself.
     pub fn view_mut(&mut self) -> View<'_, T, WriteThrough> {
         // The elements own the memory that they write, or borrow it exclusively.
         for target in &self.allocation.targets {

@@ -77,7 +77,7 @@ kinds!(Host, Device, Shared);
 
 /// An array in memory of the kind `M`. It is owned, ordered and freed as a [`Buffer`] is.
 ///
-/// It dereferences to a `Buffer` for reading, and has a buffer's methods for writing.
+/// A `Usm` dereferences to a `Buffer` for reading, and has a buffer's methods for writing.
 pub struct Usm<T, M> {
     /// Users never get `&mut` to this buffer, because they could swap in memory of another kind.
     pub(super) buffer: Buffer<T>,
@@ -107,8 +107,8 @@ impl Context {
 }
 
 impl<M: Kind> Allocator<'_, M> {
-    /// Allocates for another of the context's devices. Only that device can then use
-    /// [`Device`] memory.
+    /// Allocates for another of the context's devices. If the kind is [`Device`], only that device
+    /// can use the allocation.
     pub fn on(self, device: device::Device) -> Self {
         Self { device, ..self }
     }
@@ -123,8 +123,10 @@ impl<M: Kind> Allocator<'_, M> {
     /// # Errors
     ///
     /// - [`Error::Unsupported`] if the device has no memory of this kind.
-    /// - [`Error::OutOfMemory`] if it has too little.
-    /// - [`Error::Invalid`] or [`Error::OverLimit`] if the alignment is impossible.
+    /// - [`Error::OutOfMemory`] if the device has no room.
+    /// - [`Error::Invalid`] or [`Error::OverLimit`] if the alignment is not a power of two, or is
+    ///   too large.
+    /// - [`Error::Invalid`] if the device is not one of the context's.
     pub fn zeroed<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Usm<T, M>> {
         Buffer::zeroed(self.context, self.request::<T>(len)?).map(|buffer| Usm {
             buffer,
@@ -260,8 +262,11 @@ impl<T, M> Deref for Usm<T, M> {
     }
 }
 
-/// A buffer is USM of the kind that it lies in: device memory, or shared memory in a context with
-/// several devices. Nothing is copied.
+/// Converts a buffer that already lies in memory of the kind `M`. Nothing is copied.
+///
+/// A buffer lies in device memory, or in shared memory if its context has several devices that
+/// support shared memory. If the kind is not `M`, the buffer is given back with
+/// [`Error::Unsupported`].
 impl<T, M: Kind> TryFrom<Buffer<T>> for Usm<T, M> {
     type Error = Refused<Buffer<T>>;
 

@@ -20,7 +20,7 @@ pub type GlobalMut<'a, T> = View<'a, T, ReadWrite>;
 /// Elements that a kernel only writes.
 pub type GlobalOut<'a, T> = View<'a, T, WriteOnly>;
 /// Elements that a kernel reads and writes through views that alias on purpose. Like `&[Cell<T>]`,
-/// it is `Copy` and stays on one thread. Launches that have it are ordered as writers.
+/// it is `Copy` and stays on one thread. A launch that has such a view is ordered as a writer.
 pub type GlobalShared<'a, T> = View<'a, T, SharedWrite>;
 /// Exactly `N` elements that a kernel reads.
 pub type GlobalArray<'a, T, const N: usize> = View<'a, T, ReadOnly, Len<N>>;
@@ -33,8 +33,8 @@ pub type GlobalOneMut<'a, T> = GlobalArrayMut<'a, T, 1>;
 
 /// Borrowed elements in device memory. It is usually written as [`Global`] or [`GlobalMut`].
 ///
-/// In C it has the members `ptr` and `len`. It takes 24 bytes of a functor, and the device sees the
-/// last 8 as zeros. `Option<View>` has the same form, and `None` is null and empty.
+/// In C a view has the members `ptr` and `len`. A view takes 24 bytes of a functor, and the device
+/// sees the last 8 as zeros. `Option<View>` has the same form, and `None` is null and empty.
 #[repr(C)]
 pub struct View<'a, T, M, L = AnyLen> {
     address: u64,
@@ -85,7 +85,7 @@ impl<'a, T, M, L> View<'a, T, M, L> {
         self.len == 0
     }
 
-    /// The same view for a shorter time, after which this one can be used again.
+    /// Reborrows the view for a shorter lifetime, after which the original view can be used again.
     #[inline]
     pub fn reborrow(&mut self) -> View<'_, T, M, L> {
         View::over(self.region())
@@ -183,7 +183,7 @@ impl<'a, T, L> View<'a, T, ReadWrite, L> {
         View::over(self.region())
     }
 
-    /// Turns the view into one that can be copied, so that it aliases on purpose. See
+    /// Turns the view into a `Copy` view, whose copies may all write the same elements. See
     /// [`GlobalShared`].
     pub fn into_shared(self) -> View<'a, T, SharedWrite, L> {
         View::over(self.region())
@@ -205,8 +205,8 @@ impl<T: DeviceCopy, M: Mode, L: Length> View<'_, T, M, L> {
     ];
 }
 
-// SAFETY: the description is that of the first two fields. The third is hidden, and given to the
-// sink.
+// SAFETY: the description is that of the first two fields. The third field is hidden from the
+// device, and is given to the sink.
 unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for View<'_, T, M, L> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
         name: Name {
@@ -246,7 +246,8 @@ unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for View<'_, T, M, L> 
     }
 }
 
-// SAFETY: `Layout::of` checks that it is as large as a view, and it is written as one, by value.
+// SAFETY: `Layout::of` checks that the option is as large as a view. The option holds its view by
+// value, and is written as a view.
 unsafe impl<T: DeviceCopy, M: Mode, L: Length> DeviceCopy for Option<View<'_, T, M, L>> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>(Kind::Struct {
         name: Name {

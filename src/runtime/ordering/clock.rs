@@ -7,15 +7,15 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::sync::{AtomicU16, AtomicU64, OnceLock};
 
-/// One command: the index of its stream, and its sequence number there.
+/// Identifies a command by the index of its stream and its sequence number on that stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stamp {
     pub stream: usize,
     pub number: u64,
 }
 
-/// Tells the clocks of one context from those of another, where the same indices mean other
-/// streams.
+/// Identifies the context that a clock belongs to. A stream's index has a meaning only within its
+/// own context.
 #[derive(Clone, Copy)]
 pub(crate) struct ContextKey(u64);
 
@@ -27,23 +27,25 @@ impl ContextKey {
 
 /// The bit of an access clock's key that says that the clock has overflow entries.
 const HAS_OVERFLOW: u64 = 1 << 31;
-/// The bit that says that an overflow entry has stamped a write. Until then, a read ignores them.
+/// The bit of the key that says that an overflow entry holds the stamp of a write. While this bit
+/// is clear, a read ignores the overflow entries.
 const HAS_OVERFLOW_WRITE: u64 = 1 << 30;
 const FLAGS: u64 = HAS_OVERFLOW | HAS_OVERFLOW_WRITE;
 
 /// How many streams' stamps fit one cache line with the key.
 const INLINE: usize = 3;
 
-/// As many lists as fit the clock's second cache line.
+/// The number of overflow lists, which is as many as fit the clock's second cache line.
 const OVERFLOW_LISTS: usize = 4;
 
 /// The tag of an inline entry that is still free. The tag of a stream is its index plus one.
 const UNCLAIMED: u16 = 0;
 
-/// The last commands that used one allocation, for each stream that ever has.
+/// The stamps of one allocation: for each stream that has used it, the last use and the last write.
 ///
-/// Few streams use the usual allocation: one fills it, and one or two compute with it. The first
-/// three to come, whatever their indices, claim inline entries in the cache line of the key.
+/// Most allocations are used by few streams: one stream fills the memory, and one or two compute
+/// with it. The first three streams to use the allocation, whatever their indices, claim inline
+/// entries in the cache line of the key.
 ///
 /// A fourth stream, or a reader that joins another reader, gets an overflow entry. From
 /// then on every stream stamps its own overflow entry, and the first cache line is only read. So
@@ -51,9 +53,10 @@ const UNCLAIMED: u16 = 0;
 #[repr(C, align(64))]
 pub(crate) struct AccessClock {
     /// The high 32 bits are the context's id, and the next two are `FLAGS`. The low 30 bits count
-    /// the reasons why a command needs more than a stamp. One comparison checks all three.
+    /// the reasons to leave the fast path. One comparison checks all three parts.
     key: AtomicU64,
-    /// Which stream has each inline entry. The entries are claimed in order, and for good.
+    /// The tag of the stream that owns each inline entry. Entries are claimed in order, and are
+    /// never given up.
     tags: [AtomicU16; INLINE],
     used: [AtomicU64; INLINE],
     written: [AtomicU64; INLINE],
@@ -63,7 +66,8 @@ pub(crate) struct AccessClock {
 
 struct OverflowEntry {
     stream: usize,
-    /// Each read stores this stamp and no read loads another stream's, so it lies apart.
+    /// Every read stores to this stamp, and no read loads it from another stream. A cache line of
+    /// its own keeps concurrent readers from contending.
     used: OwnCacheLine,
     written: AtomicU64,
     next: OnceLock<Box<Self>>,
@@ -73,7 +77,7 @@ struct OverflowEntry {
 #[repr(align(128))]
 struct OwnCacheLine(AtomicU64);
 
-/// The two stamps of one stream, wherever they lie.
+/// The two stamps of one stream, from either an inline entry or an overflow entry.
 struct Entry<'a> {
     stream: usize,
     /// The stream's last command that read or wrote the allocation, or zero.
@@ -93,7 +97,8 @@ impl AccessClock {
         }
     }
 
-    /// Makes [`try_stamp`](Self::try_stamp) fail, until each such call has been undone.
+    /// Makes [`try_stamp`](Self::try_stamp) fail until a matching call of
+    /// [`reopen_fast_path`](Self::reopen_fast_path). The calls are counted, so they may nest.
     pub fn close_fast_path(&self) {
         self.key.fetch_add(1, Relaxed);
     }
@@ -104,11 +109,11 @@ impl AccessClock {
     }
 
     /// Does what [`try_stamp`](Self::try_stamp) does, but only in the usual case: the command's
-    /// stream is the last that has claimed an inline entry. This is what a launch does for each
-    /// view.
+    /// stream is the last that has claimed an inline entry. A launch calls this for each view.
     #[inline(always)]
     pub fn try_stamp_inline(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
-        // The key is loaded first, so that the stamps of a recording that has just let go are seen.
+        // The key is loaded first, so that the stamps of a recording that has just released the
+        // allocation are visible.
         if self.key.load(Acquire) != command.context.0 {
             return None;
         }
@@ -125,13 +130,14 @@ impl AccessClock {
         (entry.stream == command.stamp.stream).then(|| entry.stamp(command.stamp.number, writes))
     }
 
-    /// Does what [`stamp`](Self::stamp) does, if a stamp is all that this use needs.
+    /// Calls [`stamp`](Self::stamp) and returns its result, if the use needs no wait and no check.
     ///
     /// Returns `None` and changes nothing if the allocation is of another context, its fast path is
     /// closed, or `command` has yet to wait for a conflicting command.
     #[inline]
     pub fn try_stamp(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
-        // The key is loaded first, so that the stamps of a recording that has just let go are seen.
+        // The key is loaded first, so that the stamps of a recording that has just released the
+        // allocation are visible.
         if self.key.load(Acquire) & !FLAGS != command.context.0 {
             return None;
         }
@@ -197,8 +203,8 @@ impl AccessClock {
                 return None;
             }
             let tag = u16::try_from(stream + 1).ok()?;
-            let claim = |slot: &&AtomicU16| {
-                let swapped = slot.compare_exchange(UNCLAIMED, tag, Relaxed, Relaxed);
+            let claim = |entry_tag: &&AtomicU16| {
+                let swapped = entry_tag.compare_exchange(UNCLAIMED, tag, Relaxed, Relaxed);
                 swapped.is_ok()
             };
             self.tags.iter().find(claim)?;
@@ -225,7 +231,8 @@ impl AccessClock {
 }
 
 impl Drop for AccessClock {
-    /// A loop drops the list, which could overflow the stack if each entry dropped the next.
+    /// Drops each list in a loop. If each entry dropped the next, a long list could overflow the
+    /// stack.
     fn drop(&mut self) {
         for list in &mut self.overflow {
             let mut next = list.take();
@@ -267,11 +274,14 @@ impl Entry<'_> {
         }
     }
 
+    /// Whether the stream's last use of the allocation was a read.
     fn ends_with_read(&self) -> bool {
         self.used.load(Relaxed) > self.written.load(Relaxed)
     }
 
-    /// Only the thread that submits to the entry's stream calls this, so plain stores will do.
+    /// Stamps a use by command `number`, and returns whether it is that command's first use.
+    ///
+    /// Only the thread that submits to the entry's stream calls this, so plain stores are enough.
     #[inline(always)]
     fn stamp(&self, number: u64, writes: bool) -> bool {
         let is_first_use = self.used.load(Relaxed) != number;
@@ -283,11 +293,12 @@ impl Entry<'_> {
     }
 }
 
-/// For each stream of a context, the last command that all new commands of one stream come after.
+/// The vector clock of one stream. For each other stream of the context, the clock holds the last
+/// command that all new commands of this stream come after.
 pub(crate) struct StreamClock {
     context: ContextKey,
     stream: usize,
-    /// By the index of the stream. An entry that is missing is zero.
+    /// Sequence numbers, indexed by stream. A missing entry counts as zero.
     after: Vec<u64>,
 }
 

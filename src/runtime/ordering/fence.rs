@@ -1,5 +1,5 @@
-//! The driver events through which streams wait for each other, and the host learns of their
-//! progress.
+//! Fences: the driver events through which one stream waits for another, and through which the host
+//! learns how far a stream has got.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,8 @@ use crate::error::Result;
 /// The part of a stream that its fences keep alive.
 ///
 /// A fence does not hold the stream itself, because an event that the user keeps would then keep
-/// another library's queue. Each command writes `progress`, hence the cache lines of its own.
+/// another library's queue alive. Every command writes `progress`, so the timeline has cache lines
+/// of its own.
 #[repr(align(128))]
 pub(super) struct Timeline {
     pub link: Arc<Link>,
@@ -69,8 +70,8 @@ impl Fence {
         self.stream_has_finished(self.number)
     }
 
-    /// Like [`is_passed`](Self::is_passed), but asks the driver if need be. Work that failed has
-    /// not passed.
+    /// Whether the commands before the fence have finished. The driver is asked unless the answer
+    /// is already known. If the work failed, the answer is `false`.
     pub fn poll_passed(&self) -> bool {
         self.is_passed() || self.is_done().unwrap_or(false)
     }

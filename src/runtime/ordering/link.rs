@@ -1,4 +1,4 @@
-//! A context's link to its driver.
+//! Holds a context's open driver, and remembers whether the context is lost.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};

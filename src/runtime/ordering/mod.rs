@@ -1,4 +1,4 @@
-//! Orders commands by the memory that they use. This layer knows no buffer and no kernel.
+//! Orders commands by the memory that they use. This layer knows nothing of buffers or kernels.
 //!
 //! # The problem
 //!
@@ -18,7 +18,8 @@
 //! - A stream's [`Progress`] is the last number that was *submitted* to the driver, and the last
 //!   that is known to have *finished*.
 //! - An allocation's [`AccessClock`] holds two *stamps* for each stream: the number of the stream's
-//!   last command that used the allocation, and of the last that wrote it.
+//!   last command that used the allocation, and of the last that wrote it. The clock also has a
+//!   *key*, a word that tells a command whether it may take the fast path.
 //! - A stream's [`StreamClock`] holds, for each other stream, the last command that all new
 //!   commands of this stream come after.
 //! - A [`Fence`] is a driver event that finishes after a numbered command.
@@ -46,11 +47,13 @@
 //!    this stream wait for the fence, and raises the clock.
 //! 3. The thread stamps the allocation with the command's number.
 //! 4. The thread gives the command to the driver.
-//! 5. The thread publishes the number as submitted. It does so even if the command was refused,
-//!    because stamps may bear the number already. Such a stamp causes a needless wait at worst.
+//! 5. The thread publishes the number as submitted. The thread does so even if the command was
+//!    refused, because stamps may bear the number already. Such a stamp causes a needless wait at
+//!    worst.
 //!
 //! Nearly always, step 2 finds every stamp covered. Steps 2 and 3 are then one call of
-//! [`AccessClock::try_stamp`], which takes no lock and usually touches one cache line.
+//! [`AccessClock::try_stamp`] or of its inline form. This is the *fast path*, which takes no lock
+//! and usually touches one cache line.
 //!
 //! ```text
 //! stream A    #7 writes x ── fence ── #8 writes y        x: A used 7, A wrote 7
@@ -65,20 +68,21 @@
 //! # Why the memory orderings suffice
 //!
 //! **Stamps are `Relaxed`.** A stamp matters only to a later use that conflicts with it, and two
-//! uses that conflict are never submitted at the same time. One of them holds `&mut` on the memory
-//! from step 2 to step 5, so whatever moves that borrow between threads (a mutex, a channel, a
-//! join) makes all five steps of the first use happen before the second use. The second use
+//! uses that conflict are never submitted at the same time. One of the two uses holds `&mut` on the
+//! memory from step 2 to step 5, so whatever moves that borrow between threads (a mutex, a channel,
+//! a join) makes all five steps of the first use happen before the second use. The second use
 //! therefore reads the first use's stamp, and finds its number published. The same holds for
 //! dropping an allocation, through the count of its `Arc`.
 //!
 //! Uses that do not conflict may race: two reads, or writes to the two halves of a split view. Each
-//! stream stores only to its own stamps, so neither use can lose the other's. If one sees the
-//! other's stamp before the number is published, its fence is merely too early, and its clock is
-//! raised only to the fence's number.
+//! stream stores only to its own stamps, so neither use can lose the other's. If one use sees the
+//! other's stamp before that number is published, the fence that it records is merely too early,
+//! and its stream's clock is raised only to the fence's number.
 //!
 //! **The key of an access clock is `Acquire` and `Release`.** A recording uses memory without a
 //! borrow. While a recording holds an allocation, the key is raised, so that `try_stamp` fails and
-//! every use takes a lock of the context, which does the work of the borrow.
+//! every use takes the context's capture lock. That lock keeps conflicting uses apart, as a borrow
+//! would.
 //!
 //! - Raising the key needs no ordering, because the recording is made under a borrow.
 //! - Lowering the key can race with another thread's launch, which then takes no lock. So the key
@@ -107,7 +111,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-/// What `clock` and `progress` are built from. The loom tests put their models in its place.
+/// The synchronisation types of `clock` and `progress`. The loom tests substitute loom's types.
 mod sync {
     pub(super) use std::sync::OnceLock;
     pub(super) use std::sync::atomic::{AtomicU16, AtomicU64};

@@ -1,8 +1,8 @@
 //! Bounds how far the host can run ahead of a stream.
 //!
-//! After every 4,096 commands comes a checkpoint: the stream gets a fence, and the host waits for
-//! the fence of the checkpoint before. So at most 8,192 commands are in flight, and the device
-//! still has 4,096 to run when the host goes on.
+//! There is a checkpoint after every 4,096 commands. At a checkpoint the host records a fence on
+//! the stream, and waits for the fence of the previous checkpoint. So at most 8,192 commands are in
+//! flight, and the device still has 4,096 to run when the host goes on.
 
 use std::mem;
 use std::sync::Mutex;
@@ -14,7 +14,8 @@ use crate::error::Result;
 
 const COMMANDS_PER_CHECKPOINT: u64 = 4096;
 
-/// A stream's checkpoints. Only the stream's leaseholder uses them, and they outlast its lease.
+/// A stream's checkpoints. Only the queue that has leased the stream uses them, and they carry over
+/// to the next lease.
 pub(super) struct Pace {
     /// The number of the command after which the next checkpoint comes.
     due: AtomicU64,
@@ -41,6 +42,7 @@ impl Pace {
         number >= due
     }
 
+    /// Records a fence behind command `number`, and waits for the previous checkpoint's fence.
     #[cold]
     pub fn pass_checkpoint(&self, stream: &Stream, number: u64) -> Result<()> {
         self.due

@@ -1,9 +1,10 @@
 //! A context's streams, and the indices by which the clocks name them.
 //!
 //! A queue leases streams and gives them back, so there are only as many streams as were in use at
-//! once. A stream over another library's queue cannot be leased again. It is released once its work
-//! has finished, and a later stream takes its index. The later stream goes on counting where the
-//! released one stopped, so the stamps that are left behind read as finished work.
+//! once. A stream over another library's queue cannot be leased again. Such an *adopted* stream is
+//! released once its work has finished, and a later stream takes its index. The later stream goes
+//! on counting where the released stream stopped, so the stamps that are left behind read as
+//! finished work.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,16 +14,18 @@ use super::{Duty, Fence, Keeper, Link, Stamp, Stream};
 use crate::backend::{RawQueue, lock};
 use crate::error::Result;
 
-/// How many spare streams may be busy before a new queue has to start behind old work.
+/// Once this many suitable spare streams are busy, a lease takes the oldest of them and makes no
+/// new stream. The new queue then starts behind old work.
 const MAX_BUSY: usize = 8;
-/// How many dropped, adopted queues may be busy before the next adoption waits for the oldest.
+/// How many adopted streams may still be busy after their queues were dropped. At this bound, the
+/// next adoption waits for an old stream to finish.
 const MAX_LEAVING: usize = 64;
 
 pub(crate) struct StreamPool {
     link: Arc<Link>,
     streams: Mutex<Streams>,
-    /// Whether `Streams::leaving` has an entry. It is written under the lock, and spares most
-    /// waits the lock.
+    /// Whether `Streams::leaving` has an entry. The flag is written under the lock, and lets most
+    /// calls of `collect` return without locking.
     any_leaving: AtomicBool,
 }
 
@@ -113,13 +116,14 @@ impl StreamPool {
         }
     }
 
-    /// Releases the adopted queues that have been dropped and whose work has finished. It does not
-    /// wait.
+    /// Releases the adopted queues that have been dropped and whose work has finished. This
+    /// function does not wait.
     pub fn collect(&self) {
         if !self.any_leaving.load(Ordering::Relaxed) {
             return;
         }
-        // This is dropped after the lock, because dropping it runs another library's destructors.
+        // These streams are dropped after the lock is released, because dropping them runs another
+        // library's destructors.
         let mut released = Vec::new();
         let mut streams = lock(&self.streams);
         streams.leaving.retain(|(stream, end)| {
@@ -139,14 +143,17 @@ impl StreamPool {
     /// Waits for every stream, when the context closes.
     pub fn finish_all(&mut self) {
         for stream in lock(&self.streams).by_index.iter().flatten() {
-            // Nobody is left to hear of a failure.
+            // No caller is left to report a failure to.
             let _ = stream.finish();
         }
     }
 }
 
 impl Streams {
-    /// The position of a spare stream that is idle, or else of the oldest if too many are busy.
+    /// The position of the spare stream to lease, or `None` if a new stream should be made.
+    ///
+    /// An idle stream is preferred, and a service stream counts as idle. If there is no idle stream
+    /// and `MAX_BUSY` are busy, the oldest is chosen.
     fn best_spare(&self, device: usize, duty: Duty) -> Option<usize> {
         let mut fitting = (0..self.spare.len()).filter(|&position| {
             let stream = &self.spare[position];

@@ -1,4 +1,5 @@
-//! How far a stream has got. The [page of this layer](super) argues for the memory orderings.
+//! Counts the commands that a stream has been given, and those that it has finished. The [page of
+//! this layer](super) argues for the memory orderings.
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 

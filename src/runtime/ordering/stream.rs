@@ -9,7 +9,7 @@ use super::{AccessClock, Fence, Link, Progress, Stamp, StreamClock, StreamPool};
 use crate::backend::RawQueue;
 use crate::error::Result;
 
-/// A value of another library's that keeps one of that library's handles alive.
+/// A value from another library, held only to keep one of that library's handles alive.
 pub(crate) type Keeper = Box<dyn Any + Send + Sync>;
 
 /// What a stream is for. A stream is leased again only for the same duty.
@@ -19,8 +19,9 @@ pub(crate) enum Duty {
     Plain,
     /// The stream of a user's queue that measures each command.
     Timed,
-    /// Fills of new memory, and transfers that block the host. Such commands never wait for other
-    /// work, so a service stream may be leased again while it is busy.
+    /// The runtime's own stream, for fills of new memory and for transfers that block the host.
+    /// Such commands never wait for other work, so a service stream may be leased again while it is
+    /// busy.
     Service,
     /// Another library's queue.
     Adopted,
@@ -35,12 +36,12 @@ pub(crate) struct Stream {
     pub duty: Duty,
     timeline: Arc<Timeline>,
     pace: Pace,
-    /// What keeps an adopted queue alive. Without a keeper, the stream owns `raw`.
+    /// Keeps an adopted queue alive. Without a keeper, the stream owns `raw`.
     keeper: Option<Keeper>,
 }
 
 impl Stream {
-    /// A stream that takes the index of `last`, and numbers its commands from the one after `last`.
+    /// A stream with the index `last.stream`, whose first command will be `last.number + 1`.
     pub(super) fn new(
         link: &Arc<Link>,
         raw: RawQueue,
@@ -80,7 +81,8 @@ impl Stream {
         self.timeline.progress.submitted()
     }
 
-    /// Notes that the driver has been given command `number`. Only the leaseholder calls this.
+    /// Notes that the driver has been given command `number`. Only the queue that has leased the
+    /// stream calls this.
     #[inline]
     pub fn publish(&self, number: u64) {
         self.timeline.progress.publish(number);
@@ -97,8 +99,8 @@ impl Stream {
         self.has_finished(self.submitted())
     }
 
-    /// Keeps the host from running ahead without bound, and so may block. The leaseholder calls
-    /// this after command `number`, which counts as `weight` commands.
+    /// Keeps the host from running ahead without bound, and so may block. The queue that has leased
+    /// the stream calls this after command `number`, which counts as `weight` commands.
     #[inline]
     pub fn pace(&self, number: u64, weight: usize) -> Result<()> {
         if self.pace.is_due(number, weight) {
@@ -151,7 +153,7 @@ impl Stream {
         self.fence().inspect_err(|_| drop(self.finish())).ok()
     }
 
-    /// Holds back this stream's later commands until `fence`, which is of the same context.
+    /// Makes this stream's later commands wait for `fence`, which belongs to the same context.
     pub fn follow(&self, fence: &Fence) -> Result<()> {
         // SAFETY: the queue lives as long as the stream, and the event as long as the fence.
         unsafe { self.link().driver.queue_after(self.raw, fence.raw()) }
@@ -177,8 +179,8 @@ impl Stream {
         })
     }
 
-    /// Holds back this stream's later commands until `command` of another stream has finished.
-    /// Returns the last command of that stream that they are now known to follow.
+    /// Makes this stream's later commands wait for `command` of another stream. Returns the other
+    /// stream's last command that this stream is now known to follow.
     #[cold]
     fn follow_command(&self, command: Stamp, pool: &StreamPool) -> Result<Stamp> {
         let Some(other) = pool.running(command) else {

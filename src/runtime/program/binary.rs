@@ -33,7 +33,7 @@ pub(crate) unsafe fn load_binary(
     let reported = program.parameters(symbol)?;
 
     let dialect = context.device().dialect();
-    let slots = parameters(dialect, layout);
+    let expected = parameters(dialect, layout);
     if !has_marker(&program, &marker::name(dialect, layout, symbol))? {
         let kernels = program.kernel_names();
         let stale = kernels.iter().any(|name| marker::is_for(name, symbol));
@@ -41,10 +41,10 @@ pub(crate) unsafe fn load_binary(
             let kernel = symbol.into();
             return Err(Error::Fingerprint { kernel, stale });
         }
-        compare_reported(&slots, &reported, symbol, &options.assumed_const)?;
+        compare_reported(&expected, &reported, symbol, &options.assumed_const)?;
     }
-    for slot in &slots {
-        check_struct_parameter(context, &program, slot)?;
+    for parameter in &expected {
+        check_struct_parameter(context, &program, parameter)?;
     }
 
     let declared = match &reported {
@@ -97,9 +97,9 @@ fn has_marker(program: &LoadedProgram<'_>, marker: &str) -> Result<bool> {
 fn check_struct_parameter(
     context: &Context,
     program: &LoadedProgram<'_>,
-    slot: &KernelParameter,
+    parameter: &KernelParameter,
 ) -> Result<()> {
-    let Field { name, layout, .. } = slot.field;
+    let Field { name, layout, .. } = parameter.field;
     let is_aligned_struct = layout.align > 16 && Dialect::OpenCl.vector(layout.peeled()).is_none();
     if is_aligned_struct
         && context
@@ -113,7 +113,7 @@ fn check_struct_parameter(
             layout.align
         )));
     }
-    if slot.is_packed_value()
+    if parameter.is_packed_value()
         && context
             .inner()
             .has_quirk(|quirks| quirks.misreads_packed_parameters)

@@ -21,7 +21,7 @@ use crate::runtime::context::Context;
 #[derive(Clone)]
 pub struct Compiler {
     inner: Arc<dyn Compile>,
-    /// The device or architecture that it builds for.
+    /// The device or architecture that the compiler builds for.
     target: String,
 }
 
@@ -165,8 +165,8 @@ impl Compiler {
         // The marker's name depends on the symbol, and a C++ symbol is known only after a build.
         let symbol = unit.confirm_kernel(A::LAYOUT, name)?.symbol;
         let dialect = self.dialect();
-        // The text of the questions undefines some macros. Repeating it here makes `name` mean the
-        // same kernel that was checked.
+        // The checks append their own text, `questions`, which undefines some macros. Appending
+        // that text here too makes `name` mean the same kernel that was checked.
         let after = questions(dialect) + &marker::define(dialect, A::LAYOUT, &symbol);
         let bytes = unit.compile("", &after, Some(name))?.code.into_binary()?;
         Ok(Binary { bytes, symbol })

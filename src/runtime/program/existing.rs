@@ -30,15 +30,18 @@ pub(crate) fn load_existing(
     } = unit.confirm_kernel(layout, name)?;
     let mut function = signature.bind(unit.load(context, code)?, &symbol, &declared)?;
 
-    // Where the driver would misread a packed struct, launches go to a generated kernel instead. It
-    // takes the struct as bytes and calls the user's kernel.
+    // Where the driver would misread a packed struct, launches go to a generated kernel instead.
+    // That kernel takes the struct as bytes and calls the user's kernel.
     if context
         .inner()
         .has_quirk(|quirks| quirks.misreads_packed_parameters)
-        && signature.slots.iter().any(KernelParameter::is_packed_value)
+        && signature
+            .parameters
+            .iter()
+            .any(KernelParameter::is_packed_value)
     {
         let required_group = function.info.required_group;
-        let wrapper = wrapper(name, &signature.slots, &declared, required_group);
+        let wrapper = wrapper(name, &signature.parameters, &declared, required_group);
         let code = unit.compile("", &wrapper, None)?.code;
         function = signature.bind(unit.load(context, code)?, WRAPPER, &declared)?;
     }

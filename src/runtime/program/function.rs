@@ -1,4 +1,4 @@
-//! The last step of every load: takes one kernel from a loaded program, as a [`Function`].
+//! Ends every load by taking one kernel from a loaded program, as a [`Function`].
 
 use crate::backend::LoadedProgram;
 use crate::declare::entry::GROUP_ALIGN;

@@ -14,7 +14,7 @@ use crate::runtime::allocation::MAX_ALIGN;
 use crate::runtime::context::Context;
 use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
 
-/// The largest functor.
+/// The size of the largest functor.
 const MAX_BYTES: usize = 64 << 20;
 
 /// The largest functor whose pointers are rebuilt. Each work-item copies such a functor, and a
@@ -28,7 +28,7 @@ const MIN_COSTLY_COPY: usize = 64;
 /// The size of a pointer or an extent among a kernel's parameters.
 const WORD: usize = 8;
 
-/// Builds `source` behind the declarations of `functor`, and loads its kernel `name`.
+/// Builds `source` with the declarations of `functor` in front of it, and loads its kernel `name`.
 pub(crate) fn load_functor(
     context: &Context,
     functor: &'static Layout,
@@ -131,7 +131,8 @@ fn shape(
     rebuilt: &[usize],
     options: &Options,
 ) -> Result<Shape> {
-    // Each work-item rebuilds a copy of its own, and the compiler may make a second.
+    // Each work-item rebuilds the pointers in its own copy of the functor, and the compiler may
+    // make a second copy.
     let copies = if rebuilt.is_empty() { 0 } else { 2 };
     // The code that undoes folding is CUDA C++, and works only in a source that this crate wrote.
     let can_fold = options.generated && context.device().dialect() == Dialect::Cuda;

@@ -1,7 +1,7 @@
 //! Turns a source or a binary into a loaded kernel.
 //!
-//! There are three ways in, and each ends by taking a [`Function`](super::submission::Function)
-//! from a loaded program in `function.rs`.
+//! There are three ways to load a kernel, and each ends by taking a
+//! [`Function`](super::submission::Function) from a loaded program in `function.rs`.
 //!
 //! | File | Loads | How the arguments are known to match |
 //! |---|---|---|

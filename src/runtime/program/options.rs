@@ -88,7 +88,8 @@ impl Options {
     /// Lets an existing kernel omit `const` on the read-only pointer that Rust calls `field`, which
     /// may be a parameter or a member of one.
     ///
-    /// Whoever vouches for the kernel then promises that it does not write through that pointer.
+    /// The caller of the `unsafe` load or launch then promises that it does not write through that
+    /// pointer.
     pub fn assume_const(mut self, field: impl Into<String>) -> Self {
         self.assumed_const.push(field.into());
         self
@@ -96,8 +97,9 @@ impl Options {
 
     /// Accepts a binary that has no fingerprint, after the few checks that the driver allows.
     ///
-    /// Whoever vouches for the kernel then also promises that it has the signature and the layouts
-    /// that Rust describes. A binary that is seen to have another fingerprint is still refused.
+    /// The caller of the `unsafe` load or launch then also promises that the kernel has the
+    /// signature and the layouts that Rust describes. A binary that is seen to have another
+    /// fingerprint is still refused.
     pub fn without_fingerprint(self) -> Self {
         Self {
             without_fingerprint: true,
@@ -148,7 +150,8 @@ fn is_one_line(value: &str) -> bool {
     !value.contains(['\n', '\r', '\0']) && !joins_next_line && !has_open_comment
 }
 
-/// Fails unless `name`, which is to name a `what` such as a kernel, is a C identifier.
+/// Fails unless `name` is a C identifier. `what` says in the error what is being named, such as a
+/// kernel or a macro.
 pub(super) fn check_identifier(what: &str, name: &str) -> Result<()> {
     if is_identifier(name) {
         return Ok(());

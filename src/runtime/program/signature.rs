@@ -16,7 +16,7 @@ use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape
 pub(super) struct Signature<'a> {
     context: &'a Context,
     layout: &'static Layout,
-    pub slots: Vec<KernelParameter>,
+    pub parameters: Vec<KernelParameter>,
     shape: Shape,
 }
 
@@ -30,15 +30,15 @@ impl<'a> Signature<'a> {
         }
         check_doubles(context, layout)?;
         check_size(context, layout)?;
-        let slots = all_parameters(layout);
-        for slot in &slots {
-            check_slot(context, slot)?;
+        let parameters = all_parameters(layout);
+        for parameter in &parameters {
+            check_parameter(context, parameter)?;
         }
-        check_locals(context.device().dialect(), &slots)?;
+        check_locals(context.device().dialect(), &parameters)?;
         Ok(Self {
             context,
             layout,
-            slots,
+            parameters,
             shape: Shape::new(context.inner(), options.dimensions, options.group, false)?,
         })
     }
@@ -46,7 +46,7 @@ impl<'a> Signature<'a> {
     /// Takes the kernel `symbol` from `program`. The caller has made sure that the kernel has this
     /// signature.
     ///
-    /// `declared` is either empty or has the kernel's declaration of each slot.
+    /// `declared` is either empty or has the kernel's declaration of each parameter.
     pub fn bind(
         &self,
         program: LoadedProgram<'_>,
@@ -57,7 +57,7 @@ impl<'a> Signature<'a> {
             name: symbol,
             suffix: "",
             layout: self.layout,
-            parameters: self.slots.iter().map(parameter).collect(),
+            parameters: self.parameters.iter().map(argument_source).collect(),
             shape: self.shape,
         };
         let mut function = binding.bind(self.context, program)?;
@@ -66,25 +66,28 @@ impl<'a> Signature<'a> {
         let shape = function.shape.for_existing(info.required_group)?;
         function.shape = shape.limited_to(info.group_size)?;
         // A pointer that is a parameter of its own needs no listing. Only a stored pointer does.
-        function.lists_addresses &= self.slots.iter().any(|slot| slot.base().holds.pointers);
-        for (slot, declared) in self.slots.iter().zip(declared) {
+        function.lists_addresses &= self
+            .parameters
+            .iter()
+            .any(|parameter| parameter.base().holds.pointers);
+        for (parameter, declared) in self.parameters.iter().zip(declared) {
             if declared.space == Space::Constant {
-                function.constants.push(slot.field.offset);
+                function.constants.push(parameter.field.offset);
             }
         }
         Ok(function)
     }
 }
 
-/// Where a launch finds the argument for `slot` in the packed value.
-fn parameter(slot: &KernelParameter) -> Parameter {
-    let offset = slot.field.offset;
-    match slot.passed {
+/// Where a launch finds the argument for `parameter` in the packed value.
+fn argument_source(parameter: &KernelParameter) -> Parameter {
+    let offset = parameter.field.offset;
+    match parameter.passed {
         Passed::Value => Parameter::Value {
             offset,
-            size: slot.field.layout.size,
+            size: parameter.field.layout.size,
         },
-        Passed::Handle(_) if !slot.field.layout.holds.images => Parameter::Sampler(offset),
+        Passed::Handle(_) if !parameter.field.layout.holds.images => Parameter::Sampler(offset),
         Passed::Pointer { .. } | Passed::Handle(_) => Parameter::Pointer(offset),
         Passed::Group { target } => Parameter::Local {
             offset,
@@ -96,19 +99,20 @@ fn parameter(slot: &KernelParameter) -> Parameter {
 /// Fails if the parameters are too large together, or one of them is aligned too far.
 fn check_size(context: &Context, layout: &'static Layout) -> Result<()> {
     let mut bytes = 0_usize;
-    for slot in parameters(context.device().dialect(), layout) {
-        let (size, align) = slot.size_and_align();
+    for parameter in parameters(context.device().dialect(), layout) {
+        let (size, align) = parameter.size_and_align();
         Limit::Alignment.check(align, MAX_PARAMETER_ALIGN)?;
         bytes = bytes.next_multiple_of(align) + size;
     }
     Limit::ParameterBytes.check(bytes, context.inner().limit(|info| info.parameter_bytes))
 }
 
-/// Fails if the devices lack the slot's type, or the slot holds something that cannot be nested.
-fn check_slot(context: &Context, slot: &KernelParameter) -> Result<()> {
-    let name = slot.field.name;
-    let holds = slot.base().holds;
-    if matches!(slot.passed, Passed::Handle(_)) {
+/// Fails if the devices lack the parameter's type, or if the parameter holds something that must be
+/// a parameter of its own.
+fn check_parameter(context: &Context, parameter: &KernelParameter) -> Result<()> {
+    let name = parameter.field.name;
+    let holds = parameter.base().holds;
+    if matches!(parameter.passed, Passed::Handle(_)) {
         context.inner().images()?;
     }
     if holds.images {
@@ -131,9 +135,9 @@ fn check_slot(context: &Context, slot: &KernelParameter) -> Result<()> {
 }
 
 /// Fails if there are more `Local`s than a kernel in `dialect` can declare.
-fn check_locals(dialect: Dialect, slots: &[KernelParameter]) -> Result<()> {
-    let is_local = |slot: &&KernelParameter| matches!(slot.passed, Passed::Group { .. });
-    match slots.iter().filter(is_local).nth(1) {
+fn check_locals(dialect: Dialect, parameters: &[KernelParameter]) -> Result<()> {
+    let is_local = |parameter: &&KernelParameter| matches!(parameter.passed, Passed::Group { .. });
+    match parameters.iter().filter(is_local).nth(1) {
         Some(second) if dialect == Dialect::Cuda => Err(Error::Unsupported(format!(
             "`{}` is a second `Local`, and a CUDA kernel has one `extern __shared__` array",
             second.field.name

@@ -25,7 +25,7 @@ const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 
 /// A user's source with its options and its compiler.
 ///
-/// It can be compiled several times, with different text around it. The source itself is never
+/// A unit can be compiled several times, with different text around it. The source itself is never
 /// changed.
 pub(super) struct Unit<'a> {
     compiler: &'a dyn Compile,
@@ -125,7 +125,8 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// Lends the source to the checks, which compile it with their questions appended.
+    /// Lends the source to the `check` module, which compiles the source with its own probing code
+    /// appended.
     fn as_foreign<T>(&self, check: impl FnOnce(&Foreign<'_, Code<'a>, Error>) -> T) -> T {
         check(&Foreign {
             dialect: self.compiler.dialect(),

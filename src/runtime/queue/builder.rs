@@ -7,7 +7,7 @@ use crate::runtime::device::Device;
 use crate::runtime::ordering::Duty;
 use crate::runtime::submission::QueueInner;
 
-/// How many chains of commands an out-of-order queue can run side by side.
+/// The number of streams in an out-of-order queue, and so the most commands that it runs at once.
 const OUT_OF_ORDER_STREAMS: usize = 4;
 
 /// The options of a new [`Queue`]. A builder comes from [`Context::queue_builder`].
@@ -30,7 +30,7 @@ impl Context {
         self.queue_builder().build()
     }
 
-    /// Starts a queue that is on another device, is out of order, or times its commands.
+    /// A builder for a queue that is on another device, is out of order, or times its commands.
     pub fn queue_builder(&self) -> QueueBuilder<'_> {
         QueueBuilder {
             context: self,

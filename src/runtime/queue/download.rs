@@ -63,7 +63,7 @@ impl<T: Unpack> Download<T> {
     /// # Errors
     ///
     /// [`Error::Lost`](crate::Error::Lost) if work failed on the device, and
-    /// [`Error::Unpack`](crate::Error::Unpack) if an element is no valid `T`.
+    /// [`Error::Unpack`](crate::Error::Unpack) if an element is not a valid `T`.
     pub fn wait(self) -> Result<Vec<T>> {
         self.elements()
     }

@@ -13,9 +13,10 @@ use crate::runtime::allocation::ContextInner;
 use crate::runtime::ordering::Fence;
 use crate::runtime::submission::{Receipt, Span};
 
-/// The end of one or more commands. It is a [`Future`] under any executor, and does not spin.
+/// The end of one or more commands. An event is a [`Future`] that works under any executor, and
+/// does not busy-wait.
 ///
-/// Nothing depends on an event being kept: dropping or forgetting one cancels nothing.
+/// An event need not be kept. Dropping or forgetting an event does not cancel its commands.
 pub struct Event {
     ends: Vec<End>,
     /// `None` unless every command was timed.
@@ -40,7 +41,8 @@ impl Event {
             context: Arc::downgrade(receipt.context),
         };
         let ends = match &receipt.spans {
-            // The last command comes first, so that a future is woken once.
+            // The last command's fence is polled first. The others have finished by the time it
+            // has, so a future is woken only once.
             Some(spans) => spans
                 .iter()
                 .rev()
@@ -94,7 +96,8 @@ impl Event {
 
     /// Queues `next` on `queue` to start after this event. The host does not wait in between.
     ///
-    /// Commands that conflict over memory are ordered anyway. This method is for those that do not.
+    /// Commands that conflict over memory are ordered anyway. This method is for commands that do
+    /// not conflict.
     ///
     /// # Errors
     ///

@@ -1,4 +1,4 @@
-//! The queue that users hold.
+//! The public `Queue`, with its methods that flush and wait, and `Context::trim`.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use crate::runtime::context::Context;
 use crate::runtime::device::Device;
 use crate::runtime::submission::QueueInner;
 
-/// A line of work for one device.
+/// A queue of commands for one device.
 ///
 /// A queue's methods return once the work is queued. Each command waits for the earlier commands,
 /// on any queue, that write what it uses or read what it writes. Access from the host waits in the
@@ -39,8 +39,8 @@ impl Queue {
 
     /// Sends the queued commands to the device, and does not wait for them.
     ///
-    /// devcopy's own commands start by themselves, on every device but a simulator. This method is
-    /// for commands that other code has put on an adopted queue.
+    /// devcopy's own commands start without a flush, on every device but a simulator. This method
+    /// is for commands that other code has put on an adopted queue.
     ///
     /// # Errors
     ///
@@ -60,11 +60,12 @@ impl Queue {
 }
 
 impl Context {
-    /// Gives the memory that dropped buffers have left back to the driver, after waiting for the
-    /// last commands that use it.
+    /// Returns the memory of dropped buffers to the driver, after waiting for the last commands
+    /// that use that memory.
     ///
-    /// A context keeps up to 1 GiB of such memory for reuse. It trims itself before it reports that
-    /// memory has run out, so this method is for the sake of other libraries in the process.
+    /// A context keeps up to 1 GiB of such memory for reuse. The context frees that memory itself
+    /// before it reports [`Error::OutOfMemory`](crate::Error::OutOfMemory), so this method is for
+    /// the sake of other libraries in the process.
     pub fn trim(&self) {
         super::per_thread::drop_parked();
         self.inner().trim();

@@ -1,9 +1,10 @@
 //! Each thread's queue in the process-wide context.
 //!
-//! Dropping a queue calls the driver. A thread-local's destructor must not, because the driver's
-//! own thread-locals may be gone by then. So a thread that ends only parks its queue, and the next
-//! call of `Queue::per_thread` or `Context::trim` drops the parked queues. A new queue is made only
-//! after such a drop, so no more queues are parked than there were threads at one time.
+//! Dropping a queue calls the driver. A thread-local's destructor must not call the driver, because
+//! the driver's own thread-locals may be gone by then. So a thread that ends only parks its queue,
+//! and the next call of `Queue::per_thread` or `Context::trim` drops the parked queues. A new queue
+//! is made only after such a drop, so no more queues are parked than there were threads at one
+//! time.
 
 use std::cell::OnceCell;
 use std::mem;
@@ -16,7 +17,8 @@ use crate::error::Result;
 use crate::runtime::context::Context;
 
 static PARKED: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
-/// Whether `PARKED` holds a queue. It is written under that lock, and spares other calls the lock.
+/// Whether `PARKED` holds a queue. The flag is written under the lock of `PARKED`, and lets most
+/// calls return without locking.
 static ANY_PARKED: AtomicBool = AtomicBool::new(false);
 
 struct ParkOnExit(OnceCell<Arc<Queue>>);

@@ -6,7 +6,7 @@ use super::Event;
 use crate::error::Result;
 use crate::runtime::submission::Receipt;
 
-/// The receipt for a queued operation. It costs nothing, and may be ignored.
+/// The receipt for a queued operation. A receipt costs nothing, and may be ignored.
 ///
 /// Take its [`event`](Self::event) before queueing more work. A driver event can only be put at the
 /// end of a queue, so an event that is made later also waits for the work that has come since.

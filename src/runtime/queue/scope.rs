@@ -1,4 +1,4 @@
-//! Work on borrowed host memory, inside a closure that waits for it.
+//! Work on borrowed host memory, inside a scope that waits for the work before the borrows end.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -20,18 +20,18 @@ use crate::runtime::submission::{Command, Work};
 /// Lets the device use host memory that is borrowed for `'scope`. See [`Queue::scope`].
 pub struct Scope<'scope, 'env: 'scope> {
     queue: &'env Queue,
-    loans: RefCell<Vec<Loan>>,
+    lent_slices: RefCell<Vec<LentSlice>>,
     /// Both lifetimes are invariant, as in [`std::thread::Scope`].
     lifetimes: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
 }
 
-/// A slice that a buffer stands for.
-struct Loan {
+/// A host slice that [`Scope::lend`] has lent, and the allocation that stands for the slice.
+struct LentSlice {
     allocation: Arc<Allocation>,
     host: *mut u8,
 }
 
-impl Loan {
+impl LentSlice {
     /// Waits for every queue that has used the buffer, and copies its contents back to the slice.
     fn end(self) -> Result<()> {
         self.allocation.wait(true)?;
@@ -45,7 +45,7 @@ impl Loan {
 impl Queue {
     /// Runs `body`, which may let the device use borrowed slices, and then waits for this queue.
     ///
-    /// The wait happens even if `body` fails or panics, and whatever `body` forgets.
+    /// The wait happens even if `body` fails or panics, or leaks a value with `mem::forget`.
     ///
     /// ```
     /// # let context = devcopy::Context::new()?;
@@ -71,17 +71,17 @@ impl Queue {
     ) -> Result<R> {
         let scope = Scope {
             queue: self,
-            loans: RefCell::default(),
+            lent_slices: RefCell::default(),
             lifetimes: PhantomData,
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| body(&scope)));
         // A wait that fails may have returned early, so it is tried again before the borrows end.
         let finished = self.finish().or_else(|_| self.finish());
         let finished = scope
-            .loans
+            .lent_slices
             .take()
             .into_iter()
-            .map(Loan::end)
+            .map(LentSlice::end)
             .fold(finished, Result::and);
         let value = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         finished.map(|()| value)
@@ -89,8 +89,8 @@ impl Queue {
 }
 
 impl<'scope> Scope<'scope, '_> {
-    /// A buffer over `slice`, for any queue of the context. The slice has its contents when the
-    /// scope ends.
+    /// A buffer over `slice`, for any queue of the context. When the scope ends, the slice holds
+    /// the buffer's contents.
     ///
     /// OpenCL uses the slice in place where it can. CUDA works on a copy in device memory.
     ///
@@ -106,7 +106,7 @@ impl<'scope> Scope<'scope, '_> {
         // SAFETY: the slice stays borrowed until the loan has ended, and the buffer cannot be used
         // after that.
         let allocation = unsafe { Allocation::lending(&self.queue.inner().context, host) }?;
-        self.loans.borrow_mut().push(Loan {
+        self.lent_slices.borrow_mut().push(LentSlice {
             allocation: Arc::clone(&allocation),
             host: host.cast(),
         });
@@ -140,8 +140,8 @@ impl<'scope> Scope<'scope, '_> {
         unsafe { queue.submit(Command::new(&[to.writing()], work)) }.map(Queued)
     }
 
-    /// Queues a copy from `buffer`, from element `start` on, that fills `out` by the end of the
-    /// scope.
+    /// Queues a copy from element `start` of `buffer` on, into `out`. The copy has filled `out` by
+    /// the end of the scope.
     ///
     /// If `out` is a map of another context's memory, this method waits for the copy.
     ///

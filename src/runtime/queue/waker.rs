@@ -1,4 +1,4 @@
-//! Carries a driver's callback to a task.
+//! Wakes an async task when a driver reports that a fence has finished.
 //!
 //! A waker may run any code, and a driver's callback may neither block nor call the driver. So the
 //! callback only posts to a thread of devcopy's, which is started by the first future that has to
@@ -37,7 +37,7 @@ impl Signal {
         // Cloning and dropping a waker run its code, so both happen outside the lock.
         let waker = waker.clone();
         let _old = match &mut *lock(&self.0) {
-            State::Waiting(slot) => slot.replace(waker),
+            State::Waiting(stored) => stored.replace(waker),
             State::Fired => return Poll::Ready(()),
         };
         Poll::Pending
@@ -46,8 +46,8 @@ impl Signal {
     fn fire(&self) {
         let before = std::mem::replace(&mut *lock(&self.0), State::Fired);
         if let State::Waiting(Some(waker)) = before {
-            // One task's panic must not silence all the others, and dropping its payload could
-            // start another.
+            // A panic in one waker must not stop this thread from waking the other tasks. The
+            // payload is leaked, because dropping it could panic again.
             std::mem::forget(catch_unwind(AssertUnwindSafe(|| waker.wake())));
         }
     }

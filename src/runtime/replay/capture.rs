@@ -1,4 +1,5 @@
-//! Uses of memory that outlive their borrows.
+//! Captures: uses of memory that a recording or a resident functor keeps after the borrow has
+//! ended.
 
 use std::ptr;
 use std::sync::Arc;
@@ -8,8 +9,8 @@ use crate::runtime::allocation::{Allocation, Region, Use};
 /// A [`Use`] that owns its allocation.
 ///
 /// The allocation, and all that it reaches as a table, count as [captured](Allocation::capture)
-/// while this lives. Commands and maps on them then take the context's capture lock, which keeps
-/// conflicting uses apart as the borrow did.
+/// while the `Capture` lives. Commands and maps on them then take the context's capture lock, which
+/// keeps conflicting uses apart as the borrow did.
 pub(super) struct Capture {
     allocation: Arc<Allocation>,
     address: u64,
@@ -46,8 +47,8 @@ impl Capture {
         }
     }
 
-    /// Becomes `used` if that has the same allocation and access, and returns whether it did.
-    /// Unlike a new capture, this changes no atomic count.
+    /// Takes over the range of `used` if `used` has the same allocation and access, and returns
+    /// whether it did. Unlike a new capture, this changes no atomic count.
     #[inline]
     pub fn try_update(&mut self, used: &Use<'_>) -> bool {
         let is_same =

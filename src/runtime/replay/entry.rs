@@ -70,8 +70,8 @@ impl Steps for Vec<Entry> {
     }
 }
 
-/// One use of each allocation that `entries` use. It writes if any entry does, and its `at` is the
-/// index of the first entry that uses the allocation.
+/// One use of each allocation that `entries` use. A use writes if any entry writes that allocation,
+/// and its `at` is the index of the first entry that uses the allocation.
 pub(super) fn merge_uses(entries: &[Entry]) -> Vec<Capture> {
     // The uses keep the order of the entries, so that no call of the driver depends on addresses.
     let mut merged = Vec::new();

@@ -1,12 +1,13 @@
-//! Does for views that were set one at a time what the borrow checker does for a whole functor.
+//! Finds overlaps among views that were set one at a time, which the borrow checker never saw
+//! together.
 
 use super::views::Views;
 use crate::runtime::allocation::Use;
 
 /// Finds views that conflict.
 ///
-/// Views that came in one value have been compared by the borrow checker, or alias on purpose. So
-/// only views that different changes brought can conflict.
+/// Views that came in one value have been compared by the borrow checker, or alias on purpose. A
+/// *change* is one call of `Resident::set`, so only views from different changes can conflict.
 #[derive(Default)]
 pub(super) struct Overlaps {
     /// The number of the last change after which no views conflicted.
@@ -95,7 +96,8 @@ fn first_conflict(extents: &mut [Extent]) -> Option<[usize; 2]> {
     None
 }
 
-/// The extent that ends last, and the one that ends last among those of other changes.
+/// `first` is the extent that ends last. `second` is the extent that ends last among those from
+/// another change than `first`.
 #[derive(Default)]
 struct Furthest {
     first: Extent,
@@ -103,8 +105,8 @@ struct Furthest {
 }
 
 impl Furthest {
-    /// The extent that ends last among those that `change` did not bring. If there is none, it is
-    /// empty.
+    /// The extent that ends last among those from other changes than `change`, or an empty extent
+    /// if there is none.
     fn apart_from(&self, change: u64) -> Extent {
         if self.first.change == change {
             self.second

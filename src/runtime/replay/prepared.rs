@@ -18,7 +18,8 @@ use crate::runtime::submission::{
 /// the bytes between them.
 const NEAR_BYTES: usize = 4096;
 
-/// What a resident functor and each launch in a recording are made of.
+/// A kernel with its packed functor. A resident functor and each launch in a recording hold one
+/// `Prepared`.
 pub(super) struct Prepared {
     pub function: Arc<Function>,
     block: ArgBlock,
@@ -67,8 +68,8 @@ impl Prepared {
         })
     }
 
-    /// Replaces the functor, and returns whether it now uses other allocations. An error changes
-    /// nothing.
+    /// Replaces the functor, and returns whether its allocations, or its access to them, may have
+    /// changed. An error changes nothing.
     ///
     /// # Safety
     ///
@@ -140,8 +141,8 @@ impl Prepared {
     }
 
     fn mark_stale(&mut self, changed: Range<usize>) {
-        // A merge leaves room for as many ranges again, so its cost is spread over that many
-        // changes.
+        // After a merge the vector has room for as many ranges again, so the cost of a merge is
+        // spread over that many changes.
         if self.stale.len() == self.stale.capacity() {
             self.merge_stale();
             self.stale.reserve(self.stale.len());
@@ -223,8 +224,9 @@ impl Prepared {
         }
     }
 
-    /// Uploads the bytes that the device lacks, and adds the receipt to `sent`. A last change of up
-    /// to `keep` bytes is left [unsent](Self::unsent), for the caller to send with its launch.
+    /// Uploads the bytes that the device lacks, and adds the receipt to `sent`. The last remaining
+    /// change, if it has at most `max_unsent` bytes, is left [unsent](Self::unsent), for the caller
+    /// to send with its launch.
     ///
     /// The uploads are ordered as writes, so a launch that is in flight keeps the functor that it
     /// had.
@@ -232,14 +234,14 @@ impl Prepared {
     pub fn send<'q>(
         &mut self,
         queue: &'q QueueInner,
-        keep: usize,
+        max_unsent: usize,
         sent: &mut Option<Receipt<'q>>,
     ) -> Result<()> {
         if self.stale.len() > 1 {
             self.merge_stale();
         }
         while let (Some(storage), [earlier @ .., stale]) = (&self.storage, &self.stale[..]) {
-            if earlier.is_empty() && (1..=keep).contains(&stale.len()) {
+            if earlier.is_empty() && (1..=max_unsent).contains(&stale.len()) {
                 return Ok(());
             }
             let to = storage.whole().part(stale.start, stale.len());

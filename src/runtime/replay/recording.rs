@@ -16,10 +16,11 @@ use crate::runtime::memory::{Source, Target};
 use crate::runtime::queue::{Queue, Queued};
 use crate::runtime::submission::{AddressList, Command, Graph, QueueInner, Range, Receipt, Work};
 
-/// A sequence of launches and copies that is queued as one, as often as wanted.
+/// A sequence of launches and copies that is queued as one command, any number of times.
 ///
-/// On CUDA it becomes a graph, and each launch in it costs a fraction of a plain one, even with a
-/// new functor. On OpenCL the packed commands are queued again one by one, with the same results.
+/// On CUDA a recording becomes a graph, and each launch in the graph costs a fraction of a plain
+/// launch, even with a new functor. On OpenCL the packed commands are queued again one by one, with
+/// the same results.
 ///
 /// A recording keeps the memory that it uses alive, but does not borrow it. So steps can share
 /// buffers, and buffers can be read and written between replays. A replay is ordered against all
@@ -57,8 +58,9 @@ pub struct Recording {
     context: Context,
     /// Tells the recording's steps from those of other recordings.
     id: u64,
-    /// The driver's form of the entries. It is `None` until a replay needs it, and on OpenCL. It
-    /// stands before `entries`, so that it is dropped before their kernels.
+    /// The driver's graph of the entries. The graph is `None` until a replay needs it, and always
+    /// on OpenCL. This field is declared before `entries`, so that the graph is dropped before
+    /// their kernels.
     graph: Option<Graph>,
     entries: Vec<Entry>,
     /// One use of each allocation that the entries use. `None` after the allocations have changed.
@@ -90,8 +92,8 @@ impl Context {
 }
 
 impl Recording {
-    /// Adds a launch over `range`. [`set`](Self::set) gives it its functor, before the first
-    /// replay.
+    /// Adds a launch over `range`. Give the returned step its functor with [`set`](Self::set)
+    /// before the next replay.
     ///
     /// # Errors
     ///
@@ -165,7 +167,7 @@ impl Recording {
     }
 
     /// Gives `step` its functor for later replays. Replays that are already queued keep the old
-    /// one.
+    /// functor.
     ///
     /// # Errors
     ///
@@ -206,6 +208,8 @@ impl Recording {
     /// - [`Error::NoFunctor`] if a launch has not been [set](Self::set).
     /// - [`Error::Foreign`] if the queue is of another context.
     /// - [`Error::InUse`] if a map or a loan conflicts with a step.
+    /// - [`Error::Unsupported`] if a kernel cannot reach a view of an OpenCL buffer object.
+    /// - [`Error::OverLimit`] if a view behind a `constant` pointer is too large.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
         if *queue.context() != self.context {
             return Err(Error::Foreign {
@@ -241,7 +245,7 @@ impl Recording {
         Ok(Queued(receipt?.after(sent)))
     }
 
-    /// Brings the functors that have changed to the graph and, if they are staged, to the device.
+    /// Updates the graph with the functors that have changed, and uploads those that are staged.
     ///
     /// Returns the receipt for the uploads, if there were any.
     fn send_changes<'q>(&mut self, queue: &'q QueueInner) -> Result<Option<Receipt<'q>>> {

@@ -17,11 +17,12 @@ use crate::runtime::submission::{Chain, Command, Function, QueueInner, Range, Re
 
 /// A kernel with a functor that is packed once and launched many times.
 ///
-/// A staged functor stays on the device, so a large one launches as fast as a small one, and a
-/// change sends only its own bytes. A launch that is queued never sees a later change.
+/// A staged functor stays on the device, so a large functor launches as fast as a small functor,
+/// and a change sends only its own bytes. A launch that is queued never sees a later change.
 ///
 /// A resident keeps the memory of its views alive, but does not borrow it. So buffers can be read
-/// and written between launches. A launch that would conflict with an open map is an error.
+/// and written between launches. A launch that would conflict with an open map fails with
+/// [`Error::InUse`].
 ///
 /// ```
 /// use devcopy::{Context, DeviceCopy, GlobalMut, Kernel, field};
@@ -208,6 +209,8 @@ impl<F: DeviceCopy> UnsafeResident<F> {
 }
 
 impl State {
+    /// Sends the functor's changes, and submits the launch.
+    ///
     /// # Safety
     ///
     /// Running the kernel over `range` with the stored functor is sound, if its views do not
@@ -243,8 +246,8 @@ impl State {
             work,
         };
         // SAFETY: the arguments are the functor's, whose views do not conflict and are among the
-        // uses. A chain writes only the storage, which is its one place and is among the uses as
-        // written. The caller vouches for running the kernel.
+        // uses. A chain always writes to the functor's storage and nowhere else, and the storage is
+        // among the uses as a write. The caller vouches for running the kernel.
         let receipt = unsafe { queue.submit(command) };
         self.spare.uses.put_back(uses);
         let receipt = receipt?;
@@ -283,7 +286,7 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
 }
 
 impl<F> UnsafeResident<F> {
-    /// The lock is released on return, before a formatter's code can run.
+    /// The kernel, for `Debug`. The lock is released on return, before a formatter's code can run.
     fn function(&self) -> Arc<Function> {
         Arc::clone(&lock(&self.state).prepared.function)
     }

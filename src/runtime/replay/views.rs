@@ -1,4 +1,4 @@
-//! The memory that a kept functor's views hold, by the views' offsets.
+//! Tracks the captured memory behind each view of a kept functor, by the view's offset.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -7,22 +7,21 @@ use std::ops::Range;
 use super::capture::Capture;
 use crate::runtime::allocation::Use;
 
-/// The views of a kept functor. Replacing some of them takes time for those alone, however many
-/// others there are.
+/// The views of a kept functor. The time to replace some views depends on their number, and not on
+/// how many other views there are.
 #[derive(Default)]
 pub(super) struct Views {
-    /// In the order of their offsets. A place stays when its view is set to `None`, so that no
-    /// other place moves.
-    places: Vec<Place>,
-    /// The views for which `places` has no place yet, by offset and then by their order in the
-    /// part.
-    added: BTreeMap<(usize, usize), Place>,
-    /// How many parts have been replaced.
+    /// In the order of their offsets. A site stays when its view is set to `None`, so that no other
+    /// site moves.
+    sites: Vec<Site>,
+    /// The views for which `sites` has no site yet, by offset and then by their order in the part.
+    added: BTreeMap<(usize, usize), Site>,
+    /// The number of changes so far. Each call of `replace` is one change.
     changes: u64,
 }
 
 /// An offset in the functor at which there is, or has been, a view.
-struct Place {
+struct Site {
     at: usize,
     capture: Option<Capture>,
     /// The number of the change that brought the view. Zero for a whole functor.
@@ -30,22 +29,22 @@ struct Place {
 }
 
 impl Views {
-    /// Replaces all views, and returns whether they now use other allocations.
+    /// Replaces all views, and returns whether their allocations, or the access to them, may have
+    /// changed.
     #[inline]
     pub fn store(&mut self, uses: &[Use<'_>]) -> bool {
-        let try_update = |(place, used): (&mut Place, &Use<'_>)| {
-            place.at = used.at;
-            place.change = 0;
-            place
-                .capture
+        let try_update = |(site, used): (&mut Site, &Use<'_>)| {
+            site.at = used.at;
+            site.change = 0;
+            site.capture
                 .as_mut()
                 .is_some_and(|capture| capture.try_update(used))
         };
         let is_same = self.added.is_empty()
-            && self.places.len() == uses.len()
-            && self.places.iter_mut().zip(uses).all(try_update);
+            && self.sites.len() == uses.len()
+            && self.sites.iter_mut().zip(uses).all(try_update);
         if !is_same {
-            self.places = uses.iter().map(|used| Place::new(used, 0)).collect();
+            self.sites = uses.iter().map(|used| Site::new(used, 0)).collect();
             self.added.clear();
         }
         !is_same
@@ -59,28 +58,28 @@ impl Views {
             self.added.remove(&key);
         }
         let [first, end] =
-            [part.start, part.end].map(|at| self.places.partition_point(|place| place.at < at));
-        let mut places = self.places[first..end].iter_mut().peekable();
+            [part.start, part.end].map(|at| self.sites.partition_point(|site| site.at < at));
+        let mut sites = self.sites[first..end].iter_mut().peekable();
         for (order, used) in uses.iter().enumerate() {
-            while let Some(skipped) = places.next_if(|place| place.at < used.at) {
+            while let Some(skipped) = sites.next_if(|site| site.at < used.at) {
                 skipped.capture = None;
             }
-            let new = Place::new(used, self.changes);
-            match places.next_if(|place| place.at == used.at) {
-                Some(place) => *place = new,
+            let new = Site::new(used, self.changes);
+            match sites.next_if(|site| site.at == used.at) {
+                Some(site) => *site = new,
                 None => drop(self.added.insert((used.at, order), new)),
             }
         }
-        places.for_each(|skipped| skipped.capture = None);
+        sites.for_each(|skipped| skipped.capture = None);
     }
 
-    /// Gives the added views their places, after which [`uses`](Self::uses) is in the order of the
+    /// Moves the added views into `sites`, after which [`uses`](Self::uses) is in the order of the
     /// offsets.
     #[inline]
     pub fn sort(&mut self) {
         if !self.added.is_empty() {
-            self.places.extend(mem::take(&mut self.added).into_values());
-            self.places.sort_by_key(|place| place.at);
+            self.sites.extend(mem::take(&mut self.added).into_values());
+            self.sites.sort_by_key(|site| site.at);
         }
     }
 
@@ -95,13 +94,13 @@ impl Views {
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = (Use<'_>, u64)> + Clone {
         debug_assert!(self.added.is_empty());
-        self.places
+        self.sites
             .iter()
-            .filter_map(|place| Some((place.capture.as_ref()?.as_use(), place.change)))
+            .filter_map(|site| Some((site.capture.as_ref()?.as_use(), site.change)))
     }
 }
 
-impl Place {
+impl Site {
     fn new(used: &Use<'_>, change: u64) -> Self {
         Self {
             at: used.at,

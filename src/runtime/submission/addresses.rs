@@ -6,7 +6,7 @@ use crate::backend::Storage;
 use crate::runtime::allocation::{Allocation, ContextInner, Use};
 
 /// The addresses by which the driver knows some allocations. The list stays empty if the driver
-/// does not want one.
+/// does not need such a list.
 pub(crate) struct AddressList {
     is_wanted: bool,
     addresses: Vec<u64>,
@@ -33,7 +33,7 @@ impl AddressList {
         }
     }
 
-    /// Makes this the list of all that `uses` reach, with each allocation once.
+    /// Replaces the list with the allocations that `uses` reach, each listed once.
     pub fn set<'a>(&mut self, uses: impl Iterator<Item = Use<'a>>) {
         self.clear();
         for used in uses.flat_map(Use::with_reached) {

@@ -14,13 +14,15 @@ pub(crate) struct Arguments<'a> {
     /// The functor's uses, in the order of their offsets. Views that were stamped while they were
     /// packed are left out.
     pub uses: &'a [Use<'a>],
+    /// The bytes of group memory that the functor asks for.
     pub group_bytes: u64,
     /// Where the kernel finds the functor, if the function is staged.
     pub staged_at: Option<Place>,
 }
 
 impl Function {
-    /// Makes `args` the kernel's arguments. They may point into the packed bytes.
+    /// Fills `args` with the kernel's arguments for one launch. The arguments may point into the
+    /// packed bytes.
     #[inline]
     pub fn gather(
         &self,
@@ -130,7 +132,7 @@ impl Function {
     }
 }
 
-/// The bytes that are sent for a type without a size, whose C form is as large as its alignment.
+/// The bytes that are sent for a zero-sized type, whose C form is as large as its alignment.
 static ZEROS: [u8; MAX_PARAMETER_ALIGN] = [0; MAX_PARAMETER_ALIGN];
 
 impl Arguments<'_> {

@@ -1,7 +1,7 @@
 //! Sends a staged functor, or a change to one, and launches its kernel, as one graph.
 //!
-//! On CUDA that is one call in place of two, and both nodes run on the same engine. It takes about
-//! half the time of a copy followed by a launch.
+//! Such a graph is called a *chain*. On CUDA a chain is one driver call in place of two, and both
+//! nodes run on the same engine. A chain takes about half the time of a copy followed by a launch.
 
 use std::sync::Arc;
 
@@ -15,14 +15,14 @@ const SEND: usize = 0;
 const LAUNCH: usize = 1;
 
 /// The graph for one place in device memory that functors are sent to. All kernels that are staged
-/// through that place take turns in the graph.
+/// through that place share the graph, which is updated when the kernel changes.
 pub(crate) struct Chain {
     graph: Graph,
-    /// The kernel that the graph was built for. The driver's graph goes on naming it after an
-    /// update.
+    /// The kernel that the graph was built for. The driver's graph still refers to this kernel
+    /// after an update, so the kernel must stay alive.
     _first: Arc<Function>,
-    /// What the graph launches now. A staged kernel's arguments follow from these three and the
-    /// place.
+    /// The kernel that the graph launches now. A staged kernel's arguments depend only on this
+    /// field, `grid`, `group_bytes` and the functor's place.
     function: Arc<Function>,
     grid: Grid,
     group_bytes: u64,
@@ -40,9 +40,9 @@ impl Chain {
     /// # Safety
     ///
     /// Chains are [available](Self::is_available), and both nodes are as the driver requires.
-    /// `send` is a write to the functor, or a stage of the whole functor. Every earlier `send` of
-    /// this chain was of the same sort and for the same place, and every earlier stage had the same
-    /// source.
+    /// `send` is a [`Node::Write`] to the functor, or a [`Node::Stage`] of the whole functor. Every
+    /// earlier `send` of this chain was the same variant and for the same place, and every earlier
+    /// `Stage` had the same source.
     pub(super) unsafe fn prepare(
         earlier: Option<Self>,
         send: Node<'_>,
@@ -61,14 +61,15 @@ impl Chain {
             });
         };
         let is_other_kernel = !Arc::ptr_eq(&chain.function, call.function);
-        // A write holds its bytes. A stage changes only with the size of the functor.
+        // A `Write` node holds its bytes, so it is updated every time. A `Stage` node changes only
+        // with the size of the functor, and so only with the kernel.
         if is_other_kernel || matches!(send, Node::Write { .. }) {
             // SAFETY: neither the old node nor the new one is a copy, and the caller vouches for
             // it.
             unsafe { chain.graph.update(SEND, &send) }?;
         }
         if is_other_kernel || chain.grid != *call.grid || chain.group_bytes != call.group_bytes {
-            // SAFETY: both nodes are launches, and the chain keeps the old one's kernel alive.
+            // SAFETY: both nodes are launches, and the chain keeps the old node's kernel alive.
             unsafe { chain.graph.update(LAUNCH, &launch) }?;
             chain.function = Arc::clone(call.function);
             chain.grid = *call.grid;

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::runtime::allocation::{Region, Use};
 use crate::runtime::ordering::Stream;
 
-/// What gets one sequence number on a stream.
+/// Work for the driver, and the memory that the work uses. A command gets one sequence number on
+/// one stream.
 pub(crate) struct Command<'a> {
     pub uses: &'a [Use<'a>],
     /// Names the memory of a use in an error, given the use's `at`.
@@ -33,7 +34,7 @@ impl<'a> Command<'a> {
 
 /// What the driver is to do. The docs of each variant say what its submitter must ensure.
 pub(crate) enum Work<'a> {
-    /// The command only takes its place in the order.
+    /// No driver call. The command is still ordered, and still stamps its uses.
     Nothing,
     /// The ranges may be empty, and are otherwise as the driver's copy requires. Host memory stays
     /// valid until the copy has run.
@@ -85,7 +86,7 @@ pub(crate) trait Steps {
 pub(crate) struct Call<'a> {
     pub function: &'a Arc<Function>,
     pub grid: &'a Grid,
-    /// They match the function's parameters.
+    /// One argument for each of the function's parameters.
     pub args: &'a [Arg],
     /// The group memory that `args` ask for.
     pub group_bytes: u64,
@@ -176,6 +177,8 @@ impl Work<'_> {
     }
 }
 
+/// Queues a copy, unless the copy is empty.
+///
 /// # Safety
 ///
 /// As for [`Work::Copy`].
@@ -212,6 +215,8 @@ pub(super) fn doublings(first: usize, total: usize) -> impl Iterator<Item = (usi
         .map(move |filled| (filled, filled.min(total - filled)))
 }
 
+/// Queues one step of a recording.
+///
 /// # Safety
 ///
 /// As for one node of [`Work::Steps`].

@@ -1,7 +1,8 @@
 //! The commands that fill a region with one element.
 //!
-//! Drivers repeat only short patterns, and not in all memory. Any other fill sends a seed of some
-//! elements, and doubles the seed on the device.
+//! Drivers repeat only short patterns, and not in all memory. Any other fill uploads a *seed*,
+//! which is a short run of copies of the element, and then doubles the filled part on the device
+//! until the region is full.
 
 use super::command::doublings;
 use super::queue::State;
@@ -65,14 +66,15 @@ impl QueueInner {
         })
     }
 
-    /// `pattern` comes from [`driver_pattern`](Self::driver_pattern).
+    /// Has the driver fill `to`. `pattern` comes from [`driver_pattern`](Self::driver_pattern).
     fn fill_by_driver(&self, to: Region<'_>, pattern: &[u8]) -> Result<Receipt<'_>> {
         // SAFETY: the use is the work's region. The driver fills such memory, the region is not
         // empty, and both of its ends are multiples of the pattern.
         unsafe { self.submit(Command::new(&[to.writing()], Work::Fill { to, pattern })) }
     }
 
-    /// `to` holds a whole number of elements, and at least one.
+    /// Fills `to` from a seed in a staging slot. `to` holds a whole number of elements, and at
+    /// least one.
     fn fill_by_copies(&self, to: Region<'_>, element: &[u8]) -> Result<Receipt<'_>> {
         let len = (SEED_BYTES.min(to.bytes) / element.len()).max(1) * element.len();
         let State {

@@ -9,7 +9,7 @@ use crate::error::{Error, Owner, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::ContextInner;
 
-/// Parameters are not aligned further than this.
+/// The largest alignment that a kernel parameter can have.
 pub(crate) const MAX_PARAMETER_ALIGN: usize = 128;
 
 /// How a functor reaches its kernel. The kernel's body is the same either way.
@@ -34,7 +34,8 @@ impl fmt::Display for Transport {
 /// Where one of a kernel's parameters comes from. Offsets are into the packed value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parameter {
-    /// These bytes. A type without a size is sent as zeros, because its C form has a size.
+    /// The `size` bytes at `offset`. A zero-sized type is sent as zeros, because its C form has a
+    /// size.
     Value { offset: usize, size: usize },
     /// A pointer to the staged value.
     Staged,
@@ -63,15 +64,16 @@ pub(crate) struct Function {
     pub parameters: Vec<Parameter>,
     pub transport: Transport,
     pub shape: Shape,
-    /// The group memory that is left for launches to ask for.
+    /// The bytes of group memory that a launch may ask for, beyond what the kernel itself declares.
     pub spare_group_memory: usize,
-    /// Whether the driver must be told of the allocations that a launch reaches. It need not be if
-    /// each pointer is a parameter of its own.
+    /// Whether the driver must be told of the allocations that a launch reaches. The driver needs
+    /// no list if each pointer is a parameter of its own.
     pub lists_addresses: bool,
-    /// Whether the kernel follows the pointers in its functor as they are, as addresses.
+    /// Whether the kernel uses the pointers in its functor directly as addresses, without
+    /// rebuilding them.
     pub has_addresses: bool,
-    /// Whether views may be stamped while they are packed. They may if no parameter depends on the
-    /// allocation behind a view.
+    /// Whether views may be stamped while they are packed. That is allowed if no parameter depends
+    /// on the allocation behind a view.
     pub stamps_early: bool,
     /// The offsets of the pointers that the kernel takes as `constant`.
     pub constants: Vec<usize>,

@@ -8,7 +8,8 @@ use crate::runtime::ordering::{Link, Stream};
 
 /// A sequence of copies and launches that the driver queues in one call.
 ///
-/// The graph names its kernels without keeping them alive, so its owner drops it before them.
+/// The graph refers to its kernels without keeping them alive, so its owner must drop the graph
+/// before the kernels.
 pub(crate) struct Graph {
     link: Arc<Link>,
     raw: RawGraph,
@@ -39,6 +40,8 @@ impl Graph {
         unsafe { graphs(&self.link).update_graph(self.raw, index, node) }
     }
 
+    /// Queues the graph on `stream`.
+    ///
     /// # Safety
     ///
     /// As for [`Graphs::launch_graph`], and `stream` is of the graph's context.

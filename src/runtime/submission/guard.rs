@@ -1,7 +1,6 @@
 //! The guard through which every command reaches a stream.
 //!
-//! The steps that the comments number are those of the protocol on the page of the `ordering`
-//! layer.
+//! The step numbers in the comments refer to the protocol in the docs of the `ordering` module.
 
 use std::sync::{Arc, MutexGuard};
 
@@ -33,7 +32,7 @@ struct Ticket {
 }
 
 impl Ticket {
-    /// Step 1.
+    /// Takes the next sequence number of the queue's stream at `position` (step 1).
     #[inline]
     fn next(queue: &QueueInner, position: usize) -> Self {
         Self {
@@ -44,7 +43,7 @@ impl Ticket {
 }
 
 impl<'s, 'q> Submission<'s, 'q> {
-    /// `schedule` is that of `queue`.
+    /// Begins a command on `queue`. `schedule` is the queue's own, borrowed from under its lock.
     #[inline]
     pub fn begin(queue: &'q QueueInner, schedule: &'s mut Schedule) -> Self {
         schedule.addresses.clear();
@@ -56,9 +55,9 @@ impl<'s, 'q> Submission<'s, 'q> {
         }
     }
 
-    /// A way to stamp allocations before the command is complete, so that a launch visits each of
-    /// its views only once, while it packs them. An out-of-order queue has no stream to stamp with
-    /// yet.
+    /// A stamper for use before the command is complete. With the stamper, a launch visits each
+    /// view only once, while packing it. Returns `None` on an out-of-order queue, which has not
+    /// chosen a stream yet.
     #[inline]
     pub fn stamper(&mut self) -> Option<Stamper<'_>> {
         self.unpublished.map(|ticket| self.stamper_for(ticket))
@@ -124,7 +123,8 @@ impl<'s, 'q> Submission<'s, 'q> {
         Ok(Receipt::new(&queue.context, stream, ticket.number, span))
     }
 
-    /// Steps 2 and 3, for one of the command's uses.
+    /// Makes the stream wait for the commands that conflict with `used`, and stamps the allocation
+    /// (steps 2 and 3).
     #[inline(always)]
     fn order(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let mut stamper = self.stamper_for(ticket);
@@ -175,7 +175,8 @@ impl<'s, 'q> Submission<'s, 'q> {
         Ok(())
     }
 
-    /// Step 5. Other threads may use captured memory only after it.
+    /// Publishes the sequence number (step 5), and only then releases the capture lock, so that the
+    /// next user of captured memory finds the number published.
     #[inline]
     fn publish(&mut self) {
         if let Some(ticket) = self.unpublished.take() {
@@ -194,7 +195,7 @@ impl<'s, 'q> Submission<'s, 'q> {
         })
     }
 
-    /// Passes `error` on. If a back end has reported the device as lost, the context is marked so.
+    /// Returns `error`. If the error is [`Error::Lost`], the context is first marked as lost.
     #[cold]
     fn fail(&self, error: Error) -> Error {
         match error {
@@ -218,8 +219,8 @@ pub(super) struct Stamper<'a> {
 }
 
 impl Stamper<'_> {
-    /// Stamps `allocation` if that is all that the use needs, and returns whether it was. If not,
-    /// the use must be among the command's uses.
+    /// Stamps `allocation` if the use needs nothing more, and returns whether it did. After
+    /// `false`, the caller must add the use to the command's uses.
     #[inline]
     pub fn try_stamp(&mut self, allocation: &Allocation, writes: bool) -> bool {
         let stamped = allocation.clock.try_stamp(&self.clock, writes);
@@ -227,7 +228,8 @@ impl Stamper<'_> {
         stamped.is_some()
     }
 
-    /// Like [`try_stamp`](Self::try_stamp), but quicker, and only for the usual allocation.
+    /// Like [`try_stamp`](Self::try_stamp), but quicker. It succeeds only if this stream holds the
+    /// last inline entry of the allocation's clock, which is the usual case.
     #[inline(always)]
     pub fn try_stamp_inline(&mut self, allocation: &Allocation, writes: bool) -> bool {
         let stamped = allocation.clock.try_stamp_inline(&self.clock, writes);

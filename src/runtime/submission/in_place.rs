@@ -1,9 +1,10 @@
-//! Launches a functor that is mostly plain data from where it lies.
+//! Launches a functor that is mostly plain data without copying that data first.
 //!
 //! The driver copies a launch's parameters. Packing them first would be a second copy, which costs
-//! a sixth of a launch near the parameter limit. So only the bytes around the plain run are packed,
-//! and they change places with the functor's own while the driver reads it. A launch has the
-//! functor by `&mut`, so this is no more than `mem::swap` could do.
+//! a sixth of a launch near the parameter limit. So only the bytes around the *bulk*, the functor's
+//! longest run of plain bytes, are packed. The packed bytes are swapped into the functor while the
+//! driver reads it, and are swapped back afterwards. A launch has the functor by `&mut`, so this is
+//! no more than `mem::swap` could do.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -47,7 +48,8 @@ const fn longest_run(layout: &Layout) -> (usize, usize) {
     longest
 }
 
-/// While this guard lives, a functor's memory holds the packed form, and is no value of its type.
+/// While this guard lives, a functor's memory holds the packed form, and is not a valid value of
+/// the functor's type.
 pub(super) struct InPlace {
     functor: *mut MaybeUninit<u8>,
     packed: *mut MaybeUninit<u8>,
@@ -56,14 +58,14 @@ pub(super) struct InPlace {
 }
 
 impl InPlace {
-    /// `packed` holds the packed form of `functor`, except for the bytes of `run`, which is the
-    /// functor's [`bulk`].
+    /// Swaps the packed bytes into `functor`. `packed` holds the packed form of `functor`, except
+    /// for the bytes of `run`, which is the functor's [`bulk`].
     ///
     /// # Safety
     ///
-    /// Both are valid for reads and writes of an `F`, within which `run` lies, and they are
-    /// disjoint. Until the result is dropped, which it must be, nothing but the launch touches
-    /// either.
+    /// Both pointers are valid for reads and writes of an `F`, the two ranges are disjoint, and
+    /// `run` lies within an `F`. The guard must be dropped. Until then, nothing but the launch
+    /// touches either range.
     #[inline]
     pub unsafe fn new<F>(functor: *mut F, packed: *mut u8, run: Range<usize>) -> Self {
         let around = [0..run.start, run.end..size_of::<F>()];
@@ -81,8 +83,8 @@ impl InPlace {
         for part in &self.around {
             let [functor, packed] =
                 [self.functor, self.packed].map(|start| start.wrapping_add(part.start));
-            // SAFETY: the part lies in both, which are ours. `MaybeUninit` keeps padding and
-            // provenance.
+            // SAFETY: the part lies in both ranges, which only this guard touches. `MaybeUninit`
+            // keeps padding and provenance.
             unsafe { ptr::swap_nonoverlapping(functor, packed, part.len()) };
         }
     }

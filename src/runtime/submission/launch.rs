@@ -146,11 +146,13 @@ impl<'q> Launcher<'_, 'q> {
         Packer::new(&self.function.context, stamper, long_runs, self.spare_uses)
     }
 
+    /// Gathers the kernel's arguments from the packed `bytes`, and submits the launch.
+    ///
     /// # Safety
     ///
-    /// `bytes` and `needs` are those of a packed functor that is still borrowed, and that `slot`
-    /// holds if the function is staged. Running the kernel with that functor over the grid is
-    /// sound.
+    /// `bytes` and `needs` come from packing a functor that is still borrowed. If the function is
+    /// staged, `slot` holds the packed functor. Running the kernel with that functor over the grid
+    /// is sound.
     #[inline(always)]
     unsafe fn submit(
         self,

@@ -7,12 +7,12 @@
 //! | File | Job |
 //! |---|---|
 //! | `queue`, `schedule` | A queue's streams, and the state that its lock guards. |
-//! | `guard`, `command`, `receipt` | The guard, what goes into it, and what comes out. |
+//! | `guard`, `command`, `receipt` | The guard, its input and its result. |
 //! | `launch`, `transfer`, `fill` | The commands for a launch, a copy or an upload, and a fill. |
 //! | `packing`, `in_place`, `non_temporal` | From a functor to bytes and uses. |
 //! | `function`, `module`, `arguments` | A loaded kernel and its arguments. |
 //! | `range`, `shape` | From a range of work-items to a grid of groups. |
-//! | `staging`, `chain`, `graph` | The way to the device for bytes that are no kernel parameters. |
+//! | `staging`, `chain`, `graph` | Sends the bytes that do not travel as kernel parameters. |
 //! | `addresses` | The list of allocations that OpenCL wants with each launch. |
 
 mod addresses;

@@ -1,11 +1,13 @@
-//! Copies a run of plain bytes, past the cache if it is long, for a device to fetch.
+//! Copies plain bytes into a staging slot, with non-temporal stores if the run is long.
 //!
-//! A staging slot is out of the cache by the time its turn comes again, and an ordinary store first
-//! reads the line that it overwrites.
+//! A staging slot is out of the cache by the time its turn comes again, and an ordinary store would
+//! first read the cache line that it overwrites. A non-temporal store skips that read.
 
 /// Shorter runs are faster through the cache.
 const MIN_BYTES: usize = 512 << 10;
 
+/// Copies `len` bytes, and bypasses the cache if there are at least `MIN_BYTES`.
+///
 /// # Safety
 ///
 /// As for [`std::ptr::copy_nonoverlapping`], and the bytes are initialised.
@@ -24,7 +26,8 @@ pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
     };
 }
 
-/// Copies all but a short end of the range with non-temporal stores, and returns how much that was.
+/// Copies all but a short end of the range with non-temporal stores, and returns the number of
+/// bytes copied.
 ///
 /// # Safety
 ///

@@ -1,4 +1,4 @@
-//! Packs a value, and learns on the way which memory its views use.
+//! Packs a value, and collects the memory that its views use in the same pass.
 
 use std::mem;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use crate::layout::{DeviceCopy, Reach, Sink};
 use crate::pack::{ArgBlock, Untracked};
 use crate::runtime::allocation::{Allocation, ContextInner, Region, Use};
 
-/// What packed values, which are borrowed for `'a`, need from a launch.
+/// The memory that packed values need from a launch. The values are borrowed for `'a`.
 pub(crate) struct Needs<'a> {
     /// The use of each view, in the order of the views' offsets. Views that were stamped while they
     /// were packed are left out.
@@ -21,7 +21,8 @@ pub(crate) struct Needs<'a> {
     pub group_bytes: u64,
 }
 
-/// Makes `values` the contents of `block`. The uses are collected in the memory of `spare`.
+/// Packs `values` into `block`, in place of its contents. The returned uses reuse the vector in
+/// `spare`.
 #[inline]
 pub(crate) fn pack<'a, T: DeviceCopy>(
     context: &ContextInner,
@@ -37,7 +38,8 @@ pub(crate) fn pack<'a, T: DeviceCopy>(
     packer.into_needs()
 }
 
-/// An empty vector of uses that is kept for its memory, so that a warm launch allocates nothing.
+/// An empty vector of uses that is kept for its capacity, so that a repeated launch allocates
+/// nothing.
 #[derive(Default)]
 pub(crate) struct SpareUses(Vec<Use<'static>>);
 
@@ -65,8 +67,8 @@ pub(super) enum LongRuns {
     Skip(Range<usize>),
 }
 
-/// The sink that hears of each view while a value is packed. Only values that are borrowed for `'a`
-/// are written through it.
+/// The sink to which packing reports each view. Only values that are borrowed for `'a` are written
+/// through this sink.
 pub(super) struct Packer<'a, 's> {
     context: &'s ContextInner,
     stamper: Option<Stamper<'s>>,
@@ -144,7 +146,8 @@ impl<'a, 's> Packer<'a, 's> {
         {
             return;
         }
-        // A bare pointer has no length, so it may reach all the rest of its allocation.
+        // A bare pointer has no length, so it may reach everything from its address to the end of
+        // its allocation.
         let bytes = match owner {
             Some(_) => bytes,
             None => allocation.start + allocation.bytes as u64 - address,

@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::runtime::allocation::ContextInner;
 use crate::runtime::ordering::{Duty, Stream};
 
-/// The state behind the public `Queue`. The runtime also makes one to fill new memory.
+/// The state behind the public `Queue`. The runtime also makes a `QueueInner` of its own to fill
+/// new memory.
 ///
 /// Each command writes the state, so the alignment keeps neighbouring queues off its cache lines.
 #[repr(align(128))]
@@ -75,7 +76,7 @@ impl QueueInner {
         lock(&self.state)
     }
 
-    /// Submits a command that is ready as it is.
+    /// Locks the queue, and submits a command that needs no packing and no staging slot.
     ///
     /// # Safety
     ///

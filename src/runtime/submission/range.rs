@@ -2,7 +2,8 @@
 
 /// How many work-items a launch runs, in one to three dimensions.
 ///
-/// A `usize`, or an array of up to three, converts into one. The first axis is the fastest.
+/// A `usize`, or an array of up to three, converts into a range. The index along the first axis
+/// varies fastest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub(crate) extent: [usize; 3],

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::runtime::allocation::ContextInner;
 use crate::runtime::ordering::{Fence, Stream};
 
-/// Names the last command of an operation. Unless the queue is timed, it costs no driver call.
+/// Identifies the last command of an operation. Unless the queue is timed, a receipt costs no
+/// driver call.
 #[derive(Clone)]
 pub(crate) struct Receipt<'q> {
     pub context: &'q Arc<ContextInner>,
@@ -41,8 +42,8 @@ impl<'q> Receipt<'q> {
     /// One receipt for an operation of several commands: those of `earlier`, and then this
     /// receipt's.
     ///
-    /// Only the last command is waited for. So each earlier command must conflict with a later one,
-    /// which puts the two in order even on different streams.
+    /// Only the last command is waited for. So each earlier command must conflict with a later
+    /// command, which puts the two in order even on different streams.
     #[inline]
     pub fn after(mut self, earlier: Option<Self>) -> Self {
         let earlier_spans = earlier.and_then(|earlier| earlier.spans);

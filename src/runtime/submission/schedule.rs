@@ -7,12 +7,13 @@ use crate::error::Result;
 use crate::runtime::allocation::{ContextInner, Use};
 use crate::runtime::ordering::{Fence, Stream, StreamClock};
 
-/// The vectors have an entry for each of the queue's streams, in the same order.
+/// The ordering state of a queue. The vectors have an entry for each of the queue's streams, in the
+/// same order.
 pub(super) struct Schedule {
     pub clocks: Vec<StreamClock>,
     /// On an out-of-order queue, a fence behind each stream's last command.
     pub tails: Vec<Option<Fence>>,
-    /// The position of the stream that was last chosen for want of a better one.
+    /// The round-robin position: the stream that was last chosen when every stream was busy.
     turn: usize,
     /// The allocations of the command that is being submitted.
     pub addresses: AddressList,
@@ -30,8 +31,8 @@ impl Schedule {
 
     /// The position of the stream on which an out-of-order queue runs a command with `uses`.
     ///
-    /// It prefers a stream whose last command the new one must follow anyway, then an idle stream,
-    /// then the next in turn.
+    /// The first choice is a stream whose last command the new command must follow anyway, then an
+    /// idle stream, then the next in turn.
     pub fn choose(&mut self, queue: &QueueInner, uses: &[Use<'_>]) -> Result<usize> {
         let conflicts = uses
             .iter()

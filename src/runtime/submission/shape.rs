@@ -4,7 +4,7 @@ use super::Range;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::allocation::ContextInner;
 
-/// The ranges that one kernel takes.
+/// The rules and limits by which one kernel's ranges are cut into groups.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub dimensions: usize,
@@ -12,7 +12,7 @@ pub(crate) struct Shape {
     pub fixed: Option<[usize; 3]>,
     /// The most work-items in a group.
     max_items: usize,
-    /// The usual number of work-items in a group that is not fixed. It is a power of two.
+    /// The usual number of work-items in a group that is not fixed. The number is a power of two.
     usual_items: usize,
     /// Whether the groups must cover the range with no work-item to spare.
     exact: bool,
@@ -115,8 +115,8 @@ impl Shape {
     /// This shape, for an existing kernel, whose source may require a group size.
     ///
     /// Such a kernel cannot be made to skip work-items, so its groups must cover a range exactly.
-    /// The exception is a group that the loader fixed, who thereby accepts that ranges are rounded
-    /// up.
+    /// The exception is a group size fixed with `Options::group`, by which the user accepts that
+    /// ranges are rounded up.
     pub fn for_existing(self, required: Option<[usize; 3]>) -> Result<Self> {
         let exact = self.fixed.is_none();
         let Some(required) = required else {
@@ -159,7 +159,7 @@ impl Shape {
                 extent = [0, 1, 2].map(|axis| extent[axis].saturating_mul(group[axis]));
                 group
             }
-            Some(group) if self.exact => divides(group, extent)?,
+            Some(group) if self.exact => check_divides(group, extent)?,
             Some(group) => group,
             None if counts_groups => return Err(no_fixed_group()),
             None => self.free_group(extent, [1; 3]),
@@ -190,8 +190,8 @@ impl Shape {
         }
     }
 
-    /// A quick test that nearly every launch passes. No device has a limit below 2³¹ − 1
-    /// work-items, except on the groups along the later axes.
+    /// A quick test that nearly every launch passes. Every device allows at least 2³¹ − 1
+    /// work-items, so only the group counts on the second and third axes need their own limits.
     #[inline(always)]
     fn is_plainly_within_limits(&self, grid: &Grid) -> bool {
         let items = grid.extent[0]
@@ -254,7 +254,8 @@ impl Shape {
 
     /// Enlarges the group `least` towards the usual size, along the first axis first.
     ///
-    /// The usual launch passes ones, so its divisions by `least` are compiled away.
+    /// The usual launch passes `[1; 3]` as `least`, so after inlining the divisions by `least` are
+    /// compiled away.
     #[inline(always)]
     fn free_group(&self, extent: [usize; 3], least: [usize; 3]) -> [usize; 3] {
         let mut group = least;
@@ -265,8 +266,8 @@ impl Shape {
             let factor = if self.exact {
                 largest_divisor(extent[axis] / least[axis], left.min(room))
             } else {
-                // The last axis takes all that is left: some drivers compile again for each new
-                // size.
+                // The last axis takes all that is left, whatever its extent. That keeps the group
+                // size the same between launches, and some drivers compile again for each new size.
                 let is_last = axis + 1 == self.dimensions;
                 let wanted = if is_last {
                     left
@@ -294,7 +295,7 @@ fn largest_divisor(number: usize, most: usize) -> usize {
 }
 
 /// Returns `group`, or an error unless whole groups cover `extent` exactly.
-fn divides(group: [usize; 3], extent: [usize; 3]) -> Result<[usize; 3]> {
+fn check_divides(group: [usize; 3], extent: [usize; 3]) -> Result<[usize; 3]> {
     if extent.contains(&0) || (0..3).all(|axis| extent[axis].is_multiple_of(group[axis])) {
         return Ok(group);
     }

@@ -19,6 +19,7 @@ const MIN_SLOT_BYTES: usize = 4096;
 const SLOTS_PER_FENCE: usize = 4;
 const BYTES_PER_FENCE: usize = 1 << 20;
 
+/// What a slot holds. A slot is reused only for the same purpose.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
     /// The source of a copy into a buffer.
@@ -30,9 +31,10 @@ pub(super) enum Purpose {
 /// Host memory for one command at a time.
 pub(super) struct Slot {
     host: Arc<Allocation>,
-    /// Where a GPU reads a functor from. A CPU reads `host` itself.
+    /// The device memory from which a GPU reads a functor. A CPU reads `host` itself.
     device: Option<Arc<Allocation>>,
     purpose: Purpose,
+    /// The graph that stages a functor from this slot and launches its kernel.
     chain: Option<Chain>,
     /// The stream and the number of the last command that used the slot.
     last_use: Option<(Arc<Stream>, u64)>,
@@ -71,7 +73,8 @@ impl Slot {
         })
     }
 
-    /// Where to pack. Nothing else touches these bytes while the slot is out of the pool.
+    /// The start of the slot's host memory, into which the caller packs. Nothing else touches these
+    /// bytes while the slot is out of the pool.
     #[inline]
     pub fn start(&self) -> *mut u8 {
         host_pointer(self.host.start)
@@ -109,7 +112,8 @@ impl Slot {
         if self.last_use.is_none() || !Chain::is_available(&self.host.context) {
             return Work::CopyAndLaunch { to, from, call };
         }
-        // A stage may touch both places up to the next multiple of 16, which a slot's size is.
+        // A `Node::Stage` may round `bytes` up to a multiple of 16. That stays within the slot,
+        // whose size is such a multiple.
         let bytes = call.function.layout.size.max(1);
         Work::Chain {
             chain: &mut self.chain,
@@ -126,6 +130,7 @@ impl Slot {
     }
 }
 
+/// A queue's slots, and the fences that tell when the slots are free again.
 #[derive(Default)]
 pub(super) struct Staging {
     /// The least recently used slot is first.
@@ -168,8 +173,8 @@ impl Staging {
         Ok(receipt)
     }
 
-    /// Prefers a free slot that fits, then a new slot, then to drop a free slot of another size,
-    /// and then to wait.
+    /// Takes a free slot that fits, or else makes a new slot if the pool has room. To make room,
+    /// this function drops a free slot that does not fit, and waits only if no slot is free.
     fn take(&mut self, queue: &QueueInner, bytes: usize, purpose: Purpose) -> Result<Slot> {
         let fits = |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose;
         loop {

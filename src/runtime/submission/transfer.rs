@@ -18,7 +18,7 @@ const PIECE_BYTES: usize = 4 << 20;
 impl QueueInner {
     /// Submits a command that does nothing, but is ordered as if it had `uses`.
     pub fn order(&self, uses: &[Use<'_>]) -> Result<Receipt<'_>> {
-        // SAFETY: no work touches no memory.
+        // SAFETY: `Work::Nothing` touches no memory.
         unsafe { self.submit(Command::new(uses, Work::Nothing)) }
     }
 
@@ -44,8 +44,8 @@ impl QueueInner {
         unsafe { self.submit(Command::new(&[from.reading(), to.writing()], work)) }
     }
 
-    /// Uninitialised memory that is as long as each of `ends`, for one command to write and the
-    /// next to read.
+    /// Uninitialised memory for one command to write and the next to read. `ends` are the regions
+    /// that the data comes from and goes to, and the memory is as long as each of them.
     pub(super) fn temporary(
         &self,
         storage: Storage,
@@ -72,6 +72,7 @@ impl QueueInner {
         last.map_or_else(|| self.order(&[to.writing()]), Ok)
     }
 
+    /// Packs `piece` into one staging slot, and queues the copy from that slot to `to`.
     fn upload_piece<T: DeviceCopy>(&self, to: Region<'_>, piece: &[T]) -> Result<Receipt<'_>> {
         let State {
             schedule, staging, ..
