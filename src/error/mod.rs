@@ -74,7 +74,7 @@ pub enum Error {
     },
     /// Memory, a kernel, a recording or an event was used in another context than its own, or
     /// memory was used on a device that cannot reach it.
-    #[error("{what} belongs to another {owner} than the queue does")]
+    #[error("{what} belongs to another {owner}")]
     #[non_exhaustive]
     Foreign {
         /// What was used, such as a field, an argument or a kernel.

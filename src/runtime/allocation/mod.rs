@@ -21,6 +21,6 @@ pub(crate) use claims::Claim;
 pub(crate) use context::ContextInner;
 pub(crate) use host::{unpack_all, with_capacity};
 pub(crate) use index::find_anywhere;
-pub(crate) use record::{Allocation, Target};
+pub(crate) use record::{Allocation, TableTarget};
 pub(crate) use region::{Region, Use};
 pub(crate) use request::{MAX_ALIGN, Request};

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::{ptr, slice};
 
-use super::{Allocation, Target, Use};
+use super::{Allocation, TableTarget, Use};
 
 thread_local! {
     /// The collections of the last walk through nested tables. Reusing them lets a repeated launch
@@ -36,7 +36,7 @@ impl<'a> Use<'a> {
 /// Iterates over the targets of a table, and of the tables within that table.
 struct Reached<'a> {
     /// The targets of the current table that are still to come.
-    targets: slice::Iter<'a, Target>,
+    targets: slice::Iter<'a, TableTarget>,
     /// `None` until a table within a table is met.
     nested: Option<Box<Nested>>,
 }
@@ -51,7 +51,7 @@ struct Nested {
 }
 
 impl<'a> Iterator for Reached<'a> {
-    type Item = &'a Target;
+    type Item = &'a TableTarget;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {

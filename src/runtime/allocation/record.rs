@@ -25,7 +25,7 @@ pub(crate) struct Allocation {
     /// The position of the device that the allocation was made for.
     pub device: usize,
     /// For a table, the allocations that its own views point to.
-    pub targets: Box<[Target]>,
+    pub targets: Box<[TableTarget]>,
     /// The number of [captures](Self::capture) that have not been released.
     captures: AtomicUsize,
     /// Whether a [split](Self::note_split) has captured the allocation permanently.
@@ -41,7 +41,7 @@ pub(crate) struct Allocation {
 }
 
 /// An allocation that the views in a table point to.
-pub(crate) struct Target {
+pub(crate) struct TableTarget {
     pub allocation: Arc<Allocation>,
     /// Whether any of those views writes.
     pub writes: bool,

@@ -1,6 +1,6 @@
 //! Describes a new allocation, and chooses the kind of storage that suits it.
 
-use super::{ContextInner, Target};
+use super::{ContextInner, TableTarget};
 use crate::backend::{MemoryKind, Storage};
 use crate::error::{Error, Result};
 
@@ -17,7 +17,7 @@ pub(crate) struct Request {
     pub is_private: bool,
     pub is_lent: bool,
     pub is_closed_to_host: bool,
-    pub targets: Box<[Target]>,
+    pub targets: Box<[TableTarget]>,
 }
 
 impl Request {

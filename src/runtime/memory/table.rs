@@ -10,7 +10,7 @@ use crate::backend::Storage;
 use crate::error::{Error, Owner, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::allocation::{Allocation, Request, Target, Use};
+use crate::runtime::allocation::{Allocation, Request, TableTarget, Use};
 use crate::runtime::context::Context;
 use crate::runtime::submission::{SpareUses, pack};
 
@@ -86,7 +86,7 @@ impl Context {
 /// The allocations that the views in a table of `T`s use, each once.
 ///
 /// If one of those allocations is a table too, its own targets were checked when it was made.
-fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[Target]>> {
+fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[TableTarget]>> {
     // The targets keep the order of first use, so that no call of the driver depends on addresses.
     let mut targets = Vec::new();
     let mut positions = BTreeMap::new();
@@ -110,7 +110,7 @@ fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[Ta
         }
         let key = ptr::from_ref(allocation);
         let position = *positions.entry(key).or_insert_with(|| {
-            targets.push(Target {
+            targets.push(TableTarget {
                 allocation: allocation.to_arc(),
                 writes: false,
             });

@@ -109,14 +109,12 @@ impl<'a, T, M, L> View<'a, T, M, L> {
     where
         M: Mode,
     {
+        let front = self.region().range::<T>(..middle)?;
+        let back = self.region().range::<T>(middle..)?;
         if M::WRITES {
             self.allocation.note_split();
         }
-        let region = self.region();
-        Ok((
-            View::over(region.range::<T>(..middle)?),
-            View::over(region.range::<T>(middle..)?),
-        ))
+        Ok((View::over(front), View::over(back)))
     }
 
     /// The same view, with its length in its type.

@@ -63,7 +63,8 @@ impl Event {
     ///
     /// [`Error::Lost`] if work in the event's context has failed on the device.
     pub fn wait(&self) -> Result<()> {
-        let waited = self.fences().try_for_each(Fence::wait);
+        // A failure in one context must not cut the wait for another context short.
+        let waited = self.fences().map(Fence::wait).fold(Ok(()), Result::and);
         self.collect();
         waited
     }

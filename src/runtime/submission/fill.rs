@@ -6,7 +6,7 @@
 
 use super::command::doublings;
 use super::queue::State;
-use super::staging::Purpose;
+use super::staging::SlotPurpose;
 use super::{Command, QueueInner, Receipt, Submission, Work};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
@@ -80,7 +80,7 @@ impl QueueInner {
         let State {
             schedule, staging, ..
         } = &mut *self.lock();
-        staging.with_slot(self, len, Purpose::Transfer, |slot| {
+        staging.with_slot(self, len, SlotPurpose::Transfer, |slot| {
             let seed = slot.start();
             // SAFETY: nothing else uses the slot, which has room for at least one element.
             unsafe { seed.copy_from_nonoverlapping(element.as_ptr(), element.len()) };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::in_place::{InPlace, bulk};
 use super::packing::{LongRuns, Packer};
 use super::queue::State;
-use super::staging::{Purpose, Slot};
+use super::staging::{Slot, SlotPurpose};
 use super::{
     Arguments, Call, Command, Function, Grid, Needs, QueueInner, Range, Receipt, SpareUses,
     Submission, Transport, Work,
@@ -68,11 +68,16 @@ impl Function {
             Transport::ByValue => unsafe { launcher.by_value(functor, &mut scratch.block) },
             Transport::Staged => {
                 let align = align_of::<F>();
-                staging.with_slot(queue, size_of::<F>(), Purpose::Functor { align }, |slot| {
-                    // SAFETY: the caller vouches for the functor and the range, and the slot has
-                    // room for an `F`.
-                    unsafe { launcher.staged(functor, slot) }
-                })
+                staging.with_slot(
+                    queue,
+                    size_of::<F>(),
+                    SlotPurpose::Functor { align },
+                    |slot| {
+                        // SAFETY: the caller vouches for the functor and the range, and the slot
+                        // has room for an `F`.
+                        unsafe { launcher.staged(functor, slot) }
+                    },
+                )
             }
         }
     }

@@ -21,7 +21,7 @@ const BYTES_PER_FENCE: usize = 1 << 20;
 
 /// What a slot holds. A slot is reused only for the same purpose.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(super) enum SlotPurpose {
     /// The source of a copy into a buffer.
     Transfer,
     /// A functor of this alignment, which a kernel reads.
@@ -33,7 +33,7 @@ pub(super) struct Slot {
     host: Arc<Allocation>,
     /// The device memory from which a GPU reads a functor. A CPU reads `host` itself.
     device: Option<Arc<Allocation>>,
-    purpose: Purpose,
+    purpose: SlotPurpose,
     /// The graph that stages a functor from this slot and launches its kernel.
     chain: Option<Chain>,
     /// The stream and the number of the last command that used the slot.
@@ -41,7 +41,7 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    fn new(queue: &QueueInner, bytes: usize, purpose: Purpose) -> Result<Self> {
+    fn new(queue: &QueueInner, bytes: usize, purpose: SlotPurpose) -> Result<Self> {
         let context = &queue.context;
         let position = queue.device();
         let on_host = |storage, align| {
@@ -54,11 +54,11 @@ impl Slot {
         let kernels_read_the_host = context.info(position).class == Class::Cpu
             && context.support(MemoryKind::Host).is_some();
         let (host, device) = match purpose {
-            Purpose::Transfer => (on_host(Storage::Pinned, 1)?, None),
-            Purpose::Functor { align } if kernels_read_the_host => {
+            SlotPurpose::Transfer => (on_host(Storage::Pinned, 1)?, None),
+            SlotPurpose::Functor { align } if kernels_read_the_host => {
                 (on_host(Storage::Addressed(MemoryKind::Host), align)?, None)
             }
-            Purpose::Functor { align } => {
+            SlotPurpose::Functor { align } => {
                 let host = on_host(Storage::Pinned, align)?;
                 let request = Request::functor(context, position, bytes, align);
                 (host, Some(Allocation::new(context, request)?))
@@ -149,7 +149,7 @@ impl Staging {
         &mut self,
         queue: &'q QueueInner,
         bytes: usize,
-        purpose: Purpose,
+        purpose: SlotPurpose,
         submit: impl FnOnce(&mut Slot) -> Result<Receipt<'q>>,
     ) -> Result<Receipt<'q>> {
         let slot_bytes = bytes.max(MIN_SLOT_BYTES).next_power_of_two();
@@ -175,7 +175,7 @@ impl Staging {
 
     /// Takes a free slot that fits, or else makes a new slot if the pool has room. To make room,
     /// this function drops a free slot that does not fit, and waits only if no slot is free.
-    fn take(&mut self, queue: &QueueInner, bytes: usize, purpose: Purpose) -> Result<Slot> {
+    fn take(&mut self, queue: &QueueInner, bytes: usize, purpose: SlotPurpose) -> Result<Slot> {
         let fits = |slot: &Slot| slot.host.bytes == bytes && slot.purpose == purpose;
         loop {
             self.fences.retain(|fence| !fence.is_passed());

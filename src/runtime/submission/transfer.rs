@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::queue::State;
-use super::staging::Purpose;
+use super::staging::SlotPurpose;
 use super::{Command, QueueInner, Receipt, Submission, Work};
 use crate::backend::{Place, Storage};
 use crate::error::Result;
@@ -77,7 +77,7 @@ impl QueueInner {
         let State {
             schedule, staging, ..
         } = &mut *self.lock();
-        staging.with_slot(self, to.bytes, Purpose::Transfer, |slot| {
+        staging.with_slot(self, to.bytes, SlotPurpose::Transfer, |slot| {
             let sink = &mut Untracked::default();
             // SAFETY: nothing else uses the slot, which has room for the piece.
             unsafe { write_values(piece.as_ptr(), piece.len(), slot.start(), sink) };

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::rig::lazily;
-use crate::backend::host::{Host, Profile, Schedule};
-use crate::{Context, Device, usm};
+use crate::backend::host::{Call, Fault, Host, Profile, Schedule};
+use crate::{Context, Device, Error, usm};
 
 fn open(profile: Profile) -> Context {
     let (driver, _) = Host::open(profile, Schedule::lazy());
@@ -42,6 +42,27 @@ fn a_transfer_searches_other_contexts_only_while_one_of_them_has_mapped_memory()
         drop(their_map);
         drop((theirs, other));
         assert!(!searches());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_joined_event_waits_for_a_healthy_context_although_another_is_lost() {
+    lazily(&[Profile::Cuda], |rig| {
+        let (driver, control) = Host::open(rig.profile, Schedule::lazy());
+        let other = Context::around(Box::new(driver), vec![Device(rig.profile.device())]);
+        let fill = |context: &Context| {
+            let mut buffer = context.buffer_from(&[0_u8])?;
+            let event = context.queue()?.fill(&mut buffer, &1)?.event()?;
+            Ok::<_, Error>((event, buffer))
+        };
+        let (failing, _theirs) = fill(&other)?;
+        let (healthy, _own) = fill(&rig.context)?;
+        control.plant(Fault::Refuse(Call::Wait), 0);
+        assert_eq!(rig.control.waiting(), 1);
+
+        assert!(matches!(failing.join(healthy).wait(), Err(Error::Lost(_))));
+        assert_eq!(rig.control.waiting(), 0);
         Ok(())
     });
 }
