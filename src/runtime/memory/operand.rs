@@ -2,7 +2,7 @@
 
 use std::ops::DerefMut;
 
-use super::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly};
+use super::access::{ReadOnly, ReadWrite, SharedWrite, Writable, WriteOnly};
 use super::{Buffer, ExternalBuffer, Usm, View};
 use crate::runtime::allocation::Region;
 
@@ -11,7 +11,7 @@ use crate::runtime::allocation::Region;
 pub trait Source<T>: sealed::Source<T> {}
 
 /// Memory of `T`s that the device can overwrite: a view that can be written, or a mutable reference
-/// to a [`Buffer`], a [`Usm`] or an [`ExternalBuffer`].
+/// to a [`Buffer`], a [`Usm`] or an [`ExternalBuffer`] that kernels may write.
 pub trait Target<T>: sealed::Target<T> {}
 
 /// An array of `T`s in device memory, to which the host has the access `H`: a [`Buffer`], a
@@ -62,11 +62,17 @@ operands!(Source::source:
 operands!(Target::target:
     [H, K] &mut Buffer<T, H, K>,
     [M] &mut Usm<T, M>,
-    [H, K] &mut ExternalBuffer<'_, T, H, K>,
     [L] View<'_, T, WriteOnly, L>,
     [L] View<'_, T, ReadWrite, L>,
     [L] View<'_, T, SharedWrite, L>
 );
+
+/// The bound is needed because an adopted buffer may lie in memory that nothing may write.
+impl<T, H, K: Writable> sealed::Target<T> for &mut ExternalBuffer<'_, T, H, K> {
+    fn target(&self) -> Region<'_> {
+        self.region()
+    }
+}
 
 impl<T, H, K> sealed::DeviceArray<T, H> for Buffer<T, H, K> {
     fn elements_mut(&mut self) -> Region<'_> {

@@ -14,6 +14,14 @@ fn kernel_writes_read_only(buffer: &mut Buffer<u32, ReadWrite, ReadOnly>) -> Res
     Ok(())
 }
 
+fn command_writes_read_only_adopted_buffer(
+    queue: &Queue,
+    adopted: &mut ExternalBuffer<u32, ReadOnly, WriteOnly>,
+) -> Result<()> {
+    queue.fill(adopted, &1)?;
+    Ok(())
+}
+
 fn host_reads_without_access(queue: &Queue, other: &Buffer<u32, ReadOnly>) -> Result<()> {
     other.to_vec()?;
     other.map(..)?;
