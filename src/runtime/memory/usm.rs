@@ -24,10 +24,11 @@ use std::ops::Deref;
 
 use bytemuck::{AnyBitPattern, Pod, Zeroable};
 
-use super::{Buffer, GlobalMut, GlobalOut, Map, MapMut, MapOut};
+use super::{Buffer, Global, GlobalMut, GlobalOut, Map, MapMut, MapOut};
 use crate::backend::{MemoryKind, Storage};
 use crate::error::{Error, Refused, Result};
 use crate::layout::DeviceCopy;
+use crate::pack::Unpack;
 use crate::runtime::allocation::Request;
 use crate::runtime::context::Context;
 use crate::runtime::device;
@@ -175,6 +176,21 @@ impl<M: Kind> Allocator<'_, M> {
 }
 
 impl<T, M> Usm<T, M> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.buffer.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.buffer.is_empty()
+    }
+
+    /// The context that the memory belongs to.
+    pub fn context(&self) -> &Context {
+        self.buffer.context()
+    }
+
     /// The device that the memory was allocated for.
     pub fn device(&self) -> device::Device {
         self.context().devices()[self.buffer.allocation.device]
@@ -183,6 +199,12 @@ impl<T, M> Usm<T, M> {
     /// The address of the first element.
     pub fn address(&self) -> u64 {
         self.region().address
+    }
+
+    /// A view for a kernel to read.
+    #[inline]
+    pub fn view(&self) -> Global<'_, T> {
+        self.buffer.view()
     }
 
     /// A view for a kernel to read and write.
@@ -200,6 +222,18 @@ impl<T, M> Usm<T, M> {
     /// The same memory as a buffer. Nothing is copied.
     pub fn into_buffer(self) -> Buffer<T> {
         self.buffer
+    }
+
+    /// Copies all elements to the host, once the commands that write them have finished.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Buffer::to_vec`].
+    pub fn to_vec(&self) -> Result<Vec<T>>
+    where
+        T: Unpack,
+    {
+        self.buffer.to_vec()
     }
 
     /// Writes `data` from element `start` on, once the commands that use the memory have finished.
