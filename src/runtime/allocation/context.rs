@@ -1,6 +1,6 @@
 //! The state that all memory, queues and kernels of one context share.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use super::heap::Heap;
 use super::index::Index;
@@ -14,11 +14,11 @@ pub(crate) struct ContextInner {
     pub link: Arc<Link>,
     /// There is at least one device, and the first is the default.
     pub devices: Vec<Device>,
-    pub streams: StreamPool,
+    pub streams: Arc<StreamPool>,
     /// The allocations that are alive.
     pub(super) index: Arc<Index>,
     /// The memory of the allocations that have been dropped.
-    pub(super) heap: Heap,
+    pub(super) heap: Arc<Heap>,
     capture_lock: Mutex<()>,
 }
 
@@ -27,9 +27,9 @@ impl ContextInner {
         let needs_flush = devices.iter().any(|device| device.0.quirks.needs_flush);
         let link = Arc::new(Link::new(driver, needs_flush));
         Self {
-            streams: StreamPool::new(&link),
+            streams: Arc::new(StreamPool::new(&link)),
             index: Index::new(),
-            heap: Heap::new(&link, devices[0].memory_bytes()),
+            heap: Arc::new(Heap::new(&link, devices[0].memory_bytes())),
             capture_lock: Mutex::default(),
             devices,
             link,
@@ -107,6 +107,13 @@ impl ContextInner {
         self.streams.collect();
     }
 
+    pub fn collector(&self) -> Collector {
+        Collector {
+            heap: Arc::downgrade(&self.heap),
+            streams: Arc::downgrade(&self.streams),
+        }
+    }
+
     /// Frees all memory that is kept for reuse, and waits for its last uses if need be.
     pub fn trim(&self) {
         self.heap.release_all();
@@ -118,5 +125,26 @@ impl Drop for ContextInner {
     fn drop(&mut self) {
         self.streams.finish_all();
         self.heap.release_all();
+    }
+}
+
+/// Does what [`ContextInner::collect`] does, for an event, which may outlive its context.
+///
+/// A weak handle to the context itself would not do. A thread that polls an event could become the
+/// context's last holder, and would then have to wait for all of the context's work.
+#[derive(Clone)]
+pub(crate) struct Collector {
+    heap: Weak<Heap>,
+    streams: Weak<StreamPool>,
+}
+
+impl Collector {
+    pub fn collect(&self) {
+        if let Some(heap) = self.heap.upgrade() {
+            heap.collect();
+        }
+        if let Some(streams) = self.streams.upgrade() {
+            streams.collect();
+        }
     }
 }

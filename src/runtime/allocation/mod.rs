@@ -18,7 +18,7 @@ mod request;
 mod retired;
 
 pub(crate) use claims::Claim;
-pub(crate) use context::ContextInner;
+pub(crate) use context::{Collector, ContextInner};
 pub(crate) use host::{unpack_all, with_capacity};
 pub(crate) use index::find_anywhere;
 pub(crate) use record::{Allocation, TableTarget};

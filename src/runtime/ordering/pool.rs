@@ -141,7 +141,7 @@ impl StreamPool {
     }
 
     /// Waits for every stream, when the context closes.
-    pub fn finish_all(&mut self) {
+    pub fn finish_all(&self) {
         for stream in lock(&self.streams).by_index.iter().flatten() {
             // No caller is left to report a failure to.
             let _ = stream.finish();

@@ -2,14 +2,14 @@
 
 use std::fmt;
 use std::pin::Pin;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::task::{self, Poll};
 use std::time::Duration;
 
 use super::waker::Signal;
 use super::{Queue, Queued};
 use crate::error::{Error, Owner, Result};
-use crate::runtime::allocation::ContextInner;
+use crate::runtime::allocation::Collector;
 use crate::runtime::ordering::Fence;
 use crate::runtime::submission::{Receipt, Span};
 
@@ -30,7 +30,7 @@ pub struct Event {
 #[derive(Clone)]
 struct End {
     fence: Arc<Fence>,
-    context: Weak<ContextInner>,
+    collector: Collector,
 }
 
 impl Event {
@@ -38,7 +38,7 @@ impl Event {
     pub(super) fn after(receipt: Receipt<'_>) -> Result<Self> {
         let end = |fence| End {
             fence,
-            context: Arc::downgrade(receipt.context),
+            collector: receipt.context.collector(),
         };
         let ends = match &receipt.spans {
             // The last command's fence is polled first. The others have finished by the time it
@@ -160,10 +160,9 @@ impl Event {
 
     /// Lets each context that is still open release what the finished work has kept alive.
     fn collect(&self) {
-        for same_context in self.ends.chunk_by(|a, b| a.context.ptr_eq(&b.context)) {
-            if let Some(context) = same_context[0].context.upgrade() {
-                context.collect();
-            }
+        let same_context = |a: &End, b: &End| Arc::ptr_eq(a.fence.link(), b.fence.link());
+        for ends in self.ends.chunk_by(same_context) {
+            ends[0].collector.collect();
         }
     }
 }
