@@ -31,6 +31,8 @@ const HAS_OVERFLOW: u64 = 1 << 31;
 /// is clear, a read ignores the overflow entries.
 const HAS_OVERFLOW_WRITE: u64 = 1 << 30;
 const FLAGS: u64 = HAS_OVERFLOW | HAS_OVERFLOW_WRITE;
+/// The bits of the key that count the reasons to leave the fast path.
+const REASONS: u64 = HAS_OVERFLOW_WRITE - 1;
 
 /// How many streams' stamps fit one cache line with the key.
 const INLINE: usize = 3;
@@ -47,9 +49,9 @@ const UNCLAIMED: u16 = 0;
 /// with it. The first three streams to use the allocation, whatever their indices, claim inline
 /// entries in the cache line of the key.
 ///
-/// A fourth stream, or a reader that joins another reader, gets an overflow entry. From
-/// then on every stream stamps its own overflow entry, and the first cache line is only read. So
-/// threads that read one allocation at the same time do not slow each other down.
+/// A fourth stream, or a reader that joins another reader, gets an overflow entry. From then on
+/// every stream stamps its own overflow entry, and the first cache line is only read. So threads
+/// that read one allocation at the same time do not slow each other down.
 #[repr(C, align(64))]
 pub(crate) struct AccessClock {
     /// The high 32 bits are the context's id, and the next two are `FLAGS`. The low 30 bits count
@@ -100,7 +102,10 @@ impl AccessClock {
     /// Makes [`try_stamp`](Self::try_stamp) fail until a matching call of
     /// [`reopen_fast_path`](Self::reopen_fast_path). The calls are counted, so they may nest.
     pub fn close_fast_path(&self) {
-        self.key.fetch_add(1, Relaxed);
+        let count_one_more = |key: u64| (key & REASONS != REASONS).then(|| key + 1);
+        self.key
+            .fetch_update(Relaxed, Relaxed, count_one_more)
+            .expect("an allocation is captured fewer than 2³⁰ times at once");
     }
 
     /// Undoes one call of [`close_fast_path`](Self::close_fast_path).

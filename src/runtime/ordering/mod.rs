@@ -79,6 +79,10 @@
 //! other's stamp before that number is published, the fence that it records is merely too early,
 //! and its stream's clock is raised only to the fence's number.
 //!
+//! The same holds for what leads to a stamp: the tag that claims an entry, and the flags that
+//! announce overflow entries. A use sets them before it stamps, and they are never cleared. Racing
+//! uses set them with read-modify-write operations, so no two streams claim one entry.
+//!
 //! **The key of an access clock is `Acquire` and `Release`.** A recording uses memory without a
 //! borrow. While a recording holds an allocation, the key is raised, so that `try_stamp` fails and
 //! every use takes the context's capture lock. That lock keeps conflicting uses apart, as a borrow
