@@ -1,7 +1,6 @@
 //! Finds the allocation that an address lies in.
 
 use std::collections::BTreeMap;
-use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -101,6 +100,6 @@ impl ContextInner {
     pub fn is_foreign(&self, host: *const u8) -> bool {
         self.others_have_mapped_in_place()
             && find_anywhere(host.addr() as u64)
-                .is_some_and(|allocation| !ptr::eq(&*allocation.context, self))
+                .is_some_and(|allocation| !allocation.belongs_to(self))
     }
 }

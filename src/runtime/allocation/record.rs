@@ -146,6 +146,19 @@ impl Allocation {
         ptr::eq(&*self.context, context)
     }
 
+    /// Fails with [`Error::Foreign`] unless the allocation is of `context`. `name` names the memory
+    /// in the error.
+    #[inline]
+    pub fn check_context(&self, context: &ContextInner, name: impl Fn() -> String) -> Result<()> {
+        if self.belongs_to(context) {
+            return Ok(());
+        }
+        Err(Error::Foreign {
+            what: name(),
+            owner: Owner::Context,
+        })
+    }
+
     /// Fails with [`Error::Foreign`] unless the device at position `device` of `context` may use
     /// the memory. `name` names the memory in the error.
     #[inline]
@@ -153,19 +166,16 @@ impl Allocation {
         &self,
         context: &ContextInner,
         device: usize,
-        name: impl FnOnce() -> String,
+        name: impl Fn() -> String,
     ) -> Result<()> {
-        let owner = if !self.belongs_to(context) {
-            Owner::Context
-        } else if self.is_private && self.device != device {
-            Owner::Device
-        } else {
-            return Ok(());
-        };
-        Err(Error::Foreign {
-            what: name(),
-            owner,
-        })
+        self.check_context(context, &name)?;
+        if self.is_private && self.device != device {
+            return Err(Error::Foreign {
+                what: name(),
+                owner: Owner::Device,
+            });
+        }
+        Ok(())
     }
 
     /// Blocks until the host may read the memory or, if `writes`, also write it.
@@ -191,18 +201,15 @@ impl Allocation {
     /// Fails unless a recording of `context` may keep the allocation. `name` names the memory in
     /// the error.
     #[inline]
-    pub fn check_capture(
-        &self,
-        context: &ContextInner,
-        name: impl FnOnce() -> String,
-    ) -> Result<()> {
-        if self.is_lent && self.belongs_to(context) {
+    pub fn check_capture(&self, context: &ContextInner, name: impl Fn() -> String) -> Result<()> {
+        self.check_context(context, &name)?;
+        if self.is_lent {
             return Err(Error::Invalid(format!(
                 "{} is lent only until its scope ends, so it cannot be kept",
                 name()
             )));
         }
-        self.check_reachable(context, self.device, name)
+        Ok(())
     }
 
     /// Notes that the memory may now be used without a borrow, as a recording uses it.

@@ -1,6 +1,7 @@
 //! A range of an allocation's bytes, and a command's use of such a range.
 
 use std::any::type_name;
+use std::collections::BTreeMap;
 use std::ops::{Bound, RangeBounds};
 use std::ptr;
 
@@ -27,6 +28,25 @@ pub(crate) struct Use<'a> {
     /// Identifies the operand that the region belongs to. For a launch, this is the offset of the
     /// region's pointer in the functor. For a replay, this is the index of the step.
     pub at: usize,
+}
+
+impl Use<'_> {
+    /// The first of `uses` for each allocation. It writes if any use of that allocation does.
+    ///
+    /// The order is that of `uses`, so that no call of the driver depends on host addresses.
+    pub fn merge(uses: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut merged = Vec::new();
+        let mut positions = BTreeMap::new();
+        for used in uses {
+            let allocation = ptr::from_ref(used.region.allocation);
+            let position = *positions.entry(allocation).or_insert_with(|| {
+                merged.push(used);
+                merged.len() - 1
+            });
+            merged[position].writes |= used.writes;
+        }
+        merged
+    }
 }
 
 impl<'a> Region<'a> {

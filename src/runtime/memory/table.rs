@@ -1,13 +1,12 @@
 //! Arrays in device memory whose elements hold views.
 
-use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, ptr};
 
 use super::access::WriteThrough;
 use super::{Global, View};
 use crate::backend::Storage;
-use crate::error::{Error, Owner, Result};
+use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::allocation::{Allocation, Request, TableTarget, Use};
@@ -87,36 +86,24 @@ impl Context {
 ///
 /// If one of those allocations is a table too, its own targets were checked when it was made.
 fn targets<T: DeviceCopy>(context: &Context, uses: &[Use<'_>]) -> Result<Box<[TableTarget]>> {
-    // The targets keep the order of first use, so that no call of the driver depends on addresses.
     let mut targets = Vec::new();
-    let mut positions = BTreeMap::new();
-    for used in uses {
+    for used in Use::merge(uses.iter().copied()) {
         let allocation = used.region.allocation;
         let name = || {
             let path = T::LAYOUT.path_to(used.at % size_of::<T>());
             format!("`elements[{}]{path}`", used.at / size_of::<T>())
         };
-        if !allocation.belongs_to(context.inner()) {
-            return Err(Error::Foreign {
-                what: name(),
-                owner: Owner::Context,
-            });
-        }
+        allocation.check_context(context.inner(), name)?;
         if used.region.storage() == Storage::Object {
             return Err(Error::Unsupported(format!(
                 "{} has no address, so a table cannot hold it",
                 name()
             )));
         }
-        let key = ptr::from_ref(allocation);
-        let position = *positions.entry(key).or_insert_with(|| {
-            targets.push(TableTarget {
-                allocation: allocation.to_arc(),
-                writes: false,
-            });
-            targets.len() - 1
+        targets.push(TableTarget {
+            allocation: allocation.to_arc(),
+            writes: used.writes,
         });
-        targets[position].writes |= used.writes;
     }
     Ok(targets.into())
 }

@@ -1,8 +1,5 @@
 //! The steps of a recording, as the recording keeps them.
 
-use std::collections::BTreeMap;
-use std::ptr;
-
 use super::capture::Capture;
 use super::prepared::Prepared;
 use crate::backend::Node;
@@ -73,18 +70,9 @@ impl Steps for Vec<Entry> {
 /// One use of each allocation that `entries` use. A use writes if any entry writes that allocation,
 /// and its `at` is the index of the first entry that uses the allocation.
 pub(super) fn merge_uses(entries: &[Entry]) -> Vec<Capture> {
-    // The uses keep the order of the entries, so that no call of the driver depends on addresses.
-    let mut merged = Vec::new();
-    let mut positions = BTreeMap::new();
-    for (index, entry) in entries.iter().enumerate() {
-        for used in entry.uses() {
-            let allocation = ptr::from_ref(used.region.allocation);
-            let position = *positions.entry(allocation).or_insert_with(|| {
-                merged.push(Use { at: index, ..used });
-                merged.len() - 1
-            });
-            merged[position].writes |= used.writes;
-        }
-    }
-    merged.iter().map(Capture::new).collect()
+    let uses = entries.iter().enumerate().flat_map(|(at, entry)| {
+        let uses = entry.uses().into_iter();
+        uses.map(move |used| Use { at, ..used })
+    });
+    Use::merge(uses).iter().map(Capture::new).collect()
 }

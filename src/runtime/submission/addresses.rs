@@ -35,6 +35,9 @@ impl AddressList {
 
     /// Replaces the list with the allocations that `uses` reach, each listed once.
     pub fn set<'a>(&mut self, uses: impl Iterator<Item = Use<'a>>) {
+        if !self.is_wanted {
+            return;
+        }
         self.clear();
         for used in uses.flat_map(Use::with_reached) {
             self.add(used.region.allocation);

@@ -2,21 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::rig::lazily;
-use crate::backend::host::{Call, Fault, Host, Profile, Schedule};
-use crate::{Context, Device, Error, usm};
-
-fn open(profile: Profile) -> Context {
-    let (driver, _) = Host::open(profile, Schedule::lazy());
-    Context::around(Box::new(driver), vec![Device(profile.device())])
-}
+use super::rig::{lazily, open};
+use crate::backend::host::{Call, Fault, Profile, Schedule};
+use crate::{Context, Error, usm};
 
 #[test]
 #[expect(clippy::mutable_key_type, reason = "a context hashes its address")]
 fn contexts_and_devices_are_keys_by_identity() {
     lazily(&[Profile::Cuda], |rig| {
         let of_a_queue = rig.context.queue()?.context().clone();
-        let contexts = HashSet::from([rig.context.clone(), of_a_queue, open(rig.profile)]);
+        let (other, _) = open(rig.profile, Schedule::lazy());
+        let contexts = HashSet::from([rig.context.clone(), of_a_queue, other]);
         assert_eq!(contexts.len(), 2);
         let devices: HashSet<_> = contexts.iter().map(Context::device).collect();
         assert_eq!(devices.len(), 1);
@@ -28,7 +24,7 @@ fn contexts_and_devices_are_keys_by_identity() {
 fn a_transfer_searches_other_contexts_only_while_one_of_them_has_mapped_memory() {
     lazily(&[Profile::Cuda], |rig| {
         let searches = || rig.context.inner().others_have_mapped_in_place();
-        let other = open(rig.profile);
+        let (other, _) = open(rig.profile, Schedule::lazy());
         let theirs = other.usm(usm::Host).copy_of(&[1_u8])?;
         let own = rig.context.usm(usm::Host).copy_of(&[2_u8])?;
         let own_map = own.map()?;
@@ -49,8 +45,7 @@ fn a_transfer_searches_other_contexts_only_while_one_of_them_has_mapped_memory()
 #[test]
 fn a_joined_event_waits_for_a_healthy_context_although_another_is_lost() {
     lazily(&[Profile::Cuda], |rig| {
-        let (driver, control) = Host::open(rig.profile, Schedule::lazy());
-        let other = Context::around(Box::new(driver), vec![Device(rig.profile.device())]);
+        let (other, control) = open(rig.profile, Schedule::lazy());
         let fill = |context: &Context| {
             let mut buffer = context.buffer_from(&[0_u8])?;
             let event = context.queue()?.fill(&mut buffer, &1)?.event()?;
