@@ -8,9 +8,9 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::ParseStream;
-use syn::{DeriveInput, Error, Generics, Path, Token, parse_quote};
+use syn::{DeriveInput, Error, Path, Token};
 
-use crate::model::{attrs_named, default_crate_path};
+use crate::model::{attrs_named, default_crate_path, with_supertrait};
 
 pub fn device_copy(input: &DeriveInput, error: Error) -> TokenStream {
     let krate = crate_path(input);
@@ -29,7 +29,7 @@ pub fn device_copy(input: &DeriveInput, error: Error) -> TokenStream {
 pub fn unpack(input: &DeriveInput, error: Error) -> TokenStream {
     let krate = crate_path(input);
     let ident = &input.ident;
-    let generics = with_supertrait(input, &krate);
+    let generics = with_supertrait(&input.generics, &krate);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (first_error, other_errors) = split_first(error);
     quote! {
@@ -50,7 +50,7 @@ pub fn unpack(input: &DeriveInput, error: Error) -> TokenStream {
 pub fn trace(input: &DeriveInput, error: Error) -> TokenStream {
     let krate = crate_path(input);
     let ident = &input.ident;
-    let generics = with_supertrait(input, &krate);
+    let generics = with_supertrait(&input.generics, &krate);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (first_error, other_errors) = split_first(error);
     // rustc reads a failed macro in the place of a type as `()`, and would report each use of a
@@ -74,14 +74,6 @@ fn split_first(error: Error) -> (TokenStream, TokenStream) {
     let mut calls = error.into_iter().map(Error::into_compile_error);
     let first = calls.next().expect("an error has at least one message");
     (first, calls.collect())
-}
-
-/// The type's own generics, and the bound `Self: DeviceCopy` that `Unpack` and `Trace` require.
-fn with_supertrait(input: &DeriveInput, krate: &Path) -> Generics {
-    let mut generics = input.generics.clone();
-    let predicates = &mut generics.make_where_clause().predicates;
-    predicates.push(parse_quote!(Self: #krate::DeviceCopy));
-    generics
 }
 
 /// The path of the library. The mistake may be in the same attribute as `crate = path`, so this

@@ -7,8 +7,8 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Expr, Ident, LitStr, Member, Meta, Path, Result, Token, Type,
-    Visibility, WherePredicate, parenthesized, parse_quote,
+    Attribute, Data, DeriveInput, Expr, Generics, Ident, LitStr, Member, Meta, Path, Result, Token,
+    Type, Visibility, WherePredicate, parenthesized, parse_quote,
 };
 
 /// The most fields that one emitted function handles. The time to compile a function grows with the
@@ -256,4 +256,12 @@ fn parse_c_name(attrs: &[Attribute]) -> Result<Option<LitStr>> {
         })?;
     }
     Ok(c_name)
+}
+
+/// Returns `generics` with the bound `Self: DeviceCopy`, which `Unpack` and `Trace` require.
+pub fn with_supertrait(generics: &Generics, krate: &Path) -> Generics {
+    let mut generics = generics.clone();
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.push(parse_quote!(Self: #krate::DeviceCopy));
+    generics
 }

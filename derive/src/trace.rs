@@ -7,7 +7,7 @@ use syn::{
     Data, Error, Fields, Generics, Ident, Member, Result, Type, parse_quote, parse_quote_spanned,
 };
 
-use crate::model::{Field, Model, member_name};
+use crate::model::{Field, Model, member_name, with_supertrait};
 
 pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
     let ident = &model.input.ident;
@@ -83,9 +83,7 @@ impl SymbolStruct<'_> {
         let derived = &self.model.input.ident;
         let symbol = &self.ident;
 
-        let mut generics = self.generics.clone();
-        let predicates = &mut generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(Self: #krate::DeviceCopy));
+        let generics = with_supertrait(&self.generics, krate);
         let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
 
         let bindings = self.fields().map(|field| {

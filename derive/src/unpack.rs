@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Data, Generics, Index, parse_quote};
 
 use crate::describe::assert_at;
-use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model};
+use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model, with_supertrait};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
@@ -60,11 +60,10 @@ fn field_trait(model: &Model<'_>, field: &Field<'_>) -> TokenStream {
 
 /// The type's generics, with a bound on each field type that depends on a type parameter.
 fn bounded_generics(model: &Model<'_>) -> Generics {
-    let krate = &model.krate;
     let mut generics = model.input.generics.clone();
     if generics.type_params().next().is_some() {
+        generics = with_supertrait(&generics, &model.krate);
         let predicates = &mut generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(Self: #krate::DeviceCopy));
         for field in model.fields().filter(|field| model.is_generic(field)) {
             let ty = field.ty;
             let bound = field_trait(model, field);

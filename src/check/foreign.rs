@@ -54,6 +54,10 @@ pub(crate) enum Refusal {
 /// Builds the source with some text appended, and describes the named kernel if there is one.
 pub(crate) type Build<'a, C, E> = dyn Fn(&str, Option<&str>) -> Result<Compiled<C>, E> + 'a;
 
+/// The result of a build. The inner error is the log of a compiler that rejected the text. The
+/// outer error is any other failure.
+pub(super) type Attempt<T, E> = Result<Result<T, String>, E>;
+
 /// A source that is to be compared with Rust. `E` is the caller's error type.
 pub(crate) struct Foreign<'a, C, E> {
     pub dialect: Dialect,
@@ -67,14 +71,7 @@ pub(crate) struct Foreign<'a, C, E> {
 
 impl<C, E> Foreign<'_, C, E> {
     /// Builds the source followed by `after`, and describes `kernel`.
-    ///
-    /// A rejection is an answer here, so the inner error is the compiler's log. The outer error is
-    /// any other failure.
-    pub(super) fn attempt(
-        &self,
-        after: &str,
-        kernel: Option<&str>,
-    ) -> Result<Result<Compiled<C>, String>, E> {
+    pub(super) fn attempt(&self, after: &str, kernel: Option<&str>) -> Attempt<Compiled<C>, E> {
         match (self.compile)(after, kernel) {
             Ok(compiled) => Ok(Ok(compiled)),
             Err(error) => match (self.log_of)(&error) {
@@ -84,8 +81,8 @@ impl<C, E> Foreign<'_, C, E> {
         }
     }
 
-    /// Finds out whether the source builds when `after` follows it. The inner error is the log.
-    pub(super) fn build(&self, after: &str) -> Result<Result<(), String>, E> {
+    /// Finds out whether the source builds when `after` follows it.
+    pub(super) fn build(&self, after: &str) -> Attempt<(), E> {
         Ok(self.attempt(after, None)?.map(drop))
     }
 
@@ -99,11 +96,7 @@ impl<C, E> Foreign<'_, C, E> {
     /// No code is run, because the source could subvert it. An OpenCL probe provokes errors that
     /// spell the numbers out. A CUDA probe makes them template arguments of [`CUDA_PROBE`]. The
     /// inner error says why there are no answers.
-    pub(super) fn evaluate(
-        &self,
-        probe: &str,
-        count: usize,
-    ) -> Result<Result<Vec<u64>, String>, E> {
+    pub(super) fn evaluate(&self, probe: &str, count: usize) -> Attempt<Vec<u64>, E> {
         let answers = match self.dialect {
             Dialect::Cuda => self
                 .attempt(probe, Some(CUDA_PROBE))?

@@ -11,6 +11,7 @@ use alloc::vec::Vec;
 
 use super::c_type::{TypeCodes, TypeFacts};
 use super::declared::POCL_PREFIX;
+use super::foreign::Attempt;
 use super::text::{questions, without_warnings};
 use super::{Checks, Fault, Foreign, Row};
 use crate::declare::Dialect;
@@ -47,10 +48,6 @@ impl RowFindings {
         self.faults.contains(&fault)
     }
 }
-
-/// The result of a build. The inner error is the log of a compiler that rejected the text. The
-/// outer error is any other failure.
-type Attempt<T, E> = Result<Result<T, String>, E>;
 
 /// A series of probes about one set of checks.
 pub(super) struct Probe<'a, C, E> {

@@ -131,22 +131,17 @@ impl<F: Trace> Traced<F> {
     /// Returns the whole source and its options, with the workarounds that the context's drivers
     /// need.
     fn adapt_to_drivers(&self, context: &Context) -> (String, Options) {
+        let context = context.inner();
         let mut kernel = self.source.clone();
         let mut options = self.options.clone();
-        if context.inner().has_quirk(|quirks| quirks.folds_inexactly) {
+        if context.has_quirk(|quirks| quirks.folds_inexactly) {
             kernel = mesa::hide_floats(&kernel);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
         }
-        if context
-            .inner()
-            .has_quirk(|quirks| quirks.crashes_on_byte_choices)
-        {
+        if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
             kernel = mesa::widen_bytes(&kernel);
         }
-        if context
-            .inner()
-            .has_quirk(|quirks| quirks.stops_at_own_intrinsics)
-        {
+        if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
         }
         ([include_str!("helpers.h"), &kernel].concat(), options)

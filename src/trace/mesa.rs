@@ -17,6 +17,8 @@
 //! keeps every 8-bit value in an `int`. C promotes each use of such a value to `int` anyway, so no
 //! result changes.
 
+use crate::declare::names::is_identifier_char;
+
 /// Returns `source` with each float literal hidden from the optimiser.
 pub(super) fn hide_floats(source: &str) -> String {
     let mut hidden = String::new();
@@ -38,7 +40,7 @@ fn token_len(text: &str) -> usize {
     let is_in_token = |&(at, character): &(usize, char)| match character {
         '.' => is_number,
         '-' => is_number && text[..at].ends_with('e'),
-        _ => character.is_ascii_alphanumeric() || character == '_',
+        _ => is_identifier_char(character),
     };
     text.char_indices().take_while(is_in_token).count().max(1)
 }

@@ -53,15 +53,11 @@ impl<T: Primitive> Val<T> {
     /// Records `/` or `%`.
     fn divide(self, operator: char, other: Self) -> Self {
         if Self::IS_FLOAT {
-            let is_quotient = operator == '/';
-            return self.binary(
-                if is_quotient {
-                    "$0 / $1"
-                } else {
-                    "fmod($0, $1)"
-                },
-                other,
-            );
+            let template = match operator {
+                '/' => "$0 / $1",
+                _ => "fmod($0, $1)",
+            };
+            return self.binary(template, other);
         }
         if let Some(divisor) = other.constant_bits()
             && divisor as i64 > 0
