@@ -74,7 +74,8 @@ pub(crate) enum Purpose {
     allow(dead_code, reason = "each back end makes only one of these")
 )]
 pub(crate) enum Code<'a> {
-    /// A cubin, or PTX that ends in a NUL. The bytes are exactly what the compiler wrote.
+    /// A cubin, or PTX that ends in a NUL. The bytes are what the compiler wrote, except that PTX
+    /// may have been mended by `ptx::widen_negations`.
     Binary(Vec<u8>),
     /// A program inside the driver that compiled it, as OpenCL makes.
     Loaded(LoadedProgram<'a>),

@@ -17,7 +17,7 @@ pub(crate) struct Hazards {
         not(feature = "opencl"),
         allow(dead_code, reason = "only PoCL misplaces those")
     )]
-    pub has_aligned_parameters: bool,
+    pub has_over_aligned_parameters: bool,
 }
 
 impl Hazards {
@@ -26,7 +26,7 @@ impl Hazards {
         let is_over_aligned = |layout: &Layout| layout.align > 16;
         Self {
             packs_tightly: packs_tightly(arguments),
-            has_aligned_parameters: is_over_aligned(arguments)
+            has_over_aligned_parameters: is_over_aligned(arguments)
                 || arguments
                     .fields()
                     .any(|field| is_over_aligned(field.layout)),

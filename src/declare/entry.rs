@@ -1,7 +1,8 @@
 //! Writes the text that goes before the source of a functor kernel.
 //!
-//! The text consists of the prelude, the functor's types, and two macros. `DEVCOPY_KERNEL(name)`
-//! expands to the head of the kernel, and `DEVCOPY_FUNCTOR(f)` binds `f` to the functor.
+//! The text holds the prelude, the functor's types, and the macros that a kernel uses. Of these,
+//! `DEVCOPY_KERNEL(name)` expands to the head of the kernel, and `DEVCOPY_FUNCTOR(f)` binds `f` to
+//! the functor.
 
 use alloc::format;
 use alloc::string::String;

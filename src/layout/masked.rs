@@ -12,7 +12,8 @@ use super::{DeviceCopy, Kind, Layout};
 /// The bytes in an SSE register.
 const CHUNK: usize = 16;
 
-/// The shortest and the longest mask. A type whose pattern does not repeat in time has no mask.
+/// The shortest and the longest mask. A type has no mask unless some length in this range is a
+/// whole number of both values and chunks.
 const MIN_BYTES: usize = 4 * CHUNK;
 const MAX_BYTES: usize = 16 * CHUNK;
 

@@ -1,6 +1,6 @@
 //! Contexts, queues, memory and kernels. All validation happens here, once, for both back ends.
 //!
-//! The modules are layers. Each layer imports only the layers above it in this table, and
+//! The modules are layers, listed here from the lowest. Each layer imports only lower layers, and
 //! `tests/layers.rs` checks that rule.
 //!
 //! | Layer | Job |

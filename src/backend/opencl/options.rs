@@ -30,7 +30,7 @@ impl BuildOptions {
             flags.push(flag);
             open_folders.extend(open_folder);
         }
-        let must_inline = source.hazards.has_aligned_parameters
+        let must_inline = source.hazards.has_over_aligned_parameters
             && driver.has_quirk(|quirks| quirks.misplaces_aligned_structs);
         Ok(Self {
             flags: c_string(&flags.join(" "))?,

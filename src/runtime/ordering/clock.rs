@@ -362,7 +362,8 @@ impl CommandClock<'_> {
         other.stream == self.stamp.stream || self.follows(other)
     }
 
-    /// Whether the command comes after `other`, which is of another stream.
+    /// Whether the clock's entry for the stream of `other` has reached `other`. Unlike `covers`,
+    /// this does not count the order within the command's own stream.
     #[inline(always)]
     fn follows(&self, other: Stamp) -> bool {
         other.number <= self.after.get(other.stream).copied().unwrap_or(0)

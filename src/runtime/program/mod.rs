@@ -9,9 +9,8 @@
 //! | `existing.rs` | A source with ordinary parameters. | The compiler confirms them. |
 //! | `binary.rs` | Code that was built ahead of time. | The binary carries a fingerprint. |
 //!
-//! Every source goes through a `Unit`, which is the only caller of
-//! [`Compile`](crate::backend::Compile). The public [`Compiler`] uses the same `Unit`, and loads
-//! nothing.
+//! Every user's source reaches [`Compile`](crate::backend::Compile) through a `Unit`. The public
+//! [`Compiler`] uses the same `Unit`, and loads nothing.
 
 mod binary;
 mod compiler;

@@ -113,7 +113,7 @@ impl<'a> Unit<'a> {
             Code::Loaded(program) => Ok(program),
             // The driver runs a compiler of its own on PTX.
             Code::Binary(binary) => self.on_large_stack(|| {
-                // SAFETY: a `Code::Binary` is exactly what a compiler wrote.
+                // SAFETY: a compiler wrote a `Code::Binary`, and mending keeps PTX valid.
                 unsafe {
                     LoadedProgram::load(
                         context.inner().driver(),

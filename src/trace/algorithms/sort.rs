@@ -18,8 +18,8 @@ use crate::error::Result;
 use crate::runtime::{Context, GlobalMut, Kernel, Queue, Queued};
 use crate::trace::{Element, Sym, Traced, Val, Value, Writer, repeat, select, val, when};
 
-/// The elements, and whether the tiles are unsorted. If not, they need only the last passes of a
-/// merge.
+/// The elements, and whether to sort each tile from scratch (`true`) or to run only the last passes
+/// of a merge (`false`).
 type InTiles<'a, T> = (GlobalMut<'a, T>, bool);
 /// The elements, and the mask of the pairs to compare.
 type AcrossTiles<'a, T> = (GlobalMut<'a, T>, usize);
