@@ -190,7 +190,7 @@ impl<C, E: From<Refusal>> Foreign<'_, C, E> {
                 first_errors(&log)
             ))));
         }
-        let log = match checks.diagnose(self)? {
+        let log = match checks.diagnose(self, "")? {
             Verdict::Mismatch(report) => return Err(subject.mismatch(report).into()),
             Verdict::Unanswered(log) => log,
             Verdict::Match => match self.attempt(&checks.after_source(), subject.kernel())? {

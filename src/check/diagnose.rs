@@ -18,8 +18,16 @@ pub(crate) enum Verdict {
 
 impl Checks {
     /// Evaluates every claim, and reports the first that is false.
-    pub fn diagnose<C, E>(&mut self, source: &Foreign<'_, C, E>) -> Result<Verdict, E> {
+    ///
+    /// `failed_log` is the log of the build in which the assertions failed. It is empty if a claim
+    /// was refuted without a build.
+    pub fn diagnose<C, E>(
+        &mut self,
+        source: &Foreign<'_, C, E>,
+        failed_log: &str,
+    ) -> Result<Verdict, E> {
         let mut probe = Probe::new(self, source);
+        probe.note_missing_members(&[0], failed_log)?;
         if let Err(log) = probe.ask_all()? {
             return Ok(Verdict::Unanswered(log));
         }

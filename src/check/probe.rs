@@ -116,7 +116,7 @@ impl<'a, C, E> Probe<'a, C, E> {
     /// whether it found any.
     ///
     /// C cannot ask whether a member exists. The log is only a hint, which the next probe confirms.
-    fn note_missing_members(&mut self, groups: &[usize], log: &str) -> Result<bool, E> {
+    pub fn note_missing_members(&mut self, groups: &[usize], log: &str) -> Result<bool, E> {
         let suspects: Vec<_> = groups
             .iter()
             .flat_map(|&index| &self.checks.groups[index].rows)
