@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
 use super::{Hazards, LoadedProgram};
-use crate::check::Compiled;
+use crate::check::Parameters;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -16,10 +16,10 @@ pub(crate) trait Compile: Send + Sync {
     /// The language that the compiler takes.
     fn dialect(&self) -> Dialect;
 
-    /// Compiles `source`, and describes [`Source::kernel`] if that is set.
+    /// Compiles `source`.
     ///
     /// Returns [`Error::Build`] if the compiler rejects the text or the flags.
-    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>>;
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>>;
 }
 
 /// Everything that one compilation is given.
@@ -35,9 +35,11 @@ pub(crate) struct Source<'a> {
     pub lines_before: usize,
     pub includes: &'a [PathBuf],
     pub flags: &'a [String],
-    /// The name of a kernel whose symbol and parameters are wanted. In CUDA C++ it may have a
-    /// namespace and template arguments, and naming a template instantiates it.
-    pub kernel: Option<&'a str>,
+    /// C++ expressions that name kernels or variables, such as `sim::advance<float>`. Naming a
+    /// template instantiates it. OpenCL C has no use for them.
+    pub names: &'a [String],
+    /// Whether the report must list the kernels, with their parameters.
+    pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
 }
@@ -68,12 +70,38 @@ pub(crate) enum Purpose {
     Keep,
 }
 
+/// The result of a successful compilation.
+pub(crate) struct Compiled<'a> {
+    pub code: Code<'a>,
+    pub report: BuildReport,
+}
+
+/// What a compiler says about a source that it has accepted.
+#[derive(Clone, Default)]
+pub(crate) struct BuildReport {
+    /// The compiler's warnings.
+    pub log: String,
+    /// The symbol for each of [`Source::names`].
+    pub symbols: Vec<String>,
+    /// Every kernel in the code, if [`Source::describes`] is set.
+    pub kernels: Vec<KernelReport>,
+}
+
+/// One kernel of a compiled source.
+#[derive(Clone)]
+pub(crate) struct KernelReport {
+    pub symbol: String,
+    pub parameters: Parameters,
+}
+
 /// What a compiler makes.
 #[cfg_attr(
     not(all(feature = "opencl", feature = "cuda")),
     allow(dead_code, reason = "each back end makes only one of these")
 )]
 pub(crate) enum Code<'a> {
+    /// Nothing, which a compiler may make for [`Purpose::Check`].
+    None,
     /// A cubin, or PTX that ends in a NUL. The bytes are what the compiler wrote, except that PTX
     /// may have been mended by `ptx::widen_negations`.
     Binary(Vec<u8>),
@@ -85,6 +113,7 @@ impl Code<'_> {
     /// The code as bytes that [`LoadedProgram::load`] takes.
     pub fn into_binary(self) -> Result<Vec<u8>> {
         match self {
+            Self::None => unreachable!("only a check makes no code"),
             Self::Binary(bytes) => Ok(bytes),
             Self::Loaded(program) => program.binary(),
         }

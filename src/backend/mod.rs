@@ -26,7 +26,9 @@ mod vocabulary;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use compiler::{Code, Compile, Purpose, Source, cuda_compiler};
+pub(crate) use compiler::{
+    BuildReport, Code, Compile, Compiled, KernelReport, Purpose, Source, cuda_compiler,
+};
 pub(crate) use device::{Class, DeviceInfo};
 pub use device::{Granularity, MemoryKind, MemorySupport};
 pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};

@@ -29,6 +29,7 @@ pub(crate) struct Compiled<C> {
     not(all(feature = "opencl", feature = "cuda")),
     allow(dead_code, reason = "each back end reports only some of these")
 )]
+#[derive(Clone)]
 pub(crate) enum Parameters {
     /// Each parameter as the source declares it.
     Declared(Vec<Declared>),

@@ -1,8 +1,7 @@
 //! Compiles for an open CUDA device. The driver has no compiler of its own, so NVRTC does the work.
 
 use super::Cuda;
-use crate::backend::{Code, Compile, Source};
-use crate::check::Compiled;
+use crate::backend::{Compile, Compiled, Source};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -11,7 +10,7 @@ impl Compile for Cuda {
         self.compiler.dialect()
     }
 
-    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         self.compiler.compile(source)
     }
 }

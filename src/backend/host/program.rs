@@ -2,8 +2,10 @@
 
 use super::judge::require;
 use super::{Call, Host};
-use crate::backend::{Code, Compile, LoadedProgram, Programs, RawProgram, Source};
-use crate::check::{Compiled, Parameters};
+use crate::backend::{
+    BuildReport, Code, Compile, Compiled, LoadedProgram, Programs, RawProgram, Source,
+};
+use crate::check::Parameters;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -16,15 +18,17 @@ impl Compile for Host {
         self.profile.device().dialect
     }
 
-    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         let raw = self.call(Call::Build, |machine| {
             Ok(RawProgram(machine.programs.insert(())))
         })?;
         Ok(Compiled {
             // SAFETY: the program is new, and nothing else holds it.
             code: Code::Loaded(unsafe { LoadedProgram::new(self, raw) }),
-            symbol: source.kernel.unwrap_or_default().into(),
-            parameters: Parameters::Unknown,
+            report: BuildReport {
+                symbols: source.names.to_vec(),
+                ..BuildReport::default()
+            },
         })
     }
 }

@@ -3,8 +3,8 @@
 use super::OpenCl;
 use super::api::cl_new;
 use super::options::BuildOptions;
-use crate::backend::{Code, Compile, LoadedProgram, Source};
-use crate::check::{Compiled, Parameters};
+use crate::backend::{BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, Source};
+use crate::check::declared::POCL_PREFIX;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -16,25 +16,41 @@ impl Compile for OpenCl {
         Dialect::OpenCl
     }
 
-    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
-        let built = match source.kernel {
-            Some(_) => self.build_with_declarations(source),
-            None => self.build(source),
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
+        let built = if source.describes {
+            self.build_with_declarations(source)
+        } else {
+            self.build(source)
         };
         let program = built.map_err(|error| self.with_users_lines(error, source))?;
-        let parameters = match source.kernel {
-            Some(kernel) => program.parameters(kernel)?,
-            None => Parameters::Unknown,
+        let mut report = BuildReport {
+            symbols: source.names.to_vec(),
+            ..BuildReport::default()
         };
+        if source.describes {
+            report.kernels = self.describe_kernels(&program)?;
+        }
         Ok(Compiled {
             code: Code::Loaded(program),
-            symbol: source.kernel.unwrap_or_default().into(),
-            parameters,
+            report,
         })
     }
 }
 
 impl OpenCl {
+    /// The kernels of `program`, under the names that the source gives them.
+    fn describe_kernels(&self, program: &LoadedProgram<'_>) -> Result<Vec<KernelReport>> {
+        let renames = self.has_quirk(|quirks| quirks.renames_builtins);
+        let describe = |name: String| {
+            let original = name.strip_prefix(POCL_PREFIX).filter(|_| renames);
+            Ok(KernelReport {
+                parameters: program.parameters(&name)?,
+                symbol: original.unwrap_or(&name).into(),
+            })
+        };
+        program.kernel_names().into_iter().map(describe).collect()
+    }
+
     /// Builds `source` so that the driver can report its kernels' parameters, where it is able to.
     fn build_with_declarations(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
         let flags = [source.flags, &[KEEP_DECLARATIONS.into()]].concat();

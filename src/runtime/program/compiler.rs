@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Options;
-use super::unit::Unit;
-use crate::backend::{Code, Compile, Hazards, Purpose, Source, cuda_compiler};
-use crate::check::{Compiled, questions};
+use super::unit::{Request, Unit};
+use crate::backend::{Compile, Compiled, Hazards, Purpose, Source, cuda_compiler};
+use crate::check::questions;
 use crate::declare::{Dialect, marker};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
@@ -41,7 +41,7 @@ impl Compile for Context {
         self.inner().driver().dialect()
     }
 
-    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         self.inner().link.check()?;
         self.inner().driver().compile(source)
     }
@@ -122,8 +122,7 @@ impl Compiler {
         c_name: &str,
         options: &Options,
     ) -> Result<()> {
-        self.unit_to_check(source, options)?
-            .confirm_type(T::LAYOUT, c_name)
+        Unit::new(&*self.inner, source, options)?.confirm_type(&*self.inner, T::LAYOUT, c_name)
     }
 
     /// Checks that the kernel `name` has the signature `A`, as
@@ -143,8 +142,9 @@ impl Compiler {
         name: &str,
         options: &Options,
     ) -> Result<()> {
-        let unit = self.unit_to_check(source, options)?;
-        unit.confirm_kernel(A::LAYOUT, name).map(drop)
+        let unit = Unit::new(&*self.inner, source, options)?;
+        unit.confirm_kernel(&*self.inner, Request::default(), A::LAYOUT, name)
+            .map(drop)
     }
 
     /// Checks the kernel `name` against the signature `A`, and builds it with the fingerprint of
@@ -160,22 +160,28 @@ impl Compiler {
         name: &str,
         options: &Options,
     ) -> Result<Binary> {
-        let hazards = Hazards::of(A::LAYOUT);
-        let unit = Unit::new(&*self.inner, source, options, hazards, Purpose::Keep)?;
+        let unit = Unit::new(&*self.inner, source, options)?;
+        let request = Request {
+            hazards: Hazards::of(A::LAYOUT),
+            purpose: Purpose::Keep,
+            ..Request::default()
+        };
         // The marker's name depends on the symbol, and a C++ symbol is known only after a build.
-        let symbol = unit.confirm_kernel(A::LAYOUT, name)?.symbol;
+        let symbol = unit
+            .confirm_kernel(&*self.inner, request, A::LAYOUT, name)?
+            .symbol;
         let dialect = self.dialect();
         // The checks append their own text, `questions`, which undefines some macros. Appending
         // that text here too makes `name` mean the same kernel that was checked.
         let after = questions(dialect) + &marker::define(dialect, A::LAYOUT, &symbol);
-        let bytes = unit.compile("", &after, Some(name))?.code.into_binary()?;
+        let request = Request {
+            after: &after,
+            names: &[name.into()],
+            describes: true,
+            ..request
+        };
+        let bytes = unit.compile(&*self.inner, request)?.code.into_binary()?;
         Ok(Binary { bytes, symbol })
-    }
-
-    /// A unit whose code will be thrown away, and therefore needs no workarounds.
-    fn unit_to_check<'a>(&'a self, source: &'a str, options: &'a Options) -> Result<Unit<'a>> {
-        let hazards = Hazards::default();
-        Unit::new(&*self.inner, source, options, hazards, Purpose::Check)
     }
 }
 

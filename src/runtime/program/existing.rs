@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::signature::Signature;
-use super::unit::Unit;
+use super::unit::{Request, Unit};
 use crate::backend::{Hazards, Purpose};
 use crate::check::Confirmed;
 use crate::check::wrapper::{WRAPPER, wrapper};
@@ -22,13 +22,19 @@ pub(crate) fn load_existing(
     options: &Options,
 ) -> Result<Function> {
     let signature = Signature::new(context, layout, options)?;
-    let unit = Unit::new(context, source, options, Hazards::of(layout), Purpose::Load)?;
+    let unit = Unit::new(context, source, options)?;
+    let hazards = Hazards::of(layout);
+    let request = Request {
+        hazards,
+        purpose: Purpose::Load,
+        ..Request::default()
+    };
     let Confirmed {
         code,
         symbol,
         declared,
-    } = unit.confirm_kernel(layout, name)?;
-    let mut function = signature.bind(unit.load(context, code)?, &symbol, &declared)?;
+    } = unit.confirm_kernel(context, request, layout, name)?;
+    let mut function = signature.bind(unit.load(context, code, hazards)?, &symbol, &declared)?;
 
     // Where the driver would misread a packed struct, launches go to a generated kernel instead.
     // That kernel takes the struct as bytes and calls the user's kernel.
@@ -42,8 +48,16 @@ pub(crate) fn load_existing(
     {
         let required_group = function.info.required_group;
         let wrapper = wrapper(name, &signature.parameters, &declared, required_group);
-        let code = unit.compile("", &wrapper, None)?.code;
-        function = signature.bind(unit.load(context, code)?, WRAPPER, &declared)?;
+        let code = unit
+            .compile(
+                context,
+                Request {
+                    after: &wrapper,
+                    ..request
+                },
+            )?
+            .code;
+        function = signature.bind(unit.load(context, code, hazards)?, WRAPPER, &declared)?;
     }
     // Messages use the user's name for the kernel, and not a mangled symbol or the wrapper's name.
     function.name = name.into();

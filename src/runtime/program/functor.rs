@@ -4,7 +4,7 @@ use super::Options;
 use super::doubles::check_doubles;
 use super::function::Binding;
 use super::options::check_identifier;
-use super::unit::Unit;
+use super::unit::{Request, Unit};
 use crate::backend::{Class, Hazards, Purpose};
 use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
@@ -51,15 +51,16 @@ pub(crate) fn load_functor(
         folds_range: shape.folds,
     };
 
-    let unit = Unit::new(
-        context,
-        source,
-        options,
-        Hazards::of(functor),
-        Purpose::Load,
-    )?;
+    let unit = Unit::new(context, source, options)?;
+    let hazards = Hazards::of(functor);
     let build = |entry: &Entry<'_>| {
-        let compiled = unit.compile(&preamble(entry, context.inner().has_addresses()), "", None)?;
+        let request = Request {
+            before: &preamble(entry, context.inner().has_addresses()),
+            hazards,
+            purpose: Purpose::Load,
+            ..Request::default()
+        };
+        let compiled = unit.compile(context, request)?;
         let binding = Binding {
             name,
             suffix: SUFFIX,
@@ -67,7 +68,7 @@ pub(crate) fn load_functor(
             parameters: parameters(entry),
             shape,
         };
-        binding.bind(context, unit.load(context, compiled.code)?)
+        binding.bind(context, unit.load(context, compiled.code, hazards)?)
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
@@ -208,7 +209,11 @@ fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<(
         ..*entry
     };
     let compiler = crate::backend::cuda_compiler(80, "CUDA (DEVCOPY_CHECK_CUDA)")?;
-    let hazards = Hazards::of(entry.functor);
-    let unit = Unit::new(&*compiler, source, options, hazards, Purpose::Check)?;
-    unit.compile(&preamble(&entry, true), "", None).map(drop)
+    let request = Request {
+        before: &preamble(&entry, true),
+        hazards: Hazards::of(entry.functor),
+        ..Request::default()
+    };
+    let unit = Unit::new(&*compiler, source, options)?;
+    unit.compile(&*compiler, request).map(drop)
 }

@@ -5,9 +5,9 @@ use std::thread;
 
 use super::Options;
 use super::keep::keep_source;
-use crate::backend::{Code, Compile, Hazards, LoadedProgram, Purpose, Source};
+use crate::backend::{Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source};
 use crate::check::scan::longest_expression;
-use crate::check::{Compiled, Confirmed, Foreign, Refusal, Report};
+use crate::check::{self, Confirmed, Foreign, Refusal, Report};
 use crate::error::{Error, Limit, Mismatch, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
@@ -23,31 +23,36 @@ const BASE_STACK_BYTES: usize = 256 << 20;
 /// More stack than the costliest operator takes in any compiler that was measured.
 const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 
-/// A user's source with its options and its compiler.
+/// A user's source with its options.
 ///
 /// A unit can be compiled several times, with different text around it. The source itself is never
-/// changed.
-pub(super) struct Unit<'a> {
-    compiler: &'a dyn Compile,
-    source: &'a str,
-    options: &'a Options,
-    hazards: Hazards,
-    purpose: Purpose,
+/// changed. Every method must be given the compiler that the unit was made for.
+pub(super) struct Unit {
+    source: String,
+    options: Options,
     /// The `#define` lines for the macros in `options`.
     defines: String,
     /// The size of stack that the compiler needs for this source.
     stack_bytes: usize,
 }
 
-impl<'a> Unit<'a> {
+/// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields after the
+/// two texts are those of [`Source`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Request<'a> {
+    /// Goes before the source. It must be empty or end in a line break.
+    pub before: &'a str,
+    /// Goes after the source. It must be empty or end in a line break.
+    pub after: &'a str,
+    pub names: &'a [String],
+    pub describes: bool,
+    pub hazards: Hazards,
+    pub purpose: Purpose,
+}
+
+impl Unit {
     /// Fails if the source or the macros in `options` cannot be given to any compiler.
-    pub fn new(
-        compiler: &'a dyn Compile,
-        source: &'a str,
-        options: &'a Options,
-        hazards: Hazards,
-        purpose: Purpose,
-    ) -> Result<Self> {
+    pub fn new(_compiler: &dyn Compile, source: &str, options: &Options) -> Result<Self> {
         if let Some(line) = source.lines().position(|line| line.contains('\0')) {
             return Err(Error::Invalid(format!(
                 "line {} of the source holds a NUL: is it UTF-16?",
@@ -57,69 +62,78 @@ impl<'a> Unit<'a> {
         let operators = longest_expression(source);
         Limit::ExpressionLength.check(operators, MAX_OPERATORS)?;
         Ok(Self {
-            compiler,
-            source,
-            options,
-            hazards,
-            purpose,
+            source: source.into(),
+            options: options.clone(),
             defines: options.define_lines()?,
             stack_bytes: BASE_STACK_BYTES + operators * STACK_BYTES_PER_OPERATOR,
         })
     }
 
-    /// Compiles the source between `before` and `after`, and describes `kernel` if one is named.
-    ///
-    /// Each of the two texts must be empty or end in a line break.
-    pub fn compile(
+    /// Compiles the source as `request` says.
+    pub fn compile<'c>(
         &self,
-        before: &str,
-        after: &str,
-        kernel: Option<&str>,
-    ) -> Result<Compiled<Code<'a>>> {
+        compiler: &'c dyn Compile,
+        request: Request<'_>,
+    ) -> Result<Compiled<'c>> {
+        let Request { before, after, .. } = request;
         let head = format!("{before}{}#line 1 \"source\"\n", self.defines);
-        let body = self.source.strip_prefix('\u{feff}').unwrap_or(self.source);
-        let dialect = self.compiler.dialect();
+        let body = self.source.strip_prefix('\u{feff}').unwrap_or(&self.source);
+        let dialect = compiler.dialect();
         let source = Source {
             text: &format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}"),
             lines_before: head.lines().count(),
             includes: &self.options.includes,
             flags: &self.options.flags(dialect),
-            kernel,
-            hazards: self.hazards,
-            purpose: self.purpose,
+            names: request.names,
+            describes: request.describes,
+            hazards: request.hazards,
+            purpose: request.purpose,
         };
-        let compiled = self.on_large_stack(|| self.compiler.compile(&source))?;
+        let compiled = self.on_large_stack(|| compiler.compile(&source))?;
         keep_source(dialect, &source)?;
         Ok(compiled)
     }
 
     /// Has the compiler confirm that the type which the source calls `c_name` matches `layout`.
-    pub fn confirm_type(&self, layout: &'static Layout, c_name: &str) -> Result<()> {
-        self.as_foreign(|source| source.confirm_type(layout, c_name))
+    pub fn confirm_type(
+        &self,
+        compiler: &dyn Compile,
+        layout: &'static Layout,
+        c_name: &str,
+    ) -> Result<()> {
+        self.as_foreign(compiler, Request::default(), |source| {
+            source.confirm_type(layout, c_name)
+        })
     }
 
     /// Has the compiler confirm that the kernel `name` takes the fields of `signature`.
-    pub fn confirm_kernel(
+    pub fn confirm_kernel<'c>(
         &self,
+        compiler: &'c dyn Compile,
+        request: Request<'_>,
         signature: &'static Layout,
         name: &str,
-    ) -> Result<Confirmed<Code<'a>>> {
-        self.as_foreign(|source| source.confirm_kernel(signature, name))
+    ) -> Result<Confirmed<Code<'c>>> {
+        self.as_foreign(compiler, request, |source| {
+            source.confirm_kernel(signature, name)
+        })
     }
 
     /// Loads `code` that this unit has compiled. The unit's compiler must be `context`.
-    pub fn load(&self, context: &'a Context, code: Code<'a>) -> Result<LoadedProgram<'a>> {
+    pub fn load<'c>(
+        &self,
+        context: &'c Context,
+        code: Code<'c>,
+        hazards: Hazards,
+    ) -> Result<LoadedProgram<'c>> {
         match code {
+            Code::None => unreachable!("only a check makes no code"),
             Code::Loaded(program) => Ok(program),
             // The driver runs a compiler of its own on PTX.
             Code::Binary(binary) => self.on_large_stack(|| {
                 // SAFETY: a compiler wrote a `Code::Binary`, and mending keeps PTX valid.
                 unsafe {
-                    LoadedProgram::load(
-                        context.inner().driver(),
-                        &binary,
-                        self.hazards.packs_tightly,
-                    )
+                    LoadedProgram::load(context.inner().driver(), &binary, hazards.packs_tightly)
                 }
             }),
         }
@@ -127,12 +141,38 @@ impl<'a> Unit<'a> {
 
     /// Lends the source to the `check` module, which compiles the source with its own probing code
     /// appended.
-    fn as_foreign<T>(&self, check: impl FnOnce(&Foreign<'_, Code<'a>, Error>) -> T) -> T {
+    fn as_foreign<'c, T>(
+        &self,
+        compiler: &'c dyn Compile,
+        request: Request<'_>,
+        check: impl FnOnce(&Foreign<'_, Code<'c>, Error>) -> T,
+    ) -> T {
+        let compile = |after: &str, kernel: Option<&str>| {
+            let request = Request {
+                after,
+                names: &Vec::from_iter(kernel.map(String::from)),
+                describes: kernel.is_some(),
+                ..request
+            };
+            let Compiled { code, mut report } = self.compile(compiler, request)?;
+            let symbol = report.symbols.pop().unwrap_or_default();
+            let described = report.kernels.iter().find(|kernel| kernel.symbol == symbol);
+            let parameters = match (described, &code) {
+                (Some(kernel), _) => kernel.parameters.clone(),
+                (None, Code::Loaded(program)) if kernel.is_some() => program.parameters(&symbol)?,
+                (None, _) => check::Parameters::Unknown,
+            };
+            Ok(check::Compiled {
+                code,
+                symbol,
+                parameters,
+            })
+        };
         check(&Foreign {
-            dialect: self.compiler.dialect(),
-            source: self.source,
+            dialect: compiler.dialect(),
+            source: &self.source,
             assumed_const: &self.options.assumed_const,
-            compile: &|after, kernel| self.compile("", after, kernel),
+            compile: &compile,
             log_of: |error| match error {
                 Error::Build { log, .. } => Some(log),
                 _ => None,

@@ -154,7 +154,7 @@ impl Nvrtc {
         // SAFETY: NVRTC would load this library itself.
         if unsafe { library::open(&builtins) }.is_err() {
             // The headers may lie elsewhere on the library path. Only a compilation can tell.
-            program::compile(&api, "", &[], None)?.map_err(Error::Unsupported)?;
+            program::compile(&api, "", &[], &[])?.map_err(Error::Unsupported)?;
         }
         Ok(Self { api, abilities })
     }

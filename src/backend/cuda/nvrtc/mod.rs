@@ -8,16 +8,17 @@
 pub(super) mod api;
 mod choice;
 mod installed;
+mod options;
 mod program;
 mod search;
 
 use self::choice::{Needs, Output};
 use self::installed::{Nvrtc, choose, none_suits};
+use self::options::options;
 use self::program::Outputs;
 use super::Version;
 use super::device::driver_version;
-use crate::backend::{Code, Compile, Purpose, Source, ptx};
-use crate::check::{Compiled, Parameters};
+use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Source, ptx};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -70,11 +71,11 @@ impl Compile for NvrtcCompiler {
         Dialect::Cuda
     }
 
-    fn compile(&self, source: &Source<'_>) -> Result<Compiled<Code<'_>>> {
+    fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         let (nvrtc, output) = self.choose(source.purpose)?;
         let run = |is_optimised| {
             let options = options(source, output, is_optimised);
-            let outputs = program::compile(&nvrtc.api, source.text, &options, source.kernel)?;
+            let outputs = program::compile(&nvrtc.api, source.text, &options, source.names)?;
             outputs.map_err(|log| Error::Build {
                 device: self.device.clone(),
                 log,
@@ -82,7 +83,12 @@ impl Compile for NvrtcCompiler {
             })
         };
         let is_optimised = !source.hazards.packs_tightly;
-        let Outputs { cubin, ptx, symbol } = run(is_optimised)?;
+        let Outputs {
+            cubin,
+            ptx,
+            symbols,
+            log,
+        } = run(is_optimised)?;
 
         // The optimising assembler gets 16-bit negations wrong, and NVRTC cannot assemble PTX that
         // has been mended. So mended PTX is left to the driver to assemble. A driver that may be
@@ -105,31 +111,11 @@ impl Compile for NvrtcCompiler {
         };
         Ok(Compiled {
             code: Code::Binary(binary),
-            symbol,
-            parameters: Parameters::Unknown,
+            report: BuildReport {
+                log,
+                symbols,
+                ..BuildReport::default()
+            },
         })
     }
-}
-
-/// The command line for NVRTC. The user's flags come last.
-fn options(source: &Source<'_>, output: Output, is_optimised: bool) -> Vec<String> {
-    let target = match output {
-        Output::Cubin(architecture) => format!("-arch=sm_{architecture}"),
-        Output::Ptx(architecture) => format!("-arch=compute_{architecture}"),
-    };
-    // The second option makes a function without a qualifier a device function, as in OpenCL.
-    let mut options = vec![target, "-default-device".into()];
-    // NVRTC 11 defaults to C++03, and later versions to C++17.
-    let sets_standard = |flag: &String| flag.trim_start_matches([' ', '-']).starts_with("std");
-    if !source.flags.iter().any(sets_standard) {
-        options.push("-std=c++17".into());
-    }
-    for folder in source.include_folders() {
-        options.push(format!("-I{}", folder.display()));
-    }
-    if !is_optimised {
-        options.push("--ptxas-options=-O0".into());
-    }
-    options.extend_from_slice(source.flags);
-    options
 }

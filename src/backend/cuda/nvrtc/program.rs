@@ -12,24 +12,26 @@ pub struct Outputs {
     /// Empty if the target is a virtual architecture, such as `compute_90`.
     pub cubin: Vec<u8>,
     pub ptx: Vec<u8>,
-    /// The symbol of the kernel that was asked about. Empty if no kernel was.
-    pub symbol: String,
+    /// The symbol for each name that was asked about.
+    pub symbols: Vec<String>,
+    pub log: String,
 }
 
-/// Compiles `text`, and finds the symbol of the kernel that C++ calls `kernel`.
+/// Compiles `text`, and finds the symbols of the kernels and variables that C++ calls `names`.
 ///
 /// If NVRTC rejects the text or the options, the inner error is its log.
 pub fn compile(
     api: &Api,
     text: &str,
     options: &[String],
-    kernel: Option<&str>,
+    names: &[String],
 ) -> Result<Result<Outputs, String>> {
     let options = options.iter().map(|option| c_string(option));
     let options = options.collect::<Result<Vec<_>>>()?;
-    let kernel = kernel.map(c_string).transpose()?;
+    let names = names.iter().map(|name| c_string(name));
+    let names = names.collect::<Result<Vec<_>>>()?;
     let program = Program::new(api, text)?;
-    if let Some(name) = &kernel {
+    for name in &names {
         // SAFETY: the program is alive, and the name ends in a NUL.
         unsafe { api.nvrtcAddNameExpression(program.handle, name.as_ptr()) }?;
     }
@@ -45,10 +47,11 @@ pub fn compile(
     Ok(Ok(Outputs {
         cubin: program.output(Api::nvrtcGetCUBINSize, Api::nvrtcGetCUBIN)?,
         ptx: program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?,
-        symbol: match &kernel {
-            Some(name) => program.symbol(name)?,
-            None => String::new(),
-        },
+        symbols: names
+            .iter()
+            .map(|name| program.symbol(name))
+            .collect::<Result<_>>()?,
+        log: program.log()?,
     }))
 }
 

@@ -1,0 +1,27 @@
+//! Writes NVRTC's command line.
+
+use super::choice::Output;
+use crate::backend::Source;
+
+/// The command line for NVRTC. The user's flags come last.
+pub(super) fn options(source: &Source<'_>, output: Output, is_optimised: bool) -> Vec<String> {
+    let target = match output {
+        Output::Cubin(architecture) => format!("-arch=sm_{architecture}"),
+        Output::Ptx(architecture) => format!("-arch=compute_{architecture}"),
+    };
+    // The second option makes a function without a qualifier a device function, as in OpenCL.
+    let mut options = vec![target, "-default-device".into()];
+    // NVRTC 11 defaults to C++03, and later versions to C++17.
+    let sets_standard = |flag: &String| flag.trim_start_matches([' ', '-']).starts_with("std");
+    if !source.flags.iter().any(sets_standard) {
+        options.push("-std=c++17".into());
+    }
+    for folder in source.include_folders() {
+        options.push(format!("-I{}", folder.display()));
+    }
+    if !is_optimised {
+        options.push("--ptxas-options=-O0".into());
+    }
+    options.extend_from_slice(source.flags);
+    options
+}
