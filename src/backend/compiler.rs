@@ -20,6 +20,20 @@ pub(crate) trait Compile: Send + Sync {
     ///
     /// Returns [`Error::Build`] if the compiler rejects the text or the flags.
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>>;
+
+    /// The headers that the compiler finds with no help from the user.
+    fn system_headers(&self) -> SystemHeaders {
+        SystemHeaders::default()
+    }
+}
+
+/// The headers that come with a compiler. They are fixed for the life of the process.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SystemHeaders {
+    /// The folders that are searched after the user's.
+    pub folders: &'static [PathBuf],
+    /// The name and the text of each header that this crate supplies.
+    pub texts: &'static [(&'static str, &'static str)],
 }
 
 /// Everything that one compilation is given.

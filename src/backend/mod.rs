@@ -27,7 +27,8 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use compiler::{
-    BuildReport, Code, Compile, Compiled, KernelReport, Purpose, Source, cuda_compiler,
+    BuildReport, Code, Compile, Compiled, KernelReport, Purpose, Source, SystemHeaders,
+    cuda_compiler,
 };
 pub(crate) use device::{Class, DeviceInfo};
 pub use device::{Granularity, MemoryKind, MemorySupport};

@@ -1,7 +1,7 @@
 //! Compiles for an open CUDA device. The driver has no compiler of its own, so NVRTC does the work.
 
 use super::Cuda;
-use crate::backend::{Compile, Compiled, Source};
+use crate::backend::{Compile, Compiled, Source, SystemHeaders};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -12,5 +12,9 @@ impl Compile for Cuda {
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         self.compiler.compile(source)
+    }
+
+    fn system_headers(&self) -> SystemHeaders {
+        self.compiler.system_headers()
     }
 }

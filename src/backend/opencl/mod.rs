@@ -7,6 +7,7 @@ mod api;
 mod compiler;
 mod device;
 mod image;
+mod includes;
 mod kernel;
 mod memory;
 mod objects;

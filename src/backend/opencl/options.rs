@@ -2,12 +2,12 @@
 
 use std::ffi::{CStr, CString};
 use std::fs::File;
-use std::path::Path;
 
+use super::includes::include_flag;
 use super::{OpenCl, pocl};
 use crate::backend::compiler::c_string;
 use crate::backend::{INLINED_MARKER, Source};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Turns off optimisation in NVIDIA's assembler.
 pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
@@ -73,26 +73,6 @@ fn compiler_flags(driver: &OpenCl, source: &Source<'_>) -> Vec<String> {
         }
     }
     flags
-}
-
-/// The `-I` flag for `folder`, and the file that must stay open during the build, if there is one.
-fn include_flag(driver: &OpenCl, folder: &Path) -> Result<(String, Option<File>)> {
-    let path = folder.to_string_lossy();
-    if path.contains(|letter: char| letter == '"' || letter.is_control()) {
-        return Err(Error::Invalid(format!(
-            "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control \
-             character"
-        )));
-    }
-    if !path.contains(' ') {
-        return Ok((format!("-I {path}"), None));
-    }
-    if driver.has_quirk(|quirks| quirks.splits_include_folders)
-        && let Some((alias, file)) = pocl::alias(folder)
-    {
-        return Ok((format!("-I {}", alias.display()), Some(file)));
-    }
-    Ok((format!("-I \"{path}\""), None))
 }
 
 /// Macros that inline every kernel into PoCL's launcher, and the marker that says so. Inlining

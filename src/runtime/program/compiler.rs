@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Options;
 use super::unit::{Request, Unit};
-use crate::backend::{Compile, Compiled, Hazards, Purpose, Source, cuda_compiler};
+use crate::backend::{Compile, Compiled, Hazards, Purpose, Source, SystemHeaders, cuda_compiler};
 use crate::check::questions;
 use crate::declare::{Dialect, marker};
 use crate::error::Result;
@@ -44,6 +44,10 @@ impl Compile for Context {
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         self.inner().link.check()?;
         self.inner().driver().compile(source)
+    }
+
+    fn system_headers(&self) -> SystemHeaders {
+        self.inner().driver().system_headers()
     }
 }
 

@@ -18,6 +18,7 @@ mod doubles;
 mod existing;
 mod function;
 mod functor;
+mod inputs;
 mod keep;
 mod options;
 mod signature;

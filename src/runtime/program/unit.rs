@@ -4,6 +4,7 @@ use std::panic::resume_unwind;
 use std::thread;
 
 use super::Options;
+use super::inputs::Inputs;
 use super::keep::keep_source;
 use crate::backend::{Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source};
 use crate::check::scan::longest_expression;
@@ -32,6 +33,7 @@ pub(super) struct Unit {
     options: Options,
     /// The `#define` lines for the macros in `options`.
     defines: String,
+    inputs: Inputs,
     /// The size of stack that the compiler needs for this source.
     stack_bytes: usize,
 }
@@ -52,7 +54,7 @@ pub(super) struct Request<'a> {
 
 impl Unit {
     /// Fails if the source or the macros in `options` cannot be given to any compiler.
-    pub fn new(_compiler: &dyn Compile, source: &str, options: &Options) -> Result<Self> {
+    pub fn new(compiler: &dyn Compile, source: &str, options: &Options) -> Result<Self> {
         if let Some(line) = source.lines().position(|line| line.contains('\0')) {
             return Err(Error::Invalid(format!(
                 "line {} of the source holds a NUL: is it UTF-16?",
@@ -65,8 +67,16 @@ impl Unit {
             source: source.into(),
             options: options.clone(),
             defines: options.define_lines()?,
+            inputs: Inputs::resolve(source, options, compiler.dialect(), || {
+                compiler.system_headers()
+            })?,
             stack_bytes: BASE_STACK_BYTES + operators * STACK_BYTES_PER_OPERATOR,
         })
+    }
+
+    /// All that the compiler could read for this source when the unit was made.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
     }
 
     /// Compiles the source as `request` says.

@@ -1,0 +1,171 @@
+//! Finds everything that a compiler can read for one source, and gives it a digest.
+//!
+//! No compiler reports which files it has read. So this module finds a superset: it follows every
+//! include in every branch, to every place where a compiler may look. A path with no file counts
+//! too, because a file may appear there.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `directives.rs` | Finds the includes and the macros of one text. |
+//! | `macros.rs` | Follows a computed include through its macros. |
+//! | `flags.rs` | Finds the folders, files and macros that flags name. |
+//! | `files.rs` | Reads files, and remembers them. |
+//! | `walk.rs` | Goes from file to file. |
+//!
+//! The compiler's own headers are read once in a process, as the compiler itself is loaded once.
+//! Only [`Inputs::changed_file`] looks at them again.
+
+mod directives;
+mod files;
+mod flags;
+mod macros;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use blake3::{Hash, Hasher};
+
+use self::directives::Directives;
+use self::files::File;
+use self::flags::Flags;
+use self::walk::{Candidate, Found, State, Walk};
+use super::Options;
+use crate::backend::{SystemHeaders, lock};
+use crate::declare::Dialect;
+use crate::error::Result;
+
+/// The most results that are remembered. All are forgotten when there are more.
+const MAX_REMEMBERED: usize = 256;
+
+/// Earlier results, by the hash of all that is in memory.
+static REMEMBERED: LazyLock<Mutex<HashMap<Hash, Inputs>>> = LazyLock::new(Mutex::default);
+
+/// All that a compiler can read for one source with its options.
+#[derive(Clone, Debug)]
+pub(super) struct Inputs {
+    digest: Hash,
+    found: Arc<Found>,
+}
+
+impl Inputs {
+    /// Resolves the includes of `source`. `system` gives the compiler's own headers, and is called
+    /// only if something is included.
+    ///
+    /// Fails if a macro in `options` is malformed.
+    pub fn resolve(
+        source: &str,
+        options: &Options,
+        dialect: Dialect,
+        system: impl FnOnce() -> SystemHeaders,
+    ) -> Result<Self> {
+        let defines = options.define_lines()?;
+        let flag_texts = options.flags(dialect);
+        let texts = [source, &defines];
+
+        let mut hasher = Hasher::new();
+        add_list(&mut hasher, texts);
+        add_list(&mut hasher, &flag_texts);
+        add_paths(&mut hasher, &options.includes);
+
+        let mut flags = Flags::default();
+        flags.add(&flag_texts);
+        let roots = texts.map(Directives::scan);
+        let is_self_contained =
+            flags.is_self_contained() && roots.iter().all(Directives::is_self_contained);
+        let walk = |system| Walk::run(roots.iter().collect(), &options.includes, flags, system);
+        if is_self_contained {
+            return Ok(Self::new(hasher, walk(SystemHeaders::default())));
+        }
+
+        let system = system();
+        add_paths(&mut hasher, system.folders);
+        let key = hasher.finalize();
+        let known = lock(&REMEMBERED).get(&key).cloned();
+        if let Some(known) = known.filter(Self::is_current) {
+            return Ok(known);
+        }
+        let inputs = Self::new(hasher, walk(system));
+        // The listing of a folder is not among the candidates, so it must be made anew.
+        if !inputs.found.is_obscure {
+            let mut remembered = lock(&REMEMBERED);
+            if remembered.len() >= MAX_REMEMBERED {
+                remembered.clear();
+            }
+            remembered.insert(key, inputs.clone());
+        }
+        Ok(inputs)
+    }
+
+    /// A hash of the source, its macros, flags and folders, and every header that it can reach. The
+    /// options that only concern launches and checks play no part, nor does the compiler's version.
+    ///
+    /// If an include cannot be followed, the headers in the user's folders take its place, as far
+    /// as the first 4,096 entries of those folders.
+    pub fn digest(&self) -> Hash {
+        self.digest
+    }
+
+    /// Whether equal digests prove that one compiler makes equal code. That is not so if an include
+    /// cannot be followed, a file cannot be read, or the code holds the time.
+    pub fn is_complete(&self) -> bool {
+        !self.found.is_obscure && !self.found.is_volatile
+    }
+
+    /// A path at which a compiler would now find something else than the digest covers.
+    pub fn changed_file(&self) -> Option<PathBuf> {
+        let mut candidates = self.found.candidates.iter();
+        let changed = candidates.find(|candidate| !candidate.is_unchanged())?;
+        if changed.is_system {
+            File::forget_all();
+            lock(&REMEMBERED).clear();
+        }
+        Some(changed.path.clone())
+    }
+
+    /// `hasher` has been given all that is in memory.
+    fn new(mut hasher: Hasher, found: Found) -> Self {
+        let system_texts = found.system_texts.iter();
+        add_list(
+            &mut hasher,
+            system_texts.flat_map(|(name, text)| [name, text]),
+        );
+        for Candidate { path, state, .. } in &found.candidates {
+            if let State::File(file) = state {
+                let path = path.as_os_str().as_encoded_bytes();
+                add_list(&mut hasher, [path, file.hash.as_bytes()]);
+            }
+        }
+        Self {
+            digest: hasher.finalize(),
+            found: Arc::new(found),
+        }
+    }
+
+    /// Whether none of the user's files has changed.
+    fn is_current(&self) -> bool {
+        let mut candidates = self.found.candidates.iter();
+        candidates.all(|candidate| candidate.is_system || candidate.is_unchanged())
+    }
+}
+
+/// Adds `items` so that no two lists give the same bytes.
+fn add_list(hasher: &mut Hasher, items: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+    for item in items {
+        let bytes = item.as_ref();
+        hasher.update(&(bytes.len() as u64).to_le_bytes());
+        hasher.update(bytes);
+    }
+    hasher.update(&u64::MAX.to_le_bytes());
+}
+
+fn add_paths(hasher: &mut Hasher, paths: &[PathBuf]) {
+    let paths = paths.iter();
+    add_list(
+        hasher,
+        paths.map(|path| path.as_os_str().as_encoded_bytes()),
+    );
+}

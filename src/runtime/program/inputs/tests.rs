@@ -1,0 +1,193 @@
+//! Tests that the digest changes with all that a compiler can read, and with nothing else.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use super::*;
+
+/// A folder of headers. Its subfolder `inc` is the include folder.
+struct Tree(TempDir);
+
+impl Tree {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let tree = Self(TempDir::new().unwrap());
+        for (name, text) in files {
+            tree.write(name, text);
+        }
+        tree
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn options(&self) -> Options {
+        Options::new().include(self.path("inc"))
+    }
+
+    /// Asserts that `source` is complete, and that the file `name` counts when it appears, changes
+    /// and goes.
+    #[track_caller]
+    fn assert_reads(&self, source: &str, options: &Options, name: &str) {
+        let absent = resolve(source, options);
+        assert!(absent.is_complete(), "{source}");
+        assert_eq!(absent.changed_file(), None);
+        self.write(name, "1");
+        assert!(absent.changed_file().is_some(), "{source}");
+        let first = resolve(source, options);
+        assert_ne!(first.digest(), absent.digest(), "{source}");
+        assert_eq!(first.changed_file(), None);
+
+        // The edit keeps the length and the date.
+        let date = self.path(name).metadata().unwrap().modified().unwrap();
+        self.write(name, "2");
+        let file = fs::File::options().write(true).open(self.path(name));
+        file.unwrap().set_modified(date).unwrap();
+        assert!(first.changed_file().is_some(), "{source}");
+        assert_ne!(resolve(source, options).digest(), first.digest());
+
+        fs::remove_file(self.path(name)).unwrap();
+        assert_eq!(resolve(source, options).digest(), absent.digest());
+    }
+}
+
+fn resolve(source: &str, options: &Options) -> Inputs {
+    Inputs::resolve(source, options, Dialect::Cuda, SystemHeaders::default).unwrap()
+}
+
+#[test]
+fn every_spelling_of_an_include_is_followed() {
+    let tree = Tree::new(&[]);
+    for source in [
+        "#include \"sub/a.h\"",
+        "\u{feff}#include<sub/a.h>\r\n",
+        "int a;\r  #  include_next <sub//a.h> // why",
+        "#if 0\n#else\n#include \"sub/a.h\"\n#endif",
+        "/* a\n b */ # /* c\n */ include /* \"d\" */ \"sub/a.h\"",
+        "#inc\\\nlude \\\r\n \"sub/\\  \na.h\"",
+        "// a \\ \n#include \"sub/a.h\"",
+        "%:include \"sub/a.h\"",
+        "#if defined(__has_include) && __has_include ( <sub/a.h> )",
+        "#define HAS_A __has_include(\"sub/a.h\")",
+        "#define MY_HAS_INCLUDE(x) __has_include(x)\n#if MY_HAS_INCLUDE(<sub/a.h>)",
+        "#define A \"sub/a.h\"\n#if __has_include(A)",
+        "#define A \"b.h\"\n#define A B\n#define B \"sub/a.h\"\n#include A",
+        "#define ROOT sub\n#define A <ROOT/a.h>\n#include A",
+    ] {
+        tree.assert_reads(source, &tree.options(), "inc/sub/a.h");
+    }
+}
+
+#[test]
+fn includes_are_followed_from_file_to_file_and_round_cycles() {
+    let tree = Tree::new(&[
+        ("inc/a.h", "#include \"../inc/a.h\"\n#include \"x/b.h\""),
+        ("inc/x/b.h", "#include <a.h>\n#include NEXT\n#include <n.h>"),
+        ("inc/n.h", "#define NEXT \"../../out/c.h\""),
+    ]);
+    tree.write("out/c.h", b"// \xe9\xff\n#include \"d.h\"");
+    tree.assert_reads("#include <a.h>", &tree.options(), "out/d.h");
+}
+
+#[test]
+fn flags_name_folders_headers_and_macros() {
+    let tree = Tree::new(&[]);
+    let folder = tree.path("my inc").display().to_string();
+    tree.write("flags", format!("-I \"{folder}\"\n-include a.h"));
+    let include = "#include <a.h>";
+    for (source, flags) in [
+        (include, vec![format!("-I{folder}")]),
+        (include, vec![format!("-O3 -I \"{folder}\" -g")]),
+        (include, vec!["-I".into(), folder.clone()]),
+        (include, vec![format!("--include-path={folder}")]),
+        ("", vec![format!("--pre-include={folder}/a.h")]),
+        ("", vec![format!("-include \"{folder}/a.h\"")]),
+        ("#include A", vec![format!("-DA=\"{folder}/a.h\"")]),
+        (
+            "",
+            vec![format!("--options-file {}", tree.path("flags").display())],
+        ),
+    ] {
+        let add = |options: Options, flag| options.flag(Dialect::Cuda, flag);
+        let options = flags.iter().fold(Options::new(), add);
+        tree.assert_reads(source, &options, "my inc/a.h");
+    }
+}
+
+#[test]
+fn only_what_the_compiler_reads_counts() {
+    let tree = Tree::new(&[("inc/a.h", "")]);
+    let source = "#include <a.h>\n// #include <b.h>";
+    let digest = |options| resolve(source, &options).digest();
+    let plain = digest(tree.options());
+    tree.write("inc/b.h", "");
+    let launch = tree.options().group(4).dimensions(2).staged();
+    let other = launch.assume_const("a").without_fingerprint();
+    assert_eq!(digest(other.flag(Dialect::OpenCl, "-g")), plain);
+    assert_ne!(digest(tree.options().define("A", 1)), plain);
+    assert_ne!(digest(tree.options().flag(Dialect::Cuda, "-G")), plain);
+    assert_ne!(digest(tree.options().include("other")), plain);
+    assert_ne!(resolve("#include <a.h>", &tree.options()).digest(), plain);
+}
+
+#[test]
+fn what_cannot_be_followed_is_incomplete_and_still_notices_edits() {
+    let tree = Tree::new(&[]);
+    for source in [
+        "#define S(x) #x\n#include S(deep/a.h)",
+        "#define A <deep/__CUDA_ARCH__.h>\n#include A",
+        "#define A A A\n#include A",
+        "#define HAS(x) __has_include(<x>)",
+        "#define HAS __has_include",
+        "??=include <deep/a.h>",
+        &"# /*\n".repeat(100_000),
+    ] {
+        tree.write("inc/deep/a.h", "1");
+        let before = resolve(source, &tree.options());
+        assert!(!before.is_complete(), "{source}");
+        tree.write("inc/run.log", source);
+        assert_eq!(resolve(source, &tree.options()).digest(), before.digest());
+        tree.write("inc/deep/a.h", "2");
+        assert_ne!(resolve(source, &tree.options()).digest(), before.digest());
+    }
+}
+
+#[test]
+fn the_time_and_files_that_cannot_be_read_are_incomplete() {
+    let tree = Tree::new(&[("inc/time.h", "char t[] = __TIME__;")]);
+    let huge = fs::File::create(tree.path("inc/huge.h")).unwrap();
+    huge.set_len(1 << 30).unwrap();
+    let mut sources = vec!["__DATE__", "#include <time.h>", "#include <huge.h>"];
+    if cfg!(unix) {
+        sources.push("#include \"/dev/zero\"");
+    }
+    for source in sources {
+        let inputs = resolve(source, &tree.options());
+        assert!(!inputs.is_complete(), "{source}");
+        assert_eq!(inputs.changed_file(), None, "{source}");
+    }
+}
+
+#[test]
+fn the_compilers_own_headers_count_once_a_change_is_seen() {
+    let tree = Tree::new(&[("own/a.h", "1")]);
+    let folders = vec![tree.path("own")].leak();
+    let resolve = || {
+        let system = || SystemHeaders {
+            folders,
+            texts: &[("b.h", "#include <a.h>")],
+        };
+        Inputs::resolve("#include <b.h>", &Options::new(), Dialect::Cuda, system).unwrap()
+    };
+    let before = resolve();
+    tree.write("own/a.h", "2");
+    assert_eq!(before.changed_file(), Some(tree.path("own/a.h")));
+    assert_ne!(resolve().digest(), before.digest());
+}

@@ -1,0 +1,303 @@
+//! Follows includes from file to file, and notes every path that a compiler may try.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::directives::{Directives, HeaderName};
+use super::files::{File, content};
+use super::flags::{Flags, split_words};
+use super::macros::Macros;
+use crate::backend::SystemHeaders;
+
+/// The most entries of folders that are looked at when an include cannot be followed.
+const MAX_LISTED: usize = 4096;
+
+/// The extensions of the files that are then taken for headers.
+const HEADER_EXTENSIONS: [&str; 17] = [
+    "h", "hh", "hpp", "hxx", "cuh", "clh", "cu", "cl", "c", "cc", "cpp", "cxx", "inc", "inl",
+    "ipp", "tcc", "def",
+];
+
+/// A path that a compiler may try.
+#[derive(Debug)]
+pub(super) struct Candidate {
+    pub path: PathBuf,
+    pub state: State,
+    /// Whether the path lies in one of the compiler's own folders.
+    pub is_system: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum State {
+    File(Arc<File>),
+    NoFile,
+    /// No folder is there, which stands for all the paths below.
+    NoFolder,
+}
+
+impl Candidate {
+    /// Whether a compiler would find the same here now.
+    pub fn is_unchanged(&self) -> bool {
+        match &self.state {
+            State::File(file) => file.is_still_at(&self.path),
+            State::NoFile => fs::metadata(&self.path).map_or(true, |found| found.is_dir()),
+            State::NoFolder => !self.path.is_dir(),
+        }
+    }
+}
+
+/// The result of a walk.
+#[derive(Debug, Default)]
+pub(super) struct Found {
+    /// In an order that depends only on what the files hold.
+    pub candidates: Vec<Candidate>,
+    /// The compiler's own headers from memory that were reached.
+    pub system_texts: BTreeMap<&'static str, &'static str>,
+    /// Whether an include could not be followed.
+    pub is_obscure: bool,
+    pub is_volatile: bool,
+}
+
+/// The state of one walk.
+pub(super) struct Walk<'a> {
+    system: SystemHeaders,
+    /// The user's folders, and the working directory as an empty path.
+    folders: Vec<PathBuf>,
+    /// The texts that are in memory.
+    roots: Vec<&'a Directives>,
+    found: Found,
+    /// The headers to look for, each with the folder of the file that names it.
+    pending: Vec<(HeaderName, Option<Arc<Path>>)>,
+    /// The operands of computed includes, each with the folder of its file.
+    computed: Vec<(String, Option<Arc<Path>>)>,
+    searched_names: HashSet<String>,
+    tried: HashSet<PathBuf>,
+    /// The real path of each folder that was asked about, if it exists.
+    real_folders: HashMap<PathBuf, Option<PathBuf>>,
+    /// The files whose includes have been followed, by their real folders. This ends cycles.
+    followed: HashSet<PathBuf>,
+    /// The definitions of macros in flags and in the compiler's own headers from memory.
+    definitions: String,
+}
+
+impl<'a> Walk<'a> {
+    /// Finds all that the texts `roots` and the `flags` lead to.
+    pub fn run(
+        roots: Vec<&'a Directives>,
+        includes: &[PathBuf],
+        mut flags: Flags,
+        system: SystemHeaders,
+    ) -> Found {
+        let mut walk = Self {
+            system,
+            folders: includes.into(),
+            roots: roots.clone(),
+            found: Found::default(),
+            pending: Vec::new(),
+            computed: Vec::new(),
+            searched_names: HashSet::new(),
+            tried: HashSet::new(),
+            real_folders: HashMap::new(),
+            followed: HashSet::new(),
+            definitions: String::new(),
+        };
+        walk.read_flag_files(&mut flags);
+        walk.folders.extend(flags.folders);
+        walk.folders.push(PathBuf::new());
+        walk.found.is_obscure |= flags.is_obscure;
+        for name in flags.forced {
+            let is_quoted = true;
+            walk.pending.push((HeaderName { name, is_quoted }, None));
+        }
+        walk.follow_text(&flags.defines);
+        for root in roots {
+            walk.follow(root, None);
+        }
+        walk.finish();
+        if walk.found.is_obscure {
+            walk.list_folders();
+            walk.finish();
+        }
+        walk.found
+    }
+
+    fn read_flag_files(&mut self, flags: &mut Flags) {
+        while let Some(path) = flags.files.pop() {
+            if self.tried.contains(&path) {
+                continue;
+            }
+            self.try_path(path.clone());
+            let metadata = fs::metadata(&path).ok();
+            if let Some(bytes) = metadata.and_then(|metadata| content(&path, &metadata)) {
+                flags.add(&split_words(&String::from_utf8_lossy(&bytes)));
+            }
+        }
+    }
+
+    /// Looks for headers until no new one turns up. Each new file may define a macro that gives a
+    /// computed include another meaning.
+    fn finish(&mut self) {
+        loop {
+            let known = (self.followed.len(), self.found.system_texts.len());
+            self.expand_computed();
+            while let Some((header, folder)) = self.pending.pop() {
+                self.search(&header, folder.as_deref());
+            }
+            if known == (self.followed.len(), self.found.system_texts.len()) {
+                return;
+            }
+        }
+    }
+
+    fn expand_computed(&mut self) {
+        if self.computed.is_empty() {
+            return;
+        }
+        let mut macros = Macros::default();
+        macros.add(&self.definitions);
+        for root in &self.roots {
+            macros.add(&root.definitions);
+        }
+        for candidate in &self.found.candidates {
+            if let State::File(file) = &candidate.state {
+                macros.add(&file.directives.definitions);
+            }
+        }
+        for (operand, folder) in &self.computed {
+            let headers = macros.expand(operand);
+            self.found.is_obscure |= headers.is_none();
+            for header in headers.into_iter().flatten() {
+                self.pending.push((header, folder.clone()));
+            }
+        }
+    }
+
+    /// Tries every place for `header`, and not only up to the first that has it. That covers
+    /// `#include_next`, and any order in which a compiler may search.
+    fn search(&mut self, header: &HeaderName, beside: Option<&Path>) {
+        let name = &header.name;
+        // The name was not UTF-8.
+        self.found.is_obscure |= name.contains(char::REPLACEMENT_CHARACTER);
+        if let Some(folder) = beside.filter(|folder| header.is_quoted || !self.is_system(folder)) {
+            self.try_path(folder.join(name));
+        }
+        if self.searched_names.contains(name) {
+            return;
+        }
+        self.searched_names.insert(name.clone());
+        let folders = self.folders.iter().chain(self.system.folders);
+        let paths: Vec<_> = folders.map(|folder| folder.join(name)).collect();
+        for path in paths {
+            self.try_path(path);
+        }
+        if let Some(&(name, text)) = self.system.texts.iter().find(|(known, _)| known == name) {
+            self.found.system_texts.insert(name, text);
+            self.follow_text(text);
+        }
+    }
+
+    fn try_path(&mut self, path: PathBuf) {
+        let folder = path.parent().unwrap_or(&path);
+        let Some(real_folder) = self.real_folder(folder) else {
+            return;
+        };
+        if !self.tried.insert(path.clone()) {
+            return;
+        }
+        let is_system = self.is_system(&path);
+        let known = is_system.then(|| File::remembered(&path)).flatten();
+        let file = known.or_else(|| File::at(&path));
+        if let Some(file) = &file
+            && (self.followed).insert(real_folder.join(path.file_name().unwrap_or_default()))
+        {
+            self.follow(&file.directives, Some(folder.into()));
+        }
+        self.found.candidates.push(Candidate {
+            path,
+            state: file.map_or(State::NoFile, State::File),
+            is_system,
+        });
+    }
+
+    /// The real path of `folder`. If there is none, notes the outermost folder that is missing.
+    fn real_folder(&mut self, folder: &Path) -> Option<PathBuf> {
+        if let Some(known) = self.real_folders.get(folder) {
+            return known.clone();
+        }
+        let real = Path::new(".").join(folder).canonicalize().ok();
+        let real = real.filter(|real| real.is_dir());
+        self.real_folders.insert(folder.into(), real.clone());
+        if real.is_none() {
+            let is_missing = |path: &&Path| !Path::new(".").join(path).is_dir();
+            let missing = folder.ancestors().take_while(is_missing).last();
+            let path = missing.unwrap_or(folder).join("");
+            if self.tried.insert(path.join("*")) {
+                self.found.candidates.push(Candidate {
+                    is_system: self.is_system(&path),
+                    path,
+                    state: State::NoFolder,
+                });
+            }
+        }
+        real
+    }
+
+    fn follow(&mut self, directives: &Directives, folder: Option<Arc<Path>>) {
+        self.found.is_obscure |= directives.is_obscure;
+        self.found.is_volatile |= directives.is_volatile;
+        for header in &directives.headers {
+            self.pending.push((header.clone(), folder.clone()));
+        }
+        for operand in &directives.computed {
+            self.computed.push((operand.clone(), folder.clone()));
+        }
+    }
+
+    fn follow_text(&mut self, text: &str) {
+        let directives = Directives::scan(text);
+        self.follow(&directives, None);
+        self.definitions += &directives.definitions;
+    }
+
+    fn is_system(&self, path: &Path) -> bool {
+        let mut folders = self.system.folders.iter();
+        folders.any(|folder| path.starts_with(folder))
+    }
+
+    /// Takes every header in the user's folders for included, breadth first. Of the working
+    /// directory, and of the other folders in which a header was found, only the top level counts.
+    fn list_folders(&mut self) {
+        let named = self.folders.iter();
+        let mut folders: VecDeque<_> = named
+            .map(|folder| (folder.clone(), !folder.as_os_str().is_empty()))
+            .collect();
+        for candidate in &self.found.candidates {
+            if let (State::File(_), Some(folder)) = (&candidate.state, candidate.path.parent()) {
+                folders.push_back((folder.into(), false));
+            }
+        }
+        let mut listed = HashSet::new();
+        let mut entries_left = MAX_LISTED;
+        while let Some((folder, is_deep)) = folders.pop_front() {
+            if self.is_system(&folder) || !listed.insert((self.real_folder(&folder), is_deep)) {
+                continue;
+            }
+            let entries = fs::read_dir(Path::new(".").join(&folder));
+            let entries = entries.into_iter().flatten().flatten().take(entries_left);
+            let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
+            entries_left -= names.len();
+            names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+            names.sort();
+            for path in names.iter().map(|name| folder.join(name)) {
+                let extension = path.extension().unwrap_or_default();
+                if HEADER_EXTENSIONS.iter().any(|known| extension == *known) {
+                    self.try_path(path);
+                } else if is_deep && path.is_dir() {
+                    folders.push_back((path, true));
+                }
+            }
+        }
+    }
+}
