@@ -6,7 +6,7 @@
 use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
-use super::{Hazards, LoadedProgram};
+use super::{Hazards, LoadedProgram, Variables};
 use crate::check::Parameters;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
@@ -99,6 +99,9 @@ pub(crate) struct BuildReport {
     pub symbols: Vec<String>,
     /// Every kernel in the code, if [`Source::describes`] is set.
     pub kernels: Vec<KernelReport>,
+    /// What the kernels do with variables. A binary alone tells less: see
+    /// [`LoadedProgram::with_variables`].
+    pub variables: Variables,
 }
 
 /// One kernel of a compiled source.

@@ -21,6 +21,7 @@ pub(crate) mod opencl;
 mod program;
 mod ptx;
 mod quirks;
+mod variables;
 mod vocabulary;
 
 use std::fmt;
@@ -38,6 +39,7 @@ pub use image::Edge;
 pub(crate) use image::{Encoding, Format, Images, Sampling};
 pub(crate) use program::{LoadedProgram, Programs};
 pub(crate) use quirks::{INLINED_MARKER, Identity, Quirks, Vendor};
+pub(crate) use variables::Variables;
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::{
     Arg, Callback, Hint, KernelInfo, Launch, MAX_WRITTEN, Memory, Node, Place, RawEvent, RawGraph,

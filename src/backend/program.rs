@@ -2,7 +2,7 @@
 
 use std::mem::ManuallyDrop;
 
-use super::{Driver, RawProgram};
+use super::{Driver, RawProgram, Variables};
 use crate::check::Parameters;
 use crate::error::{Error, Result};
 
@@ -11,7 +11,8 @@ use crate::error::{Error, Result};
 ///
 /// # Safety
 ///
-/// Destroying a program must not disturb launches of its kernels that are already queued.
+/// Destroying a program must not disturb the commands that are already queued: launches of its
+/// kernels, and copies to or from its variables.
 pub(crate) unsafe trait Programs {
     /// Loads `binary`, which must be exactly what a compiler wrote: drivers follow the offsets in
     /// it unchecked. For `packs_tightly`, see [`Hazards`](super::Hazards).
@@ -26,22 +27,37 @@ pub(crate) unsafe trait Programs {
     /// What the driver knows about the parameters of the kernel `symbol`. `None` if the program
     /// has no such kernel.
     unsafe fn parameters(&self, program: RawProgram, symbol: &str) -> Result<Option<Parameters>>;
+    /// What the kernels may do with variables, as far as the program and the `binary` that it was
+    /// loaded from tell.
+    unsafe fn variables(&self, program: RawProgram, binary: &[u8]) -> Variables;
+    /// The address and the size of the variable `symbol`, or `None` if there is no such variable.
+    /// Fails with [`Error::Unsupported`] if the driver gives the host no access to variables.
+    unsafe fn find_variable(
+        &self,
+        program: RawProgram,
+        symbol: &str,
+    ) -> Result<Option<(u64, usize)>>;
 }
 
 /// Owns a program while it is being inspected, and offers [`Programs`] as safe methods.
 pub(crate) struct LoadedProgram<'a> {
     driver: &'a dyn Driver,
     raw: RawProgram,
+    variables: Variables,
 }
 
 impl<'a> LoadedProgram<'a> {
-    /// Takes ownership of `raw`.
+    /// Takes ownership of `raw`, whose kernels count as writing variables.
     ///
     /// # Safety
     ///
     /// `raw` is a live program of `driver` that has no kernels yet, and nothing else destroys it.
     pub unsafe fn new(driver: &'a dyn Driver, raw: RawProgram) -> Self {
-        Self { driver, raw }
+        Self {
+            driver,
+            raw,
+            variables: Variables::Writable,
+        }
     }
 
     /// Loads `binary`. For `packs_tightly`, see [`Hazards`](super::Hazards).
@@ -53,7 +69,21 @@ impl<'a> LoadedProgram<'a> {
         // SAFETY: the caller vouches for the binary.
         let raw = unsafe { driver.load(binary, packs_tightly) }?;
         // SAFETY: the driver has just made the program.
-        Ok(unsafe { Self::new(driver, raw) })
+        let program = unsafe { Self::new(driver, raw) };
+        // SAFETY: the program is alive.
+        Ok(program.with_variables(unsafe { driver.variables(raw, binary) }))
+    }
+
+    /// Replaces what is known about the program's variables. Whoever has built the program from a
+    /// source passes [`BuildReport::variables`](super::BuildReport::variables) here.
+    pub fn with_variables(mut self, variables: Variables) -> Self {
+        self.variables = variables;
+        self
+    }
+
+    /// What the kernels may do with variables.
+    pub fn variables(&self) -> Variables {
+        self.variables
     }
 
     /// The driver's handle, which is valid for as long as `self` lives.

@@ -18,6 +18,7 @@ mod replay;
 #[cfg(feature = "trace")]
 mod trace;
 mod types;
+mod variables;
 
 fn main() -> std::process::ExitCode {
     harness::run()

@@ -85,6 +85,7 @@ calls! {
         cuDeviceTotalMem_v2(a b) cuGetErrorName(a b) cuPointerGetAttribute(a b c) cuCtxGetCurrent(a)
         cuCtxSetCurrent(a) cuEventRecord(a b) cuEventQuery(a) cuStreamQuery(a)
         cuEventElapsedTime(a b c) cuStreamWaitEvent(a b c) cuStreamAddCallback(a b c d)
+        cuModuleGetGlobal_v2(a b c d)
         cuModuleGetFunction(a b c) cuModuleGetFunctionCount(a b) cuModuleEnumerateFunctions(a b c)
         cuFuncGetAttribute(a b c) cuFuncSetAttribute(a b c) cuFuncGetName(a b)
         cuFuncGetParamInfo(a b c d) cuLaunchKernel(a b c d e f g h i j k) cuMemcpyAsync(a b c d)

@@ -71,6 +71,9 @@ functions! {
         );
         fn cuModuleUnload(module: CUmodule);
         fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, symbol: *const c_char);
+        fn cuModuleGetGlobal_v2(
+            address: *mut CUdeviceptr, bytes: *mut usize, module: CUmodule, symbol: *const c_char,
+        );
         fn cuModuleGetFunctionCount(count: *mut u32, module: CUmodule);
         fn cuModuleEnumerateFunctions(functions: *mut CUfunction, count: u32, module: CUmodule);
 

@@ -1,12 +1,13 @@
 //! Loads and inspects CUDA modules.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use super::api::{CU, unless};
-use super::types::{CU_JIT_OPTIMIZATION_LEVEL, CUDA_ERROR_INVALID_VALUE};
+use super::types::{CU_JIT_OPTIMIZATION_LEVEL, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_NOT_FOUND};
 use super::{Cuda, kernel};
-use crate::backend::{Programs, RawProgram, ptx};
+use crate::backend::variables::of_cuda_binary;
+use crate::backend::{Programs, RawProgram, Variables, ptx};
 use crate::check::Parameters;
 use crate::error::{Error, Result};
 
@@ -40,6 +41,30 @@ unsafe impl Programs for Cuda {
         let _ = unsafe { CU.cuCtxSynchronize() };
         // SAFETY: the caller gives the module up, and nothing runs from it.
         let _ = unsafe { CU.cuModuleUnload(program.0.cast()) };
+    }
+
+    unsafe fn variables(&self, _program: RawProgram, binary: &[u8]) -> Variables {
+        of_cuda_binary(binary)
+    }
+
+    unsafe fn find_variable(
+        &self,
+        program: RawProgram,
+        symbol: &str,
+    ) -> Result<Option<(u64, usize)>> {
+        let Ok(symbol) = CString::new(symbol) else {
+            return Ok(None);
+        };
+        let _entered = self.enter()?;
+        let module = program.0.cast();
+        let mut address = 0;
+        let mut bytes = 0;
+        // SAFETY: the module is alive, the symbol ends in a NUL, and both pointers are valid for a
+        // write.
+        let found = unsafe {
+            CU.cuModuleGetGlobal_v2(&raw mut address, &raw mut bytes, module, symbol.as_ptr())
+        };
+        Ok(unless(CUDA_ERROR_NOT_FOUND, found)?.map(|()| (address, bytes)))
     }
 
     /// Drivers before 12.4 cannot list kernels.

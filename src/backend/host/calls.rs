@@ -26,6 +26,7 @@ pub(crate) enum Call {
     Hint,
     Build,
     DestroyProgram,
+    FindVariable,
     CreateKernel,
     DestroyKernel,
     Launch,

@@ -60,12 +60,16 @@ pub(super) struct QueuedLaunch {
     objects: Vec<u64>,
     /// The blocks that the kernel may touch, on a driver that has to be told.
     listed: Option<Vec<u64>>,
+    variable: Option<u64>,
 }
 
 impl QueuedLaunch {
     pub fn new(machine: &Machine, launch: &Launch<'_>) -> Verdict<Self> {
-        let definition = machine.kernels.get(launch.kernel.0)?.definition.clone();
+        let kernel = machine.kernels.get(launch.kernel.0)?;
+        let definition = kernel.definition.clone();
+        let variable = *machine.programs.get(kernel.program.0)?;
         let mut passed = launch.addresses.to_vec();
+        passed.extend(variable);
         let mut functor = None;
         let mut extents = Vec::new();
         let mut objects = Vec::new();
@@ -109,6 +113,7 @@ impl QueuedLaunch {
             items: extents.iter().product(),
             objects,
             listed: (!machine.profile.is_cuda()).then_some(listed),
+            variable,
         })
     }
 
@@ -125,6 +130,7 @@ impl QueuedLaunch {
         (self.definition.body)(&mut Invocation {
             functor,
             items: self.items,
+            variable: self.variable,
             listed: self.listed,
             blocks,
             position,
@@ -138,6 +144,8 @@ pub(crate) struct Invocation<'a> {
     pub functor: Vec<u8>,
     /// The number of work-items.
     pub items: usize,
+    /// The address of the program's variable, a `u32`, if the program has one.
+    pub variable: Option<u64>,
     listed: Option<Vec<u64>>,
     blocks: &'a mut Blocks,
     position: &'a Position,

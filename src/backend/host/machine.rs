@@ -61,7 +61,10 @@ pub(super) struct Machine {
     /// The positions of the live queues in `queues`.
     pub queue_handles: Handles<usize>,
     pub events: Handles<Event>,
-    pub programs: Handles<()>,
+    /// For each program, the address of its variable, if it has one.
+    pub programs: Handles<Option<u64>>,
+    /// The variables of destroyed programs, which last for the commands that are still queued.
+    pub unloaded_variables: Vec<u64>,
     pub kernels: Handles<Kernel>,
     pub graphs: Handles<Graph>,
 
@@ -94,6 +97,7 @@ impl Machine {
             queue_handles: Handles::new("queue"),
             events: Handles::new("event"),
             programs: Handles::new("program"),
+            unloaded_variables: Vec::new(),
             kernels: Handles::new("kernel"),
             graphs: Handles::new("graph"),
             queues: Vec::new(),
@@ -209,7 +213,7 @@ impl Machine {
     pub fn close(&mut self) {
         self.is_closed = true;
         self.run_all();
-        let blocks = match self.blocks.live() {
+        let blocks = match self.blocks.live() - self.unloaded_variables.len() {
             0 => Ok(()),
             left => Err(Rule::Leak.broken(format!("{left} allocations"))),
         };

@@ -39,6 +39,7 @@ pub(crate) use control::Control;
 pub(crate) use device::Profile;
 pub(crate) use judge::{Rule, Verdict, Violation};
 pub(crate) use kernel::{Body, Invocation};
+pub(crate) use program::{READ_ONLY, WRITABLE};
 pub(crate) use schedule::Schedule;
 
 use crate::error::{Error, Result};

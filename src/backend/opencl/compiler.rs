@@ -17,14 +17,17 @@ impl Compile for OpenCl {
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
-        let built = if source.describes {
-            self.build_with_declarations(source)
-        } else {
-            self.build(source)
-        };
+        let built = self.build_and_find_variables(source, || {
+            if source.describes {
+                self.build_with_declarations(source)
+            } else {
+                self.build(source)
+            }
+        });
         let program = built.map_err(|error| self.with_users_lines(error, source))?;
         let mut report = BuildReport {
             symbols: source.names.to_vec(),
+            variables: program.variables(),
             ..BuildReport::default()
         };
         if source.describes {
@@ -67,7 +70,7 @@ impl OpenCl {
         }
     }
 
-    fn build(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
+    pub(super) fn build(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
         let options = BuildOptions::new(self, source)?;
         let text = [&options.preamble, source.text].concat();
         let start = text.as_ptr().cast();

@@ -18,6 +18,7 @@ mod program;
 mod queue;
 mod turns;
 mod usm;
+mod variables;
 
 use std::ptr::{null_mut, with_exposed_provenance_mut};
 use std::sync::atomic::AtomicU64;

@@ -18,7 +18,7 @@ use super::objects::Object;
 use super::options::UNOPTIMISED;
 use super::parameters::parameters;
 use super::{OpenCl, device_id};
-use crate::backend::{LoadedProgram, Programs, RawProgram, ptx};
+use crate::backend::{LoadedProgram, Programs, RawProgram, Variables, ptx};
 use crate::check::Parameters;
 use crate::check::declared::POCL_PREFIX;
 use crate::error::{Error, Result};
@@ -41,6 +41,20 @@ unsafe impl Programs for OpenCl {
     unsafe fn destroy_program(&self, program: RawProgram) {
         // SAFETY: this gives up the caller's reference. Queued launches keep their own.
         let _ = unsafe { cl!(clReleaseProgram(program.0)) };
+    }
+
+    unsafe fn variables(&self, program: RawProgram, binary: &[u8]) -> Variables {
+        // SAFETY: the program is alive, and built.
+        unsafe { self.variables_of_binary(program, binary) }
+    }
+
+    unsafe fn find_variable(&self, _: RawProgram, _: &str) -> Result<Option<(u64, usize)>> {
+        Err(Error::Unsupported(
+            "OpenCL gives the host no access to a program's variables: keep the data in a \
+             `Buffer` and pass it to the kernels, or add a kernel that copies to or from the \
+             variable"
+                .into(),
+        ))
     }
 
     unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {

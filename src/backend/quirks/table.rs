@@ -95,6 +95,10 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| quirks.splits_include_folders = true,
     },
     Row {
+        when: &[POCL, Before("PoCL", 4)],
+        set: |quirks| quirks.copies_variables = true,
+    },
+    Row {
         when: &[POCL, CPU],
         set: |quirks| quirks.stacks_private_memory = true,
     },
@@ -126,6 +130,7 @@ pub(super) static ROWS: &[Row] = &[
         when: &[MESA, CPU],
         set: |quirks| {
             quirks.crashes_on_byte_choices = true;
+            quirks.crashes_on_variables = true;
             quirks.misreads_packed_parameters = true;
         },
     },

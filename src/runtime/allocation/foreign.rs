@@ -1,5 +1,5 @@
-//! Allocations over memory that does not come from the heap: images, lent slices, and the buffers
-//! of other libraries.
+//! Allocations over memory that does not come from the heap: images, lent slices, the buffers of
+//! other libraries, and the variables of programs.
 
 use std::sync::Arc;
 
@@ -7,8 +7,9 @@ use bytemuck::Pod;
 
 use super::heap::{Origin, made_up_address};
 use super::{Allocation, ContextInner, MAX_ALIGN, Request, find_anywhere};
-use crate::backend::{Memory, RawObject, Storage};
+use crate::backend::{Memory, MemoryKind, RawObject, Storage};
 use crate::error::Result;
+use crate::runtime::ordering::{Stamp, StreamClock};
 
 impl Allocation {
     /// Takes over one reference to an OpenCL buffer or image of `bytes`.
@@ -39,12 +40,42 @@ impl Allocation {
         keeper: crate::runtime::ordering::Keeper,
     ) -> Arc<Self> {
         let memory = Memory {
-            storage: Storage::Addressed(crate::backend::MemoryKind::Device),
+            storage: Storage::Addressed(MemoryKind::Device),
             address,
             object: RawObject::NULL,
         };
         let request = Request::new(memory.storage, 0, bytes);
         Self::adopt(context, memory, Origin::Kept { _keeper: keeper }, request)
+    }
+
+    /// Stands for all variables of a program, which the commands `last_uses` may still be writing.
+    ///
+    /// The variables lie wherever the driver has put them. So the allocation is empty and starts at
+    /// address zero, and the region of a variable lies beyond its end. Nothing borrows the
+    /// variables, so the allocation is captured for good.
+    pub fn of_variables(context: &Arc<ContextInner>, last_uses: &[Stamp]) -> Arc<Self> {
+        // A launch lists the memory that has an address, where the driver wants such a list.
+        let storage = if context.driver().lists_addresses() {
+            Storage::Object
+        } else {
+            Storage::Addressed(MemoryKind::Device)
+        };
+        let memory = Memory {
+            storage,
+            address: 0,
+            object: RawObject::NULL,
+        };
+        let request = Request::new(storage, 0, 0);
+        let allocation = Self::from_memory(context, memory, Origin::Program, request);
+        allocation.capture();
+        // A stream may be named twice, and its stamp must only grow.
+        let mut last_uses = last_uses.to_vec();
+        last_uses.sort_unstable_by_key(|last| last.number);
+        for last in last_uses {
+            let clock = StreamClock::new(context.link.key, last.stream);
+            allocation.clock.stamp(&clock.command(last.number), true);
+        }
+        allocation
     }
 
     /// An allocation that initially holds the values in `host`. The allocation wraps `host` itself

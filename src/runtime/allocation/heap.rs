@@ -25,6 +25,8 @@ pub(super) enum Origin {
     Heap { capacity: usize },
     /// The driver frees the memory, and it is not reused.
     Driver,
+    /// The memory is part of a program, and goes when the program is unloaded.
+    Program,
     /// Another library frees the memory when the keeper is dropped.
     #[cfg_attr(
         not(feature = "cudarc"),
@@ -128,6 +130,7 @@ impl Heap {
         let (bytes, is_reusable) = match origin {
             Origin::Heap { capacity } => (capacity, capacity <= self.max_bytes),
             Origin::Driver | Origin::Kept { .. } => (allocation.bytes, false),
+            Origin::Program => return,
         };
         let block = Block {
             memory: allocation.memory,

@@ -1,11 +1,13 @@
 //! Ends every load by taking one kernel from a loaded program, as a [`Function`].
 
+use std::sync::Arc;
+
 use crate::backend::LoadedProgram;
 use crate::declare::entry::GROUP_ALIGN;
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
-use crate::runtime::submission::{Function, Module, Parameter, Shape, Transport};
+use crate::runtime::submission::{Function, Module, Parameter, Shape, Transport, VariableMemory};
 
 /// A kernel in a program, and how launches will call it.
 pub(super) struct Binding<'a> {
@@ -36,9 +38,9 @@ impl Binding<'_> {
         let Some((raw, info)) = created else {
             return Err(self.unknown_kernel(&program));
         };
-        // SAFETY: the program belongs to this driver, `into_raw` gives it up, and the `Function`
-        // destroys its kernel before it drops the module.
-        let module = unsafe { Module::new(context.inner().link.clone(), program.into_raw()) };
+        // SAFETY: the program belongs to this driver, and the `Function` destroys its kernel before
+        // it drops the module.
+        let module = Arc::new(unsafe { Module::new(context.inner().link.clone(), program) });
 
         let transport = if self.parameters.contains(&Parameter::Staged) {
             Transport::Staged
@@ -62,6 +64,7 @@ impl Binding<'_> {
             spare_group_memory: group_memory.saturating_sub(static_group_memory),
             lists_addresses: context.inner().driver().lists_addresses(),
             constants: Vec::new(),
+            variables: VariableMemory::for_kernel(&module, context.inner()),
             _module: module,
             context: context.inner().clone(),
         };

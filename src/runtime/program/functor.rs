@@ -68,7 +68,9 @@ pub(crate) fn load_functor(
             parameters: parameters(entry),
             shape,
         };
-        binding.bind(context, unit.load(context, compiled.code, hazards)?)
+        let variables = compiled.report.variables.without_host();
+        let program = unit.load(context, compiled.code, hazards)?;
+        binding.bind(context, program.with_variables(variables))
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]

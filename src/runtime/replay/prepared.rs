@@ -11,7 +11,8 @@ use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::allocation::{Allocation, Request, Use};
 use crate::runtime::submission::{
-    Arguments, Call, Function, Grid, QueueInner, Receipt, SpareUses, Transport, pack,
+    Arguments, Call, Function, Grid, QueueInner, Receipt, SpareUses, Transport, VariableMemory,
+    pack,
 };
 
 /// Changes that are closer than this are sent together, because one more copy would cost more than
@@ -184,11 +185,18 @@ impl Prepared {
         })
     }
 
-    /// The functor's uses in the order of their offsets, and then a read of its storage.
+    /// The functor's uses in the order of their offsets, then that of the program's variables, and
+    /// last a read of the functor's storage.
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
         let storage = self.storage.iter().map(|storage| storage.whole().reading());
-        self.views.uses().map(|(used, _)| used).chain(storage)
+        let variables = self
+            .function
+            .variables
+            .iter()
+            .map(VariableMemory::use_by_launch);
+        let views = self.views.uses().map(|(used, _)| used);
+        views.chain(variables).chain(storage)
     }
 
     /// Brings the kernel's arguments up to date, for a launch over `grid`.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Module, Shape};
+use super::{Module, Shape, VariableMemory};
 use crate::backend::{KernelInfo, RawKernel};
 use crate::error::{Error, Owner, Result};
 use crate::layout::Layout;
@@ -77,8 +77,11 @@ pub(crate) struct Function {
     pub stamps_early: bool,
     /// The offsets of the pointers that the kernel takes as `constant`.
     pub constants: Vec<usize>,
+    /// The memory that every launch uses besides its functor's, if the kernel's program has
+    /// variables.
+    pub variables: Option<VariableMemory>,
     /// Keeps the kernel's code loaded.
-    pub _module: Module,
+    pub _module: Arc<Module>,
     pub context: Arc<ContextInner>,
 }
 

@@ -174,6 +174,9 @@ impl<'q> Launcher<'_, 'q> {
             staged_at: slot.as_ref().map(|slot| slot.functor_place()),
         };
         function.gather(&arguments, self.grid, self.args)?;
+        if let Some(variables) = &function.variables {
+            uses.push(variables.use_by_launch());
+        }
         let call = Call {
             function,
             grid: self.grid,
@@ -192,7 +195,8 @@ impl<'q> Launcher<'_, 'q> {
             work,
         };
         // SAFETY: the arguments follow the kernel's parameters. Each view has been stamped or is
-        // among the uses, and so is the slot. The caller vouches for running the kernel.
+        // among the uses, and so are the slot and the variables. The caller vouches for running the
+        // kernel.
         let receipt = unsafe { self.submission.submit(command) };
         self.spare_uses.put_back(uses);
         receipt

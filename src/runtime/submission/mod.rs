@@ -11,6 +11,7 @@
 //! | `launch`, `transfer`, `fill` | The commands for a launch, a copy or an upload, and a fill. |
 //! | `packing`, `in_place`, `non_temporal` | From a functor to bytes and uses. |
 //! | `function`, `module`, `arguments` | A loaded kernel and its arguments. |
+//! | `variables` | Orders the uses of a module's variables. |
 //! | `range`, `shape` | From a range of work-items to a grid of groups. |
 //! | `staging`, `chain`, `graph` | Sends the bytes that do not travel as kernel parameters. |
 //! | `addresses` | The list of allocations that OpenCL wants with each launch. |
@@ -35,6 +36,7 @@ mod schedule;
 mod shape;
 mod staging;
 mod transfer;
+mod variables;
 
 pub(crate) use addresses::AddressList;
 pub(crate) use arguments::Arguments;
@@ -50,3 +52,4 @@ pub(crate) use queue::QueueInner;
 pub use range::Range;
 pub(crate) use receipt::{Receipt, Span};
 pub(crate) use shape::{Grid, Shape};
+pub(crate) use variables::VariableMemory;

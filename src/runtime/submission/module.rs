@@ -1,25 +1,37 @@
 //! Owns device code that a driver has loaded.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use crate::backend::RawProgram;
+use super::variables::Order;
+use crate::backend::{LoadedProgram, RawProgram, Variables};
 use crate::runtime::ordering::Link;
 
 /// A CUDA module or an OpenCL program. Dropping it unloads the code.
+///
+/// A context may hold a module. The module holds the context in turn only for as long as a kernel
+/// or a variable of the module does.
 pub(crate) struct Module {
     link: Arc<Link>,
-    raw: RawProgram,
+    pub raw: RawProgram,
+    /// What the module's kernels may do with its variables.
+    pub variables: Variables,
+    pub(super) order: Mutex<Order>,
 }
 
 impl Module {
-    /// Takes ownership of `raw`.
+    /// Takes over `program`.
     ///
     /// # Safety
     ///
-    /// `raw` is a live program of `link`'s driver, and nothing else destroys it. Every kernel that
-    /// is created from the program is destroyed before the module is dropped.
-    pub unsafe fn new(link: Arc<Link>, raw: RawProgram) -> Self {
-        Self { link, raw }
+    /// `program` is of `link`'s driver. Every kernel that is created from the program is destroyed
+    /// before the module is dropped.
+    pub unsafe fn new(link: Arc<Link>, program: LoadedProgram<'_>) -> Self {
+        Self {
+            link,
+            variables: program.variables(),
+            raw: program.into_raw(),
+            order: Mutex::default(),
+        }
     }
 }
 

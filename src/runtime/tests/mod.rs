@@ -17,3 +17,4 @@ mod pacing;
 mod rig;
 mod staging;
 mod threads;
+mod variables;

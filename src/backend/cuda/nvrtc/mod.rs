@@ -18,6 +18,7 @@ use self::options::options;
 use self::program::Outputs;
 use super::Version;
 use super::device::driver_version;
+use crate::backend::variables::of_ptx;
 use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Source, ptx};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
@@ -89,6 +90,7 @@ impl Compile for NvrtcCompiler {
             symbols,
             log,
         } = run(is_optimised)?;
+        let variables = of_ptx(&ptx);
 
         // The optimising assembler gets 16-bit negations wrong, and NVRTC cannot assemble PTX that
         // has been mended. So mended PTX is left to the driver to assemble. A driver that may be
@@ -114,6 +116,7 @@ impl Compile for NvrtcCompiler {
             report: BuildReport {
                 log,
                 symbols,
+                variables,
                 ..BuildReport::default()
             },
         })

@@ -1,0 +1,356 @@
+//! Finds out from PTX whether kernels read or write the program's variables.
+//!
+//! PTX declares a `const` table just as it declares a variable, and NVRTC also declares thousands
+//! of constants that no kernel uses. So the answer comes from the instructions. The address of each
+//! variable is followed through registers and calls, whatever the order of the instructions. A
+//! variable is writable if its address can reach anything but a load or a comparison, such as a
+//! store, or memory from which other code could load the address.
+
+use std::collections::{HashMap, HashSet};
+use std::iter;
+
+use super::Variables;
+use super::symbols::{is_immutable, is_in_function};
+
+/// The instructions that neither write through an address nor pass it on.
+const READERS: [&str; 6] = ["ld", "ldu", "prefetch", "prefetchu", "setp", "isspacep"];
+
+/// The instructions that do nothing but compute their first operand from the others.
+const ARITHMETIC: [&str; 15] = [
+    "mov", "cvta", "cvt", "add", "sub", "mad", "mul", "selp", "and", "or", "xor", "shl", "shr",
+    "min", "max",
+];
+
+/// The directives that end with their line. All others end in a semicolon or a brace.
+const LINE_DIRECTIVES: [&str; 10] = [
+    ".version",
+    ".target",
+    ".address_size",
+    ".file",
+    ".loc",
+    ".section",
+    ".b8",
+    ".b16",
+    ".b32",
+    ".b64",
+];
+
+/// The variables of `ptx`, which may end in NULs. Anything that is not PTX counts as writable.
+pub(in crate::backend) fn of_ptx(ptx: &[u8]) -> Variables {
+    let text = String::from_utf8_lossy(ptx);
+    let mut tokens = tokens(&text).peekable();
+    if tokens.peek() != Some(&".version") {
+        return Variables::Writable;
+    }
+    let mut flow = Flow::default();
+    let mut statement = Vec::new();
+    for token in tokens {
+        let is_header = || {
+            statement
+                .iter()
+                .take(3)
+                .any(|first| [".entry", ".func"].contains(first))
+        };
+        let is_line = || {
+            statement
+                .first()
+                .is_some_and(|first| LINE_DIRECTIVES.contains(first))
+        };
+        match token {
+            "\n" if is_line() => statement.clear(),
+            "\n" => {}
+            // The braces of a block, and a label.
+            "{" | "}" if statement.is_empty() => {}
+            ":" if statement.len() == 1 => statement.clear(),
+            "{" if is_header() => {
+                flow.start_function(&statement);
+                statement.clear();
+            }
+            // A statement after a directive on its line would be misread.
+            ";" if is_line() => return Variables::Writable,
+            ";" => {
+                flow.add(&statement);
+                statement.clear();
+            }
+            _ => statement.push(token),
+        }
+    }
+    flow.into_variables()
+}
+
+/// Splits `text` into names, directives, numbers, punctuation and line breaks. Comments, strings
+/// and the line breaks before the first word are left out.
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$%".contains(byte);
+    let mut rest = text;
+    let all = iter::from_fn(move || {
+        loop {
+            let word_end =
+                |start: usize| start + rest.bytes().skip(start).take_while(is_letter).count();
+            let end_of = |start: usize, mark: &str| {
+                rest[start..]
+                    .find(mark)
+                    .map_or(rest.len(), |at| start + at + mark.len())
+            };
+            let (length, is_token) = match rest.as_bytes() {
+                [] => return None,
+                [b'/', b'/', ..] => (rest.find('\n').unwrap_or(rest.len()), false),
+                [b'/', b'*', ..] => (end_of(2, "*/"), false),
+                [b'"', ..] => (end_of(1, "\""), false),
+                // A part of a qualifier, as in `.L1::evict_last`.
+                [b':', b':', ..] => (word_end(2), false),
+                [first, ..] if *first == b'.' || is_letter(first) => (word_end(1), true),
+                [first, ..] if *first == b'\n' || first.is_ascii_punctuation() => (1, true),
+                _ => (rest.chars().next()?.len_utf8(), false),
+            };
+            let token;
+            (token, rest) = rest.split_at(length);
+            if is_token {
+                return Some(token);
+            }
+        }
+    });
+    all.skip_while(|&token| token == "\n")
+}
+
+/// Whether `token` names a register, a variable, a parameter, a function or an instruction.
+fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_ascii_alphabetic() || "_$%".contains(first))
+}
+
+fn names<'a, 't>(tokens: &'t [&'a str]) -> impl Iterator<Item = &'a str> + 't {
+    tokens.iter().copied().filter(|token| is_name(token))
+}
+
+/// Splits a function's header, or a call, into the names of the results, the function and the
+/// parameters.
+fn signature<'a>(tokens: &[&'a str]) -> Option<(Vec<&'a str>, &'a str, Vec<&'a str>)> {
+    let mut is_in_list = false;
+    let at = tokens.iter().position(|&token| {
+        is_in_list = token == "(" || is_in_list && token != ")";
+        !is_in_list && is_name(token)
+    })?;
+    let parameters = tokens[at + 1..].split(|&token| token == ")").next()?;
+    Some((
+        names(&tokens[..at]).collect(),
+        tokens[at],
+        names(parameters).collect(),
+    ))
+}
+
+/// Something that can hold the address of a variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Holder<'a> {
+    /// The symbol of any variable in global memory.
+    Symbol,
+    /// A register or a parameter, with the number of the function or the declaration that it
+    /// belongs to.
+    Local(usize, &'a str),
+    /// The parameter of a function at a position.
+    Parameter(&'a str, usize),
+    /// The results of a function.
+    Result(&'a str),
+    /// The results of every function, which a call through a pointer may get.
+    AnyResult,
+    /// A store, or anything else that is not followed further.
+    Unknown,
+}
+
+/// A declared variable that is not known to be immutable.
+#[derive(Clone, Copy)]
+struct Variable {
+    is_global: bool,
+    is_open_to_host: bool,
+}
+
+/// Where addresses can go in the statements that have been read.
+#[derive(Default)]
+struct Flow<'a> {
+    variables: HashMap<&'a str, Variable>,
+    /// The holders to which each holder passes its value.
+    edges: HashMap<Holder<'a>, Vec<Holder<'a>>>,
+    /// The functions that have a body.
+    defined: HashSet<&'a str>,
+    /// The number of the current function.
+    function: usize,
+    /// The current function's parameters, and those of its calls. Calls reuse the same names.
+    parameters: HashMap<&'a str, Holder<'a>>,
+    /// How many functions and parameters have been declared.
+    declarations: usize,
+    reads_open_variable: bool,
+    has_managed: bool,
+}
+
+impl<'a> Flow<'a> {
+    fn start_function(&mut self, header: &[&'a str]) {
+        self.declarations += 1;
+        self.function = self.declarations;
+        self.parameters = HashMap::new();
+        let Some((results, name, parameters)) = signature(header) else {
+            return;
+        };
+        self.defined.insert(name);
+        let are_registers = header.contains(&".reg");
+        for (position, parameter) in parameters.into_iter().enumerate() {
+            let holder = self.declare(parameter, are_registers);
+            self.connect(Holder::Parameter(name, position), holder);
+        }
+        for result in results {
+            let holder = self.declare(result, are_registers);
+            self.connect(holder, Holder::Result(name));
+            self.connect(holder, Holder::AnyResult);
+        }
+    }
+
+    /// Declares a parameter. An address that is passed in registers is not followed.
+    fn declare(&mut self, name: &'a str, is_register: bool) -> Holder<'a> {
+        if is_register {
+            self.connect(Holder::Local(self.function, name), Holder::Unknown);
+            return Holder::Unknown;
+        }
+        self.declarations += 1;
+        let holder = Holder::Local(self.declarations, name);
+        self.parameters.insert(name, holder);
+        holder
+    }
+
+    fn add(&mut self, statement: &[&'a str]) {
+        let statement = match statement {
+            ["@", "!", _, rest @ ..] | ["@", _, rest @ ..] => rest,
+            _ => statement,
+        };
+        let has = |directive| statement.contains(&directive);
+        match statement {
+            [opcode, operands @ ..] if is_name(opcode) => self.add_instruction(opcode, operands),
+            [".param", ..] => names(statement).for_each(|name| _ = self.declare(name, false)),
+            _ if has(".entry") || has(".func") || has(".callprototype") => {}
+            _ if has(".global") || has(".const") => self.add_variables(statement),
+            _ => {}
+        }
+    }
+
+    fn add_variables(&mut self, declaration: &[&'a str]) {
+        self.has_managed |= declaration.contains(&".managed");
+        let is_global = declaration.contains(&".global");
+        let mut depth = 0_usize;
+        let mut is_value = false;
+        for &token in declaration {
+            match token {
+                "{" | "(" => depth += 1,
+                "}" | ")" => depth = depth.saturating_sub(1),
+                "=" => is_value = true,
+                "," if depth == 0 => is_value = false,
+                name if !is_value && is_name(name) && !is_immutable(name) => {
+                    let is_open_to_host = !is_in_function(name);
+                    let variable = Variable {
+                        is_global,
+                        is_open_to_host,
+                    };
+                    self.variables.insert(name, variable);
+                }
+                // An initial value may hold the address of another variable.
+                name if self.variables.contains_key(name) => {
+                    let pointee = self.holder(name);
+                    self.connect(pointee, Holder::Unknown);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_instruction(&mut self, opcode: &str, operands: &[&'a str]) {
+        if opcode == "call" {
+            return self.add_call(operands);
+        }
+        let is_parameter_access = operands.contains(&".param");
+        let (first, others) = split_first_operand(operands);
+        let (to, from) = match opcode {
+            "ld" if is_parameter_access => (first, others),
+            "st" if is_parameter_access && names(first).all(|name| self.is_parameter(name)) => {
+                (first, others)
+            }
+            _ if ARITHMETIC.contains(&opcode) => (first, others),
+            _ => (&[][..], operands),
+        };
+        for source in names(from) {
+            // A parameter whose address is taken can be loaded from in ways that are not followed.
+            let is_lost = self.is_parameter(source) && !(opcode == "ld" && is_parameter_access);
+            let source = self.holder(source);
+            if is_lost || to.is_empty() && !READERS.contains(&opcode) {
+                self.connect(source, Holder::Unknown);
+            }
+            for target in names(to) {
+                let target = self.holder(target);
+                self.connect(source, target);
+            }
+        }
+    }
+
+    fn add_call(&mut self, operands: &[&'a str]) {
+        let Some((results, name, arguments)) = signature(operands) else {
+            return;
+        };
+        for (position, argument) in arguments.into_iter().enumerate() {
+            let argument = self.holder(argument);
+            self.connect(argument, Holder::Parameter(name, position));
+        }
+        let returned = if self.defined.contains(name) {
+            Holder::Result(name)
+        } else {
+            Holder::AnyResult
+        };
+        for result in results {
+            let result = self.holder(result);
+            self.connect(returned, result);
+        }
+    }
+
+    fn is_parameter(&self, name: &str) -> bool {
+        self.parameters.contains_key(name)
+    }
+
+    /// The holder that an instruction's operand `name` stands for.
+    fn holder(&mut self, name: &'a str) -> Holder<'a> {
+        if let Some(&parameter) = self.parameters.get(name) {
+            return parameter;
+        }
+        let variable = self.variables.get(name);
+        self.reads_open_variable |= variable.is_some_and(|variable| variable.is_open_to_host);
+        match variable {
+            Some(variable) if variable.is_global => Holder::Symbol,
+            _ => Holder::Local(self.function, name),
+        }
+    }
+
+    fn connect(&mut self, from: Holder<'a>, to: Holder<'a>) {
+        self.edges.entry(from).or_default().push(to);
+    }
+
+    fn into_variables(mut self) -> Variables {
+        let mut reached = vec![Holder::Symbol];
+        while let Some(holder) = reached.pop() {
+            match holder {
+                Holder::Unknown => return Variables::Writable,
+                Holder::Parameter(function, _) if !self.defined.contains(function) => {
+                    return Variables::Writable;
+                }
+                _ => reached.extend(self.edges.remove(&holder).unwrap_or_default()),
+            }
+        }
+        match (self.has_managed, self.reads_open_variable) {
+            (true, _) => Variables::Writable,
+            (false, true) => Variables::ReadOnly,
+            (false, false) => Variables::None,
+        }
+    }
+}
+
+/// Splits the tokens after an opcode at the comma that ends the first operand.
+fn split_first_operand<'a, 't>(operands: &'t [&'a str]) -> (&'t [&'a str], &'t [&'a str]) {
+    let mut is_in_vector = false;
+    let end = operands.iter().position(|&token| {
+        is_in_vector = token == "{" || is_in_vector && token != "}";
+        !is_in_vector && token == ","
+    });
+    operands.split_at(end.unwrap_or(operands.len()))
+}
