@@ -6,7 +6,9 @@
 use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
-use super::{Hazards, LoadedProgram, Variables};
+use serde::{Deserialize, Serialize};
+
+use super::{Hazards, LoadedProgram, Reuse, Variables};
 use crate::check::Parameters;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
@@ -25,6 +27,11 @@ pub(crate) trait Compile: Send + Sync {
     fn system_headers(&self) -> SystemHeaders {
         SystemHeaders::default()
     }
+
+    /// What the cache on disk needs of the compiler. Without it, nothing is cached.
+    fn reuse(&self) -> Option<&dyn Reuse> {
+        None
+    }
 }
 
 /// The headers that come with a compiler. They are fixed for the life of the process.
@@ -36,8 +43,8 @@ pub(crate) struct SystemHeaders {
     pub texts: &'static [(&'static str, &'static str)],
 }
 
-/// Everything that one compilation is given.
-#[derive(Default)]
+/// Everything that one compilation is given. The cache on disk hashes all of it into a key.
+#[derive(Default, Hash)]
 #[cfg_attr(
     not(all(feature = "opencl", feature = "cuda")),
     allow(dead_code, reason = "each back end reads only some of these")
@@ -73,7 +80,7 @@ impl Source<'_> {
 }
 
 /// What will be done with the compiled code.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Purpose {
     /// Nothing. Only the compiler's verdict matters.
     #[default]
@@ -91,7 +98,7 @@ pub(crate) struct Compiled<'a> {
 }
 
 /// What a compiler says about a source that it has accepted.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct BuildReport {
     /// The compiler's warnings.
     pub log: String,
@@ -105,7 +112,7 @@ pub(crate) struct BuildReport {
 }
 
 /// One kernel of a compiled source.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct KernelReport {
     pub symbol: String,
     pub parameters: Parameters,

@@ -7,7 +7,7 @@ use crate::layout::{Kind, Layout};
 
 /// What a compiler must know about a kernel's arguments to work round its driver's
 /// [`Quirks`](super::Quirks). The default describes arguments that need no care.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub(crate) struct Hazards {
     /// The kernel may read a 64-bit number or pointer that is packed to 1 or 2 bytes. NVIDIA's
     /// assembler joins the pieces of such a number wrongly, unless optimisation is off.

@@ -21,6 +21,7 @@ pub(crate) mod opencl;
 mod program;
 mod ptx;
 mod quirks;
+mod reuse;
 mod variables;
 mod vocabulary;
 
@@ -39,6 +40,7 @@ pub use image::Edge;
 pub(crate) use image::{Encoding, Format, Images, Sampling};
 pub(crate) use program::{LoadedProgram, Programs};
 pub(crate) use quirks::{INLINED_MARKER, Identity, Quirks, Vendor};
+pub(crate) use reuse::Reuse;
 pub(crate) use variables::Variables;
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::{
@@ -83,6 +85,7 @@ impl Backend {
 
     /// The back end's devices, or the reason why it has none. A process asks each driver once.
     pub fn devices(self) -> Result<&'static [DeviceInfo], String> {
+        reuse::note_environment();
         match self {
             #[cfg(feature = "cuda")]
             Self::Cuda => cuda::devices(),

@@ -15,6 +15,10 @@ pub(crate) const POCL_PREFIX: &str = "_cl_";
 
 /// An OpenCL address space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(serde::Serialize, serde::Deserialize)
+)]
 pub(crate) enum Space {
     Private,
     Global,
@@ -27,6 +31,10 @@ pub(crate) enum Space {
 
 /// One parameter of a kernel, as C declares it.
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(serde::Serialize, serde::Deserialize)
+)]
 pub(crate) struct Declared {
     /// Empty if the name is not known.
     pub name: String,

@@ -30,6 +30,10 @@ pub(crate) struct Compiled<C> {
     allow(dead_code, reason = "each back end reports only some of these")
 )]
 #[derive(Clone)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(serde::Serialize, serde::Deserialize)
+)]
 pub(crate) enum Parameters {
     /// Each parameter as the source declares it.
     Declared(Vec<Declared>),

@@ -99,6 +99,7 @@ impl Machine {
             .args(["--exact", "report", "--ignored", "--nocapture"])
             .current_dir(root)
             .env_clear()
+            .env("DEVCOPY_CACHE_DIR", self.path("cache"))
             .env("LD_LIBRARY_PATH", expand(&library_path))
             .envs(variables.iter().map(|(name, value)| (name, expand(value))))
             .output()

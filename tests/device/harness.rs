@@ -44,7 +44,30 @@ macro_rules! tests {
     ($($test:ident),* $(,)?) => { tests!(@ false $($test)*); };
 }
 
+/// Names the folder for the suite's cache on disk, so that a second run finds the cache warm. If it
+/// is empty, the cache is off.
+pub const CACHE: &str = "DEVCOPY_TEST_CACHE";
+
+/// Keeps this process and its children away from the user's own cache. Unless [`CACHE`] is set,
+/// they get a new folder, which lives as long as the result.
+///
+/// # Safety
+///
+/// The process has no other thread.
+unsafe fn use_own_cache() -> tempfile::TempDir {
+    let new = tempfile::tempdir().expect("a temporary folder can be made");
+    let folder = std::env::var_os(CACHE).unwrap_or_else(|| new.path().into());
+    for variable in [CACHE, "DEVCOPY_CACHE_DIR"] {
+        // SAFETY: no other thread can read the environment.
+        unsafe { std::env::set_var(variable, &folder) };
+    }
+    new
+}
+
+/// Must be the first thing that `main` does.
 pub fn run() -> ExitCode {
+    // SAFETY: no driver has been started, and no test.
+    let _cache = unsafe { use_own_cache() };
     let arguments = Arguments::from_args();
     let device = Device::preferred();
     match &device {

@@ -10,7 +10,7 @@ use devcopy::{Context, Dialect, GlobalMut, Options, Result, Transport};
 use crate::harness::{Outcome, Stop, load, require};
 use crate::layer::{AMD_OPTIONS, Fault, OLD_CUDA, layer};
 use crate::linker::MISSING;
-use crate::{programs, within_a_minute};
+use crate::{cache, programs, within_a_minute};
 
 tests![
     each_call_fails_while_devices_are_found,
@@ -33,6 +33,8 @@ pub fn work(job: &str) {
                 .try_for_each(|program| program(&context))
         }),
         "transfers" => Context::new().and_then(|context| programs::transfers(&context)),
+        "cached steps" => cache::take_steps(),
+        "cached faults" => cache::fail_each_call(),
         "limit" => Context::new().and_then(|context| eight_kib_are_staged(&context)),
         after => {
             layer().arm(Fault::Once, after.parse().expect("a number of calls"));
@@ -48,7 +50,7 @@ pub fn work(job: &str) {
 }
 
 /// Runs `job` in a new process with these environment variables, and returns all that it prints.
-fn run_job(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
+pub fn run_job(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
     let output = Command::new(env::current_exe()?)
         .env(JOB, job)
         .envs(variables.iter().copied())

@@ -49,6 +49,10 @@ pub struct Layer {
     /// How many calls have made an event, and how many have waited.
     pub events: usize,
     pub waits: usize,
+    /// How many sources have been given to a compiler.
+    pub builds: usize,
+    /// Whether the next call that loads a binary fails.
+    pub refuses_a_binary: bool,
     /// The kernels that have been given a list of SVM pointers.
     listed: BTreeSet<usize>,
     /// The OpenCL events that a poll has found complete, and that have not been waited for since.
@@ -69,6 +73,8 @@ pub fn layer() -> MutexGuard<'static, Layer> {
         most_bytes: 0,
         events: 0,
         waits: 0,
+        builds: 0,
+        refuses_a_binary: false,
         listed: BTreeSet::new(),
         polled: BTreeSet::new(),
         forbidden: None,
@@ -108,6 +114,10 @@ impl Layer {
     }
 
     fn fault_for(&mut self, call: &Call) -> Option<Fault> {
+        let loads = call.name == "clCreateProgramWithBinary" || call.name.contains("LoadData");
+        if loads && std::mem::take(&mut self.refuses_a_binary) {
+            return Some(Fault::Once);
+        }
         let (fault, left) = self.plan?;
         let allocates =
             matches!(call.role, Role::Makes(_, Some(_))) || call.name == "clCreateImage";
@@ -191,6 +201,8 @@ fn note_arguments(call: &Call, words: &[usize]) {
     {
         layer.misuses.push(call.name);
     }
+    layer.builds +=
+        usize::from(["clCreateProgramWithSource", "nvrtcCompileProgram"].contains(&call.name));
     match call.role {
         Role::Releases(at) => layer.remove(handle(at, words, 0), call.name),
         Role::Waits => {

@@ -11,6 +11,7 @@ mod harness;
 #[path = "../device/kernels.rs"]
 mod kernels;
 
+mod cache;
 mod calls;
 mod drivers;
 mod faults;
@@ -29,6 +30,9 @@ use std::{env, thread};
 
 fn main() -> ExitCode {
     let Ok(job) = env::var(drivers::JOB) else {
+        // A hit would hide the compiler's calls from the layer. `cache.rs` turns the cache on.
+        // SAFETY: the process has no other thread yet.
+        unsafe { env::set_var(harness::CACHE, "") };
         return harness::run();
     };
     drivers::work(&job);

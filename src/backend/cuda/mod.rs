@@ -15,6 +15,7 @@ mod memory;
 pub(crate) mod nvrtc;
 mod program;
 mod queue;
+mod reuse;
 mod stage;
 mod types;
 

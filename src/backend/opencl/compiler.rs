@@ -3,7 +3,9 @@
 use super::OpenCl;
 use super::api::cl_new;
 use super::options::BuildOptions;
-use crate::backend::{BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, Source};
+use crate::backend::{
+    BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, Reuse, Source,
+};
 use crate::check::declared::POCL_PREFIX;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
@@ -14,6 +16,10 @@ const KEEP_DECLARATIONS: &str = "-cl-kernel-arg-info";
 impl Compile for OpenCl {
     fn dialect(&self) -> Dialect {
         Dialect::OpenCl
+    }
+
+    fn reuse(&self) -> Option<&dyn Reuse> {
+        Some(self)
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {

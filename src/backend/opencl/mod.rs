@@ -16,6 +16,7 @@ mod parameters;
 mod pocl;
 mod program;
 mod queue;
+mod reuse;
 mod turns;
 mod usm;
 mod variables;

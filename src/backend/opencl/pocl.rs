@@ -63,6 +63,12 @@ fn is_switched_off() -> bool {
     std::env::var_os(RECOMPUTE).is_some_and(|value| value == "0")
 }
 
+/// Whether PoCL's own cache is on. If it is off, programs from equal binaries are still unpacked
+/// into one folder, and the first that is released deletes the code of the others.
+pub fn has_own_cache() -> bool {
+    std::env::var_os("POCL_KERNEL_CACHE").is_none_or(|value| value == "1")
+}
+
 /// The stack size of the threads on which PoCL runs groups.
 ///
 /// PoCL's own threads have the default size. For `borrows_threads`, see

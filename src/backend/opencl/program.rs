@@ -112,7 +112,7 @@ impl OpenCl {
     /// # Safety
     ///
     /// The program is alive, and built.
-    unsafe fn binaries(&self, program: RawProgram) -> Result<Vec<Vec<u8>>> {
+    pub(super) unsafe fn binaries(&self, program: RawProgram) -> Result<Vec<Vec<u8>>> {
         let mut sizes = vec![0_usize; self.devices.len()];
         let bytes = size_of_val(&sizes[..]);
         let out = sizes.as_mut_ptr().cast();
@@ -175,7 +175,7 @@ impl OpenCl {
     ///
     /// There is one binary for each device of the context, and each is valid for its driver to
     /// parse.
-    unsafe fn load_each(
+    pub(super) unsafe fn load_each(
         &self,
         binaries: &[&[u8]],
         packs_tightly: bool,

@@ -55,6 +55,13 @@ pub(crate) struct Quirks {
     /// A kernel that has the name of a built-in function gets a prefix.
     pub renames_builtins: bool,
 
+    // The cache on disk.
+    /// The programs whose code is kept, besides their reports.
+    pub cached_code: CachedCode,
+    /// The starts of the names of the environment variables that can change what an OpenCL driver
+    /// compiles.
+    pub compiler_variables: &'static [&'static str],
+
     // Correct kernels that would give wrong results or crash.
     /// Programs go through NVIDIA's assembler, which gets some PTX wrong.
     pub assembles_ptx: bool,
@@ -78,6 +85,17 @@ pub(crate) struct Quirks {
     pub crashes_on_byte_choices: bool,
     /// The device stops at intrinsics that its own optimiser makes, such as saturating subtraction.
     pub stops_at_own_intrinsics: bool,
+}
+
+/// The programs whose code the cache on disk keeps. The others are left to the driver's own cache.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum CachedCode {
+    #[default]
+    All,
+    /// Only a short source with one functor kernel. The driver compiles every kernel to give a
+    /// binary, which pays only where a hit in its own cache takes a good part of a build.
+    SmallFunctors,
+    None,
 }
 
 impl Quirks {

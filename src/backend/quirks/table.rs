@@ -3,7 +3,7 @@
 use super::Condition::{
     self, Before, NameStartsWith, Platform, PlatformStartsWith, Since, Vendor as MadeBy,
 };
-use super::{Row, Vendor};
+use super::{CachedCode, Row, Vendor};
 use crate::backend::{Backend, Class};
 
 const CUDA: Condition = Condition::Backend(Backend::Cuda);
@@ -47,6 +47,8 @@ pub(super) static ROWS: &[Row] = &[
             quirks.assembles_ptx = true;
             quirks.fails_on_argument_info = true;
             quirks.log_file_name = Some("<kernel>");
+            quirks.cached_code = CachedCode::None;
+            quirks.compiler_variables = &["NVVM_", "LIBNVVM_"];
         },
     },
     Row {
@@ -59,6 +61,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.unit_width = Some(64);
             quirks.has_32_bit_ranges = true;
+            quirks.compiler_variables = &["AMD_OCL_", "AMD_COMGR_", "HSA_"];
         },
     },
     // For RDNA, which starts at gfx1010, AMD's own driver counts pairs of compute units.
@@ -69,11 +72,17 @@ pub(super) static ROWS: &[Row] = &[
     // Intel. Its GPU driver counts each execution unit as a compute unit.
     Row {
         when: &[MadeBy(Vendor::INTEL), GPU],
-        set: |quirks| quirks.unit_width = Some(8),
+        set: |quirks| {
+            quirks.unit_width = Some(8);
+            quirks.compiler_variables = &["IGC_", "NEO"];
+        },
     },
     Row {
         when: &[INTEL_OPENCL, CPU],
-        set: |quirks| quirks.needs_flush = false,
+        set: |quirks| {
+            quirks.needs_flush = false;
+            quirks.compiler_variables = &["CL_CONFIG_", "VOLCANO_"];
+        },
     },
     // The stack has 8 MiB, of which this leaves half a MiB to the driver. Past the end of the
     // stack, a launch does nothing or ends the process.
@@ -88,6 +97,8 @@ pub(super) static ROWS: &[Row] = &[
             quirks.needs_flush = false;
             quirks.hides_image_functions = true;
             quirks.renames_builtins = true;
+            quirks.cached_code = CachedCode::SmallFunctors;
+            quirks.compiler_variables = &["POCL_"];
         },
     },
     Row {
@@ -124,6 +135,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.folds_inexactly = true;
             quirks.bad_option_log = Some("create Clang invocation");
+            quirks.compiler_variables = &["RUSTICL_", "CLC_", "GALLIVM_", "LP_", "NIR_"];
         },
     },
     Row {
@@ -143,6 +155,11 @@ pub(super) static ROWS: &[Row] = &[
             quirks.is_single_threaded = true;
             quirks.stops_at_own_intrinsics = true;
             quirks.log_file_name = Some("input.cl");
+            quirks.compiler_variables = &[
+                "OCLGRIND_BUILD_OPTIONS",
+                "OCLGRIND_DISABLE_PCH",
+                "OCLGRIND_PCH_DIR",
+            ];
         },
     },
 ];

@@ -16,7 +16,18 @@ pub(super) use machine_code::of_cuda_binary;
 pub(super) use ptx::of_ptx;
 
 /// The state that a program keeps between launches. A later variant needs more ordering.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub(crate) enum Variables {
     /// Kernels use no variable, or only data that cannot change.
     None,

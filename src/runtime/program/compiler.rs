@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::Options;
 use super::unit::{Request, Unit};
-use crate::backend::{Compile, Compiled, Hazards, Purpose, Source, SystemHeaders, cuda_compiler};
+use crate::backend::{
+    Compile, Compiled, Hazards, Purpose, Reuse, Source, SystemHeaders, cuda_compiler,
+};
 use crate::check::questions;
 use crate::declare::{Dialect, marker};
 use crate::error::Result;
@@ -39,6 +41,11 @@ pub struct Binary {
 impl Compile for Context {
     fn dialect(&self) -> Dialect {
         self.inner().driver().dialect()
+    }
+
+    fn reuse(&self) -> Option<&dyn Reuse> {
+        self.inner().link.check().ok()?;
+        self.inner().driver().reuse()
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {

@@ -13,6 +13,7 @@
 //! [`Compiler`] uses the same `Unit`, and loads nothing.
 
 mod binary;
+mod cache;
 mod compiler;
 mod doubles;
 mod existing;

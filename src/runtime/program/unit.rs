@@ -4,11 +4,13 @@ use std::panic::resume_unwind;
 use std::thread;
 
 use super::Options;
+use super::cache::Cached;
 use super::inputs::Inputs;
 use super::keep::keep_source;
 use crate::backend::{Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source};
 use crate::check::scan::longest_expression;
 use crate::check::{self, Confirmed, Foreign, Refusal, Report};
+use crate::declare::Dialect;
 use crate::error::{Error, Limit, Mismatch, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
@@ -39,7 +41,7 @@ pub(super) struct Unit {
 }
 
 /// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields after the
-/// two texts are those of [`Source`].
+/// two texts are those of [`Source`], except the last.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Request<'a> {
     /// Goes before the source. It must be empty or end in a line break.
@@ -50,6 +52,9 @@ pub(super) struct Request<'a> {
     pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
+    /// Whether the cache on disk may keep a rejection, and answer with it later. A compiler can
+    /// reject a good source, as when its disk is full, so this is for a caller that has a fallback.
+    pub remembers_rejection: bool,
 }
 
 impl Unit {
@@ -79,7 +84,7 @@ impl Unit {
         &self.inputs
     }
 
-    /// Compiles the source as `request` says.
+    /// Compiles the source as `request` says, or takes the result from the cache on disk.
     pub fn compile<'c>(
         &self,
         compiler: &'c dyn Compile,
@@ -99,7 +104,17 @@ impl Unit {
             hazards: request.hazards,
             purpose: request.purpose,
         };
-        let compiled = self.on_large_stack(|| compiler.compile(&source))?;
+        let cached = if self.inputs.is_complete() {
+            Cached::new(compiler, &source, self.inputs.digest())?
+        } else {
+            None
+        };
+        let are_inputs_unchanged = || self.inputs.changed_file().is_none();
+        // A driver may also run its compiler on a binary from the cache.
+        let compiled = self.on_large_stack(|| match cached {
+            Some(cached) => cached.compile(request.remembers_rejection, are_inputs_unchanged),
+            None => compiler.compile(&source),
+        })?;
         keep_source(dialect, &source)?;
         Ok(compiled)
     }
@@ -170,6 +185,14 @@ impl Unit {
             let parameters = match (described, &code) {
                 (Some(kernel), _) => kernel.parameters.clone(),
                 (None, Code::Loaded(program)) if kernel.is_some() => program.parameters(&symbol)?,
+                (None, Code::None) if kernel.is_some() && compiler.dialect() == Dialect::OpenCl => {
+                    let symbols = report.kernels.into_iter().map(|kernel| kernel.symbol);
+                    let is_users = |name: &String| !name.starts_with("devcopy");
+                    return Err(Error::UnknownKernel {
+                        name: symbol,
+                        available: symbols.filter(is_users).collect(),
+                    });
+                }
                 (None, _) => check::Parameters::Unknown,
             };
             Ok(check::Compiled {

@@ -13,6 +13,7 @@ use libloading::Library;
 use super::api::Api;
 use super::choice::{Abilities, Needs, OLDEST, Output};
 use super::program;
+use super::reuse::file_stamp;
 use super::search::{HOST, Place};
 use crate::backend::cuda::{Version, library};
 use crate::error::{Error, Result};
@@ -117,6 +118,8 @@ impl Candidate {
 pub struct Nvrtc {
     pub api: Api,
     pub abilities: Abilities,
+    /// Tells the library's file from that of any other release, if the file is known.
+    pub file_stamp: Option<String>,
 }
 
 impl AsRef<Abilities> for Nvrtc {
@@ -129,6 +132,7 @@ impl Nvrtc {
     fn new(library: &'static Library, path: &Path) -> Result<Self> {
         // SAFETY: the signatures are those of `nvrtc.h`, in which they have never changed.
         let api = unsafe { Api::new(library) };
+        let file_stamp = file_stamp(&api, path);
         let mut version = Version(0, 0);
         // SAFETY: both pointers are valid for a write.
         unsafe { api.nvrtcVersion(&raw mut version.0, &raw mut version.1) }?;
@@ -136,6 +140,7 @@ impl Nvrtc {
             // A library this old may lack the functions below, and is never chosen.
             return Ok(Self {
                 api,
+                file_stamp,
                 abilities: Abilities {
                     version,
                     architectures: Vec::new(),
@@ -156,7 +161,11 @@ impl Nvrtc {
             // The headers may lie elsewhere on the library path. Only a compilation can tell.
             program::compile(&api, "", &[], &[])?.map_err(Error::Unsupported)?;
         }
-        Ok(Self { api, abilities })
+        Ok(Self {
+            api,
+            abilities,
+            file_stamp,
+        })
     }
 }
 

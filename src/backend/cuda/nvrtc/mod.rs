@@ -10,6 +10,7 @@ mod choice;
 mod installed;
 mod options;
 mod program;
+mod reuse;
 mod search;
 
 use self::choice::{Needs, Output};
@@ -19,7 +20,7 @@ use self::program::Outputs;
 use super::Version;
 use super::device::driver_version;
 use crate::backend::variables::of_ptx;
-use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Source, ptx};
+use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source, ptx};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -70,6 +71,10 @@ impl NvrtcCompiler {
 impl Compile for NvrtcCompiler {
     fn dialect(&self) -> Dialect {
         Dialect::Cuda
+    }
+
+    fn reuse(&self) -> Option<&dyn Reuse> {
+        Some(self)
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {

@@ -1,0 +1,108 @@
+//! Identifies an OpenCL compiler, and saves and restores its programs, for the cache on disk.
+
+use opencl3::device::{
+    CL_DEVICE_EXTENSIONS, CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_VENDOR, CL_DEVICE_VERSION,
+    CL_DRIVER_VERSION,
+};
+
+use super::api::{cl, text};
+use super::{OpenCl, device_id, pocl};
+use crate::backend::quirks::CachedCode;
+use crate::backend::reuse::describe_variables;
+use crate::backend::{Class, Code, DeviceInfo, LoadedProgram, Reuse, Source};
+use crate::error::Result;
+
+/// The longest source that counts as small for [`CachedCode::SmallFunctors`].
+const MAX_SMALL_BYTES: usize = 32 << 10;
+
+impl Reuse for OpenCl {
+    fn identity(&self, _source: &Source<'_>) -> Option<String> {
+        self.devices.iter().map(|info| identify(info)).collect()
+    }
+
+    fn save(&self, code: &Code<'_>, source: &Source<'_>) -> Result<Vec<Vec<u8>>> {
+        match code {
+            // SAFETY: a `LoadedProgram` is alive, and built.
+            Code::Loaded(program) if self.is_worth_saving(program, source) => unsafe {
+                self.binaries(program.raw())
+            },
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    unsafe fn restore(&self, binaries: &[&[u8]], source: &Source<'_>) -> Result<Code<'_>> {
+        // SAFETY: the identity lists every device in order, so `save` gave one binary for each.
+        unsafe { self.load_each(binaries, source.hazards.packs_tightly) }.map(Code::Loaded)
+    }
+}
+
+impl OpenCl {
+    fn is_worth_saving(&self, program: &LoadedProgram<'_>, source: &Source<'_>) -> bool {
+        self.devices
+            .iter()
+            .all(|info| match info.quirks.cached_code {
+                CachedCode::All => true,
+                CachedCode::SmallFunctors => {
+                    !source.describes
+                        && source.text.len() <= MAX_SMALL_BYTES
+                        && program.kernel_names().len() == 1
+                        && pocl::has_own_cache()
+                }
+                CachedCode::None => false,
+            })
+    }
+}
+
+/// All that is known about the compiler for one device. `None` if the driver does not answer.
+fn identify(info: &DeviceInfo) -> Option<String> {
+    let ask = |what| {
+        // SAFETY: the driver listed the device, and `text` passes `size` bytes at `out`.
+        let answer = text(|size, out, needed| unsafe {
+            cl!(clGetDeviceInfo(device_id(info), what, size, out, needed))
+        });
+        (!answer.is_empty()).then_some(answer)
+    };
+    let answers = [
+        ask(CL_DRIVER_VERSION)?,
+        ask(CL_DEVICE_VERSION)?,
+        ask(CL_DEVICE_OPENCL_C_VERSION)?,
+        ask(CL_DEVICE_VENDOR)?,
+        ask(CL_DEVICE_EXTENSIONS)?,
+    ];
+    let limits = (info.group_size, info.group_memory, info.image_extent);
+    let processor = (info.class == Class::Cpu).then(processor);
+    let variables = describe_variables(info.quirks.compiler_variables)?;
+    Some(format!(
+        "{:?} {:?} {answers:?} {limits:?} {processor:?} {variables}\n",
+        info.platform, info.name
+    ))
+}
+
+/// The host's model and instruction sets. Machines that share a home folder may differ in these,
+/// although a virtual machine gives them all one name.
+#[cfg(target_arch = "x86_64")]
+fn processor() -> [u32; 6] {
+    use std::arch::x86_64::__cpuid_count;
+
+    #[allow(
+        unused_unsafe,
+        reason = "newer releases of Rust call the function safe"
+    )]
+    // SAFETY: every x86-64 processor has the instruction, and answers for any leaf.
+    let [basic, extended] = [1, 7].map(|leaf| unsafe { __cpuid_count(leaf, 0) });
+    // `basic.ebx` is left out, because it holds the number of the current core.
+    [
+        basic.eax,
+        basic.ecx,
+        basic.edx,
+        extended.ebx,
+        extended.ecx,
+        extended.edx,
+    ]
+}
+
+/// On other architectures, the device's name must stand for the processor.
+#[cfg(not(target_arch = "x86_64"))]
+fn processor() -> [u32; 0] {
+    []
+}
