@@ -12,9 +12,10 @@ use alloc::vec::Vec;
 use super::c_type::{TypeCodes, TypeFacts};
 use super::declared::POCL_PREFIX;
 use super::foreign::Attempt;
-use super::text::{questions, without_warnings};
+use super::text::questions;
 use super::{Checks, Fault, Foreign, Row};
 use crate::declare::Dialect;
+use crate::declare::quiet::without_warnings;
 
 /// A probe follows pointers and arrays this many levels deeper than Rust expects them to go, so
 /// that a message can spell a C type that has more of them.
@@ -256,7 +257,7 @@ fn opencl_probe(typedefs: &str, expressions: &[String]) -> String {
         conflicts += &format!("typedef struct devcopy_answer {name};\n");
     }
     let function = format!("void devcopy_probe(void) {{\n{typedefs}{conflicts}}}\n");
-    without_warnings(&function)
+    without_warnings(Dialect::OpenCl, &function)
 }
 
 /// A probe that makes the expressions template arguments, so that a mangled symbol holds them.

@@ -7,27 +7,22 @@ use core::fmt;
 use super::c_type::TypeCodes;
 use super::{Checks, Fault, Group, Row, Total};
 use crate::declare::Dialect;
+use crate::declare::quiet::without_warnings;
 
 /// Defines the macros that the claims use, such as `DEVCOPY_IS`. This text goes before any claim.
 pub(crate) fn questions(dialect: Dialect) -> String {
     let macros = dialect.pick(include_str!("questions.cl"), include_str!("questions.cu"));
-    TypeCodes::new(dialect).undefine_macros() + macros
+    let text = TypeCodes::new(dialect).undefine_macros() + macros;
+    without_warnings(dialect, &text)
 }
 
 /// Puts `body` in a scope called `name`. The compiler emits no code for the scope.
 pub(crate) fn scope(dialect: Dialect, name: &str, body: &str) -> String {
-    match dialect {
-        Dialect::OpenCl => {
-            without_warnings(&format!("static inline void {name}(void) {{\n{body}}}\n"))
-        }
-        Dialect::Cuda => format!("namespace {name} {{\n{body}}}\n"),
-    }
-}
-
-/// Turns warnings off around the OpenCL `text`, so that a user's `-Werror` cannot fail it.
-pub(super) fn without_warnings(text: &str) -> String {
-    let pragma = "#pragma clang diagnostic";
-    format!("{pragma} push\n{pragma} ignored \"-Weverything\"\n{text}{pragma} pop\n")
+    let head = match dialect {
+        Dialect::OpenCl => format!("static inline void {name}(void)"),
+        Dialect::Cuda => format!("namespace {name}"),
+    };
+    without_warnings(dialect, &format!("{head} {{\n{body}}}\n"))
 }
 
 impl Checks {

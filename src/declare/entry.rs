@@ -5,10 +5,11 @@
 //! the functor.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Formatter};
 
+use super::quiet::without_warnings;
 use super::signature::group_attribute;
 use super::{Declarations, Dialect, aliases};
 use crate::layout::Layout;
@@ -19,6 +20,13 @@ pub(crate) const SUFFIX: &str = "_devcopy";
 
 /// The alignment of the group memory that is sized at launch.
 pub(crate) const GROUP_ALIGN: usize = 128;
+
+/// C only warns of a pointer to the wrong struct, which then reads another layout. These lines make
+/// that an error in the user's source, as it is in CUDA C++.
+const STRICT_POINTERS: &str = "\
+#pragma clang diagnostic error \"-Wincompatible-pointer-types\"
+#pragma clang diagnostic warning \"-Wincompatible-pointer-types-discards-qualifiers\"
+";
 
 /// The C function that turns an offset inside the functor back into a pointer.
 ///
@@ -60,6 +68,23 @@ pub(crate) struct Entry<'a> {
 
 impl fmt::Display for Entry<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let definitions = Definitions(self).to_string();
+        f.write_str(&without_warnings(self.dialect, &definitions))?;
+        f.write_str(self.dialect.pick(STRICT_POINTERS, ""))
+    }
+}
+
+/// Writes everything that an [`Entry`] defines.
+struct Definitions<'a>(&'a Entry<'a>);
+
+impl fmt::Display for Definitions<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.write_definitions(f)
+    }
+}
+
+impl Entry<'_> {
+    fn write_definitions(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self.dialect {
             Dialect::OpenCl => include_str!("prelude.cl"),
             Dialect::Cuda => include_str!("prelude.cu"),
@@ -86,9 +111,7 @@ impl fmt::Display for Entry<'_> {
         }
         Ok(())
     }
-}
 
-impl Entry<'_> {
     /// Defines `range_size(d)` and `in_range()`.
     fn write_range_macros(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let extents: String = (0..self.dimensions)

@@ -11,6 +11,7 @@
 //! | [`header`], [`manifest`] | Files that are exported for builds ahead of time. |
 //! | [`fingerprint`], [`marker`] | Hashes of layouts, and the kernels that put them in a binary. |
 //! | [`names`], [`reserved`] | C identifiers for Rust names. |
+//! | [`quiet`] | The pragmas that keep generated text from causing warnings. |
 //! | [`table`], [`columns`], [`mod@rust_name`] | Tables of layouts, for people to read. |
 
 mod aliases;
@@ -22,6 +23,7 @@ pub(crate) mod header;
 pub(crate) mod manifest;
 pub(crate) mod marker;
 pub(crate) mod names;
+pub(crate) mod quiet;
 pub(crate) mod reserved;
 mod rust_name;
 pub(crate) mod signature;

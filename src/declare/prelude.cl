@@ -8,10 +8,6 @@
 #define DEVCOPY_TYPEOF __typeof__
 typedef long slong;
 
-/* C only warns of a pointer to the wrong struct, which then reads another layout. CUDA refuses it too. */
-#pragma clang diagnostic error "-Wincompatible-pointer-types"
-#pragma clang diagnostic warning "-Wincompatible-pointer-types-discards-qualifiers"
-
 #define global_id(d) ((ulong)get_global_id(d))
 #define local_id(d) ((uint)get_local_id(d))
 #define local_size(d) ((uint)get_local_size(d))

@@ -9,7 +9,7 @@
 #define devcopy_double_from_bits(x) __longlong_as_double((slong)(x))
 #else
 #pragma OPENCL FP_CONTRACT OFF
-/* Drivers print warnings, and nobody could act on a warning about generated text. */
+/* Nobody could act on a warning about generated text. */
 #pragma clang diagnostic ignored "-Weverything"
 #define devcopy_high_half mul_hi
 #define devcopy_leading_zeros clz

@@ -144,6 +144,9 @@ impl<F: Trace> Traced<F> {
         if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
         }
+        // Nobody could act on a warning about traced text. `helpers.h` silences Clang, but NVRTC
+        // has no pragma for all warnings.
+        options = options.flag(Dialect::Cuda, "--disable-warnings");
         ([include_str!("helpers.h"), &kernel].concat(), options)
     }
 }

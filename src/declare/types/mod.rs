@@ -19,6 +19,7 @@ use core::fmt;
 use super::Dialect;
 use super::fingerprint::hash;
 use super::names::{self, Scope};
+use super::quiet::without_warnings;
 use crate::layout::Layout;
 use enums::Constant;
 use order::Order;
@@ -75,22 +76,22 @@ impl Declarations {
 
 impl fmt::Display for Declarations {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(include_str!("../assertions.h"))?;
+        let mut text = String::from(include_str!("../assertions.h"));
         for layout in self.named_types() {
-            write_guarded(f, self.name(layout), &self.definition(layout))?;
+            text += &guarded(self.name(layout), &self.definition(layout));
             if let Some(constants) = self.constants.get(&layout.identity.id()) {
-                write_guarded(f, &constants[0].name, &enums::declare_constants(constants))?;
+                text += &guarded(&constants[0].name, &enums::declare_constants(constants));
             }
         }
-        Ok(())
+        f.write_str(&without_warnings(self.dialect, &text))
     }
 }
 
-/// Writes `definition` inside an include guard that is made from its name and its hash.
+/// Puts `definition` inside an include guard that is made from its name and its hash.
 ///
 /// Two generated texts can therefore be joined if they define a name alike. If they define it
 /// differently, both definitions are compiled, and the compiler reports the conflict.
-fn write_guarded(f: &mut fmt::Formatter<'_>, name: &str, definition: &str) -> fmt::Result {
+fn guarded(name: &str, definition: &str) -> String {
     let guard = format!("DEVCOPY_DEFINED_{name}_{:016x}", hash(definition));
-    writeln!(f, "\n#ifndef {guard}\n#define {guard}\n{definition}#endif")
+    format!("\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n")
 }
