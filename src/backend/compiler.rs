@@ -52,8 +52,6 @@ pub(crate) struct SystemHeaders {
 pub(crate) struct Source<'a> {
     /// The whole text, generated parts included.
     pub text: &'a str,
-    /// The number of generated lines that come before the first line of the user's source.
-    pub lines_before: usize,
     pub includes: &'a [PathBuf],
     pub flags: &'a [String],
     /// C++ expressions that name kernels or variables, such as `sim::advance<float>`. Naming a

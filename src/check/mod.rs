@@ -23,6 +23,7 @@ mod foreign;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod guess;
+pub(crate) mod log;
 mod members;
 pub(crate) mod output;
 mod plan;

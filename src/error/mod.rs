@@ -45,7 +45,7 @@ pub enum Error {
         /// The device that the source was built for.
         device: String,
         /// The compiler's messages. They give your own text the file name `source`, and count its
-        /// lines from 1.
+        /// lines from 1. The errors in your text come first, and the warnings last.
         log: String,
         /// All that the compiler was given, generated text included.
         program: String,

@@ -236,7 +236,7 @@ fn note_result(call: &Call, words: &[usize], result: usize) -> usize {
         (_, "clGetEventInfo") if result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
             heap::uncounted(|| layer().polled.insert(words[0]));
         }
-        (_, "clBuildProgram") if is_set(AMD_OPTIONS) => {
+        (_, "clBuildProgram" | "clCompileProgram") if is_set(AMD_OPTIONS) => {
             return opencl3::error_codes::CL_INVALID_COMPILER_OPTIONS as usize;
         }
         (_, "cuDriverGetVersion") if is_set(OLD_CUDA) => put(words[0], 11_020),

@@ -1,12 +1,15 @@
 //! Compiles OpenCL C with the driver's own compiler.
 
-use super::OpenCl;
-use super::api::cl_new;
+use std::collections::HashMap;
+
+use super::build::{Draft, Goal, blames_flags};
 use super::options::BuildOptions;
+use super::{OpenCl, metadata};
 use crate::backend::{
-    BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, Reuse, Source,
+    BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, Purpose, Reuse, Source,
 };
-use crate::check::declared::POCL_PREFIX;
+use crate::check::Parameters;
+use crate::check::declared::{Declared, POCL_PREFIX};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -23,37 +26,73 @@ impl Compile for OpenCl {
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
-        let built = self.build_and_find_variables(source, || {
-            if source.describes {
-                self.build_with_declarations(source)
-            } else {
-                self.build(source)
-            }
-        });
-        let program = built.map_err(|error| self.with_users_lines(error, source))?;
+        let goal = match source.purpose {
+            Purpose::Check if !source.describes => Goal::Verdict,
+            _ => Goal::Kernels,
+        };
         let mut report = BuildReport {
             symbols: source.names.to_vec(),
-            variables: program.variables(),
             ..BuildReport::default()
         };
-        if source.describes {
-            report.kernels = self.describe_kernels(&program)?;
-        }
-        Ok(Compiled {
-            code: Code::Loaded(program),
-            report,
-        })
+        let program = self.build_and_find_variables(source, || {
+            let (draft, known) = if source.describes {
+                self.build_with_declarations(source)?
+            } else {
+                (self.build(source, goal)?.accepted()?, HashMap::new())
+            };
+            report.log = draft.warnings();
+            let program = draft.into_program();
+            // A mended program is made from a binary, which may have lost the declarations.
+            if source.describes {
+                report.kernels = self.describe_kernels(&program, known)?;
+            }
+            match goal {
+                Goal::Verdict => Ok(program),
+                Goal::Kernels => self.mend(program, source.hazards.packs_tightly),
+            }
+        })?;
+        report.variables = program.variables();
+        let code = match goal {
+            Goal::Verdict => Code::None,
+            Goal::Kernels => Code::Loaded(program),
+        };
+        Ok(Compiled { code, report })
     }
 }
 
+/// A program whose build has ended.
+pub(super) struct Outcome<'a> {
+    draft: Draft<'a>,
+    /// Why the build failed, if it did.
+    error: Option<Error>,
+}
+
+impl<'a> Outcome<'a> {
+    /// The program, unless its build has failed.
+    pub fn accepted(self) -> Result<Draft<'a>> {
+        self.error.map_or(Ok(self.draft), Err)
+    }
+}
+
+/// The parameters of some kernels, by the kernels' names.
+type Declarations = HashMap<String, Vec<Declared>>;
+
 impl OpenCl {
-    /// The kernels of `program`, under the names that the source gives them.
-    fn describe_kernels(&self, program: &LoadedProgram<'_>) -> Result<Vec<KernelReport>> {
+    /// The kernels of `program`, under the names that the source gives them. The driver is asked
+    /// about the parameters that are not `known`.
+    fn describe_kernels(
+        &self,
+        program: &LoadedProgram<'_>,
+        mut known: Declarations,
+    ) -> Result<Vec<KernelReport>> {
         let renames = self.has_quirk(|quirks| quirks.renames_builtins);
         let describe = |name: String| {
             let original = name.strip_prefix(POCL_PREFIX).filter(|_| renames);
             Ok(KernelReport {
-                parameters: program.parameters(&name)?,
+                parameters: match known.remove(&name) {
+                    Some(declared) => Parameters::Declared(declared),
+                    None => program.parameters(&name)?,
+                },
                 symbol: original.unwrap_or(&name).into(),
             })
         };
@@ -61,71 +100,43 @@ impl OpenCl {
     }
 
     /// Builds `source` so that the driver can report its kernels' parameters, where it is able to.
-    fn build_with_declarations(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
+    /// Also returns the parameters that were found in another way.
+    fn build_with_declarations(&self, source: &Source<'_>) -> Result<(Draft<'_>, Declarations)> {
         let flags = [source.flags, &[KEEP_DECLARATIONS.into()]].concat();
-        let built = self.build(&Source {
+        let with_flag = Source {
             flags: &flags,
             ..*source
-        });
-        let flag_can_fail = self.has_quirk(|quirks| quirks.fails_on_argument_info);
-        match built {
-            Err(Error::Build { log, .. }) if flag_can_fail && log.contains("Parsing error") => {
-                self.build(source)
+        };
+        let failure = self.devices[0].quirks.argument_info_failure;
+        let outcome = self.build(&with_flag, Goal::Kernels)?;
+        match &outcome.error {
+            Some(Error::Build { log, .. }) if failure.is_some_and(|words| log.contains(words)) => {
+                let ptx = outcome.draft.binary().unwrap_or_default();
+                let known = metadata::declarations(&String::from_utf8_lossy(&ptx));
+                Ok((self.build(source, Goal::Kernels)?.accepted()?, known))
             }
-            other => other,
+            _ => Ok((outcome.accepted()?, HashMap::new())),
         }
     }
 
-    pub(super) fn build(&self, source: &Source<'_>) -> Result<LoadedProgram<'_>> {
+    /// Takes `source` at least as far as `goal`.
+    ///
+    /// A driver may refuse the flags that are meant for Clang, or take one of the user's flags only
+    /// where it also links. A plain build then decides, and its error names none of Clang's flags.
+    pub(super) fn build(&self, source: &Source<'_>, goal: Goal) -> Result<Outcome<'_>> {
         let options = BuildOptions::new(self, source)?;
-        let text = [&options.preamble, source.text].concat();
-        let start = text.as_ptr().cast();
-        let len = text.len();
-        // SAFETY: one string is passed, with its length.
-        let handle = unsafe {
-            cl_new!(clCreateProgramWithSource(
-                self.context,
-                1,
-                &raw const start,
-                &raw const len
-            ))
-        }?;
-        // SAFETY: the driver has just made the program.
-        let program = unsafe { self.build_program(handle, Some(&options.flags), &text) }?;
-        self.mend(program, source.hazards.packs_tightly)
-    }
-
-    /// Gives a build error the line numbers of the user's source, if the driver ignores `#line`.
-    fn with_users_lines(&self, mut error: Error, source: &Source<'_>) -> Error {
-        let file = self.devices[0].quirks.log_file_name;
-        if let (Error::Build { log, .. }, Some(file)) = (&mut error, file) {
-            let fix = |line| renumber(line, file, source.lines_before).unwrap_or(line.into());
-            *log = log.lines().map(fix).collect::<Vec<_>>().join("\n");
-        }
-        error
-    }
-}
-
-/// Rewrites a log line that starts like `input.cl:57:` to start like `source:3:`.
-///
-/// Returns `None` for a line that names no place in `file`, or a place before the user's source.
-fn renumber(line: &str, file: &str, lines_before: usize) -> Option<String> {
-    let place = line.strip_prefix(file)?.strip_prefix(':')?;
-    let (number, rest) = place.split_once(':')?;
-    let number = number.parse::<usize>().ok()?.checked_sub(lines_before)?;
-    (number > 0).then(|| format!("source:{number}:{rest}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::renumber;
-
-    #[test]
-    fn only_places_in_the_users_source_are_renumbered() {
-        let fix = |line| renumber(line, "<kernel>", 54);
-        let fixed = fix("<kernel>:57:9: error: no");
-        assert_eq!(fixed.as_deref(), Some("source:3:9: error: no"));
-        assert_eq!(fix("<kernel>:54:9: error: no"), None);
-        assert_eq!(fix("body.h:57:9: error: no"), None);
+        let attempt = |goal, flags| {
+            let draft = Draft::from_source(self, [&options.preamble, source.text].concat())?;
+            let outcome = draft.run(goal, Some(flags));
+            Ok::<_, Error>((draft, outcome))
+        };
+        let all_flags = options.with_clang_flags(self, goal)?;
+        let (draft, outcome) = match attempt(goal, &all_flags)? {
+            (_, Err(error)) if blames_flags(&error) => attempt(Goal::Kernels, &options.flags)?,
+            first => first,
+        };
+        let explain = |error| draft.explain(error, Some(&options.flags));
+        let error = outcome.err().map(explain);
+        Ok(Outcome { draft, error })
     }
 }

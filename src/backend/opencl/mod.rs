@@ -4,12 +4,14 @@
 //! what only OpenCL has or needs.
 
 mod api;
+mod build;
 mod compiler;
 mod device;
 mod image;
 mod includes;
 mod kernel;
 mod memory;
+mod metadata;
 mod objects;
 mod options;
 mod parameters;

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString};
 use std::fs::File;
 
+use super::build::Goal;
 use super::includes::include_flag;
 use super::{OpenCl, pocl};
 use crate::backend::compiler::c_string;
@@ -11,6 +12,17 @@ use crate::error::Result;
 
 /// Turns off optimisation in NVIDIA's assembler.
 pub(super) const UNOPTIMISED: &CStr = c"-cl-nv-opt-level=0";
+
+/// Keeps Clang from printing a line like "3 errors generated." on stderr. The drivers that need
+/// this write their logs with settings of their own, so no log loses its source excerpts.
+const NO_SUMMARY: &str = "-fno-caret-diagnostics";
+
+/// Skips the optimiser. Unlike `-cl-opt-disable`, this changes no macro that a source can test.
+const NO_OPTIMISER: &str = "-disable-llvm-passes";
+
+/// Names the text that is given to the driver, which would otherwise get the name of a temporary
+/// file. The numbers of the lines stay as they are.
+const FIRST_LINE: &str = "#line 2 \"devcopy\"\n";
 
 /// The user's options, together with those that work round the driver's quirks.
 pub(super) struct BuildOptions {
@@ -30,18 +42,41 @@ impl BuildOptions {
             flags.push(flag);
             open_folders.extend(open_folder);
         }
-        let must_inline = source.hazards.has_over_aligned_parameters
-            && driver.has_quirk(|quirks| quirks.misplaces_aligned_structs);
         Ok(Self {
             flags: c_string(&flags.join(" "))?,
-            preamble: if must_inline {
-                inline_kernels()
-            } else {
-                String::new()
-            },
+            preamble: preamble(driver, source),
             _open_folders: open_folders,
         })
     }
+
+    /// The flags, after those that make Clang quiet and spare it work that `goal` does not need.
+    pub fn with_clang_flags(&self, driver: &OpenCl, goal: Goal) -> Result<CString> {
+        let Some(prefix) = driver.devices[0].quirks.clang_flag_prefix else {
+            return Ok(self.flags.clone());
+        };
+        let mut flags = format!("{prefix}{NO_SUMMARY} ");
+        if goal == Goal::Verdict {
+            flags += &format!("{prefix}{NO_OPTIMISER} ");
+        }
+        c_string(&(flags + &self.flags.to_string_lossy()))
+    }
+}
+
+/// The lines that go before the source.
+fn preamble(driver: &OpenCl, source: &Source<'_>) -> String {
+    let mut lines = String::from(FIRST_LINE);
+    let is_given = |name| source.flags.iter().any(|flag| flag.contains(name));
+    let wants_warnings = is_given("-Werror") || is_given("-cl-nv-verbose");
+    if driver.has_quirk(|quirks| quirks.always_counts_warnings) && !wants_warnings {
+        // The flag `-w` could also silence the warnings that the checks turn into errors.
+        lines += "#pragma clang diagnostic ignored \"-Weverything\"\n";
+    }
+    if source.hazards.has_over_aligned_parameters
+        && driver.has_quirk(|quirks| quirks.misplaces_aligned_structs)
+    {
+        lines += &inline_kernels();
+    }
+    lines
 }
 
 /// All the flags except those for include folders.

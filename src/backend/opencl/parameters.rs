@@ -50,26 +50,48 @@ fn declaration(kernel: &Object, index: u32) -> Option<Declared> {
         _ => Space::Private,
     };
     let qualifiers = number::<u64>(query(CL_KERNEL_ARG_TYPE_QUALIFIER)).ok()?;
-    let spelling = text(query(CL_KERNEL_ARG_TYPE_NAME));
-    if spelling.is_empty() {
-        return None;
-    }
-    let name = text(query(CL_KERNEL_ARG_NAME));
-    // Only an image is in global memory without being a pointer.
-    if space == Space::Global && !spelling.ends_with('*') {
-        let access = match number::<u32>(query(CL_KERNEL_ARG_ACCESS_QUALIFIER)).ok()? {
+    let info = ArgumentInfo {
+        name: text(query(CL_KERNEL_ARG_NAME)),
+        spelling: text(query(CL_KERNEL_ARG_TYPE_NAME)),
+        space,
+        is_const: qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0,
+    };
+    info.declare(|| {
+        let access = number::<u32>(query(CL_KERNEL_ARG_ACCESS_QUALIFIER)).ok()?;
+        Some(match access {
             CL_KERNEL_ARG_ACCESS_READ_ONLY => "read_only",
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "write_only",
             _ => "read_write",
+        })
+    })
+}
+
+/// What a driver says about one parameter.
+pub(super) struct ArgumentInfo {
+    pub name: String,
+    /// The name of the type, such as `real*`.
+    pub spelling: String,
+    pub space: Space,
+    pub is_const: bool,
+}
+
+impl ArgumentInfo {
+    /// The parameter's declaration. `access` gives the qualifier of an image, such as `read_only`.
+    pub fn declare<'a>(self, access: impl FnOnce() -> Option<&'a str>) -> Option<Declared> {
+        let Self { name, spelling, .. } = self;
+        if spelling.is_empty() {
+            return None;
+        }
+        // Only an image is in global memory without being a pointer.
+        if self.space == Space::Global && !spelling.ends_with('*') {
+            let image = format!("{} {}", access()?, spelling.rsplit(' ').next()?);
+            return Some(Declared::reported(name, &image, Space::Opaque, false));
+        }
+        let space = if spelling == SAMPLER {
+            Space::Opaque
+        } else {
+            self.space
         };
-        let image = format!("{access} {}", spelling.rsplit(' ').next()?);
-        return Some(Declared::reported(name, &image, Space::Opaque, false));
+        Some(Declared::reported(name, &spelling, space, self.is_const))
     }
-    let space = if spelling == SAMPLER {
-        Space::Opaque
-    } else {
-        space
-    };
-    let is_const = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
-    Some(Declared::reported(name, &spelling, space, is_const))
 }

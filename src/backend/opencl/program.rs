@@ -1,19 +1,13 @@
-//! Loads, builds and inspects OpenCL programs.
+//! Loads and inspects OpenCL programs.
 
-use std::ffi::{CStr, CString};
-use std::ptr::{null, null_mut};
+use std::ffi::CString;
+use std::ptr::null_mut;
 
-use opencl3::error_codes::{
-    CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS,
-    CL_INVALID_KERNEL_NAME,
-};
-use opencl3::program::{
-    CL_BUILD_ERROR, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG,
-    CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_KERNEL_NAMES,
-};
-use opencl3::types::cl_program;
+use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
+use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_KERNEL_NAMES};
 
-use super::api::{cl, cl_new, number, text, unless};
+use super::api::{cl, cl_new, text, unless};
+use super::build::{Draft, Goal};
 use super::objects::Object;
 use super::options::UNOPTIMISED;
 use super::parameters::parameters;
@@ -111,7 +105,7 @@ impl OpenCl {
     ///
     /// # Safety
     ///
-    /// The program is alive, and built.
+    /// The program is alive.
     pub(super) unsafe fn binaries(&self, program: RawProgram) -> Result<Vec<Vec<u8>>> {
         let mut sizes = vec![0_usize; self.devices.len()];
         let bytes = size_of_val(&sizes[..]);
@@ -196,84 +190,12 @@ impl OpenCl {
             ))
         }?;
         let must_not_optimise = packs_tightly && self.has_quirk(|quirks| quirks.assembles_ptx);
+        let flags = must_not_optimise.then_some(UNOPTIMISED);
         // SAFETY: the driver has just made the program.
-        unsafe { self.build_program(handle, must_not_optimise.then_some(UNOPTIMISED), "") }
-    }
-
-    /// Takes ownership of `handle` and builds it. `source` is only for the error.
-    ///
-    /// Without `flags`, a program that was made from a binary keeps those that it was built with.
-    ///
-    /// # Safety
-    ///
-    /// `handle` is a new program of this context, and nothing else releases it.
-    pub(super) unsafe fn build_program(
-        &self,
-        handle: cl_program,
-        flags: Option<&CStr>,
-        source: &str,
-    ) -> Result<LoadedProgram<'_>> {
-        // SAFETY: the caller gives the program up.
-        let program = unsafe { LoadedProgram::new(self, RawProgram(handle)) };
-        let options = flags.map_or(null(), CStr::as_ptr);
-        // SAFETY: the program is alive, any options end in a NUL, and the call blocks.
-        match unsafe { cl!(clBuildProgram(handle, 0, null(), options, None, null_mut())) } {
-            Ok(()) => Ok(program),
-            Err(error) => Err(self.explain_failure(&program, error, flags, source)),
-        }
-    }
-
-    /// Turns the `error` of `clBuildProgram` into an [`Error::Build`] with the compiler's log, if
-    /// the source or the flags are the cause.
-    #[cold]
-    fn explain_failure(
-        &self,
-        program: &LoadedProgram<'_>,
-        error: Error,
-        flags: Option<&CStr>,
-        source: &str,
-    ) -> Error {
-        let blames_flags = match error {
-            Error::Driver {
-                code: CL_BUILD_PROGRAM_FAILURE,
-                ..
-            } => false,
-            // AMD answers with the second code, which belongs to compiling without linking.
-            Error::Driver {
-                code: CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS,
-                ..
-            } => true,
-            other => return other,
-        };
-        let query = |device, what| {
-            // SAFETY: the program is alive, and `number` and `text` pass `size` bytes at `out`.
-            move |size, out, needed| unsafe {
-                cl!(clGetProgramBuildInfo(
-                    program.raw().0,
-                    device_id(device),
-                    what,
-                    size,
-                    out,
-                    needed
-                ))
-            }
-        };
-        let has_failed = |device| {
-            let status = number(query(device, CL_PROGRAM_BUILD_STATUS));
-            matches!(status, Ok(CL_BUILD_ERROR))
-        };
-        let failed = self.devices.iter().find(|&&device| has_failed(device));
-        let device = *failed.unwrap_or(&self.devices[0]);
-
-        let mut log = text(query(device, CL_PROGRAM_BUILD_LOG));
-        let bad_option_log = device.quirks.bad_option_log;
-        if blames_flags || bad_option_log.is_some_and(|words| log.contains(words)) {
-            log = format!("invalid options {:?}\n{log}", flags.unwrap_or_default());
-        }
-        Error::Build {
-            device: device.name.clone(),
-            log,
-            program: source.into(),
+        let draft = unsafe { Draft::new(self, handle) };
+        match draft.run(Goal::Kernels, flags) {
+            Ok(()) => Ok(draft.into_program()),
+            Err(error) => Err(draft.explain(error, flags)),
         }
     }
 }

@@ -8,6 +8,7 @@
 use opencl3::program::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
 
 use super::api::{cl, number};
+use super::build::Goal;
 use super::{OpenCl, device_id};
 use crate::backend::variables::of_ptx;
 use crate::backend::{LoadedProgram, Purpose, RawProgram, Source, Variables};
@@ -141,14 +142,14 @@ impl OpenCl {
             version(source),
             source.text
         );
-        let built = self.build(&Source {
+        let changed = Source {
             text: &text,
             flags: &flags,
             ..*source
-        });
-        match built {
+        };
+        match self.build(&changed, Goal::Kernels)?.accepted() {
             Err(Error::Build { log, .. }) => Ok(Err(log)),
-            other => other.map(Ok),
+            other => other.map(|draft| Ok(draft.into_program())),
         }
     }
 

@@ -44,8 +44,15 @@ pub(crate) struct Quirks {
     /// The compiler ignores `#line`, and its log counts lines from the top of a file of this name.
     pub log_file_name: Option<&'static str>,
     /// With `-cl-kernel-arg-info`, a kernel without parameters makes the compiler write invalid
-    /// PTX.
-    pub fails_on_argument_info: bool,
+    /// PTX. The build then fails with these words.
+    pub argument_info_failure: Option<&'static str>,
+    /// The lines of a log that start with one of these say nothing about the source.
+    pub log_chatter: &'static [&'static str],
+    /// The compiler is a Clang that prints to stderr and optimises even without linking. A flag
+    /// that follows this text reaches Clang's front end.
+    pub clang_flag_prefix: Option<&'static str>,
+    /// The compiler prints the number of its warnings on stderr, and no flag stops that.
+    pub always_counts_warnings: bool,
     /// An invalid option is reported as a failed build with these words, and is not named.
     pub bad_option_log: Option<&'static str>,
     /// The name of an include folder ends at its first space, even in quotes.

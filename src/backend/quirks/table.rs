@@ -21,6 +21,21 @@ const POCL: Condition = Platform("Portable Computing Language");
 /// Windows' display driver model collects commands into batches.
 const NVIDIA_NEEDS_FLUSH: bool = cfg!(windows);
 
+/// Intel's CPU runtime logs each stage of a build, and what became of each kernel.
+const INTEL_CHATTER: &[&str] = &[
+    "Compilation started",
+    "Compilation done",
+    "Compilation failed",
+    "Linking started",
+    "Linking done",
+    "Device build started",
+    "Device build done",
+    "Options used by backend compiler:",
+    "remark: ",
+    "Kernel \"",
+    "Done.",
+];
+
 /// Every row that matches a device is applied, in order, so a later row overrides an earlier one.
 pub(super) static ROWS: &[Row] = &[
     // An OpenCL driver is flushed unless a later row says that it starts work by itself.
@@ -45,10 +60,13 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = NVIDIA_NEEDS_FLUSH;
             quirks.assembles_ptx = true;
-            quirks.fails_on_argument_info = true;
+            quirks.argument_info_failure = Some("Parsing error");
             quirks.log_file_name = Some("<kernel>");
             quirks.cached_code = CachedCode::None;
             quirks.compiler_variables = &["NVVM_", "LIBNVVM_"];
+            // The driver says of every kernel that it overrides an attribute of its own making.
+            quirks.log_chatter = &["(): Warning: Function "];
+            quirks.always_counts_warnings = true;
         },
     },
     Row {
@@ -82,6 +100,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = false;
             quirks.compiler_variables = &["CL_CONFIG_", "VOLCANO_"];
+            quirks.log_chatter = INTEL_CHATTER;
         },
     },
     // The stack has 8 MiB, of which this leaves half a MiB to the driver. Past the end of the
@@ -99,6 +118,9 @@ pub(super) static ROWS: &[Row] = &[
             quirks.renames_builtins = true;
             quirks.cached_code = CachedCode::SmallFunctors;
             quirks.compiler_variables = &["POCL_"];
+            // PoCL splits the flags at spaces to see whether it knows them, and later at any white
+            // space to give them to Clang.
+            quirks.clang_flag_prefix = Some("-DDEVCOPY_POCL\t");
         },
     },
     Row {
@@ -160,6 +182,7 @@ pub(super) static ROWS: &[Row] = &[
                 "OCLGRIND_DISABLE_PCH",
                 "OCLGRIND_PCH_DIR",
             ];
+            quirks.clang_flag_prefix = Some("");
         },
     },
 ];

@@ -96,7 +96,6 @@ impl Unit {
         let dialect = compiler.dialect();
         let source = Source {
             text: &format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}"),
-            lines_before: head.lines().count(),
             includes: &self.options.includes,
             flags: &self.options.flags(dialect),
             names: request.names,

@@ -21,6 +21,7 @@ use super::Version;
 use super::device::driver_version;
 use crate::backend::variables::of_ptx;
 use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source, ptx};
+use crate::check::log::errors_first;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -84,7 +85,7 @@ impl Compile for NvrtcCompiler {
             let outputs = program::compile(&nvrtc.api, source.text, &options, source.names)?;
             outputs.map_err(|log| Error::Build {
                 device: self.device.clone(),
-                log,
+                log: errors_first(&log),
                 program: source.text.into(),
             })
         };
