@@ -12,6 +12,8 @@ mod compiler;
 pub(crate) mod cuda;
 mod device;
 mod driver;
+#[cfg(feature = "cuda")]
+mod fatbin;
 mod hazards;
 #[cfg(test)]
 pub(crate) mod host;
@@ -20,6 +22,7 @@ mod image;
 pub(crate) mod opencl;
 mod program;
 mod ptx;
+mod ptx_tokens;
 mod quirks;
 mod reuse;
 mod variables;

@@ -1,6 +1,7 @@
 //! Holds the analysis against what NVRTC makes of small sources.
 
 use super::{Variables, of_cuda_binary, of_ptx};
+use crate::backend::fatbin::fatbin;
 use crate::backend::{Purpose, Source, cuda_compiler};
 
 /// What the PTX and the cubin say about `declarations` and a kernel with this `body`.
@@ -103,27 +104,6 @@ fn every_way_to_write_a_variable_is_found() {
         assert_eq!(variables, Variables::Writable, "{body}");
         assert_eq!(of_cuda_binary(&cubin), Variables::Writable, "{body}");
     }
-}
-
-/// A fatbin with one entry for each image.
-fn fatbin(images: &[&[u8]], is_compressed: bool) -> Vec<u8> {
-    let mut entries = Vec::new();
-    for image in images {
-        let header = [
-            64 << 32,
-            image.len() as u64,
-            0,
-            0,
-            0,
-            0,
-            0,
-            u64::from(is_compressed),
-        ];
-        entries.extend(header.map(u64::to_le_bytes).concat());
-        entries.extend(*image);
-    }
-    let header = [0x0010_0001_ba55_ed50, entries.len() as u64];
-    [header.map(u64::to_le_bytes).concat(), entries].concat()
 }
 
 #[test]
