@@ -56,10 +56,10 @@ pub use pack::{
 pub use runtime::{
     AnyKernel, Binary, Buffer, Compiler, Context, Device, DeviceArray, Download, Event,
     ExternalBuffer, FieldPath, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
-    GlobalOneMut, GlobalOut, GlobalShared, Kernel, Local, Location, Map, MapMut, MapOut,
-    NativeMemory, Options, Queue, QueueBuilder, Queued, Range, Recording, Resident, Scope, Source,
-    Step, Table, Target, Transport, UnsafeKernel, UnsafeResident, Usm, View, access, image, locate,
-    usm,
+    GlobalOneMut, GlobalOut, GlobalShared, Kernel, KernelAttributes, LaunchConfig, Local, Location,
+    Map, MapMut, MapOut, NativeMemory, Options, Queue, QueueBuilder, Queued, Range, Recording,
+    Resident, Scope, Source, Step, Table, Target, Transport, UnsafeKernel, UnsafeResident, Usm,
+    View, access, image, locate, usm,
 };
 
 /// The items that derived code uses. They are not part of the API.
@@ -79,10 +79,14 @@ pub mod __private {
 mod manual {
     #[doc = include_str!("../docs/ahead-of-time.md")]
     mod ahead_of_time {}
+    #[doc = include_str!("../docs/devices.md")]
+    mod devices {}
     #[doc = include_str!("../docs/existing-kernels.md")]
     mod existing_kernels {}
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../docs/launches.md")]
+    mod launches {}
     #[doc = include_str!("../docs/marshalling.md")]
     mod marshalling {}
     #[doc = include_str!("../docs/memory.md")]

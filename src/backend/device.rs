@@ -21,6 +21,13 @@ pub(crate) struct DeviceInfo {
     pub name: String,
     /// The platform's name and version.
     pub platform: String,
+    pub vendor: String,
+    /// The release of an OpenCL driver.
+    pub driver_version: Option<String>,
+    /// The major and minor number of the newest OpenCL C that the device's compiler takes.
+    pub opencl_c_version: Option<(usize, usize)>,
+    /// The names of the OpenCL extensions, with spaces between them.
+    pub extensions: String,
     pub class: Class,
     pub quirks: Quirks,
     /// Whether the device uses the host's memory, as a CPU or an integrated GPU does.
@@ -29,17 +36,17 @@ pub(crate) struct DeviceInfo {
     /// How many floats a compute unit works on at once. Vendors mean very different things by a
     /// unit.
     pub unit_width: usize,
+    /// The sizes that a sub-group can have, in ascending order. Empty if the driver does not say.
+    pub sub_group_sizes: Vec<usize>,
     pub has_doubles: bool,
+    pub has_halves: bool,
+    pub has_cooperative_launches: bool,
     pub has_64_bit_atomics: bool,
     pub memory_bytes: u64,
     pub largest_allocation: u64,
     /// The alignment in bytes of every allocation, which is also required of a sub-buffer's start.
     pub base_align: usize,
-    /// The compute capability of a CUDA device, such as 90 for `sm_90`.
-    #[cfg_attr(
-        not(feature = "cuda"),
-        allow(dead_code, reason = "only NVRTC needs it")
-    )]
+    /// The compute capability of an NVIDIA card, such as 90 for `sm_90`.
     pub architecture: Option<usize>,
     /// The most bytes in all of a kernel's parameters together.
     pub parameter_bytes: usize,

@@ -114,6 +114,14 @@ pub(crate) unsafe trait Kernels {
     fn graphs(&self) -> Option<&dyn Graphs>;
     /// Whether a launch must list the allocations that it reaches through stored pointers.
     fn lists_addresses(&self) -> bool;
+    /// How many groups of `items` work-items, each with `group_bytes` more group memory than the
+    /// kernel declares, the device can hold at once. The device must have cooperative launches.
+    unsafe fn resident_groups(
+        &self,
+        kernel: RawKernel,
+        items: usize,
+        group_bytes: usize,
+    ) -> Result<usize>;
     /// Queues a launch. The arguments must fit the kernel, running the kernel must be sound, and
     /// the memory that it uses must live until it has run.
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()>;
@@ -132,8 +140,8 @@ pub(crate) unsafe trait Graphs {
     /// Builds a graph of at least one node. Each node must meet the requirements of
     /// [`Kernels::launch`] or [`Memories::copy`].
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph>;
-    /// Replaces node `index` with `node`. Neither may be a copy, and the kernels of both must still
-    /// be alive.
+    /// Replaces node `index` with `node`. Neither may be a copy, both or neither must be
+    /// cooperative, and the kernels of both must still be alive.
     unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()>;
     /// Queues the graph. Running each node must be sound, and the memory that a node uses must live
     /// until the node has run.

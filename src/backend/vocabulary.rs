@@ -9,7 +9,7 @@ use super::{MemoryKind, Sampling};
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) struct $name(pub *mut c_void);
 
         // SAFETY: safe code cannot reach anything through a handle. The methods of `Driver` state
@@ -117,7 +117,7 @@ pub(crate) enum Hint {
 pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 
 /// The resources and limits of a compiled kernel.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct KernelInfo {
     /// The most work-items that one group of the kernel may have.
     pub group_size: usize,
@@ -127,6 +127,16 @@ pub(crate) struct KernelInfo {
     pub private_memory: usize,
     /// The group size that the kernel's source requires, if it requires one.
     pub required_group: Option<[usize; 3]>,
+    /// The group size with which the device holds the most work-items at once.
+    pub preferred_group: Option<usize>,
+    /// The number that a group's size is best a multiple of.
+    pub group_multiple: Option<usize>,
+    /// The registers of each work-item.
+    pub registers: Option<usize>,
+    /// The bytes of constant memory that the program's source declares.
+    pub constant_memory: Option<usize>,
+    /// Whether the kernel's code synchronises the whole grid, and so needs a cooperative launch.
+    pub is_cooperative: bool,
 }
 
 /// The value of one kernel parameter.
@@ -172,6 +182,19 @@ pub(crate) struct Launch<'a> {
     pub groups: [usize; 3],
     /// The number of work-items in a group along each axis.
     pub group: [usize; 3],
+    /// The index of the first work-item, unless that index is zero. Only OpenCL takes one.
+    #[cfg_attr(
+        not(feature = "opencl"),
+        allow(dead_code, reason = "CUDA has no offset")
+    )]
+    pub offset: Option<&'a [usize; 3]>,
+    /// Whether all groups must be on the device at once. The device must have
+    /// [room](super::Kernels::resident_groups) for them.
+    #[cfg_attr(
+        not(feature = "cuda"),
+        allow(dead_code, reason = "only CUDA has such launches")
+    )]
+    pub is_cooperative: bool,
     pub args: &'a [Arg],
     /// The address of each allocation that the kernel reaches, if the driver
     /// [needs that list](super::Kernels::lists_addresses).

@@ -28,6 +28,10 @@ pub enum Limit {
     RangeExtent,
     /// The work-items of a range, over all its axes.
     RangeSize,
+    /// The sum of a global offset and the range, along one axis.
+    OffsetEnd,
+    /// The groups of a cooperative launch, which must all be on the device at once.
+    ResidentGroups,
     /// The private memory that a CPU keeps on one thread's stack.
     PrivateMemory,
     /// The operators in one expression of a source.
@@ -58,13 +62,10 @@ impl Limit {
                 "pass a part of the buffer, or make the pointer `global`",
             ),
             Self::Alignment => ("bytes of alignment", "lower it"),
-            Self::GroupSize => (
-                "work-items in a group",
-                "load the kernel with a smaller group",
-            ),
+            Self::GroupSize => ("work-items in a group", "choose a smaller group"),
             Self::GroupExtent => (
                 "work-items along one axis of a group",
-                "load the kernel with another shape",
+                "choose a group of another shape",
             ),
             Self::GroupCount => (
                 "groups along one axis",
@@ -81,6 +82,14 @@ impl Limit {
             Self::RangeSize => (
                 "work-items in a range",
                 "split the launch, or loop in the kernel",
+            ),
+            Self::OffsetEnd => (
+                "work-items up to the end of a range with an offset",
+                "pass the offset to the kernel as an argument",
+            ),
+            Self::ResidentGroups => (
+                "groups that a cooperative launch needs on the device at once",
+                "launch at most `max_resident_groups`, and loop in the kernel",
             ),
             Self::PrivateMemory => (
                 "bytes of private memory for a group, on the stack of one of the CPU's threads",

@@ -116,6 +116,41 @@ impl Device {
         &self.0.platform
     }
 
+    /// The device's vendor, as its driver gives it, such as `NVIDIA Corporation`.
+    pub fn vendor(&self) -> &'static str {
+        &self.0.vendor
+    }
+
+    /// The release of an OpenCL driver, in its vendor's own form. `None` on CUDA, whose version is
+    /// in [`platform`](Self::platform).
+    pub fn driver_version(&self) -> Option<&'static str> {
+        self.0.driver_version.as_deref()
+    }
+
+    /// The major and minor compute capability of an NVIDIA card, such as `(9, 0)`, under either
+    /// back end.
+    pub fn compute_capability(&self) -> Option<(usize, usize)> {
+        self.0.architecture.map(|number| (number / 10, number % 10))
+    }
+
+    /// The newest OpenCL C that the device's compiler takes, such as `(3, 0)`. `None` on CUDA.
+    ///
+    /// A source is built as OpenCL C 1.2 unless a [flag](crate::Options::flag) such as
+    /// `-cl-std=CL3.0` names another version.
+    pub fn opencl_c_version(&self) -> Option<(usize, usize)> {
+        self.0.opencl_c_version
+    }
+
+    /// The names of the device's OpenCL extensions. A CUDA device has none.
+    pub fn extensions(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.0.extensions.split_whitespace()
+    }
+
+    /// Whether one of the [`extensions`](Self::extensions) has exactly this name.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions().any(|extension| extension == name)
+    }
+
     /// The language in which the device's kernels are written.
     pub fn dialect(&self) -> Dialect {
         self.0.dialect
@@ -151,6 +186,24 @@ impl Device {
         self.0.group_size
     }
 
+    /// The most work-items along each axis of a group.
+    pub fn max_group_extent(&self) -> [usize; 3] {
+        self.0.group_extent
+    }
+
+    /// The sizes that a sub-group (a warp, or a wavefront) can have, the smallest first.
+    ///
+    /// NVIDIA's and AMD's GPUs have one size, and Intel's compiler chooses among several for each
+    /// kernel. The list is empty if the driver does not say.
+    pub fn sub_group_sizes(&self) -> &'static [usize] {
+        &self.0.sub_group_sizes
+    }
+
+    /// The most bytes of constant memory: in a CUDA program, or behind one `constant` pointer.
+    pub fn max_constant_bytes(&self) -> u64 {
+        self.0.constant_bytes
+    }
+
     /// The most bytes of group memory in a group.
     pub fn max_group_memory_bytes(&self) -> usize {
         self.0.group_memory
@@ -170,6 +223,16 @@ impl Device {
     /// Whether kernels can use `f64`.
     pub fn has_doubles(&self) -> bool {
         self.0.has_doubles
+    }
+
+    /// Whether kernels can compute in `f16`. Every device can store an `f16`, and convert it.
+    pub fn has_halves(&self) -> bool {
+        self.0.has_halves
+    }
+
+    /// Whether a launch can be [cooperative](crate::LaunchConfig::cooperative).
+    pub fn has_cooperative_launches(&self) -> bool {
+        self.0.has_cooperative_launches
     }
 
     /// Whether kernels can add atomically to a `u64`, and to an `f64` if the device has doubles.

@@ -39,7 +39,7 @@ pub(crate) use allocation::{Allocation, Request};
 pub use context::Context;
 pub use device::Device;
 pub use interop::NativeMemory;
-pub use kernel::{AnyKernel, Kernel, UnsafeKernel};
+pub use kernel::{AnyKernel, Kernel, KernelAttributes, UnsafeKernel};
 pub use memory::{
     Buffer, DeviceArray, ExternalBuffer, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
     GlobalOneMut, GlobalOut, GlobalShared, Local, Location, Map, MapMut, MapOut, Source, Table,
@@ -50,7 +50,7 @@ pub(crate) use program::check_doubles;
 pub use program::{Binary, Compiler, Options};
 pub use queue::{Download, Event, Queue, QueueBuilder, Queued, Scope};
 pub use replay::{FieldPath, Recording, Resident, Step, UnsafeResident};
-pub use submission::{Range, Transport};
+pub use submission::{LaunchConfig, Range, Transport};
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the `opencl` and `cuda` features need a 64-bit target");

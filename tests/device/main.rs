@@ -12,6 +12,7 @@ mod existing;
 mod functors;
 mod gate;
 mod kernels;
+mod launches;
 mod memory;
 mod ordering;
 mod replay;

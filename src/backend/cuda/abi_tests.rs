@@ -3,6 +3,7 @@
 //!
 //! A wrong declaration would otherwise show only on a GPU.
 
+use std::alloc::Layout;
 use std::any::type_name;
 use std::mem::{offset_of, transmute};
 
@@ -67,6 +68,7 @@ fn normalise(name: &str) -> Vec<&str> {
             "cudaError_enum" | "nvrtcResult" => "i32",
             "CUDA_KERNEL_NODE_PARAMS_v2_st" => "CUDA_KERNEL_NODE_PARAMS",
             "CUDA_MEMCPY3D_st" => "CUDA_MEMCPY3D",
+            "CUlaunchAttributeValue_union" => "CUlaunchAttributeValue",
             _ if word.ends_with("_enum") => "u32",
             _ => word,
         })
@@ -98,9 +100,9 @@ fn every_constant_has_the_value_of_its_binding() {
         )*)*};
     }
     use theirs::{
-        CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUjit_option, CUmem_advise,
-        CUmemAttach_flags, CUmemorytype, CUpointer_attribute, CUresult, CUstream_flags,
-        nvrtcResult,
+        CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUjit_option, CUlaunchAttributeID,
+        CUmem_advise, CUmemAttach_flags, CUmemorytype, CUpointer_attribute, CUresult,
+        CUstream_flags, nvrtcResult,
     };
     compare! {
         CUresult:
@@ -117,10 +119,13 @@ fn every_constant_has_the_value_of_its_binding() {
             CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
             CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
             CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
-            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN CU_DEVICE_ATTRIBUTE_INTEGRATED;
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN CU_DEVICE_ATTRIBUTE_INTEGRATED
+            CU_DEVICE_ATTRIBUTE_WARP_SIZE CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH;
         CUfunction_attribute:
             CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
-            CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES CU_FUNC_ATTRIBUTE_NUM_REGS;
+        CUlaunchAttributeID: CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
         CUmem_advise:
             CU_MEM_ADVISE_SET_READ_MOSTLY CU_MEM_ADVISE_UNSET_READ_MOSTLY
             CU_MEM_ADVISE_SET_PREFERRED_LOCATION CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION;
@@ -185,6 +190,12 @@ fn every_struct_has_the_layout_of_its_binding() {
     assert_eq!(
         offset_of!(ours::CUDA_KERNEL_NODE_PARAMS, blockDim),
         offset_of!(theirs::CUDA_KERNEL_NODE_PARAMS_v1, blockDimX)
+    );
+    // Every member of a union starts at its first byte.
+    assert_eq!(offset_of!(ours::CUlaunchAttributeValue, cooperative), 0);
+    assert_eq!(
+        Layout::new::<ours::CUlaunchAttributeValue>(),
+        Layout::new::<theirs::CUlaunchAttributeValue>()
     );
     compare! {
         ours::CUDA_MEMCPY3D, theirs::CUDA_MEMCPY3D:

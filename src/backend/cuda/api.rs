@@ -90,12 +90,28 @@ functions! {
             shared_bytes: u32, stream: CUstream,
             parameters: *mut *mut c_void, extra: *mut *mut c_void,
         );
+        fn cuLaunchCooperativeKernel(
+            function: CUfunction,
+            grid_x: u32, grid_y: u32, grid_z: u32,
+            block_x: u32, block_y: u32, block_z: u32,
+            shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void,
+        );
+        fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            blocks: *mut i32, function: CUfunction, block_size: i32, shared_bytes: usize,
+        );
+        fn cuOccupancyMaxPotentialBlockSize(
+            blocks: *mut i32, block_size: *mut i32, function: CUfunction,
+            shared_bytes_of: CUoccupancyB2DSize, shared_bytes: usize, block_size_limit: i32,
+        );
 
         fn cuGraphCreate(graph: *mut CUgraph, flags: u32);
         fn cuGraphDestroy(graph: CUgraph);
         fn cuGraphAddKernelNode(
             node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
             launch: *const CUDA_KERNEL_NODE_PARAMS,
+        );
+        fn cuGraphKernelNodeSetAttribute(
+            node: CUgraphNode, attribute: u32, value: *const CUlaunchAttributeValue,
         );
         fn cuGraphAddMemcpyNode(
             node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,

@@ -81,6 +81,10 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         // A CUDA context has one device, so each is a platform of its own.
         platform_id: device as usize,
         platform: format!("CUDA {driver}"),
+        vendor: "NVIDIA Corporation".into(),
+        driver_version: None,
+        opencl_c_version: None,
+        extensions: String::new(),
         class: if compiler.is_some() {
             Class::Gpu
         } else {
@@ -89,7 +93,10 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
         quirks,
         is_integrated: get(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
         unit_width: quirks.floats_per_unit(Class::Gpu),
+        sub_group_sizes: vec![get(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?],
         has_doubles: true,
+        has_halves: architecture >= 53,
+        has_cooperative_launches: get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
         has_64_bit_atomics: true,
         compute_units: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         memory_bytes: memory_bytes as u64,

@@ -86,6 +86,16 @@ impl Cuda {
                 CU.cuGraphAddKernelNode(out, template, after, count, launch)
             })?;
         }
+        if matches!(node, Node::Launch(launch) if launch.is_cooperative) {
+            let value = CUlaunchAttributeValue {
+                cooperative: 1,
+                rest: [0; 60],
+            };
+            // SAFETY: the node is a kernel's, and the value has the member of that attribute.
+            unsafe {
+                CU.cuGraphKernelNodeSetAttribute(added, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value)
+            }?;
+        }
         graph.nodes.push(added);
         Ok(())
     }

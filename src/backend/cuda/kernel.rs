@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 use super::Cuda;
 use super::api::{CU, unless};
 use super::types::*;
-use crate::backend::{Arg, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
+use crate::backend::{
+    Arg, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue, lock,
+};
 use crate::error::{Error, Result};
 
 /// The errors that a launch may give when its context is not the current one.
@@ -39,11 +41,20 @@ unsafe impl Kernels for Cuda {
             unsafe { CU.cuFuncGetAttribute(&raw mut value, attribute, function) }
                 .map(|()| value as usize)
         };
+        let is_cooperative = lock(&self.cooperative)
+            .get(&program)
+            .is_some_and(|symbols| symbols.contains(name));
         let info = KernelInfo {
             group_size: query(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             group_memory: query(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
             private_memory: query(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
             required_group: None,
+            // SAFETY: the function is alive, and its context is current.
+            preferred_group: unsafe { preferred_group(function) },
+            group_multiple: self.info.sub_group_sizes.first().copied(),
+            registers: Some(query(CU_FUNC_ATTRIBUTE_NUM_REGS)?),
+            constant_memory: Some(query(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)?),
+            is_cooperative,
         };
         // A launch gets at most 48 KiB of group memory, unless the function's limit is raised.
         let limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -64,6 +75,26 @@ unsafe impl Kernels for Cuda {
         false
     }
 
+    unsafe fn resident_groups(
+        &self,
+        kernel: RawKernel,
+        items: usize,
+        group_bytes: usize,
+    ) -> Result<usize> {
+        let _entered = self.enter()?;
+        let mut per_unit = 0;
+        // SAFETY: the function is alive, and `per_unit` is valid for a write.
+        unsafe {
+            CU.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &raw mut per_unit,
+                kernel.0.cast(),
+                items as i32,
+                group_bytes,
+            )
+        }?;
+        Ok(per_unit as usize * self.info.compute_units)
+    }
+
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
         let mut parameters = Parameters::new();
         let group_memory = gather(launch.args, &mut parameters);
@@ -72,6 +103,25 @@ unsafe impl Kernels for Cuda {
         let function = launch.kernel.0.cast();
         let stream = queue.0.cast();
         let parameters = parameters.as_mut_ptr();
+        if launch.is_cooperative {
+            let _entered = self.enter()?;
+            // SAFETY: there is a pointer for each parameter, and the caller vouches for running the
+            // kernel.
+            return unsafe {
+                CU.cuLaunchCooperativeKernel(
+                    function,
+                    grid_x,
+                    grid_y,
+                    grid_z,
+                    block_x,
+                    block_y,
+                    block_z,
+                    group_memory,
+                    stream,
+                    parameters,
+                )
+            };
+        }
         // SAFETY: there is a pointer for each parameter, and the caller vouches for running the
         // kernel.
         let try_launch = || unsafe {
@@ -98,6 +148,23 @@ unsafe impl Kernels for Cuda {
             launched => launched,
         }
     }
+}
+
+/// The block size with which the device holds the most threads of `function` at once. `None` if the
+/// driver names no such size, which does not keep the function from running.
+///
+/// # Safety
+///
+/// The function is alive, and its context is current.
+unsafe fn preferred_group(function: CUfunction) -> Option<usize> {
+    let mut blocks = 0;
+    let mut size = 0;
+    // SAFETY: the function is alive, and both pointers are valid for a write.
+    unsafe {
+        CU.cuOccupancyMaxPotentialBlockSize(&raw mut blocks, &raw mut size, function, None, 0, 0)
+    }
+    .ok()?;
+    (size > 0).then_some(size as usize)
 }
 
 /// Looks up the function `symbol`. Returns `None` if the module has no such function.

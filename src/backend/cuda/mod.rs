@@ -1,7 +1,7 @@
 //! The CUDA back end.
 //!
 //! A file that has a twin of the same name under `opencl/` does the same job. The other files are
-//! for the bindings, graphs, NVRTC and staging.
+//! for the bindings, graphs, cooperative kernels, NVRTC and staging.
 
 #[cfg(test)]
 mod abi_tests;
@@ -9,6 +9,7 @@ mod api;
 mod compiler;
 mod device;
 mod graph;
+mod grid_sync;
 mod kernel;
 mod library;
 mod memory;
@@ -19,8 +20,10 @@ mod reuse;
 mod stage;
 mod types;
 
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ptr::null_mut;
+use std::sync::Mutex;
 
 pub(crate) use device::devices;
 
@@ -51,6 +54,8 @@ pub(crate) struct Cuda {
     stager: Option<Stager>,
     /// False for drivers before 11.4, which lack `cuGraphInstantiateWithFlags`.
     has_graphs: bool,
+    /// The symbols of the kernels that need a cooperative launch, for each loaded module.
+    cooperative: Mutex<HashMap<RawProgram, HashSet<String>>>,
 }
 
 // SAFETY: the driver API is thread-safe, and each call makes the context current where it runs.
@@ -75,6 +80,7 @@ impl Cuda {
             compiler: NvrtcCompiler::new(architecture, &info.name),
             stager: None,
             has_graphs,
+            cooperative: Mutex::default(),
         };
         this.stager = this.load_stager().ok();
         Ok(this)

@@ -5,9 +5,9 @@ use std::ptr::{null, null_mut};
 
 use super::api::{CU, unless};
 use super::types::{CU_JIT_OPTIMIZATION_LEVEL, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_NOT_FOUND};
-use super::{Cuda, kernel};
+use super::{Cuda, grid_sync, kernel};
 use crate::backend::variables::of_cuda_binary;
-use crate::backend::{Programs, RawProgram, Variables, ptx};
+use crate::backend::{Programs, RawProgram, Variables, lock, ptx};
 use crate::check::Parameters;
 use crate::error::{Error, Result};
 
@@ -35,6 +35,7 @@ unsafe impl Programs for Cuda {
     }
 
     unsafe fn destroy_program(&self, program: RawProgram) {
+        lock(&self.cooperative).remove(&program);
         let _entered = self.enter();
         // CUDA does not promise that a queued launch keeps its module loaded.
         // SAFETY: the call has no arguments.
@@ -126,7 +127,10 @@ impl Cuda {
                 CU.cuModuleLoadDataEx(&raw mut module, image, 1, &raw mut option, &raw mut level)
             }?;
         }
-        Ok(RawProgram(module.cast()))
+        let program = RawProgram(module.cast());
+        let cooperative = grid_sync::cooperative_kernels(binary);
+        lock(&self.cooperative).insert(program, cooperative);
+        Ok(program)
     }
 
     /// # Safety

@@ -41,6 +41,8 @@ impl Stager {
             dimensions: 1,
             groups: [threads.div_ceil(GROUP_SIZE), 1, 1],
             group: [GROUP_SIZE, 1, 1],
+            offset: None,
+            is_cooperative: false,
             args: &[
                 Arg::Address(address(to)),
                 Arg::Address(address(from)),
@@ -59,6 +61,8 @@ impl Stager {
             dimensions: 1,
             groups: [1; 3],
             group: [bytes.len(), 1, 1],
+            offset: None,
+            is_cooperative: false,
             args: &[
                 Arg::Address(address(to)),
                 Arg::Bytes(carried.as_ptr(), MAX_WRITTEN),

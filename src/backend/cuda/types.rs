@@ -33,6 +33,7 @@ pub type CUdevice = i32;
 pub type CUdeviceptr = u64;
 pub type CUstreamCallback =
     Option<unsafe extern "C" fn(stream: CUstream, status: i32, data: *mut c_void)>;
+pub type CUoccupancyB2DSize = Option<unsafe extern "C" fn(block_size: i32) -> usize>;
 
 pub const CUDA_ERROR_INVALID_VALUE: i32 = 1;
 pub const CUDA_ERROR_OUT_OF_MEMORY: i32 = 2;
@@ -51,18 +52,24 @@ pub const CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y: u32 = 6;
 pub const CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: u32 = 7;
 pub const CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: u32 = 8;
 pub const CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: u32 = 9;
+pub const CU_DEVICE_ATTRIBUTE_WARP_SIZE: u32 = 10;
 pub const CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: u32 = 16;
 pub const CU_DEVICE_ATTRIBUTE_INTEGRATED: u32 = 18;
 pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: u32 = 76;
 pub const CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY: u32 = 83;
 pub const CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: u32 = 89;
+pub const CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: u32 = 95;
 pub const CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
 
 pub const CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: u32 = 0;
 pub const CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: u32 = 1;
+pub const CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: u32 = 2;
 pub const CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: u32 = 3;
+pub const CU_FUNC_ATTRIBUTE_NUM_REGS: u32 = 4;
 pub const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+
+pub const CU_LAUNCH_ATTRIBUTE_COOPERATIVE: u32 = 2;
 
 pub const CU_MEM_ADVISE_SET_READ_MOSTLY: u32 = 1;
 pub const CU_MEM_ADVISE_UNSET_READ_MOSTLY: u32 = 2;
@@ -90,6 +97,13 @@ pub struct CUDA_KERNEL_NODE_PARAMS {
     pub sharedMemBytes: u32,
     pub kernelParams: *mut *mut c_void,
     pub extra: *mut *mut c_void,
+}
+
+/// A union in C, of which this crate sets one member.
+#[repr(C, align(8))]
+pub struct CUlaunchAttributeValue {
+    pub cooperative: i32,
+    pub rest: [u8; 60],
 }
 
 #[derive(Default)]

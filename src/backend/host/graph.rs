@@ -80,6 +80,8 @@ unsafe impl Graphs for Host {
                 return Err(Rule::BadArgument.broken(format!("the graph has no node {index}")));
             };
             require(!was_copy && !is_copy(node), "no copy is updated")?;
+            let keeps_kind = is_cooperative(&graph.built[index]) == is_cooperative(&work);
+            require(keeps_kind, "an update keeps a node cooperative, or plain")?;
             graph.current[index] = work;
             Ok(())
         })
@@ -97,6 +99,10 @@ unsafe impl Graphs for Host {
             machine.graphs.remove(graph.0).map(drop)
         });
     }
+}
+
+fn is_cooperative(work: &Work) -> bool {
+    matches!(work, Work::Launch(launch) if launch.is_cooperative)
 }
 
 fn is_copy(node: &Node<'_>) -> bool {

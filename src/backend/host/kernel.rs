@@ -14,6 +14,14 @@ use crate::layout::Layout;
 /// The code of a kernel. One call does the work of all work-items.
 pub(crate) type Body = fn(&mut Invocation<'_>) -> Verdict;
 
+/// How many work-items and bytes of group memory the device holds at once.
+const RESIDENT_ITEMS: usize = 2048;
+const RESIDENT_GROUP_BYTES: usize = 64 << 10;
+
+fn resident_groups(items: usize, group_bytes: usize) -> usize {
+    (RESIDENT_ITEMS / items).min(RESIDENT_GROUP_BYTES / group_bytes.max(1))
+}
+
 /// A functor kernel that a test has defined.
 #[derive(Clone)]
 pub(super) struct Definition {
@@ -35,6 +43,11 @@ impl Definition {
             body,
         }
     }
+
+    /// A test marks a kernel that synchronises its grid by the start of its name.
+    fn is_cooperative(&self) -> bool {
+        self.symbol.starts_with("cooperative")
+    }
 }
 
 pub(super) struct Kernel {
@@ -53,6 +66,7 @@ enum Functor {
 #[derive(Clone)]
 pub(super) struct QueuedLaunch {
     pub kernel: RawKernel,
+    pub is_cooperative: bool,
     definition: Definition,
     functor: Functor,
     items: usize,
@@ -73,6 +87,7 @@ impl QueuedLaunch {
         let mut functor = None;
         let mut extents = Vec::new();
         let mut objects = Vec::new();
+        let mut group_bytes = 0;
         for &arg in launch.args {
             let pointer = match arg {
                 Arg::Address(address) => Some(address),
@@ -89,7 +104,7 @@ impl QueuedLaunch {
                 (_, Some(address), None) => functor = Some(Functor::Staged(address)),
                 (Arg::Word(extent), ..) => extents.push(extent as usize),
                 (Arg::Object(_), Some(object), _) => objects.push(object),
-                (Arg::Group(_), ..) => {}
+                (Arg::Group(bytes), ..) => group_bytes = bytes,
                 _ => require(false, "the arguments are those of a functor kernel")?,
             }
         }
@@ -104,10 +119,19 @@ impl QueuedLaunch {
                 "the groups cover the range",
             )?;
         }
+        if launch.is_cooperative {
+            let room = resident_groups(launch.group.iter().product(), group_bytes);
+            let groups: usize = launch.groups.iter().product();
+            require(groups <= room, "a cooperative grid is resident")?;
+        } else {
+            let is_plain = !definition.is_cooperative();
+            require(is_plain, "only a cooperative launch synchronises its grid")?;
+        }
         let starts = passed.iter().map(|&at| machine.blocks.live_start_of(at));
         let listed = starts.collect::<Verdict<_>>()?;
         Ok(Self {
             kernel: launch.kernel,
+            is_cooperative: launch.is_cooperative,
             definition,
             functor: functor.ok_or_else(|| Rule::BadArgument.broken("a launch has no functor"))?,
             items: extents.iter().product(),
@@ -186,17 +210,16 @@ unsafe impl Kernels for Host {
         program: RawProgram,
         name: &str,
     ) -> Result<Option<(RawKernel, KernelInfo)>> {
-        let info = KernelInfo {
-            group_size: self.profile.device().group_size,
-            group_memory: 0,
-            private_memory: 0,
-            required_group: None,
-        };
         self.call(Call::CreateKernel, |machine| {
             machine.programs.get(program.0)?;
             let mut latest_first = machine.definitions.iter().rev();
             let found = latest_first.find(|definition| definition.symbol == name);
             Ok(found.cloned().map(|definition| {
+                let info = KernelInfo {
+                    group_size: self.profile.device().group_size,
+                    is_cooperative: definition.is_cooperative(),
+                    ..KernelInfo::default()
+                };
                 let kernel = Kernel {
                     program,
                     definition,
@@ -218,6 +241,11 @@ unsafe impl Kernels for Host {
 
     fn lists_addresses(&self) -> bool {
         self.profile.has_svm()
+    }
+
+    unsafe fn resident_groups(&self, _: RawKernel, items: usize, bytes: usize) -> Result<usize> {
+        assert!(self.profile.is_cuda(), "only CUDA has cooperative launches");
+        Ok(resident_groups(items, bytes))
     }
 
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {

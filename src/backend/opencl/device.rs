@@ -3,6 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
+use bytemuck::pod_read_unaligned;
+use cl3::device::get_device_data;
 use opencl3::device::{
     CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, CL_DEVICE_SVM_FINE_GRAIN_BUFFER, CL_DEVICE_TYPE_ALL,
     CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device,
@@ -20,6 +22,13 @@ const REQUIREMENTS: &str =
 
 /// OpenCL states no limit on the number of groups, but drivers count them in 32 bits.
 const MAX_GROUPS: usize = i32::MAX as usize;
+
+/// The extensions through which NVIDIA's and AMD's drivers say more about a device.
+const NVIDIA_QUERIES: &str = "cl_nv_device_attribute_query";
+const AMD_QUERIES: &str = "cl_amd_device_attribute_query";
+
+/// The query of `cl_intel_required_subgroup_size`. Mesa answers it without that extension.
+const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 
 /// The usable devices of all platforms, or the reason why there are none.
 pub fn devices() -> Result<&'static [DeviceInfo], String> {
@@ -114,19 +123,27 @@ fn describe(
         platform_id: platform.id,
         name,
         platform: format!("{}, {}", platform.name, platform.version),
+        vendor: device.vendor()?.trim().into(),
+        driver_version: Some(device.driver_version()?.trim().into()),
+        opencl_c_version: opencl_c_version(device, &version),
         class,
         quirks,
         // OpenCL 2.0 deprecates this query, so a driver may refuse it.
         is_integrated: device.host_unified_memory().unwrap_or(false),
         compute_units: device.max_compute_units()? as usize,
         unit_width: quirks.floats_per_unit(class),
+        sub_group_sizes: sub_group_sizes(device, has_extension),
         has_doubles: has_extension("cl_khr_fp64"),
+        has_halves: has_extension("cl_khr_fp16"),
+        has_cooperative_launches: false,
         has_64_bit_atomics: has_extension("cl_khr_int64_base_atomics"),
         memory_bytes: device.global_mem_size()?,
         largest_allocation: device.max_mem_alloc_size()?,
         // The driver answers in bits.
         base_align: device.mem_base_addr_align()? as usize / 8,
-        architecture: None,
+        architecture: has_extension(NVIDIA_QUERIES)
+            .then(|| architecture(device))
+            .flatten(),
         parameter_bytes: device.max_parameter_size()?,
         constant_bytes: device.max_constant_buffer_size()?,
         group_size: device.max_work_group_size()?,
@@ -148,6 +165,7 @@ fn describe(
         kinds: usm::kinds(device).unwrap_or(svm),
         joint_kinds: svm,
         image_extent: image_extent(device)?,
+        extensions,
     }))
 }
 
@@ -170,6 +188,60 @@ fn reported_class(device: Device) -> opencl3::Result<Class> {
     } else {
         Class::Accelerator
     })
+}
+
+/// See [`DeviceInfo::opencl_c_version`].
+///
+/// OpenCL 3.0 lists every version. The older query gives a text like `OpenCL C 1.2 PoCL`, and names
+/// no version whose features are optional.
+fn opencl_c_version(device: Device, version: &str) -> Option<(usize, usize)> {
+    let listed = if version.starts_with("OpenCL 1.") || version.starts_with("OpenCL 2.") {
+        Vec::new()
+    } else {
+        device.opencl_c_all_versions().unwrap_or_default()
+    };
+    // A version has 10 bits each for the major and the minor number, and then 12 for the patch.
+    let packed = listed.iter().map(|entry| entry.version as usize).max();
+    if let Some(packed) = packed {
+        return Some((packed >> 22, packed >> 12 & 0x3ff));
+    }
+    let text = device.opencl_c_version().ok()?;
+    let (major, minor) = text.split_whitespace().nth(2)?.split_once('.')?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+/// See [`DeviceInfo::sub_group_sizes`]. Only the vendors' extensions have such a query.
+fn sub_group_sizes(device: Device, has_extension: impl Fn(&'static str) -> bool) -> Vec<usize> {
+    let mut sizes: Vec<_> = if has_extension(NVIDIA_QUERIES) {
+        device
+            .wrap_size_nv()
+            .iter()
+            .map(|&size| size as usize)
+            .collect()
+    } else if has_extension(AMD_QUERIES) {
+        device
+            .wavefront_width_amd()
+            .iter()
+            .map(|&size| size as usize)
+            .collect()
+    } else {
+        let bytes = get_device_data(device.id(), CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+        let bytes = bytes.unwrap_or_default();
+        bytes
+            .chunks_exact(size_of::<usize>())
+            .map(pod_read_unaligned)
+            .collect()
+    };
+    sizes.retain(|&size| size > 0);
+    sizes.sort_unstable();
+    sizes
+}
+
+/// See [`DeviceInfo::architecture`]. The device has [`NVIDIA_QUERIES`].
+fn architecture(device: Device) -> Option<usize> {
+    let major = device.compute_capability_major_nv().ok()?;
+    let minor = device.compute_capability_minor_nv().ok()?;
+    Some((10 * major + minor) as usize)
 }
 
 /// See [`DeviceInfo::stack_bytes`].

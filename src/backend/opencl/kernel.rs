@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use opencl3::kernel::{
-    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PRIVATE_MEM_SIZE,
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
+    CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE,
     CL_KERNEL_WORK_GROUP_SIZE,
 };
 use opencl3::types::{CL_TRUE, cl_kernel};
@@ -56,11 +57,14 @@ impl Object {
             // NVIDIA reports 256 even for a kernel that it has built for a larger, required group.
             group_size = group_size.max(group.iter().product());
         }
+        let multiple: usize = self.query(first, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?;
         Ok(KernelInfo {
             group_size,
             group_memory: self.query::<u64>(first, CL_KERNEL_LOCAL_MEM_SIZE)? as usize,
             private_memory: self.query::<u64>(first, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize,
             required_group,
+            group_multiple: (multiple > 0).then_some(multiple),
+            ..KernelInfo::default()
         })
     }
 }
@@ -113,6 +117,10 @@ unsafe impl Kernels for OpenCl {
         self.has_svm
     }
 
+    unsafe fn resident_groups(&self, _: RawKernel, _: usize, _: usize) -> Result<usize> {
+        unreachable!("OpenCL has no cooperative launches")
+    }
+
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: `create_kernel` leaked this box, and it is alive.
         let function = unsafe { &*launch.kernel.0.cast::<Function>() };
@@ -129,17 +137,13 @@ unsafe impl Kernels for OpenCl {
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
         let axes = launch.dimensions as u32;
+        let offset = launch.offset.map_or(null(), |offset| offset.as_ptr());
         let range = range.as_ptr();
         let group = launch.group.as_ptr();
         // SAFETY: every argument is set, and the caller vouches for running the kernel.
         unsafe {
             cl_enqueue!(clEnqueueNDRangeKernel(
-                queue.0,
-                kernel,
-                axes,
-                null(),
-                range,
-                group
+                queue.0, kernel, axes, offset, range, group
             ))
         }
     }

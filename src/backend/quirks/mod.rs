@@ -32,6 +32,10 @@ pub(crate) struct Quirks {
     pub unit_width: Option<usize>,
     /// A range has fewer than 2³² work-items along each axis.
     pub has_32_bit_ranges: bool,
+    /// A global offset may reach the kernel as a signed number of 32 bits.
+    pub has_32_bit_offsets: bool,
+    /// The driver gives the same size of private memory for every kernel.
+    pub misreports_private_memory: bool,
     /// The private memory of a whole group lies on one thread's stack, and nothing checks that it
     /// fits.
     pub stacks_private_memory: bool,

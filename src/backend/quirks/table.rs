@@ -47,6 +47,11 @@ pub(super) static ROWS: &[Row] = &[
             quirks.forbids_concurrent_writes = true;
         },
     },
+    // OpenCL has no query for the width of an offset, and a GPU's driver is not trusted with more.
+    Row {
+        when: &[OPENCL, GPU],
+        set: |quirks| quirks.has_32_bit_offsets = true,
+    },
     // NVIDIA.
     Row {
         when: &[CUDA],
@@ -121,6 +126,7 @@ pub(super) static ROWS: &[Row] = &[
             // PoCL splits the flags at spaces to see whether it knows them, and later at any white
             // space to give them to Clang.
             quirks.clang_flag_prefix = Some("-DDEVCOPY_POCL\t");
+            quirks.misreports_private_memory = true;
         },
     },
     Row {
@@ -174,6 +180,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = false;
             quirks.is_simulator = true;
+            quirks.misreports_private_memory = true;
             quirks.is_single_threaded = true;
             quirks.stops_at_own_intrinsics = true;
             quirks.log_file_name = Some("input.cl");

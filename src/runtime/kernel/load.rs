@@ -143,7 +143,8 @@ impl<A: DeviceCopy> Kernel<A> {
     /// The conditions of [`functor`](Self::functor) must hold for *every* value of `A` and *every*
     /// such range. The kernel is not told the lengths of its views, and an empty or absent view is
     /// a null pointer. A kernel that trusts a length parameter, or the range, to fit its views must
-    /// therefore be loaded as an [`UnsafeKernel`].
+    /// therefore be loaded as an [`UnsafeKernel`]. If the source has `reqd_work_group_size`, the
+    /// ranges have as many dimensions as that group has.
     ///
     /// # Errors
     ///

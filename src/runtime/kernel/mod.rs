@@ -1,8 +1,10 @@
 //! The public kernel types, and the functions that load them.
 
+mod attributes;
 mod load;
 mod typed;
 
+pub use attributes::KernelAttributes;
 pub use typed::{AnyKernel, Kernel, UnsafeKernel};
 
 static_assertions::assert_impl_all!(Kernel<super::memory::GlobalShared<f32>>: Send, Sync, Clone);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{Function, Range, Transport};
+use crate::runtime::submission::{Function, LaunchConfig, Range, Transport};
 
 /// A kernel that takes an `F`, and is safe to launch.
 ///
@@ -42,7 +42,8 @@ impl<F: DeviceCopy> Kernel<F> {
     /// - [`Error::Foreign`](crate::Error::Foreign) if a view or the queue is of another context, or
     ///   a view is of memory that is private to another device.
     /// - [`Error::OverLimit`](crate::Error::OverLimit) if the range, the group memory or a view
-    ///   behind a `constant` pointer is too large.
+    ///   behind a `constant` pointer is too large, or if the device cannot hold all groups of a
+    ///   [cooperative](crate::KernelAttributes::is_cooperative) kernel at once.
     /// - [`Error::Invalid`](crate::Error::Invalid) if the range does not suit the kernel's groups.
     /// - [`Error::Unsupported`](crate::Error::Unsupported) if the kernel cannot reach a view of an
     ///   OpenCL buffer object.
@@ -75,24 +76,34 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
 
     /// Queues the kernel over `range`, and takes `functor` as [`Kernel::launch`] does.
     ///
+    /// `range` may be a [`LaunchConfig`], which also chooses the size of a group, a global offset
+    /// or a cooperative launch.
+    ///
     /// # Safety
     ///
     /// The requirements that [`Kernel::functor`] states for every functor and range must hold for
-    /// this functor and this range.
+    /// this functor and this range, with its groups and its offset.
     ///
     /// # Errors
     ///
-    /// Those of [`Kernel::launch`].
+    /// Those of [`Kernel::launch`], and for a [`LaunchConfig`]:
+    ///
+    /// - [`Error::OverLimit`](crate::Error::OverLimit) if the group or the offset is too large, or
+    ///   the device cannot hold all groups of a cooperative launch at once.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if the group is empty, is not the kernel's fixed
+    ///   group, or does not divide the range of an existing kernel.
+    /// - [`Error::Unsupported`](crate::Error::Unsupported) for an offset on CUDA or for a functor
+    ///   kernel, and for a cooperative launch on OpenCL.
     #[inline]
     pub unsafe fn launch<'q>(
         &self,
         queue: &'q Queue,
-        range: impl Into<Range>,
+        range: impl Into<LaunchConfig>,
         mut functor: impl BorrowMut<F>,
     ) -> Result<Queued<'q>> {
         let functor: &mut F = functor.borrow_mut();
         // SAFETY: the function was loaded for `F`, and the caller vouches for the launch.
-        unsafe { self.function.launch(queue.inner(), range.into(), functor) }.map(Queued)
+        unsafe { self.function.launch(queue.inner(), &range.into(), functor) }.map(Queued)
     }
 
     /// How the functor reaches the kernel.

@@ -38,7 +38,7 @@ impl Options {
     }
 
     /// Lets ranges have up to `dimensions` dimensions: 1, 2 or 3. The default is 1, or as many as
-    /// a fixed [`group`](Self::group) has.
+    /// a fixed [`group`](Self::group) or the source's `reqd_work_group_size` has.
     pub fn dimensions(self, dimensions: usize) -> Self {
         Self {
             dimensions: Some(dimensions),

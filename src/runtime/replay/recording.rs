@@ -14,7 +14,9 @@ use crate::runtime::context::Context;
 use crate::runtime::kernel::{Kernel, UnsafeKernel};
 use crate::runtime::memory::{Source, Target};
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{AddressList, Command, Graph, QueueInner, Range, Receipt, Work};
+use crate::runtime::submission::{
+    AddressList, Command, Graph, LaunchConfig, QueueInner, Range, Receipt, Work,
+};
 
 /// A sequence of launches and copies that is queued as one command, any number of times.
 ///
@@ -109,7 +111,8 @@ impl Recording {
         unsafe { self.launch_unchecked(&kernel.0, range) }
     }
 
-    /// Like [`launch`](Self::launch), for a kernel with preconditions.
+    /// Like [`launch`](Self::launch), for a kernel with preconditions. `range` may be a
+    /// [`LaunchConfig`].
     ///
     /// # Safety
     ///
@@ -118,16 +121,20 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// Those of [`launch`](Self::launch).
+    /// Those of [`launch`](Self::launch), and those that [`UnsafeKernel::launch`] has for a
+    /// [`LaunchConfig`].
     pub unsafe fn launch_unchecked<F: DeviceCopy>(
         &mut self,
         kernel: &UnsafeKernel<F>,
-        range: impl Into<Range>,
+        range: impl Into<LaunchConfig>,
     ) -> Result<Step<F>> {
         let context = self.context.inner();
         kernel.function.check_context(context)?;
+        let grid = kernel.function.cover(&range.into())?;
+        // A replay checks again, with the group memory that the step's functor asks for.
+        kernel.function.check_resident(&grid, 0)?;
         self.push(Entry::Launch(LaunchEntry {
-            grid: kernel.function.shape.cover(range.into())?,
+            grid,
             prepared: Prepared::new(&kernel.function)?,
             addresses: AddressList::new(context),
             has_changed: true,
@@ -209,7 +216,8 @@ impl Recording {
     /// - [`Error::Foreign`] if the queue is of another context.
     /// - [`Error::InUse`] if a map or a loan conflicts with a step.
     /// - [`Error::Unsupported`] if a kernel cannot reach a view of an OpenCL buffer object.
-    /// - [`Error::OverLimit`] if a view behind a `constant` pointer is too large.
+    /// - [`Error::OverLimit`] if a view behind a `constant` pointer is too large, or a
+    ///   cooperative step has too much group memory for all its groups to be resident.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
         if *queue.context() != self.context {
             return Err(Error::Foreign {

@@ -13,7 +13,9 @@ use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Kind, Layout, Role};
 use crate::runtime::kernel::{Kernel, UnsafeKernel};
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{Chain, Command, Function, QueueInner, Range, Receipt, Work};
+use crate::runtime::submission::{
+    Chain, Command, Function, LaunchConfig, QueueInner, Range, Receipt, Work,
+};
 
 /// A kernel with a functor that is packed once and launched many times.
 ///
@@ -185,7 +187,8 @@ impl<F: DeviceCopy> UnsafeResident<F> {
         }
     }
 
-    /// Sends the changes to the functor, and queues the kernel over `range`.
+    /// Sends the changes to the functor, and queues the kernel over `range`, which may be a
+    /// [`LaunchConfig`].
     ///
     /// # Safety
     ///
@@ -195,16 +198,16 @@ impl<F: DeviceCopy> UnsafeResident<F> {
     ///
     /// # Errors
     ///
-    /// Those of [`Resident::launch`].
+    /// Those of [`Resident::launch`] and of [`UnsafeKernel::launch`].
     pub unsafe fn launch<'q>(
         &self,
         queue: &'q Queue,
-        range: impl Into<Range>,
+        range: impl Into<LaunchConfig>,
     ) -> Result<Queued<'q>> {
-        let range = range.into();
+        let config = range.into();
         let mut state = lock(&self.state);
         // SAFETY: the caller vouches for the functor and the range.
-        unsafe { state.launch(queue.inner(), range) }.map(Queued)
+        unsafe { state.launch(queue.inner(), &config) }.map(Queued)
     }
 }
 
@@ -213,17 +216,21 @@ impl State {
     ///
     /// # Safety
     ///
-    /// Running the kernel over `range` with the stored functor is sound, if its views do not
+    /// Running the kernel as `config` says with the stored functor is sound, if its views do not
     /// conflict.
-    unsafe fn launch<'q>(&mut self, queue: &'q QueueInner, range: Range) -> Result<Receipt<'q>> {
+    unsafe fn launch<'q>(
+        &mut self,
+        queue: &'q QueueInner,
+        config: &LaunchConfig,
+    ) -> Result<Receipt<'q>> {
         self.prepared.function.check_context(&queue.context)?;
-        let grid = self.prepared.function.shape.cover(range)?;
+        let grid = self.prepared.function.cover(config)?;
         self.check_overlaps()?;
         let prepared = &mut self.prepared;
         prepared.gather(&grid, &mut self.spare)?;
 
         // Where it can, a small change travels in one graph with the launch.
-        let can_chain = !grid.is_empty() && Chain::is_available(&queue.context);
+        let can_chain = !grid.is_empty() && Chain::is_available(&queue.context, &grid);
         let mut sent = None;
         prepared.send(queue, if can_chain { MAX_WRITTEN } else { 0 }, &mut sent)?;
 

@@ -31,6 +31,7 @@ impl Function {
         args: &mut Vec<Arg>,
     ) -> Result<()> {
         Limit::GroupMemory.check(arguments.group_bytes, self.spare_group_memory)?;
+        self.check_resident(grid, arguments.group_bytes)?;
         self.check_constants(arguments)?;
         if self.has_addresses && !arguments.uses.is_empty() {
             self.check_addresses(arguments.uses)?;

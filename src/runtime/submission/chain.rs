@@ -29,17 +29,18 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    /// Whether the context's driver can run a chain.
-    pub fn is_available(context: &ContextInner) -> bool {
+    /// Whether the context's driver can run a chain over `grid`. A chain serves many kernels, and
+    /// an update cannot change whether a node is cooperative, so a chain never is.
+    pub fn is_available(context: &ContextInner, grid: &Grid) -> bool {
         let graphs = context.driver().graphs();
-        graphs.is_some_and(|graphs| graphs.can_stage())
+        !grid.is_cooperative && graphs.is_some_and(|graphs| graphs.can_stage())
     }
 
     /// Makes a chain of `send` and `call`, by updating the `earlier` chain if there is one.
     ///
     /// # Safety
     ///
-    /// Chains are [available](Self::is_available), and both nodes are as the driver requires.
+    /// A chain is [available](Self::is_available), and both nodes are as the driver requires.
     /// `send` is a [`Node::Write`] to the functor, or a [`Node::Stage`] of the whole functor. Every
     /// earlier `send` of this chain was the same variant and for the same place, and every earlier
     /// `Stage` had the same source.

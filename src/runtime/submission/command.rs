@@ -98,9 +98,11 @@ impl<'a> Call<'a> {
     pub fn to_launch(self, addresses: &'a [u64]) -> Launch<'a> {
         Launch {
             kernel: self.function.raw,
-            dimensions: self.function.shape.dimensions,
+            dimensions: self.grid.dimensions,
             groups: self.grid.groups,
             group: self.grid.group,
+            offset: self.grid.offset.as_ref(),
+            is_cooperative: self.grid.is_cooperative,
             args: self.args,
             addresses: if self.function.lists_addresses {
                 addresses

@@ -10,7 +10,7 @@ use super::packing::{LongRuns, Packer};
 use super::queue::State;
 use super::staging::{Slot, SlotPurpose};
 use super::{
-    Arguments, Call, Command, Function, Grid, Needs, QueueInner, Range, Receipt, SpareUses,
+    Arguments, Call, Command, Function, Grid, LaunchConfig, Needs, QueueInner, Receipt, SpareUses,
     Submission, Transport, Work,
 };
 use crate::backend::Arg;
@@ -36,21 +36,21 @@ struct Launcher<'a, 'q> {
 }
 
 impl Function {
-    /// Queues the kernel over `range`, with `functor`.
+    /// Queues the kernel as `config` says, with `functor`.
     ///
     /// # Safety
     ///
     /// `F` is the type that the function was loaded for, lifetimes aside, and running the kernel
-    /// with this functor over this range is sound.
+    /// with this functor and this config is sound.
     #[inline]
     pub unsafe fn launch<'q, F: DeviceCopy>(
         self: &Arc<Self>,
         queue: &'q QueueInner,
-        range: Range,
+        config: &LaunchConfig,
         functor: &mut F,
     ) -> Result<Receipt<'q>> {
         self.check_context(&queue.context)?;
-        let grid = self.shape.cover(range)?;
+        let grid = self.cover(config)?;
         let State {
             schedule,
             staging,

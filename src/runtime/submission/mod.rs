@@ -12,7 +12,7 @@
 //! | `packing`, `in_place`, `non_temporal` | From a functor to bytes and uses. |
 //! | `function`, `module`, `arguments` | A loaded kernel and its arguments. |
 //! | `variables` | Orders the uses of a module's variables. |
-//! | `range`, `shape` | From a range of work-items to a grid of groups. |
+//! | `range`, `config`, `shape`, `grid` | From a range of work-items to a grid of groups. |
 //! | `staging`, `chain`, `graph` | Sends the bytes that do not travel as kernel parameters. |
 //! | `addresses` | The list of allocations that OpenCL wants with each launch. |
 
@@ -20,9 +20,11 @@ mod addresses;
 mod arguments;
 mod chain;
 mod command;
+mod config;
 mod fill;
 mod function;
 mod graph;
+mod grid;
 mod guard;
 mod in_place;
 mod launch;
@@ -42,14 +44,16 @@ pub(crate) use addresses::AddressList;
 pub(crate) use arguments::Arguments;
 pub(crate) use chain::Chain;
 pub(crate) use command::{Call, Command, Steps, Work};
+pub use config::LaunchConfig;
 pub use function::Transport;
 pub(crate) use function::{Function, MAX_PARAMETER_ALIGN, Parameter};
 pub(crate) use graph::Graph;
+pub(crate) use grid::Grid;
 use guard::Submission;
 pub(crate) use module::Module;
 pub(crate) use packing::{Needs, SpareUses, pack};
 pub(crate) use queue::QueueInner;
 pub use range::Range;
 pub(crate) use receipt::{Receipt, Span};
-pub(crate) use shape::{Grid, Shape};
+pub(crate) use shape::Shape;
 pub(crate) use variables::VariableMemory;

@@ -13,12 +13,22 @@ pub struct Range {
 
 impl Range {
     /// Counts whole groups instead of work-items, for a kernel with a [fixed
-    /// group](crate::Options::group).
+    /// group](crate::Options::group), or for a launch that [chooses
+    /// one](crate::LaunchConfig::group).
+    #[inline]
     pub fn groups(count: impl Into<Self>) -> Self {
         Self {
             counts_groups: true,
             ..count.into()
         }
+    }
+
+    /// These numbers as an offset, which is zero along the axes that they leave out. `None` if the
+    /// offset is zero along every axis.
+    pub(super) fn as_offset(self) -> Option<[usize; 3]> {
+        let mut offset = self.extent;
+        offset[self.dimensions..].fill(0);
+        (offset != [0; 3]).then_some(offset)
     }
 }
 

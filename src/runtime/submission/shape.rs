@@ -1,6 +1,6 @@
 //! Cuts a range into groups that suit the kernel and the device.
 
-use super::Range;
+use super::{Grid, Range};
 use crate::error::{Error, Limit, Result};
 use crate::runtime::allocation::ContextInner;
 
@@ -8,6 +8,8 @@ use crate::runtime::allocation::ContextInner;
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub dimensions: usize,
+    /// Whether `Options::dimensions` has set `dimensions`.
+    states_dimensions: bool,
     /// The size of every group, if the kernel or whoever loaded it has fixed one.
     pub fixed: Option<[usize; 3]>,
     /// The most work-items in a group.
@@ -28,21 +30,6 @@ pub(crate) struct Shape {
     pub folds: bool,
 }
 
-/// One launch's work-items, and the groups that cover them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Grid {
-    pub extent: [usize; 3],
-    pub groups: [usize; 3],
-    pub group: [usize; 3],
-}
-
-impl Grid {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.extent.contains(&0)
-    }
-}
-
 impl Shape {
     /// Large enough to fill any GPU's scheduler, and small enough for any kernel's registers.
     const USUAL_GROUP: usize = 256;
@@ -56,6 +43,7 @@ impl Shape {
         can_fold: bool,
     ) -> Result<Self> {
         let implied = group.map_or(1, |group| group.dimensions);
+        let states_dimensions = dimensions.is_some();
         let dimensions = dimensions.unwrap_or(implied);
         Limit::Dimensions.check(dimensions, 3)?;
         if dimensions < implied {
@@ -65,6 +53,7 @@ impl Shape {
         }
         let shape = Self {
             dimensions,
+            states_dimensions,
             fixed: group.map(|group| group.extent),
             max_items: usize::MAX,
             usual_items: Self::USUAL_GROUP,
@@ -81,15 +70,7 @@ impl Shape {
     /// This shape, for a kernel that runs in groups of at most `most` work-items.
     pub fn limited_to(self, most: usize) -> Result<Self> {
         if let Some(group) = self.fixed {
-            if group.contains(&0) {
-                return Err(Error::Invalid(format!(
-                    "a group of {group:?} has no work-items"
-                )));
-            }
-            Limit::GroupSize.check(group.into_iter().fold(1, usize::saturating_mul), most)?;
-            (0..3).try_for_each(|axis| {
-                Limit::GroupExtent.check(group[axis], self.max_extent[axis])
-            })?;
+            self.check_group(group, most)?;
         }
         let max_items = self.max_items.min(most).max(1);
         Ok(Self {
@@ -97,6 +78,38 @@ impl Shape {
             usual_items: self.usual_items.min(1 << max_items.ilog2()),
             ..self
         })
+    }
+
+    /// This shape, for a launch that chooses the size of its groups.
+    pub fn with_group(self, group: [usize; 3]) -> Result<Self> {
+        if let Some(fixed) = self.fixed.filter(|&fixed| fixed != group) {
+            return Err(Error::Invalid(format!(
+                "the kernel's source or `Options::group` has fixed groups of {fixed:?}, so a \
+                 launch cannot have groups of {group:?}"
+            )));
+        }
+        self.check_group(group, self.max_items)?;
+        Ok(Self {
+            fixed: Some(group),
+            ..self
+        })
+    }
+
+    /// Fails unless `group` has from 1 to `most` work-items, and suits each axis of the device.
+    fn check_group(&self, group: [usize; 3], most: usize) -> Result<()> {
+        if group.contains(&0) {
+            return Err(Error::Invalid(format!(
+                "a group of {group:?} has no work-items"
+            )));
+        }
+        Limit::GroupSize.check(group.into_iter().fold(1, usize::saturating_mul), most)?;
+        (0..3).try_for_each(|axis| Limit::GroupExtent.check(group[axis], self.max_extent[axis]))
+    }
+
+    /// The most work-items that a group of any launch can have.
+    pub fn largest_group(&self) -> usize {
+        self.fixed
+            .map_or(self.max_items, |group| group.iter().product())
     }
 
     /// This shape, for a kernel whose work-items each need `private_bytes`. On some CPU drivers the
@@ -112,7 +125,8 @@ impl Shape {
         self.limited_to(stack_bytes / private_bytes.max(1))
     }
 
-    /// This shape, for an existing kernel, whose source may require a group size.
+    /// This shape, for an existing kernel, whose source may require a group size. A required group
+    /// implies its dimensions.
     ///
     /// Such a kernel cannot be made to skip work-items, so its groups must cover a range exactly.
     /// The exception is a group size fixed with `Options::group`, by which the user accepts that
@@ -132,13 +146,15 @@ impl Shape {
             .iter()
             .rposition(|&extent| extent > 1)
             .map_or(1, |last| last + 1);
-        if axes > self.dimensions {
+        if self.states_dimensions && axes > self.dimensions {
             return Err(Error::Invalid(format!(
-                "the kernel's source requires groups of {required:?}: load it with \
-                 `Options::dimensions({axes})`"
+                "the kernel's source requires groups of {required:?}, which have more dimensions \
+                 than `Options::dimensions({})` allows",
+                self.dimensions
             )));
         }
         Ok(Self {
+            dimensions: self.dimensions.max(axes),
             fixed: Some(required),
             exact,
             ..self
@@ -184,9 +200,12 @@ impl Shape {
             }
         }
         Grid {
+            dimensions: self.dimensions,
             extent,
             groups,
             group,
+            offset: None,
+            is_cooperative: false,
         }
     }
 
@@ -300,16 +319,17 @@ fn check_divides(group: [usize; 3], extent: [usize; 3]) -> Result<[usize; 3]> {
         return Ok(group);
     }
     Err(Error::Invalid(format!(
-        "a range of {extent:?} is no whole number of the groups of {group:?} that the kernel \
-         requires: if it tests its own bounds, load it with `Options::group`, and the range is \
-         rounded up"
+        "a range of {extent:?} is no whole number of groups of {group:?}: if the kernel tests its \
+         own bounds, round the range up, or load the kernel with `Options::group`, which does so"
     )))
 }
 
 #[cold]
 fn no_fixed_group() -> Error {
     Error::Invalid(
-        "a range can count groups only if their size is fixed: load with `Options::group`".into(),
+        "a range can count groups only if their size is known: load with `Options::group`, or \
+         launch an `UnsafeKernel` with `LaunchConfig::grid`"
+            .into(),
     )
 }
 
@@ -322,6 +342,7 @@ mod tests {
     /// A free group on a CUDA device.
     const CUDA: Shape = Shape {
         dimensions: 3,
+        states_dimensions: true,
         fixed: None,
         max_items: 1024,
         usual_items: 256,
@@ -398,6 +419,23 @@ mod tests {
             cover(folds, [4 << 16, 2 << 16, 1]),
             Ok(([1_431_655_766, 3, 1], [4, 2, 1]))
         );
+    }
+
+    #[test]
+    fn a_chosen_group_keeps_to_the_tightest_limit() {
+        let over = |shape: Shape, group| match shape.with_group(group) {
+            Err(Error::OverLimit { limit, allowed, .. }) => Some((limit, allowed)),
+            other => other.map(|_| None).unwrap(),
+        };
+        assert_eq!(over(CUDA, [4, 4, 64]), None);
+        assert_eq!(over(CUDA, [1, 1, 65]), Some((Limit::GroupExtent, 64)));
+        // A limit from the stack is set first, and the kernel's own limit later.
+        let tight = CUDA.limited_to(100).unwrap().limited_to(512).unwrap();
+        assert_eq!(over(tight, [10, 10, 1]), None);
+        assert_eq!(over(tight, [101, 1, 1]), Some((Limit::GroupSize, 100)));
+        // A chosen group does not grow to suit a long axis.
+        let chosen = CUDA.with_group([256, 1, 1]).unwrap();
+        assert_eq!(cover(chosen, [256, 70_000, 1]), Err(Limit::GroupCount));
     }
 
     #[test]

@@ -109,7 +109,7 @@ impl Slot {
         let from = host.place();
         // Building a graph can wait for the device, which a host that is running ahead must not do.
         // So a slot gets its chain only when it is used again.
-        if self.last_use.is_none() || !Chain::is_available(&self.host.context) {
+        if self.last_use.is_none() || !Chain::is_available(&self.host.context, call.grid) {
             return Work::CopyAndLaunch { to, from, call };
         }
         // A `Node::Stage` may round `bytes` up to a multiple of 16. That stays within the slot,

@@ -86,6 +86,8 @@ fn added(old: u32, source: u32, amount: u32) -> u32 {
 pub fn define_all(control: &Control) {
     for (weights, functor) in [(1, SmallMix::LAYOUT), (LARGE, LargeMix::LAYOUT)] {
         control.define(&format!("mix_{weights}"), functor, |run| apply(run, mixed));
+        let cooperative = format!("cooperative_mix_{weights}");
+        control.define(&cooperative, functor, |run| apply(run, mixed));
         control.define(&format!("add_{weights}"), functor, |run| apply(run, added));
     }
     control.define("aliased", AliasedMix::LAYOUT, |run| apply(run, mixed));

@@ -5,6 +5,7 @@
 //! in any run. `DEVCOPY_SEED_FACTOR=100` runs a hundred times as many seeds.
 
 mod contexts;
+mod cooperative;
 mod events;
 mod failures;
 mod graphs;

@@ -267,9 +267,17 @@ fn a_required_group_is_kept(context: &Context) -> Outcome {
         count(context, source, flat().group(8), &[]),
         &["[4, 2, 1]", "[8, 1, 1]"],
     );
+    assert_eq!(
+        count(context, source, Options::new(), &[[8, 6].into()])?,
+        [48]
+    );
     refused(
-        count(context, source, Options::new(), &[]),
-        &["dimensions(2)"],
+        count(context, source, Options::new(), &[[8, 6, 2].into()]),
+        &["dimensions: 3", "limit of 2"],
+    );
+    refused(
+        count(context, source, Options::new().dimensions(1), &[]),
+        &["[4, 2, 1]", "dimensions(1)"],
     );
     Ok(())
 }
