@@ -6,8 +6,7 @@
 use std::sync::LazyLock;
 
 use devcopy::fuzzing::{
-    guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base,
-    template_arguments,
+    errors_first, guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base,
 };
 use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
 
@@ -56,15 +55,14 @@ fn check_binary(binary: &[u8]) {
     }
 }
 
-/// Treats `text` as a type's name from a driver, as a mangled symbol, and as a compiler's log.
+/// Treats `text` as a type's name from a driver, and as a compiler's log.
 fn check_reports(text: &str) {
     let base = reported_base(text);
     assert!(base.ends_with('*') || !base.split(' ').any(|word| word == "const"));
-    assert!(template_arguments(text).len() <= text.matches("Ly").count());
-    match logged_answers(&format!("error: 'struct devcopy_answer' {text}")) {
-        Ok(numbers) => assert!(numbers.len() <= text.matches(")[").count()),
-        Err(others) => assert!(others.contains("error:") && text.contains('\n')),
-    }
+    let answers = logged_answers(&format!("error: 'struct devcopy_answer' {text}"));
+    assert!(answers.len() <= text.matches(")[").count() + text.matches(", ").count());
+    let words = |log: &str| log.split_whitespace().count();
+    assert_eq!(words(&errors_first(text)), words(text));
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

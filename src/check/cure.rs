@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::probe::RowFindings;
+use super::findings::RowFindings;
 use super::{Fault, Row};
 use crate::declare::Dialect;
 use crate::declare::signature::Passed;

@@ -3,17 +3,12 @@
 //! The checks put a question to a compiler by appending C to the user's source and building the
 //! whole. This layer knows no driver, so its caller supplies the function that builds.
 
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Report;
 use super::declared::Declared;
-use super::output::{logged_answers, template_arguments};
 use crate::declare::Dialect;
-
-/// The CUDA kernel whose symbol spells out the answers to a probe.
-const CUDA_PROBE: &str = "devcopy_probe<devcopy_checks::devcopy_answers>";
 
 /// The result of a successful build. `C` is the compiled code, which the checks never look into.
 pub(crate) struct Compiled<C> {
@@ -94,26 +89,5 @@ impl<C, E> Foreign<'_, C, E> {
     /// Fails with the compiler's own error if the source does not build with nothing appended.
     pub(super) fn check_builds_alone(&self) -> Result<(), E> {
         (self.compile)("", None).map(drop)
-    }
-
-    /// Has the compiler evaluate the `count` constant expressions in `probe`.
-    ///
-    /// No code is run, because the source could subvert it. An OpenCL probe provokes errors that
-    /// spell the numbers out. A CUDA probe makes them template arguments of [`CUDA_PROBE`]. The
-    /// inner error says why there are no answers.
-    pub(super) fn evaluate(&self, probe: &str, count: usize) -> Attempt<Vec<u64>, E> {
-        let answers = match self.dialect {
-            Dialect::Cuda => self
-                .attempt(probe, Some(CUDA_PROBE))?
-                .map(|compiled| template_arguments(&compiled.symbol)),
-            Dialect::OpenCl => match self.build(probe)? {
-                Ok(()) => Ok(Vec::new()),
-                Err(log) => logged_answers(&log),
-            },
-        };
-        Ok(answers.and_then(|answers| match answers.len() {
-            found if found == count => Ok(answers),
-            found => Err(format!("it gave {found} answers to {count} questions")),
-        }))
     }
 }

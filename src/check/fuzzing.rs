@@ -31,10 +31,12 @@ pub fn is_cut_short(binary: &[u8]) -> bool {
     output::is_cut_short(binary)
 }
 
-pub fn logged_answers(log: &str) -> Result<Vec<u64>, String> {
-    output::logged_answers(log)
+/// The answers in `log`, if it were that of a probe of three parts.
+pub fn logged_answers(log: &str) -> Vec<u64> {
+    let replies = output::replies(log, 3).into_iter();
+    replies.flat_map(|reply| reply.answers).collect()
 }
 
-pub fn template_arguments(symbol: &str) -> Vec<u64> {
-    output::template_arguments(symbol)
+pub fn errors_first(log: &str) -> String {
+    super::log::errors_first(log)
 }

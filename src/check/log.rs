@@ -109,7 +109,7 @@ fn is_underline(line: &str) -> bool {
 }
 
 /// Reorders `log`: the errors in the user's files come first, and the warnings last.
-#[cfg(any(feature = "opencl", feature = "cuda"))]
+#[cfg(any(feature = "opencl", feature = "cuda", fuzzing))]
 pub(crate) fn errors_first(log: &str) -> String {
     let mut messages = messages(log);
     messages.sort_by_key(|message| match message.severity {

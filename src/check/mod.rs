@@ -19,6 +19,7 @@ mod confirm;
 mod cure;
 pub(crate) mod declared;
 mod diagnose;
+mod findings;
 mod foreign;
 #[cfg(fuzzing)]
 pub mod fuzzing;

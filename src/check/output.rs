@@ -1,9 +1,18 @@
-//! Reads the few facts that the checks need from a compiler's binaries, symbols and logs.
+//! Reads the few facts that the checks need from a compiler's binaries and logs.
 
+use alloc::collections::BTreeSet;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use bytemuck::pod_read_unaligned;
+
+use super::Row;
+use super::declared::POCL_PREFIX;
+use super::log::{Severity, messages};
+
+/// The file name of a part of a [`probe`](super::probe), without the part's number.
+pub(super) const PART: &str = "devcopy_part";
 
 /// Whether `binary` is empty, or is an ELF file or a fatbin that is shorter than its header says.
 pub(crate) fn is_cut_short(binary: &[u8]) -> bool {
@@ -35,35 +44,89 @@ fn minimum_length(binary: &[u8]) -> Option<u64> {
     }
 }
 
-/// The numbers among the template arguments of a mangled C++ symbol.
-///
-/// The Itanium ABI mangles the `unsigned long long` 42 as `Ly42E`.
-pub(crate) fn template_arguments(symbol: &str) -> Vec<u64> {
-    symbol
-        .split("Ly")
-        .skip(1)
-        .filter_map(|rest| rest.split('E').next()?.parse().ok())
-        .collect()
+/// What a compiler has said about one part of a probe.
+#[derive(Default)]
+pub(super) struct Reply {
+    pub answers: Vec<u64>,
+    /// The first line of each error that is no answer.
+    pub errors: String,
 }
 
-/// Reads the answers to an OpenCL [`probe`](super::probe) from the compiler's log.
-///
-/// The probe provokes errors that print each answer `n` as the type `char (*)[n + 1]`.
-///
-/// # Errors
-///
-/// If the log has any other error, returns the log without the answers.
-pub(crate) fn logged_answers(log: &str) -> Result<Vec<u64>, String> {
-    let is_error = |line: &&str| line.contains("error:");
-    let (answers, others): (Vec<_>, Vec<_>) = log
-        .lines()
-        .partition(|line| is_error(line) && line.contains("'struct devcopy_answer'"));
-    if others.iter().any(is_error) {
-        return Err(others.join("\n"));
+impl Reply {
+    /// Whether the errors say that a struct lacks the member which `row` names.
+    pub fn lacks(&self, row: &Row) -> bool {
+        let names = missing_members(&self.errors);
+        row.c_name().is_some_and(|name| names.contains(name))
     }
-    let lengths = answers
-        .iter()
-        .flat_map(|line| line.split(")[").skip(1))
-        .filter_map(|rest| rest.split(']').next()?.parse::<u64>().ok());
-    Ok(lengths.filter_map(|length| length.checked_sub(1)).collect())
+}
+
+/// Sorts the errors in the `log` of a probe by the probe's `parts`. The result ends with the last
+/// part that the compiler has mentioned.
+///
+/// An error that mentions no part counts for the next one. An error in the source thereby spoils
+/// the first part.
+pub(super) fn replies(log: &str, parts: usize) -> Vec<Reply> {
+    let mut replies = Vec::<Reply>::new();
+    let mut next = 0;
+    for message in messages(log) {
+        let heading = message.heading;
+        if message.severity != Severity::Error || heading.contains("too many errors") {
+            continue;
+        }
+        let numbers = revealed_numbers(heading);
+        let named = match numbers.first() {
+            Some(&part) => usize::try_from(part).ok(),
+            None => message.lines.iter().find_map(|line| mentioned_part(line)),
+        };
+        let named = named.filter(|&part| part < parts);
+        let part = named.unwrap_or(next).min(parts - 1);
+        if named.is_some() {
+            next = next.max(part + 1);
+        }
+        replies.resize_with(replies.len().max(part + 1), Reply::default);
+        let reply = &mut replies[part];
+        if let [_, answers @ ..] = &numbers[..] {
+            reply.answers.extend(answers);
+        } else {
+            reply.errors += &heading.replace(&format!("{PART}{part}"), "devcopy");
+            reply.errors += "\n";
+        }
+    }
+    replies
+}
+
+/// The numbers in an error that a probe has provoked to reveal them. Empty for any other error.
+fn revealed_numbers(heading: &str) -> Vec<u64> {
+    if heading.contains("'struct devcopy_answer'") {
+        // Clang prints the number `n` as the type `char (*)[n + 1]`.
+        let lengths = heading.split(")[").skip(1).filter_map(leading_number);
+        lengths.filter_map(|length| length.checked_sub(1)).collect()
+    } else if let Some((_, arguments)) = heading.split_once("\"devcopy_numbers<") {
+        arguments.split(", ").filter_map(leading_number).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+/// The number of the first part whose file name is in `line`.
+fn mentioned_part(line: &str) -> Option<usize> {
+    leading_number(line.split_once(PART)?.1)?.try_into().ok()
+}
+
+fn leading_number(text: &str) -> Option<u64> {
+    let digits = text.split(|letter: char| !letter.is_ascii_digit()).next()?;
+    digits.parse().ok()
+}
+
+/// The names of the members that, by the `log` of Clang or NVRTC, some struct lacks.
+pub(super) fn missing_members(log: &str) -> BTreeSet<&str> {
+    let mut names = BTreeSet::new();
+    for (phrase, quote) in [("no member named '", '\''), ("has no member \"", '"')] {
+        for rest in log.split(phrase).skip(1) {
+            let name = rest.split(quote).next().unwrap_or(rest);
+            names.insert(name);
+            names.extend(name.strip_prefix(POCL_PREFIX));
+        }
+    }
+    names
 }

@@ -1,277 +1,265 @@
-//! Has the compiler evaluate the claims, and collects its answers.
+//! Writes a probe, which has the compiler evaluate the claims.
 //!
-//! A probe is text that follows the source and holds a list of constant expressions: the claims
-//! themselves, and the offsets and types that a message shows. The compiler reveals their values in
-//! an error message on OpenCL, and in a mangled symbol on CUDA.
+//! A probe is text that follows the source and holds constant expressions: the claims themselves,
+//! and the offsets and types that a message shows. It provokes errors in which the compiler spells
+//! their values out. No code is made or run.
+//!
+//! One probe must answer although Rust and C differ in ways that make questions invalid:
+//!
+//! - Where C has no struct for a Rust struct, the questions go to a *stand-in*, which is a struct
+//!   that has the members' names.
+//! - C cannot ask whether a member exists. So the probe has *parts*, each under a file name of its
+//!   own, and the questions about a member that may be missing get their own part. Errors in that
+//!   part leave the other parts' answers valid.
+//!
+//! The assertions that count a struct's members are no expressions. They are parts too, which hold
+//! if they cause no error.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::c_type::{TypeCodes, TypeFacts};
-use super::declared::POCL_PREFIX;
-use super::foreign::Attempt;
-use super::text::questions;
-use super::{Checks, Fault, Foreign, Row};
+use super::output::PART;
+use super::text::{questions, scope};
+use super::{Checks, Fault, Group, Row};
 use crate::declare::Dialect;
-use crate::declare::quiet::without_warnings;
 
 /// A probe follows pointers and arrays this many levels deeper than Rust expects them to go, so
 /// that a message can spell a C type that has more of them.
 const EXTRA_LEVELS: usize = 2;
 
-/// The most answers in one OpenCL function type. Clang counts parameters in 15 or 16 bits.
-const MAX_PARAMETERS: usize = 1 << 14;
+/// The most answers in one error. Clang counts a function's parameters in 15 or 16 bits.
+const MAX_ANSWERS: usize = 1 << 14;
 
-/// The compiler's answers, by the index of the group. A group that was not reached has none.
-pub(super) type Findings = BTreeMap<usize, GroupFindings>;
+/// The parts that every probe starts with. The first has the declarations that all claims share.
+pub(super) const SHARED: usize = 0;
+pub(super) const STAND_INS: usize = 1;
+pub(super) const MAIN: usize = 2;
 
-/// The compiler's answers about one group, in the order of its rows and totals.
-pub(super) struct GroupFindings {
-    pub rows: Vec<RowFindings>,
-    pub totals: Vec<u64>,
+/// Defines `DEVCOPY_PICK(test, T, U)`, which is the type `T` if `test` is true, and otherwise `U`.
+const OPENCL_PICK: &str =
+    "#define DEVCOPY_PICK(test, T, U) __typeof__(*__builtin_choose_expr(test, (T *)8, (U *)8))\n";
+const CUDA_PICK: &str = "\
+template <bool, class _T, class _U> struct devcopy_pick : devcopy_type<_T> {};
+template <class _T, class _U> struct devcopy_pick<false, _T, _U> : devcopy_type<_U> {};
+template <unsigned long long...> struct devcopy_numbers {};
+#define DEVCOPY_PICK(test, T, U) devcopy_pick<test, T, U>::_Type
+";
+
+/// Whether C has the member that a row names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Presence {
+    /// A log has said that some struct lacks a member of that name.
+    Doubted,
+    Present,
+    Missing,
 }
 
-/// The compiler's answers about one row.
+/// What the builds so far have shown, which shapes the next probe.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct Knowledge {
+    /// By the aliases of the rows. A row that was never in doubt has no entry.
+    pub presence: BTreeMap<String, Presence>,
+    /// Whether the stand-ins do not build, as when a member's name is a macro for a path.
+    pub lacks_stand_ins: bool,
+    /// The first group whose members have yet to be counted, and the first guess at its vectors
+    /// that has not failed.
+    pub next_count: (usize, usize),
+}
+
+/// A piece of a probe whose errors can be told from those of the other pieces.
 #[derive(Default)]
-pub(super) struct RowFindings {
-    /// The C type with its typedefs resolved. Empty if the type could not be asked about.
-    pub c_type: String,
-    pub offset: Option<u64>,
-    pub size: u64,
-    /// The fault of each claim that is false.
-    pub faults: Vec<Fault>,
+pub(super) struct Part {
+    text: String,
+    /// The expressions whose values the part reveals.
+    pub expressions: Vec<String>,
 }
 
-impl RowFindings {
-    pub fn has(&self, fault: Fault) -> bool {
-        self.faults.contains(&fault)
-    }
+/// The assertions that count the members of one group, under one guess at its vectors.
+pub(super) struct Count {
+    pub group: usize,
+    pub guess: usize,
+    pub part: usize,
 }
 
-/// A series of probes about one set of checks.
-pub(super) struct Probe<'a, C, E> {
-    checks: &'a Checks,
-    source: &'a Foreign<'a, C, E>,
-    codes: TypeCodes,
-    /// The typedefs of all groups that have been answered. Later groups build on them.
-    typedefs: String,
-    /// The aliases of the rows that C has no member for. Probes leave these rows out.
-    missing: Vec<&'a str>,
-    findings: Findings,
+/// The questions for one build.
+pub(super) struct Probe<'a> {
+    pub checks: &'a Checks,
+    pub knowledge: &'a Knowledge,
+    pub parts: Vec<Part>,
+    /// The rows that are in doubt, each with its part, by their aliases.
+    pub doubted: BTreeMap<&'a str, (&'a Row, usize)>,
+    pub counts: Vec<Count>,
 }
 
-impl<'a, C, E> Probe<'a, C, E> {
-    pub fn new(checks: &'a Checks, source: &'a Foreign<'a, C, E>) -> Self {
-        Self {
+impl<'a> Probe<'a> {
+    pub fn new(checks: &'a Checks, knowledge: &'a Knowledge) -> Self {
+        let mut probe = Self {
             checks,
-            source,
-            codes: TypeCodes::new(checks.dialect),
-            typedefs: checks.preamble.clone(),
-            missing: Vec::new(),
-            findings: Findings::new(),
-        }
-    }
-
-    /// Returns the typedefs of the groups that were answered, and the answers.
-    pub fn finish(self) -> (String, Findings) {
-        (self.typedefs, self.findings)
-    }
-
-    /// Asks about every group that can be reached.
-    ///
-    /// One probe usually answers everything. It does not build if C lacks a member, and the groups
-    /// are then asked about from the outside in, one layer of nested structs at a time.
-    pub fn ask_all(&mut self) -> Attempt<(), E> {
-        let all: Vec<_> = (0..self.checks.groups.len()).collect();
-        if all.len() > 1 && self.ask(&all)?.is_ok() {
-            return Ok(Ok(()));
-        }
-        let mut layer = Vec::from([0]);
-        while !layer.is_empty() {
-            match self.ask(&layer)? {
-                Ok(inner_groups) => layer = inner_groups,
-                Err(log) => {
-                    if !self.note_missing_members(&layer, &log)? {
-                        return Ok(Err(log));
-                    }
-                }
-            }
-        }
-        Ok(Ok(()))
-    }
-
-    /// Builds one probe about `groups`. Returns the groups inside them that can be asked next.
-    fn ask(&mut self, groups: &[usize]) -> Attempt<Vec<usize>, E> {
-        let (typedefs, expressions) = self.questions_about(groups);
-        let text = self.probe_text(&typedefs, &expressions);
-        let answers = self.source.evaluate(&text, expressions.len())?;
-        Ok(answers.map(|answers| {
-            self.typedefs += &typedefs;
-            self.read_answers(groups, answers)
-        }))
-    }
-
-    /// Uses the log of a failed probe to find rows of `groups` that C has no member for. Returns
-    /// whether it found any.
-    ///
-    /// C cannot ask whether a member exists. The log is only a hint, which the next probe confirms.
-    pub fn note_missing_members(&mut self, groups: &[usize], log: &str) -> Result<bool, E> {
-        let suspects: Vec<_> = groups
-            .iter()
-            .flat_map(|&index| &self.checks.groups[index].rows)
-            .filter(|row| !self.is_missing(row))
-            .filter(|row| row.c_name().is_some_and(|name| reports_missing(log, name)))
-            .collect();
-        let known_before = self.missing.len();
-        for row in &suspects {
-            // The log gives only a name, so rows that have the same name are tested one by one.
-            let is_namesake = |other: &&&Row| other.c_name() == row.c_name();
-            let is_ambiguous = suspects.iter().filter(is_namesake).count() > 1;
-            if !is_ambiguous || !self.member_exists(groups, row)? {
-                self.missing.push(&row.alias);
-            }
-        }
-        Ok(self.missing.len() > known_before)
-    }
-
-    fn is_missing(&self, row: &Row) -> bool {
-        self.missing.contains(&row.alias.as_str())
-    }
-
-    /// Builds a typedef of the member of `row`, which belongs to one of `groups`.
-    fn member_exists(&self, groups: &[usize], row: &Row) -> Result<bool, E> {
-        let mut body = self.typedefs.clone();
-        for &index in groups {
-            body += &self.checks.groups[index].typedef;
-        }
-        body += &row.typedefs(self.checks.dialect, 0);
-        Ok(self.source.build(&self.checks.wrap(&body))?.is_ok())
-    }
-
-    /// The typedefs that `groups` need, and the expressions to evaluate.
-    ///
-    /// [`read_answers`](Self::read_answers) expects the values in this order.
-    fn questions_about(&self, groups: &[usize]) -> (String, Vec<String>) {
-        let mut typedefs = String::new();
-        let mut expressions = Vec::new();
-        for group in groups.iter().map(|&index| &self.checks.groups[index]) {
-            typedefs += &group.typedef;
-            for row in group.rows.iter().filter(|row| !self.is_missing(row)) {
-                typedefs += &row.typedefs(self.checks.dialect, row.depth + EXTRA_LEVELS);
-                expressions.extend(row.claims.iter().map(|claim| claim.test.clone()));
-                expressions.extend(row.member.iter().map(|name| name.offset_in(&group.alias)));
-                for level in 0..probed_levels(row) {
-                    expressions.extend(TypeFacts::questions(&row.alias_at(level)));
-                }
-            }
-            expressions.extend(group.totals.iter().map(|total| total.device.clone()));
-        }
-        (typedefs, expressions)
-    }
-
-    fn probe_text(&self, new_typedefs: &str, expressions: &[String]) -> String {
-        let dialect = self.checks.dialect;
-        let typedefs = format!("{}{new_typedefs}", self.typedefs);
-        let probe = match dialect {
-            Dialect::OpenCl => opencl_probe(&typedefs, expressions),
-            Dialect::Cuda => cuda_probe(&typedefs, expressions),
+            knowledge,
+            parts: (0..=MAIN).map(|_| Part::default()).collect(),
+            doubted: BTreeMap::new(),
+            counts: Vec::new(),
         };
-        questions(dialect) + &self.codes.define_code_macro() + &probe
+        probe.parts[SHARED].text += &checks.preamble;
+        probe.ask_about_group(&checks.groups[0], None, MAIN);
+        let mut presences = knowledge.presence.values();
+        if !presences.any(|&presence| presence == Presence::Missing) {
+            probe.count_members();
+        }
+        // A compiler may give up after some number of errors. This last answer shows that it has
+        // seen all the parts.
+        let last = probe.add_part();
+        probe.parts[last].expressions.push("0".into());
+        probe
     }
 
-    /// Records the answers about `groups`. Returns the groups inside them that C also has.
-    fn read_answers(&mut self, groups: &[usize], answers: Vec<u64>) -> Vec<usize> {
-        let mut answers = answers.into_iter();
-        let mut inner_groups = Vec::new();
-        for &index in groups {
-            let group = &self.checks.groups[index];
-            let mut rows = Vec::new();
-            for row in &group.rows {
-                let found = self.read_row(row, &mut answers);
-                if !found.has(Fault::Missing) && !found.has(Fault::Type) {
-                    inner_groups.extend(row.inner);
+    pub fn is_missing(&self, row: &Row) -> bool {
+        self.knowledge.presence.get(&row.alias) == Some(&Presence::Missing)
+    }
+
+    fn add_part(&mut self) -> usize {
+        self.parts.push(Part::default());
+        self.parts.len() - 1
+    }
+
+    /// Adds the questions about `group` and all that it holds. `holder` is the row that leads to
+    /// the group. [`findings`](super::findings) expects the answers in this order.
+    fn ask_about_group(&mut self, group: &'a Group, holder: Option<&Row>, part: usize) {
+        let mut typedef = group.typedef.clone();
+        let mut totals: Vec<_> = group.totals.iter().map(|it| it.device.clone()).collect();
+        if let Some(holder) = holder.filter(|_| !self.knowledge.lacks_stand_ins) {
+            let in_c = format!("({})", holder.alias_at(holder.depth));
+            let picked = format!("({})", self.pick_struct(group, holder, part));
+            typedef = typedef.replace(&in_c, &picked);
+            // A target may be `void`, which has no size. The row's own type always has one, and is
+            // kept because a template would drop the alignment of a typedef.
+            if holder.depth > 0 {
+                for total in &mut totals {
+                    *total = total.replace(&in_c, &picked);
                 }
-                rows.push(found);
             }
-            let totals = answers.by_ref().take(group.totals.len()).collect();
-            self.findings.insert(index, GroupFindings { rows, totals });
         }
-        inner_groups
+        self.parts[part].text += &typedef;
+        for row in &group.rows {
+            match self.knowledge.presence.get(&row.alias) {
+                Some(Presence::Missing) => {}
+                Some(Presence::Doubted) => {
+                    let own_part = self.add_part();
+                    self.doubted.insert(&row.alias, (row, own_part));
+                    self.ask_about_row(row, group, own_part);
+                }
+                Some(Presence::Present) | None => self.ask_about_row(row, group, part),
+            }
+        }
+        self.parts[part].expressions.extend(totals);
     }
 
-    fn read_row(&self, row: &Row, answers: &mut impl Iterator<Item = u64>) -> RowFindings {
-        let mut found = RowFindings::default();
-        if self.is_missing(row) {
-            found.faults.push(Fault::Missing);
-            return found;
+    fn ask_about_row(&mut self, row: &'a Row, group: &Group, part: usize) {
+        let Part { text, expressions } = &mut self.parts[part];
+        *text += &row.typedefs(self.checks.dialect, row.depth + EXTRA_LEVELS);
+        expressions.extend(row.claims.iter().map(|claim| claim.test.clone()));
+        expressions.extend(row.member.iter().map(|name| name.offset_in(&group.alias)));
+        for level in 0..probed_levels(row) {
+            expressions.extend(TypeFacts::questions(&row.alias_at(level)));
         }
-        for claim in &row.claims {
-            if answers.next() == Some(0) {
-                found.faults.push(claim.fault);
+        if let Some(inner) = row.inner {
+            self.ask_about_group(&self.checks.groups[inner], Some(row), part);
+        }
+    }
+
+    /// Declares an alias of the struct that `holder` leads to, and returns the alias. If the
+    /// holder's type is wrong, the alias is of a stand-in for `group`.
+    fn pick_struct(&mut self, group: &Group, holder: &Row, part: usize) -> String {
+        let stand_in = format!("struct {}_stand_in", group.alias);
+        let names = group.rows.iter().filter_map(|row| row.member.as_ref());
+        let names: BTreeSet<_> = names.map(|name| name.spelling()).collect();
+        let members: String = names.iter().flat_map(|name| [", ", name]).collect();
+        self.parts[STAND_INS].text += &format!("{stand_in} {{ char devcopy_byte{members}; }};\n");
+
+        let claims = holder.claims.iter();
+        let tests: Vec<_> = claims
+            .filter(|claim| matches!(claim.fault, Fault::Type | Fault::Count))
+            .map(|claim| format!("({})", claim.test))
+            .collect();
+        let is_struct = tests.join(" && ");
+        let in_c = holder.alias_at(holder.depth);
+        let alias = format!("{}_picked", group.alias);
+        self.parts[part].text +=
+            &format!("typedef DEVCOPY_PICK(({is_struct}), {in_c}, {stand_in}) {alias};\n");
+        alias
+    }
+
+    /// Adds a part for each guess at each group whose members have yet to be counted.
+    fn count_members(&mut self) {
+        let dialect = self.checks.dialect;
+        for (index, group) in self.checks.groups.iter().enumerate() {
+            let guesses = group.members.as_ref().map_or(0, |it| it.guesses(dialect));
+            for guess in (0..guesses).filter(|&it| (index, it) >= self.knowledge.next_count) {
+                let part = self.add_part();
+                self.parts[part].text = group.member_assertions(dialect, guess);
+                self.counts.push(Count {
+                    group: index,
+                    guess,
+                    part,
+                });
             }
         }
-        if row.member.is_some() {
-            found.offset = answers.next();
+    }
+
+    /// The text to append to the source.
+    pub fn text(&self) -> String {
+        let dialect = self.checks.dialect;
+        let mut body = String::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            body += &format!("#line 1 \"{PART}{index}\"\n{}", part.text);
+            for (number, chunk) in part.expressions.chunks(MAX_ANSWERS).enumerate() {
+                let name = format!("devcopy_answers{index}_{number}");
+                body += &reveal(dialect, &name, index, chunk);
+            }
         }
-        let levels: Vec<_> = (0..probed_levels(row))
-            .map_while(|_| TypeFacts::read(answers))
-            .collect();
-        found.c_type = self.codes.spell(&levels);
-        found.size = levels.first().map_or(0, |outermost| outermost.size);
-        found
+        [
+            questions(dialect).as_str(),
+            &TypeCodes::new(dialect).define_code_macro(),
+            dialect.pick(OPENCL_PICK, CUDA_PICK),
+            &scope(dialect, "devcopy_probe", &body),
+        ]
+        .concat()
     }
 }
 
 /// How many levels of the row's C type a probe asks about.
-fn probed_levels(row: &Row) -> usize {
+pub(super) fn probed_levels(row: &Row) -> usize {
     match row.c_type {
         Some(_) => 1 + row.depth + EXTRA_LEVELS,
         None => 0,
     }
 }
 
-/// Whether the log of Clang, PoCL or NVRTC says that a struct lacks the member `name`.
-fn reports_missing(log: &str, name: &str) -> bool {
-    let phrases = [
-        format!("no member named '{name}'"),
-        format!("no member named '{POCL_PREFIX}{name}'"),
-        format!("has no member \"{name}\""),
-    ];
-    phrases.iter().any(|phrase| log.contains(phrase))
-}
-
-/// A probe that defines one name as two types, so that the compiler prints both in an error.
+/// A faulty typedef called `name`, whose error shows the number `part` and then the values of
+/// `expressions`.
 ///
-/// One of the two is a function type with a parameter `char (*)[1 + value]` for each expression.
-fn opencl_probe(typedefs: &str, expressions: &[String]) -> String {
-    let mut conflicts = String::new();
-    for (index, chunk) in expressions.chunks(MAX_PARAMETERS).enumerate() {
-        let name = format!("devcopy_answers{index}");
-        let arrays: Vec<_> = chunk
-            .iter()
-            .map(|value| format!("char (*)[1 + (ulong)({value})]"))
-            .collect();
-        conflicts += &format!("typedef void {name}(\n{});\n", arrays.join(",\n"));
-        conflicts += &format!("typedef struct devcopy_answer {name};\n");
+/// In C, the name is defined as two types, of which one is a function with a parameter
+/// `char (*)[1 + value]` for each value. In C++, the values are the template arguments of a class,
+/// in which a member is looked up in vain.
+fn reveal(dialect: Dialect, name: &str, part: usize, expressions: &[String]) -> String {
+    let list = |before: &str, after: &str| {
+        let mut list = format!("{before}{part}{after}");
+        for value in expressions {
+            list.extend([",\n", before, value, after]);
+        }
+        list
+    };
+    match dialect {
+        Dialect::OpenCl => {
+            let arrays = list("char (*)[1 + (ulong)(", ")]");
+            format!("typedef void {name}({arrays});\ntypedef struct devcopy_answer {name};\n")
+        }
+        Dialect::Cuda => {
+            let values = list("(unsigned long long)(", ")");
+            format!("typedef devcopy_numbers<{values}>\n::devcopy_answer {name};\n")
+        }
     }
-    let function = format!("void devcopy_probe(void) {{\n{typedefs}{conflicts}}}\n");
-    without_warnings(Dialect::OpenCl, &function)
-}
-
-/// A probe that makes the expressions template arguments, so that a mangled symbol holds them.
-fn cuda_probe(typedefs: &str, expressions: &[String]) -> String {
-    let values: Vec<_> = expressions
-        .iter()
-        .map(|value| format!("(unsigned long long)({value})"))
-        .collect();
-    let values = values.join(",\n");
-    format!(
-        "template <unsigned long long...> struct devcopy_numbers;\n\
-         template <class> __global__ void devcopy_probe() {{}}\n\
-         namespace devcopy_checks {{\n\
-         {typedefs}typedef devcopy_numbers<{values}> devcopy_answers;\n\
-         }}\n"
-    )
 }

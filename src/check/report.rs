@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use super::probe::{Findings, GroupFindings, RowFindings};
+use super::findings::{Findings, GroupFindings, RowFindings};
 use super::{Checks, Fault, Group, Row, cure};
 use crate::declare::Columns;
 

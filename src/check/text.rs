@@ -56,7 +56,9 @@ impl fmt::Display for Checks {
                 let message = format!("in Rust, {title} has {} {}", total.noun(), total.rust);
                 f.write_str(&assertion(&test, &message))?;
             }
-            f.write_str(&group.member_assertions(self.dialect))?;
+            if let Some(members) = &group.members {
+                f.write_str(&group.member_assertions(self.dialect, members.vector_guess))?;
+            }
         }
         Ok(())
     }
@@ -64,13 +66,13 @@ impl fmt::Display for Checks {
 
 impl Group {
     /// Asserts that the C struct has no members beyond the expected ones. This is empty if the
-    /// other claims already leave no room for one.
-    pub(super) fn member_assertions(&self, dialect: Dialect) -> String {
+    /// other claims already leave no room for one. `guess` is the guess at the struct's vectors.
+    pub(super) fn member_assertions(&self, dialect: Dialect, guess: usize) -> String {
         let Some(members) = &self.members else {
             return String::new();
         };
         let message = format!("{} has other members in C than in Rust", self.title);
-        members.assertions(dialect, &self.alias, &sanitize(&message))
+        members.assertions(dialect, &self.alias, &sanitize(&message), guess)
     }
 }
 

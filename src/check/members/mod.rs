@@ -26,7 +26,7 @@ use crate::layout::{Kind, Layout};
 /// braces, so it cannot be the first member of an anonymous struct.
 const MAX_ELEMENTS: usize = 64;
 
-/// The most guesses at which ignored fields are vectors. Each guess costs a build.
+/// The most guesses at which ignored fields are vectors. A probe holds assertions for each.
 const MAX_GUESSES: usize = 16;
 
 /// One member that an initialiser list must visit.
@@ -115,7 +115,7 @@ pub(super) struct Members {
     next_padding: Vec<Option<Padding>>,
     /// The current guess at which members of unknown type are vectors in OpenCL C. There is one bit
     /// for each member that [may be a vector](ExpectedMember::may_be_vector), lowest first.
-    vector_guess: usize,
+    pub vector_guess: usize,
 }
 
 impl Members {
@@ -144,21 +144,19 @@ impl Members {
         }
     }
 
-    /// Moves on to the next guess at which ignored fields are vectors in C. Returns `false` if no
-    /// guess is left. CUDA needs no guesses.
-    pub fn guess_again(&mut self, dialect: Dialect) -> bool {
+    /// The number of guesses at which ignored fields are vectors in C. CUDA needs only one.
+    pub fn guesses(&self, dialect: Dialect) -> usize {
         let unknown = self.expected.iter().filter(|member| member.may_be_vector());
         let combinations = 2_usize.saturating_pow(unknown.count() as u32);
-        self.vector_guess += 1;
-        dialect == Dialect::OpenCl && self.vector_guess < combinations.min(MAX_GUESSES)
+        dialect.pick(combinations.min(MAX_GUESSES), 1)
     }
 
-    /// Text that builds only if the struct `alias` has exactly these members.
+    /// Text that builds only if the struct `alias` has exactly these members, and `guess` is right.
     ///
     /// `message` must be safe inside a C string and a C comment.
-    pub fn assertions(&self, dialect: Dialect, alias: &str, message: &str) -> String {
+    pub fn assertions(&self, dialect: Dialect, alias: &str, message: &str, guess: usize) -> String {
         match dialect {
-            Dialect::OpenCl => opencl::assertions(self, alias, message),
+            Dialect::OpenCl => opencl::assertions(self, alias, message, guess),
             Dialect::Cuda => cuda::assertions(self, alias, message),
         }
     }

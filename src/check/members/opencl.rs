@@ -21,8 +21,8 @@ use crate::check::text::assertion;
 /// it for a named member.
 const MAX_ZEROS: usize = 1024;
 
-pub(super) fn assertions(members: &Members, alias: &str, message: &str) -> String {
-    let counter = Counter::new(members, alias, message);
+pub(super) fn assertions(members: &Members, alias: &str, message: &str, guess: usize) -> String {
+    let counter = Counter::new(members, alias, message, guess);
     [
         &counter.count(),
         &counter.cross_padding(),
@@ -45,8 +45,7 @@ struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    fn new(members: &'a Members, alias: &'a str, message: &'a str) -> Self {
-        let mut guess_bits = members.vector_guess;
+    fn new(members: &'a Members, alias: &'a str, message: &'a str, mut guess_bits: usize) -> Self {
         let mut values = Vec::new();
         for member in &members.expected {
             let mut is_vector = false;
