@@ -57,9 +57,9 @@ pub use runtime::{
     AnyKernel, Binary, Buffer, Compiler, Context, Device, DeviceArray, Download, Event,
     ExternalBuffer, FieldPath, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
     GlobalOneMut, GlobalOut, GlobalShared, Kernel, KernelAttributes, LaunchConfig, Local, Location,
-    Map, MapMut, MapOut, NativeMemory, Options, Queue, QueueBuilder, Queued, Range, Recording,
-    Resident, Scope, Source, Step, Table, Target, Transport, UnsafeKernel, UnsafeResident, Usm,
-    View, access, image, locate, usm,
+    Map, MapMut, MapOut, NativeMemory, Options, Program, Queue, QueueBuilder, Queued, Range,
+    Recording, Resident, Scope, Source, Step, Table, Target, Transport, UnsafeKernel,
+    UnsafeResident, Usm, View, access, image, locate, usm,
 };
 
 /// The items that derived code uses. They are not part of the API.

@@ -61,6 +61,8 @@ pub(crate) struct Source<'a> {
     pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
+    /// The stack that this thread has for the compiler, and that any further thread needs.
+    pub stack_bytes: usize,
 }
 
 impl Source<'_> {

@@ -3,20 +3,17 @@
 use std::any::TypeId;
 use std::collections::BTreeMap;
 
+use super::Quirks;
 use crate::layout::{Kind, Layout};
 
 /// What a compiler must know about a kernel's arguments to work round its driver's
-/// [`Quirks`](super::Quirks). The default describes arguments that need no care.
-#[derive(Clone, Copy, Default, Hash)]
+/// [`Quirks`]. The default describes arguments that need no care.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Hazards {
     /// The kernel may read a 64-bit number or pointer that is packed to 1 or 2 bytes. NVIDIA's
     /// assembler joins the pieces of such a number wrongly, unless optimisation is off.
     pub packs_tightly: bool,
     /// A parameter may be aligned to more than 16 bytes, which old releases of PoCL misplace.
-    #[cfg_attr(
-        not(feature = "opencl"),
-        allow(dead_code, reason = "only PoCL misplaces those")
-    )]
     pub has_over_aligned_parameters: bool,
 }
 
@@ -30,6 +27,24 @@ impl Hazards {
                 || arguments
                     .fields()
                     .any(|field| is_over_aligned(field.layout)),
+        }
+    }
+
+    /// Those of the hazards that matter to a driver with `quirks`.
+    pub fn under(self, quirks: &Quirks) -> Self {
+        Self {
+            packs_tightly: self.packs_tightly && quirks.assembles_ptx,
+            has_over_aligned_parameters: self.has_over_aligned_parameters
+                && quirks.misplaces_aligned_structs,
+        }
+    }
+
+    /// The hazards of both.
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            packs_tightly: self.packs_tightly || other.packs_tightly,
+            has_over_aligned_parameters: self.has_over_aligned_parameters
+                || other.has_over_aligned_parameters,
         }
     }
 }

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::declared::prototype;
+use super::scan::Outline;
 use super::{Checks, guess, questions, scope};
 use crate::declare::header::bad_name_error;
 use crate::declare::manifest::{Manifest, Stale};
@@ -173,7 +174,8 @@ impl Assertions {
             // There is no source to search and no driver to ask, so the declarations follow from
             // Rust, and a prototype holds the kernel to them.
             Dialect::OpenCl => {
-                let declared = guess::opencl_parameters(layout, "", name, assumed_const);
+                let declared =
+                    guess::opencl_parameters(layout, &Outline::new(""), name, assumed_const);
                 text += &prototype(name, &declared);
                 Checks::of_opencl_kernel(layout, &declared, assumed_const)
             }

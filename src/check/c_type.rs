@@ -84,6 +84,14 @@ impl TypeFacts {
     }
 }
 
+/// Undefines any macros that a source has given the names of built-in types.
+///
+/// This text precedes all assertions. A build without assertions needs the text too, so that a name
+/// like `scale<float>` means the same kernel in both.
+pub(crate) fn restore_type_names(dialect: Dialect) -> String {
+    TypeCodes::new(dialect).undefine_macros()
+}
+
 /// Gives a code to each built-in type of a dialect.
 pub(super) struct TypeCodes {
     dialect: Dialect,

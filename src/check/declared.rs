@@ -1,6 +1,7 @@
-//! The parameters of an OpenCL kernel, as its C source declares them.
+//! The parameters of a kernel, as its C source declares them.
 //!
-//! A declaration comes either from the driver or from a [`guess`](super::guess).
+//! A declaration comes from an OpenCL driver, from the DWARF that NVRTC writes, or from a
+//! [`guess`](super::guess).
 
 use alloc::format;
 use alloc::string::String;
@@ -13,7 +14,7 @@ use crate::declare::{Declarations, Dialect};
 /// `length`.
 pub(crate) const POCL_PREFIX: &str = "_cl_";
 
-/// An OpenCL address space.
+/// An OpenCL address space. Every pointer of a CUDA kernel counts as global.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
@@ -38,8 +39,12 @@ pub(crate) enum Space {
 pub(crate) struct Declared {
     /// Empty if the name is not known.
     pub name: String,
-    /// The type of the value or of the pointer's target, as the source spells it.
+    /// The type of the value or of the pointer's target, as an OpenCL source spells it. For
+    /// CUDA its typedefs are resolved.
     pub base: String,
+    /// Tells apart the C++ types that have the same `base`. Zero for a built-in type and in OpenCL
+    /// C, where a name means one type.
+    pub type_id: usize,
     pub is_pointer: bool,
     pub space: Space,
     /// Whether the pointer's target is `const`.
@@ -64,6 +69,7 @@ impl Declared {
         Self {
             name: String::new(),
             base,
+            type_id: 0,
             is_pointer: matches!(space, Space::Global | Space::Group),
             space,
             is_const,
@@ -85,6 +91,7 @@ impl Declared {
         let mut declared = Self {
             name: name.strip_prefix(POCL_PREFIX).unwrap_or(&name).into(),
             base: base.into(),
+            type_id: 0,
             is_pointer: target.is_some(),
             space,
             is_const,
@@ -102,6 +109,11 @@ impl Declared {
         let unqualified: Vec<_> = words.filter(|word| !QUALIFIERS.contains(word)).collect();
         declared.base = unqualified.join(" ");
         declared
+    }
+
+    /// Whether the driver has described a struct without a name, in words that are not valid C.
+    pub(super) fn is_unnamed(&self) -> bool {
+        self.base.contains("(unnamed") || self.base.contains("(anonymous")
     }
 
     /// Whether the kernel cannot write through the pointer.

@@ -34,11 +34,7 @@ impl Checks {
     ///
     /// `failed_log` is the log of the build in which the assertions failed. It is empty if a claim
     /// was refuted without a build. The log is only a hint, and may be about other checks too.
-    pub fn diagnose<C, E>(
-        &mut self,
-        source: &Foreign<'_, C, E>,
-        failed_log: &str,
-    ) -> Result<Verdict, E> {
+    pub fn diagnose<E>(&mut self, source: &Foreign<'_, E>, failed_log: &str) -> Result<Verdict, E> {
         let mut knowledge = Knowledge::default();
         self.doubt_members(&mut knowledge, failed_log);
         loop {

@@ -10,15 +10,6 @@ use super::Report;
 use super::declared::Declared;
 use crate::declare::Dialect;
 
-/// The result of a successful build. `C` is the compiled code, which the checks never look into.
-pub(crate) struct Compiled<C> {
-    pub code: C,
-    /// The symbol of the kernel that was asked about. Empty if no kernel was.
-    pub symbol: String,
-    /// What the compiler reports about that kernel's parameters.
-    pub parameters: Parameters,
-}
-
 /// What a driver knows about the parameters of a compiled kernel.
 #[cfg_attr(
     not(all(feature = "opencl", feature = "cuda")),
@@ -51,29 +42,30 @@ pub(crate) enum Refusal {
     Unsupported(String),
 }
 
-/// Builds the source with some text appended, and describes the named kernel if there is one.
-pub(crate) type Build<'a, C, E> = dyn Fn(&str, Option<&str>) -> Result<Compiled<C>, E> + 'a;
+/// Builds the source with some text appended, and returns the symbol of the named kernel. The symbol
+/// is empty if no kernel is named.
+pub(crate) type Build<'a, E> = dyn Fn(&str, Option<&str>) -> Result<String, E> + 'a;
 
 /// The result of a build. The inner error is the log of a compiler that rejected the text. The
 /// outer error is any other failure.
-pub(super) type Attempt<T, E> = Result<Result<T, String>, E>;
+pub(crate) type Attempt<T, E> = Result<Result<T, String>, E>;
 
 /// A source that is to be compared with Rust. `E` is the caller's error type.
-pub(crate) struct Foreign<'a, C, E> {
+pub(crate) struct Foreign<'a, E> {
     pub dialect: Dialect,
     pub source: &'a str,
     /// The read-only pointers that the source may declare without `const`.
     pub assumed_const: &'a [String],
-    pub compile: &'a Build<'a, C, E>,
+    pub compile: &'a Build<'a, E>,
     /// Returns the compiler's log if an error means that the compiler rejected the text.
     pub log_of: fn(&E) -> Option<&str>,
 }
 
-impl<C, E> Foreign<'_, C, E> {
-    /// Builds the source followed by `after`, and describes `kernel`.
-    pub(super) fn attempt(&self, after: &str, kernel: Option<&str>) -> Attempt<Compiled<C>, E> {
+impl<E> Foreign<'_, E> {
+    /// Builds the source followed by `after`, and returns the symbol of `kernel`.
+    pub(super) fn attempt(&self, after: &str, kernel: Option<&str>) -> Attempt<String, E> {
         match (self.compile)(after, kernel) {
-            Ok(compiled) => Ok(Ok(compiled)),
+            Ok(symbol) => Ok(Ok(symbol)),
             Err(error) => match (self.log_of)(&error) {
                 Some(log) => Ok(Err(log.into())),
                 None => Err(error),
@@ -82,7 +74,7 @@ impl<C, E> Foreign<'_, C, E> {
     }
 
     /// Finds out whether the source builds when `after` follows it.
-    pub(super) fn build(&self, after: &str) -> Attempt<(), E> {
+    pub fn build(&self, after: &str) -> Attempt<(), E> {
         Ok(self.attempt(after, None)?.map(drop))
     }
 

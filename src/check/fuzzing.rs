@@ -9,18 +9,19 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::declared::{Declared, Space, prototype};
+use super::scan::Outline;
 use super::{guess, output};
 use crate::layout::DeviceCopy;
 
 pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {
     prototype(
         name,
-        &guess::opencl_parameters(A::LAYOUT, source, name, &[]),
+        &guess::opencl_parameters(A::LAYOUT, &Outline::new(source), name, &[]),
     )
 }
 
 pub fn parameter_names(source: &str, name: &str) -> Vec<String> {
-    guess::cuda_parameter_names(source, name)
+    guess::parameter_names(&Outline::new(source), name)
 }
 
 pub fn reported_base(spelling: &str) -> String {

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use core::iter;
 
 use super::declared::{Declared, Space};
-use super::scan::{parameter_lists, split_parameters, strip_comments_and_literals};
+use super::scan::{Outline, split_parameters};
 use crate::declare::names::{is_identifier_char, plain_c_name};
 use crate::declare::signature::{KernelParameter, parameters};
 use crate::declare::{Declarations, Dialect};
@@ -28,23 +28,30 @@ const INTEGER_WORDS: [&str; 6] = ["char", "short", "int", "long", "signed", "uns
 ///
 /// The Rust signature cannot tell `constant` from `global`, nor what C calls a struct, so these
 /// come from `source`. Anything that `source` does not show is derived from the signature.
-pub(crate) fn opencl_parameters(
+pub(super) fn opencl_parameters(
     signature: &'static Layout,
-    source: &str,
+    source: &Outline,
     name: &str,
     assumed_const: &[String],
 ) -> Vec<Declared> {
     let parameters = parameters(Dialect::OpenCl, signature);
     let bases: Vec<_> = parameters.iter().map(KernelParameter::base).collect();
     let declarations = Declarations::new(Dialect::OpenCl, &bases);
-    let code = strip_comments_and_literals(source);
-    let list = parameter_lists(&code, name)
+    let list = source
+        .parameter_lists(name)
         .map(|(list, _)| list)
         .find(|list| split_parameters(list).count() == parameters.len())
         .unwrap_or("");
     let texts = split_parameters(list).chain(iter::repeat(""));
     let guess = |(parameter, text)| opencl_parameter(parameter, text, &declarations, assumed_const);
-    parameters.iter().zip(texts).map(guess).collect()
+    let mut declared: Vec<_> = parameters.iter().zip(texts).map(guess).collect();
+    let names = parameter_names(source, name);
+    if names.len() == declared.len() {
+        for (parameter, name) in declared.iter_mut().zip(names) {
+            parameter.name = name;
+        }
+    }
+    declared
 }
 
 /// Guesses one declaration. `text` is the parameter's source, or is empty if that was not found.
@@ -120,24 +127,24 @@ fn usual_base<'a>(layout: &Layout, generated: &'a str) -> &'a str {
     }
 }
 
-/// Finds the names of the parameters of the CUDA kernel `name`, which NVRTC does not report.
+/// Finds the names of the parameters of the kernel `name`, for when no compiler has reported them.
 ///
 /// The result is empty unless `source` shows exactly one definition with that name.
-pub(crate) fn cuda_parameter_names(source: &str, name: &str) -> Vec<String> {
-    let code = strip_comments_and_literals(source);
+pub(super) fn parameter_names(source: &Outline, name: &str) -> Vec<String> {
     let path = name.split('<').next().unwrap_or(name);
     let bare_name = path.rsplit("::").next().unwrap_or(path);
-    let mut definitions = parameter_lists(&code, bare_name)
+    let mut definitions = source
+        .parameter_lists(bare_name)
         .filter(|(_, after_list)| after_list.trim_start().starts_with('{'));
     let (Some((list, _)), None) = (definitions.next(), definitions.next()) else {
         return Vec::new();
     };
-    let names = split_parameters(list).map(cuda_parameter_name);
+    let names = split_parameters(list).map(parameter_name);
     names.map(String::from).collect()
 }
 
 /// The last word of a parameter, not counting its default value or the lengths of its arrays.
-fn cuda_parameter_name(parameter: &str) -> &str {
+fn parameter_name(parameter: &str) -> &str {
     let mut open_angles = 0_isize;
     let end = parameter.find(|letter| {
         open_angles += isize::from(letter == '<') - isize::from(letter == '>');
@@ -161,7 +168,10 @@ mod tests {
 
     fn guessed_prototype(source: &str) -> String {
         let signature = <(DevicePtrMut<Body>, DevicePtr<[f32; 3]>, Body, u32)>::LAYOUT;
-        prototype("step", &opencl_parameters(signature, source, "step", &[]))
+        prototype(
+            "step",
+            &opencl_parameters(signature, &Outline::new(source), "step", &[]),
+        )
     }
 
     /// A wrong guess changes no verdict, so the device tests would not notice one.

@@ -1,11 +1,12 @@
 //! Asks a compiler about hand-written C, and compares the answers with a Rust type.
 //!
 //! A *claim* is a constant expression in C that must be true for the two to match, such as that a
-//! member has a certain offset. `confirm.rs` runs a check in these stages:
+//! member has a certain offset. `confirm.rs` checks a type, and `kernel.rs` a kernel, in these
+//! stages:
 //!
-//! 1. `plan/` lists the claims about a type or a kernel, as [`Checks`].
-//! 2. `text.rs` writes them as static assertions, which are built together with the source. A
-//!    source that matches therefore needs no second build.
+//! 1. `plan/` lists the claims, as [`Checks`]. For a kernel, `direct.rs` compares the parameters
+//!    with the compiler's description of them, which often leaves nothing to ask.
+//! 2. `text.rs` writes the claims as static assertions, which are built together with the source.
 //! 3. If that build fails, `diagnose.rs` and `probe.rs` have the compiler evaluate the same
 //!    expressions, to find the claim that is false.
 //! 4. `report.rs` and `cure.rs` turn that claim into a message.
@@ -19,11 +20,13 @@ mod confirm;
 mod cure;
 pub(crate) mod declared;
 mod diagnose;
+mod direct;
 mod findings;
 mod foreign;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod guess;
+mod kernel;
 pub(crate) mod log;
 mod members;
 pub(crate) mod output;
@@ -40,8 +43,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use assertions::Assertions;
-pub(crate) use confirm::Confirmed;
-pub(crate) use foreign::{Compiled, Foreign, Parameters, Refusal};
+pub(crate) use c_type::restore_type_names;
+pub(crate) use foreign::{Build, Foreign, Parameters, Refusal};
+pub(crate) use kernel::{Confirmed, Expected};
 pub(crate) use report::Report;
 pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};
@@ -117,6 +121,12 @@ struct Claim {
     fault: Fault,
 }
 
+impl Claim {
+    fn is_refuted(&self) -> bool {
+        self.test == "0"
+    }
+}
+
 /// A number that describes a whole group: a struct's size or alignment, or a count of parameters.
 struct Total {
     fault: Fault,
@@ -155,7 +165,7 @@ impl Checks {
             .rows
             .iter()
             .flat_map(|row| &row.claims)
-            .any(|claim| claim.test == "0")
+            .any(Claim::is_refuted)
     }
 
     /// A name in `assumed_const` that belongs to no read-only pointer, if there is one.

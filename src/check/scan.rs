@@ -2,16 +2,18 @@
 //!
 //! The results are estimates. Every function accepts any text, including text that is not C.
 
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 
 use crate::declare::names::is_identifier_char;
 
-/// How many uses of a function's name [`parameter_lists`] looks at. This bounds its running time.
+/// How many uses of a function's name an [`Outline`] keeps. This bounds its running time.
 const MAX_CANDIDATES: usize = 16;
 
 /// Replaces each comment, string literal and character literal in `source` with a space.
-pub(super) fn strip_comments_and_literals(mut source: &str) -> String {
+fn strip_comments_and_literals(mut source: &str) -> String {
     let mut code = String::new();
     while let Some(start) = source.find(['/', '"', '\'']) {
         let (before, rest) = source.split_at(start);
@@ -58,19 +60,37 @@ fn skip_quoted(contents: &str, quote: u8) -> Option<&str> {
     None
 }
 
-/// Finds each `name(..)` in `code` that follows white space, as a declaration's name does.
-///
-/// Yields the text between the parentheses, and the text after them.
-pub(super) fn parameter_lists<'a>(
-    code: &'a str,
-    name: &'a str,
-) -> impl Iterator<Item = (&'a str, &'a str)> {
-    code.match_indices(name)
-        .map(|(start, _)| start)
-        .filter(|&start| code[..start].ends_with(char::is_whitespace))
-        .filter_map(|start| code[start + name.len()..].trim_start().strip_prefix('('))
-        .take(MAX_CANDIDATES)
-        .filter_map(split_at_closing_parenthesis)
+/// The places in a source where a function may be declared: each `name(` that follows white space.
+pub(super) struct Outline {
+    /// The source without its comments and literals.
+    code: String,
+    /// For each name, the positions in `code` just after its parentheses open.
+    openings: BTreeMap<String, Vec<usize>>,
+}
+
+impl Outline {
+    pub fn new(source: &str) -> Self {
+        let code = strip_comments_and_literals(source);
+        let mut openings = BTreeMap::<_, Vec<_>>::new();
+        for (position, _) in code.match_indices('(') {
+            let before = code[..position].trim_end();
+            let before_name = before.trim_end_matches(is_identifier_char);
+            if before_name.ends_with(char::is_whitespace) {
+                let name = &before[before_name.len()..];
+                let positions = openings.entry(name.into()).or_default();
+                if positions.len() < MAX_CANDIDATES {
+                    positions.push(position + 1);
+                }
+            }
+        }
+        Self { code, openings }
+    }
+
+    /// For each `name(..)`, the text between the parentheses and the text after them.
+    pub fn parameter_lists(&self, name: &str) -> impl Iterator<Item = (&str, &str)> {
+        let positions = self.openings.get(name).into_iter().flatten();
+        positions.filter_map(|&start| split_at_closing_parenthesis(&self.code[start..]))
+    }
 }
 
 /// Splits `text`, which follows a `(`, around the matching `)`.

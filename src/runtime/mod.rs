@@ -47,7 +47,7 @@ pub use memory::{
 };
 #[cfg(feature = "trace")]
 pub(crate) use program::check_doubles;
-pub use program::{Binary, Compiler, Options};
+pub use program::{Binary, Compiler, Options, Program};
 pub use queue::{Download, Event, Queue, QueueBuilder, Queued, Scope};
 pub use replay::{FieldPath, Recording, Resident, Step, UnsafeResident};
 pub use submission::{LaunchConfig, Range, Transport};

@@ -45,6 +45,9 @@ pub(crate) struct Quirks {
     pub fixed_stack_bytes: Option<usize>,
 
     // Building.
+    /// Reading a source is a large part of building it, so a check is worth adding to the build
+    /// itself, although a build with a wrong guess in its check must be repeated.
+    pub has_slow_front_end: bool,
     /// The compiler ignores `#line`, and its log counts lines from the top of a file of this name.
     pub log_file_name: Option<&'static str>,
     /// With `-cl-kernel-arg-info`, a kernel without parameters makes the compiler write invalid

@@ -58,6 +58,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = NVIDIA_NEEDS_FLUSH;
             quirks.assembles_ptx = true;
+            quirks.has_slow_front_end = true;
         },
     },
     Row {
@@ -127,6 +128,7 @@ pub(super) static ROWS: &[Row] = &[
             // space to give them to Clang.
             quirks.clang_flag_prefix = Some("-DDEVCOPY_POCL\t");
             quirks.misreports_private_memory = true;
+            quirks.has_slow_front_end = true;
         },
     },
     Row {
@@ -261,6 +263,7 @@ mod tests {
         let expected = Quirks {
             needs_flush: cfg!(windows),
             assembles_ptx: true,
+            has_slow_front_end: true,
             unit_width: Some(128),
             ..Quirks::default()
         };

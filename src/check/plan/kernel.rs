@@ -5,7 +5,7 @@ use alloc::string::{String, ToString};
 
 use super::Planner;
 use crate::check::declared::{Declared, Space};
-use crate::check::reported::passing_fault;
+use crate::check::direct::passing_fault;
 use crate::check::{Checks, Fault, Row, Total, c_type};
 use crate::declare::Dialect;
 use crate::declare::signature::{KernelParameter, Passed, SAMPLER, parameters};

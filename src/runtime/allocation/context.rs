@@ -1,6 +1,7 @@
 //! The state that all memory, queues and kernels of one context share.
 
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::any::Any;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use super::heap::Heap;
 use super::index::Index;
@@ -20,6 +21,8 @@ pub(crate) struct ContextInner {
     /// The memory of the allocations that have been dropped.
     pub(super) heap: Arc<Heap>,
     capture_lock: Mutex<()>,
+    /// The table of programs, whose type belongs to a higher layer.
+    pub programs: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 impl ContextInner {
@@ -31,6 +34,7 @@ impl ContextInner {
             index: Index::new(),
             heap: Arc::new(Heap::new(&link, devices[0].memory_bytes())),
             capture_lock: Mutex::default(),
+            programs: OnceLock::new(),
             devices,
             link,
         }

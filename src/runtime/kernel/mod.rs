@@ -1,6 +1,7 @@
 //! The public kernel types, and the functions that load them.
 
 mod attributes;
+mod from_program;
 mod load;
 mod typed;
 

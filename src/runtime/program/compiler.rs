@@ -4,11 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Options;
+use super::existing::Order;
 use super::unit::{Request, Unit};
 use crate::backend::{
     Compile, Compiled, Hazards, Purpose, Reuse, Source, SystemHeaders, cuda_compiler,
 };
-use crate::check::questions;
+use crate::check::{Expected, restore_type_names};
 use crate::declare::{Dialect, marker};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
@@ -133,7 +134,11 @@ impl Compiler {
         c_name: &str,
         options: &Options,
     ) -> Result<()> {
-        Unit::new(&*self.inner, source, options)?.confirm_type(&*self.inner, T::LAYOUT, c_name)
+        let compiler = &*self.inner;
+        let unit = Unit::new(compiler, source, options)?;
+        let check = unit.checker(compiler);
+        let source = unit.foreign(compiler, &options.assumed_const, &check);
+        source.confirm_type(T::LAYOUT, c_name)
     }
 
     /// Checks that the kernel `name` has the signature `A`, as
@@ -153,13 +158,11 @@ impl Compiler {
         name: &str,
         options: &Options,
     ) -> Result<()> {
-        let unit = Unit::new(&*self.inner, source, options)?;
-        unit.confirm_kernel(&*self.inner, Request::default(), A::LAYOUT, name)
-            .map(drop)
+        self.confirm::<A>(source, name, options).map(drop)
     }
 
     /// Checks the kernel `name` against the signature `A`, and builds it with the fingerprint of
-    /// `A`.
+    /// `A`. The kernels that [`Options::kernel`] names are checked and get their fingerprints too.
     ///
     /// # Errors
     ///
@@ -171,28 +174,66 @@ impl Compiler {
         name: &str,
         options: &Options,
     ) -> Result<Binary> {
-        let unit = Unit::new(&*self.inner, source, options)?;
+        // A marker's name depends on the symbol, and a C++ symbol is known only after a build.
+        let (unit, mut kernels) = self.confirm::<A>(source, name, options)?;
+        let dialect = self.dialect();
+        let mut after = restore_type_names(dialect);
+        let mut names = Vec::new();
+        let mut hazards = Hazards::default();
+        for (kernel, symbol) in &kernels {
+            after += &marker::define(dialect, kernel.signature, symbol);
+            names.push(kernel.name.clone());
+            hazards = hazards.with(Hazards::of(kernel.signature));
+        }
         let request = Request {
-            hazards: Hazards::of(A::LAYOUT),
+            after: &after,
+            names: &names,
+            // An OpenCL binary then keeps the declarations of its parameters.
+            describes: dialect == Dialect::OpenCl,
+            hazards,
             purpose: Purpose::Keep,
             ..Request::default()
         };
-        // The marker's name depends on the symbol, and a C++ symbol is known only after a build.
-        let symbol = unit
-            .confirm_kernel(&*self.inner, request, A::LAYOUT, name)?
-            .symbol;
-        let dialect = self.dialect();
-        // The checks append their own text, `questions`, which undefines some macros. Appending
-        // that text here too makes `name` mean the same kernel that was checked.
-        let after = questions(dialect) + &marker::define(dialect, A::LAYOUT, &symbol);
-        let request = Request {
-            after: &after,
-            names: &[name.into()],
-            describes: true,
-            ..request
-        };
         let bytes = unit.compile(&*self.inner, request)?.code.into_binary()?;
+        let (_, symbol) = kernels.swap_remove(0);
         Ok(Binary { bytes, symbol })
+    }
+
+    /// Builds `source`, and confirms the kernel `name` and then those that `options` name. Returns
+    /// each with its symbol.
+    fn confirm<A: DeviceCopy>(
+        &self,
+        source: &str,
+        name: &str,
+        options: &Options,
+    ) -> Result<(Unit, Vec<(Expected, String)>)> {
+        let compiler = &*self.inner;
+        let unit = Unit::new(compiler, source, options)?;
+        let asked = Expected {
+            name: name.into(),
+            signature: A::LAYOUT,
+        };
+        let wanted = [&[asked][..], &options.kernels].concat();
+        let order = Order {
+            kernels: &wanted,
+            asked: Some(name),
+            names_all: self.dialect() == Dialect::Cuda,
+            asserts: true,
+            assumed_const: &options.assumed_const,
+            hazards: Hazards::default(),
+            purpose: Purpose::Keep,
+        };
+        let (_, mut kernels) = unit.build(compiler, &order)?;
+        let mut confirmed = Vec::new();
+        for (index, expected) in wanted.into_iter().enumerate() {
+            let assumed_const = match index {
+                0 => options.assumed_const.clone(),
+                _ => expected.used_assumptions(self.dialect(), &options.assumed_const),
+            };
+            let (symbol, _) = kernels.confirm(&unit, compiler, &expected, &assumed_const)?;
+            confirmed.push((expected, symbol));
+        }
+        Ok((unit, confirmed))
     }
 }
 

@@ -1,46 +1,44 @@
-//! Ends every load by taking one kernel from a loaded program, as a [`Function`].
+//! Ends every load by taking one kernel from a module, as a [`Function`].
 
 use std::sync::Arc;
 
-use crate::backend::LoadedProgram;
 use crate::declare::entry::GROUP_ALIGN;
-use crate::error::{Error, Limit, Result};
+use crate::error::{Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
 use crate::runtime::submission::{Function, Module, Parameter, Shape, Transport, VariableMemory};
 
 /// A kernel in a program, and how launches will call it.
 pub(super) struct Binding<'a> {
+    /// What messages call the kernel.
     pub name: &'a str,
-    /// The kernel's symbol is `name` followed by this.
-    pub suffix: &'a str,
+    pub symbol: &'a str,
     /// The type that launches pack.
     pub layout: &'static Layout,
     /// Where in the packed value each of the kernel's parameters comes from.
     pub parameters: Vec<Parameter>,
     pub shape: Shape,
+    /// Whether the kernel has ordinary parameters, and so may require a group of its own.
+    pub is_existing: bool,
+    /// Whether the kernel may follow pointers that are not parameters of their own.
+    pub stores_pointers: bool,
+    /// The offsets of the pointers that the kernel takes as `constant`.
+    pub constants: Vec<usize>,
 }
 
 impl Binding<'_> {
-    /// Creates the kernel, and checks that it fits the context's devices.
+    /// Creates the kernel, and checks that it fits the context's devices. Returns `None` if there
+    /// is no such kernel.
     ///
-    /// The caller has loaded `program` in `context`, and has made sure that `parameters` are the
+    /// The caller has loaded `module` in `context`, and has made sure that `parameters` are the
     /// ones that the kernel takes.
-    pub fn bind(self, context: &Context, program: LoadedProgram<'_>) -> Result<Function> {
-        let symbol = [self.name, self.suffix].concat();
-        // SAFETY: the program is alive, and belongs to this driver.
-        let created = unsafe {
-            context
-                .inner()
-                .driver()
-                .create_kernel(program.raw(), &symbol)
-        }?;
+    pub fn bind(self, context: &Context, module: &Arc<Module>) -> Result<Option<Function>> {
+        let driver = context.inner().driver();
+        // SAFETY: the module is alive and belongs to this driver, and the `Function` holds it.
+        let created = unsafe { driver.create_kernel(module.raw, self.symbol) }?;
         let Some((raw, info)) = created else {
-            return Err(self.unknown_kernel(&program));
+            return Ok(None);
         };
-        // SAFETY: the program belongs to this driver, and the `Function` destroys its kernel before
-        // it drops the module.
-        let module = Arc::new(unsafe { Module::new(context.inner().link.clone(), program) });
 
         let transport = if self.parameters.contains(&Parameter::Staged) {
             Transport::Staged
@@ -62,10 +60,10 @@ impl Binding<'_> {
             parameters: self.parameters,
             shape: self.shape,
             spare_group_memory: group_memory.saturating_sub(static_group_memory),
-            lists_addresses: context.inner().driver().lists_addresses(),
-            constants: Vec::new(),
-            variables: VariableMemory::for_kernel(&module, context.inner()),
-            _module: module,
+            lists_addresses: self.stores_pointers && driver.lists_addresses(),
+            constants: self.constants,
+            variables: VariableMemory::for_kernel(module, context.inner()),
+            _module: Arc::clone(module),
             context: context.inner().clone(),
         };
 
@@ -75,19 +73,10 @@ impl Binding<'_> {
             .limit(|device| device.stack_bytes.unwrap_or(usize::MAX));
         Limit::GroupMemory.check(info.group_memory, group_memory)?;
         Limit::PrivateMemory.check(info.private_memory, stack_bytes)?;
-        function.shape = function.shape.limited_to(info.group_size)?;
-        Ok(function)
-    }
-
-    /// The error that lists the kernels which could have been asked for instead.
-    fn unknown_kernel(&self, program: &LoadedProgram<'_>) -> Error {
-        let symbols = program.kernel_names();
-        let names = symbols
-            .iter()
-            .filter_map(|symbol| symbol.strip_suffix(self.suffix));
-        Error::UnknownKernel {
-            name: self.name.into(),
-            available: names.map(String::from).collect(),
+        if self.is_existing {
+            function.shape = function.shape.for_existing(info.required_group)?;
         }
+        function.shape = function.shape.limited_to(info.group_size)?;
+        Ok(Some(function))
     }
 }

@@ -12,7 +12,7 @@ use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::MAX_ALIGN;
 use crate::runtime::context::Context;
-use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
+use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Module, Parameter, Shape};
 
 /// The size of the largest functor.
 const MAX_BYTES: usize = 64 << 20;
@@ -60,17 +60,21 @@ pub(crate) fn load_functor(
             purpose: Purpose::Load,
             ..Request::default()
         };
-        let compiled = unit.compile(context, request)?;
+        let mut compiled = unit.compile(context, request)?;
+        compiled.report.variables = compiled.report.variables.without_host();
+        let module = unit.load(context, compiled, hazards)?;
         let binding = Binding {
             name,
-            suffix: SUFFIX,
+            symbol: &[name, SUFFIX].concat(),
             layout: functor,
             parameters: parameters(entry),
             shape,
+            is_existing: false,
+            stores_pointers: true,
+            constants: Vec::new(),
         };
-        let variables = compiled.report.variables.without_host();
-        let program = unit.load(context, compiled.code, hazards)?;
-        binding.bind(context, program.with_variables(variables))
+        let bound = binding.bind(context, &module)?;
+        bound.ok_or_else(|| unknown_kernel(&module, name))
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
@@ -92,6 +96,17 @@ pub(crate) fn load_functor(
         }
     }
     Ok(function)
+}
+
+/// The error that lists the kernels which could have been asked for instead of `name`.
+fn unknown_kernel(module: &Module, name: &str) -> Error {
+    let mut symbols = module.kernel_names();
+    symbols.sort();
+    let names = symbols.iter().filter_map(|one| one.strip_suffix(SUFFIX));
+    Error::UnknownKernel {
+        name: name.into(),
+        available: names.map(String::from).collect(),
+    }
 }
 
 /// Fails if the context's devices cannot take `functor` by any transport.
@@ -214,6 +229,7 @@ fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<(
     let request = Request {
         before: &preamble(&entry, true),
         hazards: Hazards::of(entry.functor),
+        purpose: Purpose::Keep,
         ..Request::default()
     };
     let unit = Unit::new(&*compiler, source, options)?;

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::check::Expected;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
+use crate::layout::DeviceCopy;
 use crate::layout::c_name::is_identifier;
 use crate::runtime::submission::Range;
 
@@ -22,6 +24,8 @@ pub struct Options {
     pub(super) includes: Vec<PathBuf>,
     pub(super) assumed_const: Vec<String>,
     pub(super) without_fingerprint: bool,
+    pub(super) kernels: Vec<Expected>,
+    pub(super) is_separate: bool,
     /// Whether this crate wrote the source. Such a source needs no aliases for the user's generic
     /// parameters, and asks for its place in the range only in the kernel's own body.
     pub(crate) generated: bool,
@@ -105,6 +109,39 @@ impl Options {
             without_fingerprint: true,
             ..self
         }
+    }
+
+    /// Says beforehand that the kernel `name` will be loaded with the signature `A`, so that one
+    /// build serves all the kernels that are named in this way.
+    ///
+    /// The build instantiates the templates among them together, and they then share the source's
+    /// variables. It also checks the structs of them all at once.
+    pub fn kernel<A: DeviceCopy>(mut self, name: impl Into<String>) -> Self {
+        self.kernels.push(Expected {
+            name: name.into(),
+            signature: A::LAYOUT,
+        });
+        self
+    }
+
+    /// Makes a [`Program`](crate::Program) of its own, with its own variables, even if the context
+    /// already has one for this source or binary.
+    pub fn separate(self) -> Self {
+        Self {
+            is_separate: true,
+            ..self
+        }
+    }
+
+    /// Whether a kernel with these options can come from a program that was built with `built`.
+    /// That is so if they tell the compiler nothing, or the same.
+    pub(super) fn fits_build_of(&self, built: &Self) -> bool {
+        let is_same = |other: &Self| {
+            self.defines == other.defines
+                && self.includes == other.includes
+                && self.flags == other.flags
+        };
+        is_same(built) || is_same(&Self::new())
     }
 
     /// The flags for the compiler of `dialect`.

@@ -1,28 +1,33 @@
 //! The parameter list of a kernel that has ordinary parameters, from a source or from a binary.
 
+use std::sync::Arc;
+
 use super::Options;
 use super::doubles::check_doubles;
 use super::function::Binding;
-use crate::backend::LoadedProgram;
+use crate::check::Expected;
 use crate::check::declared::{Declared, Space};
 use crate::declare::Dialect;
 use crate::declare::signature::{KernelParameter, Passed, all_parameters, parameters};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
-use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Parameter, Shape};
+use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Module, Parameter, Shape};
 
 /// A Rust type, read as a list of parameters that the context's devices can take.
 pub(super) struct Signature<'a> {
-    context: &'a Context,
-    layout: &'static Layout,
+    pub context: &'a Context,
+    /// The user's name for the kernel.
+    pub name: &'a str,
+    pub layout: &'static Layout,
     pub parameters: Vec<KernelParameter>,
     shape: Shape,
 }
 
 impl<'a> Signature<'a> {
-    /// Fails if no kernel could take `layout` with these options on the context's devices.
-    pub fn new(context: &'a Context, layout: &'static Layout, options: &Options) -> Result<Self> {
+    /// Fails if no kernel could take the signature with these options on the context's devices.
+    pub fn new(context: &'a Context, expected: &'a Expected, options: &Options) -> Result<Self> {
+        let layout = expected.signature;
         if options.staged {
             return Err(Error::Invalid(
                 "only a functor can be staged: an existing kernel has its own parameters".into(),
@@ -37,45 +42,49 @@ impl<'a> Signature<'a> {
         check_locals(context.device().dialect(), &parameters)?;
         Ok(Self {
             context,
+            name: &expected.name,
             layout,
             parameters,
             shape: Shape::new(context.inner(), options.dimensions, options.group, false)?,
         })
     }
 
-    /// Takes the kernel `symbol` from `program`. The caller has made sure that the kernel has this
+    /// Whether a parameter is a packed struct that the context's driver would misread.
+    pub fn is_misread(&self) -> bool {
+        let inner = self.context.inner();
+        inner.has_quirk(|quirks| quirks.misreads_packed_parameters)
+            && self.parameters.iter().any(KernelParameter::is_packed_value)
+    }
+
+    /// Takes the kernel `symbol` from `module`. The caller has made sure that the kernel has this
     /// signature.
     ///
     /// `declared` is either empty or has the kernel's declaration of each parameter.
     pub fn bind(
         &self,
-        program: LoadedProgram<'_>,
+        module: &Arc<Module>,
         symbol: &str,
         declared: &[Declared],
     ) -> Result<Function> {
+        let constants = (self.parameters.iter().zip(declared))
+            .filter(|(_, declared)| declared.space == Space::Constant)
+            .map(|(parameter, _)| parameter.field.offset);
+        let holds_pointers = |parameter: &KernelParameter| parameter.base().holds.pointers;
         let binding = Binding {
-            name: symbol,
-            suffix: "",
+            name: self.name,
+            symbol,
             layout: self.layout,
             parameters: self.parameters.iter().map(argument_source).collect(),
             shape: self.shape,
+            is_existing: true,
+            stores_pointers: self.parameters.iter().any(holds_pointers),
+            constants: constants.collect(),
         };
-        let mut function = binding.bind(self.context, program)?;
-
-        let info = function.info;
-        let shape = function.shape.for_existing(info.required_group)?;
-        function.shape = shape.limited_to(info.group_size)?;
-        // A pointer that is a parameter of its own needs no listing. Only a stored pointer does.
-        function.lists_addresses &= self
-            .parameters
-            .iter()
-            .any(|parameter| parameter.base().holds.pointers);
-        for (parameter, declared) in self.parameters.iter().zip(declared) {
-            if declared.space == Space::Constant {
-                function.constants.push(parameter.field.offset);
-            }
-        }
-        Ok(function)
+        let unknown = || Error::UnknownKernel {
+            name: self.name.into(),
+            available: module.kernel_names(),
+        };
+        binding.bind(self.context, module)?.ok_or_else(unknown)
     }
 }
 

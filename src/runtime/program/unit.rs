@@ -1,6 +1,7 @@
 //! Puts a user's source between generated text, and hands it to a compiler.
 
 use std::panic::resume_unwind;
+use std::sync::{Arc, LazyLock};
 use std::thread;
 
 use super::Options;
@@ -9,11 +10,10 @@ use super::inputs::Inputs;
 use super::keep::keep_source;
 use crate::backend::{Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source};
 use crate::check::scan::longest_expression;
-use crate::check::{self, Confirmed, Foreign, Refusal, Report};
-use crate::declare::Dialect;
+use crate::check::{self, Foreign, Refusal, Report};
 use crate::error::{Error, Limit, Mismatch, Result};
-use crate::layout::Layout;
 use crate::runtime::context::Context;
+use crate::runtime::submission::Module;
 
 /// The most operators in one expression. Compilers recurse once for each operator, and end the
 /// process when their stack runs out.
@@ -60,6 +60,11 @@ pub(super) struct Request<'a> {
 impl Unit {
     /// Fails if the source or the macros in `options` cannot be given to any compiler.
     pub fn new(compiler: &dyn Compile, source: &str, options: &Options) -> Result<Self> {
+        Self::with_inputs(source, options, Inputs::of(compiler, source, options)?)
+    }
+
+    /// Like [`new`](Self::new), for a caller that has already resolved the `inputs`.
+    pub fn with_inputs(source: &str, options: &Options, inputs: Inputs) -> Result<Self> {
         if let Some(line) = source.lines().position(|line| line.contains('\0')) {
             return Err(Error::Invalid(format!(
                 "line {} of the source holds a NUL: is it UTF-16?",
@@ -72,16 +77,9 @@ impl Unit {
             source: source.into(),
             options: options.clone(),
             defines: options.define_lines()?,
-            inputs: Inputs::resolve(source, options, compiler.dialect(), || {
-                compiler.system_headers()
-            })?,
+            inputs,
             stack_bytes: BASE_STACK_BYTES + operators * STACK_BYTES_PER_OPERATOR,
         })
-    }
-
-    /// All that the compiler could read for this source when the unit was made.
-    pub fn inputs(&self) -> &Inputs {
-        &self.inputs
     }
 
     /// Compiles the source as `request` says, or takes the result from the cache on disk.
@@ -102,114 +100,86 @@ impl Unit {
             describes: request.describes,
             hazards: request.hazards,
             purpose: request.purpose,
+            stack_bytes: self.stack_bytes,
         };
         let cached = if self.inputs.is_complete() {
             Cached::new(compiler, &source, self.inputs.digest())?
         } else {
             None
         };
-        let are_inputs_unchanged = || self.inputs.changed_file().is_none();
+        let changed_file = LazyLock::new(|| self.inputs.changed_file());
         // A driver may also run its compiler on a binary from the cache.
         let compiled = self.on_large_stack(|| match cached {
-            Some(cached) => cached.compile(request.remembers_rejection, are_inputs_unchanged),
+            Some(cached) => cached.compile(request.remembers_rejection, || changed_file.is_none()),
             None => compiler.compile(&source),
-        })?;
+        });
+        // All builds of a unit must read the same files, or a check would be about other code.
+        if let Some(path) = &*changed_file {
+            return Err(Error::Invalid(format!(
+                "{} has changed since the source was first read: load the source again",
+                path.display()
+            )));
+        }
+        let compiled = compiled?;
         keep_source(dialect, &source)?;
         Ok(compiled)
     }
 
-    /// Has the compiler confirm that the type which the source calls `c_name` matches `layout`.
-    pub fn confirm_type(
+    /// Loads code that this unit has compiled. The unit's compiler must be `context`.
+    pub fn load(
         &self,
-        compiler: &dyn Compile,
-        layout: &'static Layout,
-        c_name: &str,
-    ) -> Result<()> {
-        self.as_foreign(compiler, Request::default(), |source| {
-            source.confirm_type(layout, c_name)
-        })
-    }
-
-    /// Has the compiler confirm that the kernel `name` takes the fields of `signature`.
-    pub fn confirm_kernel<'c>(
-        &self,
-        compiler: &'c dyn Compile,
-        request: Request<'_>,
-        signature: &'static Layout,
-        name: &str,
-    ) -> Result<Confirmed<Code<'c>>> {
-        self.as_foreign(compiler, request, |source| {
-            source.confirm_kernel(signature, name)
-        })
-    }
-
-    /// Loads `code` that this unit has compiled. The unit's compiler must be `context`.
-    pub fn load<'c>(
-        &self,
-        context: &'c Context,
-        code: Code<'c>,
+        context: &Context,
+        compiled: Compiled<'_>,
         hazards: Hazards,
-    ) -> Result<LoadedProgram<'c>> {
-        match code {
+    ) -> Result<Arc<Module>> {
+        let driver = context.inner().driver();
+        let program = match compiled.code {
             Code::None => unreachable!("only a check makes no code"),
-            Code::Loaded(program) => Ok(program),
+            Code::Loaded(program) => program,
             // The driver runs a compiler of its own on PTX.
             Code::Binary(binary) => self.on_large_stack(|| {
                 // SAFETY: a compiler wrote a `Code::Binary`, and mending keeps PTX valid.
-                unsafe {
-                    LoadedProgram::load(context.inner().driver(), &binary, hazards.packs_tightly)
-                }
-            }),
-        }
+                unsafe { LoadedProgram::load(driver, &binary, hazards.packs_tightly) }
+            })?,
+        };
+        let program = program.with_variables(compiled.report.variables);
+        // SAFETY: the program is of this driver, and a `Function` holds its kernel's module.
+        Ok(Arc::new(unsafe {
+            Module::new(context.inner().link.clone(), program)
+        }))
     }
 
-    /// Lends the source to the `check` module, which compiles the source with its own probing code
-    /// appended.
-    fn as_foreign<'c, T>(
-        &self,
-        compiler: &'c dyn Compile,
-        request: Request<'_>,
-        check: impl FnOnce(&Foreign<'_, Code<'c>, Error>) -> T,
-    ) -> T {
-        let compile = |after: &str, kernel: Option<&str>| {
+    /// The function with which the `check` module compiles the source, with its own text appended.
+    pub fn checker(&self, compiler: &dyn Compile) -> impl Fn(&str, Option<&str>) -> Result<String> {
+        move |after, kernel| {
             let request = Request {
                 after,
                 names: &Vec::from_iter(kernel.map(String::from)),
-                describes: kernel.is_some(),
-                ..request
+                ..Request::default()
             };
-            let Compiled { code, mut report } = self.compile(compiler, request)?;
-            let symbol = report.symbols.pop().unwrap_or_default();
-            let described = report.kernels.iter().find(|kernel| kernel.symbol == symbol);
-            let parameters = match (described, &code) {
-                (Some(kernel), _) => kernel.parameters.clone(),
-                (None, Code::Loaded(program)) if kernel.is_some() => program.parameters(&symbol)?,
-                (None, Code::None) if kernel.is_some() && compiler.dialect() == Dialect::OpenCl => {
-                    let symbols = report.kernels.into_iter().map(|kernel| kernel.symbol);
-                    let is_users = |name: &String| !name.starts_with("devcopy");
-                    return Err(Error::UnknownKernel {
-                        name: symbol,
-                        available: symbols.filter(is_users).collect(),
-                    });
-                }
-                (None, _) => check::Parameters::Unknown,
-            };
-            Ok(check::Compiled {
-                code,
-                symbol,
-                parameters,
-            })
-        };
-        check(&Foreign {
+            let symbol = self.compile(compiler, request)?.report.symbols.pop();
+            Ok(symbol.unwrap_or_default())
+        }
+    }
+
+    /// Lends the source to the `check` module, with a function like that of
+    /// [`checker`](Self::checker).
+    pub fn foreign<'a>(
+        &'a self,
+        compiler: &dyn Compile,
+        assumed_const: &'a [String],
+        compile: &'a check::Build<'a, Error>,
+    ) -> Foreign<'a, Error> {
+        Foreign {
             dialect: compiler.dialect(),
             source: &self.source,
-            assumed_const: &self.options.assumed_const,
-            compile: &compile,
+            assumed_const,
+            compile,
             log_of: |error| match error {
                 Error::Build { log, .. } => Some(log),
                 _ => None,
             },
-        })
+        }
     }
 
     /// Runs `work` on a thread whose stack is large enough for a compiler, and waits for it.

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use super::variables::Order;
 use crate::backend::{LoadedProgram, RawProgram, Variables};
+use crate::check::Parameters;
+use crate::error::Result;
 use crate::runtime::ordering::Link;
 
 /// A CUDA module or an OpenCL program. Dropping it unloads the code.
@@ -32,6 +34,18 @@ impl Module {
             raw: program.into_raw(),
             order: Mutex::default(),
         }
+    }
+
+    /// The symbols of the module's kernels. Empty if the driver cannot list them.
+    pub fn kernel_names(&self) -> Vec<String> {
+        // SAFETY: the program lives as long as `self`.
+        unsafe { self.link.driver.kernel_names(self.raw) }
+    }
+
+    /// What the driver knows about the parameters of the kernel `symbol`, if there is such a kernel.
+    pub fn parameters(&self, symbol: &str) -> Result<Option<Parameters>> {
+        // SAFETY: the program lives as long as `self`.
+        unsafe { self.link.driver.parameters(self.raw, symbol) }
     }
 }
 

@@ -13,6 +13,7 @@ mod binaries;
 mod block;
 mod launches;
 mod members;
+mod programs;
 mod signatures;
 mod sources;
 mod structs;

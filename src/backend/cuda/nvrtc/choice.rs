@@ -31,6 +31,14 @@ pub enum Output {
     Ptx(usize),
 }
 
+impl Output {
+    /// PTX for the same architecture, which the compiler writes without running the assembler.
+    pub fn as_ptx(self) -> Self {
+        let (Self::Cubin(architecture) | Self::Ptx(architecture)) = self;
+        Self::Ptx(architecture)
+    }
+}
+
 /// Why an NVRTC does not meet the [`Needs`].
 #[derive(Debug, PartialEq)]
 pub enum Flaw {

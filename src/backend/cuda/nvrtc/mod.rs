@@ -7,11 +7,15 @@
 
 pub(super) mod api;
 mod choice;
+mod describe;
 mod installed;
 mod options;
 mod program;
 mod reuse;
 mod search;
+
+use std::panic::resume_unwind;
+use std::thread;
 
 use self::choice::{Needs, Output};
 use self::installed::{Nvrtc, choose, none_suits};
@@ -24,6 +28,9 @@ use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Reuse, Sourc
 use crate::check::log::errors_first;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
+
+/// The first NVRTC that can stop after its front end.
+const HAS_SYNTAX_ONLY: Version = Version(12, 4);
 
 /// The version of the NVRTC that compiles for such a card under such a driver, if any NVRTC suits.
 pub(super) fn version_for(architecture: usize, driver: Version) -> Option<Version> {
@@ -67,6 +74,77 @@ impl NvrtcCompiler {
         };
         chosen.ok_or_else(|| none_suits(here, &self.device))
     }
+
+    /// Runs NVRTC once.
+    fn run(
+        &self,
+        nvrtc: &Nvrtc,
+        source: &Source<'_>,
+        output: Output,
+        is_optimised: bool,
+    ) -> Result<Outputs> {
+        let options = options(source, output, is_optimised);
+        let outputs = program::compile(&nvrtc.api, source.text, &options, source.names)?;
+        outputs.map_err(|log| Error::Build {
+            device: self.device.clone(),
+            log: errors_first(&log),
+            program: source.text.into(),
+        })
+    }
+
+    /// Finds the verdict on `source` and the symbols of its names, and assembles nothing.
+    fn check(&self, nvrtc: &Nvrtc, source: &Source<'_>, output: Output) -> Result<Compiled<'_>> {
+        let mut flags = source.flags.to_vec();
+        if nvrtc.abilities.version >= HAS_SYNTAX_ONLY {
+            flags.push("-fdevice-syntax-only".into());
+        }
+        let source = Source {
+            flags: &flags,
+            ..*source
+        };
+        let Outputs { symbols, log, .. } = self.run(nvrtc, &source, output.as_ptx(), true)?;
+        Ok(Compiled {
+            code: Code::None,
+            report: BuildReport {
+                log,
+                symbols,
+                ..BuildReport::default()
+            },
+        })
+    }
+
+    /// Runs `build`, and beside it the build that writes DWARF. Returns the PTX of the latter too,
+    /// unless the source builds only when it is optimised.
+    fn with_debug_build(
+        &self,
+        nvrtc: &Nvrtc,
+        source: &Source<'_>,
+        output: Output,
+        build: impl FnOnce() -> Result<Outputs>,
+    ) -> Result<(Outputs, Option<Vec<u8>>)> {
+        let debug_source = Source {
+            flags: &describe::debug_flags(source.flags),
+            ..*source
+        };
+        thread::scope(|scope| {
+            let debug_build = thread::Builder::new()
+                .name("devcopy-compiler".into())
+                .stack_size(source.stack_bytes)
+                .spawn_scoped(scope, || {
+                    self.run(nvrtc, &debug_source, output.as_ptx(), true)
+                })
+                .map_err(|error| Error::io("start the thread that compiles", error))?;
+            let outputs = build()?;
+            match debug_build
+                .join()
+                .unwrap_or_else(|panic| resume_unwind(panic))
+            {
+                Ok(debug) => Ok((outputs, Some(debug.ptx))),
+                Err(Error::Build { .. }) => Ok((outputs, None)),
+                Err(other) => Err(other),
+            }
+        })
+    }
 }
 
 impl Compile for NvrtcCompiler {
@@ -80,22 +158,25 @@ impl Compile for NvrtcCompiler {
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         let (nvrtc, output) = self.choose(source.purpose)?;
-        let run = |is_optimised| {
-            let options = options(source, output, is_optimised);
-            let outputs = program::compile(&nvrtc.api, source.text, &options, source.names)?;
-            outputs.map_err(|log| Error::Build {
-                device: self.device.clone(),
-                log: errors_first(&log),
-                program: source.text.into(),
-            })
-        };
+        if source.purpose == Purpose::Check && !source.describes {
+            return self.check(nvrtc, source, output);
+        }
+        let run = |is_optimised| self.run(nvrtc, source, output, is_optimised);
         let is_optimised = !source.hazards.packs_tightly;
+        let (outputs, kernels) = if source.describes {
+            let (outputs, debug_ptx) =
+                self.with_debug_build(nvrtc, source, output, || run(is_optimised))?;
+            let kernels = describe::kernels(&outputs.ptx, debug_ptx.as_deref());
+            (outputs, kernels)
+        } else {
+            (run(is_optimised)?, Vec::new())
+        };
         let Outputs {
             cubin,
             ptx,
             symbols,
             log,
-        } = run(is_optimised)?;
+        } = outputs;
         let variables = of_ptx(&ptx);
 
         // The optimising assembler gets 16-bit negations wrong, and NVRTC cannot assemble PTX that
@@ -122,8 +203,8 @@ impl Compile for NvrtcCompiler {
             report: BuildReport {
                 log,
                 symbols,
+                kernels,
                 variables,
-                ..BuildReport::default()
             },
         })
     }

@@ -34,7 +34,7 @@ use self::files::File;
 use self::flags::Flags;
 use self::walk::{Candidate, Found, State, Walk};
 use super::Options;
-use crate::backend::{SystemHeaders, lock};
+use crate::backend::{Compile, SystemHeaders, lock};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -52,6 +52,13 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
+    /// All that `compiler` can read for `source`. Fails if a macro in `options` is malformed.
+    pub fn of(compiler: &dyn Compile, source: &str, options: &Options) -> Result<Self> {
+        Self::resolve(source, options, compiler.dialect(), || {
+            compiler.system_headers()
+        })
+    }
+
     /// Resolves the includes of `source`. `system` gives the compiler's own headers, and is called
     /// only if something is included.
     ///

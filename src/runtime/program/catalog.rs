@@ -1,0 +1,138 @@
+//! Finds a kernel's symbol from the name that a user gives it.
+
+use std::collections::HashMap;
+
+use crate::declare::Dialect;
+use crate::error::Error;
+
+/// The kernels of one build.
+pub(super) struct Catalog {
+    dialect: Dialect,
+    /// The kernels' names as a source spells them, sorted.
+    names: Vec<String>,
+    /// The symbols for each name, which is stored without spaces. Overloads have the same name.
+    symbols: HashMap<String, Vec<String>>,
+}
+
+impl Catalog {
+    /// Leaves out the kernels that this crate generates.
+    pub fn new<'a>(dialect: Dialect, symbols: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut catalog = Self {
+            dialect,
+            names: Vec::new(),
+            symbols: HashMap::new(),
+        };
+        for symbol in symbols {
+            let name = source_name(dialect, symbol);
+            let namesakes = catalog.symbols.entry(without_spaces(&name)).or_default();
+            namesakes.push(symbol.clone());
+            if !is_generated(&name) {
+                catalog.names.push(name);
+            }
+        }
+        catalog.names.sort();
+        catalog.names.dedup();
+        catalog
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The symbol of the kernel `name`, unless there is no such kernel or there are several.
+    pub fn find(&self, name: &str) -> Option<&str> {
+        match self.symbols.get(&without_spaces(name))?.as_slice() {
+            [symbol] => Some(symbol),
+            _ => None,
+        }
+    }
+
+    /// The error for a `name` that cannot be found.
+    pub fn unknown(&self, name: &str) -> Error {
+        Error::UnknownKernel {
+            name: name.into(),
+            available: self.names.clone(),
+        }
+    }
+
+    /// Records that the compiler takes `name` for the kernel `symbol`, if this build has that
+    /// kernel. C++ has many spellings for one name, through typedefs, macros and default arguments.
+    pub fn add_spelling(&mut self, name: &str, symbol: &str) {
+        let namesakes = self
+            .symbols
+            .get(&without_spaces(&source_name(self.dialect, symbol)));
+        let mut namesakes = namesakes.into_iter().flatten();
+        if let Some(own) = namesakes.find(|own| is_same_kernel(own, symbol)) {
+            self.symbols.insert(without_spaces(name), vec![own.clone()]);
+        }
+    }
+}
+
+/// Whether two builds of one source mean the same kernel by these symbols. The symbol of a kernel
+/// in an unnamed namespace may differ from build to build.
+pub(super) fn is_same_kernel(first: &str, second: &str) -> bool {
+    let whole = |symbol| demangle(symbol, true);
+    first == second || whole(first).is_some_and(|first| Some(first) == whole(second))
+}
+
+/// The name by which a source knows the kernel `symbol`, such as `sim::advance<float, 3>`.
+fn source_name(dialect: Dialect, symbol: &str) -> String {
+    let demangled = dialect.pick(None, Some(symbol));
+    match demangled.and_then(|symbol| demangle(symbol, false)) {
+        Some(name) => name.replace("(anonymous namespace)::", ""),
+        None => symbol.into(),
+    }
+}
+
+/// `None` unless `symbol` is a mangled C++ name.
+fn demangle(symbol: &str, with_parameters: bool) -> Option<String> {
+    let mut options = cpp_demangle::DemangleOptions::new().no_return_type();
+    if !with_parameters {
+        options = options.no_params();
+    }
+    // Without the prefix, a plain name such as `f` would be read as the mangled type `float`.
+    let mangled = symbol.starts_with("_Z").then_some(symbol)?;
+    let parsed = cpp_demangle::Symbol::new(mangled).ok()?;
+    parsed.demangle_with_options(&options).ok()
+}
+
+/// Whether `name` is that of a marker, a wrapper or a probe.
+fn is_generated(name: &str) -> bool {
+    name.starts_with("devcopy")
+}
+
+fn without_spaces(name: &str) -> String {
+    name.replace(' ', "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Catalog;
+    use crate::Dialect;
+
+    fn catalog(symbols: &[&str]) -> Catalog {
+        let symbols: Vec<_> = symbols.iter().map(|&symbol| symbol.into()).collect();
+        Catalog::new(Dialect::Cuda, &symbols)
+    }
+
+    #[test]
+    fn kernels_have_the_names_of_the_source() {
+        let hidden = "_ZN29_GLOBAL__N__00000000_1_x_gain2anEPi";
+        let catalog = catalog(&["f", "_ZN1n2tpIfLi3EEEvPT_", hidden, "devcopy1_00_f"]);
+        assert_eq!(catalog.names(), ["an", "f", "n::tp<float, 3>"]);
+        assert_eq!(catalog.find("n::tp<float,3>"), Some("_ZN1n2tpIfLi3EEEvPT_"));
+        assert_eq!(catalog.find("an"), Some(hidden));
+        assert_eq!(catalog.find("tp"), None);
+    }
+
+    #[test]
+    fn a_name_with_overloads_picks_none_of_them() {
+        let mut catalog = catalog(&["_Z1kPf", "_Z1kPd"]);
+        assert_eq!(catalog.names(), ["k"]);
+        assert_eq!(catalog.find("k"), None);
+        catalog.add_spelling("ALIAS", "_Z1kPd");
+        catalog.add_spelling("OTHER", "_Z1kPi");
+        assert_eq!(catalog.find("ALIAS"), Some("_Z1kPd"));
+        assert_eq!(catalog.find("OTHER"), None);
+    }
+}

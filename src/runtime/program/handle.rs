@@ -1,0 +1,211 @@
+//! The public `Program`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Options;
+use super::inputs::Inputs;
+use super::shared::{Origin, Shared};
+use super::table::share;
+use super::unit::Unit;
+use crate::check::Expected;
+use crate::error::{Error, Result};
+use crate::layout::Layout;
+use crate::runtime::context::Context;
+use crate::runtime::submission::Function;
+
+/// One build of a source, or one load of a binary, which hands out any number of its kernels.
+///
+/// ```no_run
+/// use devcopy::{Context, GlobalMut, Program};
+///
+/// let source = "kernel void fill(global float *p, float value) { p[get_global_id(0)] = value; }
+///               kernel void count(global int *p) { p[get_global_id(0)] = get_global_id(0); }";
+/// let program = Program::new(&Context::new()?, source)?;
+/// assert_eq!(program.kernel_names(), ["count", "fill"]);
+/// let fill = program.kernel::<(GlobalMut<f32>, f32)>("fill")?;
+/// let count = program.kernel::<(GlobalMut<i32>,)>("count")?;
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The kernels of a program share its variables. A context has one program for each source with
+/// its macros, flags and headers, and one for each binary. So a second `Program` of the same code
+/// is the same program, and so is the one behind [`Kernel::existing`](crate::Kernel::existing) or
+/// [`Kernel::binary`](crate::Kernel::binary). [`Options::separate`] gives a program of its own.
+///
+/// A kernel outlives the `Program` that it came from. Any number of threads may use a program at
+/// once, and a clone is another handle to it.
+#[derive(Clone)]
+pub struct Program {
+    pub(super) shared: Arc<Shared>,
+    pub(super) options: Arc<Options>,
+    pub(super) context: Context,
+}
+
+impl Program {
+    /// Builds `source` as it is.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Build`] if the source does not build.
+    /// - [`Error::Unsupported`] if no compiler suits the device.
+    /// - [`Error::Invalid`] if the source holds a NUL.
+    /// - [`Error::OverLimit`] if an expression is too long for any compiler.
+    pub fn new(context: &Context, source: &str) -> Result<Self> {
+        Self::with_options(context, source, &Options::new())
+    }
+
+    /// Builds `source` with `options`, which are also the options of each
+    /// [`kernel`](Self::kernel).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new), and:
+    ///
+    /// - [`Error::Invalid`] if an option is malformed.
+    /// - [`Error::UnknownKernel`] on OpenCL, or [`Error::Invalid`] on CUDA, if the source lacks a
+    ///   kernel that [`Options::kernel`] names.
+    /// - [`Error::Unsupported`] if such a kernel needs another build of a program whose variables
+    ///   are in use.
+    pub fn with_options(context: &Context, source: &str, options: &Options) -> Result<Self> {
+        let shared = share_source(context, source, options)?;
+        Self::prepare(context, shared, options)
+    }
+
+    /// Loads PTX, a cubin, a fatbin or an OpenCL program binary. `options` are the options of each
+    /// [`kernel`](Self::kernel).
+    ///
+    /// # Safety
+    ///
+    /// `binary` must meet the conditions of [`UnsafeKernel::binary`](crate::UnsafeKernel::binary),
+    /// for every kernel that is taken from the program.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Binary`] if the driver does not accept the binary.
+    /// - [`Error::Invalid`] if the binary is cut short.
+    pub unsafe fn from_binary(context: &Context, binary: &[u8], options: &Options) -> Result<Self> {
+        // SAFETY: the caller vouches for the binary.
+        let shared = unsafe { share_binary(context, binary, options) }?;
+        Self::prepare(context, shared, options)
+    }
+
+    /// The names of the program's kernels, sorted.
+    ///
+    /// A CUDA kernel has its name in C++, such as `sim::advance<float>`. A template is listed once
+    /// it has been instantiated. A CUDA driver before 12.4 cannot list the kernels of a binary.
+    pub fn kernel_names(&self) -> Vec<String> {
+        self.shared.kernel_names()
+    }
+
+    /// The warnings that the compiler gave. A binary has none.
+    pub fn log(&self) -> String {
+        self.shared.log()
+    }
+
+    /// The context that the program belongs to.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Checks the kernel `name` against `signature`, and loads it with `options`, or else with the
+    /// program's own.
+    pub(crate) fn function(
+        &self,
+        signature: &'static Layout,
+        name: &str,
+        options: Option<&Options>,
+    ) -> Result<Function> {
+        let options = options.unwrap_or(&self.options);
+        if !options.fits_build_of(&self.options) {
+            return Err(Error::Invalid(format!(
+                "the options for the kernel `{name}` have other macros, flags or headers than its \
+                 program was built with: give those to `Program::with_options`"
+            )));
+        }
+        let name = name.into();
+        let expected = Expected { name, signature };
+        self.shared.function(&self.context, &expected, options)
+    }
+
+    fn prepare(context: &Context, shared: Arc<Shared>, options: &Options) -> Result<Self> {
+        context.inner().link.check()?;
+        shared.prepare(context, options)?;
+        Ok(Self {
+            shared,
+            options: Arc::new(options.clone()),
+            context: context.clone(),
+        })
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program")
+            .field(&self.kernel_names())
+            .finish()
+    }
+}
+
+/// Loads the kernel `name` of the program for `source`. If this builds the program, the kernel's
+/// assertions can go into the same build.
+pub(crate) fn load_existing(
+    context: &Context,
+    signature: &'static Layout,
+    source: &str,
+    name: &str,
+    options: &Options,
+) -> Result<Function> {
+    let name = name.into();
+    let shared = share_source(context, source, options)?;
+    shared.function(context, &Expected { name, signature }, options)
+}
+
+/// Loads the kernel `symbol` of the program for `binary`.
+///
+/// # Safety
+///
+/// `binary` is exactly what a compiler wrote.
+pub(crate) unsafe fn load_binary(
+    context: &Context,
+    signature: &'static Layout,
+    binary: &[u8],
+    symbol: &str,
+    options: &Options,
+) -> Result<Function> {
+    let name = symbol.into();
+    // SAFETY: the caller vouches for the binary.
+    let shared = unsafe { share_binary(context, binary, options) }?;
+    shared.function(context, &Expected { name, signature }, options)
+}
+
+/// The program for `source`, which may not have been built yet.
+fn share_source(context: &Context, source: &str, options: &Options) -> Result<Arc<Shared>> {
+    let inputs = Inputs::of(context, source, options)?;
+    let digest = inputs.digest();
+    let create = || {
+        let unit = Unit::with_inputs(source, options, inputs)?;
+        Ok(Shared::new(Origin::Source(Box::new(unit))))
+    };
+    if options.is_separate {
+        return create().map(Arc::new);
+    }
+    share(context, digest, create)
+}
+
+/// The program for `binary`, which may not have been loaded yet.
+///
+/// # Safety
+///
+/// `binary` is exactly what a compiler wrote.
+unsafe fn share_binary(context: &Context, binary: &[u8], options: &Options) -> Result<Arc<Shared>> {
+    // PTX is text, which an editor may have saved with a byte order mark.
+    let binary = binary.strip_prefix("\u{feff}".as_bytes()).unwrap_or(binary);
+    let create = || Ok(Shared::new(Origin::Binary(binary.into())));
+    if options.is_separate {
+        return create().map(Arc::new);
+    }
+    // A mode of its own keeps the digests of binaries apart from those of sources.
+    let mut hasher = blake3::Hasher::new_derive_key("devcopy binary");
+    share(context, hasher.update(binary).finalize(), create)
+}
