@@ -1,7 +1,7 @@
 //! The grid of one launch: turns a launch's config into groups, and checks that the device can run
 //! them.
 
-use super::{Function, LaunchConfig, Parameter, Range};
+use super::{Function, LaunchConfig, Range};
 use crate::backend::Backend;
 use crate::error::{Error, Limit, Result};
 
@@ -45,7 +45,7 @@ impl Function {
         });
         let mut shape = self.shape;
         // A functor kernel has a parameter for the extent of each axis, and so takes no more axes.
-        if self.is_functor() {
+        if !shape.is_existing {
             Limit::Dimensions.check(dimensions, shape.dimensions)?;
         }
         shape.dimensions = shape.dimensions.max(dimensions);
@@ -60,17 +60,13 @@ impl Function {
         Ok(grid)
     }
 
-    fn is_functor(&self) -> bool {
-        self.parameters.contains(&Parameter::Extent(0))
-    }
-
     fn check_offset(&self, offset: [usize; 3], grid: &Grid) -> Result<()> {
         if self.context.info(0).backend == Backend::Cuda {
             return Err(Error::Unsupported(
                 "CUDA has no global offset: pass the offset to the kernel as an argument".into(),
             ));
         }
-        if self.is_functor() {
+        if !self.shape.is_existing {
             return Err(Error::Unsupported(
                 "a functor kernel takes no global offset, as its indices start at zero on both \
                  back ends: put the offset in the functor"

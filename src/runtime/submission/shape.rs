@@ -10,6 +10,9 @@ pub(crate) struct Shape {
     pub dimensions: usize,
     /// Whether `Options::dimensions` has set `dimensions`.
     states_dimensions: bool,
+    /// Whether the kernel has ordinary parameters. Unlike a functor kernel, it is not told the
+    /// extent of each axis, and asks the driver for its indices.
+    pub is_existing: bool,
     /// The size of every group, if the kernel or whoever loaded it has fixed one.
     pub fixed: Option<[usize; 3]>,
     /// The most work-items in a group.
@@ -54,6 +57,7 @@ impl Shape {
         let shape = Self {
             dimensions,
             states_dimensions,
+            is_existing: false,
             fixed: group.map(|group| group.extent),
             max_items: usize::MAX,
             usual_items: Self::USUAL_GROUP,
@@ -132,9 +136,13 @@ impl Shape {
     /// The exception is a group size fixed with `Options::group`, by which the user accepts that
     /// ranges are rounded up.
     pub fn for_existing(self, required: Option<[usize; 3]>) -> Result<Self> {
-        let exact = self.fixed.is_none();
+        let existing = Self {
+            is_existing: true,
+            exact: self.fixed.is_none(),
+            ..self
+        };
         let Some(required) = required else {
-            return Ok(Self { exact, ..self });
+            return Ok(existing);
         };
         if let Some(fixed) = self.fixed.filter(|&fixed| fixed != required) {
             return Err(Error::Invalid(format!(
@@ -156,8 +164,7 @@ impl Shape {
         Ok(Self {
             dimensions: self.dimensions.max(axes),
             fixed: Some(required),
-            exact,
-            ..self
+            ..existing
         })
     }
 
@@ -343,6 +350,7 @@ mod tests {
     const CUDA: Shape = Shape {
         dimensions: 3,
         states_dimensions: true,
+        is_existing: false,
         fixed: None,
         max_items: 1024,
         usual_items: 256,

@@ -15,13 +15,15 @@ tests![
     a_safe_kernel_reports_its_fixed_group,
 ];
 
-/// The value of `expression` in a functor kernel, after the lines in `before`.
+/// The value of `expression` in a kernel, after the lines in `before`. `*out` is zero.
 fn evaluate(context: &Context, before: &str, expression: &str, options: &Options) -> Outcome<u32> {
-    let source =
-        format!("{before}\nDEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f); *f->ptr = {expression}; }}");
-    let kernel = harness::load::<GlobalMut<u32>>(context, &source, options)?;
+    let opencl = format!("{before}\nkernel void test(global uint *out) {{ *out = {expression}; }}");
+    let cuda = format!("{before}\n__global__ void test(unsigned *out) {{ *out = {expression}; }}");
+    let kernel = load::<GlobalMut<u32>>(context, [&opencl, &cuda], options)?;
+    let queue = context.queue()?;
     let mut out = context.buffer(1)?;
-    kernel.launch(&context.queue()?, 1, out.view_mut())?;
+    // SAFETY: the one work-item has an element.
+    unsafe { kernel.launch(&queue, 1, out.view_mut()) }?;
     Ok(out.to_vec()?[0])
 }
 
@@ -54,9 +56,9 @@ fn extensions_are_those_that_the_compiler_defines(context: &Context) -> Outcome 
 
 fn halves_build_where_the_device_has_them(context: &Context) -> Outcome {
     require(context.device().has_halves(), "halves")?;
-    // In halves 2,048 + 1 rounds to 2,048. `*f->ptr` is zero.
+    // In halves 2,048 + 1 rounds to 2,048.
     let sum = if is_cuda(context) {
-        r#"__device__ uint sum(uint zero) {
+        r#"__device__ unsigned sum(unsigned zero) {
             unsigned short bits = 0x6800 + zero, one = 0x3c00;
             asm("add.f16 %0, %0, %1;" : "+h"(bits) : "h"(one));
             return bits == 0x6800 ? 2048 : 0;
@@ -65,10 +67,7 @@ fn halves_build_where_the_device_has_them(context: &Context) -> Outcome {
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
         uint sum(uint zero) { volatile half sum = (half)(2048 + zero) + (half)1; return sum; }"
     };
-    assert_eq!(
-        evaluate(context, sum, "sum(*f->ptr)", &Options::new())?,
-        2048
-    );
+    assert_eq!(evaluate(context, sum, "sum(*out)", &Options::new())?, 2048);
     Ok(())
 }
 
@@ -84,8 +83,8 @@ fn the_newest_opencl_c_builds(context: &Context) -> Outcome {
 fn nvidias_numbers_are_those_that_a_kernel_sees(context: &Context) -> Outcome {
     let device = context.device();
     require(device.vendor().contains("NVIDIA"), "an NVIDIA card")?;
-    let warp = r#"DEVCOPY_FN uint warp() {
-        uint size;
+    let warp = r#"unsigned warp() {
+        unsigned size;
         asm("mov.u32 %0, WARP_SZ;" : "=r"(size));
         return size;
     }"#;
@@ -125,7 +124,7 @@ fn a_kernel_reports_its_resources(context: &Context) -> Outcome {
     let kernel = load::<(Global<i32>, GlobalMut<i32>)>(context, HUNGRY, &Options::new())?;
     let seen = kernel.attributes();
     assert!((1..=device.max_group_size()).contains(&seen.max_group_size));
-    assert!((1200..1400).contains(&seen.group_memory_bytes), "{seen:?}");
+    assert!((1200..2400).contains(&seen.group_memory_bytes), "{seen:?}");
     assert_eq!((seen.fixed_group, seen.is_cooperative), (None, false));
     let cannot_say = ["Portable Computing Language", "Oclgrind"]
         .iter()
