@@ -25,6 +25,7 @@ sweeps!(
     events,
     launches,
     replays,
+    configs,
     existing_kernels,
     mistakes
 );

@@ -16,6 +16,7 @@ pub const ALL: &[Program] = &[
     shared_memory,
     launches,
     replays,
+    configs,
     existing_kernels,
     images,
 ];
@@ -116,6 +117,23 @@ pub fn replays(context: &Context) -> Result<()> {
     resident.set(field!(Mix, salt), 3)?;
     resident.launch(&queue, 1)?;
     assert_eq!(y.to_vec()?, [18]);
+    Ok(())
+}
+
+pub fn configs(context: &Context) -> Result<()> {
+    let source = "DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); atomic_add(f->ptr, local_size(0)); }";
+    let kernel = UnsafeKernel::<GlobalMut<u32>>::functor(context, source, "test")?;
+    let config = LaunchConfig::grid(2, 3).cooperative(context.device().has_cooperative_launches());
+    let queue = context.queue()?;
+    let mut sum = context.buffer(1)?;
+    // SAFETY: the kernel adds atomically to the one element.
+    unsafe { kernel.launch(&queue, config, sum.view_mut()) }?;
+    let mut recording = context.recording();
+    // SAFETY: as above.
+    let step = unsafe { recording.launch_unchecked(&kernel, config) }?;
+    recording.set(step, sum.view_mut())?;
+    recording.replay(&queue)?;
+    assert_eq!(sum.to_vec()?, [36]);
     Ok(())
 }
 

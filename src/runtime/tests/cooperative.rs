@@ -1,5 +1,5 @@
-//! Cooperative launches, on every path that leads to the driver. The judge fails a plain launch of a
-//! kernel that synchronises its grid, and a cooperative launch that is not resident.
+//! Cooperative launches, on every path that leads to the driver. The judge fails a plain launch of
+//! a kernel that synchronises its grid, and a cooperative launch that is not resident.
 
 use super::kernels::{LARGE, Mix, load, mixed};
 use super::rig::{Rig, broken_rules, on_seeds};

@@ -1,4 +1,4 @@
-//! Cooperative launches. A mistake here ends the CUDA context, so most tests have their own process.
+//! Cooperative launches. A mistake here ends the CUDA context, so most tests run in a child.
 
 use devcopy::{
     Buffer, Compiler, Context, DeviceCopy, Dialect, Error, GlobalMut, LaunchConfig, Limit, Local,
