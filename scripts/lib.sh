@@ -29,7 +29,7 @@ install_pocl() {
     apt_install ocl-icd-libopencl1 pocl-opencl-icd
 }
 
-# Installs pinned Python packages in $runtimes. Only their libraries are used.
+# Installs pinned Python packages in $runtimes. Only their libraries and headers are used.
 pip_install() {
     apt_install python3-venv
     [[ -x $runtimes/bin/pip ]] || python3 -m venv "$runtimes"
@@ -38,6 +38,7 @@ pip_install() {
 
 # The NVRTC that the tests use.
 nvrtc=nvidia-cuda-nvrtc==13.0.88
+cuda_headers=(nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85)
 
 # The oldest versions that devcopy supports. Their files have the same names, so each has a folder of its own.
 old_nvrtcs=(11.7.99 11.8.89)
@@ -47,6 +48,11 @@ install_old_nvrtcs() {
         [[ -d $runtimes/nvrtc-$version ]] ||
             pip_install --no-deps --target "$runtimes/nvrtc-$version" "nvidia-cuda-nvrtc-cu11==$version"
     done
+    # The last gets the toolkit's headers, so that the tests see NVRTC with and without them.
+    [[ -d $runtimes/headers-$version ]] ||
+        pip_install --no-deps --target "$runtimes/headers-$version" \
+            nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-cccl-cu11==11.8.89.post1
+    ln -sf "$runtimes/headers-$version"/nvidia/cuda_* "$runtimes/nvrtc-$version/nvidia/"
 }
 
 # Puts $nvrtc on the library path.

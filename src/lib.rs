@@ -85,6 +85,8 @@ mod manual {
     mod existing_kernels {}
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../docs/headers.md")]
+    mod headers {}
     #[doc = include_str!("../docs/launches.md")]
     mod launches {}
     #[doc = include_str!("../docs/marshalling.md")]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hazards, LoadedProgram, Reuse, Variables};
+use super::{Hazards, Headers, LoadedProgram, Reuse, Variables};
 use crate::check::Parameters;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
@@ -53,6 +53,7 @@ pub(crate) struct Source<'a> {
     /// The whole text, generated parts included.
     pub text: &'a str,
     pub includes: &'a [PathBuf],
+    pub headers: &'a Headers,
     pub flags: &'a [String],
     /// C++ expressions that name kernels or variables, such as `sim::advance<float>`. Naming a
     /// template instantiates it. OpenCL C has no use for them.

@@ -15,6 +15,7 @@ mod driver;
 #[cfg(feature = "cuda")]
 mod fatbin;
 mod hazards;
+mod headers;
 #[cfg(test)]
 pub(crate) mod host;
 mod image;
@@ -39,6 +40,7 @@ pub(crate) use device::{Class, DeviceInfo};
 pub use device::{Granularity, MemoryKind, MemorySupport};
 pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
 pub(crate) use hazards::Hazards;
+pub(crate) use headers::{GIVEN_FOLDER, Headers, write_headers};
 pub use image::Edge;
 pub(crate) use image::{Encoding, Format, Images, Sampling};
 pub(crate) use program::{LoadedProgram, Programs};

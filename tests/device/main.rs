@@ -11,6 +11,7 @@ mod drivers;
 mod existing;
 mod functors;
 mod gate;
+mod headers;
 mod kernels;
 mod launches;
 mod memory;

@@ -11,6 +11,7 @@ use opencl3::program::{CL_BUILD_ERROR, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BUILD_ST
 use opencl3::types::cl_program;
 
 use super::api::{cl, cl_new, number, text};
+use super::includes::Aliases;
 use super::{OpenCl, device_id};
 use crate::backend::{DeviceInfo, LoadedProgram, RawProgram};
 use crate::check::log::{errors_first, renumber};
@@ -31,10 +32,11 @@ pub(super) struct Draft<'a> {
     program: LoadedProgram<'a>,
     /// Empty if the program was made from binaries.
     source: String,
+    aliases: Aliases,
 }
 
 impl<'a> Draft<'a> {
-    pub fn from_source(driver: &'a OpenCl, source: String) -> Result<Self> {
+    pub fn from_source(driver: &'a OpenCl, source: String, aliases: Aliases) -> Result<Self> {
         let start = source.as_ptr().cast();
         let len = source.len();
         // SAFETY: one string is passed, with its length.
@@ -48,7 +50,11 @@ impl<'a> Draft<'a> {
         }?;
         // SAFETY: the driver has just made the program.
         let draft = unsafe { Self::new(driver, handle) };
-        Ok(Self { source, ..draft })
+        Ok(Self {
+            source,
+            aliases,
+            ..draft
+        })
     }
 
     /// Takes ownership of `handle`.
@@ -62,6 +68,7 @@ impl<'a> Draft<'a> {
             // SAFETY: the caller gives the program up.
             program: unsafe { LoadedProgram::new(driver, RawProgram(handle)) },
             source: String::new(),
+            aliases: Aliases::default(),
         }
     }
 
@@ -146,6 +153,7 @@ impl<'a> Draft<'a> {
     /// The log for `device`, with the user's line numbers and without the driver's chatter.
     fn log(&self, device: &DeviceInfo) -> String {
         let log = text(self.query(device, CL_PROGRAM_BUILD_LOG));
+        let log = self.aliases.undo(log);
         let chatter = device.quirks.log_chatter;
         let is_kept = |line: &&str| !chatter.iter().any(|start| line.starts_with(start));
         let log = log.lines().filter(is_kept).collect::<Vec<_>>().join("\n");

@@ -126,7 +126,8 @@ impl OpenCl {
     pub(super) fn build(&self, source: &Source<'_>, goal: Goal) -> Result<Outcome<'_>> {
         let options = BuildOptions::new(self, source)?;
         let attempt = |goal, flags| {
-            let draft = Draft::from_source(self, [&options.preamble, source.text].concat())?;
+            let text = [&options.preamble, source.text].concat();
+            let draft = Draft::from_source(self, text, options.includes.aliases.clone())?;
             let outcome = draft.run(goal, Some(flags));
             Ok::<_, Error>((draft, outcome))
         };

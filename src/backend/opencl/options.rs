@@ -1,10 +1,9 @@
 //! Makes what an OpenCL compiler is given besides the source: flags, and a preamble.
 
 use std::ffi::{CStr, CString};
-use std::fs::File;
 
 use super::build::Goal;
-use super::includes::include_flag;
+use super::includes::Includes;
 use super::{OpenCl, pocl};
 use crate::backend::compiler::c_string;
 use crate::backend::{INLINED_MARKER, Source};
@@ -29,23 +28,19 @@ pub(super) struct BuildOptions {
     pub flags: CString,
     /// The lines that go before the source.
     pub preamble: String,
-    /// Keeps open the include folders that `flags` names by their file descriptors.
-    _open_folders: Vec<File>,
+    /// Must live as long as the compiler runs.
+    pub includes: Includes,
 }
 
 impl BuildOptions {
     pub fn new(driver: &OpenCl, source: &Source<'_>) -> Result<Self> {
         let mut flags = compiler_flags(driver, source);
-        let mut open_folders = Vec::new();
-        for folder in source.include_folders() {
-            let (flag, open_folder) = include_flag(driver, folder)?;
-            flags.push(flag);
-            open_folders.extend(open_folder);
-        }
+        let includes = Includes::new(driver, source)?;
+        flags.extend_from_slice(&includes.flags);
         Ok(Self {
             flags: c_string(&flags.join(" "))?,
             preamble: preamble(driver, source),
-            _open_folders: open_folders,
+            includes,
         })
     }
 

@@ -1,8 +1,5 @@
 //! The workarounds for PoCL's faults that need help from the operating system.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
-
 use crate::error::Result;
 
 /// The environment variable that lets PoCL recompute a value after a barrier or a loop, instead of
@@ -101,19 +98,5 @@ fn default_stack_bytes() -> Option<usize> {
 
 #[cfg(not(unix))]
 fn default_stack_bytes() -> Option<usize> {
-    None
-}
-
-/// A name without spaces for `folder`. The name is valid while the file stays open.
-#[cfg(target_os = "linux")]
-pub fn alias(folder: &Path) -> Option<(PathBuf, File)> {
-    use std::os::fd::AsRawFd;
-
-    let file = File::open(folder).ok()?;
-    Some((format!("/proc/self/fd/{}", file.as_raw_fd()).into(), file))
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn alias(_folder: &Path) -> Option<(PathBuf, File)> {
     None
 }

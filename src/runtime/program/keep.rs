@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs, io};
 
-use crate::backend::Source;
+use crate::backend::{GIVEN_FOLDER, Source, write_headers};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -18,9 +18,10 @@ pub(super) fn keep_source(dialect: Dialect, source: &Source<'_>) -> Result<()> {
 }
 
 /// Writes the text to a file that is named by its hash, and the flags to another file beside it.
+/// Headers from memory go to a folder beside both.
 fn write(folder: &Path, dialect: Dialect, source: &Source<'_>) -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    (source.text, source.flags).hash(&mut hasher);
+    (source.text, source.flags, &source.headers.given).hash(&mut hasher);
     let path = folder.join(format!("{:016x}", hasher.finish()));
 
     let mut flags = source.flags.to_vec();
@@ -28,6 +29,9 @@ fn write(folder: &Path, dialect: Dialect, source: &Source<'_>) -> io::Result<()>
         flags.push(format!("-I{}", include.display()));
     }
     fs::create_dir_all(folder)?;
+    let given = source.headers.given.iter();
+    let headers: Vec<_> = given.map(|(name, text)| (name, text.as_bytes())).collect();
+    write_headers(&path.with_extension("headers").join(GIVEN_FOLDER), &headers)?;
     fs::write(path.with_extension(dialect.pick("cl", "cu")), source.text)?;
     fs::write(path.with_extension("flags"), flags.join("\n"))
 }

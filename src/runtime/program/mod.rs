@@ -25,6 +25,7 @@ mod existing;
 mod function;
 mod functor;
 mod handle;
+mod headers;
 mod inputs;
 mod keep;
 mod options;

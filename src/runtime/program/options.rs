@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::headers::GivenHeaders;
 use crate::check::Expected;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
@@ -22,6 +23,7 @@ pub struct Options {
     pub(super) staged: bool,
     defines: Vec<(String, String)>,
     pub(super) includes: Vec<PathBuf>,
+    pub(super) headers: GivenHeaders,
     pub(super) assumed_const: Vec<String>,
     pub(super) without_fingerprint: bool,
     pub(super) kernels: Vec<Expected>,
@@ -71,6 +73,8 @@ impl Options {
     }
 
     /// Defines a macro for the source. The value must be one line.
+    ///
+    /// The name may have a list of parameters, as in `define("SQUARE(x)", "((x) * (x))")`.
     pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
         self.defines.push((name.into(), value.to_string()));
         self
@@ -79,6 +83,17 @@ impl Options {
     /// Adds a folder in which `#include` looks.
     pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
         self.includes.push(folder.into());
+        self
+    }
+
+    /// Gives a header from memory, so that a crate can embed it with `include_str!`.
+    ///
+    /// These headers act as one folder, which is searched before all others. `name` is a path in
+    /// that folder, such as `body.h` or `lib/body.h`. A second header of one name replaces the first.
+    ///
+    /// Loading fails with [`Error::Invalid`] if `name` is no plain relative path.
+    pub fn header(mut self, name: impl Into<String>, text: impl AsRef<str>) -> Self {
+        self.headers.insert(name.into(), text.as_ref());
         self
     }
 
@@ -165,7 +180,7 @@ impl Options {
     pub(super) fn define_lines(&self) -> Result<String> {
         let mut lines = String::new();
         for (name, value) in &self.defines {
-            check_identifier("macro", name)?;
+            check_macro_name(name)?;
             if !is_one_line(value) {
                 return Err(Error::Invalid(format!(
                     "the value of the macro `{name}` must end on its own line"
@@ -175,6 +190,29 @@ impl Options {
         }
         Ok(lines)
     }
+}
+
+/// Fails unless `name` is a C identifier, with or without a list of parameters.
+fn check_macro_name(name: &str) -> Result<()> {
+    let Some((identifier, list)) = name.split_once('(') else {
+        return check_identifier("macro", name);
+    };
+    check_identifier("macro", identifier)?;
+    let is_list = list.strip_suffix(')').is_some_and(|list| {
+        let mut parameters = list.rsplit(',').map(|word| word.trim_matches([' ', '\t']));
+        let last = parameters.next().unwrap_or_default();
+        let is_empty = last.is_empty() && !list.contains(',');
+        let is_variadic = last == "...";
+        let last = last.strip_suffix("...").unwrap_or(last);
+        (is_empty || is_variadic || is_identifier(last)) && parameters.all(is_identifier)
+    });
+    if is_list {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "{name:?} cannot name a macro: each parameter must be a C identifier, and the last may be \
+         `...`"
+    )))
 }
 
 /// Whether the preprocessor would see the end of a macro's `value` at the line break after it.

@@ -33,7 +33,7 @@ const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 pub(super) struct Unit {
     source: String,
     options: Options,
-    /// The `#define` lines for the macros in `options`.
+    /// The `#define` lines for the macros and headers in `options`.
     defines: String,
     inputs: Inputs,
     /// The size of stack that the compiler needs for this source.
@@ -71,6 +71,7 @@ impl Unit {
                 line + 1
             )));
         }
+        options.headers.check()?;
         let operators = longest_expression(source);
         Limit::ExpressionLength.check(operators, MAX_OPERATORS)?;
         Ok(Self {
@@ -91,10 +92,12 @@ impl Unit {
         let Request { before, after, .. } = request;
         let head = format!("{before}{}#line 1 \"source\"\n", self.defines);
         let body = self.source.strip_prefix('\u{feff}').unwrap_or(&self.source);
+        let body = self.options.headers.prefer_in(body);
         let dialect = compiler.dialect();
         let source = Source {
             text: &format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}"),
             includes: &self.options.includes,
+            headers: self.inputs.headers(),
             flags: &self.options.flags(dialect),
             names: request.names,
             describes: request.describes,

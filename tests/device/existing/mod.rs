@@ -23,7 +23,7 @@ use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Kernel, Options};
 use crate::harness::{Outcome, refused, require};
 
 /// The device's compiler, and NVRTC too if `DEVCOPY_CHECK_CUDA` is set.
-fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
+pub fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
     let mut compilers = vec![context.compiler()];
     let also_cuda = std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty());
     if cfg!(feature = "cuda") && also_cuda && !is_cuda(context) {
@@ -33,7 +33,7 @@ fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
 }
 
 /// The compiler for `dialect` among the [`compilers`]. If there is none, the test is skipped.
-fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
+pub fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
     let found = compilers(context)?
         .into_iter()
         .find(|compiler| compiler.dialect() == dialect);
@@ -41,7 +41,7 @@ fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
     Ok(found.unwrap())
 }
 
-fn is_cuda(context: &Context) -> bool {
+pub fn is_cuda(context: &Context) -> bool {
     context.device().dialect() == Dialect::Cuda
 }
 

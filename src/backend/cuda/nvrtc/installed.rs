@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 use std::env;
 use std::error::Error as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
 use libloading::Library;
@@ -13,8 +13,11 @@ use libloading::Library;
 use super::api::Api;
 use super::choice::{Abilities, Needs, OLDEST, Output};
 use super::program;
-use super::reuse::file_stamp;
-use super::search::{HOST, Place};
+use super::reuse::{file_stamp, library_file};
+use super::search::{HOST, Place, include_folders_beside};
+use super::stand_ins::{Text, stand_ins};
+use super::toolkit::Toolkit;
+use crate::backend::SystemHeaders;
 use crate::backend::cuda::{Version, library};
 use crate::error::{Error, Result};
 
@@ -120,6 +123,10 @@ pub struct Nvrtc {
     pub abilities: Abilities,
     /// Tells the library's file from that of any other release, if the file is known.
     pub file_stamp: Option<String>,
+    /// The real path of the library, if it is known.
+    file: Option<PathBuf>,
+    toolkit: OnceLock<Toolkit>,
+    stand_ins: OnceLock<Vec<Text>>,
 }
 
 impl AsRef<Abilities> for Nvrtc {
@@ -132,20 +139,25 @@ impl Nvrtc {
     fn new(library: &'static Library, path: &Path) -> Result<Self> {
         // SAFETY: the signatures are those of `nvrtc.h`, in which they have never changed.
         let api = unsafe { Api::new(library) };
-        let file_stamp = file_stamp(&api, path);
+        let file = library_file(&api, path);
+        let with = |api, abilities| Self {
+            api,
+            abilities,
+            file_stamp: file.as_deref().and_then(file_stamp),
+            file: file.clone(),
+            toolkit: OnceLock::new(),
+            stand_ins: OnceLock::new(),
+        };
         let mut version = Version(0, 0);
         // SAFETY: both pointers are valid for a write.
         unsafe { api.nvrtcVersion(&raw mut version.0, &raw mut version.1) }?;
         if version < OLDEST {
             // A library this old may lack the functions below, and is never chosen.
-            return Ok(Self {
-                api,
-                file_stamp,
-                abilities: Abilities {
-                    version,
-                    architectures: Vec::new(),
-                },
-            });
+            let abilities = Abilities {
+                version,
+                architectures: Vec::new(),
+            };
+            return Ok(with(api, abilities));
         }
         let abilities = Abilities {
             version,
@@ -159,13 +171,31 @@ impl Nvrtc {
         // SAFETY: NVRTC would load this library itself.
         if unsafe { library::open(&builtins) }.is_err() {
             // The headers may lie elsewhere on the library path. Only a compilation can tell.
-            program::compile(&api, "", &[], &[])?.map_err(Error::Unsupported)?;
+            program::compile(&api, "", &[], &[], &[])?.map_err(Error::Unsupported)?;
         }
-        Ok(Self {
-            api,
-            abilities,
-            file_stamp,
+        Ok(with(api, abilities))
+    }
+
+    /// The toolkit's headers that suit this library. They are looked for at the first call.
+    pub(super) fn toolkit(&self) -> &Toolkit {
+        self.toolkit.get_or_init(|| {
+            let beside = self.file.as_deref().map(include_folders_beside);
+            let elsewhere = || HOST.include_folders(|name| env::var_os(name));
+            Toolkit::choose(
+                self.abilities.version,
+                beside.unwrap_or_default(),
+                elsewhere,
+            )
         })
+    }
+
+    /// All the headers that a source gets with no help from the user.
+    pub fn headers(&'static self) -> SystemHeaders {
+        let toolkit = self.toolkit();
+        SystemHeaders {
+            folders: &toolkit.folders,
+            texts: self.stand_ins.get_or_init(|| stand_ins(toolkit)),
+        }
     }
 }
 

@@ -4,28 +4,37 @@
 //! `search` lists the libraries, `installed` loads them on demand, and `choice` judges them. The
 //! list and its order are fixed for the life of the process, so a device always gets the NVRTC that
 //! its limits were derived from.
+//!
+//! NVRTC comes without headers. `toolkit` chooses the toolkit's, `stand_ins` supplies the standard
+//! ones, and `includes` hands both to a compilation.
 
+mod advice;
 pub(super) mod api;
 mod choice;
 mod describe;
+mod includes;
 mod installed;
 mod options;
 mod program;
 mod reuse;
 mod search;
+mod stand_ins;
+mod toolkit;
+mod translate;
 
 use std::panic::resume_unwind;
 use std::thread;
 
 use self::choice::{Needs, Output};
 use self::installed::{Nvrtc, choose, none_suits};
-use self::options::options;
 use self::program::Outputs;
+use self::translate::translate;
 use super::Version;
 use super::device::driver_version;
 use crate::backend::variables::of_ptx;
-use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source, ptx};
-use crate::check::log::errors_first;
+use crate::backend::{
+    BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source, SystemHeaders, ptx,
+};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -75,25 +84,29 @@ impl NvrtcCompiler {
         chosen.ok_or_else(|| none_suits(here, &self.device))
     }
 
-    /// Runs NVRTC once.
+    /// Compiles `source` to one kind of output.
     fn run(
         &self,
-        nvrtc: &Nvrtc,
+        nvrtc: &'static Nvrtc,
         source: &Source<'_>,
         output: Output,
         is_optimised: bool,
     ) -> Result<Outputs> {
-        let options = options(source, output, is_optimised);
-        let outputs = program::compile(&nvrtc.api, source.text, &options, source.names)?;
+        let outputs = translate(nvrtc, source, output, is_optimised)?;
         outputs.map_err(|log| Error::Build {
             device: self.device.clone(),
-            log: errors_first(&log),
+            log,
             program: source.text.into(),
         })
     }
 
     /// Finds the verdict on `source` and the symbols of its names, and assembles nothing.
-    fn check(&self, nvrtc: &Nvrtc, source: &Source<'_>, output: Output) -> Result<Compiled<'_>> {
+    fn check(
+        &self,
+        nvrtc: &'static Nvrtc,
+        source: &Source<'_>,
+        output: Output,
+    ) -> Result<Compiled<'_>> {
         let mut flags = source.flags.to_vec();
         if nvrtc.abilities.version >= HAS_SYNTAX_ONLY {
             flags.push("-fdevice-syntax-only".into());
@@ -117,7 +130,7 @@ impl NvrtcCompiler {
     /// unless the source builds only when it is optimised.
     fn with_debug_build(
         &self,
-        nvrtc: &Nvrtc,
+        nvrtc: &'static Nvrtc,
         source: &Source<'_>,
         output: Output,
         build: impl FnOnce() -> Result<Outputs>,
@@ -154,6 +167,11 @@ impl Compile for NvrtcCompiler {
 
     fn reuse(&self) -> Option<&dyn Reuse> {
         Some(self)
+    }
+
+    fn system_headers(&self) -> SystemHeaders {
+        let chosen = self.choose(Purpose::Check);
+        chosen.map_or_else(|_| SystemHeaders::default(), |(nvrtc, _)| nvrtc.headers())
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {

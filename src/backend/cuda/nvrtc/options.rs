@@ -1,10 +1,16 @@
 //! Writes NVRTC's command line.
 
 use super::choice::Output;
+use super::includes::Includes;
 use crate::backend::Source;
 
-/// The command line for NVRTC. The user's flags come last.
-pub(super) fn options(source: &Source<'_>, output: Output, is_optimised: bool) -> Vec<String> {
+/// The command line for NVRTC. The user's flags come after all that they may override.
+pub(super) fn options(
+    source: &Source<'_>,
+    includes: &Includes<'_>,
+    output: Output,
+    is_optimised: bool,
+) -> Vec<String> {
     let target = match output {
         Output::Cubin(architecture) => format!("-arch=sm_{architecture}"),
         Output::Ptx(architecture) => format!("-arch=compute_{architecture}"),
@@ -16,6 +22,7 @@ pub(super) fn options(source: &Source<'_>, output: Output, is_optimised: bool) -
     if !source.flags.iter().any(sets_standard) {
         options.push("-std=c++17".into());
     }
+    options.extend_from_slice(&includes.first_options);
     for folder in source.include_folders() {
         options.push(format!("-I{}", folder.display()));
     }
@@ -23,5 +30,6 @@ pub(super) fn options(source: &Source<'_>, output: Output, is_optimised: bool) -
         options.push("--ptxas-options=-O0".into());
     }
     options.extend_from_slice(source.flags);
+    options.extend_from_slice(&includes.last_options);
     options
 }

@@ -1,11 +1,15 @@
 //! Makes the calls to NVRTC for one compilation.
 
-use std::ffi::{CStr, c_char};
+use std::borrow::Cow;
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 
 use super::api::{Api, NVRTC_ERROR_OUT_OF_MEMORY, nvrtcProgram};
 use crate::backend::compiler::c_string;
 use crate::error::{Error, Result};
+
+/// The name and the text of a header that NVRTC takes from memory.
+pub type Header<'a> = (Cow<'a, str>, Cow<'a, str>);
 
 /// What NVRTC wrote.
 pub struct Outputs {
@@ -23,6 +27,7 @@ pub struct Outputs {
 pub fn compile(
     api: &Api,
     text: &str,
+    headers: &[Header<'_>],
     options: &[String],
     names: &[String],
 ) -> Result<Result<Outputs, String>> {
@@ -30,7 +35,7 @@ pub fn compile(
     let options = options.collect::<Result<Vec<_>>>()?;
     let names = names.iter().map(|name| c_string(name));
     let names = names.collect::<Result<Vec<_>>>()?;
-    let program = Program::new(api, text)?;
+    let program = Program::new(api, text, headers)?;
     for name in &names {
         // SAFETY: the program is alive, and the name ends in a NUL.
         unsafe { api.nvrtcAddNameExpression(program.handle, name.as_ptr()) }?;
@@ -62,18 +67,24 @@ struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    fn new(api: &'a Api, text: &str) -> Result<Self> {
+    fn new(api: &'a Api, text: &str, headers: &[Header<'_>]) -> Result<Self> {
         let text = c_string(text)?;
+        let convert = |(name, text): &Header<'_>| Ok((c_string(name)?, c_string(text)?));
+        let headers = headers.iter().map(convert);
+        let headers: Vec<(CString, CString)> = headers.collect::<Result<_>>()?;
+        let names: Vec<_> = headers.iter().map(|(name, _)| name.as_ptr()).collect();
+        let texts: Vec<_> = headers.iter().map(|(_, text)| text.as_ptr()).collect();
         let mut handle = null_mut();
-        // SAFETY: both strings end in a NUL, and there are no headers.
+        // SAFETY: every string ends in a NUL, and both arrays have the stated length. NVRTC copies
+        // the strings.
         unsafe {
             api.nvrtcCreateProgram(
                 &raw mut handle,
                 text.as_ptr(),
                 c"devcopy".as_ptr(),
-                0,
-                null(),
-                null(),
+                headers.len() as i32,
+                texts.as_ptr(),
+                names.as_ptr(),
             )
         }?;
         Ok(Self { api, handle })

@@ -3,7 +3,7 @@
 //! NVRTC reports only its major and minor version, and patch releases differ in their code. So the
 //! library is identified by its file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::NvrtcCompiler;
 use super::api::Api;
@@ -41,14 +41,18 @@ impl Reuse for NvrtcCompiler {
     }
 }
 
-/// The real path, the size and the time of the library that has just been opened as `path`.
-pub(super) fn file_stamp(api: &Api, path: &Path) -> Option<String> {
+/// The real path of the library that has just been opened as `path`.
+pub(super) fn library_file(api: &Api, path: &Path) -> Option<PathBuf> {
     let path = if path.is_absolute() {
         path
     } else {
         found_by_loader(api)?
     };
-    let path = path.canonicalize().ok()?;
+    path.canonicalize().ok()
+}
+
+/// The path, the size and the time of a library.
+pub(super) fn file_stamp(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok()?;
     let modified = metadata.modified().ok()?;
     Some(format!("{path:?} {} {modified:?}", metadata.len()))

@@ -1,5 +1,5 @@
-//! Lists the places where NVRTC may be installed, in order of preference. Nothing here loads a
-//! library.
+//! Lists the places where NVRTC and the toolkit's headers may be installed, in order of preference.
+//! Nothing here loads a library.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -93,6 +93,23 @@ const WINDOWS: System = System {
     builtins: |Version(major, minor)| format!("nvrtc-builtins64_{major}{minor}.dll"),
 };
 
+/// Patterns for the folders of headers below a prefix, as the toolkit, Debian, conda and pip lay
+/// them out.
+const INCLUDE_FOLDERS: [&str; 4] = [
+    "include",
+    "targets/*/include",
+    "lib*/python3*/*-packages/nvidia/cu*/include",
+    "site-packages/nvidia/cu*/include",
+];
+
+/// The same, from the folder of the library.
+const INCLUDE_FOLDERS_BESIDE: [&str; 4] = [
+    "../include",
+    "../targets/*/include",
+    "../../include",
+    "../../cuda_*/include",
+];
+
 /// A library to try.
 pub struct Place {
     /// The real path of a file, or a bare name that the system's loader may or may not find.
@@ -134,6 +151,15 @@ impl System {
         places
     }
 
+    /// The folders below the usual prefixes that may hold the toolkit's headers.
+    pub fn include_folders(&self, variable: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
+        let prefixes = self.prefixes.iter();
+        prefixes
+            .filter_map(|prefix| expand(prefix, &variable))
+            .flat_map(|prefix| folders_below(&prefix, &INCLUDE_FOLDERS))
+            .collect()
+    }
+
     /// The libraries in the folders that match the pattern `folders`, the highest version first.
     fn libraries_in(&self, folders: &str) -> Vec<Place> {
         let patterns = self
@@ -150,6 +176,27 @@ impl System {
         places.sort_by_key(|place| Reverse((place.major, place.path.clone())));
         places
     }
+}
+
+/// The folders that may hold headers which were installed together with `library`.
+pub fn include_folders_beside(library: &Path) -> Vec<PathBuf> {
+    let folder = library.parent().and_then(literal);
+    folder.map_or(Vec::new(), |it| folders_below(&it, &INCLUDE_FOLDERS_BESIDE))
+}
+
+/// The real paths of the folders that match one of `patterns` below the pattern `prefix`.
+fn folders_below(prefix: &str, patterns: &[&str]) -> Vec<PathBuf> {
+    let patterns = patterns.iter();
+    let found = patterns.filter_map(|pattern| glob::glob(&format!("{prefix}/{pattern}")).ok());
+    // On Windows a real path has a prefix under which NVRTC cannot join names with `/`.
+    let real = |path: PathBuf| {
+        if cfg!(windows) {
+            Some(path)
+        } else {
+            path.canonicalize().ok()
+        }
+    };
+    found.flatten().flatten().filter_map(real).collect()
 }
 
 /// Replaces the variable at the start of `prefix`. Returns `None` if the variable names no usable

@@ -30,6 +30,8 @@ pub(super) struct File {
     is_settled: bool,
     /// The hash of the content, or of `version` for a file that cannot be read.
     pub hash: blake3::Hash,
+    pub is_readable: bool,
+    pub has_byte_order_mark: bool,
     pub directives: Directives,
 }
 
@@ -79,6 +81,8 @@ impl File {
             return Self {
                 version,
                 is_settled: false,
+                is_readable: false,
+                has_byte_order_mark: false,
                 hash: blake3::hash(format!("\0{version:?}").as_bytes()),
                 directives: Directives {
                     is_volatile: true,
@@ -91,6 +95,8 @@ impl File {
             // The files of `/proc` and its like state no length, and change unseen.
             is_settled: age > Some(SETTLING_TIME) && bytes.len() as u64 == version.len,
             hash: blake3::hash(&bytes),
+            is_readable: true,
+            has_byte_order_mark: bytes.starts_with("\u{feff}".as_bytes()),
             directives: match str::from_utf8(&bytes) {
                 Ok(text) => Directives::scan(text),
                 Err(_) => Directives::scan(&String::from_utf8_lossy(&bytes)),

@@ -24,7 +24,8 @@ mod tests;
 mod walk;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use blake3::{Hash, Hasher};
@@ -34,7 +35,7 @@ use self::files::File;
 use self::flags::Flags;
 use self::walk::{Candidate, Found, State, Walk};
 use super::Options;
-use crate::backend::{Compile, SystemHeaders, lock};
+use crate::backend::{Compile, Headers, SystemHeaders, lock};
 use crate::declare::Dialect;
 use crate::error::Result;
 
@@ -49,6 +50,7 @@ static REMEMBERED: LazyLock<Mutex<HashMap<Hash, Inputs>>> = LazyLock::new(Mutex:
 pub(super) struct Inputs {
     digest: Hash,
     found: Arc<Found>,
+    headers: Arc<Headers>,
 }
 
 impl Inputs {
@@ -71,21 +73,28 @@ impl Inputs {
     ) -> Result<Self> {
         let defines = options.define_lines()?;
         let flag_texts = options.flags(dialect);
-        let texts = [source, &defines];
+        let mut texts = vec![source, &defines];
+        texts.extend(options.headers.iter().map(|(_, text)| &**text));
 
         let mut hasher = Hasher::new();
-        add_list(&mut hasher, texts);
+        add_list(&mut hasher, &texts);
+        add_list(&mut hasher, options.headers.iter().map(|(name, _)| name));
         add_list(&mut hasher, &flag_texts);
         add_paths(&mut hasher, &options.includes);
 
         let mut flags = Flags::default();
         flags.add(&flag_texts);
-        let roots = texts.map(Directives::scan);
-        let is_self_contained =
-            flags.is_self_contained() && roots.iter().all(Directives::is_self_contained);
-        let walk = |system| Walk::run(roots.iter().collect(), &options.includes, flags, system);
-        if is_self_contained {
-            return Ok(Self::new(hasher, walk(SystemHeaders::default())));
+        let walk = |flags, system| {
+            let roots: Vec<_> = texts.iter().map(|text| Directives::scan(text)).collect();
+            Walk::run(&roots, &options.includes, flags, system)
+        };
+        let scans = [source, &defines].map(Directives::scan);
+        if flags.is_self_contained() && scans.iter().all(Directives::is_self_contained) {
+            let found = Found {
+                is_volatile: scans.iter().any(|scan| scan.is_volatile),
+                ..Found::default()
+            };
+            return Ok(Self::new(hasher, found, None));
         }
 
         let system = system();
@@ -95,7 +104,7 @@ impl Inputs {
         if let Some(known) = known.filter(Self::is_current) {
             return Ok(known);
         }
-        let inputs = Self::new(hasher, walk(system));
+        let inputs = Self::new(hasher, walk(flags, system), Some(options));
         // The listing of a folder is not among the candidates, so it must be made anew.
         if !inputs.found.is_obscure {
             let mut remembered = lock(&REMEMBERED);
@@ -133,8 +142,13 @@ impl Inputs {
         Some(changed.path.clone())
     }
 
-    /// `hasher` has been given all that is in memory.
-    fn new(mut hasher: Hasher, found: Found) -> Self {
+    /// What a compiler must be told about the headers.
+    pub fn headers(&self) -> &Headers {
+        &self.headers
+    }
+
+    /// `hasher` has been given all that is in memory. There are `options` if anything is included.
+    fn new(mut hasher: Hasher, found: Found, options: Option<&Options>) -> Self {
         let system_texts = found.system_texts.iter();
         add_list(
             &mut hasher,
@@ -146,8 +160,11 @@ impl Inputs {
                 add_list(&mut hasher, [path, file.hash.as_bytes()]);
             }
         }
+        let digest = hasher.finalize();
+        let headers = options.map(|options| describe(&found, options, digest));
         Self {
-            digest: hasher.finalize(),
+            digest,
+            headers: Arc::new(headers.unwrap_or_default()),
             found: Arc::new(found),
         }
     }
@@ -157,6 +174,41 @@ impl Inputs {
         let mut candidates = self.found.candidates.iter();
         candidates.all(|candidate| candidate.is_system || candidate.is_unchanged())
     }
+}
+
+fn describe(found: &Found, options: &Options, digest: Hash) -> Headers {
+    let given = options.headers.for_compiler();
+    let is_contested = |name: &str| {
+        let is_given = given
+            .iter()
+            .any(|(path, _)| Path::new(path).ends_with(name));
+        found.is_obscure || is_given || found.names_of_files.contains(name)
+    };
+    let system_names = found
+        .system_texts
+        .keys()
+        .map(|&name| (name, is_contested(name)));
+    let mut stamp = digest.to_hex()[..32].to_owned();
+    if found.is_obscure {
+        // The digest may have missed an edit, so the stamp must be one that no driver has seen.
+        stamp += &format!("{:x}", RandomState::new().hash_one(()));
+    }
+    let mut headers = Headers {
+        folders: found.folders.clone(),
+        system_names: system_names.collect(),
+        stamp: Some(stamp),
+        given,
+        ..Headers::default()
+    };
+    for candidate in found.candidates.iter().filter(|it| !it.is_system) {
+        if let State::File(file) = &candidate.state
+            && file.is_readable
+        {
+            headers.files.push(candidate.path.clone());
+            headers.has_byte_order_mark |= file.has_byte_order_mark;
+        }
+    }
+    headers
 }
 
 /// Adds `items` so that no two lists give the same bytes.

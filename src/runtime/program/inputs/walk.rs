@@ -55,6 +55,10 @@ pub(super) struct Found {
     pub candidates: Vec<Candidate>,
     /// The compiler's own headers from memory that were reached.
     pub system_texts: BTreeMap<&'static str, &'static str>,
+    /// The user's folders, with those that flags name.
+    pub folders: Vec<PathBuf>,
+    /// The names under which a file was found, other than in a search of the compiler's folders.
+    pub names_of_files: HashSet<String>,
     /// Whether an include could not be followed.
     pub is_obscure: bool,
     pub is_volatile: bool,
@@ -66,14 +70,15 @@ pub(super) struct Walk<'a> {
     /// The user's folders, and the working directory as an empty path.
     folders: Vec<PathBuf>,
     /// The texts that are in memory.
-    roots: Vec<&'a Directives>,
+    roots: &'a [Directives],
     found: Found,
     /// The headers to look for, each with the folder of the file that names it.
     pending: Vec<(HeaderName, Option<Arc<Path>>)>,
     /// The operands of computed includes, each with the folder of its file.
     computed: Vec<(String, Option<Arc<Path>>)>,
     searched_names: HashSet<String>,
-    tried: HashSet<PathBuf>,
+    /// Each path that was tried, and whether a file is there.
+    tried: HashMap<PathBuf, bool>,
     /// The real path of each folder that was asked about, if it exists.
     real_folders: HashMap<PathBuf, Option<PathBuf>>,
     /// The files whose includes have been followed, by their real folders. This ends cycles.
@@ -85,7 +90,7 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// Finds all that the texts `roots` and the `flags` lead to.
     pub fn run(
-        roots: Vec<&'a Directives>,
+        roots: &'a [Directives],
         includes: &[PathBuf],
         mut flags: Flags,
         system: SystemHeaders,
@@ -93,18 +98,19 @@ impl<'a> Walk<'a> {
         let mut walk = Self {
             system,
             folders: includes.into(),
-            roots: roots.clone(),
+            roots,
             found: Found::default(),
             pending: Vec::new(),
             computed: Vec::new(),
             searched_names: HashSet::new(),
-            tried: HashSet::new(),
+            tried: HashMap::new(),
             real_folders: HashMap::new(),
             followed: HashSet::new(),
             definitions: String::new(),
         };
         walk.read_flag_files(&mut flags);
         walk.folders.extend(flags.folders);
+        walk.found.folders = walk.folders.clone();
         walk.folders.push(PathBuf::new());
         walk.found.is_obscure |= flags.is_obscure;
         for name in flags.forced {
@@ -118,6 +124,13 @@ impl<'a> Walk<'a> {
         walk.finish();
         if walk.found.is_obscure {
             walk.list_folders();
+            for &(name, _) in system.texts {
+                let header = HeaderName {
+                    name: name.into(),
+                    is_quoted: false,
+                };
+                walk.pending.push((header, None));
+            }
             walk.finish();
         }
         walk.found
@@ -125,7 +138,7 @@ impl<'a> Walk<'a> {
 
     fn read_flag_files(&mut self, flags: &mut Flags) {
         while let Some(path) = flags.files.pop() {
-            if self.tried.contains(&path) {
+            if self.tried.contains_key(&path) {
                 continue;
             }
             self.try_path(path.clone());
@@ -157,7 +170,7 @@ impl<'a> Walk<'a> {
         }
         let mut macros = Macros::default();
         macros.add(&self.definitions);
-        for root in &self.roots {
+        for root in self.roots {
             macros.add(&root.definitions);
         }
         for candidate in &self.found.candidates {
@@ -180,45 +193,63 @@ impl<'a> Walk<'a> {
         let name = &header.name;
         // The name was not UTF-8.
         self.found.is_obscure |= name.contains(char::REPLACEMENT_CHARACTER);
+        let mut is_found = false;
         if let Some(folder) = beside.filter(|folder| header.is_quoted || !self.is_system(folder)) {
-            self.try_path(folder.join(name));
+            is_found |= self.try_path(folder.join(name));
         }
-        if self.searched_names.contains(name) {
-            return;
+        if !self.searched_names.contains(name) {
+            self.searched_names.insert(name.clone());
+            for index in 0..self.folders.len() {
+                is_found |= self.try_path(self.folders[index].join(name));
+            }
+            self.search_system(name);
         }
-        self.searched_names.insert(name.clone());
-        let folders = self.folders.iter().chain(self.system.folders);
-        let paths: Vec<_> = folders.map(|folder| folder.join(name)).collect();
-        for path in paths {
-            self.try_path(path);
-        }
-        if let Some(&(name, text)) = self.system.texts.iter().find(|(known, _)| known == name) {
-            self.found.system_texts.insert(name, text);
-            self.follow_text(text);
+        if is_found && !self.found.names_of_files.contains(name) {
+            self.found.names_of_files.insert(name.clone());
         }
     }
 
-    fn try_path(&mut self, path: PathBuf) {
+    /// The compiler's headers from memory hide those in its folders.
+    fn search_system(&mut self, name: &str) {
+        match self.system.texts.iter().find(|(known, _)| *known == name) {
+            Some(&(name, text)) => {
+                self.found.system_texts.insert(name, text);
+                self.follow_text(text);
+            }
+            None => {
+                for folder in self.system.folders {
+                    self.try_path(folder.join(name));
+                }
+            }
+        }
+    }
+
+    /// Notes what is at `path`, and returns whether that is a file.
+    fn try_path(&mut self, path: PathBuf) -> bool {
+        if let Some(&is_file) = self.tried.get(&path) {
+            return is_file;
+        }
         let folder = path.parent().unwrap_or(&path);
         let Some(real_folder) = self.real_folder(folder) else {
-            return;
+            return false;
         };
-        if !self.tried.insert(path.clone()) {
-            return;
-        }
         let is_system = self.is_system(&path);
         let known = is_system.then(|| File::remembered(&path)).flatten();
         let file = known.or_else(|| File::at(&path));
+        let real_path = real_folder.join(path.file_name().unwrap_or_default());
         if let Some(file) = &file
-            && (self.followed).insert(real_folder.join(path.file_name().unwrap_or_default()))
+            && self.followed.insert(real_path)
         {
             self.follow(&file.directives, Some(folder.into()));
         }
+        let is_file = file.is_some();
+        self.tried.insert(path.clone(), is_file);
         self.found.candidates.push(Candidate {
             path,
             state: file.map_or(State::NoFile, State::File),
             is_system,
         });
+        is_file
     }
 
     /// The real path of `folder`. If there is none, notes the outermost folder that is missing.
@@ -233,7 +264,7 @@ impl<'a> Walk<'a> {
             let is_missing = |path: &&Path| !Path::new(".").join(path).is_dir();
             let missing = folder.ancestors().take_while(is_missing).last();
             let path = missing.unwrap_or(folder).join("");
-            if self.tried.insert(path.join("*")) {
+            if self.tried.insert(path.join("*"), false).is_none() {
                 self.found.candidates.push(Candidate {
                     is_system: self.is_system(&path),
                     path,
