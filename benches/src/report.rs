@@ -95,25 +95,38 @@ impl Report {
         times: usize,
         rivals: &mut [Rival<'_>],
     ) -> Result {
+        let rounds = self.rounds.map_or(DEFAULT_ROUNDS, NonZero::get);
+        let samples = race(rivals, timing, times, rounds)?;
+        let names: Vec<_> = rivals.iter().map(|rival| rival.name).collect();
+        self.record(case, bytes, timing, &names, &samples);
+        Ok(())
+    }
+
+    /// Adds a row for each of `rivals`, from its seconds in each round. The first is the baseline.
+    pub fn record(
+        &mut self,
+        case: &str,
+        bytes: usize,
+        timing: Timing,
+        rivals: &[&'static str],
+        samples: &[Vec<f64>],
+    ) {
         if self.rows.is_empty() {
             Row::print_header();
         }
-        let rounds = self.rounds.map_or(DEFAULT_ROUNDS, NonZero::get);
-        let samples = race(rivals, timing, times, rounds)?;
-        for (rival, seconds) in rivals.iter().zip(&samples) {
+        for (&rival, seconds) in rivals.iter().zip(samples) {
             let pairs = seconds.iter().zip(&samples[0]);
             let row = Row {
                 case: case.into(),
                 bytes,
                 timing,
-                rival: rival.name,
+                rival,
                 micros: Figure::of(seconds.iter().map(|seconds| seconds * 1e6)),
                 ratio: Figure::of(pairs.map(|(seconds, baseline)| seconds / baseline)),
             };
             row.print();
             self.rows.push(row);
         }
-        Ok(())
     }
 
     /// Returns every row, with the three quartiles of each figure.

@@ -17,6 +17,7 @@ mod programs;
 mod signatures;
 mod sources;
 mod structs;
+mod templates;
 
 use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Kernel, Options};
 

@@ -462,7 +462,7 @@ fn everything_that_the_compiler_is_given_changes_the_key() {
     let folders = [PathBuf::from("a")];
     let mut sources: Vec<_> = (0..11).map(|_| Source::default()).collect();
     sources[1].text = "a";
-    sources[2].lines_before = 1;
+    sources[2].stack_bytes = 1;
     sources[3].includes = &folders;
     sources[4].flags = &words;
     sources[5].flags = &joined;

@@ -15,6 +15,8 @@ use crate::check::Parameters;
 pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
     let is_debug = |flag: &String| matches!(flag.trim(), "-G" | "--device-debug");
     let mut flags = flags.to_vec();
+    // With this flag, `-G` optimises, and the DWARF loses what the optimiser removes.
+    flags.retain(|flag| !flag.trim_start_matches([' ', '-']).starts_with("dopt"));
     if !flags.iter().any(is_debug) {
         // `-G` defines this macro, by which a source could choose other types.
         flags.extend(["-G", "-U__CUDACC_DEBUG__"].map(String::from));
