@@ -95,6 +95,8 @@ mod manual {
     mod memory {}
     #[doc = include_str!("../docs/migrating.md")]
     mod migrating {}
+    #[doc = include_str!("../docs/programs.md")]
+    mod programs {}
     #[doc = include_str!("../README.md")]
     mod readme {}
     #[doc = include_str!("../docs/types.md")]
