@@ -59,7 +59,7 @@ pub use runtime::{
     GlobalOneMut, GlobalOut, GlobalShared, Kernel, KernelAttributes, LaunchConfig, Local, Location,
     Map, MapMut, MapOut, NativeMemory, Options, Program, Queue, QueueBuilder, Queued, Range,
     Recording, Resident, Scope, Source, Step, Table, Target, Transport, UnsafeKernel,
-    UnsafeResident, Usm, View, access, image, locate, usm,
+    UnsafeResident, Usm, Variable, View, access, image, locate, usm,
 };
 
 /// The items that derived code uses. They are not part of the API.
@@ -101,4 +101,6 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../docs/types.md")]
     mod types {}
+    #[doc = include_str!("../docs/variables.md")]
+    mod variables {}
 }

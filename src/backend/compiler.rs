@@ -110,6 +110,8 @@ pub(crate) struct BuildReport {
     /// What the kernels do with variables. A binary alone tells less: see
     /// [`LoadedProgram::with_variables`].
     pub variables: Variables,
+    /// The symbols of the variables whose symbols may differ in another build of the same source.
+    pub internal_variables: Vec<String>,
 }
 
 /// One kernel of a compiled source.

@@ -30,8 +30,8 @@ pub(crate) unsafe trait Programs {
     /// What the kernels may do with variables, as far as the program and the `binary` that it was
     /// loaded from tell.
     unsafe fn variables(&self, program: RawProgram, binary: &[u8]) -> Variables;
-    /// The address and the size of the variable `symbol`, or `None` if there is no such variable.
-    /// Fails with [`Error::Unsupported`] if the driver gives the host no access to variables.
+    /// The address and the size of the variable `symbol`, or `None` if the host can reach no such
+    /// variable.
     unsafe fn find_variable(
         &self,
         program: RawProgram,

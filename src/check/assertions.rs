@@ -7,7 +7,7 @@ use core::fmt;
 
 use super::declared::prototype;
 use super::scan::Outline;
-use super::{Checks, guess, questions, scope};
+use super::{Checks, ExpectedVariable, guess, questions, scope};
 use crate::declare::header::bad_name_error;
 use crate::declare::manifest::{Manifest, Stale};
 use crate::declare::{Declarations, Dialect, fingerprint, marker};
@@ -41,13 +41,24 @@ pub struct Assertions {
     assumed_const: Vec<String>,
 }
 
-/// A C type or a kernel, and the Rust type that it must match.
+/// A C type, a kernel or a variable, and the Rust type that it must match.
 #[derive(Clone, Debug)]
 struct Subject {
     layout: &'static Layout,
     name: String,
-    /// The kernel's name in the binary. `None` for a type.
-    symbol: Option<String>,
+    kind: SubjectKind,
+}
+
+#[derive(Clone, Debug)]
+enum SubjectKind {
+    Type,
+    /// `symbol` is the kernel's name in the binary.
+    Kernel {
+        symbol: String,
+    },
+    Variable {
+        writable: bool,
+    },
 }
 
 impl Assertions {
@@ -67,7 +78,7 @@ impl Assertions {
         self.subjects.push(Subject {
             layout: T::LAYOUT,
             name: c_name.into(),
-            symbol: None,
+            kind: SubjectKind::Type,
         });
         self
     }
@@ -97,8 +108,30 @@ impl Assertions {
         self.subjects.push(Subject {
             layout: A::LAYOUT,
             name: name.into(),
-            symbol: Some(symbol.into()),
+            kind: SubjectKind::Kernel {
+                symbol: symbol.into(),
+            },
         });
+        self
+    }
+
+    /// Asserts that the CUDA variable `name` is a `T` or an array of `T`s, and gives the binary the
+    /// fingerprint that `Program::variable` looks for.
+    ///
+    /// `name` is like `gain` or `sim::table`.
+    pub fn variable<T: DeviceCopy>(self, name: impl Into<String>) -> Self {
+        self.with_variable(T::LAYOUT, name.into(), false)
+    }
+
+    /// Like [`variable`](Self::variable), and also asserts that the variable is not `const`. The
+    /// fingerprint then serves `Program::variable_mut` too.
+    pub fn variable_mut<T: DeviceCopy>(self, name: impl Into<String>) -> Self {
+        self.with_variable(T::LAYOUT, name.into(), true)
+    }
+
+    fn with_variable(mut self, layout: &'static Layout, name: String, writable: bool) -> Self {
+        let kind = SubjectKind::Variable { writable };
+        self.subjects.push(Subject { layout, name, kind });
         self
     }
 
@@ -129,15 +162,19 @@ impl Assertions {
         let mut manifest = Manifest::new("assertions", self.dialect);
         for subject in &self.subjects {
             let name = &subject.name;
-            let Some(symbol) = &subject.symbol else {
-                manifest.add("type", name, Some(fingerprint::of_type(subject.layout)));
-                continue;
-            };
-            let fingerprint = Some(fingerprint::of_kernel(self.dialect, subject.layout));
-            if symbol == name {
-                manifest.add("kernel", name, fingerprint);
-            } else {
-                manifest.add("kernel", &format!("{name} as {symbol}"), fingerprint);
+            let layout = subject.layout;
+            match &subject.kind {
+                SubjectKind::Type => manifest.add("type", name, Some(fingerprint::of_type(layout))),
+                SubjectKind::Kernel { symbol } => {
+                    let both = format!("{name} as {symbol}");
+                    let name = if symbol == name { name } else { &both };
+                    let fingerprint = fingerprint::of_kernel(self.dialect, layout);
+                    manifest.add("kernel", name, Some(fingerprint));
+                }
+                SubjectKind::Variable { writable } => {
+                    let fingerprint = fingerprint::of_variable(layout, *writable);
+                    manifest.add("variable", name, Some(fingerprint));
+                }
             }
         }
         for field in &self.assumed_const {
@@ -184,15 +221,35 @@ impl Assertions {
         text + &marker::define(self.dialect, layout, symbol)
     }
 
+    /// The assertions about a variable, in a scope called `scope_name`, and the variable's marker.
+    fn variable_text(&self, subject: &Subject, writable: bool, scope_name: &str) -> String {
+        let Subject { layout, name, .. } = subject;
+        let symbol = marker::variable_symbol(name).filter(|_| self.dialect == Dialect::Cuda);
+        let Some(symbol) = symbol else {
+            return bad_name_error(name, "a CUDA variable that is no template");
+        };
+        let variable = ExpectedVariable {
+            name,
+            element: layout,
+            writable,
+        };
+        let assertions = format!("{}{}", variable.checks(), variable.access_assertion());
+        let marker = marker::variable_name(layout, writable, &symbol);
+        scope(self.dialect, scope_name, &assertions) + &marker::define_named(self.dialect, &marker)
+    }
+
     /// The C text of the file. The names of its scopes start with `file_id`.
     fn body(&self, file_id: &str) -> String {
         let mut text = questions(self.dialect);
         for (index, subject) in self.subjects.iter().enumerate() {
             let scope_name = format!("{file_id}_{index}");
             text += "\n";
-            text += &match &subject.symbol {
-                Some(symbol) => self.kernel_text(subject, symbol, &scope_name),
-                None => self.type_text(subject, &scope_name),
+            text += &match &subject.kind {
+                SubjectKind::Type => self.type_text(subject, &scope_name),
+                SubjectKind::Kernel { symbol } => self.kernel_text(subject, symbol, &scope_name),
+                SubjectKind::Variable { writable } => {
+                    self.variable_text(subject, *writable, &scope_name)
+                }
             };
         }
         text

@@ -16,12 +16,13 @@ use crate::layout::c_name::is_type_name;
 pub(super) enum Subject<'a> {
     Type(&'a str),
     Kernel(&'a str),
+    Variable(&'a str),
 }
 
 impl<'a> Subject<'a> {
     fn kernel(self) -> Option<&'a str> {
         match self {
-            Self::Type(_) => None,
+            Self::Type(_) | Self::Variable(_) => None,
             Self::Kernel(name) => Some(name),
         }
     }
@@ -30,6 +31,7 @@ impl<'a> Subject<'a> {
         match self {
             Self::Type(name) => format!("the C type `{name}`"),
             Self::Kernel(name) => format!("the kernel `{name}`"),
+            Self::Variable(name) => format!("the variable `{name}`"),
         }
     }
 

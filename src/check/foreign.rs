@@ -36,6 +36,8 @@ pub(crate) enum Refusal {
     Mismatch { subject: String, report: Report },
     /// The source defines no type of this name.
     UnknownType(String),
+    /// The source defines no variable of this name.
+    UnknownVariable(String),
     /// A name or an option is wrong, and the text says why.
     Invalid(String),
     /// The compiler or the driver cannot answer the question, and the text says why.

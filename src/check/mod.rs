@@ -37,6 +37,7 @@ mod report;
 mod reported;
 pub(crate) mod scan;
 mod text;
+mod variable;
 pub(crate) mod wrapper;
 
 use alloc::string::String;
@@ -49,6 +50,7 @@ pub(crate) use kernel::{Confirmed, Expected};
 pub(crate) use report::Report;
 pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};
+pub(crate) use variable::{ExpectedVariable, UNMANAGED};
 
 use crate::declare::Dialect;
 use crate::layout::Layout;

@@ -32,6 +32,13 @@ pub(crate) fn of_type(layout: &'static Layout) -> u64 {
     hasher.finish(root)
 }
 
+/// The fingerprint of a variable whose elements have this layout, and which the host may write if
+/// `writable`.
+pub(crate) fn of_variable(element: &'static Layout, writable: bool) -> u64 {
+    let element = of_type(element);
+    hash(&format!("variable {} {element:016x}", mutability(writable)))
+}
+
 /// The fingerprint of a kernel's parameters.
 ///
 /// The offsets of the fields within `signature` are left out, because the kernel never sees them.

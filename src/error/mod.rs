@@ -53,12 +53,15 @@ pub enum Error {
     /// A C type or a kernel's parameters are not what Rust describes.
     #[error("{0}")]
     Mismatch(Box<Mismatch>),
-    /// A binary does not show that a kernel was built for this signature.
-    #[error("{}", fingerprint_message(kernel, *stale))]
+    /// A binary does not show that a kernel was built for this signature, or that a variable has
+    /// this type.
+    #[error("{}", fingerprint_message(kernel, *stale, *is_variable))]
     #[non_exhaustive]
     Fingerprint {
-        /// The kernel's symbol.
+        /// The symbol of the kernel or the variable.
         kernel: String,
+        /// Whether the symbol is a variable's.
+        is_variable: bool,
         /// Whether the binary was seen to have another fingerprint for the kernel. If `false`, no
         /// fingerprint was found.
         stale: bool,
@@ -86,6 +89,16 @@ pub enum Error {
     #[error("the source defines no type `{name}`")]
     #[non_exhaustive]
     UnknownType {
+        /// The name that was asked for.
+        name: String,
+    },
+    /// A program has no variable of that name.
+    #[error(
+        "the program has no variable `{name}`; one in a namespace needs its path, and one in a \
+         function or in shared memory is out of the host's reach"
+    )]
+    #[non_exhaustive]
+    UnknownVariable {
         /// The name that was asked for.
         name: String,
     },
@@ -251,7 +264,7 @@ impl fmt::Debug for Error {
 #[error("{subject} does not match Rust{}:\n\n{table}\n{cure}", at_field(field))]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// The C type or the kernel.
+    /// The C type, the kernel or the variable.
     pub subject: String,
     /// The Rust fields that lead to the first difference, as in `body.mass`. The path is empty if
     /// the difference is in the type or the kernel as a whole.
@@ -320,7 +333,19 @@ fn at_field(field: &str) -> String {
     }
 }
 
-fn fingerprint_message(kernel: &str, stale: bool) -> String {
+fn fingerprint_message(kernel: &str, stale: bool, is_variable: bool) -> String {
+    if is_variable && stale {
+        return format!(
+            "the binary's variable `{kernel}` was checked for another type, or only for reading: \
+             write its `Assertions` again, and rebuild it"
+        );
+    }
+    if is_variable {
+        return format!(
+            "the binary has no fingerprint of this type for the variable `{kernel}`: build it with \
+             `Assertions` that name the variable, or load it with `Options::without_fingerprint`"
+        );
+    }
     if stale {
         return format!(
             "the binary's kernel `{kernel}` was built for another signature or layout: write its \

@@ -43,7 +43,7 @@ pub use kernel::{AnyKernel, Kernel, KernelAttributes, UnsafeKernel};
 pub use memory::{
     Buffer, DeviceArray, ExternalBuffer, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
     GlobalOneMut, GlobalOut, GlobalShared, Local, Location, Map, MapMut, MapOut, Source, Table,
-    Target, Usm, View, access, locate, usm,
+    Target, Usm, Variable, View, access, locate, usm,
 };
 #[cfg(feature = "trace")]
 pub(crate) use program::check_doubles;

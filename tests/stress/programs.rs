@@ -18,6 +18,7 @@ pub const ALL: &[Program] = &[
     replays,
     configs,
     existing_kernels,
+    variables,
     images,
 ];
 
@@ -159,6 +160,24 @@ pub fn existing_kernels(context: &Context) -> Result<()> {
     let mut out = context.buffer(2048)?;
     set.launch(&context.queue()?, 1, (out.view_mut().range(1024..)?, 6))?;
     assert_eq!(out.to_vec()?[1023..1025], [0, 6]);
+    Ok(())
+}
+
+pub fn variables(context: &Context) -> Result<()> {
+    if context.device().dialect() != Dialect::Cuda {
+        return Ok(());
+    }
+    let source = "__device__ int total; __global__ void add(int value) { total += value; }";
+    // A program that is shared would stay loaded for the life of the context.
+    let program = devcopy::Program::with_options(context, source, &Options::new().separate())?;
+    // SAFETY: the kernel is sound with any total.
+    let mut total = unsafe { program.variable_mut::<i32>("total") }?;
+    let add = program.kernel::<(i32,)>("add")?;
+    let queues = [context.queue()?, context.queue()?];
+    queues[0].write(&mut total, 0, &[2])?;
+    // SAFETY: one work-item writes one variable.
+    unsafe { add.launch(&queues[1], 1, (3,)) }?;
+    assert_eq!(total.get()?, 5);
     Ok(())
 }
 

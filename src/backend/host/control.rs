@@ -27,6 +27,14 @@ impl Control {
         self.machine().definitions.push(definition);
     }
 
+    /// Gives every program an existing kernel `name`, whose one parameter is a `functor`.
+    pub fn define_existing(&self, name: &str, functor: &'static Layout, body: Body) {
+        let mut definition = Definition::new(name, functor, body);
+        definition.symbol = name.into();
+        definition.is_existing = true;
+        self.machine().definitions.push(definition);
+    }
+
     /// Makes `fault` happen once, after it has let `skipped` chances pass.
     pub fn plant(&self, fault: Fault, skipped: usize) {
         self.machine().calls.planted = Some((fault, skipped));

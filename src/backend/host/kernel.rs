@@ -22,10 +22,12 @@ fn resident_groups(items: usize, group_bytes: usize) -> usize {
     (RESIDENT_ITEMS / items).min(RESIDENT_GROUP_BYTES / group_bytes.max(1))
 }
 
-/// A functor kernel that a test has defined.
+/// A kernel that a test has defined.
 #[derive(Clone)]
 pub(super) struct Definition {
-    symbol: String,
+    pub symbol: String,
+    /// Whether the functor is the only parameter, as in an existing kernel.
+    pub is_existing: bool,
     functor_bytes: usize,
     /// The offsets of the functor's pointers, in order.
     pointers: Vec<usize>,
@@ -38,6 +40,7 @@ impl Definition {
         functor.each_pointer(0, &mut |offset| pointers.push(offset));
         Self {
             symbol: format!("{name}{SUFFIX}"),
+            is_existing: false,
             functor_bytes: functor.size,
             pointers,
             body,
@@ -109,7 +112,7 @@ impl QueuedLaunch {
             }
         }
         require(
-            extents.len() == launch.dimensions,
+            definition.is_existing || extents.len() == launch.dimensions,
             "each axis has an extent",
         )?;
         for (axis, &extent) in extents.iter().enumerate() {

@@ -6,8 +6,8 @@
 use super::judge::require;
 use super::{Call, Host};
 use crate::backend::{
-    BuildReport, Code, Compile, Compiled, LoadedProgram, MemoryKind, Programs, RawProgram, Source,
-    Storage, Variables, host_pointer,
+    BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, MemoryKind, Programs,
+    RawProgram, Source, Storage, Variables, host_pointer,
 };
 use crate::check::Parameters;
 use crate::declare::Dialect;
@@ -33,7 +33,16 @@ impl Compile for Host {
             text if text.contains(READ_ONLY) => Variables::ReadOnly,
             _ => Variables::None,
         };
+        let mut kernels = Vec::new();
         let raw = self.call(Call::Build, |machine| {
+            let existing = machine
+                .definitions
+                .iter()
+                .filter(|kernel| kernel.is_existing);
+            kernels.extend(existing.map(|kernel| KernelReport {
+                symbol: kernel.symbol.clone(),
+                parameters: Parameters::Unknown,
+            }));
             let mut variable = None;
             if variables != Variables::None {
                 let storage = Storage::Addressed(MemoryKind::Device);
@@ -49,6 +58,7 @@ impl Compile for Host {
             code: Code::Loaded(unsafe { LoadedProgram::new(self, raw) }.with_variables(variables)),
             report: BuildReport {
                 symbols: source.names.to_vec(),
+                kernels,
                 variables,
                 ..BuildReport::default()
             },

@@ -15,7 +15,7 @@ use super::{OpenCl, device_id};
 use crate::backend::{LoadedProgram, Programs, RawProgram, Variables, ptx};
 use crate::check::Parameters;
 use crate::check::declared::POCL_PREFIX;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.
 unsafe impl Programs for OpenCl {
@@ -42,13 +42,9 @@ unsafe impl Programs for OpenCl {
         unsafe { self.variables_of_binary(program, binary) }
     }
 
+    /// OpenCL gives the host no access to variables.
     unsafe fn find_variable(&self, _: RawProgram, _: &str) -> Result<Option<(u64, usize)>> {
-        Err(Error::Unsupported(
-            "OpenCL gives the host no access to a program's variables: keep the data in a \
-             `Buffer` and pass it to the kernels, or add a kernel that copies to or from the \
-             variable"
-                .into(),
-        ))
+        Ok(None)
     }
 
     unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {

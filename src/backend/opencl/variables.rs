@@ -88,7 +88,7 @@ impl OpenCl {
             Some(0) => true,
             // OpenCL C 1.2 allows only constant data. If that takes as much room, there is no more.
             bytes => self
-                .build_as("CL1.2", "", source)?
+                .build_as("CL1.2", "", source, Goal::Kernels)?
                 .is_ok_and(|older| bytes_of(&older) == bytes),
         };
         Ok(if has_only_constants {
@@ -103,7 +103,7 @@ impl OpenCl {
     fn refuse_variables(&self, source: &Source<'_>, even_const: bool) -> Result<()> {
         let first_refusal = |before| -> Result<Option<String>> {
             let log = self
-                .build_as("CL3.0", before, source)?
+                .build_as("CL3.0", before, source, Goal::Verdict)?
                 .err()
                 .unwrap_or_default();
             Ok(log
@@ -132,6 +132,7 @@ impl OpenCl {
         language: &str,
         before: &str,
         source: &Source<'_>,
+        goal: Goal,
     ) -> Result<Result<LoadedProgram<'_>, String>> {
         let words = source.flags.iter().flat_map(|flag| flag.split(' '));
         let others = words.filter(|word| !word.starts_with(VERSION_FLAG));
@@ -147,7 +148,7 @@ impl OpenCl {
             flags: &flags,
             ..*source
         };
-        match self.build(&changed, Goal::Kernels)?.accepted() {
+        match self.build(&changed, goal)?.accepted() {
             Err(Error::Build { log, .. }) => Ok(Err(log)),
             other => other.map(|draft| Ok(draft.into_program())),
         }

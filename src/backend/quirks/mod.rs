@@ -87,8 +87,8 @@ pub(crate) struct Quirks {
     /// A load may be repeated after a barrier or a loop, although the memory has changed in
     /// between.
     pub repeats_loads: bool,
-    /// OpenCL C 2.0 builds with variables in global memory, but each kernel, and each size of group,
-    /// gets a copy of its own.
+    /// OpenCL C 2.0 builds with variables in global memory, but each kernel, and each size of
+    /// group, gets a copy of its own.
     pub copies_variables: bool,
     /// In OpenCL C 2.0, any program-scope data in global memory ends the process during the build.
     pub crashes_on_variables: bool,

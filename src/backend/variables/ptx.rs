@@ -35,14 +35,54 @@ const LINE_DIRECTIVES: [&str; 10] = [
     ".b64",
 ];
 
+/// What the source says about a variable that is `const`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(
+    not(feature = "cuda"),
+    expect(dead_code, reason = "only NVRTC describes variables")
+)]
+pub(in crate::backend) enum Constness {
+    /// The variable consists of numbers, so nothing writes it.
+    Whole,
+    /// The variable may have `mutable` members, which kernels can write.
+    Outer,
+}
+
 /// The variables of `ptx`, which may end in NULs. Anything that is not PTX counts as writable.
 pub(in crate::backend) fn of_ptx(ptx: &[u8]) -> Variables {
+    of_described_ptx(ptx, HashMap::new())
+}
+
+/// The symbols of the user's variables that have the translation unit's name in them. NVRTC has
+/// written `ptx`, so each declaration has a line of its own.
+#[cfg(feature = "cuda")]
+pub(in crate::backend) fn internal_variables(ptx: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(ptx);
+    let is_declaration = |line: &&str| line.contains(".global ") || line.contains(".const ");
+    let declarations = text
+        .lines()
+        .filter(|line| line.starts_with('.'))
+        .filter(is_declaration);
+    let symbols = declarations.filter_map(|line| tokens(line).find(|token| is_name(token)));
+    let symbols =
+        symbols.filter(|symbol| super::symbols::is_internal(symbol) && !is_immutable(symbol));
+    symbols.map(String::from).collect()
+}
+
+/// Like [`of_ptx`], given the symbols of the variables that are `const`.
+pub(in crate::backend) fn of_described_ptx(
+    ptx: &[u8],
+    constants: HashMap<String, Constness>,
+) -> Variables {
     let text = String::from_utf8_lossy(ptx);
     let mut tokens = tokens(&text).peekable();
     if tokens.peek() != Some(&".version") {
         return Variables::Writable;
     }
-    let mut flow = Flow::default();
+    let mut flow = Flow {
+        constants,
+        ..Flow::default()
+    };
     let mut statement = Vec::new();
     for token in tokens {
         let is_header = || {
@@ -126,6 +166,7 @@ struct Variable {
 /// Where addresses can go in the statements that have been read.
 #[derive(Default)]
 struct Flow<'a> {
+    constants: HashMap<String, Constness>,
     variables: HashMap<&'a str, Variable>,
     /// The holders to which each holder passes its value.
     edges: HashMap<Holder<'a>, Vec<Holder<'a>>>,
@@ -201,7 +242,11 @@ impl<'a> Flow<'a> {
                 "=" => is_value = true,
                 "," if depth == 0 => is_value = false,
                 name if !is_value && is_name(name) && !is_immutable(name) => {
-                    let is_open_to_host = !is_in_function(name);
+                    let constness = self.constants.get(name);
+                    if constness == Some(&Constness::Whole) {
+                        continue;
+                    }
+                    let is_open_to_host = constness.is_none() && !is_in_function(name);
                     let variable = Variable {
                         is_global,
                         is_open_to_host,

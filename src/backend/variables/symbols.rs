@@ -1,6 +1,9 @@
-//! Recognises, by their symbols, the data that a compiler or a toolkit adds to CUDA code.
+//! Tells from its symbol what a piece of data in CUDA code is.
 //!
-//! NVIDIA's compilers put all of that data in writable memory, beside the user's variables.
+//! NVIDIA's compilers put their own data and the toolkit's in writable memory, beside the user's
+//! variables.
+
+use std::iter;
 
 /// String literals, the names in assertions, libdevice's tables, the initial values of local
 /// arrays, and the tables of virtual functions.
@@ -29,6 +32,7 @@ const LIBRARIES: [(&str, &str); 6] = [
 pub(super) fn is_immutable(symbol: &str) -> bool {
     GENERATED.iter().any(|prefix| symbol.starts_with(prefix))
         || symbol.starts_with("_Z15__cccl_requires")
+        || symbol.starts_with("_ZN15__cccl_internal")
         || is_in_library(symbol)
 }
 
@@ -37,19 +41,46 @@ pub(super) fn is_in_function(symbol: &str) -> bool {
     symbol.starts_with("_ZZ")
 }
 
-fn is_in_library(symbol: &str) -> bool {
-    let Some(mut rest) = symbol.strip_prefix("_ZN") else {
-        return false;
+/// Whether `symbol` has a part that names the translation unit. That part may differ from process
+/// to process.
+#[cfg(feature = "cuda")]
+pub(super) fn is_internal(symbol: &str) -> bool {
+    path(symbol).any(|name| unit_prefix(name).is_some())
+}
+
+/// Whether two builds of one source mean the same variable by these symbols.
+pub(crate) fn is_same_variable(first: &str, second: &str) -> bool {
+    let without_unit = |symbol: &str| {
+        let units = path(symbol).filter_map(|name| Some((name, unit_prefix(name)?)));
+        units.fold(String::from(symbol), |symbol, (name, prefix)| {
+            symbol.replace(&format!("{}{name}", name.len()), prefix)
+        })
     };
+    without_unit(first) == without_unit(second)
+}
+
+/// The fixed start of `name`, if `name` is that of a namespace which stands for the translation
+/// unit.
+fn unit_prefix(name: &str) -> Option<&'static str> {
+    let mut prefixes = ["_INTERNAL_", "_GLOBAL__N_"].into_iter();
+    prefixes.find(|prefix| name.starts_with(prefix))
+}
+
+/// The names in a nested `symbol`, up to its first template arguments.
+fn path(symbol: &str) -> impl Iterator<Item = &str> {
+    let mut rest = symbol.strip_prefix("_ZN").unwrap_or_default();
     // A mangled name is its length, followed by its letters.
-    let names = std::iter::from_fn(|| {
+    iter::from_fn(move || {
         let (length, tail) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
         let name;
         (name, rest) = tail.split_at_checked(length.parse().ok()?)?;
         Some(name)
-    });
+    })
+}
+
+fn is_in_library(symbol: &str) -> bool {
     // The compiler wraps a name that has internal linkage in a namespace of its own.
-    let mut names = names.skip_while(|name| name.starts_with("_INTERNAL_"));
+    let mut names = path(symbol).skip_while(|name| name.starts_with("_INTERNAL_"));
     let (Some(outer), Some(inner)) = (names.next(), names.next()) else {
         return false;
     };

@@ -10,6 +10,8 @@ fn judge(declarations: &str, body: &str) -> (Variables, Vec<u8>) {
     let source = Source {
         text: &text,
         purpose: Purpose::Keep,
+        describes: true,
+        stack_bytes: 64 << 20,
         ..Source::default()
     };
     let compiler = cuda_compiler(80, "a test").unwrap();
@@ -46,6 +48,21 @@ fn data_of_the_compiler_is_no_variable() {
 }
 
 #[test]
+#[ignore = "needs NVRTC and the toolkit's headers"]
+fn the_toolkits_constants_are_no_variables() {
+    let headers = "#include <cooperative_groups.h>
+        #include <cuda/std/tuple>
+        #include <cub/block/block_reduce.cuh>
+        __noinline__ void take(const void *p, int *out) { *(const void **)out = p; }";
+    let body = "cooperative_groups::this_thread_block().sync();
+        *out = cub::BlockReduce<int, 64>().Sum(i);
+        take(&cuda::std::ignore, out + 2);";
+    let (variables, cubin) = judge(headers, body);
+    assert_eq!(variables, Variables::None);
+    assert_eq!(of_cuda_binary(&cubin), Variables::None);
+}
+
+#[test]
 #[ignore = "needs NVRTC"]
 fn tables_that_are_only_read_are_not_writable() {
     let table = "[4] = {3, 1, 4, 1};";
@@ -72,6 +89,56 @@ fn tables_that_are_only_read_are_not_writable() {
         ),
     ] {
         assert_eq!(judge(declarations, &body).0, expected, "{body}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn const_tables_are_no_variables() {
+    for (table, body) in [
+        ("const int t[4] = {3, 1, 4, 1};", "*out = t[i];"),
+        (
+            "constexpr int t[2][2] = {{3, 1}, {4, 1}};",
+            "*out = t[i][i];",
+        ),
+        (
+            "const __constant__ int t[4] = {3, 1, 4, 1};",
+            "*out = t[i];",
+        ),
+        (
+            "namespace n { const int t[2] = {3, 1}; }",
+            "*(const int **)out = n::t;",
+        ),
+        (
+            "struct S { int a, b; }; const S t[2] = {{3, 1}, {4, 1}};",
+            "*out = t[i].b;",
+        ),
+    ] {
+        assert_eq!(judge(table, body).0, Variables::None, "{table}");
+    }
+    let pointer = "__device__ const int *t;";
+    assert_eq!(judge(pointer, "*out = t[i];").0, Variables::ReadOnly);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_variable_is_found_under_the_symbol_of_another_process() {
+    let source = Source {
+        text: "namespace n { static __device__ int s; namespace { __constant__ int s2[2]; } }
+            __device__ int plain;",
+        purpose: Purpose::Keep,
+        ..Source::default()
+    };
+    let compiler = cuda_compiler(80, "a test").unwrap();
+    let own = compiler.compile(&source).unwrap().report.internal_variables;
+    assert_eq!(own.len(), 2, "{own:?}");
+    for (other, expected) in [
+        ("_ZN12_INTERNAL_771n1sE", 1),
+        ("_ZN12_INTERNAL_771n13_GLOBAL__N_772s2E", 1),
+        ("_ZN12_INTERNAL_771n13_GLOBAL__N_771sE", 0),
+    ] {
+        let same = own.iter().filter(|own| super::is_same_variable(own, other));
+        assert_eq!(same.count(), expected, "{other}");
     }
 }
 

@@ -9,7 +9,8 @@ use super::Allocation;
 use crate::backend::{Place, Storage};
 use crate::error::{Error, Result};
 
-/// A range of bytes that lies within one allocation.
+/// A range of bytes that lies within one allocation, or a variable that the allocation
+/// [stands for](Allocation::of_variables).
 ///
 /// The type is `pub` only because sealed traits return it. Users cannot name it.
 #[derive(Clone, Copy)]

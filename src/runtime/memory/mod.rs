@@ -10,6 +10,7 @@ mod operand;
 mod pointer;
 mod table;
 pub mod usm;
+mod variable;
 mod view;
 
 pub use buffer::Buffer;
@@ -22,6 +23,8 @@ pub use operand::{DeviceArray, Source, Target};
 use static_assertions::{assert_eq_size, assert_impl_all, assert_not_impl_any};
 pub use table::Table;
 pub use usm::Usm;
+pub use variable::Variable;
+pub(crate) use variable::assert_variable;
 pub use view::{
     Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne, GlobalOneMut, GlobalOut,
     GlobalShared, View,
@@ -29,6 +32,7 @@ pub use view::{
 
 assert_impl_all!(Buffer<f32>: Send, Sync);
 assert_impl_all!(Usm<f32, usm::Shared>: Send, Sync);
+assert_impl_all!(Variable<f32>: Send, Sync);
 assert_impl_all!(Global<f32>: Send, Sync, Copy);
 assert_impl_all!(GlobalMut<f32>: Send, Sync);
 assert_impl_all!(GlobalShared<f32>: Copy);

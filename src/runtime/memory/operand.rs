@@ -3,19 +3,21 @@
 use std::ops::DerefMut;
 
 use super::access::{ReadOnly, ReadWrite, SharedWrite, Writable, WriteOnly};
-use super::{Buffer, ExternalBuffer, Usm, View};
+use super::{Buffer, ExternalBuffer, Usm, Variable, View};
 use crate::runtime::allocation::Region;
+use crate::runtime::ordering::Keeper;
 
 /// Memory of `T`s that the device can copy from: a view that can be read, or a reference to a
-/// [`Buffer`], a [`Usm`] or an [`ExternalBuffer`].
+/// [`Buffer`], a [`Usm`], a [`Variable`] or an [`ExternalBuffer`].
 pub trait Source<T>: sealed::Source<T> {}
 
 /// Memory of `T`s that the device can overwrite: a view that can be written, or a mutable reference
-/// to a [`Buffer`], a [`Usm`] or an [`ExternalBuffer`] that kernels may write.
+/// to a [`Buffer`], a [`Usm`], a [`Variable`] that the host may write, or an [`ExternalBuffer`]
+/// that kernels may write.
 pub trait Target<T>: sealed::Target<T> {}
 
 /// An array of `T`s in device memory, to which the host has the access `H`: a [`Buffer`], a
-/// [`Usm`], an [`ExternalBuffer`], or a smart pointer to one of those.
+/// [`Usm`], an [`ExternalBuffer`], a [`Variable`], or a smart pointer to one of those.
 ///
 /// [`Queue::write`](crate::Queue::write) takes any of them. Methods that only read take a
 /// `&Buffer`, which a `Usm` and an `ExternalBuffer` dereference to.
@@ -27,13 +29,24 @@ impl<T, H, A: sealed::DeviceArray<T, H>> DeviceArray<T, H> for A {}
 
 mod sealed {
     use crate::runtime::allocation::Region;
+    use crate::runtime::ordering::Keeper;
 
     pub trait Source<T> {
         fn source(&self) -> Region<'_>;
+
+        /// What a recording must keep besides the region's allocation.
+        fn keeper(&self) -> Option<Keeper> {
+            None
+        }
     }
 
     pub trait Target<T> {
         fn target(&self) -> Region<'_>;
+
+        /// What a recording must keep besides the region's allocation.
+        fn keeper(&self) -> Option<Keeper> {
+            None
+        }
     }
 
     pub trait DeviceArray<T, H> {
@@ -70,6 +83,32 @@ operands!(Target::target:
 /// The bound is needed because an adopted buffer may lie in memory that nothing may write.
 impl<T, H, K: Writable> sealed::Target<T> for &mut ExternalBuffer<'_, T, H, K> {
     fn target(&self) -> Region<'_> {
+        self.region()
+    }
+}
+
+impl<T, H> sealed::Source<T> for &Variable<T, H> {
+    fn source(&self) -> Region<'_> {
+        self.region()
+    }
+
+    fn keeper(&self) -> Option<Keeper> {
+        Some(Variable::keeper(self))
+    }
+}
+
+impl<T> sealed::Target<T> for &mut Variable<T, ReadWrite> {
+    fn target(&self) -> Region<'_> {
+        self.region()
+    }
+
+    fn keeper(&self) -> Option<Keeper> {
+        Some(Variable::keeper(self))
+    }
+}
+
+impl<T, H> sealed::DeviceArray<T, H> for Variable<T, H> {
+    fn elements_mut(&mut self) -> Region<'_> {
         self.region()
     }
 }

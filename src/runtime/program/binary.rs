@@ -10,7 +10,7 @@ use super::catalog::Catalog;
 use super::signature::Signature;
 use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram};
 use crate::check::output::is_cut_short;
-use crate::check::{Parameters, compare_reported};
+use crate::check::{ExpectedVariable, Parameters, compare_reported};
 use crate::declare::signature::{KernelParameter, parameters};
 use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
@@ -84,7 +84,11 @@ impl BinaryKernels {
             let stale = self.symbols.iter().any(|name| marker::is_for(name, symbol));
             if stale || !options.without_fingerprint {
                 let kernel = symbol.into();
-                return Err(Error::Fingerprint { kernel, stale });
+                return Err(Error::Fingerprint {
+                    kernel,
+                    is_variable: false,
+                    stale,
+                });
             }
             compare_reported(&expected, &reported, symbol, &options.assumed_const)?;
         }
@@ -98,6 +102,35 @@ impl BinaryKernels {
         };
         signature.bind(module, symbol, declared)
     }
+}
+
+/// Fails unless a marker shows that the variable `symbol` is as `expected`, or the user has vouched
+/// for a variable that has no marker.
+pub(super) fn check_variable_marker(
+    module: &Module,
+    expected: ExpectedVariable<'_>,
+    symbol: &str,
+    options: &Options,
+) -> Result<()> {
+    let has = |writable| {
+        has_marker(
+            module,
+            &marker::variable_name(expected.element, writable, symbol),
+        )
+    };
+    if has(true)? || !expected.writable && has(false)? {
+        return Ok(());
+    }
+    let is_marker = |name: &String| marker::is_for(name, symbol);
+    let stale = has(false)? || module.kernel_names().iter().any(is_marker);
+    if stale || !options.without_fingerprint {
+        return Err(Error::Fingerprint {
+            kernel: symbol.into(),
+            is_variable: true,
+            stale,
+        });
+    }
+    Ok(())
 }
 
 /// Looks the marker up by name, as some drivers cannot list a program's kernels.

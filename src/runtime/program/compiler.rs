@@ -6,14 +6,16 @@ use std::sync::Arc;
 use super::Options;
 use super::existing::Order;
 use super::unit::{Request, Unit};
+use super::variables::check_request;
 use crate::backend::{
     Compile, Compiled, Hazards, Purpose, Reuse, Source, SystemHeaders, cuda_compiler,
 };
-use crate::check::{Expected, restore_type_names};
+use crate::check::{Expected, ExpectedVariable, restore_type_names};
 use crate::declare::{Dialect, marker};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::context::Context;
+use crate::runtime::memory::assert_variable;
 
 /// A device compiler. It compares C with Rust and builds binaries, without loading anything.
 ///
@@ -139,6 +141,34 @@ impl Compiler {
         let check = unit.checker(compiler);
         let source = unit.foreign(compiler, &options.assumed_const, &check);
         source.confirm_type(T::LAYOUT, c_name)
+    }
+
+    /// Checks that the CUDA variable `name` is a `T` or an array of `T`s, as
+    /// [`Program::variable`](crate::Program::variable) does.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Mismatch`](crate::Error::Mismatch) if the variable has another type.
+    /// - [`Error::UnknownVariable`](crate::Error::UnknownVariable) if there is no such variable.
+    /// - [`Error::Build`](crate::Error::Build) if the source does not build.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if `name` or an option is malformed.
+    /// - [`Error::Unsupported`](crate::Error::Unsupported) on OpenCL.
+    pub fn check_variable<T: DeviceCopy>(
+        &self,
+        source: &str,
+        name: &str,
+        options: &Options,
+    ) -> Result<()> {
+        const { assert_variable::<T>() };
+        let compiler = &*self.inner;
+        let expected = ExpectedVariable {
+            name,
+            element: T::LAYOUT,
+            writable: false,
+        };
+        check_request(compiler, expected)?;
+        let unit = Unit::new(compiler, source, options)?;
+        unit.confirm_variable(compiler, expected).map(drop)
     }
 
     /// Checks that the kernel `name` has the signature `A`, as

@@ -11,7 +11,7 @@
 //!
 //! A functor kernel is built for one type, and has a module of its own. The other two kinds come
 //! from a [`Program`]. That is a handle to the builds in `shared.rs`, which `table.rs` shares among
-//! the loads of one context.
+//! the loads of one context. `variables.rs` gives the host the variables of a program.
 //!
 //! Every user's source reaches [`Compile`](crate::backend::Compile) through a `Unit`. The public
 //! [`Compiler`] uses the same `Unit`, and loads nothing.
@@ -33,6 +33,7 @@ mod shared;
 mod signature;
 mod table;
 mod unit;
+mod variables;
 
 pub use compiler::{Binary, Compiler};
 #[cfg(feature = "trace")]

@@ -4,6 +4,8 @@
 //! for a kernel whose arguments need a workaround that the first build lacks. Each build has its
 //! own copy of the variables, so a program whose variables are in use cannot have another.
 
+use std::any::TypeId;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Options;
@@ -25,7 +27,7 @@ use crate::runtime::submission::{Function, Module};
 pub(super) struct Shared {
     pub origin: Origin,
     /// The lock is held while building, so that threads which load at once wait for one build.
-    builds: Mutex<Vec<Build>>,
+    pub builds: Mutex<Vec<Build>>,
 }
 
 /// What a program is made from.
@@ -48,6 +50,11 @@ pub(super) struct Build {
     has_kernels: bool,
     /// Whether a variable has been handed out to the host.
     pub has_host_access: bool,
+    /// See [`BuildReport::internal_variables`](crate::backend::BuildReport::internal_variables).
+    pub internal_variables: Vec<String>,
+    /// The address and the size of each variable that the compiler has confirmed, by its name, its
+    /// Rust type and whether the host may write it.
+    pub confirmed_variables: HashMap<(String, TypeId, bool), (u64, usize)>,
 }
 
 enum Contents {
@@ -236,6 +243,7 @@ impl Shared {
             _ => (wanted.iter().map(|kernel| hazards_on(context, kernel)))
                 .fold(Hazards::default(), Hazards::with),
         };
+        let mut internal_variables = Vec::new();
         let (module, contents, log) = match &self.origin {
             Origin::Source(unit) => {
                 let order = Order {
@@ -251,6 +259,7 @@ impl Shared {
                 };
                 let (compiled, kernels) = unit.build(context, &order)?;
                 let log = compiled.report.log.clone();
+                internal_variables.clone_from(&compiled.report.internal_variables);
                 let module = unit.load(context, compiled, hazards)?;
                 (module, Contents::Source(kernels), log)
             }
@@ -260,6 +269,17 @@ impl Shared {
                 (module, Contents::Binary(kernels), String::new())
             }
         };
+        // Kernels that read the variables of an earlier build would not see what this one writes.
+        if module.variables == Variables::Writable {
+            let has_variables = |build: &Build| build.module.variables != Variables::None;
+            let reader = builds
+                .iter()
+                .find(|build| has_variables(build) && !build.is_idle());
+            if let (Some(reader), Some(asked)) = (reader, asked) {
+                return Err(needs_another_build(context, reader, &asked.name));
+            }
+            builds.retain(|build| !has_variables(build));
+        }
         // The first build that was used stays, as it is the likeliest to serve another kernel.
         let mut is_first = true;
         builds.retain(|build| {
@@ -273,6 +293,8 @@ impl Shared {
             log,
             has_kernels: false,
             has_host_access: false,
+            internal_variables,
+            confirmed_variables: HashMap::new(),
         });
         Ok(())
     }
@@ -291,9 +313,14 @@ fn hazards_on(context: &Context, expected: &Expected) -> Hazards {
 
 /// Fails if a further build for the kernel `name` would not see the program's variables.
 fn check_stateless(context: &Context, builds: &[Build], name: &str) -> Result<()> {
-    let Some(build) = builds.iter().find(|build| build.has_state()) else {
-        return Ok(());
-    };
+    match builds.iter().find(|build| build.has_state()) {
+        Some(build) => Err(needs_another_build(context, build, name)),
+        None => Ok(()),
+    }
+}
+
+/// The error for a kernel `name` that `build` cannot serve, although its variables are in use.
+fn needs_another_build(context: &Context, build: &Build, name: &str) -> Error {
     let reason = match &build.contents {
         Contents::Source(kernels) if kernels.catalog.find(name).is_none() => {
             "was not instantiated when its program was built".into()
@@ -303,11 +330,11 @@ fn check_stateless(context: &Context, builds: &[Build], name: &str) -> Result<()
             context.device()
         ),
     };
-    Err(Error::Unsupported(format!(
+    Error::Unsupported(format!(
         "the kernel `{name}` {reason}, and another build would not share the variables that are in \
          use: name all such kernels with `Options::kernel` in the first load, or give this kernel \
          variables of its own with `Options::separate`"
-    )))
+    ))
 }
 
 /// Builds a kernel that takes packed structs as bytes and calls `function`, for a driver that would

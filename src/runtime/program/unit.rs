@@ -154,11 +154,20 @@ impl Unit {
 
     /// The function with which the `check` module compiles the source, with its own text appended.
     pub fn checker(&self, compiler: &dyn Compile) -> impl Fn(&str, Option<&str>) -> Result<String> {
+        self.checker_with(compiler, Request::default())
+    }
+
+    /// Like [`checker`](Self::checker), with the rest of each compilation as in `request`.
+    pub fn checker_with(
+        &self,
+        compiler: &dyn Compile,
+        request: Request<'_>,
+    ) -> impl Fn(&str, Option<&str>) -> Result<String> {
         move |after, kernel| {
             let request = Request {
                 after,
                 names: &Vec::from_iter(kernel.map(String::from)),
-                ..Request::default()
+                ..request
             };
             let symbol = self.compile(compiler, request)?.report.symbols.pop();
             Ok(symbol.unwrap_or_default())
@@ -211,6 +220,7 @@ impl From<Refusal> for Error {
                 }))
             }
             Refusal::UnknownType(name) => Self::UnknownType { name },
+            Refusal::UnknownVariable(name) => Self::UnknownVariable { name },
             Refusal::Invalid(text) => Self::Invalid(text),
             Refusal::Unsupported(text) => Self::Unsupported(text),
         }

@@ -11,9 +11,9 @@ use super::{Event, Queue};
 use crate::backend::{Storage, host_pointer};
 use crate::error::Result;
 use crate::pack::Unpack;
-use crate::runtime::allocation::{Allocation, Request, unpack_all};
-use crate::runtime::memory::Buffer;
+use crate::runtime::allocation::{Allocation, Region, Request, unpack_all};
 use crate::runtime::memory::access::{Access, Readable};
+use crate::runtime::memory::{Buffer, Variable};
 
 /// A queued read. Await it, or [`wait`](Self::wait), for the elements.
 ///
@@ -39,7 +39,23 @@ impl Queue {
         buffer: &Buffer<T, H, K>,
         range: impl RangeBounds<usize>,
     ) -> Result<Download<T>> {
-        let from = buffer.region().range::<T>(range)?;
+        self.download(buffer.region().range::<T>(range)?)
+    }
+
+    /// Starts reading `range` of `variable`, as [`read`](Self::read) does for a buffer.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`read`](Self::read).
+    pub fn read_variable<T: Unpack, H>(
+        &self,
+        variable: &Variable<T, H>,
+        range: impl RangeBounds<usize>,
+    ) -> Result<Download<T>> {
+        self.download(variable.region().range::<T>(range)?)
+    }
+
+    fn download<T>(&self, from: Region<'_>) -> Result<Download<T>> {
         let queue = self.inner();
         let request = Request::new(Storage::Pinned, queue.device(), from.bytes);
         let landing = Allocation::new(&queue.context, request)?;

@@ -4,12 +4,18 @@ use super::capture::Capture;
 use super::prepared::Prepared;
 use crate::backend::Node;
 use crate::runtime::allocation::Use;
+use crate::runtime::ordering::Keeper;
 use crate::runtime::submission::{AddressList, Grid, Steps};
 
 #[expect(clippy::large_enum_variant, reason = "nearly all entries are launches")]
 pub(super) enum Entry {
     Launch(LaunchEntry),
-    Copy { from: Capture, to: Capture },
+    Copy {
+        from: Capture,
+        to: Capture,
+        /// Holds the program of an end that is a variable.
+        _keepers: [Option<Keeper>; 2],
+    },
 }
 
 pub(super) struct LaunchEntry {
@@ -41,7 +47,7 @@ impl Entry {
     pub fn node(&self) -> Option<Node<'_>> {
         (!self.is_empty()).then(|| match self {
             Self::Launch(launch) => launch.node(),
-            Self::Copy { from, to } => Node::Copy {
+            Self::Copy { from, to, .. } => Node::Copy {
                 to: to.as_use().region.place(),
                 from: from.as_use().region.place(),
                 bytes: to.as_use().region.bytes,
@@ -52,7 +58,7 @@ impl Entry {
     fn uses(&self) -> Vec<Use<'_>> {
         match self {
             Self::Launch(launch) => launch.prepared.uses().collect(),
-            Self::Copy { from, to } => vec![from.as_use(), to.as_use()],
+            Self::Copy { from, to, .. } => vec![from.as_use(), to.as_use()],
         }
     }
 }

@@ -153,6 +153,7 @@ impl Recording {
     /// Those of [`Queue::copy`]. Also [`Error::Invalid`] for a slice that a scope has lent, and
     /// [`Error::Unsupported`] for a copy that the driver cannot make in one step.
     pub fn copy<T>(&mut self, from: impl Source<T>, to: impl Target<T>) -> Result<()> {
+        let keepers = [from.keeper(), to.keeper()];
         let from = from.source();
         let to = to.target();
         from.check_copy_to::<T>(&to)?;
@@ -169,6 +170,7 @@ impl Recording {
         self.push(Entry::Copy {
             from: Capture::new(&from.reading()),
             to: Capture::new(&to.writing()),
+            _keepers: keepers,
         });
         Ok(())
     }

@@ -47,6 +47,12 @@ impl Module {
         // SAFETY: the program lives as long as `self`.
         unsafe { self.link.driver.parameters(self.raw, symbol) }
     }
+
+    /// The address and the size of the variable `symbol`, if there is such a variable.
+    pub fn find_variable(&self, symbol: &str) -> Result<Option<(u64, usize)>> {
+        // SAFETY: the program lives as long as `self`.
+        unsafe { self.link.driver.find_variable(self.raw, symbol) }
+    }
 }
 
 impl Drop for Module {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::Module;
 use crate::backend::{Variables, lock};
-use crate::runtime::allocation::{Allocation, ContextInner, Use};
+use crate::runtime::allocation::{Allocation, ContextInner, Region, Use};
 use crate::runtime::ordering::Stamp;
 
 /// What a module remembers about the uses of its variables.
@@ -47,12 +47,27 @@ impl VariableMemory {
         (module.variables != Variables::None).then(|| Self::new(module, context))
     }
 
+    /// The `bytes` at `address`, where the driver has put a variable of the module.
+    pub fn region(&self, address: u64, bytes: usize) -> Region<'_> {
+        Region {
+            allocation: &self.allocation,
+            address,
+            bytes,
+        }
+    }
+
     /// What a launch of one of the module's kernels does with the variables.
     pub fn use_by_launch(&self) -> Use<'_> {
         Use {
             writes: self.module.variables == Variables::Writable,
             ..self.allocation.whole().reading()
         }
+    }
+}
+
+impl Clone for VariableMemory {
+    fn clone(&self) -> Self {
+        Self::new(&self.module, &self.allocation.context)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Launches that share variables follow each other, and other launches do not.
 
-use devcopy::{Context, Device, DeviceCopy, Dialect, Error, GlobalMut, Kernel, Options, Queue};
+use devcopy::{
+    Context, Device, DeviceCopy, Dialect, Error, GlobalMut, Kernel, Options, Queue, UnsafeKernel,
+};
 
 use super::{pick, with_variables};
 use crate::gate::Gate;
@@ -14,6 +16,7 @@ tests![
 ];
 tests![alone:
     launches_of_every_kind_wait_for_the_variables,
+    a_kernel_waits_for_one_that_has_been_dropped,
     constant_data_makes_no_launch_wait,
 ];
 
@@ -206,5 +209,41 @@ fn constant_data_makes_no_launch_wait(context: &Context) -> Outcome {
     queues[1].finish()?;
     gate.open();
     assert_eq!(free.to_vec()?, [4 + u32::from(b'e')]);
+    Ok(())
+}
+
+fn a_kernel_waits_for_one_that_has_been_dropped(context: &Context) -> Outcome {
+    let source = pick(
+        context,
+        "global int gain;
+        kernel void put(int value) { gain = value; }
+        kernel void fetch(global int *out) { *out = gain; }",
+        "__device__ int gain;
+        __global__ void put(int value) { gain = value; }
+        __global__ void fetch(int *out) { *out = gain; }",
+    );
+    let (put, options) = with_variables(context, |options| {
+        let put = UnsafeKernel::<(i32,)>::existing_with(context, source, "put", &options)?;
+        Ok((put, options))
+    })?;
+    let load_fetch =
+        || UnsafeKernel::<(GlobalMut<i32>,)>::existing_with(context, source, "fetch", &options);
+    let queues = [context.queue()?, context.queue()?];
+    let mut out = context.buffer_from(&[-1])?;
+    // The first use of a kernel may wait for the device.
+    // SAFETY: one work-item writes one variable.
+    unsafe { put.launch(&queues[0], 1, (1,)) }?;
+    // SAFETY: one work-item writes the one element.
+    unsafe { load_fetch()?.launch(&queues[1], 1, (out.view_mut(),)) }?;
+    assert_eq!(out.to_vec()?, [1]);
+
+    let gate = Gate::close(&queues[0], ())?;
+    // SAFETY: as above.
+    unsafe { put.launch(&queues[0], 1, (7,)) }?;
+    drop(put);
+    // SAFETY: as above.
+    unsafe { load_fetch()?.launch(&queues[1], 1, (out.view_mut(),)) }?;
+    gate.open();
+    assert_eq!(out.to_vec()?, [7]);
     Ok(())
 }

@@ -31,7 +31,7 @@ use self::program::Outputs;
 use self::translate::translate;
 use super::Version;
 use super::device::driver_version;
-use crate::backend::variables::of_ptx;
+use crate::backend::variables::{internal_variables, of_ptx};
 use crate::backend::{
     BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source, SystemHeaders, ptx,
 };
@@ -181,13 +181,15 @@ impl Compile for NvrtcCompiler {
         }
         let run = |is_optimised| self.run(nvrtc, source, output, is_optimised);
         let is_optimised = !source.hazards.packs_tightly;
-        let (outputs, kernels) = if source.describes {
+        let (outputs, (kernels, variables)) = if source.describes {
             let (outputs, debug_ptx) =
                 self.with_debug_build(nvrtc, source, output, || run(is_optimised))?;
-            let kernels = describe::kernels(&outputs.ptx, debug_ptx.as_deref());
-            (outputs, kernels)
+            let described = describe::describe(&outputs.ptx, debug_ptx.as_deref());
+            (outputs, described)
         } else {
-            (run(is_optimised)?, Vec::new())
+            let outputs = run(is_optimised)?;
+            let variables = of_ptx(&outputs.ptx);
+            (outputs, (Vec::new(), variables))
         };
         let Outputs {
             cubin,
@@ -195,7 +197,7 @@ impl Compile for NvrtcCompiler {
             symbols,
             log,
         } = outputs;
-        let variables = of_ptx(&ptx);
+        let internal_variables = internal_variables(&ptx);
 
         // The optimising assembler gets 16-bit negations wrong, and NVRTC cannot assemble PTX that
         // has been mended. So mended PTX is left to the driver to assemble. A driver that may be
@@ -223,6 +225,7 @@ impl Compile for NvrtcCompiler {
                 symbols,
                 kernels,
                 variables,
+                internal_variables,
             },
         })
     }

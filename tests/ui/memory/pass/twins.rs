@@ -186,10 +186,15 @@ fn ignored_field_written_in_place(buffer: &mut Buffer<Account>) -> Result<()> {
     )
 }
 
+fn variable_of_views(program: &Program) -> Result<()> {
+    program.variable::<u32>("input").map(drop)
+}
+
 fn main() {
     // Constants are evaluated only in code that is built.
     std::hint::black_box([
         ignored_field_written_in_place as *const (),
         buffer_of_views as *const (),
+        variable_of_views as *const (),
     ]);
 }

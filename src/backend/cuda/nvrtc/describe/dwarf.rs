@@ -1,4 +1,4 @@
-//! Reads the parameters of functions from DWARF.
+//! Reads the parameters of functions, and which variables are `const`, from DWARF.
 
 #![expect(non_upper_case_globals, reason = "the names are DWARF's")]
 
@@ -9,10 +9,11 @@ use gimli::{
     DW_AT_encoding, DW_AT_linkage_name, DW_AT_name, DW_AT_type, DW_ATE_signed, DW_ATE_signed_char,
     DW_TAG_array_type, DW_TAG_base_type, DW_TAG_const_type, DW_TAG_formal_parameter,
     DW_TAG_pointer_type, DW_TAG_reference_type, DW_TAG_restrict_type, DW_TAG_subprogram,
-    DW_TAG_typedef, DW_TAG_unspecified_type, DW_TAG_volatile_type, DebugAbbrev, DebugInfo, DwAt,
-    EndianSlice, LittleEndian, UnitHeader,
+    DW_TAG_typedef, DW_TAG_unspecified_type, DW_TAG_variable, DW_TAG_volatile_type, DebugAbbrev,
+    DebugInfo, DwAt, EndianSlice, LittleEndian, UnitHeader,
 };
 
+use crate::backend::variables::Constness;
 use crate::check::declared::{Declared, Space};
 use crate::declare::Dialect;
 use crate::layout::Scalar;
@@ -22,15 +23,19 @@ pub(super) type ParameterList = Vec<Declared>;
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 
-/// The parameters of each function, by its symbol. A function is left out if the type of one of its
-/// parameters cannot be read.
-pub(super) fn functions(
-    info: &[u8],
-    abbreviations: &[u8],
-) -> gimli::Result<HashMap<String, ParameterList>> {
-    let mut functions = HashMap::new();
+/// What DWARF says about a source, by symbol.
+#[derive(Default)]
+pub(super) struct Description {
+    /// A function is left out if the type of one of its parameters cannot be read.
+    pub functions: HashMap<String, ParameterList>,
+    /// The variables that are `const`. NVRTC leaves out those that are inside functions.
+    pub constants: HashMap<String, Constness>,
+}
+
+pub(super) fn read(info: &[u8], abbreviations: &[u8]) -> gimli::Result<Description> {
+    let mut description = Description::default();
     let Some(header) = DebugInfo::new(info, LittleEndian).units().next()? else {
-        return Ok(functions);
+        return Ok(description);
     };
     let unit = Unit {
         abbreviations: header.abbreviations(&DebugAbbrev::new(abbreviations, LittleEndian))?,
@@ -38,12 +43,19 @@ pub(super) fn functions(
     };
     let mut entries = unit.header.entries(&unit.abbreviations);
     while let Some(entry) = entries.next_dfs()? {
-        if entry.tag() == DW_TAG_subprogram {
-            let symbol = text(entry, DW_AT_MIPS_linkage_name).or(text(entry, DW_AT_linkage_name));
-            functions.extend(symbol.zip(unit.parameters(entry)));
+        let symbol = || text(entry, DW_AT_MIPS_linkage_name).or(text(entry, DW_AT_linkage_name));
+        match entry.tag() {
+            DW_TAG_subprogram => description
+                .functions
+                .extend(symbol().zip(unit.parameters(entry))),
+            DW_TAG_variable => {
+                let constant = symbol().and_then(|symbol| Some((symbol, unit.constness(entry)?)));
+                description.constants.extend(constant);
+            }
+            _ => {}
         }
     }
-    Ok(functions)
+    Ok(description)
 }
 
 /// A type, with its typedefs resolved.
@@ -90,6 +102,17 @@ impl<'a> Unit<'a> {
         let is_parameter = |child: &&Entry<'a>| child.tag() == DW_TAG_formal_parameter;
         let parameters = children.iter().filter(is_parameter);
         parameters.map(|entry| self.parameter(entry)).collect()
+    }
+
+    /// `None` unless `variable` is `const`.
+    fn constness(&self, variable: &Entry<'a>) -> Option<Constness> {
+        let found = self.type_of(variable).filter(|found| found.is_const)?;
+        let is_built_in = found.id == 0;
+        Some(if is_built_in {
+            Constness::Whole
+        } else {
+            Constness::Outer
+        })
     }
 
     fn parameter(&self, entry: &Entry<'a>) -> Option<Declared> {

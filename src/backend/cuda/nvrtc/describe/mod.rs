@@ -6,9 +6,9 @@
 mod dwarf;
 mod ptx;
 
-use std::collections::HashMap;
-
-use crate::backend::KernelReport;
+use self::dwarf::Description;
+use crate::backend::variables::of_described_ptx;
+use crate::backend::{KernelReport, Variables};
 use crate::check::Parameters;
 
 /// The user's `flags`, with those that make NVRTC write DWARF for the same source.
@@ -26,26 +26,31 @@ pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
     flags
 }
 
-/// Every kernel in `ptx`, described by `debug_ptx` if the source could be built with `-G`.
+/// Every kernel in `ptx` and what the kernels do with variables, with the help of `debug_ptx` if
+/// the source has been built with `-G`.
 ///
 /// A kernel that the DWARF does not describe in full has [`Parameters::Unknown`], and is left to
 /// the assertions.
-pub(super) fn kernels(ptx: &[u8], debug_ptx: Option<&[u8]>) -> Vec<KernelReport> {
+pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> (Vec<KernelReport>, Variables) {
+    let Description {
+        mut functions,
+        constants,
+    } = debug_ptx.and_then(read_dwarf).unwrap_or_default();
+    let variables = of_described_ptx(ptx, constants);
     let ptx = String::from_utf8_lossy(ptx);
-    let mut described = debug_ptx.and_then(functions).unwrap_or_default();
     let report = |entry: ptx::Entry<'_>| KernelReport {
         symbol: entry.symbol.into(),
-        parameters: match described.remove(entry.symbol) {
+        parameters: match functions.remove(entry.symbol) {
             Some(declared) if declared.len() == entry.parameters => Parameters::Declared(declared),
             _ => Parameters::Unknown,
         },
     };
-    ptx::entries(&ptx).map(report).collect()
+    (ptx::entries(&ptx).map(report).collect(), variables)
 }
 
-fn functions(debug_ptx: &[u8]) -> Option<HashMap<String, dwarf::ParameterList>> {
+fn read_dwarf(debug_ptx: &[u8]) -> Option<Description> {
     let text = String::from_utf8_lossy(debug_ptx);
     let info = ptx::section(&text, ".debug_info")?;
     let abbreviations = ptx::section(&text, ".debug_abbrev")?;
-    dwarf::functions(&info, &abbreviations).ok()
+    dwarf::read(&info, &abbreviations).ok()
 }
