@@ -114,7 +114,8 @@ impl<A: DeviceCopy> Kernel<A> {
     /// `A` is a struct or a tuple. The device compiler confirms each parameter, and the layout of
     /// every struct that the parameters reach. On CUDA, `name` may have a namespace and template
     /// arguments, as in `sim::advance<float>`. The kernel takes ranges of one dimension, and
-    /// exactly the work-items of the range run, in groups of any size.
+    /// exactly the work-items of the range run, in groups of any size. A `reqd_work_group_size` in
+    /// the source fixes the group, and gives ranges as many dimensions as that group has.
     ///
     /// ```no_run
     /// use devcopy::{Context, DeviceCopy, GlobalArrayMut, Kernel};
@@ -143,8 +144,7 @@ impl<A: DeviceCopy> Kernel<A> {
     /// The conditions of [`functor`](Self::functor) must hold for *every* value of `A` and *every*
     /// such range. The kernel is not told the lengths of its views, and an empty or absent view is
     /// a null pointer. A kernel that trusts a length parameter, or the range, to fit its views must
-    /// therefore be loaded as an [`UnsafeKernel`]. If the source has `reqd_work_group_size`, the
-    /// ranges have as many dimensions as that group has.
+    /// therefore be loaded as an [`UnsafeKernel`].
     ///
     /// # Errors
     ///

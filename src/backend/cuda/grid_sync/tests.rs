@@ -114,6 +114,7 @@ fn check_compiled(header: &str, architectures: &[usize]) -> Result<()> {
             let source = Source {
                 text,
                 flags,
+                includes: compiler.system_headers().folders,
                 purpose: Purpose::Keep,
                 ..Source::default()
             };
