@@ -65,7 +65,14 @@ fn signs(code: &[u8], architecture: u8) -> Signs {
         ..70 => (8, decode_pascal),
         70.. => (16, decode_volta),
     };
+    let sign_of_read = |offset: u32| match offset.wrapping_sub(envreg1) {
+        0 => READS_ENVREG1,
+        4 => READS_ENVREG2,
+        _ => 0,
+    };
     let mut signs = 0;
+    // Without optimisation, assemblers before CUDA 11.8 put the offset in a register first.
+    let mut last_set = None;
     // In a debug build, a function starts by reading its stack's limit, and traps past that limit.
     let mut is_checking_stack = false;
     for bytes in code.chunks_exact(instruction_bytes) {
@@ -75,8 +82,12 @@ fn signs(code: &[u8], architecture: u8) -> Signs {
             Instruction::ReadsSpecial(STACK_LIMIT) => is_checking_stack = true,
             Instruction::Trap if is_checking_stack => is_checking_stack = false,
             Instruction::Trap => signs |= TRAPS,
-            Instruction::ReadsConstant(at) if at == envreg1 => signs |= READS_ENVREG1,
-            Instruction::ReadsConstant(at) if at == envreg1 + 4 => signs |= READS_ENVREG2,
+            Instruction::ReadsConstant(offset) => signs |= sign_of_read(offset),
+            Instruction::Sets { register, value } => last_set = Some((register, value)),
+            Instruction::ReadsConstantAt { register } => {
+                let offset = last_set.take().filter(|&(set, _)| set == register);
+                signs |= offset.map_or(0, |(_, offset)| sign_of_read(offset));
+            }
             _ => {}
         }
     }
@@ -87,6 +98,15 @@ enum Instruction {
     Trap,
     /// Reads constant memory at this offset from the start of bank 0. Each bank has 64 KiB.
     ReadsConstant(u32),
+    /// Reads bank 0 at the offset that a register holds.
+    ReadsConstantAt {
+        register: u32,
+    },
+    /// Moves a literal into a register.
+    Sets {
+        register: u32,
+        value: u32,
+    },
     /// Reads the hardware register with this number.
     ReadsSpecial(u32),
     Other,
@@ -97,6 +117,13 @@ fn decode_pascal(word: u128) -> Instruction {
     match bits(word, 52, 12) {
         0xe3a => Instruction::Trap,
         0xf0c => Instruction::ReadsSpecial(bits(word, 20, 8)),
+        0x010 => Instruction::Sets {
+            register: bits(word, 0, 8),
+            value: bits(word, 20, 32),
+        },
+        0xef9 if bits(word, 20, 21) == 0 => Instruction::ReadsConstantAt {
+            register: bits(word, 8, 8),
+        },
         0x400..0x500 => Instruction::ReadsConstant(4 * bits(word, 20, 19)),
         _ => Instruction::Other,
     }
@@ -107,6 +134,13 @@ fn decode_volta(word: u128) -> Instruction {
     match bits(word, 0, 12) {
         0x95c => Instruction::Trap,
         0x919 => Instruction::ReadsSpecial(bits(word, 72, 8)),
+        0x802 => Instruction::Sets {
+            register: bits(word, 16, 8),
+            value: bits(word, 32, 32),
+        },
+        0xb82 if bits(word, 38, 21) == 0 => Instruction::ReadsConstantAt {
+            register: bits(word, 24, 8),
+        },
         // `LDCU`, which `sm_100` introduced, has its offset in other bits.
         0x7ac => Instruction::ReadsConstant(bits(word, 54, 5) << 16 | bits(word, 37, 16)),
         // The top three bits of an opcode give the kinds of its operands.
@@ -116,5 +150,5 @@ fn decode_volta(word: u128) -> Instruction {
 }
 
 fn bits(word: u128, first: u32, count: u32) -> u32 {
-    (word >> first) as u32 & ((1 << count) - 1)
+    (word >> first & ((1 << count) - 1)) as u32
 }
