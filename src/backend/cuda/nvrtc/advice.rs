@@ -15,12 +15,12 @@ const TOOLKIT_HEADERS: [(Part, &str); 3] = [
 ];
 
 /// The standard headers that `cuda/std` makes available.
-const FORWARDED_HEADERS: &str = "array complex functional tuple";
+const FORWARDED_HEADERS: &str = "array complex functional iterator tuple";
 
 /// Headers that only host code can use.
 const HOST_HEADERS: &str = "any atomic bitset cctype cerrno chrono condition_variable csignal \
     ctype.h deque dirent.h dlfcn.h errno.h exception fcntl.h filesystem fstream future iomanip \
-    ios iosfwd iostream istream iterator list map memory mpi.h mutex numeric omp.h optional \
+    ios iosfwd iostream istream list map memory mpi.h mutex numeric omp.h optional \
     ostream pthread.h queue random regex set signal.h sstream stack stdexcept string string_view \
     thread typeinfo unistd.h unordered_map unordered_set variant vector windows.h";
 
@@ -121,4 +121,24 @@ fn is_among(names: &str, name: &str) -> bool {
 
 fn starts_as(starts: &str, name: &str) -> bool {
     starts.split(' ').any(|start| name.starts_with(start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn advice(header: &str, version: Version) -> String {
+        let log = format!("source(1): catastrophic error: cannot open source file \"{header}\"");
+        let advised = with_advice(log.clone(), version, || Box::leak(Box::default()));
+        advised.strip_suffix(&log).unwrap().into()
+    }
+
+    #[test]
+    fn a_missing_toolkit_header_names_the_packages_for_that_nvrtc() {
+        let old = advice("crt/mma.h", Version(12, 4));
+        assert!(old.contains("\"nvidia-cuda-nvcc-cu12==12.4.*\""), "{old}");
+        let new = advice("cuda/std/limits", Version(13, 0));
+        assert!(new.contains("\"nvidia-cuda-cccl==13.0.*\""), "{new}");
+        assert_eq!(advice("cuda_utils.cuh", Version(13, 0)), "");
+    }
 }

@@ -194,7 +194,9 @@ impl Nvrtc {
         let toolkit = self.toolkit();
         SystemHeaders {
             folders: &toolkit.folders,
-            texts: self.stand_ins.get_or_init(|| stand_ins(toolkit)),
+            texts: self
+                .stand_ins
+                .get_or_init(|| stand_ins(self.abilities.version, toolkit)),
         }
     }
 }

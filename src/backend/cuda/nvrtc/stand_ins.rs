@@ -4,6 +4,7 @@
 //! names. So a user's header that has a standard name never changes what they mean.
 
 use super::toolkit::{Part, Toolkit};
+use crate::backend::cuda::Version;
 
 /// The name and the text of a header.
 pub(super) type Text = (&'static str, &'static str);
@@ -83,8 +84,9 @@ macro_rules! forward {
 }
 
 /// For a machine that has `cuda/std` and CUB.
-const WITH_LIBRARIES: [(&str, &str); 5] = [
+const WITH_LIBRARIES: [(&str, &str); 6] = [
     ("cub/cub.cuh", "#include <stand-ins/cub.cuh>\n"),
+    forward!("iterator": iterator_traits random_access_iterator_tag),
     forward!("array": array get),
     forward!("tuple": tuple get make_tuple tie forward_as_tuple tuple_cat),
     forward!("complex": complex real imag abs arg norm conj polar exp log pow sqrt sin cos),
@@ -92,14 +94,23 @@ const WITH_LIBRARIES: [(&str, &str); 5] = [
         less less_equal greater greater_equal logical_and logical_or bit_and bit_or bit_xor),
 ];
 
-/// The stand-ins for an NVRTC that has `toolkit`.
-pub(super) fn stand_ins(toolkit: &Toolkit) -> Vec<Text> {
+/// Up to this version CUB includes `<iostream>`, and relies on what that header includes in turn.
+const LAST_CUB_WITH_STREAMS: Version = Version(12, 4);
+const STREAMS: Text = (
+    "iostream",
+    "#include <stand-ins/stdint.h>\n#include <stand-ins/utility>\n\
+     namespace std { class ostream; }\n",
+);
+
+/// The stand-ins for an NVRTC of that `version`, which has `toolkit`.
+pub(super) fn stand_ins(version: Version, toolkit: &Toolkit) -> Vec<Text> {
     let mut groups = STANDARD.to_vec();
     if !toolkit.has(Part::Runtime) {
         groups.extend(WITHOUT_RUNTIME);
     }
     if toolkit.has(Part::Libraries) {
         groups.extend(WITH_LIBRARIES);
+        groups.extend((version <= LAST_CUB_WITH_STREAMS).then_some(STREAMS));
     }
     let named = |(names, text): Text| names.split(' ').map(move |name| (name, text));
     let public = groups.into_iter().flat_map(named);

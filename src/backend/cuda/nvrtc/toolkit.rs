@@ -114,3 +114,93 @@ fn version_of(folder: &Path) -> Option<Version> {
     let number: i32 = rest.split_whitespace().next()?.parse().ok()?;
     Some(Version(number / 1000, number % 1000 / 10))
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use tempfile::TempDir;
+
+    use super::super::search::{HOST, include_folders_beside};
+    use super::*;
+
+    const PIP: &str = "venv/lib/python3.12/site-packages/nvidia";
+
+    /// The folders that NVRTC 12.4 in `library` gets. `runtimes` are the folders of the runtime's
+    /// headers with their versions, and `others` are more files.
+    fn chosen(library: &str, runtimes: &[(&str, u32)], others: &[&str]) -> Vec<String> {
+        let tree = TempDir::new().unwrap();
+        let root = tree.path().canonicalize().unwrap();
+        let write = |file: &str, text: String| {
+            let path = root.join(file.replace("PIP", PIP));
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(&path, text).unwrap();
+            path
+        };
+        for (folder, version) in runtimes {
+            let text = format!("#define CUDART_VERSION  {version}\n");
+            write(&format!("{folder}/{VERSION_HEADER}"), text);
+        }
+        for file in others {
+            write(file, String::new());
+        }
+        let library = write(&format!("{library}/libnvrtc.so.12"), String::new());
+        let elsewhere = || {
+            let mut folders = HOST.include_folders(|name| match name {
+                "CUDA_HOME" => Some(root.join("home").into()),
+                "VIRTUAL_ENV" => Some(root.join("venv").into()),
+                _ => None,
+            });
+            folders.retain(|folder| folder.starts_with(&root));
+            folders
+        };
+        let toolkit = Toolkit::choose(Version(12, 4), include_folders_beside(&library), elsewhere);
+        let below = |folder: &PathBuf| folder.strip_prefix(&root).unwrap().display().to_string();
+        let folders = toolkit.folders.iter().map(below);
+        folders.map(|folder| folder.replace(PIP, "PIP")).collect()
+    }
+
+    #[test]
+    fn headers_are_found_beside_nvrtc_in_each_layout() {
+        for (library, folder) in [
+            ("cuda/lib64", "cuda/include"),
+            ("usr/lib/x86_64-linux-gnu", "usr/include"),
+            ("conda/lib", "conda/targets/x86_64-linux/include"),
+            ("PIP/cuda_nvrtc/lib", "PIP/cuda_runtime/include"),
+        ] {
+            let runtimes = [(folder, 12_040), ("home/include", 12_040)];
+            assert_eq!(chosen(library, &runtimes, &[]), [folder]);
+        }
+    }
+
+    #[test]
+    fn a_part_that_is_missing_beside_nvrtc_comes_from_elsewhere() {
+        let runtimes = [
+            ("PIP/cuda_runtime/include", 12_040),
+            ("home/include", 12_020),
+        ];
+        let others = [
+            "PIP/cuda_nvcc/include/crt/mma.h",
+            "home/include/crt/mma.h",
+            "home/include/cccl/cuda/std/cstdint",
+        ];
+        let expected = [
+            "PIP/cuda_runtime/include",
+            "PIP/cuda_nvcc/include",
+            "home/include/cccl",
+        ];
+        assert_eq!(chosen("PIP/cuda_nvrtc/lib", &runtimes, &others), expected);
+    }
+
+    #[test]
+    fn the_version_decides_between_installations() {
+        let choose = |home, pip| {
+            let runtimes = [("home/include", home), ("PIP/cuda_runtime/include", pip)];
+            chosen("lib", &runtimes, &[])
+        };
+        assert_eq!(choose(12_020, 12_040), ["PIP/cuda_runtime/include"]);
+        assert_eq!(choose(12_050, 12_000), ["PIP/cuda_runtime/include"]);
+        assert_eq!(choose(12_080, 13_000), ["home/include"]);
+        assert_eq!(choose(11_080, 13_000), [""; 0]);
+    }
+}

@@ -3,16 +3,28 @@
 //! No condition is evaluated, and block comments and raw strings are not tracked. So every branch
 //! counts, as does a directive that only seems to be one. The result may name too much, and never
 //! too little.
+//!
+//! The toolkit's headers run to megabytes, and users' builds are often not optimised. So every pass
+//! over a whole text searches for one character, which the standard library does fast in any build.
 
 use std::borrow::Cow;
 
 use crate::declare::names::is_identifier_char;
 
 /// Words that bring something other than a header into the code: the time, or an assembler's file.
-const VOLATILE_WORDS: [&str; 4] = ["__TIME__", "__DATE__", "__TIMESTAMP__", ".incbin"];
+/// Each is split before its rarest character.
+const VOLATILE_WORDS: [(&str, &str); 4] = [
+    ("__TI", "ME__"),
+    ("__TI", "MESTAMP__"),
+    ("__", "DATE__"),
+    (".inc", "bin"),
+];
 
 /// The trigraphs for `#` and for a backslash, which only some compilers replace.
-const TRIGRAPHS: [&str; 2] = ["??=", "??/"];
+const TRIGRAPHS: [(&str, &str); 2] = [("", "??="), ("", "??/")];
+
+/// The starts of the common directives that name neither a header nor a value.
+const IDLE_DIRECTIVES: [&str; 6] = ["endif", "else", "pragma", "ifdef", "ifndef", "undef"];
 
 /// The name of a header, without its delimiters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,8 +65,8 @@ impl Directives {
     pub fn scan(text: &str) -> Self {
         let text = join_lines(text);
         let mut found = Self {
-            is_obscure: TRIGRAPHS.iter().any(|trigraph| text.contains(trigraph)),
-            is_volatile: VOLATILE_WORDS.iter().any(|word| text.contains(word)),
+            is_obscure: TRIGRAPHS.iter().any(|word| contains(&text, *word)),
+            is_volatile: VOLATILE_WORDS.iter().any(|word| contains(&text, *word)),
             ..Self::default()
         };
         let hashes = text.match_indices('#');
@@ -64,17 +76,19 @@ impl Directives {
         let mut bytes_left = 4 * text.len();
         let mut line = String::new();
         for (start, sign) in hashes.chain(digraphs) {
-            if !may_start_directive(&text[..start]) {
+            let rest = &text[start + if sign == "#" { 1 } else { 2 }..];
+            let keyword = rest.trim_ascii_start();
+            let is_idle = IDLE_DIRECTIVES.iter().any(|idle| keyword.starts_with(idle));
+            if is_idle || !may_start_directive(&text[..start]) {
                 continue;
             }
-            let end = start + if sign == "#" { 1 } else { 2 };
-            let bytes = read_line(&text[end..], &mut line);
+            let bytes = read_line(rest, &mut line);
             let Some(left) = bytes_left.checked_sub(bytes) else {
                 found.is_obscure = true;
                 break;
             };
             bytes_left = left;
-            found.add(line.trim());
+            found.add(line.trim_ascii());
         }
         found
     }
@@ -111,7 +125,7 @@ impl Directives {
     ///
     /// `is_wrapper` says that `text` defines a macro whose own uses count as such tests.
     fn add_tests(&mut self, mut text: &str, is_wrapper: bool) {
-        if !text.contains("has_") && !text.contains("HAS_INCLUDE") {
+        if !contains(text, ("", "has_")) && !contains(text, ("", "HAS_INCLUDE")) {
             return;
         }
         // Inside a macro with parameters, an operand may be made from the macro's arguments.
@@ -147,6 +161,12 @@ impl Directives {
     }
 }
 
+/// Whether `text` holds the word that `start` and `end` make up.
+fn contains(text: &str, (start, end): (&str, &str)) -> bool {
+    let mut places = text.match_indices(char::from(end.as_bytes()[0]));
+    places.any(|(at, _)| text[at..].starts_with(end) && text[..at].ends_with(start))
+}
+
 /// Whether `word` is `__has_include` or one of its kin, or a library's macro for it.
 fn is_header_test(word: &str) -> bool {
     word.contains("has_include") || word.contains("HAS_INCLUDE") || word == "__has_embed"
@@ -154,8 +174,11 @@ fn is_header_test(word: &str) -> bool {
 
 /// Splits `text` after the identifier or number that it starts with, which may be empty.
 pub(super) fn split_identifier(text: &str) -> (&str, &str) {
-    let end = text.find(|letter| !is_identifier_char(letter));
-    text.split_at(end.unwrap_or(text.len()))
+    let mut rest = text.as_bytes();
+    while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_', after @ ..] = rest {
+        rest = after;
+    }
+    text.split_at(text.len() - rest.len())
 }
 
 /// Removes each backslash that ends a line, together with the line break.
@@ -164,6 +187,9 @@ fn join_lines(text: &str) -> Cow<'_, str> {
     let mut copied = 0;
     for (start, _) in text.match_indices('\\') {
         let after = &text[start + 1..];
+        if let [b'!'.., ..] = after.as_bytes() {
+            continue;
+        }
         let line_end = after.trim_start_matches([' ', '\t']);
         let mut breaks = ["\r\n", "\n", "\r"].iter();
         let Some(next_line) = breaks.find_map(|end| line_end.strip_prefix(end)) else {
@@ -185,6 +211,9 @@ fn join_lines(text: &str) -> Cow<'_, str> {
 /// Whether only blanks, or perhaps a comment, lie between the last line break and the end of
 /// `before`.
 fn may_start_directive(before: &str) -> bool {
+    if before.ends_with('\n') {
+        return true;
+    }
     let before = before.trim_end_matches([' ', '\t', '\x0b', '\x0c', '\0', '\u{feff}']);
     before.is_empty() || before.ends_with(['\n', '\r']) || before.ends_with("*/")
 }
@@ -197,8 +226,13 @@ fn read_line(text: &str, line: &mut String) -> usize {
     // The character that ends the literal or the header's name that is being read.
     let mut closer = None;
     loop {
-        let is_special = |byte| matches!(byte, b'\n' | b'\r' | b'/' | b'"' | b'<' | b'>');
-        let plain = rest.bytes().position(is_special).unwrap_or(rest.len());
+        let mut unread = rest.as_bytes();
+        while let [byte, after @ ..] = unread
+            && !matches!(byte, b'\n' | b'\r' | b'/' | b'"' | b'<' | b'>')
+        {
+            unread = after;
+        }
+        let plain = rest.len() - unread.len();
         *line += &rest[..plain];
         rest = &rest[plain..];
         match (rest.as_bytes(), closer) {

@@ -1,7 +1,6 @@
 //! Tests that the digest changes with all that a compiler can read, and with nothing else.
 
 use std::fs;
-use std::path::PathBuf;
 
 use tempfile::TempDir;
 
@@ -190,4 +189,40 @@ fn the_compilers_own_headers_count_once_a_change_is_seen() {
     tree.write("own/a.h", "2");
     assert_eq!(before.changed_file(), Some(tree.path("own/a.h")));
     assert_ne!(resolve().digest(), before.digest());
+}
+
+#[test]
+fn a_result_is_not_reused_for_a_compiler_with_other_headers() {
+    let source = "#include <only/in/memory.h>";
+    let system = || SystemHeaders {
+        folders: &[],
+        texts: &[("only/in/memory.h", "__TIME__")],
+    };
+    assert!(resolve(source, &Options::new()).is_complete());
+    let inputs = Inputs::resolve(source, &Options::new(), Dialect::Cuda, system);
+    assert!(!inputs.unwrap().is_complete());
+}
+
+#[test]
+fn a_header_from_memory_counts_and_is_followed() {
+    let tree = Tree::new(&[]);
+    let with = |name, text| tree.options().header(name, text);
+    let source = "#include <m.h>";
+    tree.assert_reads(source, &with("m.h", "#include <a.h>"), "inc/a.h");
+    let digest = |options| resolve(source, &options).digest();
+    assert_ne!(digest(with("m.h", "1")), digest(with("m.h", "2")));
+    assert_ne!(digest(with("m.h", "1")), digest(with("n.h", "1")));
+}
+
+/// The files of a test are all new, so only an old one can show that the metadata is trusted.
+#[cfg(unix)]
+#[test]
+fn an_old_file_is_read_once_and_a_new_file_each_time() {
+    let is_remembered = |path: &Path| {
+        let first = File::at(path).unwrap();
+        Arc::ptr_eq(&first, &File::at(path).unwrap())
+    };
+    assert!(!is_remembered(&Tree::new(&[("a.h", "")]).path("a.h")));
+    // Another test may make the process forget all files, but does so only once.
+    assert!((0..2).any(|_| is_remembered("/bin/sh".as_ref())));
 }
