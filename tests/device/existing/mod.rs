@@ -42,7 +42,7 @@ pub fn compiler(context: &Context, dialect: Dialect) -> Outcome<Compiler> {
     Ok(found.unwrap())
 }
 
-pub fn is_cuda(context: &Context) -> bool {
+fn is_cuda(context: &Context) -> bool {
     context.device().dialect() == Dialect::Cuda
 }
 

@@ -4,8 +4,7 @@ use devcopy::{Context, GlobalMut, Options};
 
 use super::standard::STANDARD;
 use super::{Args, nvrtc, run_cuda};
-use crate::existing::is_cuda;
-use crate::harness::{Outcome, load, require};
+use crate::harness::{Outcome, load};
 
 tests![
     small_floats_and_groups_build,
@@ -95,13 +94,19 @@ fn cub_computes_right(context: &Context) -> Outcome {
 }
 
 fn a_functor_kernel_may_use_the_toolkit(context: &Context) -> Outcome {
-    require(is_cuda(context), "CUDA")?;
-    let source = "#include <cooperative_groups.h>\n#include <cub/block/block_scan.cuh>\n\
-                  #include <cuda_fp16.h>\n#include <math.h>\n#include <sys/types.h>\n\
-                  DEVCOPY_KERNEL(test) {\n\
-                      DEVCOPY_FUNCTOR(f);\n\
-                      f->ptr[0] = __half2float(__float2half(M_PI));\n\
-                  }";
+    // On another device, `DEVCOPY_CHECK_CUDA` has NVRTC compile the source too.
+    nvrtc(context)?;
+    let source = "#ifdef DEVCOPY_CUDA
+                  #include <cooperative_groups.h>
+                  #include <cub/block/block_scan.cuh>
+                  #include <cuda_fp16.h>
+                  #include <math.h>
+                  #include <sys/types.h>
+                  #define ROUNDED __half2float(__float2half(M_PI))
+                  #else
+                  #define ROUNDED 3.140625f
+                  #endif
+                  DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); f->ptr[0] = ROUNDED; }";
     let kernel = load::<GlobalMut<f32>>(context, source, &Options::new())?;
     let queue = context.queue()?;
     let mut out = context.buffer_from(&[0.0])?;

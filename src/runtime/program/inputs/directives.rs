@@ -187,7 +187,7 @@ fn join_lines(text: &str) -> Cow<'_, str> {
     let mut copied = 0;
     for (start, _) in text.match_indices('\\') {
         let after = &text[start + 1..];
-        if let [b'!'.., ..] = after.as_bytes() {
+        if let [b'!'..=u8::MAX, ..] = after.as_bytes() {
             continue;
         }
         let line_end = after.trim_start_matches([' ', '\t']);

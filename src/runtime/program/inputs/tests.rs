@@ -78,6 +78,7 @@ fn every_spelling_of_an_include_is_followed() {
         "#define MY_HAS_INCLUDE(x) __has_include(x)\n#if MY_HAS_INCLUDE(<sub/a.h>)",
         "#define A \"sub/a.h\"\n#if __has_include(A)",
         "#define A \"b.h\"\n#define A B\n#define B \"sub/a.h\"\n#include A",
+        "#define Q(x) #x\n#define S( y ) Q(y)\n#define ROOT sub\n#include S(ROOT/a.h)",
         "#define ROOT sub\n#define A <ROOT/a.h>\n#include A",
     ] {
         tree.assert_reads(source, &tree.options(), "inc/sub/a.h");
@@ -140,7 +141,8 @@ fn only_what_the_compiler_reads_counts() {
 fn what_cannot_be_followed_is_incomplete_and_still_notices_edits() {
     let tree = Tree::new(&[]);
     for source in [
-        "#define S(x) #x\n#include S(deep/a.h)",
+        "#define S(x, y) #x\n#include S(deep/a.h, 1)",
+        "#define S(x) S(x)\n#include S(deep/a.h)",
         "#define A <deep/__CUDA_ARCH__.h>\n#include A",
         "#define A A A\n#include A",
         "#define HAS(x) __has_include(<x>)",
