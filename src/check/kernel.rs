@@ -22,6 +22,7 @@ use super::guess::{opencl_parameters, parameter_names};
 use super::scan::Outline;
 use super::{Checks, Foreign, Parameters, Refusal, Report, questions, scope};
 use crate::declare::Dialect;
+use crate::declare::quiet::without_warnings;
 use crate::declare::signature::{KernelParameter, Passed, parameters};
 use crate::layout::Layout;
 
@@ -279,7 +280,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         Plan {
             key: (name.clone(), signature.identity.id(), assumed_const.into()),
             prototype: if needs_prototype {
-                prototype(name, &declared)
+                without_warnings(self.dialect, &prototype(name, &declared))
             } else {
                 String::new()
             },
@@ -318,7 +319,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             E::from(Refusal::Unsupported(format!(
                 "the kernel `{name}` is not declared as its signature asks, and the driver does \
                  not say where it differs from\n{}",
-                plan.prototype
+                prototype(name, &plan.declared)
             )))
         })
     }

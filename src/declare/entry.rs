@@ -233,9 +233,13 @@ impl Entry<'_> {
         }
         let pointer = "DEVCOPY_ARG const devcopy_functor *";
         write!(f, "    {pointer}const f = ({pointer}){address}; (void)f")?;
-        if self.group.is_none() {
-            write!(f, "; if (!in_range()) return")?;
+        // A parameter that is never used could cause a warning in the user's own lines.
+        if self.functor.holds.group_memory {
+            write!(f, "; (void)devcopy_group")?;
         }
-        writeln!(f)
+        match self.group {
+            Some(_) => writeln!(f, "; (void)range_size(0)"),
+            None => writeln!(f, "; if (!in_range()) return"),
+        }
     }
 }

@@ -7,8 +7,11 @@ use super::Dialect;
 
 /// The numbers of the warnings that generated CUDA C++ can cause. No pragma silences them all.
 ///
-/// 177 is for a function or a variable that is never used.
-const CUDA_WARNINGS: &str = "177";
+/// - 161 is for a pragma that only nvcc knows.
+/// - 177 is for a function or a variable that is never used.
+/// - 1055 is CUDA 11's, for the struct of a variant inside an anonymous union.
+/// - 1444 is for a vector such as `double4`, which CUDA 13 deprecates.
+const CUDA_WARNINGS: &str = "161, 177, 1055, 1444";
 
 /// Puts `text`, which ends in a line break, between pragmas that turn warnings off.
 ///
