@@ -50,6 +50,11 @@ pub(super) fn read(probe: &Probe<'_>, replies: &[Reply]) -> Result<Findings, Str
     for part in 0..MAIN {
         reader.answers(part)?;
     }
+    // An error in any text after the probe counts for the last part.
+    let last = probe.parts.len() - 1;
+    if replies.len() > last {
+        reader.answers(last)?;
+    }
     reader.read_group(0, &mut reader.answers(MAIN)?)?;
     Ok(reader.findings)
 }

@@ -7,12 +7,12 @@
 //! 1. `plan/` lists the claims, as [`Checks`]. For a kernel, `direct.rs` compares the parameters
 //!    with the compiler's description of them, which often leaves nothing to ask.
 //! 2. `text.rs` writes the claims as static assertions, which are built together with the source.
-//! 3. If that build fails, `diagnose.rs` and `probe.rs` have the compiler evaluate the same
-//!    expressions, to find the claim that is false.
+//! 3. If that build fails, `diagnose.rs` finds the claim that is false. `probe.rs` has the compiler
+//!    evaluate the same expressions, and `output.rs` and `findings.rs` read its answers.
 //! 4. `report.rs` and `cure.rs` turn that claim into a message.
 //!
 //! `assertions.rs` exports the assertions for builds outside this crate. `reported.rs` makes the
-//! few comparisons that are possible for a binary.
+//! few comparisons that are possible for a binary. `log.rs` splits and orders a compiler's log.
 
 mod assertions;
 mod c_type;

@@ -134,9 +134,9 @@ impl<'a> Probe<'a> {
             let in_c = format!("({})", holder.alias_at(holder.depth));
             let picked = format!("({})", self.pick_struct(group, holder, part));
             typedef = typedef.replace(&in_c, &picked);
-            // A target may be `void`, which has no size. The row's own type always has one, and is
-            // kept because a template would drop the alignment of a typedef.
-            if holder.depth > 0 {
+            // The C type may be `void`, which has no size. In C++ only a target can be, and any
+            // other type is kept, because a template would drop the alignment of a typedef.
+            if holder.depth > 0 || self.checks.dialect == Dialect::OpenCl {
                 for total in &mut totals {
                     *total = total.replace(&in_c, &picked);
                 }
