@@ -51,6 +51,8 @@ pub struct Layer {
     pub waits: usize,
     /// How many sources have been given to a compiler.
     pub builds: usize,
+    /// How many of those have ended in a probe, which looks for the cause of a mismatch.
+    pub probes: usize,
     /// Whether the next call that loads a binary fails.
     pub refuses_a_binary: bool,
     /// The kernels that have been given a list of SVM pointers.
@@ -74,6 +76,7 @@ pub fn layer() -> MutexGuard<'static, Layer> {
         events: 0,
         waits: 0,
         builds: 0,
+        probes: 0,
         refuses_a_binary: false,
         listed: BTreeSet::new(),
         polled: BTreeSet::new(),
@@ -213,11 +216,30 @@ fn note_arguments(call: &Call, words: &[usize]) {
         }
         _ => {}
     }
+    layer.probes += usize::from(is_probe(call, words));
     let lists_pointers =
         call.name == "clSetKernelExecInfo" && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS;
     if lists_pointers && !heap::uncounted(|| layer.listed.insert(words[0])) {
         layer.misuses.push(call.name);
     }
+}
+
+/// Whether `call` is given a source that holds a probe.
+fn is_probe(call: &Call, words: &[usize]) -> bool {
+    const NAME: &[u8] = b"devcopy_probe";
+    let source = match call.name {
+        "clCreateProgramWithSource" => {
+            let [start, len] = [2, 3].map(|position| handle(Handle::Behind(position), words, 0));
+            // SAFETY: those arguments point to the address and the length of a source.
+            unsafe { std::slice::from_raw_parts(with_exposed_provenance::<u8>(start), len) }
+        }
+        "nvrtcCreateProgram" => {
+            // SAFETY: the second argument is a source that ends in a NUL.
+            unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) }.to_bytes()
+        }
+        _ => return false,
+    };
+    source.windows(NAME.len()).any(|window| window == NAME)
 }
 
 /// The bookkeeping after the driver has returned `result`. Returns the result for the crate.

@@ -20,6 +20,7 @@ mod kept;
 mod layer;
 mod linker;
 mod load;
+mod mismatches;
 mod programs;
 mod rules;
 

@@ -4,7 +4,7 @@ mod aligned;
 mod assembler;
 mod choice;
 mod loads;
-mod quiet;
+pub mod quiet;
 mod sources;
 mod starting;
 mod threads;

@@ -4,7 +4,7 @@ use std::process::{self, Command};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, fmt};
 
-use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Kernel, Options};
+use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Kernel, Options, Program};
 use half::{bf16, f16};
 
 use super::spelled;
@@ -15,6 +15,7 @@ tests![
     a_load_that_fails_prints_nothing,
     generated_text_causes_no_warning,
     the_first_error_comes_before_the_warnings,
+    a_log_holds_the_users_warnings_and_nothing_else,
     a_check_sees_the_macros_of_a_build,
     a_kernel_without_parameters_hides_no_others,
 ];
@@ -42,6 +43,31 @@ const IDLE: &str = "*out == 1;";
 fn is_nvidias_opencl(context: &Context) -> bool {
     context.device().platform().starts_with("NVIDIA CUDA")
         && context.device().dialect() == Dialect::OpenCl
+}
+
+/// Options under which a build that succeeds has warnings in its log. Skips the test if there are
+/// none.
+pub fn with_warnings(context: &Context) -> Outcome<Options> {
+    let reports_warnings = !context.device().platform().contains("rusticl");
+    require(reports_warnings, "a driver that reports warnings")?;
+    Ok(verbose(context))
+}
+
+/// Options under which the compiler gives warnings.
+fn verbose(context: &Context) -> Options {
+    if is_nvidias_opencl(context) {
+        Options::new().flag(Dialect::OpenCl, "-cl-nv-verbose")
+    } else {
+        Options::new()
+    }
+}
+
+/// How a log names `line` of the user's source.
+fn place(context: &Context, line: usize) -> String {
+    match context.device().dialect() {
+        Dialect::OpenCl => format!("source:{line}:"),
+        Dialect::Cuda => format!("source({line})"),
+    }
 }
 
 /// Appends a line to `source` that no cache has seen, so that the compiler really runs.
@@ -146,17 +172,11 @@ fn the_first_error_comes_before_the_warnings(context: &Context) -> Outcome {
     let source = functor_source(&format!(
         "{warnings}*out = first_slip;\n*out = second_slip;"
     ));
-    let mut options = Options::new();
-    if is_nvidias_opencl(context) {
-        options = options.flag(Dialect::OpenCl, "-cl-nv-verbose");
-    }
+    let options = verbose(context);
     let Err(Error::Build { log, .. }) = load::<Functor>(context, &source, &options) else {
         panic!("the source is not refused by the compiler");
     };
-    let place = |line: usize| match context.device().dialect() {
-        Dialect::OpenCl => format!("source:{line}:"),
-        Dialect::Cuda => format!("source({line})"),
-    };
+    let place = |line| place(context, line);
     let first_line = log.lines().next().unwrap();
     assert!(
         first_line.contains(&place(33)) && first_line.contains("first_slip"),
@@ -168,6 +188,21 @@ fn the_first_error_comes_before_the_warnings(context: &Context) -> Outcome {
         .map(|line| log.find(&place(line)))
         .collect();
     assert!(positions.is_some_and(|found| found.is_sorted()), "{log}");
+    Ok(())
+}
+
+fn a_log_holds_the_users_warnings_and_nothing_else(context: &Context) -> Outcome {
+    let log = |body: &str, options: Options| -> Outcome<String> {
+        let source = format!("{PADDED}\nkernel void test(global uint *out, S s) {{\n{body} }}");
+        let source = fresh(spelled(context, &source));
+        let program =
+            Program::with_options(context, &source, &options.define("SHIFTS_NO_LINE", 1))?;
+        Ok(program.log())
+    };
+    assert_eq!(log("*out = s.count;", Options::new())?, "");
+    let warned = log(IDLE, with_warnings(context)?)?;
+    let first_line = warned.lines().next().unwrap_or_default();
+    assert!(first_line.contains(&place(context, 3)), "{warned}");
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use devcopy::{
 };
 
 use super::{differs, is_cuda, spelled};
+use crate::drivers::quiet::with_warnings;
 use crate::harness::{Outcome, in_own_process, refused, require};
 
 tests![
@@ -243,7 +244,9 @@ fn a_kernel_cannot_change_the_build(context: &Context) -> Outcome {
 }
 
 fn the_log_of_a_build_can_be_read(context: &Context) -> Outcome {
-    let log = program(context, "#warning mind the gap\nkernel void test(int n) {}")?.log();
+    let source = "#warning mind the gap\nkernel void test(int n) {}";
+    let source = spelled(context.device().dialect(), source);
+    let log = Program::with_options(context, &source, &with_warnings(context)?)?.log();
     assert!(log.contains("mind the gap"), "{log}");
     Ok(())
 }
