@@ -81,6 +81,8 @@ mod manual {
     mod ahead_of_time {}
     #[doc = include_str!("../docs/devices.md")]
     mod devices {}
+    #[doc = include_str!("../docs/drivers.md")]
+    mod drivers {}
     #[doc = include_str!("../docs/existing-kernels.md")]
     mod existing_kernels {}
     #[doc = include_str!("../docs/guide.md")]

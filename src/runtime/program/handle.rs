@@ -98,7 +98,10 @@ impl Program {
         self.shared.kernel_names()
     }
 
-    /// The warnings that the compiler gave. A binary has none.
+    /// The warnings that the compiler gave, with the source's own line numbers. A binary has none.
+    ///
+    /// Mesa's OpenCL reports no warnings. NVIDIA's OpenCL would print their number on stderr, so
+    /// there they are off unless the flags include `-cl-nv-verbose` or `-Werror`.
     pub fn log(&self) -> String {
         self.shared.log()
     }
