@@ -48,12 +48,12 @@ pub(super) fn read(probe: &Probe<'_>, replies: &[Reply]) -> Result<Findings, Str
         findings: Findings::new(),
     };
     for part in 0..MAIN {
-        reader.answers(part)?;
+        reader.answers(part).map(drop)?;
     }
     // An error in any text after the probe counts for the last part.
     let last = probe.parts.len() - 1;
     if replies.len() > last {
-        reader.answers(last)?;
+        reader.answers(last).map(drop)?;
     }
     reader.read_group(0, &mut reader.answers(MAIN)?)?;
     Ok(reader.findings)

@@ -8,7 +8,6 @@
 //! | PoCL | `error: source:3:9: ...` |
 //! | NVRTC | `source(3): error: ...` |
 
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -146,7 +145,7 @@ pub(crate) fn renumber(log: &str, file: &str, text: &str) -> String {
         let before = directives.partition_point(|&(start, ..)| start <= counted);
         let &(start, name, first) = directives[..before].last()?;
         let number = (counted - start).checked_add(first)?;
-        Some(format!("{lead}{name}:{number}:{rest}"))
+        Some(alloc::format!("{lead}{name}:{number}:{rest}"))
     };
     let lines = log.lines().map(|line| rewrite(line).unwrap_or(line.into()));
     lines.collect::<Vec<_>>().join("\n")
