@@ -79,6 +79,8 @@ pub mod __private {
 mod manual {
     #[doc = include_str!("../docs/ahead-of-time.md")]
     mod ahead_of_time {}
+    #[doc = include_str!("../docs/cache.md")]
+    mod cache {}
     #[doc = include_str!("../docs/devices.md")]
     mod devices {}
     #[doc = include_str!("../docs/drivers.md")]
