@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use super::{Code, Source};
+use super::{BuildReport, Code, Source};
 use crate::error::Result;
 
 /// The part of a compiler that the cache on disk needs.
@@ -18,16 +18,22 @@ pub(crate) trait Reuse: Sync {
     /// One binary for each device, from which [`restore`](Self::restore) makes `code` again. This
     /// compiler has made `code` from `source`.
     ///
-    /// The list is empty if compiling again is the better way, because the driver has a cache.
+    /// The list is empty if the code is left to the driver's own cache.
     fn save(&self, code: &Code<'_>, source: &Source<'_>) -> Result<Vec<Vec<u8>>>;
 
-    /// Loads the code for `source` from `binaries`. Fails if the driver refuses them.
+    /// Makes the code for `source` again, without the work that went into its `report`. Fails if
+    /// the driver refuses the `binaries`.
     ///
     /// # Safety
     ///
-    /// `binaries` are not empty, and are what [`save`](Self::save) returned for an equal source, on
-    /// a compiler of the same [`identity`](Self::identity).
-    unsafe fn restore(&self, binaries: &[&[u8]], source: &Source<'_>) -> Result<Code<'_>>;
+    /// `binaries` are what [`save`](Self::save) returned for an equal source, on a compiler of the
+    /// same [`identity`](Self::identity).
+    unsafe fn restore(
+        &self,
+        binaries: &[&[u8]],
+        source: &Source<'_>,
+        report: &BuildReport,
+    ) -> Result<Code<'_>>;
 }
 
 /// Environment variables, as names and values.

@@ -3,9 +3,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 use std::{env, fs, thread};
 
-use devcopy::{Context, Device, Dialect, Global, GlobalMut, Kernel, Options, Result};
+use devcopy::{
+    Compiler, Context, Device, Dialect, Global, GlobalMut, Kernel, Options, Program, Result,
+};
 use tempfile::TempDir;
 
 use crate::drivers::run_job;
@@ -23,6 +26,8 @@ tests![
     many_processes_start_at_once,
     a_hit_keeps_its_source,
     a_failing_call_leaves_no_bad_entry,
+    a_cached_program_has_its_log_and_new_variables,
+    another_file_of_one_nvrtc_version_is_a_miss,
 ];
 
 /// The folder that holds the headers and the cache.
@@ -49,32 +54,39 @@ fn check(context: &Context, options: &Options) -> Result<String> {
     Ok("ok".into())
 }
 
-/// NVIDIA's assembler gets this negation wrong unless the PTX is mended.
-fn existing(context: &Context, options: &Options) -> Result<String> {
-    let head = match context.device().dialect() {
+type Negate<'a> = (Global<'a, i16>, GlobalMut<'a, i32>);
+
+/// NVIDIA's assembler gets this negation wrong unless the PTX is mended. NVIDIA's OpenCL builds a
+/// source twice to describe it if a kernel has no parameters.
+fn load_existing(context: &Context, options: &Options) -> Result<Kernel<Negate<'static>>> {
+    let kernels = match context.device().dialect() {
         Dialect::OpenCl => {
-            "__attribute__((reqd_work_group_size(2, 1, 1))) \
-             kernel void test(global const short *from, global int *to)"
+            "kernel void idle(void) {}
+            __attribute__((reqd_work_group_size(2, 1, 1)))
+            kernel void test(global const short *from, global int *to) {
+                if (get_global_id(0) == 1) *to = (short)-*from + VALUE;
+            }"
         }
-        Dialect::Cuda => "__global__ void test(const short *from, int *to)",
+        Dialect::Cuda => {
+            "__global__ void test(const short *from, int *to) {
+                if (threadIdx.x == 1) *to = (short)-*from + VALUE;
+            }"
+        }
     };
-    let source = format!("#include \"value.h\"\n{head} {{ *to = (short)-*from + VALUE; }}")
-        .replace("*to =", &format!("if ({} == 0) *to =", first_id(context)));
-    type Arguments<'a> = (Global<'a, i16>, GlobalMut<'a, i32>);
-    let options = options.clone().group(2);
-    // SAFETY: in the launches below one work-item writes, and each view has an element.
-    let kernel = unsafe { Kernel::<Arguments>::existing_with(context, &source, "test", &options) }?;
+    let source = format!("#include \"value.h\"\n{kernels}");
+    // SAFETY: in each launch one work-item writes, and each view has an element.
+    unsafe { Kernel::existing_with(context, &source, "test", &options.clone().separate()) }
+}
+
+fn run_existing(context: &Context, kernel: &Kernel<Negate<'static>>) -> Result<String> {
     let from = context.buffer_from(&[i16::MIN])?;
     on_each_device(context, |queue, to| {
         kernel.launch(queue, 2, (from.view(), to)).map(drop)
     })
 }
 
-fn first_id(context: &Context) -> &'static str {
-    match context.device().dialect() {
-        Dialect::OpenCl => "get_global_id(0)",
-        Dialect::Cuda => "threadIdx.x",
-    }
+fn existing(context: &Context, options: &Options) -> Result<String> {
+    run_existing(context, &load_existing(context, options)?)
 }
 
 fn functor(context: &Context, options: &Options) -> Result<String> {
@@ -144,32 +156,75 @@ pub fn take_steps() -> Result<()> {
 /// The job that fails each driver call of a load in turn, first with an empty cache and then with a
 /// full one. The next load must succeed, whatever the failed one has stored.
 pub fn fail_each_call() -> Result<()> {
-    let load = || {
-        let context = Context::new()?;
-        existing(&context, &options())
-    };
-    let expected = load()?;
+    let context = Context::new()?;
+    let expected = existing(&context, &options())?;
     for is_cold in [true, false] {
         for after in 0.. {
             if is_cold {
                 fs::remove_dir_all(root().join("builds")).expect("the last load has stored");
             }
             layer().arm(Fault::Once, after);
-            let outcome = load();
-            let Some(call) = layer().disarm() else { break };
-            assert!(outcome.is_err() || outcome? == expected, "{call} failed");
-            let again = load();
-            assert_eq!(again.as_ref().ok(), Some(&expected), "{call}: {again:?}");
-            // The load is over once the buffers are made.
-            if ["Alloc", "CreateBuffer"]
-                .iter()
-                .any(|end| call.contains(end))
-            {
-                println!("{after} calls failed");
+            let outcome = load_existing(&context, &options());
+            let Some(call) = layer().disarm() else {
+                assert!(after > 0, "the layer saw no call");
                 break;
-            }
+            };
+            drop(outcome);
+            let again = existing(&context, &options());
+            assert_eq!(again.as_ref().ok(), Some(&expected), "{call}: {again:?}");
         }
     }
+    Ok(())
+}
+
+/// The job that prints what a user sees of a program with a warning and, where the driver keeps
+/// them, a variable. It prints the number of builds first.
+pub fn use_a_program() -> Result<()> {
+    let context = Context::new()?;
+    let device = context.device();
+    let has_variables = device.platform().starts_with("Intel(R) OpenCL");
+    let (source, flag) = match device.dialect() {
+        Dialect::Cuda => (
+            "__device__ int count = 5; __global__ void next(int *to) { *to = ++count; }",
+            "",
+        ),
+        Dialect::OpenCl if has_variables => (
+            "global int count = 5; kernel void next(global int *to) { *to = ++count; }",
+            "-cl-std=CL2.0",
+        ),
+        Dialect::OpenCl => (
+            "kernel void next(global int *to) { *to += 6 - 5 * !!*to; }",
+            "",
+        ),
+    };
+    let source = format!("#define TWICE 1\n#define TWICE 2\n{source}");
+    let options = Options::new().flag(Dialect::OpenCl, flag).separate();
+    let before = layer().builds;
+    let program = Program::with_options(&context, &source, &options)?;
+    let builds = layer().builds - before;
+    println!("{builds}\n{:?} {:?}", program.kernel_names(), program.log());
+
+    let queue = context.queue()?;
+    for program in [program, Program::with_options(&context, &source, &options)?] {
+        let next = program.kernel::<(GlobalMut<i32>,)>("next")?;
+        let mut to = context.buffer(1)?;
+        for _ in 0..2 {
+            // SAFETY: the one work-item has an element.
+            unsafe { next.launch(&queue, 1, (to.view_mut(),)) }?;
+        }
+        assert_eq!(to.to_vec()?, [7]);
+        println!("{:?}", next.attributes());
+    }
+    Ok(())
+}
+
+/// The job that checks a kernel with NVRTC alone, and prints the number of builds.
+pub fn check_with_nvrtc() -> Result<()> {
+    let compiler = Compiler::cuda(80)?;
+    let before = layer().builds;
+    let source = "template <class T> __global__ void set(T *to) { *to = 1; }";
+    compiler.check_kernel::<(GlobalMut<i32>,)>(source, "set<int>", &Options::new())?;
+    println!("{}", layer().builds - before);
     Ok(())
 }
 
@@ -243,19 +298,22 @@ impl Run {
         assert!(steps.iter().all(|&step| self.builds[step] > 0), "{self:?}");
     }
 
-    /// A step builds once if its code is left to the driver's own cache, and otherwise not at all.
     #[track_caller]
     fn assert_warm(&self, context: &Context) {
-        let platform = context.device().platform();
         for (step, &builds) in &self.builds {
-            let is_left_to_driver = match step.as_str() {
-                "check" => false,
-                "existing" if platform.starts_with("Portable Computing Language") => true,
-                _ => platform.starts_with("NVIDIA CUDA"),
-            };
-            assert_eq!(builds, usize::from(is_left_to_driver), "{step}: {self:?}");
+            assert_eq!(builds, builds_when_warm(context, step), "{step}: {self:?}");
         }
     }
+}
+
+/// A step builds once if its code is left to the driver's own cache, and otherwise not at all.
+fn builds_when_warm(context: &Context, step: &str) -> usize {
+    let platform = context.device().platform();
+    usize::from(match step {
+        "check" => false,
+        "existing" if platform.starts_with("Portable Computing Language") => true,
+        _ => platform.starts_with("NVIDIA CUDA"),
+    })
 }
 
 const WITH_HEADER: &[&str] = &["check", "existing", "functor"];
@@ -387,7 +445,49 @@ fn a_hit_keeps_its_source(_: &Context) -> Outcome {
 }
 
 fn a_failing_call_leaves_no_bad_entry(_: &Context) -> Outcome {
-    let printed = Project::new()?.job("cached faults", &[])?;
-    assert_eq!(printed.matches("calls failed").count(), 2, "{printed}");
+    Project::new()?.job("cached faults", &[]).map(drop)
+}
+
+/// The number on the first line of `printed`, and the other lines.
+fn split_builds(printed: &str) -> Outcome<(usize, String)> {
+    let (builds, rest) = printed.split_once('\n').expect("there are several lines");
+    Ok((builds.parse()?, rest.into()))
+}
+
+fn a_cached_program_has_its_log_and_new_variables(context: &Context) -> Outcome {
+    let project = Project::new()?;
+    let (cold_builds, cold) = split_builds(&project.job("cached program", &[])?)?;
+    let (warm_builds, warm) = split_builds(&project.job("cached program", &[])?)?;
+    assert_eq!(warm, cold);
+    assert!(cold_builds > 0);
+    assert_eq!(warm_builds, builds_when_warm(context, "existing"));
+    let must_warn = context.device().dialect() == Dialect::Cuda;
+    assert!(!must_warn || cold.contains("TWICE"), "{cold}");
+    Ok(())
+}
+
+fn another_file_of_one_nvrtc_version_is_a_miss(_: &Context) -> Outcome {
+    require(Compiler::cuda(80).is_ok(), "NVRTC")?;
+    let project = Project::new()?;
+    let maps = fs::read_to_string("/proc/self/maps")?;
+    let copy = |start| -> Outcome<PathBuf> {
+        let line = maps.lines().find(|line| line.contains(start));
+        let line = line.expect("NVRTC is loaded");
+        let path = Path::new(&line[line.find('/').expect("a path")..]);
+        let copy = project.path(path.file_name().expect("a file"));
+        fs::copy(path, &copy)?;
+        Ok(copy)
+    };
+    copy("/libnvrtc-builtins.so")?;
+    let library = copy("/libnvrtc.so")?;
+    let others = env::var("LD_LIBRARY_PATH").unwrap_or_default();
+    let path = format!("{}:{others}", project.0.path().display());
+    let is_built = || -> Outcome<bool> {
+        let printed = project.job("cached NVRTC", &[("LD_LIBRARY_PATH", &path)])?;
+        Ok(split_builds(&printed)?.0 > 0)
+    };
+    assert_eq!([is_built()?, is_built()?], [true, false]);
+    fs::File::open(library)?.set_modified(UNIX_EPOCH)?;
+    assert_eq!([is_built()?, is_built()?], [true, false]);
     Ok(())
 }

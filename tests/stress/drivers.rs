@@ -34,6 +34,8 @@ pub fn work(job: &str) {
         }),
         "transfers" => Context::new().and_then(|context| programs::transfers(&context)),
         "cached steps" => cache::take_steps(),
+        "cached program" => cache::use_a_program(),
+        "cached NVRTC" => cache::check_with_nvrtc(),
         "cached faults" => cache::fail_each_call(),
         "limit" => Context::new().and_then(|context| eight_kib_are_staged(&context)),
         after => {

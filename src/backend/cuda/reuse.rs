@@ -1,7 +1,7 @@
 //! Saves and restores the code for an open CUDA device, for the cache on disk.
 
 use super::Cuda;
-use crate::backend::{Code, LoadedProgram, Reuse, Source};
+use crate::backend::{BuildReport, Code, LoadedProgram, Reuse, Source};
 use crate::error::Result;
 
 impl Reuse for Cuda {
@@ -15,7 +15,12 @@ impl Reuse for Cuda {
 
     /// Loads the module at once, so that a refusal by the driver is seen while a build can still
     /// take the binary's place.
-    unsafe fn restore(&self, binaries: &[&[u8]], source: &Source<'_>) -> Result<Code<'_>> {
+    unsafe fn restore(
+        &self,
+        binaries: &[&[u8]],
+        source: &Source<'_>,
+        _report: &BuildReport,
+    ) -> Result<Code<'_>> {
         // SAFETY: the caller vouches that this is the `Code::Binary` that `save` was given.
         unsafe { LoadedProgram::load(self, binaries[0], source.hazards.packs_tightly) }
             .map(Code::Loaded)

@@ -119,6 +119,27 @@ impl OpenCl {
         }
     }
 
+    /// Builds a `source` whose `report` is known. The driver gets the flags of the build that
+    /// succeeded before, so that its own cache has the result.
+    pub(super) fn build_again(
+        &self,
+        source: &Source<'_>,
+        report: &BuildReport,
+    ) -> Result<LoadedProgram<'_>> {
+        let has_no_parameters = |kernel: &KernelReport| match &kernel.parameters {
+            Parameters::Declared(declared) => declared.is_empty(),
+            _ => false,
+        };
+        let has_failed_with_flag = self.has_quirk(|quirks| quirks.argument_info_failure.is_some())
+            && report.kernels.iter().any(has_no_parameters);
+        let draft = if source.describes && !has_failed_with_flag {
+            self.build_with_declarations(source)?.0
+        } else {
+            self.build(source, Goal::Kernels)?.accepted()?
+        };
+        self.mend(draft.into_program(), source.hazards.packs_tightly)
+    }
+
     /// Takes `source` at least as far as `goal`.
     ///
     /// A driver may refuse the flags that are meant for Clang, or take one of the user's flags only

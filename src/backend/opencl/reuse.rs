@@ -9,7 +9,7 @@ use super::api::{cl, text};
 use super::{OpenCl, device_id, pocl};
 use crate::backend::quirks::CachedCode;
 use crate::backend::reuse::describe_variables;
-use crate::backend::{Class, Code, DeviceInfo, LoadedProgram, Reuse, Source};
+use crate::backend::{BuildReport, Class, Code, DeviceInfo, LoadedProgram, Reuse, Source};
 use crate::error::Result;
 
 /// The longest source that counts as small for [`CachedCode::SmallFunctors`].
@@ -30,7 +30,15 @@ impl Reuse for OpenCl {
         }
     }
 
-    unsafe fn restore(&self, binaries: &[&[u8]], source: &Source<'_>) -> Result<Code<'_>> {
+    unsafe fn restore(
+        &self,
+        binaries: &[&[u8]],
+        source: &Source<'_>,
+        report: &BuildReport,
+    ) -> Result<Code<'_>> {
+        if binaries.is_empty() {
+            return self.build_again(source, report).map(Code::Loaded);
+        }
         // SAFETY: the identity lists every device in order, so `save` gave one binary for each.
         unsafe { self.load_each(binaries, source.hazards.packs_tightly) }.map(Code::Loaded)
     }

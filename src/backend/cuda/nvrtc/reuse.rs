@@ -9,7 +9,7 @@ use super::NvrtcCompiler;
 use super::api::Api;
 use crate::backend::cuda::device::driver_version;
 use crate::backend::reuse::describe_variables;
-use crate::backend::{Code, Reuse, Source};
+use crate::backend::{BuildReport, Code, Reuse, Source};
 use crate::error::Result;
 
 /// The starts of the names of the environment variables that NVRTC's parts read.
@@ -30,13 +30,18 @@ impl Reuse for NvrtcCompiler {
     }
 
     fn save(&self, code: &Code<'_>, _source: &Source<'_>) -> Result<Vec<Vec<u8>>> {
-        Ok(match code {
-            Code::Binary(binary) => vec![binary.clone()],
-            _ => Vec::new(),
-        })
+        match code {
+            Code::Binary(binary) => Ok(vec![binary.clone()]),
+            _ => unreachable!("NVRTC makes a binary of whatever is to be loaded"),
+        }
     }
 
-    unsafe fn restore(&self, binaries: &[&[u8]], _source: &Source<'_>) -> Result<Code<'_>> {
+    unsafe fn restore(
+        &self,
+        binaries: &[&[u8]],
+        _source: &Source<'_>,
+        _report: &BuildReport,
+    ) -> Result<Code<'_>> {
         Ok(Code::Binary(binaries[0].to_vec()))
     }
 }

@@ -81,12 +81,11 @@ impl<'c, 's> Cached<'c, 's> {
     pub fn compile(
         &self,
         remembers_rejection: bool,
-        are_inputs_unchanged: impl Fn() -> bool,
+        are_inputs_unchanged: impl FnOnce() -> bool,
     ) -> Result<Compiled<'c>> {
         let bytes = self.store.get(&self.key);
         let entry = bytes.as_deref().and_then(Entry::decode);
-        let recall = |entry| self.recall(entry, remembers_rejection, &are_inputs_unchanged);
-        if let Some(result) = entry.and_then(recall) {
+        if let Some(result) = entry.and_then(|entry| self.recall(entry, remembers_rejection)) {
             return result;
         }
         let result = self.compiler.compile(self.source);
@@ -97,12 +96,7 @@ impl<'c, 's> Cached<'c, 's> {
     }
 
     /// The result that `entry` stands for, or `None` if the entry is of no use.
-    fn recall(
-        &self,
-        entry: Entry<'_>,
-        remembers_rejection: bool,
-        are_inputs_unchanged: impl Fn() -> bool,
-    ) -> Option<Result<Compiled<'c>>> {
+    fn recall(&self, entry: Entry<'_>, remembers_rejection: bool) -> Option<Result<Compiled<'c>>> {
         let report = match entry.verdict {
             Verdict::Accepted(report) => report.into_owned(),
             Verdict::Rejected {
@@ -120,20 +114,10 @@ impl<'c, 's> Cached<'c, 's> {
         };
         let code = if self.source.purpose == Purpose::Check {
             Code::None
-        } else if entry.binaries.is_empty() {
-            // The driver's own cache has the code, but may have lost the log.
-            match self.compiler.compile(self.source) {
-                Ok(built) if are_inputs_unchanged() => built.code,
-                other => return Some(other),
-            }
         } else {
             // SAFETY: the store returns only whole entries that this user has put under this key,
             // and the key covers the source and the compiler's identity.
-            match unsafe { self.reuse.restore(&entry.binaries, self.source) }.ok()? {
-                // The compiler knew more about the variables than a binary tells.
-                Code::Loaded(program) => Code::Loaded(program.with_variables(report.variables)),
-                other => other,
-            }
+            unsafe { self.reuse.restore(&entry.binaries, self.source, &report) }.ok()?
         };
         Some(Ok(Compiled { code, report }))
     }

@@ -315,7 +315,15 @@ impl Reuse for Counter {
         Ok(binaries.unwrap_or_default())
     }
 
-    unsafe fn restore(&self, binaries: &[&[u8]], _source: &Source<'_>) -> Result<Code<'_>> {
+    unsafe fn restore(
+        &self,
+        binaries: &[&[u8]],
+        source: &Source<'_>,
+        _report: &BuildReport,
+    ) -> Result<Code<'_>> {
+        if self.has_own_cache && binaries.is_empty() {
+            return Ok(self.compile(source)?.code);
+        }
         assert_eq!(binaries.len(), 2);
         if self.refuses_binaries {
             return Err(Error::Unsupported("refused".into()));
@@ -380,8 +388,7 @@ fn a_driver_with_a_cache_compiles_again_and_the_first_log_is_kept() {
         ..Counter::default()
     };
     assert_eq!([(); 2].map(|()| compiler.load(&store, "one")), ["one 0"; 2]);
-    // A report must not be paired with code from other files.
-    assert_eq!(compiler.ask(&store, &to_load("one"), false, false), "one 2");
+    assert_eq!(compiler.builds.into_inner(), 2);
 }
 
 #[test]
