@@ -251,7 +251,7 @@ impl Compiler {
             asserts: true,
             assumed_const: &options.assumed_const,
             hazards: Hazards::default(),
-            purpose: Purpose::Keep,
+            purpose: Purpose::Check,
         };
         let (_, mut kernels) = unit.build(compiler, &order)?;
         let mut confirmed = Vec::new();
