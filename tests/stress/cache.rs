@@ -91,7 +91,12 @@ fn existing(context: &Context, options: &Options) -> Result<String> {
 
 fn functor(context: &Context, options: &Options) -> Result<String> {
     let source = "#include \"value.h\"
-        DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); *f->_0.ptr = VALUE; }";
+        #if defined(__OPENCL_VERSION__)
+        __constant int table[] = {VALUE, 7, 3};
+        #else
+        __constant__ int table[] = {VALUE, 7, 3};
+        #endif
+        DEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); *f->_0.ptr = table[*f->_0.ptr]; }";
     let kernel = load::<(GlobalMut<i32>,)>(context, source, options)?;
     on_each_device(context, |queue, to| {
         kernel.launch(queue, 1, (to,)).map(drop)

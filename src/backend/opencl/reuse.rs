@@ -46,18 +46,21 @@ impl Reuse for OpenCl {
 
 impl OpenCl {
     fn is_worth_saving(&self, program: &LoadedProgram<'_>, source: &Source<'_>) -> bool {
-        self.devices
-            .iter()
-            .all(|info| match info.quirks.cached_code {
-                CachedCode::All => true,
-                CachedCode::SmallFunctors => {
-                    !source.describes
-                        && source.text.len() <= MAX_SMALL_BYTES
-                        && program.kernel_names().len() == 1
-                        && pocl::has_own_cache()
-                }
-                CachedCode::None => false,
-            })
+        let is_small_functor = || {
+            let is_small = !source.describes && source.text.len() <= MAX_SMALL_BYTES;
+            is_small && program.kernel_names().len() == 1
+        };
+        // Once PoCL has given a program's binary, it no longer initialises the variables.
+        // SAFETY: a `LoadedProgram` is alive, and built.
+        let has_no_variables = || unsafe { self.variable_bytes(program.raw()) } == Some(0);
+        let mut policies = self.devices.iter().map(|info| info.quirks.cached_code);
+        policies.all(|policy| match policy {
+            CachedCode::All => true,
+            CachedCode::SmallFunctors => {
+                is_small_functor() && has_no_variables() && pocl::has_own_cache()
+            }
+            CachedCode::None => false,
+        })
     }
 }
 

@@ -159,7 +159,7 @@ impl OpenCl {
     /// # Safety
     ///
     /// The program is alive, and built.
-    unsafe fn variable_bytes(&self, program: RawProgram) -> Option<usize> {
+    pub(super) unsafe fn variable_bytes(&self, program: RawProgram) -> Option<usize> {
         let bytes_on = |device| {
             // SAFETY: the program is alive, and `number` passes `size` bytes at `out`.
             number::<usize>(|size, out, needed| unsafe {

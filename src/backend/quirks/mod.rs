@@ -106,8 +106,9 @@ pub(crate) struct Quirks {
 pub(crate) enum CachedCode {
     #[default]
     All,
-    /// Only a short source with one functor kernel. The driver compiles every kernel to give a
-    /// binary, which pays only where a hit in its own cache takes a good part of a build.
+    /// Only a short source with one functor kernel and no variables. The driver compiles every
+    /// kernel to give a binary, which pays only where a hit in its own cache takes a good part of a
+    /// build.
     SmallFunctors,
     None,
 }
