@@ -5,6 +5,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Runtimes that Debian does not package are kept here.
 runtimes="${XDG_CACHE_HOME:-$HOME/.cache}/devcopy/runtimes"
 
+# Programs that run without cargo get the same cache as in .cargo/config.toml.
+export DEVCOPY_CACHE_DIR=${DEVCOPY_CACHE_DIR-$PWD/target/cache}
+
 say() { printf '\n== [%ds] %s\n' "$SECONDS" "$*" >&2; }
 
 # Installs those of the named Debian packages that are missing.
