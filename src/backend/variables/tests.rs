@@ -48,21 +48,6 @@ fn data_of_the_compiler_is_no_variable() {
 }
 
 #[test]
-#[ignore = "needs NVRTC and the toolkit's headers"]
-fn the_toolkits_constants_are_no_variables() {
-    let headers = "#include <cooperative_groups.h>
-        #include <cuda/std/tuple>
-        #include <cub/block/block_reduce.cuh>
-        __noinline__ void take(const void *p, int *out) { *(const void **)out = p; }";
-    let body = "cooperative_groups::this_thread_block().sync();
-        *out = cub::BlockReduce<int, 64>().Sum(i);
-        take(&cuda::std::ignore, out + 2);";
-    let (variables, cubin) = judge(headers, body);
-    assert_eq!(variables, Variables::None);
-    assert_eq!(of_cuda_binary(&cubin), Variables::None);
-}
-
-#[test]
 #[ignore = "needs NVRTC"]
 fn tables_that_are_only_read_are_not_writable() {
     let table = "[4] = {3, 1, 4, 1};";

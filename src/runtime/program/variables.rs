@@ -187,3 +187,30 @@ fn find(module: &Module, symbol: &str, name: &str) -> Result<(u64, usize)> {
     let found = found.filter(|&(_, bytes)| bytes > 0);
     found.ok_or_else(|| Error::UnknownVariable { name: name.into() })
 }
+
+#[cfg(all(test, feature = "cuda"))]
+mod tests {
+    use super::{Options, Request, Unit, Variables};
+    use crate::backend::{Purpose, cuda_compiler};
+
+    #[test]
+    #[ignore = "needs NVRTC and the toolkit's headers"]
+    fn the_toolkits_constants_are_no_variables() {
+        let source = "#include <cooperative_groups.h>
+            #include <cuda/std/tuple>
+            #include <cub/block/block_reduce.cuh>
+            __global__ void k(int *out, const void **tag) {
+                cooperative_groups::this_thread_block().sync();
+                *out = cub::BlockReduce<int, 64>().Sum(out[1]);
+                *tag = &cuda::std::ignore;
+            }";
+        let compiler = cuda_compiler(80, "a test").unwrap();
+        let unit = Unit::new(&*compiler, source, &Options::new()).unwrap();
+        let request = Request {
+            purpose: Purpose::Keep,
+            ..Request::default()
+        };
+        let report = unit.compile(&*compiler, request).unwrap().report;
+        assert_eq!(report.variables, Variables::None);
+    }
+}
