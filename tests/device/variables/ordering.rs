@@ -13,6 +13,7 @@ tests![
     each_functor_kernel_keeps_its_own_variables,
     threads_lose_no_update,
     each_device_has_its_own_copy,
+    const_data_in_global_memory_works_or_is_refused,
 ];
 tests![alone:
     launches_of_every_kind_wait_for_the_variables,
@@ -27,15 +28,12 @@ struct Count<'a> {
 }
 
 fn load_counter<'a>(context: &Context, options: &Options) -> Result<Kernel<Count<'a>>, Error> {
-    let source = format!(
-        "DEVCOPY_KERNEL(test) {{
-            DEVCOPY_FUNCTOR(f);
-            static {} unsigned count;
-            if (global_id(0) == 0) f->out.ptr[0] = ++count;
-        }}",
-        pick(context, "__global", "")
-    );
-    load(context, &source, options)
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        static unsigned count;
+        if (global_id(0) == 0) f->out.ptr[0] = ++count;
+    }";
+    load(context, source, options)
 }
 
 fn counter<'a>(context: &Context) -> Outcome<Kernel<Count<'a>>> {
@@ -177,15 +175,16 @@ fn launches_of_every_kind_wait_for_the_variables(context: &Context) -> Outcome {
 }
 
 fn constant_data_makes_no_launch_wait(context: &Context) -> Outcome {
-    let source = format!(
-        "{} unsigned table[4] = {{3, 1, 4, 1}};
-        DEVCOPY_KERNEL(test) {{
+    let source = r#"
+        #ifdef __CUDACC__
+        #define __constant const
+        #endif
+        __constant unsigned table[4] = {3, 1, 4, 1};
+        DEVCOPY_KERNEL(test) {
             DEVCOPY_FUNCTOR(f);
-            if (global_id(0) == 0) f->out.ptr[0] = table[f->out.ptr[0]] + \"text\"[f->out.len];
-        }}",
-        pick(context, "__constant", "const")
-    );
-    let kernel = with_variables(context, |options| load(context, &source, &options))?;
+            if (global_id(0) == 0) f->out.ptr[0] = table[f->out.ptr[0]] + "text"[f->out.len];
+        }"#;
+    let kernel = with_variables(context, |options| load(context, source, &options))?;
     let queues = [context.queue()?, context.queue()?];
     let mut held = context.buffer_from(&[0])?;
     let mut free = context.buffer_from(&[2])?;
@@ -245,5 +244,23 @@ fn a_kernel_waits_for_one_that_has_been_dropped(context: &Context) -> Outcome {
     unsafe { load_fetch()?.launch(&queues[1], 1, (out.view_mut(),)) }?;
     gate.open();
     assert_eq!(out.to_vec()?, [7]);
+    Ok(())
+}
+
+/// Only a driver that would end the process may refuse data that no kernel can write.
+fn const_data_in_global_memory_works_or_is_refused(context: &Context) -> Outcome {
+    let source = "const unsigned table[2] = {3, 1};
+        DEVCOPY_KERNEL(test) {
+            DEVCOPY_FUNCTOR(f);
+            if (global_id(0) == 0) f->out.ptr[0] = table[f->out.ptr[0]];
+        }";
+    let options = Options::new().flag(Dialect::OpenCl, "-cl-std=CL2.0");
+    if let unsupported @ Err(Error::Unsupported(_)) = load::<Count>(context, source, &options) {
+        assert!(context.device().platform().contains("rusticl"));
+        refused(unsupported, &["declare it `constant`"]);
+        return Ok(());
+    }
+    let kernel = with_variables(context, |options| load(context, source, &options))?;
+    assert_eq!(count(&kernel, &context.queue()?, 1)?, 3);
     Ok(())
 }
