@@ -87,6 +87,10 @@ impl<'a> LoadedProgram<'a> {
     }
 
     /// The driver's handle, which is valid for as long as `self` lives.
+    #[cfg_attr(
+        not(feature = "opencl"),
+        expect(dead_code, reason = "only OpenCL inspects its builds")
+    )]
     pub fn raw(&self) -> RawProgram {
         self.raw
     }
@@ -114,6 +118,10 @@ impl<'a> LoadedProgram<'a> {
     ///
     /// Returns [`Error::UnknownKernel`] if there is no such kernel. That error lists the user's
     /// kernels, and leaves out the ones that this crate generates.
+    #[cfg_attr(
+        not(feature = "opencl"),
+        expect(dead_code, reason = "only OpenCL inspects its builds")
+    )]
     pub fn parameters(&self, symbol: &str) -> Result<Parameters> {
         // SAFETY: the program lives as long as `self`.
         let parameters = unsafe { self.driver.parameters(self.raw, symbol) }?;
