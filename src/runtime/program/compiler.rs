@@ -191,6 +191,28 @@ impl Compiler {
         self.confirm::<A>(source, name, options).map(drop)
     }
 
+    /// Builds `source` without checking any signature, and lists its kernels as
+    /// [`Program::kernel_names`](crate::Program::kernel_names) does.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Build`](crate::Error::Build) if the source does not build.
+    /// - [`Error::Invalid`](crate::Error::Invalid) if an option is malformed.
+    pub fn kernel_names(&self, source: &str, options: &Options) -> Result<Vec<String>> {
+        let compiler = &*self.inner;
+        let order = Order {
+            kernels: &options.kernels,
+            asked: None,
+            names_all: false,
+            asserts: false,
+            assumed_const: &options.assumed_const,
+            hazards: Hazards::default(),
+            purpose: Purpose::Keep,
+        };
+        let (_, kernels) = Unit::new(compiler, source, options)?.build(compiler, &order)?;
+        Ok(kernels.catalog.names().to_vec())
+    }
+
     /// Checks the kernel `name` against the signature `A`, and builds it with the fingerprint of
     /// `A`. The kernels that [`Options::kernel`] names are checked and get their fingerprints too.
     ///

@@ -6,12 +6,13 @@ use devcopy::{
     Context, DeviceCopy, DevicePtr, Error, Global, GlobalMut, Options, Program, UnsafeKernel,
 };
 
-use super::{differs, is_cuda, spelled};
+use super::{compilers, differs, is_cuda, spelled};
 use crate::drivers::quiet::with_warnings;
 use crate::harness::{Outcome, in_own_process, refused, require};
 
 tests![
     a_program_lists_and_runs_its_kernels,
+    a_compiler_lists_kernels_without_loading_them,
     a_file_is_built_once_for_all_its_kernels,
     kernels_that_are_named_beforehand_share_their_checks,
     a_confirmed_struct_vouches_for_no_other,
@@ -100,6 +101,19 @@ fn a_program_lists_and_runs_its_kernels(context: &Context) -> Outcome {
     let mut sum = context.buffer(1)?;
     add1.launch(&context.queue()?, 1, (sum.view_mut(), 10))?;
     assert_eq!(sum.to_vec()?, [11]);
+    Ok(())
+}
+
+fn a_compiler_lists_kernels_without_loading_them(context: &Context) -> Outcome {
+    let source = "kernel void zero(global int *p) { *p = 0; }
+                  kernel void NAME(global int *p) { *p = VALUE; }";
+    let options = Options::new().define("NAME", "one");
+    for compiler in compilers(context)? {
+        let source = spelled(compiler.dialect(), source);
+        let names = compiler.kernel_names(&source, &options.clone().define("VALUE", 1))?;
+        assert_eq!(names, ["one", "zero"]);
+        refused(compiler.kernel_names(&source, &options), &["VALUE"]);
+    }
     Ok(())
 }
 
