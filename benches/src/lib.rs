@@ -1,10 +1,13 @@
 //! Times rivals against each other in one run, and reports their ratios.
 
+mod caches;
+pub mod plain;
 mod raw;
 mod report;
 
 use std::time::Instant;
 
+pub use caches::{Caches, child_seconds};
 pub use raw::{Raw, RawKernel, RawMemory};
 pub use report::{Figure, Report, Row};
 

@@ -8,9 +8,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use devcopy::{Dialect, Program};
-use devcopy_bench::Result;
+use devcopy_bench::{Caches, Result, child_seconds};
 
-use crate::caches::Caches;
 use crate::code_base::{CodeBase, File};
 use crate::signatures::{self, Signature};
 use crate::target::Target;
@@ -77,7 +76,7 @@ impl Way {
             (_, Target::Device(context)) if context.device().dialect() == Dialect::OpenCl => {
                 plain::opencl(context, file)??;
             }
-            _ => plain::cuda(target, file, signatures.iter().map(Signature::name))?,
+            _ => plain::cuda(target, file)?,
         }
         Ok(start.elapsed().as_secs_f64())
     }
@@ -152,17 +151,10 @@ pub fn race(
 }
 
 fn measure(corpus: &Path, code_base: CodeBase, way: Way, caches: &Caches) -> Result<f64> {
-    let output = Command::new(std::env::current_exe()?)
-        .arg(CHILD)
-        .arg(corpus)
-        .args([code_base.name(), way.name()])
-        .envs(caches.variables())
-        .output()?;
-    if !output.status.success() {
-        let message = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("{}: {}\n{message}", way.name(), output.status).into());
-    }
-    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(CHILD).arg(corpus);
+    command.args([code_base.name(), way.name()]);
+    child_seconds(command.envs(caches.variables()))
 }
 
 /// `NAN` if there are no samples.

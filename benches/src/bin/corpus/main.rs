@@ -12,7 +12,6 @@
 //! The exit status is 1 if any part found a fault.
 
 mod build;
-mod caches;
 mod code_base;
 mod load;
 mod plain;
@@ -25,7 +24,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use devcopy_bench::Result;
+use devcopy_bench::{Caches, Result};
 
 use code_base::CodeBase;
 use target::Target;
@@ -105,7 +104,7 @@ fn try_all(arguments: &Arguments) -> Result {
     print!("{versions}");
 
     // With empty caches, the times of `build` are those of real builds.
-    let caches = caches::Caches::new()?;
+    let caches = Caches::new()?;
     for (name, value) in caches.variables() {
         // SAFETY: the process has no other thread yet.
         unsafe { std::env::set_var(name, value) };

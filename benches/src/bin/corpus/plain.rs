@@ -1,22 +1,11 @@
-//! Builds a file and creates its kernels with the driver's own API, as a C host does.
-//!
-//! Nothing is released, so that no time includes a release.
+//! Builds a file of a code base with the driver's own API, as a C host does.
 
 use std::env;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::path::PathBuf;
-use std::ptr::null_mut;
 
-use cl3::error_codes::ClError;
-use cl3::kernel::create_kernels_in_program;
-use cl3::program::{
-    CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
-};
-use cudarc::driver::result::module;
-use cudarc::driver::sys::cuCtxSetCurrent;
-use cudarc::nvrtc::{result as nvrtc, sys};
 use devcopy::Context;
-use devcopy_bench::{Raw, Result};
+use devcopy_bench::{Result, plain};
 
 use crate::code_base::File;
 use crate::target::Target;
@@ -40,75 +29,15 @@ const STANDARD_HEADERS: [(&CStr, &CStr); 3] = [
     (c"cmath", c""),
 ];
 
-/// Builds an OpenCL file, and creates all its kernels. Returns their number, or the driver's log.
-pub fn opencl(context: &Context, file: &File) -> Result<std::result::Result<usize, String>> {
-    let arguments = file.command_line();
-    if let Some(argument) = arguments.iter().find(|one| one.contains(' ')) {
-        return Err(format!("`{argument}` has a space, at which a driver would split it").into());
-    }
-    let options = CString::new(arguments.join(" "))?;
-    let program = create_program_with_source(context.native(), &[&file.text]).map_err(ClError)?;
-    if let Err(status) = build_program(program, &[], &options, None, null_mut()) {
-        let device = Raw::opencl_device(context)?;
-        let log = get_program_build_info(program, device, CL_PROGRAM_BUILD_LOG).map_err(ClError)?;
-        return Ok(Err(format!("{}\n{log}", ClError(status))));
-    }
-    Ok(Ok(create_kernels_in_program(program)
-        .map_err(ClError)?
-        .len()))
+/// The inner error is the log of a driver that refuses the file.
+pub fn opencl(context: &Context, file: &File) -> Result<std::result::Result<(), String>> {
+    plain::opencl(context, &file.text, &file.command_line())
 }
 
-/// Compiles a CUDA file to a cubin. On a device, also loads the cubin and gets the kernels `names`.
-pub fn cuda<'a>(target: &Target, file: &File, names: impl Iterator<Item = &'a str>) -> Result {
-    let cubin = compile(file, target.architecture())?;
-    let Some(context) = target.context() else {
-        return Ok(());
-    };
-    // SAFETY: the context is alive.
-    unsafe { cuCtxSetCurrent(context.native().cast()) }.result()?;
-    // SAFETY: the bytes are a whole cubin.
-    let module = unsafe { module::load_data(cubin.as_ptr().cast()) }?;
-    for name in names {
-        // SAFETY: the module is never unloaded.
-        unsafe { module::get_function(module, CString::new(name)?) }?;
-    }
-    Ok(())
-}
-
-fn compile(file: &File, architecture: usize) -> Result<Vec<u8>> {
-    let mut options = file.command_line();
-    options.push(format!("-arch=sm_{architecture}"));
-    options.push(format!("-I{}", toolkit_headers()?.display()));
-    let source = CString::new(file.text.as_str())?;
-    let names = STANDARD_HEADERS.map(|(name, _)| name.as_ptr());
-    let texts = STANDARD_HEADERS.map(|(_, text)| text.as_ptr());
-    let mut program = null_mut();
-    // SAFETY: each string ends in a NUL, and both arrays have the given length.
-    let status = unsafe {
-        sys::nvrtcCreateProgram(
-            &raw mut program,
-            source.as_ptr(),
-            c"source".as_ptr(),
-            names.len() as i32,
-            texts.as_ptr(),
-            names.as_ptr(),
-        )
-    };
-    status.result()?;
-    // SAFETY: the program is alive.
-    if let Err(error) = unsafe { nvrtc::compile_program(program, &options) } {
-        // SAFETY: the program is alive.
-        let log = unsafe { nvrtc::get_program_log(program) }?;
-        let log = String::from_utf8_lossy(bytemuck::cast_slice(&log));
-        return Err(format!("plain NVRTC gave {error}:\n{log}").into());
-    }
-    let mut size = 0;
-    // SAFETY: the program has been compiled.
-    unsafe { sys::nvrtcGetCUBINSize(program, &raw mut size) }.result()?;
-    let mut cubin = vec![0_u8; size];
-    // SAFETY: the vector has the size that NVRTC asked for.
-    unsafe { sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast()) }.result()?;
-    Ok(cubin)
+pub fn cuda(target: &Target, file: &File) -> Result {
+    let mut flags = file.command_line();
+    flags.push(format!("-I{}", toolkit_headers()?.display()));
+    plain::cuda(target.context(), &file.text, &flags, &STANDARD_HEADERS)
 }
 
 /// The folder of `cuda_fp16.h`: beside a folder of the library path, or in a toolkit.

@@ -15,7 +15,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use devcopy::Context;
-use devcopy_bench::{Report, Result, Timing};
+use devcopy_bench::{Caches, Report, Result, Timing, child_seconds};
 use tempfile::tempdir;
 
 const USAGE: &str = "usage: loading [ROUNDS [nvrtc]]";
@@ -30,13 +30,11 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn command(&self, way: &str, caches: &Path) -> Result<Command> {
+    fn command(&self, way: &str, caches: &Caches) -> Result<Command> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["--child", way]).arg(self.folder);
         command.args(self.is_nvrtc.then_some("nvrtc"));
-        for variable in ["DEVCOPY_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"] {
-            command.env(variable, caches.join(variable));
-        }
+        command.envs(caches.variables());
         Ok(command)
     }
 
@@ -47,11 +45,11 @@ impl Runner<'_> {
         for round in 0..self.rounds {
             for turn in 0..ways.len() {
                 let index = (round + turn) % ways.len();
-                let caches = tempdir()?;
-                let mut command = self.command(ways[index], caches.path())?;
-                cold_samples[index].push(seconds(&mut command)?);
+                let caches = Caches::new()?;
+                let mut command = self.command(ways[index], &caches)?;
+                cold_samples[index].push(child_seconds(&mut command)?);
                 if warm {
-                    warm_samples[index].push(seconds(&mut command)?);
+                    warm_samples[index].push(child_seconds(&mut command)?);
                 }
             }
         }
@@ -68,19 +66,10 @@ impl Runner<'_> {
 
     /// Saves the sources of the traced kernels, for the plain API to build.
     fn keep_traced_sources(&self) -> Result {
-        let caches = tempdir()?;
-        let mut command = self.command("traced", caches.path())?;
-        seconds(command.env("DEVCOPY_KEEP_SOURCES", self.folder.join("traced"))).map(drop)
+        let caches = Caches::new()?;
+        let mut command = self.command("traced", &caches)?;
+        child_seconds(command.env("DEVCOPY_KEEP_SOURCES", self.folder.join("traced"))).map(drop)
     }
-}
-
-/// Runs a child, which prints the seconds that it took.
-fn seconds(command: &mut Command) -> Result<f64> {
-    let output = command.output()?;
-    if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).into());
-    }
-    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
 
 fn main() -> Result {

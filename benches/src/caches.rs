@@ -1,10 +1,11 @@
-//! Gives devcopy and the drivers empty caches.
+//! Measures in child processes, in which devcopy and the drivers start with empty caches.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use tempfile::TempDir;
 
-use devcopy_bench::Result;
+use crate::Result;
 
 /// The variables that name a cache's folder: devcopy's, PoCL's, NVIDIA's (for CUDA, NVRTC and
 /// OpenCL), Mesa's, and that of Intel's GPU driver. Intel's CPU runtime has no cache.
@@ -17,9 +18,11 @@ const VARIABLES: [&str; 5] = [
 ];
 
 /// A set of cache folders, which start empty and are deleted on drop.
+#[derive(Debug)]
 pub struct Caches(TempDir);
 
 impl Caches {
+    /// Makes the folders, below the system's temporary folder.
     pub fn new() -> Result<Self> {
         let caches = Self(TempDir::new()?);
         for (_, folder) in caches.variables() {
@@ -32,4 +35,14 @@ impl Caches {
     pub fn variables(&self) -> [(&'static str, PathBuf); 5] {
         VARIABLES.map(|name| (name, self.0.path().join(name)))
     }
+}
+
+/// Runs a child process that prints the seconds that it has measured, and returns that number.
+pub fn child_seconds(command: &mut Command) -> Result<f64> {
+    let output = command.output()?;
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{command:?}: {}\n{message}", output.status).into());
+    }
+    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
