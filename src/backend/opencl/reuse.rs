@@ -12,8 +12,9 @@ use crate::backend::reuse::describe_variables;
 use crate::backend::{BuildReport, Class, Code, DeviceInfo, LoadedProgram, Reuse, Source};
 use crate::error::Result;
 
-/// The longest source that counts as small for [`CachedCode::SmallFunctors`].
-const MAX_SMALL_BYTES: usize = 32 << 10;
+/// The longest source that counts as small for [`CachedCode::SmallFunctors`]. Generated text takes
+/// about half of this. A binary saves a fixed time at each load, but its cost grows with the code.
+const MAX_SMALL_BYTES: usize = 16 << 10;
 
 impl Reuse for OpenCl {
     fn identity(&self, _source: &Source<'_>) -> Option<String> {
