@@ -129,8 +129,9 @@ fn the_layer_knows_every_call_of_the_back_ends(_: &Context) -> Outcome {
             let rest = ["cl", "cu", "nvrtc"]
                 .iter()
                 .find_map(|prefix| word.strip_prefix(prefix));
-            let is_type = word == "nvrtcProgram";
-            if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase)) && !is_type {
+            // These are a type and a header.
+            let is_other = matches!(word, "nvrtcProgram" | "cuComplex");
+            if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase)) && !is_other {
                 used.insert(word.to_owned());
             }
         }

@@ -67,12 +67,9 @@ impl BinaryKernels {
         signature: &Signature<'_>,
         options: &Options,
     ) -> Result<Function> {
-        let Signature {
-            context,
-            name,
-            layout,
-            ..
-        } = *signature;
+        let context = signature.context;
+        let name = &signature.expected.name;
+        let layout = signature.expected.signature;
         let symbol = self.catalog.find(name).unwrap_or(name);
         let Some(reported) = module.parameters(symbol)? else {
             return Err(self.catalog.unknown(name));

@@ -29,7 +29,7 @@ pub(super) struct Order<'a> {
 }
 
 /// What is known about the kernels of one build.
-pub(super) struct Kernels {
+pub(super) struct SourceKernels {
     pub catalog: Catalog,
     /// What the compiler reports about each kernel, by its symbol.
     parameters: HashMap<String, Parameters>,
@@ -42,7 +42,7 @@ impl Unit {
         &self,
         compiler: &'c dyn Compile,
         order: &Order<'_>,
-    ) -> Result<(Compiled<'c>, Kernels)> {
+    ) -> Result<(Compiled<'c>, SourceKernels)> {
         let dialect = compiler.dialect();
         for kernel in order.kernels {
             kernel.check_name(dialect)?;
@@ -63,7 +63,7 @@ impl Unit {
             return Ok(built);
         }
         let compiled = self.compile_naming(compiler, request)?;
-        let mut kernels = Kernels::new(dialect, &compiled, &templates);
+        let mut kernels = SourceKernels::new(dialect, &compiled, &templates);
         if order.kernels.len() > 1 {
             kernels.confirm_together(self, compiler, order)?;
         }
@@ -77,7 +77,7 @@ impl Unit {
         compiler: &'c dyn Compile,
         order: &Order<'_>,
         request: Request<'_>,
-    ) -> Result<Option<(Compiled<'c>, Kernels)>> {
+    ) -> Result<Option<(Compiled<'c>, SourceKernels)>> {
         let check = self.checker(compiler);
         let source = self.foreign(compiler, order.assumed_const, &check);
         let undescribed = order.kernels.iter().map(|one| (one, &Parameters::Unknown));
@@ -94,7 +94,7 @@ impl Unit {
         };
         match self.compile(compiler, request) {
             Ok(compiled) => {
-                let mut kernels = Kernels::new(compiler.dialect(), &compiled, &names);
+                let mut kernels = SourceKernels::new(compiler.dialect(), &compiled, &names);
                 batch.accept(&mut kernels.confirmed);
                 Ok(Some((compiled, kernels)))
             }
@@ -145,7 +145,7 @@ impl Unit {
     }
 }
 
-impl Kernels {
+impl SourceKernels {
     /// `names` are those that the compiler was asked about.
     fn new(dialect: Dialect, compiled: &Compiled<'_>, names: &[String]) -> Self {
         let described = &compiled.report.kernels;

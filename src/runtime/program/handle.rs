@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Options;
+use super::build::Origin;
+use super::inner::ProgramInner;
 use super::inputs::Inputs;
-use super::shared::{Origin, Shared};
 use super::table::share;
 use super::unit::Unit;
 use crate::check::Expected;
@@ -37,7 +38,7 @@ use crate::runtime::submission::Function;
 /// once, and a clone is another handle to it.
 #[derive(Clone)]
 pub struct Program {
-    pub(super) shared: Arc<Shared>,
+    pub(super) inner: Arc<ProgramInner>,
     pub(super) options: Arc<Options>,
     pub(super) context: Context,
 }
@@ -68,8 +69,8 @@ impl Program {
     /// - [`Error::Unsupported`] if such a kernel needs another build of a program whose variables
     ///   are in use.
     pub fn with_options(context: &Context, source: &str, options: &Options) -> Result<Self> {
-        let shared = share_source(context, source, options)?;
-        Self::prepare(context, shared, options)
+        let inner = share_source(context, source, options)?;
+        Self::prepare(context, inner, options)
     }
 
     /// Loads PTX, a cubin, a fatbin or an OpenCL program binary. `options` are the options of each
@@ -86,8 +87,8 @@ impl Program {
     /// - [`Error::Invalid`] if the binary is cut short.
     pub unsafe fn from_binary(context: &Context, binary: &[u8], options: &Options) -> Result<Self> {
         // SAFETY: the caller vouches for the binary.
-        let shared = unsafe { share_binary(context, binary, options) }?;
-        Self::prepare(context, shared, options)
+        let inner = unsafe { share_binary(context, binary, options) }?;
+        Self::prepare(context, inner, options)
     }
 
     /// The names of the program's kernels, sorted.
@@ -95,7 +96,7 @@ impl Program {
     /// A CUDA kernel has its name in C++, such as `sim::advance<float>`. A template is listed once
     /// it has been instantiated. A CUDA driver before 12.4 cannot list the kernels of a binary.
     pub fn kernel_names(&self) -> Vec<String> {
-        self.shared.kernel_names()
+        self.inner.kernel_names()
     }
 
     /// The warnings that the compiler gave, with the source's own line numbers. A binary has none.
@@ -103,7 +104,7 @@ impl Program {
     /// Mesa's OpenCL reports no warnings. NVIDIA's OpenCL would print their number on stderr, so
     /// there they are off unless the flags include `-cl-nv-verbose` or `-Werror`.
     pub fn log(&self) -> String {
-        self.shared.log()
+        self.inner.log()
     }
 
     /// The context that the program belongs to.
@@ -128,14 +129,13 @@ impl Program {
         }
         let name = name.into();
         let expected = Expected { name, signature };
-        self.shared.function(&self.context, &expected, options)
+        self.inner.function(&self.context, &expected, options)
     }
 
-    fn prepare(context: &Context, shared: Arc<Shared>, options: &Options) -> Result<Self> {
-        context.inner().link.check()?;
-        shared.prepare(context, options)?;
+    fn prepare(context: &Context, inner: Arc<ProgramInner>, options: &Options) -> Result<Self> {
+        inner.prepare(context, options)?;
         Ok(Self {
-            shared,
+            inner,
             options: Arc::new(options.clone()),
             context: context.clone(),
         })
@@ -160,8 +160,8 @@ pub(crate) fn load_existing(
     options: &Options,
 ) -> Result<Function> {
     let name = name.into();
-    let shared = share_source(context, source, options)?;
-    shared.function(context, &Expected { name, signature }, options)
+    let inner = share_source(context, source, options)?;
+    inner.function(context, &Expected { name, signature }, options)
 }
 
 /// Loads the kernel `symbol` of the program for `binary`.
@@ -178,17 +178,17 @@ pub(crate) unsafe fn load_binary(
 ) -> Result<Function> {
     let name = symbol.into();
     // SAFETY: the caller vouches for the binary.
-    let shared = unsafe { share_binary(context, binary, options) }?;
-    shared.function(context, &Expected { name, signature }, options)
+    let inner = unsafe { share_binary(context, binary, options) }?;
+    inner.function(context, &Expected { name, signature }, options)
 }
 
 /// The program for `source`, which may not have been built yet.
-fn share_source(context: &Context, source: &str, options: &Options) -> Result<Arc<Shared>> {
+fn share_source(context: &Context, source: &str, options: &Options) -> Result<Arc<ProgramInner>> {
     let inputs = Inputs::of(context, source, options)?;
     let digest = inputs.digest();
     let create = || {
         let unit = Unit::with_inputs(source, options, inputs)?;
-        Ok(Shared::new(Origin::Source(Box::new(unit))))
+        Ok(ProgramInner::new(Origin::Source(Arc::new(unit))))
     };
     if options.is_separate {
         return create().map(Arc::new);
@@ -201,10 +201,14 @@ fn share_source(context: &Context, source: &str, options: &Options) -> Result<Ar
 /// # Safety
 ///
 /// `binary` is exactly what a compiler wrote.
-unsafe fn share_binary(context: &Context, binary: &[u8], options: &Options) -> Result<Arc<Shared>> {
+unsafe fn share_binary(
+    context: &Context,
+    binary: &[u8],
+    options: &Options,
+) -> Result<Arc<ProgramInner>> {
     // PTX is text, which an editor may have saved with a byte order mark.
     let binary = binary.strip_prefix("\u{feff}".as_bytes()).unwrap_or(binary);
-    let create = || Ok(Shared::new(Origin::Binary(binary.into())));
+    let create = || Ok(ProgramInner::new(Origin::Binary(binary.into())));
     if options.is_separate {
         return create().map(Arc::new);
     }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 const RESERVED: [char; 8] = ['"', '<', '>', '\\', ':', '*', '?', '|'];
 
 /// The headers of [`Options::header`](super::Options::header), by name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct GivenHeaders(BTreeMap<String, Arc<str>>);
 
 impl GivenHeaders {

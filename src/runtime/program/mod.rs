@@ -10,13 +10,14 @@
 //! | `binary.rs` | Code that was built ahead of time. | The binary carries a fingerprint. |
 //!
 //! A functor kernel is built for one type, and has a module of its own. The other two kinds come
-//! from a [`Program`]. That is a handle to the builds in `shared.rs`, which `table.rs` shares among
+//! from a [`Program`]. That is a handle to the builds in `inner.rs`, which `table.rs` shares among
 //! the loads of one context. `variables.rs` gives the host the variables of a program.
 //!
 //! Every user's source reaches [`Compile`](crate::backend::Compile) through a `Unit`. The public
 //! [`Compiler`] uses the same `Unit`, and loads nothing.
 
 mod binary;
+mod build;
 mod cache;
 mod catalog;
 mod compiler;
@@ -26,10 +27,10 @@ mod function;
 mod functor;
 mod handle;
 mod headers;
+mod inner;
 mod inputs;
 mod keep;
 mod options;
-mod shared;
 mod signature;
 mod table;
 mod unit;

@@ -155,6 +155,7 @@ impl Options {
             self.defines == other.defines
                 && self.includes == other.includes
                 && self.flags == other.flags
+                && self.headers == other.headers
         };
         is_same(built) || is_same(&Self::new())
     }

@@ -17,9 +17,7 @@ use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Module, Paramete
 /// A Rust type, read as a list of parameters that the context's devices can take.
 pub(super) struct Signature<'a> {
     pub context: &'a Context,
-    /// The user's name for the kernel.
-    pub name: &'a str,
-    pub layout: &'static Layout,
+    pub expected: &'a Expected,
     pub parameters: Vec<KernelParameter>,
     shape: Shape,
 }
@@ -42,8 +40,7 @@ impl<'a> Signature<'a> {
         check_locals(context.device().dialect(), &parameters)?;
         Ok(Self {
             context,
-            name: &expected.name,
-            layout,
+            expected,
             parameters,
             shape: Shape::new(context.inner(), options.dimensions, options.group, false)?,
         })
@@ -71,9 +68,9 @@ impl<'a> Signature<'a> {
             .map(|(parameter, _)| parameter.field.offset);
         let holds_pointers = |parameter: &KernelParameter| parameter.base().holds.pointers;
         let binding = Binding {
-            name: self.name,
+            name: &self.expected.name,
             symbol,
-            layout: self.layout,
+            layout: self.expected.signature,
             parameters: self.parameters.iter().map(argument_source).collect(),
             shape: self.shape,
             is_existing: true,
@@ -81,7 +78,7 @@ impl<'a> Signature<'a> {
             constants: constants.collect(),
         };
         let unknown = || Error::UnknownKernel {
-            name: self.name.into(),
+            name: self.expected.name.clone(),
             available: module.kernel_names(),
         };
         binding.bind(self.context, module)?.ok_or_else(unknown)

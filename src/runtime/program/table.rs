@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use blake3::Hash;
 
-use super::shared::Shared;
+use super::inner::ProgramInner;
 use crate::backend::lock;
 use crate::error::Result;
 use crate::runtime::context::Context;
@@ -19,7 +19,7 @@ const MAX_IDLE: usize = 16;
 #[derive(Default)]
 struct Table {
     /// Each program by the digest of its code, with the time at which it was last asked for.
-    programs: HashMap<Hash, (Arc<Shared>, u64)>,
+    programs: HashMap<Hash, (Arc<ProgramInner>, u64)>,
     /// Counts the requests.
     time: u64,
 }
@@ -28,8 +28,8 @@ struct Table {
 pub(super) fn share(
     context: &Context,
     digest: Hash,
-    create: impl FnOnce() -> Result<Shared>,
-) -> Result<Arc<Shared>> {
+    create: impl FnOnce() -> Result<ProgramInner>,
+) -> Result<Arc<ProgramInner>> {
     let programs = &context.inner().programs;
     let table = programs.get_or_init(|| Box::new(Mutex::new(Table::default())));
     let table: &Mutex<Table> = table.downcast_ref().expect("only this file sets the table");
@@ -50,11 +50,11 @@ pub(super) fn share(
 
 impl Table {
     /// Removes the idle programs, except the latest.
-    fn evict(&mut self) -> Vec<(Arc<Shared>, u64)> {
+    fn evict(&mut self) -> Vec<(Arc<ProgramInner>, u64)> {
         let mut idle = Vec::new();
         for (digest, (program, asked_at)) in &mut self.programs {
             // With no other handle to the program, no thread can be using it.
-            if Arc::get_mut(program).is_some_and(Shared::is_idle) {
+            if Arc::get_mut(program).is_some_and(ProgramInner::is_idle) {
                 idle.push((*asked_at, *digest));
             }
         }

@@ -1,10 +1,10 @@
 //! Gives the host a program's variables by name.
 
 use super::binary::check_variable_marker;
-use super::shared::{Build, Origin};
+use super::build::{Build, Origin};
 use super::unit::{Request, Unit};
 use super::{Options, Program};
-use crate::backend::{Compile, Variables, is_same_variable, lock};
+use crate::backend::{Compile, is_same_variable, lock};
 use crate::check::{ExpectedVariable, UNMANAGED};
 use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
@@ -77,9 +77,9 @@ impl Program {
             writable,
         };
         check_request(&self.context, expected)?;
-        let builds = &mut *lock(&self.shared.builds);
+        let builds = &mut *lock(&self.inner.builds);
         let build = build_with_variables(builds, expected)?;
-        let (address, bytes) = match &self.shared.origin {
+        let (address, bytes) = match &self.inner.origin {
             Origin::Source(unit) => find_in_source(unit, &self.context, build, expected),
             Origin::Binary(_) => find_in_binary(&build.module, expected, &self.options),
         }?;
@@ -132,8 +132,8 @@ fn build_with_variables<'a>(
     builds: &'a mut [Build],
     expected: ExpectedVariable<'_>,
 ) -> Result<&'a mut Build> {
-    let uses_variables = |build: &&Build| build.module.variables != Variables::None;
-    if expected.writable && builds.iter().filter(uses_variables).count() > 1 {
+    let with_variables = builds.iter().filter(|build| build.has_variables());
+    if expected.writable && with_variables.count() > 1 {
         return Err(Error::Unsupported(format!(
             "the variable `{}` cannot be written, as the program's kernels have come from several \
              builds, which have a copy each: name all templates, and all kernels with packed \
@@ -190,8 +190,8 @@ fn find(module: &Module, symbol: &str, name: &str) -> Result<(u64, usize)> {
 
 #[cfg(all(test, feature = "cuda"))]
 mod tests {
-    use super::{Options, Request, Unit, Variables};
-    use crate::backend::{Purpose, cuda_compiler};
+    use super::{Options, Request, Unit};
+    use crate::backend::{Purpose, Variables, cuda_compiler};
 
     #[test]
     #[ignore = "needs NVRTC and the toolkit's headers"]

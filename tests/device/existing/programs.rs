@@ -254,6 +254,11 @@ fn a_kernel_cannot_change_the_build(context: &Context) -> Outcome {
         program.kernel_with::<Add>("add0", &other),
         &["other macros"],
     );
+    let other = options.header("unused.h", "");
+    refused(
+        program.kernel_with::<Add>("add0", &other),
+        &["other macros"],
+    );
     Ok(())
 }
 
