@@ -34,11 +34,13 @@ pub(crate) trait Compile: Send + Sync {
     }
 }
 
-/// The headers that come with a compiler. They are fixed for the life of the process.
+/// The headers that come with a compiler. The lists are fixed for the life of the process.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SystemHeaders {
     /// The folders that are searched after the user's.
     pub folders: &'static [PathBuf],
+    /// Folders that the compiler may search too, but whose files are the user's to edit.
+    pub shared_folders: &'static [&'static str],
     /// The name and the text of each header that this crate supplies.
     pub texts: &'static [(&'static str, &'static str)],
 }

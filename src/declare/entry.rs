@@ -121,7 +121,20 @@ impl Entry<'_> {
         let bounds: Vec<_> = (0..self.dimensions)
             .map(|axis| format!("global_id({axis}) < devcopy_range{axis}"))
             .collect();
-        writeln!(f, "#define in_range() ({})", bounds.join(" && "))
+        let bounds = bounds.join(" && ");
+        if self.dialect == Dialect::OpenCl {
+            return writeln!(f, "#define in_range() ({bounds})");
+        }
+        // `cuda/std` declares a function `in_range(value)`, which the macro must leave alone. Only
+        // an empty list of arguments lets the comma appear, which makes the bounds come third.
+        writeln!(
+            f,
+            "#define DEVCOPY_COMMA() ,\n\
+             #define DEVCOPY_THIRD(a, b, c, ...) c\n\
+             #define DEVCOPY_PICK(...) DEVCOPY_THIRD(__VA_ARGS__)\n\
+             #define in_range(...) \
+             DEVCOPY_PICK(DEVCOPY_COMMA __VA_ARGS__ (), ({bounds}), in_range(__VA_ARGS__), 0)"
+        )
     }
 
     /// Defines `group_barrier()`.

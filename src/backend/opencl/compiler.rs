@@ -7,6 +7,7 @@ use super::options::BuildOptions;
 use super::{OpenCl, metadata};
 use crate::backend::{
     BuildReport, Code, Compile, Compiled, KernelReport, LoadedProgram, Purpose, Reuse, Source,
+    SystemHeaders,
 };
 use crate::check::Parameters;
 use crate::check::declared::{Declared, POCL_PREFIX};
@@ -23,6 +24,14 @@ impl Compile for OpenCl {
 
     fn reuse(&self) -> Option<&dyn Reuse> {
         Some(self)
+    }
+
+    /// Intel's compiler searches the host's folders, and no query tells which others do.
+    fn system_headers(&self) -> SystemHeaders {
+        SystemHeaders {
+            shared_folders: &["/usr/local/include", "/usr/include"],
+            ..SystemHeaders::default()
+        }
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {

@@ -194,6 +194,7 @@ impl Nvrtc {
         let toolkit = self.toolkit();
         SystemHeaders {
             folders: &toolkit.folders,
+            shared_folders: &[],
             texts: self
                 .stand_ins
                 .get_or_init(|| stand_ins(self.abilities.version, toolkit)),

@@ -99,6 +99,7 @@ impl Inputs {
 
         let system = system();
         add_paths(&mut hasher, system.folders);
+        add_list(&mut hasher, system.shared_folders);
         add_list(&mut hasher, system.texts.iter().map(|(name, _)| name));
         let key = hasher.finalize();
         let known = lock(&REMEMBERED).get(&key).cloned();

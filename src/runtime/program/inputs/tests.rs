@@ -183,6 +183,7 @@ fn the_compilers_own_headers_count_once_a_change_is_seen() {
     let resolve = || {
         let system = || SystemHeaders {
             folders,
+            shared_folders: &[],
             texts: &[("b.h", "#include <a.h>")],
         };
         Inputs::resolve("#include <b.h>", &Options::new(), Dialect::Cuda, system).unwrap()
@@ -198,6 +199,7 @@ fn a_result_is_not_reused_for_a_compiler_with_other_headers() {
     let source = "#include <only/in/memory.h>";
     let system = || SystemHeaders {
         folders: &[],
+        shared_folders: &[],
         texts: &[("only/in/memory.h", "__TIME__")],
     };
     assert!(resolve(source, &Options::new()).is_complete());
@@ -227,4 +229,27 @@ fn an_old_file_is_read_once_and_a_new_file_each_time() {
     assert!(!is_remembered(&Tree::new(&[("a.h", "")]).path("a.h")));
     // Another test may make the process forget all files, but does so only once.
     assert!((0..2).any(|_| is_remembered("/bin/sh".as_ref())));
+}
+
+#[test]
+fn a_users_header_in_a_folder_of_the_compilers_is_looked_at_each_time() {
+    let tree = Tree::new(&[("shared/a.h", ""), ("own/mine/b.h", "")]);
+    let shared: &str = tree.path("shared").display().to_string().leak();
+    let system = SystemHeaders {
+        folders: vec![tree.path("own")].leak(),
+        shared_folders: vec![shared].leak(),
+        texts: &[],
+    };
+    let options = Options::new().include(tree.path("own/mine"));
+    let source = "#include <a.h>\n#include <b.h>";
+    let digest = || {
+        Inputs::resolve(source, &options, Dialect::Cuda, || system)
+            .unwrap()
+            .digest()
+    };
+    for name in ["shared/a.h", "own/mine/b.h"] {
+        let before = digest();
+        tree.write(name, "1");
+        assert_ne!(digest(), before, "{name}");
+    }
 }

@@ -202,6 +202,9 @@ impl<'a> Walk<'a> {
             for index in 0..self.folders.len() {
                 is_found |= self.try_path(self.folders[index].join(name));
             }
+            for folder in self.system.shared_folders {
+                self.try_path(Path::new(folder).join(name));
+            }
             self.search_system(name);
         }
         if is_found && !self.found.names_of_files.contains(name) {
@@ -292,9 +295,13 @@ impl<'a> Walk<'a> {
         self.definitions += &directives.definitions;
     }
 
+    /// Debian keeps the toolkit in `/usr/include`, and a folder of the user's may lie below that.
     fn is_system(&self, path: &Path) -> bool {
-        let mut folders = self.system.folders.iter();
-        folders.any(|folder| path.starts_with(folder))
+        self.system.folders.iter().any(|system| {
+            let is_users =
+                |folder: &PathBuf| path.starts_with(folder) && !system.starts_with(folder);
+            path.starts_with(system) && !self.found.folders.iter().any(is_users)
+        })
     }
 
     /// Takes every header in the user's folders for included, breadth first. Of the working
