@@ -42,7 +42,8 @@ pub fn child_seconds(command: &mut Command) -> Result<f64> {
     let output = command.output()?;
     if !output.status.success() {
         let message = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("{command:?}: {}\n{message}", output.status).into());
+        let arguments: Vec<_> = command.get_args().collect();
+        return Err(format!("{arguments:?} ended with {}:\n{message}", output.status).into());
     }
     Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }

@@ -7,8 +7,9 @@ use devcopy::{Device, Error};
 use crate::target::Target;
 
 /// Words in a compiler's error, and the extensions of which any one would give them a meaning.
-const EXTENSIONS: [(&[&str], &[&str]); 6] = [
-    (&["qcom_"], &["cl_qcom_subgroup_shuffle"]),
+const EXTENSIONS: &[(&[&str], &[&str])] = &[
+    (&["qcom_"], &["cl_qcom_subgroup_constant_load"]),
+    (&["'float32'"], &["cl_qcom_extra_vector_types"]),
     (&["sub_group_shuffle"], &["cl_khr_subgroup_shuffle"]),
     (&["sub_group"], &["cl_khr_subgroups", "cl_intel_subgroups"]),
     (
