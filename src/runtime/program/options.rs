@@ -89,7 +89,8 @@ impl Options {
     /// Gives a header from memory, so that a crate can embed it with `include_str!`.
     ///
     /// These headers act as one folder, which is searched before all others. `name` is a path in
-    /// that folder, such as `body.h` or `lib/body.h`. A second header of one name replaces the first.
+    /// that folder, such as `body.h` or `lib/body.h`. A later header of one name replaces the
+    /// earlier.
     ///
     /// Loading fails with [`Error::Invalid`] if `name` is no plain relative path.
     pub fn header(mut self, name: impl Into<String>, text: impl AsRef<str>) -> Self {

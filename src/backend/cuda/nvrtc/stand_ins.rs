@@ -53,7 +53,8 @@ const STANDARD: [(&str, &str); 16] = [
     ("utility", "#include <stand-ins/utility>\n"),
     (
         "cuda_runtime.h",
-        "#include <stand-ins/limits.h>\n#include <stand-ins/math.h>\n#include <stand-ins/stdlib.h>\n",
+        "#include <stand-ins/limits.h>\n#include <stand-ins/math.h>\n\
+         #include <stand-ins/stdlib.h>\n",
     ),
     // NVRTC has what these declare built in.
     ("stdarg.h cstdarg initializer_list new", "\n"),

@@ -99,7 +99,7 @@ impl Toolkit {
 
 /// The version of the installation that `folder` belongs to.
 fn version_of(folder: &Path) -> Option<Version> {
-    // CUDA 13 has `cccl` below the other headers. pip's packages of CUDA 11 and 12 lie side by side.
+    // CUDA 13 has `cccl` below the other headers. pip's older packages lie side by side.
     let relatives = [".", "..", "../../cuda_runtime/include"];
     let mut headers = relatives
         .iter()
