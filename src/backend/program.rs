@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use super::{Driver, RawProgram, Variables};
 use crate::check::Parameters;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// The part of a [`Driver`] that loads and inspects programs. Every `program` argument must be a
 /// live program of this driver.
@@ -114,25 +114,15 @@ impl<'a> LoadedProgram<'a> {
         names
     }
 
-    /// What the driver knows about the parameters of the kernel `symbol`.
-    ///
-    /// Returns [`Error::UnknownKernel`] if there is no such kernel. That error lists the user's
-    /// kernels, and leaves out the ones that this crate generates.
+    /// What the driver knows about the parameters of the kernel `symbol`, if it can create that
+    /// kernel.
     #[cfg_attr(
         not(feature = "opencl"),
         expect(dead_code, reason = "only OpenCL inspects its builds")
     )]
-    pub fn parameters(&self, symbol: &str) -> Result<Parameters> {
+    pub fn parameters(&self, symbol: &str) -> Result<Option<Parameters>> {
         // SAFETY: the program lives as long as `self`.
-        let parameters = unsafe { self.driver.parameters(self.raw, symbol) }?;
-        parameters.ok_or_else(|| {
-            let mut available = self.kernel_names();
-            available.retain(|name| !name.starts_with("devcopy"));
-            Error::UnknownKernel {
-                name: symbol.into(),
-                available,
-            }
-        })
+        unsafe { self.driver.parameters(self.raw, symbol) }
     }
 }
 

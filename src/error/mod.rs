@@ -67,7 +67,7 @@ pub enum Error {
         stale: bool,
     },
     /// A program has no kernel of that name.
-    #[error("the source has no kernel `{name}`; it has:{}", list(available))]
+    #[error("the program has no kernel `{name}`; it has:{}", list(available))]
     #[non_exhaustive]
     UnknownKernel {
         /// The name that was asked for.

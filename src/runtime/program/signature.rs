@@ -77,11 +77,13 @@ impl<'a> Signature<'a> {
             stores_pointers: self.parameters.iter().any(holds_pointers),
             constants: constants.collect(),
         };
-        let unknown = || Error::UnknownKernel {
-            name: self.expected.name.clone(),
-            available: module.kernel_names(),
-        };
-        binding.bind(self.context, module)?.ok_or_else(unknown)
+        binding.bind(self.context, module)?.ok_or_else(|| {
+            Error::Unsupported(format!(
+                "the kernel `{}` has been built, but the driver of {} cannot create it",
+                self.expected.name,
+                self.context.device()
+            ))
+        })
     }
 }
 
