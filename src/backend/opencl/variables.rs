@@ -19,8 +19,9 @@ const VERSION_FLAG: &str = "-cl-std=";
 /// The end of clang's errors for a variable that the language does not allow.
 const REFUSAL: &str = "variable must reside in constant address space";
 
-/// Makes `const` data legal in any version of the language. Pointer parameters become illegal,
-/// which does not keep the compiler from judging the variables.
+/// Moves `const` data to the `constant` address space, so that the compiler refuses only variables
+/// that can change. These macros also make pointer parameters illegal, but the compiler goes on
+/// after those errors.
 const CONST_AS_CONSTANT: &str = "#define const __constant\n#define global\n#define __global\n";
 
 impl OpenCl {
@@ -32,7 +33,7 @@ impl OpenCl {
         source: &Source<'_>,
         build: impl FnOnce() -> Result<LoadedProgram<'a>>,
     ) -> Result<LoadedProgram<'a>> {
-        let version = version(source);
+        let version = version(source.flags);
         if version < 200 {
             return Ok(build()?.with_variables(Variables::None));
         }
@@ -134,13 +135,12 @@ impl OpenCl {
         source: &Source<'_>,
         goal: Goal,
     ) -> Result<Result<LoadedProgram<'_>, String>> {
-        let words = source.flags.iter().flat_map(|flag| flag.split(' '));
-        let others = words.filter(|word| !word.starts_with(VERSION_FLAG));
-        let mut flags: Vec<_> = others.map(String::from).collect();
-        flags.extend([format!("{VERSION_FLAG}{language}"), "-w".into()]);
+        let in_language = |flag: &String| with_language(flag, language);
+        let mut flags: Vec<_> = source.flags.iter().map(in_language).collect();
+        flags.push("-w".into());
         let text = format!(
             "#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ {}\n{before}{}",
-            version(source),
+            version(source.flags),
             source.text
         );
         let changed = Source {
@@ -180,14 +180,61 @@ impl OpenCl {
     }
 }
 
-/// The version of OpenCL C that `source` is built as, in the form of `__OPENCL_C_VERSION__`. A
-/// language that is not known here, such as C++ for OpenCL, counts as 2.0.
-fn version(source: &Source<'_>) -> u32 {
-    let asked = source.flags.iter().flat_map(|flag| flag.split(' '));
-    let mut asked = asked.filter_map(|word| word.strip_prefix(VERSION_FLAG));
-    match asked.next_back().map(str::to_uppercase).as_deref() {
-        None | Some("CL1.0" | "CL1.1" | "CL1.2") => 120,
-        Some("CL3.0") => 300,
-        Some(_) => 200,
+/// The version of OpenCL C that `flags` ask for, in the form of `__OPENCL_C_VERSION__`. A language
+/// that is not known here, such as C++ for OpenCL, counts as 2.0.
+///
+/// Drivers differ in how they split flags, and in which of two versions they obey. So every mention
+/// of a version counts, and the result is the one that is likeliest to allow variables.
+fn version(flags: &[String]) -> u32 {
+    let mentions = flags
+        .iter()
+        .flat_map(|flag| flag.split(VERSION_FLAG).skip(1));
+    let mut version = 120;
+    for mention in mentions {
+        match split_language(mention).0.to_uppercase().as_str() {
+            "CL1.0" | "CL1.1" | "CL1.2" => {}
+            "CL3.0" => version = 300,
+            _ => return 200,
+        }
+    }
+    version
+}
+
+/// `flag`, with `language` in place of each language that it asks for.
+fn with_language(flag: &str, language: &str) -> String {
+    let mut parts = flag.split(VERSION_FLAG);
+    let start = String::from(parts.next().unwrap_or_default());
+    parts.fold(start, |changed, mention| {
+        changed + VERSION_FLAG + language + split_language(mention).1
+    })
+}
+
+/// Splits the text after a [`VERSION_FLAG`] into the name of the language and the rest.
+fn split_language(text: &str) -> (&str, &str) {
+    let is_end = |letter: char| !letter.is_ascii_alphanumeric() && !".+".contains(letter);
+    text.split_at(text.find(is_end).unwrap_or(text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{version, with_language};
+
+    #[test]
+    fn every_mention_of_a_version_counts() {
+        for (flags, expected) in [
+            ("-cl-mad-enable", 120),
+            ("-cl-std=CL1.2\r\n", 120),
+            ("-cl-std=cl3.0 -cl-std=CL1.2", 300),
+            ("-DA=1\t-cl-std=CL2.0", 200),
+            ("\"-cl-std=CL2.0\"", 200),
+            ("-cl-std=CL2.0 -cl-std=CL3.0", 200),
+            ("-cl-std=CLC++", 200),
+        ] {
+            assert_eq!(version(&[flags.into()]), expected, "{flags:?}");
+        }
+        assert_eq!(
+            with_language("-DA=1\t-cl-std=CLC++ \"-cl-std=CL2.0\"", "CL1.2"),
+            "-DA=1\t-cl-std=CL1.2 \"-cl-std=CL1.2\""
+        );
     }
 }

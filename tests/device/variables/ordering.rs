@@ -10,6 +10,7 @@ use crate::harness::{Outcome, load, refused, require};
 
 tests![
     a_variable_keeps_its_value_or_is_refused,
+    variables_are_found_however_the_version_is_given,
     each_functor_kernel_keeps_its_own_variables,
     threads_lose_no_update,
     each_device_has_its_own_copy,
@@ -61,6 +62,25 @@ fn a_variable_keeps_its_value_or_is_refused(context: &Context) -> Outcome {
     let queue = context.queue()?;
     for (items, expected) in [(1, 1), (64, 2), (3, 3), (1, 4)] {
         assert_eq!(count(&kernel, &queue, items)?, expected);
+    }
+    Ok(())
+}
+
+/// Each of these is OpenCL C 2.0 to some drivers. The others fail to build the source.
+fn variables_are_found_however_the_version_is_given(context: &Context) -> Outcome {
+    let queue = context.queue()?;
+    for flags in [
+        "-DA=1\t-cl-std=CL2.0",
+        "-DA=1\n-cl-std=CL2.0",
+        "-cl-std=CL2.0 -cl-std=CL1.2",
+    ] {
+        let kernel = match load_counter(context, &Options::new().flag(Dialect::OpenCl, flags)) {
+            Err(Error::Unsupported(_) | Error::Build { .. }) => continue,
+            loaded => loaded?,
+        };
+        for (items, expected) in [(1, 1), (64, 2), (3, 3), (1, 4)] {
+            assert_eq!(count(&kernel, &queue, items)?, expected, "{flags:?}");
+        }
     }
     Ok(())
 }
