@@ -2,6 +2,9 @@
 
 use std::ops::DerefMut;
 
+use bytemuck::AnyBitPattern;
+use static_assertions::{assert_impl_all, assert_not_impl_any};
+
 use super::access::{ReadOnly, ReadWrite, SharedWrite, Writable, WriteOnly};
 use super::{Buffer, ExternalBuffer, Usm, Variable, View};
 use crate::runtime::allocation::Region;
@@ -9,6 +12,9 @@ use crate::runtime::ordering::Keeper;
 
 /// Memory of `T`s that the device can copy from: a view that can be read, or a reference to a
 /// [`Buffer`], a [`Usm`], a [`Variable`] or an [`ExternalBuffer`].
+///
+/// A `Variable` is a source only if any bytes are a valid `T`. A variable starts with whatever
+/// value its program gives it, whereas a kernel may rely on the elements of a buffer being valid.
 pub trait Source<T>: sealed::Source<T> {}
 
 /// Memory of `T`s that the device can overwrite: a view that can be written, or a mutable reference
@@ -87,7 +93,7 @@ impl<T, H, K: Writable> sealed::Target<T> for &mut ExternalBuffer<'_, T, H, K> {
     }
 }
 
-impl<T, H> sealed::Source<T> for &Variable<T, H> {
+impl<T: AnyBitPattern, H> sealed::Source<T> for &Variable<T, H> {
     fn source(&self) -> Region<'_> {
         self.region()
     }
@@ -106,6 +112,11 @@ impl<T> sealed::Target<T> for &mut Variable<T, ReadWrite> {
         Some(Variable::keeper(self))
     }
 }
+
+// Safe code must not copy an invalid value out of a variable, or write to a variable.
+assert_impl_all!(&Variable<u8>: Source<u8>);
+assert_not_impl_any!(&Variable<bool>: Source<bool>);
+assert_not_impl_any!(&mut Variable<u8>: Target<u8>, DeviceArray<u8, ReadWrite>);
 
 impl<T, H> sealed::DeviceArray<T, H> for Variable<T, H> {
     fn elements_mut(&mut self) -> Region<'_> {
