@@ -46,7 +46,7 @@ pub(crate) use image::{Encoding, Format, Images, Sampling};
 pub(crate) use program::{LoadedProgram, Programs};
 pub(crate) use quirks::{INLINED_MARKER, Identity, Quirks, Vendor};
 pub(crate) use reuse::Reuse;
-pub(crate) use variables::{Variables, is_same_variable};
+pub(crate) use variables::{Variables, is_open_to_host, is_same_variable};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::{
     Arg, Callback, Hint, KernelInfo, Launch, MAX_WRITTEN, Memory, Node, Place, RawEvent, RawGraph,

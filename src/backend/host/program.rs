@@ -53,11 +53,13 @@ impl Compile for Host {
             }
             Ok(RawProgram(machine.programs.insert(variable)))
         })?;
+        // A variable is named by its address.
+        let symbol = |name: &String| name.trim_start_matches('&').into();
         Ok(Compiled {
             // SAFETY: the program is new, and nothing else holds it.
             code: Code::Loaded(unsafe { LoadedProgram::new(self, raw) }.with_variables(variables)),
             report: BuildReport {
-                symbols: source.names.to_vec(),
+                symbols: source.names.iter().map(symbol).collect(),
                 kernels,
                 variables,
                 ..BuildReport::default()

@@ -6,7 +6,7 @@
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol};
 
-use super::symbols::is_immutable;
+use super::symbols::{is_function_name, is_immutable};
 use super::{Variables, of_ptx};
 use crate::backend::fatbin;
 
@@ -35,11 +35,17 @@ fn of_cubin(cubin: &[u8]) -> Option<Variables> {
         let Some(index) = symbol.section_index() else {
             continue;
         };
-        let section = file.section_by_index(index).ok()?.name().ok()?;
-        let found = match section {
-            _ if is_immutable(symbol.name().ok()?) => Variables::None,
-            _ if section.starts_with(".nv.global") => Variables::Writable,
-            // The other banks hold parameters, literals and addresses.
+        let section = file.section_by_index(index).ok()?;
+        let name = symbol.name().ok()?;
+        let initial = || {
+            let bytes = section.data_range(symbol.address(), symbol.size());
+            bytes.ok()?.map(Vec::from)
+        };
+        let found = match section.name().ok()? {
+            _ if is_immutable(name) || is_function_name(name, initial) => Variables::None,
+            section if section.starts_with(".nv.global") => Variables::Writable,
+            // Bank 3 holds the `__constant__` variables. The other banks hold
+            // parameters, literals and addresses.
             ".nv.constant3" => Variables::ReadOnly,
             _ => Variables::None,
         };

@@ -16,7 +16,7 @@ pub(super) use machine_code::of_cuda_binary;
 pub(super) use ptx::of_ptx;
 #[cfg(feature = "cuda")]
 pub(super) use ptx::{Constness, internal_variables, of_described_ptx};
-pub(crate) use symbols::is_same_variable;
+pub(crate) use symbols::{is_open_to_host, is_same_variable};
 
 /// The state that a program keeps between launches. A later variant needs more ordering.
 #[derive(

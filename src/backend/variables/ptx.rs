@@ -9,7 +9,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Variables;
-use super::symbols::{is_immutable, is_in_function};
+use super::symbols::{is_function_name, is_immutable, is_open_to_host};
 use crate::backend::ptx_tokens::{is_name, tokens};
 
 /// The instructions that neither write through an address nor pass it on.
@@ -99,14 +99,17 @@ pub(in crate::backend) fn of_described_ptx(
         match token {
             "\n" if is_line() => statement.clear(),
             "\n" => {}
-            // The braces of a block, and a label.
-            "{" | "}" if statement.is_empty() => {}
+            "{" if statement.is_empty() => flow.parameters.open_block(),
+            "}" if statement.is_empty() => flow.parameters.close_block(),
+            // The end of a label.
             ":" if statement.len() == 1 => statement.clear(),
             "{" if is_header() => {
                 flow.start_function(&statement);
                 statement.clear();
             }
-            // A statement after a directive on its line would be misread.
+            // These would be misread: a line for the preprocessor, and a statement that shares its
+            // line with a directive.
+            "#" => return Variables::Writable,
             ";" if is_line() => return Variables::Writable,
             ";" => {
                 flow.add(&statement);
@@ -160,7 +163,39 @@ enum Holder<'a> {
 #[derive(Clone, Copy)]
 struct Variable {
     is_global: bool,
+    /// Whether the host can write the variable.
     is_open_to_host: bool,
+}
+
+/// The parameters that are in scope: those of the current function, and those that the open blocks
+/// declare for their calls. A parameter hides a variable of the same name until its block ends.
+#[derive(Default)]
+struct Parameters<'a> {
+    holders: HashMap<&'a str, Holder<'a>>,
+    /// For each open block, the names that it declares, each with the parameter that it hides.
+    blocks: Vec<Vec<(&'a str, Option<Holder<'a>>)>>,
+}
+
+impl<'a> Parameters<'a> {
+    fn open_block(&mut self) {
+        self.blocks.push(Vec::new());
+    }
+
+    fn declare(&mut self, name: &'a str, holder: Holder<'a>) {
+        let hidden = self.holders.insert(name, holder);
+        if let Some(block) = self.blocks.last_mut() {
+            block.push((name, hidden));
+        }
+    }
+
+    fn close_block(&mut self) {
+        for (name, hidden) in self.blocks.pop().into_iter().flatten().rev() {
+            match hidden {
+                Some(holder) => self.holders.insert(name, holder),
+                None => self.holders.remove(name),
+            };
+        }
+    }
 }
 
 /// Where addresses can go in the statements that have been read.
@@ -174,10 +209,10 @@ struct Flow<'a> {
     defined: HashSet<&'a str>,
     /// The number of the current function.
     function: usize,
-    /// The current function's parameters, and those of its calls. Calls reuse the same names.
-    parameters: HashMap<&'a str, Holder<'a>>,
+    parameters: Parameters<'a>,
     /// How many functions and parameters have been declared.
     declarations: usize,
+    /// Whether the code uses a variable that the host can write.
     reads_open_variable: bool,
     has_managed: bool,
 }
@@ -186,7 +221,7 @@ impl<'a> Flow<'a> {
     fn start_function(&mut self, header: &[&'a str]) {
         self.declarations += 1;
         self.function = self.declarations;
-        self.parameters = HashMap::new();
+        self.parameters.open_block();
         let Some((results, name, parameters)) = signature(header) else {
             return;
         };
@@ -211,7 +246,7 @@ impl<'a> Flow<'a> {
         }
         self.declarations += 1;
         let holder = Holder::Local(self.declarations, name);
-        self.parameters.insert(name, holder);
+        self.parameters.declare(name, holder);
         holder
     }
 
@@ -243,10 +278,12 @@ impl<'a> Flow<'a> {
                 "," if depth == 0 => is_value = false,
                 name if !is_value && is_name(name) && !is_immutable(name) => {
                     let constness = self.constants.get(name);
-                    if constness == Some(&Constness::Whole) {
+                    if constness == Some(&Constness::Whole)
+                        || is_function_name(name, || initial_bytes(declaration))
+                    {
                         continue;
                     }
-                    let is_open_to_host = constness.is_none() && !is_in_function(name);
+                    let is_open_to_host = constness.is_none() && is_open_to_host(name);
                     let variable = Variable {
                         is_global,
                         is_open_to_host,
@@ -311,12 +348,12 @@ impl<'a> Flow<'a> {
     }
 
     fn is_parameter(&self, name: &str) -> bool {
-        self.parameters.contains_key(name)
+        self.parameters.holders.contains_key(name)
     }
 
     /// The holder that an instruction's operand `name` stands for.
     fn holder(&mut self, name: &'a str) -> Holder<'a> {
-        if let Some(&parameter) = self.parameters.get(name) {
+        if let Some(&parameter) = self.parameters.holders.get(name) {
             return parameter;
         }
         let variable = self.variables.get(name);
@@ -348,6 +385,22 @@ impl<'a> Flow<'a> {
             (false, false) => Variables::None,
         }
     }
+}
+
+/// The initial value of a `declaration` like `.global .b8 name[3] = {104, 105}`, if the list
+/// leaves out at most one byte. PTX sets such a byte to zero.
+fn initial_bytes(declaration: &[&str]) -> Option<Vec<u8>> {
+    let start = declaration.iter().position(|&token| token == ".b8")?;
+    let [_, _, "[", length, "]", "=", "{", values @ .., "}"] = &declaration[start..] else {
+        return None;
+    };
+    let values = values.iter().step_by(2).map(|value| value.parse().ok());
+    let mut bytes: Vec<u8> = values.collect::<Option<_>>()?;
+    let length = length.parse::<usize>().ok()?;
+    if bytes.len() < length {
+        bytes.push(0);
+    }
+    (bytes.len() == length).then_some(bytes)
 }
 
 /// Splits the tokens after an opcode at the comma that ends the first operand.

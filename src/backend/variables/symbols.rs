@@ -5,28 +5,12 @@
 
 use std::iter;
 
-/// String literals, the names in assertions, libdevice's tables, the initial values of local
-/// arrays, and the tables of virtual functions.
-const GENERATED: [&str; 7] = [
-    "$str",
-    "__unnamed_",
-    "__cudart_",
-    "__const_$",
-    "_ZTV",
-    "_ZTT",
-    "_ZTC",
-];
+/// String literals, libdevice's tables, the initial values of local arrays, and the tables of
+/// virtual functions.
+const GENERATED: [&str; 6] = ["$str", "__cudart_", "__const_$", "_ZTV", "_ZTT", "_ZTC"];
 
-/// The mangled namespaces of the toolkit's headers, each as a name and the start of the name inside
-/// it. They hold constants and empty tag objects, and no variable.
-const LIBRARIES: [(&str, &str); 6] = [
-    ("cuda", "std"),
-    ("cuda", "ptx"),
-    ("cuda", "__"),
-    ("cooperative_groups", "__v"),
-    ("cub", "CUB_"),
-    ("thrust", "THRUST_"),
-];
+/// The start of the symbol of any object that has no name in the source.
+const UNNAMED: &str = "__unnamed_";
 
 /// Whether `symbol` is data of the compiler or the toolkit, which nothing writes.
 pub(super) fn is_immutable(symbol: &str) -> bool {
@@ -36,9 +20,24 @@ pub(super) fn is_immutable(symbol: &str) -> bool {
         || is_in_library(symbol)
 }
 
-/// Whether `symbol` is a `static` variable of a function, which the host cannot name.
-pub(super) fn is_in_function(symbol: &str) -> bool {
-    symbol.starts_with("_ZZ")
+/// Whether `symbol` is the text of `__func__` or `__PRETTY_FUNCTION__`, as every `assert` has one.
+/// `initial` gives the symbol's initial bytes.
+///
+/// The symbol alone does not tell. A temporary that a reference keeps alive has no name either, and
+/// kernels can write it.
+pub(super) fn is_function_name(symbol: &str, initial: impl FnOnce() -> Option<Vec<u8>>) -> bool {
+    let is_text = |bytes: Vec<u8>| match bytes.split_last() {
+        Some((0, letters)) => !letters.is_empty() && letters.iter().all(|&letter| letter >= b' '),
+        _ => false,
+    };
+    symbol.starts_with(UNNAMED) && initial().is_some_and(is_text)
+}
+
+/// Whether the host may be given the variable `symbol`. That rules out the data of the compiler and
+/// the toolkit, and the `static` variables of functions, because a kernel that only reads those is
+/// not ordered with the host.
+pub(crate) fn is_open_to_host(symbol: &str) -> bool {
+    !(symbol.starts_with("_ZZ") || symbol.starts_with(UNNAMED) || is_immutable(symbol))
 }
 
 /// Whether `symbol` has a part that names the translation unit. That part may differ from process
@@ -78,13 +77,22 @@ fn path(symbol: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether `symbol` lies in a namespace of the toolkit's headers. Those hold constants and empty
+/// tag objects, and no variable.
 fn is_in_library(symbol: &str) -> bool {
     // The compiler wraps a name that has internal linkage in a namespace of its own.
     let mut names = path(symbol).skip_while(|name| name.starts_with("_INTERNAL_"));
     let (Some(outer), Some(inner)) = (names.next(), names.next()) else {
         return false;
     };
-    let is_nested = names.next().is_some();
-    let matches = |&(name, start): &(&str, &str)| outer == name && inner.starts_with(start);
-    is_nested && LIBRARIES.iter().any(matches)
+    let is_library = match outer {
+        "cuda" => matches!(inner, "std" | "ptx") || inner.starts_with("__"),
+        // These names end in a version.
+        "cooperative_groups" => inner.starts_with("__v"),
+        "cub" => inner.starts_with("CUB_"),
+        "thrust" => inner.starts_with("THRUST_"),
+        _ => false,
+    };
+    // If no name follows, `inner` is the variable itself.
+    is_library && names.next().is_some()
 }

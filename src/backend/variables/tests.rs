@@ -38,6 +38,7 @@ fn data_of_the_compiler_is_no_variable() {
             "",
             r#"printf("%s %d", "text", i); assert(i > 0); *out = "text"[i];"#,
         ),
+        ("", r#"printf("%s %s", __func__, __PRETTY_FUNCTION__);"#),
         ("", "*out = sin((double)i) + sinf(i);"),
         (classes, "B b; D d; *out = call(i ? &b : &d);"),
     ] {
@@ -158,6 +159,58 @@ fn every_way_to_write_a_variable_is_found() {
     }
 }
 
+/// NVRTC calls the arguments and the result of every call `param0`, `param1` and `retval0`.
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_variable_may_have_the_name_of_an_argument() {
+    for (declaration, body, expected) in [
+        (
+            "__device__ int param0;",
+            "param0 += i;",
+            Variables::Writable,
+        ),
+        (
+            "__device__ int retval0;",
+            "retval0 = i;",
+            Variables::Writable,
+        ),
+        (
+            "__constant__ int param1;",
+            "*out = param1;",
+            Variables::ReadOnly,
+        ),
+        ("__device__ int param0;", "*out = i;", Variables::None),
+    ] {
+        let body = format!(r#"printf("%d", i); {body}"#);
+        assert_eq!(judge(declaration, &body).0, expected, "{body}");
+    }
+}
+
+/// NVRTC gives such a temporary the same kind of symbol as the text of `__func__`.
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_temporary_that_a_reference_keeps_is_a_variable() {
+    for (declarations, body) in [
+        ("__device__ int &&r = 5;", "r += i;"),
+        (
+            "struct M { int m[4]; };",
+            "static M &&r = M{}; r.m[i] += i;",
+        ),
+        (
+            "struct M { char m[2]; };",
+            "static M &&r = M{1}; r.m[i] += i;",
+        ),
+        (
+            "struct M { mutable int m; };",
+            "static const M &r = M{1}; r.m += i;",
+        ),
+    ] {
+        let (variables, cubin) = judge(declarations, body);
+        assert_eq!(variables, Variables::Writable, "{body}");
+        assert_eq!(of_cuda_binary(&cubin), Variables::Writable, "{body}");
+    }
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn a_fatbin_has_the_most_of_its_images() {
@@ -201,6 +254,10 @@ fn handwritten_ptx_is_read_in_any_style() {
         judged(".loc 1 2 3 st.global.u32 [x], 1;"),
         Variables::Writable
     );
+    assert_eq!(
+        judged("#line 7 \"k.ptx\"\nst.global.u32 [x], 1;"),
+        Variables::Writable
+    );
     assert_eq!(of_ptx(b"no PTX"), Variables::Writable);
 }
 
@@ -217,6 +274,8 @@ fn only_the_toolkits_own_namespaces_are_immutable() {
     for symbol in [
         "_ZN4cuda4flagE",
         "_ZN4cuda6stddevE",
+        "_ZN4cuda6stddev5totalE",
+        "_ZN4cuda9ptx_stats5countE",
         "_ZN2cv4cuda3std1xE",
         "_ZN99",
     ] {

@@ -4,7 +4,7 @@ use super::binary::check_variable_marker;
 use super::build::{Build, Origin};
 use super::unit::{Request, Unit};
 use super::{Options, Program};
-use crate::backend::{Compile, is_same_variable, lock};
+use crate::backend::{Compile, is_open_to_host, is_same_variable, lock};
 use crate::check::{ExpectedVariable, UNMANAGED};
 use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
@@ -184,7 +184,7 @@ fn find_in_binary(
 
 fn find(module: &Module, symbol: &str, name: &str) -> Result<(u64, usize)> {
     let found = module.find_variable(symbol)?;
-    let found = found.filter(|&(_, bytes)| bytes > 0);
+    let found = found.filter(|&(_, bytes)| bytes > 0 && is_open_to_host(symbol));
     found.ok_or_else(|| Error::UnknownVariable { name: name.into() })
 }
 

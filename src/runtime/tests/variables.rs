@@ -6,8 +6,8 @@ use crate::backend::host::threads::{Task, interleave};
 use crate::backend::host::{Call, Fault, Invocation, Profile, READ_ONLY, Rule, Verdict, WRITABLE};
 use crate::runtime::tests::kernels::mixed;
 use crate::{
-    Buffer, DeviceCopy, GlobalMut, Kernel, Options, Program, Queue, Result, UnsafeKernel, Variable,
-    field,
+    Buffer, DeviceCopy, Error, GlobalMut, Kernel, Options, Program, Queue, Result, UnsafeKernel,
+    Variable, field,
 };
 
 /// Mixes `amount` into the program's variable, and writes the result to `out`.
@@ -263,6 +263,19 @@ fn a_variable_is_confirmed_once() {
         for builds in [1, 0] {
             let calls = rig.calls(|| program.variable::<u32>("state"))?;
             assert_eq!(calls[Call::Build], builds);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_host_gets_no_data_whose_reads_are_not_ordered() {
+    lazily(&[Profile::Cuda], |rig| {
+        let program = Program::new(&rig.context, READ_ONLY)?;
+        for symbol in ["_ZZ4stepvE5table", "__unnamed_1", "_ZTV4Base"] {
+            let found = program.variable::<u32>(symbol);
+            let is_unknown = matches!(found, Err(Error::UnknownVariable { .. }));
+            assert!(is_unknown, "{symbol}: {found:?}");
         }
         Ok(())
     });
