@@ -54,7 +54,8 @@ impl Allocation {
     /// address zero, and the region of a variable lies beyond its end. Nothing borrows the
     /// variables, so the allocation is captured for good.
     pub fn of_variables(context: &Arc<ContextInner>, last_uses: &[Stamp]) -> Arc<Self> {
-        // A launch lists the memory that has an address, where the driver wants such a list.
+        // Some drivers are given the address of each allocation that a launch uses. An object is
+        // left out of that list, so those drivers never see the address zero.
         let storage = if context.driver().lists_addresses() {
             Storage::Object
         } else {

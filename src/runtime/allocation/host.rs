@@ -141,8 +141,9 @@ impl Allocation {
         // during the wait.
         let is_captured = self.is_captured();
         self.wait(writes)?;
-        // The caller's borrow keeps out every use but a replay. The long wait is made without the
-        // lock, and a second wait covers the replays that came in the meantime.
+        // The caller's borrow does not keep out a replay, or any use of a program's variables. The
+        // long wait is made without the lock, and a second wait covers the uses that came in the
+        // meantime.
         let between_replays = is_captured.then(|| self.context.lock_captured());
         if between_replays.is_some() {
             self.wait(writes)?;

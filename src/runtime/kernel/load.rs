@@ -24,8 +24,9 @@ impl<F: DeviceCopy> Kernel<F> {
     /// - leave valid values in the memory that it writes, if other kernels rely on them; and
     /// - do nothing else that its language leaves undefined.
     ///
-    /// This must hold whatever valid elements the views hold when the kernel runs, and whatever the
-    /// ignored fields hold. If it holds only for some values or ranges, load an [`UnsafeKernel`].
+    /// This must hold whatever valid elements the views hold when the kernel runs, whatever the
+    /// ignored fields hold, and whatever earlier launches of the program's kernels have left in its
+    /// variables. If it holds only for some values or ranges, load an [`UnsafeKernel`].
     ///
     /// # Errors
     ///
@@ -168,9 +169,10 @@ impl<A: DeviceCopy> Kernel<A> {
     /// # Safety
     ///
     /// The conditions of [`existing`](Self::existing) must hold for every range of the dimensions
-    /// in `options`. With a [fixed group](Options::group), ranges are *rounded up* to whole groups,
-    /// and the work-items past the end run too. The kernel must not write through a pointer that is
-    /// [assumed `const`](Options::assume_const).
+    /// that `options` give or the source's `reqd_work_group_size` implies. With a [fixed
+    /// group](Options::group), ranges are *rounded up* to whole groups, and the work-items past the
+    /// end run too. The kernel must not write through a pointer that is [assumed
+    /// `const`](Options::assume_const).
     ///
     /// # Errors
     ///
