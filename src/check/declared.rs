@@ -111,9 +111,11 @@ impl Declared {
         declared
     }
 
-    /// Whether the driver has described a struct without a name, in words that are not valid C.
-    pub(super) fn is_unnamed(&self) -> bool {
-        self.base.contains("(unnamed") || self.base.contains("(anonymous")
+    /// Whether the driver has described the type in words that are not valid OpenCL C, as it does
+    /// for a struct without a name and for `__typeof__`.
+    pub(super) fn lacks_c_name(&self) -> bool {
+        let phrases = ["(unnamed", "(anonymous", "typeof(", "typeof ("];
+        phrases.iter().any(|phrase| self.base.contains(phrase))
     }
 
     /// Whether the kernel cannot write through the pointer.

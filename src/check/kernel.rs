@@ -15,7 +15,7 @@ use core::cell::LazyCell;
 
 use super::assertions::is_kernel_name;
 use super::confirm::{Subject, check_assumptions};
-use super::declared::{Declared, prototype};
+use super::declared::{Declared, Space, prototype};
 use super::diagnose::Verdict;
 use super::direct::{Judgement, built_in_type, judge};
 use super::guess::{opencl_parameters, parameter_names};
@@ -25,6 +25,7 @@ use crate::declare::Dialect;
 use crate::declare::quiet::without_warnings;
 use crate::declare::signature::{KernelParameter, Passed, parameters};
 use crate::layout::Layout;
+use crate::layout::c_name::is_identifier;
 
 /// A kernel's name in the source, and the Rust type whose fields its parameters must be.
 #[derive(Clone, Debug)]
@@ -49,11 +50,7 @@ impl Expected {
                 Checks::of_opencl_kernel(signature, &guess, assumed_const)
             }
         };
-        let used = checks
-            .assumed_const
-            .into_iter()
-            .filter(|(_, is_used)| *is_used);
-        used.map(|(name, _)| name).collect()
+        checks.used_assumptions()
     }
 
     /// Fails unless `name` can name a kernel. The name goes into generated code, so it must be
@@ -260,12 +257,15 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             }
             // C cannot, so the assertions must name each parameter's type.
             Dialect::OpenCl => {
-                is_guessed |= declared.iter().any(Declared::is_unnamed);
+                is_guessed |= declared.iter().any(Declared::lacks_c_name);
                 if is_guessed {
                     let guess = opencl_parameters(signature, outline, name, assumed_const);
                     declared = complete(described, guess);
                 }
-                Checks::of_opencl_kernel(signature, &declared, assumed_const)
+                let mut checks = Checks::of_opencl_kernel(signature, &declared, assumed_const);
+                let described = described.into_iter().flatten();
+                checks.preamble.extend(described.filter_map(restore_name));
+                checks
             }
         };
 
@@ -278,7 +278,11 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         let holds_pointers = open.iter().any(|(own, _)| own.base().holds.pointers);
         let needs_prototype = is_guessed && self.dialect == Dialect::OpenCl;
         Plan {
-            key: (name.clone(), signature.identity.id(), assumed_const.into()),
+            key: (
+                name.clone(),
+                signature.identity.id(),
+                checks.used_assumptions(),
+            ),
             prototype: if needs_prototype {
                 without_warnings(self.dialect, &prototype(name, &declared))
             } else {
@@ -334,11 +338,23 @@ fn complete(described: Option<&Vec<Declared>>, guess: Vec<Declared>) -> Vec<Decl
         return guess;
     };
     for (parameter, guessed) in declared.iter_mut().zip(guess) {
-        if parameter.is_unnamed() {
+        if parameter.lacks_c_name() {
             parameter.base = guessed.base;
         }
+        // A prototype must repeat `volatile`, which a description leaves out. In a pointer to a
+        // pointer, the guess is about the innermost target, whose qualifiers are in the base.
+        parameter.is_volatile = guessed.is_volatile && !parameter.base.ends_with('*');
     }
     declared
+}
+
+/// Undefines the name of a type that the driver has reported. The name was no macro where the kernel
+/// is, but the source may have made it one by its end, where the assertions are.
+fn restore_name(declared: &Declared) -> Option<String> {
+    let element = declared.base.split('[').next()?;
+    let name = element.trim_end_matches([' ', '*']).rsplit(' ').next()?;
+    let is_value = declared.space != Space::Opaque;
+    (is_value && is_identifier(name)).then(|| format!("#undef {name}\n"))
 }
 
 fn type_pair((parameter, declared): (&KernelParameter, &Declared)) -> TypePair {

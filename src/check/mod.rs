@@ -170,6 +170,12 @@ impl Checks {
             .any(Claim::is_refuted)
     }
 
+    /// The names in `assumed_const` that belong to a read-only pointer.
+    fn used_assumptions(&self) -> Vec<String> {
+        let used = self.assumed_const.iter().filter(|(_, met)| *met);
+        used.map(|(name, _)| name.clone()).collect()
+    }
+
     /// A name in `assumed_const` that belongs to no read-only pointer, if there is one.
     pub fn unused_assumption(&self) -> Option<&str> {
         self.assumed_const

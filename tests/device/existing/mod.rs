@@ -14,6 +14,7 @@ mod block;
 mod launches;
 mod members;
 mod programs;
+mod regressions;
 mod signatures;
 mod sources;
 mod structs;

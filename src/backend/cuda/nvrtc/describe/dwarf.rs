@@ -174,6 +174,10 @@ impl<'a> Unit<'a> {
             }
             DW_TAG_reference_type => Type::named(self.type_of(entry)?.qualified() + " &", offset.0),
             DW_TAG_unspecified_type if name == "void" => Type::named(name, 0),
+            // Only its size tells `long double` from `double`.
+            DW_TAG_base_type if name == "double" && size != Some(8) => {
+                Type::named("long double", offset.0)
+            }
             DW_TAG_base_type => match integer(entry, &name, size) {
                 Some(scalar) => Type::named(Dialect::Cuda.scalar(scalar), 0),
                 None => Type::named(name, 0),

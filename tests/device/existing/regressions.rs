@@ -1,0 +1,72 @@
+//! Kernels whose parameters a compiler describes in a misleading or incomplete way.
+
+use devcopy::{Context, DeviceCopy, Dialect, Global, GlobalMut, Options, Program};
+
+use super::programs::counting_builds;
+use super::{check_kernel, compiler, differs, is_cuda, spelled};
+use crate::harness::{Outcome, require};
+
+tests![
+    a_long_double_is_no_double,
+    a_parameter_may_be_declared_with_typeof,
+    a_volatile_pointer_may_follow_a_struct_without_a_name,
+    a_later_macro_does_not_change_a_parameters_type,
+    an_assumption_about_another_kernel_costs_no_build,
+];
+
+structs! {
+    Point { x: f32, y: f32 }
+}
+
+fn a_long_double_is_no_double(context: &Context) -> Outcome {
+    let compiler = compiler(context, Dialect::Cuda)?;
+    let check = |list| check_kernel::<(f64, GlobalMut<f64>)>(&compiler, "", list);
+    check("double first, double *values")?;
+    differs(check("double first, long double *values"), "1", &["f64"]);
+    Ok(())
+}
+
+fn a_parameter_may_be_declared_with_typeof(context: &Context) -> Outcome {
+    require(!is_cuda(context), "OpenCL")?;
+    let source = "kernel void test(__typeof__(1.0f) by, global __typeof__(float) *values) {}";
+    let program = Program::new(context, source)?;
+    program.kernel::<(f32, GlobalMut<f32>)>("test")?;
+    assert!(program.kernel::<(i32, GlobalMut<f32>)>("test").is_err());
+    assert!(program.kernel::<(f32, GlobalMut<i32>)>("test").is_err());
+    Ok(())
+}
+
+fn a_volatile_pointer_may_follow_a_struct_without_a_name(context: &Context) -> Outcome {
+    require(!is_cuda(context), "OpenCL")?;
+    let source = "typedef global struct { float x, y; } *points;
+        kernel void test(points all, volatile global int *count) {}";
+    Program::new(context, source)?.kernel::<(GlobalMut<Point>, GlobalMut<i32>)>("test")?;
+    Ok(())
+}
+
+fn a_later_macro_does_not_change_a_parameters_type(context: &Context) -> Outcome {
+    let source = "typedef float real; kernel void test(global real *values) {}\n#define real int";
+    let program = Program::new(context, &spelled(context.device().dialect(), source))?;
+    differs(program.kernel::<GlobalMut<i32>>("test"), "0", &["float"]);
+    program.kernel::<GlobalMut<f32>>("test")?;
+    Ok(())
+}
+
+fn an_assumption_about_another_kernel_costs_no_build(context: &Context) -> Outcome {
+    counting_builds(
+        "an_assumption_about_another_kernel_costs_no_build",
+        |builds| {
+            let source = "typedef struct { float x, y; } first;
+                typedef struct { float x, y; } second;
+                kernel void reads(global first *p) {} kernel void writes(global second *p) {}";
+            let source = spelled(context.device().dialect(), source);
+            let options = Options::new()
+                .assume_const("0")
+                .kernel::<GlobalMut<Point>>("writes");
+            let compiler = context.compiler();
+            compiler.check_kernel::<Global<Point>>(&source, "reads", &options)?;
+            assert_eq!(builds(), 1);
+            Ok(())
+        },
+    )
+}
