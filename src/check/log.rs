@@ -110,9 +110,13 @@ fn is_underline(line: &str) -> bool {
 /// Reorders `log`: the errors in the user's files come first, and the warnings last.
 #[cfg(any(feature = "opencl", feature = "cuda", fuzzing))]
 pub(crate) fn errors_first(log: &str) -> String {
+    // PoCL shows that Clang has no place for an error. Only the neighbours of such an error tell
+    // which part of a probe has caused it, so it must stay among them.
+    let is_users =
+        |place: &str| !place.starts_with(GENERATED) && !place.starts_with("<invalid loc>");
     let mut messages = messages(log);
     messages.sort_by_key(|message| match message.severity {
-        Severity::Error if !message.place.starts_with(GENERATED) => 0,
+        Severity::Error if is_users(message.place) => 0,
         Severity::Error | Severity::Unknown => 1,
         Severity::Warning | Severity::Note => 2,
     });

@@ -64,7 +64,7 @@ impl Reply {
 /// part that the compiler has mentioned.
 ///
 /// An error that mentions no part counts for the next one. An error in the source thereby spoils
-/// the first part.
+/// the first part. The last part has nothing but an answer, so no earlier error counts for it.
 pub(super) fn replies(log: &str, parts: usize) -> Vec<Reply> {
     let mut replies = Vec::<Reply>::new();
     let mut next = 0;
@@ -79,7 +79,9 @@ pub(super) fn replies(log: &str, parts: usize) -> Vec<Reply> {
             None => message.lines.iter().find_map(|line| mentioned_part(line)),
         };
         let named = named.filter(|&part| part < parts);
-        let part = named.unwrap_or(next).min(parts - 1);
+        let is_before_last = next > 0 && next == parts - 1;
+        let unnamed = next - usize::from(is_before_last);
+        let part = named.unwrap_or(unnamed).min(parts - 1);
         if named.is_some() {
             next = next.max(part + 1);
         }
@@ -129,4 +131,28 @@ pub(super) fn missing_members(log: &str) -> BTreeSet<&str> {
         }
     }
     names
+}
+
+#[cfg(all(test, feature = "opencl"))]
+mod tests {
+    use alloc::format;
+    use alloc::vec::Vec;
+
+    use super::replies;
+    use crate::check::log::errors_first;
+
+    #[test]
+    fn an_error_without_a_place_spoils_no_answer() {
+        let answer = |part: usize| {
+            let types = format!("'struct devcopy_answer' vs 'void (char (*)[{}])'", part + 1);
+            format!("error: devcopy_part{part}:2:1: {types}\n")
+        };
+        let unplaced = "error: <invalid loc>: initializer overrides prior initialization\n";
+        for placed in ["", "error: devcopy_part3:1:1: missing braces\n"] {
+            let log = answer(2) + placed + unplaced + &answer(4);
+            let replies = replies(&errors_first(&log), 5);
+            let spoilt: Vec<_> = replies.iter().map(|it| !it.errors.is_empty()).collect();
+            assert_eq!(spoilt, [false, false, false, true, false], "{log}");
+        }
+    }
 }
