@@ -348,8 +348,8 @@ fn complete(described: Option<&Vec<Declared>>, guess: Vec<Declared>) -> Vec<Decl
     declared
 }
 
-/// Undefines the name of a type that the driver has reported. The name was no macro where the kernel
-/// is, but the source may have made it one by its end, where the assertions are.
+/// Undefines the name of a type that the driver has reported. The name was no macro where the
+/// kernel is, but the source may have made it one by its end, where the assertions are.
 fn restore_name(declared: &Declared) -> Option<String> {
     let element = declared.base.split('[').next()?;
     let name = element.trim_end_matches([' ', '*']).rsplit(' ').next()?;
