@@ -42,6 +42,9 @@ impl Expected {
 
     /// Those of `assumed_const` that name a read-only pointer of this kernel.
     pub fn used_assumptions(&self, dialect: Dialect, assumed_const: &[String]) -> Vec<String> {
+        if assumed_const.is_empty() {
+            return Vec::new();
+        }
         let Self { name, signature } = self;
         let checks = match dialect {
             Dialect::Cuda => Checks::of_cuda_kernel(signature, name, &[], assumed_const),

@@ -27,7 +27,7 @@ impl Program {
     /// # Errors
     ///
     /// Those of [`kernel`](Self::kernel), and [`Error::Invalid`](crate::Error::Invalid) if `options`
-    /// have macros, flags or headers other than the program's.
+    /// have macros, flags or headers other than the program's, or ask for a separate program.
     pub fn kernel_with<A: DeviceCopy>(
         &self,
         name: &str,

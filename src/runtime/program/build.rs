@@ -31,7 +31,7 @@ pub(super) struct Build {
     /// The workarounds that the code has.
     pub hazards: Hazards,
     /// The kernels that the build was made for.
-    pub wanted: Vec<Expected>,
+    wanted: Vec<Expected>,
     pub log: String,
     kernels: Kernels,
     /// Whether a kernel has been handed out, which may have written variables.
@@ -85,6 +85,13 @@ impl Build {
             Kernels::Source(_, kernels) => &kernels.catalog,
             Kernels::Binary(kernels) => &kernels.catalog,
         }
+    }
+
+    /// The kernels that the build was made for, without the names that turned out to be wrong.
+    pub fn found_kernels(&self) -> impl Iterator<Item = &Expected> {
+        self.wanted
+            .iter()
+            .filter(|kernel| self.may_have(&kernel.name))
     }
 
     /// See [`Catalog::add_spelling`].

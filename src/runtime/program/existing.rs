@@ -57,13 +57,19 @@ impl Unit {
             purpose: order.purpose,
             ..Request::default()
         };
-        if order.asserts
-            && let Some(built) = self.build_with_assertions(compiler, order, request)?
-        {
-            return Ok(built);
-        }
-        let compiled = self.compile_naming(compiler, request)?;
-        let mut kernels = SourceKernels::new(dialect, &compiled, &templates);
+        let with_assertions = if order.asserts {
+            self.build_with_assertions(compiler, order, request)?
+        } else {
+            None
+        };
+        let (compiled, mut kernels) = match with_assertions {
+            Some(built) => built,
+            None => {
+                let compiled = self.compile_naming(compiler, request)?;
+                let kernels = SourceKernels::new(dialect, &compiled, &templates);
+                (compiled, kernels)
+            }
+        };
         if order.kernels.len() > 1 {
             kernels.confirm_together(self, compiler, order)?;
         }
@@ -202,10 +208,6 @@ impl SourceKernels {
         compiler: &dyn Compile,
         order: &Order<'_>,
     ) -> Result<()> {
-        // C++ needs no description for its assertions, so they have been tried already.
-        if compiler.dialect() == Dialect::Cuda {
-            return Ok(());
-        }
         let check = unit.checker(compiler);
         let source = unit.foreign(compiler, order.assumed_const, &check);
         let described = order.kernels.iter().filter_map(|expected| {

@@ -1,5 +1,6 @@
 //! The public `Program`.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -120,16 +121,27 @@ impl Program {
         name: &str,
         options: Option<&Options>,
     ) -> Result<Function> {
-        let options = options.unwrap_or(&self.options);
+        let expected = &Expected {
+            name: name.into(),
+            signature,
+        };
+        let Some(options) = options else {
+            // The program's assumptions are for whichever kernels have pointers of those names.
+            let dialect = self.context.device().dialect();
+            let mut options = Cow::Borrowed(&*self.options);
+            let used = expected.used_assumptions(dialect, &options.assumed_const);
+            if used != options.assumed_const {
+                options.to_mut().assumed_const = used;
+            }
+            return self.inner.function(&self.context, expected, &options);
+        };
         if !options.fits_build_of(&self.options) {
             return Err(Error::Invalid(format!(
                 "the options for the kernel `{name}` have other macros, flags or headers than its \
-                 program was built with: give those to `Program::with_options`"
+                 program, or ask for a separate one: give those to `Program::with_options`"
             )));
         }
-        let name = name.into();
-        let expected = Expected { name, signature };
-        self.inner.function(&self.context, &expected, options)
+        self.inner.function(&self.context, expected, options)
     }
 
     fn prepare(context: &Context, inner: Arc<ProgramInner>, options: &Options) -> Result<Self> {

@@ -109,6 +109,9 @@ impl Load<'_> {
     /// The position of a build that serves the `expected` kernel. Makes that build if need be.
     fn find_build(&mut self, expected: &Expected) -> Result<usize> {
         let name = expected.name.as_str();
+        if matches!(self.origin, Origin::Source(_)) {
+            expected.check_name(self.context.device().dialect())?;
+        }
         let hazards = hazards_on(self.context, [expected]);
         let position = |builds: &[Build]| builds.iter().position(|one| one.serves(name, hazards));
         if self.builds.is_empty() {
@@ -133,7 +136,6 @@ impl Load<'_> {
             return Ok(());
         };
         let dialect = self.context.device().dialect();
-        expected.check_name(dialect)?;
         let name = expected.name.as_str();
         let mut catalogs = self.builds.iter().map(Build::catalog);
         let symbol = match (catalogs.find_map(|catalog| catalog.find(name)), dialect) {
@@ -151,7 +153,7 @@ impl Load<'_> {
     fn add_build(&mut self, asked: Option<&Expected>) -> Result<()> {
         // The new build may take the place of one that has not been used, and so inherits its work.
         let unused = self.builds.iter().filter(|build| !build.is_used());
-        let mut wanted: Vec<_> = unused.flat_map(|build| build.wanted.clone()).collect();
+        let mut wanted: Vec<_> = unused.flat_map(Build::found_kernels).cloned().collect();
         wanted.extend(self.options.kernels.iter().chain(asked).cloned());
         wanted.sort_by(|first, second| first.key().cmp(&second.key()));
         wanted.dedup_by(|first, second| first.key() == second.key());

@@ -150,7 +150,7 @@ impl Options {
     }
 
     /// Whether a kernel with these options can come from a program that was built with `built`.
-    /// That is so if they tell the compiler nothing, or the same.
+    /// That is so if they tell the compiler nothing or the same, and ask for no other instance.
     pub(super) fn fits_build_of(&self, built: &Self) -> bool {
         let is_same = |other: &Self| {
             self.defines == other.defines
@@ -158,7 +158,7 @@ impl Options {
                 && self.flags == other.flags
                 && self.headers == other.headers
         };
-        is_same(built) || is_same(&Self::new())
+        (is_same(built) || is_same(&Self::new())) && (built.is_separate || !self.is_separate)
     }
 
     /// The flags for the compiler of `dialect`.

@@ -17,6 +17,7 @@ tests![
     kernels_that_are_named_beforehand_share_their_checks,
     a_confirmed_struct_vouches_for_no_other,
     an_assumption_holds_only_for_its_own_kernel,
+    a_programs_assumption_is_for_the_kernels_that_need_it,
     an_edited_header_gives_a_new_program,
     a_check_never_reads_an_edited_header,
     a_kernel_cannot_change_the_build,
@@ -94,6 +95,7 @@ fn a_program_lists_and_runs_its_kernels(context: &Context) -> Outcome {
     );
     refused(program.kernel::<Add>("add2"), &["kernel `add2`"]);
     refused(program.kernel::<Add>("add0); //"), &["names no kernel"]);
+    refused(program.kernel::<Add>(" add0"), &["names no kernel"]);
     drop(program);
     assert_eq!(added(context, &add0, 10)?, 10);
     // SAFETY: the one launch below has one work-item and one element.
@@ -215,6 +217,14 @@ fn an_assumption_holds_only_for_its_own_kernel(context: &Context) -> Outcome {
     Ok(())
 }
 
+fn a_programs_assumption_is_for_the_kernels_that_need_it(context: &Context) -> Outcome {
+    let options = Options::new().assume_const("0");
+    let program = Program::with_options(context, &file(context, 1), &options)?;
+    program.kernel::<(Global<i32>, i32)>("add0")?;
+    program.kernel::<Move>("move0")?;
+    Ok(())
+}
+
 fn an_edited_header_gives_a_new_program(context: &Context) -> Outcome {
     let folder = tempfile::tempdir()?;
     let options = Options::new().include(folder.path());
@@ -249,6 +259,11 @@ fn a_kernel_cannot_change_the_build(context: &Context) -> Outcome {
     let program = Program::with_options(context, &file(context, 1), &options)?;
     program.kernel_with::<Add>("add0", &options.clone().group(8))?;
     program.kernel_with::<Add>("add0", &Options::new().group(8))?;
+    let separate = Options::new().separate();
+    refused(
+        program.kernel_with::<Add>("add0", &separate),
+        &["a separate one"],
+    );
     let other = Options::new().define("UNUSED", 2);
     refused(
         program.kernel_with::<Add>("add0", &other),

@@ -75,6 +75,8 @@ fn templates_that_are_named_together_are_built_once(context: &Context) -> Outcom
 fn templates_without_variables_may_come_one_at_a_time(context: &Context) -> Outcome {
     require(is_cuda(context), "CUDA")?;
     let load = |n| UnsafeKernel::existing(context, ADD, &format!("ops::add<int, {n}>"));
+    let without_arguments = UnsafeKernel::<Add>::existing(context, ADD, "ops::add");
+    refused(without_arguments, &["a template needs its arguments"]);
     let kernels = [load(1)?, load(2)?, load(3)?, load(1)?];
     for (kernel, sum) in kernels.iter().zip([11, 12, 13, 11]) {
         assert_eq!(added(context, kernel, 10)?, sum);

@@ -100,7 +100,7 @@ fn names_and_macros_stay_names_and_macros(context: &Context) -> Outcome {
         );
         refused(
             load::<Saxpy>(context, SAXPY, &Options::new().define(name, 1)),
-            &["no C identifier"],
+            &["C identifier", "a macro"],
         );
     }
     for value in ["1\n#error", "1\r#error", "1 \\", "1 /*", "1 ??/"] {
