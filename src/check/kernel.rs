@@ -95,24 +95,39 @@ struct Plan {
     /// Holds an OpenCL kernel to the types that were guessed for it. Empty if none were.
     prototype: String,
     refutation: Option<Report>,
-    /// The types that only assertions can confirm. `None` if the parameters' types are not known.
-    open: Option<Vec<TypePair>>,
+    /// The types that only assertions can confirm.
+    open: Vec<TypePair>,
+    /// Whether the compiler has not said what the parameters' types are. `open` is then a guess, or
+    /// is empty.
+    is_guessed: bool,
     /// Whether the open types match wherever they occur, once they match here.
     is_general: bool,
 }
 
 impl Plan {
     fn is_confirmed(&self, confirmed: &Confirmed) -> bool {
-        let are_known = |open: &Vec<_>| open.iter().all(|pair| confirmed.types.contains(pair));
-        !self.checks.is_refuted()
-            && (confirmed.kernels.contains(&self.key) || self.open.as_ref().is_some_and(are_known))
+        let are_types_known = !self.is_guessed && self.has_only(&confirmed.types);
+        !self.checks.is_refuted() && (are_types_known || confirmed.kernels.contains(&self.key))
+    }
+
+    /// Whether all the open types are among `types`.
+    fn has_only(&self, types: &BTreeSet<TypePair>) -> bool {
+        self.open.iter().all(|pair| types.contains(pair))
+    }
+
+    /// Records that the kernel matches.
+    fn accept(&self, confirmed: &mut Confirmed) {
+        if self.is_general && !self.is_guessed {
+            confirmed.types.extend(self.open.iter().cloned());
+        }
+        confirmed.kernels.insert(self.key.clone());
     }
 }
 
 /// The assertions about several kernels, for one build.
 pub(crate) struct Batch {
     dialect: Dialect,
-    plans: Vec<Plan>,
+    plans: Vec<(Expected, Plan)>,
 }
 
 impl Batch {
@@ -122,7 +137,7 @@ impl Batch {
 
     /// The names of the kernels.
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.plans.iter().map(|plan| &plan.key.0)
+        self.plans.iter().map(|(expected, _)| &expected.name)
     }
 
     /// The text to append to the source. It is empty if the batch is.
@@ -131,18 +146,12 @@ impl Batch {
             return String::new();
         }
         let mut text = questions(self.dialect);
-        for (index, plan) in self.plans.iter().enumerate() {
+        for (index, (_, plan)) in self.plans.iter().enumerate() {
             let name = format!("devcopy_checks{index}");
             text += &scope(self.dialect, &name, &format!("{}", plan.checks));
             text += &plan.prototype;
         }
         text
-    }
-
-    /// Records that the source has built with [`after_source`](Self::after_source) appended.
-    pub fn accept(self, confirmed: &mut Confirmed) {
-        let keys = self.plans.into_iter().map(|plan| plan.key);
-        confirmed.kernels.extend(keys);
     }
 }
 
@@ -164,10 +173,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         if !plan.is_confirmed(confirmed) {
             self.assert(&mut plan, &expected.name)?;
         }
-        if plan.is_general {
-            confirmed.types.extend(plan.open.into_iter().flatten());
-        }
-        confirmed.kernels.insert(plan.key);
+        plan.accept(confirmed);
         Ok(plan.declared)
     }
 
@@ -180,18 +186,42 @@ impl<E: From<Refusal>> Foreign<'_, E> {
     ) -> Batch {
         let outline = LazyCell::new(|| Outline::new(self.source));
         let mut plans = Vec::new();
+        let mut types = BTreeSet::new();
         for (expected, reported) in kernels {
             if matches!(reported, Parameters::Unknown) && !self.foresees(expected, &outline) {
                 continue;
             }
             let plan = self.plan(expected, reported, &outline);
             let is_doomed = plan.refutation.is_some() || plan.checks.is_refuted();
-            if !is_doomed && !plan.is_confirmed(confirmed) {
-                plans.push(plan);
+            // A kernel adds nothing if the assertions about earlier ones cover its types.
+            let is_covered = plan.is_general && !plan.open.is_empty() && plan.has_only(&types);
+            if !is_doomed && !is_covered && !plan.is_confirmed(confirmed) {
+                types.extend(plan.open.iter().cloned());
+                plans.push((expected.clone(), plan));
             }
         }
         let dialect = self.dialect;
         Batch { dialect, plans }
+    }
+
+    /// Records that the source has built with the assertions of `batch`. `reported` gives what the
+    /// compiler reports about the kernel of a name.
+    pub fn accept<'p>(
+        &self,
+        batch: Batch,
+        reported: impl Fn(&str) -> Option<&'p Parameters>,
+        confirmed: &mut Confirmed,
+    ) {
+        let outline = LazyCell::new(|| Outline::new(self.source));
+        for (expected, _) in &batch.plans {
+            // The batch may have had only a guess, and other kernels need the types' real names.
+            if let Some(reported) = reported(&expected.name) {
+                let plan = self.plan(expected, reported, &outline);
+                if plan.refutation.is_none() {
+                    plan.accept(confirmed);
+                }
+            }
+        }
     }
 
     /// Fails with the mismatch if the `log` of a failed `batch` is due to one in the kernel `name`.
@@ -202,10 +232,10 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         let first_error = log.lines().find(|line| line.contains("error"));
         let is_in_checks = first_error.is_some_and(|line| line.contains("devcopy"));
         let is_wrong_guess = log.contains("conflicting types");
-        let Ok([mut plan]) = <[Plan; 1]>::try_from(batch.plans) else {
+        let Ok([(expected, mut plan)]) = <[_; 1]>::try_from(batch.plans) else {
             return Ok(());
         };
-        if plan.key.0 != name || !is_in_checks || is_wrong_guess {
+        if expected.name != name || !is_in_checks || is_wrong_guess {
             return Ok(());
         }
         // With the prototype, a probe is answered only if the guess was right.
@@ -292,7 +322,8 @@ impl<E: From<Refusal>> Foreign<'_, E> {
                 String::new()
             },
             refutation: described.and_then(|_| checks.refutation(&declared, &judgements)),
-            open: (!is_guessed).then(|| open.into_iter().map(type_pair).collect()),
+            open: open.into_iter().map(type_pair).collect(),
+            is_guessed,
             // A pointer inside a type may have passed only because it was assumed to be `const`.
             is_general: assumed_const.is_empty() || !holds_pointers,
             checks,

@@ -46,7 +46,7 @@ use alloc::vec::Vec;
 pub use assertions::Assertions;
 pub(crate) use c_type::restore_type_names;
 pub(crate) use foreign::{Build, Foreign, Parameters, Refusal};
-pub(crate) use kernel::{Confirmed, Expected};
+pub(crate) use kernel::{Batch, Confirmed, Expected};
 pub(crate) use report::Report;
 pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};

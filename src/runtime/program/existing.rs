@@ -8,7 +8,7 @@ use super::catalog::{Catalog, is_same_kernel};
 use super::unit::{Request, Unit};
 use crate::backend::{Compile, Compiled, Hazards, Purpose};
 use crate::check::declared::Declared;
-use crate::check::{Confirmed, Expected, Parameters, restore_type_names};
+use crate::check::{Batch, Confirmed, Expected, Foreign, Parameters, restore_type_names};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -101,7 +101,7 @@ impl Unit {
         match self.compile(compiler, request) {
             Ok(compiled) => {
                 let mut kernels = SourceKernels::new(compiler.dialect(), &compiled, &names);
-                batch.accept(&mut kernels.confirmed);
+                kernels.accept(&source, batch);
                 Ok(Some((compiled, kernels)))
             }
             Err(Error::Build { log, .. }) => {
@@ -200,6 +200,12 @@ impl SourceKernels {
         Ok((symbol.into(), declared))
     }
 
+    /// Records that `source` has built with the assertions of `batch`.
+    fn accept(&mut self, source: &Foreign<'_, Error>, batch: Batch) {
+        let reported = |name: &str| self.parameters.get(self.catalog.find(name)?);
+        source.accept(batch, reported, &mut self.confirmed);
+    }
+
     /// Tries the assertions about all the kernels of `order` in one build. If that fails, each
     /// kernel is confirmed by itself when it is loaded.
     fn confirm_together(
@@ -216,7 +222,7 @@ impl SourceKernels {
         });
         let batch = source.batch(described, &self.confirmed);
         if !batch.is_empty() && source.build(&batch.after_source())?.is_ok() {
-            batch.accept(&mut self.confirmed);
+            self.accept(&source, batch);
         }
         Ok(())
     }

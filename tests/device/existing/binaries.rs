@@ -157,7 +157,7 @@ fn an_overload_of_a_header_s_kernel_does_not_load(context: &Context) -> Outcome 
     if is_cuda(context) {
         refused(
             load::<Args>(context, &binary, "fill", &Options::new()),
-            &["no kernel `fill`"],
+            &["no fingerprint", symbol],
         );
         refused(
             load::<Args>(context, &binary, symbol, &Options::new()),

@@ -1,6 +1,6 @@
 //! Kernels whose parameters a compiler describes in a misleading or incomplete way.
 
-use devcopy::{Context, DeviceCopy, Dialect, Global, GlobalMut, Options, Program};
+use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Options, Program};
 
 use super::programs::counting_builds;
 use super::{check_kernel, compiler, differs, is_cuda, spelled};
@@ -29,7 +29,10 @@ fn a_long_double_is_no_double(context: &Context) -> Outcome {
 fn a_parameter_may_be_declared_with_typeof(context: &Context) -> Outcome {
     require(!is_cuda(context), "OpenCL")?;
     let source = "kernel void test(__typeof__(1.0f) by, global __typeof__(float) *values) {}";
-    let program = Program::new(context, source)?;
+    let program = match Program::new(context, source) {
+        Err(Error::Build { .. }) => return require(false, "a compiler that takes such parameters"),
+        program => program?,
+    };
     program.kernel::<(f32, GlobalMut<f32>)>("test")?;
     assert!(program.kernel::<(i32, GlobalMut<f32>)>("test").is_err());
     assert!(program.kernel::<(f32, GlobalMut<i32>)>("test").is_err());

@@ -152,10 +152,15 @@ fn macros_may_have_parameters(context: &Context) -> Outcome {
     let options = Options::new()
         .define("SQUARE(x)", "((x) * (x))")
         .define("ADD( a , b )", "(a + b)")
-        .define("ONE()", 1)
-        .define("CALL(f, ...)", "f(__VA_ARGS__)");
-    let head = "#define VALUE CALL(ADD, SQUARE(1 + 2), ONE())";
+        .define("ONE()", 1);
+    let head = "#define VALUE ADD(SQUARE(1 + 2), ONE())";
     assert_value(context, head, &options, 10)?;
+    // OpenCL C 1.2 has no variadic macros, and only NVIDIA's compiler insists on that.
+    if !context.device().platform().contains("NVIDIA") {
+        let options = options.define("CALL(f, ...)", "f(__VA_ARGS__)");
+        let head = "#define VALUE CALL(ADD, SQUARE(1 + 2), ONE())";
+        assert_value(context, head, &options, 10)?;
+    }
 
     let names = [
         "F(",

@@ -156,8 +156,9 @@ fn a_launch_chooses_whether_it_is_cooperative(context: &Context) -> Outcome {
         let asks = Tally::existing(context, &source(), "asks")?;
         let few = LaunchConfig::grid(2, 32);
         let many = LaunchConfig::grid(MANY, 32);
-        assert_eq!(run(context, &asks, few.cooperative(true), 0)?, [0, 2, 0]);
+        // The plain launch comes first, as the registers keep the workspace of an earlier launch.
         assert_eq!(run(context, &asks, few, 0)?, [2, 0, 0]);
+        assert_eq!(run(context, &asks, few.cooperative(true), 0)?, [0, 2, 0]);
         let refusal = run(context, &asks, many.cooperative(true), 0);
         over(refusal, Limit::ResidentGroups);
 

@@ -88,13 +88,16 @@ impl Inputs {
             let roots: Vec<_> = texts.iter().map(|text| Directives::scan(text)).collect();
             Walk::run(&roots, &options.includes, flags, system)
         };
-        let scans = [source, &defines].map(Directives::scan);
-        if flags.is_self_contained() && scans.iter().all(Directives::is_self_contained) {
-            let found = Found {
-                is_volatile: scans.iter().any(|scan| scan.is_volatile),
-                ..Found::default()
-            };
-            return Ok(Self::new(hasher, found, None));
+        // A source that plainly includes something is scanned only if it is not remembered.
+        if flags.is_self_contained() && !source.contains("#include") {
+            let scans = [source, &defines].map(Directives::scan);
+            if scans.iter().all(Directives::is_self_contained) {
+                let found = Found {
+                    is_volatile: scans.iter().any(|scan| scan.is_volatile),
+                    ..Found::default()
+                };
+                return Ok(Self::new(hasher, found, None));
+            }
         }
 
         let system = system();
