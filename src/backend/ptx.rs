@@ -11,7 +11,9 @@ const FAULTY_OPERATIONS: [&str; 2] = ["neg", "abs"];
 /// Returns `None` if `binary` is not PTX, or has no such instruction.
 pub(crate) fn widen_negations(binary: &[u8]) -> Option<Vec<u8>> {
     let ptx = str::from_utf8(binary).ok()?;
-    if !ptx.contains(".target") {
+    // Most PTX has no such instruction, and a search is far quicker than the rewriting.
+    let occurs = |operation: &&str| ptx.contains(&format!("{operation}.s16"));
+    if !ptx.contains(".target") || !FAULTY_OPERATIONS.iter().any(occurs) {
         return None;
     }
     let mut rewritten = String::with_capacity(ptx.len());

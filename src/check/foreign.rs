@@ -44,8 +44,8 @@ pub(crate) enum Refusal {
     Unsupported(String),
 }
 
-/// Builds the source with some text appended, and returns the symbol of the named kernel. The symbol
-/// is empty if no kernel is named.
+/// Builds the source with some text appended, and returns the symbol of the named kernel. The
+/// symbol is empty if no kernel is named.
 pub(crate) type Build<'a, E> = dyn Fn(&str, Option<&str>) -> Result<String, E> + 'a;
 
 /// The result of a build. The inner error is the log of a compiler that rejected the text. The

@@ -100,7 +100,8 @@ impl OpenCl {
             Ok(KernelReport {
                 parameters: match known.remove(&name) {
                     Some(declared) => Parameters::Declared(declared),
-                    // One kernel that the driver cannot create must not keep the others from loading.
+                    // One kernel that the driver cannot create must not keep the others from
+                    // loading.
                     None => program.parameters(&name)?.unwrap_or(Parameters::Unknown),
                 },
                 symbol: original.unwrap_or(&name).into(),

@@ -9,8 +9,8 @@ impl Program {
     /// Checks that the parameters of the kernel `name` are the fields of `A`, and loads the kernel.
     ///
     /// On CUDA, `name` may have a namespace and template arguments, as in `sim::advance<float>`. A
-    /// kernel of a binary may also be named by its symbol. Each launch is `unsafe`, unless you vouch
-    /// for them all with [`assume_sound`](UnsafeKernel::assume_sound).
+    /// kernel of a binary may also be named by its symbol. Each launch is `unsafe`, unless you
+    /// vouch for them all with [`assume_sound`](UnsafeKernel::assume_sound).
     ///
     /// # Errors
     ///
@@ -26,8 +26,9 @@ impl Program {
     ///
     /// # Errors
     ///
-    /// Those of [`kernel`](Self::kernel), and [`Error::Invalid`](crate::Error::Invalid) if `options`
-    /// have macros, flags or headers other than the program's, or ask for a separate program.
+    /// Those of [`kernel`](Self::kernel), and [`Error::Invalid`](crate::Error::Invalid) if
+    /// `options` have macros, flags or headers other than the program's, or ask for a separate
+    /// program.
     pub fn kernel_with<A: DeviceCopy>(
         &self,
         name: &str,

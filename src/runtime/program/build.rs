@@ -138,7 +138,8 @@ impl Build {
         matches!(self.kernels, Kernels::Binary(_)) || self.catalog().find(name).is_some()
     }
 
-    /// The error for a kernel `name` that needs another build while this one's variables are in use.
+    /// The error for a kernel `name` that needs another build while this one's variables are in
+    /// use.
     pub fn cannot_serve(&self, context: &Context, name: &str) -> Error {
         let reason = if self.may_have(name) {
             let device = context.device();

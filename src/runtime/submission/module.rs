@@ -42,7 +42,8 @@ impl Module {
         unsafe { self.link.driver.kernel_names(self.raw) }
     }
 
-    /// What the driver knows about the parameters of the kernel `symbol`, if there is such a kernel.
+    /// What the driver knows about the parameters of the kernel `symbol`, if there is such a
+    /// kernel.
     pub fn parameters(&self, symbol: &str) -> Result<Option<Parameters>> {
         // SAFETY: the program lives as long as `self`.
         unsafe { self.link.driver.parameters(self.raw, symbol) }
