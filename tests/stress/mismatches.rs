@@ -12,6 +12,9 @@ tests![alone:
     more_missing_members_than_a_log_holds_are_found,
 ];
 
+/// Pieces of a source, each with the text that replaces it.
+type Edits = &'static [(&'static str, &'static str)];
+
 macro_rules! structs {
     ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* })*) => {$(
         #[derive(DeviceCopy)]
@@ -63,7 +66,7 @@ fn one_probe_explains_a_struct(context: &Context) -> Outcome {
     let right = "right { signed char flag; int length;";
     let path = "struct { int x; } in; } S;\n#define scale in.x";
     #[rustfmt::skip]
-    let mistakes: &[(&[(&str, &str)], &str, &str)] = &[
+    let mistakes: &[(Edits, &str, &str)] = &[
         (&[("float scale", "int scale")], "scale", "C has `int`"),
         (&[(right, "right { signed char flag; float length;")], "middle.right.length", "`float`"),
         (&[(left, "left { int length; signed char flag;")], "middle.left.flag", "comes later"),
