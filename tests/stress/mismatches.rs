@@ -13,7 +13,7 @@ tests![alone:
 ];
 
 /// Pieces of a source, each with the text that replaces it.
-type Edits = &'static [(&'static str, &'static str)];
+type Edits<'a> = &'a [(&'a str, &'a str)];
 
 macro_rules! structs {
     ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* })*) => {$(
