@@ -75,6 +75,8 @@ SAME(std::remove_pointer_t<const int *const>, const int);
 SAME(std::make_unsigned_t<const long long>, const unsigned long long);
 SAME(std::make_unsigned_t<long>, unsigned long);
 SAME(std::make_signed_t<Small>, signed char);
+enum class Large : long { One };
+SAME(std::make_unsigned_t<Large>, unsigned long);
 SAME(std::underlying_type_t<Small>, unsigned char);
 SAME(std::common_type_t<char, float &, int>, float);
 SAME(std::conditional_t<false, int, std::enable_if_t<true>>, void);

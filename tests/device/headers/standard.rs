@@ -9,6 +9,7 @@ use crate::harness::{Outcome, refused};
 tests![
     the_standard_headers_keep_to_the_standards,
     the_standard_headers_compute_right,
+    the_traits_know_128_bit_integers,
     each_standard_header_builds_alone,
     names_that_nvcc_gives_every_source_need_no_include,
     a_users_header_hides_a_standard_one,
@@ -33,6 +34,14 @@ fn the_standard_headers_compute_right(context: &Context) -> Outcome {
     assert!((out[3] - 14.0).abs() < 1e-5, "{out:?}");
     assert_eq!(out[4], 2.0);
     Ok(())
+}
+
+fn the_traits_know_128_bit_integers(context: &Context) -> Outcome {
+    let head = "#include <type_traits>\n\
+        static_assert(std::is_integral_v<__int128> && std::is_signed_v<__int128>);\n\
+        static_assert(std::is_same_v<std::make_unsigned_t<__int128>, unsigned __int128>);";
+    let options = Options::new().flag(Dialect::Cuda, "--device-int128");
+    Ok(nvrtc(context)?.check_kernel::<Args>(&kernel(head, ""), "test", &options)?)
 }
 
 fn each_standard_header_builds_alone(context: &Context) -> Outcome {
