@@ -14,6 +14,9 @@ use crate::error::{Error, Result};
 /// The flags for one source's headers, and what must exist while the compiler runs.
 #[derive(Default)]
 pub(super) struct Includes {
+    /// Names the headers from memory, and goes before the user's flags, which may name folders too.
+    pub first_flag: Option<String>,
+    /// These go after the user's flags.
     pub flags: Vec<String>,
     pub aliases: Aliases,
     /// Keeps open the folders that `flags` names by their file descriptors.
@@ -33,7 +36,7 @@ impl Includes {
             let folder = HeaderFolder::new(&files)?;
             // The folder's own name is random.
             let path = includes.alias(&folder.path().join(GIVEN_FOLDER));
-            includes.add(&path)?;
+            includes.first_flag = Some(flag(&path)?);
             includes.aliases.0.push((path, String::new()));
             includes.given = Some(folder);
         }
@@ -42,30 +45,17 @@ impl Includes {
             let name = folder.to_str();
             if name.is_none_or(|name| splits && name.contains(' ')) {
                 let path = includes.alias(folder);
-                includes.add(&path)?;
+                includes.flags.push(flag(&path)?);
                 let true_name = folder.join("").display().to_string();
                 includes.aliases.0.push((path, true_name));
             } else {
-                includes.add(folder)?;
+                includes.flags.push(flag(folder)?);
             }
         }
         if let Some(stamp) = &source.headers.stamp {
             includes.flags.push(format!("-DDEVCOPY_HEADERS_{stamp}"));
         }
         Ok(includes)
-    }
-
-    fn add(&mut self, folder: &Path) -> Result<()> {
-        let path = folder.to_string_lossy();
-        if path.contains(|letter: char| letter == '"' || letter.is_control()) {
-            return Err(Error::Invalid(format!(
-                "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control \
-                 character"
-            )));
-        }
-        let quote = if path.contains(' ') { "\"" } else { "" };
-        self.flags.push(format!("-I {quote}{path}{quote}"));
-        Ok(())
     }
 
     /// A plain name for `folder`, or its own name if the system offers no other.
@@ -76,6 +66,19 @@ impl Includes {
         self.open_folders.push(file);
         path
     }
+}
+
+/// The flag that makes the compiler search `folder`.
+fn flag(folder: &Path) -> Result<String> {
+    let path = folder.to_string_lossy();
+    if path.contains(|letter: char| letter == '"' || letter.is_control()) {
+        return Err(Error::Invalid(format!(
+            "OpenCL cannot be given the folder {path:?}: its name holds a quote or a control \
+             character"
+        )));
+    }
+    let quote = if path.contains(' ') { "\"" } else { "" };
+    Ok(format!("-I {quote}{path}{quote}"))
 }
 
 /// Each folder that has another name in the flags, with the start of its files' true names.

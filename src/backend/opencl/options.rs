@@ -34,8 +34,9 @@ pub(super) struct BuildOptions {
 
 impl BuildOptions {
     pub fn new(driver: &OpenCl, source: &Source<'_>) -> Result<Self> {
-        let mut flags = compiler_flags(driver, source);
         let includes = Includes::new(driver, source)?;
+        let mut flags = Vec::from_iter(includes.first_flag.clone());
+        flags.extend(compiler_flags(driver, source));
         flags.extend_from_slice(&includes.flags);
         Ok(Self {
             flags: c_string(&flags.join(" "))?,
