@@ -1,6 +1,7 @@
 //! Puts a user's source between generated text, and hands it to a compiler.
 
 use std::panic::resume_unwind;
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::thread;
 
@@ -110,7 +111,7 @@ impl Unit {
         } else {
             None
         };
-        let changed_file = LazyLock::new(|| self.inputs.changed_file());
+        let changed_file = LazyLock::new(|| self.changed_file(compiler));
         // A driver may also run its compiler on a binary from the cache.
         let compiled = self.on_large_stack(|| match cached {
             Some(cached) => cached.compile(request.remembers_rejection, || changed_file.is_none()),
@@ -192,6 +193,14 @@ impl Unit {
                 _ => None,
             },
         }
+    }
+
+    /// A path that has changed, unless the compiler still reads what it did when the unit was made.
+    fn changed_file(&self, compiler: &dyn Compile) -> Option<PathBuf> {
+        let path = self.inputs.changed_file()?;
+        let now = Inputs::of(compiler, &self.source, &self.options);
+        let is_same = now.is_ok_and(|now| now.digest() == self.inputs.digest());
+        (!is_same).then_some(path)
     }
 
     /// Runs `work` on a thread whose stack is large enough for a compiler, and waits for it.

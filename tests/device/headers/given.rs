@@ -2,11 +2,12 @@
 
 use std::{env, fs};
 
-use devcopy::{Context, Error, GlobalMut, Options};
+use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, Program};
+use tempfile::TempDir;
 
 use super::{Folder, assert_value, value};
-use crate::existing::compilers;
-use crate::harness::{Outcome, in_own_process, load, refused};
+use crate::existing::{compilers, spelled};
+use crate::harness::{Outcome, in_own_process, load, refused, require};
 
 tests![
     headers_from_memory_find_each_other,
@@ -17,6 +18,8 @@ tests![
     a_byte_order_mark_and_crlf_change_nothing,
     an_error_names_its_header_and_line,
     an_edited_header_never_gives_stale_code,
+    a_new_folder_without_headers_changes_nothing,
+    a_deleted_working_directory_hides_no_edit,
     macros_may_have_parameters,
 ];
 
@@ -40,6 +43,15 @@ fn headers_from_memory_come_before_those_on_disk(context: &Context) -> Outcome {
         .include(folder.path(""))
         .header("a.h", "#include \"disk.h\"")
         .header("last.h", "#define VALUE (DISK + 1)");
+    assert_value(context, "#include \"a.h\"", &options, 21)?;
+
+    // Not every driver takes a space in a flag.
+    let named_by_flag = TempDir::new()?;
+    fs::write(named_by_flag.path().join("a.h"), "#error hidden")?;
+    let flag = format!("-I{}", named_by_flag.path().display());
+    let options = options
+        .flag(Dialect::OpenCl, &flag)
+        .flag(Dialect::Cuda, &flag);
     assert_value(context, "#include \"a.h\"", &options, 21)
 }
 
@@ -146,6 +158,42 @@ fn an_edited_header_never_gives_stale_code(context: &Context) -> Outcome {
         assert_eq!(value(context, "#include <a.h>", &from_memory)?, number);
     }
     Ok(())
+}
+
+/// The check of a struct compiles the program's source again.
+fn a_new_folder_without_headers_changes_nothing(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Pair {
+        a: i32,
+        b: i32,
+    }
+
+    let header = "typedef struct { int a; int b; } pair_t;";
+    let folder = Folder::new(&[("first/a.h", ""), ("second/lib/pair.h", header)])?;
+    let options = Options::new()
+        .include(folder.path("first"))
+        .include(folder.path("second"));
+    let kernel = spelled(context.device().dialect(), "kernel void test(pair_t p) {}");
+    let source = format!("#include <lib/pair.h>\n{kernel}");
+    Program::with_options(context, &source, &options)?;
+    fs::create_dir(folder.path("first/lib"))?;
+    Program::with_options(context, &source, &options)?.kernel::<(Pair,)>("test")?;
+    Ok(())
+}
+
+fn a_deleted_working_directory_hides_no_edit(context: &Context) -> Outcome {
+    require(cfg!(target_os = "linux"), "Linux")?;
+    in_own_process("a_deleted_working_directory_hides_no_edit", || {
+        let folder = Folder::new(&[("inc/a.h", "#define VALUE 1"), ("work/b.h", "")])?;
+        env::set_current_dir(folder.path("work"))?;
+        fs::remove_dir_all(folder.path("work"))?;
+        let options = Options::new().include("../inc");
+        assert_eq!(value(context, "#include <a.h>", &options)?, 1.0);
+        fs::write(folder.path("inc/a.h"), "#define VALUE 2")?;
+        assert_eq!(value(context, "#include <a.h>", &options)?, 2.0);
+        Ok(())
+    })
 }
 
 fn macros_may_have_parameters(context: &Context) -> Outcome {

@@ -88,7 +88,7 @@ impl Directives {
                 break;
             };
             bytes_left = left;
-            found.add(line.trim_ascii());
+            found.add(line.trim_matches(is_blank));
         }
         found
     }
@@ -101,7 +101,7 @@ impl Directives {
     /// Notes the directive `line`, which has no `#` and no comments.
     fn add(&mut self, line: &str) {
         let (keyword, operand) = split_identifier(line);
-        let operand = operand.trim_start();
+        let operand = operand.trim_start_matches(is_blank);
         match keyword {
             "include" | "include_next" | "import" | "embed" => self.add_header(operand),
             "if" | "elif" => self.add_tests(operand, false),
@@ -208,13 +208,23 @@ fn join_lines(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Whether some compiler skips `letter` within a line. Clang skips Unicode's spaces, such as the
+/// no-break space in text from a web page.
+fn is_blank(letter: char) -> bool {
+    match letter {
+        '\n' | '\r' => false,
+        '\0' | '\u{180e}' | '\u{feff}' => true,
+        _ => letter.is_whitespace(),
+    }
+}
+
 /// Whether only blanks, or perhaps a comment, lie between the last line break and the end of
 /// `before`.
 fn may_start_directive(before: &str) -> bool {
     if before.ends_with('\n') {
         return true;
     }
-    let before = before.trim_end_matches([' ', '\t', '\x0b', '\x0c', '\0', '\u{feff}']);
+    let before = before.trim_end_matches(is_blank);
     before.is_empty() || before.ends_with(['\n', '\r']) || before.ends_with("*/")
 }
 

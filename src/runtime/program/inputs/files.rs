@@ -116,6 +116,29 @@ pub(super) fn content(path: &Path, metadata: &Metadata) -> Option<Vec<u8>> {
     (bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes)
 }
 
+/// Tells whether two paths lead to one folder.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum FolderId {
+    Path(PathBuf),
+    /// The device and the inode. A relative path has no real path if the working directory has been
+    /// deleted, or lies in a folder that the user may not search.
+    Inode(u64, u64),
+}
+
+impl FolderId {
+    /// The folder at `path`, if there is one. An empty path is the working directory.
+    pub fn at(path: &Path) -> Option<Self> {
+        let path = Path::new(".").join(path);
+        let metadata = fs::metadata(&path).ok().filter(Metadata::is_dir)?;
+        let (device, inode) = Version::of(&metadata).identity;
+        match path.canonicalize() {
+            Ok(real) => Some(Self::Path(real)),
+            Err(_) if cfg!(unix) => Some(Self::Inode(device, inode)),
+            Err(_) => Some(Self::Path(std::path::absolute(&path).unwrap_or(path))),
+        }
+    }
+}
+
 /// The metadata that an edit or a replacement of a file changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Version {

@@ -1,6 +1,7 @@
 //! Reads the compiler flags that name files, folders or macros.
 //!
-//! OpenCL drivers split flags at blanks, and NVRTC takes each flag whole. Both readings count.
+//! NVRTC takes each flag whole. OpenCL drivers split flags at blanks, and some then remove the
+//! quotes. All three readings count.
 
 use std::path::PathBuf;
 
@@ -46,18 +47,21 @@ pub(super) struct Flags {
 
 impl Flags {
     pub fn add(&mut self, flags: &[String]) {
-        let words = split_words(&flags.join(" "));
-        for reading in [flags, &words] {
+        let line = flags.join(" ");
+        let words = split_words(&line);
+        let unquoted = unquoted_words(&line);
+        let mut readings = vec![flags, &words];
+        readings.extend((unquoted != words).then_some(&unquoted[..]));
+        for reading in readings {
             for (index, flag) in reading.iter().enumerate() {
                 self.add_one(flag.trim(), reading.get(index + 1));
             }
         }
     }
 
-    /// Whether the flags make the compiler read no file.
+    /// Whether the flags, apart from their macros, make the compiler read no file.
     pub fn is_self_contained(&self) -> bool {
-        let tests_header = self.defines.contains("__has_");
-        self.forced.is_empty() && self.files.is_empty() && !self.is_obscure && !tests_header
+        self.forced.is_empty() && self.files.is_empty() && !self.is_obscure
     }
 
     fn add_one(&mut self, flag: &str, next: Option<&String>) {
@@ -95,6 +99,14 @@ impl Flags {
             self.add(&passed_on.split(',').map(String::from).collect::<Vec<_>>());
         }
     }
+}
+
+/// The words of `text` without their double quotes. A quote after a backslash is plain text.
+fn unquoted_words(text: &str) -> Vec<String> {
+    // No compiler is given a flag that holds a NUL.
+    let words = split_words(&text.replace("\\\"", "\0"));
+    let unquote = |word: &String| word.replace('"', "").replace('\0', "\"");
+    words.iter().map(unquote).collect()
 }
 
 /// Splits `text` at the white space outside double quotes. The quotes are kept.

@@ -90,7 +90,7 @@ impl Inputs {
         };
         // A source that plainly includes something is scanned only if it is not remembered.
         if flags.is_self_contained() && !source.contains("#include") {
-            let scans = [source, &defines].map(Directives::scan);
+            let scans = [source, &defines, &flags.defines].map(Directives::scan);
             if scans.iter().all(Directives::is_self_contained) {
                 let found = Found {
                     is_volatile: scans.iter().any(|scan| scan.is_volatile),
@@ -136,15 +136,16 @@ impl Inputs {
         !self.found.is_obscure && !self.found.is_volatile
     }
 
-    /// A path at which a compiler would now find something else than the digest covers.
+    /// A path at which a compiler would now find something else. The digest may still hold, as when
+    /// a new folder has none of the headers.
     pub fn changed_file(&self) -> Option<PathBuf> {
-        let mut candidates = self.found.candidates.iter();
-        let changed = candidates.find(|candidate| !candidate.is_unchanged())?;
-        if changed.is_system {
+        let candidates = self.found.candidates.iter();
+        let changed: Vec<_> = candidates.filter(|it| !it.is_unchanged()).collect();
+        if changed.iter().any(|candidate| candidate.is_system) {
             File::forget_all();
             lock(&REMEMBERED).clear();
         }
-        Some(changed.path.clone())
+        changed.first().map(|candidate| candidate.path.clone())
     }
 
     /// What a compiler must be told about the headers.

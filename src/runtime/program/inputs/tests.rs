@@ -73,6 +73,9 @@ fn every_spelling_of_an_include_is_followed() {
         "#inc\\\nlude \\\r\n \"sub/\\  \na.h\"",
         "// a \\ \n#include \"sub/a.h\"",
         "%:include \"sub/a.h\"",
+        "\u{a0}\u{180e}#include <sub/a.h>",
+        "#\u{a0}include\u{180e}<sub/a.h>",
+        "#\x0binclude <sub/a.h>",
         "#if defined(__has_include) && __has_include ( <sub/a.h> )",
         "#define HAS_A __has_include(\"sub/a.h\")",
         "#define MY_HAS_INCLUDE(x) __has_include(x)\n#if MY_HAS_INCLUDE(<sub/a.h>)",
@@ -107,6 +110,10 @@ fn flags_name_folders_headers_and_macros() {
         (include, vec![format!("-O3 -I \"{folder}\" -g")]),
         (include, vec!["-I".into(), folder.clone()]),
         (include, vec![format!("--include-path={folder}")]),
+        (include, vec![format!("\"-I{folder}\"")]),
+        (include, vec![format!("-I\"{folder}\"/.")]),
+        ("#include A", vec![format!("-D\"A=<a.h>\" -I\"{folder}\"")]),
+        ("#include A", vec![format!(r#"-DA="\"{folder}/a.h\"""#)]),
         ("", vec![format!("--pre-include={folder}/a.h")]),
         ("", vec![format!("-include \"{folder}/a.h\"")]),
         ("#include A", vec![format!("-DA=\"{folder}/a.h\"")]),
@@ -173,6 +180,33 @@ fn the_time_and_files_that_cannot_be_read_are_incomplete() {
         let inputs = resolve(source, &tree.options());
         assert!(!inputs.is_complete(), "{source}");
         assert_eq!(inputs.changed_file(), None, "{source}");
+    }
+}
+
+#[test]
+fn the_time_in_a_flag_is_incomplete() {
+    let options = Options::new().flag(Dialect::Cuda, "-DBUILT=__TIME__");
+    assert!(!resolve("char t[] = BUILT;", &options).is_complete());
+}
+
+/// The includes of a file with two paths are followed under only one of them.
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_folder_counts_when_it_is_moved() {
+    let a = "#include \"b.h\"";
+    let tree = Tree::new(&[("inc/1/a.h", a), ("inc/2/a.h", a), ("inc/1/b.h", "1")]);
+    tree.write("inc/2/b.h", "2");
+    for source in [
+        "#include <1/a.h>\n#include <now/a.h>",
+        "#include <now/a.h>\n#include <1/a.h>",
+    ] {
+        let [first, second] = ["1", "2"].map(|target| {
+            std::os::unix::fs::symlink(target, tree.path("inc/now")).unwrap();
+            let digest = resolve(source, &tree.options()).digest();
+            fs::remove_file(tree.path("inc/now")).unwrap();
+            digest
+        });
+        assert_ne!(first, second, "{source}");
     }
 }
 

@@ -1,12 +1,13 @@
 //! Follows includes from file to file, and notes every path that a compiler may try.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::directives::{Directives, HeaderName};
-use super::files::{File, content};
+use super::files::{File, FolderId, content};
 use super::flags::{Flags, split_words};
 use super::macros::Macros;
 use crate::backend::SystemHeaders;
@@ -35,6 +36,8 @@ pub(super) enum State {
     NoFile,
     /// No folder is there, which stands for all the paths below.
     NoFolder,
+    /// The path leads to this other folder, in which the includes of a file have been followed.
+    SameFolderAs(PathBuf),
 }
 
 impl Candidate {
@@ -43,7 +46,8 @@ impl Candidate {
         match &self.state {
             State::File(file) => file.is_still_at(&self.path),
             State::NoFile => fs::metadata(&self.path).map_or(true, |found| found.is_dir()),
-            State::NoFolder => !self.path.is_dir(),
+            State::NoFolder => !Path::new(".").join(&self.path).is_dir(),
+            State::SameFolderAs(other) => FolderId::at(&self.path) == FolderId::at(other),
         }
     }
 }
@@ -79,10 +83,11 @@ pub(super) struct Walk<'a> {
     searched_names: HashSet<String>,
     /// Each path that was tried, and whether a file is there.
     tried: HashMap<PathBuf, bool>,
-    /// The real path of each folder that was asked about, if it exists.
-    real_folders: HashMap<PathBuf, Option<PathBuf>>,
-    /// The files whose includes have been followed, by their real folders. This ends cycles.
-    followed: HashSet<PathBuf>,
+    /// Each folder that was asked about, if it exists.
+    real_folders: HashMap<PathBuf, Option<FolderId>>,
+    /// The files whose includes have been followed, by their real folders. This ends cycles. Each
+    /// has the path by which its folder was reached.
+    followed: HashMap<(FolderId, OsString), PathBuf>,
     /// The definitions of macros in flags and in the compiler's own headers from memory.
     definitions: String,
 }
@@ -105,7 +110,7 @@ impl<'a> Walk<'a> {
             searched_names: HashSet::new(),
             tried: HashMap::new(),
             real_folders: HashMap::new(),
-            followed: HashSet::new(),
+            followed: HashMap::new(),
             definitions: String::new(),
         };
         walk.read_flag_files(&mut flags);
@@ -239,11 +244,20 @@ impl<'a> Walk<'a> {
         let is_system = self.is_system(&path);
         let known = is_system.then(|| File::remembered(&path)).flatten();
         let file = known.or_else(|| File::at(&path));
-        let real_path = real_folder.join(path.file_name().unwrap_or_default());
-        if let Some(file) = &file
-            && self.followed.insert(real_path)
-        {
-            self.follow(&file.directives, Some(folder.into()));
+        if let Some(file) = &file {
+            let real_path = (real_folder, path.file_name().unwrap_or_default().into());
+            match self.followed.get(&real_path) {
+                None => {
+                    self.followed.insert(real_path, folder.into());
+                    self.follow(&file.directives, Some(folder.into()));
+                }
+                Some(first) if !is_system => self.found.candidates.push(Candidate {
+                    path: folder.into(),
+                    state: State::SameFolderAs(first.clone()),
+                    is_system,
+                }),
+                Some(_) => {}
+            }
         }
         let is_file = file.is_some();
         self.tried.insert(path.clone(), is_file);
@@ -255,13 +269,12 @@ impl<'a> Walk<'a> {
         is_file
     }
 
-    /// The real path of `folder`. If there is none, notes the outermost folder that is missing.
-    fn real_folder(&mut self, folder: &Path) -> Option<PathBuf> {
+    /// The folder at a path. If there is none, notes the outermost folder that is missing.
+    fn real_folder(&mut self, folder: &Path) -> Option<FolderId> {
         if let Some(known) = self.real_folders.get(folder) {
             return known.clone();
         }
-        let real = Path::new(".").join(folder).canonicalize().ok();
-        let real = real.filter(|real| real.is_dir());
+        let real = FolderId::at(folder);
         self.real_folders.insert(folder.into(), real.clone());
         if real.is_none() {
             let is_missing = |path: &&Path| !Path::new(".").join(path).is_dir();
