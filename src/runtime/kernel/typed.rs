@@ -103,7 +103,7 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
     ) -> Result<Queued<'q>> {
         let functor: &mut F = functor.borrow_mut();
         // SAFETY: the function was loaded for `F`, and the caller vouches for the launch.
-        unsafe { self.function.launch(queue.inner(), &range.into(), functor) }.map(Queued)
+        unsafe { self.function.launch(queue.inner(), range, functor) }.map(Queued)
     }
 
     /// How the functor reaches the kernel.

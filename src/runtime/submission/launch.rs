@@ -46,11 +46,12 @@ impl Function {
     pub unsafe fn launch<'q, F: DeviceCopy>(
         self: &Arc<Self>,
         queue: &'q QueueInner,
-        config: &LaunchConfig,
+        config: impl Into<LaunchConfig>,
         functor: &mut F,
     ) -> Result<Receipt<'q>> {
         self.check_context(&queue.context)?;
-        let grid = self.cover(config)?;
+        // Converted here, a plain range compiles to none of the code for a config's other choices.
+        let grid = self.cover(&config.into())?;
         let State {
             schedule,
             staging,
