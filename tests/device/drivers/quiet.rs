@@ -8,7 +8,7 @@ use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Kernel, Options, P
 use half::{bf16, f16};
 
 use super::spelled;
-use crate::harness::{Outcome, load, refused, require};
+use crate::harness::{Outcome, in_own_process, is_simulator, load, refused, require};
 
 tests![
     a_load_that_succeeds_prints_nothing,
@@ -144,7 +144,14 @@ fn a_load_that_fails_prints_nothing(context: &Context) -> Outcome {
     })
 }
 
+/// NVIDIA's OpenCL would apply `-Werror` to every later build of the process.
 fn generated_text_causes_no_warning(context: &Context) -> Outcome {
+    in_own_process("generated_text_causes_no_warning", || {
+        build_strictly(context)
+    })
+}
+
+fn build_strictly(context: &Context) -> Outcome {
     let strict = Options::new()
         .flag(Dialect::OpenCl, "-Werror")
         .flag(Dialect::Cuda, "--diag-error=177");
@@ -152,9 +159,11 @@ fn generated_text_causes_no_warning(context: &Context) -> Outcome {
     context
         .compiler()
         .check_struct::<Padded>(&fresh(PADDED), "S", &strict)?;
-    // The user's own code still gets its warnings.
+    // The user's own code still gets its warnings. Oclgrind ignores `-Werror`.
     let warned = functor_source(&format!("int unused; {IDLE}"));
-    refused(load::<Functor>(context, &warned, &strict), &["unused"]);
+    if !is_simulator(context) {
+        refused(load::<Functor>(context, &warned, &strict), &["unused"]);
+    }
 
     // The second slip reaches NVRTC also on an OpenCL device, if `DEVCOPY_CHECK_CUDA` is set.
     for condition in ["1", "DEVCOPY_CUDA"] {

@@ -280,13 +280,9 @@ fn a_kernel_cannot_change_the_build(context: &Context) -> Outcome {
 fn the_log_of_a_build_can_be_read(context: &Context) -> Outcome {
     let source = "#warning mind the gap\nkernel void test(int n) {}";
     let source = spelled(context.device().dialect(), source);
-    let options = with_warnings(context)?;
-    // NVIDIA's OpenCL would apply the `-Werror` of another test here too.
-    in_own_process("the_log_of_a_build_can_be_read", || {
-        let log = Program::with_options(context, &source, &options)?.log();
-        assert!(log.contains("mind the gap"), "{log}");
-        Ok(())
-    })
+    let log = Program::with_options(context, &source, &with_warnings(context)?)?.log();
+    assert!(log.contains("mind the gap"), "{log}");
+    Ok(())
 }
 
 fn one_binary_holds_many_kernels(context: &Context) -> Outcome {
