@@ -47,6 +47,8 @@ pub use declare::{Dialect, Header, Stale, declare, layout_table};
 pub use devcopy_derive::{DeviceCopy, Unpack};
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use error::{Error, Holder, Limit, Mismatch, Owner, Refused, Result};
+pub use half::{bf16, f16};
+pub use layout::fp8::{Fp8E4M3, Fp8E5M2};
 pub use layout::{DeviceCopy, DevicePtr, DevicePtrMut};
 pub use pack::{
     ArgBlock, DeviceOption, HostOnly, OffsetError, Packed, Unpack, UnpackError, ViaBytemuck,
@@ -66,10 +68,11 @@ pub use runtime::{
 #[doc(hidden)]
 pub mod __private {
     pub use crate::layout::c_name::{is_identifier, is_type_name};
+    pub use crate::layout::opaque::{OpaqueField, OpaqueParam, OpaqueType};
     pub use crate::layout::variant::{c_tag, place_fields, place_payload, tag_of};
     pub use crate::layout::write::{FieldWrite, Member, write_tag};
     pub use crate::pack::derived::{
-        Received, Restored, offset_in_enum, out_of_line, read_any_bits, read_tag,
+        Received, ReceivedOpaque, Restored, offset_in_enum, out_of_line, read_any_bits, read_tag,
     };
     pub use crate::pack::{AnyBits, check_length};
 }

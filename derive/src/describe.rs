@@ -3,6 +3,7 @@
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{Data, GenericParam, LitStr};
 
 use crate::model::{Field, Model, member_name};
@@ -62,6 +63,11 @@ fn c_member_names<'a>(model: &'a Model<'_>) -> impl Iterator<Item = (String, &'a
 fn kind(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
     let name = type_name(model);
+    if let Some(option) = &model.opaque {
+        let bound = quote!(#krate::__private::OpaqueType);
+        let fields = quote_spanned!(option.span()=> <Self as #bound>::FIELDS);
+        return quote!(Struct { name: #name, fields: #fields, role: #krate::layout::Role::Opaque });
+    }
     let fields = model.fields().map(|field| {
         let member = &field.member;
         describe_field(model, field, quote!(::core::mem::offset_of!(Self, #member)))
@@ -107,9 +113,11 @@ fn describe_field(model: &Model<'_>, field: &Field<'_>, offset: TokenStream) -> 
     let ty = field.ty;
     let layout = if field.ignored {
         quote!(&#krate::layout::Layout::of::<#ty>(#krate::layout::Kind::Ignored))
+    } else if field.is_padding {
+        let declared = model.member_item(field, "LAYOUT");
+        quote!(&#krate::layout::Layout::as_padding(#declared))
     } else {
-        let bound = model.field_trait(quote!(Member), field);
-        field.item(&bound, "LAYOUT")
+        model.member_item(field, "LAYOUT")
     };
     quote!(#krate::layout::Field { name: #name, offset: #offset, layout: #layout })
 }

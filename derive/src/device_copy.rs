@@ -17,6 +17,8 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
     let mut layout = layout(model);
     let mut checks = check_c_names(model);
     let write_parts = match model.input.data {
+        // The trait's default `write_parts` copies the bytes of an opaque type.
+        _ if model.opaque.is_some() => None,
         Data::Struct(_) => Some(write_parts(model, write_fields(model, 0))),
         Data::Enum(_) => Some(write_parts(model, write_enum(model))),
         // A union is plain data, so the trait's default `write_parts` copies it.
@@ -49,8 +51,20 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
         predicates.extend(bounds.iter().cloned());
         return generics;
     }
+    let krate = &model.krate;
+    if model.opaque.is_some() {
+        if !model.input.generics.params.is_empty() {
+            predicates.push(parse_quote!(Self: #krate::__private::OpaqueType));
+        }
+        return generics;
+    }
     for field in model.sent_fields() {
-        if model.is_generic(field) && !model.is_recursive(field) {
+        if field.opaque.is_some() {
+            // A bound cannot leave it to rustc whether the field or its element must be `Pod`.
+            for param in model.params_of(field) {
+                predicates.push(parse_quote!(#param: #krate::__private::OpaqueParam));
+            }
+        } else if model.is_generic(field) && !model.is_recursive(field) {
             let ty = field.ty;
             let bound = model.field_trait(quote!(Member), field);
             predicates.push(parse_quote!(#ty: #bound));
@@ -82,11 +96,11 @@ fn write_fields(model: &Model<'_>, variant_index: usize) -> TokenStream {
 
     let fields = model.variants[variant_index].fields.iter().enumerate();
     let mut writes: Vec<_> = fields
-        .filter(|(_, field)| !field.ignored)
+        .filter(|(_, field)| !field.ignored && !field.is_padding)
         .map(|(position, field)| {
-            let bound = model.field_trait(quote!(Member), field);
+            let function = model.member_item(field, "write");
             let plan = quote!(const { #field_write::of_field(#layout, #variant_index, #position) });
-            let write = field.call(&bound, "write", quote!(#plan, __this.cast(), __out, __sink));
+            let write = field.call(function, quote!(#plan, __this.cast(), __out, __sink));
             quote!(unsafe { #write };)
         })
         .collect();
@@ -154,8 +168,7 @@ fn mark_fields_as_read(model: &Model<'_>) -> TokenStream {
 fn assert_fields_fill_union(model: &Model<'_>) -> TokenStream {
     let assertion = |field: &Field<'_>| {
         let path = &field.path;
-        let bound = model.field_trait(quote!(Member), field);
-        let layout = field.item(&bound, "LAYOUT");
+        let layout = model.member_item(field, "LAYOUT");
         let fills = quote!(#layout.fills(::core::mem::size_of::<Self>()));
         let message = format!(
             "`{path}` must fill the union with plain data (no padding, ignored bytes or views): \

@@ -24,9 +24,14 @@ use crate::model::Model;
 ///   zeros in its place.
 /// - `#[device_copy(c_name = "..")]`, on the type, a variant or a field: its name in C. The name of
 ///   a type may be like `struct foo` or `ns::Foo<float>`.
+/// - `#[device_copy(opaque)]`, on the type or a field: all its bytes are sent, and only its size
+///   and alignment are compared with C. It must be `bytemuck::Pod`. On a view or a pointer, this
+///   applies to the element.
 /// - `#[device_copy(bound(T: DeviceCopy))]`, on the type: replaces the inferred bounds. Generic
 ///   types that point to each other need it.
 /// - `#[device_copy(crate = path)]`, on the type: the path of `devcopy`, if it has been renamed.
+///
+/// A field with a name like `__bindgen_padding_0` is padding, and the device sees zeros there.
 #[proc_macro_derive(DeviceCopy, attributes(device_ignore, device_copy))]
 pub fn derive_device_copy(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

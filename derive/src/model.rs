@@ -7,8 +7,8 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Expr, Generics, Ident, LitStr, Member, Meta, Path, Result, Token,
-    Type, Visibility, WherePredicate, parenthesized, parse_quote,
+    Attribute, Data, DeriveInput, Error, Expr, Generics, Ident, LitStr, Member, Meta, Path, Result,
+    Token, Type, Visibility, WherePredicate, parenthesized, parse_quote,
 };
 
 /// The most fields that one emitted function handles. The time to compile a function grows with the
@@ -21,6 +21,8 @@ pub struct Model<'a> {
     /// The path of the `devcopy` crate.
     pub krate: Path,
     pub c_name: Option<LitStr>,
+    /// The option `opaque`, if the whole type has it.
+    pub opaque: Option<Path>,
     /// Bounds that the user gave in place of the inferred ones.
     pub bounds: Option<Punctuated<WherePredicate, Token![,]>>,
     pub reprs: Vec<Meta>,
@@ -49,6 +51,10 @@ pub struct Field<'a> {
     pub ty: &'a Type,
     /// Whether the field is marked `#[device_ignore]`.
     pub ignored: bool,
+    /// The option `opaque`, if the field has it.
+    pub opaque: Option<Path>,
+    /// Whether the field is one that bindgen writes for C's padding. The device gets zeros.
+    pub is_padding: bool,
 }
 
 impl<'a> Model<'a> {
@@ -57,6 +63,7 @@ impl<'a> Model<'a> {
             input,
             krate: default_crate_path(),
             c_name: None,
+            opaque: None,
             bounds: None,
             reprs: Vec::new(),
             variants: Vec::new(),
@@ -73,10 +80,15 @@ impl<'a> Model<'a> {
             Data::Union(data) => model.add_variant(Variant::default(), &data.fields.named)?,
             Data::Enum(data) => {
                 for source in &data.variants {
+                    let options = MemberOptions::parse(&source.attrs)?;
+                    if let Some(opaque) = options.opaque {
+                        let message = "`opaque` belongs on a field or on the whole type";
+                        return Err(Error::new_spanned(opaque, message));
+                    }
                     let variant = Variant {
                         attrs: &source.attrs,
                         ident: Some(&source.ident),
-                        c_name: parse_c_name(&source.attrs)?,
+                        c_name: options.c_name,
                         discriminant: source.discriminant.as_ref().map(|(_, value)| value),
                         fields: Vec::new(),
                     };
@@ -93,13 +105,16 @@ impl<'a> Model<'a> {
             self.krate = option.value()?.parse()?;
         } else if option.path.is_ident("c_name") {
             self.c_name = Some(option.value()?.parse()?);
+        } else if option.path.is_ident("opaque") {
+            self.opaque = Some(option.path.clone());
         } else if option.path.is_ident("bound") {
             let bounds;
             parenthesized!(bounds in option.input);
             self.bounds = Some(Punctuated::parse_terminated(&bounds)?);
         } else {
             return Err(option.error(
-                "unknown option: expected `c_name = \"..\"`, `bound(..)` or `crate = path`",
+                "unknown option: expected `c_name = \"..\"`, `opaque`, `bound(..)` or \
+                 `crate = path`",
             ));
         }
         Ok(())
@@ -120,13 +135,21 @@ impl<'a> Model<'a> {
                 Some(ident) => Member::Named(ident.clone()),
                 None => Member::from(position),
             };
+            let MemberOptions { c_name, opaque } = MemberOptions::parse(&source.attrs)?;
+            // With a `c_name`, the field stands for a member after all.
+            let is_padding = matches!(self.input.data, Data::Struct(_))
+                && self.has_repr("C")
+                && c_name.is_none()
+                && is_bindgen_padding(&member_name(&member));
             variant.fields.push(Field {
                 attrs: &source.attrs,
                 vis: &source.vis,
                 path: format!("{prefix}{}", member_name(&member)),
                 member,
                 index: first_index + position,
-                c_name: parse_c_name(&source.attrs)?,
+                c_name,
+                opaque,
+                is_padding,
                 ty: &source.ty,
                 ignored: attrs_named(&source.attrs, "device_ignore").next().is_some(),
             });
@@ -162,6 +185,20 @@ impl<'a> Model<'a> {
         quote!(#krate::__private::#name<#index>)
     }
 
+    /// The path of an item of `Member` for the type as which `field` is sent. That is the field's
+    /// own type, unless the field is opaque.
+    pub fn member_item(&self, field: &Field<'_>, name: &str) -> TokenStream {
+        let bound = self.field_trait(quote!(Member), field);
+        if field.opaque.is_none() {
+            return field.item(&bound, name);
+        }
+        let krate = &self.krate;
+        let span = field.ty.span();
+        let sent = field.item(&quote!(#krate::__private::OpaqueField<_>), "Sent");
+        let name = Ident::new(name, span);
+        quote_spanned!(span=> <#sent as #bound>::#name)
+    }
+
     /// An expression for the discriminant of a variant, read from the type's description.
     pub fn tag_of(&self, variant_index: usize) -> TokenStream {
         let krate = &self.krate;
@@ -169,11 +206,15 @@ impl<'a> Model<'a> {
         quote!(const { #krate::__private::tag_of(#layout, #variant_index) })
     }
 
+    /// The type parameters that the type of `field` depends on.
+    pub fn params_of(&self, field: &Field<'_>) -> impl Iterator<Item = &Ident> {
+        let params = self.input.generics.type_params().map(|param| &param.ident);
+        params.filter(|&param| mentions(field.ty.to_token_stream(), &|ident| ident == param))
+    }
+
     /// Whether the type of `field` depends on a type parameter.
     pub fn is_generic(&self, field: &Field<'_>) -> bool {
-        let generics = &self.input.generics;
-        let is_param = |ident: &Ident| generics.type_params().any(|param| param.ident == *ident);
-        mentions(field.ty.to_token_stream(), &is_param)
+        self.params_of(field).next().is_some()
     }
 
     /// Whether the type of `field` names the derived type. Only the spelling can be compared.
@@ -207,8 +248,7 @@ impl Field<'_> {
     }
 
     /// A call of an associated function of the field's type, with the same span as [`Self::item`].
-    pub fn call(&self, bound: &TokenStream, name: &str, arguments: TokenStream) -> TokenStream {
-        let function = self.item(bound, name);
+    pub fn call(&self, function: TokenStream, arguments: TokenStream) -> TokenStream {
         quote_spanned!(self.ty.span()=> #function(#arguments))
     }
 }
@@ -242,20 +282,38 @@ fn mentions(tokens: TokenStream, is_wanted: &impl Fn(&Ident) -> bool) -> bool {
     })
 }
 
-/// Parses the `#[device_copy(..)]` of a field or variant, where `c_name` is the only option.
-fn parse_c_name(attrs: &[Attribute]) -> Result<Option<LitStr>> {
-    let mut c_name = None;
-    for attr in attrs_named(attrs, "device_copy") {
-        attr.parse_nested_meta(|option| {
-            if !option.path.is_ident("c_name") {
-                let message = "unknown option: a field or variant takes only `c_name = \"..\"`";
-                return Err(option.error(message));
-            }
-            c_name = Some(option.value()?.parse()?);
-            Ok(())
-        })?;
+/// Whether `name` is like `__bindgen_padding_0`.
+fn is_bindgen_padding(name: &str) -> bool {
+    name.strip_prefix("__bindgen_padding_")
+        .is_some_and(|number| number.parse::<usize>().is_ok())
+}
+
+/// The options in the `#[device_copy(..)]` of a field or variant.
+#[derive(Default)]
+struct MemberOptions {
+    c_name: Option<LitStr>,
+    opaque: Option<Path>,
+}
+
+impl MemberOptions {
+    fn parse(attrs: &[Attribute]) -> Result<Self> {
+        let mut options = Self::default();
+        for attr in attrs_named(attrs, "device_copy") {
+            attr.parse_nested_meta(|option| {
+                if option.path.is_ident("c_name") {
+                    options.c_name = Some(option.value()?.parse()?);
+                } else if option.path.is_ident("opaque") {
+                    options.opaque = Some(option.path);
+                } else {
+                    return Err(option.error(
+                        "unknown option: expected `c_name = \"..\"`, or `opaque` on a field",
+                    ));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(options)
     }
-    Ok(c_name)
 }
 
 /// Returns `generics` with the bound `Self: DeviceCopy`, which `Unpack` and `Trace` require.

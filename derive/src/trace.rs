@@ -16,6 +16,11 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
             "a kernel could forge a variant, so only a struct can be traced: use an integer field";
         return Err(Error::new_spanned(ident, message));
     };
+    let opaque_fields = model.fields().map(|field| &field.opaque);
+    if let Some(option) = opaque_fields.chain([&model.opaque]).flatten().next() {
+        let message = "a kernel in Rust cannot look into opaque bytes: remove `opaque`";
+        return Err(Error::new_spanned(option, message));
+    }
     let symbol = SymbolStruct {
         model,
         ident: format_ident!("{}Sym", ident, span = Span::call_site()),

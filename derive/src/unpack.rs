@@ -1,7 +1,7 @@
 //! Emits the `Unpack` impl, which builds a value field by field.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, Generics, Index, parse_quote};
 
@@ -18,6 +18,7 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
     let check_length = quote!(#krate::__private::check_length::<Self>(__bytes)?;);
     let mut checks = None;
     let body = match model.input.data {
+        _ if model.opaque.is_some() => quote!(#krate::__private::read_any_bits(__bytes)),
         Data::Struct(_) => {
             let value = build_variant(model, 0);
             quote!(#check_length ::core::result::Result::Ok(#value))
@@ -52,6 +53,8 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
 fn field_trait(model: &Model<'_>, field: &Field<'_>) -> TokenStream {
     let name = if field.ignored {
         quote!(Restored)
+    } else if field.opaque.is_some() {
+        quote!(ReceivedOpaque)
     } else {
         quote!(Received)
     };
@@ -61,7 +64,12 @@ fn field_trait(model: &Model<'_>, field: &Field<'_>) -> TokenStream {
 /// The type's generics, with a bound on each field type that depends on a type parameter.
 fn bounded_generics(model: &Model<'_>) -> Generics {
     let mut generics = model.input.generics.clone();
-    if generics.type_params().next().is_some() {
+    if model.opaque.is_some() && !generics.params.is_empty() {
+        let krate = &model.krate;
+        generics = with_supertrait(&generics, krate);
+        let predicates = &mut generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(Self: #krate::__private::ReceivedOpaque<0>));
+    } else if generics.type_params().next().is_some() {
         generics = with_supertrait(&generics, &model.krate);
         let predicates = &mut generics.make_where_clause().predicates;
         for field in model.fields().filter(|field| model.is_generic(field)) {
@@ -78,10 +86,15 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
 /// An enum has a tag to check, and an ignored field must be filled in. Such types keep the trait's
 /// default of `None`.
 fn any_bits(model: &Model<'_>) -> Option<TokenStream> {
+    let krate = &model.krate;
+    if let Some(option) = &model.opaque {
+        let bound = quote!(#krate::__private::ReceivedOpaque<0>);
+        let whole = quote_spanned!(option.span()=> <Self as #bound>::ANY_BITS);
+        return Some(any_bits_of(model, TokenStream::new(), [whole].into_iter()));
+    }
     if matches!(model.input.data, Data::Enum(_)) || model.fields().any(|field| field.ignored) {
         return None;
     }
-    let krate = &model.krate;
     let accepts_any_bits = |field: &Field<'_>| field.item(&field_trait(model, field), "ANY_BITS");
     let mut assertions = TokenStream::new();
     if matches!(model.input.data, Data::Union(_)) {
@@ -94,13 +107,23 @@ fn any_bits(model: &Model<'_>) -> Option<TokenStream> {
         }));
     }
     let parts = model.fields().map(accepts_any_bits);
-    Some(quote! {
+    Some(any_bits_of(model, assertions, parts))
+}
+
+/// The constant `Unpack::ANY_BITS`. Each of `parts` says whether one part accepts any bytes.
+fn any_bits_of(
+    model: &Model<'_>,
+    assertions: TokenStream,
+    parts: impl Iterator<Item = TokenStream>,
+) -> TokenStream {
+    let krate = &model.krate;
+    quote! {
         const ANY_BITS: ::core::option::Option<#krate::__private::AnyBits<Self>> = {
             #assertions
             let __parts = &[#(#parts),*];
             unsafe { #krate::__private::AnyBits::of_parts(__parts) }
         };
-    })
+    }
 }
 
 /// An expression that builds the struct, or one variant of the enum. It returns early on an error.
@@ -142,7 +165,7 @@ fn build_field(model: &Model<'_>, variant_index: usize, position: usize) -> Toke
     let member = &field.member;
     let bound = field_trait(model, field);
     if field.ignored {
-        return field.call(&bound, "restore", quote!());
+        return field.call(field.item(&bound, "restore"), quote!());
     }
     let offset = if matches!(model.input.data, Data::Enum(_)) {
         quote!(const { #krate::__private::offset_in_enum::<Self>(#variant_index, #position) })
@@ -150,7 +173,7 @@ fn build_field(model: &Model<'_>, variant_index: usize, position: usize) -> Toke
         quote!(::core::mem::offset_of!(Self, #member))
     };
     let path = format!(".{}", field.path);
-    let read = field.call(&bound, "read", quote!(__bytes, #offset, #path));
+    let read = field.call(field.item(&bound, "read"), quote!(__bytes, #offset, #path));
     quote!(#read?)
 }
 

@@ -6,7 +6,10 @@ use crate::model::{Model, attrs_named};
 
 /// Returns `model` if it is valid, and otherwise reports all of its mistakes together.
 pub fn check(model: Model<'_>) -> Result<Model<'_>> {
-    let mut errors = repr_error(&model).into_iter().chain(ignore_errors(&model));
+    let mut errors = repr_error(&model)
+        .into_iter()
+        .chain(ignore_errors(&model))
+        .chain(opaque_errors(&model));
     let Some(mut combined) = errors.next() else {
         return Ok(model);
     };
@@ -18,7 +21,7 @@ pub fn check(model: Model<'_>) -> Result<Model<'_>> {
 fn repr_error(model: &Model<'_>) -> Option<Error> {
     let message = match (&model.input.data, model.integer_repr()) {
         (Data::Enum(_), Some(integer)) if integer.to_string().ends_with("128") => {
-            let message = "a device has no 128-bit integers: use 64 bits or fewer";
+            let message = "C has no enum of 128 bits: use 64 bits or fewer";
             return Some(Error::new_spanned(integer, message));
         }
         _ if model.has_repr("C") => return None,
@@ -56,4 +59,17 @@ fn ignore_errors(model: &Model<'_>) -> Vec<Error> {
         }
     }
     errors
+}
+
+/// An error for each ignored field that is opaque or lies in an opaque type.
+fn opaque_errors(model: &Model<'_>) -> Vec<Error> {
+    let ignored = model.fields().filter(|field| field.ignored);
+    ignored
+        .filter(|field| field.opaque.is_some() || model.opaque.is_some())
+        .flat_map(|field| attrs_named(field.attrs, "device_ignore"))
+        .map(|attr| {
+            let message = "all bytes of an opaque type are sent: remove `opaque` or this attribute";
+            Error::new_spanned(attr, message)
+        })
+        .collect()
 }

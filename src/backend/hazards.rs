@@ -86,7 +86,7 @@ impl PackingSearch {
             | Kind::Vector {
                 element: scalar, ..
             }
-            | Kind::Enum { tag: scalar, .. } => scalar.size() == 8,
+            | Kind::Enum { tag: scalar, .. } => scalar.size() >= 8,
             Kind::Pointer { target, .. } | Kind::GroupOffset { target } => {
                 self.pending.push(target());
                 true

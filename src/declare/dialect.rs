@@ -29,8 +29,9 @@ impl Dialect {
     /// On CUDA this avoids `long`, which has 32 bits on Windows, and plain `char`, which is
     /// unsigned on Arm.
     ///
-    /// The 16-bit floats need an extension or a header. Generated declarations therefore do not use
-    /// these names for them, and wrap their bits in a struct.
+    /// The narrow floats need an extension or a header, and only some compilers for OpenCL have
+    /// 128-bit integers. Generated declarations use these names only where
+    /// [`always_has`](Self::always_has) holds, and otherwise wrap the bits in a struct.
     pub(crate) fn scalar(self, scalar: Scalar) -> &'static str {
         match scalar {
             Scalar::Bool | Scalar::U8 => self.pick("uchar", "unsigned char"),
@@ -45,10 +46,23 @@ impl Dialect {
             Scalar::Bf16 => self.pick("ushort", "__nv_bfloat16"),
             Scalar::F32 => "float",
             Scalar::F64 => "double",
+            Scalar::U128 => "unsigned __int128",
+            Scalar::I128 => "__int128",
+            Scalar::Fp8E4M3 => self.pick("uchar", "__nv_fp8_e4m3"),
+            Scalar::Fp8E5M2 => self.pick("uchar", "__nv_fp8_e5m2"),
         }
     }
 
-    /// The name of the dialect's built-in vector type that has this layout, if there is one.
+    /// Whether any source can name `scalar`, with no header or extension.
+    pub(crate) fn always_has(self, scalar: Scalar) -> bool {
+        match scalar {
+            Scalar::U128 | Scalar::I128 => self == Self::Cuda,
+            _ => !scalar.is_narrow_float(),
+        }
+    }
+
+    /// The name of the dialect's built-in vector type that has this layout, if there is one. Like
+    /// its lanes, a vector of narrow floats needs an extension or a header.
     pub(crate) fn vector(self, layout: &Layout) -> Option<String> {
         let Kind::Vector { element, lanes, .. } = layout.kind else {
             return None;
@@ -59,13 +73,18 @@ impl Dialect {
             (Self::Cuda, 2 | 4) => (element.size() * lanes).min(16),
             (Self::Cuda, _) => return None,
         };
-        // CUDA names its vectors as OpenCL does, except those of 64-bit integers.
-        let element_name = match (self, element) {
-            (Self::Cuda, Scalar::I64) => "longlong",
-            (Self::Cuda, Scalar::U64) => "ulonglong",
-            _ => Self::OpenCl.scalar(element),
+        // CUDA names its vectors as OpenCL does, except those of 64-bit integers and narrow floats.
+        let name = match (self, element, lanes) {
+            (Self::Cuda, Scalar::I64, _) => format!("longlong{lanes}"),
+            (Self::Cuda, Scalar::U64, _) => format!("ulonglong{lanes}"),
+            (Self::Cuda, Scalar::F16 | Scalar::Bf16, 2) => format!("{}2", self.scalar(element)),
+            (Self::Cuda, Scalar::Fp8E4M3, 2 | 4) => format!("__nv_fp8x{lanes}_e4m3"),
+            (Self::Cuda, Scalar::Fp8E5M2, 2 | 4) => format!("__nv_fp8x{lanes}_e5m2"),
+            (Self::OpenCl, Scalar::F16, _) => format!("half{lanes}"),
+            _ if element.is_narrow_float() => return None,
+            _ => format!("{}{lanes}", Self::OpenCl.scalar(element)),
         };
-        (layout.align == builtin_align).then(|| format!("{element_name}{lanes}"))
+        (layout.align == builtin_align).then_some(name)
     }
 
     /// The words that come before the return type of a kernel.

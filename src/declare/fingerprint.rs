@@ -116,6 +116,8 @@ impl LayoutHasher {
                 format!("vector {} {lanes}", scalar_name(element))
             }
             Kind::Array { element, len } => format!("array {len} {:016x}", self.hash_type(element)),
+            // An opaque type is checked less, so no other type may have its fingerprint.
+            Kind::Struct { .. } if layout.is_opaque() => "opaque".into(),
             Kind::Struct { fields, .. } => format!("struct{}", self.describe_fields(fields, 0)),
             Kind::Union { fields, .. } => format!("union{}", self.describe_fields(fields, 0)),
             Kind::Enum {
@@ -143,13 +145,15 @@ impl LayoutHasher {
     fn describe_fields(&mut self, fields: &[Field], base: usize) -> String {
         let mut text = String::new();
         for field in fields.iter().filter(|field| field.layout.size > 0) {
-            let name = if is_ignored(field.layout.peeled()) {
+            // The format counts a field that stands for padding as the field that Rust declares.
+            let layout = field.layout.padding_type.unwrap_or(field.layout);
+            let name = if is_ignored(layout.peeled()) {
                 "_"
             } else {
                 field.name
             };
             let offset = base + field.offset;
-            text += &format!(" {name} {offset} {:016x}", self.hash_type(field.layout));
+            text += &format!(" {name} {offset} {:016x}", self.hash_type(layout));
         }
         text
     }
@@ -179,5 +183,9 @@ fn scalar_name(scalar: Scalar) -> &'static str {
         Scalar::Bf16 => "bf16",
         Scalar::F32 => "f32",
         Scalar::F64 => "f64",
+        Scalar::U128 => "u128",
+        Scalar::I128 => "i128",
+        Scalar::Fp8E4M3 => "e4m3",
+        Scalar::Fp8E5M2 => "e5m2",
     }
 }

@@ -18,7 +18,15 @@ pub(crate) fn rust_name(layout: &Layout) -> String {
             format!("{pointer}<{}>", shorten(target().identity.path()))
         }
         Kind::GroupOffset { .. } => "group offset".into(),
-        Kind::Vector { name, .. } => name.base.replace("Cuda", "cuda::"),
+        Kind::Vector { .. }
+            if layout
+                .identity
+                .path()
+                .starts_with("devcopy::vector::cuda::") =>
+        {
+            format!("cuda::{}", shorten(layout.identity.path()))
+        }
+        Kind::Vector { name, .. } => name.base.into(),
         Kind::Struct { name, fields, role } => match (role, fields) {
             (Role::Transparent, [field]) if name.base == "Option" => {
                 format!("Option<{}>", rust_name(field.layout))

@@ -77,7 +77,9 @@ impl Table {
         if let Kind::Array { element, .. } = layout.kind {
             return self.list_contents(element, &format!("{path}[0]"), start);
         }
-        let is_leaf = matches!(layout.kind, Kind::Ignored) || layout.bare_tag().is_some();
+        let is_leaf = matches!(layout.kind, Kind::Ignored)
+            || layout.bare_tag().is_some()
+            || layout.is_opaque();
         if is_leaf || !self.listed.insert(layout.identity.id()) {
             return;
         }

@@ -37,6 +37,8 @@ integers!(
     usize => USIZE, isize => ISIZE
 );
 scalars!(bool => Bool, char => U32, f16 => F16, bf16 => Bf16, f32 => F32, f64 => F64);
+scalars!(u128 => U128, NonZero<u128> => U128, Option<NonZero<u128>> => U128);
+scalars!(i128 => I128, NonZero<i128> => I128, Option<NonZero<i128>> => I128);
 
 macro_rules! wrappers {
     ($($wrapper:ident),*) => {$(

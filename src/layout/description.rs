@@ -15,7 +15,12 @@ pub struct Layout {
     /// Whether the type is plain data: it has no padding, ignored bytes or views, so a `memcpy`
     /// writes its device form.
     pub(crate) plain: bool,
+    /// Whether every byte of a value is initialised data. Plain data is, and so is a struct whose
+    /// padding has fields of its own.
+    pub(crate) dense: bool,
     pub(crate) holds: Holds,
+    /// For a field that stands for C's padding, the type that the field has in Rust.
+    pub(crate) padding_type: Option<&'static Layout>,
 }
 
 /// What a [`Layout`] is made of.
@@ -100,6 +105,8 @@ pub enum Role {
     View,
     /// An image or a sampler. The string is the type of its kernel parameter in OpenCL C.
     Handle(&'static str),
+    /// Plain data in one array of bytes. It matches any C type of its size and alignment.
+    Opaque,
 }
 
 /// One field of a struct, union or variant.
@@ -123,7 +130,11 @@ impl Layout {
     pub const fn of<T>(kind: Kind) -> Self {
         let size = size_of::<T>();
         let align = align_of::<T>();
-        let Summary { plain, holds } = Summary::of(kind, size, align);
+        let Summary {
+            plain,
+            dense,
+            holds,
+        } = Summary::of(kind, size, align);
         Self {
             size,
             align,
@@ -131,7 +142,23 @@ impl Layout {
             identity: Identity::of::<T>(),
             c_names: CNames::NONE,
             plain,
+            dense,
             holds,
+            padding_type: None,
+        }
+    }
+
+    /// Describes a field of this type that stands for C's padding. Such a field is ignored.
+    #[doc(hidden)]
+    pub const fn as_padding(&'static self) -> Self {
+        let Summary { plain, holds, .. } = Summary::of(Kind::Ignored, self.size, self.align);
+        Self {
+            kind: Kind::Ignored,
+            c_names: CNames::NONE,
+            plain,
+            holds,
+            padding_type: Some(self),
+            ..*self
         }
     }
 
@@ -166,10 +193,10 @@ impl Layout {
         self.kind
     }
 
-    /// Whether the type is `size` bytes of plain data, as a field of a union must be.
+    /// Whether the type is `size` bytes of initialised data, as a field of a union must be.
     #[doc(hidden)]
     pub const fn fills(&self, size: usize) -> bool {
-        self.plain && self.size == size
+        self.dense && self.size == size
     }
 
     /// The name of the type, if C needs a declaration for it.
@@ -179,14 +206,10 @@ impl Layout {
             | Kind::Struct { name, .. }
             | Kind::Union { name, .. }
             | Kind::Enum { name, .. } => Some(name),
-            Kind::Scalar(Scalar::F16) => Some(Name {
-                base: "f16",
-                params: &[],
-            }),
-            Kind::Scalar(Scalar::Bf16) => Some(Name {
-                base: "bf16",
-                params: &[],
-            }),
+            Kind::Scalar(scalar) => match scalar.declared_name() {
+                Some(base) => Some(Name { base, params: &[] }),
+                None => None,
+            },
             _ => None,
         }
     }

@@ -67,6 +67,7 @@ impl Mask {
                 }
                 index == fields.len()
             }
+            Kind::Ignored => layout.padding_type.is_some(),
             _ => false,
         }
     }

@@ -7,9 +7,11 @@ mod builtin;
 pub(crate) mod c_name;
 mod description;
 mod device_copy;
+pub(crate) mod fp8;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
 mod masked;
 mod name;
+pub(crate) mod opaque;
 mod pointer;
 mod scalar;
 mod sink;

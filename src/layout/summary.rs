@@ -32,12 +32,14 @@ impl Holds {
 /// The facts about a type that follow from its parts. `Layout` has a field for each.
 pub(super) struct Summary {
     pub plain: bool,
+    pub dense: bool,
     pub holds: Holds,
 }
 
 impl Summary {
     const PLAIN: Self = Self {
         plain: true,
+        dense: true,
         holds: Holds::NOTHING,
     };
 
@@ -59,6 +61,7 @@ impl Summary {
                 );
                 Self {
                     plain: element.plain,
+                    dense: element.dense,
                     holds: element.holds,
                 }
             }
@@ -90,6 +93,7 @@ impl Summary {
     const fn not_plain(holds: Holds) -> Self {
         Self {
             plain: false,
+            dense: false,
             holds,
         }
     }
@@ -99,10 +103,10 @@ impl Summary {
             matches!(lanes, 2 | 3 | 4 | 8 | 16),
             "a vector has 2, 3, 4, 8 or 16 lanes"
         );
-        let is_number = element.range().is_some() || matches!(element, Scalar::F32 | Scalar::F64);
+        let is_number = !matches!(element, Scalar::Bool | Scalar::U128 | Scalar::I128);
         assert!(
             is_number,
-            "the lanes of a vector are integers, `f32` or `f64`"
+            "the lanes of a vector are numbers of up to 64 bits"
         );
         let padded_size = (element.size() * lanes).next_multiple_of(align);
         assert!(
@@ -119,6 +123,10 @@ impl Summary {
             "C packs to at most 16 bytes: use `packed(16)` or less"
         );
         let mut summary = Self::of_fields(fields, 0, size);
+        assert!(
+            summary.plain || !matches!(role, Role::Opaque),
+            "an opaque type is plain data"
+        );
         // Of the handles, an image holds a pointer and a sampler does not.
         summary.holds.images |= matches!(role, Role::Handle(_)) && summary.holds.pointers;
         summary
@@ -153,6 +161,7 @@ impl Summary {
         let has_gap_after_tag = payload > tag.size();
         let mut summary = Self {
             plain: !has_gap_after_tag,
+            dense: !has_gap_after_tag,
             holds: Holds::NOTHING,
         };
         while let [variant, rest @ ..] = variants {
@@ -163,6 +172,7 @@ impl Summary {
             );
             let fields = Self::of_fields(variant.fields, fields_start, size - payload);
             summary.plain &= fields.plain;
+            summary.dense &= fields.dense;
             summary.holds = summary.holds.union(fields.holds);
             variants = rest;
         }
@@ -180,6 +190,7 @@ impl Summary {
                     "fields overlap or are out of order"
                 );
                 summary.plain &= field.layout.plain && field.offset == filled_to;
+                summary.dense &= field.layout.dense && field.offset == filled_to;
                 summary.holds = summary.holds.union(field.layout.holds);
                 filled_to = field.end();
             }
@@ -187,6 +198,7 @@ impl Summary {
         }
         assert!(filled_to <= end, "a field lies outside the type");
         summary.plain &= filled_to == end;
+        summary.dense &= filled_to == end;
         summary
     }
 }

@@ -77,7 +77,7 @@ impl<T, As: Unpack> Bytes<T, As> {
             align_of::<As>() == align_of::<T>(),
             "a bridged type and its C form differ in alignment"
         );
-        let takes_any_bytes = As::LAYOUT.plain && As::ANY_BITS.is_some();
+        let takes_any_bytes = As::LAYOUT.dense && As::ANY_BITS.is_some();
         assert!(
             takes_any_bytes,
             "the C form of a bridged type must have no padding and no invalid values"

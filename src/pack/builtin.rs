@@ -1,4 +1,4 @@
-//! `Unpack` for the types of `core` and `half`.
+//! `Unpack` for the types of `core` and `half`, and for the 8-bit floats.
 
 use core::cmp::Reverse;
 use core::marker::{PhantomData, PhantomPinned};
@@ -12,6 +12,7 @@ use super::derived::{Received, read_any_bits};
 use super::unpack::check_length;
 use super::{AnyBits, Unpack, UnpackError};
 use crate::layout::for_each_tuple;
+use crate::layout::fp8::{Fp8E4M3, Fp8E5M2};
 
 /// Implements `Unpack` for types that accept any bytes. `$proof` is a constant of `AnyBits`.
 macro_rules! any_bits {
@@ -48,8 +49,10 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);
-any_bits!(BY_BYTEMUCK: f32, f64, (), PhantomPinned);
+integers!(
+    u8, i8, u16, i16, u32, i32, u64, i64, u128, i128, usize, isize
+);
+any_bits!(BY_BYTEMUCK: Fp8E4M3, Fp8E5M2, f32, f64, (), PhantomPinned);
 // half supports bytemuck only through a feature that builds another derive macro.
 any_bits!(BY_ZEROCOPY: f16, bf16);
 checked!(bool, u8, |byte| (byte <= 1).then_some(byte == 1));

@@ -1,5 +1,7 @@
 //! The traits and functions that derived impls call.
 
+use bytemuck::Pod;
+
 use super::unpack::check_length;
 use super::{Unpack, UnpackError};
 use crate::layout::DeviceCopy;
@@ -33,6 +35,35 @@ unsafe impl<T: Unpack, const INDEX: usize> Received<INDEX> for T {
     #[inline]
     fn read(owner: &[u8], offset: usize, path: &str) -> Result<Self, UnpackError> {
         T::unpack(&owner[offset..][..size_of::<T>()]).map_err(|error| error.within(path))
+    }
+}
+
+/// The bound that the derive puts on the type of opaque field `INDEX`, or on an opaque type. It is
+/// equivalent to `Pod`.
+///
+/// # Safety
+///
+/// Do not implement this trait. Derived code relies on the blanket impl being the only one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read back as opaque bytes, because it is not `Pod`",
+    label = "derive `bytemuck::Pod` for this type; views and pointers never come back"
+)]
+pub unsafe trait ReceivedOpaque<const INDEX: usize>: Sized {
+    /// Any bytes are a valid value.
+    const ANY_BITS: bool = true;
+
+    /// Copies the field at `offset` out of the bytes of its owner. This never fails.
+    fn read(owner: &[u8], offset: usize, path: &str) -> Result<Self, UnpackError>;
+}
+
+// SAFETY: this is the blanket impl, and any bytes are a valid value of a `Pod` type.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Pod, const INDEX: usize> ReceivedOpaque<INDEX> for T {
+    #[inline]
+    fn read(owner: &[u8], offset: usize, _: &str) -> Result<Self, UnpackError> {
+        Ok(bytemuck::pod_read_unaligned(
+            &owner[offset..][..size_of::<T>()],
+        ))
     }
 }
 

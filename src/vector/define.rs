@@ -1,5 +1,11 @@
 //! The macro that defines one vector type.
 
+/// The number whose bits are all zero. Unlike `Default`, this works in a constant.
+pub(super) const fn zero<T: zerocopy::FromZeros>() -> T {
+    // SAFETY: by the bound, zeros are a valid `T`.
+    unsafe { core::mem::zeroed() }
+}
+
 /// Defines a vector type of `$N` lanes. `$prefix` goes before the type's name in C. `$spare` is a
 /// private field that pads three lanes to the size of four.
 macro_rules! vector {
@@ -25,7 +31,7 @@ macro_rules! vector {
             /// The vector of these lanes.
             #[inline]
             pub const fn from_array([$($lane),*]: [$T; $N]) -> Self {
-                Self { $($lane,)* $($spare: 0 as $T)? }
+                Self { $($lane,)* $($spare: $crate::vector::define::zero())? }
             }
 
             /// The lanes, in order.

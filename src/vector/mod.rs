@@ -15,6 +15,7 @@ pub mod cuda;
 mod define;
 
 use define::vector;
+use half::f16;
 
 /// Defines the five vector types of one number. Each name is followed by its alignment, which the
 /// vectors of three and four lanes have in common.
@@ -45,5 +46,6 @@ widths!(i32 as I32: Int2 8, Int3 Int4 16, Int8 32, Int16 64);
 widths!(u32 as U32: Uint2 8, Uint3 Uint4 16, Uint8 32, Uint16 64);
 widths!(i64 as I64: Long2 16, Long3 Long4 32, Long8 64, Long16 128);
 widths!(u64 as U64: Ulong2 16, Ulong3 Ulong4 32, Ulong8 64, Ulong16 128);
+widths!(f16 as F16: Half2 4, Half3 Half4 8, Half8 16, Half16 32);
 widths!(f32 as F32: Float2 8, Float3 Float4 16, Float8 32, Float16 64);
 widths!(f64 as F64: Double2 16, Double3 Double4 32, Double8 64, Double16 128);

@@ -3,7 +3,9 @@
 mod declare;
 mod defined_bytes;
 mod drops;
+mod fp8;
 mod layouts;
+mod opaque;
 mod round_trip;
 mod unpack;
 mod wide;

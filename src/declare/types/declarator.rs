@@ -28,10 +28,12 @@ impl Declarations {
 
     /// The name of the dialect's built-in type for `layout`, if there is one.
     pub(super) fn builtin(&self, layout: &Layout) -> Option<String> {
-        match layout.scalar_or_tag() {
-            Some(Scalar::F16 | Scalar::Bf16) => None,
-            Some(scalar) => Some(self.dialect.scalar(scalar).into()),
-            None => self.dialect.vector(layout),
+        let dialect = self.dialect;
+        match layout.kind {
+            Kind::Vector { element, .. } if dialect.always_has(element) => dialect.vector(layout),
+            _ => (layout.scalar_or_tag())
+                .filter(|&scalar| dialect.always_has(scalar))
+                .map(|scalar| dialect.scalar(scalar).into()),
         }
     }
 

@@ -52,6 +52,9 @@ impl Walk {
         self.incomplete.push(id);
         match layout.kind {
             Kind::Array { element, .. } => self.visit(element),
+            Kind::Vector { element, .. } if element.is_narrow_float() => {
+                self.visit(element.layout());
+            }
             Kind::Pointer { target, .. } | Kind::GroupOffset { target } => {
                 self.visit_target(target());
             }

@@ -156,7 +156,7 @@ pub(super) const fn assert_element<T: DeviceCopy>() {
 /// store would show the device the type's padding and ignored fields.
 pub(crate) const fn assert_all_sent<T: DeviceCopy>() {
     assert!(
-        T::LAYOUT.plain,
+        T::LAYOUT.dense,
         "the device would see this type's ignored fields: send it with `write`"
     );
 }

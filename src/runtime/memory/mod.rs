@@ -6,6 +6,7 @@ mod external;
 mod local;
 mod locate;
 mod map;
+mod opaque;
 mod operand;
 mod pointer;
 mod table;

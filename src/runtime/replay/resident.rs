@@ -277,6 +277,16 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
     match whole.kind {
         Kind::Ignored => false,
         _ if offset == 0 && whole.identity.id() == wanted.identity.id() => true,
+        // All bytes of an opaque type are sent.
+        Kind::Struct {
+            role: Role::Opaque, ..
+        } => true,
+        // A view of opaque elements is described as another type than its field has. Its own fields
+        // are private, so a path that leads into it ends at the whole view.
+        Kind::Struct {
+            role: Role::View, ..
+        }
+        | Kind::Pointer { .. } => offset == 0 && whole.size == wanted.size,
         Kind::Array { element, .. } => {
             element.size > 0 && is_sent(element, offset % element.size, wanted)
         }

@@ -2,6 +2,7 @@
 
 mod enums;
 mod numbers;
+mod opaque;
 mod pointers;
 mod structs;
 

@@ -1,10 +1,9 @@
-//! Scalars, vectors and 16-bit floats.
+//! Scalars, vectors and narrow floats.
 
 use std::num::{NonZero, Wrapping};
 
 use devcopy::vector::*;
-use devcopy::{Context, DeviceCopy, Global, GlobalMut, Options};
-use half::{bf16, f16};
+use devcopy::{Context, DeviceCopy, Fp8E4M3, Fp8E5M2, Global, GlobalMut, Options, bf16, f16};
 
 use super::assert_reads;
 use crate::harness::{Outcome, load};
@@ -12,7 +11,10 @@ use crate::harness::{Outcome, load};
 tests![
     scalars_and_their_wrappers,
     every_vector_has_its_layout,
-    half_floats_convert_as_on_the_host
+    half_floats_convert_as_on_the_host,
+    fp8_converts_as_on_the_host,
+    vectors_of_narrow_floats_have_their_layout,
+    integers_of_128_bits_go_and_come_back,
 ];
 
 fn scalars_and_their_wrappers(context: &Context) -> Outcome {
@@ -142,5 +144,127 @@ fn half_floats_convert_as_on_the_host(context: &Context) -> Outcome {
     let expected = values.map(|value| (f16::from_f32(value * 2.0), bf16::from_f32(value * 0.5)));
     // As text, a NaN equals a NaN.
     assert_eq!(format!("{:?}", out.to_vec()?), format!("{expected:?}"));
+    Ok(())
+}
+
+fn fp8_converts_as_on_the_host(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Round<'a> {
+        input: Global<'a, f32>,
+        narrow: GlobalMut<'a, (Fp8E4M3, Fp8E5M2)>,
+        wide: GlobalMut<'a, [f32; 2]>,
+    }
+
+    let source = "DEVCOPY_KERNEL(test) {
+        DEVCOPY_FUNCTOR(f);
+        ulong i = global_id(0);
+        f->narrow.ptr[i]._0 = Fp8E4M3_from_float(f->input.ptr[i]);
+        f->narrow.ptr[i]._1 = Fp8E5M2_from_float(f->input.ptr[i]);
+        Fp8E4M3 e4m3 = { (uchar)i };
+        Fp8E5M2 e5m2 = { (uchar)i };
+        f->wide.ptr[i][0] = Fp8E4M3_to_float(e4m3);
+        f->wide.ptr[i][1] = Fp8E5M2_to_float(e5m2);
+    }";
+    // These are all numbers and ties of both formats, and their neighbours among the `f32`s.
+    let values: Vec<_> = (0..1024)
+        .map(|index| f16::from_bits(index << 6).to_f32())
+        .flat_map(|value| [value.next_down(), value, value.next_up()])
+        .collect();
+    let input = context.buffer_from(&values)?;
+    let mut narrow = context.buffer_from(&vec![Default::default(); values.len()])?;
+    let mut wide = context.buffer(values.len())?;
+    let functor = Round {
+        input: input.view(),
+        narrow: narrow.view_mut(),
+        wide: wide.view_mut(),
+    };
+    let kernel = load::<Round>(context, source, &Options::new())?;
+    kernel.launch(&context.queue()?, values.len(), functor)?;
+    for (&value, (e4m3, e5m2)) in values.iter().zip(narrow.to_vec()?) {
+        assert_eq!(
+            e4m3.to_bits(),
+            Fp8E4M3::from_f32(value).to_bits(),
+            "{value}"
+        );
+        assert_eq!(
+            e5m2.to_bits(),
+            Fp8E5M2::from_f32(value).to_bits(),
+            "{value}"
+        );
+    }
+    for (bits, found) in (0..=u8::MAX).zip(wide.to_vec()?) {
+        let expected = [
+            Fp8E4M3::from_bits(bits).to_f32(),
+            Fp8E5M2::from_bits(bits).to_f32(),
+        ];
+        assert_eq!(format!("{found:?}"), format!("{expected:?}"));
+    }
+    Ok(())
+}
+
+fn vectors_of_narrow_floats_have_their_layout(context: &Context) -> Outcome {
+    /// A tuple of vectors, whose lanes count from 1.
+    macro_rules! counting {
+        ($($Vector:ty: $T:ty),*) => {
+            ($(<$Vector>::from_array(std::array::from_fn(|lane| {
+                <$T>::from_f32(lane as f32 + 1.0)
+            }))),*)
+        };
+    }
+    let value = || {
+        counting!(
+            Half2: f16, Half3: f16, Half4: f16, Half8: f16, Half16: f16, cuda::Bfloat162: bf16,
+            cuda::Fp8x2E4M3: Fp8E4M3, cuda::Fp8x4E4M3: Fp8E4M3,
+            cuda::Fp8x2E5M2: Fp8E5M2, cuda::Fp8x4E5M2: Fp8E5M2
+        )
+    };
+    let reads = [
+        ("f16_to_float(X._0.y)", 2),
+        ("f16_to_float(X._1.z)", 3),
+        ("f16_to_float(X._2.w)", 4),
+        ("f16_to_float(X._3.s7)", 8),
+        ("f16_to_float(X._4.sf)", 16),
+        ("bf16_to_float(X._5.y)", 2),
+        ("Fp8E4M3_to_float(X._6.y)", 2),
+        ("Fp8E4M3_to_float(X._7.w)", 4),
+        ("Fp8E5M2_to_float(X._8.y)", 2),
+        ("Fp8E5M2_to_float(X._9.w)", 4),
+    ];
+    assert_reads(context, value, &reads)
+}
+
+fn integers_of_128_bits_go_and_come_back(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Upper<'a> {
+        out: GlobalMut<'a, u128>,
+        sign: GlobalMut<'a, i64>,
+        unsigned_value: u128,
+        signed_value: i128,
+    }
+
+    let source = "#ifdef DEVCOPY_CUDA
+         #define HIGH(x) (slong)(x >> 64)
+         #else
+         #define HIGH(x) x.high
+         #endif
+         DEVCOPY_KERNEL(test) {
+             DEVCOPY_FUNCTOR(f);
+             u128 copy = f->unsigned_value;
+             f->out.ptr[1] = copy;
+             f->sign.ptr[0] = HIGH(f->signed_value);
+         }";
+    let mut out = context.buffer(2)?;
+    let mut sign = context.buffer(1)?;
+    let functor = Upper {
+        out: out.view_mut(),
+        sign: sign.view_mut(),
+        unsigned_value: (7 << 100) + 5,
+        signed_value: -3 << 64,
+    };
+    load::<Upper>(context, source, &Options::new())?.launch(&context.queue()?, 1, functor)?;
+    assert_eq!(out.to_vec()?, [0, (7 << 100) + 5]);
+    assert_eq!(sign.to_vec()?, [-3]);
     Ok(())
 }

@@ -22,6 +22,11 @@ pub(super) fn options(
     if !source.flags.iter().any(sets_standard) {
         options.push("-std=c++17".into());
     }
+    // nvcc has `__int128` on Linux, and NVRTC only if it is asked. NVRTC 11 refuses a second flag.
+    let asks_for_int128 = |flag: &String| flag.trim_matches([' ', '-']) == "device-int128";
+    if cfg!(target_os = "linux") && !source.flags.iter().any(asks_for_int128) {
+        options.push("--device-int128".into());
+    }
     options.extend_from_slice(&includes.first_options);
     for folder in source.include_folders() {
         options.push(format!("-I{}", folder.display()));

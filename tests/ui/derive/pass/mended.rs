@@ -57,6 +57,20 @@ union Bits {
     pair: (u32, f32),
 }
 
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, DeviceCopy, Unpack)]
+#[device_copy(opaque)]
+#[repr(C)]
+struct Whole(u32, u32);
+
+#[derive(DeviceCopy)]
+#[repr(C)]
+struct Arguments<'a> {
+    #[device_copy(opaque)]
+    value: Whole,
+    #[device_copy(opaque)]
+    flags: DevicePtr<'a, u8>,
+}
+
 fn lives_within(buffer: &Buffer<f32>) -> DevicePtr<'_, f32> {
     buffer.view().into()
 }
