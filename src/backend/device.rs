@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Backend, Quirks};
+use super::{Backend, ImageLimits, Quirks};
 use crate::declare::Dialect;
 
 /// The facts and limits of one device. They are queried once, and live as long as the process.
@@ -70,8 +70,8 @@ pub(crate) struct DeviceInfo {
     pub kinds: [Option<MemorySupport>; 3],
     /// The support for each [`MemoryKind`], in a context that has other devices too.
     pub joint_kinds: [Option<MemorySupport>; 3],
-    /// The extents of the largest 2-D and 3-D images, on a device that has images.
-    pub image_extent: Option<[[usize; 3]; 2]>,
+    /// `None` if the device has no images.
+    pub images: Option<ImageLimits>,
 }
 
 impl DeviceInfo {

@@ -4,7 +4,8 @@
     expect(dead_code, reason = "only OpenCL has images")
 )]
 
-use super::{RawObject, RawQueue};
+use super::{Memory, RawObject, RawQueue};
+use crate::declare::image::{ImageAccess, ImageKind, ImageType};
 use crate::error::Result;
 
 /// The part of a driver that creates and transfers images.
@@ -16,8 +17,17 @@ use crate::error::Result;
 pub(crate) unsafe trait Images {
     /// Creates an uninitialised image, or returns `None` if memory has run out.
     ///
-    /// `extent` is within the device's limits. The image is freed like any other memory object.
-    fn create_image(&self, format: Format, extent: &[usize]) -> Result<Option<RawObject>>;
+    /// `extent` is within the device's [limits](ImageLimits::extents), and the kind is not over a
+    /// buffer. The image is freed like any other memory object.
+    fn create_image(
+        &self,
+        kind: ImageKind,
+        format: Format,
+        extent: [usize; 3],
+    ) -> Result<Option<RawObject>>;
+
+    /// Whether a kernel's parameter of this type can take an image of `format`.
+    fn has_format(&self, image: ImageType, format: Format) -> Result<bool>;
 
     /// Copies every pixel from `host` to the image if `upload` is true, and otherwise back.
     ///
@@ -35,18 +45,73 @@ pub(crate) unsafe trait Images {
     ) -> Result<()>;
 }
 
-/// The format of a pixel. This type is `pub` only because it appears in sealed traits.
+/// What a device can do with images.
 #[derive(Clone, Copy, Debug)]
+pub(crate) struct ImageLimits {
+    /// The largest extent of each [`ImageKind`]. The layers of an array count as its last axis.
+    pub extents: [[usize; 3]; ImageKind::COUNT],
+    /// Whether a kernel can take a `read_write` image.
+    pub has_read_write: bool,
+}
+
+/// An image of one dimension whose pixels are a range of a buffer's memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BufferImage {
+    pub memory: Memory,
+    /// The start of the range, which is a multiple of the device's `base_align`.
+    pub offset: usize,
+    /// The length of the range, which is a whole number of pixels and not zero.
+    pub bytes: usize,
+    /// Whether the range is all of its allocation.
+    pub is_whole: bool,
+    pub format: Format,
+    pub access: ImageAccess,
+}
+
+/// The format of a pixel. This type is `pub` only because it appears in sealed traits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     /// The number of channels: 1, 2 or 4.
-    pub(crate) channels: usize,
+    pub(crate) channels: u8,
     pub(crate) encoding: Encoding,
     /// The size of one channel in bytes. The encoding exists in this size.
-    pub(crate) bytes: usize,
+    pub(crate) bytes: u8,
+}
+
+impl Format {
+    /// The name of the constant in which the layout of an image holds the [number](Self::number).
+    pub(crate) const PARAM: &str = "FORMAT";
+
+    pub(crate) const fn pixel_bytes(self) -> usize {
+        self.channels as usize * self.bytes as usize
+    }
+
+    /// Encodes the format as a number.
+    pub(crate) const fn number(self) -> i128 {
+        u32::from_le_bytes([self.channels, self.encoding as u8, self.bytes, 0]) as i128
+    }
+
+    /// Decodes the result of [`number`](Self::number).
+    pub(crate) fn numbered(number: i128) -> Self {
+        use Encoding::{Float, Signed, SignedNormalized, Unsigned, UnsignedNormalized};
+        let encodings = [
+            Unsigned,
+            Signed,
+            UnsignedNormalized,
+            SignedNormalized,
+            Float,
+        ];
+        let [channels, encoding, bytes, ..] = number.to_le_bytes();
+        Self {
+            channels,
+            encoding: encodings[usize::from(encoding)],
+            bytes,
+        }
+    }
 }
 
 /// How the bits of a channel stand for a number.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
     Unsigned,
     Signed,

@@ -42,7 +42,7 @@ pub(crate) use driver::{Driver, Graphs, Kernels, Memories, Queues};
 pub(crate) use hazards::Hazards;
 pub(crate) use headers::{GIVEN_FOLDER, Headers, write_headers};
 pub use image::Edge;
-pub(crate) use image::{Encoding, Format, Images, Sampling};
+pub(crate) use image::{BufferImage, Encoding, Format, ImageLimits, Images, Sampling};
 pub(crate) use program::{LoadedProgram, Programs};
 pub(crate) use quirks::{INLINED_MARKER, Identity, Quirks, Vendor};
 pub(crate) use reuse::Reuse;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::{MemoryKind, Sampling};
+use super::{BufferImage, MemoryKind, Sampling};
 
 /// Declares a wrapper around each kind of handle that a driver gives out.
 macro_rules! handles {
@@ -160,6 +160,7 @@ pub(crate) enum Arg {
         offset: usize,
         bytes: usize,
     },
+    BufferImage(BufferImage),
     Sampler(Sampling),
     /// This many bytes of group memory. A CUDA launch has at most one such argument, and does not
     /// pass it as a parameter.

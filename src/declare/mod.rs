@@ -8,6 +8,7 @@
 //! | [`types`] | The declarations of a set of types, with assertions on their layout. |
 //! | [`entry`], [`aliases`] | The text that goes before the source of a functor kernel. |
 //! | [`signature`] | The parameters and the prototype of an existing kernel. |
+//! | [`image`] | The types of images, in OpenCL C and in Rust. |
 //! | [`header`], [`manifest`] | Files that are exported for builds ahead of time. |
 //! | [`fingerprint`], [`marker`] | Hashes of layouts, and the kernels that put them in a binary. |
 //! | [`names`], [`reserved`] | C identifiers for Rust names. |
@@ -20,6 +21,7 @@ mod dialect;
 pub(crate) mod entry;
 pub(crate) mod fingerprint;
 pub(crate) mod header;
+pub(crate) mod image;
 pub(crate) mod manifest;
 pub(crate) mod marker;
 pub(crate) mod names;
@@ -36,7 +38,7 @@ pub(crate) use columns::Columns;
 pub use dialect::Dialect;
 pub use header::Header;
 pub use manifest::Stale;
-pub(crate) use rust_name::rust_name;
+pub(crate) use rust_name::{pixel_name, rust_name};
 pub use table::layout_table;
 pub(crate) use types::Declarations;
 

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::image::ImageType;
 use crate::layout::{Argument, Kind, Layout, Role};
 
 /// The name of a type as its user wrote it, without modules or lifetimes.
@@ -38,10 +39,21 @@ pub(crate) fn rust_name(layout: &Layout) -> String {
                 }
                 _ => name.base.into(),
             },
-            (Role::Handle(_), _) => name.base.into(),
+            (Role::Handle(c_type), _) => match ImageType::parse(c_type) {
+                Some(image) => image.rust_type(&pixel_name(layout)),
+                None => name.base.into(),
+            },
             _ => shorten(layout.identity.path()),
         },
         _ => shorten(layout.identity.path()),
+    }
+}
+
+/// The type of the pixels if `layout` is that of an image, and otherwise `P`.
+pub(crate) fn pixel_name(layout: &Layout) -> String {
+    match layout.handle_argument("P") {
+        Some(Argument::Type(pixel)) => shorten(pixel.path()),
+        _ => "P".into(),
     }
 }
 

@@ -42,6 +42,8 @@ pub enum Limit {
     Dimensions,
     /// The pixels along one axis of an image.
     ImageExtent,
+    /// The layers of an array of images.
+    ImageLayers,
 }
 
 impl Limit {
@@ -108,6 +110,7 @@ impl Limit {
                 "pixels along one axis of an image",
                 "use a buffer or several images",
             ),
+            Self::ImageLayers => ("layers in an array of images", "use several arrays"),
         }
     }
 

@@ -242,7 +242,13 @@ impl Device {
 
     /// Whether the device has images and samplers.
     pub fn has_images(&self) -> bool {
-        self.0.image_extent.is_some()
+        self.0.images.is_some()
+    }
+
+    /// Whether a kernel can take a `read_write` image, which is an
+    /// [`ImageMut`](crate::image::ImageMut).
+    pub fn has_read_write_images(&self) -> bool {
+        self.0.images.is_some_and(|images| images.has_read_write)
     }
 }
 

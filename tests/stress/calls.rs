@@ -72,7 +72,7 @@ calls! {
         clGetEventInfo(a b c d e) clGetEventProfilingInfo(a b c d e) clGetProgramInfo(a b c d e)
         clGetProgramBuildInfo(a b c d e f) clGetKernelInfo(a b c d e)
         clGetKernelArgInfo(a b c d e f) clGetKernelWorkGroupInfo(a b c d e f)
-        clCompileProgram(a b c d e f g h i)
+        clCompileProgram(a b c d e f g h i) clGetSupportedImageFormats(a b c d e f)
         clBuildProgram(a b c d e f) clFlush(a) clSetEventCallback(a b c d) clSetKernelArg(a b c d)
         clSetKernelArgSVMPointer(a b c) clSetKernelArgMemPointerINTEL(a b c)
         clSetKernelExecInfo(a b c d) clEnqueueNDRangeKernel(a b c d e f g h i)

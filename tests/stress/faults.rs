@@ -6,7 +6,7 @@ use std::fs;
 use devcopy::{Context, Device, Error};
 
 use crate::calls::CALLS;
-use crate::harness::{Outcome, refused, require};
+use crate::harness::{Outcome, in_own_process, refused, require};
 use crate::layer::{Fault, layer};
 use crate::programs::{self, Program};
 use crate::{heap, within_a_minute};
@@ -29,7 +29,7 @@ sweeps!(
     existing_kernels,
     mistakes
 );
-tests![alone: shared_memory, images, explaining_a_mismatch_runs_nothing];
+tests![alone: shared_memory, images, buffer_images, explaining_a_mismatch_runs_nothing];
 tests![the_layer_knows_every_call_of_the_back_ends];
 
 fn shared_memory(context: &Context) -> Outcome {
@@ -40,6 +40,13 @@ fn shared_memory(context: &Context) -> Outcome {
 fn images(context: &Context) -> Outcome {
     require(context.device().has_images(), "images")?;
     sweep(context.device(), programs::images)
+}
+
+fn buffer_images(context: &Context) -> Outcome {
+    require(context.device().has_images(), "images")?;
+    in_own_process("faults::buffer_images", || {
+        sweep(context.device(), programs::buffer_images)
+    })
 }
 
 fn sweep(device: Device, program: Program) -> Outcome {

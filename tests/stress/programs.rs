@@ -1,7 +1,7 @@
 //! Programs that together use every feature. Each checks its own results, unless it meets an error
 //! first.
 
-use devcopy::image::{Edge, ImageIn, Sampler};
+use devcopy::image::{Edge, ImageIn, OverBuffer, Sampler};
 use devcopy::*;
 use futures_lite::future::block_on;
 
@@ -206,6 +206,22 @@ pub fn images(context: &Context) -> Result<()> {
         (out.to_vec()?, image.to_vec()?),
         (vec![2.0], vec![[2.0; 4]])
     );
+    Ok(())
+}
+
+/// This is not among [`ALL`], because a driver that gets it wrong may end the process.
+pub fn buffer_images(context: &Context) -> Result<()> {
+    type Look<'a> = (ImageIn<'a, [f32; 4], 1, OverBuffer>, GlobalMut<'a, f32>);
+    let source = "kernel void look(image1d_buffer_t image, global float *out) {
+        *out = read_imagef(image, 0).x;
+    }";
+    // SAFETY: the one launch has one work-item and an element for it.
+    let look = unsafe { Kernel::<Look>::existing(context, source, "look") }?;
+    let values = context.buffer_from(&[2.0_f32; 1028])?;
+    let mut out = context.buffer(1)?;
+    let image = values.view().range(1024..)?.into_image()?;
+    look.launch(&context.queue()?, 1, (image, out.view_mut()))?;
+    assert_eq!(out.to_vec()?, [2.0]);
     Ok(())
 }
 

@@ -127,7 +127,7 @@ fn describe(index: i32, driver: Version) -> Result<DeviceInfo> {
             shared,
         ],
         joint_kinds: [None; 3],
-        image_extent: None,
+        images: None,
         name,
     })
 }

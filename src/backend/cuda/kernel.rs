@@ -195,7 +195,7 @@ pub(super) fn gather(args: &[Arg], parameters: &mut Parameters) -> u32 {
                 parameters.push(from_ref(word).cast_mut().cast())
             }
             Arg::Group(bytes) => group_memory = *bytes as u32,
-            Arg::Object(_) | Arg::Part { .. } | Arg::Sampler(_) => {
+            Arg::Object(_) | Arg::Part { .. } | Arg::BufferImage(_) | Arg::Sampler(_) => {
                 unreachable!("CUDA has no objects")
             }
         }

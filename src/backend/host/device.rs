@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use super::blocks::ALIGN;
-use crate::backend::{Backend, Class, DeviceInfo, MemorySupport, Quirks};
+use crate::backend::{Backend, Class, DeviceInfo, ImageLimits, MemorySupport, Quirks};
 use crate::declare::Dialect;
+use crate::declare::image::ImageKind;
 
 /// The size of the device's memory. It is small, so that tests reach the heap's bound cheaply.
 pub(super) const MEMORY_BYTES: usize = 32 << 20;
@@ -116,7 +117,10 @@ impl Profile {
             group_memory: 48 << 10,
             kinds,
             joint_kinds: kinds,
-            image_extent: (!self.is_cuda()).then_some([[1024; 3]; 2]),
+            images: (!self.is_cuda()).then_some(ImageLimits {
+                extents: [[1024; 3]; ImageKind::COUNT],
+                has_read_write: false,
+            }),
         }
     }
 }

@@ -3,16 +3,27 @@
 use super::memory::address;
 use super::{Call, Host, enter};
 use crate::backend::{Format, Images, Memories, Place, RawObject, RawQueue, Storage};
+use crate::declare::image::{ImageKind, ImageType};
 use crate::error::Result;
 
 // SAFETY: a transfer is a blocking copy of the whole image.
 unsafe impl Images for Host {
-    fn create_image(&self, format: Format, extent: &[usize]) -> Result<Option<RawObject>> {
-        let bytes = format.channels * format.bytes * extent.iter().product::<usize>();
+    fn create_image(
+        &self,
+        _kind: ImageKind,
+        format: Format,
+        extent: [usize; 3],
+    ) -> Result<Option<RawObject>> {
+        let bytes = format.pixel_bytes() * extent.iter().product::<usize>();
         let memory = self.call(Call::Allocate, |machine| {
             machine.allocate(Storage::Object, bytes)
         })?;
         Ok(memory.map(|memory| memory.object))
+    }
+
+    /// Lists only what every driver has: the pixels of four channels.
+    fn has_format(&self, _image: ImageType, format: Format) -> Result<bool> {
+        Ok(format.channels == 4)
     }
 
     unsafe fn transfer_image(

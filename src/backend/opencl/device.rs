@@ -13,7 +13,9 @@ use opencl3::platform::{Platform, get_platforms};
 
 use super::api::TAKE_TURNS;
 use super::{pocl, usm};
-use crate::backend::{Backend, Class, DeviceInfo, Identity, MemorySupport, Quirks, Vendor};
+use crate::backend::{
+    Backend, Class, DeviceInfo, Identity, ImageLimits, MemorySupport, Quirks, Vendor,
+};
 use crate::declare::Dialect;
 
 /// What [`is_usable`] asks of a device.
@@ -164,7 +166,7 @@ fn describe(
         group_memory: device.local_mem_size()? as usize,
         kinds: usm::kinds(device).unwrap_or(svm),
         joint_kinds: svm,
-        image_extent: image_extent(device)?,
+        images: image_limits(device)?,
         extensions,
     }))
 }
@@ -254,18 +256,35 @@ fn stack_bytes(quirks: &Quirks) -> Option<usize> {
     }
 }
 
-/// See [`DeviceInfo::image_extent`].
-fn image_extent(device: Device) -> opencl3::Result<Option<[[usize; 3]; 2]>> {
+/// See [`DeviceInfo::images`].
+fn image_limits(device: Device) -> opencl3::Result<Option<ImageLimits>> {
     if !device.image_support()? {
         return Ok(None);
     }
-    let largest_2d = [device.image2d_max_width()?, device.image2d_max_height()?, 1];
+    let width = device.image2d_max_width()?;
+    let height = device.image2d_max_height()?;
+    let layers = device.image_max_array_size()?;
     let largest_3d = [
         device.image3d_max_width()?,
         device.image3d_max_height()?,
         device.image3d_max_depth()?,
     ];
-    Ok(Some([largest_2d, largest_3d]))
+    // A kernel's coordinate is an `int`.
+    let in_buffer = device.image_max_buffer_size()?.min(i32::MAX as usize);
+    Ok(Some(ImageLimits {
+        extents: [
+            [width, 1, 1],
+            [width, height, 1],
+            largest_3d,
+            [width, layers, 1],
+            [width, height, layers],
+            [in_buffer, 1, 1],
+        ],
+        // A driver of OpenCL 1.2 refuses this query.
+        has_read_write: device
+            .max_read_write_image_args()
+            .is_ok_and(|most| most > 0),
+    }))
 }
 
 /// The support for host, device and shared memory, in that order, when SVM provides them.

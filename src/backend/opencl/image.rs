@@ -11,6 +11,7 @@ use super::OpenCl;
 use super::api::{cl, cl_enqueue, cl_new, unless};
 use super::memory::OUT_OF_MEMORY;
 use crate::backend::{Edge, Encoding, Format, Images, RawObject, RawQueue, Sampling, lock};
+use crate::declare::image::{ImageAccess, ImageKind, ImageType};
 use crate::error::{Error, Result};
 
 /// The errors with which a driver refuses a pixel format.
@@ -21,21 +22,16 @@ const UNSUPPORTED_FORMAT: &[i32] = &[
 
 // SAFETY: each transfer is the blocking OpenCL call of the same meaning, on tightly packed rows.
 unsafe impl Images for OpenCl {
-    fn create_image(&self, format: Format, extent: &[usize]) -> Result<Option<RawObject>> {
-        let pixel = describe_format(format);
-        let shape = describe_extent(extent);
+    fn create_image(
+        &self,
+        kind: ImageKind,
+        format: Format,
+        extent: [usize; 3],
+    ) -> Result<Option<RawObject>> {
         let flags = CL_MEM_READ_WRITE;
-        // SAFETY: the context is alive, the descriptions are valid, and no host memory is given.
-        let created = unsafe {
-            cl_new!(clCreateImage(
-                self.context,
-                flags,
-                &pixel,
-                &shape,
-                null_mut()
-            ))
-        };
-        let created = unless(OUT_OF_MEMORY, created.map(RawObject));
+        // SAFETY: the image is over no buffer.
+        let created = unsafe { self.new_image(kind, format, extent, flags, RawObject::NULL) };
+        let created = unless(OUT_OF_MEMORY, created);
         unless(UNSUPPORTED_FORMAT, created)?.ok_or_else(|| {
             let device = &self.devices[0].name;
             let Format {
@@ -46,6 +42,35 @@ unsafe impl Images for OpenCl {
                  every device has those with 4"
             ))
         })
+    }
+
+    fn has_format(&self, image: ImageType, format: Format) -> Result<bool> {
+        let flags = match image.access {
+            ImageAccess::ReadOnly => CL_MEM_READ_ONLY,
+            ImageAccess::WriteOnly => CL_MEM_WRITE_ONLY,
+            ImageAccess::ReadWrite => CL_MEM_KERNEL_READ_AND_WRITE,
+        };
+        let kind = object_type(image.kind);
+        // SAFETY: the context is alive, and each call below gives room for `room` formats.
+        let list = |room, out, count| unsafe {
+            cl!(clGetSupportedImageFormats(
+                self.context,
+                flags,
+                kind,
+                room,
+                out,
+                count
+            ))
+        };
+        let mut count = 0;
+        list(0, null_mut(), &raw mut count)?;
+        // A format is a channel order and a channel type.
+        let mut formats = vec![[0_u32; 2]; count as usize];
+        if count > 0 {
+            list(count, formats.as_mut_ptr().cast(), null_mut())?;
+        }
+        let wanted = describe_format(format);
+        Ok(formats.contains(&[wanted.image_channel_order, wanted.image_channel_data_type]))
     }
 
     unsafe fn transfer_image(
@@ -105,27 +130,19 @@ fn describe_format(format: Format) -> cl_image_format {
     };
     // Both counts are 1, 2 or 4, so halving them gives the indices 0, 1 and 2.
     cl_image_format {
-        image_channel_order: [CL_R, CL_RG, CL_RGBA][format.channels / 2],
-        image_channel_data_type: types_by_size[format.bytes / 2],
+        image_channel_order: [CL_R, CL_RG, CL_RGBA][usize::from(format.channels / 2)],
+        image_channel_data_type: types_by_size[usize::from(format.bytes / 2)],
     }
 }
 
-/// Describes an image of two or three dimensions.
-fn describe_extent(extent: &[usize]) -> cl_image_desc {
-    cl_image_desc {
-        image_type: match extent.len() {
-            2 => CL_MEM_OBJECT_IMAGE2D,
-            _ => CL_MEM_OBJECT_IMAGE3D,
-        },
-        image_width: extent[0],
-        image_height: extent[1],
-        image_depth: extent.get(2).copied().unwrap_or(1),
-        image_array_size: 1,
-        image_row_pitch: 0,
-        image_slice_pitch: 0,
-        num_mip_levels: 0,
-        num_samples: 0,
-        buffer: null_mut(),
+fn object_type(kind: ImageKind) -> u32 {
+    match kind {
+        ImageKind::Plain1 => CL_MEM_OBJECT_IMAGE1D,
+        ImageKind::Plain2 => CL_MEM_OBJECT_IMAGE2D,
+        ImageKind::Plain3 => CL_MEM_OBJECT_IMAGE3D,
+        ImageKind::Array1 => CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        ImageKind::Array2 => CL_MEM_OBJECT_IMAGE2D_ARRAY,
+        ImageKind::OverBuffer => CL_MEM_OBJECT_IMAGE1D_BUFFER,
     }
 }
 
@@ -144,6 +161,50 @@ impl Samplers {
 }
 
 impl OpenCl {
+    /// Calls `clCreateImage`. The layers of an array are the last axis of `extent`.
+    ///
+    /// # Safety
+    ///
+    /// If the kind is over a buffer, `buffer` is alive and holds the pixels. Otherwise it is null.
+    pub(super) unsafe fn new_image(
+        &self,
+        kind: ImageKind,
+        format: Format,
+        extent: [usize; 3],
+        flags: u64,
+        buffer: RawObject,
+    ) -> Result<RawObject> {
+        let ([width, height, depth], layers) = match kind {
+            ImageKind::Array1 => ([extent[0], 1, 1], extent[1]),
+            ImageKind::Array2 => ([extent[0], extent[1], 1], extent[2]),
+            _ => (extent, 1),
+        };
+        let pixel = describe_format(format);
+        let shape = cl_image_desc {
+            image_type: object_type(kind),
+            image_width: width,
+            image_height: height,
+            image_depth: depth,
+            image_array_size: layers,
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: buffer.0,
+        };
+        // SAFETY: the context is alive, the descriptions are valid, and no host memory is given.
+        unsafe {
+            cl_new!(clCreateImage(
+                self.context,
+                flags,
+                &pixel,
+                &shape,
+                null_mut()
+            ))
+        }
+        .map(RawObject)
+    }
+
     /// The context's sampler with these settings.
     pub(super) fn sampler(&self, sampling: Sampling) -> Result<RawObject> {
         let mut samplers = lock(&self.samplers.0);

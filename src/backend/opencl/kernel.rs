@@ -14,7 +14,7 @@ use opencl3::kernel::{
 use opencl3::types::{CL_TRUE, cl_kernel};
 
 use super::api::{cl, cl_enqueue, number};
-use super::memory::{release, sub_buffer};
+use super::memory::{Temporaries, sub_buffer};
 use super::objects::{Object, Objects};
 use super::usm::INDIRECT_ACCESS;
 use super::{OpenCl, device_id};
@@ -69,19 +69,6 @@ impl Object {
     }
 }
 
-/// The sub-buffers that were created for one launch. Dropping this releases them.
-#[derive(Default)]
-struct SubBuffers(Vec<RawObject>);
-
-impl Drop for SubBuffers {
-    fn drop(&mut self) {
-        for &sub_buffer in &self.0 {
-            // SAFETY: this gives up the reference that creating the sub-buffer gave us.
-            unsafe { release(sub_buffer) };
-        }
-    }
-}
-
 // SAFETY: a lock keeps the arguments of concurrent launches apart.
 unsafe impl Kernels for OpenCl {
     unsafe fn create_kernel(
@@ -130,10 +117,19 @@ unsafe impl Kernels for OpenCl {
         let frees = self.frees.load(Ordering::Acquire);
         // SAFETY: the caller vouches for the addresses.
         let kernel = unsafe { objects.find(launch, frees, create) }?;
-        let mut sub_buffers = SubBuffers::default();
+        let mut made = Temporaries::default();
+        let mut has_buffer_images = false;
         for (index, arg) in (0..).zip(launch.args) {
+            has_buffer_images |= matches!(arg, Arg::BufferImage(_));
             // SAFETY: we hold the lock, and the caller vouches for the argument.
-            unsafe { self.set_arg(kernel, index, arg, &mut sub_buffers) }?;
+            unsafe { self.set_arg(kernel, index, arg, &mut made) }?;
+        }
+        if has_buffer_images
+            // SAFETY: the caller vouches for the arguments.
+            && let Some((index, arg)) = unsafe { self.second_object(launch.args, &mut made) }?
+        {
+            // SAFETY: we hold the lock, and the object stands for the pointer that it replaces.
+            unsafe { self.set_arg(kernel, index, &arg, &mut made) }?;
         }
         let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
         let axes = launch.dimensions as u32;
@@ -145,7 +141,12 @@ unsafe impl Kernels for OpenCl {
             cl_enqueue!(clEnqueueNDRangeKernel(
                 queue.0, kernel, axes, offset, range, group
             ))
+        }?;
+        if has_buffer_images {
+            // SAFETY: the queue is alive.
+            unsafe { self.hold_images(queue, made) }?;
         }
+        Ok(())
     }
 }
 
@@ -168,7 +169,7 @@ impl OpenCl {
         Ok(object)
     }
 
-    /// Sets one argument. If that takes a new sub-buffer, it is added to `sub_buffers`.
+    /// Sets one argument. The memory objects that this creates are added to `made`.
     ///
     /// # Safety
     ///
@@ -179,7 +180,7 @@ impl OpenCl {
         kernel: cl_kernel,
         index: u32,
         arg: &Arg,
-        sub_buffers: &mut SubBuffers,
+        made: &mut Temporaries,
     ) -> Result<()> {
         let handle = |object: &RawObject| (size_of::<RawObject>(), from_ref(&object.0).cast());
         let object;
@@ -208,8 +209,12 @@ impl OpenCl {
                 bytes,
             } => {
                 // SAFETY: the range lies in a live buffer.
-                object = unsafe { sub_buffer(*buffer, *offset, *bytes) }?;
-                sub_buffers.0.push(object);
+                object = made.add(unsafe { sub_buffer(*buffer, *offset, *bytes) }?);
+                handle(&object)
+            }
+            Arg::BufferImage(image) => {
+                // SAFETY: the range lies in live memory.
+                object = unsafe { self.create_buffer_image(image, made) }?;
                 handle(&object)
             }
         };

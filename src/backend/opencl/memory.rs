@@ -69,6 +69,8 @@ unsafe impl Memories for OpenCl {
     }
 
     unsafe fn free(&self, memory: Memory) {
+        // An object over the memory must be released first.
+        self.release_idle_images();
         let pointer = host_pointer(memory.address).cast();
         match (memory.storage, &self.usm) {
             // SAFETY: this is a USM allocation of this context, and no command uses it.
@@ -285,9 +287,31 @@ fn pointer(place: Place) -> *mut c_void {
 /// # Safety
 ///
 /// The caller owns that reference, and gives it up.
-pub(super) unsafe fn release(object: RawObject) {
+unsafe fn release(object: RawObject) {
     // SAFETY: the caller owns the reference.
     let _ = unsafe { cl!(clReleaseMemObject(object.0)) };
+}
+
+/// The memory objects that were created for one launch. Dropping this releases them, the newest
+/// first.
+#[derive(Default)]
+pub(super) struct Temporaries(Vec<RawObject>);
+
+impl Temporaries {
+    /// Takes over the reference that creating `object` has given, and returns the object.
+    pub fn add(&mut self, object: RawObject) -> RawObject {
+        self.0.push(object);
+        object
+    }
+}
+
+impl Drop for Temporaries {
+    fn drop(&mut self) {
+        for &object in self.0.iter().rev() {
+            // SAFETY: this gives up the reference that `add` took over.
+            unsafe { release(object) };
+        }
+    }
 }
 
 /// Creates a sub-buffer for a range of `buffer`.

@@ -4,6 +4,7 @@
 //! what only OpenCL has or needs.
 
 mod api;
+mod buffer_image;
 mod build;
 mod compiler;
 mod device;
@@ -32,6 +33,7 @@ use opencl3::device::Device;
 use opencl3::types::{cl_context, cl_device_id};
 
 use self::api::{cl, cl_new};
+use self::buffer_image::HeldImages;
 use self::image::Samplers;
 use self::usm::Usm;
 use super::{DeviceInfo, MemoryKind, MemorySupport, Queues, Quirks, RawQueue};
@@ -50,6 +52,7 @@ pub(crate) struct OpenCl {
     /// How many SVM allocations have been freed.
     frees: AtomicU64,
     samplers: Samplers,
+    held_images: HeldImages,
 }
 
 // SAFETY: every OpenCL call is thread-safe except setting a kernel's arguments, and `kernel.rs`
@@ -104,6 +107,7 @@ impl OpenCl {
             service: RawQueue(null_mut()),
             frees: AtomicU64::new(0),
             samplers: Samplers::default(),
+            held_images: HeldImages::default(),
         };
         this.has_svm = this.usm.is_none() && this.support(MemoryKind::Device).is_some();
         if this.has_quirk(|quirks| quirks.repeats_loads) {
@@ -130,6 +134,8 @@ fn device_id(info: &DeviceInfo) -> cl_device_id {
 
 impl Drop for OpenCl {
     fn drop(&mut self) {
+        // The runtime has waited for all work.
+        self.release_images(|_| true);
         self.samplers.release();
         if !self.service.0.is_null() {
             // SAFETY: the queue is ours, and is not used again.

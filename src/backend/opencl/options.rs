@@ -98,7 +98,7 @@ fn compiler_flags(driver: &OpenCl, source: &Source<'_>) -> Vec<String> {
     // pointer that has no qualifier.
     if !is_given("-cl-std=") {
         flags.push("-cl-std=CL1.2".into());
-        let has_images = driver.devices[0].image_extent.is_some();
+        let has_images = driver.devices[0].images.is_some();
         if has_images && driver.has_quirk(|quirks| quirks.hides_image_functions) {
             flags.push("-D__opencl_c_images=1".into());
         }

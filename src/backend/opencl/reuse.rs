@@ -81,7 +81,7 @@ fn identify(info: &DeviceInfo) -> Option<String> {
         ask(CL_DEVICE_VENDOR)?,
         ask(CL_DEVICE_EXTENSIONS)?,
     ];
-    let limits = (info.group_size, info.group_memory, info.image_extent);
+    let limits = (info.group_size, info.group_memory, info.images);
     let processor = (info.class == Class::Cpu).then(processor);
     let variables = describe_variables(info.quirks.compiler_variables)?;
     Some(format!(

@@ -82,6 +82,10 @@ pub(crate) struct Quirks {
     /// A struct parameter that is aligned to more than 16 bytes is misplaced, unless the kernel is
     /// inlined.
     pub misplaces_aligned_structs: bool,
+    /// A launch crashes if its only memory object is an image over a buffer.
+    pub crashes_on_lone_buffer_image: bool,
+    /// No image can be made over a sub-buffer.
+    pub refuses_images_of_sub_buffers: bool,
     /// A member of a packed struct parameter is read from the aligned address below it.
     pub misreads_packed_parameters: bool,
     /// A load may be repeated after a barrier or a loop, although the memory has changed in

@@ -121,6 +121,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = false;
             quirks.hides_image_functions = true;
+            quirks.refuses_images_of_sub_buffers = true;
             quirks.renames_builtins = true;
             quirks.cached_code = CachedCode::SmallFunctors;
             quirks.compiler_variables = &["POCL_"];
@@ -130,6 +131,10 @@ pub(super) static ROWS: &[Row] = &[
             quirks.misreports_private_memory = true;
             quirks.has_slow_front_end = true;
         },
+    },
+    Row {
+        when: &[POCL, Before("PoCL", 7)],
+        set: |quirks| quirks.crashes_on_lone_buffer_image = true,
     },
     Row {
         when: &[POCL, Before("PoCL", 5)],

@@ -1,11 +1,13 @@
 //! The state that all memory, queues and kernels of one context share.
 
 use std::any::Any;
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use super::heap::Heap;
 use super::index::Index;
 use crate::backend::{DeviceInfo, Driver, Images, MemoryKind, MemorySupport, Quirks, lock};
+use crate::declare::image::ImageKind;
 use crate::error::{Error, Result};
 use crate::runtime::device::Device;
 use crate::runtime::ordering::{Link, StreamPool};
@@ -91,6 +93,20 @@ impl ContextInner {
                 lacking.unwrap_or(&self.devices[0])
             ))),
         }
+    }
+
+    /// The largest extent that all the devices allow for an image of `kind`.
+    pub fn image_extent(&self, kind: ImageKind) -> [usize; 3] {
+        let largest = |info: &DeviceInfo| {
+            info.images
+                .map_or([0; 3], |images| images.extents[kind as usize])
+        };
+        [0, 1, 2].map(|axis| self.limit(|info| largest(info)[axis]))
+    }
+
+    /// The alignment in bytes that all the devices accept for the start of a sub-buffer.
+    pub fn base_align(&self) -> usize {
+        self.limit(|info| Reverse(info.base_align)).0
     }
 
     /// Takes the lock under which [captured](super::Allocation::capture) memory is used.

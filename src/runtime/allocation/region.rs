@@ -73,6 +73,12 @@ impl<'a> Region<'a> {
         self.allocation.memory.storage
     }
 
+    /// Whether the region is all of its allocation.
+    #[inline]
+    pub(crate) fn is_whole(&self) -> bool {
+        self.bytes == self.allocation.bytes
+    }
+
     pub(crate) fn reading(self) -> Use<'a> {
         Use {
             region: self,
@@ -135,14 +141,19 @@ impl<'a> Region<'a> {
 
     /// Fails with [`Error::Cast`] unless the region is a whole number of aligned `U`s.
     pub(crate) fn check_cast<U>(&self) -> Result<()> {
-        if self.bytes.is_multiple_of(size_of::<U>()) && self.is_aligned_to(align_of::<U>()) {
+        self.check_cast_aligned::<U>(align_of::<U>())
+    }
+
+    /// Like [`check_cast`](Self::check_cast), for `U`s that must be aligned to `align`.
+    pub(crate) fn check_cast_aligned<U>(&self, align: usize) -> Result<()> {
+        if self.bytes.is_multiple_of(size_of::<U>()) && self.is_aligned_to(align) {
             return Ok(());
         }
         Err(Error::Cast {
             target: type_name::<U>(),
             bytes: self.bytes,
             size: size_of::<U>(),
-            align: align_of::<U>(),
+            align,
         })
     }
 

@@ -1,15 +1,19 @@
-//! OpenCL's 2-D and 3-D images, and the samplers that read them.
+//! OpenCL's images, and the samplers that read them.
 //!
 //! Each image and each sampler is a separate parameter of an [existing
 //! kernel](crate::Kernel::existing). Images are owned, ordered and freed as buffers are. On CUDA,
 //! and on a device without images, making an image fails with
 //! [`Error::Unsupported`](crate::Error::Unsupported).
 //!
-//! | Rust | OpenCL C |
-//! |---|---|
-//! | [`ImageIn<P, 2>`], `ImageIn<P, 3>` | `read_only image2d_t`, `read_only image3d_t` |
-//! | [`ImageOut<P, 2>`], `ImageOut<P, 3>` | `write_only image2d_t`, `write_only image3d_t` |
-//! | [`Sampler`] | `sampler_t` |
+//! | OpenCL C | Rust | From |
+//! |---|---|---|
+//! | `image1d_t`, `image2d_t`, `image3d_t` | `ImageIn<P, D>` | [`Image`] |
+//! | `image1d_array_t`, `image2d_array_t` | `ImageIn<P, D, Array>` | [`ImageArray`] |
+//! | `image1d_buffer_t` | `ImageIn<P, 1, OverBuffer>` | [`into_image`](crate::View::into_image) |
+//! | `sampler_t` | [`Sampler`] | |
+//!
+//! [`ImageIn`] is `read_only`. In its place, [`ImageOut`] is `write_only` and [`ImageMut`] is
+//! `read_write`.
 //!
 //! ```
 //! use devcopy::image::{Edge, ImageIn, ImageOut, Sampler};
@@ -38,18 +42,22 @@
 //! # Ok::<(), devcopy::Error>(())
 //! ```
 
+mod form;
+mod over_buffer;
 mod owner;
 mod pixel;
 mod sampler;
 mod view;
 
-pub use owner::Image;
+pub use form::{Array, Form, OverBuffer, Plain};
+pub use owner::{Image, ImageArray};
 pub use pixel::{Normalized, Pixel};
 pub use sampler::Sampler;
-pub use view::{ImageIn, ImageOut, ImageView};
+pub use view::{ImageIn, ImageMut, ImageOut, ImageView};
 
 pub use crate::backend::Edge;
 
 static_assertions::assert_impl_all!(Image<f32, 2>: Send, Sync);
 static_assertions::assert_impl_all!(ImageIn<f32, 2>: Send, Sync, Copy);
 static_assertions::assert_not_impl_any!(ImageOut<f32, 2>: Clone);
+static_assertions::assert_not_impl_any!(ImageMut<f32, 1, OverBuffer>: Clone);

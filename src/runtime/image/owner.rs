@@ -4,24 +4,31 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{ImageIn, ImageOut, ImageView, Pixel};
+use super::form::kind;
+use super::{Array, Form, ImageIn, ImageMut, ImageOut, ImageView, Pixel, Plain};
 use crate::error::{Error, Limit, Result};
 use crate::runtime::allocation::{Allocation, with_capacity};
 use crate::runtime::context::Context;
 use crate::runtime::memory::access::{Access, ReadWrite, Readable, Writable};
 
-/// Pixels of type `P` in `D` dimensions, 2 or 3. On the host the pixels are in row-major order.
+/// Pixels of type `P` in `D` dimensions, from 1 to 3. On the host the pixels are in row-major
+/// order.
 ///
-/// `H` and `K` are what the host and kernels may do, as for a [`Buffer`](crate::Buffer).
-pub struct Image<P, const D: usize, H = ReadWrite, K = ReadWrite> {
+/// `H` and `K` are what the host and kernels may do, as for a [`Buffer`](crate::Buffer). `F` is
+/// [`Plain`], or [`Array`] in an [`ImageArray`].
+pub struct Image<P, const D: usize, H = ReadWrite, K = ReadWrite, F = Plain> {
     allocation: Arc<Allocation>,
-    extent: [usize; D],
+    /// The extent as the driver takes it: `D` axes, then the layers of an array, and then ones.
+    axes: [usize; 3],
     #[expect(clippy::type_complexity, reason = "no `P` is held")]
-    types: PhantomData<fn() -> (P, H, K)>,
+    types: PhantomData<fn() -> (P, H, K, F)>,
 }
 
+/// Layers of one extent, in 1 or 2 dimensions. On the host the layers follow each other.
+pub type ImageArray<P, const D: usize, H = ReadWrite, K = ReadWrite> = Image<P, D, H, K, Array>;
+
 impl Context {
-    /// An image of `extent` (width, height and perhaps depth) that holds a copy of `pixels`.
+    /// An image of `extent` (width, and perhaps height and depth) that holds a copy of `pixels`.
     ///
     /// # Errors
     ///
@@ -32,7 +39,7 @@ impl Context {
         extent: [usize; D],
         pixels: &[P],
     ) -> Result<Image<P, D>> {
-        let mut image = Image::uninitialised(self, extent)?;
+        let mut image = Image::uninitialised(self, extent, 1)?;
         image.write(pixels).map(|()| image)
     }
 
@@ -44,29 +51,64 @@ impl Context {
     /// - [`Error::Invalid`] or [`Error::OverLimit`] if the extent is empty or too large.
     /// - [`Error::OutOfMemory`] if the device has no room.
     pub fn image<P: Pixel, const D: usize>(&self, extent: [usize; D]) -> Result<Image<P, D>> {
-        let mut image = Image::uninitialised(self, extent)?;
+        let mut image = Image::uninitialised(self, extent, 1)?;
+        image.write(&image.zeros()?).map(|()| image)
+    }
+
+    /// An array of `layers` images of `extent` that holds a copy of `pixels`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`image_from`](Self::image_from), where `pixels` must fill every layer.
+    pub fn image_array_from<P: Pixel, const D: usize>(
+        &self,
+        extent: [usize; D],
+        layers: usize,
+        pixels: &[P],
+    ) -> Result<ImageArray<P, D>> {
+        let mut image = Image::uninitialised(self, extent, layers)?;
+        image.write(pixels).map(|()| image)
+    }
+
+    /// An array of `layers` images of zeros.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`image`](Self::image), which also cover no layers and too many.
+    pub fn image_array<P: Pixel, const D: usize>(
+        &self,
+        extent: [usize; D],
+        layers: usize,
+    ) -> Result<ImageArray<P, D>> {
+        let mut image = Image::uninitialised(self, extent, layers)?;
         image.write(&image.zeros()?).map(|()| image)
     }
 }
 
-impl<P: Pixel, const D: usize> Image<P, D> {
-    fn uninitialised(context: &Context, extent: [usize; D]) -> Result<Self> {
-        const { assert!(D == 2 || D == 3, "an image has 2 or 3 dimensions") };
+impl<P: Pixel, const D: usize, F: Form> Image<P, D, ReadWrite, ReadWrite, F> {
+    /// A plain image has one layer.
+    fn uninitialised(context: &Context, extent: [usize; D], layers: usize) -> Result<Self> {
+        let kind = const { kind::<F>(D) };
         let images = context.inner().images()?;
         if extent.contains(&0) {
             return Err(Error::Invalid(format!(
                 "an image of {extent:?} has no pixels"
             )));
         }
-        for (axis, pixels) in extent.into_iter().enumerate() {
-            let most = context
-                .inner()
-                .limit(|info| info.image_extent.map_or(0, |most| most[D - 2][axis]));
-            Limit::ImageExtent.check(pixels, most)?;
+        if layers == 0 {
+            return Err(Error::Invalid("an array of no layers has no pixels".into()));
         }
-        let bytes = extent
-            .into_iter()
-            .fold(size_of::<P>(), usize::saturating_mul);
+        let most = context.inner().image_extent(kind);
+        let mut axes = [1; 3];
+        for (axis, pixels) in extent.into_iter().enumerate() {
+            Limit::ImageExtent.check(pixels, most[axis])?;
+            axes[axis] = pixels;
+        }
+        if let Some(axis) = axes.get_mut(D) {
+            Limit::ImageLayers.check(layers, most[D])?;
+            *axis = layers;
+        }
+        let bytes = axes.into_iter().fold(size_of::<P>(), usize::saturating_mul);
         let largest = context.inner().limit(|info| info.largest_allocation);
         let no_room = || Error::OutOfMemory {
             bytes: bytes as u128,
@@ -76,49 +118,64 @@ impl<P: Pixel, const D: usize> Image<P, D> {
             return Err(no_room());
         }
         context.inner().link.check()?;
-        let mut object = images.create_image(P::FORMAT, &extent)?;
+        let mut object = images.create_image(kind, P::FORMAT, axes)?;
         if object.is_none() {
             context.trim();
-            object = images.create_image(P::FORMAT, &extent)?;
+            object = images.create_image(kind, P::FORMAT, axes)?;
         }
         let object = object.ok_or_else(no_room)?;
         Ok(Self {
             allocation: Allocation::of_object(context.inner(), object, bytes, false),
-            extent,
+            axes,
             types: PhantomData,
         })
     }
 
     /// Permanently narrows the access, as [`Buffer::restrict`](crate::Buffer::restrict) does.
-    pub fn restrict<H: Access, K: Access>(self) -> Image<P, D, H, K> {
+    pub fn restrict<H: Access, K: Access>(self) -> Image<P, D, H, K, F> {
         Image {
             allocation: self.allocation,
-            extent: self.extent,
+            axes: self.axes,
             types: PhantomData,
         }
     }
 }
 
-impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
-    /// The image's width, height and perhaps depth.
+impl<P, const D: usize, H, K> ImageArray<P, D, H, K> {
+    /// The number of layers.
+    pub fn layers(&self) -> usize {
+        self.axes[D]
+    }
+}
+
+impl<P: Pixel, const D: usize, H, K, F> Image<P, D, H, K, F> {
+    /// The width, and perhaps the height and depth, of the image or of each layer.
     pub fn extent(&self) -> [usize; D] {
-        self.extent
+        std::array::from_fn(|axis| self.axes[axis])
     }
 
     /// A view for a kernel to read.
-    pub fn view(&self) -> ImageIn<'_, P, D>
+    pub fn view(&self) -> ImageIn<'_, P, D, F>
     where
         K: Readable,
     {
-        ImageView::over(&self.allocation)
+        ImageView::over(self.allocation.whole())
     }
 
     /// A view for a kernel to write. In three dimensions the kernel needs `cl_khr_3d_image_writes`.
-    pub fn view_out(&mut self) -> ImageOut<'_, P, D>
+    pub fn view_out(&mut self) -> ImageOut<'_, P, D, F>
     where
         K: Writable,
     {
-        ImageView::over(&self.allocation)
+        ImageView::over(self.allocation.whole())
+    }
+
+    /// A view for a kernel to read and write.
+    pub fn view_mut(&mut self) -> ImageMut<'_, P, D, F>
+    where
+        K: Readable + Writable,
+    {
+        ImageView::over(self.allocation.whole())
     }
 
     /// Copies all pixels to the host, once the commands that write them have finished.
@@ -148,7 +205,7 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
         if size_of_val(pixels) != self.allocation.bytes {
             return Err(Error::LengthMismatch {
                 what: "the slice of pixels",
-                expected: self.extent.iter().product(),
+                expected: self.axes.iter().product(),
                 found: pixels.len(),
             });
         }
@@ -157,7 +214,7 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
     }
 
     fn zeros(&self) -> Result<Vec<P>> {
-        let len = self.extent.iter().product();
+        let len = self.axes.iter().product();
         let mut pixels = with_capacity(len)?;
         pixels.resize(len, P::zeroed());
         Ok(pixels)
@@ -173,19 +230,18 @@ impl<P: Pixel, const D: usize, H, K> Image<P, D, H, K> {
     unsafe fn transfer(&self, host: *mut P, is_upload: bool) -> Result<()> {
         let images = self.allocation.context.images()?;
         let image = self.allocation.memory.object;
-        let extent = [0, 1, 2].map(|axis| self.extent.get(axis).copied().unwrap_or(1));
         // SAFETY: the image has that extent and is idle, and the caller vouches for the host's
         // side.
         self.allocation.while_idle(is_upload, |stream| unsafe {
-            images.transfer_image(stream.raw, image, extent, host.cast(), is_upload)
+            images.transfer_image(stream.raw, image, self.axes, host.cast(), is_upload)
         })
     }
 }
 
-impl<P, const D: usize, H, K> fmt::Debug for Image<P, D, H, K> {
+impl<P, const D: usize, H, K, F> fmt::Debug for Image<P, D, H, K, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Image")
-            .field("extent", &self.extent)
+            .field("extent", &&self.axes[..D])
             .finish_non_exhaustive()
     }
 }

@@ -42,7 +42,7 @@ macro_rules! pixels {
             const FORMAT: Format = Format {
                 channels: $channels,
                 encoding: Encoding::$encoding,
-                bytes: size_of::<$channel>(),
+                bytes: size_of::<$channel>() as u8,
             };
         }
     )*};

@@ -3,47 +3,64 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::Pixel;
-use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Role, Sink};
-use crate::runtime::allocation::Allocation;
+use super::form::kind;
+use super::{Form, Pixel, Plain};
+use crate::backend::Format;
+use crate::declare::image::{ImageAccess, ImageType};
+use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
+use crate::runtime::allocation::Region;
 use crate::runtime::memory::View;
-use crate::runtime::memory::access::{Mode, ReadOnly, WriteOnly};
+use crate::runtime::memory::access::{Mode, ReadOnly, ReadWrite, WriteOnly};
 
 /// An image that a kernel reads. Like `&`, it is `Copy`.
-pub type ImageIn<'a, P, const D: usize> = ImageView<'a, P, D, ReadOnly>;
+pub type ImageIn<'a, P, const D: usize, F = Plain> = ImageView<'a, P, D, ReadOnly, F>;
 /// An image that a kernel writes. Like `&mut`, it is the only view of the image.
-pub type ImageOut<'a, P, const D: usize> = ImageView<'a, P, D, WriteOnly>;
+pub type ImageOut<'a, P, const D: usize, F = Plain> = ImageView<'a, P, D, WriteOnly, F>;
+/// An image that a kernel reads and writes. Like `&mut`, it is the only view of the image.
+///
+/// The device must [have such images](crate::Device::has_read_write_images), and the source needs
+/// the flag `-cl-std=CL2.0` or `-cl-std=CL3.0`.
+pub type ImageMut<'a, P, const D: usize, F = Plain> = ImageView<'a, P, D, ReadWrite, F>;
 
-/// A borrowed [`Image`](super::Image). It is usually written as [`ImageIn`] or [`ImageOut`].
+/// Borrowed pixels of type `P` in `D` dimensions, with the [`Form`] `F`. It is usually written as
+/// [`ImageIn`], [`ImageOut`] or [`ImageMut`].
 #[repr(C)]
-pub struct ImageView<'a, P, const D: usize, M> {
-    /// The whole allocation. Users never get this view, because an image is not a buffer.
+pub struct ImageView<'a, P, const D: usize, M, F = Plain> {
+    /// Users never get this view, because the memory of an [`Image`](super::Image) is no buffer.
     bytes: View<'a, u8, M>,
-    pixel: PhantomData<fn() -> P>,
+    types: PhantomData<fn() -> (P, F)>,
 }
 
-impl<'a, P, const D: usize, M> ImageView<'a, P, D, M> {
-    /// The caller holds the borrow that `M` calls for.
-    pub(super) fn over(image: &'a Allocation) -> Self {
+impl<'a, P, const D: usize, M, F> ImageView<'a, P, D, M, F> {
+    /// The caller holds the borrow that `M` calls for. `region` is all of an image of this type, or
+    /// a range of a buffer that suits one.
+    pub(super) fn over(region: Region<'a>) -> Self {
         Self {
-            bytes: View::over(image.whole()),
-            pixel: PhantomData,
+            bytes: View::over(region),
+            types: PhantomData,
         }
     }
 }
 
 // SAFETY: the struct consists of one view, which it holds by value and which writes itself.
-unsafe impl<P: Pixel, const D: usize, M: Mode> DeviceCopy for ImageView<'_, P, D, M> {
+unsafe impl<P: Pixel, const D: usize, M: Mode, F: Form> DeviceCopy for ImageView<'_, P, D, M, F> {
     const LAYOUT: &'static Layout = {
-        let (base, c_type) = match (M::WRITES, D) {
-            (false, 2) => ("ImageIn2", "read_only image2d_t"),
-            (false, 3) => ("ImageIn3", "read_only image3d_t"),
-            (true, 2) => ("ImageOut2", "write_only image2d_t"),
-            (true, 3) => ("ImageOut3", "write_only image3d_t"),
-            _ => panic!("an image has 2 or 3 dimensions"),
+        let access = match (M::READS, M::WRITES) {
+            (_, false) => ImageAccess::ReadOnly,
+            (false, true) => ImageAccess::WriteOnly,
+            (true, true) => ImageAccess::ReadWrite,
         };
+        let kind = kind::<F>(D);
         &Layout::of::<Self>(Kind::Struct {
-            name: Name { base, params: &[] },
+            name: Name {
+                base: access.view(),
+                params: const {
+                    &[
+                        Param::of::<P>("P"),
+                        Param::constant(Format::PARAM, P::FORMAT.number()),
+                    ]
+                },
+            },
             fields: const {
                 &[Field {
                     name: "bytes",
@@ -51,7 +68,7 @@ unsafe impl<P: Pixel, const D: usize, M: Mode> DeviceCopy for ImageView<'_, P, D
                     layout: View::<u8, M>::LAYOUT,
                 }]
             },
-            role: Role::Handle(c_type),
+            role: Role::Handle(ImageType { kind, access }.c_type()),
         })
     };
 
@@ -62,15 +79,15 @@ unsafe impl<P: Pixel, const D: usize, M: Mode> DeviceCopy for ImageView<'_, P, D
     }
 }
 
-impl<P, const D: usize> Clone for ImageIn<'_, P, D> {
+impl<P, const D: usize, F> Clone for ImageIn<'_, P, D, F> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<P, const D: usize> Copy for ImageIn<'_, P, D> {}
+impl<P, const D: usize, F> Copy for ImageIn<'_, P, D, F> {}
 
-impl<P, const D: usize, M> fmt::Debug for ImageView<'_, P, D, M> {
+impl<P, const D: usize, M, F> fmt::Debug for ImageView<'_, P, D, M, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ImageView").finish_non_exhaustive()
     }

@@ -45,8 +45,9 @@ impl Binding<'_> {
         } else {
             Transport::ByValue
         };
-        let needs_allocation =
-            |parameter: &_| matches!(parameter, Parameter::Pointer(_) | Parameter::Rebuilt(_));
+        let needs_allocation = |parameter: &Parameter| {
+            parameter.own_view().is_some() || matches!(parameter, Parameter::Rebuilt(_))
+        };
         let group_memory = context.inner().limit(|device| device.group_memory);
         let static_group_memory = info.group_memory.next_multiple_of(GROUP_ALIGN);
         let mut function = Function {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use super::Options;
 use super::doubles::check_doubles;
 use super::function::Binding;
+use crate::backend::Format;
 use crate::check::Expected;
 use crate::check::declared::{Declared, Space};
-use crate::declare::Dialect;
+use crate::declare::image::{ImageAccess, ImageKind, ImageType};
 use crate::declare::signature::{KernelParameter, Passed, all_parameters, parameters};
+use crate::declare::{Dialect, pixel_name};
 use crate::error::{Error, Limit, Result};
-use crate::layout::Layout;
+use crate::layout::{Argument, Layout};
 use crate::runtime::context::Context;
 use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Module, Parameter, Shape};
 
@@ -96,7 +98,20 @@ fn argument_source(parameter: &KernelParameter) -> Parameter {
             size: parameter.field.layout.size,
         },
         Passed::Handle(_) if !parameter.field.layout.holds.images => Parameter::Sampler(offset),
-        Passed::Pointer { .. } | Passed::Handle(_) => Parameter::Pointer(offset),
+        Passed::Pointer { .. } | Passed::Handle(_) => match image_of(parameter) {
+            Some((
+                ImageType {
+                    kind: ImageKind::OverBuffer,
+                    access,
+                },
+                format,
+            )) => Parameter::BufferImage {
+                offset,
+                format,
+                access,
+            },
+            _ => Parameter::Pointer(offset),
+        },
         Passed::Group { target } => Parameter::Local {
             offset,
             element: target.size,
@@ -123,6 +138,9 @@ fn check_parameter(context: &Context, parameter: &KernelParameter) -> Result<()>
     if matches!(parameter.passed, Passed::Handle(_)) {
         context.inner().images()?;
     }
+    if let Some((image, format)) = image_of(parameter) {
+        check_image(context, parameter, image, format)?;
+    }
     if holds.images {
         return Err(Error::Invalid(format!(
             "`{name}` holds an image, which must be a parameter of its own"
@@ -140,6 +158,47 @@ fn check_parameter(context: &Context, parameter: &KernelParameter) -> Result<()>
         )));
     }
     Ok(())
+}
+
+/// The type of `parameter` and the format of its pixels, if it is an image.
+fn image_of(parameter: &KernelParameter) -> Option<(ImageType, Format)> {
+    let layout = parameter.field.layout.peeled();
+    match (parameter.passed, layout.handle_argument(Format::PARAM)?) {
+        (Passed::Handle(c_type), Argument::Const(number)) => {
+            Some((ImageType::parse(c_type)?, Format::numbered(number)))
+        }
+        _ => None,
+    }
+}
+
+/// Fails if no kernel on the devices can take such an image, although a program could make it.
+fn check_image(
+    context: &Context,
+    parameter: &KernelParameter,
+    image: ImageType,
+    format: Format,
+) -> Result<()> {
+    let name = parameter.field.name;
+    let is_read_write = image.access == ImageAccess::ReadWrite;
+    let mut devices = context.inner().devices.iter();
+    if is_read_write && let Some(device) = devices.find(|device| !device.has_read_write_images()) {
+        return Err(Error::Unsupported(format!(
+            "`{name}` is a `read_write` image, which {device} lacks: read an `ImageIn` and write \
+             an `ImageOut`"
+        )));
+    }
+    // The format of any other image is checked when the image is created.
+    let is_checked_later = !is_read_write && image.kind != ImageKind::OverBuffer;
+    if is_checked_later || context.inner().images()?.has_format(image, format)? {
+        return Ok(());
+    }
+    Err(Error::Unsupported(format!(
+        "`{name}` is a `{}` with pixels of `{}`, which {} lacks: use `[f32; 4]`, or 4 channels of \
+         integers",
+        image.c_type(),
+        pixel_name(parameter.field.layout.peeled()),
+        context.device()
+    )))
 }
 
 /// Fails if there are more `Local`s than a kernel in `dialect` can declare.

@@ -1,9 +1,8 @@
 //! Turns a packed functor into the arguments of its kernel.
 
-use std::cmp::Reverse;
-
 use super::{Function, Grid, MAX_PARAMETER_ALIGN, Parameter};
-use crate::backend::{Arg, Place, RawObject, Sampling, Storage};
+use crate::backend::{Arg, BufferImage, Format, Place, RawObject, Sampling, Storage};
+use crate::declare::image::ImageAccess;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::allocation::Use;
 
@@ -52,6 +51,11 @@ impl Function {
                 }
                 Parameter::Sampler(at) => Arg::Sampler(Sampling::numbered(arguments.word(at))),
                 Parameter::Pointer(at) => self.pointer(arguments, at)?,
+                Parameter::BufferImage {
+                    offset,
+                    format,
+                    access,
+                } => self.buffer_image(arguments, offset, format, access)?,
                 Parameter::Rebuilt(at) => arguments.rebuild(at),
             };
         }
@@ -74,7 +78,8 @@ impl Function {
         let mut objects = uses
             .iter()
             .filter(|used| used.region.storage() == Storage::Object);
-        match objects.find(|used| !self.parameters.contains(&Parameter::Pointer(used.at))) {
+        let is_parameter = |at| self.parameters.iter().any(|own| own.own_view() == Some(at));
+        match objects.find(|used| !is_parameter(used.at)) {
             Some(stored) => Err(Error::Unsupported(format!(
                 "{} has no address: pass it as a plain parameter, or copy it to a `Buffer`",
                 self.name_of(stored.at)
@@ -94,6 +99,30 @@ impl Function {
         }
     }
 
+    /// The argument for an image over the view at `at`, which was checked when the image was made.
+    fn buffer_image(
+        &self,
+        arguments: &Arguments<'_>,
+        at: usize,
+        format: Format,
+        access: ImageAccess,
+    ) -> Result<Arg> {
+        let used = arguments.used_at(at).expect("an image has memory");
+        let region = used.region;
+        if region.storage() == Storage::Object {
+            // The rules for the parts of a buffer object hold for their images too.
+            self.object(arguments, used)?;
+        }
+        Ok(Arg::BufferImage(BufferImage {
+            memory: region.allocation.memory,
+            offset: region.offset(),
+            bytes: region.bytes,
+            is_whole: region.is_whole(),
+            format,
+            access,
+        }))
+    }
+
     /// The argument for a view of a buffer object. A kernel sees an object from its start, so a
     /// view of a part needs a sub-buffer.
     fn object(&self, arguments: &Arguments<'_>, used: &Use<'_>) -> Result<Arg> {
@@ -102,11 +131,10 @@ impl Function {
         let object = region.allocation.memory.object;
         let offset = region.offset();
         let bytes = region.bytes;
-        if bytes == region.allocation.bytes {
+        if region.is_whole() {
             return Ok(Arg::Object(object));
         }
-        // The tightest alignment is the largest.
-        let Reverse(align) = self.context.limit(|info| Reverse(info.base_align));
+        let align = self.context.base_align();
         if !offset.is_multiple_of(align) {
             return Err(Error::Unsupported(format!(
                 "{} starts {offset} bytes into a buffer object, and a kernel's own pointer can \

@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Module, Shape, VariableMemory};
-use crate::backend::{KernelInfo, RawKernel};
+use crate::backend::{Format, KernelInfo, RawKernel};
+use crate::declare::image::ImageAccess;
 use crate::error::{Error, Owner, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::ContextInner;
@@ -46,12 +47,28 @@ pub(crate) enum Parameter {
     /// The whole buffer object of the pointer at this offset. The pointer in the packed value
     /// becomes an offset into the object, from which the kernel rebuilds the pointer.
     Rebuilt(usize),
+    /// An image over the memory of the view at `offset`.
+    BufferImage {
+        offset: usize,
+        format: Format,
+        access: ImageAccess,
+    },
     /// The sampler at this offset.
     Sampler(usize),
     /// All of the value's group memory.
     GroupMemory,
     /// The group memory of the `Local` at `offset`, whose elements have this size.
     Local { offset: usize, element: usize },
+}
+
+impl Parameter {
+    /// The offset of the view that this parameter passes, if the view is a parameter of its own.
+    pub fn own_view(self) -> Option<usize> {
+        match self {
+            Self::Pointer(offset) | Self::BufferImage { offset, .. } => Some(offset),
+            _ => None,
+        }
+    }
 }
 
 /// The state behind the public kernel types. It does not depend on the functor's type.

@@ -1,13 +1,16 @@
 //! Images and samplers.
 
-use devcopy::image::{Edge, ImageIn, ImageOut, Normalized, Pixel, Sampler};
-use devcopy::{Context, DeviceCopy, Error, GlobalMut, Options, UnsafeKernel};
+use devcopy::image::{Array, Edge, ImageIn, ImageMut, ImageOut, Normalized, Pixel, Sampler};
+use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, UnsafeKernel};
 
 use crate::harness::{Outcome, load, refused, require};
 
 tests![
     samplers_read_as_they_say,
     images_of_three_dimensions_are_ordered_between_queues,
+    lines_and_layers_keep_their_pixels_apart,
+    an_image_is_read_and_written_in_place,
+    a_device_without_read_write_images_says_so,
     pixels_come_back_as_they_went,
     images_must_match_their_parameters,
     impossible_images_are_refused,
@@ -16,6 +19,17 @@ tests![
 
 fn existing<A: DeviceCopy>(context: &Context, source: &str) -> Result<UnsafeKernel<A>, Error> {
     UnsafeKernel::existing_with(context, source, "test", &Options::new().dimensions(3))
+}
+
+/// The options for a source with `read_write` images. Skips the test if the device has none.
+pub fn read_write_options(context: &Context) -> Outcome<Options> {
+    let device = context.device();
+    require(device.has_read_write_images(), "`read_write` images")?;
+    let standard = match device.opencl_c_version() {
+        Some((3.., _)) => "-cl-std=CL3.0",
+        _ => "-cl-std=CL2.0",
+    };
+    Ok(Options::new().dimensions(3).flag(Dialect::OpenCl, standard))
 }
 
 fn samplers_read_as_they_say(context: &Context) -> Outcome {
@@ -77,6 +91,90 @@ fn images_of_three_dimensions_are_ordered_between_queues(context: &Context) -> O
     Ok(())
 }
 
+fn lines_and_layers_keep_their_pixels_apart(context: &Context) -> Outcome {
+    type P = [u32; 4];
+    type Spread<'a> = (
+        ImageIn<'a, P, 1>,
+        ImageIn<'a, P, 1, Array>,
+        ImageIn<'a, P, 2, Array>,
+        ImageOut<'a, P, 1>,
+        ImageOut<'a, P, 1, Array>,
+        ImageOut<'a, P, 2, Array>,
+    );
+
+    require(context.device().has_images(), "images")?;
+    let source = "kernel void test(
+        image1d_t line, image1d_array_t lines, image2d_array_t planes,
+        write_only image1d_t line_out, write_only image1d_array_t lines_out,
+        write_only image2d_array_t planes_out
+    ) {
+        int x = get_global_id(0), y = get_global_id(1), layer = get_global_id(2);
+        int4 at = (int4)(x, y, layer, 0);
+        write_imageui(planes_out, at, read_imageui(planes, at) + layer);
+        if (y == 0) write_imageui(lines_out, at.xz, read_imageui(lines, at.xz) + layer);
+        if (y + layer == 0) write_imageui(line_out, x, read_imageui(line, x) + x);
+    }";
+    let kernel = existing::<Spread>(context, source)?;
+    // Pixel `at` holds `10 * at`, plus one for each `step` pixels before it.
+    let pixels = |len, step| Vec::from_iter((0..len).map(|at: u32| [10 * at + at / step; 4]));
+    let line = context.image_from([3], &pixels(3, 99))?;
+    let lines = context.image_array_from([3], 4, &pixels(12, 99))?;
+    let planes = context.image_array_from([3, 2], 4, &pixels(24, 99))?;
+    let mut line_out = context.image([3])?;
+    let mut lines_out = context.image_array([3], 4)?;
+    let mut planes_out = context.image_array([3, 2], 4)?;
+    assert_eq!((planes.extent(), planes.layers()), ([3, 2], 4));
+    assert_eq!(lines_out.to_vec()?, [[0; 4]; 12]);
+    let queue = context.queue()?;
+    let images = (
+        line.view(),
+        lines.view(),
+        planes.view(),
+        line_out.view_out(),
+        lines_out.view_out(),
+        planes_out.view_out(),
+    );
+    // SAFETY: the range is that of the planes, and each pixel has one writer.
+    unsafe { kernel.launch(&queue, [3, 2, 4], images) }?;
+    assert_eq!(line_out.to_vec()?, pixels(3, 1));
+    assert_eq!(lines_out.to_vec()?, pixels(12, 3));
+    assert_eq!(planes_out.to_vec()?, pixels(24, 6));
+    Ok(())
+}
+
+fn an_image_is_read_and_written_in_place(context: &Context) -> Outcome {
+    type Both<'a> = (ImageMut<'a, [f32; 4], 2>, ImageMut<'a, [f32; 4], 1, Array>);
+
+    let options = read_write_options(context)?;
+    let source = "kernel void test(read_write image2d_t plane, read_write image1d_array_t lines) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        float4 first = read_imagef(plane, at);
+        write_imagef(plane, at, first + read_imagef(lines, at));
+        write_imagef(lines, at, first);
+    }";
+    let kernel = UnsafeKernel::<Both>::existing_with(context, source, "test", &options)?;
+    let mut plane = context.image_from([1, 2], &[[1.0; 4], [2.0; 4]])?;
+    let mut lines = context.image_array_from([1], 2, &[[10.0; 4], [20.0; 4]])?;
+    for queue in [context.queue()?, context.queue()?] {
+        // SAFETY: the range is that of both images.
+        unsafe { kernel.launch(&queue, [1, 2], (plane.view_mut(), lines.view_mut())) }?;
+    }
+    assert_eq!(plane.to_vec()?, [[12.0; 4], [24.0; 4]]);
+    assert_eq!(lines.to_vec()?, [[11.0; 4], [22.0; 4]]);
+    Ok(())
+}
+
+fn a_device_without_read_write_images_says_so(context: &Context) -> Outcome {
+    let device = context.device();
+    let lacks_them = device.has_images() && !device.has_read_write_images();
+    require(lacks_them, "a device whose images are not `read_write`")?;
+    refused(
+        existing::<ImageMut<[f32; 4], 2>>(context, ""),
+        &["`read_write` image", device.name()],
+    );
+    Ok(())
+}
+
 fn pixels_come_back_as_they_went(context: &Context) -> Outcome {
     fn check<P: Pixel + PartialEq + std::fmt::Debug>(
         context: &Context,
@@ -121,9 +219,13 @@ fn images_must_match_their_parameters(context: &Context) -> Outcome {
     check::<ImageIn<f32, 2>>(
         context,
         "write_only image2d_t",
-        &["ImageIn2", "write_only image2d_t"],
+        &["ImageIn<f32, 2>", "write_only image2d_t"],
     );
-    check::<ImageOut<f32, 2>>(context, "image2d_t", &["ImageOut2", "read_only image2d_t"]);
+    check::<ImageOut<f32, 2>>(
+        context,
+        "image2d_t",
+        &["ImageOut<f32, 2>", "read_only image2d_t"],
+    );
     check::<ImageIn<f32, 2>>(context, "image3d_t", &["image3d_t"]);
     check::<ImageIn<f32, 2>>(context, "global const uchar *", &["uchar"]);
     check::<GlobalMut<u8>>(context, "image2d_t", &["GlobalMut", "image2d_t"]);
@@ -149,6 +251,22 @@ fn impossible_images_are_refused(context: &Context) -> Outcome {
     refused(
         context.image::<[f32; 4], 3>([2, 2, 1 << 40]),
         &["pixels along one axis", "1099511627776"],
+    );
+    refused(
+        context.image::<[f32; 4], 1>([1 << 40]),
+        &["pixels along one axis"],
+    );
+    refused(
+        context.image_array::<[f32; 4], 2>([2, 2], 0),
+        &["no layers"],
+    );
+    refused(
+        context.image_array::<[f32; 4], 1>([2], 1 << 30),
+        &["layers in an array", "1073741824"],
+    );
+    refused(
+        context.image_array_from([2], 3, &[[0_u8; 4]; 2]),
+        &["has 2 elements where 6"],
     );
     refused(
         context.image_from([2, 2], &[[0_u8; 4]; 3]),

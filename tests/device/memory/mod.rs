@@ -2,6 +2,7 @@
 
 mod adopted;
 mod alike;
+mod buffer_images;
 mod buffers;
 mod forgotten;
 mod images;
