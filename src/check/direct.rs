@@ -59,7 +59,8 @@ fn judge_type(dialect: Dialect, expected: &KernelParameter, declared: &Declared)
         (Some(Scalar::Bool), "bool") | (Some(Scalar::U8), "void")
     );
     let is_handle = matches!(expected.passed, Passed::Handle(_));
-    let matches_any_type = matches!(base.kind, Kind::Ignored | Kind::GroupOffset { .. });
+    let matches_any_type =
+        matches!(base.kind, Kind::Ignored | Kind::GroupOffset { .. }) || base.is_opaque();
     if !is_handle && (is_synonym || built_in_type(dialect, base).as_ref() == Some(&c_type)) {
         Judgement::Matches
     } else if is_number_type(dialect, &c_type) && !matches_any_type {

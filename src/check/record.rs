@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::members::{ExpectedMember, Members};
 use crate::declare::reserved::is_renamed_needlessly;
 use crate::declare::{Dialect, names, rust_name};
-use crate::layout::{DeviceCopy, Field, Kind, Layout, Scalar, Variant};
+use crate::layout::{Field, Kind, Layout, Scalar, Variant};
 
 /// The C struct or union that a Rust type, or one variant of an enum, must match.
 pub(super) struct Record {
@@ -135,11 +135,7 @@ impl Record {
 impl Member {
     /// A tag or a lane, which has no field of its own in Rust's description.
     fn scalar(name: &str, offset: usize, scalar: Scalar) -> Self {
-        let layout = Layout::SCALARS
-            .iter()
-            .copied()
-            .find(|layout| matches!(layout.kind, Kind::Scalar(own) if own == scalar))
-            .unwrap_or(u16::LAYOUT);
+        let layout = scalar.layout();
         Self {
             rust_name: name.into(),
             name: Some(MemberName::exactly(name)),

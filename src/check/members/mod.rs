@@ -74,11 +74,12 @@ struct Elements {
 }
 
 impl Elements {
-    /// Returns `None` if the elements are ignored.
+    /// Returns `None` if the elements are ignored or opaque.
     fn of(layout: &'static Layout) -> Option<Self> {
         let layout = layout.peeled();
         match layout.kind {
             Kind::Ignored => None,
+            _ if layout.is_opaque() => None,
             Kind::Array { element, len } => Self::of(element).map(|inner| Self {
                 layout: inner.layout,
                 count: inner.count * len,

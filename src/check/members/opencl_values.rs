@@ -24,13 +24,13 @@ impl ExpectedMember {
         self.name.is_some() && self.elements.is_some()
     }
 
-    /// Whether the member's elements are certain to be numbers in C. A 16-bit float may be a
-    /// struct.
+    /// Whether the member's elements are certain to be numbers in C. A narrow float or a 128-bit
+    /// integer may be a struct.
     pub(super) fn holds_numbers(&self) -> bool {
         let elements = self.elements.as_ref();
         elements
             .and_then(|elements| elements.layout.scalar_or_tag())
-            .is_some_and(|scalar| !matches!(scalar, Scalar::F16 | Scalar::Bf16))
+            .is_some_and(|scalar| Dialect::OpenCl.always_has(scalar))
     }
 
     /// The member's layout, if its type is known and is no array.
@@ -41,10 +41,11 @@ impl ExpectedMember {
         subscripts.is_empty().then_some(layout)
     }
 
-    /// The number of lanes, if the member is one of OpenCL's built-in vectors.
+    /// The number of lanes, if the member may be one of OpenCL's built-in vectors.
     pub(super) fn lanes(&self) -> Option<usize> {
         let layout = self.non_array_layout()?;
         match layout.kind {
+            Kind::Vector { element, lanes, .. } if element.is_narrow_float() => Some(lanes),
             Kind::Vector { lanes, .. } if Dialect::OpenCl.vector(layout).is_some() => Some(lanes),
             _ => None,
         }
@@ -95,10 +96,13 @@ impl ExpectedMember {
     pub(super) fn designated_zero(&self) -> Option<String> {
         let name = self.name.as_ref().filter(|_| self.is_known())?;
         let is_number = self.holds_numbers() && self.non_array_layout().is_some();
-        let zero = if is_number || self.lanes().is_some() {
-            "0"
-        } else {
-            "{0}"
+        let zero = match (self.non_array_layout().map(Layout::kind), self.lanes()) {
+            // These braces suit both a vector and the struct that may stand for it.
+            (Some(Kind::Vector { element, .. }), Some(lanes)) if element.is_narrow_float() => {
+                format!("{{{}}}", "0,".repeat(lanes))
+            }
+            (_, lanes) if is_number || lanes.is_some() => "0".into(),
+            _ => "{0}".into(),
         };
         Some(format!(".{name} = {zero}"))
     }

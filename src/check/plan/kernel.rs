@@ -37,6 +37,10 @@ impl Checks {
             }
             if let Passed::Pointer { writable, .. } = parameter.passed {
                 planner.enter_pointer(&mut row, writable);
+            } else if parameter.base().is_opaque() {
+                // A launch must know of each pointer that is a parameter.
+                let test = format!("!DEVCOPY_IS_POINTER({})", row.innermost());
+                row.claim(Fault::Type, test);
             }
             planner.claim_base(&mut row, parameter);
             planner.checks.groups[0].rows.push(row);

@@ -2,12 +2,13 @@
 //!
 //! The planner walks a Rust type from the outside in. Each pointer or array takes a row one level
 //! deeper, and each struct starts a new group. [`kernel`] plans the parameters of a kernel, and
-//! [`scalar`] lists the C types that match each number.
+//! [`scalar`] and [`named`] list the C types that match each number.
 
 mod kernel;
+mod named;
 mod scalar;
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -77,6 +78,8 @@ struct Planner {
     enclosing: Vec<(TypeId, usize)>,
     /// The number of rows so far, which makes their aliases unique.
     row_count: usize,
+    /// The helpers that the preamble defines for [`named`].
+    helpers: BTreeSet<String>,
 }
 
 impl Planner {
@@ -97,6 +100,7 @@ impl Planner {
             first_groups: BTreeMap::new(),
             enclosing: Vec::new(),
             row_count: 0,
+            helpers: BTreeSet::new(),
         }
     }
 
@@ -153,7 +157,10 @@ impl Planner {
             if layout.size == 0 || entered.contains(&layout.identity.id()) {
                 return row.claim(Fault::Type, c_type::is(&alias, "void"));
             }
-            if let Some(test) = leaf_test(self.checks.dialect, layout, &alias) {
+            let named_test = self.named_test(layout, &alias);
+            if let Some(test) =
+                named_test.or_else(|| leaf_test(self.checks.dialect, layout, &alias))
+            {
                 return row.claim(Fault::Type, test);
             }
             entered.push(layout.identity.id());
@@ -272,11 +279,12 @@ impl Planner {
 }
 
 /// The test that the C type `alias` matches `layout`, if `layout` has no parts to check.
-fn leaf_test(dialect: Dialect, layout: &Layout, alias: &str) -> Option<String> {
+fn leaf_test(dialect: Dialect, layout: &'static Layout, alias: &str) -> Option<String> {
     if let Some(scalar) = layout.scalar_or_tag() {
         return Some(scalar::matches(dialect, scalar, alias));
     }
     match layout.kind {
+        _ if layout.is_opaque() => Some(named::has_size_and_align(alias, layout)),
         // CUDA's vectors are structs, and are checked member by member.
         Kind::Vector { .. } if dialect == Dialect::OpenCl => {
             Some(c_type::is(alias, &dialect.vector(layout)?))
