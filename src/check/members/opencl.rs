@@ -89,8 +89,10 @@ impl<'a> Counter<'a> {
             for value in &self.values[index + 1..] {
                 list.extend([", ", value]);
             }
-            let length =
-                |extra| format!("sizeof(({alias}[]){{[0]{list}{extra}}}) / sizeof({alias})");
+            // Without `__typeof__`, Oclgrind's Clang crashes if a value names a missing member.
+            let length = |extra| {
+                format!("sizeof(__typeof__(({alias}[]){{[0]{list}{extra}}})) / sizeof({alias})")
+            };
             let test = format!("{} == 1 && {} == 2", length(""), length(", 0"));
             text += &assertion(&test, self.message);
             is_run_counted = true;

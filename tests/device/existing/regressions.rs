@@ -3,7 +3,7 @@
 use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Options, Program};
 
 use super::programs::counting_builds;
-use super::{check_kernel, compiler, differs, is_cuda, spelled};
+use super::{check_kernel, check_struct, compiler, differs, is_cuda, spelled};
 use crate::harness::{Outcome, require};
 
 tests![
@@ -12,10 +12,12 @@ tests![
     a_volatile_pointer_may_follow_a_struct_without_a_name,
     a_later_macro_does_not_change_a_parameters_type,
     an_assumption_about_another_kernel_costs_no_build,
+    a_missing_struct_after_padding_does_not_crash_the_compiler,
 ];
 
 structs! {
     Point { x: f32, y: f32 }
+    Tagged { tag: u8, at: Point }
 }
 
 fn a_long_double_is_no_double(context: &Context) -> Outcome {
@@ -72,4 +74,15 @@ fn an_assumption_about_another_kernel_costs_no_build(context: &Context) -> Outco
             Ok(())
         },
     )
+}
+
+fn a_missing_struct_after_padding_does_not_crash_the_compiler(context: &Context) -> Outcome {
+    let source = "typedef struct { float x, y; } point;
+        typedef struct { uchar tag; point other; } S;";
+    differs(
+        check_struct::<Tagged>(&context.compiler(), source),
+        "at",
+        &[],
+    );
+    Ok(())
 }
