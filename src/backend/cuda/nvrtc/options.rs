@@ -15,17 +15,18 @@ pub(super) fn options(
         Output::Cubin(architecture) => format!("-arch=sm_{architecture}"),
         Output::Ptx(architecture) => format!("-arch=compute_{architecture}"),
     };
-    // The second option makes a function without a qualifier a device function, as in OpenCL.
-    let mut options = vec![target, "-default-device".into()];
-    // NVRTC 11 defaults to C++03, and later versions to C++17.
-    let sets_standard = |flag: &String| flag.trim_start_matches([' ', '-']).starts_with("std");
-    if !source.flags.iter().any(sets_standard) {
-        options.push("-std=c++17".into());
-    }
+    let mut options = vec![target];
     // nvcc has `__int128` on Linux, and NVRTC only if it is asked. NVRTC 11 refuses a second flag.
     let asks_for_int128 = |flag: &String| flag.trim_matches([' ', '-']) == "device-int128";
     if cfg!(target_os = "linux") && !source.flags.iter().any(asks_for_int128) {
         options.push("--device-int128".into());
+    }
+    // This makes a function without a qualifier a device function, as in OpenCL.
+    options.push("-default-device".into());
+    // NVRTC 11 defaults to C++03, and later versions to C++17.
+    let sets_standard = |flag: &String| flag.trim_start_matches([' ', '-']).starts_with("std");
+    if !source.flags.iter().any(sets_standard) {
+        options.push("-std=c++17".into());
     }
     options.extend_from_slice(&includes.first_options);
     for folder in source.include_folders() {
