@@ -32,7 +32,7 @@ install_pocl() {
     apt_install ocl-icd-libopencl1 pocl-opencl-icd
 }
 
-# Installs pinned Python packages in $runtimes. Only their libraries and headers are used.
+# Installs pinned Python packages in $runtimes. No Python code of theirs is used.
 pip_install() {
     apt_install python3-venv
     [[ -x $runtimes/bin/pip ]] || python3 -m venv "$runtimes"
@@ -42,6 +42,7 @@ pip_install() {
 # The NVRTC that the tests use.
 nvrtc=nvidia-cuda-nvrtc==13.0.88
 cuda_headers=(nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85)
+nvcc=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88)
 
 # The oldest versions that devcopy supports. Their files have the same names, so each has a folder of its own.
 old_nvrtcs=(11.7.99 11.8.89)

@@ -5,12 +5,12 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::declared::prototype;
-use super::scan::Outline;
-use super::{Checks, ExpectedVariable, guess, questions, scope};
+use super::export::{Symbol, cuda, opencl};
+use super::{Checks, questions, scope};
 use crate::declare::header::bad_name_error;
 use crate::declare::manifest::{Manifest, Stale};
-use crate::declare::{Declarations, Dialect, fingerprint, marker};
+use crate::declare::signature::{KernelParameter, Passed, parameters};
+use crate::declare::{Declarations, Dialect, fingerprint, marker, rust_name};
 use crate::layout::c_name::{is_identifier, is_type_name};
 use crate::layout::{DeviceCopy, Layout};
 
@@ -38,7 +38,23 @@ use crate::layout::{DeviceCopy, Layout};
 pub struct Assertions {
     dialect: Dialect,
     subjects: Vec<Subject>,
+    stated: Vec<Stated>,
     assumed_const: Vec<String>,
+    assumes_all_const: bool,
+}
+
+/// The C type that the user has stated for a parameter of an OpenCL kernel.
+#[derive(Clone, Debug)]
+struct Stated {
+    kernel: String,
+    field: String,
+    c_type: String,
+}
+
+impl Stated {
+    fn path(&self) -> String {
+        format!("{}.{}", self.kernel, self.field)
+    }
 }
 
 /// A C type, a kernel or a variable, and the Rust type that it must match.
@@ -67,7 +83,9 @@ impl Assertions {
         Self {
             dialect,
             subjects: Vec::new(),
+            stated: Vec::new(),
             assumed_const: Vec::new(),
+            assumes_all_const: false,
         }
     }
 
@@ -85,8 +103,9 @@ impl Assertions {
 
     /// Asserts that the kernel `name` has the signature `A`, and gives the binary its fingerprint.
     ///
-    /// On OpenCL the kernel must declare exactly the parameters that
-    /// [`Header::kernel`](crate::Header::kernel) would, and name each struct by its typedef.
+    /// On CUDA the kernel must be `extern "C"`. On OpenCL each struct must have its Rust name, its
+    /// `c_name` or the name that [`structure`](Self::structure) gives it. Otherwise see
+    /// [`parameter_type`](Self::parameter_type).
     pub fn kernel<A: DeviceCopy>(self, name: impl Into<String>) -> Self {
         let name = name.into();
         self.mangled_kernel::<A>(name.clone(), name)
@@ -98,8 +117,7 @@ impl Assertions {
     /// `name` is the kernel's C++ name, such as `sim::advance<float>`. `symbol` is its mangled name
     /// in the binary, which `cuobjdump -symbols` prints.
     ///
-    /// C++ cannot ask for a function's symbol. The assertions therefore check `name` and give the
-    /// fingerprint to `symbol`, and whoever loads the binary vouches that the two are one kernel.
+    /// The file builds only if the two are one kernel. The symbol chooses among overloads.
     pub fn mangled_kernel<A: DeviceCopy>(
         mut self,
         name: impl Into<String>,
@@ -111,6 +129,34 @@ impl Assertions {
             kind: SubjectKind::Kernel {
                 symbol: symbol.into(),
             },
+        });
+        self
+    }
+
+    /// States how the OpenCL kernel `kernel` declares its parameter for the field `field`.
+    ///
+    /// `c_type` is like `constant struct body *`. The file builds only if the kernel has that type
+    /// there, and the type matches the field. C cannot ask for a parameter's type, so this is
+    /// needed for a struct of another name, and for any unusual type before Clang 14.
+    ///
+    /// ```
+    /// use devcopy::{Assertions, DevicePtr, Dialect};
+    ///
+    /// let assertions = Assertions::new(Dialect::OpenCl)
+    ///     .kernel::<(DevicePtr<f32>, i32)>("sum")
+    ///     .parameter_type("sum", "0", "constant float *");
+    /// assert!(assertions.to_string().contains("void sum(constant float *, int);"));
+    /// ```
+    pub fn parameter_type(
+        mut self,
+        kernel: impl Into<String>,
+        field: impl Into<String>,
+        c_type: impl Into<String>,
+    ) -> Self {
+        self.stated.push(Stated {
+            kernel: kernel.into(),
+            field: field.into(),
+            c_type: c_type.into(),
         });
         self
     }
@@ -140,6 +186,13 @@ impl Assertions {
     /// Whoever loads the kernel promises that it does not write through those pointers.
     pub fn assume_const(mut self, field: impl Into<String>) -> Self {
         self.assumed_const.push(field.into());
+        self
+    }
+
+    /// Accepts a C pointer without `const` for every read-only field, as
+    /// [`assume_const`](Self::assume_const) does for one name.
+    pub fn assume_all_const(mut self) -> Self {
+        self.assumes_all_const = true;
         self
     }
 
@@ -180,79 +233,171 @@ impl Assertions {
         for field in &self.assumed_const {
             manifest.add("const", field, None);
         }
-        let roots: Vec<_> = self.subjects.iter().map(|subject| subject.layout).collect();
-        manifest.add_c_names(&Declarations::new(self.dialect, &roots));
+        if self.assumes_all_const {
+            manifest.add("all", "const", None);
+        }
+        for stated in &self.stated {
+            let entry = format!("{} = {}", stated.path(), stated.c_type);
+            manifest.add("parameter", &entry, None);
+        }
+        manifest.add_c_names(&self.declarations());
         manifest
     }
 
-    /// The assertions about a type, in a scope called `scope_name`.
-    fn type_text(&self, subject: &Subject, scope_name: &str) -> String {
-        let Subject { layout, name, .. } = subject;
-        if !is_type_name(name) {
-            return bad_name_error(name, "a type");
-        }
-        let checks = Checks::of_type(self.dialect, layout, name, &self.assumed_const);
-        scope(self.dialect, scope_name, &checks.to_string())
+    fn declarations(&self) -> Declarations {
+        let roots: Vec<_> = self.subjects.iter().map(|subject| subject.layout).collect();
+        Declarations::new(self.dialect, &roots)
     }
 
-    /// The assertions about a kernel, in a scope called `scope_name`, and the kernel's marker.
-    fn kernel_text(&self, subject: &Subject, symbol: &str, scope_name: &str) -> String {
-        let Subject { layout, name, .. } = subject;
-        if !is_kernel_name(self.dialect, name) {
-            return bad_name_error(name, "a kernel");
-        }
-        if !is_identifier(symbol) {
-            return bad_name_error(symbol, "a symbol: use `mangled_kernel`");
-        }
-        let assumed_const = &self.assumed_const;
-        let mut text = String::new();
-        let checks = match self.dialect {
-            Dialect::Cuda => Checks::of_cuda_kernel(layout, name, &[], assumed_const),
-            // There is no source to search and no driver to ask, so the declarations follow from
-            // Rust, and a prototype holds the kernel to them.
-            Dialect::OpenCl => {
-                let declared =
-                    guess::opencl_parameters(layout, &Outline::new(""), name, assumed_const);
-                text += &prototype(name, &declared);
-                Checks::of_opencl_kernel(layout, &declared, assumed_const)
+    /// The names of the read-only pointers that may lack `const`.
+    fn assumed_names(&self) -> Vec<String> {
+        let mut names = self.assumed_const.clone();
+        if self.assumes_all_const {
+            for layout in self.declarations().types {
+                names.extend(layout.fields().map(|field| field.name.into()));
             }
-        };
-        text += &scope(self.dialect, scope_name, &checks.to_string());
-        text + &marker::define(self.dialect, layout, symbol)
+            // These stand for the name of a pointer that is no field.
+            names.extend(self.subjects.iter().map(|one| rust_name(one.layout)));
+            names.push("0".into());
+        }
+        names
     }
 
-    /// The assertions about a variable, in a scope called `scope_name`, and the variable's marker.
-    fn variable_text(&self, subject: &Subject, writable: bool, scope_name: &str) -> String {
-        let Subject { layout, name, .. } = subject;
-        let symbol = marker::variable_symbol(name).filter(|_| self.dialect == Dialect::Cuda);
-        let Some(symbol) = symbol else {
-            return bad_name_error(name, "a CUDA variable that is no template");
-        };
-        let variable = ExpectedVariable {
-            name,
-            element: layout,
-            writable,
-        };
-        let assertions = format!("{}{}", variable.checks(), variable.access_assertion());
-        let marker = marker::variable_name(layout, writable, &symbol);
-        scope(self.dialect, scope_name, &assertions) + &marker::define_named(self.dialect, &marker)
+    /// An `#error` for the first name that is malformed or has no use. Users' text goes into the
+    /// file's code only if there is none.
+    fn bad_input(&self) -> Option<String> {
+        let mut subjects = self.subjects.iter();
+        let mut stated = self.stated.iter();
+        let bad_subject = subjects.find_map(|subject| subject.bad_name(self.dialect));
+        bad_subject.or_else(|| stated.find_map(|stated| self.bad_statement(stated)))
     }
 
-    /// The C text of the file. The names of its scopes start with `file_id`.
-    fn body(&self, file_id: &str) -> String {
-        let mut text = questions(self.dialect);
-        for (index, subject) in self.subjects.iter().enumerate() {
+    fn bad_statement(&self, stated: &Stated) -> Option<String> {
+        if !opencl::is_parameter_type(&stated.c_type) {
+            return Some(bad_name_error(&stated.c_type, "the type of a parameter"));
+        }
+        let is_meant = |parameter: &KernelParameter| {
+            parameter.field.name == stated.field && !matches!(parameter.passed, Passed::Handle(_))
+        };
+        let has_parameter = |subject: &Subject| {
+            matches!(subject.kind, SubjectKind::Kernel { .. })
+                && subject.name == stated.kernel
+                && parameters(self.dialect, subject.layout)
+                    .iter()
+                    .any(is_meant)
+        };
+        let is_used = self.dialect == Dialect::OpenCl && self.subjects.iter().any(has_parameter);
+        let role = "a value or a pointer that one of these OpenCL kernels takes";
+        (!is_used).then(|| bad_name_error(&stated.path(), role))
+    }
+
+    /// The claims of a CUDA file, in the namespace `file_id`.
+    fn cuda_claims(&self, file_id: &str) -> String {
+        let is_assumed_const = |field: &str| {
+            self.assumes_all_const || self.assumed_const.iter().any(|name| name == field)
+        };
+        let mut file = cuda::File::new(&is_assumed_const);
+        for Subject { layout, name, kind } in &self.subjects {
+            match kind {
+                SubjectKind::Type => file.structure(layout, name),
+                SubjectKind::Kernel { symbol } => match Symbol::read(symbol) {
+                    Some(symbol) => file.kernel(layout, name, &symbol),
+                    None => {
+                        let role = "a kernel that C++ can spell: check the symbol, or load the \
+                                    kernel with `Options::without_fingerprint`";
+                        return bad_name_error(symbol, role);
+                    }
+                },
+                SubjectKind::Variable { writable } => file.variable(layout, name, *writable),
+            }
+        }
+        file.finish(file_id)
+    }
+
+    /// The claims of an OpenCL file. The names of its scopes start with `file_id`.
+    fn opencl_claims(&self, file_id: &str) -> String {
+        let assumed_const = &self.assumed_names();
+        let subjects = self.subjects.iter();
+        let types = subjects.filter(|subject| matches!(subject.kind, SubjectKind::Type));
+        let structures = &types
+            .map(|subject| (subject.layout.peeled().identity.id(), &*subject.name))
+            .collect();
+
+        let mut text = questions(Dialect::OpenCl) + &opencl::questions();
+        for (index, Subject { layout, name, kind }) in self.subjects.iter().enumerate() {
             let scope_name = format!("{file_id}_{index}");
             text += "\n";
-            text += &match &subject.kind {
-                SubjectKind::Type => self.type_text(subject, &scope_name),
-                SubjectKind::Kernel { symbol } => self.kernel_text(subject, symbol, &scope_name),
-                SubjectKind::Variable { writable } => {
-                    self.variable_text(subject, *writable, &scope_name)
-                }
+            if matches!(kind, SubjectKind::Type) {
+                let checks = Checks::of_type(Dialect::OpenCl, layout, name, assumed_const);
+                text += &scope(Dialect::OpenCl, &scope_name, &checks.to_string());
+                continue;
+            }
+            let stated = self.stated.iter().filter(|stated| stated.kernel == *name);
+            let kernel = opencl::Kernel {
+                name,
+                signature: layout,
+                stated: stated.map(|one| (&*one.field, &*one.c_type)).collect(),
+                structures,
+                assumed_const,
             };
+            text += &kernel.text(&scope_name);
         }
         text
+    }
+
+    /// The C text of the file: the claims, and then the markers.
+    fn body(&self, file_id: &str) -> String {
+        if let Some(error) = self.bad_input() {
+            return error;
+        }
+        let mut text = match self.dialect {
+            Dialect::OpenCl => self.opencl_claims(file_id),
+            Dialect::Cuda => self.cuda_claims(file_id),
+        };
+        text.extend(
+            self.subjects
+                .iter()
+                .filter_map(|one| one.marker(self.dialect)),
+        );
+        text
+    }
+}
+
+impl Subject {
+    /// An `#error` if the subject's name or symbol is malformed.
+    fn bad_name(&self, dialect: Dialect) -> Option<String> {
+        let name = &self.name;
+        let (name, role) = match &self.kind {
+            SubjectKind::Type if !is_type_name(name) => (name, "a type"),
+            SubjectKind::Kernel { .. } if !is_kernel_name(dialect, name) => (name, "a kernel"),
+            SubjectKind::Kernel { symbol } if !is_identifier(symbol) => {
+                (symbol, "a symbol: use `mangled_kernel`")
+            }
+            SubjectKind::Kernel { symbol } if dialect == Dialect::OpenCl && symbol != name => (
+                symbol,
+                "the symbol of an OpenCL kernel that has another name",
+            ),
+            SubjectKind::Variable { .. }
+                if dialect != Dialect::Cuda || marker::variable_symbol(name).is_none() =>
+            {
+                (name, "a CUDA variable that is no template")
+            }
+            _ => return None,
+        };
+        Some(bad_name_error(name, role))
+    }
+
+    /// The definition of the marker, unless the subject is a type.
+    fn marker(&self, dialect: Dialect) -> Option<String> {
+        match &self.kind {
+            SubjectKind::Type => None,
+            SubjectKind::Kernel { symbol } => Some(marker::define(dialect, self.layout, symbol)),
+            SubjectKind::Variable { writable } => {
+                let symbol = marker::variable_symbol(&self.name)?;
+                let marker = marker::variable_name(self.layout, *writable, &symbol);
+                Some(marker::define_named(dialect, &marker))
+            }
+        }
     }
 }
 

@@ -21,6 +21,7 @@ mod cure;
 pub(crate) mod declared;
 mod diagnose;
 mod direct;
+mod export;
 mod findings;
 mod foreign;
 #[cfg(fuzzing)]
@@ -45,6 +46,7 @@ use alloc::vec::Vec;
 
 pub use assertions::Assertions;
 pub(crate) use c_type::restore_type_names;
+pub(crate) use export::compare_symbol;
 pub(crate) use foreign::{Build, Foreign, Parameters, Refusal};
 pub(crate) use kernel::{Batch, Confirmed, Expected};
 pub(crate) use report::Report;

@@ -134,7 +134,8 @@ pub(super) fn assertion(test: &str, message: &str) -> String {
 
 /// Replaces the characters that could end a C string or comment, or start an escape or a trigraph,
 /// and all that are not printable ASCII.
-fn sanitize(message: &str) -> String {
+pub(super) fn sanitize(message: &str) -> String {
     let is_unsafe = |letter: char| !(' '..='~').contains(&letter) || "\"\\/?".contains(letter);
-    message.replace(is_unsafe, "_")
+    // NVIDIA's compilers print a backtick as a question mark.
+    message.replace(is_unsafe, "_").replace('`', "'")
 }

@@ -10,8 +10,10 @@ use super::Dialect;
 /// - 161 is for a pragma that only nvcc knows.
 /// - 177 is for a function or a variable that is never used.
 /// - 1055 is CUDA 11's, for the struct of a variant inside an anonymous union.
+/// - 1301 is for a friend of a template that is no template itself.
+/// - 1427 is for the offset of a member in a class with bases or private members.
 /// - 1444 is for a vector such as `double4`, which CUDA 13 deprecates.
-const CUDA_WARNINGS: &str = "161, 177, 1055, 1444";
+const CUDA_WARNINGS: &str = "161, 177, 1055, 1301, 1427, 1444";
 
 /// Puts `text`, which ends in a line break, between pragmas that turn warnings off.
 ///

@@ -277,9 +277,9 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
     /// # Safety
     ///
     /// `binary` must be exactly what a compiler wrote, because drivers follow the offsets in it
-    /// unchecked. If its fingerprint is from
-    /// [`Assertions::mangled_kernel`](crate::Assertions::mangled_kernel), `symbol` must be the
-    /// symbol of the kernel that was named there.
+    /// unchecked. If its fingerprint is from the
+    /// [`Assertions::mangled_kernel`](crate::Assertions::mangled_kernel) of release 0.1.0, `symbol`
+    /// must be the symbol of the kernel that was named there.
     ///
     /// # Errors
     ///

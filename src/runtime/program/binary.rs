@@ -10,7 +10,7 @@ use super::catalog::Catalog;
 use super::signature::Signature;
 use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram};
 use crate::check::output::is_cut_short;
-use crate::check::{ExpectedVariable, Parameters, compare_reported};
+use crate::check::{ExpectedVariable, Parameters, compare_reported, compare_symbol};
 use crate::declare::signature::{KernelParameter, parameters};
 use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
@@ -88,6 +88,8 @@ impl BinaryKernels {
                 });
             }
             compare_reported(&expected, &reported, symbol, &options.assumed_const)?;
+        } else if dialect == Dialect::Cuda {
+            compare_symbol(&expected, symbol)?;
         }
         for parameter in &expected {
             check_struct_parameter(context, module, parameter)?;

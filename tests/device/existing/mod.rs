@@ -11,6 +11,7 @@ macro_rules! structs {
 mod binaries;
 #[cfg(feature = "cuda")]
 mod block;
+mod exported;
 mod launches;
 mod members;
 mod programs;
