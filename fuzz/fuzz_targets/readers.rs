@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use devcopy::fuzzing::{
-    errors_first, guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base,
+    constant_names, errors_first, guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base,
 };
 use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
 
@@ -31,7 +31,7 @@ fn check_guess(source: &str) {
     let stars = list.split(',').map(|c_type| c_type.matches('*').count());
     assert!(stars.eq([1, 1, 0]), "{list}");
 
-    let names = parameter_names(source, "ns::k<1>");
+    let names = parameter_names(source, "k");
     assert!(names.iter().all(|name| source.contains(name)));
 }
 
@@ -71,6 +71,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check_guess(&text);
     check_guess(&format!("kernel void k({text}) {{}}"));
     check_reports(&text);
+    let is_name_letter = |letter: char| letter.is_alphanumeric() || "_$:".contains(letter);
+    assert!(constant_names(&text).concat().chars().all(is_name_letter));
     assert!(text.contains("// kernel k = ") || header().verify(&text).is_err());
     if let Some((position, rest)) = bytes.split_first_chunk() {
         let position = u16::from_le_bytes(*position).into();

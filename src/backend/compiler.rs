@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hazards, Headers, LoadedProgram, Reuse, Variables};
 use crate::check::Parameters;
+use crate::check::model::Description;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -88,6 +89,8 @@ pub(crate) enum Purpose {
     /// Nothing. Only the compiler's verdict matters.
     #[default]
     Check,
+    /// Nothing. Only NVRTC's description of the kernels and the types matters.
+    Describe,
     /// This machine's driver will load it, so the code must suit that driver.
     Load,
     /// It will be kept as a binary, which another machine's driver may load.
@@ -109,6 +112,8 @@ pub(crate) struct BuildReport {
     pub symbols: Vec<String>,
     /// Every kernel in the code, if [`Source::describes`] is set.
     pub kernels: Vec<KernelReport>,
+    /// The types of the kernels, on CUDA.
+    pub description: Description,
     /// What the kernels do with variables. A binary alone tells less: see
     /// [`LoadedProgram::with_variables`].
     pub variables: Variables,
@@ -129,7 +134,7 @@ pub(crate) struct KernelReport {
     allow(dead_code, reason = "each back end makes only one of these")
 )]
 pub(crate) enum Code<'a> {
-    /// Nothing, which a compiler may make for [`Purpose::Check`].
+    /// Nothing, which a compiler may make for [`Purpose::Check`] and [`Purpose::Describe`].
     None,
     /// A cubin, or PTX that ends in a NUL. The bytes are what the compiler wrote, except that PTX
     /// may have been mended by `ptx::widen_negations`.

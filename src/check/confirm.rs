@@ -1,13 +1,18 @@
-//! Has the compiler confirm that a C type matches Rust, and ends the search for a mismatch.
-//!
-//! A type that matches usually costs one build, with assertions appended. Further builds happen
-//! only when that one fails, to find the reason.
+//! Has the compiler confirm that a C type matches Rust.
 
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 
-use super::diagnose::Verdict;
+use super::assumed::ReadOnlyPointers;
+use super::compare::{Alignments, Comparison, Rest, TYPE_PLACE};
+use super::constants::EnumUse;
+use super::foreign::{Attempt, Reply};
+use super::inquiry::Inquiry;
+use super::model::{Shape, Types};
+use super::survey::Root;
 use super::{Checks, Foreign, Refusal, Report};
+use crate::declare::{Dialect, rust_name};
 use crate::layout::Layout;
 use crate::layout::c_name::is_type_name;
 
@@ -19,14 +24,7 @@ pub(super) enum Subject<'a> {
     Variable(&'a str),
 }
 
-impl<'a> Subject<'a> {
-    fn kernel(self) -> Option<&'a str> {
-        match self {
-            Self::Type(_) | Self::Variable(_) => None,
-            Self::Kernel(name) => Some(name),
-        }
-    }
-
+impl Subject<'_> {
     fn title(self) -> String {
         match self {
             Self::Type(name) => format!("the C type `{name}`"),
@@ -50,25 +48,29 @@ impl<E: From<Refusal>> Foreign<'_, E> {
                  `ns::Foo<float, 3>`"
             ))));
         }
-        let plan = |c_type: &str| Checks::of_type(self.dialect, layout, c_type, self.assumed_const);
-        let mut checks = plan(c_name);
-        check_assumptions(&checks)?;
-        let Err(log) = self.build(&checks.after_source())? else {
+        ReadOnlyPointers::of_type(layout).check(self.assumed_const)?;
+        let is_known = match self.dialect {
+            Dialect::OpenCl => self.confirm_opencl_type(layout, c_name)?,
+            Dialect::Cuda => {
+                let inquiry = Inquiry {
+                    subject: Subject::Type(c_name),
+                    roots: &format!("using devcopy_root = {c_name};\n"),
+                    name: None,
+                };
+                match self.confirm_root(inquiry, layout)? {
+                    Ok(_) => true,
+                    Err(log) if self.is_complete(c_name)? => return Err(self.unanswered(&log)),
+                    Err(_) => false,
+                }
+            }
+        };
+        if is_known {
             return Ok(());
-        };
-        let verdict = checks.diagnose(self, &log)?;
-        let is_complete = |c_type: &str| {
-            let needs_type = format!("typedef char devcopy_room[sizeof({c_type})];\n");
-            self.build(&needs_type).map(|built| built.is_ok())
-        };
-        if !matches!(verdict, Verdict::Unanswered(_)) || is_complete(c_name)? {
-            return self.settle(&checks, verdict, Subject::Type(c_name));
         }
-
         // In C, unlike C++, a type without a typedef must be named with its keyword.
         for keyword in self.dialect.pick(&["struct", "union", "enum"][..], &[]) {
             let c_type = format!("{keyword} {c_name}");
-            if is_complete(&c_type)? {
+            if self.is_complete(&c_type)? {
                 return self.confirm_type(layout, &c_type);
             }
         }
@@ -76,59 +78,73 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         Err(Refusal::UnknownType(c_name.into()).into())
     }
 
-    /// Acts on the `verdict` about `checks`, whose assertions have failed.
-    ///
-    /// The diagnosis can correct a guess inside the assertions. This succeeds only if the
-    /// assertions then build.
-    pub(super) fn settle(
-        &self,
-        checks: &Checks,
-        verdict: Verdict,
-        subject: Subject<'_>,
-    ) -> Result<(), E> {
-        let log = match verdict {
-            Verdict::Mismatch(report) => return Err(subject.mismatch(report).into()),
-            Verdict::Unanswered(log) => log,
-            Verdict::Match => match self.attempt(&checks.after_source(), subject.kernel())? {
-                Ok(_) => return Ok(()),
-                Err(log) => log,
-            },
-        };
-        if let Err(log) = self.build(&checks.wrap(""))? {
-            return Err(E::from(Refusal::Unsupported(format!(
-                "{} cannot be checked: the checks need {} or later, and do not build after this \
-                 source:\n{}",
-                subject.title(),
-                self.dialect.pick("OpenCL C 1.2", "C++11"),
-                first_errors(&log)
-            ))));
-        }
-        let report = Report {
-            field: String::new(),
-            table: first_errors(&log),
-            cure: "the compiler cannot look into it: every type must be complete, and every \
-                   member public and no bit-field"
-                .into(),
-        };
-        Err(subject.mismatch(report).into())
+    fn is_complete(&self, c_type: &str) -> Result<bool, E> {
+        let needs_type = format!("typedef char devcopy_room[sizeof({c_type})];\n");
+        self.build(&needs_type).map(|built| built.is_ok())
     }
-}
 
-/// The first three errors in a compiler's log, one to a line.
-fn first_errors(log: &str) -> String {
-    log.lines()
-        .filter(|line| line.contains("error"))
-        .take(3)
-        .flat_map(|line| [line, "\n"])
-        .collect()
-}
+    /// Confirms that the CUDA type `devcopy_root` matches `layout`, and returns the symbol for the
+    /// inquiry's name. The inner error is the log of a compiler that rejects the inquiry.
+    pub(super) fn confirm_root(
+        &self,
+        inquiry: Inquiry<'_>,
+        layout: &'static Layout,
+    ) -> Attempt<String, E> {
+        let places = Vec::from([TYPE_PLACE.into()]);
+        let (reply, alignments) = match self.describe(inquiry, &places)? {
+            Ok(described) => described,
+            Err(log) => return Ok(Err(log)),
+        };
+        let compare = |reply: &Reply, alignments: &Alignments| {
+            let (root, _) = reply.description.answers[0];
+            Comparison::new(self.dialect, &reply.description.types, self.assumed_const)
+                .with_alignments(alignments)
+                .of_type(layout, root)
+        };
+        let rest =
+            compare(&reply, &alignments).map_err(|report| inquiry.subject.mismatch(report))?;
+        self.inquire(inquiry, places, rest, &compare)?;
+        Ok(Ok(reply.symbol))
+    }
 
-/// Fails if `Options::assume_const` was given a name that belongs to no read-only pointer.
-pub(super) fn check_assumptions(checks: &Checks) -> Result<(), Refusal> {
-    match checks.unused_assumption() {
-        Some(name) => Err(Refusal::Invalid(format!(
-            "`assume_const` names `{name}`, which is no read-only pointer"
-        ))),
-        None => Ok(()),
+    /// Returns `false` if `c_name` names no complete type.
+    fn confirm_opencl_type(&self, layout: &'static Layout, c_name: &str) -> Result<bool, E> {
+        let roots = [Root {
+            name: rust_name(layout),
+            c_type: c_name.into(),
+            layout,
+        }];
+        let mut log = String::new();
+        if let Some(assertions) = self.predicted_assertions(&roots, Vec::new()) {
+            match self.build(&self.wrap(&assertions))? {
+                Ok(()) => return Ok(true),
+                Err(failed) => log = failed,
+            }
+        }
+        let is_known = core::cell::Cell::new(true);
+        let compare = |types: &mut Types, roots: &[usize]| {
+            if matches!(types.resolved(roots[0]).shape, Shape::Incomplete) {
+                is_known.set(false);
+                return Ok(Rest::default());
+            }
+            Comparison::new(self.dialect, types, self.assumed_const).of_type(layout, roots[0])
+        };
+        self.survey(Subject::Type(c_name), "", &roots, &log, &compare)?;
+        Ok(is_known.get())
+    }
+
+    /// Assertions that build only if the OpenCL `roots` match, and `enums` too. They may also fail
+    /// for a match, which only a survey can then tell. `None` if they are not worth a build.
+    pub(super) fn predicted_assertions(
+        &self,
+        roots: &[Root],
+        mut enums: Vec<EnumUse>,
+    ) -> Option<String> {
+        if roots.is_empty() {
+            return self.constant_assertions(&enums);
+        }
+        let checks = Checks::predicted(roots, self.identifiers, self.assumed_const)?;
+        enums.extend(checks.enums.iter().map(|layout| EnumUse::unknown(layout)));
+        Some(format!("{checks}{}", self.constant_assertions(&enums)?))
     }
 }

@@ -1,62 +1,84 @@
-//! Suggests the most likely remedy for each fault.
+//! Suggests the most likely remedy for each fault. A test follows each of them.
 
 use alloc::format;
 use alloc::string::String;
 
-use super::findings::RowFindings;
-use super::{Fault, Row};
+use super::Fault;
+use super::declared::Space;
+use super::model::{Shape, TypeIndex};
+use super::report::{Line, Table};
 use crate::declare::Dialect;
 use crate::declare::signature::Passed;
-use crate::layout::Kind;
+use crate::layout::{Kind, Layout};
 
-/// The remedy for a fault in a struct or a parameter list as a whole.
-pub(super) fn for_group(dialect: Dialect, fault: Fault) -> String {
+/// The remedy for a fault in a struct or a list of parameters as a whole.
+pub(super) fn for_total(table: &Table<'_>, fault: Fault) -> String {
     match fault {
         Fault::Count => format!(
             "give the signature one field for each of the kernel's parameters, in its order; \
              one struct `S` by value is the signature `(S,)`{}",
-            dialect.pick("", ", and a `Local` is no parameter")
+            table.dialect.pick(
+                "",
+                ", an empty class is a unit struct, and a `Local` is no parameter"
+            )
         ),
-        Fault::Size => "the fields agree but the size does not: look for a last member, an \
-                        alignment or a `packed` that only one side has"
-            .into(),
         Fault::Align => {
             "give both sides the same alignment, with `repr(align(N))` or `repr(packed(N))`".into()
         }
-        _ => "C has a member where Rust has padding, or not exactly one for an ignored field: \
-              add a field for each member, and a name to an anonymous struct or union beside the \
-              padding"
+        _ => "the fields agree but the size does not: give both sides the same alignment, with \
+              `repr(align(N))` or `repr(packed(N))`"
             .into(),
     }
 }
 
-/// The remedy for a fault in one field or parameter. `c_type` is its C type as the table shows it.
-pub(super) fn for_row(
-    dialect: Dialect,
-    fault: Fault,
-    row: &Row,
-    found: &RowFindings,
-    c_type: &str,
-) -> String {
-    let name = &row.name;
-    let is_earlier_in_c = found.offset < row.offset.map(|offset| offset as u64);
-    match fault {
-        Fault::Missing => format!(
-            "C has no member `{}`: state its name there with `#[device_copy(c_name = \"..\")]`",
-            row.c_name().unwrap_or(name)
+/// The remedy for the fault in one field or parameter, or for a member that only C has.
+pub(super) fn for_line(table: &Table<'_>, line: &Line) -> String {
+    let Line {
+        name,
+        wanted,
+        c_name,
+        ..
+    } = line;
+    let own_name = name.rsplit('.').next().unwrap_or(name);
+    let Some(index) = line.c_type else {
+        return match line.layout {
+            None if wanted.is_empty() => {
+                format!("C has no member in the place of `{name}`: remove the field")
+            }
+            _ => format!(
+                "C has no member `{wanted}`: state its name there with \
+                 `#[device_copy(c_name = \"..\")]`"
+            ),
+        };
+    };
+    let c_type = table.types.spell(index);
+    match line.fault.unwrap_or(Fault::Type) {
+        Fault::Members if line.c_bits.is_some() => format!(
+            "C has the bit-field `{c_name}` where Rust has padding: cover it with an integer field"
         ),
-        Fault::Order => {
-            format!("the kernel has `{name}` in another place: put the fields in its order")
+        Fault::Members => format!(
+            "C has the member `{c_name}` where Rust has padding or no field of its own: add a \
+             field for it, with `#[device_ignore]` if the host does not fill it; for a union, \
+             describe its largest variant"
+        ),
+        Fault::Order => format!(
+            "the kernel has `{name}` in another place: put the fields in its order, or if the \
+             field means this parameter say so with `#[device_copy(c_name = \"..\")]`"
+        ),
+        Fault::Name => {
+            format!(
+                "the kernel has no parameter `{wanted}`: correct the field's `c_name`, or remove it"
+            )
         }
         Fault::Const => format!(
             "`{name}` is read-only in Rust, and the kernel could write through it: add `const` in \
              C, pass a `GlobalMut` or `DevicePtrMut`, or if it never writes say so with \
-             `assume_const({name:?})`"
+             `assume_const({own_name:?})` or `assume_all_const()`"
         ),
         Fault::Space => "the address spaces differ: a view is `global` or `constant`, a `Local` \
                          is `local`, and a pointer inside a struct is `global`"
             .into(),
-        Fault::Offset if is_earlier_in_c => format!(
+        Fault::Offset if line.c_offset < line.offset => format!(
             "`{name}` comes earlier in C: put the fields in its order, or if it is packed add \
              `repr(packed)`"
         ),
@@ -64,56 +86,92 @@ pub(super) fn for_row(
             "`{name}` comes later in C: put the fields in its order, and look for a member or an \
              alignment that Rust lacks"
         ),
-        Fault::Size => format!(
-            "`{name}` has {} bytes in C: give the ignored field as many",
-            found.size
+        Fault::Size => {
+            let size = table.types.resolved(index).size;
+            format!("`{name}` has {size} bytes in C: give the ignored field as many")
+        }
+        Fault::Bits => format!(
+            "C has bit-fields there: cover them with an integer, and unless `{c_name}` starts at \
+             its first bit give that integer a name of its own"
         ),
-        _ => for_confused_types(dialect, row, found).unwrap_or_else(|| {
-            let rust_type = &row.rust;
-            format!("Rust has `{rust_type}` where C has `{c_type}`: change one of them")
+        Fault::Incomplete => format!(
+            "the source does not define what `{c_type}` points to: include its definition, or \
+             point to `()` in Rust"
+        ),
+        _ => for_confused_types(table, line, index).unwrap_or_else(|| {
+            let meaning = table.types.meaning(index);
+            let meaning = meaning.map(|name| format!(" ({name})"));
+            let rust_type = &line.rust;
+            let meaning = meaning.unwrap_or_default();
+            format!("Rust has `{rust_type}` where C has `{c_type}`{meaning}: change one of them")
         }),
     }
 }
 
 /// A specific remedy, if the Rust type and the C type are a pair that is often confused.
-fn for_confused_types(dialect: Dialect, row: &Row, found: &RowFindings) -> Option<String> {
-    let layout = row.layout?;
-    let (is_pointer_in_rust, base) = match Passed::of(layout) {
+fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Option<String> {
+    let layout = line.layout?;
+    let passed = Passed::of(layout);
+    let (is_pointer_in_rust, base) = match passed {
         Passed::Pointer { target, .. } | Passed::Group { target } => (true, target),
         Passed::Value | Passed::Handle(_) => (false, layout),
     };
-    let is_pointer_in_c = match &row.declared {
-        Some(declared) => declared.is_pointer,
-        None => found.c_type.ends_with('*'),
-    };
-    let c_base = found
-        .c_type
-        .trim_start_matches("global ")
-        .trim_start_matches("const ")
-        .split(['[', '*'])
-        .next()?
-        .trim_end();
-    // `__nv_bfloat16` also ends in a digit.
-    let is_vector =
-        c_base.ends_with(|last: char| last.is_ascii_digit()) && !c_base.starts_with("__");
+    let is_member = line.offset.is_some();
+    let innermost = table.types.innermost(index);
+    let is_number = matches!(innermost.shape, Shape::BuiltIn(_));
+    let is_handle = matches!(passed, Passed::Handle(_))
+        || innermost.name.ends_with("_t") && innermost.size == 0;
     let is_newtype = matches!(base.peeled().kind, Kind::Struct { fields: [_], .. });
 
-    let cure = if is_pointer_in_c && !is_pointer_in_rust {
-        "C takes a pointer: pass a view, or inside a struct a `DevicePtr`"
-    } else if is_pointer_in_rust && !is_pointer_in_c {
-        "C takes a value, not a pointer: pass the value itself"
-    } else if is_vector {
-        return Some(for_vector(dialect, c_base));
-    } else if c_base == "void" {
-        "for `void *`, pass bytes: `cast` the view to `u8`"
-    } else if c_base == "bool" {
-        "a `bool` is one byte, and is 0 or 1: use Rust's `bool`"
-    } else if is_newtype && !c_base.ends_with("struct") {
-        "a newtype stands for its field only if it is `repr(transparent)`"
-    } else {
-        return None;
+    let cure = match table.types.resolved(index).shape {
+        // Inside a struct, a view is a pointer and a length.
+        Shape::Pointer { .. }
+            if is_member && !matches!(layout.peeled().kind, Kind::Pointer { .. }) =>
+        {
+            "C takes a pointer: inside a struct, pass a `DevicePtr` or a `DevicePtrMut`"
+        }
+        Shape::Pointer {
+            is_reference: true, ..
+        } if !is_pointer_in_rust => {
+            "C takes a reference to device memory: pass a `GlobalOne` or a `GlobalOneMut`"
+        }
+        Shape::Pointer {
+            space: Space::Group,
+            ..
+        } if !is_pointer_in_rust => "C takes a pointer to group memory: pass a `Local`",
+        Shape::Pointer { .. } if !is_pointer_in_rust => "C takes a pointer: pass a view",
+        _ if is_handle => return None,
+        ref shape
+            if is_pointer_in_rust && !is_member && !matches!(shape, Shape::Pointer { .. }) =>
+        {
+            "C takes a value, not a pointer: pass the value itself"
+        }
+        _ if !holds_vector(base) && is_vector(&innermost.name) => {
+            return Some(for_vector(table.dialect, &innermost.name));
+        }
+        _ if innermost.name == "bool" => "a `bool` is one byte, and is 0 or 1: use Rust's `bool`",
+        _ if is_newtype && is_number => {
+            "a newtype stands for its field only if it is `repr(transparent)`"
+        }
+        _ => return None,
     };
     Some(cure.into())
+}
+
+/// Whether `layout` is a vector or an array of them. The plain remedy then shows how it differs.
+fn holds_vector(layout: &'static Layout) -> bool {
+    match layout.peeled().kind {
+        Kind::Array { element, .. } => holds_vector(element),
+        kind => matches!(kind, Kind::Vector { .. }),
+    }
+}
+
+/// Whether Rust has a vector type for the C type `name`.
+fn is_vector(name: &str) -> bool {
+    let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
+    let elements = "char uchar short ushort int uint long ulong longlong ulonglong float double";
+    let has_lanes = matches!(&name[element.len()..], "2" | "3" | "4" | "8" | "16");
+    has_lanes && elements.split(' ').any(|known| known == element)
 }
 
 /// Names the Rust type that matches a C vector type such as `float3`.

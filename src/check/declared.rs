@@ -1,12 +1,12 @@
-//! The parameters of a kernel, as its C source declares them.
+//! The parameters of an OpenCL kernel, as its source declares them.
 //!
-//! A declaration comes from an OpenCL driver, from the DWARF that NVRTC writes, or from a
-//! [`guess`](super::guess).
+//! A declaration comes from a driver, or from a [`guess`](super::guess).
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::model::{Parameter, Shape, Type, TypeIndex, Types};
 use crate::declare::signature::{KernelParameter, Passed, declare_kernel};
 use crate::declare::{Declarations, Dialect};
 
@@ -39,12 +39,8 @@ pub(crate) enum Space {
 pub(crate) struct Declared {
     /// Empty if the name is not known.
     pub name: String,
-    /// The type of the value or of the pointer's target, as an OpenCL source spells it. For
-    /// CUDA its typedefs are resolved.
+    /// The type of the value or of the pointer's target, as the source spells it.
     pub base: String,
-    /// Tells apart the C++ types that have the same `base`. Zero for a built-in type and in OpenCL
-    /// C, where a name means one type.
-    pub type_id: usize,
     pub is_pointer: bool,
     pub space: Space,
     /// Whether the pointer's target is `const`.
@@ -69,7 +65,6 @@ impl Declared {
         Self {
             name: String::new(),
             base,
-            type_id: 0,
             is_pointer: matches!(space, Space::Global | Space::Group),
             space,
             is_const,
@@ -91,7 +86,6 @@ impl Declared {
         let mut declared = Self {
             name: name.strip_prefix(POCL_PREFIX).unwrap_or(&name).into(),
             base: base.into(),
-            type_id: 0,
             is_pointer: target.is_some(),
             space,
             is_const,
@@ -118,14 +112,59 @@ impl Declared {
         phrases.iter().any(|phrase| self.base.contains(phrase))
     }
 
-    /// Whether the kernel cannot write through the pointer.
-    pub fn is_read_only(&self) -> bool {
-        self.is_const || self.space == Space::Constant
+    /// Adds the parameter's type to `types`. `base` is the position of its base there, if the
+    /// compiler has described that.
+    pub(super) fn describe(&self, types: &mut Types, base: Option<TypeIndex>) -> Parameter {
+        let mut of_type = base.unwrap_or_else(|| {
+            types.add(
+                self.built_in_base()
+                    .unwrap_or_else(|| Type::new(&self.base, 0, Shape::Unknown)),
+            )
+        });
+        if self.is_pointer {
+            let target = types.add(Type {
+                is_const: self.is_const,
+                ..Type::new("", 0, Shape::Alias(of_type))
+            });
+            let pointer = Shape::Pointer {
+                target,
+                space: self.space,
+                is_reference: false,
+            };
+            of_type = types.add(Type {
+                align: Some(8),
+                ..Type::new("", 8, pointer)
+            });
+        }
+        let name = self.name.clone();
+        Parameter { name, of_type }
     }
 
-    /// The parameter's whole type for a message, such as `__global const float[3] *`.
-    pub fn display_type(&self) -> String {
-        self.type_with_base(&self.base)
+    /// The base, if its name alone tells which type it is.
+    fn built_in_base(&self) -> Option<Type> {
+        if self.space == Space::Opaque || self.base == "void" {
+            return Some(Type::built_in(&self.base, 0));
+        }
+        let name = self.base.replace("unsigned ", "u");
+        let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
+        let lanes = match &name[element.len()..] {
+            "" => 1,
+            lanes @ ("2" | "3" | "4" | "8" | "16") => lanes.parse::<usize>().ok()?,
+            _ => return None,
+        };
+        let element_size = match element {
+            "bool" if lanes == 1 => 1,
+            "char" | "uchar" => 1,
+            "short" | "ushort" | "half" => 2,
+            "int" | "uint" | "float" => 4,
+            "long" | "ulong" | "double" => 8,
+            _ => return None,
+        };
+        let size = element_size * lanes.next_power_of_two();
+        Some(Type {
+            align: Some(size),
+            ..Type::built_in(&name, size)
+        })
     }
 
     /// The parameter's whole type as valid C, which a name may follow.

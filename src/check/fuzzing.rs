@@ -10,7 +10,8 @@ use alloc::vec::Vec;
 
 use super::declared::{Declared, Space, prototype};
 use super::scan::Outline;
-use super::{guess, output};
+use super::{Identifiers, guess, output, reveal};
+use crate::declare::Dialect;
 use crate::layout::DeviceCopy;
 
 pub fn guessed_prototype<A: DeviceCopy>(source: &str, name: &str) -> String {
@@ -32,10 +33,17 @@ pub fn is_cut_short(binary: &[u8]) -> bool {
     output::is_cut_short(binary)
 }
 
-/// The answers in `log`, if it were that of a probe of three parts.
+/// The answers in `log`, if it were that of a probe.
 pub fn logged_answers(log: &str) -> Vec<u64> {
-    let replies = output::replies(log, 3).into_iter();
-    replies.flat_map(|reply| reply.answers).collect()
+    let answers = reveal::read_answers(log).into_iter().flatten();
+    answers.flatten().flatten().collect()
+}
+
+/// The candidates for constants in `source`.
+pub fn constant_names(source: &str) -> Vec<String> {
+    let found = |dialect| Identifiers::new(dialect, [source]).constants(|_| true);
+    let all = [Dialect::OpenCl, Dialect::Cuda].into_iter().flat_map(found);
+    all.map(|constant| constant.name).collect()
 }
 
 pub fn errors_first(log: &str) -> String {

@@ -1,4 +1,5 @@
-//! Guesses how a kernel declares its parameters, by searching its source.
+//! Guesses how an OpenCL kernel declares its parameters, by searching its source. This serves
+//! before the source is built, and for a type that the driver cannot name.
 //!
 //! A guess never makes a kernel pass. The compiler confirms every type, and a wrong guess at a type
 //! only costs another build.
@@ -8,6 +9,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::iter;
 
+use super::assumed::is_assumed;
 use super::declared::{Declared, Space};
 use super::scan::{Outline, split_parameters};
 use crate::declare::names::{is_identifier_char, plain_c_name};
@@ -70,7 +72,7 @@ fn opencl_parameter(
     let has_qualifier = |qualifier| bare_words().any(|word| word == qualifier);
 
     let field_name = parameter.field.name;
-    if assumed_const.iter().any(|name| name == field_name) {
+    if is_assumed(assumed_const, field_name) {
         declared.is_const = false;
     }
     if declared.space == Space::Global && has_qualifier("constant") {
@@ -131,10 +133,8 @@ fn usual_base<'a>(layout: &Layout, generated: &'a str) -> &'a str {
 ///
 /// The result is empty unless `source` shows exactly one definition with that name.
 pub(super) fn parameter_names(source: &Outline, name: &str) -> Vec<String> {
-    let path = name.split('<').next().unwrap_or(name);
-    let bare_name = path.rsplit("::").next().unwrap_or(path);
     let mut definitions = source
-        .parameter_lists(bare_name)
+        .parameter_lists(name)
         .filter(|(_, after_list)| after_list.trim_start().starts_with('{'));
     let (Some((list, _)), None) = (definitions.next(), definitions.next()) else {
         return Vec::new();
@@ -143,13 +143,9 @@ pub(super) fn parameter_names(source: &Outline, name: &str) -> Vec<String> {
     names.map(String::from).collect()
 }
 
-/// The last word of a parameter, not counting its default value or the lengths of its arrays.
+/// The last word of a parameter, not counting the lengths of its arrays.
 fn parameter_name(parameter: &str) -> &str {
-    let mut open_angles = 0_isize;
-    let end = parameter.find(|letter| {
-        open_angles += isize::from(letter == '<') - isize::from(letter == '>');
-        open_angles == 0 && matches!(letter, '=' | '[')
-    });
+    let end = parameter.find('[');
     parameter[..end.unwrap_or(parameter.len())]
         .split(|letter| !is_identifier_char(letter))
         .rfind(|word| !word.is_empty())

@@ -1,15 +1,19 @@
 //! Lists the members that C must have for a Rust type that is a struct or a union in C.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::members::{ExpectedMember, Members};
+use super::names::{Wanted, pair};
 use crate::declare::reserved::is_renamed_needlessly;
 use crate::declare::{Dialect, names, rust_name};
-use crate::layout::{Field, Kind, Layout, Scalar, Variant};
+use crate::layout::{Field, Kind, Layout, Role, Scalar, Variant};
 
 /// The C struct or union that a Rust type, or one variant of an enum, must match.
+#[derive(Clone)]
 pub(super) struct Record {
     /// The Rust name, for messages.
     pub title: String,
@@ -22,15 +26,19 @@ pub(super) struct Record {
 }
 
 /// One member of a [`Record`].
+#[derive(Clone)]
 pub(super) struct Member {
     pub rust_name: String,
     /// `None` if C may give the member any name.
     pub name: Option<MemberName>,
+    /// Whether a `c_name` attribute gives the name.
+    pub is_stated: bool,
     pub offset: usize,
     pub size: usize,
     pub content: Content,
 }
 
+#[derive(Clone)]
 pub(super) enum Content {
     /// A field whose bytes reach the device.
     Sent(&'static Layout),
@@ -41,6 +49,7 @@ pub(super) enum Content {
 }
 
 /// The name by which the checks find a member in C.
+#[derive(Clone)]
 pub(super) struct MemberName {
     /// The name in hand-written C.
     pub c_name: String,
@@ -114,31 +123,124 @@ impl Record {
             } => enum_members(dialect, layout, tag, payload, variants),
             _ => Vec::new(),
         };
-        let exhaustive = match (layout.kind, &members[..]) {
-            (Kind::Union { .. }, _) => None,
-            // An enum is a tag and an anonymous union. With a payload at 0, it is only the union.
-            (Kind::Enum { payload, .. }, [tag, _, ..]) => (payload > 0).then(|| {
-                let expected = [ExpectedMember::of(tag), ExpectedMember::variants(payload)];
-                Members::new(expected.into(), Some(layout.size))
-            }),
-            _ => exhaustive_list(&members, Some(layout.size)),
-        };
-        Self {
+        let mut record = Self {
             title: rust_name(layout),
             layout: Some(layout),
             members,
-            exhaustive,
-        }
+            exhaustive: None,
+        };
+        record.count();
+        record
+    }
+
+    /// Sets [`exhaustive`](Self::exhaustive) to suit the members.
+    fn count(&mut self) {
+        let size = self.layout.map(|layout| layout.size);
+        self.exhaustive = match (self.layout.map(|layout| layout.kind), &self.members[..]) {
+            (Some(Kind::Union { .. }), _) => None,
+            // An enum is a tag and an anonymous union. With a payload at 0, it is only the union.
+            (Some(Kind::Enum { payload, .. }), [tag, _, ..]) => (payload > 0).then(|| {
+                let expected = [ExpectedMember::of(tag), ExpectedMember::variants(payload)];
+                Members::new(expected.into(), size)
+            }),
+            _ => exhaustive_list(&self.members, size),
+        };
+    }
+
+    /// Gives the members the names that C has for them among `c_names`, which are in C's order.
+    /// Returns whether every member now has one of those names.
+    ///
+    /// The names that are left over go to the ignored fields. If none is left, those fields are
+    /// taken for padding and are dropped.
+    pub fn rename(&mut self, c_names: &[&str]) -> bool {
+        let wanted: Vec<_> = self.members.iter().map(Member::wanted).collect();
+        let pairs = pair(&wanted, c_names, |_, _| false);
+        let taken = BTreeSet::from_iter(pairs.iter().flatten().copied());
+        let mut free = (0..c_names.len()).filter(|at| !taken.contains(at));
+        let mut pairs = pairs.iter();
+        let mut are_all_named = true;
+        self.members.retain_mut(|member| {
+            let is_free = member.name.is_none() && !member.is_padding();
+            let paired = pairs.next().copied().flatten();
+            match paired.or_else(|| free.by_ref().take(is_free.into()).next()) {
+                Some(at) => member.name = Some(MemberName::exactly(c_names[at])),
+                None if member.name.is_none() && !member.is_sent() => return false,
+                None => are_all_named = false,
+            }
+            true
+        });
+        self.count();
+        are_all_named
     }
 }
 
 impl Member {
+    /// The field's name, without the path to it that [`parts`](Self::parts) adds.
+    pub fn own_name(&self) -> &str {
+        self.rust_name.rsplit('.').next().unwrap_or(&self.rust_name)
+    }
+
+    /// The names under which the member is looked for: its own, and then its generated name.
+    pub fn wanted(&self) -> Wanted<'_> {
+        let mut exact = Vec::from_iter((!self.is_stated).then(|| self.own_name()));
+        if let Some(name) = &self.name {
+            exact.push(&name.c_name);
+            exact.extend(name.generated.as_deref());
+        }
+        exact.dedup();
+        Wanted {
+            exact,
+            folds: !self.is_stated,
+        }
+    }
+
+    pub fn bytes(&self) -> Range<usize> {
+        self.offset..self.offset + self.size
+    }
+
+    pub fn is_sent(&self) -> bool {
+        !matches!(self.content, Content::Ignored)
+    }
+
+    /// Whether bindgen writes such a field where C has no member.
+    pub fn is_padding(&self) -> bool {
+        let name = self.own_name();
+        !self.is_stated && (name.starts_with("__bindgen_padding") || name == "_address")
+    }
+
+    /// The fields of a struct or union, as members of the struct that holds this member. Empty for
+    /// any other type, and if C must have a member of this name.
+    pub fn parts(&self, dialect: Dialect) -> Vec<Self> {
+        let Content::Sent(layout) = self.content else {
+            return Vec::new();
+        };
+        let layout = layout.peeled();
+        let has_parts = matches!(
+            layout.kind,
+            Kind::Union { .. }
+                | Kind::Struct {
+                    role: Role::Record,
+                    ..
+                }
+        );
+        if self.is_stated || !has_parts {
+            return Vec::new();
+        }
+        let mut parts = Record::of(dialect, layout).members;
+        for part in &mut parts {
+            part.rust_name = format!("{}.{}", self.rust_name, part.rust_name);
+            part.offset += self.offset;
+        }
+        parts
+    }
+
     /// A tag or a lane, which has no field of its own in Rust's description.
     fn scalar(name: &str, offset: usize, scalar: Scalar) -> Self {
         let layout = scalar.layout();
         Self {
             rust_name: name.into(),
             name: Some(MemberName::exactly(name)),
+            is_stated: false,
             offset,
             size: layout.size,
             content: Content::Sent(layout),
@@ -163,6 +265,7 @@ impl Member {
         Self {
             rust_name: field.name.into(),
             name,
+            is_stated: stated.is_some(),
             offset: field.offset,
             size: field.layout.size,
             content,
@@ -230,6 +333,7 @@ fn enum_members(
         members.push(Member {
             rust_name: variant.name.into(),
             name: Some(MemberName::exactly(c_name)),
+            is_stated: false,
             offset: payload,
             size,
             content: Content::Variant(record),

@@ -1,11 +1,14 @@
-//! Picks the cause of a mismatch, and shows the Rust side and the C side in one table.
+//! Shows the Rust side and the C side of a mismatch in one table.
 
 use alloc::format;
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 
-use super::findings::{Findings, GroupFindings, RowFindings};
-use super::{Checks, Fault, Group, Row, cure};
-use crate::declare::Columns;
+use super::model::{TypeIndex, Types};
+use super::record::{Content, Member};
+use super::{Fault, cure};
+use crate::declare::{Columns, Dialect, rust_name};
+use crate::layout::Layout;
 
 /// The parts of a mismatch message.
 pub(crate) struct Report {
@@ -17,165 +20,223 @@ pub(crate) struct Report {
 }
 
 /// A table shows this many rows on either side of the row at fault.
-const CONTEXT_ROWS: usize = 20;
+pub(super) const CONTEXT_ROWS: usize = 20;
 
-impl Checks {
-    /// Reports the first fault in the group at `index`, or in a group inside it.
-    pub(super) fn first_fault(&self, findings: &Findings, index: usize) -> Option<Report> {
-        let group = &self.groups[index];
-        let found = findings.get(&index)?;
-        let mut totals = group.totals.iter().zip(&found.totals);
-        let total_fault = totals
-            .find(|(total, in_c)| total.rust as u64 != **in_c)
-            .map(|(total, _)| total.fault);
-        // With the wrong number of parameters, the rows may be paired wrongly too.
-        if total_fault == Some(Fault::Count) {
-            return Some(self.report_group(index, found, Fault::Count));
+/// One struct or one list of parameters, on both sides.
+pub(super) struct Table<'a> {
+    pub dialect: Dialect,
+    pub types: &'a Types,
+    title: &'a str,
+    pub lines: Vec<Line>,
+    /// The members that only C has, in the order of their offsets.
+    pub extras: Vec<Line>,
+    /// The size of a struct in Rust.
+    pub size: Option<usize>,
+    pub totals: Vec<Total>,
+}
+
+/// One field beside its member or parameter. Either side may be absent.
+#[derive(Default)]
+pub(super) struct Line {
+    pub name: String,
+    /// The name that was looked for in C.
+    pub wanted: String,
+    /// `None` for a parameter.
+    pub offset: Option<usize>,
+    pub size: usize,
+    /// The name of the Rust type.
+    pub rust: String,
+    /// `None` unless the field's bytes are sent to the device.
+    pub layout: Option<&'static Layout>,
+    pub c_name: String,
+    pub c_offset: Option<usize>,
+    pub c_type: Option<TypeIndex>,
+    /// The width of a bit-field.
+    pub c_bits: Option<usize>,
+    pub fault: Option<Fault>,
+}
+
+/// A number that describes a whole table: a size, an alignment or a count of parameters.
+pub(super) struct Total {
+    fault: Fault,
+    rust: usize,
+    device: usize,
+}
+
+impl Total {
+    pub fn new(fault: Fault, rust: usize, device: usize) -> Self {
+        Self {
+            fault,
+            rust,
+            device,
         }
-        for (position, (row, found_row)) in group.rows.iter().zip(&found.rows).enumerate() {
-            let inside = row.inner.and_then(|at| self.first_fault(findings, at));
-            match (inside, found_row.main_fault()) {
-                // A fault inside a struct can change its alignment, and so explains its offset.
-                (Some(report), None | Some(Fault::Offset)) => return Some(report),
-                (_, Some(fault)) => return Some(self.report_row(index, found, position, fault)),
-                (None, None) => {}
-            }
-        }
-        total_fault.map(|fault| self.report_group(index, found, fault))
     }
 
-    /// Reports a fault in the group at `index` as a whole.
-    pub(super) fn report_group(&self, index: usize, found: &GroupFindings, fault: Fault) -> Report {
-        let group = &self.groups[index];
-        Report {
-            field: group.path.trim_end_matches('.').into(),
-            table: group.table(found, None, fault),
-            cure: cure::for_group(self.dialect, fault),
+    pub fn agrees(&self) -> bool {
+        self.rust == self.device
+    }
+}
+
+impl Line {
+    pub fn of_field(name: &str, layout: &'static Layout) -> Self {
+        Self {
+            name: name.into(),
+            size: layout.size,
+            rust: rust_name(layout),
+            layout: Some(layout),
+            ..Self::default()
         }
     }
 
-    /// Reports a fault in the row at `position` of the group at `index`.
-    fn report_row(
-        &self,
-        index: usize,
-        found: &GroupFindings,
-        position: usize,
-        fault: Fault,
-    ) -> Report {
-        let group = &self.groups[index];
-        let row = &group.rows[position];
-        let found_row = &found.rows[position];
-        // When a type is checked, the only row of the first group is that type and not a field.
-        let field = if index == 0 && !group.is_parameter_list() {
-            String::new()
-        } else {
-            format!("{}{}", group.path, row.name)
+    pub fn of_member(member: &Member) -> Self {
+        let (rust, layout) = match member.content {
+            Content::Sent(layout) => (rust_name(layout), Some(layout)),
+            Content::Ignored => (format!("{} ignored", member.size), None),
+            Content::Variant(_) => ("variant".into(), None),
         };
-        let c_type = c_type_cell(row, found_row);
+        // The number of a tuple's field is no name in C.
+        let mut names = member
+            .wanted()
+            .exact
+            .into_iter()
+            .filter(|_| member.name.is_some());
+        let wanted = names.find(|name| name.parse::<usize>().is_err());
+        Self {
+            name: member.rust_name.clone(),
+            wanted: wanted.unwrap_or_default().into(),
+            offset: Some(member.offset),
+            size: member.size,
+            rust,
+            layout,
+            ..Self::default()
+        }
+    }
+}
+
+impl<'a> Table<'a> {
+    pub fn new(dialect: Dialect, types: &'a Types, title: &'a str) -> Self {
+        Self {
+            dialect,
+            types,
+            title,
+            lines: Vec::new(),
+            extras: Vec::new(),
+            size: None,
+            totals: Vec::new(),
+        }
+    }
+
+    /// Reports the fault of the line at `position`, whose field has the path `field`.
+    pub fn report_line(&self, position: usize, field: String) -> Report {
         Report {
             field,
-            table: group.table(found, Some(position), fault),
-            cure: cure::for_row(self.dialect, fault, row, found_row, &c_type),
+            table: self.text(Some(position)),
+            cure: cure::for_line(self, &self.lines[position]),
         }
     }
-}
 
-impl RowFindings {
-    /// The fault to report. A wrong type wins over other faults, unless the order explains it.
-    fn main_fault(&self) -> Option<Fault> {
-        if self.has(Fault::Type) && !self.has(Fault::Order) {
-            Some(Fault::Type)
-        } else {
-            self.faults.first().copied()
-        }
-    }
-}
-
-impl Group {
-    fn is_parameter_list(&self) -> bool {
-        self.totals.iter().any(|total| total.fault == Fault::Count)
-    }
-
-    /// The size of the struct in Rust. A variant and a parameter list have none.
-    fn size(&self) -> Option<usize> {
-        let total = self.totals.iter().find(|total| total.fault == Fault::Size);
-        total.map(|total| total.rust)
-    }
-
-    /// Sets Rust and C side by side. With a `focus`, only the rows around that position are shown.
-    fn table(&self, found: &GroupFindings, focus: Option<usize>, fault: Fault) -> String {
-        let title = if self.is_parameter_list() {
-            "parameter"
-        } else {
-            &self.title
+    /// Reports a member that only C has, or else a total that differs.
+    pub fn report_whole(&self, field: String) -> Report {
+        let total = self.totals.iter().find(|total| !total.agrees());
+        let cure = match (self.extras.first(), total) {
+            (Some(extra), _) => cure::for_line(self, extra),
+            (None, total) => cure::for_total(self, total.map_or(Fault::Size, |it| it.fault)),
         };
-        let mut table = Columns::new(&[title, "offset", "Rust", "offset", "device", ""], &[1, 3]);
+        let before_extra =
+            |extra: &Line| self.lines.partition_point(|it| it.offset < extra.c_offset);
+        Report {
+            field,
+            table: self.text(self.extras.first().map(before_extra)),
+            cure,
+        }
+    }
+
+    /// With a `focus`, only the lines around that position are shown.
+    fn text(&self, focus: Option<usize>) -> String {
+        let headings = [self.title, "offset", "Rust", "offset", "device", ""];
+        let mut table = Columns::new(&headings, &[1, 3]);
+        let mut extras = self.extras.iter().peekable();
         let mut end = 0;
-        for (position, (row, found_row)) in self.rows.iter().zip(&found.rows).enumerate() {
-            end = end.max(row.offset.unwrap_or(0) + row.size);
-            if focus.is_some_and(|focus| focus.abs_diff(position) > CONTEXT_ROWS) {
-                continue;
+        for (position, line) in self.lines.iter().enumerate() {
+            end = end.max(line.offset.unwrap_or(0) + line.size);
+            let next_start = self
+                .lines
+                .get(position + 1)
+                .map_or(self.size, |it| it.offset);
+            let is_last = position + 1 == self.lines.len();
+            let mut rows = Vec::from([self.cells(line)]);
+            while let Some(extra) = extras.next_if(|it| is_last || it.c_offset < next_start) {
+                rows.push(self.cells(extra));
             }
-            table.push([
-                row.name.clone(),
-                number_cell(row.offset),
-                row.rust.clone(),
-                number_cell(found_row.offset),
-                c_type_cell(row, found_row),
-                arrow_cell(!found_row.faults.is_empty()),
-            ]);
-            let next_row = self.rows.get(position + 1);
-            let next_start = next_row.map_or_else(|| self.size(), |next| next.offset);
             if let Some(next_start) = next_start.filter(|&start| start > end) {
-                table.push([
-                    "(padding)".into(),
-                    end.to_string(),
-                    format!("{} unused", next_start - end),
-                    String::new(),
-                    String::new(),
-                    arrow_cell(fault == Fault::Members),
-                ]);
+                // The padding shares its row with the first member that lies in it.
+                rows.resize_with(rows.len().max(2), Default::default);
+                rows[1][0] = "(padding)".into();
+                rows[1][1] = end.to_string();
+                rows[1][2] = format!("{} unused", next_start - end);
+            }
+            if focus.is_none_or(|focus| focus.abs_diff(position) <= CONTEXT_ROWS) {
+                rows.into_iter()
+                    .take(CONTEXT_ROWS)
+                    .for_each(|row| table.push(row));
             }
         }
-        for (total, &in_c) in self.totals.iter().zip(&found.totals) {
+        for total in &self.totals {
             table.push([
-                format!("({})", total.noun()),
+                format!("({})", total.fault.noun()),
                 String::new(),
                 total.rust.to_string(),
                 String::new(),
-                in_c.to_string(),
-                arrow_cell(total.rust as u64 != in_c),
+                total.device.to_string(),
+                arrow(!total.agrees()),
             ]);
         }
         table.to_string()
     }
-}
 
-fn number_cell(number: Option<impl ToString>) -> String {
-    number.map(|number| number.to_string()).unwrap_or_default()
-}
-
-fn arrow_cell(is_wrong: bool) -> String {
-    String::from(if is_wrong { "<-" } else { "" })
-}
-
-/// Describes a row's C type. An OpenCL parameter is shown as declared, and then with its typedefs
-/// resolved.
-fn c_type_cell(row: &Row, found: &RowFindings) -> String {
-    let resolved = &found.c_type;
-    if let Some(declared) = &row.declared {
-        let c_type = declared.display_type().replace("__", "");
-        let declaration = format!("{c_type} {}", declared.name).replace("* ", "*");
-        if resolved.is_empty() || *resolved == declared.base {
-            declaration
+    fn cells(&self, line: &Line) -> [String; 6] {
+        let number = |number: Option<usize>| number.map(|it| it.to_string()).unwrap_or_default();
+        let rust = if line.rust.is_empty() {
+            "none"
         } else {
-            format!("{declaration} ({resolved})")
-        }
-    } else if found.has(Fault::Missing) || found.has(Fault::Count) {
-        "none".into()
-    } else if resolved.is_empty() {
-        "any one member".into()
-    } else {
-        resolved.clone()
+            &line.rust
+        };
+        [
+            line.name.clone(),
+            number(line.offset),
+            rust.into(),
+            number(line.c_offset),
+            self.declaration(line),
+            arrow(line.fault.is_some()),
+        ]
     }
+
+    /// The C side of `line`. Its name is left out if it is a member's, and is the same as in Rust.
+    fn declaration(&self, line: &Line) -> String {
+        let Some(index) = line.c_type else {
+            return if line.fault.is_some() {
+                "none"
+            } else {
+                "padding"
+            }
+            .into();
+        };
+        let mut text = self.types.spell(index);
+        if !line.c_name.is_empty() && (line.c_offset.is_none() || line.c_name != line.name) {
+            text = format!("{text} {}", line.c_name)
+                .replace("* ", "*")
+                .replace("& ", "&");
+        }
+        text.extend(line.c_bits.map(|width| format!(" : {width}")));
+        text.extend(
+            self.types
+                .meaning(index)
+                .map(|meaning| format!(" ({meaning})")),
+        );
+        text
+    }
+}
+
+pub(super) fn arrow(is_wrong: bool) -> String {
+    String::from(if is_wrong { "<-" } else { "" })
 }

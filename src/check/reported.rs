@@ -7,9 +7,9 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::compare::Comparison;
 use super::confirm::Subject;
-use super::declared::Declared;
-use super::direct::{Judgement, judge};
+use super::model::Types;
 use super::{Parameters, Refusal, Report};
 use crate::declare::signature::KernelParameter;
 use crate::declare::{Columns, Dialect, rust_name};
@@ -28,7 +28,21 @@ pub(crate) fn compare_reported(
     symbol: &str,
     assumed_const: &[String],
 ) -> Result<(), Refusal> {
-    let Some(reported) = judge_each(signature, reported, assumed_const) else {
+    if let Parameters::Declared(declared) = reported
+        && declared.len() == signature.len()
+    {
+        let mut types = Types::default();
+        let declared: Vec<_> = declared
+            .iter()
+            .map(|it| it.describe(&mut types, None))
+            .collect();
+        let comparison = Comparison::new(Dialect::OpenCl, &types, assumed_const);
+        let rest = comparison.of_kernel(signature, &declared, |_| false);
+        return rest
+            .map(drop)
+            .map_err(|report| Subject::Kernel(symbol).mismatch(report));
+    }
+    let Some(reported) = judge_each(signature, reported) else {
         return Ok(());
     };
     let is_wrong = |index: usize| reported.get(index).is_none_or(|parameter| !parameter.fits);
@@ -65,11 +79,7 @@ pub(crate) fn compare_reported(
 
 /// Describes each reported parameter, and compares it with the parameter at the same position of
 /// `signature`. Returns `None` if the driver reports nothing.
-fn judge_each(
-    signature: &[KernelParameter],
-    reported: &Parameters,
-    assumed_const: &[String],
-) -> Option<Vec<Reported>> {
+fn judge_each(signature: &[KernelParameter], reported: &Parameters) -> Option<Vec<Reported>> {
     let counted = |index: usize| Reported {
         description: "any".into(),
         fits: index < signature.len(),
@@ -80,20 +90,8 @@ fn judge_each(
             .get(index)
             .is_some_and(|expected| expected.size_and_align().0 == size),
     };
-    let declared = |(index, parameter): (usize, &Declared)| {
-        let c_type = parameter.display_type();
-        Reported {
-            description: format!("{c_type} {}", parameter.name),
-            fits: signature.get(index).is_some_and(|expected| {
-                let judgement = judge(Dialect::OpenCl, expected, parameter, assumed_const);
-                !matches!(judgement, Judgement::Differs(_))
-            }),
-        }
-    };
     match reported {
-        Parameters::Unknown => None,
-        Parameters::Counted(count) => Some((0..*count).map(counted).collect()),
         Parameters::Sized(sizes) => Some(sizes.iter().enumerate().map(sized).collect()),
-        Parameters::Declared(all) => Some(all.iter().enumerate().map(declared).collect()),
+        _ => Some((0..reported.count()?).map(counted).collect()),
     }
 }

@@ -27,6 +27,11 @@ fn strip_comments_and_literals(mut source: &str) -> String {
     code + source
 }
 
+/// `source` without its comments and literals, and with its continued lines joined.
+pub(super) fn plain_code(source: &str) -> String {
+    strip_comments_and_literals(&source.replace("\\\r\n", "").replace("\\\n", ""))
+}
+
 /// If `text` starts with a comment or a literal, returns the text after it.
 ///
 /// `before` is the code that precedes `text`, and may end in the prefix of a raw string.
@@ -37,7 +42,7 @@ fn skip_comment_or_literal<'a>(before: &str, text: &'a str) -> Option<&'a str> {
     // An apostrophe inside a number separates digits, as in `1'000`.
     let is_in_number = last_word.starts_with(|first: char| first.is_ascii_digit());
     match text.as_bytes() {
-        [b'/', b'/', ..] => Some(after(text, "\n")),
+        [b'/', b'/', ..] => Some(&text[text.find('\n').unwrap_or(text.len())..]),
         [b'/', b'*', ..] => Some(after(&text[2..], "*/")),
         [b'"', ..] if is_raw => {
             let (delimiter, contents) = text[1..].split_once('(')?;
@@ -105,22 +110,13 @@ fn split_at_closing_parenthesis(text: &str) -> Option<(&str, &str)> {
 /// Splits a parameter list at the commas that are outside all brackets.
 pub(super) fn split_parameters(list: &str) -> impl Iterator<Item = &str> {
     let mut open_brackets = 0_usize;
-    let mut open_angles = 0_usize;
-    let mut is_in_default_value = false;
-    let mut previous = ' ';
     list.split(move |letter| {
         match letter {
             '(' | '[' | '{' => open_brackets += 1,
             ')' | ']' | '}' => open_brackets = open_brackets.saturating_sub(1),
-            _ if open_brackets > 0 => {}
-            // In a default value, `<` is taken for an operator unless it directly follows a name.
-            '<' if !is_in_default_value || previous.is_alphabetic() => open_angles += 1,
-            '>' => open_angles = open_angles.saturating_sub(1),
-            '=' | ',' if open_angles == 0 => is_in_default_value = letter == '=',
             _ => {}
         }
-        previous = letter;
-        letter == ',' && open_brackets + open_angles == 0
+        letter == ',' && open_brackets == 0
     })
 }
 
@@ -129,9 +125,7 @@ pub(super) fn split_parameters(list: &str) -> impl Iterator<Item = &str> {
 /// Each element of an initialiser list counts as an expression of its own, so a table may have any
 /// length.
 pub(crate) fn longest_expression(source: &str) -> usize {
-    let code = strip_comments_and_literals(source)
-        .replace("\\\r\n", "")
-        .replace("\\\n", "");
+    let code = plain_code(source);
     let mut counter = OperatorCounter::default();
     for line in code.lines() {
         line.bytes().for_each(|byte| counter.read(byte));

@@ -1,18 +1,18 @@
 //! Writes the claims as static assertions.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use core::fmt;
 
-use super::c_type::TypeCodes;
-use super::{Checks, Fault, Group, Row, Total};
+use super::c_type::restore_type_names;
+use super::{Checks, Fault, Row};
 use crate::declare::Dialect;
 use crate::declare::quiet::without_warnings;
 
 /// Defines the macros that the claims use, such as `DEVCOPY_IS`. This text goes before any claim.
 pub(crate) fn questions(dialect: Dialect) -> String {
     let macros = dialect.pick(include_str!("questions.cl"), include_str!("questions.cu"));
-    let text = TypeCodes::new(dialect).undefine_macros() + macros;
+    let text = restore_type_names(dialect) + macros;
     without_warnings(dialect, &text)
 }
 
@@ -23,18 +23,6 @@ pub(crate) fn scope(dialect: Dialect, name: &str, body: &str) -> String {
         Dialect::Cuda => format!("namespace {name}"),
     };
     without_warnings(dialect, &format!("{head} {{\n{body}}}\n"))
-}
-
-impl Checks {
-    /// The text to append to a source, so that the source builds only if every claim is true.
-    pub fn after_source(&self) -> String {
-        self.wrap(&self.to_string())
-    }
-
-    /// Makes `body` ready to append to a source: it gets the [`questions`] and a [`scope`].
-    pub fn wrap(&self, body: &str) -> String {
-        questions(self.dialect) + &scope(self.dialect, "devcopy_checks", body)
-    }
 }
 
 impl fmt::Display for Checks {
@@ -53,35 +41,19 @@ impl fmt::Display for Checks {
             }
             for total in &group.totals {
                 let test = format!("{} == {}", total.device, total.rust);
-                let message = format!("in Rust, {title} has {} {}", total.noun(), total.rust);
+                let message = format!("in Rust, {title} has {} {}", total.fault.noun(), total.rust);
                 f.write_str(&assertion(&test, &message))?;
             }
             if let Some(members) = &group.members {
-                f.write_str(&group.member_assertions(self.dialect, members.vector_guess))?;
+                let message = sanitize(&format!("{title} has other members in C than in Rust"));
+                f.write_str(&members.assertions(self.dialect, &group.alias, &message, 0))?;
             }
         }
         Ok(())
     }
 }
 
-impl Group {
-    /// Asserts that the C struct has no members beyond the expected ones. This is empty if the
-    /// other claims already leave no room for one. `guess` is the guess at the struct's vectors.
-    pub(super) fn member_assertions(&self, dialect: Dialect, guess: usize) -> String {
-        let Some(members) = &self.members else {
-            return String::new();
-        };
-        let message = format!("{} has other members in C than in Rust", self.title);
-        members.assertions(dialect, &self.alias, &sanitize(&message), guess)
-    }
-}
-
 impl Row {
-    /// The name of the row's member in C, if the member is found by name.
-    pub(super) fn c_name(&self) -> Option<&str> {
-        self.member.as_ref().map(|name| name.c_name.as_str())
-    }
-
     /// The alias of the row's C type at level 0, of its target or element at level 1, and so on.
     pub(super) fn alias_at(&self, level: usize) -> String {
         format!("{}_{level}", self.alias)
@@ -112,17 +84,6 @@ impl Row {
             (Fault::Count, _) => "is a parameter".into(),
             (Fault::Const, _) => "is read-only".into(),
             _ => format!("is {}", self.rust),
-        }
-    }
-}
-
-impl Total {
-    /// What messages call this number.
-    pub(super) fn noun(&self) -> &'static str {
-        match self.fault {
-            Fault::Align => "alignment",
-            Fault::Count => "parameter count",
-            _ => "size",
         }
     }
 }

@@ -49,6 +49,15 @@ pub(crate) fn is_renamed_needlessly(dialect: Dialect, rust_name: &str) -> bool {
     rust_name.is_ascii() && is_reserved(rust_name) && !is_keyword
 }
 
+pub(crate) fn is_opencl_keyword(name: &str) -> bool {
+    is_listed(COMMON_KEYWORDS, name) || is_listed(OPENCL_KEYWORDS, name.trim_start_matches("__"))
+}
+
+/// Whether `name` is a keyword of OpenCL C, or the name of one of its numbers and vectors.
+pub(crate) fn is_opencl_word(name: &str) -> bool {
+    is_opencl_keyword(name) || is_vector_type(name) || is_listed(VECTOR_ELEMENTS, name)
+}
+
 fn is_vector_type(name: &str) -> bool {
     let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
     let lanes = &name[element.len()..];

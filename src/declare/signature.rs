@@ -17,6 +17,8 @@ pub(crate) struct KernelParameter {
     pub field: Field,
     /// The name that the parameter is expected to have in C.
     pub c_name: &'static str,
+    /// Whether a `c_name` attribute gives that name.
+    pub has_stated_name: bool,
     pub passed: Passed,
 }
 
@@ -72,7 +74,11 @@ impl KernelParameter {
     /// The size and alignment of the parameter itself, which for a pointer are not the target's.
     pub fn size_and_align(&self) -> (usize, usize) {
         match self.passed {
-            Passed::Value => (self.field.layout.size, self.field.layout.align),
+            // An empty class takes as much room as its alignment.
+            Passed::Value => (
+                self.field.layout.size.max(self.field.layout.align),
+                self.field.layout.align,
+            ),
             Passed::Pointer { .. } | Passed::Group { .. } | Passed::Handle(_) => (8, 8),
         }
     }
@@ -88,6 +94,13 @@ impl KernelParameter {
 /// A struct or tuple has one parameter for each field that is sent. Any other type is a single
 /// parameter.
 pub(crate) fn all_parameters(signature: &'static Layout) -> Vec<KernelParameter> {
+    let mut parameters = with_empty_fields(signature);
+    parameters.retain(|parameter| parameter.field.is_sent());
+    parameters
+}
+
+/// Like [`all_parameters`], with the unit structs too. Each can stand for an empty class of C++.
+pub(crate) fn with_empty_fields(signature: &'static Layout) -> Vec<KernelParameter> {
     let peeled = signature.peeled();
     let fields = match peeled.kind {
         Kind::Struct {
@@ -103,10 +116,20 @@ pub(crate) fn all_parameters(signature: &'static Layout) -> Vec<KernelParameter>
     };
     let mut parameters: Vec<_> = fields
         .iter()
-        .filter(|field| field.is_sent())
+        .filter(|field| {
+            field.is_sent()
+                || matches!(
+                    field.layout.kind,
+                    Kind::Struct {
+                        role: Role::Record,
+                        ..
+                    }
+                )
+        })
         .map(|&field| KernelParameter {
             field,
             c_name: peeled.c_member(field.name).unwrap_or(field.name),
+            has_stated_name: peeled.c_member(field.name).is_some(),
             passed: Passed::of(field.layout),
         })
         .collect();

@@ -10,6 +10,8 @@ use crate::backend::{
     RawProgram, Source, Storage, Variables, host_pointer,
 };
 use crate::check::Parameters;
+use crate::check::declared::{Declared, Space};
+use crate::check::model::{Description, Type};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -41,7 +43,12 @@ impl Compile for Host {
                 .filter(|kernel| kernel.is_existing);
             kernels.extend(existing.map(|kernel| KernelReport {
                 symbol: kernel.symbol.clone(),
-                parameters: Parameters::Unknown,
+                parameters: Parameters::Declared(vec![Declared::reported(
+                    String::new(),
+                    "functor",
+                    Space::Private,
+                    false,
+                )]),
             }));
             let mut variable = None;
             if variables != Variables::None {
@@ -53,6 +60,9 @@ impl Compile for Host {
             }
             Ok(RawProgram(machine.programs.insert(variable)))
         })?;
+        let mut description = Description::default();
+        let unsigned = description.types.add(Type::built_in("unsigned int", 4));
+        description.answers.push((unsigned, 4));
         // A variable is named by its address.
         let symbol = |name: &String| name.trim_start_matches('&').into();
         Ok(Compiled {
@@ -61,6 +71,7 @@ impl Compile for Host {
             report: BuildReport {
                 symbols: source.names.iter().map(symbol).collect(),
                 kernels,
+                description,
                 variables,
                 ..BuildReport::default()
             },

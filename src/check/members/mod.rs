@@ -26,10 +26,11 @@ use crate::layout::{Kind, Layout};
 /// braces, so it cannot be the first member of an anonymous struct.
 const MAX_ELEMENTS: usize = 64;
 
-/// The most guesses at which ignored fields are vectors. A probe holds assertions for each.
+/// The most guesses at which ignored fields are vectors. Each costs a build.
 const MAX_GUESSES: usize = 16;
 
 /// One member that an initialiser list must visit.
+#[derive(Clone)]
 pub(super) struct ExpectedMember {
     /// `None` if C may give the member any name.
     name: Option<String>,
@@ -66,6 +67,7 @@ impl ExpectedMember {
 }
 
 /// The innermost elements of an array. A member that is no array is its own single element.
+#[derive(Clone)]
 struct Elements {
     layout: &'static Layout,
     count: usize,
@@ -108,15 +110,13 @@ struct Padding {
 }
 
 /// All the members of one struct, in order.
+#[derive(Clone)]
 pub(super) struct Members {
     expected: Vec<ExpectedMember>,
     /// The size of the struct. A variant has no size of its own.
     size: Option<usize>,
     /// For each member, the first padding that comes after it, directly or later.
     next_padding: Vec<Option<Padding>>,
-    /// The current guess at which members of unknown type are vectors in OpenCL C. There is one bit
-    /// for each member that [may be a vector](ExpectedMember::may_be_vector), lowest first.
-    pub vector_guess: usize,
 }
 
 impl Members {
@@ -141,11 +141,11 @@ impl Members {
             expected,
             size,
             next_padding,
-            vector_guess: 0,
         }
     }
 
-    /// The number of guesses at which ignored fields are vectors in C. CUDA needs only one.
+    /// The number of guesses at which ignored fields are vectors in C. CUDA needs only one. A guess
+    /// has a bit for each member that [may be a vector](ExpectedMember::may_be_vector).
     pub fn guesses(&self, dialect: Dialect) -> usize {
         let unknown = self.expected.iter().filter(|member| member.may_be_vector());
         let combinations = 2_usize.saturating_pow(unknown.count() as u32);

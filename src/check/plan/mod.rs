@@ -1,10 +1,9 @@
 //! Decides which C types match a Rust type, and states that as claims.
 //!
 //! The planner walks a Rust type from the outside in. Each pointer or array takes a row one level
-//! deeper, and each struct starts a new group. [`kernel`] plans the parameters of a kernel, and
+//! deeper, and each struct starts a new group.
 //! [`scalar`] and [`named`] list the C types that match each number.
 
-mod kernel;
 mod named;
 mod scalar;
 
@@ -14,10 +13,14 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
+use super::assumed::is_assumed;
+use super::identifiers::Identifiers;
 use super::record::{Content, Member, Record};
+use super::survey::Root;
 use super::{Checks, Claim, Fault, Group, Row, Total, c_type};
+use crate::declare::signature::{Passed, SAMPLER};
 use crate::declare::{Dialect, rust_name};
-use crate::layout::{Kind, Layout};
+use crate::layout::{DeviceCopy, Kind, Layout};
 
 /// The number of groups after which the planner stops checking each use of a struct separately.
 ///
@@ -37,9 +40,38 @@ impl Checks {
     ) -> Self {
         let mut planner = Planner::new(dialect, layout, assumed_const);
         let mut row = planner.new_row(&rust_name(layout), Some(layout), Some(c_type.into()));
-        planner.claim_type(&mut row, layout, "");
+        planner.claim_type(&mut row, layout);
         planner.checks.groups[0].rows.push(row);
         planner.checks
+    }
+
+    /// Claims that the OpenCL `roots` match, with the names that the `identifiers` suggest for the
+    /// members. `None` if such claims could not show that, or are bound to fail.
+    pub(super) fn predicted(
+        roots: &[Root],
+        identifiers: &Identifiers,
+        assumed_const: &[String],
+    ) -> Option<Self> {
+        let mut planner = Planner::new(Dialect::OpenCl, <()>::LAYOUT, assumed_const);
+        planner.identifiers = Some(identifiers);
+        for Root {
+            name,
+            c_type,
+            layout,
+        } in roots
+        {
+            // The macros of `questions.cl` do not build for a sampler.
+            let is_sampler = matches!(Passed::of(layout), Passed::Handle(_));
+            let mut row =
+                planner.new_row(name, Some(layout), (!is_sampler).then(|| c_type.clone()));
+            if is_sampler {
+                row.claim(Fault::Type, c_type::is(c_type, SAMPLER));
+            } else {
+                planner.claim_type(&mut row, layout);
+            }
+            planner.checks.groups[0].rows.push(row);
+        }
+        planner.is_exact.then_some(planner.checks)
     }
 }
 
@@ -47,11 +79,6 @@ impl Row {
     /// Claims that the expression `test` is true, and that otherwise the row has `fault`.
     fn claim(&mut self, fault: Fault, test: String) {
         self.claims.push(Claim { test, fault });
-    }
-
-    /// Records a fault that is known without a compiler, as a claim that is always false.
-    fn refute(&mut self, fault: Fault) {
-        self.claim(fault, "0".into());
     }
 
     /// The alias of the innermost C type that the planner has reached.
@@ -70,8 +97,13 @@ impl Row {
     }
 }
 
-struct Planner {
+struct Planner<'a> {
     checks: Checks,
+    assumed_const: &'a [String],
+    /// Suggests the names of members. Without it, C must have the names that Rust has.
+    identifiers: Option<&'a Identifiers>,
+    /// Whether every member has been given a name that the identifiers suggest.
+    is_exact: bool,
     /// The index of the first group of each Rust type.
     first_groups: BTreeMap<TypeId, usize>,
     /// The types whose members are being planned, each with the index of its group.
@@ -82,21 +114,23 @@ struct Planner {
     helpers: BTreeSet<String>,
 }
 
-impl Planner {
+impl<'a> Planner<'a> {
     /// Starts with one empty group, for the type or the signature `subject`.
-    fn new(dialect: Dialect, subject: &Layout, assumed_const: &[String]) -> Self {
+    fn new(dialect: Dialect, subject: &Layout, assumed_const: &'a [String]) -> Self {
         let first_group = Group {
             title: rust_name(subject),
             ..Group::default()
         };
-        let not_yet_met = |name: &String| (name.clone(), false);
         Self {
             checks: Checks {
                 dialect,
                 preamble: String::new(),
                 groups: Vec::from([first_group]),
-                assumed_const: assumed_const.iter().map(not_yet_met).collect(),
+                enums: Vec::new(),
             },
+            assumed_const,
+            identifiers: None,
+            is_exact: true,
             first_groups: BTreeMap::new(),
             enclosing: Vec::new(),
             row_count: 0,
@@ -114,23 +148,10 @@ impl Planner {
         Row {
             name: name.into(),
             rust: layout.map(rust_name).unwrap_or_default(),
-            layout,
             c_type,
             alias: format!("devcopy_t{}", self.row_count),
             ..Row::default()
         }
-    }
-
-    /// Whether the read-only pointer `name` may lack `const`. Marks that assumption as used.
-    fn use_const_assumption(&mut self, name: &str) -> bool {
-        let mut is_assumed = false;
-        for (assumed, is_used) in &mut self.checks.assumed_const {
-            if assumed == name {
-                *is_used = true;
-                is_assumed = true;
-            }
-        }
-        is_assumed
     }
 
     /// Claims that the row's innermost type is a pointer, and moves on to the target.
@@ -140,19 +161,20 @@ impl Planner {
         let target = row.innermost();
         row.claim(Fault::Type, format!("DEVCOPY_IS_POINTER({pointer})"));
         row.claim(Fault::Space, format!("DEVCOPY_IN_GLOBAL({target})"));
-        if !writable && !self.use_const_assumption(&row.name) {
+        if !writable && !is_assumed(self.assumed_const, &row.name) {
             row.claim(Fault::Const, format!("DEVCOPY_IS_CONST({target})"));
         }
     }
 
     /// Claims that the row's innermost type matches `layout`.
-    ///
-    /// `path` is like `params.grid.`. Messages put it before the names of `layout`'s fields.
-    fn claim_type(&mut self, row: &mut Row, mut layout: &'static Layout, path: &str) {
+    fn claim_type(&mut self, row: &mut Row, mut layout: &'static Layout) {
         let mut entered = Vec::new();
         loop {
             layout = layout.peeled();
             let alias = row.innermost();
+            if let Kind::Enum { .. } = layout.kind {
+                self.checks.enums.push(layout);
+            }
             // C has no empty types, and cannot spell a cycle of pointers and arrays.
             if layout.size == 0 || entered.contains(&layout.identity.id()) {
                 return row.claim(Fault::Type, c_type::is(&alias, "void"));
@@ -173,13 +195,13 @@ impl Planner {
                     self.enter_pointer(row, writable);
                     target()
                 }
-                _ => return self.claim_aggregate(row, layout, path),
+                _ => return self.claim_aggregate(row, layout),
             };
         }
     }
 
     /// Claims that the row's innermost type matches `layout`, which is a struct or a union in C.
-    fn claim_aggregate(&mut self, row: &mut Row, layout: &'static Layout, path: &str) {
+    fn claim_aggregate(&mut self, row: &mut Row, layout: &'static Layout) {
         let id = layout.identity.id();
         if let Some(index) = self.reusable_group(id) {
             let test = c_type::is(&row.innermost(), &self.checks.groups[index].alias);
@@ -188,7 +210,7 @@ impl Planner {
         let index = self.checks.groups.len();
         self.first_groups.entry(id).or_insert(index);
         self.enclosing.push((id, index));
-        self.add_group(row, Record::of(self.checks.dialect, layout), path);
+        self.add_group(row, Record::of(self.checks.dialect, layout));
         self.enclosing.pop();
     }
 
@@ -204,7 +226,10 @@ impl Planner {
     }
 
     /// Adds a group which claims that the row's innermost type matches `record`.
-    fn add_group(&mut self, row: &mut Row, record: Record, path: &str) {
+    fn add_group(&mut self, row: &mut Row, mut record: Record) {
+        if let Some(identifiers) = self.identifiers {
+            self.is_exact &= predict_names(&mut record, identifiers);
+        }
         let index = self.checks.groups.len();
         let c_type = row.innermost();
         let mut is_aggregate = format!("DEVCOPY_IS_STRUCT({c_type})");
@@ -229,7 +254,6 @@ impl Planner {
         let alias = format!("devcopy_s{index}");
         self.checks.groups.push(Group {
             title: record.title,
-            path: path.into(),
             typedef: format!("typedef DEVCOPY_BARE({c_type}) {alias};\n"),
             alias: alias.clone(),
             rows: Vec::new(),
@@ -237,13 +261,13 @@ impl Planner {
             members: record.exhaustive,
         });
         for member in record.members {
-            let row = self.member_row(&alias, member, path);
+            let row = self.member_row(&alias, member);
             self.checks.groups[index].rows.push(row);
         }
     }
 
     /// The row for one member of the C type `owner`.
-    fn member_row(&mut self, owner: &str, member: Member, path: &str) -> Row {
+    fn member_row(&mut self, owner: &str, member: Member) -> Row {
         let Member { offset, size, .. } = member;
         let layout = match member.content {
             Content::Sent(layout) => Some(layout),
@@ -262,20 +286,37 @@ impl Planner {
         let Some(name) = member.name else { return row };
 
         self.checks.preamble += &name.define_spelling();
-        let path = format!("{path}{}.", member.rust_name);
         match member.content {
-            Content::Sent(layout) => self.claim_type(&mut row, layout, &path),
+            Content::Sent(layout) => self.claim_type(&mut row, layout),
             Content::Ignored => {
                 let has_size = format!("sizeof({}) == {size}", row.innermost());
                 row.claim(Fault::Size, has_size);
             }
-            Content::Variant(record) => self.add_group(&mut row, record, &path),
+            Content::Variant(record) => self.add_group(&mut row, record),
         }
         let has_offset = format!("{} == {offset}", name.offset_in(owner));
         row.claim(Fault::Offset, has_offset);
         row.member = Some(name);
         row
     }
+}
+
+/// Gives the members of `record` the names in the likeliest struct body. Returns whether claims
+/// about those members can show that the struct matches.
+fn predict_names(record: &mut Record, identifiers: &Identifiers) -> bool {
+    let wanted = record
+        .members
+        .iter()
+        .flat_map(|member| member.wanted().exact);
+    let (bodies, _) = identifiers.bodies(wanted);
+    let members = bodies.first().into_iter().flat_map(|body| &body.members);
+    let names: Vec<_> = members.map(|member| member.name.as_str()).collect();
+    let is_open = bodies.first().is_none_or(|body| body.is_open);
+    let has_all_names =
+        record.rename(&names) || is_open && record.members.iter().all(|it| it.name.is_some());
+    // Counting cannot tell a struct's only member from an anonymous union around that member.
+    let is_alone = record.members.len() == 1 && record.exhaustive.is_some() && names.len() != 1;
+    has_all_names && !is_alone && !record.members.is_empty()
 }
 
 /// The test that the C type `alias` matches `layout`, if `layout` has no parts to check.

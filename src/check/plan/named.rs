@@ -9,7 +9,7 @@ use super::Planner;
 use crate::declare::Dialect;
 use crate::layout::{Kind, Layout, Scalar};
 
-impl Planner {
+impl Planner<'_> {
     /// The test that the C type `alias` is the dialect's own type for `layout`, or the struct that
     /// generated declarations have for it. `None` if `layout` is not a type of this module.
     pub(super) fn named_test(&mut self, layout: &Layout, alias: &str) -> Option<String> {

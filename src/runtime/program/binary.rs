@@ -10,8 +10,10 @@ use super::catalog::Catalog;
 use super::signature::Signature;
 use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram};
 use crate::check::output::is_cut_short;
-use crate::check::{ExpectedVariable, Parameters, compare_reported, compare_symbol};
-use crate::declare::signature::{KernelParameter, parameters};
+use crate::check::{
+    ExpectedVariable, Parameters, compare_reported, compare_symbol, taken_parameters,
+};
+use crate::declare::signature::{KernelParameter, with_empty_fields};
 use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
 use crate::layout::Field;
@@ -76,7 +78,17 @@ impl BinaryKernels {
         };
 
         let dialect = context.device().dialect();
-        let expected = parameters(dialect, layout);
+        let expected = taken_parameters(dialect, layout, reported.count().unwrap_or(usize::MAX));
+        let unit_struct = with_empty_fields(layout)
+            .into_iter()
+            .find(|it| !it.field.is_sent());
+        if let (Dialect::Cuda, None, Some(unit_struct)) = (dialect, reported.count(), unit_struct) {
+            return Err(Error::Unsupported(format!(
+                "a driver before CUDA 12.4 cannot say whether a binary's kernel takes `{}`, which \
+                 is empty: if it is no parameter, mark it `#[device_ignore]`",
+                unit_struct.field.name
+            )));
+        }
         if !has_marker(module, &marker::name(dialect, layout, symbol))? {
             let stale = self.symbols.iter().any(|name| marker::is_for(name, symbol));
             if stale || !options.without_fingerprint {
@@ -99,7 +111,7 @@ impl BinaryKernels {
             Parameters::Declared(declared) => declared.as_slice(),
             _ => &[],
         };
-        signature.bind(module, symbol, declared)
+        signature.bind(module, symbol, reported.count(), declared)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Options;
 use super::binary::BinaryKernels;
 use super::catalog::Catalog;
-use super::existing::{Order, SourceKernels};
+use super::existing::{Checked, Order, SourceKernels};
 use super::signature::Signature;
 use super::unit::{Request, Unit};
 use crate::backend::{BuildReport, Hazards, Purpose, Variables};
@@ -135,7 +135,7 @@ impl Build {
     /// Some drivers cannot list a binary's kernels, and another load of it would have no others. So
     /// a binary counts as having every kernel.
     fn may_have(&self, name: &str) -> bool {
-        matches!(self.kernels, Kernels::Binary(_)) || self.catalog().find(name).is_some()
+        matches!(self.kernels, Kernels::Binary(_)) || !self.catalog().overloads(name).is_empty()
     }
 
     /// The error for a kernel `name` that needs another build while this one's variables are in
@@ -162,9 +162,13 @@ impl Build {
                 let Signature {
                     context, expected, ..
                 } = *signature;
-                let (symbol, declared) =
-                    kernels.confirm(unit, context, expected, &options.assumed_const)?;
-                let function = signature.bind(&self.module, &symbol, &declared)?;
+                let Checked {
+                    symbol,
+                    count,
+                    declared,
+                    ..
+                } = kernels.confirm(unit, context, expected, &options.assumed_const)?;
+                let function = signature.bind(&self.module, &symbol, count, &declared)?;
                 if signature.is_misread() {
                     wrap(unit, &function, signature, &declared)?
                 } else {
@@ -220,5 +224,5 @@ fn wrap(
         ..Request::default()
     };
     let module = unit.load(context, unit.compile(context, request)?, hazards)?;
-    signature.bind(&module, WRAPPER, declared)
+    signature.bind(&module, WRAPPER, None, declared)
 }

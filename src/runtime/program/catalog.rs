@@ -5,12 +5,16 @@ use std::collections::HashMap;
 use crate::declare::Dialect;
 use crate::error::Error;
 
+/// What a demangled name has for an unnamed namespace.
+const UNNAMED: &str = "(anonymous namespace)::";
+
 /// The kernels of one build.
 pub(super) struct Catalog {
     dialect: Dialect,
     /// The kernels' names as a source spells them, sorted.
     names: Vec<String>,
     /// The symbols for each name, which is stored without spaces. Overloads have the same name.
+    /// Each symbol is a name too.
     symbols: HashMap<String, Vec<String>>,
 }
 
@@ -26,6 +30,10 @@ impl Catalog {
             let name = source_name(dialect, symbol);
             let namesakes = catalog.symbols.entry(without_spaces(&name)).or_default();
             namesakes.push(symbol.clone());
+            catalog
+                .symbols
+                .entry(symbol.clone())
+                .or_insert_with(|| vec![symbol.clone()]);
             if !is_generated(&name) {
                 catalog.names.push(name);
             }
@@ -39,11 +47,41 @@ impl Catalog {
         &self.names
     }
 
+    /// The symbols of the kernels that are called `name`.
+    pub fn overloads(&self, name: &str) -> &[String] {
+        self.symbols
+            .get(&without_spaces(name))
+            .map_or(&[], Vec::as_slice)
+    }
+
     /// The symbol of the kernel `name`, unless there is no such kernel or there are several.
     pub fn find(&self, name: &str) -> Option<&str> {
-        match self.symbols.get(&without_spaces(name))?.as_slice() {
+        match self.overloads(name) {
             [symbol] => Some(symbol),
             _ => None,
+        }
+    }
+
+    /// Whether a build of the source lists a kernel under `name` even if the compiler is not asked
+    /// about the name. That is not so for an alias, nor for a template that nothing instantiates.
+    pub fn always_lists(&self, name: &str) -> bool {
+        let is_listed = self
+            .names
+            .binary_search_by(|own| own.as_str().cmp(name))
+            .is_ok();
+        self.overloads(name).len() > 1
+            || self.find(name) == Some(name)
+            || is_listed && !name.contains('<')
+    }
+
+    /// The C++ expression for the kernel `symbol`, which is one of those that are called `name`.
+    pub fn expression(&self, name: &str, symbol: &str) -> String {
+        let is_exact = self.overloads(name).len() == 1 && name != symbol;
+        let whole = demangle(symbol, true).filter(|_| !is_exact && self.dialect == Dialect::Cuda);
+        let path = demangle(symbol, false).unwrap_or_default();
+        match whole.as_ref().and_then(|whole| whole.strip_prefix(&path)) {
+            Some(parameters) => format!("(void (*){parameters}){path}").replace(UNNAMED, ""),
+            None => name.into(),
         }
     }
 
@@ -79,7 +117,7 @@ pub(super) fn is_same_kernel(first: &str, second: &str) -> bool {
 fn source_name(dialect: Dialect, symbol: &str) -> String {
     let demangled = dialect.pick(None, Some(symbol));
     match demangled.and_then(|symbol| demangle(symbol, false)) {
-        Some(name) => name.replace("(anonymous namespace)::", ""),
+        Some(name) => name.replace(UNNAMED, ""),
         None => symbol.into(),
     }
 }
@@ -130,6 +168,7 @@ mod tests {
         let mut catalog = catalog(&["_Z1kPf", "_Z1kPd"]);
         assert_eq!(catalog.names(), ["k"]);
         assert_eq!(catalog.find("k"), None);
+        assert_eq!(catalog.expression("k", "_Z1kPd"), "(void (*)(double*))k");
         catalog.add_spelling("ALIAS", "_Z1kPd");
         catalog.add_spelling("OTHER", "_Z1kPi");
         assert_eq!(catalog.find("ALIAS"), Some("_Z1kPd"));

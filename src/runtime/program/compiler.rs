@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Options;
-use super::existing::Order;
+use super::existing::{Checked, Order};
 use super::unit::{Request, Unit};
 use super::variables::check_request;
 use crate::backend::{
@@ -203,7 +203,7 @@ impl Compiler {
         let order = Order {
             kernels: &options.kernels,
             asked: None,
-            names_all: false,
+            earlier: None,
             asserts: false,
             assumed_const: &options.assumed_const,
             hazards: Hazards::default(),
@@ -232,9 +232,9 @@ impl Compiler {
         let mut after = restore_type_names(dialect);
         let mut names = Vec::new();
         let mut hazards = Hazards::default();
-        for (kernel, symbol) in &kernels {
-            after += &marker::define(dialect, kernel.signature, symbol);
-            names.push(kernel.name.clone());
+        for (kernel, checked) in &kernels {
+            after += &marker::define(dialect, kernel.signature, &checked.symbol);
+            names.push(checked.expression.clone());
             hazards = hazards.with(Hazards::of(kernel.signature));
         }
         let request = Request {
@@ -247,18 +247,17 @@ impl Compiler {
             ..Request::default()
         };
         let bytes = unit.compile(&*self.inner, request)?.code.into_binary()?;
-        let (_, symbol) = kernels.swap_remove(0);
+        let symbol = kernels.swap_remove(0).1.symbol;
         Ok(Binary { bytes, symbol })
     }
 
-    /// Builds `source`, and confirms the kernel `name` and then those that `options` name. Returns
-    /// each with its symbol.
+    /// Builds `source`, and confirms the kernel `name` and then those that `options` name.
     fn confirm<A: DeviceCopy>(
         &self,
         source: &str,
         name: &str,
         options: &Options,
-    ) -> Result<(Unit, Vec<(Expected, String)>)> {
+    ) -> Result<(Unit, Vec<(Expected, Checked)>)> {
         let compiler = &*self.inner;
         let unit = Unit::new(compiler, source, options)?;
         let asked = Expected {
@@ -269,21 +268,27 @@ impl Compiler {
         let order = Order {
             kernels: &wanted,
             asked: Some(name),
-            names_all: self.dialect() == Dialect::Cuda,
+            earlier: None,
             asserts: true,
             assumed_const: &options.assumed_const,
             hazards: Hazards::default(),
             purpose: Purpose::Check,
         };
         let (_, mut kernels) = unit.build(compiler, &order)?;
+        // Only the compiler knows what an alias stands for.
+        let is_unknown = |kernel: &Expected| kernels.catalog.overloads(&kernel.name).is_empty();
+        if self.dialect() == Dialect::Cuda && wanted.iter().any(is_unknown) {
+            let earlier = Some(&kernels.catalog);
+            kernels = unit.build(compiler, &Order { earlier, ..order })?.1;
+        }
         let mut confirmed = Vec::new();
         for (index, expected) in wanted.into_iter().enumerate() {
             let assumed_const = match index {
                 0 => options.assumed_const.clone(),
-                _ => expected.used_assumptions(self.dialect(), &options.assumed_const),
+                _ => expected.used_assumptions(&options.assumed_const),
             };
-            let (symbol, _) = kernels.confirm(&unit, compiler, &expected, &assumed_const)?;
-            confirmed.push((expected, symbol));
+            let checked = kernels.confirm(&unit, compiler, &expected, &assumed_const)?;
+            confirmed.push((expected, checked));
         }
         Ok((unit, confirmed))
     }

@@ -3,12 +3,16 @@
 //! Nothing here loads code, so the public `Compiler` uses it too.
 
 use std::collections::HashMap;
+use std::mem;
 
 use super::catalog::{Catalog, is_same_kernel};
 use super::unit::{Request, Unit};
 use crate::backend::{Compile, Compiled, Hazards, Purpose};
 use crate::check::declared::Declared;
-use crate::check::{Batch, Confirmed, Expected, Foreign, Parameters, restore_type_names};
+use crate::check::model::Types;
+use crate::check::{
+    Batch, Confirmed, Expected, Foreign, Offered, Parameters, Query, restore_type_names,
+};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -18,9 +22,10 @@ pub(super) struct Order<'a> {
     pub kernels: &'a [Expected],
     /// The one of them that is being loaded now, if any is.
     pub asked: Option<&'a str>,
-    /// Whether to have the compiler look up every name. Otherwise it gets only those that have
-    /// template arguments, so that the build is the same whichever other kernel is loaded first.
-    pub names_all: bool,
+    /// An earlier build of the source, if there is one. The compiler then looks up every name that
+    /// the build has needed it for. Otherwise it gets only those that have template arguments, so
+    /// that the build is the same whichever other kernel is loaded first.
+    pub earlier: Option<&'a Catalog>,
     /// Whether to append assertions to this build, which saves a build if they hold.
     pub asserts: bool,
     pub assumed_const: &'a [String],
@@ -33,7 +38,19 @@ pub(super) struct SourceKernels {
     pub catalog: Catalog,
     /// What the compiler reports about each kernel, by its symbol.
     parameters: HashMap<String, Parameters>,
+    types: Types,
     confirmed: Confirmed,
+}
+
+/// A kernel whose signature has been confirmed.
+pub(super) struct Checked {
+    pub symbol: String,
+    /// Names the kernel and none of its overloads.
+    pub expression: String,
+    /// The number of its parameters.
+    pub count: Option<usize>,
+    /// The declarations of an OpenCL kernel's parameters.
+    pub declared: Vec<Declared>,
 }
 
 impl Unit {
@@ -47,7 +64,10 @@ impl Unit {
         for kernel in order.kernels {
             kernel.check_name(dialect)?;
         }
-        let is_named = |name: &&String| order.names_all || name.contains('<');
+        let is_named = |name: &&String| match order.earlier {
+            Some(catalog) => dialect == Dialect::Cuda && !catalog.always_lists(name),
+            None => name.contains('<'),
+        };
         let names = order.kernels.iter().map(|kernel| &kernel.name);
         let templates: Vec<_> = names.filter(is_named).cloned().collect();
         let request = Request {
@@ -78,29 +98,36 @@ impl Unit {
 
     /// Builds the source together with the assertions that `order` will need. Returns `None` if it
     /// needs none, or if they fail for a reason that is not certain to be a mismatch.
-    fn build_with_assertions<'c>(
+    fn build_with_assertions<'c, 'o>(
         &self,
         compiler: &'c dyn Compile,
-        order: &Order<'_>,
+        order: &Order<'o>,
         request: Request<'_>,
     ) -> Result<Option<(Compiled<'c>, SourceKernels)>> {
         let check = self.checker(compiler);
         let source = self.foreign(compiler, order.assumed_const, &check);
-        let undescribed = order.kernels.iter().map(|one| (one, &Parameters::Unknown));
-        let batch = source.batch(undescribed, &Confirmed::default());
+        let types = &Types::default();
+        let undescribed = |kernel: &'o Expected| {
+            let offered = Offered {
+                expression: kernel.name.clone(),
+                symbol: &kernel.name,
+                parameters: &Parameters::Unknown,
+                types,
+            };
+            (kernel, offered)
+        };
+        let batch = source.batch(order.kernels.iter().map(undescribed), &Confirmed::default());
         if batch.is_empty() {
             return Ok(None);
         }
-        let names: Vec<_> = request.names.iter().chain(batch.names()).cloned().collect();
         let request = Request {
-            after: &batch.after_source(),
-            names: &names,
+            after: &batch.after_source,
             remembers_rejection: true,
             ..request
         };
         match self.compile(compiler, request) {
             Ok(compiled) => {
-                let mut kernels = SourceKernels::new(compiler.dialect(), &compiled, &names);
+                let mut kernels = SourceKernels::new(compiler.dialect(), &compiled, request.names);
                 kernels.accept(&source, batch);
                 Ok(Some((compiled, kernels)))
             }
@@ -139,7 +166,17 @@ impl Unit {
             Err(Error::Build { log, .. }) => {
                 // Some mistakes show only when the code is assembled.
                 let names = &[];
-                self.compile(compiler, Request { names, ..request })?;
+                let plain = self.compile(compiler, Request { names, ..request })?;
+                // No name stands for several overloads, but the source may instantiate them itself.
+                let symbols = plain.report.kernels.iter().map(|kernel| &kernel.symbol);
+                let catalog = Catalog::new(compiler.dialect(), symbols);
+                if request
+                    .names
+                    .iter()
+                    .all(|name| !catalog.overloads(name).is_empty())
+                {
+                    return Ok(plain);
+                }
                 Err(Error::Invalid(format!(
                     "the source has no one kernel `{}`; a template needs its arguments, and a \
                      kernel in a namespace its path:\n{log}",
@@ -165,45 +202,84 @@ impl SourceKernels {
         Self {
             catalog,
             parameters: parameters.collect(),
+            types: compiled.report.description.types.clone(),
             confirmed: Confirmed::default(),
         }
     }
 
-    /// Confirms the signature of a kernel that the catalog has. Returns the kernel's symbol, and
-    /// the declarations of its parameters as far as they are known.
+    /// Confirms the signature of a kernel that the catalog has. Among overloads, the signature
+    /// chooses.
     pub fn confirm(
         &mut self,
         unit: &Unit,
         compiler: &dyn Compile,
         expected: &Expected,
         assumed_const: &[String],
-    ) -> Result<(String, Vec<Declared>)> {
+    ) -> Result<Checked> {
         let name = expected.name.as_str();
-        let symbol = self
-            .catalog
-            .find(name)
-            .ok_or_else(|| self.catalog.unknown(name))?;
+        let mut confirmed = mem::take(&mut self.confirmed);
+        let overloads = self.offered(name);
         let check = unit.checker(compiler);
-        // The assertions come after the source, where a macro could give the name another meaning.
-        let check_this_kernel = |after: &str, kernel: Option<&str>| {
-            let checked = check(after, kernel)?;
-            if kernel == Some(name) && !is_same_kernel(&checked, symbol) {
-                return Err(Error::Invalid(format!(
-                    "`{name}` is a kernel, but at the end of the source it means another"
-                )));
-            }
-            Ok(checked)
+        let mut confirm = |offered: &Offered<'_>| {
+            // The checks come after the source, where a macro could give the name another meaning.
+            let check_this_kernel = |query: Query<'_>| {
+                let reply = check(query)?;
+                if query.name.is_some() && !is_same_kernel(&reply.symbol, offered.symbol) {
+                    return Err(Error::Invalid(format!(
+                        "`{name}` is a kernel, but at the end of the source it means another"
+                    )));
+                }
+                Ok(reply)
+            };
+            let source = unit.foreign(compiler, assumed_const, &check_this_kernel);
+            Ok(Checked {
+                declared: source.confirm_kernel(expected, offered, &mut confirmed)?,
+                symbol: offered.symbol.into(),
+                expression: offered.expression.clone(),
+                count: offered.parameters.count(),
+            })
         };
-        let source = unit.foreign(compiler, assumed_const, &check_this_kernel);
-        let reported = &self.parameters[symbol];
-        let declared = source.confirm_kernel(expected, reported, &mut self.confirmed)?;
-        Ok((symbol.into(), declared))
+        let checked = match &overloads[..] {
+            [] => Err(self.catalog.unknown(name)),
+            [only] => confirm(only),
+            _ => unit
+                .foreign(compiler, assumed_const, &check)
+                .choose_overload(expected, &overloads, |at| confirm(&overloads[at]).map(drop))
+                .and_then(|chosen| confirm(&overloads[chosen])),
+        };
+        self.confirmed = confirmed;
+        checked
+    }
+
+    /// The kernels that are called `name`.
+    fn offered(&self, name: &str) -> Vec<Offered<'_>> {
+        let offer = |symbol| {
+            let (symbol, parameters) = self.parameters.get_key_value(symbol)?;
+            Some(Offered {
+                expression: self.catalog.expression(name, symbol),
+                symbol,
+                parameters,
+                types: &self.types,
+            })
+        };
+        self.catalog
+            .overloads(name)
+            .iter()
+            .filter_map(offer)
+            .collect()
+    }
+
+    /// The kernel that `expected` names, unless it has overloads.
+    fn only(&self, expected: &Expected) -> Option<Offered<'_>> {
+        let [only] = self.offered(&expected.name).try_into().ok()?;
+        Some(only)
     }
 
     /// Records that `source` has built with the assertions of `batch`.
     fn accept(&mut self, source: &Foreign<'_, Error>, batch: Batch) {
-        let reported = |name: &str| self.parameters.get(self.catalog.find(name)?);
-        source.accept(batch, reported, &mut self.confirmed);
+        let mut confirmed = mem::take(&mut self.confirmed);
+        source.accept(batch, |expected| self.only(expected), &mut confirmed);
+        self.confirmed = confirmed;
     }
 
     /// Tries the assertions about all the kernels of `order` in one build. If that fails, each
@@ -216,12 +292,10 @@ impl SourceKernels {
     ) -> Result<()> {
         let check = unit.checker(compiler);
         let source = unit.foreign(compiler, order.assumed_const, &check);
-        let described = order.kernels.iter().filter_map(|expected| {
-            let symbol = self.catalog.find(&expected.name)?;
-            Some((expected, &self.parameters[symbol]))
-        });
+        let kernels = order.kernels.iter();
+        let described = kernels.filter_map(|expected| Some((expected, self.only(expected)?)));
         let batch = source.batch(described, &self.confirmed);
-        if !batch.is_empty() && source.build(&batch.after_source())?.is_ok() {
+        if !batch.is_empty() && source.build(&batch.after_source)?.is_ok() {
             self.accept(&source, batch);
         }
         Ok(())

@@ -127,9 +127,8 @@ impl Program {
         };
         let Some(options) = options else {
             // The program's assumptions are for whichever kernels have pointers of those names.
-            let dialect = self.context.device().dialect();
             let mut options = Cow::Borrowed(&*self.options);
-            let used = expected.used_assumptions(dialect, &options.assumed_const);
+            let used = expected.used_assumptions(&options.assumed_const);
             if used != options.assumed_const {
                 options.to_mut().assumed_const = used;
             }
@@ -199,7 +198,7 @@ fn share_source(context: &Context, source: &str, options: &Options) -> Result<Ar
     let inputs = Inputs::of(context, source, options)?;
     let digest = inputs.digest();
     let create = || {
-        let unit = Unit::with_inputs(source, options, inputs)?;
+        let unit = Unit::with_inputs(context.device().dialect(), source, options, inputs)?;
         Ok(ProgramInner::new(Origin::Source(Arc::new(unit))))
     };
     if options.is_separate {

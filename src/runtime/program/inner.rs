@@ -138,6 +138,12 @@ impl Load<'_> {
         let dialect = self.context.device().dialect();
         let name = expected.name.as_str();
         let mut catalogs = self.builds.iter().map(Build::catalog);
+        if catalogs
+            .clone()
+            .any(|catalog| catalog.overloads(name).len() > 1)
+        {
+            return Ok(());
+        }
         let symbol = match (catalogs.find_map(|catalog| catalog.find(name)), dialect) {
             (Some(symbol), _) => symbol.into(),
             (None, Dialect::Cuda) => unit.symbol(self.context, name)?,
@@ -163,7 +169,7 @@ impl Load<'_> {
         let order = Order {
             kernels: &wanted,
             asked: asked.map(|kernel| kernel.name.as_str()),
-            names_all: is_further && self.context.device().dialect() == Dialect::Cuda,
+            earlier: self.builds.first().map(Build::catalog),
             asserts: inner.has_quirk(|quirks| quirks.has_slow_front_end),
             assumed_const: &self.options.assumed_const,
             // Without variables to share, a further build need only suit the one kernel.
@@ -175,16 +181,17 @@ impl Load<'_> {
             purpose: Purpose::Load,
         };
         let build = Build::new(self.context, self.origin, &order)?;
+        let asked = order.asked;
 
         // Kernels that read the variables of an earlier build would not see what this one writes.
         if build.module.variables == Variables::Writable {
             let is_reader = |earlier: &&Build| earlier.has_variables() && !earlier.is_idle();
-            if let (Some(reader), Some(name)) = (self.builds.iter().find(is_reader), order.asked) {
+            if let (Some(reader), Some(name)) = (self.builds.iter().find(is_reader), asked) {
                 return Err(reader.cannot_serve(self.context, name));
             }
             self.builds.retain(|earlier| !earlier.has_variables());
         }
-        self.drop_needless(order.hazards);
+        self.drop_needless(build.hazards);
         self.builds.push(build);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::headers::GivenHeaders;
-use crate::check::Expected;
+use crate::check::{EVERY_POINTER, Expected};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
@@ -113,6 +113,11 @@ impl Options {
     pub fn assume_const(mut self, field: impl Into<String>) -> Self {
         self.assumed_const.push(field.into());
         self
+    }
+
+    /// Like [`assume_const`](Self::assume_const), for every read-only pointer of the kernel.
+    pub fn assume_all_const(self) -> Self {
+        self.assume_const(EVERY_POINTER)
     }
 
     /// Accepts a binary that has no fingerprint, after the few checks that the driver allows.

@@ -6,10 +6,12 @@ use super::Options;
 use super::doubles::check_doubles;
 use super::function::Binding;
 use crate::backend::Format;
-use crate::check::Expected;
 use crate::check::declared::{Declared, Space};
+use crate::check::{Expected, taken_parameters};
 use crate::declare::image::{ImageAccess, ImageKind, ImageType};
-use crate::declare::signature::{KernelParameter, Passed, all_parameters, parameters};
+use crate::declare::signature::{
+    KernelParameter, Passed, all_parameters, parameters, with_empty_fields,
+};
 use crate::declare::{Dialect, pixel_name};
 use crate::error::{Error, Limit, Result};
 use crate::layout::{Argument, Layout};
@@ -58,13 +60,22 @@ impl<'a> Signature<'a> {
     /// Takes the kernel `symbol` from `module`. The caller has made sure that the kernel has this
     /// signature.
     ///
+    /// `count` is the number of its parameters, which tells whether it takes the unit structs.
     /// `declared` is either empty or has the kernel's declaration of each parameter.
     pub fn bind(
         &self,
         module: &Arc<Module>,
         symbol: &str,
+        count: Option<usize>,
         declared: &[Declared],
     ) -> Result<Function> {
+        let dialect = self.context.device().dialect();
+        let layout = self.expected.signature;
+        let taken = taken_parameters(dialect, layout, count.unwrap_or(usize::MAX));
+        let mut sources = with_empty_fields(layout);
+        if taken.iter().all(|parameter| parameter.field.is_sent()) {
+            sources.retain(|parameter| parameter.field.is_sent());
+        }
         let constants = (self.parameters.iter().zip(declared))
             .filter(|(_, declared)| declared.space == Space::Constant)
             .map(|(parameter, _)| parameter.field.offset);
@@ -73,7 +84,7 @@ impl<'a> Signature<'a> {
             name: &self.expected.name,
             symbol,
             layout: self.expected.signature,
-            parameters: self.parameters.iter().map(argument_source).collect(),
+            parameters: sources.iter().map(argument_source).collect(),
             shape: self.shape,
             is_existing: true,
             stores_pointers: self.parameters.iter().any(holds_pointers),

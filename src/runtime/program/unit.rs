@@ -11,7 +11,8 @@ use super::inputs::Inputs;
 use super::keep::keep_source;
 use crate::backend::{Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source};
 use crate::check::scan::longest_expression;
-use crate::check::{self, Foreign, Refusal, Report};
+use crate::check::{self, Foreign, Identifiers, Query, Refusal, Reply, Report};
+use crate::declare::Dialect;
 use crate::error::{Error, Limit, Mismatch, Result};
 use crate::runtime::context::Context;
 use crate::runtime::submission::Module;
@@ -32,11 +33,13 @@ const STACK_BYTES_PER_OPERATOR: usize = 16 << 10;
 /// A unit can be compiled several times, with different text around it. The source itself is never
 /// changed. Every method must be given the compiler that the unit was made for.
 pub(super) struct Unit {
-    source: String,
+    source: Arc<str>,
     options: Options,
     /// The `#define` lines for the macros and headers in `options`.
     defines: String,
     inputs: Inputs,
+    /// Those of the source, its macros and the user's headers.
+    identifiers: LazyLock<Identifiers, Box<dyn FnOnce() -> Identifiers + Send>>,
     /// The size of stack that the compiler needs for this source.
     stack_bytes: usize,
 }
@@ -61,11 +64,21 @@ pub(super) struct Request<'a> {
 impl Unit {
     /// Fails if the source or the macros in `options` cannot be given to any compiler.
     pub fn new(compiler: &dyn Compile, source: &str, options: &Options) -> Result<Self> {
-        Self::with_inputs(source, options, Inputs::of(compiler, source, options)?)
+        Self::with_inputs(
+            compiler.dialect(),
+            source,
+            options,
+            Inputs::of(compiler, source, options)?,
+        )
     }
 
     /// Like [`new`](Self::new), for a caller that has already resolved the `inputs`.
-    pub fn with_inputs(source: &str, options: &Options, inputs: Inputs) -> Result<Self> {
+    pub fn with_inputs(
+        dialect: Dialect,
+        source: &str,
+        options: &Options,
+        inputs: Inputs,
+    ) -> Result<Self> {
         if let Some(line) = source.lines().position(|line| line.contains('\0')) {
             return Err(Error::Invalid(format!(
                 "line {} of the source holds a NUL: is it UTF-16?",
@@ -75,10 +88,15 @@ impl Unit {
         options.headers.check()?;
         let operators = longest_expression(source);
         Limit::ExpressionLength.check(operators, MAX_OPERATORS)?;
+        let source = Arc::<str>::from(source);
+        let defines = options.define_lines()?;
+        let read = inputs.texts(Arc::clone(&source), options, dialect, defines.clone());
+        let identify = move || Identifiers::new(dialect, read().iter().map(|text| &**text));
         Ok(Self {
-            source: source.into(),
+            source,
             options: options.clone(),
-            defines: options.define_lines()?,
+            defines,
+            identifiers: LazyLock::new(Box::new(identify)),
             inputs,
             stack_bytes: BASE_STACK_BYTES + operators * STACK_BYTES_PER_OPERATOR,
         })
@@ -154,7 +172,7 @@ impl Unit {
     }
 
     /// The function with which the `check` module compiles the source, with its own text appended.
-    pub fn checker(&self, compiler: &dyn Compile) -> impl Fn(&str, Option<&str>) -> Result<String> {
+    pub fn checker(&self, compiler: &dyn Compile) -> impl Fn(Query<'_>) -> Result<Reply> {
         self.checker_with(compiler, Request::default())
     }
 
@@ -163,15 +181,30 @@ impl Unit {
         &self,
         compiler: &dyn Compile,
         request: Request<'_>,
-    ) -> impl Fn(&str, Option<&str>) -> Result<String> {
-        move |after, kernel| {
+    ) -> impl Fn(Query<'_>) -> Result<Reply> {
+        move |query| {
             let request = Request {
-                after,
-                names: &Vec::from_iter(kernel.map(String::from)),
+                after: query.after,
+                names: &Vec::from_iter(query.name.map(String::from)),
+                describes: query.describes,
+                purpose: if query.describes {
+                    Purpose::Describe
+                } else {
+                    Purpose::Check
+                },
                 ..request
             };
-            let symbol = self.compile(compiler, request)?.report.symbols.pop();
-            Ok(symbol.unwrap_or_default())
+            let mut report = self.compile(compiler, request)?.report;
+            let symbol = report.symbols.pop().unwrap_or_default();
+            let kernel = report
+                .kernels
+                .into_iter()
+                .find(|kernel| kernel.symbol == symbol);
+            Ok(Reply {
+                symbol,
+                description: report.description,
+                parameters: kernel.map(|kernel| kernel.parameters).unwrap_or_default(),
+            })
         }
     }
 
@@ -186,12 +219,14 @@ impl Unit {
         Foreign {
             dialect: compiler.dialect(),
             source: &self.source,
+            identifiers: &self.identifiers,
             assumed_const,
             compile,
             log_of: |error| match error {
                 Error::Build { log, .. } => Some(log),
                 _ => None,
             },
+            is_mismatch: |error| matches!(error, Error::Mismatch(_)),
         }
     }
 

@@ -446,13 +446,7 @@ fn cpp_structs_are_understood(context: &Context) -> Outcome {
         "rows",
         &["float"],
     );
-    refused(
-        check_struct::<Size>(compiler, "struct S { int rows : 4; int columns; };"),
-        &["bit-field"],
-    );
-    refused(
-        check_struct::<Size>(compiler, "class S { int rows, columns; };"),
-        &["public"],
-    );
+    check_struct::<Size>(compiler, "struct S { int rows : 4; int columns; };")?;
+    check_struct::<Size>(compiler, "class S { int rows, columns; };")?;
     Ok(())
 }

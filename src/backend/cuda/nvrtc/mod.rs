@@ -126,6 +126,27 @@ impl NvrtcCompiler {
         })
     }
 
+    /// Makes only the build that writes DWARF.
+    fn describe(
+        &self,
+        nvrtc: &'static Nvrtc,
+        source: &Source<'_>,
+        output: Output,
+    ) -> Result<Compiled<'_>> {
+        let source = Source {
+            flags: &describe::debug_flags(source.flags),
+            ..*source
+        };
+        let Outputs { ptx, symbols, .. } = self.run(nvrtc, &source, output.as_ptx(), true)?;
+        Ok(Compiled {
+            code: Code::None,
+            report: BuildReport {
+                symbols,
+                ..describe::describe(&ptx, Some(&ptx))
+            },
+        })
+    }
+
     /// Runs `build`, and beside it the build that writes DWARF. Returns the PTX of the latter too,
     /// unless the source builds only when it is optimised.
     fn with_debug_build(
@@ -179,9 +200,12 @@ impl Compile for NvrtcCompiler {
         if source.purpose == Purpose::Check && !source.describes {
             return self.check(nvrtc, source, output);
         }
+        if source.purpose == Purpose::Describe {
+            return self.describe(nvrtc, source, output);
+        }
         let run = |is_optimised| self.run(nvrtc, source, output, is_optimised);
         let is_optimised = !source.hazards.packs_tightly;
-        let (outputs, (kernels, variables)) = if source.describes {
+        let (outputs, described) = if source.describes {
             let (outputs, debug_ptx) =
                 self.with_debug_build(nvrtc, source, output, || run(is_optimised))?;
             let described = describe::describe(&outputs.ptx, debug_ptx.as_deref());
@@ -189,7 +213,13 @@ impl Compile for NvrtcCompiler {
         } else {
             let outputs = run(is_optimised)?;
             let variables = of_ptx(&outputs.ptx);
-            (outputs, (Vec::new(), variables))
+            (
+                outputs,
+                BuildReport {
+                    variables,
+                    ..BuildReport::default()
+                },
+            )
         };
         let Outputs {
             cubin,
@@ -223,9 +253,8 @@ impl Compile for NvrtcCompiler {
             report: BuildReport {
                 log,
                 symbols,
-                kernels,
-                variables,
                 internal_variables,
+                ..described
             },
         })
     }

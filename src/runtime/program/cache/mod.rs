@@ -112,7 +112,7 @@ impl<'c, 's> Cached<'c, 's> {
                 return remembers_rejection.then(rejection).map(Err);
             }
         };
-        let code = if self.source.purpose == Purpose::Check {
+        let code = if matches!(self.source.purpose, Purpose::Check | Purpose::Describe) {
             Code::None
         } else {
             // SAFETY: the store returns only whole entries that this user has put under this key,

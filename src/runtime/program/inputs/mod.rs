@@ -148,6 +148,30 @@ impl Inputs {
         changed.first().map(|candidate| candidate.path.clone())
     }
 
+    /// A function that returns all of the user's own text: `source`, the macros in `defines` and in
+    /// the flags, and the headers that are not the compiler's.
+    ///
+    /// The files are read again. One that has changed meanwhile makes the next build fail.
+    pub fn texts(
+        &self,
+        source: Arc<str>,
+        options: &Options,
+        dialect: Dialect,
+        defines: String,
+    ) -> impl FnOnce() -> Vec<Arc<str>> + use<> {
+        let mut flags = Flags::default();
+        flags.add(&options.flags(dialect));
+        let mut texts = vec![source, defines.into(), flags.defines.into()];
+        texts.extend(options.headers.iter().map(|(_, text)| Arc::clone(text)));
+        let headers = Arc::clone(&self.headers);
+        move || {
+            let read = |path: &PathBuf| files::content(path, &path.metadata().ok()?);
+            let files = headers.files.iter().filter_map(read);
+            texts.extend(files.map(|bytes| String::from_utf8_lossy(&bytes).into()));
+            texts
+        }
+    }
+
     /// What a compiler must be told about the headers.
     pub fn headers(&self) -> &Headers {
         &self.headers

@@ -5,18 +5,27 @@
 
 mod dwarf;
 mod ptx;
+mod types;
 
-use self::dwarf::Description;
+use std::collections::{HashMap, HashSet};
+
+use self::dwarf::Dwarf;
 use crate::backend::variables::of_described_ptx;
-use crate::backend::{KernelReport, Variables};
+use crate::backend::{BuildReport, KernelReport};
 use crate::check::Parameters;
 
 /// The user's `flags`, with those that make NVRTC write DWARF for the same source.
 pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
     let is_debug = |flag: &String| matches!(flag.trim(), "-G" | "--device-debug");
     let mut flags = flags.to_vec();
-    // With this flag, `-G` optimises, and the DWARF loses what the optimiser removes.
-    flags.retain(|flag| !flag.trim_start_matches([' ', '-']).starts_with("dopt"));
+    // With some of these, `-G` optimises and the DWARF loses parameters. Others exclude `-G`, or
+    // make no PTX.
+    let excluded = ["dopt", "Ofc", "Ofast-compile", "dlto", "dlink-time-opt"];
+    flags.retain(|flag| {
+        !excluded
+            .iter()
+            .any(|it| flag.trim_start_matches([' ', '-']).starts_with(it))
+    });
     if !flags.iter().any(is_debug) {
         // `-G` defines this macro, by which a source could choose other types.
         flags.extend(["-G", "-U__CUDACC_DEBUG__"].map(String::from));
@@ -26,31 +35,45 @@ pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
     flags
 }
 
-/// Every kernel in `ptx` and what the kernels do with variables, with the help of `debug_ptx` if
-/// the source has been built with `-G`.
+/// Every kernel in `ptx` with its types, and what the kernels do with variables. `debug_ptx` is the
+/// same source built with `-G`, if it builds so.
 ///
-/// A kernel that the DWARF does not describe in full has [`Parameters::Unknown`], and is left to
-/// the assertions.
-pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> (Vec<KernelReport>, Variables) {
-    let Description {
-        mut functions,
+/// A kernel that the DWARF does not describe in full has [`Parameters::Unknown`].
+pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> BuildReport {
+    let Dwarf {
+        description,
+        kernels,
         constants,
     } = debug_ptx.and_then(read_dwarf).unwrap_or_default();
-    let variables = of_described_ptx(ptx, constants);
-    let ptx = String::from_utf8_lossy(ptx);
+    // The symbol of a kernel in an unnamed namespace may differ between the two builds.
+    let demangled = |symbol: &str| types::demangled(symbol.into());
+    let mut kernels: HashMap<_, _> = kernels
+        .into_iter()
+        .map(|(symbol, all)| (demangled(&symbol), all))
+        .collect();
     let report = |entry: ptx::Entry<'_>| KernelReport {
         symbol: entry.symbol.into(),
-        parameters: match functions.remove(entry.symbol) {
-            Some(declared) if declared.len() == entry.parameters => Parameters::Declared(declared),
+        parameters: match kernels.remove(&demangled(entry.symbol)) {
+            Some(described) if described.len() == entry.parameters => {
+                Parameters::Described(described)
+            }
             _ => Parameters::Unknown,
         },
     };
-    (ptx::entries(&ptx).map(report).collect(), variables)
+    BuildReport {
+        kernels: ptx::entries(&String::from_utf8_lossy(ptx))
+            .map(report)
+            .collect(),
+        description,
+        variables: of_described_ptx(ptx, constants),
+        ..BuildReport::default()
+    }
 }
 
-fn read_dwarf(debug_ptx: &[u8]) -> Option<Description> {
+fn read_dwarf(debug_ptx: &[u8]) -> Option<Dwarf> {
     let text = String::from_utf8_lossy(debug_ptx);
     let info = ptx::section(&text, ".debug_info")?;
     let abbreviations = ptx::section(&text, ".debug_abbrev")?;
-    dwarf::read(&info, &abbreviations).ok()
+    let kernels: HashSet<_> = ptx::entries(&text).map(|entry| entry.symbol).collect();
+    dwarf::read(&info, &abbreviations, &kernels).ok()
 }

@@ -1,0 +1,365 @@
+//! Compares the variants of a Rust enum with the constants that C has for them.
+//!
+//! A constant stands for a variant if its name ends in the variant's, as `OP_ADD` does for `Add`.
+//! The constants with one prefix are a *family*. A source may have several families for the same
+//! words, so only the likeliest is compared: see [`Family::rank`].
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::identifiers::{Identifiers, NamedConstant};
+use super::model::Constant;
+use super::names::fold;
+use super::report::{CONTEXT_ROWS, arrow};
+use super::reveal::Question;
+use super::{Foreign, Report};
+use crate::declare::{Columns, Dialect, rust_name};
+use crate::layout::{Layout, Variant};
+
+/// One place where a Rust enum meets C.
+#[derive(Clone)]
+pub(super) struct EnumUse {
+    layout: &'static Layout,
+    path: String,
+    /// What the source calls the type in that place.
+    pub c_name: String,
+    pub is_enum_in_c: bool,
+    /// Whether nothing is known about the type, so that any family could be the one to compare.
+    is_unknown: bool,
+}
+
+/// The constants that have one prefix, each as a position among all, by the index of its variant.
+#[derive(Default)]
+struct Family {
+    members: BTreeMap<usize, Vec<usize>>,
+    /// Whether the prefix, or the enum that has the constants, is named like the type.
+    is_named_alike: bool,
+    /// Whether a `c_name` has named one of the constants in full.
+    is_stated: bool,
+    has_no_prefix: bool,
+}
+
+impl Family {
+    /// The family of the highest rank is compared. `None` for a family that may well be about
+    /// something else: one stray constant under a prefix that has nothing to do with the type.
+    fn rank(&self, used: &EnumUse) -> Option<(bool, bool, usize, bool)> {
+        let count = self.members.len();
+        let is_stray = count == 1 && used.variants().len() > 1 && !used.is_enum_in_c;
+        let is_related = self.is_named_alike || self.has_no_prefix;
+        (is_related || !is_stray).then_some((
+            self.is_stated,
+            self.is_named_alike,
+            count,
+            self.has_no_prefix,
+        ))
+    }
+}
+
+impl EnumUse {
+    pub fn new(layout: &'static Layout, path: &str) -> Self {
+        Self {
+            layout,
+            path: path.into(),
+            c_name: String::new(),
+            is_enum_in_c: false,
+            is_unknown: false,
+        }
+    }
+
+    pub fn unknown(layout: &'static Layout) -> Self {
+        Self {
+            is_unknown: true,
+            ..Self::new(layout, "")
+        }
+    }
+
+    fn variants(&self) -> &'static [Variant] {
+        self.layout.as_enum().1
+    }
+
+    fn stated(&self, variant: &Variant) -> Option<&'static str> {
+        self.layout.c_member(variant.name)
+    }
+
+    /// The bits of a value that the enum's tag holds.
+    fn mask(&self) -> u64 {
+        u64::MAX >> (64 - 8 * self.layout.as_enum().0.size().min(8))
+    }
+
+    /// The last word of the type's name in C.
+    fn c_word(&self) -> &str {
+        self.c_name.rsplit([' ', ':']).next().unwrap_or("")
+    }
+
+    /// The index of each variant, by the folded names that a constant may end in.
+    fn endings(&self) -> BTreeMap<String, usize> {
+        let mut endings = BTreeMap::new();
+        for (index, variant) in self.variants().iter().enumerate() {
+            endings.entry(fold(variant.name)).or_insert(index);
+        }
+        for (index, variant) in self.variants().iter().enumerate() {
+            endings.extend(self.stated(variant).map(|name| (fold(name), index)));
+        }
+        endings
+    }
+
+    /// Sorts constants into families. Each constant comes with the names of its enum.
+    fn families<'c>(
+        &self,
+        constants: impl Iterator<Item = (&'c str, &'c [String])>,
+    ) -> Vec<Family> {
+        let endings = self.endings();
+        let base = self.layout.name().map_or("", |name| name.base);
+        let type_names = [base, self.layout.c_name().unwrap_or(""), self.c_word()].map(stem);
+        let is_type_name =
+            |name: &str| !name.is_empty() && type_names.iter().any(|own| own == name);
+        let mut families = BTreeMap::<_, Family>::new();
+        for (position, (name, enum_names)) in constants.enumerate() {
+            for (prefix, ending) in splits(name) {
+                let Some(&index) = endings.get(&fold(ending)) else {
+                    continue;
+                };
+                let family = families.entry(fold(prefix)).or_default();
+                family.members.entry(index).or_default().push(position);
+                family.has_no_prefix = fold(prefix).is_empty();
+                family.is_stated |= self.stated(&self.variants()[index]) == Some(name);
+                let prefix = prefix.trim_end_matches(['_', ':']);
+                family.is_named_alike |= splits(prefix).any(|(_, end)| is_type_name(&stem(end)))
+                    || enum_names.iter().any(|name| is_type_name(&stem(name)));
+            }
+        }
+        families.into_values().collect()
+    }
+
+    /// The constants among the `identifiers` that could be compared with this enum.
+    fn candidates(&self, identifiers: &Identifiers) -> Vec<NamedConstant> {
+        let endings = self.endings();
+        let mut found = identifiers
+            .constants(|name| splits(name).any(|(_, ending)| endings.contains_key(&fold(ending))));
+        let is_own =
+            |constant: &NamedConstant| constant.enum_names.iter().any(|it| it == self.c_word());
+        if self.is_enum_in_c && found.iter().any(is_own) {
+            found.retain(is_own);
+        }
+        found
+    }
+
+    /// Compares the best of `families`, whose members are positions in `constants`.
+    fn compare(&self, families: &[Family], constants: &[Constant]) -> Result<(), Report> {
+        let best = families.iter().filter_map(|family| family.rank(self)).max();
+        let mut chosen = BTreeMap::<_, Vec<_>>::new();
+        let mut taken = BTreeSet::<usize>::new();
+        let is_best = |family: &&Family| best.is_some() && family.rank(self) == best;
+        for (&index, positions) in families.iter().filter(is_best).flat_map(|it| &it.members) {
+            chosen.entry(index).or_default().extend(positions);
+            taken.extend(positions);
+        }
+        // The constants of one enum need not share a prefix, and a stated name needs none.
+        for family in families
+            .iter()
+            .filter(|it| self.is_enum_in_c || it.is_stated)
+        {
+            for (&index, positions) in &family.members {
+                if positions.iter().all(|at: &usize| !taken.contains(at)) {
+                    chosen
+                        .entry(index)
+                        .or_insert_with(|| positions.iter().collect());
+                }
+            }
+        }
+        let row = |(index, variant): (usize, &'static Variant)| {
+            let mut found: Vec<_> = chosen
+                .get(&index)
+                .into_iter()
+                .flatten()
+                .map(|&&at| &constants[at])
+                .collect();
+            // Among names that differ only in case and underscores, the exact one wins.
+            let name = self.stated(variant).unwrap_or(variant.name);
+            if found.iter().any(|constant| constant.name == name) {
+                found.retain(|constant| constant.name == name);
+            }
+            let differs =
+                |constant: &&Constant| (constant.bits ^ variant.tag as u64) & self.mask() != 0;
+            let wrong = found.iter().copied().find(differs);
+            // The `c_name` of a variant with fields is that of its member.
+            let is_missing = found.is_empty()
+                && self.layout.bare_tag().is_some()
+                && self.stated(variant).is_some();
+            (
+                variant,
+                wrong.or(found.first().copied()),
+                wrong.is_some() || is_missing,
+            )
+        };
+        let rows: Vec<_> = self.variants().iter().enumerate().map(row).collect();
+        match rows.iter().position(|&(.., is_wrong)| is_wrong) {
+            Some(first) => Err(self.report(&rows, first)),
+            None => Ok(()),
+        }
+    }
+
+    fn report(&self, rows: &[(&Variant, Option<&Constant>, bool)], first: usize) -> Report {
+        let title = rust_name(self.layout);
+        let mut table = Columns::new(&[&title, "Rust", "device", "", ""], &[1, 2]);
+        let shown = rows.iter().skip(first.saturating_sub(CONTEXT_ROWS));
+        for &(variant, constant, is_wrong) in shown.take(2 * CONTEXT_ROWS + 1) {
+            table.push([
+                variant.name.into(),
+                variant.tag.to_string(),
+                constant.map_or("none".into(), |it| self.value(it).to_string()),
+                constant.map(|it| it.name.clone()).unwrap_or_default(),
+                arrow(is_wrong),
+            ]);
+        }
+        let (variant, constant, _) = rows[first];
+        let name = variant.name;
+        let cure = match constant {
+            Some(constant) => format!(
+                "`{}` is {value} in C: write `{name} = {value}`, or if another constant is meant \
+                 name it with `#[device_copy(c_name = \"..\")]` on the variant",
+                constant.name,
+                value = self.value(constant),
+            ),
+            None => format!(
+                "C has no constant `{}`: correct the `c_name` of `{name}`, or remove it",
+                self.stated(variant).unwrap_or(name)
+            ),
+        };
+        Report {
+            field: self.path.clone(),
+            table: table.to_string(),
+            cure,
+        }
+    }
+
+    /// The value of `constant`, as the enum's tag would hold it.
+    fn value(&self, constant: &Constant) -> i128 {
+        self.layout
+            .as_enum()
+            .0
+            .read(&i128::from(constant.bits as i64).to_le_bytes())
+    }
+}
+
+/// Each way to split `name` before one of its words, starting with the empty prefix.
+fn splits(name: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut previous = '_';
+    name.char_indices().filter_map(move |(at, letter)| {
+        let after_mark = matches!(previous, '_' | ':');
+        let is_capital = letter.is_uppercase() && !previous.is_uppercase();
+        previous = letter;
+        (letter.is_alphanumeric() && (after_mark || is_capital)).then(|| name.split_at(at))
+    })
+}
+
+/// The folded name of a type without its keyword, path and suffix: `enum ns::op_t` becomes `op`.
+fn stem(name: &str) -> String {
+    let word = name.rsplit([' ', ':']).next().unwrap_or(name);
+    fold(word.trim_end_matches("_t").trim_end_matches("_e"))
+}
+
+/// Compares an enum with all the constants of the C enum that stands in its place.
+pub(super) fn compare_own_constants(used: &EnumUse, own: &[Constant]) -> Result<(), Report> {
+    let used = EnumUse {
+        is_enum_in_c: true,
+        ..EnumUse::new(used.layout, &used.path)
+    };
+    let names = own.iter().map(|constant| (constant.name.as_str(), &[][..]));
+    used.compare(&used.families(names), own)
+}
+
+impl<E> Foreign<'_, E> {
+    /// Assertions that build only if `enums` agree with every constant that could be meant. `None`
+    /// if that cannot be so, and the constants must be [compared](Self::compare_constants).
+    pub(super) fn constant_assertions(&self, enums: &[EnumUse]) -> Option<String> {
+        let claim = self.dialect.pick("_Static_assert", "static_assert");
+        let mut text = BTreeSet::new();
+        for used in distinct(enums) {
+            let candidates = used.candidates(self.identifiers);
+            let families = used.families(candidates.iter().map(NamedConstant::names));
+            // If the candidates all exist, these are the ones that the comparison looks at.
+            let best = families.iter().filter_map(|family| family.rank(used)).max();
+            let is_compared = |family: &&Family| {
+                used.is_unknown
+                    || used.is_enum_in_c
+                    || family.is_stated
+                    || best.is_some() && family.rank(used) == best
+            };
+            let mut found = BTreeSet::new();
+            for (&index, positions) in families
+                .iter()
+                .filter(is_compared)
+                .flat_map(|it| &it.members)
+            {
+                let mask = used.mask();
+                let value = used.variants()[index].tag as u64 & mask;
+                found.insert(index);
+                for &at in positions {
+                    let bits = bits_of(self.dialect, &candidates[at].name);
+                    text.insert(format!("{claim}(({bits} & {mask}u) == {value}u, \"\");\n"));
+                }
+            }
+            let mut variants = used.variants().iter().enumerate();
+            if variants.any(|(index, it)| used.stated(it).is_some() && !found.contains(&index)) {
+                return None;
+            }
+        }
+        Some(text.into_iter().collect())
+    }
+
+    /// Has the compiler evaluate the constants that `enums` could stand for, and compares them.
+    /// The inner error is a mismatch.
+    pub(super) fn compare_constants(&self, enums: &[EnumUse]) -> Result<Result<(), Report>, E>
+    where
+        E: From<super::Refusal>,
+    {
+        for used in distinct(enums) {
+            let candidates = used.candidates(self.identifiers);
+            // A number is revealed as the length of an array, so it goes in pieces.
+            let ask = |constant: &NamedConstant| {
+                let bits = bits_of(self.dialect, &constant.name);
+                let pieces = [48, 32, 16, 0].map(|shift| format!("{bits} >> {shift} & 65535"));
+                Question::of(pieces.into())
+            };
+            let answers = self.reveal_all(&Vec::from_iter(candidates.iter().map(ask)))?;
+            let mut names = Vec::new();
+            let mut constants = Vec::new();
+            for (candidate, pieces) in candidates.iter().zip(answers) {
+                let Some(pieces) = pieces else { continue };
+                names.push(candidate.names());
+                constants.push(Constant {
+                    name: candidate.name.clone(),
+                    bits: pieces.iter().fold(0, |high, low| high << 16 | low),
+                });
+            }
+            if let Err(report) = used.compare(&used.families(names.into_iter()), &constants) {
+                return Ok(Err(report));
+            }
+        }
+        Ok(Ok(()))
+    }
+}
+
+/// The first of `enums` for each pair of a Rust type and a C type.
+fn distinct(enums: &[EnumUse]) -> impl Iterator<Item = &EnumUse> {
+    let mut seen = BTreeSet::new();
+    enums.iter().filter(move |used| {
+        seen.insert((
+            used.layout.identity.id(),
+            &used.c_name,
+            used.is_enum_in_c,
+            used.is_unknown,
+        ))
+    })
+}
+
+/// The expression for the low 64 bits of the constant `name`.
+fn bits_of(dialect: Dialect, name: &str) -> String {
+    format!(
+        "({})({name})",
+        dialect.pick("unsigned long", "unsigned long long")
+    )
+}

@@ -1,0 +1,212 @@
+//! The names in a source and its headers that could be members or constants.
+//!
+//! OpenCL has no way to list either, and DWARF has no constant that is used only as an `int`. But a
+//! compiler can be asked about any one name. So the text supplies the *candidates*, and the compiler
+//! confirms or rejects each. No type, offset or value is ever read from the text.
+
+mod macros;
+mod reader;
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use self::macros::Macros;
+use self::reader::Reader;
+use super::names::fold;
+use super::scan::plain_code;
+use crate::declare::Dialect;
+
+/// The most struct bodies whose names are tried for one struct.
+const MAX_BODIES: usize = 16;
+
+/// The candidates of one source.
+#[derive(Default)]
+pub(crate) struct Identifiers {
+    bodies: Vec<Body>,
+    /// For each folded name, the positions of the bodies that have it.
+    bodies_with: BTreeMap<String, BTreeSet<usize>>,
+    /// Every identifier, by its folded name.
+    words: BTreeMap<String, BTreeSet<String>>,
+    constants: Vec<NamedConstant>,
+    /// What the macros in the bodies of enums paste before and after their arguments.
+    affixes: BTreeSet<(String, String)>,
+}
+
+/// The names between the braces of a struct or a union, and in the macros that are used there.
+#[derive(Default)]
+pub(super) struct Body {
+    pub members: Vec<Candidate>,
+    /// Whether the struct could have a member whose name is not among them, as when a macro pastes
+    /// tokens.
+    pub is_open: bool,
+}
+
+/// A name that could be that of a member.
+#[derive(Clone)]
+pub(super) struct Candidate {
+    pub name: String,
+    /// Whether the name stands where a declaration has it.
+    pub is_likely: bool,
+    /// The name of a type that stands before it, such as `real` or `struct point`.
+    pub type_name: Option<String>,
+}
+
+/// A name that could be that of an integer constant.
+#[derive(Clone)]
+pub(super) struct NamedConstant {
+    /// In C++, with its scopes.
+    pub name: String,
+    /// The tag and the typedef name of the enum that has the constant.
+    pub enum_names: Vec<String>,
+}
+
+impl NamedConstant {
+    pub fn names(&self) -> (&str, &[String]) {
+        (&self.name, &self.enum_names)
+    }
+}
+
+impl Identifiers {
+    /// Reads `texts`, which may be anything.
+    pub fn new<'a>(dialect: Dialect, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let codes: Vec<_> = texts.into_iter().map(plain_code).collect();
+        let macros = Macros::of(&codes);
+        let mut found = Self::default();
+        for code in &codes {
+            Reader::new(dialect, &macros, &mut found).read(code);
+        }
+        found
+            .constants
+            .extend(macros.values().map(|name| NamedConstant {
+                name: name.into(),
+                enum_names: Vec::new(),
+            }));
+        for (position, body) in found.bodies.iter().enumerate() {
+            for member in &body.members {
+                found
+                    .bodies_with
+                    .entry(fold(&member.name))
+                    .or_default()
+                    .insert(position);
+            }
+        }
+        found
+    }
+
+    /// The bodies that have the most of `names`, the smallest first. The second value tells whether
+    /// some had to be left out.
+    pub(super) fn bodies<'n>(&self, names: impl Iterator<Item = &'n str>) -> (Vec<&Body>, bool) {
+        let mut hits = BTreeMap::<usize, usize>::new();
+        for name in BTreeSet::from_iter(names.map(fold)) {
+            for &position in self.bodies_with.get(&name).into_iter().flatten() {
+                *hits.entry(position).or_default() += 1;
+            }
+        }
+        let most = hits.values().max().copied();
+        let best = hits.into_iter().filter(|&(_, count)| Some(count) == most);
+        let mut bodies: Vec<_> = best.map(|(position, _)| &self.bodies[position]).collect();
+        bodies.sort_by_key(|body| body.members.len());
+        let is_cut = bodies.len() > MAX_BODIES;
+        bodies.truncate(MAX_BODIES);
+        (bodies, is_cut)
+    }
+
+    /// Whether any body has `name`, without case and underscores.
+    pub(super) fn is_member(&self, name: &str) -> bool {
+        self.bodies_with.contains_key(&fold(name))
+    }
+
+    /// The identifiers that equal `name` without case and underscores.
+    pub(super) fn spellings(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.words
+            .get(&fold(name))
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+    }
+
+    /// The constants for whose names `is_wanted` holds, each once.
+    pub(super) fn constants(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<NamedConstant> {
+        let mut found = BTreeMap::<String, Vec<String>>::new();
+        for constant in self.constants.iter().filter(|it| is_wanted(&it.name)) {
+            let enum_names = found.entry(constant.name.clone()).or_default();
+            enum_names.extend(constant.enum_names.iter().cloned());
+        }
+        if !self.affixes.is_empty() {
+            for word in self.words.values().flatten().filter(|word| is_wanted(word)) {
+                for (before, after) in &self.affixes {
+                    found.entry(format!("{before}{word}{after}")).or_default();
+                }
+            }
+        }
+        let constant = |(name, enum_names)| NamedConstant { name, enum_names };
+        found.into_iter().map(constant).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The members of the best body for `names`, with `?` after those that are not likely.
+    fn members(source: &str, names: &[&str]) -> (String, bool) {
+        let identifiers = Identifiers::new(Dialect::OpenCl, [source]);
+        let body = identifiers.bodies(names.iter().copied()).0[0];
+        let show = |it: &Candidate| format!("{}{}", it.name, if it.is_likely { "" } else { "?" });
+        (
+            Vec::from_iter(body.members.iter().map(show)).join(" "),
+            body.is_open,
+        )
+    }
+
+    #[test]
+    fn a_body_has_the_names_of_its_anonymous_parts() {
+        let source = "struct S make(int a, int b) { int c; }
+            typedef struct __attribute__((aligned(N))) {
+                real a, *p, grid[N]; // int comment;
+                union { int b; float c; };
+                struct { int inner; } named;
+            } S;";
+        assert_eq!(
+            members(source, &["a", "b"]),
+            ("a p grid b c named".into(), false)
+        );
+    }
+
+    #[test]
+    fn macros_add_their_names() {
+        let source =
+            "#define TWO(n) int n; MORE\n#define MORE int more;\nstruct S { TWO(a) int b; };";
+        assert_eq!(
+            members(source, &["a", "b"]),
+            ("n? more? a? b".into(), false)
+        );
+        assert!(members(&source.replace("int n;", "int n##2;"), &["b"]).1);
+        assert!(members("struct S { int a;\n#include \"more.h\"\n};", &["a"]).1);
+    }
+
+    #[test]
+    fn constants_have_their_scopes() {
+        let source =
+            "#define TOP 3\n#define BLOCK {\n#if A\nvoid f() {\n#else\nvoid f(int) {\n#endif\n}
+            namespace ops { enum class Op : int { Add = TOP, Mul }; constexpr int kMax = 2; }
+            struct Filter { enum { Box }; };";
+        let found = Identifiers::new(Dialect::Cuda, [source]).constants(|_| true);
+        let names: Vec<_> = found
+            .iter()
+            .map(|constant| constant.name.as_str())
+            .collect();
+        assert_eq!(
+            names,
+            [
+                "Filter::Box",
+                "TOP",
+                "ops::Op::Add",
+                "ops::Op::Mul",
+                "ops::kMax"
+            ]
+        );
+    }
+}

@@ -1,0 +1,287 @@
+//! C types, as a compiler has described them.
+//!
+//! NVRTC's description is its DWARF. An OpenCL compiler's is its answers to a
+//! [`survey`](super::survey). [`compare`](super::compare) reads either.
+
+#![cfg_attr(
+    not(feature = "cuda"),
+    allow(dead_code, reason = "only C++ has some of these")
+)]
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut, Range};
+
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+use serde::{Deserialize, Serialize};
+
+use super::declared::Space;
+
+/// The position of a type among the [`Types`].
+pub(crate) type TypeIndex = usize;
+
+/// The types of one description. They refer to each other by index, as pointers can form cycles.
+#[derive(Clone, Default)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) struct Types(Vec<Type>);
+
+#[derive(Clone, Default)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) struct Type {
+    /// What the source calls the type. Empty if the type has no name of its own.
+    pub name: String,
+    pub is_const: bool,
+    pub size: usize,
+    /// DWARF has no alignments.
+    pub align: Option<usize>,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Default)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) enum Shape {
+    /// The compiler has not been asked yet.
+    #[default]
+    Unknown,
+    /// A typedef, or another type with qualifiers.
+    Alias(TypeIndex),
+    Void,
+    /// A number, or one of OpenCL's vectors, images and samplers. The string is the one name that
+    /// this crate uses for all the synonyms of the type.
+    BuiltIn(String),
+    /// An enum with its constants, if the compiler lists them.
+    Enum(Option<Vec<Constant>>),
+    Pointer {
+        target: TypeIndex,
+        space: Space,
+        is_reference: bool,
+    },
+    Array {
+        element: TypeIndex,
+        len: usize,
+    },
+    /// A struct, a class or a union.
+    Record(Vec<Member>),
+    /// A struct that is only declared. DWARF also says this of a struct that no code looks into.
+    Incomplete,
+    /// A type that has no counterpart in Rust, such as a function.
+    Other,
+}
+
+/// A named integer: a constant of an enum, a macro or a `const` variable.
+#[derive(Clone)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) struct Constant {
+    pub name: String,
+    /// The value's low 64 bits.
+    pub bits: u64,
+}
+
+#[derive(Clone, Default)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) struct Member {
+    /// Empty for a base class, an anonymous struct or union, and a bit-field without a name.
+    pub name: String,
+    pub offset: usize,
+    pub of_type: TypeIndex,
+    /// The bits of a bit-field, counted from `offset`.
+    pub bits: Option<Range<usize>>,
+}
+
+/// One parameter of a kernel.
+#[derive(Clone)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) struct Parameter {
+    /// Empty if the parameter has no name.
+    pub name: String,
+    pub of_type: TypeIndex,
+}
+
+/// What NVRTC's DWARF says about the types of one build.
+#[derive(Clone, Default)]
+#[cfg_attr(
+    any(feature = "opencl", feature = "cuda"),
+    derive(Serialize, Deserialize)
+)]
+pub(crate) struct Description {
+    /// The types that the kernels' parameters and the answers lead to.
+    pub types: Types,
+    /// The type and the alignment of each place that an [`inquiry`](super::inquiry) asked about.
+    pub answers: Vec<(TypeIndex, usize)>,
+}
+
+impl Type {
+    pub fn new(name: impl Into<String>, size: usize, shape: Shape) -> Self {
+        Self {
+            name: name.into(),
+            size,
+            shape,
+            ..Self::default()
+        }
+    }
+
+    /// The built-in OpenCL type `name`. An atomic counts as its number.
+    pub fn built_in(name: &str, size: usize) -> Self {
+        let plain = match name.trim_start_matches("atomic_") {
+            "void" => return Self::new(name, 0, Shape::Void),
+            "signed char" => "char",
+            other => other,
+        };
+        Self::new(name, size, Shape::BuiltIn(plain.into()))
+    }
+}
+
+impl Types {
+    pub fn add(&mut self, new: Type) -> TypeIndex {
+        self.0.push(new);
+        self.0.len() - 1
+    }
+
+    /// Gives each array the size that follows from its elements.
+    pub fn with_array_sizes(mut self) -> Self {
+        for index in 0..self.0.len() {
+            let mut count = 1;
+            let mut inner = &self[index];
+            while let Shape::Array { element, len } = inner.shape {
+                count *= len;
+                inner = self.resolved(element);
+            }
+            self[index].size = count * inner.size;
+        }
+        self
+    }
+
+    /// The type behind all typedefs and qualifiers.
+    pub fn resolve(&self, mut index: TypeIndex) -> TypeIndex {
+        while let Shape::Alias(other) = self[index].shape {
+            index = other;
+        }
+        index
+    }
+
+    pub fn resolved(&self, index: TypeIndex) -> &Type {
+        &self[self.resolve(index)]
+    }
+
+    /// Whether the type, or the element of an array, is `const`.
+    pub fn is_const(&self, index: TypeIndex) -> bool {
+        let own = &self[index];
+        match own.shape {
+            _ if own.is_const => true,
+            Shape::Alias(inner) | Shape::Array { element: inner, .. } => self.is_const(inner),
+            _ => false,
+        }
+    }
+
+    /// Whether the type is a C++ class without data, which still takes a byte.
+    pub fn is_empty_class(&self, index: TypeIndex) -> bool {
+        let is_empty = |member: &Member| self.is_empty_class(member.of_type);
+        let own = self.resolved(index);
+        // Only DWARF lacks an alignment, and only DWARF is certain to list every member.
+        matches!(&own.shape, Shape::Record(members) if members.iter().all(is_empty))
+            && own.align.is_none()
+    }
+
+    /// The target of a pointer, or else the type itself.
+    pub fn base(&self, index: TypeIndex) -> TypeIndex {
+        match self.resolved(index).shape {
+            Shape::Pointer { target, .. } => target,
+            _ => index,
+        }
+    }
+
+    /// The type as the source writes it, such as `const real *`.
+    pub fn spell(&self, index: TypeIndex) -> String {
+        let own = &self[index];
+        let bare = match own.shape {
+            _ if !own.name.is_empty() => own.name.clone(),
+            Shape::Alias(other) => self.spell(other),
+            Shape::Pointer {
+                target,
+                space,
+                is_reference,
+            } => {
+                let mark = if is_reference { '&' } else { '*' };
+                let space = match space {
+                    Space::Constant => "constant ",
+                    Space::Group => "local ",
+                    Space::Global if own.align.is_some() => "global ",
+                    _ => "",
+                };
+                format!("{space}{} {mark}", self.spell(target))
+            }
+            Shape::Array { element, len } => {
+                // The outer length comes before the inner lengths, as in `float[2][3]`.
+                let mut name = self.spell(element);
+                name.insert_str(name.find('[').unwrap_or(name.len()), &format!("[{len}]"));
+                name
+            }
+            Shape::Enum(_) => format!("{}-byte enum", own.size),
+            Shape::Record(_) => format!("{}-byte struct", own.size),
+            _ => format!("{}-byte type", own.size),
+        };
+        // Whether a pointer itself is `const` never matters.
+        let is_shown = own.is_const && !bare.ends_with('*') && !bare.starts_with("const ");
+        if is_shown {
+            format!("const {bare}")
+        } else {
+            bare
+        }
+    }
+
+    /// The type that is left without any typedef, pointer or array.
+    pub fn innermost(&self, index: TypeIndex) -> &Type {
+        match self[index].shape {
+            Shape::Alias(inner)
+            | Shape::Pointer { target: inner, .. }
+            | Shape::Array { element: inner, .. } => self.innermost(inner),
+            _ => &self[index],
+        }
+    }
+
+    /// What the name in the type stands for, unless [`spell`](Self::spell) shows that already.
+    pub fn meaning(&self, index: TypeIndex) -> Option<String> {
+        let innermost = self.innermost(index);
+        let name = match innermost.shape {
+            Shape::Enum(_) => format!("{}-byte enum", innermost.size),
+            _ => innermost.name.clone(),
+        };
+        let spelling = self.spell(index);
+        let words: Vec<_> = spelling.split([' ', '[']).collect();
+        let is_shown = name.split(' ').all(|word| words.contains(&word));
+        (!name.is_empty() && !is_shown).then_some(name)
+    }
+}
+
+impl Index<TypeIndex> for Types {
+    type Output = Type;
+
+    fn index(&self, index: TypeIndex) -> &Type {
+        &self.0[index]
+    }
+}
+
+impl IndexMut<TypeIndex> for Types {
+    fn index_mut(&mut self, index: TypeIndex) -> &mut Type {
+        &mut self.0[index]
+    }
+}
