@@ -168,7 +168,7 @@ impl Declared {
     }
 
     /// The parameter's whole type as valid C, which a name may follow.
-    pub(super) fn c_type(&self) -> String {
+    pub fn c_type(&self) -> String {
         // `__typeof__` keeps an array or a pointer in one piece inside another declarator.
         if self.base.ends_with([']', '*']) {
             self.type_with_base(&format!("__typeof__({})", self.base))

@@ -52,7 +52,9 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         let name = variable.name;
         let address = format!("&{name}");
         let peeled = format!("devcopy_peel<decltype(({name})), {}>", variable.rank());
-        let mut roots = format!("using devcopy_root = {peeled}::devcopy_t;\n");
+        // The address of a kernel has a symbol too, but a function has no size.
+        let has_size = format!("static_assert(sizeof({name}), \"\");\n");
+        let mut roots = format!("{has_size}using devcopy_root = {peeled}::devcopy_t;\n");
         if variable.writable {
             roots += &format!(
                 "static_assert(!devcopy_is_const<devcopy_root>::_Value, \"{IS_CONST}\");\n"
@@ -67,9 +69,10 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             Ok(symbol) => return Ok(symbol),
             Err(log) => log,
         };
-        // The address of a kernel has a symbol too, but a function has no size.
-        let has_size = self.wrap(&format!("static_assert(sizeof({name}), \"\");\n"));
-        if self.attempt(&has_size, Some(&address))?.is_err() {
+        if self
+            .attempt(&self.wrap(&has_size), Some(&address))?
+            .is_err()
+        {
             self.check_builds_alone()?;
             return Err(Refusal::UnknownVariable(name.into()).into());
         }

@@ -121,7 +121,7 @@ mod tests {
         let kernels = declarations(&ptx.concat());
         let found: Vec<_> = kernels["k"]
             .iter()
-            .map(|it| format!("{} {}", it.display_type(), it.name))
+            .map(|it| format!("{} {}", it.c_type(), it.name))
             .collect();
         let expected = [
             "__global const int * from",
