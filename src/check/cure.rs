@@ -3,12 +3,12 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::Fault;
 use super::declared::Space;
 use super::model::{Shape, TypeIndex};
 use super::report::{Line, Table};
-use crate::declare::Dialect;
+use super::{Fault, twin};
 use crate::declare::signature::Passed;
+use crate::declare::{Dialect, rust_name};
 use crate::layout::{Kind, Layout};
 
 /// The remedy for a fault in a struct or a list of parameters as a whole.
@@ -90,6 +90,14 @@ pub(super) fn for_line(table: &Table<'_>, line: &Line) -> String {
             let size = table.types.resolved(index).size;
             format!("`{name}` has {size} bytes in C: give the ignored field as many")
         }
+        Fault::OpaqueSize { rust, device } => format!(
+            "the opaque type of `{name}` has the size {rust}, and C's has {device}: use a `Pod` \
+             type of that size"
+        ),
+        Fault::OpaqueAlign { rust, device } => format!(
+            "the opaque type of `{name}` has the alignment {rust}, and C's has {device}: use a \
+             `Pod` type of that alignment"
+        ),
         Fault::Bits => format!(
             "C has bit-fields there: cover them with an integer, and unless `{c_name}` starts at \
              its first bit give that integer a name of its own"
@@ -123,6 +131,13 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
         || innermost.name.ends_with("_t") && innermost.size == 0;
     let is_newtype = matches!(base.peeled().kind, Kind::Struct { fields: [_], .. });
 
+    let element = element_of(base);
+    let twin = twin::of(table.dialect, &innermost.name)
+        .filter(|twin| twin.identity.id() != element.identity.id());
+    let has_no_twin = matches!(innermost.shape, Shape::Other) && innermost.size > 0
+        || innermost.name.starts_with("__nv_fp")
+            && twin::of(table.dialect, &innermost.name).is_none();
+
     let cure = match table.types.resolved(index).shape {
         // Inside a struct, a view is a pointer and a length.
         Shape::Pointer { .. }
@@ -146,7 +161,13 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
         {
             "C takes a value, not a pointer: pass the value itself"
         }
-        _ if !holds_vector(base) && is_vector(&innermost.name) => {
+        _ if twin.is_some() => return twin.map(|twin| for_twin(&innermost.name, twin)),
+        _ if has_no_twin => {
+            "Rust has no such type: send its bytes in a `Pod` type of its size and alignment, and \
+             mark that type or its field `#[device_copy(opaque)]`"
+        }
+        // Between two vectors, the plain remedy shows how they differ.
+        _ if !matches!(element.kind, Kind::Vector { .. }) && is_vector(&innermost.name) => {
             return Some(for_vector(table.dialect, &innermost.name));
         }
         _ if innermost.name == "bool" => "a `bool` is one byte, and is 0 or 1: use Rust's `bool`",
@@ -158,12 +179,21 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
     Some(cure.into())
 }
 
-/// Whether `layout` is a vector or an array of them. The plain remedy then shows how it differs.
-fn holds_vector(layout: &'static Layout) -> bool {
+/// The type that is left of `layout` without wrappers and arrays.
+fn element_of(layout: &'static Layout) -> &'static Layout {
     match layout.peeled().kind {
-        Kind::Array { element, .. } => holds_vector(element),
-        kind => matches!(kind, Kind::Vector { .. }),
+        Kind::Array { element, .. } => element_of(element),
+        _ => layout.peeled(),
     }
+}
+
+/// Names `twin`, which is the Rust type for the C type `c_name`.
+fn for_twin(c_name: &str, twin: &Layout) -> String {
+    let module = match twin.kind {
+        Kind::Vector { .. } => "vector::",
+        _ => "",
+    };
+    format!("for `{c_name}` use `{module}{}`", rust_name(twin))
 }
 
 /// Whether Rust has a vector type for the C type `name`.

@@ -101,7 +101,11 @@ impl Declared {
         declared.is_const = space != Space::Constant && (is_const || names_const);
         let words = base.split_whitespace();
         let unqualified: Vec<_> = words.filter(|word| !QUALIFIERS.contains(word)).collect();
-        declared.base = unqualified.join(" ");
+        // Clang shortens `unsigned` to `u` in every type, even where C has no such short name.
+        declared.base = match unqualified[..] {
+            ["u__int128"] => "unsigned __int128".into(),
+            _ => unqualified.join(" "),
+        };
         declared
     }
 

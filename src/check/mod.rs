@@ -46,6 +46,7 @@ mod reveal;
 pub(crate) mod scan;
 mod survey;
 mod text;
+mod twin;
 mod variable;
 pub(crate) mod wrapper;
 
@@ -158,6 +159,16 @@ enum Fault {
     Offset,
     Size,
     Align,
+    /// An opaque type has another size in C.
+    OpaqueSize {
+        rust: usize,
+        device: usize,
+    },
+    /// An opaque type has another alignment in C.
+    OpaqueAlign {
+        rust: usize,
+        device: usize,
+    },
     /// The number of parameters differs.
     Count,
     /// C has a member that no field stands for.

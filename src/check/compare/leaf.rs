@@ -1,6 +1,9 @@
-//! Compares the types that have no parts: numbers, enums without fields, and OpenCL's vectors.
+//! Compares the types that have no parts: numbers, enums without fields, and built-in vectors.
+
+use alloc::format;
 
 use crate::check::model::{Shape, Type};
+use crate::check::twin;
 use crate::declare::Dialect;
 use crate::layout::{Kind, Layout, Scalar};
 
@@ -10,6 +13,21 @@ pub(super) fn matches(dialect: Dialect, layout: &Layout, c_type: &Type) -> Optio
         return Some(is_scalar(dialect, scalar, c_type));
     }
     match layout.kind {
+        Kind::Vector { element, lanes, .. } if element.is_narrow_float() => {
+            match (dialect, &c_type.shape) {
+                // The toolkit's classes are known by their names, as some hide their lanes.
+                (Dialect::Cuda, _) => {
+                    twin::of(dialect, &c_type.name)?;
+                    Some(dialect.vector(layout).as_ref() == Some(&c_type.name))
+                }
+                (Dialect::OpenCl, Shape::Record(_)) => None,
+                // OpenCL has no `bf16` or fp8, so a kernel takes their bits.
+                (Dialect::OpenCl, _) => {
+                    let name = format!("{}{lanes}", dialect.scalar(element));
+                    Some(is_built_in(c_type, &name) && c_type.size == layout.align)
+                }
+            }
+        }
         // CUDA's vectors are structs, and are compared member by member.
         Kind::Vector { .. } if dialect == Dialect::OpenCl => {
             Some(is_built_in(c_type, &dialect.vector(layout)?))
@@ -28,13 +46,9 @@ fn is_scalar(dialect: Dialect, scalar: Scalar, c_type: &Type) -> bool {
         (Shape::BuiltIn(name), _) => name == dialect.scalar(scalar),
         // The compiler chooses the sign of an enum, so an enum matches integers of either sign.
         (Shape::Enum(_), _) => has_size && scalar.range().is_some(),
-        (Shape::Record(_), Scalar::F16) => has_size && is_called(c_type, ["__half", "f16"]),
-        (Shape::Record(_), Scalar::Bf16) => {
-            has_size && is_called(c_type, ["__nv_bfloat16", "bf16"])
-        }
+        (Shape::Record(_), _) => has_size && is_struct_for(dialect, scalar, c_type),
         // DWARF gives no size for a class that no code looks into.
-        (Shape::Incomplete, Scalar::F16) => is_called(c_type, ["__half", "f16"]),
-        (Shape::Incomplete, Scalar::Bf16) => is_called(c_type, ["__nv_bfloat16", "bf16"]),
+        (Shape::Incomplete, _) => is_struct_for(dialect, scalar, c_type),
         _ => false,
     }
 }
@@ -43,8 +57,10 @@ fn is_built_in(c_type: &Type, name: &str) -> bool {
     matches!(&c_type.shape, Shape::BuiltIn(own) if own == name)
 }
 
-/// The small floats are structs in CUDA's headers and in generated declarations, and are known by
-/// their names.
-fn is_called(c_type: &Type, names: [&str; 2]) -> bool {
-    names.contains(&c_type.name.trim_start_matches("struct "))
+/// Whether `c_type` has the name of the struct that stands for `scalar` in CUDA's headers or in
+/// generated declarations.
+fn is_struct_for(dialect: Dialect, scalar: Scalar, c_type: &Type) -> bool {
+    let name = c_type.name.trim_start_matches("struct ");
+    let is_toolkit_s = dialect == Dialect::Cuda && name == dialect.scalar(scalar);
+    !dialect.always_has(scalar) && (is_toolkit_s || scalar.declared_name() == Some(name))
 }

@@ -213,9 +213,17 @@ impl<'a> Comparison<'a> {
         if let Shape::Incomplete = c_type.shape {
             return self.incomplete(layout, site);
         }
-        require(c_type.size == layout.size, Fault::Type)?;
-        let align = self.alignment(layout, index, site);
-        require(align.is_none_or(|align| align == layout.align), Fault::Type)
+        let Layout { size, align, .. } = *layout;
+        let device = c_type.size;
+        require(device == size, Fault::OpaqueSize { rust: size, device })?;
+        let device = self.alignment(layout, index, site).unwrap_or(align);
+        require(
+            device == align,
+            Fault::OpaqueAlign {
+                rust: align,
+                device,
+            },
+        )
     }
 
     /// Compares the targets of two pointers.

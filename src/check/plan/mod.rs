@@ -110,8 +110,8 @@ struct Planner<'a> {
     enclosing: Vec<(TypeId, usize)>,
     /// The number of rows so far, which makes their aliases unique.
     row_count: usize,
-    /// The helpers that the preamble defines for [`named`].
-    helpers: BTreeSet<String>,
+    /// The typedefs that the preamble has for [`named`].
+    typedefs: BTreeSet<String>,
 }
 
 impl<'a> Planner<'a> {
@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
             first_groups: BTreeMap::new(),
             enclosing: Vec::new(),
             row_count: 0,
-            helpers: BTreeSet::new(),
+            typedefs: BTreeSet::new(),
         }
     }
 

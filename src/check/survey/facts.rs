@@ -45,6 +45,7 @@ pub(super) struct Facts {
 impl Codes {
     pub fn new() -> Self {
         let mut names = built_in_names(Dialect::OpenCl);
+        names.extend(["unsigned __int128", "__int128"].map(String::from));
         names.extend(WRAPPED.map(|name| format!("struct {name}")));
         names.extend(ATOMIC.map(|name| format!("atomic_{name}")));
         Self { names }
@@ -53,7 +54,7 @@ impl Codes {
     /// Defines the macros that [`Facts::questions`] use.
     pub fn definitions(&self) -> String {
         // The tests that name a type which a device may lack go in macros of their own.
-        let [mut doubles, mut halves, mut others] = [const { String::new() }; 3];
+        let [mut doubles, mut halves, mut wide, mut others] = [const { String::new() }; 4];
         for (name, code) in self.names.iter().zip(1..) {
             let test = match name.strip_prefix("atomic_") {
                 Some("int" | "uint" | "float") => "DEVCOPY_IS_ATOMIC_4",
@@ -63,6 +64,7 @@ impl Codes {
             let list = match name {
                 _ if name.contains("double") => &mut doubles,
                 _ if name.starts_with("half") && name != "half" => &mut halves,
+                _ if name.ends_with("__int128") => &mut wide,
                 _ => &mut others,
             };
             *list += &format!("{test}(T, {name}) ? {code} : ");
@@ -75,7 +77,7 @@ impl Codes {
         // Enums are tested first, because C takes an enum for its integer type.
         let code = format!(
             "#define DEVCOPY_CODE(T) (DEVCOPY_IS_ENUM(T) ? {ENUM} : \
-             {others}DEVCOPY_DOUBLES(T) DEVCOPY_HALVES(T) \
+             {others}DEVCOPY_DOUBLES(T) DEVCOPY_HALVES(T) DEVCOPY_WIDE(T) \
              DEVCOPY_IS_POINTER(T) ? {POINTER} : DEVCOPY_IS_ARRAY(T) ? {ARRAY} : \
              DEVCOPY_IS_STRUCT(T) || DEVCOPY_IS_UNION(T) ? {RECORD} : 0)\n"
         );
@@ -85,6 +87,7 @@ impl Codes {
         [
             &optional("cl_khr_fp64", "DEVCOPY_DOUBLES", doubles),
             &optional("cl_khr_fp16", "DEVCOPY_HALVES", halves),
+            &optional("__SIZEOF_INT128__", "DEVCOPY_WIDE", wide),
             &code,
             pick,
             &tags.concat(),

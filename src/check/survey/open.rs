@@ -215,7 +215,10 @@ fn has_members(layout: &'static Layout) -> bool {
     let is_aggregate = match layout.kind {
         Kind::Struct { .. } | Kind::Union { .. } => true,
         Kind::Enum { .. } => layout.bare_tag().is_none(),
-        Kind::Vector { .. } => Dialect::OpenCl.vector(layout).is_none(),
+        // Generated declarations have a struct for a vector of narrow floats.
+        Kind::Vector { element, .. } => {
+            element.is_narrow_float() || Dialect::OpenCl.vector(layout).is_none()
+        }
         _ => false,
     };
     is_aggregate

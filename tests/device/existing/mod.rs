@@ -9,11 +9,14 @@ macro_rules! structs {
 }
 
 mod binaries;
+mod bindgen;
 #[cfg(feature = "cuda")]
 mod block;
 mod exported;
 mod launches;
 mod members;
+mod narrow;
+mod opaque;
 mod programs;
 mod regressions;
 mod signatures;
