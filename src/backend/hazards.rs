@@ -92,7 +92,8 @@ impl PackingSearch {
                 true
             }
             Kind::Array { element, .. } => self.visit(element),
-            _ => false,
+            // C may have such a number anywhere inside.
+            _ => layout.is_opaque() && layout.size >= 8,
         };
         for field in layout.fields() {
             holds_64_bits |= self.visit(field.layout);
@@ -138,6 +139,18 @@ mod tests {
         assert!(packs_tightly(Tight::LAYOUT));
         assert!(packs_tightly(<(u64, [Tight; 3])>::LAYOUT));
         assert!(packs_tightly(<(u64, DevicePtr<(u8, Tight)>)>::LAYOUT));
+    }
+
+    #[test]
+    fn an_opaque_type_may_hide_one() {
+        #[derive(DeviceCopy)]
+        #[device_copy(crate = crate)]
+        #[repr(C)]
+        struct Hidden<T: bytemuck::Pod>(#[device_copy(opaque)] T);
+
+        assert!(packs_tightly(Hidden::<[u16; 5]>::LAYOUT));
+        assert!(!packs_tightly(Hidden::<[u16; 3]>::LAYOUT));
+        assert!(!packs_tightly(Hidden::<[u32; 3]>::LAYOUT));
     }
 
     #[test]

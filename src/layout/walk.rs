@@ -54,6 +54,8 @@ impl Layout {
     pub(crate) fn is_packed(&self) -> bool {
         match self.kind {
             Kind::Array { element, .. } => element.is_packed(),
+            // C may have a wider member inside.
+            _ if self.is_opaque() => self.align < self.size.min(8),
             _ => self
                 .fields()
                 .any(|field| field.layout.align > self.align || field.layout.is_packed()),
