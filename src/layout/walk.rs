@@ -51,7 +51,7 @@ impl Layout {
     }
 
     /// Whether a value holds a field at less than the field's own alignment.
-    pub(crate) fn is_packed(&self) -> bool {
+    pub(crate) fn is_packed(&'static self) -> bool {
         match self.kind {
             Kind::Array { element, .. } => element.is_packed(),
             // C may have a wider member inside.
