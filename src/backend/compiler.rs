@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hazards, Headers, LoadedProgram, Reuse, Variables};
 use crate::check::Parameters;
-use crate::check::model::Description;
+use crate::check::model::{Description, Parameter};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -126,6 +126,8 @@ pub(crate) struct BuildReport {
 pub(crate) struct KernelReport {
     pub symbol: String,
     pub parameters: Parameters,
+    /// The `extern __shared__` arrays that a CUDA kernel uses, each with the type of its elements.
+    pub tiles: Vec<Parameter>,
 }
 
 /// What a compiler makes.

@@ -26,6 +26,7 @@ mod ptx;
 mod ptx_tokens;
 mod quirks;
 mod reuse;
+pub(crate) mod tiles;
 mod variables;
 mod vocabulary;
 

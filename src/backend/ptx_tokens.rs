@@ -2,6 +2,20 @@
 
 use std::iter;
 
+/// The directives that end with their line. All others end in a semicolon or a brace.
+pub(super) const LINE_DIRECTIVES: [&str; 10] = [
+    ".version",
+    ".target",
+    ".address_size",
+    ".file",
+    ".loc",
+    ".section",
+    ".b8",
+    ".b16",
+    ".b32",
+    ".b64",
+];
+
 /// Splits `text` into names, directives, numbers, punctuation and line breaks. Comments, strings
 /// and the line breaks before the first word are left out.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {

@@ -7,8 +7,9 @@ use super::declared::Space;
 use super::model::{Shape, TypeIndex};
 use super::report::{Line, Table};
 use super::{Fault, twin};
+use crate::declare::image::{ImageAccess, ImageKind, ImageType};
 use crate::declare::signature::Passed;
-use crate::declare::{Dialect, rust_name};
+use crate::declare::{Dialect, pixel_name, rust_name};
 use crate::layout::{Kind, Layout};
 
 /// The remedy for a fault in a struct or a list of parameters as a whole.
@@ -129,6 +130,9 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
     let is_number = matches!(innermost.shape, Shape::BuiltIn(_));
     let is_handle = matches!(passed, Passed::Handle(_))
         || innermost.name.ends_with("_t") && innermost.size == 0;
+    if let Some(image) = ImageType::parse(&innermost.name) {
+        return Some(for_image(image, layout));
+    }
     let is_newtype = matches!(base.peeled().kind, Kind::Struct { fields: [_], .. });
 
     let element = element_of(base);
@@ -177,6 +181,25 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
         _ => return None,
     };
     Some(cure.into())
+}
+
+/// Names the Rust type for a parameter that is an `image`, in place of `layout`.
+fn for_image(image: ImageType, layout: &'static Layout) -> String {
+    let view = match image.access {
+        ImageAccess::ReadOnly => "view()",
+        ImageAccess::WriteOnly => "view_out()",
+        ImageAccess::ReadWrite => "view_mut()",
+    };
+    let source = match image.kind {
+        ImageKind::OverBuffer => format!("`{view}.into_image()` of a `Buffer`"),
+        ImageKind::Array1 | ImageKind::Array2 => format!("`{view}` of an `ImageArray`"),
+        _ => format!("`{view}` of an `Image`"),
+    };
+    let rust_type = image.rust_type(&pixel_name(layout.peeled()));
+    format!(
+        "for `{}` use `{rust_type}`, which is {source}",
+        image.c_type()
+    )
 }
 
 /// The type that is left of `layout` without wrappers and arrays.

@@ -148,6 +148,12 @@ pub(crate) fn parameters(dialect: Dialect, signature: &'static Layout) -> Vec<Ke
     parameters
 }
 
+/// The first field of `signature` that is group memory. A CUDA kernel has at most one.
+pub(crate) fn local(signature: &'static Layout) -> Option<KernelParameter> {
+    let mut parameters = all_parameters(signature).into_iter();
+    parameters.find(|parameter| matches!(parameter.passed, Passed::Group { .. }))
+}
+
 /// The prototype of the kernel `name`. After it, a definition with other types does not build.
 pub(crate) fn declare_kernel(dialect: Dialect, name: &str, c_types: &[String]) -> String {
     let list = match c_types {

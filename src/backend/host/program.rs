@@ -43,6 +43,7 @@ impl Compile for Host {
                 .filter(|kernel| kernel.is_existing);
             kernels.extend(existing.map(|kernel| KernelReport {
                 symbol: kernel.symbol.clone(),
+                tiles: Vec::new(),
                 parameters: Parameters::Declared(vec![Declared::reported(
                     String::new(),
                     "functor",

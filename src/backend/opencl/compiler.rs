@@ -98,6 +98,7 @@ impl OpenCl {
         let describe = |name: String| {
             let original = name.strip_prefix(POCL_PREFIX).filter(|_| renames);
             Ok(KernelReport {
+                tiles: Vec::new(),
                 parameters: match known.remove(&name) {
                     Some(declared) => Parameters::Declared(declared),
                     // One kernel that the driver cannot create must not keep the others from

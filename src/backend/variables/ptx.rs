@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Variables;
 use super::symbols::{is_function_name, is_immutable, is_open_to_host};
-use crate::backend::ptx_tokens::{is_name, tokens};
+use crate::backend::ptx_tokens::{LINE_DIRECTIVES, is_name, tokens};
 
 /// The instructions that neither write through an address nor pass it on.
 const READERS: [&str; 6] = ["ld", "ldu", "prefetch", "prefetchu", "setp", "isspacep"];
@@ -19,20 +19,6 @@ const READERS: [&str; 6] = ["ld", "ldu", "prefetch", "prefetchu", "setp", "isspa
 const ARITHMETIC: [&str; 15] = [
     "mov", "cvta", "cvt", "add", "sub", "mad", "mul", "selp", "and", "or", "xor", "shl", "shr",
     "min", "max",
-];
-
-/// The directives that end with their line. All others end in a semicolon or a brace.
-const LINE_DIRECTIVES: [&str; 10] = [
-    ".version",
-    ".target",
-    ".address_size",
-    ".file",
-    ".loc",
-    ".section",
-    ".b8",
-    ".b16",
-    ".b32",
-    ".b64",
 ];
 
 /// What the source says about a variable that is `const`.

@@ -8,6 +8,7 @@
 mod batch;
 mod overloads;
 mod plan;
+mod tiles;
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -17,11 +18,12 @@ use core::any::TypeId;
 use core::cell::LazyCell;
 
 pub(crate) use self::batch::Batch;
+use self::tiles::compare_tiles;
 use super::assertions::is_kernel_name;
 use super::assumed::ReadOnlyPointers;
 use super::confirm::Subject;
 use super::declared::Declared;
-use super::model::{TypeIndex, Types};
+use super::model::{Parameter, TypeIndex, Types};
 use super::scan::Outline;
 use super::{Foreign, Parameters, Refusal};
 use crate::declare::Dialect;
@@ -69,7 +71,9 @@ pub(crate) struct Offered<'a> {
     pub symbol: &'a str,
     /// [`Parameters::Unknown`] before the source is built.
     pub parameters: &'a Parameters,
-    /// The types that the parameters refer to.
+    /// The `extern __shared__` arrays that a CUDA kernel uses, each with the type of its elements.
+    pub tiles: &'a [Parameter],
+    /// The types that the parameters and the tiles refer to.
     pub types: &'a Types,
 }
 
@@ -112,6 +116,8 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         let outline = LazyCell::new(|| Outline::new(self.source));
         let plan = self.plan(expected, offered, &outline, confirmed)?;
         let subject = Subject::Kernel(&expected.name);
+        compare_tiles(expected, offered, self.assumed_const)
+            .map_err(|report| subject.mismatch(report))?;
         self.carry_out(&plan, subject)?;
         plan.accept(confirmed);
         Ok(plan.declared)

@@ -3,17 +3,18 @@
 //! There is no source to ask a compiler about. Instead the binary must carry a marker: an empty
 //! kernel whose name holds the fingerprint of the signature that it was built for.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Options;
 use super::catalog::Catalog;
 use super::signature::Signature;
-use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram};
+use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram, tiles};
 use crate::check::output::is_cut_short;
 use crate::check::{
     ExpectedVariable, Parameters, compare_reported, compare_symbol, taken_parameters,
 };
-use crate::declare::signature::{KernelParameter, with_empty_fields};
+use crate::declare::signature::{KernelParameter, local, with_empty_fields};
 use crate::declare::{Dialect, marker};
 use crate::error::{Error, Result};
 use crate::layout::Field;
@@ -25,6 +26,8 @@ pub(super) struct BinaryKernels {
     pub catalog: Catalog,
     /// The symbols of all kernels, markers included.
     symbols: Vec<String>,
+    /// The `extern __shared__` arrays of each kernel that uses any. Only PTX shows them.
+    tiles: HashMap<String, Vec<String>>,
 }
 
 impl BinaryKernels {
@@ -56,9 +59,20 @@ impl BinaryKernels {
         })?;
         let symbols = program.kernel_names();
         let catalog = Catalog::new(context.device().dialect(), &symbols);
+        let tiles = match context.device().dialect() {
+            Dialect::Cuda => tiles::of_kernels(binary),
+            Dialect::OpenCl => HashMap::new(),
+        };
         // SAFETY: the program is of this driver, and a `Function` holds its kernel's module.
         let module = unsafe { Module::new(context.inner().link.clone(), program) };
-        Ok((Arc::new(module), Self { catalog, symbols }))
+        Ok((
+            Arc::new(module),
+            Self {
+                catalog,
+                symbols,
+                tiles,
+            },
+        ))
     }
 
     /// Takes the kernel of `signature` from `module`, which these are the kernels of. The signature
@@ -105,6 +119,13 @@ impl BinaryKernels {
         }
         for parameter in &expected {
             check_struct_parameter(context, module, parameter)?;
+        }
+        if let (Some(tiles), None) = (self.tiles.get(symbol), local(layout)) {
+            return Err(Error::Invalid(format!(
+                "the kernel `{name}` uses the `extern __shared__` array `{}`: add a `Local` to the \
+                 signature",
+                tiles[0]
+            )));
         }
 
         let declared = match &reported {

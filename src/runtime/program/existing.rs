@@ -7,7 +7,7 @@ use std::mem;
 
 use super::catalog::{Catalog, is_same_kernel};
 use super::unit::{Request, Unit};
-use crate::backend::{Compile, Compiled, Hazards, Purpose};
+use crate::backend::{Compile, Compiled, Hazards, KernelReport, Purpose};
 use crate::check::declared::Declared;
 use crate::check::model::Types;
 use crate::check::{
@@ -37,7 +37,7 @@ pub(super) struct Order<'a> {
 pub(super) struct SourceKernels {
     pub catalog: Catalog,
     /// What the compiler reports about each kernel, by its symbol.
-    parameters: HashMap<String, Parameters>,
+    reports: HashMap<String, KernelReport>,
     types: Types,
     confirmed: Confirmed,
 }
@@ -112,6 +112,7 @@ impl Unit {
                 expression: kernel.name.clone(),
                 symbol: &kernel.name,
                 parameters: &Parameters::Unknown,
+                tiles: &[],
                 types,
             };
             (kernel, offered)
@@ -196,12 +197,12 @@ impl SourceKernels {
         for (name, symbol) in names.iter().zip(&compiled.report.symbols) {
             catalog.add_spelling(name, symbol);
         }
-        let parameters = described
+        let reports = described
             .iter()
-            .map(|kernel| (kernel.symbol.clone(), kernel.parameters.clone()));
+            .map(|kernel| (kernel.symbol.clone(), kernel.clone()));
         Self {
             catalog,
-            parameters: parameters.collect(),
+            reports: reports.collect(),
             types: compiled.report.description.types.clone(),
             confirmed: Confirmed::default(),
         }
@@ -254,11 +255,12 @@ impl SourceKernels {
     /// The kernels that are called `name`.
     fn offered(&self, name: &str) -> Vec<Offered<'_>> {
         let offer = |symbol| {
-            let (symbol, parameters) = self.parameters.get_key_value(symbol)?;
+            let (symbol, report) = self.reports.get_key_value(symbol)?;
             Some(Offered {
                 expression: self.catalog.expression(name, symbol),
                 symbol,
-                parameters,
+                parameters: &report.parameters,
+                tiles: &report.tiles,
                 types: &self.types,
             })
         };

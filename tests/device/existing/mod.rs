@@ -23,6 +23,7 @@ mod signatures;
 mod sources;
 mod structs;
 mod templates;
+mod tiles;
 
 use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Kernel, Options};
 

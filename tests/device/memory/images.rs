@@ -1,7 +1,9 @@
 //! Images and samplers.
 
-use devcopy::image::{Array, Edge, ImageIn, ImageMut, ImageOut, Normalized, Pixel, Sampler};
-use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, UnsafeKernel};
+use devcopy::image::{
+    Array, Edge, ImageIn, ImageMut, ImageOut, Normalized, OverBuffer, Pixel, Sampler,
+};
+use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, Program, UnsafeKernel};
 
 use crate::harness::{Outcome, load, refused, require};
 
@@ -13,6 +15,7 @@ tests![
     a_device_without_read_write_images_says_so,
     pixels_come_back_as_they_went,
     images_must_match_their_parameters,
+    the_cure_for_a_wrong_image_names_the_right_type,
     impossible_images_are_refused,
     a_device_without_images_says_so,
 ];
@@ -239,6 +242,39 @@ fn images_must_match_their_parameters(context: &Context) -> Outcome {
         load::<(u32, ImageIn<f32, 2>)>(context, source, &Options::new()),
         &["cannot hold an image"],
     );
+    Ok(())
+}
+
+fn the_cure_for_a_wrong_image_names_the_right_type(context: &Context) -> Outcome {
+    type P = [f32; 4];
+    require(context.device().has_images(), "images")?;
+    // Each case is a kernel, the type of its parameter, and the Rust type that the cure names.
+    macro_rules! follow {
+        ($options:expr; $($name:ident($c_type:literal): $view:ident<$($rest:tt),*>,)*) => {
+            let source = concat!($("kernel void ", stringify!($name), "(", $c_type, " p) {}\n"),*);
+            let program = Program::with_options(context, source, &$options)?;
+            $(
+                let name = stringify!($name);
+                let rest = [$(stringify!($rest)),*].join(", ");
+                let cure = |pixel| format!("use `{}<{pixel}, {rest}>`", stringify!($view));
+                refused(program.kernel::<ImageIn<P, 3>>(name), &[&cure("[f32; 4]")]);
+                refused(program.kernel::<GlobalMut<f32>>(name), &[&cure("P")]);
+                program.kernel::<$view<P, $($rest),*>>(name)?;
+            )*
+        };
+    }
+    follow! { Options::new();
+        line("image1d_t"): ImageIn<1>,
+        plane("write_only image2d_t"): ImageOut<2>,
+        lines("write_only image1d_array_t"): ImageOut<1, Array>,
+        planes("read_only image2d_array_t"): ImageIn<2, Array>,
+        buffer("read_only image1d_buffer_t"): ImageIn<1, OverBuffer>,
+    }
+    if context.device().has_read_write_images() {
+        follow! { read_write_options(context)?;
+            plane("read_write image2d_t"): ImageMut<2>,
+        }
+    }
     Ok(())
 }
 

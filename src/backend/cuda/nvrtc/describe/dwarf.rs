@@ -1,14 +1,15 @@
-//! Reads from DWARF the parameters of kernels, the answers to an inquiry, and which variables are
-//! `const`.
+//! Reads from DWARF the parameters of kernels, the types of tiles, the answers to an inquiry, and
+//! which variables are `const`.
 
 #![expect(non_upper_case_globals, reason = "the names are DWARF's")]
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gimli::{
-    Abbreviations, AttributeValue, DW_AT_MIPS_linkage_name, DW_AT_linkage_name, DW_AT_name,
-    DW_TAG_formal_parameter, DW_TAG_subprogram, DW_TAG_union_type, DW_TAG_variable, DebugAbbrev,
-    DebugInfo, DwAt, DwTag, EndianSlice, LittleEndian, UnitHeader, UnitOffset,
+    Abbreviations, AttributeValue, DW_AT_MIPS_linkage_name, DW_AT_address_class,
+    DW_AT_linkage_name, DW_AT_name, DW_TAG_formal_parameter, DW_TAG_subprogram, DW_TAG_union_type,
+    DW_TAG_variable, DebugAbbrev, DebugInfo, DwAddr, DwAt, DwTag, EndianSlice, LittleEndian,
+    UnitHeader, UnitOffset,
 };
 
 use super::types::TypeReader;
@@ -26,6 +27,8 @@ pub(super) type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 pub(super) struct Dwarf {
     pub description: Description,
     pub kernels: HashMap<String, Vec<Parameter>>,
+    /// The element type of each `extern __shared__` array.
+    pub tiles: HashMap<String, TypeIndex>,
     /// The variables that are `const`. NVRTC leaves out those that are inside functions.
     pub constants: HashMap<String, Constness>,
 }
@@ -58,6 +61,11 @@ pub(super) fn read(
                     kernel.and_then(|symbol| Some((symbol, unit.parameters(entry, &mut reader)?)));
                 dwarf.kernels.extend(described);
             }
+            DW_TAG_variable if is_tile(entry, &mut of_variables) => {
+                let array = reader.type_of(entry);
+                let element = array.and_then(|array| unsized_element(&reader.types, array));
+                dwarf.tiles.extend(symbol().zip(element));
+            }
             DW_TAG_variable => {
                 let constant = symbol().and_then(|symbol| {
                     let index = of_variables.type_of(entry)?;
@@ -77,6 +85,22 @@ pub(super) fn read(
         answers: answers.into_values().collect(),
     };
     Ok(dwarf)
+}
+
+/// Whether `variable` is an array in shared memory that has no length.
+fn is_tile<'a>(variable: &Entry<'a>, reader: &mut TypeReader<'a>) -> bool {
+    /// NVIDIA's number for shared memory.
+    const SHARED: u64 = 8;
+    variable.attr_value(DW_AT_address_class) == Some(AttributeValue::AddressClass(DwAddr(SHARED)))
+        && (reader.type_of(variable))
+            .is_some_and(|array| unsized_element(&reader.types, array).is_some())
+}
+
+fn unsized_element(types: &Types, array: TypeIndex) -> Option<TypeIndex> {
+    match types.resolved(array).shape {
+        Shape::Array { element, len: 0 } => Some(element),
+        _ => None,
+    }
 }
 
 /// `None` unless a variable of the type at `index` is `const`.

@@ -1,4 +1,4 @@
-//! Lists the kernels of a CUDA source, with the names and types of their parameters.
+//! Lists the kernels of a CUDA source, with the names and types of their parameters and tiles.
 //!
 //! NVRTC has no query for either. But with `-G` it writes DWARF into the PTX, and that build skips
 //! the optimiser and the assembler, so it costs a small part of the real one.
@@ -11,8 +11,9 @@ use std::collections::{HashMap, HashSet};
 
 use self::dwarf::Dwarf;
 use crate::backend::variables::of_described_ptx;
-use crate::backend::{BuildReport, KernelReport};
+use crate::backend::{BuildReport, KernelReport, tiles};
 use crate::check::Parameters;
+use crate::check::model::{Parameter, Shape, Type};
 
 /// The user's `flags`, with those that make NVRTC write DWARF for the same source.
 pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
@@ -41,8 +42,9 @@ pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
 /// A kernel that the DWARF does not describe in full has [`Parameters::Unknown`].
 pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> BuildReport {
     let Dwarf {
-        description,
+        mut description,
         kernels,
+        tiles: elements,
         constants,
     } = debug_ptx.and_then(read_dwarf).unwrap_or_default();
     // The symbol of a kernel in an unnamed namespace may differ between the two builds.
@@ -51,7 +53,23 @@ pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> BuildReport {
         .into_iter()
         .map(|(symbol, all)| (demangled(&symbol), all))
         .collect();
+    let elements: HashMap<_, _> = elements
+        .into_iter()
+        .map(|(symbol, element)| (demangled(&symbol), element))
+        .collect();
+    // The optimised code tells which tiles a kernel uses, as the other keeps its dead branches.
+    let mut tiles = tiles::of_kernels(ptx);
+    let mut describe_tile = |symbol: String| {
+        let name = demangled(&symbol);
+        // DWARF lacks a tile that inline assembly declares.
+        let undescribed = || description.types.add(Type::new("unknown", 0, Shape::Other));
+        let of_type = elements.get(&name).copied().unwrap_or_else(undescribed);
+        Parameter { name, of_type }
+    };
     let report = |entry: ptx::Entry<'_>| KernelReport {
+        tiles: (tiles.remove(entry.symbol).into_iter().flatten())
+            .map(&mut describe_tile)
+            .collect(),
         symbol: entry.symbol.into(),
         parameters: match kernels.remove(&demangled(entry.symbol)) {
             Some(described) if described.len() == entry.parameters => {
