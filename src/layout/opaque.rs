@@ -79,7 +79,7 @@ unsafe impl<T: OpaqueType> DeviceCopy for Opaque<T> {
 
 /// The type of a field that may be marked opaque.
 ///
-/// rustc infers `How`, which is [`Whole`] or [`Elements`]. Without that parameter the impls would
+/// rustc infers `How`, which is `Whole` or `Elements`. Without that parameter the impls would
 /// overlap, as bytemuck may one day make any `Option` a `Pod`.
 ///
 /// # Safety
