@@ -6,11 +6,11 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::export::{Symbol, cuda, opencl};
-use super::{Checks, questions, scope};
+use super::{Checks, EVERY_POINTER, questions, scope};
 use crate::declare::header::bad_name_error;
 use crate::declare::manifest::{Manifest, Stale};
 use crate::declare::signature::{KernelParameter, Passed, parameters};
-use crate::declare::{Declarations, Dialect, fingerprint, marker, rust_name};
+use crate::declare::{Declarations, Dialect, fingerprint, marker};
 use crate::layout::c_name::{is_identifier, is_type_name};
 use crate::layout::{DeviceCopy, Layout};
 
@@ -40,7 +40,6 @@ pub struct Assertions {
     subjects: Vec<Subject>,
     stated: Vec<Stated>,
     assumed_const: Vec<String>,
-    assumes_all_const: bool,
 }
 
 /// The C type that the user has stated for a parameter of an OpenCL kernel.
@@ -85,7 +84,6 @@ impl Assertions {
             subjects: Vec::new(),
             stated: Vec::new(),
             assumed_const: Vec::new(),
-            assumes_all_const: false,
         }
     }
 
@@ -191,9 +189,8 @@ impl Assertions {
 
     /// Accepts a C pointer without `const` for every read-only field, as
     /// [`assume_const`](Self::assume_const) does for one name.
-    pub fn assume_all_const(mut self) -> Self {
-        self.assumes_all_const = true;
-        self
+    pub fn assume_all_const(self) -> Self {
+        self.assume_const(EVERY_POINTER)
     }
 
     /// Checks that the file `stored` was written for these same types and kernels.
@@ -233,34 +230,13 @@ impl Assertions {
         for field in &self.assumed_const {
             manifest.add("const", field, None);
         }
-        if self.assumes_all_const {
-            manifest.add("all", "const", None);
-        }
         for stated in &self.stated {
             let entry = format!("{} = {}", stated.path(), stated.c_type);
             manifest.add("parameter", &entry, None);
         }
-        manifest.add_c_names(&self.declarations());
-        manifest
-    }
-
-    fn declarations(&self) -> Declarations {
         let roots: Vec<_> = self.subjects.iter().map(|subject| subject.layout).collect();
-        Declarations::new(self.dialect, &roots)
-    }
-
-    /// The names of the read-only pointers that may lack `const`.
-    fn assumed_names(&self) -> Vec<String> {
-        let mut names = self.assumed_const.clone();
-        if self.assumes_all_const {
-            for layout in self.declarations().types {
-                names.extend(layout.fields().map(|field| field.name.into()));
-            }
-            // These stand for the name of a pointer that is no field.
-            names.extend(self.subjects.iter().map(|one| rust_name(one.layout)));
-            names.push("0".into());
-        }
-        names
+        manifest.add_c_names(&Declarations::new(self.dialect, &roots));
+        manifest
     }
 
     /// An `#error` for the first name that is malformed or has no use. Users' text goes into the
@@ -293,11 +269,11 @@ impl Assertions {
 
     /// The claims of a CUDA file, in the namespace `file_id`.
     fn cuda_claims(&self, file_id: &str) -> String {
-        let is_assumed_const = |field: &str| {
-            self.assumes_all_const || self.assumed_const.iter().any(|name| name == field)
-        };
-        let mut file = cuda::File::new(&is_assumed_const);
-        for Subject { layout, name, kind } in &self.subjects {
+        let mut file = cuda::File::new(&self.assumed_const);
+        // Types go first, so that they count as known wherever they are used.
+        let mut subjects = Vec::from_iter(&self.subjects);
+        subjects.sort_by_key(|subject| !matches!(subject.kind, SubjectKind::Type));
+        for Subject { layout, name, kind } in subjects {
             match kind {
                 SubjectKind::Type => file.structure(layout, name),
                 SubjectKind::Kernel { symbol } => match Symbol::read(symbol) {
@@ -316,19 +292,19 @@ impl Assertions {
 
     /// The claims of an OpenCL file. The names of its scopes start with `file_id`.
     fn opencl_claims(&self, file_id: &str) -> String {
-        let assumed_const = &self.assumed_names();
+        let assumed_const = &self.assumed_const;
         let subjects = self.subjects.iter();
         let types = subjects.filter(|subject| matches!(subject.kind, SubjectKind::Type));
         let structures = &types
             .map(|subject| (subject.layout.peeled().identity.id(), &*subject.name))
             .collect();
 
-        let mut text = questions(Dialect::OpenCl) + &opencl::questions();
+        let mut text = questions() + &opencl::questions();
         for (index, Subject { layout, name, kind }) in self.subjects.iter().enumerate() {
             let scope_name = format!("{file_id}_{index}");
             text += "\n";
             if matches!(kind, SubjectKind::Type) {
-                let checks = Checks::of_type(Dialect::OpenCl, layout, name, assumed_const);
+                let checks = Checks::of_type(layout, name, assumed_const);
                 text += &scope(Dialect::OpenCl, &scope_name, &checks.to_string());
                 continue;
             }

@@ -20,11 +20,7 @@ const CUDA_VECTOR_ELEMENTS: &str =
 
 /// An expression that is true if the type `alias` is the type `name`.
 pub(super) fn is(alias: &str, name: &str) -> String {
-    match name {
-        // A source need not have declared CUDA's 16-bit floats, so these are tested by name alone.
-        "__half" | "__nv_bfloat16" => format!("DEVCOPY_IS_CALLED({alias}, {name})"),
-        _ => format!("DEVCOPY_IS({alias}, {name})"),
-    }
+    format!("DEVCOPY_IS({alias}, {name})")
 }
 
 /// An expression that is true if the OpenCL type `alias` is the atomic form of `scalar`.

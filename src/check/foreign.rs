@@ -150,7 +150,7 @@ impl<E> Foreign<'_, E> {
     /// The definitions that all assertions and probes need. They go before the first scope.
     pub(super) fn prelude(&self) -> String {
         match self.dialect {
-            Dialect::OpenCl => questions(self.dialect),
+            Dialect::OpenCl => questions(),
             Dialect::Cuda => inquiry::prelude(),
         }
     }

@@ -12,7 +12,8 @@
 //!
 //! A *claim* is a constant expression in C that must be true for the two sides to match. `plan/`
 //! lists the claims as [`Checks`], and `text.rs` writes them as those static assertions.
-//! `assertions.rs` exports them for builds outside this crate.
+//! They are for OpenCL. `assertions.rs` and `export/` write assertions in either dialect for builds
+//! outside this crate.
 //!
 //! `reported.rs` makes the few comparisons that are possible for a binary. `log.rs` splits and
 //! orders a compiler's log.
@@ -66,14 +67,12 @@ pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};
 pub(crate) use variable::{ExpectedVariable, UNMANAGED};
 
-use crate::declare::Dialect;
 use crate::layout::Layout;
 use members::Members;
 use record::MemberName;
 
 /// The claims about one type or one kernel. `Display` writes them as assertions.
 pub(crate) struct Checks {
-    dialect: Dialect,
     /// C declarations that the rows' types and names refer to. They precede the claims.
     preamble: String,
     /// The first group is the type itself, or the parameter list. Every other group comes after

@@ -1,4 +1,4 @@
-// Questions about a type, which any complete type can answer. questions.cu gives CUDA the same.
+// Questions about a type, which any complete type can answer.
 // No block comment may come first: it would close one that the source has left open.
 #ifndef DEVCOPY_IS
 #undef _Static_assert

@@ -133,6 +133,33 @@ impl Record {
         record
     }
 
+    /// Like [`of`](Self::of), for assertions that must guess at C from Rust alone. A field that
+    /// bindgen writes for an anonymous member gives way to its own fields, and padding is dropped.
+    ///
+    /// On CUDA a union stays one member, since templates can find out whether it is anonymous.
+    pub fn exported(dialect: Dialect, layout: &'static Layout) -> Self {
+        let mut record = Self::of(dialect, layout);
+        record.members = flattened(dialect, record.members, &|member| !member.is_union());
+        let is_needed = |member: &Member| member.is_sent() || !member.is_padding();
+        if record.members.iter().any(is_needed) {
+            record.members.retain(is_needed);
+        }
+        record.count();
+        if dialect == Dialect::OpenCl {
+            let members = flattened(dialect, record.members.clone(), &|_| true);
+            // An initialiser list passes over an anonymous union as over an ignored field.
+            if record.exhaustive.is_some() {
+                for member in record.members.iter_mut().filter(|it| it.is_anonymous()) {
+                    member.name = None;
+                    member.content = Content::Ignored;
+                }
+                record.count();
+            }
+            record.members = members;
+        }
+        record
+    }
+
     /// Sets [`exhaustive`](Self::exhaustive) to suit the members.
     fn count(&mut self) {
         let size = self.layout.map(|layout| layout.size);
@@ -208,6 +235,15 @@ impl Member {
         !self.is_stated && (name.starts_with("__bindgen_padding") || name == "_address")
     }
 
+    /// Whether bindgen writes such a field for an anonymous struct or union.
+    fn is_anonymous(&self) -> bool {
+        !self.is_stated && self.own_name().starts_with("__bindgen_anon_")
+    }
+
+    fn is_union(&self) -> bool {
+        matches!(self.content, Content::Sent(it) if matches!(it.peeled().kind, Kind::Union { .. }))
+    }
+
     /// The fields of a struct or union, as members of the struct that holds this member. Empty for
     /// any other type, and if C must have a member of this name.
     pub fn parts(&self, dialect: Dialect) -> Vec<Self> {
@@ -271,6 +307,27 @@ impl Member {
             content,
         }
     }
+}
+
+/// Replaces each anonymous member for which `is_opened` holds by its parts, at any depth.
+fn flattened(
+    dialect: Dialect,
+    members: Vec<Member>,
+    is_opened: &dyn Fn(&Member) -> bool,
+) -> Vec<Member> {
+    let mut flat = Vec::new();
+    for mut member in members {
+        let mut parts = Vec::new();
+        if member.is_anonymous() && is_opened(&member) {
+            parts = member.parts(dialect);
+        }
+        if parts.is_empty() {
+            member.rust_name = member.own_name().into();
+            flat.push(member);
+        }
+        flat.extend(flattened(dialect, parts, is_opened));
+    }
+    flat
 }
 
 /// The members for those `fields` of `owner` that have a size.

@@ -10,10 +10,9 @@ use crate::declare::Dialect;
 use crate::declare::quiet::without_warnings;
 
 /// Defines the macros that the claims use, such as `DEVCOPY_IS`. This text goes before any claim.
-pub(crate) fn questions(dialect: Dialect) -> String {
-    let macros = dialect.pick(include_str!("questions.cl"), include_str!("questions.cu"));
-    let text = restore_type_names(dialect) + macros;
-    without_warnings(dialect, &text)
+pub(crate) fn questions() -> String {
+    let text = restore_type_names(Dialect::OpenCl) + include_str!("questions.cl");
+    without_warnings(Dialect::OpenCl, &text)
 }
 
 /// Puts `body` in a scope called `name`. The compiler emits no code for the scope.
@@ -32,7 +31,7 @@ impl fmt::Display for Checks {
             let title = &group.title;
             f.write_str(&group.typedef)?;
             for row in &group.rows {
-                f.write_str(&row.typedefs(self.dialect, row.depth))?;
+                f.write_str(&row.typedefs(row.depth))?;
                 for claim in &row.claims {
                     let fact = row.fact(claim.fault);
                     let message = format!("in Rust, {title}.{} {fact}", row.name);
@@ -46,7 +45,7 @@ impl fmt::Display for Checks {
             }
             if let Some(members) = &group.members {
                 let message = sanitize(&format!("{title} has other members in C than in Rust"));
-                f.write_str(&members.assertions(self.dialect, &group.alias, &message, 0))?;
+                f.write_str(&members.assertions(&group.alias, &message, 0))?;
             }
         }
         Ok(())
@@ -60,15 +59,12 @@ impl Row {
     }
 
     /// Declares the aliases from level 0 to level `depth`, if the row's C type can be named.
-    pub(super) fn typedefs(&self, dialect: Dialect, depth: usize) -> String {
+    pub(super) fn typedefs(&self, depth: usize) -> String {
         let Some(c_type) = &self.c_type else {
             return String::new();
         };
         let outermost = self.alias_at(0);
-        let mut text = match dialect {
-            Dialect::OpenCl => format!("typedef __typeof__({c_type}) {outermost};\n"),
-            Dialect::Cuda => format!("using {outermost} = {c_type};\n"),
-        };
+        let mut text = format!("typedef __typeof__({c_type}) {outermost};\n");
         for level in 1..=depth {
             let outer = self.alias_at(level - 1);
             let inner = self.alias_at(level);

@@ -46,7 +46,10 @@ pub(super) fn is_reserved(name: &str) -> bool {
 pub(crate) fn is_renamed_needlessly(dialect: Dialect, rust_name: &str) -> bool {
     let is_keyword = is_listed(COMMON_KEYWORDS, rust_name)
         || is_listed(dialect.pick(OPENCL_KEYWORDS, CUDA_KEYWORDS), rust_name);
-    rust_name.is_ascii() && is_reserved(rust_name) && !is_keyword
+    // C keeps names like `__x` for its implementation, but libraries use them all the same.
+    let is_internal = matches!(rust_name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..])
+        && !is_opencl_keyword(rust_name);
+    rust_name.is_ascii() && (is_reserved(rust_name) || is_internal) && !is_keyword
 }
 
 pub(crate) fn is_opencl_keyword(name: &str) -> bool {

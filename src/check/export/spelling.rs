@@ -27,10 +27,6 @@ impl Siblings {
     /// The names to try for the member `name`, best first.
     pub fn member_names(&self, name: &str) -> Vec<String> {
         let mut names = Vec::from([identifier(name)]);
-        // Generated C renames a field such as `__x`, but hand-written C may have that very name.
-        if name.starts_with('_') && is_identifier(name) {
-            names.insert(0, name.into());
-        }
         if self.is_unique(name) {
             let words = words(name);
             let snake = words.join("_");

@@ -1,15 +1,14 @@
-//! Shows that a C struct has only the expected members.
+//! Shows that an OpenCL C struct has only the expected members.
 //!
 //! The offsets and sizes of named members cannot reveal an extra member that C keeps where Rust has
 //! padding, and C cannot list a struct's members. But an initialiser list visits them in order,
-//! whatever their names. Both dialects therefore give one value to each expected member, and test
+//! whatever their names. The assertions therefore give one value to each expected member, and test
 //! that no member is left over.
 //!
-//! The values have no braces wherever that is possible. A value without braces descends into a base
-//! class or an anonymous struct or union. A value in braces would stand for the whole of it, and
-//! hide the members inside.
+//! The values have no braces wherever that is possible. A value without braces descends into an
+//! anonymous struct or union. A value in braces would stand for the whole of it, and hide the
+//! members inside.
 
-mod cuda;
 mod opencl;
 mod opencl_values;
 
@@ -19,7 +18,6 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::record::{Content, Member, MemberName};
-use crate::declare::Dialect;
 use crate::layout::{Kind, Layout};
 
 /// The longest array that gets one value for each element. A longer array gets a single value in
@@ -101,27 +99,19 @@ impl Elements {
     }
 }
 
-/// Bytes after a member where C could have another member.
-#[derive(Clone, Copy)]
-struct Padding {
-    /// The index of the member that the padding follows.
-    after: usize,
-    offset: usize,
-}
-
 /// All the members of one struct, in order.
 #[derive(Clone)]
 pub(super) struct Members {
     expected: Vec<ExpectedMember>,
-    /// The size of the struct. A variant has no size of its own.
-    size: Option<usize>,
-    /// For each member, the first padding that comes after it, directly or later.
-    next_padding: Vec<Option<Padding>>,
+    /// For each member, the index of the first member from there on that padding follows. C could
+    /// have another member in that padding.
+    next_padded: Vec<Option<usize>>,
 }
 
 impl Members {
+    /// `size` is that of the struct. A variant has no size of its own.
     pub fn new(expected: Vec<ExpectedMember>, size: Option<usize>) -> Self {
-        let mut next_padding = vec![None; expected.len()];
+        let mut next_padded = vec![None; expected.len()];
         let mut nearest = None;
         // The end of a variant is unknown, so its last member always counts as padded.
         let mut next_offset = size;
@@ -129,41 +119,34 @@ impl Members {
             if let Some(end) = member.size.map(|size| member.offset + size)
                 && next_offset != Some(end)
             {
-                nearest = Some(Padding {
-                    after: index,
-                    offset: end,
-                });
+                nearest = Some(index);
             }
-            next_padding[index] = nearest;
+            next_padded[index] = nearest;
             next_offset = Some(member.offset);
         }
         Self {
             expected,
-            size,
-            next_padding,
+            next_padded,
         }
     }
 
-    /// The number of guesses at which ignored fields are vectors in C. CUDA needs only one. A guess
-    /// has a bit for each member that [may be a vector](ExpectedMember::may_be_vector).
-    pub fn guesses(&self, dialect: Dialect) -> usize {
+    /// The number of guesses at which ignored fields are vectors in C. A guess has a bit for each
+    /// member that [may be a vector](ExpectedMember::may_be_vector).
+    pub fn guesses(&self) -> usize {
         let unknown = self.expected.iter().filter(|member| member.may_be_vector());
         let combinations = 2_usize.saturating_pow(unknown.count() as u32);
-        dialect.pick(combinations.min(MAX_GUESSES), 1)
+        combinations.min(MAX_GUESSES)
     }
 
     /// Text that builds only if the struct `alias` has exactly these members, and `guess` is right.
     ///
     /// `message` must be safe inside a C string and a C comment.
-    pub fn assertions(&self, dialect: Dialect, alias: &str, message: &str, guess: usize) -> String {
-        match dialect {
-            Dialect::OpenCl => opencl::assertions(self, alias, message, guess),
-            Dialect::Cuda => cuda::assertions(self, alias, message),
-        }
+    pub fn assertions(&self, alias: &str, message: &str, guess: usize) -> String {
+        opencl::assertions(self, alias, message, guess)
     }
 
     /// Whether padding directly follows the member at `index`.
     fn is_padded(&self, index: usize) -> bool {
-        self.next_padding[index].is_some_and(|padding| padding.after == index)
+        self.next_padded[index] == Some(index)
     }
 }

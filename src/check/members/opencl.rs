@@ -146,15 +146,15 @@ impl<'a> Counter<'a> {
     fn forbid_anonymous(&self) -> String {
         let mut text = String::new();
         for (index, member) in self.members.expected.iter().enumerate() {
-            let Some(padding) = self.members.next_padding[index] else {
+            let Some(padded) = self.members.next_padded[index] else {
                 break;
             };
             // A vector in braces needs a value for each lane, and here the lanes are unknown.
             let is_unknown_vector = member.may_be_vector() && self.values[index] == "0";
-            text.extend(if index == padding.after || is_unknown_vector {
+            text.extend(if index == padded || is_unknown_vector {
                 self.forbid_by_missing_braces(index)
             } else {
-                self.forbid_by_override(index, padding.after)
+                self.forbid_by_override(index, padded)
             });
         }
         text

@@ -1,4 +1,4 @@
-//! Decides which C types match a Rust type, and states that as claims.
+//! Decides which OpenCL C types match a Rust type, and states that as claims.
 //!
 //! The planner walks a Rust type from the outside in. Each pointer or array takes a row one level
 //! deeper, and each struct starts a new group.
@@ -32,13 +32,8 @@ impl Checks {
     /// Claims that the C type `c_type` matches `layout`.
     ///
     /// `assumed_const` names the read-only pointers that C may declare without `const`.
-    pub fn of_type(
-        dialect: Dialect,
-        layout: &'static Layout,
-        c_type: &str,
-        assumed_const: &[String],
-    ) -> Self {
-        let mut planner = Planner::new(dialect, layout, assumed_const);
+    pub fn of_type(layout: &'static Layout, c_type: &str, assumed_const: &[String]) -> Self {
+        let mut planner = Planner::new(layout, assumed_const);
         let mut row = planner.new_row(&rust_name(layout), Some(layout), Some(c_type.into()));
         planner.claim_type(&mut row, layout);
         planner.checks.groups[0].rows.push(row);
@@ -52,7 +47,7 @@ impl Checks {
         identifiers: &Identifiers,
         assumed_const: &[String],
     ) -> Option<Self> {
-        let mut planner = Planner::new(Dialect::OpenCl, <()>::LAYOUT, assumed_const);
+        let mut planner = Planner::new(<()>::LAYOUT, assumed_const);
         planner.identifiers = Some(identifiers);
         for Root {
             name,
@@ -116,14 +111,13 @@ struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     /// Starts with one empty group, for the type or the signature `subject`.
-    fn new(dialect: Dialect, subject: &Layout, assumed_const: &'a [String]) -> Self {
+    fn new(subject: &Layout, assumed_const: &'a [String]) -> Self {
         let first_group = Group {
             title: rust_name(subject),
             ..Group::default()
         };
         Self {
             checks: Checks {
-                dialect,
                 preamble: String::new(),
                 groups: Vec::from([first_group]),
                 enums: Vec::new(),
@@ -169,6 +163,8 @@ impl<'a> Planner<'a> {
     /// Claims that the row's innermost type matches `layout`.
     fn claim_type(&mut self, row: &mut Row, mut layout: &'static Layout) {
         let mut entered = Vec::new();
+        // The target of a pointer may always be `void`.
+        let mut is_target = false;
         loop {
             layout = layout.peeled();
             let alias = row.innermost();
@@ -180,11 +176,14 @@ impl<'a> Planner<'a> {
                 return row.claim(Fault::Type, c_type::is(&alias, "void"));
             }
             let named_test = self.named_test(layout, &alias);
-            if let Some(test) =
-                named_test.or_else(|| leaf_test(self.checks.dialect, layout, &alias))
-            {
+            if let Some(test) = named_test.or_else(|| leaf_test(layout, &alias)) {
+                let test = match is_target {
+                    true => format!("{} || ({test})", c_type::is(&alias, "void")),
+                    false => test,
+                };
                 return row.claim(Fault::Type, test);
             }
+            is_target = matches!(layout.kind, Kind::Pointer { .. });
             entered.push(layout.identity.id());
             layout = match layout.kind {
                 Kind::Array { element, len } => {
@@ -210,7 +209,11 @@ impl<'a> Planner<'a> {
         let index = self.checks.groups.len();
         self.first_groups.entry(id).or_insert(index);
         self.enclosing.push((id, index));
-        self.add_group(row, Record::of(self.checks.dialect, layout));
+        let record = match self.identifiers {
+            Some(_) => Record::of(Dialect::OpenCl, layout),
+            None => Record::exported(Dialect::OpenCl, layout),
+        };
+        self.add_group(row, record);
         self.enclosing.pop();
     }
 
@@ -320,16 +323,13 @@ fn predict_names(record: &mut Record, identifiers: &Identifiers) -> bool {
 }
 
 /// The test that the C type `alias` matches `layout`, if `layout` has no parts to check.
-fn leaf_test(dialect: Dialect, layout: &'static Layout, alias: &str) -> Option<String> {
+fn leaf_test(layout: &'static Layout, alias: &str) -> Option<String> {
     if let Some(scalar) = layout.scalar_or_tag() {
-        return Some(scalar::matches(dialect, scalar, alias));
+        return Some(scalar::matches(scalar, alias));
     }
     match layout.kind {
         _ if layout.is_opaque() => Some(named::has_size_and_align(alias, layout)),
-        // CUDA's vectors are structs, and are checked member by member.
-        Kind::Vector { .. } if dialect == Dialect::OpenCl => {
-            Some(c_type::is(alias, &dialect.vector(layout)?))
-        }
+        Kind::Vector { .. } => Some(c_type::is(alias, &Dialect::OpenCl.vector(layout)?)),
         Kind::Ignored | Kind::GroupOffset { .. } => {
             Some(format!("DEVCOPY_SIZE({alias}) == {}", layout.size))
         }

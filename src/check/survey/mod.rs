@@ -28,7 +28,6 @@ use super::identifiers::Identifiers;
 use super::model::{TypeIndex, Types};
 use super::record::Record;
 use super::{Foreign, Refusal, Report};
-use crate::declare::Dialect;
 use crate::layout::Layout;
 
 /// A C type that is to be compared with a Rust type.
@@ -175,7 +174,6 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         let Some(members) = &record.exhaustive else {
             return Ok(true);
         };
-        let dialect = Dialect::OpenCl;
         let mut declarations = String::from(preamble) + &survey.answered_typedefs();
         declarations += &format!("typedef DEVCOPY_BARE({}) devcopy_counted;\n", alias(index));
         declarations.extend(
@@ -185,8 +183,8 @@ impl<E: From<Refusal>> Foreign<'_, E> {
                 .flat_map(|it| &it.name)
                 .map(|it| it.define_spelling()),
         );
-        for guess in 0..members.guesses(dialect) {
-            let assertions = members.assertions(dialect, "devcopy_counted", "other members", guess);
+        for guess in 0..members.guesses() {
+            let assertions = members.assertions("devcopy_counted", "other members", guess);
             let body = [declarations.as_str(), &assertions].concat();
             if self.build(&self.wrap(&body))?.is_ok() {
                 return Ok(true);

@@ -115,7 +115,9 @@ impl BinaryKernels {
             }
             compare_reported(&expected, &reported, symbol, &options.assumed_const)?;
         } else if dialect == Dialect::Cuda {
+            // A fingerprint leaves out empty parameters, and an old one may be on the wrong kernel.
             compare_symbol(&expected, symbol)?;
+            compare_reported(&expected, &reported, symbol, &options.assumed_const)?;
         }
         for parameter in &expected {
             check_struct_parameter(context, module, parameter)?;

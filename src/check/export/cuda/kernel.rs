@@ -13,7 +13,7 @@ use super::chain::Found;
 use super::types::Place;
 use crate::check::export::Symbol;
 use crate::declare::names::is_identifier_char;
-use crate::declare::signature::{KernelParameter, Passed, parameters};
+use crate::declare::signature::{KernelParameter, Passed, parameters, with_empty_fields};
 use crate::declare::{Dialect, rust_name};
 use crate::layout::c_name::is_identifier;
 use crate::layout::{Kind, Layout};
@@ -31,35 +31,53 @@ impl File<'_> {
         let mut list = self.chain.alias(&format!("devcopy_parameters<{function}>"));
         let title = rust_name(signature);
         let count = parameters.len();
-        let test = format!("{list}::_Value == {count}");
+        // Unit structs are parameters only if the count calls for that, since they may be markers.
+        let mut fields = with_empty_fields(signature);
+        fields.retain(|parameter| !matches!(parameter.passed, Passed::Group { .. }));
+        let takes_all = self
+            .chain
+            .constant(&format!("{list}::_Value == {}", fields.len()));
+        let test = format!("{takes_all} || {list}::_Value == {count}");
         let message = format!("in Rust, `{name}` takes {title}, which has parameter count {count}");
         self.chain.claim(&test, Found::Type(&function), &message);
 
-        for KernelParameter { field, passed, .. } in parameters {
+        for parameter in fields {
             let c_type = self.chain.alias(&format!("{list}::_Type"));
-            list = self.chain.alias(&format!("{list}::_Rest"));
-            let rust = rust_name(field.layout);
-            let fact = format!("in Rust, parameter `{}` of `{name}` is {rust}", field.name);
-            let place = Place::new(field.name, &fact);
-            match passed {
-                Passed::Pointer { target, writable } => {
-                    let (inner, skip) = self.enter_pointer(&c_type, writable, place);
-                    self.claim_type(target, &inner, place);
-                    self.chain.resume(skip);
-                }
-                Passed::Value => {
-                    // A launch must know of each pointer that is a parameter.
-                    if field.layout.is_opaque() {
-                        self.claim_fact(
-                            &format!("!DEVCOPY_CU_IS_POINTER({c_type})"),
-                            &c_type,
-                            place,
-                        );
-                    }
-                    self.claim_type(field.layout, &c_type, place);
-                }
-                Passed::Group { .. } | Passed::Handle(_) => self.claim_fact("0", &c_type, place),
+            let mut rest = format!("{list}::_Rest");
+            if parameter.field.is_sent() {
+                self.claim_parameter(name, &parameter, &c_type);
+            } else {
+                let skip = self.chain.skip_if(&format!("!{takes_all}"));
+                self.claim_parameter(name, &parameter, &c_type);
+                self.chain.resume(skip);
+                rest = format!("devcopy_pick<{takes_all}, {rest}, {list}>::_Type");
             }
+            list = self.chain.alias(&rest);
+        }
+    }
+
+    fn claim_parameter(&mut self, kernel: &str, parameter: &KernelParameter, c_type: &str) {
+        let field = parameter.field;
+        let rust = rust_name(field.layout);
+        let fact = format!(
+            "in Rust, parameter `{}` of `{kernel}` is {rust}",
+            field.name
+        );
+        let place = Place::new(field.name, &fact);
+        match parameter.passed {
+            Passed::Pointer { target, writable } => {
+                let (inner, skip) = self.enter_pointer(c_type, writable, place);
+                self.claim_type(target, &inner, place);
+                self.chain.resume(skip);
+            }
+            Passed::Value => {
+                // A launch must know of each pointer that is a parameter.
+                if field.layout.is_opaque() {
+                    self.claim_fact(&format!("!DEVCOPY_CU_IS_POINTER({c_type})"), c_type, place);
+                }
+                self.claim_type(field.layout, c_type, place);
+            }
+            Passed::Group { .. } | Passed::Handle(_) => self.claim_fact("false", c_type, place),
         }
     }
 

@@ -14,9 +14,13 @@ use crate::declare::reserved::is_renamed_needlessly;
 use crate::declare::{Dialect, names, rust_name};
 use crate::layout::{Kind, Layout};
 
-/// The number of structs after which a further use of a Rust struct must have the same C++ type as
-/// its first use. Until then, one Rust struct may stand for another C++ struct in each place.
-const MAX_STRUCTS: usize = 2048;
+/// One Rust struct may stand for another C++ struct in each place, so each use has its members
+/// checked. But once a file has checked this many members, it keeps its size in bounds: a further
+/// use must have a C++ type that has been checked before.
+const MAX_MEMBERS: usize = 128;
+
+/// The most earlier uses of a struct that a further use is compared with.
+const MAX_KNOWN: usize = 8;
 
 /// The cure for a struct that assertions cannot look into.
 pub(super) const OPAQUE: &str = "use a `Pod` type that is `#[device_copy(opaque)]`";
@@ -40,20 +44,55 @@ impl File<'_> {
         place: Place<'_>,
     ) {
         let id = layout.identity.id();
-        let enclosing = self.enclosing.iter().find(|(other, _)| *other == id);
-        let first_use = self.first_uses.get(&id);
-        let earlier = enclosing
-            .map(|(_, earlier)| earlier)
-            .or(first_use.filter(|_| self.struct_count > MAX_STRUCTS));
-        if let Some(earlier) = earlier {
-            let test = format!("DEVCOPY_CU_IS({alias}, DEVCOPY_CU_BARE({earlier}))");
-            return self.claim_fact(&test, alias, place);
+        let is = |earlier: &String| format!("DEVCOPY_CU_IS({alias}, {earlier})");
+        if let Some((_, earlier)) = self.enclosing.iter().find(|(other, _)| *other == id) {
+            return self.claim_fact(&is(earlier), alias, place);
         }
-        self.struct_count += 1;
-        self.first_uses.entry(id).or_insert_with(|| alias.into());
-        self.enclosing.push((id, alias.into()));
-        self.claim_record(Record::of(Dialect::Cuda, layout), alias, place);
+        let known = self.known.get(&id).map_or(&[][..], Vec::as_slice);
+        // The first use alone may have been behind a `void *`.
+        if self.member_count > MAX_MEMBERS && known.len() > 1 {
+            let test = known.iter().map(is).collect::<Vec<_>>().join(" || ");
+            let message = format!(
+                "{}, which is another type elsewhere in C++: if this one matches too, name it \
+                 with `Assertions::structure`",
+                place.fact
+            );
+            return self.chain.claim(&test, Found::Type(alias), &message);
+        }
+        let has_room = known.len() < MAX_KNOWN;
+        let class = self.claim_each_member(layout, alias, place);
+        self.known
+            .entry(id)
+            .or_default()
+            .extend(has_room.then_some(class));
+    }
+
+    /// Like `claim_type`, for a type that the user has named. A struct is always checked in full,
+    /// and is known from then on.
+    pub(super) fn claim_named_type(
+        &mut self,
+        layout: &'static Layout,
+        alias: &str,
+        place: Place<'_>,
+    ) {
+        let id = layout.peeled().identity.id();
+        let earlier = self.known.remove(&id).unwrap_or_default();
+        self.claim_type(layout, alias, place);
+        self.known.entry(id).or_default().extend(earlier);
+    }
+
+    /// Claims that `alias` has the members of `layout`. Returns the alias that can be trusted.
+    fn claim_each_member(
+        &mut self,
+        layout: &'static Layout,
+        alias: &str,
+        place: Place<'_>,
+    ) -> String {
+        let class = self.chain.trusted_alias(alias);
+        self.enclosing.push((layout.identity.id(), class.clone()));
+        self.claim_record(Record::exported(Dialect::Cuda, layout), alias, place);
         self.enclosing.pop();
+        class
     }
 
     fn claim_record(&mut self, record: Record, alias: &str, place: Place<'_>) {
@@ -115,6 +154,7 @@ impl File<'_> {
     }
 
     fn claim_members(&mut self, owner: &Owner<'_>, members: Vec<Member>) -> Vec<Slot> {
+        self.member_count += members.len();
         let siblings = Siblings::new(members.iter().map(|member| &*member.rust_name));
         let claim = |member: Member| match spellings(&member, &siblings) {
             Some(names) => self.claim_member(owner, member, names),
@@ -126,9 +166,13 @@ impl File<'_> {
     fn claim_member(&mut self, owner: &Owner<'_>, member: Member, names: Vec<String>) -> Slot {
         let Member { offset, size, .. } = member;
         let field = format!("{}.{}", owner.title, member.rust_name);
+        let cure = if member.rust_name.starts_with("_bitfield_") {
+            OPAQUE
+        } else {
+            "give the field the member's name, or a `c_name`"
+        };
         let is_missing = format!(
-            "in Rust, {} has the field `{}`, but C++ has no member `{}`: give the field the \
-             member's name, or a `c_name`",
+            "in Rust, {} has the field `{}`, but C++ has no member `{}`: {cure}",
             owner.title, member.rust_name, names[0]
         );
         if names::identifier(&member.rust_name) == names[0] || names.len() == 1 {
@@ -197,7 +241,7 @@ impl File<'_> {
         offset: usize,
         place: Place<'_>,
     ) {
-        let Record { title, members, .. } = Record::of(Dialect::Cuda, union);
+        let Record { title, members, .. } = Record::exported(Dialect::Cuda, union);
         let skip = self.chain.skip_if(is_anonymous);
         let is_class = format!("__is_class({c_type}) || __is_union({c_type})");
         self.claim_fact(&is_class, c_type, place);
@@ -239,7 +283,7 @@ impl File<'_> {
 fn spellings(member: &Member, siblings: &Siblings) -> Option<Vec<String>> {
     let c_name = &member.name.as_ref()?.c_name;
     let rust_name = &member.rust_name;
-    if c_name != rust_name && *c_name != names::identifier(rust_name) {
+    if member.is_stated || (c_name != rust_name && *c_name != names::identifier(rust_name)) {
         return Some(Vec::from([c_name.clone()]));
     }
     let mut names = siblings.member_names(rust_name);

@@ -35,8 +35,8 @@ const QUESTIONS: &str = include_str!("questions.cu");
 
 /// The assertions of one file.
 pub(in crate::check) struct File<'a> {
-    /// Whether the read-only pointer of a name may lack `const`.
-    is_assumed_const: &'a dyn Fn(&str) -> bool,
+    /// The names of the read-only pointers that may lack `const`.
+    assumed_const: &'a [String],
     /// The text that mentions the user's names, and so needs the user's macros.
     roots: String,
     /// The names that are looked for in the user's types, each with the macro of `questions.cu`
@@ -50,24 +50,24 @@ pub(in crate::check) struct File<'a> {
     chain: Chain,
     /// The Rust types whose members are being checked, each with the alias of its C++ type.
     enclosing: Vec<(TypeId, String)>,
-    /// The alias of the C++ type at the first use of each Rust struct.
-    first_uses: BTreeMap<TypeId, String>,
-    /// The number of structs that have been checked.
-    struct_count: usize,
+    /// For each Rust struct, the aliases of some C++ types whose members have been checked.
+    known: BTreeMap<TypeId, Vec<String>>,
+    /// The number of members that have been checked.
+    member_count: usize,
 }
 
 impl<'a> File<'a> {
-    pub fn new(is_assumed_const: &'a dyn Fn(&str) -> bool) -> Self {
+    pub fn new(assumed_const: &'a [String]) -> Self {
         Self {
-            is_assumed_const,
+            assumed_const,
             roots: String::new(),
             lookups: BTreeSet::new(),
             certain: BTreeSet::new(),
             bindings: BTreeMap::new(),
             chain: Chain::new(),
             enclosing: Vec::new(),
-            first_uses: BTreeMap::new(),
-            struct_count: 0,
+            known: BTreeMap::new(),
+            member_count: 0,
         }
     }
 
@@ -75,7 +75,7 @@ impl<'a> File<'a> {
     pub fn structure(&mut self, layout: &'static Layout, name: &str) {
         let alias = self.root(name);
         let fact = format!("in Rust, `{name}` is {}", rust_name(layout));
-        self.claim_type(layout, &alias, Place::new("", &fact));
+        self.claim_named_type(layout, &alias, Place::new(&rust_name(layout), &fact));
     }
 
     /// Claims that the variable `name` is an `element` or an array of them.
@@ -91,7 +91,7 @@ impl<'a> File<'a> {
             "in Rust, each element of `{name}` is {}",
             rust_name(element)
         );
-        self.claim_type(element, &alias, Place::new("", &fact));
+        self.claim_type(element, &alias, Place::new(name, &fact));
         if writable {
             let test = format!("!DEVCOPY_CU_IS_CONST({alias})");
             let message = format!("in Rust, {name} is written");

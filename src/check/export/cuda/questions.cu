@@ -22,8 +22,8 @@ template <> struct devcopy_size<void> : devcopy_number<0> { static const devcopy
 template <class _T> struct devcopy_size<_T, decltype((void)sizeof(_T))> : devcopy_number<sizeof(_T)> {
     static const devcopy_u64 _Align = alignof(_T);
 };
-template <class _T> constexpr bool devcopy_is_empty() {
-    if constexpr (devcopy_size<_T>::_Value == 1) return __is_empty(_T);
+template <class _T, devcopy_u64 _Align> constexpr bool devcopy_is_empty() {
+    if constexpr (devcopy_size<_T>::_Value == _Align && devcopy_size<_T>::_Align == _Align) return __is_empty(_T);
     else return false;
 }
 /* A reference is passed as a pointer. */
@@ -128,12 +128,15 @@ template <class _Search> struct devcopy_found<_Search, devcopy_bit_field>
    declared before it is defined, which the base class sees to. */
 #define DEVCOPY_CU_OPENS 1
 template <class _Search, class _Name> struct devcopy_key { friend auto devcopy_opened(devcopy_key); };
-template <class _Search, class _Name, class _Member> struct devcopy_opener : devcopy_key<_Search, _Name> {
+template <class _Search, class _Name>
+constexpr bool devcopy_opens = _Search::_Kind == devcopy_private && devcopy_equal<typename _Search::_Name, _Name>::_Value;
+template <class _Search, class _Name, class _Member, bool = devcopy_opens<_Search, _Name>> struct devcopy_opener {};
+template <class _Search, class _Name, class _Member>
+struct devcopy_opener<_Search, _Name, _Member, true> : devcopy_key<_Search, _Name> {
     friend auto devcopy_opened(devcopy_key<_Search, _Name>) { return _Member(); }
 };
-template <class _Search, class _Name> using devcopy_target = typename devcopy_pick<
-    _Search::_Kind == devcopy_private && devcopy_equal<typename _Search::_Name, _Name>::_Value,
-    typename _Search::_Owner, typename _Name::_Stand_in>::_Type;
+template <class _Search, class _Name> using devcopy_target =
+    typename devcopy_pick<devcopy_opens<_Search, _Name>, typename _Search::_Owner, typename _Name::_Stand_in>::_Type;
 #define DEVCOPY_CU_OPEN(search, name) \
     typedef devcopy_target<search, devcopy_name_##name> search##_##name; \
     template struct devcopy_opener<search, devcopy_name_##name, \

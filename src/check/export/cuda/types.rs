@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::File;
 use super::chain::{Found, Skip};
+use crate::check::assumed::is_assumed;
 use crate::check::export::spelling::Siblings;
 use crate::declare::{Dialect, names, rust_name};
 use crate::layout::{Kind, Layout, Scalar};
@@ -66,7 +67,7 @@ impl File<'_> {
     ) -> (String, Skip) {
         self.claim_fact(&format!("DEVCOPY_CU_IS_POINTER({alias})"), alias, place);
         let target = self.chain.alias(&format!("DEVCOPY_CU_INNER({alias})"));
-        if !writable && !(self.is_assumed_const)(place.field) {
+        if !writable && !is_assumed(self.assumed_const, place.field) {
             let message = format!(
                 "{}, which is read-only: add `const` in C++, or call `Assertions::assume_const` \
                  for `{}`",
@@ -94,8 +95,7 @@ impl File<'_> {
     fn claim_innermost(&mut self, layout: &'static Layout, alias: &str, place: Place<'_>) {
         let has_size = format!("DEVCOPY_CU_SIZE({alias}) == {}", layout.size);
         if layout.size == 0 {
-            let is_empty = format!("devcopy_is_empty<{alias}>()");
-            self.claim_fact(&is_empty, alias, place);
+            self.claim_fact(&is_empty(alias, layout), alias, place);
         } else if layout.is_opaque() {
             let Layout { size, align, .. } = layout;
             let test = format!("{has_size} && DEVCOPY_CU_ALIGN({alias}) == {align}");
@@ -111,6 +111,13 @@ impl File<'_> {
             // The toolkit's class hides its lanes, but a source may also have a struct of lanes.
             let is_toolkit_s = self.is_class(&class, alias);
             let skip = self.chain.skip_if(&format!("{is_toolkit_s} && {has_size}"));
+            self.claim_aggregate(layout, alias, place);
+            self.chain.resume(skip);
+        } else if layout.fields().map(|field| field.name).eq(["_address"]) {
+            // bindgen writes an empty class in this way.
+            let skip = self
+                .chain
+                .skip_if(&format!("{has_size} && {}", is_empty(alias, layout)));
             self.claim_aggregate(layout, alias, place);
             self.chain.resume(skip);
         } else {
@@ -207,4 +214,12 @@ fn narrow_vector(layout: &Layout) -> Option<String> {
         Kind::Vector { element, .. } if element.is_narrow_float() => Dialect::Cuda.vector(layout),
         _ => None,
     }
+}
+
+/// An expression that is true if `alias` is an empty class with the alignment of `layout`.
+fn is_empty(alias: &str, layout: &Layout) -> String {
+    format!(
+        "devcopy_is_empty<DEVCOPY_CU_BARE({alias}), {}>()",
+        layout.align
+    )
 }

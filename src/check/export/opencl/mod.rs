@@ -15,6 +15,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::any::TypeId;
 
+use crate::check::assumed::is_assumed;
 use crate::check::text::{assertion, sanitize};
 use crate::check::{Checks, scope};
 use crate::declare::names::{is_identifier_char, plain_c_name};
@@ -153,19 +154,18 @@ impl Kernel<'_> {
 
     /// Whether the target of `parameter` must be `const` or `constant`.
     fn needs_const(&self, parameter: &KernelParameter) -> bool {
-        let is_assumed = |name: &String| name == parameter.field.name;
         matches!(
             parameter.passed,
             Passed::Pointer {
                 writable: false,
                 ..
             }
-        ) && !self.assumed_const.iter().any(is_assumed)
+        ) && !is_assumed(self.assumed_const, parameter.field.name)
     }
 
     /// The claims that the C type `alias` matches `layout`, in a block of their own.
     fn checks(&self, layout: &'static Layout, alias: &str) -> String {
-        let checks = Checks::of_type(Dialect::OpenCl, layout, alias, self.assumed_const);
+        let checks = Checks::of_type(layout, alias, self.assumed_const);
         format!("{{\n{checks}}}\n")
     }
 

@@ -20,6 +20,8 @@ tests![
     private_members_are_compared,
     opaque_cures_what_cpp_cannot_tell,
     files_of_any_release_build_together,
+    empty_classes_and_bindgen_s_types_are_accepted,
+    a_large_file_checks_a_struct_once,
 ];
 
 structs! {
@@ -283,4 +285,57 @@ fn files_of_any_release_build_together(context: &Context) -> Outcome {
         for_cuda().structure::<Ramp>("ramp")
     );
     Cuda::new(context)?.accepts(&source, &for_cuda().structure::<Cached>("Cached"))
+}
+
+fn empty_classes_and_bindgen_s_types_are_accepted(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C)]
+    struct Less;
+    structs! {
+        Args { less: Less, count: i32 }
+        Bound { _address: u8 }
+        Outer { id: i32, __bindgen_anon_1: Ramp }
+    }
+    let cuda = Cuda::new(context)?;
+    let source = r#"
+        struct Less { __device__ bool operator()(int a, int b) const { return a < b; } };
+        struct Outer { int id; struct { float start; unsigned char steps; }; };
+        extern "C" __global__ void with(Less, int) {}
+        extern "C" __global__ void without(int) {}
+    "#;
+    let assertions = for_cuda()
+        .kernel::<Args>("with")
+        .kernel::<Args>("without")
+        .structure::<Bound>("Less")
+        .structure::<Outer>("Outer");
+    cuda.accepts(source, &assertions)?;
+    let filled = source.replace("Less { ", "Less { char state; ");
+    let only_kernel = for_cuda().kernel::<Args>("with");
+    cuda.refuses(&filled, &only_kernel, &["parameter 'less'"])?;
+    let grown = source.replace("steps;", "steps, more;");
+    cuda.refuses(&grown, &assertions, &["Outer has other members"])
+}
+
+fn a_large_file_checks_a_struct_once(context: &Context) -> Outcome {
+    let nvrtc = Cuda::new(context)?.nvrtc;
+    let mut source = String::from("struct A { float re, im; }; struct B { float re, im; };\n");
+    let mut assertions = for_cuda();
+    let mut sizes = Vec::new();
+    for index in 0..80 {
+        let name = format!("k{index}");
+        source += &format!("extern \"C\" __global__ void {name}(A, A, A, A);\n");
+        assertions = assertions.kernel::<(Pair, Pair, Pair, Pair)>(name);
+        if index % 40 == 39 {
+            sizes.push(assertions.to_string().len());
+        }
+    }
+    assert!(sizes[1] - sizes[0] < sizes[0] / 2, "{sizes:?}");
+
+    source += &kernel("B");
+    let assertions = assertions.kernel::<(Pair,)>("k");
+    let log = build(&nvrtc, &format!("{source}{assertions}"))?.unwrap_err();
+    assert!(log.contains("'k'") && log.contains("::structure"), "{log}");
+    let cured = assertions.structure::<Pair>("B");
+    assert_eq!(build(&nvrtc, &format!("{source}{cured}"))?, Ok(()));
+    Ok(())
 }

@@ -14,6 +14,7 @@ tests![
     atomics_match_their_numbers,
     any_other_declaration_stops_the_build,
     a_stated_type_is_confirmed,
+    bindgen_s_types_are_accepted,
     an_older_compiler_gets_a_prototype,
 ];
 
@@ -201,4 +202,45 @@ fn an_older_compiler_gets_a_prototype(context: &Context) -> Outcome {
     let cured = plain.parameter_type("k", "0", "constant float *");
     assert_eq!(build(&compiler, &older(parameters, &cured))?, Ok(()));
     Ok(())
+}
+
+fn bindgen_s_types_are_accepted(context: &Context) -> Outcome {
+    #[derive(DeviceCopy, Clone, Copy)]
+    #[repr(C)]
+    union Bits {
+        real: f32,
+        bytes: [u8; 4],
+    }
+    structs! {
+        Tagged { tag: u8, __bindgen_anon_1: Bits }
+        Outer { __x: i32, __bindgen_anon_1: Grid }
+        Padded { tag: u32, __bindgen_padding_0: [u32; 3], at: Float4 }
+        Pointer { to: DevicePtr<'static, f32> }
+    }
+    let compiler = compiler(context, Dialect::OpenCl)?;
+    let source = "
+        typedef struct { uchar tag; union { float real; uchar bytes[4]; }; } Tagged;
+        typedef struct { int __x; struct { int cells; }; } Outer;
+        typedef struct { uint tag; float4 at; } Padded;
+        typedef struct { global const void *to; } Pointer;
+        kernel void k(int n) {}
+    ";
+    let assertions = new()
+        .structure::<Tagged>("Tagged")
+        .structure::<Outer>("Outer")
+        .structure::<Padded>("Padded")
+        .structure::<Pointer>("Pointer");
+    let with = |from, to| format!("{}{assertions}", source.replacen(from, to, 1));
+    assert_eq!(build(&compiler, &with("", ""))?, Ok(()));
+    refuses(&compiler, &with("float real", "int real"), &["real is f32"])?;
+    refuses(
+        &compiler,
+        &with("uchar tag", "uchar tag, more"),
+        &["other members"],
+    )?;
+    refuses(
+        &compiler,
+        &with("uint tag", "uint tag, more"),
+        &["other members"],
+    )
 }
