@@ -24,9 +24,13 @@ impl<'a> Symbol<'a> {
     /// `None` if `symbol` is mangled, but is no function's or has a type that C++ cannot spell,
     /// such as a lambda.
     pub fn read(symbol: &'a str) -> Option<Self> {
-        // With separate compilation, nvcc puts a prefix before the symbol of a `static` kernel.
+        // With separate compilation, nvcc starts the symbol of a `static` kernel with the length and
+        // the text of an identifier for its file.
         let mangled = match symbol.strip_prefix("__nv_static_") {
-            Some(rest) => &rest[rest.find("__Z")? + 1..],
+            Some(rest) => {
+                let (length, rest) = rest.split_once('_')?;
+                rest.get(length.parse().ok()?..)?.strip_prefix('_')?
+            }
             None if symbol.starts_with("_Z") => symbol,
             None => return Some(Self::Plain(symbol)),
         };
@@ -47,7 +51,7 @@ fn as_source(demangled: &str) -> Option<String> {
         .replace("(anonymous namespace)::", "")
         .replace("[abi:cxx11]", "");
     let mut source = String::new();
-    for piece in text.split_inclusive(|letter| !is_identifier_char(letter)) {
+    for piece in without_signatures(&text).split_inclusive(|letter| !is_identifier_char(letter)) {
         let word = piece.trim_end_matches(|letter| !is_identifier_char(letter));
         source += match word {
             "restrict" if source.ends_with(' ') && source.contains('*') => "__restrict__",
@@ -57,6 +61,38 @@ fn as_source(demangled: &str) -> Option<String> {
     }
     let is_allowed = |letter| is_identifier_char(letter) || " :<>,*&|()[]+-!=".contains(letter);
     source.chars().all(is_allowed).then_some(source)
+}
+
+/// Turns `&op(float)` into `&op`, where the address of a function is an argument of a template.
+fn without_signatures(text: &str) -> String {
+    let mut kept = String::new();
+    // The number of angle brackets that are open in the name after an `&`.
+    let mut in_address = None;
+    // The number of parentheses that are open in the list that is being dropped.
+    let mut in_list = 0;
+    for letter in text.chars() {
+        match (letter, in_address) {
+            ('(', _) if in_list > 0 => in_list += 1,
+            (')', _) if in_list > 0 => {
+                in_list -= 1;
+                continue;
+            }
+            _ if in_list > 0 => {}
+            ('&', None) if kept.ends_with('<') || kept.ends_with(", ") => in_address = Some(0),
+            ('(', Some(0)) => {
+                in_address = None;
+                in_list = 1;
+            }
+            (',' | '>', Some(0)) => in_address = None,
+            ('<', Some(open)) => in_address = Some(open + 1),
+            ('>', Some(open)) => in_address = Some(open - 1),
+            _ => {}
+        }
+        if in_list == 0 {
+            kept.push(letter);
+        }
+    }
+    kept
 }
 
 /// Fails if the parameters that `symbol` spells cannot be those of `signature`.
@@ -177,6 +213,7 @@ mod tests {
             "_Z1kmi",
             "_Z1kPKfPi",
             "_Z1kIdEvPT_i",
+            "__nv_static_24__f3ef120c_4_s_cu__Z3devi__Z1kPf",
         ] {
             assert!(!fits::<Args>(symbol), "{symbol}");
         }

@@ -3,9 +3,9 @@
 #![expect(non_snake_case, reason = "bindgen keeps the names of C")]
 
 use bytemuck::{Pod, Zeroable};
-use devcopy::vector::cuda::{Float4, Half2};
+use devcopy::vector::cuda::{Float4, Fp8x4E5M2, Half2};
 use devcopy::{
-    Context, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, Header, bf16, f16,
+    Context, DeviceCopy, DeviceOption, DevicePtr, DevicePtrMut, Dialect, Fp8E4M3, Header, bf16, f16,
 };
 
 use super::{Cuda, build, for_cuda};
@@ -179,7 +179,7 @@ fn valid_cpp_is_accepted(context: &Context) -> Outcome {
 
 fn the_toolkit_s_types_are_accepted(context: &Context) -> Outcome {
     let cuda = Cuda::new(context)?;
-    let headers = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n#include <cuda/std/complex>\n";
+    let headers = "#include <cuda_fp8.h>\n#include <cuda/std/complex>\n";
     require(cuda.nvcc.is_some(), "nvcc")?;
     #[derive(DeviceCopy)]
     #[repr(C, align(8))]
@@ -191,8 +191,11 @@ fn the_toolkit_s_types_are_accepted(context: &Context) -> Outcome {
         .structure::<f16>("__half")
         .structure::<bf16>("__nv_bfloat16")
         .structure::<Half2>("half2")
+        .structure::<Fp8E4M3>("__nv_fp8_e4m3")
+        .structure::<Fp8x4E5M2>("__nv_fp8x4_e5m2")
         .structure::<Complex>("cuda::std::complex<float>")
         .structure::<f16>("__nv_bfloat16");
+    // Only the first mismatch is reported, so all claims before the last one hold.
     let result = cuda.run_nvcc(&["-ptx"], &format!("{headers}{assertions}"))?;
     let log = result.unwrap().unwrap_err();
     assert!(log.contains("'__nv_bfloat16' is f16"), "{log}");

@@ -40,6 +40,11 @@ template <class T, Mode M, bool B, unsigned U> __global__ void pick(typename Tra
 template __global__ void pick<float, Mode::Fast, true, 7>(float *);
 template <class... T> __global__ void pack(T *...) {}
 template __global__ void pack<float, double>(float *, double *);
+__device__ float twice(float x) { return 2 * x; }
+template <class T> __device__ T same(T x) { return x; }
+template <float (*F)(float), class T> __global__ void apply(T *p) { *p = F(*p); }
+template __global__ void apply<twice, float>(float *);
+template __global__ void apply<same<float>, float>(float *);
 extern "C" __global__ void both(float *) {}
 __global__ void both(double *) {}
 extern "C" __global__ void wide(long *) {}
@@ -60,6 +65,8 @@ fn every_spelling_of_a_kernel_has_its_symbol(context: &Context) -> Outcome {
         ("sim::plain", "plain"),
         ("BOTH", "both"),
         ("both", "both"),
+        ("apply<twice, real>", "_Z5applyIXadL_Z5twicefEEfEvPT0_"),
+        ("apply<same, real>", "_Z5applyIXadL_Z4sameIfET_S1_EEfEvPT0_"),
         ("fill<real>", "_Z4fillIfLi3EEvPT_"),
         ("fill<float, -4>", "_Z4fillIfLin4EEvPT_"),
         (
@@ -102,6 +109,11 @@ fn the_symbol_of_another_kernel_stops_the_build(context: &Context) -> Outcome {
         ("scale", "_ZN3sim5scaleEPf", "sim::scale(float*)"),
         ("shift", "_Z5shiftPd", "shift(double*)"),
         ("fill<float, 3>", "_Z4fillIfLin4EEvPT_", "fill<float, -4>"),
+        (
+            "apply<same, real>",
+            "_Z5applyIXadL_Z5twicefEEfEvPT0_",
+            "apply<&twice, float>",
+        ),
         ("shift", "both", "'both'"),
     ] {
         let assertions = for_cuda().mangled_kernel::<Floats>(name, symbol);
