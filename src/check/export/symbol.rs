@@ -24,8 +24,8 @@ impl<'a> Symbol<'a> {
     /// `None` if `symbol` is mangled, but is no function's or has a type that C++ cannot spell,
     /// such as a lambda.
     pub fn read(symbol: &'a str) -> Option<Self> {
-        // With separate compilation, nvcc starts the symbol of a `static` kernel with the length and
-        // the text of an identifier for its file.
+        // With separate compilation, nvcc starts the symbol of a `static` kernel with the length
+        // and the text of an identifier for its file.
         let mangled = match symbol.strip_prefix("__nv_static_") {
             Some(rest) => {
                 let (length, rest) = rest.split_once('_')?;

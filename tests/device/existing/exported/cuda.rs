@@ -79,7 +79,7 @@ fn a_mismatch_in_a_struct_is_one_message(context: &Context) -> Outcome {
         ),
     ] {
         let source = format!("struct Ramp {{ {} }};", body.replace("STEPS", steps));
-        cuda.refuses(&(source + &kernel("Ramp *, Ramp")), &assertions, words)?;
+        cuda.both_refuse(&(source + &kernel("Ramp *, Ramp")), &assertions, words)?;
     }
     let by_name = for_cuda().structure::<Ramp>("Ramp");
     cuda.refuses("struct Ramp;", &by_name, &["does not define"])?;
@@ -107,7 +107,7 @@ fn a_mismatch_in_a_kernel_is_one_message(context: &Context) -> Outcome {
         ("const Ramp *, unsigned", &["parameter '1' of 'k' is i32"]),
         ("void *, int", &["read-only", "assume_const"]),
     ] {
-        cuda.refuses(&(ramp.to_owned() + &kernel(parameters)), &assertions, words)?;
+        cuda.both_refuse(&(ramp.to_owned() + &kernel(parameters)), &assertions, words)?;
     }
     let source = ramp.to_owned() + &kernel("Ramp *, int");
     for cured in [

@@ -71,23 +71,34 @@ impl Cuda {
         Ok(())
     }
 
-    /// Asserts that `assertions` stop the build of `source` with one error, which has all `words`.
+    /// Asserts that `assertions` stop NVRTC's build of `source` with one error, which has all of
+    /// `words`. nvcc has the same front end, and takes much longer.
     #[track_caller]
     fn refuses(&self, source: &str, assertions: &Assertions, words: &[&str]) -> Outcome {
-        let whole = format!("{source}\n{assertions}");
-        let by_nvcc = self.run_nvcc(&["-ptx"], &whole)?;
-        let by_nvcc = by_nvcc.map(|result| result.map(drop));
-        for result in [build(&self.nvrtc, &whole)?].into_iter().chain(by_nvcc) {
-            let Err(log) = result else {
-                panic!("expected {words:?}, but this builds:\n{source}")
-            };
-            let errors = log.lines().filter(|line| line.contains(": error"));
-            assert_eq!(errors.count(), 1, "for {source}\n{log}");
-            let has_words = words.iter().all(|word| log.contains(word));
-            assert!(has_words, "expected {words:?} for {source}\n{log}");
-        }
+        let result = build(&self.nvrtc, &format!("{source}\n{assertions}"))?;
+        assert_one_error(result, source, words);
         Ok(())
     }
+
+    /// Like [`refuses`](Self::refuses), for nvcc too.
+    #[track_caller]
+    fn both_refuse(&self, source: &str, assertions: &Assertions, words: &[&str]) -> Outcome {
+        if let Some(result) = self.run_nvcc(&["-ptx"], &format!("{source}\n{assertions}"))? {
+            assert_one_error(result.map(drop), source, words);
+        }
+        self.refuses(source, assertions, words)
+    }
+}
+
+#[track_caller]
+fn assert_one_error(result: Result<(), String>, source: &str, words: &[&str]) {
+    let Err(log) = result else {
+        panic!("expected {words:?}, but this builds:\n{source}")
+    };
+    let errors = log.lines().filter(|line| line.contains(": error"));
+    assert_eq!(errors.count(), 1, "for {source}\n{log}");
+    let has_words = words.iter().all(|word| log.contains(word));
+    assert!(has_words, "expected {words:?} for {source}\n{log}");
 }
 
 fn for_cuda() -> Assertions {

@@ -125,7 +125,7 @@ fn the_symbol_of_another_kernel_stops_the_build(context: &Context) -> Outcome {
     // A macro does not change what a symbol means.
     let renamed = format!("{SOURCE}#define shift sim::scale\n");
     let assertions = for_cuda().mangled_kernel::<Floats>("shift", "_Z5shiftPf");
-    cuda.refuses(&renamed, &assertions, &["that of another kernel"])?;
+    cuda.both_refuse(&renamed, &assertions, &["that of another kernel"])?;
 
     for unreadable in ["_Z", "_Z5shift", "_Z1kIZ4mainEUlvE_EvT_"] {
         let text = for_cuda().mangled_kernel::<Floats>("shift", unreadable);
@@ -141,7 +141,7 @@ fn a_plain_name_must_be_extern_c(context: &Context) -> Outcome {
     cuda.refuses(SOURCE, &for_cuda().kernel::<Floats>("scale"), &words)?;
     // The symbol `plain` exists, and is another kernel's.
     let namesake = format!("{SOURCE}__global__ void plain(float *) {{}}");
-    cuda.refuses(&namesake, &for_cuda().kernel::<Floats>("plain"), &words)?;
+    cuda.both_refuse(&namesake, &for_cuda().kernel::<Floats>("plain"), &words)?;
 
     // `long` is not the usual spelling of `i64`. The first test follows this cure.
     let assertions = for_cuda().kernel::<DevicePtrMut<i64>>("wide");
