@@ -145,7 +145,7 @@ fn revealed_numbers(heading: &str) -> Vec<u64> {
         // Clang prints the number `n` as the type `char (*)[n + 1]`.
         let lengths = heading.split(")[").skip(1).filter_map(leading_number);
         lengths.filter_map(|length| length.checked_sub(1)).collect()
-    } else if let Some((_, arguments)) = heading.split_once("\"devcopy_numbers<") {
+    } else if let Some((_, arguments)) = heading.split_once("devcopy_numbers<") {
         arguments.split(", ").filter_map(leading_number).collect()
     } else {
         Vec::new()

@@ -8,6 +8,9 @@ use core::iter;
 /// The most words that are followed from one use of a macro. This bounds the running time.
 const MAX_WORDS: usize = 1 << 14;
 
+/// The most tokens in the arguments, or in all the bodies, of a macro whose pasting is followed.
+const MAX_PASTED_TOKENS: usize = 256;
+
 /// The identifiers, the numbers and the other single characters of `code`.
 pub(super) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
     iter::from_fn(move || {
@@ -70,6 +73,39 @@ impl<'a> Definition<'a> {
         self.parameters.is_none() && !self.body.is_empty() && is_balanced && !has_statement
     }
 
+    fn pastes(&self) -> bool {
+        self.body.windows(2).any(|pair| pair == ["#", "#"])
+    }
+
+    /// The words of the body, with `arguments` in the operands of `##`. `None` unless each such
+    /// argument is at most one token.
+    fn pasted_words(&self, arguments: &[&[&'a str]]) -> Option<Vec<String>> {
+        let parameters = self.parameters.as_ref();
+        let parameters = parameters.filter(|all| all.len() == arguments.len())?;
+        let position = |token| parameters.iter().position(|&name| name == token);
+        let operand = |token: &'a str| match position(token).map(|at| arguments[at]) {
+            None => (!token.starts_with("__VA_")).then_some(token),
+            Some(argument) => (argument.len() < 2).then(|| *argument.first().unwrap_or(&"")),
+        };
+        let mut words = Vec::new();
+        let mut rest = &self.body[..];
+        while let [first, after @ ..] = rest {
+            rest = after;
+            // The reader meets an argument that is not pasted in the text itself.
+            if position(first).is_some() && !rest.starts_with(&["#", "#"]) {
+                continue;
+            }
+            let mut word = String::from(operand(first)?);
+            while let ["#", "#", next, after @ ..] = rest {
+                word += operand(next)?;
+                rest = after;
+            }
+            words.push(word);
+        }
+        words.retain(|word| is_word(word));
+        Some(words)
+    }
+
     /// The words that the macro pastes before and after its parameters, as `OP_` in `OP_ ## name`.
     fn affixes(&self) -> impl Iterator<Item = (String, String)> {
         let is_parameter = |token: &str| self.parameters.iter().flatten().any(|&it| it == token);
@@ -82,6 +118,30 @@ impl<'a> Definition<'a> {
                 _ => None,
             })
     }
+}
+
+/// The arguments of a macro, if `tokens` start with them and they are short and hold no directive.
+fn arguments<'t, 'a>(tokens: &'t [&'a str]) -> Option<Vec<&'t [&'a str]>> {
+    let tokens = tokens.strip_prefix(&["("])?;
+    let mut arguments = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    for (at, &token) in tokens.iter().enumerate().take(MAX_PASTED_TOKENS) {
+        match token {
+            "#" => break,
+            "," | ")" if depth == 0 => {
+                arguments.push(&tokens[start..at]);
+                start = at + 1;
+                if token == ")" {
+                    return Some(arguments);
+                }
+            }
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// All the definitions of each macro, in any branch of any file.
@@ -123,6 +183,29 @@ impl<'a> Macros<'a> {
         values.map(|(&name, _)| name)
     }
 
+    /// The words of the macro `name` where the tokens `after` follow it, if it pastes tokens and
+    /// the results are certain. They are when the text itself calls the macro, as `##` takes its
+    /// operands as they are written. Some of the words may be macros.
+    pub fn paste(&self, name: &str, after: &[&'a str]) -> Option<Vec<String>> {
+        let definitions = self.0.get(name)?;
+        let mut tokens = 0;
+        let is_short = definitions.iter().all(|definition| {
+            tokens += 1 + definition.body.len();
+            tokens <= MAX_PASTED_TOKENS
+        });
+        if !is_short || !definitions.iter().any(Definition::pastes) {
+            return None;
+        }
+        let arguments = arguments(after)?;
+        let words = definitions.iter().map(|it| it.pasted_words(&arguments));
+        Some(words.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    /// `name` with the lifetime of the code, if it is a macro.
+    pub fn find(&self, name: &str) -> Option<&'a str> {
+        self.0.get_key_value(name).map(|(&name, _)| name)
+    }
+
     /// Expands the macro `name`. The macros in `seen` are left out, and are added to it.
     pub fn expand(&self, name: &'a str, seen: &mut BTreeSet<&'a str>) -> Expansion<'a> {
         let mut expansion = Expansion::default();
@@ -137,7 +220,7 @@ impl<'a> Macros<'a> {
             };
             for definition in definitions {
                 let body = &definition.body;
-                expansion.is_open |= body.windows(2).any(|pair| pair == ["#", "#"]);
+                expansion.is_open |= definition.pastes();
                 expansion.affixes.extend(definition.affixes());
                 pending.extend(body.iter().rev().filter(|token| is_word(token)));
             }

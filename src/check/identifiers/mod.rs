@@ -38,8 +38,8 @@ pub(crate) struct Identifiers {
 #[derive(Default)]
 pub(super) struct Body {
     pub members: Vec<Candidate>,
-    /// Whether the struct could have a member whose name is not among them, as when a macro pastes
-    /// tokens.
+    /// Whether the struct could have a member whose name is not among them, as when one macro calls
+    /// another that pastes tokens.
     pub is_open: bool,
 }
 
@@ -183,8 +183,19 @@ mod tests {
             members(source, &["a", "b"]),
             ("n? more? a? b".into(), false)
         );
-        assert!(members(&source.replace("int n;", "int n##2;"), &["b"]).1);
         assert!(members("struct S { int a;\n#include \"more.h\"\n};", &["a"]).1);
+    }
+
+    #[test]
+    fn pasted_names_are_known_where_the_struct_itself_calls_the_macro() {
+        let macros = "#define PAIR(n, m) int n##_x, n##m##2;\n#define OUTER(n) PAIR(n, y)\n\
+            #define b_x other\n#define ANY(...) int a##__VA_ARGS__;\n";
+        let read = |body| members(&format!("{macros}struct S {{ int z; {body} }};"), &["z"]);
+        assert_eq!(read("PAIR(a,)"), ("z a_x? a2? a?".into(), false));
+        assert_eq!(read("PAIR(b, c)"), ("z other? bc2? b? c?".into(), false));
+        for body in ["PAIR(a,) OUTER(c)", "PAIR(*a, b)", "PAIR(a)", "ANY(b)"] {
+            assert!(read(body).1, "{body}");
+        }
     }
 
     #[test]

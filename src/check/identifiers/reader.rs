@@ -97,7 +97,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                 token => {
                     depth.read(token, head.last().copied());
                     if is_word(token) {
-                        self.word(token, next, &head, depth);
+                        self.word(token, &all[at + 1..], &head, depth);
                     }
                     head.push(token);
                     continue;
@@ -192,7 +192,9 @@ impl<'a, 'r> Reader<'a, 'r> {
         word.starts_with("__attribute") || self.macros.has(word)
     }
 
-    fn word(&mut self, word: &'a str, next: &str, head: &[&'a str], depth: Depth) {
+    /// Reads `word`, which the tokens `after` follow.
+    fn word(&mut self, word: &'a str, after: &[&'a str], head: &[&'a str], depth: Depth) {
+        let next = after.first().copied().unwrap_or("");
         let spellings = self.found.words.entry(fold(word)).or_default();
         if !spellings.contains(word) {
             spellings.insert(word.into());
@@ -207,7 +209,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                 self.add_constant(word);
             }
             Some(Kind::Record(body)) if self.dialect == Dialect::OpenCl => {
-                self.in_record(body, word, next, head, depth);
+                self.in_record(body, word, after, head, depth);
             }
             _ => {}
         }
@@ -251,10 +253,18 @@ impl<'a, 'r> Reader<'a, 'r> {
         });
     }
 
-    fn in_record(&mut self, body: usize, word: &'a str, next: &str, head: &[&str], depth: Depth) {
+    fn in_record(
+        &mut self,
+        body: usize,
+        word: &'a str,
+        after: &[&'a str],
+        head: &[&str],
+        depth: Depth,
+    ) {
         if depth.square > 0 || depth.attribute_from.is_some() {
             return;
         }
+        let next = after.first().copied().unwrap_or("");
         let unlikely = |name: &str| Candidate {
             name: name.into(),
             is_likely: false,
@@ -264,10 +274,17 @@ impl<'a, 'r> Reader<'a, 'r> {
         let is_name = |word: &&str| !is_opencl_word(word) && !word.starts_with("__attribute");
         let body = &mut self.found.bodies[body];
         if self.macros.has(word) {
-            let expansion = self.macros.expand(word, &mut self.expanded);
-            body.is_open |= expansion.is_open;
-            body.members
-                .extend(expansion.words.into_iter().filter(is_name).map(unlikely));
+            let pasted = self.macros.paste(word, after);
+            for word in pasted.unwrap_or_else(|| Vec::from([word.into()])) {
+                let mut words = Vec::from([word.as_str()]);
+                if let Some(name) = self.macros.find(&word) {
+                    let expansion = self.macros.expand(name, &mut self.expanded);
+                    body.is_open |= expansion.is_open;
+                    words = expansion.words;
+                }
+                body.members
+                    .extend(words.into_iter().filter(is_name).map(unlikely));
+            }
         } else if !is_type && is_name(&word) {
             body.members.push(Candidate {
                 is_likely: depth.is_outermost() && [";", ",", "["].contains(&next),

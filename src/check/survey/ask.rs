@@ -46,8 +46,11 @@ impl Survey<'_> {
                     (Some(values), _) => {
                         let mut values = values.into_iter();
                         for (&index, count) in group.iter().zip(counts) {
-                            self.nodes[index].state =
-                                State::Answered(values.by_ref().take(count).collect());
+                            let own = values.by_ref().take(count).collect();
+                            // Later probes declare each answered type in terms of its parent.
+                            if self.has_answered_parent(index) {
+                                self.nodes[index].state = State::Answered(own);
+                            }
                         }
                     }
                     // The error may be due to a parent that was asked about in the same probe.

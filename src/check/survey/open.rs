@@ -151,8 +151,12 @@ impl<'a> Survey<'a> {
         flat
     }
 
+    /// The bodies that could be the one with `fields`. An ignored field may have another name
+    /// there, so its name must not make another body seem the better one.
     fn bodies(&self, fields: &[Member]) -> (Vec<&'a Body>, bool) {
-        let names = fields.iter().flat_map(|field| field.wanted().exact);
+        let sends_any = fields.iter().any(Member::is_sent);
+        let telling = fields.iter().filter(|it| it.is_sent() || !sends_any);
+        let names = telling.flat_map(|field| field.wanted().exact);
         self.identifiers.bodies(names)
     }
 

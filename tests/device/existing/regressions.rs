@@ -3,7 +3,7 @@
 use devcopy::{Context, DeviceCopy, Dialect, Error, Global, GlobalMut, Options, Program};
 
 use super::programs::counting_builds;
-use super::{check_kernel, check_struct, compiler, differs, is_cuda, spelled};
+use super::{check_kernel, check_struct, compiler, compilers, differs, is_cuda, spelled};
 use crate::harness::{Outcome, require};
 
 tests![
@@ -13,11 +13,16 @@ tests![
     a_later_macro_does_not_change_a_parameters_type,
     an_assumption_about_another_kernel_costs_no_build,
     a_missing_struct_after_padding_does_not_crash_the_compiler,
+    a_struct_with_an_ignored_fields_name_hides_no_member_of_another,
+    names_that_a_macro_pastes_are_found,
+    a_constant_beside_an_integer_must_agree,
 ];
 
 structs! {
     Point { x: f32, y: f32 }
     Tagged { tag: u8, at: Point }
+    Noted { tag: u8, #[device_ignore] note: u32 }
+    Extent { is_set: u8, size_x: i32 }
 }
 
 fn a_long_double_is_no_double(context: &Context) -> Outcome {
@@ -84,5 +89,44 @@ fn a_missing_struct_after_padding_does_not_crash_the_compiler(context: &Context)
         "at",
         &[],
     );
+    Ok(())
+}
+
+fn a_struct_with_an_ignored_fields_name_hides_no_member_of_another(context: &Context) -> Outcome {
+    let check = |members| {
+        let other = "typedef struct { uchar tag; int note; } other;";
+        let source = format!("{other} typedef struct {{ {members} }} S;");
+        check_struct::<Noted>(&context.compiler(), &source)
+    };
+    check("union { uchar tag; char signed_tag; }; int spare;")?;
+    differs(check("uchar tag, hidden; int spare;"), "", &["hidden"]);
+    Ok(())
+}
+
+fn names_that_a_macro_pastes_are_found(context: &Context) -> Outcome {
+    let check = |members| {
+        let join = "#define JOIN(head, tail) head##tail";
+        let source = format!("{join}\ntypedef struct {{ {members} int JOIN(size, X); }} S;");
+        check_struct::<Extent>(&context.compiler(), &source)
+    };
+    check("union { uchar is_set; char JOIN(as, _char); };")?;
+    let wide = check("union { uchar is_set; short JOIN(as, _short); };");
+    differs(wide, "", &["as_short"]);
+    Ok(())
+}
+
+fn a_constant_beside_an_integer_must_agree(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(i32)]
+    #[expect(dead_code, reason = "only the layout is used")]
+    enum Op {
+        Add,
+        Mul,
+    }
+    for compiler in compilers(context)? {
+        let check = |constants| check_kernel::<(Op,)>(&compiler, constants, "int op");
+        check("enum { OP_ADD, OP_MUL };")?;
+        differs(check("enum { OP_MUL, OP_ADD };"), "0", &["OP_ADD"]);
+    }
     Ok(())
 }
