@@ -1,10 +1,17 @@
 //! Generates random types as Rust source.
 //!
 //! The variable `LAYOUTS` gives their number, and `SEED` seeds the generator. The types come in
-//! batches, and one kernel reads all the types of a batch.
+//! batches, and one kernel reads all the types of a batch. `TWINS` gives the number of cases for
+//! the program in `twins/`, which has types of its own.
 
 mod emit;
+#[path = "../twins/rust.rs"]
+mod rust;
 mod shape;
+#[path = "../twins/signature.rs"]
+#[allow(dead_code, reason = "only the program writes C")]
+mod signature;
+mod signatures;
 
 use std::path::Path;
 use std::{env, fs};
@@ -18,6 +25,11 @@ fn number(variable: &str, default: usize) -> usize {
         text.parse()
             .unwrap_or_else(|_| panic!("{variable} is no number"))
     })
+}
+
+fn write(file: &str, source: &str) {
+    let path = Path::new(&env::var_os("OUT_DIR").unwrap()).join(file);
+    fs::write(path, source).unwrap();
 }
 
 fn main() {
@@ -34,6 +46,8 @@ fn main() {
     }
     source += &format!("pub const SEED: u64 = {seed};\n");
     source += &format!("pub const BATCHES: &[fn(&mut crate::Run)] = &[{checks}];\n");
-    let path = Path::new(&env::var_os("OUT_DIR").unwrap()).join("generated.rs");
-    fs::write(path, source).unwrap();
+    write("generated.rs", &source);
+
+    let cases = number("TWINS", signature::BATCH_SIZE);
+    write("signatures.rs", &signatures::source(seed as u64, cases));
 }
