@@ -83,6 +83,12 @@ impl EnumUse {
         self.layout.c_member(variant.name)
     }
 
+    /// The constant that C must have for `variant`. In an enum with fields, a `c_name` names a
+    /// member instead.
+    fn stated_constant(&self, variant: &Variant) -> Option<&'static str> {
+        self.layout.bare_tag().and(self.stated(variant))
+    }
+
     /// The bits of a value that the enum's tag holds.
     fn mask(&self) -> u64 {
         u64::MAX >> (64 - 8 * self.layout.as_enum().0.size().min(8))
@@ -93,11 +99,19 @@ impl EnumUse {
         self.c_name.rsplit([' ', ':']).next().unwrap_or("")
     }
 
+    /// The [stems](stem) of the type's names in Rust and in C. Some may be empty.
+    fn type_names(&self) -> [String; 3] {
+        let base = self.layout.name().map_or("", |name| name.base);
+        [base, self.layout.c_name().unwrap_or(""), self.c_word()].map(stem)
+    }
+
     /// The index of each variant, by the folded names that a constant may end in.
     fn endings(&self) -> BTreeMap<String, usize> {
         let mut endings = BTreeMap::new();
         for (index, variant) in self.variants().iter().enumerate() {
-            endings.entry(fold(variant.name)).or_insert(index);
+            if self.stated_constant(variant).is_none() {
+                endings.entry(fold(variant.name)).or_insert(index);
+            }
         }
         for (index, variant) in self.variants().iter().enumerate() {
             endings.extend(self.stated(variant).map(|name| (fold(name), index)));
@@ -111,8 +125,7 @@ impl EnumUse {
         constants: impl Iterator<Item = (&'c str, &'c [String])>,
     ) -> Vec<Family> {
         let endings = self.endings();
-        let base = self.layout.name().map_or("", |name| name.base);
-        let type_names = [base, self.layout.c_name().unwrap_or(""), self.c_word()].map(stem);
+        let type_names = self.type_names();
         let is_type_name =
             |name: &str| !name.is_empty() && type_names.iter().any(|own| own == name);
         let mut families = BTreeMap::<_, Family>::new();
@@ -136,12 +149,14 @@ impl EnumUse {
     /// The constants among the `identifiers` that could be compared with this enum.
     fn candidates(&self, identifiers: &Identifiers) -> Vec<NamedConstant> {
         let endings = self.endings();
-        let mut found = identifiers
-            .constants(|name| splits(name).any(|(_, ending)| endings.contains_key(&fold(ending))));
+        let is_wanted = |name: &str| splits(name).any(|(_, end)| endings.contains_key(&fold(end)));
+        let mut found = identifiers.constants(is_wanted, &self.type_names());
         let is_own =
             |constant: &NamedConstant| constant.enum_names.iter().any(|it| it == self.c_word());
         if self.is_enum_in_c && found.iter().any(is_own) {
             found.retain(is_own);
+        } else if self.is_enum_in_c && identifiers.has_enum(self.c_word()) {
+            found.retain(|constant| constant.enum_names.is_empty());
         }
         found
     }
@@ -184,10 +199,7 @@ impl EnumUse {
             let differs =
                 |constant: &&Constant| (constant.bits ^ variant.tag as u64) & self.mask() != 0;
             let wrong = found.iter().copied().find(differs);
-            // The `c_name` of a variant with fields is that of its member.
-            let is_missing = found.is_empty()
-                && self.layout.bare_tag().is_some()
-                && self.stated(variant).is_some();
+            let is_missing = found.is_empty() && self.stated_constant(variant).is_some();
             (
                 variant,
                 wrong.or(found.first().copied()),
@@ -217,12 +229,20 @@ impl EnumUse {
         let (variant, constant, _) = rows[first];
         let name = variant.name;
         let cure = match constant {
-            Some(constant) => format!(
-                "`{}` is {value} in C: write `{name} = {value}`, or if another constant is meant \
-                 name it with `#[device_copy(c_name = \"..\")]` on the variant",
-                constant.name,
-                value = self.value(constant),
-            ),
+            Some(constant) => {
+                let value = self.value(constant);
+                // The `c_name` of a variant with fields would rename its member too.
+                let otherwise = match self.layout.bare_tag() {
+                    Some(_) => {
+                        "if another constant is meant, name it with \
+                         `#[device_copy(c_name = \"..\")]` on the variant, and if none is, pass an \
+                         integer"
+                    }
+                    None => "if that constant is not meant, write a struct with C's members",
+                };
+                let constant = &constant.name;
+                format!("`{constant}` is {value} in C: write `{name} = {value}`; {otherwise}")
+            }
             None => format!(
                 "C has no constant `{}`: correct the `c_name` of `{name}`, or remove it",
                 self.stated(variant).unwrap_or(name)
@@ -356,10 +376,11 @@ fn distinct(enums: &[EnumUse]) -> impl Iterator<Item = &EnumUse> {
     })
 }
 
-/// The expression for the low 64 bits of the constant `name`.
+/// The expression for the low 64 bits of the constant `name`. It is invalid for a float.
 fn bits_of(dialect: Dialect, name: &str) -> String {
-    format!(
-        "({})({name})",
-        dialect.pick("unsigned long", "unsigned long long")
-    )
+    match dialect {
+        Dialect::OpenCl => format!("(unsigned long)(({name}) | 0)"),
+        // A scoped enum has no operators, but converts to a pointer as an integer does.
+        Dialect::Cuda => format!("((unsigned long long)({name}) + 0 * sizeof((char *)({name})))"),
+    }
 }

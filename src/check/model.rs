@@ -237,6 +237,7 @@ impl Types {
             }
             Shape::Enum(_) => format!("{}-byte enum", own.size),
             Shape::Record(_) => format!("{}-byte struct", own.size),
+            Shape::Incomplete => "incomplete type".into(),
             _ => format!("{}-byte type", own.size),
         };
         // Whether a pointer itself is `const` never matters.
@@ -267,7 +268,7 @@ impl Types {
         };
         let spelling = self.spell(index);
         let words: Vec<_> = spelling.split([' ', '[']).collect();
-        let is_shown = name.split(' ').all(|word| words.contains(&word));
+        let is_shown = name.split([' ', '[']).all(|word| words.contains(&word));
         (!name.is_empty() && !is_shown).then_some(name)
     }
 }

@@ -180,22 +180,31 @@ impl Record {
     /// The names that are left over go to the ignored fields. If none is left, those fields are
     /// taken for padding and are dropped.
     pub fn rename(&mut self, c_names: &[&str]) -> bool {
+        let are_all_named = self.take_names(c_names);
+        self.members
+            .retain(|member| member.name.is_some() || member.is_sent());
+        self.count();
+        are_all_named
+    }
+
+    /// Like [`rename`](Self::rename), but an ignored field that gets no name stays, and stands for
+    /// a member of any name.
+    pub fn take_names(&mut self, c_names: &[&str]) -> bool {
         let wanted: Vec<_> = self.members.iter().map(Member::wanted).collect();
         let pairs = pair(&wanted, c_names, |_, _| false);
         let taken = BTreeSet::from_iter(pairs.iter().flatten().copied());
         let mut free = (0..c_names.len()).filter(|at| !taken.contains(at));
         let mut pairs = pairs.iter();
         let mut are_all_named = true;
-        self.members.retain_mut(|member| {
+        for member in &mut self.members {
             let is_free = member.name.is_none() && !member.is_padding();
             let paired = pairs.next().copied().flatten();
             match paired.or_else(|| free.by_ref().take(is_free.into()).next()) {
                 Some(at) => member.name = Some(MemberName::exactly(c_names[at])),
-                None if member.name.is_none() && !member.is_sent() => return false,
+                None if member.name.is_none() && !member.is_sent() => {}
                 None => are_all_named = false,
             }
-            true
-        });
+        }
         self.count();
         are_all_named
     }

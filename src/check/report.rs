@@ -30,8 +30,8 @@ pub(super) struct Table<'a> {
     pub lines: Vec<Line>,
     /// The members that only C has, in the order of their offsets.
     pub extras: Vec<Line>,
-    /// The size of a struct in Rust.
-    pub size: Option<usize>,
+    /// A struct's type in Rust and in C. `None` for parameters, and for a variant of an enum.
+    pub record: Option<(&'static Layout, TypeIndex)>,
     pub totals: Vec<Total>,
 }
 
@@ -58,9 +58,9 @@ pub(super) struct Line {
 
 /// A number that describes a whole table: a size, an alignment or a count of parameters.
 pub(super) struct Total {
-    fault: Fault,
-    rust: usize,
-    device: usize,
+    pub fault: Fault,
+    pub rust: usize,
+    pub device: usize,
 }
 
 impl Total {
@@ -121,7 +121,7 @@ impl<'a> Table<'a> {
             title,
             lines: Vec::new(),
             extras: Vec::new(),
-            size: None,
+            record: None,
             totals: Vec::new(),
         }
     }
@@ -137,10 +137,11 @@ impl<'a> Table<'a> {
 
     /// Reports a member that only C has, or else a total that differs.
     pub fn report_whole(&self, field: String) -> Report {
-        let total = self.totals.iter().find(|total| !total.agrees());
+        // A wrong alignment is listed last, and is the cause of a wrong size.
+        let total = self.totals.iter().rfind(|total| !total.agrees());
         let cure = match (self.extras.first(), total) {
             (Some(extra), _) => cure::for_line(self, extra),
-            (None, total) => cure::for_total(self, total.map_or(Fault::Size, |it| it.fault)),
+            (None, total) => total.map_or_else(String::new, |it| cure::for_total(self, it)),
         };
         let before_extra =
             |extra: &Line| self.lines.partition_point(|it| it.offset < extra.c_offset);
@@ -162,7 +163,7 @@ impl<'a> Table<'a> {
             let next_start = self
                 .lines
                 .get(position + 1)
-                .map_or(self.size, |it| it.offset);
+                .map_or(self.record.map(|(layout, _)| layout.size), |it| it.offset);
             let is_last = position + 1 == self.lines.len();
             let mut rows = Vec::from([self.cells(line)]);
             while let Some(extra) = extras.next_if(|it| is_last || it.c_offset < next_start) {
@@ -223,7 +224,8 @@ impl<'a> Table<'a> {
         };
         let mut text = self.types.spell(index);
         if !line.c_name.is_empty() && (line.c_offset.is_none() || line.c_name != line.name) {
-            text = format!("{text} {}", line.c_name)
+            let (element, lengths) = text.split_at(text.find('[').unwrap_or(text.len()));
+            text = format!("{element} {}{lengths}", line.c_name)
                 .replace("* ", "*")
                 .replace("& ", "&");
         }

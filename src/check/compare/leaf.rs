@@ -8,7 +8,7 @@ use crate::declare::Dialect;
 use crate::layout::{Kind, Layout, Scalar};
 
 /// Whether `c_type` matches `layout`. `None` if `layout` has parts, which must be compared.
-pub(super) fn matches(dialect: Dialect, layout: &Layout, c_type: &Type) -> Option<bool> {
+pub fn matches(dialect: Dialect, layout: &Layout, c_type: &Type) -> Option<bool> {
     if let Some(scalar) = layout.scalar_or_tag() {
         return Some(is_scalar(dialect, scalar, c_type));
     }

@@ -82,16 +82,27 @@ impl<'a> CMembers<'a> {
         }
     }
 
+    /// The type of the member that holds the tag, if these are the members of an enum with fields.
+    pub fn tag(&self) -> Option<TypeIndex> {
+        let tag = self.all.iter().find(|member| fold(member.name) == "tag")?;
+        Some(tag.of_type)
+    }
+
     /// The C++ expression for `member` of the struct at `place`.
     pub fn place_of(&self, member: &CMember<'_>, place: &str) -> String {
         let CMember { name, base, .. } = *member;
-        if base.is_empty() || !self.shadowed.contains(name) {
+        if base.is_empty() {
             return format!("{place}.{name}");
+        }
+        // A base may be private, so its member is named without an object to convert.
+        let class = format!("devcopy_plain<decltype({place})>::devcopy_t");
+        if !self.shadowed.contains(name) {
+            return format!("{class}::{name}");
         }
         // Inside a class, the bare name of a base stands for that base.
         let path = base.split('<').next().unwrap_or(base);
         format!(
-            "{place}.{}::{name}",
+            "{class}::{}::{name}",
             path.rsplit("::").next().unwrap_or(path)
         )
     }

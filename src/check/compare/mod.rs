@@ -21,8 +21,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
+pub(super) use leaf::matches as matches_leaf;
 pub(crate) use parameters::taken_parameters;
 
+use self::members::CMembers;
 use super::assumed::is_assumed;
 use super::constants::{EnumUse, compare_own_constants};
 use super::declared::Space;
@@ -31,7 +33,7 @@ use super::record::Record;
 use super::report::{Line, Table};
 use super::{Fault, Report};
 use crate::declare::{Dialect, rust_name};
-use crate::layout::{Kind, Layout};
+use crate::layout::{Kind, Layout, Scalar};
 
 /// The alignments that NVRTC has reported, by [place](Site::place).
 pub(super) type Alignments = BTreeMap<String, usize>;
@@ -198,7 +200,10 @@ impl<'a> Comparison<'a> {
                     return Ok(());
                 }
                 self.record(&Record::of(self.dialect, layout), resolved, site)?;
-                self.constants(layout, None, site)
+                let tag = matches!(layout.kind, Kind::Enum { .. })
+                    .then(|| CMembers::of(self.types, resolved).tag())
+                    .flatten();
+                self.constants(layout, tag, site)
             }
             _ => require(
                 layout.size == 0 && self.types.is_empty_class(index),
@@ -232,6 +237,10 @@ impl<'a> Comparison<'a> {
             // The kernel says nothing about what it expects there.
             Shape::Void => Ok(()),
             Shape::Incomplete if layout.size == 0 => Ok(()),
+            // Only a cast can reach into an incomplete type, so it may be given as bytes.
+            Shape::Incomplete if matches!(layout.peeled().kind, Kind::Scalar(Scalar::U8)) => {
+                self.incomplete(layout, site).or(Ok(()))
+            }
             _ => self.value(layout, index, site),
         }
     }

@@ -3,6 +3,7 @@
 //! Every field must stand for a member, for bit-fields or for padding. Every member that no field
 //! stands for must be another variant of a union, and must lie in bytes that fields stand for.
 
+use alloc::collections::BTreeSet;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -102,10 +103,10 @@ impl Comparison<'_> {
             .map(|(field, member)| self.row(field, member, &in_c, site))
             .collect();
         let mut extras = extra_members(record, &rows, &in_c);
-        extras.retain(|&at| {
+        let lacks_field = |&at: &usize| {
             let member = &in_c.members.all[at];
             holds_data(member) || !member.name.is_empty() && !has_empty_field(record, member.name)
-        });
+        };
 
         let mut totals = Vec::new();
         if let Some(layout) = record.layout {
@@ -113,12 +114,16 @@ impl Comparison<'_> {
             totals.push(Total::new(Fault::Size, layout.size, in_c.size));
             totals.extend(align.map(|align| Total::new(Fault::Align, layout.align, align)));
         }
-        let is_whole = extras.is_empty() && totals.iter().all(Total::agrees);
+        let is_whole = !extras.iter().any(lacks_field) && totals.iter().all(Total::agrees);
         if is_whole && rows.iter().all(|row| row.verdict.is_ok()) {
             return Ok(());
         }
+        // An empty class takes a byte that a unit struct does not, which may be the cause.
+        let shown = BTreeSet::from_iter(rows.iter().filter_map(|row| row.member));
+        let has_row = |at: &usize| shown.contains(at) && rows.iter().any(|it| it.verdict.is_err());
+        extras.retain(|at| !in_c.members.all[*at].name.is_empty() && !has_row(at));
         let mut table = Table::new(self.dialect, types, &record.title);
-        table.size = record.layout.map(|layout| layout.size);
+        table.record = record.layout.map(|layout| (layout, index));
         table.totals = totals;
         Err(explain(table, rows, &extras, &in_c.members, site))
     }
@@ -136,7 +141,7 @@ impl Comparison<'_> {
         let (member, verdict) = match namesake {
             _ if holds_bits => {
                 let first = in_c.starting_in(&bytes).next();
-                (member.or(first), compare_bits(&field, namesake))
+                (member.or(first), self.bits(&field, namesake, site))
             }
             _ if is_free => find_by_place(&field, member, in_c),
             Some(namesake) => {
@@ -155,6 +160,25 @@ impl Comparison<'_> {
             holds_bits,
             verdict,
         }
+    }
+
+    /// Compares a field that lies over bit-fields. `namesake` is the bit-field that has its name.
+    fn bits(&mut self, field: &Member, namesake: Option<&CMember<'_>>, site: &Site) -> Verdict {
+        let Content::Sent(layout) = field.content else {
+            return Ok(());
+        };
+        require(holds_only_integers(layout), Fault::Bits)?;
+        let Some(member) = namesake else {
+            return Ok(());
+        };
+        require(field.bytes().contains(&member.bytes.start), Fault::Offset)?;
+        let first_bit = member.bits.as_ref().map(|bits| bits.start);
+        require(first_bit == Some(8 * field.offset), Fault::Bits)?;
+        let site = Site {
+            path: site.path_to(&field.rust_name),
+            ..site.clone()
+        };
+        self.constants(layout.peeled(), Some(member.of_type), &site)
     }
 
     /// Compares a field with the member of its name. A fault inside a struct can change its
@@ -180,16 +204,6 @@ fn has_empty_field(record: &Record, name: &str) -> bool {
     };
     let mut empty = layout.fields().filter(|field| field.layout.size == 0);
     empty.any(|field| fold(layout.c_member(field.name).unwrap_or(field.name)) == fold(name))
-}
-
-/// Compares a field that lies over bit-fields. `namesake` is the bit-field that has its name.
-fn compare_bits(field: &Member, namesake: Option<&CMember<'_>>) -> Verdict {
-    let Content::Sent(layout) = field.content else {
-        return Ok(());
-    };
-    let first_bit = namesake.and_then(|member| Some(member.bits.as_ref()?.start));
-    let is_in_place = first_bit.is_none_or(|first| first == 8 * field.offset);
-    require(is_in_place && holds_only_integers(layout), Fault::Bits)
 }
 
 fn holds_only_integers(layout: &Layout) -> bool {
@@ -230,6 +244,7 @@ fn find_by_place(
     let is_free = |at: &usize| !in_c.named.overlaps(&all[*at].bytes);
     let nearest = namesake.or(inside.clone().find(is_free));
     let fault = match nearest.map(|at| &all[at].bytes) {
+        Some(_) if field.is_padding() => Fault::Members,
         Some(other) if other.len() != bytes.len() => Fault::Size,
         Some(_) => Fault::Offset,
         None => Fault::Missing,

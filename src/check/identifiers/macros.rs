@@ -106,14 +106,14 @@ impl<'a> Definition<'a> {
         Some(words)
     }
 
-    /// The words that the macro pastes before and after its parameters, as `OP_` in `OP_ ## name`.
-    fn affixes(&self) -> impl Iterator<Item = (String, String)> {
+    /// The words that the macro pastes before its parameters, as `OP_` in `OP_ ## name`.
+    fn prefixes(&self) -> impl Iterator<Item = String> {
         let is_parameter = |token: &str| self.parameters.iter().flatten().any(|&it| it == token);
         self.body
             .windows(4)
             .filter_map(move |tokens| match *tokens {
                 [before, "#", "#", _] if is_word(before) && !is_parameter(before) => {
-                    Some((before.into(), String::new()))
+                    Some(before.into())
                 }
                 _ => None,
             })
@@ -154,7 +154,7 @@ pub(super) struct Expansion<'a> {
     pub words: Vec<&'a str>,
     /// Whether it can also expand to other words.
     pub is_open: bool,
-    pub affixes: Vec<(String, String)>,
+    pub prefixes: Vec<String>,
 }
 
 impl<'a> Macros<'a> {
@@ -206,6 +206,11 @@ impl<'a> Macros<'a> {
         self.0.get_key_value(name).map(|(&name, _)| name)
     }
 
+    /// The words that any macro pastes before its parameters.
+    pub fn prefixes(&self) -> impl Iterator<Item = String> {
+        self.0.values().flatten().flat_map(Definition::prefixes)
+    }
+
     /// Expands the macro `name`. The macros in `seen` are left out, and are added to it.
     pub fn expand(&self, name: &'a str, seen: &mut BTreeSet<&'a str>) -> Expansion<'a> {
         let mut expansion = Expansion::default();
@@ -221,7 +226,7 @@ impl<'a> Macros<'a> {
             for definition in definitions {
                 let body = &definition.body;
                 expansion.is_open |= definition.pastes();
-                expansion.affixes.extend(definition.affixes());
+                expansion.prefixes.extend(definition.prefixes());
                 pending.extend(body.iter().rev().filter(|token| is_word(token)));
             }
             if seen.len() > MAX_WORDS {

@@ -1,8 +1,8 @@
 //! The names in a source and its headers that could be members or constants.
 //!
 //! OpenCL has no way to list either, and DWARF has no constant that is used only as an `int`. But a
-//! compiler can be asked about any one name. So the text supplies the *candidates*, and the compiler
-//! confirms or rejects each. No type, offset or value is ever read from the text.
+//! compiler can be asked about any one name. So the text supplies the *candidates*, and the
+//! compiler confirms or rejects each. No type, offset or value is ever read from the text.
 
 mod macros;
 mod reader;
@@ -21,6 +21,9 @@ use crate::declare::Dialect;
 /// The most struct bodies whose names are tried for one struct.
 const MAX_BODIES: usize = 16;
 
+/// The most scopes and prefixes under which one word is tried as a constant.
+const MAX_PREFIXES: usize = 64;
+
 /// The candidates of one source.
 #[derive(Default)]
 pub(crate) struct Identifiers {
@@ -30,8 +33,10 @@ pub(crate) struct Identifiers {
     /// Every identifier, by its folded name.
     words: BTreeMap<String, BTreeSet<String>>,
     constants: Vec<NamedConstant>,
-    /// What the macros in the bodies of enums paste before and after their arguments.
-    affixes: BTreeSet<(String, String)>,
+    /// The scope, such as `ops::`, of each enum whose constants a macro or a header may supply.
+    open_enums: BTreeSet<String>,
+    /// What the macros of those enums paste before an argument, as `OP_` in `OP_ ## name`.
+    prefixes: BTreeSet<String>,
 }
 
 /// The names between the braces of a struct or a union, and in the macros that are used there.
@@ -127,17 +132,38 @@ impl Identifiers {
             .map(String::as_str)
     }
 
-    /// The constants for whose names `is_wanted` holds, each once.
-    pub(super) fn constants(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<NamedConstant> {
+    /// Whether an enum has the tag or the typedef name `name`.
+    pub(super) fn has_enum(&self, name: &str) -> bool {
+        let mut names = self.constants.iter().flat_map(|it| &it.enum_names);
+        names.any(|own| own == name)
+    }
+
+    /// The constants for whose names `is_wanted` holds, each once. A macro may paste such a name
+    /// to an argument, which is then taken to be one of the folded `type_names`.
+    pub(super) fn constants(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+        type_names: &[String],
+    ) -> Vec<NamedConstant> {
         let mut found = BTreeMap::<String, Vec<String>>::new();
         for constant in self.constants.iter().filter(|it| is_wanted(&it.name)) {
             let enum_names = found.entry(constant.name.clone()).or_default();
             enum_names.extend(constant.enum_names.iter().cloned());
         }
-        if !self.affixes.is_empty() {
-            for word in self.words.values().flatten().filter(|word| is_wanted(word)) {
-                for (before, after) in &self.affixes {
-                    found.entry(format!("{before}{word}{after}")).or_default();
+        if !self.open_enums.is_empty() {
+            let type_names = type_names.iter().filter(|name| !name.is_empty());
+            let arguments = type_names.flat_map(|name| self.spellings(name));
+            let mut prefixes = BTreeSet::from([String::new()]);
+            prefixes.extend(arguments.flat_map(|name| [name.into(), format!("{name}_")]));
+            prefixes.extend(self.prefixes.iter().cloned());
+            let words = Vec::from_iter(self.words.values().flatten().filter(|it| is_wanted(it)));
+            let starts = self.open_enums.iter().flat_map(|scope| {
+                let prefixes = prefixes.iter();
+                prefixes.map(move |prefix| format!("{scope}{prefix}"))
+            });
+            for start in starts.take(MAX_PREFIXES) {
+                for word in &words {
+                    found.entry(format!("{start}{word}")).or_default();
                 }
             }
         }
@@ -204,7 +230,7 @@ mod tests {
             "#define TOP 3\n#define BLOCK {\n#if A\nvoid f() {\n#else\nvoid f(int) {\n#endif\n}
             namespace ops { enum class Op : int { Add = TOP, Mul }; constexpr int kMax = 2; }
             struct Filter { enum { Box }; };";
-        let found = Identifiers::new(Dialect::Cuda, [source]).constants(|_| true);
+        let found = Identifiers::new(Dialect::Cuda, [source]).constants(|_| true, &[]);
         let names: Vec<_> = found
             .iter()
             .map(|constant| constant.name.as_str())

@@ -118,11 +118,11 @@ impl<'a, 'r> Reader<'a, 'r> {
                 head.clear();
             }
             "endif" => drop(self.branches.pop()),
-            "include" => {
-                if let Some(Kind::Record(body)) = self.kind() {
-                    self.found.bodies[body].is_open = true;
-                }
-            }
+            "include" => match self.kind() {
+                Some(Kind::Record(body)) => self.found.bodies[body].is_open = true,
+                Some(Kind::Enum { .. }) => self.open_enum(self.macros.prefixes().collect()),
+                _ => {}
+            },
             _ => {}
         }
     }
@@ -202,10 +202,13 @@ impl<'a, 'r> Reader<'a, 'r> {
         let is_constant =
             |word: &&str| ["const", "constexpr", "constant", "__constant"].contains(word);
         match self.kind() {
-            Some(Kind::Enum { .. }) => self.in_enum(word, head, depth),
+            Some(Kind::Enum { .. }) => self.in_enum(word, next, head, depth),
             Some(Kind::Other) => {}
             // The first words of a declaration are enough, and keep the time linear.
-            _ if next == "=" && depth.is_outermost() && head.iter().take(8).any(is_constant) => {
+            _ if ["=", "{"].contains(&next)
+                && depth.is_outermost()
+                && head.iter().take(8).any(is_constant) =>
+            {
                 self.add_constant(word);
             }
             Some(Kind::Record(body)) if self.dialect == Dialect::OpenCl => {
@@ -215,23 +218,44 @@ impl<'a, 'r> Reader<'a, 'r> {
         }
     }
 
-    fn in_enum(&mut self, word: &'a str, head: &[&str], depth: Depth) {
+    fn in_enum(&mut self, word: &'a str, next: &str, head: &[&str], depth: Depth) {
         if head.last() == Some(&"=") {
             return;
         }
         if self.macros.has(word) {
             let expansion = self.macros.expand(word, &mut self.expanded);
-            self.found.affixes.extend(expansion.affixes);
+            if expansion.is_open {
+                self.open_enum(expansion.prefixes);
+            }
             expansion
                 .words
                 .into_iter()
                 .for_each(|word| self.add_constant(word));
+        } else if self.is_in_macro {
+            // The word may be a parameter of the macro, or be pasted to one.
+            self.open_enum(Vec::from_iter((next == "#").then(|| word.into())));
         } else if !depth.is_outermost() || matches!(head.last(), None | Some(&",")) {
             self.add_constant(word);
         }
     }
 
+    /// Notes that any word could be a constant of the current enum, also after one of `prefixes`.
+    fn open_enum(&mut self, prefixes: Vec<String>) {
+        let path = self.path();
+        self.found.open_enums.insert(path);
+        self.found.prefixes.extend(prefixes);
+    }
+
     fn add_constant(&mut self, word: &str) {
+        let name = self.path() + word;
+        self.found.constants.push(NamedConstant {
+            name,
+            enum_names: Vec::new(),
+        });
+    }
+
+    /// What C++ writes before the name of a constant in the current scope, such as `ops::Op::`.
+    fn path(&self) -> String {
         let is_in_path = |scope: &&Scope<'_>| {
             let is_unscoped = matches!(
                 scope.kind,
@@ -242,15 +266,8 @@ impl<'a, 'r> Reader<'a, 'r> {
             );
             self.dialect == Dialect::Cuda && !scope.name.is_empty() && !is_unscoped
         };
-        let path = self
-            .scopes
-            .iter()
-            .filter(is_in_path)
-            .flat_map(|scope| [scope.name, "::"]);
-        self.found.constants.push(NamedConstant {
-            name: path.chain([word]).collect(),
-            enum_names: Vec::new(),
-        });
+        let scopes = self.scopes.iter().filter(is_in_path);
+        scopes.flat_map(|scope| [scope.name, "::"]).collect()
     }
 
     fn in_record(

@@ -153,10 +153,13 @@ impl<E: From<Refusal>> Foreign<'_, E> {
                 survey.open(index, layout);
             }
         };
-        for (index, record) in survey.open_records() {
-            if !self.has_no_other_members(&survey, preamble, index, &record)? {
-                return Err(subject.mismatch(unnamed_member(&record)).into());
+        'records: for (index, lists) in survey.open_records() {
+            for record in &lists {
+                if self.has_no_other_members(&survey, preamble, index, record)? {
+                    continue 'records;
+                }
             }
+            return Err(subject.mismatch(unnamed_member(&lists[0])).into());
         }
         self.compare_constants(&rest.enums)?
             .map_err(|report| subject.mismatch(report).into())

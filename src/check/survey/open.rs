@@ -160,9 +160,9 @@ impl<'a> Survey<'a> {
         self.identifiers.bodies(names)
     }
 
-    /// The structs that could have a member whose name was never asked about, each with the members
-    /// that it is known to have.
-    pub(super) fn open_records(&self) -> Vec<(usize, Record)> {
+    /// The structs that could have a member whose name was never asked about, each with the lists
+    /// of members that would match. An ignored field may be padding, or may be such a member.
+    pub(super) fn open_records(&self) -> Vec<(usize, Vec<Record>)> {
         let mut records = Vec::new();
         for (index, node) in self.nodes.iter().enumerate() {
             let is_record = node.facts().is_some_and(|facts| facts.is_record());
@@ -182,8 +182,12 @@ impl<'a> Survey<'a> {
                 found.iter().all(|name| names.contains(name))
             };
             if is_cut || !bodies.iter().any(has_all) || bodies.iter().any(|body| body.is_open) {
+                let mut with_ignored = record.clone();
+                with_ignored.take_names(&found);
                 record.rename(&found);
-                records.push((index, record));
+                let differs = with_ignored.members.len() != record.members.len();
+                let lists = [record].into_iter().chain(differs.then_some(with_ignored));
+                records.push((index, lists.collect()));
             }
         }
         records

@@ -12,7 +12,7 @@ use super::signature::Signature;
 use crate::backend::{Hazards, INLINED_MARKER, LoadedProgram, tiles};
 use crate::check::output::is_cut_short;
 use crate::check::{
-    ExpectedVariable, Parameters, compare_reported, compare_symbol, taken_parameters,
+    Expected, ExpectedVariable, Parameters, compare_reported, compare_symbol, taken_parameters,
 };
 use crate::declare::signature::{KernelParameter, local, with_empty_fields};
 use crate::declare::{Dialect, marker};
@@ -86,7 +86,7 @@ impl BinaryKernels {
         let context = signature.context;
         let name = &signature.expected.name;
         let layout = signature.expected.signature;
-        let symbol = self.catalog.find(name).unwrap_or(name);
+        let symbol = self.symbol(module, signature)?;
         let Some(reported) = module.parameters(symbol)? else {
             return Err(self.catalog.unknown(name));
         };
@@ -135,6 +135,30 @@ impl BinaryKernels {
             _ => &[],
         };
         signature.bind(module, symbol, reported.count(), declared)
+    }
+
+    /// The symbol of the kernel that `signature` names. Among overloads, the fingerprint chooses.
+    fn symbol<'a>(&'a self, module: &Module, signature: &Signature<'a>) -> Result<&'a str> {
+        let Expected { name, signature } = signature.expected;
+        let overloads = self.catalog.overloads(name);
+        if overloads.len() < 2 {
+            return Ok(overloads.first().unwrap_or(name));
+        }
+        let mut marked = Vec::new();
+        for symbol in overloads {
+            if has_marker(module, &marker::name(Dialect::Cuda, signature, symbol))? {
+                marked.push(symbol);
+            }
+        }
+        match marked[..] {
+            [symbol] => Ok(symbol),
+            _ => Err(Error::Invalid(format!(
+                "`{name}` has overloads, and {} of them have the signature's fingerprint: load one \
+                 by its mangled symbol, `{}`",
+                marked.len(),
+                overloads.join("` or `")
+            ))),
+        }
     }
 }
 

@@ -77,12 +77,17 @@ impl Catalog {
     /// The C++ expression for the kernel `symbol`, which is one of those that are called `name`.
     pub fn expression(&self, name: &str, symbol: &str) -> String {
         let is_exact = self.overloads(name).len() == 1 && name != symbol;
-        let whole = demangle(symbol, true).filter(|_| !is_exact && self.dialect == Dialect::Cuda);
-        let path = demangle(symbol, false).unwrap_or_default();
-        match whole.as_ref().and_then(|whole| whole.strip_prefix(&path)) {
-            Some(parameters) => format!("(void (*){parameters}){path}").replace(UNNAMED, ""),
-            None => name.into(),
-        }
+        let cast = self.cast(symbol).filter(|_| !is_exact);
+        cast.unwrap_or_else(|| name.into())
+    }
+
+    /// The cast that picks the kernel `symbol` from all that have its name. `None` unless the
+    /// symbol is mangled.
+    pub fn cast(&self, symbol: &str) -> Option<String> {
+        let whole = demangle(self.dialect.pick(None, Some(symbol))?, true)?;
+        let path = demangle(symbol, false)?;
+        let parameters = whole.strip_prefix(&path)?;
+        Some(format!("(void (*){parameters}){path}").replace(UNNAMED, ""))
     }
 
     /// The error for a `name` that cannot be found.

@@ -234,7 +234,7 @@ impl Compiler {
         let mut hazards = Hazards::default();
         for (kernel, checked) in &kernels {
             after += &marker::define(dialect, kernel.signature, &checked.symbol);
-            names.push(checked.expression.clone());
+            names.extend((!checked.is_in_source).then(|| checked.expression.clone()));
             hazards = hazards.with(Hazards::of(kernel.signature));
         }
         let request = Request {

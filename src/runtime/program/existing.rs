@@ -39,6 +39,8 @@ pub(super) struct SourceKernels {
     /// What the compiler reports about each kernel, by its symbol.
     reports: HashMap<String, KernelReport>,
     types: Types,
+    /// The symbols of the kernels that the build was asked for by name.
+    named: Vec<String>,
     confirmed: Confirmed,
 }
 
@@ -47,6 +49,8 @@ pub(super) struct Checked {
     pub symbol: String,
     /// Names the kernel and none of its overloads.
     pub expression: String,
+    /// Whether the source makes the kernel without being asked for it by name.
+    pub is_in_source: bool,
     /// The number of its parameters.
     pub count: Option<usize>,
     /// The declarations of an OpenCL kernel's parameters.
@@ -180,7 +184,8 @@ impl Unit {
                 }
                 Err(Error::Invalid(format!(
                     "the source has no one kernel `{}`; a template needs its arguments, and a \
-                     kernel in a namespace its path:\n{log}",
+                     kernel in a namespace its path; if a template has overloads, instantiate it \
+                     in the source, as in `template __global__ void k<int>(int *);`:\n{log}",
                     request.names.join("` or `")
                 )))
             }
@@ -204,6 +209,7 @@ impl SourceKernels {
             catalog,
             reports: reports.collect(),
             types: compiled.report.description.types.clone(),
+            named: compiled.report.symbols.clone(),
             confirmed: Confirmed::default(),
         }
     }
@@ -237,19 +243,43 @@ impl SourceKernels {
                 declared: source.confirm_kernel(expected, offered, &mut confirmed)?,
                 symbol: offered.symbol.into(),
                 expression: offered.expression.clone(),
+                is_in_source: !self.was_named(offered.symbol),
                 count: offered.parameters.count(),
             })
         };
         let checked = match &overloads[..] {
             [] => Err(self.catalog.unknown(name)),
-            [only] => confirm(only),
+            [only] => confirm(only).or_else(|error| {
+                // The name may also be that of a template that has no instance, or of a function.
+                let cast = self.catalog.cast(only.symbol);
+                match (&error, cast) {
+                    (Error::Unsupported(_), Some(expression)) if expression != only.expression => {
+                        confirm(&Offered {
+                            expression,
+                            ..only.clone()
+                        })
+                    }
+                    _ => Err(error),
+                }
+            }),
             _ => unit
                 .foreign(compiler, assumed_const, &check)
                 .choose_overload(expected, &overloads, |at| confirm(&overloads[at]).map(drop))
-                .and_then(|chosen| confirm(&overloads[chosen])),
+                .and_then(|chosen| confirm(&overloads[chosen]))
+                .map_err(|mut error| {
+                    if let Error::Mismatch(mismatch) = &mut error {
+                        let count = overloads.len();
+                        mismatch.subject += &format!(", the closest of {count} overloads,");
+                    }
+                    error
+                }),
         };
         self.confirmed = confirmed;
         checked
+    }
+
+    fn was_named(&self, symbol: &str) -> bool {
+        self.named.iter().any(|named| is_same_kernel(named, symbol))
     }
 
     /// The kernels that are called `name`.
