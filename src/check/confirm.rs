@@ -25,7 +25,7 @@ pub(super) enum Subject<'a> {
 }
 
 impl Subject<'_> {
-    fn title(self) -> String {
+    pub fn title(self) -> String {
         match self {
             Self::Type(name) => format!("the C type `{name}`"),
             Self::Kernel(name) => format!("the kernel `{name}`"),

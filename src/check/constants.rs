@@ -18,6 +18,12 @@ use super::{Foreign, Report};
 use crate::declare::{Columns, Dialect, rust_name};
 use crate::layout::{Layout, Variant};
 
+/// The most constants that share an answer.
+const MAX_SHARING: usize = 128;
+
+/// Where the 16-bit pieces of a constant start, highest first.
+const PIECE_SHIFTS: [u32; 4] = [48, 32, 16, 0];
+
 /// One place where a Rust enum meets C.
 #[derive(Clone)]
 pub(super) struct EnumUse {
@@ -94,6 +100,18 @@ impl EnumUse {
         u64::MAX >> (64 - 8 * self.layout.as_enum().0.size().min(8))
     }
 
+    /// The two values that a constant for `variant` may have, as 64 bits. C converts between the
+    /// signs, so the tag's bits may be extended with zeros or with their sign.
+    fn values_for(&self, variant: &Variant) -> [u64; 2] {
+        self.extensions(variant.tag as u64)
+    }
+
+    /// The bits that the tag holds of `bits`, extended with zeros and with their sign.
+    fn extensions(&self, bits: u64) -> [u64; 2] {
+        let spare = self.mask().leading_zeros();
+        [bits & self.mask(), ((bits << spare) as i64 >> spare) as u64]
+    }
+
     /// The last word of the type's name in C.
     fn c_word(&self) -> &str {
         self.c_name.rsplit([' ', ':']).next().unwrap_or("")
@@ -151,11 +169,14 @@ impl EnumUse {
         let endings = self.endings();
         let is_wanted = |name: &str| splits(name).any(|(_, end)| endings.contains_key(&fold(end)));
         let mut found = identifiers.constants(is_wanted, &self.type_names());
-        let is_own =
-            |constant: &NamedConstant| constant.enum_names.iter().any(|it| it == self.c_word());
+        let c_names = identifiers.synonyms(self.c_word());
+        let is_own = |constant: &NamedConstant| {
+            let mut enum_names = constant.enum_names.iter();
+            enum_names.any(|name| c_names.contains(name.as_str()))
+        };
         if self.is_enum_in_c && found.iter().any(is_own) {
             found.retain(is_own);
-        } else if self.is_enum_in_c && identifiers.has_enum(self.c_word()) {
+        } else if self.is_enum_in_c && identifiers.has_enum(&c_names) {
             found.retain(|constant| constant.enum_names.is_empty());
         }
         found
@@ -196,8 +217,7 @@ impl EnumUse {
             if found.iter().any(|constant| constant.name == name) {
                 found.retain(|constant| constant.name == name);
             }
-            let differs =
-                |constant: &&Constant| (constant.bits ^ variant.tag as u64) & self.mask() != 0;
+            let differs = |constant: &&Constant| !self.values_for(variant).contains(&constant.bits);
             let wrong = found.iter().copied().find(differs);
             let is_missing = found.is_empty() && self.stated_constant(variant).is_some();
             (
@@ -255,8 +275,11 @@ impl EnumUse {
         }
     }
 
-    /// The value of `constant`, as the enum's tag would hold it.
+    /// The value of `constant`, with the sign of the enum's tag if the tag can hold it.
     fn value(&self, constant: &Constant) -> i128 {
+        if !self.extensions(constant.bits).contains(&constant.bits) {
+            return (constant.bits as i64).into();
+        }
         self.layout
             .as_enum()
             .0
@@ -288,7 +311,15 @@ pub(super) fn compare_own_constants(used: &EnumUse, own: &[Constant]) -> Result<
         ..EnumUse::new(used.layout, &used.path)
     };
     let names = own.iter().map(|constant| (constant.name.as_str(), &[][..]));
-    used.compare(&used.families(names), own)
+    // These constants fit the tag, but DWARF does not say how far it has extended a negative one.
+    let narrow = |constant: &Constant| Constant {
+        name: constant.name.clone(),
+        bits: constant.bits & used.mask(),
+    };
+    used.compare(
+        &used.families(names),
+        &Vec::from_iter(own.iter().map(narrow)),
+    )
 }
 
 impl<E> Foreign<'_, E> {
@@ -314,12 +345,12 @@ impl<E> Foreign<'_, E> {
                 .filter(is_compared)
                 .flat_map(|it| &it.members)
             {
-                let mask = used.mask();
-                let value = used.variants()[index].tag as u64 & mask;
+                let [unsigned, signed] = used.values_for(&used.variants()[index]);
                 found.insert(index);
                 for &at in positions {
                     let bits = bits_of(self.dialect, &candidates[at].name);
-                    text.insert(format!("{claim}(({bits} & {mask}u) == {value}u, \"\");\n"));
+                    let test = format!("{bits} == {unsigned}u || {bits} == {signed}u");
+                    text.insert(format!("{claim}({test}, \"\");\n"));
                 }
             }
             let mut variants = used.variants().iter().enumerate();
@@ -338,28 +369,50 @@ impl<E> Foreign<'_, E> {
     {
         for used in distinct(enums) {
             let candidates = used.candidates(self.identifiers);
-            // A number is revealed as the length of an array, so it goes in pieces.
-            let ask = |constant: &NamedConstant| {
-                let bits = bits_of(self.dialect, &constant.name);
-                let pieces = [48, 32, 16, 0].map(|shift| format!("{bits} >> {shift} & 65535"));
-                Question::of(pieces.into())
-            };
-            let answers = self.reveal_all(&Vec::from_iter(candidates.iter().map(ask)))?;
             let mut names = Vec::new();
             let mut constants = Vec::new();
-            for (candidate, pieces) in candidates.iter().zip(answers) {
-                let Some(pieces) = pieces else { continue };
+            for (candidate, bits) in candidates.iter().zip(self.evaluate(&candidates)?) {
+                let Some(bits) = bits else { continue };
                 names.push(candidate.names());
-                constants.push(Constant {
-                    name: candidate.name.clone(),
-                    bits: pieces.iter().fold(0, |high, low| high << 16 | low),
-                });
+                let name = candidate.name.clone();
+                constants.push(Constant { name, bits });
             }
             if let Err(report) = used.compare(&used.families(names.into_iter()), &constants) {
                 return Ok(Err(report));
             }
         }
         Ok(Ok(()))
+    }
+
+    /// The low 64 bits of each of `candidates`, or `None` for one that is no integer constant.
+    ///
+    /// Every answer costs an error, and compilers give up after a few. So the candidates share
+    /// answers first, and only those of an invalid question are asked about one by one.
+    fn evaluate(&self, candidates: &[NamedConstant]) -> Result<Vec<Option<u64>>, E>
+    where
+        E: From<super::Refusal>,
+    {
+        // A number is revealed as the length of an array, so it goes in pieces.
+        let pieces = |constant: &NamedConstant| {
+            let bits = bits_of(self.dialect, &constant.name);
+            PIECE_SHIFTS.map(|shift| format!("{bits} >> {shift} & 65535"))
+        };
+        let join = |pieces: &[u64]| pieces.iter().fold(0, |high, low| high << 16 | low);
+        let question =
+            |group: &[NamedConstant]| Question::of(group.iter().flat_map(pieces).collect());
+        let ask = |asked: &[NamedConstant], sharing| {
+            self.reveal_all(&Vec::from_iter(asked.chunks(sharing).map(question)))
+        };
+        let mut values = Vec::new();
+        let shared = ask(candidates, MAX_SHARING)?;
+        for (group, answer) in candidates.chunks(MAX_SHARING).zip(shared) {
+            match answer {
+                Some(all) => values.extend(all.chunks(PIECE_SHIFTS.len()).map(join).map(Some)),
+                None if group.len() == 1 => values.push(None),
+                None => values.extend(ask(group, 1)?.iter().map(|it| it.as_deref().map(join))),
+            }
+        }
+        Ok(values)
     }
 }
 

@@ -38,9 +38,14 @@ template <int _N, unsigned long long _Align, class _T> union devcopy_box {
     __device__ devcopy_box() {}
     __device__ ~devcopy_box() {}
 };
+// No variable can have an abstract class, which DWARF therefore describes only if the source uses it.
+template <class _T, bool = __is_abstract(_T)> struct devcopy_concrete : devcopy_same<_T> {};
+template <class _T> struct devcopy_concrete<_T, true> : devcopy_same<char> {};
 // A private type cannot be an argument of a kernel, so a friend carries it out of its instantiation.
 #define DEVCOPY_ASKER \
     template <int> struct devcopy_tag {}; \
     template <int _N, unsigned long long _Align, class _T> struct devcopy_ask { \
-        friend __device__ void devcopy_answer(devcopy_tag<_N>) { devcopy_box<_N, _Align, _T> devcopy_variable; } \
+        friend __device__ void devcopy_answer(devcopy_tag<_N>) { \
+            devcopy_box<_N, _Align, typename devcopy_concrete<_T>::devcopy_t> devcopy_variable; \
+        } \
     };

@@ -24,6 +24,10 @@ use crate::declare::names::is_identifier_char;
 /// Holds all text of an inquiry, as the source may include a generated header with the same names.
 const NAMESPACE: &str = "devcopy_inquiry";
 
+/// The most builds that describe one subject. Each reveals the targets of one more level of
+/// pointers, and a template can have levels without end.
+const MAX_ROUNDS: usize = 24;
+
 /// The templates that every inquiry needs. This text goes before its [`scope`].
 pub(super) fn prelude() -> String {
     let templates = text::scope(Dialect::Cuda, NAMESPACE, include_str!("inquiry.cu"));
@@ -63,7 +67,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         mut rest: Rest,
         compare: &Compare<'_>,
     ) -> Result<(), E> {
-        loop {
+        for _ in 0..MAX_ROUNDS {
             let holds = match self.rest_assertions(inquiry.roots, &rest) {
                 Some(text) if text.is_empty() => true,
                 Some(text) => self.attempt(&self.wrap(&text), inquiry.name)?.is_ok(),
@@ -82,6 +86,11 @@ impl<E: From<Refusal>> Foreign<'_, E> {
                 .map_err(|log| self.unanswered(&log))?;
             rest = compare(&reply, &alignments).map_err(mismatch)?;
         }
+        Err(E::from(Refusal::Unsupported(format!(
+            "{} cannot be checked, as its pointers lead through more than {MAX_ROUNDS} different \
+             structs in a row",
+            inquiry.subject.title()
+        ))))
     }
 
     /// Text that builds only if the `rest` of a comparison holds. It is empty if nothing is left,

@@ -178,6 +178,14 @@ impl Types {
         index
     }
 
+    /// The type behind all qualifiers, which may be a typedef.
+    pub fn unqualified(&self, mut index: TypeIndex) -> TypeIndex {
+        while let (Shape::Alias(other), "") = (&self[index].shape, self[index].name.as_str()) {
+            index = *other;
+        }
+        index
+    }
+
     pub fn resolved(&self, index: TypeIndex) -> &Type {
         &self[self.resolve(index)]
     }

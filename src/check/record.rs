@@ -177,10 +177,10 @@ impl Record {
     /// Gives the members the names that C has for them among `c_names`, which are in C's order.
     /// Returns whether every member now has one of those names.
     ///
-    /// The names that are left over go to the ignored fields. If none is left, those fields are
-    /// taken for padding and are dropped.
-    pub fn rename(&mut self, c_names: &[&str]) -> bool {
-        let are_all_named = self.take_names(c_names);
+    /// An ignored field gets the first name that is left over, and whose position `suits` it. If
+    /// there is none, the field is taken for padding and is dropped.
+    pub fn rename(&mut self, c_names: &[&str], suits: impl Fn(&Member, usize) -> bool) -> bool {
+        let are_all_named = self.take_names(c_names, suits);
         self.members
             .retain(|member| member.name.is_some() || member.is_sent());
         self.count();
@@ -189,17 +189,21 @@ impl Record {
 
     /// Like [`rename`](Self::rename), but an ignored field that gets no name stays, and stands for
     /// a member of any name.
-    pub fn take_names(&mut self, c_names: &[&str]) -> bool {
+    pub fn take_names(&mut self, c_names: &[&str], suits: impl Fn(&Member, usize) -> bool) -> bool {
         let wanted: Vec<_> = self.members.iter().map(Member::wanted).collect();
         let pairs = pair(&wanted, c_names, |_, _| false);
         let taken = BTreeSet::from_iter(pairs.iter().flatten().copied());
-        let mut free = (0..c_names.len()).filter(|at| !taken.contains(at));
+        let mut free = BTreeSet::from_iter((0..c_names.len()).filter(|at| !taken.contains(at)));
         let mut pairs = pairs.iter();
         let mut are_all_named = true;
         for member in &mut self.members {
             let is_free = member.name.is_none() && !member.is_padding();
             let paired = pairs.next().copied().flatten();
-            match paired.or_else(|| free.by_ref().take(is_free.into()).next()) {
+            let left_over = || {
+                let at = free.iter().copied().find(|&at| suits(member, at))?;
+                free.take(&at)
+            };
+            match paired.or_else(|| is_free.then(left_over)?) {
                 Some(at) => member.name = Some(MemberName::exactly(c_names[at])),
                 None if member.name.is_none() && !member.is_sent() => {}
                 None => are_all_named = false,

@@ -233,14 +233,14 @@ impl<'a> Comparison<'a> {
 
     /// Compares the targets of two pointers.
     fn target(&mut self, layout: &'static Layout, index: TypeIndex, site: &Site) -> Verdict {
+        let is_untyped =
+            layout.size == 0 || matches!(layout.peeled().kind, Kind::Scalar(Scalar::U8));
         match self.types.resolved(index).shape {
             // The kernel says nothing about what it expects there.
             Shape::Void => Ok(()),
-            Shape::Incomplete if layout.size == 0 => Ok(()),
-            // Only a cast can reach into an incomplete type, so it may be given as bytes.
-            Shape::Incomplete if matches!(layout.peeled().kind, Kind::Scalar(Scalar::U8)) => {
-                self.incomplete(layout, site).or(Ok(()))
-            }
+            // Only a cast can reach into an incomplete type, so it may be given as bytes or as `()`.
+            // NVRTC must still be asked whether the type is really incomplete.
+            Shape::Incomplete if is_untyped => self.incomplete(layout, site).or(Ok(())),
             _ => self.value(layout, index, site),
         }
     }

@@ -102,7 +102,8 @@ impl Comparison<'_> {
         site: &Site,
     ) -> Verdict {
         let layout = expected.field.layout;
-        match (expected.passed, &self.types.resolved(index).shape) {
+        let c_type = self.types.resolved(index);
+        match (expected.passed, &c_type.shape) {
             (
                 Passed::Pointer { .. } | Passed::Group { .. },
                 &Shape::Pointer { target, space, .. },
@@ -124,7 +125,11 @@ impl Comparison<'_> {
             (Passed::Pointer { .. } | Passed::Group { .. }, _) | (_, Shape::Pointer { .. }) => {
                 Err(Difference::Here(Fault::Type))
             }
-            (Passed::Handle(c_type), Shape::BuiltIn(name)) => require(c_type == name, Fault::Type),
+            (Passed::Handle(wanted), Shape::BuiltIn(name)) => require(wanted == name, Fault::Type),
+            // A launch has only as many bytes for an empty class as the unit struct is aligned to.
+            (Passed::Value, _) if layout.size == 0 && c_type.size != layout.align => {
+                Err(Difference::Here(Fault::Type))
+            }
             (Passed::Value | Passed::Handle(SAMPLER), _) if is_confirmed => Ok(()),
             (Passed::Value, _) => self.value(layout, index, site),
             // Drivers report a sampler under a typedef as an ordinary value.

@@ -174,6 +174,21 @@ impl<'a> Macros<'a> {
         self.0.contains_key(name)
     }
 
+    /// Whether the macro `name` always has parameters, and so leaves a bare `name` alone.
+    pub fn is_like_function(&self, name: &str) -> bool {
+        self.definitions(name).all(|it| it.parameters.is_some())
+    }
+
+    /// Whether the macro `name` may expand to one other name.
+    pub fn is_synonym(&self, name: &str) -> bool {
+        let mut definitions = self.definitions(name);
+        definitions.any(|it| matches!(it.body[..], [word] if is_word(word)))
+    }
+
+    fn definitions(&self, name: &str) -> impl Iterator<Item = &Definition<'a>> {
+        self.0.get(name).into_iter().flatten()
+    }
+
     /// The names of the macros that could be integers.
     pub fn values(&self) -> impl Iterator<Item = &str> {
         let values = self

@@ -33,6 +33,12 @@ pub(crate) struct Identifiers {
     /// Every identifier, by its folded name.
     words: BTreeMap<String, BTreeSet<String>>,
     constants: Vec<NamedConstant>,
+    /// For each typedef of a plain name, the names that it may stand for.
+    typedefs: BTreeMap<String, BTreeSet<String>>,
+    /// The macros that stand where the name of a member does, and are no other name for it.
+    hidden_members: BTreeSet<String>,
+    /// Whether any of the bodies is open.
+    has_open_body: bool,
     /// The scope, such as `ops::`, of each enum whose constants a macro or a header may supply.
     open_enums: BTreeSet<String>,
     /// What the macros of those enums paste before an argument, as `OP_` in `OP_ ## name`.
@@ -46,6 +52,17 @@ pub(super) struct Body {
     /// Whether the struct could have a member whose name is not among them, as when one macro calls
     /// another that pastes tokens.
     pub is_open: bool,
+    /// Whether the struct may have an anonymous struct or union, or an array without a length. The
+    /// compiler may fail to count its members even if they match.
+    pub is_irregular: bool,
+}
+
+/// The bodies that are likeliest to be that of one struct.
+pub(super) struct Bodies<'a> {
+    /// The smallest first.
+    pub likeliest: Vec<&'a Body>,
+    /// Whether bodies that are as likely had to be left out.
+    pub is_cut: bool,
 }
 
 /// A name that could be that of a member.
@@ -88,6 +105,7 @@ impl Identifiers {
                 name: name.into(),
                 enum_names: Vec::new(),
             }));
+        found.has_open_body = found.bodies.iter().any(|body| body.is_open);
         for (position, body) in found.bodies.iter().enumerate() {
             for member in &body.members {
                 found
@@ -100,9 +118,8 @@ impl Identifiers {
         found
     }
 
-    /// The bodies that have the most of `names`, the smallest first. The second value tells whether
-    /// some had to be left out.
-    pub(super) fn bodies<'n>(&self, names: impl Iterator<Item = &'n str>) -> (Vec<&Body>, bool) {
+    /// The bodies that have the most of `names`.
+    pub(super) fn bodies<'n>(&self, names: impl Iterator<Item = &'n str>) -> Bodies<'_> {
         let mut hits = BTreeMap::<usize, usize>::new();
         for name in BTreeSet::from_iter(names.map(fold)) {
             for &position in self.bodies_with.get(&name).into_iter().flatten() {
@@ -115,7 +132,35 @@ impl Identifiers {
         bodies.sort_by_key(|body| body.members.len());
         let is_cut = bodies.len() > MAX_BODIES;
         bodies.truncate(MAX_BODIES);
-        (bodies, is_cut)
+        Bodies {
+            likeliest: bodies,
+            is_cut,
+        }
+    }
+
+    /// Whether the source has a struct whose members need not be among its names.
+    pub(super) fn has_open_body(&self) -> bool {
+        self.has_open_body
+    }
+
+    /// Text that undefines the macros which would hide a member from a question, as
+    /// `#define width (params.width)` does after the struct.
+    pub(super) fn undefine_member_names(&self) -> String {
+        let names = self.hidden_members.iter();
+        names.flat_map(|name| ["#undef ", name, "\n"]).collect()
+    }
+
+    /// The type name `name`, and all that it may stand for through typedefs.
+    pub(super) fn synonyms<'a>(&'a self, name: &'a str) -> BTreeSet<&'a str> {
+        let mut found = BTreeSet::new();
+        let mut pending = Vec::from([name]);
+        while let Some(name) = pending.pop() {
+            if found.insert(name) {
+                let meanings = self.typedefs.get(name).into_iter().flatten();
+                pending.extend(meanings.map(String::as_str));
+            }
+        }
+        found
     }
 
     /// Whether any body has `name`, without case and underscores.
@@ -132,10 +177,10 @@ impl Identifiers {
             .map(String::as_str)
     }
 
-    /// Whether an enum has the tag or the typedef name `name`.
-    pub(super) fn has_enum(&self, name: &str) -> bool {
-        let mut names = self.constants.iter().flat_map(|it| &it.enum_names);
-        names.any(|own| own == name)
+    /// Whether an enum has one of `names` as its tag or its typedef name.
+    pub(super) fn has_enum(&self, names: &BTreeSet<&str>) -> bool {
+        let mut own = self.constants.iter().flat_map(|it| &it.enum_names);
+        own.any(|name| names.contains(name.as_str()))
     }
 
     /// The constants for whose names `is_wanted` holds, each once. A macro may paste such a name
@@ -179,7 +224,7 @@ mod tests {
     /// The members of the best body for `names`, with `?` after those that are not likely.
     fn members(source: &str, names: &[&str]) -> (String, bool) {
         let identifiers = Identifiers::new(Dialect::OpenCl, [source]);
-        let body = identifiers.bodies(names.iter().copied()).0[0];
+        let body = identifiers.bodies(names.iter().copied()).likeliest[0];
         let show = |it: &Candidate| format!("{}{}", it.name, if it.is_likely { "" } else { "?" });
         (
             Vec::from_iter(body.members.iter().map(show)).join(" "),

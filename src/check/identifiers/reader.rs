@@ -1,5 +1,6 @@
 //! Follows the braces of one text, and collects the names inside structs, unions and enums.
 
+use alloc::borrow::Cow;
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
@@ -23,15 +24,17 @@ enum Kind {
     Record(usize),
     /// An enum, with the position of its first constant.
     Enum { first: usize, is_scoped: bool },
-    /// A function or an initialiser.
+    /// The initialiser of a `const` variable.
+    ConstantValue,
+    /// A function or any other initialiser.
     Other,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Scope<'a> {
     kind: Kind,
-    /// Empty if the scope has no name.
-    name: &'a str,
+    /// Empty if the scope has no name. That of a namespace may be a path.
+    name: Cow<'a, str>,
 }
 
 pub(super) struct Reader<'a, 'r> {
@@ -92,8 +95,15 @@ impl<'a, 'r> Reader<'a, 'r> {
                     continue;
                 }
                 "{" => self.open(&head),
+                // In `const int a{1}, b{2};` the declaration goes on after the braces.
+                "}" if next == "," && self.kind() == Some(Kind::ConstantValue) => {
+                    self.close(next);
+                    head = Vec::from(["const"]);
+                    depth = Depth::default();
+                    continue;
+                }
                 "}" => self.close(next),
-                ";" => {}
+                ";" => self.end_declaration(&head),
                 token => {
                     depth.read(token, head.last().copied());
                     if is_word(token) {
@@ -105,6 +115,20 @@ impl<'a, 'r> Reader<'a, 'r> {
             }
             head.clear();
             depth = Depth::default();
+        }
+    }
+
+    /// Takes note of the declaration `head`, which a semicolon has ended.
+    fn end_declaration(&mut self, head: &[&str]) {
+        match (head, self.kind()) {
+            ([.., "[", "]"], Some(Kind::Record(body))) => {
+                self.found.bodies[body].is_irregular = true;
+            }
+            (&[.., "typedef", meaning, name] | &[.., "typedef", "enum", meaning, name], _) => {
+                let meanings = self.found.typedefs.entry(name.into()).or_default();
+                meanings.insert(meaning.into());
+            }
+            _ => {}
         }
     }
 
@@ -140,14 +164,19 @@ impl<'a, 'r> Reader<'a, 'r> {
                 first: self.found.constants.len(),
                 is_scoped: keyword != "enum",
             },
+            "" if declares_constant(head) => Kind::ConstantValue,
             "" => Kind::Other,
             _ => {
                 self.found.bodies.push(Body {
-                    members: Vec::new(),
                     is_open: self.is_in_macro,
+                    ..Body::default()
                 });
                 Kind::Record(self.found.bodies.len() - 1)
             }
+        };
+        let name = match keyword {
+            "namespace" if head.contains(&":") => namespace_path(head).into(),
+            _ => name.into(),
         };
         self.expanded.clear();
         if self.scopes.len() < MAX_DEPTH {
@@ -163,7 +192,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         self.expanded.clear();
         match (kind, self.kind()) {
             (Kind::Enum { first, .. }, _) => {
-                let names = [name, next].into_iter().filter(|name| is_word(name));
+                let names = [&name, next].into_iter().filter(|name| is_word(name));
                 let names: Vec<_> = names.map(String::from).collect();
                 for constant in &mut self.found.constants[first..] {
                     constant.enum_names.clone_from(&names);
@@ -176,12 +205,14 @@ impl<'a, 'r> Reader<'a, 'r> {
                 let Body {
                     mut members,
                     is_open,
+                    ..
                 } = core::mem::take(&mut self.found.bodies[inner]);
                 members
                     .iter_mut()
                     .for_each(|member| member.is_likely &= next == ";");
                 self.found.bodies[outer].members.extend(members);
                 self.found.bodies[outer].is_open |= is_open;
+                self.found.bodies[outer].is_irregular = true;
             }
             _ => {}
         }
@@ -199,16 +230,10 @@ impl<'a, 'r> Reader<'a, 'r> {
         if !spellings.contains(word) {
             spellings.insert(word.into());
         }
-        let is_constant =
-            |word: &&str| ["const", "constexpr", "constant", "__constant"].contains(word);
         match self.kind() {
             Some(Kind::Enum { .. }) => self.in_enum(word, next, head, depth),
-            Some(Kind::Other) => {}
-            // The first words of a declaration are enough, and keep the time linear.
-            _ if ["=", "{"].contains(&next)
-                && depth.is_outermost()
-                && head.iter().take(8).any(is_constant) =>
-            {
+            Some(Kind::ConstantValue | Kind::Other) => {}
+            _ if ["=", "{"].contains(&next) && depth.is_outermost() && declares_constant(head) => {
                 self.add_constant(word);
             }
             Some(Kind::Record(body)) if self.dialect == Dialect::OpenCl => {
@@ -267,7 +292,7 @@ impl<'a, 'r> Reader<'a, 'r> {
             self.dialect == Dialect::Cuda && !scope.name.is_empty() && !is_unscoped
         };
         let scopes = self.scopes.iter().filter(is_in_path);
-        scopes.flat_map(|scope| [scope.name, "::"]).collect()
+        scopes.flat_map(|scope| [&scope.name, "::"]).collect()
     }
 
     fn in_record(
@@ -289,22 +314,34 @@ impl<'a, 'r> Reader<'a, 'r> {
         };
         let is_type = next == "*" || is_word(next) && !self.may_vanish(next);
         let is_name = |word: &&str| !is_opencl_word(word) && !word.starts_with("__attribute");
+        let is_declared = depth.is_outermost() && [";", ",", "["].contains(&next);
+        let is_macro =
+            self.macros.has(word) && (next == "(" || !self.macros.is_like_function(word));
         let body = &mut self.found.bodies[body];
-        if self.macros.has(word) {
+        if is_macro {
+            let has_record = |word: &&str| ["struct", "union"].contains(word);
             let pasted = self.macros.paste(word, after);
             for word in pasted.unwrap_or_else(|| Vec::from([word.into()])) {
                 let mut words = Vec::from([word.as_str()]);
                 if let Some(name) = self.macros.find(&word) {
                     let expansion = self.macros.expand(name, &mut self.expanded);
                     body.is_open |= expansion.is_open;
+                    body.is_irregular |= expansion.words.iter().any(has_record);
                     words = expansion.words;
                 }
                 body.members
                     .extend(words.into_iter().filter(is_name).map(unlikely));
             }
+            // The macro may be defined only after the struct.
+            if is_declared && !head.is_empty() && is_name(&word) {
+                body.members.push(unlikely(word));
+                if !self.macros.is_synonym(word) {
+                    self.found.hidden_members.insert(word.into());
+                }
+            }
         } else if !is_type && is_name(&word) {
             body.members.push(Candidate {
-                is_likely: depth.is_outermost() && [";", ",", "["].contains(&next),
+                is_likely: is_declared,
                 type_name: type_name(head),
                 ..unlikely(word)
             });
@@ -377,6 +414,20 @@ fn declared_scope<'a>(head: &[&'a str]) -> Option<(&'a str, &'a str)> {
         previous = token;
     }
     scope.or((previous == "extern").then_some(("extern", "")))
+}
+
+/// Whether `head` starts like the declaration of a constant. Its first words are enough, and keep
+/// the time linear.
+fn declares_constant(head: &[&str]) -> bool {
+    let is_constant = |word: &&str| ["const", "constexpr", "constant", "__constant"].contains(word);
+    head.iter().take(8).any(is_constant)
+}
+
+/// The path that `head` declares, as in `namespace sim::ops`.
+fn namespace_path(head: &[&str]) -> String {
+    let after_keyword = head.rsplit(|&token| token == "namespace").next();
+    let tokens = after_keyword.into_iter().flatten().copied();
+    tokens.filter(|&token| token != "inline").collect()
 }
 
 /// The name of the type that the declaration `head` starts with, unless the type is built in.

@@ -99,6 +99,7 @@ struct TypePair {
 enum CType {
     /// In OpenCL C, a name means one type.
     Named(String),
+    /// A typedef counts as a type of its own, as its name chooses the constants of an enum.
     Described(TypeIndex),
 }
 

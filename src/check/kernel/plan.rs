@@ -168,7 +168,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             expected: taken_parameters(Dialect::Cuda, expected.signature, described.len()),
             ..Plan::default()
         };
-        let base = |one: &Parameter| CType::Described(types.resolve(types.base(one.of_type)));
+        let base = |one: &Parameter| CType::Described(types.unqualified(types.base(one.of_type)));
         plan.recall(described.iter().map(base), self.assumed_const, confirmed);
         plan.rest = plan.compare(
             Comparison::new(Dialect::Cuda, types, self.assumed_const),

@@ -311,12 +311,12 @@ fn predict_names(record: &mut Record, identifiers: &Identifiers) -> bool {
         .members
         .iter()
         .flat_map(|member| member.wanted().exact);
-    let (bodies, _) = identifiers.bodies(wanted);
+    let bodies = identifiers.bodies(wanted).likeliest;
     let members = bodies.first().into_iter().flat_map(|body| &body.members);
     let names: Vec<_> = members.map(|member| member.name.as_str()).collect();
     let is_open = bodies.first().is_none_or(|body| body.is_open);
-    let has_all_names =
-        record.rename(&names) || is_open && record.members.iter().all(|it| it.name.is_some());
+    let has_all_names = record.rename(&names, |_, _| true)
+        || is_open && record.members.iter().all(|it| it.name.is_some());
     // Counting cannot tell a struct's only member from an anonymous union around that member.
     let is_alone = record.members.len() == 1 && record.exhaustive.is_some() && names.len() != 1;
     has_all_names && !is_alone && !record.members.is_empty()

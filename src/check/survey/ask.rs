@@ -3,7 +3,7 @@
 //! Every answer costs an error, and some compilers give up after twenty. So the questions about the
 //! likely members of a struct share one answer, and only a doubted question has its own.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -40,6 +40,7 @@ impl Survey<'_> {
                 .reveal(&start, &questions)?
                 .map_err(|log| source.unanswered(&log))?;
 
+            let missing = missing_members(&revealed.log);
             let mut spoilt = Vec::new();
             for ((group, counts), answer) in groups.iter().zip(counts).zip(revealed.answers) {
                 match (answer, &group[..]) {
@@ -55,7 +56,7 @@ impl Survey<'_> {
                     }
                     // The error may be due to a parent that was asked about in the same probe.
                     (None, &[index]) if self.has_answered_parent(index) => {
-                        self.nodes[index].state = State::Invalid;
+                        self.invalidate(index, &missing);
                     }
                     (None, _) => spoilt.push(group),
                 }
@@ -76,6 +77,18 @@ impl Survey<'_> {
                 }
             }
             self.prune();
+        }
+    }
+
+    /// Records that the question of the node at `index` is invalid. `missing` are the names that the
+    /// compiler has said some struct lacks.
+    fn invalidate(&mut self, index: usize, missing: &BTreeSet<&str>) {
+        let node = &mut self.nodes[index];
+        node.state = State::Invalid;
+        if let (Step::Member(name), Some(parent)) = (&node.step, node.parent)
+            && !missing.contains(name.as_str())
+        {
+            self.nodes[parent].has_silent_member = true;
         }
     }
 

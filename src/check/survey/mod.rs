@@ -9,8 +9,10 @@
 //! | `ask.rs` | Puts them in probes. |
 //! | `facts.rs` | The numbers that describe one type. |
 //! | `describe.rs` | Turns the answers into [`Types`]. |
+//! | `count.rs` | Looks for the members that no question has found. |
 
 mod ask;
+mod count;
 mod describe;
 mod facts;
 mod open;
@@ -26,7 +28,6 @@ use super::compare::Rest;
 use super::confirm::Subject;
 use super::identifiers::Identifiers;
 use super::model::{TypeIndex, Types};
-use super::record::Record;
 use super::{Foreign, Refusal, Report};
 use crate::layout::Layout;
 
@@ -47,6 +48,9 @@ struct Node {
     state: State,
     /// Whether the question may well be invalid, and must not spoil the answers to others.
     is_doubted: bool,
+    /// Whether a question about a member was invalid although the struct may have that member, as
+    /// is the case with a bit-field.
+    has_silent_member: bool,
     children: Vec<usize>,
     /// The Rust type for which the children were chosen.
     opened_as: Option<&'static Layout>,
@@ -107,6 +111,7 @@ impl Survey<'_> {
             step,
             state: State::Pending,
             is_doubted,
+            has_silent_member: false,
             children: Vec::new(),
             opened_as: None,
         });
@@ -133,6 +138,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         log: &str,
         compare: &Compare<'_>,
     ) -> Result<(), E> {
+        let preamble = &(self.identifiers.undefine_member_names() + preamble);
         let mut survey = Survey {
             identifiers: self.identifiers,
             codes: Codes::new(),
@@ -153,60 +159,9 @@ impl<E: From<Refusal>> Foreign<'_, E> {
                 survey.open(index, layout);
             }
         };
-        'records: for (index, lists) in survey.open_records() {
-            for record in &lists {
-                if self.has_no_other_members(&survey, preamble, index, record)? {
-                    continue 'records;
-                }
-            }
-            return Err(subject.mismatch(unnamed_member(&lists[0])).into());
-        }
+        self.count_members(&survey, preamble)?
+            .map_err(|report| subject.mismatch(report))?;
         self.compare_constants(&rest.enums)?
             .map_err(|report| subject.mismatch(report).into())
-    }
-
-    /// Whether the struct of the node at `index` has only the members of `record`. The compiler
-    /// counts them, and so needs no names for the others.
-    fn has_no_other_members(
-        &self,
-        survey: &Survey<'_>,
-        preamble: &str,
-        index: usize,
-        record: &Record,
-    ) -> Result<bool, E> {
-        let Some(members) = &record.exhaustive else {
-            return Ok(true);
-        };
-        let mut declarations = String::from(preamble) + &survey.answered_typedefs();
-        declarations += &format!("typedef DEVCOPY_BARE({}) devcopy_counted;\n", alias(index));
-        declarations.extend(
-            record
-                .members
-                .iter()
-                .flat_map(|it| &it.name)
-                .map(|it| it.define_spelling()),
-        );
-        for guess in 0..members.guesses() {
-            let assertions = members.assertions("devcopy_counted", "other members", guess);
-            let body = [declarations.as_str(), &assertions].concat();
-            if self.build(&self.wrap(&body))?.is_ok() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-}
-
-fn unnamed_member(record: &Record) -> Report {
-    let title = &record.title;
-    Report {
-        field: String::new(),
-        table: format!(
-            "on the device, `{title}` has a member or an anonymous union in Rust's padding\n"
-        ),
-        cure:
-            "a macro or a header makes names in this struct, so the member cannot be named here: \
-               add a field for each member, and give each ignored field its `c_name`"
-                .into(),
     }
 }

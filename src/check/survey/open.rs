@@ -3,9 +3,10 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 use core::iter::successors;
+use core::ptr;
 
-use super::{Root, State, Step, Survey};
-use crate::check::identifiers::{Body, Candidate};
+use super::{Root, Step, Survey};
+use crate::check::identifiers::{Bodies, Candidate};
 use crate::check::names::fold;
 use crate::check::record::{Content, Member, Record};
 use crate::declare::Dialect;
@@ -77,7 +78,7 @@ impl<'a> Survey<'a> {
     /// have them.
     fn open_record(&mut self, index: usize, record: &Record) {
         let fields = self.flatten(&record.members);
-        let (bodies, _) = self.bodies(&fields);
+        let bodies = self.bodies(&fields).likeliest;
         let mut candidates = BTreeMap::<&str, Candidate>::new();
         for (position, body) in bodies.iter().enumerate() {
             for member in &body.members {
@@ -88,16 +89,18 @@ impl<'a> Survey<'a> {
             }
         }
         let in_bodies: BTreeSet<_> = candidates.keys().map(|name| fold(name)).collect();
-        let mut by_name = BTreeMap::new();
-        let mut by_folded_name = BTreeMap::new();
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        let mut by_folded_name = BTreeMap::<_, Vec<_>>::new();
         let mut others = Vec::new();
         for field in &fields {
             let wanted = field.wanted();
-            by_name.extend(wanted.exact.iter().map(|&name| (name, field)));
+            for &name in &wanted.exact {
+                by_name.entry(name).or_default().push(field);
+            }
             let Some(&first) = wanted.exact.first() else {
                 continue;
             };
-            by_folded_name.insert(fold(first), field);
+            by_folded_name.entry(fold(first)).or_default().push(field);
             // A macro may make the member, or its name.
             let is_open = bodies.iter().any(|body| body.is_open);
             if is_open
@@ -126,7 +129,9 @@ impl<'a> Survey<'a> {
             if let Some(type_name) = candidate.type_name {
                 self.add(Some(child), Step::CalledAs(type_name), false);
             }
-            let field = by_name.get(name).or(by_folded_name.get(&fold(name)));
+            // Where several fields could stand for the member, the comparison must choose first.
+            let fields = by_name.get(name).or(by_folded_name.get(&fold(name)));
+            let field = fields.filter(|all| all.len() == 1).map(|all| all[0]);
             match field.map(|field| &field.content) {
                 Some(Content::Sent(layout)) => self.open(child, layout),
                 Some(Content::Variant(variant)) => {
@@ -139,7 +144,7 @@ impl<'a> Survey<'a> {
     }
 
     /// `fields`, and after each struct or union among them that may be anonymous in C its parts.
-    fn flatten(&self, fields: &[Member]) -> Vec<Member> {
+    pub(super) fn flatten(&self, fields: &[Member]) -> Vec<Member> {
         let mut flat = Vec::new();
         for field in fields {
             flat.push(field.clone());
@@ -151,75 +156,31 @@ impl<'a> Survey<'a> {
         flat
     }
 
-    /// The bodies that could be the one with `fields`. An ignored field may have another name
-    /// there, so its name must not make another body seem the better one.
-    fn bodies(&self, fields: &[Member]) -> (Vec<&'a Body>, bool) {
-        let sends_any = fields.iter().any(Member::is_sent);
-        let telling = fields.iter().filter(|it| it.is_sent() || !sends_any);
-        let names = telling.flat_map(|field| field.wanted().exact);
-        self.identifiers.bodies(names)
-    }
-
-    /// The structs that could have a member whose name was never asked about, each with the lists
-    /// of members that would match. An ignored field may be padding, or may be such a member.
-    pub(super) fn open_records(&self) -> Vec<(usize, Vec<Record>)> {
-        let mut records = Vec::new();
-        for (index, node) in self.nodes.iter().enumerate() {
-            let is_record = node.facts().is_some_and(|facts| facts.is_record());
-            let Some(mut record) = self.record_of(index).filter(|_| is_record) else {
-                continue;
-            };
-            let found = node.children.iter().map(|&child| &self.nodes[child]);
-            let found: Vec<_> = found
-                .filter_map(|child| match (&child.step, &child.state) {
-                    (Step::Member(name), State::Answered(_)) => Some(name.as_str()),
-                    _ => None,
-                })
-                .collect();
-            let (bodies, is_cut) = self.bodies(&self.flatten(&record.members));
-            let has_all = |body: &&Body| {
-                let names: BTreeSet<_> = body.members.iter().map(|it| it.name.as_str()).collect();
-                found.iter().all(|name| names.contains(name))
-            };
-            if is_cut || !bodies.iter().any(has_all) || bodies.iter().any(|body| body.is_open) {
-                let mut with_ignored = record.clone();
-                with_ignored.take_names(&found);
-                record.rename(&found);
-                let differs = with_ignored.members.len() != record.members.len();
-                let lists = [record].into_iter().chain(differs.then_some(with_ignored));
-                records.push((index, lists.collect()));
+    /// The bodies that could be that of a struct with these `fields`.
+    ///
+    /// C may have any name for an ignored field. A body that lacks such a name is less likely than
+    /// one that has it, but may still be the right one.
+    pub(super) fn bodies(&self, fields: &[Member]) -> Bodies<'a> {
+        let mut bodies = self
+            .identifiers
+            .bodies(fields.iter().flat_map(|it| it.wanted().exact));
+        let is_required = |field: &&Member| field.name.is_some() && !field.is_padding();
+        let required = fields.iter().filter(is_required);
+        let rivals = self
+            .identifiers
+            .bodies(required.flat_map(|it| it.wanted().exact));
+        for rival in rivals.likeliest {
+            if !bodies.likeliest.iter().any(|&body| ptr::eq(body, rival)) {
+                bodies.likeliest.push(rival);
             }
         }
-        records
-    }
-
-    /// The record as which the node at `index` has been opened.
-    fn record_of(&self, index: usize) -> Option<Record> {
-        let node = &self.nodes[index];
-        let layout = node.opened_as.filter(|layout| has_members(layout))?;
-        let record = Record::of(Dialect::OpenCl, layout);
-        // A variant has the layout of its enum.
-        let parent = node.parent.and_then(|parent| self.nodes[parent].opened_as);
-        let is_variant = parent.is_some_and(|parent| parent.identity.id() == layout.identity.id());
-        let (true, Step::Member(name)) = (is_variant, &node.step) else {
-            return Some(record);
-        };
-        let is_called = |member: &Member| {
-            member
-                .wanted()
-                .exact
-                .iter()
-                .any(|it| fold(it) == fold(name))
-        };
-        match record.members.into_iter().find(is_called)?.content {
-            Content::Variant(variant) => Some(variant),
-            Content::Sent(_) | Content::Ignored => None,
-        }
+        bodies.is_cut |= rivals.is_cut;
+        bodies
     }
 }
 
 /// Whether `layout` is a struct or a union in OpenCL C, whose members are compared.
-fn has_members(layout: &'static Layout) -> bool {
+pub(super) fn has_members(layout: &'static Layout) -> bool {
     let is_aggregate = match layout.kind {
         Kind::Struct { .. } | Kind::Union { .. } => true,
         Kind::Enum { .. } => layout.bare_tag().is_none(),

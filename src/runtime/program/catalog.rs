@@ -74,19 +74,15 @@ impl Catalog {
             || is_listed && !name.contains('<')
     }
 
-    /// The C++ expression for the kernel `symbol`, which is one of those that are called `name`.
-    pub fn expression(&self, name: &str, symbol: &str) -> String {
-        let is_exact = self.overloads(name).len() == 1 && name != symbol;
-        let cast = self.cast(symbol).filter(|_| !is_exact);
-        cast.unwrap_or_else(|| name.into())
-    }
-
     /// The cast that picks the kernel `symbol` from all that have its name. `None` unless the
     /// symbol is mangled.
     pub fn cast(&self, symbol: &str) -> Option<String> {
         let whole = demangle(self.dialect.pick(None, Some(symbol))?, true)?;
         let path = demangle(symbol, false)?;
-        let parameters = whole.strip_prefix(&path)?;
+        // The demangler writes C's keyword, which C++ lacks.
+        let parameters = whole
+            .strip_prefix(&path)?
+            .replace(" restrict", " __restrict__");
         Some(format!("(void (*){parameters}){path}").replace(UNNAMED, ""))
     }
 
@@ -173,7 +169,7 @@ mod tests {
         let mut catalog = catalog(&["_Z1kPf", "_Z1kPd"]);
         assert_eq!(catalog.names(), ["k"]);
         assert_eq!(catalog.find("k"), None);
-        assert_eq!(catalog.expression("k", "_Z1kPd"), "(void (*)(double*))k");
+        assert_eq!(catalog.cast("_Z1kPd").unwrap(), "(void (*)(double*))k");
         catalog.add_spelling("ALIAS", "_Z1kPd");
         catalog.add_spelling("OTHER", "_Z1kPi");
         assert_eq!(catalog.find("ALIAS"), Some("_Z1kPd"));

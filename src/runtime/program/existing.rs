@@ -251,7 +251,7 @@ impl SourceKernels {
             [] => Err(self.catalog.unknown(name)),
             [only] => confirm(only).or_else(|error| {
                 // The name may also be that of a template that has no instance, or of a function.
-                let cast = self.catalog.cast(only.symbol);
+                let cast = self.cast(only.symbol);
                 match (&error, cast) {
                     (Error::Unsupported(_), Some(expression)) if expression != only.expression => {
                         confirm(&Offered {
@@ -278,27 +278,39 @@ impl SourceKernels {
         checked
     }
 
+    /// The C++ cast that picks the kernel `symbol` from all that have its name. The symbol of an
+    /// `extern "C"` kernel does not show its parameters, so they come from its description.
+    fn cast(&self, symbol: &str) -> Option<String> {
+        self.catalog.cast(symbol).or_else(|| {
+            let Parameters::Described(described) = &self.reports.get(symbol)?.parameters else {
+                return None;
+            };
+            let spelled = described.iter().map(|one| self.types.spell(one.of_type));
+            let list = Vec::from_iter(spelled).join(", ");
+            Some(format!("(void (*)({list})){symbol}"))
+        })
+    }
+
     fn was_named(&self, symbol: &str) -> bool {
         self.named.iter().any(|named| is_same_kernel(named, symbol))
     }
 
     /// The kernels that are called `name`.
     fn offered(&self, name: &str) -> Vec<Offered<'_>> {
+        let symbols = self.catalog.overloads(name);
         let offer = |symbol| {
             let (symbol, report) = self.reports.get_key_value(symbol)?;
+            let is_exact = symbols.len() == 1 && (name != symbol || !symbol.starts_with("_Z"));
+            let cast = (!is_exact).then(|| self.cast(symbol)).flatten();
             Some(Offered {
-                expression: self.catalog.expression(name, symbol),
+                expression: cast.unwrap_or_else(|| name.into()),
                 symbol,
                 parameters: &report.parameters,
                 tiles: &report.tiles,
                 types: &self.types,
             })
         };
-        self.catalog
-            .overloads(name)
-            .iter()
-            .filter_map(offer)
-            .collect()
+        symbols.iter().filter_map(offer).collect()
     }
 
     /// The kernel that `expected` names, unless it has overloads.

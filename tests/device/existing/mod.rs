@@ -12,6 +12,7 @@ mod binaries;
 mod bindgen;
 #[cfg(feature = "cuda")]
 mod block;
+mod decoys;
 mod exact;
 mod exported;
 mod launches;
