@@ -47,19 +47,35 @@ struct Family {
     has_no_prefix: bool,
 }
 
+/// How likely a family is to be meant. An earlier field counts for more than all later ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_stated: bool,
+    is_named_alike: bool,
+    variant_count: usize,
+    has_no_prefix: bool,
+}
+
+/// One variant beside the constant that stands for it.
+struct Row<'a> {
+    variant: &'static Variant,
+    constant: Option<&'a Constant>,
+    is_wrong: bool,
+}
+
 impl Family {
     /// The family of the highest rank is compared. `None` for a family that may well be about
     /// something else: one stray constant under a prefix that has nothing to do with the type.
-    fn rank(&self, used: &EnumUse) -> Option<(bool, bool, usize, bool)> {
-        let count = self.members.len();
-        let is_stray = count == 1 && used.variants().len() > 1 && !used.is_enum_in_c;
+    fn rank(&self, used: &EnumUse) -> Option<Rank> {
+        let variant_count = self.members.len();
+        let is_stray = variant_count == 1 && used.variants().len() > 1 && !used.is_enum_in_c;
         let is_related = self.is_named_alike || self.has_no_prefix;
-        (is_related || !is_stray).then_some((
-            self.is_stated,
-            self.is_named_alike,
-            count,
-            self.has_no_prefix,
-        ))
+        (is_related || !is_stray).then_some(Rank {
+            is_stated: self.is_stated,
+            is_named_alike: self.is_named_alike,
+            variant_count,
+            has_no_prefix: self.has_no_prefix,
+        })
     }
 }
 
@@ -184,6 +200,20 @@ impl EnumUse {
 
     /// Compares the best of `families`, whose members are positions in `constants`.
     fn compare(&self, families: &[Family], constants: &[Constant]) -> Result<(), Report> {
+        let chosen = self.choose(families);
+        let row = |(index, variant)| {
+            let positions = chosen.get(&index).into_iter().flatten();
+            self.row(variant, positions.map(|&at| &constants[at]).collect())
+        };
+        let rows: Vec<_> = self.variants().iter().enumerate().map(row).collect();
+        match rows.iter().position(|row| row.is_wrong) {
+            Some(first) => Err(self.report(&rows, first)),
+            None => Ok(()),
+        }
+    }
+
+    /// The positions of the constants to compare, by the index of their variant.
+    fn choose(&self, families: &[Family]) -> BTreeMap<usize, Vec<usize>> {
         let best = families.iter().filter_map(|family| family.rank(self)).max();
         let mut chosen = BTreeMap::<_, Vec<_>>::new();
         let mut taken = BTreeSet::<usize>::new();
@@ -193,51 +223,46 @@ impl EnumUse {
             taken.extend(positions);
         }
         // The constants of one enum need not share a prefix, and a stated name needs none.
-        for family in families
+        let fills_gaps = |family: &&Family| self.is_enum_in_c || family.is_stated;
+        for (&index, positions) in families
             .iter()
-            .filter(|it| self.is_enum_in_c || it.is_stated)
+            .filter(fills_gaps)
+            .flat_map(|it| &it.members)
         {
-            for (&index, positions) in &family.members {
-                if positions.iter().all(|at: &usize| !taken.contains(at)) {
-                    chosen
-                        .entry(index)
-                        .or_insert_with(|| positions.iter().collect());
-                }
+            if positions.iter().all(|at| !taken.contains(at)) {
+                chosen.entry(index).or_insert_with(|| positions.clone());
             }
         }
-        let row = |(index, variant): (usize, &'static Variant)| {
-            let mut found: Vec<_> = chosen
-                .get(&index)
-                .into_iter()
-                .flatten()
-                .map(|&&at| &constants[at])
-                .collect();
-            // Among names that differ only in case and underscores, the exact one wins.
-            let name = self.stated(variant).unwrap_or(variant.name);
-            if found.iter().any(|constant| constant.name == name) {
-                found.retain(|constant| constant.name == name);
-            }
-            let differs = |constant: &&Constant| !self.values_for(variant).contains(&constant.bits);
-            let wrong = found.iter().copied().find(differs);
-            let is_missing = found.is_empty() && self.stated_constant(variant).is_some();
-            (
-                variant,
-                wrong.or(found.first().copied()),
-                wrong.is_some() || is_missing,
-            )
-        };
-        let rows: Vec<_> = self.variants().iter().enumerate().map(row).collect();
-        match rows.iter().position(|&(.., is_wrong)| is_wrong) {
-            Some(first) => Err(self.report(&rows, first)),
-            None => Ok(()),
+        chosen
+    }
+
+    /// Compares `variant` with the constants that have been `found` for it.
+    fn row<'c>(&self, variant: &'static Variant, mut found: Vec<&'c Constant>) -> Row<'c> {
+        // Among names that differ only in case and underscores, the exact one wins.
+        let name = self.stated(variant).unwrap_or(variant.name);
+        if found.iter().any(|constant| constant.name == name) {
+            found.retain(|constant| constant.name == name);
+        }
+        let differs = |constant: &&Constant| !self.values_for(variant).contains(&constant.bits);
+        let wrong = found.iter().copied().find(differs);
+        let is_missing = found.is_empty() && self.stated_constant(variant).is_some();
+        Row {
+            variant,
+            constant: wrong.or(found.first().copied()),
+            is_wrong: wrong.is_some() || is_missing,
         }
     }
 
-    fn report(&self, rows: &[(&Variant, Option<&Constant>, bool)], first: usize) -> Report {
+    fn report(&self, rows: &[Row<'_>], first: usize) -> Report {
         let title = rust_name(self.layout);
         let mut table = Columns::new(&[&title, "Rust", "device", "", ""], &[1, 2]);
         let shown = rows.iter().skip(first.saturating_sub(CONTEXT_ROWS));
-        for &(variant, constant, is_wrong) in shown.take(2 * CONTEXT_ROWS + 1) {
+        for &Row {
+            variant,
+            constant,
+            is_wrong,
+        } in shown.take(2 * CONTEXT_ROWS + 1)
+        {
             table.push([
                 variant.name.into(),
                 variant.tag.to_string(),
@@ -246,7 +271,9 @@ impl EnumUse {
                 arrow(is_wrong),
             ]);
         }
-        let (variant, constant, _) = rows[first];
+        let Row {
+            variant, constant, ..
+        } = rows[first];
         let name = variant.name;
         let cure = match constant {
             Some(constant) => {

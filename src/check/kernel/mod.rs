@@ -80,10 +80,16 @@ pub(crate) struct Offered<'a> {
 /// What the compiler has confirmed about one source.
 #[derive(Default)]
 pub(crate) struct Confirmed {
-    /// The kernels whose declarations had to be guessed, with their signatures and the pointers
-    /// that were assumed to be `const`.
-    guessed: BTreeSet<(String, TypeId, Vec<String>)>,
+    guessed: BTreeSet<GuessedKernel>,
     types: BTreeSet<TypePair>,
+}
+
+/// An OpenCL kernel whose declarations had to be guessed, and what it was confirmed against.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct GuessedKernel {
+    name: String,
+    signature: TypeId,
+    assumed_const: Vec<String>,
 }
 
 /// The value or the target of a parameter, and a Rust type that it matches.

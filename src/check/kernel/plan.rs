@@ -4,10 +4,9 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 use core::cell::LazyCell;
 
-use super::{CType, Confirmed, Expected, Offered, TypePair};
+use super::{CType, Confirmed, Expected, GuessedKernel, Offered, TypePair};
 use crate::check::compare::{Alignments, Comparison, Rest, taken_parameters};
 use crate::check::confirm::Subject;
 use crate::check::declared::{Declared, Space, prototype};
@@ -47,7 +46,7 @@ pub(super) struct Plan {
 
 /// What goes with OpenCL declarations that were guessed.
 struct Guess {
-    key: (String, TypeId, Vec<String>),
+    key: GuessedKernel,
     /// Holds the kernel to the guess.
     prototype: String,
 }
@@ -214,11 +213,11 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         if described.is_none() || plan.declared.iter().any(Declared::lacks_c_name) {
             let guess = opencl_parameters(signature, outline, name, self.assumed_const);
             plan.declared = complete(described, guess);
-            let key = (
-                name.clone(),
-                signature.identity.id(),
-                self.assumed_const.into(),
-            );
+            let key = GuessedKernel {
+                name: name.clone(),
+                signature: signature.identity.id(),
+                assumed_const: self.assumed_const.into(),
+            };
             if confirmed.guessed.contains(&key) {
                 return Ok(plan);
             }
@@ -255,7 +254,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
     /// The body of a scope that builds only if the rest of `plan` holds. `None` if assertions
     /// cannot show that.
     pub(super) fn plan_assertions(&self, plan: &Plan) -> Option<String> {
-        if plan.declared.is_empty() {
+        if self.dialect == Dialect::Cuda {
             return self.rest_assertions(&plan.preamble, &plan.rest);
         }
         let roots: Vec<_> = plan.roots.iter().map(|(_, root)| root.clone()).collect();
@@ -263,30 +262,40 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         Some(plan.preamble.clone() + &assertions)
     }
 
+    /// Asks the compiler all that `plan` has left open.
     pub(super) fn carry_out(&self, plan: &Plan, subject: Subject<'_>) -> Result<(), E> {
         if plan.is_settled() {
             return Ok(());
         }
-        let name = Some(plan.expression.as_str());
-        if plan.declared.is_empty() && plan.guess.is_none() {
-            let compare = |reply: &Reply, alignments: &Alignments| {
-                let described = match &reply.parameters {
-                    Parameters::Described(described) => &described[..],
-                    _ => &[],
-                };
-                let types = &reply.description.types;
-                let comparison = Comparison::new(Dialect::Cuda, types, self.assumed_const);
-                plan.compare(comparison.with_alignments(alignments), described)
-            };
-            let roots = &plan.preamble;
-            let inquiry = Inquiry {
-                subject,
-                roots,
-                name,
-            };
-            return self.inquire(inquiry, Vec::new(), plan.rest.clone(), &compare);
+        match self.dialect {
+            Dialect::Cuda => self.carry_out_cuda(plan, subject),
+            Dialect::OpenCl => self.carry_out_opencl(plan, subject),
         }
+    }
 
+    fn carry_out_cuda(&self, plan: &Plan, subject: Subject<'_>) -> Result<(), E> {
+        let name = Some(plan.expression.as_str());
+        let compare = |reply: &Reply, alignments: &Alignments| {
+            let described = match &reply.parameters {
+                Parameters::Described(described) => &described[..],
+                _ => &[],
+            };
+            let types = &reply.description.types;
+            let comparison = Comparison::new(Dialect::Cuda, types, self.assumed_const);
+            plan.compare(comparison.with_alignments(alignments), described)
+        };
+        let roots = &plan.preamble;
+        let inquiry = Inquiry {
+            subject,
+            roots,
+            name,
+        };
+        self.inquire(inquiry, Vec::new(), plan.rest.clone(), &compare)
+    }
+
+    /// Tries assertions first, and a survey if they fail.
+    fn carry_out_opencl(&self, plan: &Plan, subject: Subject<'_>) -> Result<(), E> {
+        let name = Some(plan.expression.as_str());
         let mut log = String::new();
         if let Some(assertions) = self.plan_assertions(plan) {
             match self.attempt(&(self.wrap(&assertions) + plan.prototype()), name)? {

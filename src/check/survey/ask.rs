@@ -10,14 +10,40 @@ use alloc::vec::Vec;
 
 use super::facts::Facts;
 use super::{State, Step, Survey, alias};
-use crate::check::reveal::{Question, missing_members};
+use crate::check::reveal::{Question, Revealed, missing_members};
 use crate::check::{Foreign, Refusal};
 use crate::declare::signature::SAMPLER;
 
 /// The most nodes that share an answer.
 const MAX_SHARING: usize = 1024;
 
+/// Names the nodes that share an answer. Groups are asked about in this order, so that the typedef
+/// of a parent comes before its use.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Group {
+    node: usize,
+    /// Whether the group holds the likely members of the node, and not the node itself.
+    is_of_members: bool,
+}
+
+impl Group {
+    fn starting_at(node: usize) -> Self {
+        Self {
+            node,
+            is_of_members: false,
+        }
+    }
+
+    fn members_of(node: usize) -> Self {
+        Self {
+            node,
+            is_of_members: true,
+        }
+    }
+}
+
 impl Survey<'_> {
+    /// Builds probes until no question is pending. Each settles its first group, or splits it.
     pub(super) fn ask<E: From<Refusal>>(
         &mut self,
         source: &Foreign<'_, E>,
@@ -40,48 +66,48 @@ impl Survey<'_> {
                 .reveal(&start, &questions)?
                 .map_err(|log| source.unanswered(&log))?;
 
-            let missing = missing_members(&revealed.log);
-            let mut spoilt = Vec::new();
-            for ((group, counts), answer) in groups.iter().zip(counts).zip(revealed.answers) {
-                match (answer, &group[..]) {
-                    (Some(values), _) => {
-                        let mut values = values.into_iter();
-                        for (&index, count) in group.iter().zip(counts) {
-                            let own = values.by_ref().take(count).collect();
-                            // Later probes declare each answered type in terms of its parent.
-                            if self.has_answered_parent(index) {
-                                self.nodes[index].state = State::Answered(own);
-                            }
-                        }
-                    }
-                    // The error may be due to a parent that was asked about in the same probe.
-                    (None, &[index]) if self.has_answered_parent(index) => {
-                        self.invalidate(index, &missing);
-                    }
-                    (None, _) => spoilt.push(group),
-                }
-            }
-            // The log usually names the member that has spoilt a group.
-            let doubts = |survey: &Self, group: &[usize]| {
-                group
-                    .iter()
-                    .filter(|&&it| survey.nodes[it].is_doubted)
-                    .count()
-            };
-            self.doubt_missing(&revealed.log);
-            for group in spoilt {
-                if doubts(self, group) == 0 && self.has_answered_parent(group[0]) {
-                    group
-                        .iter()
-                        .for_each(|&index| self.nodes[index].is_doubted = true);
-                }
-            }
+            self.take_answers(&groups, &counts, revealed);
             self.prune();
         }
     }
 
-    /// Records that the question of the node at `index` is invalid. `missing` are the names that the
-    /// compiler has said some struct lacks.
+    /// `counts` has the number of values for each node of each of the `groups`.
+    fn take_answers(&mut self, groups: &[Vec<usize>], counts: &[Vec<usize>], revealed: Revealed) {
+        let missing = missing_members(&revealed.log);
+        let mut spoilt = Vec::new();
+        for ((group, counts), answer) in groups.iter().zip(counts).zip(revealed.answers) {
+            match (answer, &group[..]) {
+                (Some(values), _) => {
+                    let mut values = values.into_iter();
+                    for (&index, &count) in group.iter().zip(counts) {
+                        let own = values.by_ref().take(count).collect();
+                        // Later probes declare each answered type in terms of its parent.
+                        if self.has_answered_parent(index) {
+                            self.nodes[index].state = State::Answered(own);
+                        }
+                    }
+                }
+                // Without an answered parent, the error may be the parent's.
+                (None, &[index]) if self.has_answered_parent(index) => {
+                    self.invalidate(index, &missing);
+                }
+                (None, _) => spoilt.push(group),
+            }
+        }
+        // The log usually names the member that has spoilt a group. If not, all are doubted.
+        self.doubt_missing(&revealed.log);
+        for group in spoilt {
+            let has_culprit = group.iter().any(|&index| self.nodes[index].is_doubted);
+            if !has_culprit && self.has_answered_parent(group[0]) {
+                for &index in group {
+                    self.nodes[index].is_doubted = true;
+                }
+            }
+        }
+    }
+
+    /// Records that the question of the node at `index` is invalid. `missing` are the names that
+    /// the compiler has said some struct lacks.
     fn invalidate(&mut self, index: usize, missing: &BTreeSet<&str>) {
         let node = &mut self.nodes[index];
         node.state = State::Invalid;
@@ -127,19 +153,20 @@ impl Survey<'_> {
 
     /// The pending nodes, in groups that share an answer. A parent comes before its children.
     fn pending_groups(&self) -> Vec<Vec<usize>> {
-        // The key of a group is the struct whose members it holds, or else its one node.
-        let mut keys = Vec::<Option<(usize, bool)>>::new();
+        let mut keys = Vec::<Option<Group>>::new();
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (index, node) in self.nodes.iter().enumerate() {
             let parent_key = node.parent.and_then(|parent| keys[parent]);
             let key = match (&node.state, &node.step, node.parent) {
                 (State::Invalid | State::Answered(_), ..) => None,
                 _ if parent_key.is_none() && !self.has_answered_parent(index) => None,
-                (_, _, None) => Some((index, false)),
-                _ if node.is_doubted => Some((index, false)),
-                (_, Step::Member(_), Some(parent)) => Some((parent, true)),
-                (_, _, Some(parent)) if self.nodes[parent].is_doubted => Some((index, false)),
-                _ => parent_key.or(Some((index, false))),
+                (_, _, None) => Some(Group::starting_at(index)),
+                _ if node.is_doubted => Some(Group::starting_at(index)),
+                (_, Step::Member(_), Some(parent)) => Some(Group::members_of(parent)),
+                (_, _, Some(parent)) if self.nodes[parent].is_doubted => {
+                    Some(Group::starting_at(index))
+                }
+                _ => parent_key.or(Some(Group::starting_at(index))),
             };
             keys.push(key);
             if let Some(key) = key {

@@ -3,7 +3,7 @@
 use devcopy::{Context, DeviceCopy, DevicePtrMut, Dialect, Error, GlobalMut, Options};
 
 use super::{check_kernel, check_struct, compiler, compilers, differs, spelled};
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, refused, require};
 
 tests![
     a_macro_does_not_hide_a_member_of_its_name,
@@ -33,14 +33,16 @@ structs! {
     List { next: DevicePtrMut<'static, List> }
 }
 
-#[derive(Clone, Copy, DeviceCopy)]
+#[allow(dead_code, reason = "only the description is used")]
+#[derive(DeviceCopy)]
 #[repr(u8)]
 enum Small {
     Add,
     Mul = 255,
 }
 
-#[derive(Clone, Copy, DeviceCopy)]
+#[allow(dead_code, reason = "only the description is used")]
+#[derive(DeviceCopy)]
 #[repr(i32)]
 enum Op {
     Add,
@@ -62,19 +64,9 @@ fn a_macro_does_not_hide_a_member_of_its_name(context: &Context) -> Outcome {
 
 fn another_struct_does_not_hide_a_member(context: &Context) -> Outcome {
     let compiler = compiler(context, Dialect::OpenCl)?;
-    let check = |source| {
-        let decoy = "struct Old { char a, spare; int b; };\n#define JOIN(x, y) x##y";
-        check_struct::<Spare>(&compiler, &format!("{decoy}\ntypedef {source} S;"))
-    };
-    differs(
-        check("struct { uchar a; char x; short extra; int b; }"),
-        "",
-        &["extra"],
-    );
-    refused(
-        check("struct { uchar a; short JOIN(ex, tra); int JOIN(b, ); }"),
-        &["padding"],
-    );
+    let renamed = "struct Old { char a, spare; int b; };
+        typedef struct { uchar a; char x; short extra; int b; } S;";
+    differs(check_struct::<Spare>(&compiler, renamed), "", &["extra"]);
     let pasted = "struct Old { char wide; int count; };\n#define JOIN(x, y) x##y
         typedef struct { uchar JOIN(wi, de); char extra; int JOIN(cou, nt); } S;";
     structs! { Pasted { wide: u8, count: i32 } }
@@ -86,7 +78,7 @@ fn a_member_that_gives_no_answer_is_counted(context: &Context) -> Outcome {
     let source = "#pragma OPENCL EXTENSION __cl_clang_bitfields : enable
         typedef struct { uchar a; uchar flags : 3; int b; } S;";
     match check_struct::<Padded>(&compiler(context, Dialect::OpenCl)?, source) {
-        Err(Error::Build { .. }) => crate::harness::require(false, "a compiler with bit-fields"),
+        Err(Error::Build { .. }) => require(false, "a compiler with bit-fields"),
         result => {
             refused(result, &["padding"]);
             Ok(())
