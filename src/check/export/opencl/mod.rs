@@ -307,7 +307,7 @@ impl Kernel<'_> {
 /// An expression that is true if the kernel's parameters are compatible with `c_types`.
 fn takes(c_types: &[&str]) -> String {
     match c_types {
-        [] => "DEVCOPY_KERNEL_TAKES(void)".into(),
-        _ => format!("DEVCOPY_KERNEL_TAKES({})", c_types.join(", ")),
+        [] => "DEVCOPY_KERNEL_TAKES((void))".into(),
+        _ => format!("DEVCOPY_KERNEL_TAKES(({}))", c_types.join(", ")),
     }
 }

@@ -1,6 +1,7 @@
 /* Clang 14 and later let a program ask for the type of a kernel. */
 #ifndef DEVCOPY_KERNEL_TAKES
-#define DEVCOPY_KERNEL_TAKES(...) __builtin_types_compatible_p(devcopy_kernel, __kernel void(__VA_ARGS__))
+/* The list has its own parentheses, as NVIDIA's compiler allows no variadic macro. */
+#define DEVCOPY_KERNEL_TAKES(list) __builtin_types_compatible_p(devcopy_kernel, __kernel void list)
 #if __clang_major__ >= 14
 #define DEVCOPY_SEES_KERNELS
 #pragma OPENCL EXTENSION __cl_clang_function_pointers : begin
