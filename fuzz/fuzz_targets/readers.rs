@@ -6,7 +6,8 @@
 use std::sync::LazyLock;
 
 use devcopy::fuzzing::{
-    constant_names, errors_first, guessed_prototype, is_cut_short, logged_answers, parameter_names, reported_base,
+    constant_names, errors_first, guessed_prototype, is_cut_short, logged_answers, parameter_names,
+    reported_base,
 };
 use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
 

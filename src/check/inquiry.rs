@@ -105,7 +105,8 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         }
         let mut text = String::from(roots) + &constants;
         text += &undefine_names(rest.unmeasured.iter().map(|class| &class.place));
-        text += "template <int, bool _Holds> struct devcopy_aligned { static_assert(_Holds, \"\"); };\n";
+        text += "template <int, bool _Holds> struct devcopy_aligned \
+                 { static_assert(_Holds, \"\"); };\n";
         for (number, Unmeasured { place, align, .. }) in rest.unmeasured.iter().enumerate() {
             text += &format!(
                 "template struct devcopy_aligned<{number}, {} == {align}>;\n",

@@ -1,8 +1,8 @@
 //! Asks a compiler about hand-written C, and compares the answers with a Rust type.
 //!
-//! `confirm.rs` checks a type, `kernel/` a kernel and `variable.rs` a variable. Each has the compiler
-//! describe the C types in the terms of `model.rs`, and `compare/` holds that description against
-//! Rust. `report.rs` and `cure.rs` turn a difference into a message.
+//! `confirm.rs` checks a type, `kernel/` a kernel and `variable.rs` a variable. Each has the
+//! compiler describe the C types in the terms of `model.rs`, and `compare/` holds that description
+//! against Rust. `report.rs` and `cure.rs` turn a difference into a message.
 //!
 //! - On CUDA the description is DWARF, and `inquiry.rs` asks for what DWARF leaves out.
 //! - OpenCL has no such thing, so `survey/` asks about each name that `identifiers/` finds in the

@@ -238,7 +238,7 @@ impl<'a> Comparison<'a> {
         match self.types.resolved(index).shape {
             // The kernel says nothing about what it expects there.
             Shape::Void => Ok(()),
-            // Only a cast can reach into an incomplete type, so it may be given as bytes or as `()`.
+            // Only a cast can reach into an incomplete type, so bytes or `()` may stand for it.
             // NVRTC must still be asked whether the type is really incomplete.
             Shape::Incomplete if is_untyped => self.incomplete(layout, site).or(Ok(())),
             _ => self.value(layout, index, site),

@@ -36,7 +36,8 @@ pub(super) struct Plan {
     is_confirmed: Vec<bool>,
     /// The types that the plan confirms.
     pub pairs: Vec<TypePair>,
-    /// On CUDA this declares the roots of an inquiry. On OpenCL it goes before any use of the roots.
+    /// On CUDA this declares the roots of an inquiry. On OpenCL it goes before any use of the
+    /// roots.
     preamble: String,
     /// The OpenCL types that the driver has only named, each with the position of its parameter.
     roots: Vec<(usize, Root)>,

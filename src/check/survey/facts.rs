@@ -113,10 +113,10 @@ impl Facts {
     /// The declarations and the expressions whose values describe the type `alias`.
     pub fn questions(alias: &str) -> (String, [String; 8]) {
         let declarations = format!(
-            "typedef DEVCOPY_PICK(DEVCOPY_IS(\
-             {alias}, void), char, {alias}) {alias}_sized;\n\
+            "typedef DEVCOPY_PICK(DEVCOPY_IS({alias}, void), char, {alias}) {alias}_sized;\n\
              typedef DEVCOPY_INNER({alias}) {alias}_inner;\n\
-             typedef DEVCOPY_PICK(DEVCOPY_IS_ARRAY({alias}), {alias}_inner, char) {alias}_element;\n"
+             typedef DEVCOPY_PICK(DEVCOPY_IS_ARRAY({alias}), {alias}_inner, char) \
+             {alias}_element;\n"
         );
         let expressions = [
             format!("DEVCOPY_CODE({alias})"),
