@@ -2,19 +2,21 @@
 //!
 //! A constant stands for a variant if its name ends in the variant's, as `OP_ADD` does for `Add`.
 //! The constants with one prefix are a *family*. A source may have several families for the same
-//! words, so only the likeliest is compared: see [`Family::rank`].
+//! words, so only the likeliest is compared: see [`Family::rank`]. A variant with a `c_name` is
+//! compared with the constant of exactly that name.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::iter::{successors, zip};
 
 use super::identifiers::{Identifiers, NamedConstant};
 use super::model::Constant;
 use super::names::fold;
 use super::report::{CONTEXT_ROWS, arrow};
 use super::reveal::Question;
-use super::{Foreign, Report};
+use super::{Foreign, Refusal, Report};
 use crate::declare::{Columns, Dialect, rust_name};
 use crate::layout::{Layout, Variant};
 
@@ -36,13 +38,16 @@ pub(super) struct EnumUse {
     is_unknown: bool,
 }
 
-/// The constants that have one prefix, each as a position among all, by the index of its variant.
+/// For the index of each variant, the positions of its constants in some list.
+type Positions = BTreeMap<usize, Vec<usize>>;
+
+/// The constants that have one prefix.
 #[derive(Default)]
 struct Family {
-    members: BTreeMap<usize, Vec<usize>>,
+    members: Positions,
     /// Whether the prefix, or the enum that has the constants, is named like the type.
     is_named_alike: bool,
-    /// Whether a `c_name` has named one of the constants in full.
+    /// Whether the `c_name` of some variant has the prefix.
     is_stated: bool,
     has_no_prefix: bool,
 }
@@ -59,7 +64,8 @@ struct Rank {
 /// One variant beside the constant that stands for it.
 struct Row<'a> {
     variant: &'static Variant,
-    constant: Option<&'a Constant>,
+    /// The constant's name and value.
+    constant: Option<(&'a str, i128)>,
     is_wrong: bool,
 }
 
@@ -69,7 +75,7 @@ impl Family {
     fn rank(&self, used: &EnumUse) -> Option<Rank> {
         let variant_count = self.members.len();
         let is_stray = variant_count == 1 && used.variants().len() > 1 && !used.is_enum_in_c;
-        let is_related = self.is_named_alike || self.has_no_prefix;
+        let is_related = self.is_stated || self.is_named_alike || self.has_no_prefix;
         (is_related || !is_stray).then_some(Rank {
             is_stated: self.is_stated,
             is_named_alike: self.is_named_alike,
@@ -128,9 +134,11 @@ impl EnumUse {
         [bits & self.mask(), ((bits << spare) as i64 >> spare) as u64]
     }
 
-    /// The last word of the type's name in C.
+    /// The last word of the type's name in C. An enum without a name goes by that of its field.
     fn c_word(&self) -> &str {
-        self.c_name.rsplit([' ', ':']).next().unwrap_or("")
+        let is_unnamed = self.c_name.ends_with(" enum");
+        let name = if is_unnamed { &self.path } else { &self.c_name };
+        name.rsplit([' ', ':', '.']).next().unwrap_or("")
     }
 
     /// The [stems](stem) of the type's names in Rust and in C. Some may be empty.
@@ -139,31 +147,56 @@ impl EnumUse {
         [base, self.layout.c_name().unwrap_or(""), self.c_word()].map(stem)
     }
 
-    /// The index of each variant, by the folded names that a constant may end in.
+    /// The index of each variant without a stated constant, by the folded names that its constant
+    /// may end in.
     fn endings(&self) -> BTreeMap<String, usize> {
         let mut endings = BTreeMap::new();
         for (index, variant) in self.variants().iter().enumerate() {
             if self.stated_constant(variant).is_none() {
                 endings.entry(fold(variant.name)).or_insert(index);
+                endings.extend(self.stated(variant).map(|name| (fold(name), index)));
             }
-        }
-        for (index, variant) in self.variants().iter().enumerate() {
-            endings.extend(self.stated(variant).map(|name| (fold(name), index)));
         }
         endings
     }
 
-    /// Sorts constants into families. Each constant comes with the names of its enum.
-    fn families<'c>(
-        &self,
-        constants: impl Iterator<Item = (&'c str, &'c [String])>,
-    ) -> Vec<Family> {
+    /// The index of each variant with a stated constant, by the name of that constant.
+    fn stated_constants(&self) -> BTreeMap<&'static str, usize> {
+        let variants = self.variants().iter().enumerate();
+        let stated = |(index, variant)| Some((self.stated_constant(variant)?, index));
+        variants.filter_map(stated).collect()
+    }
+
+    /// The constants among the `identifiers` that could be compared with this enum.
+    fn candidates(&self, identifiers: &Identifiers) -> Vec<NamedConstant> {
+        let endings = self.endings();
+        let stated = self.stated_constants();
+        let is_stated = |name: &str| unscoped(name).any(|name| stated.contains_key(name));
+        let has_ending = |name: &str| splits(name).any(|(_, end)| endings.contains_key(&fold(end)));
+        let mut found = identifiers.constants(|name| is_stated(name) || has_ending(name));
+        let c_names = identifiers.synonyms(self.c_word());
+        if self.is_enum_in_c && identifiers.has_enum(&c_names) {
+            let is_own = |constant: &NamedConstant| {
+                let mut enum_names = constant.enum_names.iter();
+                enum_names.any(|name| c_names.contains(name.as_str()))
+            };
+            // If the enum shows no such constants, a header may supply them.
+            let has_own = found.iter().any(is_own);
+            let may_be_own = |it: &NamedConstant| !has_own && it.enum_names.is_empty();
+            found.retain(|it| is_own(it) || may_be_own(it) || is_stated(&it.name));
+        }
+        found
+    }
+
+    fn families(&self, constants: &[NamedConstant]) -> Vec<Family> {
         let endings = self.endings();
         let type_names = self.type_names();
         let is_type_name =
             |name: &str| !name.is_empty() && type_names.iter().any(|own| own == name);
+        let stated_splits = self.stated_constants().into_keys().flat_map(splits);
+        let stated_prefixes = BTreeSet::from_iter(stated_splits.map(|(prefix, _)| prefix));
         let mut families = BTreeMap::<_, Family>::new();
-        for (position, (name, enum_names)) in constants.enumerate() {
+        for (position, NamedConstant { name, enum_names }) in constants.iter().enumerate() {
             for (prefix, ending) in splits(name) {
                 let Some(&index) = endings.get(&fold(ending)) else {
                     continue;
@@ -171,7 +204,8 @@ impl EnumUse {
                 let family = families.entry(fold(prefix)).or_default();
                 family.members.entry(index).or_default().push(position);
                 family.has_no_prefix = fold(prefix).is_empty();
-                family.is_stated |= self.stated(&self.variants()[index]) == Some(name);
+                family.is_stated |=
+                    unscoped(prefix).any(|it| !it.is_empty() && stated_prefixes.contains(it));
                 let prefix = prefix.trim_end_matches(['_', ':']);
                 family.is_named_alike |= splits(prefix).any(|(_, end)| is_type_name(&stem(end)))
                     || enum_names.iter().any(|name| is_type_name(&stem(name)));
@@ -180,76 +214,64 @@ impl EnumUse {
         families.into_values().collect()
     }
 
-    /// The constants among the `identifiers` that could be compared with this enum.
-    fn candidates(&self, identifiers: &Identifiers) -> Vec<NamedConstant> {
-        let endings = self.endings();
-        let is_wanted = |name: &str| splits(name).any(|(_, end)| endings.contains_key(&fold(end)));
-        let mut found = identifiers.constants(is_wanted, &self.type_names());
-        let c_names = identifiers.synonyms(self.c_word());
-        let is_own = |constant: &NamedConstant| {
-            let mut enum_names = constant.enum_names.iter();
-            enum_names.any(|name| c_names.contains(name.as_str()))
-        };
-        if self.is_enum_in_c && found.iter().any(is_own) {
-            found.retain(is_own);
-        } else if self.is_enum_in_c && identifiers.has_enum(&c_names) {
-            found.retain(|constant| constant.enum_names.is_empty());
+    /// Chooses the `constants` to compare with each variant.
+    fn choose(&self, constants: &[NamedConstant]) -> Positions {
+        let mut chosen = Positions::new();
+        let stated = self.stated_constants();
+        for (position, constant) in constants.iter().enumerate() {
+            for &index in unscoped(&constant.name).filter_map(|name| stated.get(name)) {
+                chosen.entry(index).or_default().push(position);
+            }
         }
-        found
-    }
-
-    /// Compares the best of `families`, whose members are positions in `constants`.
-    fn compare(&self, families: &[Family], constants: &[Constant]) -> Result<(), Report> {
-        let chosen = self.choose(families);
-        let row = |(index, variant)| {
-            let positions = chosen.get(&index).into_iter().flatten();
-            self.row(variant, positions.map(|&at| &constants[at]).collect())
-        };
-        let rows: Vec<_> = self.variants().iter().enumerate().map(row).collect();
-        match rows.iter().position(|row| row.is_wrong) {
-            Some(first) => Err(self.report(&rows, first)),
-            None => Ok(()),
-        }
-    }
-
-    /// The positions of the constants to compare, by the index of their variant.
-    fn choose(&self, families: &[Family]) -> BTreeMap<usize, Vec<usize>> {
+        let families = self.families(constants);
         let best = families.iter().filter_map(|family| family.rank(self)).max();
-        let mut chosen = BTreeMap::<_, Vec<_>>::new();
-        let mut taken = BTreeSet::<usize>::new();
-        let is_best = |family: &&Family| best.is_some() && family.rank(self) == best;
+        let is_best =
+            |family: &&Family| self.is_unknown || best.is_some() && family.rank(self) == best;
         for (&index, positions) in families.iter().filter(is_best).flat_map(|it| &it.members) {
             chosen.entry(index).or_default().extend(positions);
-            taken.extend(positions);
         }
-        // The constants of one enum need not share a prefix, and a stated name needs none.
-        let fills_gaps = |family: &&Family| self.is_enum_in_c || family.is_stated;
-        for (&index, positions) in families
-            .iter()
-            .filter(fills_gaps)
-            .flat_map(|it| &it.members)
-        {
-            if positions.iter().all(|at| !taken.contains(at)) {
-                chosen.entry(index).or_insert_with(|| positions.clone());
+        if self.is_unknown {
+            return chosen;
+        }
+        // The constants of one enum need not share a prefix.
+        if self.is_enum_in_c {
+            let taken = BTreeSet::from_iter(chosen.values().flatten().copied());
+            for (&index, positions) in families.iter().flat_map(|family| &family.members) {
+                if positions.iter().all(|at| !taken.contains(at)) {
+                    chosen.entry(index).or_insert_with(|| positions.clone());
+                }
+            }
+        }
+        // Among names that differ only in case, underscores and scopes, the exact one wins.
+        for (&index, positions) in &mut chosen {
+            let variant = &self.variants()[index];
+            let name = self.stated(variant).unwrap_or(variant.name);
+            if let Some(&exact) = positions.iter().find(|&&at| constants[at].name == name) {
+                *positions = Vec::from([exact]);
             }
         }
         chosen
     }
 
-    /// Compares `variant` with the constants that have been `found` for it.
-    fn row<'c>(&self, variant: &'static Variant, mut found: Vec<&'c Constant>) -> Row<'c> {
-        // Among names that differ only in case and underscores, the exact one wins.
-        let name = self.stated(variant).unwrap_or(variant.name);
-        if found.iter().any(|constant| constant.name == name) {
-            found.retain(|constant| constant.name == name);
-        }
-        let differs = |constant: &&Constant| !self.values_for(variant).contains(&constant.bits);
-        let wrong = found.iter().copied().find(differs);
-        let is_missing = found.is_empty() && self.stated_constant(variant).is_some();
-        Row {
-            variant,
-            constant: wrong.or(found.first().copied()),
-            is_wrong: wrong.is_some() || is_missing,
+    /// Compares the variants with the constants that have these `names` and `values`.
+    fn compare(&self, names: &[NamedConstant], values: &[u64]) -> Result<(), Report> {
+        let chosen = self.choose(names);
+        let row = |(index, variant)| {
+            let positions = chosen.get(&index).map_or(&[][..], Vec::as_slice);
+            let differs = |at: &&usize| !self.values_for(variant).contains(&values[**at]);
+            let wrong = positions.iter().find(differs);
+            let is_missing = positions.is_empty() && self.stated_constant(variant).is_some();
+            let shown = wrong.or(positions.first());
+            Row {
+                variant,
+                constant: shown.map(|&at| (names[at].name.as_str(), self.value(values[at]))),
+                is_wrong: wrong.is_some() || is_missing,
+            }
+        };
+        let rows: Vec<_> = self.variants().iter().enumerate().map(row).collect();
+        match rows.iter().position(|row| row.is_wrong) {
+            Some(first) => Err(self.report(&rows, first)),
+            None => Ok(()),
         }
     }
 
@@ -266,8 +288,8 @@ impl EnumUse {
             table.push([
                 variant.name.into(),
                 variant.tag.to_string(),
-                constant.map_or("none".into(), |it| self.value(it).to_string()),
-                constant.map(|it| it.name.clone()).unwrap_or_default(),
+                constant.map_or("none".into(), |(_, value)| value.to_string()),
+                constant.map_or("", |(name, _)| name).into(),
                 arrow(is_wrong),
             ]);
         }
@@ -276,8 +298,7 @@ impl EnumUse {
         } = rows[first];
         let name = variant.name;
         let cure = match constant {
-            Some(constant) => {
-                let value = self.value(constant);
+            Some((constant, value)) => {
                 // The `c_name` of a variant with fields would rename its member too.
                 let otherwise = match self.layout.bare_tag() {
                     Some(_) => {
@@ -287,11 +308,11 @@ impl EnumUse {
                     }
                     None => "if that constant is not meant, write a struct with C's members",
                 };
-                let constant = &constant.name;
                 format!("`{constant}` is {value} in C: write `{name} = {value}`; {otherwise}")
             }
             None => format!(
-                "C has no constant `{}`: correct the `c_name` of `{name}`, or remove it",
+                "{} has no constant `{}`: correct the `c_name` of `{name}`, or remove it",
+                if self.is_enum_in_c { "the C enum" } else { "C" },
                 self.stated(variant).unwrap_or(name)
             ),
         };
@@ -302,16 +323,19 @@ impl EnumUse {
         }
     }
 
-    /// The value of `constant`, with the sign of the enum's tag if the tag can hold it.
-    fn value(&self, constant: &Constant) -> i128 {
-        if !self.extensions(constant.bits).contains(&constant.bits) {
-            return (constant.bits as i64).into();
+    /// The value of a constant's `bits`, with the sign of the enum's tag if the tag can hold it.
+    fn value(&self, bits: u64) -> i128 {
+        let signed = i128::from(bits as i64);
+        if !self.extensions(bits).contains(&bits) {
+            return signed;
         }
-        self.layout
-            .as_enum()
-            .0
-            .read(&i128::from(constant.bits as i64).to_le_bytes())
+        self.layout.as_enum().0.read(&signed.to_le_bytes())
     }
+}
+
+/// `name`, and what is left of it after each of its scopes.
+fn unscoped(name: &str) -> impl Iterator<Item = &str> {
+    successors(Some(name), |name| Some(name.split_once("::")?.1))
 }
 
 /// Each way to split `name` before one of its words, starting with the empty prefix.
@@ -337,16 +361,14 @@ pub(super) fn compare_own_constants(used: &EnumUse, own: &[Constant]) -> Result<
         is_enum_in_c: true,
         ..EnumUse::new(used.layout, &used.path)
     };
-    let names = own.iter().map(|constant| (constant.name.as_str(), &[][..]));
-    // These constants fit the tag, but DWARF does not say how far it has extended a negative one.
-    let narrow = |constant: &Constant| Constant {
+    let named = |constant: &Constant| NamedConstant {
         name: constant.name.clone(),
-        bits: constant.bits & used.mask(),
+        enum_names: Vec::new(),
     };
-    used.compare(
-        &used.families(names),
-        &Vec::from_iter(own.iter().map(narrow)),
-    )
+    let names = Vec::from_iter(own.iter().map(named));
+    // These constants fit the tag, but DWARF does not say how far it has extended a negative one.
+    let values = Vec::from_iter(own.iter().map(|constant| constant.bits & used.mask()));
+    used.compare(&names, &values)
 }
 
 impl<E> Foreign<'_, E> {
@@ -357,54 +379,37 @@ impl<E> Foreign<'_, E> {
         let mut text = BTreeSet::new();
         for used in distinct(enums) {
             let candidates = used.candidates(self.identifiers);
-            let families = used.families(candidates.iter().map(NamedConstant::names));
-            // If the candidates all exist, these are the ones that the comparison looks at.
-            let best = families.iter().filter_map(|family| family.rank(used)).max();
-            let is_compared = |family: &&Family| {
-                used.is_unknown
-                    || used.is_enum_in_c
-                    || family.is_stated
-                    || best.is_some() && family.rank(used) == best
-            };
-            let mut found = BTreeSet::new();
-            for (&index, positions) in families
-                .iter()
-                .filter(is_compared)
-                .flat_map(|it| &it.members)
-            {
-                let [unsigned, signed] = used.values_for(&used.variants()[index]);
-                found.insert(index);
+            // If these all exist, they are the ones that the comparison looks at.
+            let chosen = used.choose(&candidates);
+            for (index, variant) in used.variants().iter().enumerate() {
+                let Some(positions) = chosen.get(&index) else {
+                    match used.stated_constant(variant) {
+                        Some(_) => return None,
+                        None => continue,
+                    }
+                };
+                let [unsigned, signed] = used.values_for(variant);
                 for &at in positions {
                     let bits = bits_of(self.dialect, &candidates[at].name);
                     let test = format!("{bits} == {unsigned}u || {bits} == {signed}u");
                     text.insert(format!("{claim}({test}, \"\");\n"));
                 }
             }
-            let mut variants = used.variants().iter().enumerate();
-            if variants.any(|(index, it)| used.stated(it).is_some() && !found.contains(&index)) {
-                return None;
-            }
         }
         Some(text.into_iter().collect())
     }
+}
 
+impl<E: From<Refusal>> Foreign<'_, E> {
     /// Has the compiler evaluate the constants that `enums` could stand for, and compares them.
     /// The inner error is a mismatch.
-    pub(super) fn compare_constants(&self, enums: &[EnumUse]) -> Result<Result<(), Report>, E>
-    where
-        E: From<super::Refusal>,
-    {
+    pub(super) fn compare_constants(&self, enums: &[EnumUse]) -> Result<Result<(), Report>, E> {
         for used in distinct(enums) {
             let candidates = used.candidates(self.identifiers);
-            let mut names = Vec::new();
-            let mut constants = Vec::new();
-            for (candidate, bits) in candidates.iter().zip(self.evaluate(&candidates)?) {
-                let Some(bits) = bits else { continue };
-                names.push(candidate.names());
-                let name = candidate.name.clone();
-                constants.push(Constant { name, bits });
-            }
-            if let Err(report) = used.compare(&used.families(names.into_iter()), &constants) {
+            let values = self.evaluate(&candidates)?;
+            let existing = zip(candidates, values).filter_map(|(name, bits)| Some((name, bits?)));
+            let (names, values): (Vec<_>, Vec<_>) = existing.unzip();
+            if let Err(report) = used.compare(&names, &values) {
                 return Ok(Err(report));
             }
         }
@@ -415,10 +420,7 @@ impl<E> Foreign<'_, E> {
     ///
     /// Every answer costs an error, and compilers give up after a few. So the candidates share
     /// answers first, and only those of an invalid question are asked about one by one.
-    fn evaluate(&self, candidates: &[NamedConstant]) -> Result<Vec<Option<u64>>, E>
-    where
-        E: From<super::Refusal>,
-    {
+    fn evaluate(&self, candidates: &[NamedConstant]) -> Result<Vec<Option<u64>>, E> {
         // A number is revealed as the length of an array, so it goes in pieces.
         let pieces = |constant: &NamedConstant| {
             let bits = bits_of(self.dialect, &constant.name);
@@ -449,7 +451,7 @@ fn distinct(enums: &[EnumUse]) -> impl Iterator<Item = &EnumUse> {
     enums.iter().filter(move |used| {
         seen.insert((
             used.layout.identity.id(),
-            &used.c_name,
+            used.c_word(),
             used.is_enum_in_c,
             used.is_unknown,
         ))

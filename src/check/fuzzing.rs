@@ -41,7 +41,7 @@ pub fn logged_answers(log: &str) -> Vec<u64> {
 
 /// The candidates for constants in `source`.
 pub fn constant_names(source: &str) -> Vec<String> {
-    let found = |dialect| Identifiers::new(dialect, [source]).constants(|_| true, &[]);
+    let found = |dialect| Identifiers::new(dialect, [source]).constants(|_| true);
     let all = [Dialect::OpenCl, Dialect::Cuda].into_iter().flat_map(found);
     all.map(|constant| constant.name).collect()
 }

@@ -69,20 +69,19 @@ pub(crate) use variable::{ExpectedVariable, UNMANAGED};
 
 use crate::layout::Layout;
 use members::Members;
-use record::MemberName;
 
 /// The claims about one type or one kernel. `Display` writes them as assertions.
 pub(crate) struct Checks {
     /// C declarations that the rows' types and names refer to. They precede the claims.
     preamble: String,
-    /// The first group is the type itself, or the parameter list. Every other group comes after
-    /// the group that contains it.
+    /// The first group has the outermost types. Every other group comes after the group that
+    /// contains it.
     groups: Vec<Group>,
     /// The enums among the types.
     enums: Vec<&'static Layout>,
 }
 
-/// The claims about a kernel's parameter list, or about one occurrence of a struct.
+/// The claims about the outermost types, or about one occurrence of a struct.
 #[derive(Default)]
 struct Group {
     /// The struct's or the signature's name in Rust.
@@ -101,11 +100,8 @@ struct Group {
 #[derive(Default)]
 struct Row {
     name: String,
-    /// The member's name in C, if the field is looked up by name.
-    member: Option<MemberName>,
     /// The field's offset in Rust. `None` for a parameter.
     offset: Option<usize>,
-    size: usize,
     /// The name of the Rust type, for messages.
     rust: String,
     /// C text that names the type on the device, if the type can be named.
@@ -116,19 +112,17 @@ struct Row {
     /// The highest number of such a typedef that the claims use.
     depth: usize,
     claims: Vec<Claim>,
-    /// The index of the group for the struct that this field is, holds or points to.
-    inner: Option<usize>,
 }
 
 /// One fact that must be true of the C code.
 struct Claim {
-    /// A constant expression in C. It is `0` if the claim is known to be false without asking.
+    /// A constant expression in C.
     test: String,
     /// What is wrong if the expression is false.
     fault: Fault,
 }
 
-/// A number that describes a whole group: a struct's size or alignment, or a count of parameters.
+/// A struct's size or alignment.
 struct Total {
     fault: Fault,
     /// The value in Rust.

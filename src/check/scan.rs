@@ -29,7 +29,15 @@ fn strip_comments_and_literals(mut source: &str) -> String {
 
 /// `source` without its comments and literals, and with its continued lines joined.
 pub(super) fn plain_code(source: &str) -> String {
-    strip_comments_and_literals(&source.replace("\\\r\n", "").replace("\\\n", ""))
+    let mut joined = String::new();
+    for line in source.trim_start_matches('\u{feff}').lines() {
+        // Compilers allow white space after the backslash.
+        match line.trim_end().strip_suffix('\\') {
+            Some(start) => joined += start,
+            None => joined.extend([line, "\n"]),
+        }
+    }
+    strip_comments_and_literals(&joined)
 }
 
 /// If `text` starts with a comment or a literal, returns the text after it.
@@ -53,12 +61,13 @@ fn skip_comment_or_literal<'a>(before: &str, text: &'a str) -> Option<&'a str> {
     }
 }
 
-/// Returns the text after the first `quote` or line feed that is not escaped.
+/// Returns the text after the first `quote` that is not escaped. A literal without one, as in
+/// `#error don't`, ends before the line feed.
 fn skip_quoted(contents: &str, quote: u8) -> Option<&str> {
     let mut is_escaped = false;
     for (position, byte) in contents.bytes().enumerate() {
         if !is_escaped && (byte == quote || byte == b'\n') {
-            return Some(&contents[position + 1..]);
+            return Some(&contents[position + usize::from(byte == quote)..]);
         }
         is_escaped = !is_escaped && byte == b'\\';
     }

@@ -31,7 +31,7 @@ impl fmt::Display for Checks {
             let title = &group.title;
             f.write_str(&group.typedef)?;
             for row in &group.rows {
-                f.write_str(&row.typedefs(row.depth))?;
+                f.write_str(&row.typedefs())?;
                 for claim in &row.claims {
                     let fact = row.fact(claim.fault);
                     let message = format!("in Rust, {title}.{} {fact}", row.name);
@@ -45,7 +45,7 @@ impl fmt::Display for Checks {
             }
             if let Some(members) = &group.members {
                 let message = sanitize(&format!("{title} has other members in C than in Rust"));
-                f.write_str(&members.assertions(&group.alias, &message, 0))?;
+                f.write_str(&members.assertions(&group.alias, &message, &|_| false))?;
             }
         }
         Ok(())
@@ -58,14 +58,14 @@ impl Row {
         format!("{}_{level}", self.alias)
     }
 
-    /// Declares the aliases from level 0 to level `depth`, if the row's C type can be named.
-    pub(super) fn typedefs(&self, depth: usize) -> String {
+    /// Declares the aliases of all levels, if the row's C type can be named.
+    fn typedefs(&self) -> String {
         let Some(c_type) = &self.c_type else {
             return String::new();
         };
         let outermost = self.alias_at(0);
         let mut text = format!("typedef __typeof__({c_type}) {outermost};\n");
-        for level in 1..=depth {
+        for level in 1..=self.depth {
             let outer = self.alias_at(level - 1);
             let inner = self.alias_at(level);
             text += &format!("typedef DEVCOPY_INNER({outer}) {inner};\n");
@@ -77,7 +77,6 @@ impl Row {
     fn fact(&self, fault: Fault) -> String {
         match (fault, self.offset) {
             (Fault::Offset, Some(offset)) => format!("has offset {offset}"),
-            (Fault::Count, _) => "is a parameter".into(),
             (Fault::Const, _) => "is read-only".into(),
             _ => format!("is {}", self.rust),
         }

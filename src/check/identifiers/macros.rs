@@ -1,31 +1,55 @@
-//! Splits code into tokens, and finds the words that each macro can expand to.
+//! Splits code into tokens, and notes where each macro is defined.
+//!
+//! No condition is evaluated, except that `#if 0` is dropped. So a macro may have several
+//! definitions in one place.
 
-use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::string::String;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::iter;
 
-/// The most words that are followed from one use of a macro. This bounds the running time.
-const MAX_WORDS: usize = 1 << 14;
+// Each of these tokens stands for a whole directive.
+pub(super) const IF: &str = "#if";
+pub(super) const ELSE: &str = "#else";
+pub(super) const END_IF: &str = "#endif";
+/// Stands for any text that is not known: a header, or a macro that could not be expanded.
+pub(super) const INCLUDE: &str = "#include";
 
-/// The most tokens in the arguments, or in all the bodies, of a macro whose pasting is followed.
-const MAX_PASTED_TOKENS: usize = 256;
+/// The tokens of several characters that matter here, each with its usual spelling.
+const PUNCTUATORS: [(&str, &str); 10] = [
+    ("%:%:", "##"),
+    ("%:", "#"),
+    ("<%", "{"),
+    ("%>", "}"),
+    ("<::", "<"),
+    ("<:", "["),
+    (":>", "]"),
+    ("##", "##"),
+    ("::", "::"),
+    ("...", "..."),
+];
 
-/// The identifiers, the numbers and the other single characters of `code`.
-pub(super) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
+/// Splits off the first identifier, number or punctuator of `code`.
+fn split_token(code: &str) -> Option<(&str, &str)> {
+    let code = code.trim_start();
+    let first = code.chars().next()?;
+    if is_word_letter(first) {
+        let end = code.find(|letter| !is_word_letter(letter));
+        return Some(code.split_at(end.unwrap_or(code.len())));
+    }
+    let mut punctuators = PUNCTUATORS.into_iter();
+    let found = punctuators.find_map(|(text, token)| Some((token, code.strip_prefix(text)?)));
+    Some(found.unwrap_or(code.split_at(first.len_utf8())))
+}
+
+fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
     iter::from_fn(move || {
-        code = code.trim_start();
-        let first = code.chars().next()?;
-        let word_end = code
-            .find(|letter| !is_word_letter(letter))
-            .unwrap_or(code.len());
-        let (token, rest) = code.split_at(word_end.max(first.len_utf8()));
-        code = rest;
+        let token;
+        (token, code) = split_token(code)?;
         Some(token)
     })
 }
 
-fn is_word_letter(letter: char) -> bool {
+pub(super) fn is_word_letter(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_' || letter == '$'
 }
 
@@ -33,222 +57,154 @@ pub(super) fn is_word(token: &str) -> bool {
     token.starts_with(|first: char| is_word_letter(first) && !first.is_numeric())
 }
 
+fn is_balanced(tokens: &[&str], open: &str, close: &str) -> bool {
+    let count = |mark| tokens.iter().filter(|&&token| token == mark).count();
+    count(open) == count(close)
+}
+
+/// The position of a token among those of one text.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub text: usize,
+    pub token: usize,
+}
+
 /// One `#define`.
 pub(super) struct Definition<'a> {
-    pub name: &'a str,
     /// `None` for a macro without parentheses.
-    parameters: Option<Vec<&'a str>>,
+    pub parameters: Option<Vec<&'a str>>,
+    /// Whether the last parameter takes all the remaining arguments.
+    pub is_variadic: bool,
     pub body: Vec<&'a str>,
+    /// Whether the body leaves a brace open, or closes one that it has not opened.
+    pub has_odd_braces: bool,
+    start: Place,
+    /// The position of the `#undef` in the same text.
+    end: Option<usize>,
+    /// Whether other texts may see the definition.
+    is_shared: bool,
 }
 
 impl<'a> Definition<'a> {
-    pub fn parse(line: &'a str) -> Option<Self> {
-        let directive = line.trim_start().strip_prefix('#')?.trim_start();
-        let rest = directive.strip_prefix("define")?.trim_start();
-        let name = tokens(rest).next().filter(|name| is_word(name))?;
-        let rest = &rest[name.len()..];
-        let (parameters, body) = match rest.strip_prefix('(') {
-            Some(rest) => {
-                let (list, body) = rest.split_once(')')?;
-                (Some(tokens(list).filter(|it| is_word(it)).collect()), body)
-            }
+    /// `rest` is the text after the macro's name.
+    fn parse(rest: &'a str, start: Place) -> Self {
+        let (list, body) = match rest.strip_prefix('(').and_then(|it| it.split_once(')')) {
+            Some((list, body)) => (Some(list), body),
             None => (None, rest),
         };
-        let body = tokens(body).collect();
-        Some(Self {
-            name,
-            parameters,
+        let name = |parameter| match tokens(parameter).next()? {
+            "..." => Some("__VA_ARGS__"),
+            name => Some(name),
+        };
+        let body = Vec::from_iter(tokens(body));
+        Self {
+            parameters: list.map(|list| list.split(',').filter_map(name).collect()),
+            is_variadic: list.is_some_and(|list| list.contains("...")),
+            has_odd_braces: !is_balanced(&body, "{", "}"),
             body,
-        })
+            start,
+            end: None,
+            is_shared: true,
+        }
+    }
+
+    /// Whether the definition may be in force at `place`.
+    pub fn reaches(&self, place: Place) -> bool {
+        if place.text != self.start.text {
+            return self.is_shared;
+        }
+        self.start.token <= place.token && self.end.is_none_or(|end| place.token < end)
     }
 
     /// Whether the macro could be an integer, and cannot upset the text around its use.
     fn is_value(&self) -> bool {
-        let count = |mark| self.body.iter().filter(|&&token| token == mark).count();
-        let is_balanced = count("(") == count(")") && count("[") == count("]");
-        let has_statement = self
-            .body
-            .iter()
-            .any(|token| ["{", "}", ";", "#"].contains(token));
-        self.parameters.is_none() && !self.body.is_empty() && is_balanced && !has_statement
-    }
-
-    fn pastes(&self) -> bool {
-        self.body.windows(2).any(|pair| pair == ["#", "#"])
-    }
-
-    /// The words of the body, with `arguments` in the operands of `##`. `None` unless each such
-    /// argument is at most one token.
-    fn pasted_words(&self, arguments: &[&[&'a str]]) -> Option<Vec<String>> {
-        let parameters = self.parameters.as_ref();
-        let parameters = parameters.filter(|all| all.len() == arguments.len())?;
-        let position = |token| parameters.iter().position(|&name| name == token);
-        let operand = |token: &'a str| match position(token).map(|at| arguments[at]) {
-            None => (!token.starts_with("__VA_")).then_some(token),
-            Some(argument) => (argument.len() < 2).then(|| *argument.first().unwrap_or(&"")),
-        };
-        let mut words = Vec::new();
-        let mut rest = &self.body[..];
-        while let [first, after @ ..] = rest {
-            rest = after;
-            // The reader meets an argument that is not pasted in the text itself.
-            if position(first).is_some() && !rest.starts_with(&["#", "#"]) {
-                continue;
-            }
-            let mut word = String::from(operand(first)?);
-            while let ["#", "#", next, after @ ..] = rest {
-                word += operand(next)?;
-                rest = after;
-            }
-            words.push(word);
-        }
-        words.retain(|word| is_word(word));
-        Some(words)
-    }
-
-    /// The words that the macro pastes before its parameters, as `OP_` in `OP_ ## name`.
-    fn prefixes(&self) -> impl Iterator<Item = String> {
-        let is_parameter = |token: &str| self.parameters.iter().flatten().any(|&it| it == token);
-        self.body
-            .windows(4)
-            .filter_map(move |tokens| match *tokens {
-                [before, "#", "#", _] if is_word(before) && !is_parameter(before) => {
-                    Some(before.into())
-                }
-                _ => None,
-            })
+        let is_of_statement = |token: &&str| ["{", "}", ";", "#"].contains(token);
+        self.parameters.is_none()
+            && !self.body.is_empty()
+            && is_balanced(&self.body, "(", ")")
+            && is_balanced(&self.body, "[", "]")
+            && !self.body.iter().any(is_of_statement)
     }
 }
 
-/// The arguments of a macro, if `tokens` start with them and they are short and hold no directive.
-fn arguments<'t, 'a>(tokens: &'t [&'a str]) -> Option<Vec<&'t [&'a str]>> {
-    let tokens = tokens.strip_prefix(&["("])?;
-    let mut arguments = Vec::new();
-    let mut start = 0;
-    let mut depth = 0;
-    for (at, &token) in tokens.iter().enumerate().take(MAX_PASTED_TOKENS) {
-        match token {
-            "#" => break,
-            "," | ")" if depth == 0 => {
-                arguments.push(&tokens[start..at]);
-                start = at + 1;
-                if token == ")" {
-                    return Some(arguments);
-                }
-            }
-            "(" => depth += 1,
-            ")" => depth -= 1,
-            _ => {}
-        }
-    }
-    None
-}
-
-/// All the definitions of each macro, in any branch of any file.
+/// All the definitions of each macro, in any branch of any text.
+#[derive(Default)]
 pub(super) struct Macros<'a>(BTreeMap<&'a str, Vec<Definition<'a>>>);
 
-/// What a macro can expand to, through any other macros.
-#[derive(Default)]
-pub(super) struct Expansion<'a> {
-    /// The words that are no macros.
-    pub words: Vec<&'a str>,
-    /// Whether it can also expand to other words.
-    pub is_open: bool,
-    pub prefixes: Vec<String>,
-}
-
 impl<'a> Macros<'a> {
-    pub fn of(codes: &'a [String]) -> Self {
-        let mut macros = BTreeMap::<_, Vec<_>>::new();
-        for definition in codes
-            .iter()
-            .flat_map(|code| code.lines())
-            .filter_map(Definition::parse)
-        {
-            macros.entry(definition.name).or_default().push(definition);
+    /// Takes the definitions from `code`, and returns its other tokens. `text` numbers the code,
+    /// which has no comments, no literals and no spliced lines.
+    pub fn scan(&mut self, text: usize, code: &'a str) -> Vec<&'a str> {
+        let mut all = Vec::new();
+        // Where each branch starts that has not ended.
+        let mut branches = Vec::new();
+        // The number of those branches around an `#if 0`, while its own branch lasts.
+        let mut dead_depth = None;
+        let mut last_include = None;
+        for line in code.lines() {
+            let directive = split_token(line).filter(|&(first, _)| first == "#");
+            let Some((directive, rest)) = directive.and_then(|(_, rest)| split_token(rest)) else {
+                all.extend(tokens(line).take_while(|_| dead_depth.is_none()));
+                continue;
+            };
+            let token = all.len();
+            match (directive, split_token(rest)) {
+                ("if" | "ifdef" | "ifndef", _) => {
+                    if rest.trim() == "0" {
+                        dead_depth.get_or_insert(branches.len());
+                    }
+                    all.push(IF);
+                    branches.push(all.len());
+                }
+                ("else" | "elif" | "elifdef" | "elifndef" | "endif", _) => {
+                    branches.pop();
+                    dead_depth.take_if(|depth| *depth == branches.len());
+                    if directive == "endif" {
+                        all.push(END_IF);
+                    } else {
+                        all.push(ELSE);
+                        branches.push(all.len());
+                    }
+                }
+                _ if dead_depth.is_some() => {}
+                ("include" | "include_next" | "import", _) => {
+                    last_include = Some(token);
+                    all.push(INCLUDE);
+                }
+                ("define", Some((name, rest))) if is_word(name) => {
+                    let definition = Definition::parse(rest, Place { text, token });
+                    self.0.entry(name).or_default().push(definition);
+                }
+                ("undef", Some((name, _))) => {
+                    let branch = branches.last().copied().unwrap_or(0);
+                    self.undefine(name, Place { text, token }, branch, last_include);
+                }
+                _ => {}
+            }
         }
-        Self(macros)
+        all
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+    /// Ends the definitions of `name` that an `#undef` at `place` is certain to end: those in its
+    /// own branch, which starts at the position `branch`.
+    fn undefine(&mut self, name: &str, place: Place, branch: usize, last_include: Option<usize>) {
+        let is_ended = |it: &&mut Definition<'_>| {
+            it.start.text == place.text && it.start.token >= branch && it.end.is_none()
+        };
+        let latest_first = self.0.get_mut(name).into_iter().flatten().rev();
+        for definition in latest_first.take_while(is_ended) {
+            definition.end = Some(place.token);
+            definition.is_shared = last_include >= Some(definition.start.token);
+        }
     }
 
-    /// Whether the macro `name` always has parameters, and so leaves a bare `name` alone.
-    pub fn is_like_function(&self, name: &str) -> bool {
-        self.definitions(name).all(|it| it.parameters.is_some())
-    }
-
-    /// Whether the macro `name` may expand to one other name.
-    pub fn is_synonym(&self, name: &str) -> bool {
-        let mut definitions = self.definitions(name);
-        definitions.any(|it| matches!(it.body[..], [word] if is_word(word)))
-    }
-
-    fn definitions(&self, name: &str) -> impl Iterator<Item = &Definition<'a>> {
-        self.0.get(name).into_iter().flatten()
+    pub fn definitions(&self, name: &str) -> &[Definition<'a>] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The names of the macros that could be integers.
     pub fn values(&self) -> impl Iterator<Item = &str> {
-        let values = self
-            .0
-            .iter()
-            .filter(|(_, all)| all.iter().all(Definition::is_value));
-        values.map(|(&name, _)| name)
-    }
-
-    /// The words of the macro `name` where the tokens `after` follow it, if it pastes tokens and
-    /// the results are certain. They are when the text itself calls the macro, as `##` takes its
-    /// operands as they are written. Some of the words may be macros.
-    pub fn paste(&self, name: &str, after: &[&'a str]) -> Option<Vec<String>> {
-        let definitions = self.0.get(name)?;
-        let mut tokens = 0;
-        let is_short = definitions.iter().all(|definition| {
-            tokens += 1 + definition.body.len();
-            tokens <= MAX_PASTED_TOKENS
-        });
-        if !is_short || !definitions.iter().any(Definition::pastes) {
-            return None;
-        }
-        let arguments = arguments(after)?;
-        let words = definitions.iter().map(|it| it.pasted_words(&arguments));
-        Some(words.collect::<Option<Vec<_>>>()?.concat())
-    }
-
-    /// `name` with the lifetime of the code, if it is a macro.
-    pub fn find(&self, name: &str) -> Option<&'a str> {
-        self.0.get_key_value(name).map(|(&name, _)| name)
-    }
-
-    /// The words that any macro pastes before its parameters.
-    pub fn prefixes(&self) -> impl Iterator<Item = String> {
-        self.0.values().flatten().flat_map(Definition::prefixes)
-    }
-
-    /// Expands the macro `name`. The macros in `seen` are left out, and are added to it.
-    pub fn expand(&self, name: &'a str, seen: &mut BTreeSet<&'a str>) -> Expansion<'a> {
-        let mut expansion = Expansion::default();
-        let mut pending = Vec::from([name]);
-        while let Some(word) = pending.pop() {
-            if !seen.insert(word) {
-                continue;
-            }
-            let Some(definitions) = self.0.get(word) else {
-                expansion.words.push(word);
-                continue;
-            };
-            for definition in definitions {
-                let body = &definition.body;
-                expansion.is_open |= definition.pastes();
-                expansion.prefixes.extend(definition.prefixes());
-                pending.extend(body.iter().rev().filter(|token| is_word(token)));
-            }
-            if seen.len() > MAX_WORDS {
-                expansion.is_open = true;
-                break;
-            }
-        }
-        expansion
+        let is_value = |(_, all): &(_, &Vec<_>)| all.iter().all(Definition::is_value);
+        self.0.iter().filter(is_value).map(|(&name, _)| name)
     }
 }

@@ -3,7 +3,16 @@
 //! OpenCL has no way to list either, and DWARF has no constant that is used only as an `int`. But a
 //! compiler can be asked about any one name. So the text supplies the *candidates*, and the
 //! compiler confirms or rejects each. No type, offset or value is ever read from the text.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `macros.rs` | Splits a text into tokens, and takes out the definitions of macros. |
+//! | `expand.rs` | Expands one use of a macro. |
+//! | `declaration.rs` | Tells the names in a declaration from its types and values. |
+//! | `reader.rs` | Follows the braces and the branches, and collects the names. |
 
+mod declaration;
+mod expand;
 mod macros;
 mod reader;
 
@@ -12,67 +21,78 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use self::macros::Macros;
+use self::macros::{Macros, is_word_letter};
 use self::reader::Reader;
 use super::names::fold;
 use super::scan::plain_code;
 use crate::declare::Dialect;
 
-/// The most struct bodies whose names are tried for one struct.
+/// The most struct bodies whose names are tried for a struct that is not found by its name.
 const MAX_BODIES: usize = 16;
 
-/// The most scopes and prefixes under which one word is tried as a constant.
-const MAX_PREFIXES: usize = 64;
+/// The most scopes under which one name is tried as a constant, besides its own.
+const MAX_SCOPES: usize = 64;
+
+/// The steps that the macros of a source may take: so many, and so many more for each token.
+const MACRO_STEPS: (usize, usize) = (1 << 22, 64);
 
 /// The candidates of one source.
 #[derive(Default)]
 pub(crate) struct Identifiers {
     bodies: Vec<Body>,
-    /// For each folded name, the positions of the bodies that have it.
+    /// For each folded name of a member, the positions of the bodies that have it.
     bodies_with: BTreeMap<String, BTreeSet<usize>>,
+    /// For each tag, the positions of its bodies.
+    bodies_called: BTreeMap<String, BTreeSet<usize>>,
     /// Every identifier, by its folded name.
     words: BTreeMap<String, BTreeSet<String>>,
-    constants: Vec<NamedConstant>,
-    /// For each typedef of a plain name, the names that it may stand for.
+    /// The name of each constant, and the position of its enum.
+    constants: Vec<(String, Option<usize>)>,
+    /// For each enum, its tag and the names that are declared with it.
+    enum_names: Vec<Vec<String>>,
+    /// The types that the source defines, such as `real` and `struct point`.
+    types: BTreeSet<String>,
+    /// For each typedef, the tags and the typedefs that it may be made from.
     typedefs: BTreeMap<String, BTreeSet<String>>,
-    /// The macros that stand where the name of a member does, and are no other name for it.
+    /// The names of members that are macros too.
     hidden_members: BTreeSet<String>,
-    /// Whether any of the bodies is open.
-    has_open_body: bool,
-    /// The scope, such as `ops::`, of each enum whose constants a macro or a header may supply.
+    /// The scope, such as `ops::`, of each enum whose constants a header may supply.
     open_enums: BTreeSet<String>,
-    /// What the macros of those enums paste before an argument, as `OP_` in `OP_ ## name`.
-    prefixes: BTreeSet<String>,
+    /// The namespaces that are open at an `#include`, or that only some branch opens.
+    doubtful_namespaces: BTreeSet<String>,
 }
 
-/// The names between the braces of a struct or a union, and in the macros that are used there.
+/// The names between the braces of a struct or a union.
 #[derive(Default)]
 pub(super) struct Body {
     pub members: Vec<Candidate>,
-    /// Whether the struct could have a member whose name is not among them, as when one macro calls
-    /// another that pastes tokens.
+    /// Whether the struct could have a member whose name is not among them, as it has an `#include`
+    /// or a macro that could not be expanded.
     pub is_open: bool,
     /// Whether the struct may have an anonymous struct or union, or an array without a length. The
     /// compiler may fail to count its members even if they match.
     pub is_irregular: bool,
 }
 
-/// The bodies that are likeliest to be that of one struct.
+/// The bodies that could be that of one struct.
 pub(super) struct Bodies<'a> {
-    /// The smallest first.
-    pub likeliest: Vec<&'a Body>,
+    /// The likeliest first.
+    pub all: Vec<&'a Body>,
+    /// Whether they were found by the struct's name. If not, they only have like members, and all
+    /// may belong to other structs.
+    pub are_named: bool,
     /// Whether bodies that are as likely had to be left out.
     pub is_cut: bool,
 }
 
 /// A name that could be that of a member.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Candidate {
     pub name: String,
-    /// Whether the name stands where a declaration has it.
+    /// Whether the name stands in a declaration, and is no macro.
     pub is_likely: bool,
-    /// The name of a type that stands before it, such as `real` or `struct point`.
-    pub type_name: Option<String>,
+    /// What the type before the name may be called, such as `real` or `struct point`.
+    pub type_names: Vec<String>,
 }
 
 /// A name that could be that of an integer constant.
@@ -80,32 +100,24 @@ pub(super) struct Candidate {
 pub(super) struct NamedConstant {
     /// In C++, with its scopes.
     pub name: String,
-    /// The tag and the typedef name of the enum that has the constant.
+    /// The tag of the enum that has the constant, and the names that are declared with that enum.
     pub enum_names: Vec<String>,
-}
-
-impl NamedConstant {
-    pub fn names(&self) -> (&str, &[String]) {
-        (&self.name, &self.enum_names)
-    }
 }
 
 impl Identifiers {
     /// Reads `texts`, which may be anything.
     pub fn new<'a>(dialect: Dialect, texts: impl IntoIterator<Item = &'a str>) -> Self {
         let codes: Vec<_> = texts.into_iter().map(plain_code).collect();
-        let macros = Macros::of(&codes);
+        let mut macros = Macros::default();
+        let numbered = codes.iter().enumerate();
+        let texts = Vec::from_iter(numbered.map(|(text, code)| macros.scan(text, code)));
+        let mut budget = MACRO_STEPS.0 + MACRO_STEPS.1 * texts.iter().map(Vec::len).sum::<usize>();
         let mut found = Self::default();
-        for code in &codes {
-            Reader::new(dialect, &macros, &mut found).read(code);
+        for (text, tokens) in texts.iter().enumerate() {
+            Reader::new(dialect, &macros, &mut found).read(text, tokens, &mut budget);
         }
-        found
-            .constants
-            .extend(macros.values().map(|name| NamedConstant {
-                name: name.into(),
-                enum_names: Vec::new(),
-            }));
-        found.has_open_body = found.bodies.iter().any(|body| body.is_open);
+        let values = macros.values().map(|name| (name.into(), None));
+        found.constants.extend(values);
         for (position, body) in found.bodies.iter().enumerate() {
             for member in &body.members {
                 found
@@ -118,29 +130,49 @@ impl Identifiers {
         found
     }
 
-    /// The bodies that have the most of `names`.
-    pub(super) fn bodies<'n>(&self, names: impl Iterator<Item = &'n str>) -> Bodies<'_> {
-        let mut hits = BTreeMap::<usize, usize>::new();
+    /// The bodies of a struct that has one of `type_names`, and should have the members `names`.
+    pub(super) fn bodies<'n>(
+        &self,
+        type_names: &[String],
+        names: impl Iterator<Item = &'n str>,
+    ) -> Bodies<'_> {
+        let tags = type_names.iter().flat_map(|name| self.synonyms(name));
+        let called = tags.filter_map(|tag| self.bodies_called.get(tag)).flatten();
+        let mut hits = BTreeMap::from_iter(called.map(|&position| (position, 0)));
+        let are_named = !hits.is_empty();
         for name in BTreeSet::from_iter(names.map(fold)) {
-            for &position in self.bodies_with.get(&name).into_iter().flatten() {
-                *hits.entry(position).or_default() += 1;
+            let Some(having) = self.bodies_with.get(&name) else {
+                continue;
+            };
+            if are_named {
+                for (position, count) in &mut hits {
+                    *count += usize::from(having.contains(position));
+                }
+            } else {
+                for &position in having {
+                    *hits.entry(position).or_default() += 1;
+                }
             }
         }
-        let most = hits.values().max().copied();
-        let best = hits.into_iter().filter(|&(_, count)| Some(count) == most);
-        let mut bodies: Vec<_> = best.map(|(position, _)| &self.bodies[position]).collect();
-        bodies.sort_by_key(|body| body.members.len());
-        let is_cut = bodies.len() > MAX_BODIES;
-        bodies.truncate(MAX_BODIES);
+        let most = hits.values().max().copied().unwrap_or(0);
+        let mut ranked = Vec::from_iter(hits.into_iter().filter(|it| are_named || it.1 == most));
+        ranked
+            .sort_by_key(|&(position, count)| (most - count, self.bodies[position].members.len()));
+        let is_cut = !are_named && ranked.len() > MAX_BODIES;
+        if is_cut {
+            ranked.truncate(MAX_BODIES);
+        }
+        let all = Vec::from_iter(ranked.iter().map(|&(position, _)| &self.bodies[position]));
         Bodies {
-            likeliest: bodies,
+            all,
+            are_named,
             is_cut,
         }
     }
 
-    /// Whether the source has a struct whose members need not be among its names.
-    pub(super) fn has_open_body(&self) -> bool {
-        self.has_open_body
+    /// Whether the source defines a type that is called `name`, with its keyword if it needs one.
+    pub(super) fn has_type(&self, name: &str) -> bool {
+        self.types.contains(name)
     }
 
     /// Text that undefines the macros which would hide a member from a question, as
@@ -150,10 +182,10 @@ impl Identifiers {
         names.flat_map(|name| ["#undef ", name, "\n"]).collect()
     }
 
-    /// The type name `name`, and all that it may stand for through typedefs.
+    /// The last word of the type `name`, and all that it may stand for through typedefs.
     pub(super) fn synonyms<'a>(&'a self, name: &'a str) -> BTreeSet<&'a str> {
         let mut found = BTreeSet::new();
-        let mut pending = Vec::from([name]);
+        let mut pending = Vec::from([last_word(name)]);
         while let Some(name) = pending.pop() {
             if found.insert(name) {
                 let meanings = self.typedefs.get(name).into_iter().flatten();
@@ -168,6 +200,13 @@ impl Identifiers {
         self.bodies_with.contains_key(&fold(name))
     }
 
+    /// Whether `name` is in a body that has an anonymous struct or union, or may have one.
+    pub(super) fn is_in_irregular_body(&self, name: &str) -> bool {
+        let positions = self.bodies_with.get(&fold(name)).into_iter().flatten();
+        let mut bodies = positions.map(|&position| &self.bodies[position]);
+        bodies.any(|body| body.is_irregular || body.is_open)
+    }
+
     /// The identifiers that equal `name` without case and underscores.
     pub(super) fn spellings(&self, name: &str) -> impl Iterator<Item = &str> {
         self.words
@@ -179,37 +218,30 @@ impl Identifiers {
 
     /// Whether an enum has one of `names` as its tag or its typedef name.
     pub(super) fn has_enum(&self, names: &BTreeSet<&str>) -> bool {
-        let mut own = self.constants.iter().flat_map(|it| &it.enum_names);
+        let mut own = self.enum_names.iter().flatten();
         own.any(|name| names.contains(name.as_str()))
     }
 
-    /// The constants for whose names `is_wanted` holds, each once. A macro may paste such a name
-    /// to an argument, which is then taken to be one of the folded `type_names`.
-    pub(super) fn constants(
-        &self,
-        is_wanted: impl Fn(&str) -> bool,
-        type_names: &[String],
-    ) -> Vec<NamedConstant> {
+    /// The constants for whose names `is_wanted` holds, each once.
+    pub(super) fn constants(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<NamedConstant> {
         let mut found = BTreeMap::<String, Vec<String>>::new();
-        for constant in self.constants.iter().filter(|it| is_wanted(&it.name)) {
-            let enum_names = found.entry(constant.name.clone()).or_default();
-            enum_names.extend(constant.enum_names.iter().cloned());
+        for (name, of_enum) in self.constants.iter().filter(|(name, _)| is_wanted(name)) {
+            let enum_names = of_enum.iter().flat_map(|&at| &self.enum_names[at]);
+            let known = found.entry(name.clone()).or_default();
+            known.extend(enum_names.cloned());
         }
-        if !self.open_enums.is_empty() {
-            let type_names = type_names.iter().filter(|name| !name.is_empty());
-            let arguments = type_names.flat_map(|name| self.spellings(name));
-            let mut prefixes = BTreeSet::from([String::new()]);
-            prefixes.extend(arguments.flat_map(|name| [name.into(), format!("{name}_")]));
-            prefixes.extend(self.prefixes.iter().cloned());
-            let words = Vec::from_iter(self.words.values().flatten().filter(|it| is_wanted(it)));
-            let starts = self.open_enums.iter().flat_map(|scope| {
-                let prefixes = prefixes.iter();
-                prefixes.map(move |prefix| format!("{scope}{prefix}"))
-            });
-            for start in starts.take(MAX_PREFIXES) {
-                for word in &words {
-                    found.entry(format!("{start}{word}")).or_default();
-                }
+        for scope in self.open_enums.iter().take(MAX_SCOPES) {
+            for word in self.words.values().flatten().filter(|word| is_wanted(word)) {
+                found.entry(format!("{scope}{word}")).or_default();
+            }
+        }
+        for (name, enum_names) in found.clone() {
+            for namespace in self.doubtful_namespaces.iter().take(MAX_SCOPES) {
+                let moved = match name.strip_prefix(namespace) {
+                    Some(outside) => outside.into(),
+                    None => format!("{namespace}{name}"),
+                };
+                found.entry(moved).or_insert_with(|| enum_names.clone());
             }
         }
         let constant = |(name, enum_names)| NamedConstant { name, enum_names };
@@ -217,78 +249,12 @@ impl Identifiers {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The members of the best body for `names`, with `?` after those that are not likely.
-    fn members(source: &str, names: &[&str]) -> (String, bool) {
-        let identifiers = Identifiers::new(Dialect::OpenCl, [source]);
-        let body = identifiers.bodies(names.iter().copied()).likeliest[0];
-        let show = |it: &Candidate| format!("{}{}", it.name, if it.is_likely { "" } else { "?" });
-        (
-            Vec::from_iter(body.members.iter().map(show)).join(" "),
-            body.is_open,
-        )
-    }
-
-    #[test]
-    fn a_body_has_the_names_of_its_anonymous_parts() {
-        let source = "struct S make(int a, int b) { int c; }
-            typedef struct __attribute__((aligned(N))) {
-                real a, *p, grid[N]; // int comment;
-                union { int b; float c; };
-                struct { int inner; } named;
-            } S;";
-        assert_eq!(
-            members(source, &["a", "b"]),
-            ("a p grid b c named".into(), false)
-        );
-    }
-
-    #[test]
-    fn macros_add_their_names() {
-        let source =
-            "#define TWO(n) int n; MORE\n#define MORE int more;\nstruct S { TWO(a) int b; };";
-        assert_eq!(
-            members(source, &["a", "b"]),
-            ("n? more? a? b".into(), false)
-        );
-        assert!(members("struct S { int a;\n#include \"more.h\"\n};", &["a"]).1);
-    }
-
-    #[test]
-    fn pasted_names_are_known_where_the_struct_itself_calls_the_macro() {
-        let macros = "#define PAIR(n, m) int n##_x, n##m##2;\n#define OUTER(n) PAIR(n, y)\n\
-            #define b_x other\n#define ANY(...) int a##__VA_ARGS__;\n";
-        let read = |body| members(&format!("{macros}struct S {{ int z; {body} }};"), &["z"]);
-        assert_eq!(read("PAIR(a,)"), ("z a_x? a2? a?".into(), false));
-        assert_eq!(read("PAIR(b, c)"), ("z other? bc2? b? c?".into(), false));
-        for body in ["PAIR(a,) OUTER(c)", "PAIR(*a, b)", "PAIR(a)", "ANY(b)"] {
-            assert!(read(body).1, "{body}");
-        }
-    }
-
-    #[test]
-    fn constants_have_their_scopes() {
-        let source =
-            "#define TOP 3\n#define BLOCK {\n#if A\nvoid f() {\n#else\nvoid f(int) {\n#endif\n}
-            namespace ops { enum class Op : int { Add = TOP, Mul }; constexpr int kMax = 2; }
-            struct Filter { enum { Box }; };";
-        let found = Identifiers::new(Dialect::Cuda, [source]).constants(|_| true, &[]);
-        let names: Vec<_> = found
-            .iter()
-            .map(|constant| constant.name.as_str())
-            .collect();
-        assert_eq!(
-            names,
-            [
-                "Filter::Box",
-                "TOP",
-                "ops::Op::Add",
-                "ops::Op::Mul",
-                "ops::kMax"
-            ]
-        );
-    }
+/// The tag or the typedef in the name of a type, as `point` in `const struct point *`.
+fn last_word(type_name: &str) -> &str {
+    let element = type_name.split('[').next().unwrap_or("");
+    let mut words = element.rsplit(|letter| !is_word_letter(letter));
+    words.find(|word| !word.is_empty()).unwrap_or("")
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,53 +1,62 @@
 //! Follows the braces of one text, and collects the names inside structs, unions and enums.
+//!
+//! Every branch of an `#if` is read, each from the state before the `#if`. The expansions of a
+//! macro are read as such branches too.
 
-use alloc::borrow::Cow;
-use alloc::collections::BTreeSet;
-use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::mem;
 
-use super::macros::{Definition, Macros, is_word, tokens};
-use super::{Body, Candidate, Identifiers, NamedConstant};
+use super::declaration::{Declaration, Keyword, Role};
+use super::expand::{Expander, Token};
+use super::macros::{ELSE, END_IF, IF, INCLUDE, Macros, Place};
+use super::{Body, Candidate, Identifiers, last_word};
 use crate::check::names::fold;
 use crate::declare::Dialect;
-use crate::declare::reserved::is_opencl_word;
 
-/// Braces that are nested deeper than any compiler allows are not followed.
+/// Braces and branches that are nested deeper than any compiler allows are not followed.
 const MAX_DEPTH: usize = 256;
 
 /// What a pair of braces encloses.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// A namespace, or an `extern "C"` block.
+    /// A namespace, an `extern "C"` block, or the whole text.
     Namespace,
     /// A struct, a class or a union, with the position of its body.
     Record(usize),
-    /// An enum, with the position of its first constant.
-    Enum { first: usize, is_scoped: bool },
-    /// The initialiser of a `const` variable.
-    ConstantValue,
-    /// A function or any other initialiser.
+    /// An enum, with its position.
+    Enum(usize),
+    /// A function or an initialiser.
     Other,
 }
 
-#[derive(Clone)]
-struct Scope<'a> {
-    kind: Kind,
-    /// Empty if the scope has no name. That of a namespace may be a path.
-    name: Cow<'a, str>,
+/// Where the reader is.
+#[derive(Clone, Default)]
+struct State<'a> {
+    /// The open braces, each with the declaration that it belongs to.
+    scopes: Vec<(Kind, Declaration<'a>)>,
+    declaration: Declaration<'a>,
+    /// The struct or the enum that `declaration` has defined.
+    defined: Option<Kind>,
+    /// Whether `declaration` has declared a name.
+    has_name: bool,
+}
+
+/// An `#if` that has not ended.
+struct Condition<'a> {
+    before: State<'a>,
+    /// A struct or an enum that an earlier branch has opened, and that the next branch opens again.
+    left_open: Option<Kind>,
+    /// The names that earlier branches have given to the type of the current declaration.
+    type_names: Vec<String>,
 }
 
 pub(super) struct Reader<'a, 'r> {
     dialect: Dialect,
     macros: &'r Macros<'a>,
     found: &'r mut Identifiers,
-    scopes: Vec<Scope<'a>>,
-    /// The scopes at each `#if` that has not ended. Every branch starts from them.
-    branches: Vec<Vec<Scope<'a>>>,
-    /// The macros that have been expanded since the last brace, and their words.
-    expanded: BTreeSet<&'a str>,
-    /// Whether the text is the body of a macro, whose arguments can be any names.
-    is_in_macro: bool,
+    state: State<'a>,
+    conditions: Vec<Condition<'a>>,
 }
 
 impl<'a, 'r> Reader<'a, 'r> {
@@ -56,400 +65,307 @@ impl<'a, 'r> Reader<'a, 'r> {
             dialect,
             macros,
             found,
-            scopes: Vec::new(),
-            branches: Vec::new(),
-            expanded: BTreeSet::new(),
-            is_in_macro: false,
+            state: State::default(),
+            conditions: Vec::new(),
         }
     }
 
-    /// `code` has no comments, no literals and no spliced lines.
-    pub fn read(&mut self, code: &'a str) {
-        // A directive becomes `#` and its name.
-        let mut all = Vec::new();
-        for line in code.lines() {
-            if let Some(definition) = Definition::parse(line) {
-                let mut reader = Reader::new(self.dialect, self.macros, self.found);
-                reader.is_in_macro = true;
-                reader.read_tokens(&definition.body);
-            } else if line.trim_start().starts_with('#') {
-                all.extend(["#", tokens(line).nth(1).unwrap_or("")]);
-            } else {
-                all.extend(tokens(line));
+    /// Reads the `tokens` of the text with the number `text`. Its macros use up `budget`.
+    pub fn read(&mut self, text: usize, tokens: &[&'a str], budget: &mut usize) {
+        let mut at = 0;
+        while let Some(&token) = tokens.get(at) {
+            let place = Place { text, token: at };
+            if !self.is_worth_expanding(token, place) {
+                self.token(token.into());
+                at += 1;
+                continue;
             }
+            let call = &tokens[at..at + call_length(&tokens[at..], budget)];
+            at += call.len();
+            let expansions = Expander::expansions(self.macros, call, place, budget);
+            // The definition may be in a branch that the compiler skips.
+            let is_plain = call.len() == 1 || expansions.is_none();
+            self.token(IF.into());
+            for &token in call.iter().filter(|_| is_plain) {
+                self.token(token.into());
+            }
+            for expansion in expansions.unwrap_or_else(|| Vec::from([[INCLUDE.into()].into()])) {
+                self.token(ELSE.into());
+                expansion.into_iter().for_each(|token| self.token(token));
+            }
+            self.token(END_IF.into());
         }
-        self.read_tokens(&all);
+        self.token(";".into());
     }
 
-    fn read_tokens(&mut self, all: &[&'a str]) {
-        // The tokens since the last `;` or brace, and how many of their brackets are open.
-        let mut head = Vec::new();
-        let mut depth = Depth::default();
-        let mut positions = 0..all.len();
-        while let Some(at) = positions.next() {
-            let next = all.get(at + 1).copied().unwrap_or("");
-            match all[at] {
-                "#" if !self.is_in_macro => {
-                    self.directive(next, &mut head);
-                    positions.next();
-                    continue;
-                }
-                "{" => self.open(&head),
-                // In `const int a{1}, b{2};` the declaration goes on after the braces.
-                "}" if next == "," && self.kind() == Some(Kind::ConstantValue) => {
-                    self.close(next);
-                    head = Vec::from(["const"]);
-                    depth = Depth::default();
-                    continue;
-                }
-                "}" => self.close(next),
-                ";" => self.end_declaration(&head),
-                token => {
-                    depth.read(token, head.last().copied());
-                    if is_word(token) {
-                        self.word(token, &all[at + 1..], &head, depth);
-                    }
-                    head.push(token);
-                    continue;
-                }
-            }
-            head.clear();
-            depth = Depth::default();
-        }
+    /// Whether `token` is a macro that matters. In a function, only the braces do.
+    fn is_worth_expanding(&self, token: &str, place: Place) -> bool {
+        let is_in_function = self.kind() == Kind::Other;
+        let mut definitions = self.macros.definitions(token).iter();
+        definitions.any(|it| it.reaches(place) && (it.has_odd_braces || !is_in_function))
     }
 
-    /// Takes note of the declaration `head`, which a semicolon has ended.
-    fn end_declaration(&mut self, head: &[&str]) {
-        match (head, self.kind()) {
-            ([.., "[", "]"], Some(Kind::Record(body))) => {
-                self.found.bodies[body].is_irregular = true;
-            }
-            (&[.., "typedef", meaning, name] | &[.., "typedef", "enum", meaning, name], _) => {
-                let meanings = self.found.typedefs.entry(name.into()).or_default();
-                meanings.insert(meaning.into());
-            }
+    fn kind(&self) -> Kind {
+        let innermost = self.state.scopes.last();
+        innermost.map_or(Kind::Namespace, |&(kind, _)| kind)
+    }
+
+    fn token(&mut self, token: Token<'a>) {
+        if let Some(role) = self.state.declaration.settle(&token) {
+            let word = self.state.declaration.last.clone();
+            self.word(&word, role, &token);
+        }
+        let last = &self.state.declaration.last;
+        let is_after_bracket = last == "[";
+        match &*token {
+            IF | ELSE | END_IF => return self.branch(&token),
+            INCLUDE => return self.include(),
+            // In `namespace a::inline b` the word would pass for a name.
+            "inline" => return,
+            // In `const int a{1}, b{2};` the declaration goes on after the braces.
+            "," => {}
+            _ if last == "}" && self.state.defined.is_none() => self.start_declaration(),
             _ => {}
         }
-    }
-
-    fn directive(&mut self, name: &str, head: &mut Vec<&'a str>) {
-        match name {
-            "if" | "ifdef" | "ifndef" => self.branches.push(self.scopes.clone()),
-            "else" | "elif" => {
-                if let Some(scopes) = self.branches.last() {
-                    self.scopes.clone_from(scopes);
-                }
-                head.clear();
+        if let (true, "]", Kind::Record(body)) = (is_after_bracket, &*token, self.kind()) {
+            self.found.bodies[body].is_irregular = true;
+        }
+        match &*token {
+            "{" => self.open(),
+            "}" => self.close(),
+            ";" => {
+                self.adopt_anonymous_members();
+                self.start_declaration();
             }
-            "endif" => drop(self.branches.pop()),
-            "include" => match self.kind() {
-                Some(Kind::Record(body)) => self.found.bodies[body].is_open = true,
-                Some(Kind::Enum { .. }) => self.open_enum(self.macros.prefixes().collect()),
-                _ => {}
-            },
-            _ => {}
+            _ => self.state.declaration.read(token),
         }
     }
 
-    fn kind(&self) -> Option<Kind> {
-        self.scopes.last().map(|scope| scope.kind)
+    fn start_declaration(&mut self) {
+        self.state = State {
+            scopes: mem::take(&mut self.state.scopes),
+            ..State::default()
+        };
     }
 
-    /// Enters the braces that follow `head`.
-    fn open(&mut self, head: &[&'a str]) {
-        let (keyword, name) = declared_scope(head).unwrap_or_default();
-        let kind = match keyword {
-            "namespace" | "extern" => Kind::Namespace,
-            "enum" | "enum class" => Kind::Enum {
-                first: self.found.constants.len(),
-                is_scoped: keyword != "enum",
-            },
-            "" if declares_constant(head) => Kind::ConstantValue,
-            "" => Kind::Other,
-            _ => {
-                self.found.bodies.push(Body {
-                    is_open: self.is_in_macro,
-                    ..Body::default()
+    fn branch(&mut self, directive: &str) {
+        if directive == IF {
+            if self.conditions.len() < MAX_DEPTH {
+                self.conditions.push(Condition {
+                    before: self.state.clone(),
+                    left_open: None,
+                    type_names: Vec::new(),
                 });
-                Kind::Record(self.found.bodies.len() - 1)
             }
-        };
-        let name = match keyword {
-            "namespace" if head.contains(&":") => namespace_path(head).into(),
-            _ => name.into(),
-        };
-        self.expanded.clear();
-        if self.scopes.len() < MAX_DEPTH {
-            self.scopes.push(Scope { kind, name });
+            return;
         }
-    }
-
-    /// Leaves a pair of braces, which the token `next` follows.
-    fn close(&mut self, next: &str) {
-        let Some(Scope { kind, name }) = self.scopes.pop() else {
+        let Some(mut condition) = self.conditions.pop() else {
             return;
         };
-        self.expanded.clear();
-        match (kind, self.kind()) {
-            (Kind::Enum { first, .. }, _) => {
-                let names = [&name, next].into_iter().filter(|name| is_word(name));
-                let names: Vec<_> = names.map(String::from).collect();
-                for constant in &mut self.found.constants[first..] {
-                    constant.enum_names.clone_from(&names);
-                }
+        if self.state.scopes.len() > condition.before.scopes.len() {
+            match self.kind() {
+                Kind::Namespace => self.doubt_namespace(),
+                Kind::Other => {}
+                kind => condition.left_open = Some(kind),
             }
-            // The members of an anonymous struct or union are those of the struct around it.
-            (Kind::Record(inner), Some(Kind::Record(outer)))
-                if name.is_empty() && (next == ";" || next == "#" || self.may_vanish(next)) =>
-            {
-                let Body {
-                    mut members,
-                    is_open,
-                    ..
-                } = core::mem::take(&mut self.found.bodies[inner]);
-                members
-                    .iter_mut()
-                    .for_each(|member| member.is_likely &= next == ";");
-                self.found.bodies[outer].members.extend(members);
-                self.found.bodies[outer].is_open |= is_open;
-                self.found.bodies[outer].is_irregular = true;
+        }
+        let declaration = &mut self.state.declaration;
+        for name in mem::take(&mut declaration.type_names) {
+            if !condition.type_names.contains(&name) && condition.type_names.len() < MAX_DEPTH {
+                condition.type_names.push(name);
             }
-            _ => {}
+        }
+        if directive == ELSE {
+            self.state.clone_from(&condition.before);
+            self.conditions.push(condition);
+            return;
+        }
+        declaration.type_names = condition.type_names;
+        // Each branch may have one constant of an enum, without a comma.
+        declaration.is_in_value &= condition.before.declaration.is_in_value;
+    }
+
+    /// Notes that the current scope may hold any text.
+    fn include(&mut self) {
+        match self.kind() {
+            Kind::Record(body) => self.found.bodies[body].is_open = true,
+            Kind::Enum(_) => drop(self.found.open_enums.insert(self.path())),
+            Kind::Namespace => self.doubt_namespace(),
+            Kind::Other => {}
         }
     }
 
-    /// Whether `word` may be an attribute, or a macro for one.
-    fn may_vanish(&self, word: &str) -> bool {
-        word.starts_with("__attribute") || self.macros.has(word)
+    /// Notes that any constant may or may not be in the current namespace.
+    fn doubt_namespace(&mut self) {
+        let path = self.path();
+        if !path.is_empty() {
+            self.found.doubtful_namespaces.insert(path);
+        }
     }
 
-    /// Reads `word`, which the tokens `after` follow.
-    fn word(&mut self, word: &'a str, after: &[&'a str], head: &[&'a str], depth: Depth) {
-        let next = after.first().copied().unwrap_or("");
+    fn open(&mut self) {
+        let head = mem::take(&mut self.state.declaration);
+        let left_open = self
+            .conditions
+            .last_mut()
+            .and_then(|it| it.left_open.take());
+        let found = &mut *self.found;
+        let kind = match (head.keyword, left_open) {
+            (Keyword::None, _) if head.last == "extern" => Kind::Namespace,
+            (Keyword::None, _) => Kind::Other,
+            (Keyword::Namespace, _) => Kind::Namespace,
+            (Keyword::Record, Some(kind @ Kind::Record(_)))
+            | (Keyword::Enum | Keyword::ScopedEnum, Some(kind @ Kind::Enum(_))) => kind,
+            (Keyword::Record, _) => {
+                found.bodies.push(Body::default());
+                Kind::Record(found.bodies.len() - 1)
+            }
+            (Keyword::Enum | Keyword::ScopedEnum, _) => {
+                found.enum_names.push(Vec::new());
+                Kind::Enum(found.enum_names.len() - 1)
+            }
+        };
+        if !head.tag.is_empty() {
+            found.types.extend(head.type_names.iter().cloned());
+            self.name_type(kind, &head.tag);
+        }
+        if self.state.scopes.len() < MAX_DEPTH {
+            self.state.scopes.push((kind, head));
+        }
+        self.start_declaration();
+    }
+
+    fn close(&mut self) {
+        // Clang lets the last member go without a semicolon.
+        self.adopt_anonymous_members();
+        self.start_declaration();
+        let Some((kind, mut declaration)) = self.state.scopes.pop() else {
+            return;
+        };
+        if let Kind::Record(_) | Kind::Enum(_) = kind {
+            self.state.defined = Some(kind);
+            declaration.has_type = true;
+        }
+        // A struct without a tag goes by its number, which no name can be taken for.
+        if let (Kind::Record(body), "") = (kind, &*declaration.tag) {
+            self.name_type(kind, &body.to_string());
+            declaration.type_names = Vec::from([body.to_string()]);
+        }
+        declaration.expect(Keyword::None);
+        declaration.read("}".into());
+        self.state.declaration = declaration;
+    }
+
+    /// Notes that `name` stands for the struct or the enum `kind`.
+    fn name_type(&mut self, kind: Kind, name: &str) {
+        match kind {
+            Kind::Record(body) => {
+                let bodies = self.found.bodies_called.entry(name.into()).or_default();
+                bodies.insert(body);
+            }
+            Kind::Enum(position) => self.found.enum_names[position].push(name.into()),
+            Kind::Namespace | Kind::Other => {}
+        }
+    }
+
+    /// Gives the members of an anonymous struct or union to the struct around it.
+    fn adopt_anonymous_members(&mut self) {
+        if let (Kind::Record(outer), Some(Kind::Record(inner))) = (self.kind(), self.state.defined)
+            && !self.state.has_name
+            && outer != inner
+        {
+            let inner = mem::take(&mut self.found.bodies[inner]);
+            let outer = &mut self.found.bodies[outer];
+            outer.members.extend(inner.members);
+            outer.is_open |= inner.is_open;
+            outer.is_irregular = true;
+        }
+    }
+
+    /// Takes note of `word`, which the token `next` follows.
+    fn word(&mut self, word: &str, role: Role, next: &str) {
         let spellings = self.found.words.entry(fold(word)).or_default();
         if !spellings.contains(word) {
             spellings.insert(word.into());
         }
-        match self.kind() {
-            Some(Kind::Enum { .. }) => self.in_enum(word, next, head, depth),
-            Some(Kind::ConstantValue | Kind::Other) => {}
-            _ if ["=", "{"].contains(&next) && depth.is_outermost() && declares_constant(head) => {
-                self.add_constant(word);
+        match (self.kind(), role) {
+            (Kind::Other, _) | (_, Role::Other) => {}
+            (Kind::Enum(position), _) => {
+                let name = self.path() + word;
+                self.found.constants.push((name, Some(position)));
             }
-            Some(Kind::Record(body)) if self.dialect == Dialect::OpenCl => {
-                self.in_record(body, word, after, head, depth);
-            }
-            _ => {}
+            (_, Role::Type) => {}
+            (_, Role::Name) => self.declare(word, next),
         }
     }
 
-    fn in_enum(&mut self, word: &'a str, next: &str, head: &[&str], depth: Depth) {
-        if head.last() == Some(&"=") {
+    /// Takes note of the declaration of `name` in a namespace or a struct.
+    fn declare(&mut self, name: &str, next: &str) {
+        self.state.has_name = true;
+        if let Some(kind @ Kind::Enum(_)) = self.state.defined {
+            self.name_type(kind, name);
+        }
+        let declaration = &self.state.declaration;
+        let is_outermost = declaration.is_outermost();
+        let may_be_constant = match next {
+            // A typedef or a macro may hide the `const`.
+            "=" | IF | ELSE | END_IF if self.kind() == Kind::Namespace => true,
+            "(" => declaration.is_const && self.dialect == Dialect::Cuda,
+            "=" | "{" | IF | ELSE | END_IF => declaration.is_const,
+            _ => false,
+        };
+        if declaration.is_typedef {
+            let meanings = declaration.type_names.iter().map(|it| last_word(it).into());
+            let known = self.found.typedefs.entry(name.into()).or_default();
+            known.extend(meanings);
+            self.found.types.insert(name.into());
             return;
         }
-        if self.macros.has(word) {
-            let expansion = self.macros.expand(word, &mut self.expanded);
-            if expansion.is_open {
-                self.open_enum(expansion.prefixes);
-            }
-            expansion
-                .words
-                .into_iter()
-                .for_each(|word| self.add_constant(word));
-        } else if self.is_in_macro {
-            // The word may be a parameter of the macro, or be pasted to one.
-            self.open_enum(Vec::from_iter((next == "#").then(|| word.into())));
-        } else if !depth.is_outermost() || matches!(head.last(), None | Some(&",")) {
-            self.add_constant(word);
+        if may_be_constant && is_outermost && declaration.keyword != Keyword::Namespace {
+            self.found.constants.push((self.path() + name, None));
         }
-    }
-
-    /// Notes that any word could be a constant of the current enum, also after one of `prefixes`.
-    fn open_enum(&mut self, prefixes: Vec<String>) {
-        let path = self.path();
-        self.found.open_enums.insert(path);
-        self.found.prefixes.extend(prefixes);
-    }
-
-    fn add_constant(&mut self, word: &str) {
-        let name = self.path() + word;
-        self.found.constants.push(NamedConstant {
-            name,
-            enum_names: Vec::new(),
-        });
+        if let (Kind::Record(body), Dialect::OpenCl) = (self.kind(), self.dialect)
+            && declaration.has_type
+        {
+            let is_macro = !self.macros.definitions(name).is_empty();
+            if is_macro {
+                self.found.hidden_members.insert(name.into());
+            }
+            self.found.bodies[body].members.push(Candidate {
+                name: name.into(),
+                is_likely: !is_macro,
+                type_names: declaration.type_names.clone(),
+            });
+        }
     }
 
     /// What C++ writes before the name of a constant in the current scope, such as `ops::Op::`.
     fn path(&self) -> String {
-        let is_in_path = |scope: &&Scope<'_>| {
-            let is_unscoped = matches!(
-                scope.kind,
-                Kind::Enum {
-                    is_scoped: false,
-                    ..
-                }
-            );
-            self.dialect == Dialect::Cuda && !scope.name.is_empty() && !is_unscoped
+        let heads = self.state.scopes.iter().map(|(_, head)| head);
+        let is_in_path = |head: &&Declaration<'_>| {
+            self.dialect == Dialect::Cuda && !head.tag.is_empty() && head.keyword != Keyword::Enum
         };
-        let scopes = self.scopes.iter().filter(is_in_path);
-        scopes.flat_map(|scope| [&scope.name, "::"]).collect()
-    }
-
-    fn in_record(
-        &mut self,
-        body: usize,
-        word: &'a str,
-        after: &[&'a str],
-        head: &[&str],
-        depth: Depth,
-    ) {
-        if depth.square > 0 || depth.attribute_from.is_some() {
-            return;
-        }
-        let next = after.first().copied().unwrap_or("");
-        let unlikely = |name: &str| Candidate {
-            name: name.into(),
-            is_likely: false,
-            type_name: None,
-        };
-        let is_type = next == "*" || is_word(next) && !self.may_vanish(next);
-        let is_name = |word: &&str| !is_opencl_word(word) && !word.starts_with("__attribute");
-        let is_declared = depth.is_outermost() && [";", ",", "["].contains(&next);
-        let is_macro =
-            self.macros.has(word) && (next == "(" || !self.macros.is_like_function(word));
-        let body = &mut self.found.bodies[body];
-        if is_macro {
-            let has_record = |word: &&str| ["struct", "union"].contains(word);
-            let pasted = self.macros.paste(word, after);
-            for word in pasted.unwrap_or_else(|| Vec::from([word.into()])) {
-                let mut words = Vec::from([word.as_str()]);
-                if let Some(name) = self.macros.find(&word) {
-                    let expansion = self.macros.expand(name, &mut self.expanded);
-                    body.is_open |= expansion.is_open;
-                    body.is_irregular |= expansion.words.iter().any(has_record);
-                    words = expansion.words;
-                }
-                body.members
-                    .extend(words.into_iter().filter(is_name).map(unlikely));
-            }
-            // The macro may be defined only after the struct.
-            if is_declared && !head.is_empty() && is_name(&word) {
-                body.members.push(unlikely(word));
-                if !self.macros.is_synonym(word) {
-                    self.found.hidden_members.insert(word.into());
-                }
-            }
-        } else if !is_type && is_name(&word) {
-            body.members.push(Candidate {
-                is_likely: is_declared,
-                type_name: type_name(head),
-                ..unlikely(word)
-            });
-        }
+        let heads = heads.filter(is_in_path);
+        heads.flat_map(|head| [&head.tag, "::"]).collect()
     }
 }
 
-/// The brackets that are open.
-#[derive(Clone, Copy, Default)]
-struct Depth {
-    round: usize,
-    square: usize,
-    /// The number of round brackets around an `__attribute__` that has not ended.
-    attribute_from: Option<usize>,
-}
-
-impl Depth {
-    fn read(&mut self, token: &str, previous: Option<&str>) {
+/// The number of `tokens` that make the name of a macro and all the parentheses after it.
+fn call_length(tokens: &[&str], budget: &mut usize) -> usize {
+    let mut length = 1;
+    let mut depth = 0_usize;
+    for (at, &token) in tokens.iter().enumerate().skip(1) {
+        *budget = budget.saturating_sub(1);
         match token {
-            "(" => {
-                if previous.is_some_and(|word| word.starts_with("__attribute")) {
-                    self.attribute_from.get_or_insert(self.round);
-                }
-                self.round += 1;
-            }
-            ")" => {
-                self.round = self.round.saturating_sub(1);
-                self.attribute_from.take_if(|from| *from >= self.round);
-            }
-            "[" => self.square += 1,
-            "]" => self.square = self.square.saturating_sub(1),
+            _ if *budget == 0 => break,
+            "(" => depth += 1,
+            _ if depth == 0 => break,
+            ")" => depth -= 1,
             _ => {}
         }
-    }
-
-    fn is_outermost(self) -> bool {
-        self.round + self.square == 0
-    }
-}
-
-/// The keyword and the name of the scope that `head` declares. `None` for a function or an
-/// initialiser.
-fn declared_scope<'a>(head: &[&'a str]) -> Option<(&'a str, &'a str)> {
-    let mut depth = Depth::default();
-    let mut scope = None;
-    let mut is_past_name = false;
-    let mut previous = "";
-    for (at, &token) in head.iter().enumerate() {
-        depth.read(token, None);
-        let has_arguments = head.get(at + 1) == Some(&"(");
-        match (token, &mut scope) {
-            _ if !depth.is_outermost() => continue,
-            ("class" | "struct", _) if previous == "enum" => scope = Some(("enum class", "")),
-            ("struct" | "union" | "class" | "enum" | "namespace", _) => {
-                scope = Some((token, ""));
-                is_past_name = false;
-            }
-            ("=", _) => scope = None,
-            (":", Some(("namespace", _))) => {}
-            (":", _) => is_past_name = true,
-            // Between a keyword and its name, this is an attribute. Later it is a function.
-            (_, Some((_, name))) if has_arguments && !name.is_empty() => scope = None,
-            (_, Some((_, name)))
-                if is_word(token) && !has_arguments && !is_past_name && token != "final" =>
-            {
-                *name = token;
-            }
-            _ => {}
+        if depth == 0 {
+            length = at + 1;
         }
-        previous = token;
     }
-    scope.or((previous == "extern").then_some(("extern", "")))
-}
-
-/// Whether `head` starts like the declaration of a constant. Its first words are enough, and keep
-/// the time linear.
-fn declares_constant(head: &[&str]) -> bool {
-    let is_constant = |word: &&str| ["const", "constexpr", "constant", "__constant"].contains(word);
-    head.iter().take(8).any(is_constant)
-}
-
-/// The path that `head` declares, as in `namespace sim::ops`.
-fn namespace_path(head: &[&str]) -> String {
-    let after_keyword = head.rsplit(|&token| token == "namespace").next();
-    let tokens = after_keyword.into_iter().flatten().copied();
-    tokens.filter(|&token| token != "inline").collect()
-}
-
-/// The name of the type that the declaration `head` starts with, unless the type is built in.
-fn type_name(head: &[&str]) -> Option<String> {
-    let unqualified = head
-        .iter()
-        .position(|word| !["const", "volatile"].contains(word))?;
-    match head[unqualified..] {
-        [keyword @ ("struct" | "union" | "enum"), tag, ..]
-            if is_word(tag) && !tag.starts_with("__") =>
-        {
-            Some(format!("{keyword} {tag}"))
-        }
-        [name] if is_word(name) && !is_opencl_word(name) => Some(name.into()),
-        [name, first, ..]
-            if is_word(name)
-                && is_word(first)
-                && !is_opencl_word(name)
-                && !is_opencl_word(first) =>
-        {
-            Some(name.into())
-        }
-        _ => None,
-    }
+    length
 }

@@ -9,23 +9,21 @@
 //! anonymous struct or union. A value in braces would stand for the whole of it, and hide the
 //! members inside.
 
-mod opencl;
-mod opencl_values;
+mod count;
+mod values;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use self::count::Counter;
 use super::record::{Content, Member, MemberName};
 use crate::layout::{Kind, Layout};
 
 /// The longest array that gets one value for each element. A longer array gets a single value in
 /// braces, so it cannot be the first member of an anonymous struct.
 const MAX_ELEMENTS: usize = 64;
-
-/// The most guesses at which ignored fields are vectors. Each costs a build.
-const MAX_GUESSES: usize = 16;
 
 /// One member that an initialiser list must visit.
 #[derive(Clone)]
@@ -99,6 +97,8 @@ impl Elements {
     }
 }
 
+type IsVector<'a> = dyn Fn(usize) -> bool + 'a;
+
 /// All the members of one struct, in order.
 #[derive(Clone)]
 pub(super) struct Members {
@@ -130,19 +130,12 @@ impl Members {
         }
     }
 
-    /// The number of guesses at which ignored fields are vectors in C. A guess has a bit for each
-    /// member that [may be a vector](ExpectedMember::may_be_vector).
-    pub fn guesses(&self) -> usize {
-        let unknown = self.expected.iter().filter(|member| member.may_be_vector());
-        let combinations = 2_usize.saturating_pow(unknown.count() as u32);
-        combinations.min(MAX_GUESSES)
-    }
-
-    /// Text that builds only if the struct `alias` has exactly these members, and `guess` is right.
+    /// Text that builds only if the struct `alias` has exactly these members. `is_vector` tells for
+    /// the offset of a member of unknown type whether it is a vector, and must be right too.
     ///
     /// `message` must be safe inside a C string and a C comment.
-    pub fn assertions(&self, alias: &str, message: &str, guess: usize) -> String {
-        opencl::assertions(self, alias, message, guess)
+    pub fn assertions(&self, alias: &str, message: &str, is_vector: &IsVector<'_>) -> String {
+        Counter::new(self, alias, message, is_vector).assertions()
     }
 
     /// Whether padding directly follows the member at `index`.

@@ -97,7 +97,7 @@ struct Planner<'a> {
     assumed_const: &'a [String],
     /// Suggests the names of members. Without it, C must have the names that Rust has.
     identifiers: Option<&'a Identifiers>,
-    /// Whether every member has been given a name that the identifiers suggest.
+    /// Whether the claims so far can show a match. See [`predict_names`].
     is_exact: bool,
     /// The index of the first group of each Rust type.
     first_groups: BTreeMap<TypeId, usize>,
@@ -242,7 +242,6 @@ impl<'a> Planner<'a> {
             is_aggregate += &format!(" || DEVCOPY_IS_UNION({c_type})");
         }
         row.claim(Fault::Type, is_aggregate);
-        row.inner = Some(index);
 
         let total = |fault, rust, operator| Total {
             fault,
@@ -279,7 +278,6 @@ impl<'a> Planner<'a> {
         let c_type = member.name.as_ref().map(|name| name.type_in(owner));
         let mut row = self.new_row(&member.rust_name, layout, c_type);
         row.offset = Some(offset);
-        row.size = size;
         match member.content {
             Content::Sent(_) => {}
             Content::Ignored => row.rust = format!("{size} ignored"),
@@ -299,7 +297,6 @@ impl<'a> Planner<'a> {
         }
         let has_offset = format!("{} == {offset}", name.offset_in(owner));
         row.claim(Fault::Offset, has_offset);
-        row.member = Some(name);
         row
     }
 }
@@ -311,15 +308,21 @@ fn predict_names(record: &mut Record, identifiers: &Identifiers) -> bool {
         .members
         .iter()
         .flat_map(|member| member.wanted().exact);
-    let bodies = identifiers.bodies(wanted).likeliest;
+    let bodies = identifiers.bodies(&[], wanted).all;
     let members = bodies.first().into_iter().flat_map(|body| &body.members);
-    let names: Vec<_> = members.map(|member| member.name.as_str()).collect();
+    let likely = members.filter(|member| member.is_likely);
+    let names: Vec<_> = likely.map(|member| member.name.as_str()).collect();
     let is_open = bodies.first().is_none_or(|body| body.is_open);
     let has_all_names = record.rename(&names, |_, _| true)
         || is_open && record.members.iter().all(|it| it.name.is_some());
     // Counting cannot tell a struct's only member from an anonymous union around that member.
-    let is_alone = record.members.len() == 1 && record.exhaustive.is_some() && names.len() != 1;
-    has_all_names && !is_alone && !record.members.is_empty()
+    let may_be_in_union = match &record.members[..] {
+        [only] if record.exhaustive.is_some() => {
+            names.len() != 1 || identifiers.is_in_irregular_body(names[0])
+        }
+        _ => false,
+    };
+    has_all_names && !may_be_in_union && !record.members.is_empty()
 }
 
 /// The test that the C type `alias` matches `layout`, if `layout` has no parts to check.

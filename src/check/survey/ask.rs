@@ -199,10 +199,7 @@ impl Survey<'_> {
                         alias(*twin)
                     ));
                 }
-                Step::CalledAs(name) => expressions.extend([
-                    format!("DEVCOPY_IS({parent}, {name})"),
-                    format!("DEVCOPY_IS(DEVCOPY_INNER({parent}), {name})"),
-                ]),
+                Step::CalledAs(name) => expressions.push(format!("DEVCOPY_IS({parent}, {name})")),
                 Step::Sampler(name) => expressions.push(format!("DEVCOPY_IS({name}, {SAMPLER})")),
             }
             counts.push(expressions.len());

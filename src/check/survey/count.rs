@@ -3,7 +3,7 @@
 //! A survey asks only about the names in some struct bodies. If a struct could have a member
 //! besides those, the comparison has not seen that member, which may lie in Rust's padding.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -21,6 +21,7 @@ use crate::declare::Dialect;
 struct Found<'a> {
     name: &'a str,
     bytes: Range<usize>,
+    is_vector: bool,
 }
 
 impl Survey<'_> {
@@ -33,16 +34,16 @@ impl Survey<'_> {
         };
         let found = self.found_members(index);
         let names = Vec::from_iter(found.iter().map(|member| member.name));
-        let bodies = self.bodies(&self.flatten(&record.members));
+        let bodies = self.bodies(index, &self.flatten(&record.members));
         let has_all = |body: &&Body| {
             let own = BTreeSet::from_iter(body.members.iter().map(|it| it.name.as_str()));
             names.iter().all(|name| own.contains(name))
         };
-        let fitting = Vec::from_iter(bodies.likeliest.iter().copied().filter(has_all));
+        let fitting = Vec::from_iter(bodies.all.iter().copied().filter(has_all));
         let is_unlisted =
-            bodies.is_cut || fitting.is_empty() || bodies.likeliest.iter().any(|it| it.is_open);
+            bodies.is_cut || fitting.is_empty() || bodies.all.iter().any(|body| body.is_open);
         // A fitting body may be that of another struct, or may have a member that gave no answer.
-        let is_doubtful = self.identifiers.has_open_body() || self.nodes[index].has_silent_member;
+        let is_doubtful = !bodies.are_named || self.nodes[index].has_silent_member;
 
         let is_in_place = |field: &Member, at: usize| found[at].bytes == field.bytes();
         let mut with_ignored = record.clone();
@@ -67,8 +68,12 @@ impl Survey<'_> {
                 return None;
             };
             let offset = *node.answers().last()? as usize;
-            let bytes = offset..offset + node.facts()?.size;
-            Some(Found { name, bytes })
+            let facts = node.facts()?;
+            Some(Found {
+                name,
+                bytes: offset..offset + facts.size,
+                is_vector: facts.is_vector(&self.codes),
+            })
         };
         self.nodes[index]
             .children
@@ -138,15 +143,18 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         };
         let mut declarations = String::from(preamble) + &survey.answered_typedefs();
         declarations += &format!("typedef DEVCOPY_BARE({}) devcopy_counted;\n", alias(index));
-        declarations.extend(
-            record
-                .members
-                .iter()
-                .flat_map(|it| &it.name)
-                .map(|it| it.define_spelling()),
-        );
-        for guess in 0..members.guesses() {
-            let assertions = members.assertions("devcopy_counted", "other members", guess);
+        let names = record.members.iter().flat_map(|member| &member.name);
+        declarations.extend(names.map(|name| name.define_spelling()));
+        let found = survey.found_members(index);
+        let vectors = BTreeMap::from_iter(found.iter().map(|it| (it.bytes.start, it.is_vector)));
+        // The members that no question has found are taken for vectors only in a second attempt.
+        let attempts = [false, true].map(|guess| {
+            let is_vector = |offset| vectors.get(&offset).copied().unwrap_or(guess);
+            members.assertions("devcopy_counted", "other members", &is_vector)
+        });
+        let mut attempts = Vec::from(attempts);
+        attempts.dedup();
+        for assertions in attempts {
             let body = [declarations.as_str(), &assertions].concat();
             if self.build(&self.wrap(&body))?.is_ok() {
                 return Ok(true);
@@ -163,9 +171,8 @@ fn unnamed_member(record: &Record) -> Report {
         table: format!(
             "on the device, `{title}` has a member or an anonymous union in Rust's padding\n"
         ),
-        cure:
-            "a macro or a header makes names in this struct, so the member cannot be named here: \
+        cure: "the struct's own text does not show all its members, so this one cannot be named: \
                add a field for each member, and give each ignored field its `c_name`"
-                .into(),
+            .into(),
     }
 }

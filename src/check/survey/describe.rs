@@ -1,5 +1,6 @@
 //! Turns the answers of a survey into types.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use super::{Step, Survey};
@@ -17,15 +18,13 @@ impl Survey<'_> {
         for index in 0..self.nodes.len() {
             types[index] = self.describe_node(index, &mut types);
         }
+        let mut called = BTreeSet::new();
         for (index, node) in self.nodes.iter().enumerate() {
             match (&node.step, node.parent, node.answers()) {
                 (Step::Root(name), ..) => call(&mut types, index, name),
                 (Step::Sampler(_), _, [1]) => types[index - 1] = Type::built_in(SAMPLER, 0),
-                (Step::CalledAs(name), Some(parent), [1, _]) => call(&mut types, parent, name),
-                (Step::CalledAs(name), Some(parent), [_, 1]) => {
-                    if let Shape::Array { element, .. } = types[parent].shape {
-                        call(&mut types, element, name);
-                    }
+                (Step::CalledAs(name), Some(parent), [1]) if called.insert(parent) => {
+                    call(&mut types, parent, name);
                 }
                 _ => {}
             }

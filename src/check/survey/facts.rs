@@ -95,9 +95,13 @@ impl Codes {
         .concat()
     }
 
+    fn name(&self, code: u64) -> Option<&String> {
+        self.names.get((code as usize).wrapping_sub(1))
+    }
+
     /// The type of this code and size, with the shape [`Shape::Unknown`] if it has parts.
     fn leaf(&self, code: u64, size: usize) -> Type {
-        match (code, self.names.get((code as usize).wrapping_sub(1))) {
+        match (code, self.name(code)) {
             (POINTER | ARRAY | RECORD, _) => Type::new("", size, Shape::Unknown),
             (ENUM, _) => Type::new("", size, Shape::Enum(None)),
             (_, Some(name)) if name.starts_with("struct ") => {
@@ -169,6 +173,13 @@ impl Facts {
 
     pub fn is_record(&self) -> bool {
         self.code == RECORD
+    }
+
+    pub fn is_vector(&self, codes: &Codes) -> bool {
+        let has_lanes = |name: &String| {
+            !name.contains([' ', '_']) && name.ends_with(|last: char| last.is_ascii_digit())
+        };
+        codes.name(self.code).is_some_and(has_lanes)
     }
 
     /// The type, as far as these facts alone describe it.

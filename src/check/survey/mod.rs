@@ -51,6 +51,8 @@ struct Node {
     /// Whether a question about a member was invalid although the struct may have that member, as
     /// is the case with a bit-field.
     has_silent_member: bool,
+    /// What the source may call the type, or its element or target.
+    type_names: Vec<String>,
     children: Vec<usize>,
     /// The Rust type for which the children were chosen.
     opened_as: Option<&'static Layout>,
@@ -65,7 +67,7 @@ enum Step {
     Inner,
     /// Whether the parent is the same type as the node at this index.
     SameAs(usize),
-    /// Whether these words name the parent, or its element.
+    /// Whether these words name the parent.
     CalledAs(String),
     /// Whether these words name a sampler, about which nothing else can be asked.
     Sampler(String),
@@ -112,6 +114,7 @@ impl Survey<'_> {
             state: State::Pending,
             is_doubted,
             has_silent_member: false,
+            type_names: Vec::new(),
             children: Vec::new(),
             opened_as: None,
         });

@@ -1,13 +1,13 @@
 //! Chooses the questions about a type, from the Rust type and the source's identifiers.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::iter::successors;
-use core::ptr;
 
 use super::{Root, Step, Survey};
 use crate::check::identifiers::{Bodies, Candidate};
-use crate::check::names::fold;
+use crate::check::names::{Wanted, fold};
 use crate::check::record::{Content, Member, Record};
 use crate::declare::Dialect;
 use crate::declare::reserved::is_opencl_keyword;
@@ -23,6 +23,8 @@ impl<'a> Survey<'a> {
     pub(super) fn add_root(&mut self, root: &Root) -> usize {
         let index = self.add(None, Step::Root(root.c_type.clone()), false);
         self.add(None, Step::Sampler(root.c_type.clone()), false);
+        let element = root.c_type.split('[').next().unwrap_or_default();
+        self.nodes[index].type_names = Vec::from([element.into()]);
         self.open(index, root.layout);
         index
     }
@@ -46,7 +48,18 @@ impl<'a> Survey<'a> {
             _ => return,
         };
         let child = self.add(Some(index), Step::Inner, false);
+        self.add_type_names(child, self.nodes[index].type_names.clone());
         self.open(child, inner);
+    }
+
+    /// Asks which of `type_names` the node at `index` has.
+    fn add_type_names(&mut self, index: usize, type_names: Vec<String>) {
+        for name in &type_names {
+            if self.identifiers.has_type(name) {
+                self.add(Some(index), Step::CalledAs(name.clone()), false);
+            }
+        }
+        self.nodes[index].type_names = type_names;
     }
 
     /// Asks whether the node is one that has been opened as `layout`, if that could end an endless
@@ -74,63 +87,29 @@ impl<'a> Survey<'a> {
         !twins.is_empty()
     }
 
-    /// Asks for the members that `record` names, and for all other names of the struct bodies that
-    /// have them.
+    /// Asks for the members that `record` names, and for all other names in the struct's body.
     fn open_record(&mut self, index: usize, record: &Record) {
         let fields = self.flatten(&record.members);
-        let bodies = self.bodies(&fields).likeliest;
-        let mut candidates = BTreeMap::<&str, Candidate>::new();
-        for (position, body) in bodies.iter().enumerate() {
-            for member in &body.members {
-                candidates.entry(&member.name).or_insert_with(|| Candidate {
-                    is_likely: member.is_likely && position == 0,
-                    ..member.clone()
-                });
-            }
-        }
-        let in_bodies: BTreeSet<_> = candidates.keys().map(|name| fold(name)).collect();
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         let mut by_folded_name = BTreeMap::<_, Vec<_>>::new();
-        let mut others = Vec::new();
         for field in &fields {
-            let wanted = field.wanted();
-            for &name in &wanted.exact {
+            let exact = field.wanted().exact;
+            if let Some(first) = exact.first() {
+                by_folded_name.entry(fold(first)).or_default().push(field);
+            }
+            for name in exact {
                 by_name.entry(name).or_default().push(field);
             }
-            let Some(&first) = wanted.exact.first() else {
-                continue;
-            };
-            by_folded_name.entry(fold(first)).or_default().push(field);
-            // A macro may make the member, or its name.
-            let is_open = bodies.iter().any(|body| body.is_open);
-            if is_open
-                || !wanted
-                    .exact
-                    .iter()
-                    .any(|name| in_bodies.contains(&fold(name)))
-            {
-                others.extend(wanted.exact);
-                others.extend(self.identifiers.spellings(first).filter(|_| wanted.folds));
-            }
         }
-        for name in others
-            .into_iter()
-            .filter(|name| is_identifier(name) && !is_opencl_keyword(name))
-        {
-            candidates.entry(name).or_insert_with(|| Candidate {
-                name: name.into(),
-                is_likely: false,
-                type_name: None,
-            });
-        }
-
-        for (name, candidate) in candidates {
-            let child = self.add(Some(index), Step::Member(name.into()), !candidate.is_likely);
-            if let Some(type_name) = candidate.type_name {
-                self.add(Some(child), Step::CalledAs(type_name), false);
-            }
+        for (name, candidate) in self.candidates(index, &fields) {
+            let child = self.add(
+                Some(index),
+                Step::Member(name.clone()),
+                !candidate.is_likely,
+            );
+            self.add_type_names(child, candidate.type_names);
             // Where several fields could stand for the member, the comparison must choose first.
-            let fields = by_name.get(name).or(by_folded_name.get(&fold(name)));
+            let fields = by_name.get(&*name).or(by_folded_name.get(&fold(&name)));
             let field = fields.filter(|all| all.len() == 1).map(|all| all[0]);
             match field.map(|field| &field.content) {
                 Some(Content::Sent(layout)) => self.open(child, layout),
@@ -141,6 +120,39 @@ impl<'a> Survey<'a> {
                 Some(Content::Ignored) | None => {}
             }
         }
+    }
+
+    /// The members that the struct at `index` could have, if Rust has `fields` for it.
+    fn candidates(&self, index: usize, fields: &[Member]) -> BTreeMap<String, Candidate> {
+        let bodies = self.bodies(index, fields).all;
+        let mut candidates = BTreeMap::<String, Candidate>::new();
+        for (position, body) in bodies.iter().enumerate() {
+            for member in &body.members {
+                let candidate = candidates.entry(member.name.clone()).or_default();
+                candidate.is_likely |= member.is_likely && position == 0;
+                for name in &member.type_names {
+                    if !candidate.type_names.contains(name) {
+                        candidate.type_names.push(name.clone());
+                    }
+                }
+            }
+        }
+        // A field that the bodies lack may still have a member, as a header may supply it.
+        let in_bodies: BTreeSet<_> = candidates.keys().map(|name| fold(name)).collect();
+        let is_open = bodies.iter().any(|body| body.is_open);
+        for Wanted { exact, folds } in fields.iter().map(Member::wanted) {
+            if !is_open && exact.iter().any(|name| in_bodies.contains(&fold(name))) {
+                continue;
+            }
+            let folded = exact.first().filter(|_| folds).into_iter();
+            let alike = folded.flat_map(|name| self.identifiers.spellings(name));
+            for name in exact.iter().copied().chain(alike) {
+                if is_identifier(name) && !is_opencl_keyword(name) {
+                    candidates.entry(name.into()).or_default();
+                }
+            }
+        }
+        candidates
     }
 
     /// `fields`, and after each struct or union among them that may be anonymous in C its parts.
@@ -156,26 +168,11 @@ impl<'a> Survey<'a> {
         flat
     }
 
-    /// The bodies that could be that of a struct with these `fields`.
-    ///
-    /// C may have any name for an ignored field. A body that lacks such a name is less likely than
-    /// one that has it, but may still be the right one.
-    pub(super) fn bodies(&self, fields: &[Member]) -> Bodies<'a> {
-        let mut bodies = self
-            .identifiers
-            .bodies(fields.iter().flat_map(|it| it.wanted().exact));
-        let is_required = |field: &&Member| field.name.is_some() && !field.is_padding();
-        let required = fields.iter().filter(is_required);
-        let rivals = self
-            .identifiers
-            .bodies(required.flat_map(|it| it.wanted().exact));
-        for rival in rivals.likeliest {
-            if !bodies.likeliest.iter().any(|&body| ptr::eq(body, rival)) {
-                bodies.likeliest.push(rival);
-            }
-        }
-        bodies.is_cut |= rivals.is_cut;
-        bodies
+    /// The bodies that could be that of the struct at `index`, if Rust has `fields` for it.
+    pub(super) fn bodies(&self, index: usize, fields: &[Member]) -> Bodies<'a> {
+        let names = fields.iter().flat_map(|field| field.wanted().exact);
+        let type_names = &self.nodes[index].type_names;
+        self.identifiers.bodies(type_names, names)
     }
 }
 

@@ -13,6 +13,8 @@ tests![
     unrelated_constants_are_left_alone,
     the_tags_of_an_enum_with_fields_are_compared,
     a_variant_can_name_its_constant,
+    a_stated_name_is_exact_and_gives_its_prefix,
+    a_member_has_the_constants_of_its_own_enum,
 ];
 
 macro_rules! enums {
@@ -237,6 +239,40 @@ fn a_variant_can_name_its_constant(context: &Context) -> Outcome {
         let cure = "no constant `DO_TOTAL`: correct the `c_name` of `Sum`, or remove it";
         source.refuses::<(Misspelt,)>("test", "0", &[cure]);
         source.takes::<(Removed,)>("test");
+    }
+    Ok(())
+}
+
+fn a_stated_name_is_exact_and_gives_its_prefix(context: &Context) -> Outcome {
+    enums! {
+        Inexact { #[device_copy(c_name = "SUM")] Add }
+        Partly { #[device_copy(c_name = "DO_SUM")] Add, Mul }
+    }
+    let text = "#ifdef __CUDACC__\nnamespace ops { enum { DO_SUM, DO_MUL = 5 }; }
+        #else\nenum { DO_SUM, DO_MUL = 5 };\n#endif
+        typedef int op_t;";
+    for source in Source::for_fast_compilers(context, text, &Options::new())? {
+        source.refuses_type::<Inexact>("op_t", "", &["no constant `SUM`"]);
+        source.refuses_type::<Partly>("op_t", "", &["DO_MUL` is 5"]);
+    }
+    Ok(())
+}
+
+fn a_member_has_the_constants_of_its_own_enum(context: &Context) -> Outcome {
+    structs! { Step { op: Op } }
+    enums! { Mask { Add = 1, Mul = 2 } }
+    let text = "typedef enum { OP_ADD, OP_MUL } op_t;
+        typedef enum { BIT_ADD = (1 << OP_ADD), BIT_MUL = (1 << OP_MUL) } bits_t;
+        typedef enum { K_MUL, K_ADD } __attribute__((aligned(4))) first_t, kind_t;
+        #define MEMBER(type, name) type name;
+        typedef struct { op_t op; } right_t;
+        typedef struct { MEMBER(kind_t, op) } wrong_t;
+        typedef struct { enum { OWN_MUL, OWN_ADD } op; } own_t;";
+    for source in Source::for_fast_compilers(context, text, &Options::new())? {
+        source.takes_type::<Mask>("bits_t");
+        source.takes_type::<Step>("right_t");
+        source.refuses_type::<Step>("wrong_t", "op", &["`K_ADD` is 1"]);
+        source.refuses_type::<Step>("own_t", "op", &["`OWN_ADD` is 1"]);
     }
     Ok(())
 }

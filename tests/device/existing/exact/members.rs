@@ -11,6 +11,7 @@ tests![
     members_from_macros_are_compared,
     members_from_headers_and_branches_are_compared,
     a_member_without_a_known_name_is_noticed,
+    a_struct_is_told_from_those_with_like_members,
 ];
 
 structs! {
@@ -128,7 +129,7 @@ fn members_from_macros_are_compared(context: &Context) -> Outcome {
         typedef struct { HEAD int value; } S;";
     let whole = "#define STRUCT(name, extra) typedef struct { uchar tag, extra; int value; } name;
         STRUCT(S, flag)";
-    let pasted = "#define BYTE(start) uchar start##ag;
+    let pasted = "#define JOIN(a, b) a##b\n#define BYTE(start) uchar JOIN(start, ag);
         typedef struct { BYTE(t) BYTE(fl) int value; } S;";
     for text in [plain, whole, pasted] {
         for source in Source::for_each_compiler(context, text, &Options::new())? {
@@ -157,12 +158,40 @@ fn a_member_without_a_known_name_is_noticed(context: &Context) -> Outcome {
         Unnamed { tag: u8, #[device_ignore] spare: u8, value: i32 }
         Named { tag: u8, #[device_ignore] #[device_copy(c_name = "flag")] spare: u8, value: i32 }
     }
-    let text = "#define JOIN(a, b) a##b\n#define THREE(a, b, c) JOIN(a, b##c)
-        typedef struct { uchar tag; uchar THREE(f, l, ag); int value; } S;";
-    let source = Source::only(context, Dialect::OpenCl, text)?;
+    let text = "typedef struct { uchar tag;\n#include \"flag.h\"\nint value; } S;";
+    let source = Source {
+        options: Options::new().header("flag.h", "uchar flag;"),
+        ..Source::only(context, Dialect::OpenCl, text)?
+    };
     source.refuses_type::<Padded>("S", "", &["add a field for each member", "its `c_name`"]);
     source.takes_type::<Full>("S");
     source.takes_type::<Named>("S");
     source.takes_type::<Unnamed>("S");
+    Ok(())
+}
+
+fn a_struct_is_told_from_those_with_like_members(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C, align(16))]
+    struct Lone {
+        word: i32,
+    }
+
+    let with_union = |number| {
+        format!(
+            "typedef struct {{ union {{ uchar tag; char c{number}; }}; int value; }} s{number};"
+        )
+    };
+    let text = String::from_iter((0..20).map(with_union))
+        + "struct plain { uchar tag; int value; }; struct single { int word; };
+        typedef struct { union { int word; int4 words; }; } lone_t;
+        typedef struct { uchar tag, flag; int value; } full_t;
+        typedef __typeof__(full_t) unnamed_t;
+        #define flag tag";
+    let source = Source::only(context, Dialect::OpenCl, &text)?;
+    source.takes_type::<Padded>("s19");
+    source.refuses_type::<Lone>("lone_t", "", &["words"]);
+    source.refuses_type::<Padded>("full_t", "", &["`flag`"]);
+    source.refuses_type::<Padded>("unnamed_t", "", &["add a field"]);
     Ok(())
 }

@@ -109,8 +109,8 @@ impl ExpectedMember {
 
     /// The values that take a list past this member.
     ///
-    /// If the type is unknown, `is_vector` is the guess at it. A vector accepts only `0`, an array
-    /// or a struct needs `{0}`, and a scalar accepts either.
+    /// If the type is unknown, `is_vector` says whether it is a vector. A vector accepts only `0`,
+    /// an array or a struct needs `{0}`, and a scalar accepts either.
     pub(super) fn list_values(&self, alias: &str, is_vector: bool) -> String {
         let Some(elements) = &self.elements else {
             return String::from(if is_vector { "0" } else { "{0}" });

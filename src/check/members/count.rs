@@ -1,6 +1,6 @@
 //! Counts the members of an OpenCL C struct.
 //!
-//! C has no templates, so the tests are made of compound literals and of Clang's warnings. The
+//! The tests are made of compound literals and of Clang's warnings. The
 //! examples below are for `struct S { char a; int b; }`, which has padding after `a`.
 //!
 //! 1. [`count`](Counter::count) shows that the expected values use up the struct.
@@ -13,29 +13,16 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::opencl_values::CAST_ZERO;
-use super::{ExpectedMember, Members};
+use super::values::CAST_ZERO;
+use super::{ExpectedMember, IsVector, Members};
 use crate::check::text::assertion;
 
 /// If a struct starts with an anonymous struct or union, the tests look this many numbers deep into
 /// it for a named member.
 const MAX_ZEROS: usize = 1024;
 
-pub(super) fn assertions(members: &Members, alias: &str, message: &str, guess: usize) -> String {
-    let counter = Counter::new(members, alias, message, guess);
-    [
-        &counter.count(),
-        &counter.cross_padding(),
-        "#pragma clang diagnostic push\n",
-        &counter.count_from_unnamed_start(),
-        &counter.forbid_anonymous(),
-        "#pragma clang diagnostic pop\n",
-    ]
-    .concat()
-}
-
 /// Writes the tests for one struct.
-struct Counter<'a> {
+pub(super) struct Counter<'a> {
     members: &'a Members,
     /// The struct's C type.
     alias: &'a str,
@@ -45,22 +32,34 @@ struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    fn new(members: &'a Members, alias: &'a str, message: &'a str, mut guess_bits: usize) -> Self {
-        let mut values = Vec::new();
-        for member in &members.expected {
-            let mut is_vector = false;
-            if member.may_be_vector() {
-                is_vector = guess_bits & 1 == 1;
-                guess_bits >>= 1;
-            }
-            values.push(member.list_values(alias, is_vector));
-        }
+    pub fn new(
+        members: &'a Members,
+        alias: &'a str,
+        message: &'a str,
+        is_vector: &IsVector<'_>,
+    ) -> Self {
+        let list_values = |member: &ExpectedMember| {
+            member.list_values(alias, member.may_be_vector() && is_vector(member.offset))
+        };
+        let values = members.expected.iter().map(list_values).collect();
         Self {
             members,
             alias,
             message,
             values,
         }
+    }
+
+    pub fn assertions(&self) -> String {
+        [
+            &self.count(),
+            &self.cross_padding(),
+            "#pragma clang diagnostic push\n",
+            &self.count_from_unnamed_start(),
+            &self.forbid_anonymous(),
+            "#pragma clang diagnostic pop\n",
+        ]
+        .concat()
     }
 
     /// Asserts that the values from some member onwards fill the struct exactly.
