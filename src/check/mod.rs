@@ -8,11 +8,10 @@
 //! - OpenCL has no such thing, so `survey/` asks about each name that `identifiers/` finds in the
 //!   text. The answers come in errors (`reveal.rs`), which some drivers print and none caches. So a
 //!   build with static assertions goes first, and a type that passes them needs no survey.
-//! - On both, `constants.rs` compares the values of enums.
+//! - On both, `constants/` compares the values of enums.
 //!
-//! A *claim* is a constant expression in C that must be true for the two sides to match. `plan/`
-//! lists the claims as [`Checks`], and `text.rs` writes them as those static assertions.
-//! They are for OpenCL. `assertions.rs` and `export/` write assertions in either dialect for builds
+//! `plan/` writes those static assertions, with `members/` for the members that Rust lacks. They
+//! are for OpenCL. `assertions.rs` and `export/` write assertions in either dialect for builds
 //! outside this crate.
 //!
 //! `reported.rs` makes the few comparisons that are possible for a binary. `log.rs` splits and
@@ -51,9 +50,6 @@ mod twin;
 mod variable;
 pub(crate) mod wrapper;
 
-use alloc::string::String;
-use alloc::vec::Vec;
-
 pub use assertions::Assertions;
 pub(crate) use assumed::EVERY_POINTER;
 pub(crate) use c_type::restore_type_names;
@@ -67,69 +63,7 @@ pub(crate) use reported::compare_reported;
 pub(crate) use text::{questions, scope};
 pub(crate) use variable::{ExpectedVariable, UNMANAGED};
 
-use crate::layout::Layout;
-use members::Members;
-
-/// The claims about one type or one kernel. `Display` writes them as assertions.
-pub(crate) struct Checks {
-    /// C declarations that the rows' types and names refer to. They precede the claims.
-    preamble: String,
-    /// The first group has the outermost types. Every other group comes after the group that
-    /// contains it.
-    groups: Vec<Group>,
-    /// The enums among the types.
-    enums: Vec<&'static Layout>,
-}
-
-/// The claims about the outermost types, or about one occurrence of a struct.
-#[derive(Default)]
-struct Group {
-    /// The struct's or the signature's name in Rust.
-    title: String,
-    /// A typedef name for the struct's C type, without qualifiers.
-    alias: String,
-    /// The C text that declares `alias`.
-    typedef: String,
-    rows: Vec<Row>,
-    totals: Vec<Total>,
-    /// The claim that the C struct has no members besides the expected ones.
-    members: Option<Members>,
-}
-
-/// The claims about one field or parameter.
-#[derive(Default)]
-struct Row {
-    name: String,
-    /// The field's offset in Rust. `None` for a parameter.
-    offset: Option<usize>,
-    /// The name of the Rust type, for messages.
-    rust: String,
-    /// C text that names the type on the device, if the type can be named.
-    c_type: Option<String>,
-    /// The stem of the row's typedef names. `{alias}_0` is the C type, `{alias}_1` is its element
-    /// or its target, and so on inwards.
-    alias: String,
-    /// The highest number of such a typedef that the claims use.
-    depth: usize,
-    claims: Vec<Claim>,
-}
-
-/// One fact that must be true of the C code.
-struct Claim {
-    /// A constant expression in C.
-    test: String,
-    /// What is wrong if the expression is false.
-    fault: Fault,
-}
-
-/// A struct's size or alignment.
-struct Total {
-    fault: Fault,
-    /// The value in Rust.
-    rust: usize,
-    /// A constant expression for the value in C.
-    device: String,
-}
+use plan::Checks;
 
 /// How the two sides differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@
 //! deeper, and each struct starts a new group.
 //! [`scalar`] and [`named`] list the C types that match each number.
 
+mod checks;
 mod named;
 mod scalar;
 
@@ -13,11 +14,13 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
+pub(crate) use self::checks::Checks;
+use self::checks::{Claim, Group, Row, Total};
 use super::assumed::is_assumed;
 use super::identifiers::Identifiers;
 use super::record::{Content, Member, Record};
 use super::survey::Root;
-use super::{Checks, Claim, Fault, Group, Row, Total, c_type};
+use super::{Fault, c_type};
 use crate::declare::signature::{Passed, SAMPLER};
 use crate::declare::{Dialect, rust_name};
 use crate::layout::{DeviceCopy, Kind, Layout};
