@@ -5,7 +5,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 use core::mem;
 
-use super::macros::{Definition, Macros, Place, is_word_letter};
+use super::macros::{Definition, INCLUDE, Macros, Place, is_word_letter};
 
 /// The most steps for one use of a macro. A step handles one token or one definition.
 const MAX_STEPS: usize = 1 << 20;
@@ -25,6 +25,13 @@ enum Pending<'a> {
     End(Token<'a>),
 }
 
+/// What one use of a macro may stand for.
+pub(super) struct Expansions<'a> {
+    pub all: Vec<Vec<Token<'a>>>,
+    /// The macros without parameters that were expanded inside the use.
+    pub replaced: BTreeSet<Token<'a>>,
+}
+
 /// Each method returns `None` for a macro that is too long, or that cannot be expanded.
 pub(super) struct Expander<'a, 'm> {
     macros: &'m Macros<'a>,
@@ -37,6 +44,7 @@ pub(super) struct Expander<'a, 'm> {
     varied: BTreeSet<Token<'a>>,
     /// The macros whose bodies are being read. C does not expand those again.
     active: BTreeSet<Token<'a>>,
+    replaced: BTreeSet<Token<'a>>,
 }
 
 impl<'a, 'm> Expander<'a, 'm> {
@@ -46,7 +54,7 @@ impl<'a, 'm> Expander<'a, 'm> {
         tokens: &[&'a str],
         place: Place,
         budget: &mut usize,
-    ) -> Option<Vec<Vec<Token<'a>>>> {
+    ) -> Option<Expansions<'a>> {
         let steps = MAX_STEPS.min(*budget);
         let mut expander = Self {
             macros,
@@ -56,10 +64,16 @@ impl<'a, 'm> Expander<'a, 'm> {
             untried: Vec::from([Choices::new()]),
             varied: BTreeSet::new(),
             active: BTreeSet::new(),
+            replaced: BTreeSet::new(),
         };
         let all = expander.expand_each_way(tokens);
         *budget -= steps - expander.steps_left;
-        all
+        let mut replaced = expander.replaced;
+        replaced.remove(tokens[0]);
+        Some(Expansions {
+            all: all?,
+            replaced,
+        })
     }
 
     fn expand_each_way(&mut self, tokens: &[&'a str]) -> Option<Vec<Vec<Token<'a>>>> {
@@ -85,6 +99,11 @@ impl<'a, 'm> Expander<'a, 'm> {
         while let Some(token) = self.next(&mut pending) {
             self.spend(1 + self.macros.definitions(&token).len())?;
             let Some(definition) = self.choose(&token) else {
+                // Only the compiler knows a name that has such a number pasted to it.
+                let is_numbered = |number| token != number && token.contains(number);
+                if ["__LINE__", "__COUNTER__"].into_iter().any(is_numbered) {
+                    expanded.push(INCLUDE.into());
+                }
                 expanded.push(token);
                 continue;
             };
@@ -97,6 +116,8 @@ impl<'a, 'm> Expander<'a, 'm> {
                     continue;
                 }
                 arguments = self.arguments(definition, &mut pending)?;
+            } else {
+                self.replaced.insert(token.clone());
             }
             let body = self.substitute(definition, &arguments, depth)?;
             self.active.insert(token.clone());

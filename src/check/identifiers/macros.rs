@@ -76,8 +76,6 @@ pub(super) struct Definition<'a> {
     /// Whether the last parameter takes all the remaining arguments.
     pub is_variadic: bool,
     pub body: Vec<&'a str>,
-    /// Whether the body leaves a brace open, or closes one that it has not opened.
-    pub has_odd_braces: bool,
     start: Place,
     /// The position of the `#undef` in the same text.
     end: Option<usize>,
@@ -96,12 +94,10 @@ impl<'a> Definition<'a> {
             "..." => Some("__VA_ARGS__"),
             name => Some(name),
         };
-        let body = Vec::from_iter(tokens(body));
         Self {
             parameters: list.map(|list| list.split(',').filter_map(name).collect()),
             is_variadic: list.is_some_and(|list| list.contains("...")),
-            has_odd_braces: !is_balanced(&body, "{", "}"),
-            body,
+            body: tokens(body).collect(),
             start,
             end: None,
             is_shared: true,

@@ -33,8 +33,11 @@ const MAX_BODIES: usize = 16;
 /// The most scopes under which one name is tried as a constant, besides its own.
 const MAX_SCOPES: usize = 64;
 
-/// The steps that the macros of a source may take: so many, and so many more for each token.
-const MACRO_STEPS: (usize, usize) = (1 << 22, 64);
+/// The steps that the macros of any source may take in all.
+const BASE_STEPS: usize = 1 << 22;
+
+/// The further steps that they may take for each token. This keeps the time linear.
+const STEPS_PER_TOKEN: usize = 64;
 
 /// The candidates of one source.
 #[derive(Default)]
@@ -54,7 +57,7 @@ pub(crate) struct Identifiers {
     types: BTreeSet<String>,
     /// For each typedef, the tags and the typedefs that it may be made from.
     typedefs: BTreeMap<String, BTreeSet<String>>,
-    /// The names of members that are macros too.
+    /// The names of members that are also macros without parameters.
     hidden_members: BTreeSet<String>,
     /// The scope, such as `ops::`, of each enum whose constants a header may supply.
     open_enums: BTreeSet<String>,
@@ -111,7 +114,7 @@ impl Identifiers {
         let mut macros = Macros::default();
         let numbered = codes.iter().enumerate();
         let texts = Vec::from_iter(numbered.map(|(text, code)| macros.scan(text, code)));
-        let mut budget = MACRO_STEPS.0 + MACRO_STEPS.1 * texts.iter().map(Vec::len).sum::<usize>();
+        let mut budget = BASE_STEPS + STEPS_PER_TOKEN * texts.iter().map(Vec::len).sum::<usize>();
         let mut found = Self::default();
         for (text, tokens) in texts.iter().enumerate() {
             Reader::new(dialect, &macros, &mut found).read(text, tokens, &mut budget);

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use core::mem;
 
 use super::declaration::{Declaration, Keyword, Role};
-use super::expand::{Expander, Token};
+use super::expand::{Expander, Expansions, Token};
 use super::macros::{ELSE, END_IF, IF, INCLUDE, Macros, Place};
 use super::{Body, Candidate, Identifiers, last_word};
 use crate::check::names::fold;
@@ -57,6 +57,9 @@ pub(super) struct Reader<'a, 'r> {
     found: &'r mut Identifiers,
     state: State<'a>,
     conditions: Vec<Condition<'a>>,
+    skips_functions: bool,
+    /// Whether a brace was closed that had not been opened.
+    has_stray_brace: bool,
 }
 
 impl<'a, 'r> Reader<'a, 'r> {
@@ -67,42 +70,63 @@ impl<'a, 'r> Reader<'a, 'r> {
             found,
             state: State::default(),
             conditions: Vec::new(),
+            skips_functions: true,
+            has_stray_brace: false,
         }
     }
 
     /// Reads the `tokens` of the text with the number `text`. Its macros use up `budget`.
-    pub fn read(&mut self, text: usize, tokens: &[&'a str], budget: &mut usize) {
+    pub fn read(mut self, text: usize, tokens: &[&'a str], budget: &mut usize) {
+        self.read_once(text, tokens, budget);
+        if self.state.scopes.is_empty() && !self.has_stray_brace {
+            return;
+        }
+        // A macro in a function, or a branch, has upset the braces. What has passed for a function
+        // may be anything.
+        self.state = State::default();
+        self.skips_functions = false;
+        self.read_once(text, tokens, budget);
+        self.doubt_namespace();
+    }
+
+    fn read_once(&mut self, text: usize, tokens: &[&'a str], budget: &mut usize) {
         let mut at = 0;
         while let Some(&token) = tokens.get(at) {
             let place = Place { text, token: at };
-            if !self.is_worth_expanding(token, place) {
+            let mut definitions = self.macros.definitions(token).iter();
+            if self.kind() == Kind::Other || !definitions.any(|it| it.reaches(place)) {
                 self.token(token.into());
                 at += 1;
                 continue;
             }
             let call = &tokens[at..at + call_length(&tokens[at..], budget)];
             at += call.len();
-            let expansions = Expander::expansions(self.macros, call, place, budget);
-            // The definition may be in a branch that the compiler skips.
-            let is_plain = call.len() == 1 || expansions.is_none();
-            self.token(IF.into());
-            for &token in call.iter().filter(|_| is_plain) {
-                self.token(token.into());
-            }
-            for expansion in expansions.unwrap_or_else(|| Vec::from([[INCLUDE.into()].into()])) {
-                self.token(ELSE.into());
-                expansion.into_iter().for_each(|token| self.token(token));
-            }
-            self.token(END_IF.into());
+            self.read_call(call, Expander::expansions(self.macros, call, place, budget));
         }
         self.token(";".into());
     }
 
-    /// Whether `token` is a macro that matters. In a function, only the braces do.
-    fn is_worth_expanding(&self, token: &str, place: Place) -> bool {
-        let is_in_function = self.kind() == Kind::Other;
-        let mut definitions = self.macros.definitions(token).iter();
-        definitions.any(|it| it.reaches(place) && (it.has_odd_braces || !is_in_function))
+    /// Reads the `expansions` of the macro in `call` as the branches of an `#if`.
+    ///
+    /// The compiler may skip a definition, or come to it only later. So each macro without
+    /// parameters is also taken as a plain name.
+    fn read_call(&mut self, call: &[&'a str], expansions: Option<Expansions<'a>>) {
+        let Some(Expansions { all, replaced }) = expansions else {
+            call.iter().for_each(|&token| self.token(token.into()));
+            return self.token(INCLUDE.into());
+        };
+        self.token(IF.into());
+        if let [name] = *call {
+            self.token(name.into());
+        }
+        for expansion in all {
+            self.token(ELSE.into());
+            expansion.into_iter().for_each(|token| self.token(token));
+        }
+        self.token(END_IF.into());
+        for name in replaced {
+            self.add_member(&name, Vec::new());
+        }
     }
 
     fn kind(&self) -> Kind {
@@ -212,8 +236,8 @@ impl<'a, 'r> Reader<'a, 'r> {
         let found = &mut *self.found;
         let kind = match (head.keyword, left_open) {
             (Keyword::None, _) if head.last == "extern" => Kind::Namespace,
-            (Keyword::None, _) => Kind::Other,
-            (Keyword::Namespace, _) => Kind::Namespace,
+            (Keyword::None, _) if self.skips_functions => Kind::Other,
+            (Keyword::None | Keyword::Namespace, _) => Kind::Namespace,
             (Keyword::Record, Some(kind @ Kind::Record(_)))
             | (Keyword::Enum | Keyword::ScopedEnum, Some(kind @ Kind::Enum(_))) => kind,
             (Keyword::Record, _) => {
@@ -240,6 +264,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         self.adopt_anonymous_members();
         self.start_declaration();
         let Some((kind, mut declaration)) = self.state.scopes.pop() else {
+            self.has_stray_brace = true;
             return;
         };
         if let Kind::Record(_) | Kind::Enum(_) = kind {
@@ -324,19 +349,26 @@ impl<'a, 'r> Reader<'a, 'r> {
         if may_be_constant && is_outermost && declaration.keyword != Keyword::Namespace {
             self.found.constants.push((self.path() + name, None));
         }
-        if let (Kind::Record(body), Dialect::OpenCl) = (self.kind(), self.dialect)
-            && declaration.has_type
-        {
-            let is_macro = !self.macros.definitions(name).is_empty();
-            if is_macro {
-                self.found.hidden_members.insert(name.into());
-            }
-            self.found.bodies[body].members.push(Candidate {
-                name: name.into(),
-                is_likely: !is_macro,
-                type_names: declaration.type_names.clone(),
-            });
+        if declaration.has_type {
+            self.add_member(name, declaration.type_names.clone());
         }
+    }
+
+    /// Adds a candidate to the current struct, if there is one. DWARF lists the members in CUDA.
+    fn add_member(&mut self, name: &str, type_names: Vec<String>) {
+        let (Kind::Record(body), Dialect::OpenCl) = (self.kind(), self.dialect) else {
+            return;
+        };
+        let mut definitions = self.macros.definitions(name).iter();
+        let is_macro = definitions.any(|definition| definition.parameters.is_none());
+        if is_macro {
+            self.found.hidden_members.insert(name.into());
+        }
+        self.found.bodies[body].members.push(Candidate {
+            name: name.into(),
+            is_likely: !is_macro,
+            type_names,
+        });
     }
 
     /// What C++ writes before the name of a constant in the current scope, such as `ops::Op::`.

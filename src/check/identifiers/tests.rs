@@ -35,7 +35,7 @@ fn members_are_found_however_they_are_written() {
         "typedef struct <% int a<:2:>, b; %> S;",
         "RECORD NOTHING ALIGN(4) { int a; union NOTHING { int b; }; } S;",
         "SAME(typedef struct { int a, b; }) S;",
-        "struct T { int LATE_JOIN(NOTHING, a), ALIAS(b, ); }; typedef const struct T U, S;",
+        "struct T { int LATE_JOIN(FIRST(,), a), ALIAS(b, ); }; typedef const struct T U, S;",
         "#define MAKE(name, x) typedef struct { int x, FIRST(b, c, d); } name;\nMAKE(S, a)",
         "#if A\nstruct S { int a;\n#else\nstruct S {\n#endif\nint b; };",
         "struct S { int a;\n#warning don't\nint b;\n#if 0\nint c; }\n#endif\n};",
@@ -53,13 +53,16 @@ fn members_are_found_however_they_are_written() {
 fn each_definition_of_a_macro_counts() {
     let source = "#if A\n#define ONE() int a;\n#else\n#define ONE() TWO()\n#endif
         #if B\n#define TWO() int b;\n#else\n#define TWO() int c;\n#endif
-        #define NAME d\nstruct S { ONE() int NAME, pipe; };";
-    assert_eq!(members(source).0, "a b c NAME? d pipe");
+        #define NAME d\n#define OTHER e\n#define INT(n) int n;
+        struct S { ONE() int NAME, pipe; INT(OTHER) };";
+    assert_eq!(members(source).0, "a b c NAME? d pipe e OTHER?");
 }
 
 #[test]
 fn a_body_is_open_if_its_text_is_not_known() {
     assert!(members("struct S { int a;\n#include \"more.h\"\n};").1);
+    let pad = "#define JOIN(a, b) a##b\n#define PAD(n) char JOIN(pad, n);\n";
+    assert!(members(&format!("{pad}struct S {{ int a; PAD(__LINE__) }};")).1);
     let doubled = |level| format!("#define M{} M{level} M{level}\n", level + 1);
     let endless = String::from_iter((0..40).map(doubled));
     assert!(members(&format!("{endless}struct S {{ int a; M40 }};")).1);
@@ -73,6 +76,8 @@ fn constants_are_found_however_they_are_written() {
         "#define SPACE __constant\nSPACE uint OP_ADD = 1;",
         "#define DEFINE(n) constant int OP_##n = 1;\nDEFINE(ADD)",
         "#if 0\nvoid f() {\n#endif\nconstant int OP_ADD = 1;",
+        "void f() {\n#if A\nif (1) {\n#endif\n#if !A\nif (2) {\n#endif\n}}
+         constant int OP_ADD = 1;",
         "#define ENUM(n) typedef int n; enum\nENUM(op) { OP_MUL = 1 << BIT_ADD, OP_ADD };",
         "#define ALL(X) X(ADD)\n#define ONE(n) OP_##n,\nenum { ALL(ONE) };",
     ] {

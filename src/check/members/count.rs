@@ -14,7 +14,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::values::CAST_ZERO;
-use super::{ExpectedMember, IsVector, Members};
+use super::{ExpectedMember, Members, RefusesBraces};
 use crate::check::text::assertion;
 
 /// If a struct starts with an anonymous struct or union, the tests look this many numbers deep into
@@ -36,10 +36,13 @@ impl<'a> Counter<'a> {
         members: &'a Members,
         alias: &'a str,
         message: &'a str,
-        is_vector: &IsVector<'_>,
+        refuses_braces: &RefusesBraces<'_>,
     ) -> Self {
         let list_values = |member: &ExpectedMember| {
-            member.list_values(alias, member.may_be_vector() && is_vector(member.offset))
+            member.list_values(
+                alias,
+                member.may_be_vector() && refuses_braces(member.offset),
+            )
         };
         let values = members.expected.iter().map(list_values).collect();
         Self {

@@ -97,7 +97,8 @@ impl Elements {
     }
 }
 
-type IsVector<'a> = dyn Fn(usize) -> bool + 'a;
+/// Tells whether the value of the member at an offset cannot be `{0}`, as for a vector.
+type RefusesBraces<'a> = dyn Fn(usize) -> bool + 'a;
 
 /// All the members of one struct, in order.
 #[derive(Clone)]
@@ -130,12 +131,17 @@ impl Members {
         }
     }
 
-    /// Text that builds only if the struct `alias` has exactly these members. `is_vector` tells for
-    /// the offset of a member of unknown type whether it is a vector, and must be right too.
+    /// Text that builds only if the struct `alias` has exactly these members, and `refuses_braces`
+    /// is right about those of unknown type.
     ///
     /// `message` must be safe inside a C string and a C comment.
-    pub fn assertions(&self, alias: &str, message: &str, is_vector: &IsVector<'_>) -> String {
-        Counter::new(self, alias, message, is_vector).assertions()
+    pub fn assertions(
+        &self,
+        alias: &str,
+        message: &str,
+        refuses_braces: &RefusesBraces<'_>,
+    ) -> String {
+        Counter::new(self, alias, message, refuses_braces).assertions()
     }
 
     /// Whether padding directly follows the member at `index`.

@@ -109,11 +109,11 @@ impl ExpectedMember {
 
     /// The values that take a list past this member.
     ///
-    /// If the type is unknown, `is_vector` says whether it is a vector. A vector accepts only `0`,
-    /// an array or a struct needs `{0}`, and a scalar accepts either.
-    pub(super) fn list_values(&self, alias: &str, is_vector: bool) -> String {
+    /// A vector or an atomic accepts only `0`, an array or a struct needs `{0}`, and a number
+    /// accepts either. If the type is unknown, `refuses_braces` chooses.
+    pub(super) fn list_values(&self, alias: &str, refuses_braces: bool) -> String {
         let Some(elements) = &self.elements else {
-            return String::from(if is_vector { "0" } else { "{0}" });
+            return String::from(if refuses_braces { "0" } else { "{0}" });
         };
         let value = self.element_value(alias);
         elements

@@ -3,7 +3,7 @@
 //! Every answer costs an error, and some compilers give up after twenty. So the questions about the
 //! likely members of a struct share one answer, and only a doubted question has its own.
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -73,7 +73,6 @@ impl Survey<'_> {
 
     /// `counts` has the number of values for each node of each of the `groups`.
     fn take_answers(&mut self, groups: &[Vec<usize>], counts: &[Vec<usize>], revealed: Revealed) {
-        let missing = missing_members(&revealed.log);
         let mut spoilt = Vec::new();
         for ((group, counts), answer) in groups.iter().zip(counts).zip(revealed.answers) {
             match (answer, &group[..]) {
@@ -89,7 +88,7 @@ impl Survey<'_> {
                 }
                 // Without an answered parent, the error may be the parent's.
                 (None, &[index]) if self.has_answered_parent(index) => {
-                    self.invalidate(index, &missing);
+                    self.nodes[index].state = State::Invalid;
                 }
                 (None, _) => spoilt.push(group),
             }
@@ -103,18 +102,6 @@ impl Survey<'_> {
                     self.nodes[index].is_doubted = true;
                 }
             }
-        }
-    }
-
-    /// Records that the question of the node at `index` is invalid. `missing` are the names that
-    /// the compiler has said some struct lacks.
-    fn invalidate(&mut self, index: usize, missing: &BTreeSet<&str>) {
-        let node = &mut self.nodes[index];
-        node.state = State::Invalid;
-        if let (Step::Member(name), Some(parent)) = (&node.step, node.parent)
-            && !missing.contains(name.as_str())
-        {
-            self.nodes[parent].has_silent_member = true;
         }
     }
 

@@ -21,7 +21,7 @@ use crate::declare::Dialect;
 struct Found<'a> {
     name: &'a str,
     bytes: Range<usize>,
-    is_vector: bool,
+    refuses_braces: bool,
 }
 
 impl Survey<'_> {
@@ -34,6 +34,7 @@ impl Survey<'_> {
         };
         let found = self.found_members(index);
         let names = Vec::from_iter(found.iter().map(|member| member.name));
+        let found_names = BTreeSet::from_iter(names.iter().copied());
         let bodies = self.bodies(index, &self.flatten(&record.members));
         let has_all = |body: &&Body| {
             let own = BTreeSet::from_iter(body.members.iter().map(|it| it.name.as_str()));
@@ -42,8 +43,14 @@ impl Survey<'_> {
         let fitting = Vec::from_iter(bodies.all.iter().copied().filter(has_all));
         let is_unlisted =
             bodies.is_cut || fitting.is_empty() || bodies.all.iter().any(|body| body.is_open);
-        // A fitting body may be that of another struct, or may have a member that gave no answer.
-        let is_doubtful = !bodies.are_named || self.nodes[index].has_silent_member;
+        // A fitting body may be that of another struct. And if it has a name that gave no answer,
+        // that may be a bit-field, or a name that the compiler spells otherwise.
+        let has_more = |body: &&Body| {
+            body.members
+                .iter()
+                .any(|it| !found_names.contains(&*it.name))
+        };
+        let is_doubtful = !bodies.are_named || fitting.iter().all(has_more);
 
         let is_in_place = |field: &Member, at: usize| found[at].bytes == field.bytes();
         let mut with_ignored = record.clone();
@@ -72,7 +79,7 @@ impl Survey<'_> {
             Some(Found {
                 name,
                 bytes: offset..offset + facts.size,
-                is_vector: facts.is_vector(&self.codes),
+                refuses_braces: facts.refuses_braces(&self.codes),
             })
         };
         self.nodes[index]
@@ -146,11 +153,11 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         let names = record.members.iter().flat_map(|member| &member.name);
         declarations.extend(names.map(|name| name.define_spelling()));
         let found = survey.found_members(index);
-        let vectors = BTreeMap::from_iter(found.iter().map(|it| (it.bytes.start, it.is_vector)));
+        let known = BTreeMap::from_iter(found.iter().map(|it| (it.bytes.start, it.refuses_braces)));
         // The members that no question has found are taken for vectors only in a second attempt.
         let attempts = [false, true].map(|guess| {
-            let is_vector = |offset| vectors.get(&offset).copied().unwrap_or(guess);
-            members.assertions("devcopy_counted", "other members", &is_vector)
+            let refuses_braces = |offset| known.get(&offset).copied().unwrap_or(guess);
+            members.assertions("devcopy_counted", "other members", &refuses_braces)
         });
         let mut attempts = Vec::from(attempts);
         attempts.dedup();

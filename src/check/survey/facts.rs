@@ -175,11 +175,12 @@ impl Facts {
         self.code == RECORD
     }
 
-    pub fn is_vector(&self, codes: &Codes) -> bool {
-        let has_lanes = |name: &String| {
-            !name.contains([' ', '_']) && name.ends_with(|last: char| last.is_ascii_digit())
-        };
-        codes.name(self.code).is_some_and(has_lanes)
+    /// Whether the type is a vector or an atomic, whose value cannot be `{0}`.
+    pub fn refuses_braces(&self, codes: &Codes) -> bool {
+        codes.name(self.code).is_some_and(|name| {
+            let has_lanes = name.ends_with(|last: char| last.is_ascii_digit());
+            name.starts_with("atomic_") || has_lanes && !name.contains([' ', '_'])
+        })
     }
 
     /// The type, as far as these facts alone describe it.

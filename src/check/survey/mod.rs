@@ -48,9 +48,6 @@ struct Node {
     state: State,
     /// Whether the question may well be invalid, and must not spoil the answers to others.
     is_doubted: bool,
-    /// Whether a question about a member was invalid although the struct may have that member, as
-    /// is the case with a bit-field.
-    has_silent_member: bool,
     /// What the source may call the type, or its element or target.
     type_names: Vec<String>,
     children: Vec<usize>,
@@ -113,7 +110,6 @@ impl Survey<'_> {
             step,
             state: State::Pending,
             is_doubted,
-            has_silent_member: false,
             type_names: Vec::new(),
             children: Vec::new(),
             opened_as: None,

@@ -177,6 +177,12 @@ fn a_struct_is_told_from_those_with_like_members(context: &Context) -> Outcome {
         word: i32,
     }
 
+    structs! {
+        Ignoring {
+            tag: u8, #[device_ignore] a: u32, #[device_ignore] b: u32, #[device_ignore] c: u32,
+            #[device_ignore] d: u32, #[device_ignore] e: u32
+        }
+    }
     let with_union = |number| {
         format!(
             "typedef struct {{ union {{ uchar tag; char c{number}; }}; int value; }} s{number};"
@@ -187,11 +193,21 @@ fn a_struct_is_told_from_those_with_like_members(context: &Context) -> Outcome {
         typedef struct { union { int word; int4 words; }; } lone_t;
         typedef struct { uchar tag, flag; int value; } full_t;
         typedef __typeof__(full_t) unnamed_t;
+        #define JOIN(a, b) a##b
+        #define PAD(line) char JOIN(pad, line);
+        typedef struct { uchar tag; PAD(__LINE__) int value; } numbered_t;
+        typedef struct { uchar tag; int a, b, c, d; uchar4 e;
+        #ifdef NEVER
+        int never;
+        #endif
+        } ignoring_t;
         #define flag tag";
     let source = Source::only(context, Dialect::OpenCl, &text)?;
     source.takes_type::<Padded>("s19");
     source.refuses_type::<Lone>("lone_t", "", &["words"]);
     source.refuses_type::<Padded>("full_t", "", &["`flag`"]);
+    source.refuses_type::<Padded>("numbered_t", "", &["add a field"]);
+    source.takes_type::<Ignoring>("ignoring_t");
     source.refuses_type::<Padded>("unnamed_t", "", &["add a field"]);
     Ok(())
 }
