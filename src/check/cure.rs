@@ -261,16 +261,16 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
         } if !is_pointer_in_rust => "C takes a pointer to group memory: pass a `Local`",
         Shape::Pointer { .. } if !is_pointer_in_rust => "C takes a pointer: pass a view",
         _ if is_handle => return None,
+        _ if has_no_twin => {
+            "Rust has no such type: send its bytes in a `Pod` type of its size and alignment, and \
+             mark that type or its field `#[device_copy(opaque)]`"
+        }
         ref shape
             if is_pointer_in_rust && !is_member && !matches!(shape, Shape::Pointer { .. }) =>
         {
             "C takes a value, not a pointer: pass the value itself"
         }
         _ if twin.is_some() => return twin.map(|twin| for_twin(&innermost.name, twin)),
-        _ if has_no_twin => {
-            "Rust has no such type: send its bytes in a `Pod` type of its size and alignment, and \
-             mark that type or its field `#[device_copy(opaque)]`"
-        }
         _ if !is_own_vector(table.dialect, element) && is_vector(&innermost.name) => {
             return Some(for_vector(table.dialect, &innermost.name));
         }

@@ -10,11 +10,16 @@ template <class _T> struct devcopy_unqualified<const _T> : devcopy_unqualified<_
 template <class _T, class = char> struct devcopy_complete : devcopy_same<char> {};
 template <class _T> struct devcopy_complete<_T, decltype(char(sizeof(_T)))> : devcopy_same<_T> {};
 template <class _T> struct devcopy_plain : devcopy_complete<typename devcopy_unqualified<_T>::devcopy_t> {};
+template <class _T> struct devcopy_is_const { static const bool _Value = false; };
+template <class _T> struct devcopy_is_const<const _T> { static const bool _Value = true; };
 
-// The value of a kernel's parameter _N, or its target.
+// The value of a kernel's parameter _N, or its target. Only a function cannot be const, and a pointer to one is a value.
+template <class _T, bool = devcopy_is_const<const _T>::_Value> struct devcopy_target : devcopy_unqualified<_T> {};
+template <class _T> struct devcopy_target<_T, false> : devcopy_same<_T *> {};
 template <class _T> struct devcopy_base : devcopy_unqualified<_T> {};
-template <class _T> struct devcopy_base<_T *> : devcopy_unqualified<_T> {};
-template <class _T> struct devcopy_base<_T *__restrict__> : devcopy_unqualified<_T> {};
+template <class _T> struct devcopy_base<_T &> : devcopy_target<_T> {};
+template <class _T> struct devcopy_base<_T *> : devcopy_target<_T> {};
+template <class _T> struct devcopy_base<_T *__restrict__> : devcopy_target<_T> {};
 template <int _N, class _T, class... _P> struct devcopy_nth : devcopy_nth<_N - 1, _P...> {};
 template <class _T, class... _P> struct devcopy_nth<0, _T, _P...> : devcopy_base<_T> {};
 template <int _N, class... _P> devcopy_nth<_N, _P...> devcopy_parameter(void (*)(_P...));
@@ -27,25 +32,21 @@ template <class _T, decltype(sizeof 0) _N> struct devcopy_rank<_T[_N]> {
 template <class _T, int _Rank, bool = (devcopy_rank<_T>::_Value > _Rank)> struct devcopy_peel : devcopy_same<_T> {};
 template <class _T, decltype(sizeof 0) _N, int _Rank> struct devcopy_peel<_T[_N], _Rank, true> : devcopy_peel<_T, _Rank> {};
 template <class _T, int _Rank> struct devcopy_peel<_T &, _Rank, false> : devcopy_peel<_T, _Rank> {};
-template <class _T> struct devcopy_is_const { static const bool _Value = false; };
-template <class _T> struct devcopy_is_const<const _T> { static const bool _Value = true; };
 
-// A variable of this type makes DWARF describe _T in full. A union constructs no member.
+// DWARF shows the three arguments in the members of this type.
 template <int _N, unsigned long long _Align, class _T> union devcopy_box {
-    _T devcopy_value;
+    _T *devcopy_value;
     char devcopy_align[_Align];
     char devcopy_number[_N + 1];
-    __device__ devcopy_box() {}
-    __device__ ~devcopy_box() {}
 };
-// No variable can have an abstract class, which DWARF therefore describes only if the source uses it.
-template <class _T, bool = __is_abstract(_T)> struct devcopy_concrete : devcopy_same<_T> {};
-template <class _T> struct devcopy_concrete<_T, true> : devcopy_same<char> {};
-// A private type cannot be an argument of a kernel, so a friend carries it out of its instantiation.
-#define DEVCOPY_ASKER \
-    template <int> struct devcopy_tag {}; \
-    template <int _N, unsigned long long _Align, class _T> struct devcopy_ask { \
-        friend __device__ void devcopy_answer(devcopy_tag<_N>) { \
-            devcopy_box<_N, _Align, typename devcopy_concrete<_T>::devcopy_t> devcopy_variable; \
+// Instantiating devcopy_ask##n defines the function devcopy_answer##n, which uses a box. A private type cannot be
+// an argument of a kernel, so a friend carries it out. Overloads of one name would take quadratic time.
+// Arithmetic on a pointer makes DWARF describe its target in full, even if that is an abstract class.
+#define DEVCOPY_ASKER(n) \
+    __device__ void devcopy_answer##n(); \
+    template <unsigned long long _Align, class _T> struct devcopy_ask##n { \
+        friend __device__ void devcopy_answer##n() { \
+            devcopy_box<n, _Align, _T> devcopy_variable = {}; \
+            devcopy_variable.devcopy_value++; \
         } \
     };

@@ -83,7 +83,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             places.extend(rest.unmeasured.into_iter().map(|class| class.place));
             let (reply, alignments) = self
                 .describe(inquiry, &places)?
-                .map_err(|log| self.unanswered(&log))?;
+                .map_err(|log| self.unanswered_inquiry(inquiry, &log))?;
             rest = compare(&reply, &alignments).map_err(mismatch)?;
         }
         Err(E::from(Refusal::Unsupported(format!(
@@ -91,6 +91,19 @@ impl<E: From<Refusal>> Foreign<'_, E> {
              structs in a row",
             inquiry.subject.title()
         ))))
+    }
+
+    /// The error for a compiler that has rejected the `inquiry` with this `log`.
+    fn unanswered_inquiry(&self, inquiry: Inquiry<'_>, log: &str) -> E {
+        match (inquiry.name, self.attempt("", inquiry.name)) {
+            (Some(name), Ok(Err(_))) => E::from(Refusal::Unsupported(format!(
+                "{} cannot be checked, as `{name}` does not name it at the end of the source: \
+                 write the kernel's namespace, even if it is `extern \"C\"`, or name a \
+                 `constexpr` pointer to it",
+                inquiry.subject.title()
+            ))),
+            _ => self.unanswered(log),
+        }
     }
 
     /// Text that builds only if the `rest` of a comparison holds. It is empty if nothing is left,
@@ -123,17 +136,14 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         inquiry: Inquiry<'_>,
         places: &[String],
     ) -> Result<Result<(Reply, Alignments), String>, E> {
-        let mut text = String::from(inquiry.roots) + &undefine_names(places) + "DEVCOPY_ASKER\n";
+        let mut text = String::from(inquiry.roots) + &undefine_names(places);
         let mut calls = String::new();
         for (number, place) in places.iter().enumerate() {
-            let tag = format!("devcopy_tag<{number}>");
             let c_type = format!("devcopy_plain<decltype({place})>::devcopy_t");
-            text += &format!("__device__ void devcopy_answer({tag});\n");
-            text += &format!(
-                "template struct devcopy_ask<{number}, {}, {c_type}>;\n",
-                alignment(place)
-            );
-            calls += &format!("devcopy_answer({tag}());\n");
+            let align = alignment(place);
+            text += &format!("DEVCOPY_ASKER({number})\n");
+            text += &format!("template struct devcopy_ask{number}<{align}, {c_type}>;\n");
+            calls += &format!("devcopy_answer{number}();\n");
         }
         text += &format!("__global__ void devcopy_answers() {{\n{calls}}}\n");
         let after = prelude() + &scope("devcopy_probe", &text);

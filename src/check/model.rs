@@ -8,6 +8,8 @@
     allow(dead_code, reason = "only C++ has some of these")
 )]
 
+pub(crate) mod mangled;
+
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -74,7 +76,7 @@ pub(crate) enum Shape {
     Record(Vec<Member>),
     /// A struct that is only declared. DWARF also says this of a struct that no code looks into.
     Incomplete,
-    /// A type that has no counterpart in Rust, such as a function.
+    /// A type that has no counterpart in Rust, such as a pointer to a function.
     Other,
 }
 
@@ -99,6 +101,7 @@ pub(crate) struct Member {
     /// Empty for a base class, an anonymous struct or union, and a bit-field without a name.
     pub name: String,
     pub offset: usize,
+    /// For a base class, this is an alias whose name is the full path of the class.
     pub of_type: TypeIndex,
     /// The bits of a bit-field, counted from `offset`.
     pub bits: Option<Range<usize>>,
@@ -277,7 +280,25 @@ impl Types {
         let spelling = self.spell(index);
         let words: Vec<_> = spelling.split([' ', '[']).collect();
         let is_shown = name.split([' ', '[']).all(|word| words.contains(&word));
-        (!name.is_empty() && !is_shown).then_some(name)
+        (!name.is_empty() && !is_shown).then(|| name + &self.hidden_parts(index, false))
+    }
+
+    /// The pointers and arrays that typedefs hide in the type, as in ` *[3]`.
+    fn hidden_parts(&self, index: TypeIndex, is_hidden: bool) -> String {
+        let is_hidden = is_hidden || !self[index].name.is_empty();
+        let (inner, mark) = match self[index].shape {
+            Shape::Alias(inner) => (inner, String::new()),
+            Shape::Pointer { target, .. } => (target, " *".into()),
+            Shape::Array { element, len } => (element, format!("[{len}]")),
+            _ => return String::new(),
+        };
+        let mut parts = self.hidden_parts(inner, is_hidden);
+        // The outer length comes before the inner lengths.
+        let lengths = parts.find('[').filter(|_| mark.starts_with('['));
+        if is_hidden {
+            parts.insert_str(lengths.unwrap_or(parts.len()), &mark);
+        }
+        parts
     }
 }
 

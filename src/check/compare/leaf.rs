@@ -18,7 +18,9 @@ pub fn matches(dialect: Dialect, layout: &Layout, c_type: &Type) -> Option<bool>
                 // The toolkit's classes are known by their names, as some hide their lanes.
                 (Dialect::Cuda, _) => {
                     twin::of(dialect, &c_type.name)?;
-                    Some(dialect.vector(layout).as_ref() == Some(&c_type.name))
+                    let is_incomplete = matches!(c_type.shape, Shape::Incomplete);
+                    let has_name = dialect.vector(layout).as_ref() == Some(&c_type.name);
+                    Some(has_name && (is_incomplete || c_type.size == layout.size))
                 }
                 (Dialect::OpenCl, Shape::Record(_)) => None,
                 // OpenCL has no `bf16` or fp8, so a kernel takes their bits.

@@ -10,7 +10,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::check::model::{Shape, TypeIndex, Types};
+use crate::check::model::{self, Shape, TypeIndex, Types};
 use crate::check::names::{fold, pair};
 use crate::check::record::Member;
 use crate::declare::Dialect;
@@ -19,7 +19,7 @@ use crate::declare::Dialect;
 pub(super) struct CMember<'a> {
     /// Empty only for a bit-field.
     pub name: &'a str,
-    /// The base class that has the member, or else nothing.
+    /// The path of the base class that has the member, or else nothing.
     base: &'a str,
     pub of_type: TypeIndex,
     pub bytes: Range<usize>,
@@ -53,22 +53,18 @@ impl<'a> CMembers<'a> {
         let Shape::Record(members) = &types.resolved(index).shape else {
             return;
         };
-        for member in members {
+        for (position, member) in members.iter().enumerate() {
             let offset = start + member.offset;
-            let c_type = types.resolved(member.of_type);
             let bits = member.bits.as_ref();
             let bits = bits.map(|bits| 8 * offset + bits.start..8 * offset + bits.end);
             let bytes = match &bits {
                 Some(bits) => bits.start / 8..bits.end.div_ceil(8),
-                None => offset..offset + c_type.size,
+                None => offset..offset + room(types, member, members.get(position + 1)),
             };
             if member.name.is_empty() && bits.is_none() {
                 self.parts.push(bytes);
-                let base = if c_type.name.is_empty() {
-                    base
-                } else {
-                    &c_type.name
-                };
+                let path = &types[member.of_type].name;
+                let base = if path.is_empty() { base } else { path };
                 self.add(types, member.of_type, offset, base);
                 continue;
             }
@@ -88,23 +84,24 @@ impl<'a> CMembers<'a> {
         Some(tag.of_type)
     }
 
+    /// Whether these are the members of a class with virtual functions or virtual bases.
+    pub fn has_virtual_table(&self) -> bool {
+        self.all.iter().any(|member| member.name == "__vptr")
+    }
+
     /// The C++ expression for `member` of the struct at `place`.
     pub fn place_of(&self, member: &CMember<'_>, place: &str) -> String {
         let CMember { name, base, .. } = *member;
         if base.is_empty() {
             return format!("{place}.{name}");
         }
-        // A base may be private, so its member is named without an object to convert.
-        let class = format!("devcopy_plain<decltype({place})>::devcopy_t");
-        if !self.shadowed.contains(name) {
-            return format!("{class}::{name}");
+        // A base may be private, so its member is named without an object to convert. Its path is
+        // the last resort if it has arguments, which C++ may be unable to spell.
+        if self.shadowed.contains(name) || !base.contains(['<', '(', '{']) {
+            format!("::{base}::{name}")
+        } else {
+            format!("devcopy_plain<decltype({place})>::devcopy_t::{name}")
         }
-        // Inside a class, the bare name of a base stands for that base.
-        let path = base.split('<').next().unwrap_or(base);
-        format!(
-            "{class}::{}::{name}",
-            path.rsplit("::").next().unwrap_or(path)
-        )
     }
 
     /// Flattens the Rust `fields`, and gives each the position of the member that has its name.
@@ -139,6 +136,21 @@ impl<'a> CMembers<'a> {
             }
             fields = flat;
         }
+    }
+}
+
+/// The number of bytes that `member` has. With `[[no_unique_address]]`, the `next` member may take
+/// the padding at its end.
+fn room(types: &Types, member: &model::Member, next: Option<&model::Member>) -> usize {
+    let c_type = types.resolved(member.of_type);
+    // Only DWARF lacks an alignment, and only DWARF keeps the variants of a union apart.
+    let is_class = matches!(c_type.shape, Shape::Record(_)) && c_type.align.is_none();
+    let follows = |next: &&model::Member| {
+        next.offset > member.offset && next.bits.is_none() && !types.is_empty_class(next.of_type)
+    };
+    match next.filter(follows) {
+        Some(next) if is_class => c_type.size.min(next.offset - member.offset),
+        _ => c_type.size,
     }
 }
 

@@ -162,6 +162,10 @@ impl<'a> Comparison<'a> {
         }
         if let Some(matches) = leaf::matches(self.dialect, layout, c_type) {
             require(matches, Fault::Type)?;
+            if let Shape::Incomplete = c_type.shape {
+                // Only the name has matched, which suffices if the class is really incomplete.
+                return self.incomplete(layout, site).or(Ok(()));
+            }
             return self.constants(layout, Some(index), site);
         }
         match (layout.kind, &c_type.shape) {
@@ -233,14 +237,13 @@ impl<'a> Comparison<'a> {
 
     /// Compares the targets of two pointers.
     fn target(&mut self, layout: &'static Layout, index: TypeIndex, site: &Site) -> Verdict {
-        let is_untyped =
-            layout.size == 0 || matches!(layout.peeled().kind, Kind::Scalar(Scalar::U8));
+        let is_virtual = || CMembers::of(self.types, index).has_virtual_table();
         match self.types.resolved(index).shape {
             // The kernel says nothing about what it expects there.
             Shape::Void => Ok(()),
-            // Only a cast can reach into an incomplete type, so bytes or `()` may stand for it.
             // NVRTC must still be asked whether the type is really incomplete.
-            Shape::Incomplete if is_untyped => self.incomplete(layout, site).or(Ok(())),
+            Shape::Incomplete if is_untyped(layout) => self.incomplete(layout, site).or(Ok(())),
+            Shape::Record(_) if is_untyped(layout) && is_virtual() => Ok(()),
             _ => self.value(layout, index, site),
         }
     }
@@ -306,6 +309,13 @@ impl<'a> Comparison<'a> {
         self.rest.enums.push(used);
         Ok(())
     }
+}
+
+/// Whether `target` is bytes or `()`. A pointer to these may stand for a pointer to an incomplete
+/// type, which only a cast can reach into, or to a class with virtual functions, which only device
+/// code can construct.
+pub(super) fn is_untyped(target: &'static Layout) -> bool {
+    target.size == 0 || matches!(target.peeled().kind, Kind::Scalar(Scalar::U8))
 }
 
 fn require(holds: bool, fault: Fault) -> Verdict {

@@ -4,9 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use cpp_demangle::DemangleOptions;
-
 use crate::check::Refusal;
+use crate::check::model::mangled::Function;
 use crate::declare::names::is_identifier_char;
 use crate::declare::signature::{KernelParameter, Passed};
 use crate::declare::{Dialect, rust_name};
@@ -34,65 +33,13 @@ impl<'a> Symbol<'a> {
             None if symbol.starts_with("_Z") => symbol,
             None => return Some(Self::Plain(symbol)),
         };
-        let parsed = cpp_demangle::Symbol::new(mangled).ok()?;
-        let options = DemangleOptions::new().no_return_type();
-        let whole = as_source(&parsed.demangle_with_options(&options).ok()?)?;
-        let path = as_source(&parsed.demangle_with_options(&options.no_params()).ok()?)?;
-        let list = whole.strip_prefix(&path)?.strip_prefix('(')?;
+        let Function { path, list } = Function::read(mangled)?;
+        let is_allowed = |letter| is_identifier_char(letter) || " :<>,*&|()[]+-!=".contains(letter);
+        let whole = [&*path, &list].concat();
         let has_pack = mangled.contains("Dp") && !whole.contains("Dp");
-        let list = Some(list.strip_suffix(')')?.into()).filter(|_| !has_pack);
-        Some(Self::Mangled { path, list })
+        let list = (!has_pack).then_some(list);
+        (whole.chars().all(is_allowed)).then_some(Self::Mangled { path, list })
     }
-}
-
-/// Turns demangled text into C++, if it can be.
-fn as_source(demangled: &str) -> Option<String> {
-    let text = demangled
-        .replace("(anonymous namespace)::", "")
-        .replace("[abi:cxx11]", "");
-    let mut source = String::new();
-    for piece in without_signatures(&text).split_inclusive(|letter| !is_identifier_char(letter)) {
-        let word = piece.trim_end_matches(|letter| !is_identifier_char(letter));
-        source += match word {
-            "restrict" if source.ends_with(' ') && source.contains('*') => "__restrict__",
-            word => word,
-        };
-        source += &piece[word.len()..];
-    }
-    let is_allowed = |letter| is_identifier_char(letter) || " :<>,*&|()[]+-!=".contains(letter);
-    source.chars().all(is_allowed).then_some(source)
-}
-
-/// Turns `&op(float)` into `&op`, where the address of a function is an argument of a template.
-fn without_signatures(text: &str) -> String {
-    let mut kept = String::new();
-    // The number of angle brackets that are open in the name after an `&`.
-    let mut in_address = None;
-    // The number of parentheses that are open in the list that is being dropped.
-    let mut in_list = 0;
-    for letter in text.chars() {
-        match (letter, in_address) {
-            ('(', _) if in_list > 0 => in_list += 1,
-            (')', _) if in_list > 0 => {
-                in_list -= 1;
-                continue;
-            }
-            _ if in_list > 0 => {}
-            ('&', None) if kept.ends_with('<') || kept.ends_with(", ") => in_address = Some(0),
-            ('(', Some(0)) => {
-                in_address = None;
-                in_list = 1;
-            }
-            (',' | '>', Some(0)) => in_address = None,
-            ('<', Some(open)) => in_address = Some(open + 1),
-            ('>', Some(open)) => in_address = Some(open - 1),
-            _ => {}
-        }
-        if in_list == 0 {
-            kept.push(letter);
-        }
-    }
-    kept
 }
 
 /// Fails if the parameters that `symbol` spells cannot be those of `signature`.

@@ -52,7 +52,15 @@ impl Expected {
     /// Fails unless `name` can name a kernel. The name goes into generated code, so it must be
     /// checked before anything is built.
     pub fn check_name(&self, dialect: Dialect) -> Result<(), Refusal> {
-        if is_kernel_name(dialect, &self.name) {
+        // The listed name of a template may have a cast or an address, as in `k<(Op)1, &add>`.
+        let (path, arguments) = self
+            .name
+            .split_at(self.name.find('<').unwrap_or(self.name.len()));
+        let arguments = arguments
+            .replace('(', "<")
+            .replace(')', ">")
+            .replace('&', "*");
+        if is_kernel_name(dialect, &[path, &arguments].concat()) {
             return Ok(());
         }
         Err(Refusal::Invalid(format!(

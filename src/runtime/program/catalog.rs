@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::check::model::mangled::{Function, demangled, has_build_id};
 use crate::declare::Dialect;
 use crate::error::Error;
-
-/// What a demangled name has for an unnamed namespace.
-const UNNAMED: &str = "(anonymous namespace)::";
 
 /// The kernels of one build.
 pub(super) struct Catalog {
@@ -77,13 +75,8 @@ impl Catalog {
     /// The cast that picks the kernel `symbol` from all that have its name. `None` unless the
     /// symbol is mangled.
     pub fn cast(&self, symbol: &str) -> Option<String> {
-        let whole = demangle(self.dialect.pick(None, Some(symbol))?, true)?;
-        let path = demangle(symbol, false)?;
-        // The demangler writes C's keyword, which C++ lacks.
-        let parameters = whole
-            .strip_prefix(&path)?
-            .replace(" restrict", " __restrict__");
-        Some(format!("(void (*){parameters}){path}").replace(UNNAMED, ""))
+        let Function { path, list } = demangle(self.dialect, symbol)?;
+        Some(format!("(void (*)({list})){path}"))
     }
 
     /// The error for a `name` that cannot be found.
@@ -107,32 +100,19 @@ impl Catalog {
     }
 }
 
-/// Whether two builds of one source mean the same kernel by these symbols. The symbol of a kernel
-/// in an unnamed namespace may differ from build to build.
+/// Whether two builds of one source mean the same kernel by these symbols.
 pub(super) fn is_same_kernel(first: &str, second: &str) -> bool {
-    let whole = |symbol| demangle(symbol, true);
-    first == second || whole(first).is_some_and(|first| Some(first) == whole(second))
+    first == second || has_build_id(first) && demangled(first) == demangled(second)
 }
 
 /// The name by which a source knows the kernel `symbol`, such as `sim::advance<float, 3>`.
 fn source_name(dialect: Dialect, symbol: &str) -> String {
-    let demangled = dialect.pick(None, Some(symbol));
-    match demangled.and_then(|symbol| demangle(symbol, false)) {
-        Some(name) => name.replace(UNNAMED, ""),
-        None => symbol.into(),
-    }
+    demangle(dialect, symbol).map_or_else(|| symbol.into(), |function| function.path)
 }
 
 /// `None` unless `symbol` is a mangled C++ name.
-fn demangle(symbol: &str, with_parameters: bool) -> Option<String> {
-    let mut options = cpp_demangle::DemangleOptions::new().no_return_type();
-    if !with_parameters {
-        options = options.no_params();
-    }
-    // Without the prefix, a plain name such as `f` would be read as the mangled type `float`.
-    let mangled = symbol.starts_with("_Z").then_some(symbol)?;
-    let parsed = cpp_demangle::Symbol::new(mangled).ok()?;
-    parsed.demangle_with_options(&options).ok()
+fn demangle(dialect: Dialect, symbol: &str) -> Option<Function> {
+    Function::read(dialect.pick(None, Some(symbol))?)
 }
 
 /// Whether `name` is that of a marker, a wrapper or a probe.

@@ -258,6 +258,10 @@ impl SourceKernels {
                             expression,
                             ..only.clone()
                         })
+                        .map_err(|second| match second {
+                            Error::Unsupported(_) => error,
+                            other => other,
+                        })
                     }
                     _ => Err(error),
                 }

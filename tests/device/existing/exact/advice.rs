@@ -22,6 +22,9 @@ tests![
     advice_about_address_spaces_works,
     advice_about_incomplete_types_works,
     advice_about_a_binary_s_parameters_works,
+    advice_about_function_pointers_works,
+    a_typedef_is_explained_with_its_pointers_and_lengths,
+    advice_about_a_kernel_s_namespace_works,
 ];
 
 structs! {
@@ -376,5 +379,43 @@ fn advice_about_a_binary_s_parameters_works(context: &Context) -> Outcome {
     refused(short, &["give the signature one field", "in its order"]);
     // SAFETY: the same.
     unsafe { UnsafeKernel::<(Out, i32)>::binary(context, &binary.bytes, "test", &options) }?;
+    Ok(())
+}
+
+fn advice_about_function_pointers_works(context: &Context) -> Outcome {
+    #[derive(DeviceCopy, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    #[repr(C)]
+    #[device_copy(opaque)]
+    struct Code(u64);
+    structs! {
+        Table { call: Code }
+        Pointing { call: DevicePtr<'static, ()> }
+    }
+    let text = "typedef float unary(float);
+        struct table { unary *call; };
+        __global__ void test(float (*)(float), table) {}";
+    let source = Source::checked(context, text)?;
+    let words = ["function pointer", "`#[device_copy(opaque)]`"];
+    source.refuses::<(Global<u8>, Table)>("test", "0", &words);
+    source.refuses::<(Code, Pointing)>("test", "1.call", &words);
+    source.takes::<(Code, Table)>("test");
+    Ok(())
+}
+
+fn a_typedef_is_explained_with_its_pointers_and_lengths(context: &Context) -> Outcome {
+    let source = Source::checked(context, "typedef float *rows[2]; struct point { rows x; };")?;
+    source.refuses_type::<Point>("point", "x", &["`rows` (float *[2])"]);
+    Ok(())
+}
+
+fn advice_about_a_kernel_s_namespace_works(context: &Context) -> Outcome {
+    let text = "struct point { int x, y; };
+        namespace sim { extern \"C\" __global__ void test(point) {} }
+        constexpr auto pointer = sim::test;";
+    let source = Source::checked(context, text)?;
+    let words = ["write the kernel's namespace", "`constexpr` pointer"];
+    refused(source.load::<(Point,)>("test"), &words);
+    source.takes::<(Point,)>("sim::test");
+    source.takes::<(Point,)>("pointer");
     Ok(())
 }

@@ -23,6 +23,8 @@ tests![
     empty_classes_run_from_binaries,
     a_struct_that_no_code_looks_into_is_compared,
     a_member_may_hide_that_of_a_base,
+    the_members_of_each_base_are_measured,
+    unusual_classes_are_compared,
 ];
 
 structs! {
@@ -362,5 +364,59 @@ fn a_member_may_hide_that_of_a_base(context: &Context) -> Outcome {
     source.takes_type::<Reusing>("reusing");
     source.refuses::<(Crossed,)>("test", "0.inherited.x", &["f32", "int"]);
     source.refuses::<(Short,)>("test", "0.at.x", &["f32", "int"]);
+    Ok(())
+}
+
+fn the_members_of_each_base_are_measured(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C, align(8))]
+    struct Wide {
+        x: i32,
+        y: i32,
+    }
+    structs! {
+        First { at: Point }
+        Second { at: Wide }
+        Both { first: First, second: Second }
+        Crossed { second: Second, first: First }
+    }
+    let text = "struct point { int x, y; }; struct alignas(8) wide { int x, y; };
+        template <int I, class T> struct leaf { T at; };
+        struct leaves : leaf<0, point>, leaf<1, wide> {};
+        template <class... T> struct list {};
+        template <class H, class... T> struct list<H, T...> : list<T...> { H at; };
+        template <class T> struct outer { struct inner { T at; }; };
+        struct nested : outer<point>::inner { wide at; };
+        namespace { typedef struct { point at; } plain; }
+        struct heir : plain { wide at; };
+        class getter : plain { __device__ point at() const; };
+        __global__ void test(leaves, list<wide, point>, nested, heir, getter) {}";
+    let source = Source::checked(context, text)?;
+    source.takes::<(Both, Both, Both, Both, First)>("test");
+    source.refuses_type::<Crossed>("list<wide, point>", "second.at", &["remove `repr(align)`"]);
+    Ok(())
+}
+
+fn unusual_classes_are_compared(context: &Context) -> Outcome {
+    structs! {
+        Shape { #[device_ignore] table: u64, sides: i32 }
+        Moved { at: DevicePtr<'static, Point> }
+        Padded { x: i32, y: i8 }
+        Tight { first: Padded }
+    }
+    let text = "struct point { int x, y; };
+        struct shape { int sides; __device__ virtual int area() = 0; };
+        struct moved { const point &&at; };
+        struct padded { int x; char y; __device__ padded(); };
+        struct tight { [[no_unique_address]] padded first; char second; };
+        struct __half { float value; };
+        __global__ void test(const shape *, moved) {}
+        __global__ void shim(const __half *) {}";
+    let source = Source::checked(context, text)?;
+    source.takes::<(Global<Shape>, Moved)>("test");
+    source.takes::<(Global<u8>, Moved)>("test");
+    source.refuses::<(Global<Point>, Moved)>("test", "0.x", &["__vptr"]);
+    source.refuses_type::<Tight>("tight", "", &["the member `second`"]);
+    source.refuses::<(Global<devcopy::f16>,)>("shim", "0", &["const __half *"]);
     Ok(())
 }

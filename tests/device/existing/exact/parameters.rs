@@ -12,6 +12,7 @@ tests![
     a_stated_name_must_be_that_of_the_parameter,
     a_void_pointer_takes_a_view_of_any_type,
     all_read_only_pointers_can_be_assumed_const,
+    the_flags_mean_the_same_in_the_build_that_describes,
 ];
 
 structs! {
@@ -197,5 +198,21 @@ fn all_read_only_pointers_can_be_assumed_const(context: &Context) -> Outcome {
         differs(source.load_with::<Sum>("sum", &one), "point", &words);
         source.assert_ok(source.load_with::<Sum>("sum", &one.assume_const("point")));
     }
+    Ok(())
+}
+
+fn the_flags_mean_the_same_in_the_build_that_describes(context: &Context) -> Outcome {
+    let text = "#ifdef __CUDACC_DEBUG__
+        extern \"C\" __global__ void test(float x) {}
+        #else
+        extern \"C\" __global__ void test(int x) {}
+        #endif";
+    let source = Source::checked(context, text)?;
+    let with = |flag| Options::new().flag(Dialect::Cuda, flag);
+    source.load_with::<(f32,)>(
+        "test",
+        &with("-D__CUDACC_DEBUG__").flag(Dialect::Cuda, "-w"),
+    )?;
+    source.load_with::<(i32,)>("test", &with("--dopt").flag(Dialect::Cuda, "on"))?;
     Ok(())
 }

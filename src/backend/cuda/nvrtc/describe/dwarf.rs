@@ -129,7 +129,7 @@ fn answer(types: &Types, index: TypeIndex) -> Option<(usize, (TypeIndex, usize))
     };
     Some((
         length(number.of_type)?,
-        (value.of_type, length(align.of_type)?),
+        (types.base(value.of_type), length(align.of_type)?),
     ))
 }
 

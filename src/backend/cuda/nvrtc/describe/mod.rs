@@ -13,27 +13,38 @@ use self::dwarf::Dwarf;
 use crate::backend::variables::of_described_ptx;
 use crate::backend::{BuildReport, KernelReport, tiles};
 use crate::check::Parameters;
+use crate::check::model::mangled::demangled;
 use crate::check::model::{Parameter, Shape, Type};
 
 /// The user's `flags`, with those that make NVRTC write DWARF for the same source.
 pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
-    let is_debug = |flag: &String| matches!(flag.trim(), "-G" | "--device-debug");
-    let mut flags = flags.to_vec();
-    // With some of these, `-G` optimises and the DWARF loses parameters. Others exclude `-G`, or
-    // make no PTX.
-    let excluded = ["dopt", "Ofc", "Ofast-compile", "dlto", "dlink-time-opt"];
-    flags.retain(|flag| {
-        !excluded
-            .iter()
-            .any(|it| flag.trim_start_matches([' ', '-']).starts_with(it))
-    });
-    if !flags.iter().any(is_debug) {
-        // `-G` defines this macro, by which a source could choose other types.
-        flags.extend(["-G", "-U__CUDACC_DEBUG__"].map(String::from));
-    }
     // A warning that only `-G` causes must not become an error.
-    flags.push("-w".into());
-    flags
+    let mut kept = vec![String::from("-w")];
+    let is_debug = |flag: &String| matches!(flag.trim(), "-G" | "--device-debug");
+    if !flags.iter().any(is_debug) {
+        // `-G` defines this macro, by which a source could choose other types. The user's flags
+        // come later, as they may define it too.
+        kept.extend(["-G", "-U__CUDACC_DEBUG__"].map(String::from));
+    }
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        let option = flag.trim_matches([' ', '-']);
+        match option.split_once('=').map_or(option, |(name, _)| name) {
+            // With these, `-G` optimises and the DWARF loses parameters. The value may be the next
+            // flag.
+            "dopt" | "Ofc" | "Ofast-compile" => {
+                if !option.contains('=') {
+                    flags.next();
+                }
+            }
+            // These make no PTX.
+            "dlto" | "dlink-time-opt" => {}
+            // NVRTC 11 refuses a second `-w`.
+            "w" | "disable-warnings" => {}
+            _ => kept.push(flag.clone()),
+        }
+    }
+    kept
 }
 
 /// Every kernel in `ptx` with its types, and what the kernels do with variables. `debug_ptx` is the
@@ -48,7 +59,6 @@ pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> BuildReport {
         constants,
     } = debug_ptx.and_then(read_dwarf).unwrap_or_default();
     // The symbol of a kernel in an unnamed namespace may differ between the two builds.
-    let demangled = |symbol: &str| types::demangled(symbol.into());
     let mut kernels: HashMap<_, _> = kernels
         .into_iter()
         .map(|(symbol, all)| (demangled(&symbol), all))

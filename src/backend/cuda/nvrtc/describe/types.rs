@@ -10,15 +10,19 @@ use gimli::{
     DW_ATE_signed_char, DW_OP_plus_uconst, DW_TAG_array_type, DW_TAG_base_type, DW_TAG_class_type,
     DW_TAG_const_type, DW_TAG_enumeration_type, DW_TAG_enumerator, DW_TAG_inheritance,
     DW_TAG_member, DW_TAG_pointer_type, DW_TAG_reference_type, DW_TAG_restrict_type,
-    DW_TAG_structure_type, DW_TAG_typedef, DW_TAG_union_type, DW_TAG_unspecified_type,
-    DW_TAG_volatile_type, Reader, UnitOffset,
+    DW_TAG_rvalue_reference_type, DW_TAG_structure_type, DW_TAG_subroutine_type, DW_TAG_typedef,
+    DW_TAG_union_type, DW_TAG_unspecified_type, DW_TAG_volatile_type, Reader, UnitOffset,
 };
 
 use super::dwarf::{Entry, Unit, number, text};
 use crate::check::declared::Space;
+use crate::check::model::mangled::{demangled, type_name};
 use crate::check::model::{Constant, Member, Shape, Type, TypeIndex, Types};
 use crate::declare::Dialect;
 use crate::layout::Scalar;
+
+/// The name that the type of a function gets, which no other type can have.
+const FUNCTION: &str = "a function";
 
 /// Collects the types that entries refer to.
 pub(super) struct TypeReader<'a> {
@@ -68,14 +72,20 @@ impl<'a> TypeReader<'a> {
                     ..Type::new(name, 0, Shape::Alias(self.type_of(entry)?))
                 });
             }
-            DW_TAG_pointer_type | DW_TAG_reference_type => {
+            DW_TAG_pointer_type | DW_TAG_reference_type | DW_TAG_rvalue_reference_type => {
+                let target = self.type_of(entry)?;
+                // No view can stand for the address of code.
+                if self.types.resolved(target).name == FUNCTION {
+                    return Some(Type::new("function pointer", 8, Shape::Other));
+                }
                 let pointer = Shape::Pointer {
-                    target: self.type_of(entry)?,
+                    target,
                     space: Space::Global,
-                    is_reference: entry.tag() == DW_TAG_reference_type,
+                    is_reference: entry.tag() != DW_TAG_pointer_type,
                 };
                 return Some(Type::new("", 8, pointer));
             }
+            DW_TAG_subroutine_type => return Some(Type::new(FUNCTION, 0, Shape::Other)),
             DW_TAG_array_type => return self.array(entry),
             DW_TAG_base_type => return Some(number_type(entry, name, size)),
             DW_TAG_unspecified_type if name == "void" => Shape::Void,
@@ -122,11 +132,9 @@ impl<'a> TypeReader<'a> {
 
     fn member(&mut self, entry: &Entry<'a>) -> Option<Member> {
         let mut name = text(entry, DW_AT_name).unwrap_or_default();
-        // NVRTC lists a base class as a member, whose name ends in that of the class.
-        let base = name.strip_prefix("__b_").or(name.strip_prefix("__v_"));
-        if base.is_some_and(|class| {
-            class.starts_with(|first: char| first.is_ascii_digit() || "NSZ".contains(first))
-        }) {
+        let mut of_type = self.type_of(entry)?;
+        if let Some(path) = base_class(&name) {
+            of_type = self.types.add(Type::new(path, 0, Shape::Alias(of_type)));
             name.clear();
         }
         let offset = match entry.attr_value(DW_AT_data_member_location) {
@@ -154,10 +162,18 @@ impl<'a> TypeReader<'a> {
         Some(Member {
             name,
             offset,
-            of_type: self.type_of(entry)?,
+            of_type,
             bits,
         })
     }
+}
+
+/// The path of the base class that a member called `name` stands for. NVRTC lists a base class as a
+/// member, whose name ends in the mangled name of the class.
+fn base_class(name: &str) -> Option<String> {
+    let class = name.strip_prefix("__b_").or(name.strip_prefix("__v_"))?;
+    let is_class = class.starts_with(|first: char| first.is_ascii_digit() || "NSZ".contains(first));
+    is_class.then(|| type_name(class).unwrap_or_else(|| class.into()))
 }
 
 /// The 64 bits of a number that may be negative.
@@ -168,7 +184,7 @@ fn bits_of(value: AttributeValue<super::dwarf::Bytes<'_>>) -> Option<u64> {
 }
 
 fn constant(entry: &Entry<'_>) -> Option<Constant> {
-    let path = demangled(text(entry, DW_AT_name)?);
+    let path = demangled(&text(entry, DW_AT_name)?);
     Some(Constant {
         name: path.rsplit("::").next()?.into(),
         bits: bits_of(entry.attr_value(DW_AT_const_value)?)?,
@@ -209,8 +225,7 @@ fn number_type(entry: &Entry<'_>, name: String, size: usize) -> Type {
 /// What the source calls a type that DWARF calls `name`. Empty for a type without a name, and for a
 /// typedef of this crate's.
 fn source_name(name: String) -> String {
-    // A base class without its padding is a type of its own.
-    let name = demangled(name.replace("__SO__", "_Z"));
+    let name = demangled(&name);
     let is_numbered = name
         .strip_prefix("__C")
         .is_some_and(|rest| rest.parse::<usize>().is_ok());
@@ -220,14 +235,4 @@ fn source_name(name: String) -> String {
     } else {
         name
     }
-}
-
-pub(super) fn demangled(name: String) -> String {
-    let symbol = name
-        .starts_with("_Z")
-        .then(|| cpp_demangle::Symbol::new(&name).ok());
-    symbol
-        .flatten()
-        .and_then(|symbol| symbol.demangle().ok())
-        .unwrap_or(name)
 }
