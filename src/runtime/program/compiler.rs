@@ -10,6 +10,7 @@ use super::variables::check_request;
 use crate::backend::{
     Compile, Compiled, Hazards, Purpose, Reuse, Source, SystemHeaders, cuda_compiler,
 };
+use crate::check::model::mangled::has_build_id;
 use crate::check::{Expected, ExpectedVariable, restore_type_names};
 use crate::declare::{Dialect, marker};
 use crate::error::Result;
@@ -230,6 +231,7 @@ impl Compiler {
         let (unit, mut kernels) = self.confirm::<A>(source, name, options)?;
         let dialect = self.dialect();
         let mut after = restore_type_names(dialect);
+        self.settle_symbols(&unit, &mut after, &mut kernels)?;
         let mut names = Vec::new();
         let mut hazards = Hazards::default();
         for (kernel, checked) in &kernels {
@@ -249,6 +251,35 @@ impl Compiler {
         let bytes = unit.compile(&*self.inner, request)?.code.into_binary()?;
         let symbol = kernels.swap_remove(0).1.symbol;
         Ok(Binary { bytes, symbol })
+    }
+
+    /// Gives `kernels` the symbols that they have in every build whose appended text starts with
+    /// `after`, which this may extend.
+    ///
+    /// A symbol may hold an id for the build. NVRTC derives that id from the first external
+    /// definition, and without one from the time and the process.
+    fn settle_symbols(
+        &self,
+        unit: &Unit,
+        after: &mut String,
+        kernels: &mut [(Expected, Checked)],
+    ) -> Result<()> {
+        let all = kernels.iter_mut().map(|(_, checked)| checked);
+        let unsettled = Vec::from_iter(all.filter(|checked| has_build_id(&checked.symbol)));
+        if self.dialect() == Dialect::OpenCl || unsettled.is_empty() {
+            return Ok(());
+        }
+        *after += "extern \"C\" __global__ void devcopy_anchor() {}\n";
+        let request = Request {
+            after,
+            names: &Vec::from_iter(unsettled.iter().map(|checked| checked.expression.clone())),
+            ..Request::default()
+        };
+        let symbols = unit.compile(&*self.inner, request)?.report.symbols;
+        for (checked, symbol) in unsettled.into_iter().zip(symbols) {
+            checked.symbol = symbol;
+        }
+        Ok(())
     }
 
     /// Builds `source`, and confirms the kernel `name` and then those that `options` name.

@@ -14,6 +14,8 @@ tests![
     overloads_that_suit_equally_are_told_apart_by_their_symbols,
     overloaded_templates_can_be_instantiated_in_the_source,
     a_kernel_may_share_its_name_with_what_is_no_kernel_yet,
+    each_listed_name_loads,
+    a_binary_has_the_symbol_that_is_given_with_it,
 ];
 
 structs! {
@@ -169,5 +171,32 @@ fn a_kernel_may_share_its_name_with_what_is_no_kernel_yet(context: &Context) -> 
             .compiler
             .binary::<(Out, Point)>(text, name, &options)?;
     }
+    Ok(())
+}
+
+fn each_listed_name_loads(context: &Context) -> Outcome {
+    let text = "struct point { int x, y; };
+        enum kind { Q4, Q8 };
+        static __device__ int twice(int n) { return 2 * n; }
+        template <kind K, int (*F)(int)> static __global__ void k(int *out, point) { *out = F(K); }
+        template __global__ void k<Q8, twice>(int *, point);";
+    let source = Source::checked(context, text)?;
+    let names = source.compiler.kernel_names(text, &Options::new())?;
+    assert_eq!(names, ["k<(kind)1, &twice>"]);
+    source.takes::<(Out, Point)>(&names[0]);
+    Ok(())
+}
+
+/// This source has no external definition, so NVRTC would put the time into each symbol.
+fn a_binary_has_the_symbol_that_is_given_with_it(context: &Context) -> Outcome {
+    let text = "namespace { __global__ void k(int *out) {} }";
+    let compiler = Source::checked(context, text)?.compiler;
+    let binary = compiler.binary::<(Out,)>(text, "k", &Options::new())?;
+    assert_eq!(
+        binary.symbol,
+        "_ZN39_GLOBAL__N__00000000_7_devcopy_3509fb861kEPi"
+    );
+    let whole = format!("\0{}\0", binary.symbol);
+    assert!(String::from_utf8_lossy(&binary.bytes).contains(&whole));
     Ok(())
 }
