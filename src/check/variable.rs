@@ -2,7 +2,6 @@
 
 use alloc::format;
 use alloc::string::String;
-use core::iter::successors;
 
 use super::confirm::Subject;
 use super::inquiry::Inquiry;
@@ -33,15 +32,14 @@ impl ExpectedVariable<'_> {
         let keywords = ["struct ", "union ", "enum "];
         is_type_name(self.name) && !keywords.iter().any(|word| self.name.starts_with(word))
     }
+}
 
-    /// The number of dimensions that the Rust type has. An array in C++ loses its outer dimensions
-    /// until it has no more.
-    fn rank(&self) -> usize {
-        let inner = |layout: &&'static Layout| match layout.peeled().kind {
-            Kind::Array { element, .. } => Some(element),
-            _ => None,
-        };
-        successors(Some(self.element), inner).count() - 1
+/// The number of dimensions that the Rust type `element` has. An array in C++ loses its outer
+/// dimensions until it has no more.
+pub(super) fn rank(element: &'static Layout) -> usize {
+    match element.peeled().kind {
+        Kind::Array { element, .. } => 1 + rank(element),
+        _ => 0,
     }
 }
 
@@ -51,7 +49,8 @@ impl<E: From<Refusal>> Foreign<'_, E> {
     pub fn confirm_variable(&self, variable: ExpectedVariable<'_>) -> Result<String, E> {
         let name = variable.name;
         let address = format!("&{name}");
-        let peeled = format!("devcopy_peel<decltype(({name})), {}>", variable.rank());
+        let rank = rank(variable.element);
+        let peeled = format!("devcopy_peel<decltype(({name})), {rank}>");
         // The address of a kernel has a symbol too, but a function has no size.
         let has_size = format!("static_assert(sizeof({name}), \"\");\n");
         let mut roots = format!("{has_size}using devcopy_root = {peeled}::devcopy_t;\n");

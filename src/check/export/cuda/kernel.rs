@@ -66,7 +66,7 @@ impl File<'_> {
         let place = Place::new(field.name, &fact);
         match parameter.passed {
             Passed::Pointer { target, writable } => {
-                let (inner, skip) = self.enter_pointer(c_type, writable, place);
+                let (inner, skip) = self.enter_pointer(c_type, target, writable, place);
                 self.claim_type(target, &inner, place);
                 self.chain.resume(skip);
             }

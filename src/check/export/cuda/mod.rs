@@ -22,12 +22,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
-use core::iter::successors;
 
 use crate::check::restore_type_names;
+use crate::check::variable::rank;
 use crate::declare::quiet::without_warnings;
 use crate::declare::{Dialect, rust_name};
-use crate::layout::{Kind, Layout};
+use crate::layout::Layout;
 use chain::{Chain, Found};
 use types::Place;
 
@@ -80,11 +80,7 @@ impl<'a> File<'a> {
 
     /// Claims that the variable `name` is an `element` or an array of them.
     pub fn variable(&mut self, element: &'static Layout, name: &str, writable: bool) {
-        let inner = |layout: &&'static Layout| match layout.peeled().kind {
-            Kind::Array { element, .. } => Some(element),
-            _ => None,
-        };
-        let rank = successors(Some(element), inner).count() - 1;
+        let rank = rank(element);
         // nvcc takes a `__managed__` variable in `decltype` only in parentheses.
         let alias = self.root(&format!("devcopy_peel<decltype(({name})), {rank}>::_Type"));
         let fact = format!(

@@ -15,7 +15,9 @@ template <class _T> struct devcopy_bare<volatile _T> : devcopy_bare<_T> {};
 template <class _T> struct devcopy_bare<const volatile _T> : devcopy_bare<_T> {};
 template <class _T> struct devcopy_bare<_T *__restrict__> : devcopy_type<_T *> {};
 template <class _T> struct devcopy_inner : devcopy_type<devcopy_none>, devcopy_number<0> {};
-template <class _T> struct devcopy_inner<_T *> : devcopy_type<_T>, devcopy_number<1> {};
+/* Only a function cannot be const, and a pointer to one counts as a value. */
+template <class _T> struct devcopy_inner<_T *>
+    : devcopy_type<_T>, devcopy_number<!devcopy_equal<const _T, typename devcopy_bare<_T>::_Type>::_Value> {};
 template <class _T, decltype(sizeof 0) _N> struct devcopy_inner<_T[_N]> : devcopy_type<_T>, devcopy_number<2> {};
 template <class _T, class = void> struct devcopy_size : devcopy_number<0> { static const devcopy_u64 _Align = 0; };
 template <> struct devcopy_size<void> : devcopy_number<0> { static const devcopy_u64 _Align = 0; };
@@ -25,6 +27,11 @@ template <class _T> struct devcopy_size<_T, decltype((void)sizeof(_T))> : devcop
 template <class _T, devcopy_u64 _Align> constexpr bool devcopy_is_empty() {
     if constexpr (devcopy_size<_T>::_Value == _Align && devcopy_size<_T>::_Align == _Align) return __is_empty(_T);
     else return false;
+}
+/* Whether _T is a class that the host cannot fill, as it is only declared or has virtual functions. */
+template <class _T> constexpr bool devcopy_is_handle() {
+    if constexpr (devcopy_size<_T>::_Value > 0) return __is_polymorphic(_T);
+    else return __is_class(_T) || __is_union(_T);
 }
 /* A reference is passed as a pointer. */
 template <class _T> struct devcopy_passed : devcopy_type<_T> {};
@@ -178,10 +185,11 @@ enum { devcopy_unfit, devcopy_exact, devcopy_too_few };
     DEVCOPY_CU_TAKES(name##_all, __VA_ARGS__) \
     DEVCOPY_CU_TAKES(name##_more, __VA_ARGS__, {}) \
     DEVCOPY_CU_TAKES(name##_other, __VA_ARGS__, devcopy_anything()) \
+    DEVCOPY_CU_TAKES(name##_plain, __VA_ARGS__, devcopy_none()) \
     template <class _T> constexpr int name() { \
         if constexpr (!__is_aggregate(_T)) return devcopy_unfit; \
         else if constexpr (!name##_all<_T>(0)) return devcopy_unfit; \
-        else return name##_more<_T>(0) || name##_other<_T>(0) ? devcopy_too_few : devcopy_exact; \
+        else return name##_more<_T>(0) || name##_other<_T>(0) || name##_plain<_T>(0) ? devcopy_too_few : devcopy_exact; \
     }
 
 /* A kernel's parameters: the first, the rest, and how many there are. */

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::File;
 use super::chain::{Found, Skip};
 use crate::check::assumed::is_assumed;
+use crate::check::compare::is_untyped;
 use crate::check::export::spelling::Siblings;
 use crate::declare::{Dialect, names, rust_name};
 use crate::layout::{Kind, Layout, Scalar};
@@ -45,7 +46,7 @@ impl File<'_> {
                     (element.peeled(), self.enter_array(&alias, len, place))
                 }
                 Kind::Pointer { target, writable } => {
-                    let (inner, skip) = self.enter_pointer(&alias, writable, place);
+                    let (inner, skip) = self.enter_pointer(&alias, target(), writable, place);
                     skips.push(skip);
                     (target().peeled(), inner)
                 }
@@ -58,10 +59,12 @@ impl File<'_> {
     }
 
     /// Claims that `alias` is a pointer, and returns the alias of its target. The claims up to the
-    /// end of the [`Skip`] do not apply to `void *`, which stands for a pointer to anything.
+    /// end of the [`Skip`] do not apply if that target needs no comparison with `in_rust`, as in
+    /// `void *`.
     pub(super) fn enter_pointer(
         &mut self,
         alias: &str,
+        in_rust: &'static Layout,
         writable: bool,
         place: Place<'_>,
     ) -> (String, Skip) {
@@ -76,9 +79,11 @@ impl File<'_> {
             let test = format!("DEVCOPY_CU_IS_CONST({target})");
             self.chain.claim(&test, Found::Type(alias), &message);
         }
-        let skip = self
-            .chain
-            .skip_if(&format!("DEVCOPY_CU_IS({target}, void)"));
+        let mut is_unchecked = format!("DEVCOPY_CU_IS({target}, void)");
+        if is_untyped(in_rust) {
+            is_unchecked += &format!(" || devcopy_is_handle<DEVCOPY_CU_BARE({target})>()");
+        }
+        let skip = self.chain.skip_if(&is_unchecked);
         (target, skip)
     }
 
@@ -139,14 +144,25 @@ impl File<'_> {
         }
         let is = |name: &str| format!("DEVCOPY_CU_IS({alias}, {name})");
         let mut tests = Vec::from([is(usual)]);
-        // The sign of `char` and the size of `long` depend on the host.
-        match scalar {
-            Scalar::Bool => tests.push(is("bool")),
-            Scalar::I8 => tests.push(format!("({} && (int)(char)-1 < 0)", is("char"))),
-            Scalar::U8 => tests.push(format!("({} && (int)(char)-1 > 0)", is("char"))),
-            Scalar::I32 | Scalar::I64 => tests.push(is("long")),
-            Scalar::U32 | Scalar::U64 => tests.push(is("unsigned long")),
-            _ => {}
+        // Some signs and sizes depend on the host.
+        let synonyms: &[&str] = match scalar {
+            Scalar::I8 | Scalar::U8 => &["char"],
+            Scalar::U16 => &["char16_t", "wchar_t"],
+            Scalar::I32 => &["long", "wchar_t"],
+            Scalar::U32 => &["unsigned long", "char32_t", "wchar_t"],
+            Scalar::I64 => &["long"],
+            Scalar::U64 => &["unsigned long"],
+            Scalar::Bool => &["bool"],
+            _ => &[],
+        };
+        let is_signed = matches!(scalar, Scalar::I8 | Scalar::I32 | Scalar::I64);
+        for name in synonyms {
+            tests.push(match *name {
+                "char" | "wchar_t" => {
+                    format!("({} && (({name})-1 < ({name})0) == {is_signed})", is(name))
+                }
+                _ => is(name),
+            });
         }
         // The compiler chooses the sign of an enum, so an enum matches integers of either sign.
         if scalar.range().is_some() {

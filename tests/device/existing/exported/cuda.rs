@@ -22,6 +22,7 @@ tests![
     files_of_any_release_build_together,
     empty_classes_and_bindgen_s_types_are_accepted,
     a_large_file_checks_a_struct_once,
+    rare_types_are_accepted_as_at_a_load,
 ];
 
 structs! {
@@ -72,6 +73,10 @@ fn a_mismatch_in_a_struct_is_one_message(context: &Context) -> Outcome {
         ("float begin; STEPS", &["no member 'start'", "c_name"]),
         ("STEPS float start;", &["Ramp.start has offset 0", "=4"]),
         ("float start; STEPS char more;", &["other members in C"]),
+        (
+            "float start; STEPS struct Any { template <class T> Any(T); } more;",
+            &["other members in C"],
+        ),
         ("float start; STEPS int more;", &["Ramp has size 8", "=12"]),
         (
             "float start; STEPS char more; __device__ Ramp() {}",
@@ -341,4 +346,23 @@ fn a_large_file_checks_a_struct_once(context: &Context) -> Outcome {
     let cured = assertions.structure::<Pair>("B");
     assert_eq!(build(&nvrtc, &format!("{source}{cured}"))?, Ok(()));
     Ok(())
+}
+
+fn rare_types_are_accepted_as_at_a_load(context: &Context) -> Outcome {
+    #[derive(DeviceCopy, Clone, Copy, Pod, Zeroable)]
+    #[repr(C)]
+    #[device_copy(opaque)]
+    struct Code(u64);
+    type Args<'a, Handle> = (DevicePtr<'a, Handle>, DevicePtrMut<'a, u8>, Code, u16, u32);
+
+    let cuda = Cuda::new(context)?;
+    let parameters = "const Secret *, Shape *, float (*)(float), char16_t, char32_t";
+    let types = "struct Secret; struct Shape { __device__ virtual int area() = 0; };";
+    let source = format!("{types}\n{}", kernel(parameters));
+    cuda.accepts(&source, &for_cuda().kernel::<Args<()>>("k"))?;
+    cuda.refuses(
+        &source,
+        &for_cuda().kernel::<Args<u32>>("k"),
+        &["parameter '0'"],
+    )
 }

@@ -45,6 +45,8 @@ template <class T> __device__ T same(T x) { return x; }
 template <float (*F)(float), class T> __global__ void apply(T *p) { *p = F(*p); }
 template __global__ void apply<twice, float>(float *);
 template __global__ void apply<same<float>, float>(float *);
+static __device__ float thrice(float x) { return 3 * x; }
+template __global__ void apply<thrice, float>(float *);
 extern "C" __global__ void both(float *) {}
 __global__ void both(double *) {}
 extern "C" __global__ void wide(long *) {}
@@ -75,7 +77,13 @@ fn every_spelling_of_a_kernel_has_its_symbol(context: &Context) -> Outcome {
         ),
     ];
     type Pack<'a> = (DevicePtrMut<'a, f32>, DevicePtrMut<'a, f64>);
+    // The symbol of this kernel has a namespace that the compiler invents.
+    let thrice = "apply<thrice, float>";
+    let built = cuda
+        .nvrtc
+        .binary::<Floats>(SOURCE, thrice, &Options::new())?;
     let mut assertions = for_cuda()
+        .mangled_kernel::<Floats>(thrice, &built.symbol)
         .mangled_kernel::<Doubles>("scale", "_Z5scalePd")
         .mangled_kernel::<Pack>("pack<float, double>", "_Z4packIJfdEEvDpPT_")
         .mangled_kernel::<DevicePtr<DevicePtr<f32>>>("sim::step", "_ZN3sim2v24stepEPrKPKf")
