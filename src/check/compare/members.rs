@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::check::model::{self, Shape, TypeIndex, Types};
-use crate::check::names::{fold, pair};
+use crate::check::names::{Wanted, fold, pair};
 use crate::check::record::Member;
 use crate::declare::Dialect;
 
@@ -116,7 +116,11 @@ impl<'a> CMembers<'a> {
             if pairs.iter().all(Option::is_some) {
                 return fields.into_iter().zip(pairs).collect();
             }
-            let taken = BTreeSet::from_iter(pairs.iter().flatten().copied());
+            // A name that is only alike stays free, as a part may have exactly that name.
+            let exact = |(field, at): (&Wanted<'_>, &Option<usize>)| {
+                at.filter(|&at| field.exact.contains(&names[at]))
+            };
+            let taken = BTreeSet::from_iter(wanted.iter().zip(&pairs).filter_map(exact));
             let free = (0..names.len()).filter(|at| !taken.contains(at));
             let free: BTreeSet<_> = free.map(|at| fold(names[at])).collect();
 

@@ -403,6 +403,8 @@ fn unusual_classes_are_compared(context: &Context) -> Outcome {
         Moved { at: DevicePtr<'static, Point> }
         Padded { x: i32, y: i8 }
         Tight { first: Padded }
+        Part { nearz: i32 }
+        Alike { part: Part, near_z: u32 }
     }
     let text = "struct point { int x, y; };
         struct shape { int sides; __device__ virtual int area() = 0; };
@@ -410,12 +412,14 @@ fn unusual_classes_are_compared(context: &Context) -> Outcome {
         struct padded { int x; char y; __device__ padded(); };
         struct tight { [[no_unique_address]] padded first; char second; };
         struct __half { float value; };
+        struct alike { union { int nearz; }; unsigned bits : 3; };
         __global__ void test(const shape *, moved) {}
         __global__ void shim(const __half *) {}";
     let source = Source::checked(context, text)?;
     source.takes::<(Global<Shape>, Moved)>("test");
     source.takes::<(Global<u8>, Moved)>("test");
     source.refuses::<(Global<Point>, Moved)>("test", "0.x", &["__vptr"]);
+    source.takes_type::<Alike>("alike");
     source.refuses_type::<Tight>("tight", "", &["the member `second`"]);
     source.refuses::<(Global<devcopy::f16>,)>("shim", "0", &["const __half *"]);
     Ok(())
