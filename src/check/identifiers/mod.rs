@@ -20,6 +20,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::mem;
 
 use self::macros::{Macros, is_word_letter};
 use self::reader::Reader;
@@ -95,7 +96,7 @@ pub(super) struct Candidate {
     /// Whether the name stands in a declaration, and is no macro.
     pub is_likely: bool,
     /// What the type before the name may be called, such as `real` or `struct point`.
-    pub type_names: Vec<String>,
+    pub type_names: BTreeSet<String>,
 }
 
 /// A name that could be that of an integer constant.
@@ -121,7 +122,8 @@ impl Identifiers {
         }
         let values = macros.values().map(|name| (name.into(), None));
         found.constants.extend(values);
-        for (position, body) in found.bodies.iter().enumerate() {
+        for (position, body) in found.bodies.iter_mut().enumerate() {
+            body.members = merged(mem::take(&mut body.members));
             for member in &body.members {
                 found
                     .bodies_with
@@ -250,6 +252,20 @@ impl Identifiers {
         let constant = |(name, enum_names)| NamedConstant { name, enum_names };
         found.into_iter().map(constant).collect()
     }
+}
+
+/// `members` with each name once. Several branches may have the same member.
+fn merged(members: Vec<Candidate>) -> Vec<Candidate> {
+    let mut positions = BTreeMap::new();
+    let mut merged = Vec::<Candidate>::new();
+    for member in members {
+        let position = *positions.entry(member.name.clone()).or_insert(merged.len());
+        match merged.get_mut(position) {
+            Some(first) => first.type_names.extend(member.type_names),
+            None => merged.push(member),
+        }
+    }
+    merged
 }
 
 /// The tag or the typedef in the name of a type, as `point` in `const struct point *`.

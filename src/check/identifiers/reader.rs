@@ -57,6 +57,7 @@ pub(super) struct Reader<'a, 'r> {
     found: &'r mut Identifiers,
     state: State<'a>,
     conditions: Vec<Condition<'a>>,
+    /// Whether functions and initialisers are passed over. If not, they count as namespaces.
     skips_functions: bool,
     /// Whether a brace was closed that had not been opened.
     has_stray_brace: bool,
@@ -367,7 +368,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         self.found.bodies[body].members.push(Candidate {
             name: name.into(),
             is_likely: !is_macro,
-            type_names,
+            type_names: type_names.into_iter().collect(),
         });
     }
 

@@ -39,6 +39,7 @@ fn members_are_found_however_they_are_written() {
         "#define MAKE(name, x) typedef struct { int x, FIRST(b, c, d); } name;\nMAKE(S, a)",
         "#if A\nstruct S { int a;\n#else\nstruct S {\n#endif\nint b; };",
         "struct S { int a;\n#warning don't\nint b;\n#if 0\nint c; }\n#endif\n};",
+        "struct S {\n#if A\nint a;\n#else\nlong a;\n#endif\nint b; };",
         "#define BOTH() int a; \\ \r\n int b;\nstruct S { BOTH() };",
         "#define X(n) long n##2;\n#undef X\n#define X(n) int n;\nstruct S { X(a) X(b) };
          #undef X\n#define X(n) int n##3;",

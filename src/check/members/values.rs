@@ -20,7 +20,7 @@ impl ExpectedMember {
     }
 
     /// Whether both the name and the type of the member are known.
-    pub(super) fn is_known(&self) -> bool {
+    pub fn is_known(&self) -> bool {
         self.name.is_some() && self.elements.is_some()
     }
 

@@ -18,6 +18,7 @@ pub(crate) use self::checks::Checks;
 use self::checks::{Claim, Group, Row, Total};
 use super::assumed::is_assumed;
 use super::identifiers::Identifiers;
+use super::members::ExpectedMember;
 use super::record::{Content, Member, Record};
 use super::survey::Root;
 use super::{Fault, c_type};
@@ -318,14 +319,17 @@ fn predict_names(record: &mut Record, identifiers: &Identifiers) -> bool {
     let is_open = bodies.first().is_none_or(|body| body.is_open);
     let has_all_names = record.rename(&names, |_, _| true)
         || is_open && record.members.iter().all(|it| it.name.is_some());
-    // Counting cannot tell a struct's only member from an anonymous union around that member.
-    let may_be_in_union = match &record.members[..] {
-        [only] if record.exhaustive.is_some() => {
-            names.len() != 1 || identifiers.is_in_irregular_body(names[0])
-        }
-        _ => false,
+    // Counting cannot see an anonymous union around a struct's only member, nor around a member
+    // whose type is unknown.
+    let is_alone = record.members.len() == 1;
+    let may_be_in_union = |member: &Member| {
+        let is_variant = matches!(member.content, Content::Variant(_));
+        let is_unseen = is_alone || !is_variant && !ExpectedMember::of(member).is_known();
+        let name = member.name.as_ref().filter(|_| is_unseen);
+        name.is_some_and(|name| is_open || identifiers.is_in_irregular_body(&name.c_name))
     };
-    has_all_names && !may_be_in_union && !record.members.is_empty()
+    let may_hide_union = record.exhaustive.is_some() && record.members.iter().any(may_be_in_union);
+    has_all_names && !may_hide_union && !record.members.is_empty()
 }
 
 /// The test that the C type `alias` matches `layout`, if `layout` has no parts to check.

@@ -107,7 +107,7 @@ impl<'a> Survey<'a> {
                 Step::Member(name.clone()),
                 !candidate.is_likely,
             );
-            self.add_type_names(child, candidate.type_names);
+            self.add_type_names(child, Vec::from_iter(candidate.type_names));
             // Where several fields could stand for the member, the comparison must choose first.
             let fields = by_name.get(&*name).or(by_folded_name.get(&fold(&name)));
             let field = fields.filter(|all| all.len() == 1).map(|all| all[0]);
@@ -130,11 +130,7 @@ impl<'a> Survey<'a> {
             for member in &body.members {
                 let candidate = candidates.entry(member.name.clone()).or_default();
                 candidate.is_likely |= member.is_likely && position == 0;
-                for name in &member.type_names {
-                    if !candidate.type_names.contains(name) {
-                        candidate.type_names.push(name.clone());
-                    }
-                }
+                candidate.type_names.extend(member.type_names.clone());
             }
         }
         // A field that the bodies lack may still have a member, as a header may supply it.

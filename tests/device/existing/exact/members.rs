@@ -32,18 +32,21 @@ fn an_anonymous_union_is_measured(context: &Context) -> Outcome {
         words: [i32; 3],
     }
 
+    structs! { Ignoring { tag: u8, #[device_ignore] few: [u8; 2], value: i32 } }
     let text = "#define ALIGNED __attribute__((aligned(16)))
         typedef struct ALIGNED { union { int word; int words[3]; }; } only_t;
         typedef struct ALIGNED { union { int word; float real; }; } even_t;
         typedef struct { union { uchar tag; char sign; }; int value; } before_t;
         typedef struct { union { uchar tag; short wide; }; int value; } reaching_t;
-        typedef struct { struct { uchar tag; uchar flag; }; int value; } pair_t;";
+        typedef struct { struct { uchar tag; uchar flag; }; int value; } pair_t;
+        typedef struct { uchar tag; union { char few[2], more[3]; }; int value; } ignored_t;";
     for source in Source::for_each_compiler(context, text, &Options::new())? {
         source.refuses_type::<Short>("only_t", "", &["int words[3]", "largest variant"]);
         source.takes_type::<Long>("only_t");
         source.takes_type::<Short>("even_t");
         source.takes_type::<Padded>("before_t");
         source.refuses_type::<Padded>("reaching_t", "", &["short wide"]);
+        source.refuses_type::<Ignoring>("ignored_t", "", &["char more[3]"]);
         // NVRTC 11 drops an anonymous struct, so only the verdict is the same everywhere.
         assert!(matches!(
             source.check::<Padded>("pair_t"),
