@@ -23,6 +23,18 @@ const NO_OPTIMISER: &str = "-disable-llvm-passes";
 /// file. The numbers of the lines stay as they are.
 const FIRST_LINE: &str = "#line 2 \"devcopy\"\n";
 
+/// Gives PoCL's `get_image_width` for an image over a buffer the symbol of the function for a 1-D
+/// image. PoCL describes both kinds of image by the same struct.
+const BUFFER_IMAGE_WIDTH: &str = r#"#define DEVCOPY_WIDTH(access, suffix) \
+int __attribute__((__overloadable__)) get_image_width(access image1d_buffer_t) \
+    __asm__("_Z19_cl_get_image_width14ocl_image1d_" #suffix);
+DEVCOPY_WIDTH(__read_only, ro)
+DEVCOPY_WIDTH(__write_only, wo)
+#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_read_write_images)
+DEVCOPY_WIDTH(__read_write, rw)
+#endif
+"#;
+
 /// The user's options, together with those that work round the driver's quirks.
 pub(super) struct BuildOptions {
     pub flags: CString,
@@ -71,6 +83,9 @@ fn preamble(driver: &OpenCl, source: &Source<'_>) -> String {
         && driver.has_quirk(|quirks| quirks.misplaces_aligned_structs)
     {
         lines += &inline_kernels();
+    }
+    if driver.has_quirk(|quirks| quirks.lacks_buffer_image_width) {
+        lines += BUFFER_IMAGE_WIDTH;
     }
     lines
 }

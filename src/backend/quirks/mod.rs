@@ -84,6 +84,9 @@ pub(crate) struct Quirks {
     pub misplaces_aligned_structs: bool,
     /// A launch crashes if its only memory object is an image over a buffer.
     pub crashes_on_lone_buffer_image: bool,
+    /// The library lacks `get_image_width` for an image over a buffer, and the launch of a kernel
+    /// that calls it ends the process.
+    pub lacks_buffer_image_width: bool,
     /// No image can be made over a sub-buffer.
     pub refuses_images_of_sub_buffers: bool,
     /// A member of a packed struct parameter is read from the aligned address below it.

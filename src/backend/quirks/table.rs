@@ -158,7 +158,10 @@ pub(super) static ROWS: &[Row] = &[
     },
     Row {
         when: &[POCL, CPU, Before("PoCL", 7)],
-        set: |quirks| quirks.misplaces_aligned_structs = true,
+        set: |quirks| {
+            quirks.misplaces_aligned_structs = true;
+            quirks.lacks_buffer_image_width = true;
+        },
     },
     Row {
         when: &[POCL, CPU, Since("PoCL", 7)],

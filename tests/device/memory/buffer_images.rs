@@ -25,6 +25,7 @@ type Out<'a> = ImageOut<'a, [u32; 4], 1, OverBuffer>;
 const SOURCE: &str = "
 kernel void twice(read_only image1d_buffer_t from, write_only image1d_buffer_t to) {
     int i = get_global_id(0);
+    if (i >= get_image_width(from) || i >= get_image_width(to)) return;
     write_imageui(to, i, 2 * read_imageui(from, i));
 }
 kernel void count(global uint *out) { out[get_global_id(0)] = get_global_id(0); }";
@@ -89,7 +90,7 @@ fn a_buffer_is_read_and_written_as_one_image(context: &Context) -> Outcome {
             write_imagef(image, 0, read_imagef(image, 0) + 1);
         }
         kernel void with_view(read_write image1d_buffer_t image, global float *seen) {
-            seen[1] = read_imagef(image, 1).w;
+            seen[1] = read_imagef(image, get_image_width(image) - 1).w;
             write_imagef(image, 1, (float4)(seen[0]));
         }";
         let alone = UnsafeKernel::<Halves>::existing_with(context, source, "alone", &options)?;
