@@ -138,7 +138,7 @@ impl Judge<'_> {
         let of_fields =
             of_fields.map(|&(offset, field)| self.field(offset, field, record, &placed));
         let of_members = placed.places.iter();
-        let of_members = of_members.map(|place| member(place, &fields, &bytes));
+        let of_members = of_members.map(|place| member(place, &placed, &fields, &bytes));
         worst(of_fields.chain(of_members))
     }
 
@@ -153,7 +153,7 @@ impl Judge<'_> {
         };
         match (&field.content, own) {
             (Content::Anonymous(inner), _) => {
-                let group = (field.name.as_str(), bytes, inner.align);
+                let group = (Some(field.name.as_str()), bytes, inner.align);
                 same_or(placed.groups.contains(&group), Unsure)
             }
             (Content::Ignored(_) | Content::Padding { .. }, _) => {
@@ -172,6 +172,9 @@ impl Judge<'_> {
             (Content::Sent(ty), Some(own)) if own.bytes() == bytes => self
                 .name(field, record, own)
                 .max(self.ty(ty, &own.member.ty)),
+            (Content::Sent(_), None) if placed.unnamed.iter().any(|it| overlap(it, &bytes)) => {
+                Unsure
+            }
             (Content::Sent(_), _) => Differs,
         }
     }
@@ -215,7 +218,7 @@ impl Judge<'_> {
 }
 
 /// Whether Rust accounts for the member at `place`. `fields` and `bytes` describe the Rust record.
-fn member(place: &Place, fields: &[(usize, &Field)], bytes: &[Byte]) -> Verdict {
+fn member(place: &Place, placed: &Placed, fields: &[(usize, &Field)], bytes: &[Byte]) -> Verdict {
     let member = place.member;
     let find = |name: &String| fields.iter().find(|(_, field)| field.name == *name);
     let origin = member.origin.as_ref().and_then(find);
@@ -238,7 +241,14 @@ fn member(place: &Place, fields: &[(usize, &Field)], bytes: &[Byte]) -> Verdict 
         let takes = |&(at, field): &(usize, &Field)| {
             is_unsent(field) && place.bytes() == (at..at + field.size)
         };
-        let otherwise = if place.is_in_union { Unsure } else { Differs };
+        // An ignored field may also stand for a whole group.
+        let holds = |&(at, field): &(usize, &Field)| {
+            let own = at..at + field.size;
+            let is_group = placed.groups.iter().any(|(_, group, _)| *group == own);
+            is_unsent(field) && is_group && overlap(&own, &place.bytes())
+        };
+        let is_unsure = place.is_in_union || fields.iter().any(holds);
+        let otherwise = if is_unsure { Unsure } else { Differs };
         same_or(fields.iter().any(takes), otherwise)
     }
 }

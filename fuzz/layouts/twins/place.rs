@@ -31,8 +31,10 @@ pub struct Placed<'a> {
     pub size: usize,
     pub align: usize,
     pub places: Vec<Place<'a>>,
-    /// The origin, bytes and alignment of each group for which bindgen has made a field.
-    pub groups: Vec<(&'a str, Range<usize>, usize)>,
+    /// The bytes and alignment of each group, after the field that bindgen has made for it.
+    pub groups: Vec<(Option<&'a str>, Range<usize>, usize)>,
+    /// The bytes that hold each bit-field without a name.
+    pub unnamed: Vec<Range<usize>>,
     pub bit_steps: Vec<BitStep<'a>>,
     /// The size without the padding at the end.
     used: usize,
@@ -158,7 +160,9 @@ impl Twin {
         if member.bits.is_some() {
             placed.bit_steps.push(BitStep { member, free, end });
         }
-        if !member.name.is_empty() {
+        if member.name.is_empty() {
+            placed.unnamed.push(bits.start / 8..end.div_ceil(8));
+        } else {
             placed.align = placed.align.max(align);
             placed.lends_padding |= lends_padding;
             placed.places.push(Place {
@@ -193,11 +197,11 @@ impl Twin {
             let bits = 8 * offset + place.bits.start..8 * offset + place.bits.end;
             placed.places.push(Place { bits, ..place });
         }
-        let own = group.origin.as_deref();
-        let own = own.map(|origin| (origin, 0..inner.size, inner.align));
-        for (origin, bytes, align) in inner.groups.into_iter().chain(own) {
-            let bytes = offset + bytes.start..offset + bytes.end;
-            placed.groups.push((origin, bytes, align));
+        let moved = |bytes: Range<usize>| offset + bytes.start..offset + bytes.end;
+        placed.unnamed.extend(inner.unnamed.into_iter().map(moved));
+        let own = (group.origin.as_deref(), 0..inner.size, inner.align);
+        for (origin, bytes, align) in inner.groups.into_iter().chain([own]) {
+            placed.groups.push((origin, moved(bytes), align));
         }
         let size = match is_base && inner.lends_padding {
             true => inner.used,
