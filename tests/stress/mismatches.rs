@@ -81,7 +81,7 @@ fn one_probe_explains_a_struct(context: &Context) -> Outcome {
         // The fault lies in a member whose name another struct lacks.
         (&[("struct { int id", "struct { float id"), ("e { int id", "e { int key")], "id", "float"),
         (&[(right, "right { signed char flag, more; int length;")], "middle.right", "padding"),
-        (&[("} S;", "} S __attribute__((aligned(16)));")], "", "the same alignment"),
+        (&[("} S;", "} S __attribute__((aligned(16)));")], "", "`repr(align(16))`"),
     ];
     for compiler in compilers(context)? {
         let check = |source: &str| compiler.check_struct::<Root>(source, "S", &Options::new());

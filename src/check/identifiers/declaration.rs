@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::expand::Token;
 use super::macros::is_word;
-use crate::declare::reserved::is_opencl_word;
+use crate::declare::reserved::{is_opencl_keyword, is_opencl_word};
 
 /// The words that may precede a type, without the underscores that some of them may start with.
 const QUALIFIERS: &str = "typedef static const volatile global constant local private";
@@ -91,7 +91,9 @@ impl<'a> Declaration<'a> {
             _ if is_tag => false,
             // A type or a name may come before a directive or an attribute.
             _ if next.starts_with('#') || is_attribute(next) => {
-                self.has_type && !is_opencl_word(word)
+                // A member may be called `uint`, as that is only a typedef.
+                let is_type = is_opencl_word(word) && !is_opencl_word(&self.before_last);
+                self.has_type && !is_type && !is_opencl_keyword(word)
             }
             _ => !is_word(next) && next != "*" && (next != "(" || self.has_type),
         };

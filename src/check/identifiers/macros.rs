@@ -124,10 +124,21 @@ impl<'a> Definition<'a> {
 }
 
 /// All the definitions of each macro, in any branch of any text.
-#[derive(Default)]
-pub(super) struct Macros<'a>(BTreeMap<&'a str, Vec<Definition<'a>>>);
+pub(super) struct Macros<'a> {
+    by_name: BTreeMap<&'a str, Vec<Definition<'a>>>,
+    /// Whether a `pop_macro` may bring back what an `#undef` has ended.
+    may_return: bool,
+}
 
 impl<'a> Macros<'a> {
+    /// No macros yet, for a source that consists of `texts`.
+    pub fn new(texts: &[&str]) -> Self {
+        Self {
+            by_name: BTreeMap::new(),
+            may_return: texts.iter().any(|text| text.contains("pop_macro")),
+        }
+    }
+
     /// Takes the definitions from `code`, and returns its other tokens. `text` numbers the code,
     /// which has no comments, no literals and no spliced lines.
     pub fn scan(&mut self, text: usize, code: &'a str) -> Vec<&'a str> {
@@ -169,9 +180,9 @@ impl<'a> Macros<'a> {
                 }
                 ("define", Some((name, rest))) if is_word(name) => {
                     let definition = Definition::parse(rest, Place { text, token });
-                    self.0.entry(name).or_default().push(definition);
+                    self.by_name.entry(name).or_default().push(definition);
                 }
-                ("undef", Some((name, _))) => {
+                ("undef", Some((name, _))) if !self.may_return => {
                     let branch = branches.last().copied().unwrap_or(0);
                     self.undefine(name, Place { text, token }, branch, last_include);
                 }
@@ -187,7 +198,7 @@ impl<'a> Macros<'a> {
         let is_ended = |it: &&mut Definition<'_>| {
             it.start.text == place.text && it.start.token >= branch && it.end.is_none()
         };
-        let latest_first = self.0.get_mut(name).into_iter().flatten().rev();
+        let latest_first = self.by_name.get_mut(name).into_iter().flatten().rev();
         for definition in latest_first.take_while(is_ended) {
             definition.end = Some(place.token);
             definition.is_shared = last_include >= Some(definition.start.token);
@@ -195,12 +206,12 @@ impl<'a> Macros<'a> {
     }
 
     pub fn definitions(&self, name: &str) -> &[Definition<'a>] {
-        self.0.get(name).map_or(&[], Vec::as_slice)
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The names of the macros that could be integers.
     pub fn values(&self) -> impl Iterator<Item = &str> {
         let is_value = |(_, all): &(_, &Vec<_>)| all.iter().all(Definition::is_value);
-        self.0.iter().filter(is_value).map(|(&name, _)| name)
+        self.by_name.iter().filter(is_value).map(|(&name, _)| name)
     }
 }

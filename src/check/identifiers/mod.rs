@@ -111,8 +111,9 @@ pub(super) struct NamedConstant {
 impl Identifiers {
     /// Reads `texts`, which may be anything.
     pub fn new<'a>(dialect: Dialect, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let texts = Vec::from_iter(texts);
+        let mut macros = Macros::new(&texts);
         let codes: Vec<_> = texts.into_iter().map(plain_code).collect();
-        let mut macros = Macros::default();
         let numbered = codes.iter().enumerate();
         let texts = Vec::from_iter(numbered.map(|(text, code)| macros.scan(text, code)));
         let mut budget = BASE_STEPS + STEPS_PER_TOKEN * texts.iter().map(Vec::len).sum::<usize>();

@@ -9,6 +9,7 @@ tests![
     an_anonymous_union_is_measured,
     bindgens_output_runs,
     members_from_macros_are_compared,
+    a_restored_macro_and_the_name_of_a_type_are_members,
     members_from_headers_and_branches_are_compared,
     a_member_without_a_known_name_is_noticed,
     a_struct_is_told_from_those_with_like_members,
@@ -139,6 +140,22 @@ fn members_from_macros_are_compared(context: &Context) -> Outcome {
             assert_has_flag(&source, "S");
         }
     }
+    Ok(())
+}
+
+/// The structs have an anonymous union, so counting their members cannot make up for a lost name.
+fn a_restored_macro_and_the_name_of_a_type_are_members(context: &Context) -> Outcome {
+    let text = r#"#define FLAG uchar flag;
+        #pragma push_macro("FLAG")
+        #undef FLAG
+        #pragma pop_macro("FLAG")
+        typedef struct { uchar tag; FLAG union { int value; }; } restored_t;
+        typedef struct {
+            uchar tag; uchar uint __attribute__((unused)); union { int value; };
+        } named_t;"#;
+    let source = Source::only(context, Dialect::OpenCl, text)?;
+    assert_has_flag(&source, "restored_t");
+    source.refuses_type::<Padded>("named_t", "", &["`uint`"]);
     Ok(())
 }
 
