@@ -250,7 +250,13 @@ fn a_check_never_reads_an_edited_header(context: &Context) -> Outcome {
     fs::write(&header, "typedef struct { float y, x; } point;")?;
     let program = Program::with_options(context, &source, &Options::new().include(folder.path()))?;
     fs::write(&header, "typedef struct { float x, y; } point;")?;
-    refused(program.kernel::<Move>("test"), &["point.h", "has changed"]);
+    let loaded = program.kernel::<Move>("test");
+    if is_cuda(context) {
+        // The build has described the struct, so no header is read again.
+        differs(loaded, "0.x", &["comes later"]);
+    } else {
+        refused(loaded, &["point.h", "has changed"]);
+    }
     Ok(())
 }
 

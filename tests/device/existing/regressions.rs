@@ -75,7 +75,8 @@ fn an_assumption_about_another_kernel_costs_no_build(context: &Context) -> Outco
                 .kernel::<GlobalMut<Point>>("writes");
             let compiler = context.compiler();
             compiler.check_kernel::<Global<Point>>(&source, "reads", &options)?;
-            assert_eq!(builds(), 1);
+            // On CUDA, one more pass asks about the structs of both kernels.
+            assert_eq!(builds(), 1 + usize::from(is_cuda(context)));
             Ok(())
         },
     )

@@ -50,7 +50,11 @@ fn kernels_are_listed_as_the_source_names_them(context: &Context) -> Outcome {
     ] {
         assert_eq!(added(context, &program.kernel(name)?, 10)?, sum, "{name}");
     }
-    refused(program.kernel::<Add>("twice"), &["no one kernel `twice`"]);
+    program.kernel::<Add>("twice")?;
+    refused(
+        program.kernel::<Add>("ops::add"),
+        &["no one kernel `ops::add`"],
+    );
     Ok(())
 }
 
