@@ -144,7 +144,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             return self.constant_assertions(&enums);
         }
         let checks = Checks::predicted(roots, self.identifiers, self.assumed_const)?;
-        enums.extend(checks.enums.iter().map(|layout| EnumUse::unknown(layout)));
+        enums.extend(checks.enums.iter().cloned());
         Some(format!("{checks}{}", self.constant_assertions(&enums)?))
     }
 }

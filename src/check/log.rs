@@ -107,6 +107,20 @@ fn is_underline(line: &str) -> bool {
     line.contains('^') && line.chars().all(|letter| " \t^~".contains(letter))
 }
 
+/// Whether the first error in `log` is at a line of generated text, and the compiler has gone on
+/// after it. The cause is then in the text, and is not a full disk or an unreadable header.
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub(crate) fn blames_generated_text(log: &str) -> bool {
+    let is_error = |message: &Message<'_>| message.severity == Severity::Error;
+    let Some(first) = messages(log).into_iter().find(is_error) else {
+        return false;
+    };
+    let says = |words| first.heading.contains(words);
+    let is_fatal = says("fatal error") || says("catastrophic error") || says("file not found");
+    let after_name = first.place.strip_prefix(GENERATED);
+    after_name.is_some_and(|line| line.starts_with([':', '('])) && !is_fatal
+}
+
 /// Reorders `log`: the errors in the user's files come first, and the warnings last.
 #[cfg(any(feature = "opencl", feature = "cuda", fuzzing))]
 pub(crate) fn errors_first(log: &str) -> String {

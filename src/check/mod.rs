@@ -6,8 +6,8 @@
 //!
 //! - On CUDA the description is DWARF, and `inquiry.rs` asks for what DWARF leaves out.
 //! - OpenCL has no such thing, so `survey/` asks about each name that `identifiers/` finds in the
-//!   text. The answers come in errors (`reveal.rs`), which some drivers print and none caches. So a
-//!   build with static assertions goes first, and a type that passes them needs no survey.
+//!   text. The answers come in errors (`reveal.rs`), which some drivers print. So a build with
+//!   static assertions goes first, and a type that passes them needs no survey.
 //! - On both, `constants/` compares the values of enums.
 //!
 //! `plan/` writes those static assertions, with `members/` for the members that Rust lacks. They

@@ -51,6 +51,9 @@ fn check(context: &Context, options: &Options) -> Result<String> {
     let source = "#include \"value.h\"\ntypedef struct { int _0; } S;";
     let compiler = context.compiler();
     compiler.check_struct::<(i32,)>(source, "S", options)?;
+    // On OpenCL, only builds that fail can show what is in this union.
+    let source = "#include \"value.h\"\ntypedef struct { short _0; union { int _1, more; }; } S;";
+    compiler.check_struct::<(i16, i32)>(source, "S", options)?;
     Ok("ok".into())
 }
 

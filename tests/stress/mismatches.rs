@@ -2,13 +2,14 @@
 
 use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Global, Options};
 
-use crate::harness::{Outcome, refused};
+use crate::harness::{Outcome, refused, require};
 use crate::layer::layer;
 
 tests![alone:
     one_probe_explains_a_struct,
     one_probe_explains_a_kernel,
     one_probe_finds_which_ignored_fields_are_vectors,
+    another_enum_with_like_constants_costs_no_probe,
     more_missing_members_than_a_log_holds_are_found,
 ];
 
@@ -141,6 +142,38 @@ fn one_probe_finds_which_ignored_fields_are_vectors(context: &Context) -> Outcom
         let builds = layer().builds - before;
         assert!(builds <= 2, "{compiler:?}: {builds}");
     }
+    Ok(())
+}
+
+fn another_enum_with_like_constants_costs_no_probe(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(u32)]
+    #[expect(dead_code, reason = "only the type is checked")]
+    enum Clip {
+        Gamut,
+        Luminance,
+    }
+    structs! { Preview { mode: Clip } }
+    require(context.device().dialect() == Dialect::OpenCl, "OpenCL")?;
+    let source = "enum norm { NORM_LUMINANCE = 7, NORM_GAMUT = 8 };
+        enum preview { PREVIEW_GAMUT, PREVIEW_LUMINANCE };
+        #if IS_ENUM
+        typedef enum preview mode_t;
+        #else
+        typedef unsigned mode_t;
+        #endif
+        typedef struct { mode_t mode; } S;";
+    let compiler = context.compiler();
+    let options = |is_enum| Options::new().define("IS_ENUM", is_enum);
+    let before = layer().probes;
+    compiler.check_struct::<Clip>(source, "mode_t", &options(1))?;
+    compiler.check_struct::<Preview>(source, "S", &options(1))?;
+    let after = layer().probes;
+    assert_eq!(after, before);
+
+    // A branch that is not taken does not make the type an enum.
+    let check = || compiler.check_struct::<Preview>(source, "S", &options(0));
+    count(check, "mode", "NORM_GAMUT");
     Ok(())
 }
 

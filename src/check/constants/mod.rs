@@ -170,7 +170,7 @@ impl EnumUse {
         let has_ending = |name: &str| splits(name).any(|(_, end)| endings.contains_key(&fold(end)));
         let mut found = identifiers.constants(|name| is_stated(name) || has_ending(name));
         let c_names = identifiers.synonyms(self.c_word());
-        if self.is_enum_in_c && identifiers.has_enum(&c_names) {
+        if self.is_enum_in_c && identifiers.has_enum(self.c_word()) {
             let is_own = |constant: &NamedConstant| {
                 let mut enum_names = constant.enum_names.iter();
                 enum_names.any(|name| c_names.contains(name.as_str()))

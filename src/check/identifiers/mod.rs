@@ -222,8 +222,9 @@ impl Identifiers {
             .map(String::as_str)
     }
 
-    /// Whether an enum has one of `names` as its tag or its typedef name.
-    pub(super) fn has_enum(&self, names: &BTreeSet<&str>) -> bool {
+    /// Whether the type `name` may be an enum of the source, also through typedefs.
+    pub(super) fn has_enum(&self, name: &str) -> bool {
+        let names = self.synonyms(name);
         let mut own = self.enum_names.iter().flatten();
         own.any(|name| names.contains(name.as_str()))
     }

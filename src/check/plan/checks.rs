@@ -8,9 +8,9 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use crate::check::Fault;
+use crate::check::constants::EnumUse;
 use crate::check::members::Members;
 use crate::check::text::{assertion, sanitize};
-use crate::layout::Layout;
 
 /// The claims about some types. `Display` writes them as assertions.
 pub(crate) struct Checks {
@@ -20,7 +20,7 @@ pub(crate) struct Checks {
     /// contains it.
     pub(super) groups: Vec<Group>,
     /// The enums among the types.
-    pub enums: Vec<&'static Layout>,
+    pub(in crate::check) enums: Vec<EnumUse>,
 }
 
 /// The claims about the outermost types, or about one occurrence of a struct.
@@ -48,6 +48,8 @@ pub(super) struct Row {
     pub rust: String,
     /// C text that names the type on the device, if the type can be named.
     pub c_type: Option<String>,
+    /// What the source seems to call that type.
+    pub likely_type: Option<String>,
     /// The stem of the row's typedef names. `{alias}_0` is the C type, `{alias}_1` is its element
     /// or its target, and so on inwards.
     pub alias: String,

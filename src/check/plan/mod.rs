@@ -17,7 +17,8 @@ use core::any::TypeId;
 pub(crate) use self::checks::Checks;
 use self::checks::{Claim, Group, Row, Total};
 use super::assumed::is_assumed;
-use super::identifiers::Identifiers;
+use super::constants::EnumUse;
+use super::identifiers::{Body, Identifiers};
 use super::members::ExpectedMember;
 use super::record::{Content, Member, Record};
 use super::survey::Root;
@@ -63,6 +64,7 @@ impl Checks {
             let is_sampler = matches!(Passed::of(layout), Passed::Handle(_));
             let mut row =
                 planner.new_row(name, Some(layout), (!is_sampler).then(|| c_type.clone()));
+            row.likely_type = Some(c_type.clone());
             if is_sampler {
                 row.claim(Fault::Type, c_type::is(c_type, SAMPLER));
             } else {
@@ -173,7 +175,8 @@ impl<'a> Planner<'a> {
             layout = layout.peeled();
             let alias = row.innermost();
             if let Kind::Enum { .. } = layout.kind {
-                self.checks.enums.push(layout);
+                let used = self.enum_use(row, layout);
+                self.checks.enums.push(used);
             }
             // C has no empty types, and cannot spell a cycle of pointers and arrays.
             if layout.size == 0 || entered.contains(&layout.identity.id()) {
@@ -201,6 +204,23 @@ impl<'a> Planner<'a> {
                 _ => return self.claim_aggregate(row, layout),
             };
         }
+    }
+
+    /// How the enum `layout` meets the row's innermost type. If the text suggests a C enum there,
+    /// this claims that too, and then the constants of other enums need not agree with Rust.
+    fn enum_use(&self, row: &mut Row, layout: &'static Layout) -> EnumUse {
+        let is_enum = |name: &String| self.identifiers.is_some_and(|it| it.has_enum(name));
+        let is_whole_type = row.depth == 0 && layout.bare_tag().is_some();
+        let Some(name) = row.likely_type.take_if(|it| is_whole_type && is_enum(it)) else {
+            return EnumUse::unknown(layout);
+        };
+        let alias = row.innermost();
+        let test = format!("DEVCOPY_IS_ENUM({alias}) && {}", c_type::is(&alias, &name));
+        row.claim(Fault::Type, test);
+        let mut used = EnumUse::new(layout, "");
+        used.c_name = name;
+        used.is_enum_in_c = true;
+        used
     }
 
     /// Claims that the row's innermost type matches `layout`, which is a struct or a union in C.
@@ -234,8 +254,14 @@ impl<'a> Planner<'a> {
 
     /// Adds a group which claims that the row's innermost type matches `record`.
     fn add_group(&mut self, row: &mut Row, mut record: Record) {
+        let mut likely_types = BTreeMap::new();
         if let Some(identifiers) = self.identifiers {
-            self.is_exact &= predict_names(&mut record, identifiers);
+            let wanted = record.members.iter().flat_map(|it| it.wanted().exact);
+            let body = identifiers.bodies(&[], wanted).all.first().copied();
+            self.is_exact &= predict_names(&mut record, body, identifiers);
+            let members = body.into_iter().flat_map(|body| &body.members);
+            let of_one_type = members.filter(|member| member.type_names.len() == 1);
+            likely_types.extend(of_one_type.map(|it| (&it.name, it.type_names.first())));
         }
         let index = self.checks.groups.len();
         let c_type = row.innermost();
@@ -267,13 +293,15 @@ impl<'a> Planner<'a> {
             members: record.exhaustive,
         });
         for member in record.members {
-            let row = self.member_row(&alias, member);
+            let name = member.name.as_ref();
+            let likely_type = name.and_then(|name| *likely_types.get(&name.c_name)?);
+            let row = self.member_row(&alias, member, likely_type.cloned());
             self.checks.groups[index].rows.push(row);
         }
     }
 
     /// The row for one member of the C type `owner`.
-    fn member_row(&mut self, owner: &str, member: Member) -> Row {
+    fn member_row(&mut self, owner: &str, member: Member, likely_type: Option<String>) -> Row {
         let Member { offset, size, .. } = member;
         let layout = match member.content {
             Content::Sent(layout) => Some(layout),
@@ -282,6 +310,7 @@ impl<'a> Planner<'a> {
         let c_type = member.name.as_ref().map(|name| name.type_in(owner));
         let mut row = self.new_row(&member.rust_name, layout, c_type);
         row.offset = Some(offset);
+        row.likely_type = likely_type;
         match member.content {
             Content::Sent(_) => {}
             Content::Ignored => row.rust = format!("{size} ignored"),
@@ -305,18 +334,13 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Gives the members of `record` the names in the likeliest struct body. Returns whether claims
+/// Gives the members of `record` the names in the likeliest struct `body`. Returns whether claims
 /// about those members can show that the struct matches.
-fn predict_names(record: &mut Record, identifiers: &Identifiers) -> bool {
-    let wanted = record
-        .members
-        .iter()
-        .flat_map(|member| member.wanted().exact);
-    let bodies = identifiers.bodies(&[], wanted).all;
-    let members = bodies.first().into_iter().flat_map(|body| &body.members);
+fn predict_names(record: &mut Record, body: Option<&Body>, identifiers: &Identifiers) -> bool {
+    let members = body.into_iter().flat_map(|body| &body.members);
     let likely = members.filter(|member| member.is_likely);
     let names: Vec<_> = likely.map(|member| member.name.as_str()).collect();
-    let is_open = bodies.first().is_none_or(|body| body.is_open);
+    let is_open = body.is_none_or(|body| body.is_open);
     let has_all_names = record.rename(&names, |_, _| true)
         || is_open && record.members.iter().all(|it| it.name.is_some());
     // Counting cannot see an anonymous union around a struct's only member, nor around a member

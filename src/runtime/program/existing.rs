@@ -127,7 +127,6 @@ impl Unit {
         }
         let request = Request {
             after: &batch.after_source,
-            remembers_rejection: true,
             ..request
         };
         match self.compile(compiler, request) {

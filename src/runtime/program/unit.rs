@@ -45,7 +45,7 @@ pub(super) struct Unit {
 }
 
 /// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields after the
-/// two texts are those of [`Source`], except the last.
+/// two texts are those of [`Source`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Request<'a> {
     /// Goes before the source. It must be empty or end in a line break.
@@ -56,9 +56,6 @@ pub(super) struct Request<'a> {
     pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
-    /// Whether the cache on disk may keep a rejection, and answer with it later. A compiler can
-    /// reject a good source, as when its disk is full, so this is for a caller that has a fallback.
-    pub remembers_rejection: bool,
 }
 
 impl Unit {
@@ -132,7 +129,7 @@ impl Unit {
         let changed_file = LazyLock::new(|| self.changed_file(compiler));
         // A driver may also run its compiler on a binary from the cache.
         let compiled = self.on_large_stack(|| match cached {
-            Some(cached) => cached.compile(request.remembers_rejection, || changed_file.is_none()),
+            Some(cached) => cached.compile(|| changed_file.is_none()),
             None => compiler.compile(&source),
         });
         // All builds of a unit must read the same files, or a check would be about other code.

@@ -27,6 +27,7 @@ use self::entry::{Entry, Verdict};
 use self::key::Key;
 use self::store::Store;
 use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source};
+use crate::check::log::blames_generated_text;
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
@@ -77,26 +78,22 @@ impl<'c, 's> Cached<'c, 's> {
     /// Does what [`Compile::compile`] does, with the stored result if there is one.
     ///
     /// A new result is stored if `are_inputs_unchanged` says, after the build, that the digest
-    /// still holds. A rejection is stored and believed only if `remembers_rejection` is set.
-    pub fn compile(
-        &self,
-        remembers_rejection: bool,
-        are_inputs_unchanged: impl FnOnce() -> bool,
-    ) -> Result<Compiled<'c>> {
+    /// still holds.
+    pub fn compile(&self, are_inputs_unchanged: impl FnOnce() -> bool) -> Result<Compiled<'c>> {
         let bytes = self.store.get(&self.key);
         let entry = bytes.as_deref().and_then(Entry::decode);
-        if let Some(result) = entry.and_then(|entry| self.recall(entry, remembers_rejection)) {
+        if let Some(result) = entry.and_then(|entry| self.recall(entry)) {
             return result;
         }
         let result = self.compiler.compile(self.source);
-        if (result.is_ok() || remembers_rejection) && are_inputs_unchanged() {
+        if are_inputs_unchanged() {
             self.remember(&result);
         }
         result
     }
 
     /// The result that `entry` stands for, or `None` if the entry is of no use.
-    fn recall(&self, entry: Entry<'_>, remembers_rejection: bool) -> Option<Result<Compiled<'c>>> {
+    fn recall(&self, entry: Entry<'_>) -> Option<Result<Compiled<'c>>> {
         let report = match entry.verdict {
             Verdict::Accepted(report) => report.into_owned(),
             Verdict::Rejected {
@@ -104,12 +101,11 @@ impl<'c, 's> Cached<'c, 's> {
                 log,
                 program,
             } => {
-                let rejection = || Error::Build {
+                return Some(Err(Error::Build {
                     device: device.into(),
                     log: log.into(),
                     program: program.into(),
-                };
-                return remembers_rejection.then(rejection).map(Err);
+                }));
             }
         };
         let code = if matches!(self.source.purpose, Purpose::Check | Purpose::Describe) {
@@ -128,7 +124,10 @@ impl<'c, 's> Cached<'c, 's> {
         is_opencl && self.source.describes && report.kernels.is_empty()
     }
 
-    /// Stores `result`, unless that fails or the result is an error other than a rejection.
+    /// Stores `result`, unless that fails or the result is an error that may not come again.
+    ///
+    /// The checks learn from errors in their own text, so those are worth keeping. A compiler can
+    /// also reject a good source, as when its disk is full.
     fn remember(&self, result: &Result<Compiled<'_>>) -> Option<()> {
         let verdict = match result {
             Ok(compiled) if self.may_lack_kernels(&compiled.report) => return None,
@@ -137,7 +136,7 @@ impl<'c, 's> Cached<'c, 's> {
                 device,
                 log,
                 program,
-            }) => Verdict::Rejected {
+            }) if blames_generated_text(log) => Verdict::Rejected {
                 device,
                 log,
                 program,

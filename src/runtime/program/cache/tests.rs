@@ -286,9 +286,9 @@ impl Compile for Counter {
     fn compile(&self, source: &Source<'_>) -> Result<Compiled<'_>> {
         let log = self.builds.fetch_add(1, Relaxed).to_string();
         match source.text {
-            "wrong" => Err(Error::Build {
+            error if error.contains("error") => Err(Error::Build {
                 device: "counter".into(),
-                log,
+                log: format!("{error} {log}"),
                 program: source.text.into(),
             }),
             "unlucky" => Err(Error::Unsupported(log)),
@@ -334,9 +334,9 @@ impl Reuse for Counter {
 
 impl Counter {
     /// The code and the log, or the error.
-    fn ask(&self, store: &Store, source: &Source<'_>, remembers: bool, unchanged: bool) -> String {
+    fn ask(&self, store: &Store, source: &Source<'_>, unchanged: bool) -> String {
         let cached = Cached::in_store(store.clone(), self, source, key(0).0).unwrap();
-        match cached.compile(remembers, || unchanged) {
+        match cached.compile(|| unchanged) {
             Ok(Compiled { code, report }) => match code {
                 Code::Binary(code) => format!("{} {}", str::from_utf8(&code).unwrap(), report.log),
                 _ => format!("no code {}", report.log),
@@ -347,7 +347,7 @@ impl Counter {
     }
 
     fn load(&self, store: &Store, text: &str) -> String {
-        self.ask(store, &to_load(text), false, true)
+        self.ask(store, &to_load(text), true)
     }
 }
 
@@ -374,7 +374,7 @@ fn a_check_keeps_no_code_and_a_binary_to_keep_is_not_cached() {
     let compiler = Counter::default();
     let mut source = to_load("one");
     source.purpose = Purpose::Check;
-    let results = [(); 2].map(|()| compiler.ask(&store, &source, false, true));
+    let results = [(); 2].map(|()| compiler.ask(&store, &source, true));
     assert_eq!(results, ["one 0", "no code 0"]);
     source.purpose = Purpose::Keep;
     assert!(Cached::in_store(store, &compiler, &source, key(0).0).is_none());
@@ -406,8 +406,8 @@ fn a_binary_that_the_driver_refuses_is_built_and_stored_again() {
 fn nothing_is_stored_if_a_file_changed_during_the_build() {
     let (_root, store) = new_store();
     let compiler = Counter::default();
-    assert_eq!(compiler.ask(&store, &to_load("one"), true, false), "one 0");
-    compiler.ask(&store, &to_load("wrong"), true, false);
+    assert_eq!(compiler.ask(&store, &to_load("one"), false), "one 0");
+    compiler.ask(&store, &to_load("devcopy:1:2: error: a"), false);
     assert!(files(&store).is_empty());
 }
 
@@ -416,21 +416,28 @@ fn a_report_that_lacks_its_kernels_is_not_stored() {
     let (_root, store) = new_store();
     let mut source = to_load("one");
     source.describes = true;
-    assert_eq!(
-        Counter::default().ask(&store, &source, false, true),
-        "one 0"
-    );
+    assert_eq!(Counter::default().ask(&store, &source, true), "one 0");
     assert!(files(&store).is_empty());
 }
 
 #[test]
-fn a_rejection_is_stored_and_believed_only_on_request() {
+fn only_a_rejection_of_generated_text_is_stored() {
     let (_root, store) = new_store();
     let compiler = Counter::default();
-    let ask = |text, remembers| compiler.ask(&store, &to_load(text), remembers, true);
-    let results = [false, true, true, false, true].map(|remembers| ask("wrong", remembers));
-    assert_eq!(results, [0, 1, 1, 2, 1].map(|n| format!("rejected {n}")));
-    assert_ne!(ask("unlucky", true), ask("unlucky", true));
+    for (log, is_stored) in [
+        ("devcopy:3:9: error: static assertion failed", true),
+        ("error: devcopy:3:9: static assertion failed", true),
+        ("source(1): warning: a\ndevcopy(3): error: b", true),
+        ("source:3:9: error: a\ndevcopy:3:9: error: b", false),
+        ("error: devcopy/cache is full", false),
+        ("devcopy:3:9: fatal error: cannot open file", false),
+        ("error: devcopy:3:9: 'a.h' file not found", false),
+        ("devcopy(3): catastrophic error: out of memory", false),
+        ("unlucky", false),
+    ] {
+        let [first, second] = [(); 2].map(|()| compiler.load(&store, log));
+        assert_eq!(first == second, is_stored, "{first}");
+    }
 }
 
 #[test]
