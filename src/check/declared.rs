@@ -119,12 +119,9 @@ impl Declared {
     /// Adds the parameter's type to `types`. `base` is the position of its base there, if the
     /// compiler has described that.
     pub(super) fn describe(&self, types: &mut Types, base: Option<TypeIndex>) -> Parameter {
-        let mut of_type = base.unwrap_or_else(|| {
-            types.add(
-                self.built_in_base()
-                    .unwrap_or_else(|| Type::new(&self.base, 0, Shape::Unknown)),
-            )
-        });
+        let mut of_type = base
+            .or_else(|| self.add_built_in_base(types))
+            .unwrap_or_else(|| types.add(Type::new(&self.base, 0, Shape::Unknown)));
         if self.is_pointer {
             let target = types.add(Type {
                 is_const: self.is_const,
@@ -144,31 +141,22 @@ impl Declared {
         Parameter { name, of_type }
     }
 
-    /// The base, if its name alone tells which type it is.
-    fn built_in_base(&self) -> Option<Type> {
+    /// Adds the base to `types`, if its name alone tells which type it is, as `float[3]` does.
+    fn add_built_in_base(&self, types: &mut Types) -> Option<TypeIndex> {
         if self.space == Space::Opaque || self.base == "void" {
-            return Some(Type::built_in(&self.base, 0));
+            return Some(types.add(Type::built_in(&self.base, 0)));
         }
-        let name = self.base.replace("unsigned ", "u");
-        let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
-        let lanes = match &name[element.len()..] {
-            "" => 1,
-            lanes @ ("2" | "3" | "4" | "8" | "16") => lanes.parse::<usize>().ok()?,
-            _ => return None,
-        };
-        let element_size = match element {
-            "bool" if lanes == 1 => 1,
-            "char" | "uchar" => 1,
-            "short" | "ushort" | "half" => 2,
-            "int" | "uint" | "float" => 4,
-            "long" | "ulong" | "double" => 8,
-            _ => return None,
-        };
-        let size = element_size * lanes.next_power_of_two();
-        Some(Type {
-            align: Some(size),
-            ..Type::built_in(&name, size)
-        })
+        let mut parts = self.base.split('[');
+        let mut element = types.add(number_or_vector(parts.next()?.trim_end())?);
+        for part in parts.rev() {
+            let len = part.strip_suffix(']')?.parse::<usize>().ok()?;
+            let size = types[element].size.checked_mul(len)?;
+            element = types.add(Type {
+                align: types[element].align,
+                ..Type::new("", size, Shape::Array { element, len })
+            });
+        }
+        Some(element)
     }
 
     /// The parameter's whole type as valid C, which a name may follow.
@@ -195,6 +183,30 @@ impl Declared {
         let volatility = if self.is_volatile { "volatile " } else { "" };
         format!("{space}{constness}{volatility}{base} *")
     }
+}
+
+/// The number or the vector that OpenCL C calls `name`, if there is one.
+fn number_or_vector(name: &str) -> Option<Type> {
+    let name = name.replace("unsigned ", "u");
+    let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
+    let lanes = match &name[element.len()..] {
+        "" => 1,
+        lanes @ ("2" | "3" | "4" | "8" | "16") => lanes.parse::<usize>().ok()?,
+        _ => return None,
+    };
+    let element_size = match element {
+        "bool" if lanes == 1 => 1,
+        "char" | "uchar" => 1,
+        "short" | "ushort" | "half" => 2,
+        "int" | "uint" | "float" => 4,
+        "long" | "ulong" | "double" => 8,
+        _ => return None,
+    };
+    let size = element_size * lanes.next_power_of_two();
+    Some(Type {
+        align: Some(size),
+        ..Type::built_in(&name, size)
+    })
 }
 
 /// A prototype of the OpenCL kernel `name`, which builds only if the kernel has these parameters.

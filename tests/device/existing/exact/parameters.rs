@@ -13,6 +13,7 @@ tests![
     a_void_pointer_takes_a_view_of_any_type,
     all_read_only_pointers_can_be_assumed_const,
     the_flags_mean_the_same_in_the_build_that_describes,
+    each_length_of_an_array_behind_a_pointer_is_compared,
 ];
 
 structs! {
@@ -214,5 +215,17 @@ fn the_flags_mean_the_same_in_the_build_that_describes(context: &Context) -> Out
         &with("-D__CUDACC_DEBUG__").flag(Dialect::Cuda, "-w"),
     )?;
     source.load_with::<(i32,)>("test", &with("--dopt").flag(Dialect::Cuda, "on"))?;
+    Ok(())
+}
+
+fn each_length_of_an_array_behind_a_pointer_is_compared(context: &Context) -> Outcome {
+    type Rows<'a, T> = (Global<'a, T>,);
+    let text = "kernel void test(global const unsigned char (*rows)[2][3]) {}";
+    for source in Source::for_each_compiler(context, text, &Options::new())? {
+        source.takes::<Rows<[[u8; 3]; 2]>>("test");
+        source.refuses::<Rows<[[u8; 2]; 3]>>("test", "0", &["char", "[2][3]"]);
+        source.refuses::<Rows<[[i8; 3]; 2]>>("test", "0", &["i8"]);
+        source.refuses::<Rows<[u8; 6]>>("test", "0", &["[2][3]"]);
+    }
     Ok(())
 }
