@@ -144,9 +144,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             _ => {
                 return Err(Refusal::Unsupported(format!(
                     "the kernel `{name}` cannot be checked, as the compiler does not describe its \
-                     parameters{}",
-                    self.dialect
-                        .pick("", ": the source and its flags must also build with `-G`")
+                     parameters"
                 )));
             }
         };

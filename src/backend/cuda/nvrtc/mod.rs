@@ -142,20 +142,22 @@ impl NvrtcCompiler {
             code: Code::None,
             report: BuildReport {
                 symbols,
-                ..describe::describe(&ptx, Some(&ptx))
+                ..describe::describe(&ptx, &ptx)
             },
         })
     }
 
-    /// Runs `build`, and beside it the build that writes DWARF. Returns the PTX of the latter too,
-    /// unless the source builds only when it is optimised.
+    /// Runs `build`, and beside it the build that writes DWARF. Returns the PTX of the latter too.
+    ///
+    /// Both must succeed. A program that went on without DWARF would be kept, and would refuse all
+    /// its kernels long after a passing failure.
     fn with_debug_build(
         &self,
         nvrtc: &'static Nvrtc,
         source: &Source<'_>,
         output: Output,
         build: impl FnOnce() -> Result<Outputs>,
-    ) -> Result<(Outputs, Option<Vec<u8>>)> {
+    ) -> Result<(Outputs, Vec<u8>)> {
         let debug_source = Source {
             flags: &describe::debug_flags(source.flags),
             ..*source
@@ -173,8 +175,10 @@ impl NvrtcCompiler {
                 .join()
                 .unwrap_or_else(|panic| resume_unwind(panic))
             {
-                Ok(debug) => Ok((outputs, Some(debug.ptx))),
-                Err(Error::Build { .. }) => Ok((outputs, None)),
+                Ok(debug) => Ok((outputs, debug.ptx)),
+                Err(Error::Build { log, .. }) => Err(Error::Unsupported(format!(
+                    "the kernels cannot be checked, as the source does not build with `-G`:\n{log}"
+                ))),
                 Err(other) => Err(other),
             }
         })
@@ -208,7 +212,7 @@ impl Compile for NvrtcCompiler {
         let (outputs, described) = if source.describes {
             let (outputs, debug_ptx) =
                 self.with_debug_build(nvrtc, source, output, || run(is_optimised))?;
-            let described = describe::describe(&outputs.ptx, debug_ptx.as_deref());
+            let described = describe::describe(&outputs.ptx, &debug_ptx);
             (outputs, described)
         } else {
             let outputs = run(is_optimised)?;

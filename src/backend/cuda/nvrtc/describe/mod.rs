@@ -48,16 +48,16 @@ pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
 }
 
 /// Every kernel in `ptx` with its types, and what the kernels do with variables. `debug_ptx` is the
-/// same source built with `-G`, if it builds so.
+/// same source built with `-G`.
 ///
 /// A kernel that the DWARF does not describe in full has [`Parameters::Unknown`].
-pub(super) fn describe(ptx: &[u8], debug_ptx: Option<&[u8]>) -> BuildReport {
+pub(super) fn describe(ptx: &[u8], debug_ptx: &[u8]) -> BuildReport {
     let Dwarf {
         mut description,
         kernels,
         tiles: elements,
         constants,
-    } = debug_ptx.and_then(read_dwarf).unwrap_or_default();
+    } = read_dwarf(debug_ptx).unwrap_or_default();
     // The symbol of a kernel in an unnamed namespace may differ between the two builds.
     let mut kernels: HashMap<_, _> = kernels
         .into_iter()
