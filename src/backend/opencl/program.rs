@@ -4,9 +4,11 @@ use std::ffi::CString;
 use std::ptr::null_mut;
 
 use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
-use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_KERNEL_NAMES};
+use opencl3::program::{
+    CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS,
+};
 
-use super::api::{cl, cl_new, text, unless};
+use super::api::{cl, cl_new, number, text, unless};
 use super::build::{Draft, Goal};
 use super::objects::Object;
 use super::options::UNOPTIMISED;
@@ -48,16 +50,17 @@ unsafe impl Programs for OpenCl {
     }
 
     unsafe fn kernel_names(&self, program: RawProgram) -> Vec<String> {
-        // SAFETY: the program is alive, and `text` passes `size` bytes at `out`.
-        let names = text(|size, out, needed| unsafe {
-            cl!(clGetProgramInfo(
-                program.0,
-                CL_PROGRAM_KERNEL_NAMES,
-                size,
-                out,
-                needed
-            ))
-        });
+        let query = |what| {
+            // SAFETY: the program is alive, and `number` and `text` pass `size` bytes at `out`.
+            move |size, out, needed| unsafe {
+                cl!(clGetProgramInfo(program.0, what, size, out, needed))
+            }
+        };
+        // NVIDIA's driver crashes if it is asked for the names of no kernels.
+        if !matches!(number::<usize>(query(CL_PROGRAM_NUM_KERNELS)), Ok(1..)) {
+            return Vec::new();
+        }
+        let names = text(query(CL_PROGRAM_KERNEL_NAMES));
         names.split_terminator(';').map(String::from).collect()
     }
 

@@ -11,6 +11,7 @@ use crate::drivers::quiet::with_warnings;
 use crate::harness::{Outcome, in_own_process, refused, require};
 
 tests![
+    a_program_may_have_no_kernels,
     a_program_lists_and_runs_its_kernels,
     a_compiler_lists_kernels_without_loading_them,
     a_file_is_built_once_for_all_its_kernels,
@@ -76,6 +77,13 @@ pub fn counting_builds(name: &str, body: impl FnOnce(&dyn Fn() -> usize) -> Outc
                 .count()
         })
     })
+}
+
+fn a_program_may_have_no_kernels(context: &Context) -> Outcome {
+    let program = Program::new(context, "typedef int count;")?;
+    assert_eq!(program.kernel_names(), [""; 0]);
+    refused(program.kernel::<Add>("add0"), &["`add0`"]);
+    Ok(())
 }
 
 fn a_program_lists_and_runs_its_kernels(context: &Context) -> Outcome {
