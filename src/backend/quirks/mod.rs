@@ -87,6 +87,8 @@ pub(crate) struct Quirks {
     /// The library lacks `get_image_width` for an image over a buffer, and the launch of a kernel
     /// that calls it ends the process.
     pub lacks_buffer_image_width: bool,
+    /// An image over SVM is made without complaint, but its launch fails, and may lose the context.
+    pub fails_on_images_of_svm: bool,
     /// No image can be made over a sub-buffer.
     pub refuses_images_of_sub_buffers: bool,
     /// A member of a packed struct parameter is read from the aligned address below it.

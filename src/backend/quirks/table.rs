@@ -73,6 +73,7 @@ pub(super) static ROWS: &[Row] = &[
             // The driver says of every kernel that it overrides an attribute of its own making.
             quirks.log_chatter = &["(): Warning: Function "];
             quirks.always_counts_warnings = true;
+            quirks.fails_on_images_of_svm = true;
         },
     },
     Row {

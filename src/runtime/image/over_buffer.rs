@@ -37,7 +37,7 @@ impl<'a, T: DeviceCopy + AnyBitPattern, M: Mode + Access, L> View<'a, T, M, L> {
     /// - [`Error::Invalid`] or [`Error::OverLimit`] if the view is empty or has too many pixels.
     /// - [`Error::Unsupported`] if the device has no images, or cannot start one where the view
     ///   starts. The offset into the buffer must be a multiple of the device's base alignment,
-    ///   which is 128 bytes or a few times that.
+    ///   which is 128 bytes or a few times that. On NVIDIA, the memory must be lent or adopted.
     pub fn into_image<P: Pixel>(self) -> Result<ImageView<'a, P, 1, M, OverBuffer>> {
         let region = self.cast::<u8>()?.region();
         let context = &region.allocation.context;
@@ -67,7 +67,15 @@ fn check_start(region: Region<'_>) -> Result<()> {
              multiple of {align}: start the view there, and pass the kernel an index"
         )));
     }
-    let is_part_of_object = region.storage() == Storage::Object && !region.is_whole();
+    let is_object = region.storage() == Storage::Object;
+    if !is_object && context.has_quirk(|quirks| quirks.fails_on_images_of_svm) {
+        return Err(Error::Unsupported(format!(
+            "the driver of {} cannot launch an image over a `Buffer` or a `Usm`: use lent memory, \
+             or an adopted buffer object",
+            context.devices[0]
+        )));
+    }
+    let is_part_of_object = is_object && !region.is_whole();
     if is_part_of_object && context.has_quirk(|quirks| quirks.refuses_images_of_sub_buffers) {
         return Err(Error::Unsupported(format!(
             "{} has no image over a part of lent or adopted memory: use all of it, or a `Buffer`",

@@ -37,8 +37,19 @@ fn twice<'a>(context: &Context) -> Result<UnsafeKernel<(In<'a>, Out<'a>)>, Error
     UnsafeKernel::existing(context, SOURCE, "twice")
 }
 
-fn an_image_is_the_memory_of_its_buffer(context: &Context) -> Outcome {
+/// Skips the test unless a `Buffer` can be an image. NVIDIA's driver must be refused that.
+fn require_images_of_buffers(context: &Context) -> Outcome {
     require(context.device().has_images(), "images")?;
+    let is_nvidia = context.device().platform().starts_with("NVIDIA");
+    if is_nvidia {
+        let buffer = context.buffer::<u32>(4)?;
+        refused(buffer.view().into_image::<[u32; 4]>(), &["use lent memory"]);
+    }
+    require(!is_nvidia, "images over a `Buffer`")
+}
+
+fn an_image_is_the_memory_of_its_buffer(context: &Context) -> Outcome {
+    require_images_of_buffers(context)?;
     in_own_process("an_image_is_the_memory_of_its_buffer", || {
         let twice = twice(context)?;
         let count = UnsafeKernel::<GlobalMut<u32>>::existing(context, SOURCE, "count")?;
@@ -136,11 +147,12 @@ fn lent_memory_can_be_an_image(context: &Context) -> Outcome {
     in_own_process("lent_memory_can_be_an_image", || {
         let twice = twice(context)?;
         let queue = context.queue()?;
-        let x = context.buffer_from(&[3_u32; 4])?;
+        let mut x = Pages([3; 2 * PAGE]);
         let mut host = Pages([0; 2 * PAGE]);
         let mut has_parts = true;
         queue.scope(|scope| {
             let mut lent = scope.lend(&mut host.0)?;
+            let x = scope.lend(&mut x.0)?;
             let from = x.view().into_image()?;
             // SAFETY: both images have a pixel.
             unsafe { twice.launch(&queue, 1, (from, lent.view_out().into_image()?)) }?;
@@ -169,7 +181,7 @@ fn lent_memory_can_be_an_image(context: &Context) -> Outcome {
 }
 
 fn an_image_outlives_its_buffer_until_its_launch_has_run(context: &Context) -> Outcome {
-    require(context.device().has_images(), "images")?;
+    require_images_of_buffers(context)?;
     require(!is_simulator(context), "a device that runs beside the host")?;
     in_own_process("until_its_launch_has_run", || {
         let twice = twice(context)?;
