@@ -94,6 +94,7 @@ fn an_image_is_the_memory_of_its_buffer(context: &Context) -> Outcome {
 
 fn a_buffer_is_read_and_written_as_one_image(context: &Context) -> Outcome {
     let options = read_write_options(context)?;
+    require_images_of_buffers(context)?;
     in_own_process("a_buffer_is_read_and_written_as_one_image", || {
         type Halves<'a> = ImageMut<'a, [f16; 4], 1, OverBuffer>;
         let source = "
