@@ -51,9 +51,10 @@ impl OpenCl {
         let mut buffer = memory.object;
         if memory.storage != Storage::Object {
             // OpenCL promises to share the storage only of an object that starts where the
-            // allocation does. The drivers that refuse a sub-buffer share it from any address.
+            // allocation does. PoCL and Mesa share it from any address, and `share_storage` asks
+            // any other device.
             let mut start = memory.address;
-            if self.has_quirk(|quirks| quirks.refuses_images_of_sub_buffers) {
+            if self.has_quirk(|quirks| quirks.lacks_images_of_sub_buffers) {
                 start += mem::take(&mut offset) as u64;
             }
             // SAFETY: the range lies in the memory, as the caller vouches.

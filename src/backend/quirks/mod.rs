@@ -89,8 +89,9 @@ pub(crate) struct Quirks {
     pub lacks_buffer_image_width: bool,
     /// An image over SVM is made without complaint, but its launch fails, and may lose the context.
     pub fails_on_images_of_svm: bool,
-    /// No image can be made over a sub-buffer.
-    pub refuses_images_of_sub_buffers: bool,
+    /// An image over a sub-buffer is not known to work. PoCL refuses one, and Mesa ignores the
+    /// offset.
+    pub lacks_images_of_sub_buffers: bool,
     /// A member of a packed struct parameter is read from the aligned address below it.
     pub misreads_packed_parameters: bool,
     /// A load may be repeated after a barrier or a loop, although the memory has changed in

@@ -45,6 +45,7 @@ pub(super) static ROWS: &[Row] = &[
             quirks.needs_flush = true;
             quirks.writes_objects_fastest = true;
             quirks.forbids_concurrent_writes = true;
+            quirks.lacks_images_of_sub_buffers = true;
         },
     },
     // OpenCL has no query for the width of an offset, and a GPU's driver is not trusted with more.
@@ -106,6 +107,7 @@ pub(super) static ROWS: &[Row] = &[
         when: &[INTEL_OPENCL, CPU],
         set: |quirks| {
             quirks.needs_flush = false;
+            quirks.lacks_images_of_sub_buffers = false;
             quirks.compiler_variables = &["CL_CONFIG_", "VOLCANO_"];
             quirks.log_chatter = INTEL_CHATTER;
         },
@@ -122,7 +124,6 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = false;
             quirks.hides_image_functions = true;
-            quirks.refuses_images_of_sub_buffers = true;
             quirks.renames_builtins = true;
             quirks.cached_code = CachedCode::SmallFunctors;
             quirks.compiler_variables = &["POCL_"];
@@ -191,6 +192,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = false;
             quirks.is_simulator = true;
+            quirks.lacks_images_of_sub_buffers = false;
             quirks.misreports_private_memory = true;
             quirks.is_single_threaded = true;
             quirks.stops_at_own_intrinsics = true;

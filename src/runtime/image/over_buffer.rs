@@ -76,9 +76,9 @@ fn check_start(region: Region<'_>) -> Result<()> {
         )));
     }
     let is_part_of_object = is_object && !region.is_whole();
-    if is_part_of_object && context.has_quirk(|quirks| quirks.refuses_images_of_sub_buffers) {
+    if is_part_of_object && context.has_quirk(|quirks| quirks.lacks_images_of_sub_buffers) {
         return Err(Error::Unsupported(format!(
-            "{} has no image over a part of lent or adopted memory: use all of it, or a `Buffer`",
+            "{} has no image over a part of a buffer object, such as lent memory: use all of it",
             context.devices[0]
         )));
     }

@@ -158,12 +158,13 @@ fn lent_memory_can_be_an_image(context: &Context) -> Outcome {
             // SAFETY: both images have a pixel.
             unsafe { twice.launch(&queue, 1, (from, lent.view_out().into_image()?)) }?;
             let part = lent.view_out().range(PAGE..)?.into_image();
-            has_parts = !context.device().platform().contains("PoCL");
+            let is_intel_cpu = context.device().platform().starts_with("Intel(R) OpenCL,");
+            has_parts = is_intel_cpu || is_simulator(context);
             if has_parts {
                 // SAFETY: both images have a pixel.
                 unsafe { twice.launch(&queue, 1, (from, part?)) }?;
             } else {
-                refused(part, &["a part of lent or adopted memory", "use all of it"]);
+                refused(part, &["a part of a buffer object", "use all of it"]);
             }
             Ok::<(), Error>(())
         })?;
