@@ -237,11 +237,11 @@ fn for_confused_types(table: &Table<'_>, line: &Line, index: TypeIndex) -> Optio
         _ => false,
     };
     let element = element_of(base);
-    let twin = twin::of(table.dialect, &innermost.name)
-        .filter(|twin| twin.identity.id() != element.identity.id());
+    let twin = twin::of(table.dialect, &innermost.name);
     let has_no_twin = matches!(innermost.shape, Shape::Other) && innermost.size > 0
-        || innermost.name.starts_with("__nv_fp")
-            && twin::of(table.dialect, &innermost.name).is_none();
+        || innermost.name.starts_with("__nv_fp") && twin.is_none();
+    // The twin is no remedy if Rust already has it there.
+    let twin = twin.filter(|twin| twin.identity.id() != element.identity.id());
 
     let cure = match table.types.resolved(index).shape {
         // Inside a struct, a view is a pointer and a length.

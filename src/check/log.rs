@@ -107,8 +107,8 @@ fn is_underline(line: &str) -> bool {
     line.contains('^') && line.chars().all(|letter| " \t^~".contains(letter))
 }
 
-/// Whether the first error in `log` is at a line of generated text, and the compiler has gone on
-/// after it. The cause is then in the text, and is not a full disk or an unreadable header.
+/// Whether the first error in `log` is an ordinary one in generated text. Such an error comes again
+/// in every build of that text, unlike a fatal one from a full disk or an unreadable header.
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub(crate) fn blames_generated_text(log: &str) -> bool {
     let is_error = |message: &Message<'_>| message.severity == Severity::Error;

@@ -235,6 +235,7 @@ impl Types {
                 let space = match space {
                     Space::Constant => "constant ",
                     Space::Group => "local ",
+                    // Only OpenCL spells this space, and only its pointers have a known alignment.
                     Space::Global if own.align.is_some() => "global ",
                     _ => "",
                 };

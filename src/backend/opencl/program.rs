@@ -56,7 +56,7 @@ unsafe impl Programs for OpenCl {
                 cl!(clGetProgramInfo(program.0, what, size, out, needed))
             }
         };
-        // NVIDIA's driver crashes if it is asked for the names of no kernels.
+        // NVIDIA's driver crashes on the query for names if the program has no kernels.
         if !matches!(number::<usize>(query(CL_PROGRAM_NUM_KERNELS)), Ok(1..)) {
             return Vec::new();
         }

@@ -74,6 +74,8 @@ fn distance(expected: &Expected, offered: &Offered<'_>) -> usize {
     own.iter().zip(described).map(of_one).sum()
 }
 
+/// How loosely `in_c` fits `own`. The worst fit is `void *`, then an enum or a `bool` on one side
+/// only, and then a difference in `const`.
 fn parameter_distance(own: &KernelParameter, in_c: &Parameter, types: &Types) -> usize {
     let base = types.base(in_c.of_type);
     let is_writable = matches!(own.passed, Passed::Pointer { writable: true, .. });

@@ -51,13 +51,13 @@ impl<'a, T: DeviceCopy + AnyBitPattern, M: Mode + Access, L> View<'a, T, M, L> {
         region.check_cast_aligned::<P>(size_of::<P>())?;
         let [most, ..] = context.image_extent(ImageKind::OverBuffer);
         Limit::ImageExtent.check(region.len::<P>(), most)?;
-        check_start(region)?;
+        check_driver_support(region)?;
         Ok(ImageView::over(region))
     }
 }
 
 /// Fails unless the driver can make a buffer object of exactly this region, and an image of that.
-fn check_start(region: Region<'_>) -> Result<()> {
+fn check_driver_support(region: Region<'_>) -> Result<()> {
     let context = &region.allocation.context;
     let offset = region.offset();
     let align = context.base_align();

@@ -22,9 +22,10 @@ pub(super) struct Order<'a> {
     pub kernels: &'a [Expected],
     /// The one of them that is being loaded now, if any is.
     pub asked: Option<&'a str>,
-    /// An earlier build of the source, if there is one. The compiler then looks up every name that
-    /// the build has needed it for. Otherwise it gets only those that have template arguments, so
-    /// that the build is the same whichever other kernel is loaded first.
+    /// The kernels of an earlier build of the source. This decides which names NVRTC is asked to
+    /// resolve. With an earlier build, those are the names that such a build does not list by
+    /// itself. Without one, they are only the names with template arguments, so that the build is
+    /// the same whichever other kernel is loaded first.
     pub earlier: Option<&'a Catalog>,
     /// Whether to append assertions to this build, which saves a build if they hold.
     pub asserts: bool,
@@ -68,14 +69,14 @@ impl Unit {
         for kernel in order.kernels {
             kernel.check_name(dialect)?;
         }
-        let is_named = |name: &&String| match order.earlier {
+        let needs_resolving = |name: &&String| match order.earlier {
             Some(catalog) => dialect == Dialect::Cuda && !catalog.always_lists(name),
             None => name.contains('<'),
         };
         let names = order.kernels.iter().map(|kernel| &kernel.name);
-        let templates: Vec<_> = names.filter(is_named).cloned().collect();
+        let to_resolve: Vec<_> = names.filter(needs_resolving).cloned().collect();
         let request = Request {
-            names: &templates,
+            names: &to_resolve,
             describes: true,
             hazards: order.hazards,
             purpose: order.purpose,
@@ -90,7 +91,7 @@ impl Unit {
             Some(built) => built,
             None => {
                 let compiled = self.compile_naming(compiler, request)?;
-                let kernels = SourceKernels::new(dialect, &compiled, &templates);
+                let kernels = SourceKernels::new(dialect, &compiled, &to_resolve);
                 (compiled, kernels)
             }
         };
