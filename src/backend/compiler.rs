@@ -65,6 +65,8 @@ pub(crate) struct Source<'a> {
     pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
+    /// Whether the cache on disk will offer the code to [`Reuse::save`].
+    pub is_cached: bool,
     /// The stack that this thread has for the compiler, and that any further thread needs.
     pub stack_bytes: usize,
 }

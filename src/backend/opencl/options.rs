@@ -109,6 +109,9 @@ fn compiler_flags(driver: &OpenCl, source: &Source<'_>) -> Vec<String> {
     if driver.has_quirk(|quirks| quirks.repeats_loads) {
         flags.push(pocl::OWN_CACHE_ENTRY.into());
     }
+    if driver.has_quirk(|quirks| quirks.packs_shared_folder) && driver.may_give_binary(source) {
+        flags.push(pocl::unique_flag());
+    }
     // Drivers differ in their default version, and later versions change the address space of a
     // pointer that has no qualifier.
     if !is_given("-cl-std=") {

@@ -1,5 +1,7 @@
 //! The workarounds for PoCL's faults that need help from the operating system.
 
+use std::hash::{BuildHasher, RandomState};
+
 use crate::error::Result;
 
 /// The environment variable that lets PoCL recompute a value after a barrier or a loop, instead of
@@ -9,6 +11,12 @@ const RECOMPUTE: &str = "POCL_PREGION_VALUE_REMAT";
 /// PoCL's cache of programs ignores [`RECOMPUTE`]. This flag gives our builds cache entries of
 /// their own, so that we never get a program that was built with recomputation on.
 pub const OWN_CACHE_ENTRY: &str = "-DDEVCOPY_KEEPS_LOADS";
+
+/// A flag that no other build has, so that PoCL's cache gives the program a folder of its own.
+pub fn unique_flag() -> String {
+    let number = RandomState::new().hash_one(std::process::id());
+    format!("-DDEVCOPY_BUILD_{number:016X}")
+}
 
 /// Turns the recomputation off for the process. No build option or attribute does so, and PoCL
 /// reads the variable on a thread of its own, at a kernel's first launch.

@@ -9,7 +9,7 @@ use super::api::{cl, text};
 use super::{OpenCl, device_id, pocl};
 use crate::backend::quirks::CachedCode;
 use crate::backend::reuse::describe_variables;
-use crate::backend::{BuildReport, Class, Code, DeviceInfo, LoadedProgram, Reuse, Source};
+use crate::backend::{BuildReport, Class, Code, DeviceInfo, LoadedProgram, Purpose, Reuse, Source};
 use crate::error::Result;
 
 /// The longest source that counts as small for [`CachedCode::SmallFunctors`]. Generated text takes
@@ -46,20 +46,32 @@ impl Reuse for OpenCl {
 }
 
 impl OpenCl {
+    /// Whether the program that is built from `source` may be asked for its binary afterwards.
+    pub(super) fn may_give_binary(&self, source: &Source<'_>) -> bool {
+        match source.purpose {
+            Purpose::Keep => true,
+            Purpose::Load => source.is_cached && self.saves(source, || true),
+            Purpose::Check | Purpose::Describe => false,
+        }
+    }
+
     fn is_worth_saving(&self, program: &LoadedProgram<'_>, source: &Source<'_>) -> bool {
-        let is_small_functor = || {
-            let is_small = !source.describes && source.text.len() <= MAX_SMALL_BYTES;
-            is_small && program.kernel_names().len() == 1
-        };
         // Once PoCL has given a program's binary, it no longer initialises the variables.
         // SAFETY: a `LoadedProgram` is alive, and built.
         let has_no_variables = || unsafe { self.variable_bytes(program.raw()) } == Some(0);
+        self.saves(source, || {
+            program.kernel_names().len() == 1 && has_no_variables()
+        })
+    }
+
+    /// Whether every device's [`CachedCode`] takes the code of `source`. `is_one_plain_kernel` says
+    /// whether that code is a single kernel without variables.
+    fn saves(&self, source: &Source<'_>, is_one_plain_kernel: impl Fn() -> bool) -> bool {
+        let is_small = !source.describes && source.text.len() <= MAX_SMALL_BYTES;
         let mut policies = self.devices.iter().map(|info| info.quirks.cached_code);
         policies.all(|policy| match policy {
             CachedCode::All => true,
-            CachedCode::SmallFunctors => {
-                is_small_functor() && has_no_variables() && pocl::has_own_cache()
-            }
+            CachedCode::SmallFunctors => is_small && pocl::has_own_cache() && is_one_plain_kernel(),
             CachedCode::None => false,
         })
     }

@@ -82,6 +82,9 @@ pub(crate) struct Quirks {
     /// A struct parameter that is aligned to more than 16 bytes is misplaced, unless the kernel is
     /// inlined.
     pub misplaces_aligned_structs: bool,
+    /// Asking for a program's binary can crash while another thread or process builds or launches
+    /// an equal program. The driver then packs a folder of its own cache whose files are changing.
+    pub packs_shared_folder: bool,
     /// A launch crashes if its only memory object is an image over a buffer.
     pub crashes_on_lone_buffer_image: bool,
     /// The library lacks `get_image_width` for an image over a buffer, and the launch of a kernel

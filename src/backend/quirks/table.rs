@@ -126,6 +126,7 @@ pub(super) static ROWS: &[Row] = &[
             quirks.hides_image_functions = true;
             quirks.renames_builtins = true;
             quirks.cached_code = CachedCode::SmallFunctors;
+            quirks.packs_shared_folder = true;
             quirks.compiler_variables = &["POCL_"];
             // PoCL splits the flags at spaces to see whether it knows them, and later at any white
             // space to give them to Clang.

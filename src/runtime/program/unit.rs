@@ -111,6 +111,7 @@ impl Unit {
         let body = self.options.headers.prefer_in(body);
         let dialect = compiler.dialect();
         let source = Source {
+            is_cached: false,
             text: &format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}"),
             includes: &self.options.includes,
             headers: self.inputs.headers(),

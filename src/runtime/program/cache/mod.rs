@@ -25,7 +25,7 @@ use std::borrow::Cow;
 
 use self::entry::{Entry, Verdict};
 use self::key::Key;
-use self::store::Store;
+use self::store::{Draft, Store};
 use crate::backend::{BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source};
 use crate::check::log::blames_generated_text;
 use crate::declare::Dialect;
@@ -85,9 +85,16 @@ impl<'c, 's> Cached<'c, 's> {
         if let Some(result) = entry.and_then(|entry| self.recall(entry)) {
             return result;
         }
-        let result = self.compiler.compile(self.source);
+        // The file comes first, because a build whose code is to be saved may cost more.
+        let Ok(draft) = self.store.draft(&self.key) else {
+            return self.compiler.compile(self.source);
+        };
+        let result = self.compiler.compile(&Source {
+            is_cached: true,
+            ..*self.source
+        });
         if are_inputs_unchanged() {
-            self.remember(&result);
+            self.remember(draft, &result);
         }
         result
     }
@@ -128,7 +135,7 @@ impl<'c, 's> Cached<'c, 's> {
     ///
     /// The checks learn from errors in their own text, so those are worth keeping. A compiler can
     /// also reject a good source, as when its disk is full.
-    fn remember(&self, result: &Result<Compiled<'_>>) -> Option<()> {
+    fn remember(&self, draft: Draft<'_>, result: &Result<Compiled<'_>>) -> Option<()> {
         let verdict = match result {
             Ok(compiled) if self.may_lack_kernels(&compiled.report) => return None,
             Ok(compiled) => Verdict::Accepted(Cow::Borrowed(&compiled.report)),
@@ -143,8 +150,6 @@ impl<'c, 's> Cached<'c, 's> {
             },
             Err(_) => return None,
         };
-        // The file comes first, because a driver may take long to give its binaries.
-        let draft = self.store.draft(&self.key).ok()?;
         let binaries = match result {
             Ok(compiled) if self.source.purpose == Purpose::Load => {
                 self.reuse.save(&compiled.code, self.source).ok()?
