@@ -44,8 +44,6 @@ fn images(context: &Context) -> Outcome {
 
 fn buffer_images(context: &Context) -> Outcome {
     require(context.device().has_images(), "images")?;
-    let is_nvidia = context.device().platform().starts_with("NVIDIA");
-    require(!is_nvidia, "images over a `Buffer`")?;
     in_own_process("faults::buffer_images", || {
         sweep(context.device(), programs::buffer_images)
     })

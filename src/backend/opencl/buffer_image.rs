@@ -1,80 +1,205 @@
-//! Makes the image over a buffer's memory for one launch, and keeps it until that launch has run.
+//! Launches a kernel that takes images over the memory of buffers.
 //!
 //! OpenCL makes an image only over a buffer object. Memory that has an address first gets an object
-//! that shares its storage. A part of an object gets a sub-buffer.
+//! that shares its storage, and a part of an object gets a sub-buffer. Where a driver gets an image
+//! over either wrong, the image lies over a copy of the pixels.
 //!
-//! A launch should keep its own arguments alive, but PoCL crashes if such an image is released
-//! while its launch is queued. So on every driver, the release waits for an event.
+//! The objects are made for one launch, and [`held`](super::held) keeps them until it has run.
 
-use std::collections::VecDeque;
 use std::mem;
-use std::sync::Mutex;
 
 use opencl3::memory::{
     CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_USES_SVM_POINTER, CL_MEM_WRITE_ONLY,
 };
+use opencl3::types::cl_kernel;
 
 use super::OpenCl;
 use super::api::{cl, number};
+use super::held::Scratch;
 use super::memory::{Temporaries, sub_buffer};
 use crate::backend::{
-    Arg, BufferImage, Class, DeviceInfo, Memories, Queues, RawEvent, RawObject, RawQueue, Storage,
-    host_pointer, lock,
+    Arg, BufferImage, Class, DeviceInfo, Launch, Memories, Place, Queues, RawObject, RawQueue,
+    Storage, host_pointer,
 };
 use crate::declare::image::{ImageAccess, ImageKind};
 use crate::error::{Error, Result};
 
-/// The launches whose images have not been released, for each queue that has any.
-#[derive(Default)]
-pub(super) struct HeldImages(Mutex<Vec<(RawQueue, VecDeque<Held>)>>);
+/// The objects that have been made for one launch on `queue`.
+struct Objects {
+    queue: RawQueue,
+    made: Temporaries,
+    copies: Vec<PixelCopy>,
+}
 
-/// The objects of one launch, and an event behind that launch.
-struct Held {
-    event: RawEvent,
-    _objects: Temporaries,
+/// A copy of the pixels of one image.
+struct PixelCopy {
+    original: Place,
+    scratch: Scratch,
+    bytes: usize,
+    /// Whether the kernel may write the pixels, so that they must be copied back.
+    is_written: bool,
 }
 
 impl OpenCl {
-    /// Creates the image, and adds it to `made` after the objects beneath it.
+    /// Sets the images over buffers among the arguments of `launch`, and enqueues the kernel.
+    /// `made` holds the objects of the other arguments.
+    ///
+    /// # Safety
+    ///
+    /// The caller holds the kernel's lock, has set the other arguments, and vouches for the launch.
+    #[cold]
+    pub(super) unsafe fn launch_with_buffer_images(
+        &self,
+        queue: RawQueue,
+        kernel: cl_kernel,
+        launch: &Launch<'_>,
+        made: Temporaries,
+    ) -> Result<()> {
+        let mut objects = Objects {
+            queue,
+            made,
+            copies: Vec::new(),
+        };
+        // SAFETY: the caller's promises are passed on.
+        let sent = unsafe { self.send(kernel, launch, &mut objects) };
+        // SAFETY: the queue is alive.
+        let event = sent.and_then(|()| unsafe { self.record(queue, false) });
+        let event = event.inspect_err(|_| {
+            // Commands that use the objects and the memory may be queued already.
+            // SAFETY: the queue is alive.
+            let _ = unsafe { self.finish(queue) };
+        })?;
+        let scratch = objects.copies.into_iter().map(|copy| copy.scratch);
+        // SAFETY: `record` has given this reference to the event.
+        unsafe { self.hold(queue, event, objects.made, scratch) };
+        Ok(())
+    }
+
+    /// Enqueues the kernel, between the copies that its images need.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch_with_buffer_images`](Self::launch_with_buffer_images).
+    unsafe fn send(
+        &self,
+        kernel: cl_kernel,
+        launch: &Launch<'_>,
+        objects: &mut Objects,
+    ) -> Result<()> {
+        for (index, arg) in (0..).zip(launch.args) {
+            if let Arg::BufferImage(image) = arg {
+                // SAFETY: the image's memory is alive, and holds its range.
+                let image = Arg::Object(unsafe { self.create_buffer_image(image, objects) }?);
+                // SAFETY: the caller holds the lock, and the image fits the parameter.
+                unsafe { self.set_arg(kernel, index, &image, &mut objects.made) }?;
+            }
+        }
+        // SAFETY: the caller vouches for the arguments.
+        if let Some((index, arg)) = unsafe { self.second_object(launch.args, &mut objects.made) }? {
+            // SAFETY: the caller holds the lock, and the object stands for the pointer it replaces.
+            unsafe { self.set_arg(kernel, index, &arg, &mut objects.made) }?;
+        }
+        let queue = objects.queue;
+        for copy in &objects.copies {
+            // A write-only image is copied too, because the kernel need not write every pixel.
+            // SAFETY: both places hold that many bytes, and the launch may read the original.
+            unsafe {
+                self.copy(
+                    queue,
+                    copy.scratch.start(),
+                    copy.original,
+                    copy.bytes,
+                    false,
+                )
+            }?;
+        }
+        // SAFETY: every argument is set, and the caller vouches for running the kernel.
+        unsafe { super::kernel::enqueue(queue, kernel, launch) }?;
+        for copy in objects.copies.iter().filter(|copy| copy.is_written) {
+            // SAFETY: both places hold that many bytes, and the launch may write the original.
+            unsafe {
+                self.copy(
+                    queue,
+                    copy.original,
+                    copy.scratch.start(),
+                    copy.bytes,
+                    false,
+                )
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Creates the image, and adds it to `objects` after the objects beneath it.
     ///
     /// # Safety
     ///
     /// The image's memory is alive, and holds its range.
-    pub(super) unsafe fn create_buffer_image(
+    unsafe fn create_buffer_image(
         &self,
         image: &BufferImage,
-        made: &mut Temporaries,
+        objects: &mut Objects,
     ) -> Result<RawObject> {
-        let BufferImage { memory, bytes, .. } = *image;
-        let mut offset = image.offset;
-        let mut is_part = !image.is_whole;
-        let mut buffer = memory.object;
-        if memory.storage != Storage::Object {
-            // OpenCL promises to share the storage only of an object that starts where the
-            // allocation does. PoCL and Mesa share it from any address, and `share_storage` asks
-            // any other device.
-            let mut start = memory.address;
-            if self.has_quirk(|quirks| quirks.lacks_images_of_sub_buffers) {
-                start += mem::take(&mut offset) as u64;
-            }
-            // SAFETY: the range lies in the memory, as the caller vouches.
-            buffer = unsafe { self.share_storage(start, offset + bytes, made) }?;
-            is_part = offset > 0;
-        }
-        if is_part {
-            // SAFETY: the buffer is alive, and holds the range.
-            buffer = made.add(unsafe { sub_buffer(buffer, offset, bytes) }?);
-        }
+        // SAFETY: the caller vouches for the memory.
+        let buffer = unsafe { self.buffer_of_pixels(image, objects) }?;
         let flags = match image.access {
             ImageAccess::ReadOnly => CL_MEM_READ_ONLY,
             ImageAccess::WriteOnly => CL_MEM_WRITE_ONLY,
             ImageAccess::ReadWrite => CL_MEM_READ_WRITE,
         };
-        let extent = [bytes / image.format.pixel_bytes(), 1, 1];
+        let extent = [image.bytes / image.format.pixel_bytes(), 1, 1];
         let kind = ImageKind::OverBuffer;
         // SAFETY: the buffer is alive, and holds that many pixels.
         let created = unsafe { self.new_image(kind, image.format, extent, flags, buffer) }?;
-        Ok(made.add(created))
+        Ok(objects.made.add(created))
+    }
+
+    /// A buffer object that starts with the image's pixels when the kernel runs.
+    ///
+    /// # Safety
+    ///
+    /// The image's memory is alive, and holds its range.
+    unsafe fn buffer_of_pixels(
+        &self,
+        image: &BufferImage,
+        objects: &mut Objects,
+    ) -> Result<RawObject> {
+        let BufferImage { memory, bytes, .. } = *image;
+        let lacks_parts = self.has_quirk(|quirks| quirks.lacks_images_of_sub_buffers);
+        let mut offset = image.offset;
+        let (buffer, is_part, needs_copy) = if memory.storage == Storage::Object {
+            let is_part = !image.is_whole;
+            (memory.object, is_part, is_part && lacks_parts)
+        } else {
+            let needs_copy = self.has_quirk(|quirks| quirks.fails_on_images_of_svm);
+            // OpenCL promises to share the storage only of an object that starts where the
+            // allocation does. PoCL and Mesa share it from any address, and `share_storage` asks
+            // any other device.
+            let mut start = memory.address;
+            if lacks_parts && !needs_copy {
+                start += mem::take(&mut offset) as u64;
+            }
+            // SAFETY: the range lies in the memory, as the caller vouches.
+            let buffer = unsafe { self.share_storage(start, offset + bytes, &mut objects.made) }?;
+            (buffer, offset > 0, needs_copy)
+        };
+        if needs_copy {
+            let scratch = self.scratch(objects.queue, bytes)?;
+            let copy = scratch.buffer;
+            objects.copies.push(PixelCopy {
+                original: Place::Object(buffer, offset),
+                scratch,
+                bytes,
+                is_written: image.access != ImageAccess::ReadOnly,
+            });
+            return Ok(copy);
+        }
+        if !is_part {
+            return Ok(buffer);
+        }
+        // SAFETY: the buffer is alive, and holds the range.
+        let part = unsafe { sub_buffer(buffer, offset, bytes) }?;
+        Ok(objects.made.add(part))
     }
 
     /// Like [`wrap`](Self::wrap), but fails unless the range is the storage of the object.
@@ -118,7 +243,7 @@ impl OpenCl {
     /// # Safety
     ///
     /// Each address in `args` lies in a live allocation.
-    pub(super) unsafe fn second_object(
+    unsafe fn second_object(
         &self,
         args: &[Arg],
         made: &mut Temporaries,
@@ -152,51 +277,6 @@ impl OpenCl {
     unsafe fn wrap(&self, start: u64, bytes: usize, made: &mut Temporaries) -> Result<RawObject> {
         // SAFETY: the caller vouches for the range. The object is released before it is freed.
         let wrapped = unsafe { self.wrap_host(host_pointer(start), bytes) }?;
-        Ok(made.add(wrapped.ok_or(Error::OutOfMemory {
-            bytes: bytes as u128,
-            largest: self.devices[0].largest_allocation,
-        })?))
-    }
-
-    /// Keeps `objects` until the commands that are now on `queue` have run.
-    ///
-    /// # Safety
-    ///
-    /// The queue is alive.
-    pub(super) unsafe fn hold_images(&self, queue: RawQueue, objects: Temporaries) -> Result<()> {
-        self.release_idle_images();
-        // SAFETY: the queue is alive.
-        let event = unsafe { self.record(queue, false) }.inspect_err(|_| {
-            // SAFETY: the queue is alive.
-            let _ = unsafe { self.finish(queue) };
-        })?;
-        let launch = Held {
-            event,
-            _objects: objects,
-        };
-        let mut queues = lock(&self.held_images.0);
-        match queues.iter_mut().find(|(other, _)| *other == queue) {
-            Some((_, launches)) => launches.push_back(launch),
-            None => queues.push((queue, [launch].into())),
-        }
-        Ok(())
-    }
-
-    /// Releases the images of the launches that have run.
-    pub(super) fn release_idle_images(&self) {
-        // SAFETY: the event is alive until its launch is removed.
-        self.release_images(|event| matches!(unsafe { self.is_done(event) }, Ok(true)));
-    }
-
-    /// Releases the images of each queue's launches in their order, as long as they `have_run`.
-    pub(super) fn release_images(&self, have_run: impl Fn(RawEvent) -> bool) {
-        lock(&self.held_images.0).retain_mut(|(_, launches)| {
-            while let Some(&Held { event, .. }) = launches.front().filter(|it| have_run(it.event)) {
-                launches.pop_front();
-                // SAFETY: the removed launch had the only reference to the event.
-                unsafe { self.release_event(event) };
-            }
-            !launches.is_empty()
-        });
+        Ok(made.add(wrapped.ok_or_else(|| self.out_of_memory(bytes))?))
     }
 }

@@ -124,29 +124,36 @@ unsafe impl Kernels for OpenCl {
             // SAFETY: we hold the lock, and the caller vouches for the argument.
             unsafe { self.set_arg(kernel, index, arg, &mut made) }?;
         }
-        if has_buffer_images
-            // SAFETY: the caller vouches for the arguments.
-            && let Some((index, arg)) = unsafe { self.second_object(launch.args, &mut made) }?
-        {
-            // SAFETY: we hold the lock, and the object stands for the pointer that it replaces.
-            unsafe { self.set_arg(kernel, index, &arg, &mut made) }?;
-        }
-        let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
-        let axes = launch.dimensions as u32;
-        let offset = launch.offset.map_or(null(), |offset| offset.as_ptr());
-        let range = range.as_ptr();
-        let group = launch.group.as_ptr();
-        // SAFETY: every argument is set, and the caller vouches for running the kernel.
-        unsafe {
-            cl_enqueue!(clEnqueueNDRangeKernel(
-                queue.0, kernel, axes, offset, range, group
-            ))
-        }?;
         if has_buffer_images {
-            // SAFETY: the queue is alive.
-            unsafe { self.hold_images(queue, made) }?;
+            // SAFETY: we hold the lock, and the caller vouches for the launch.
+            return unsafe { self.launch_with_buffer_images(queue, kernel, launch, made) };
         }
-        Ok(())
+        // SAFETY: every argument is set, and the caller vouches for running the kernel.
+        unsafe { enqueue(queue, kernel, launch) }
+    }
+}
+
+/// Enqueues `kernel` over the range of `launch`.
+///
+/// # Safety
+///
+/// Every argument is set, and the caller vouches for running the kernel.
+#[inline]
+pub(super) unsafe fn enqueue(
+    queue: RawQueue,
+    kernel: cl_kernel,
+    launch: &Launch<'_>,
+) -> Result<()> {
+    let range = [0, 1, 2].map(|axis| launch.groups[axis] * launch.group[axis]);
+    let axes = launch.dimensions as u32;
+    let offset = launch.offset.map_or(null(), |offset| offset.as_ptr());
+    let range = range.as_ptr();
+    let group = launch.group.as_ptr();
+    // SAFETY: each array has an element for each axis, and the caller vouches for the rest.
+    unsafe {
+        cl_enqueue!(clEnqueueNDRangeKernel(
+            queue.0, kernel, axes, offset, range, group
+        ))
     }
 }
 
@@ -175,7 +182,7 @@ impl OpenCl {
     ///
     /// The caller holds the kernel's lock, and `arg` is alive and fits the parameter.
     #[inline]
-    unsafe fn set_arg(
+    pub(super) unsafe fn set_arg(
         &self,
         kernel: cl_kernel,
         index: u32,
@@ -212,11 +219,8 @@ impl OpenCl {
                 object = made.add(unsafe { sub_buffer(*buffer, *offset, *bytes) }?);
                 handle(&object)
             }
-            Arg::BufferImage(image) => {
-                // SAFETY: the range lies in live memory.
-                object = unsafe { self.create_buffer_image(image, made) }?;
-                handle(&object)
-            }
+            // `launch_with_buffer_images` makes an object of each, and sets that.
+            Arg::BufferImage(_) => return Ok(()),
         };
         // SAFETY: the value has that size, and the driver copies it at once.
         unsafe { cl!(clSetKernelArg(kernel, index, size, value.cast())) }

@@ -8,6 +8,7 @@ mod buffer_image;
 mod build;
 mod compiler;
 mod device;
+mod held;
 mod image;
 mod includes;
 mod kernel;
@@ -33,7 +34,7 @@ use opencl3::device::Device;
 use opencl3::types::{cl_context, cl_device_id};
 
 use self::api::{cl, cl_new};
-use self::buffer_image::HeldImages;
+use self::held::HeldImages;
 use self::image::Samplers;
 use self::usm::Usm;
 use super::{DeviceInfo, MemoryKind, MemorySupport, Queues, Quirks, RawQueue};

@@ -37,19 +37,8 @@ fn twice<'a>(context: &Context) -> Result<UnsafeKernel<(In<'a>, Out<'a>)>, Error
     UnsafeKernel::existing(context, SOURCE, "twice")
 }
 
-/// Skips the test unless a `Buffer` can be an image. NVIDIA's driver must be refused that.
-fn require_images_of_buffers(context: &Context) -> Outcome {
-    require(context.device().has_images(), "images")?;
-    let is_nvidia = context.device().platform().starts_with("NVIDIA");
-    if is_nvidia {
-        let buffer = context.buffer::<u32>(4)?;
-        refused(buffer.view().into_image::<[u32; 4]>(), &["use lent memory"]);
-    }
-    require(!is_nvidia, "images over a `Buffer`")
-}
-
 fn an_image_is_the_memory_of_its_buffer(context: &Context) -> Outcome {
-    require_images_of_buffers(context)?;
+    require(context.device().has_images(), "images")?;
     in_own_process("an_image_is_the_memory_of_its_buffer", || {
         let twice = twice(context)?;
         let count = UnsafeKernel::<GlobalMut<u32>>::existing(context, SOURCE, "count")?;
@@ -94,7 +83,6 @@ fn an_image_is_the_memory_of_its_buffer(context: &Context) -> Outcome {
 
 fn a_buffer_is_read_and_written_as_one_image(context: &Context) -> Outcome {
     let options = read_write_options(context)?;
-    require_images_of_buffers(context)?;
     in_own_process("a_buffer_is_read_and_written_as_one_image", || {
         type Halves<'a> = ImageMut<'a, [f16; 4], 1, OverBuffer>;
         let source = "
@@ -149,27 +137,32 @@ fn lent_memory_can_be_an_image(context: &Context) -> Outcome {
         let twice = twice(context)?;
         let queue = context.queue()?;
         let mut x = Pages([3; 2 * PAGE]);
-        let mut host = Pages([0; 2 * PAGE]);
-        let mut has_parts = true;
+        let mut host = Pages([1; 2 * PAGE]);
         queue.scope(|scope| {
             let mut lent = scope.lend(&mut host.0)?;
             let x = scope.lend(&mut x.0)?;
             let from = x.view().into_image()?;
             // SAFETY: both images have a pixel.
             unsafe { twice.launch(&queue, 1, (from, lent.view_out().into_image()?)) }?;
-            let part = lent.view_out().range(PAGE..)?.into_image();
-            let is_intel_cpu = context.device().platform().starts_with("Intel(R) OpenCL,");
-            has_parts = is_intel_cpu || is_simulator(context);
-            if has_parts {
+            let part = lent.view_out().range(PAGE..)?.into_image()?;
+            // SAFETY: both images have a pixel.
+            unsafe { twice.launch(&queue, 1, (from, part)) }?;
+            // Parts of several sizes follow each other with no wait, and only some pixels change.
+            for end in [PAGE + 8, 2 * PAGE, PAGE + 4] {
+                let (front, back) = lent.view_mut().split_at(PAGE)?;
+                let from = back.view().range(..end - PAGE)?.into_image()?;
+                let to = front.into_out().into_image()?;
                 // SAFETY: both images have a pixel.
-                unsafe { twice.launch(&queue, 1, (from, part?)) }?;
-            } else {
-                refused(part, &["a part of a buffer object", "use all of it"]);
+                unsafe { twice.launch(&queue, 1, (from, to)) }?;
+                let (front, back) = lent.view_mut().split_at(PAGE)?;
+                let from = front.view().into_image()?;
+                // SAFETY: both images have a pixel.
+                unsafe { twice.launch(&queue, 1, (from, back.into_out().into_image()?)) }?;
             }
             Ok::<(), Error>(())
         })?;
-        assert_eq!(host.0[..5], [6, 6, 6, 6, 0]);
-        assert_eq!(host.0[PAGE], if has_parts { 6 } else { 0 });
+        assert_eq!(host.0[..5], [192, 192, 192, 192, 1]);
+        assert_eq!(host.0[PAGE..][..5], [384, 384, 384, 384, 1]);
 
         // The slice is aligned for its elements, but not for a pixel.
         queue.scope(|scope| {
@@ -183,7 +176,7 @@ fn lent_memory_can_be_an_image(context: &Context) -> Outcome {
 }
 
 fn an_image_outlives_its_buffer_until_its_launch_has_run(context: &Context) -> Outcome {
-    require_images_of_buffers(context)?;
+    require(context.device().has_images(), "images")?;
     require(!is_simulator(context), "a device that runs beside the host")?;
     in_own_process("until_its_launch_has_run", || {
         let twice = twice(context)?;
