@@ -10,6 +10,7 @@ use super::model::{Shape, TypeIndex};
 use super::report::{Line, Table, Total};
 use super::{Fault, twin};
 use crate::declare::image::{ImageAccess, ImageKind, ImageType};
+use crate::declare::reserved::split_vector;
 use crate::declare::signature::Passed;
 use crate::declare::{Dialect, pixel_name, rust_name};
 use crate::layout::{Kind, Layout, Role, Scalar};
@@ -329,10 +330,8 @@ fn is_own_vector(dialect: Dialect, layout: &'static Layout) -> bool {
 
 /// Whether Rust has a vector type for the C type `name`.
 fn is_vector(name: &str) -> bool {
-    let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let elements = "char uchar short ushort int uint long ulong longlong ulonglong float double";
-    let has_lanes = matches!(&name[element.len()..], "2" | "3" | "4" | "8" | "16");
-    has_lanes && elements.split(' ').any(|known| known == element)
+    // Vectors of halves have a `twin`.
+    split_vector(name).is_some_and(|(element, lanes)| lanes > 1 && element != "half")
 }
 
 /// Names the Rust type that matches a C vector type such as `float3`.

@@ -7,6 +7,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::model::{Parameter, Shape, Type, TypeIndex, Types};
+use crate::declare::reserved::split_vector;
 use crate::declare::signature::{KernelParameter, Passed, declare_kernel};
 use crate::declare::{Declarations, Dialect};
 
@@ -188,12 +189,8 @@ impl Declared {
 /// The number or the vector that OpenCL C calls `name`, if there is one.
 fn number_or_vector(name: &str) -> Option<Type> {
     let name = name.replace("unsigned ", "u");
-    let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let lanes = match &name[element.len()..] {
-        "" => 1,
-        lanes @ ("2" | "3" | "4" | "8" | "16") => lanes.parse::<usize>().ok()?,
-        _ => return None,
-    };
+    let vector = split_vector(&name).filter(|&(_, lanes)| lanes > 1);
+    let (element, lanes) = vector.unwrap_or((&name, 1));
     let element_size = match element {
         "bool" if lanes == 1 => 1,
         "char" | "uchar" => 1,

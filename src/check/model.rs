@@ -19,6 +19,7 @@ use core::ops::{Index, IndexMut, Range};
 use serde::{Deserialize, Serialize};
 
 use super::declared::Space;
+use crate::declare::Dialect;
 
 /// The position of a type among the [`Types`].
 pub(crate) type TypeIndex = usize;
@@ -29,7 +30,10 @@ pub(crate) type TypeIndex = usize;
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Types(Vec<Type>);
+pub(crate) struct Types {
+    all: Vec<Type>,
+    is_cpp: bool,
+}
 
 #[derive(Clone, Default)]
 #[cfg_attr(
@@ -154,14 +158,26 @@ impl Type {
 }
 
 impl Types {
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            all: Vec::new(),
+            is_cpp: dialect == Dialect::Cuda,
+        }
+    }
+
+    /// Whether these are the types of C++, which DWARF has described with all their members.
+    pub fn is_cpp(&self) -> bool {
+        self.is_cpp
+    }
+
     pub fn add(&mut self, new: Type) -> TypeIndex {
-        self.0.push(new);
-        self.0.len() - 1
+        self.all.push(new);
+        self.all.len() - 1
     }
 
     /// Gives each array the size that follows from its elements.
     pub fn with_array_sizes(mut self) -> Self {
-        for index in 0..self.0.len() {
+        for index in 0..self.all.len() {
             let mut count = 1;
             let mut inner = &self[index];
             while let Shape::Array { element, len } = inner.shape {
@@ -207,9 +223,7 @@ impl Types {
     pub fn is_empty_class(&self, index: TypeIndex) -> bool {
         let is_empty = |member: &Member| self.is_empty_class(member.of_type);
         let own = self.resolved(index);
-        // Only DWARF lacks an alignment, and only DWARF is certain to list every member.
-        matches!(&own.shape, Shape::Record(members) if members.iter().all(is_empty))
-            && own.align.is_none()
+        self.is_cpp && matches!(&own.shape, Shape::Record(members) if members.iter().all(is_empty))
     }
 
     /// The target of a pointer, or else the type itself.
@@ -235,8 +249,7 @@ impl Types {
                 let space = match space {
                     Space::Constant => "constant ",
                     Space::Group => "local ",
-                    // Only OpenCL spells this space, and only its pointers have a known alignment.
-                    Space::Global if own.align.is_some() => "global ",
+                    Space::Global if !self.is_cpp => "global ",
                     _ => "",
                 };
                 format!("{space}{} {mark}", self.spell(target))
@@ -307,12 +320,12 @@ impl Index<TypeIndex> for Types {
     type Output = Type;
 
     fn index(&self, index: TypeIndex) -> &Type {
-        &self.0[index]
+        &self.all[index]
     }
 }
 
 impl IndexMut<TypeIndex> for Types {
     fn index_mut(&mut self, index: TypeIndex) -> &mut Type {
-        &mut self.0[index]
+        &mut self.all[index]
     }
 }

@@ -31,7 +31,7 @@ pub(crate) fn compare_reported(
     if let Parameters::Declared(declared) = reported
         && declared.len() == signature.len()
     {
-        let mut types = Types::default();
+        let mut types = Types::new(Dialect::OpenCl);
         let declared: Vec<_> = declared
             .iter()
             .map(|it| it.describe(&mut types, None))

@@ -62,9 +62,15 @@ pub(crate) fn is_opencl_word(name: &str) -> bool {
 }
 
 fn is_vector_type(name: &str) -> bool {
+    split_vector(name).is_some()
+}
+
+/// The element and the number of lanes, if either dialect has a vector type called `name`.
+pub(crate) fn split_vector(name: &str) -> Option<(&str, usize)> {
     let element = name.trim_end_matches(|last: char| last.is_ascii_digit());
     let lanes = &name[element.len()..];
-    matches!(lanes, "1" | "2" | "3" | "4" | "8" | "16") && is_listed(VECTOR_ELEMENTS, element)
+    let has_lanes = matches!(lanes, "1" | "2" | "3" | "4" | "8" | "16");
+    (has_lanes && is_listed(VECTOR_ELEMENTS, element)).then_some((element, lanes.parse().ok()?))
 }
 
 fn is_listed(list: &str, name: &str) -> bool {

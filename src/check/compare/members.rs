@@ -147,8 +147,7 @@ impl<'a> CMembers<'a> {
 /// the padding at its end.
 fn room(types: &Types, member: &model::Member, next: Option<&model::Member>) -> usize {
     let c_type = types.resolved(member.of_type);
-    // Only DWARF lacks an alignment, and only DWARF keeps the variants of a union apart.
-    let is_class = matches!(c_type.shape, Shape::Record(_)) && c_type.align.is_none();
+    let is_class = types.is_cpp() && matches!(c_type.shape, Shape::Record(_));
     let follows = |next: &&model::Member| {
         next.offset > member.offset && next.bits.is_none() && !types.is_empty_class(next.of_type)
     };

@@ -12,48 +12,43 @@ use crate::declare::signature::{KernelParameter, Passed};
 use crate::layout::{Kind, Scalar};
 
 impl<E: From<Refusal>> Foreign<'_, E> {
-    /// The position of the one among `overloads` that suits the signature best. `confirm` checks
-    /// the overload at a position.
+    /// What `confirm` gives for the one among `overloads` that suits the signature best.
     ///
     /// If none matches, the error is about the first that has the right number of parameters.
-    pub fn choose_overload(
+    pub fn choose_overload<T>(
         &self,
         expected: &Expected,
         overloads: &[Offered<'_>],
-        mut confirm: impl FnMut(usize) -> Result<(), E>,
-    ) -> Result<usize, E> {
-        let distance = |position: &usize| distance(expected, &overloads[*position]);
-        let mut positions = Vec::from_iter(0..overloads.len());
-        positions.sort_by_key(distance);
+        mut confirm: impl FnMut(&Offered<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let distance = |offered: &&Offered<'_>| distance(expected, offered);
+        let mut overloads = Vec::from_iter(overloads);
+        overloads.sort_by_key(distance);
         let mut first_mismatch = None;
-        for equals in positions.chunk_by(|first, second| distance(first) == distance(second)) {
+        for equals in overloads.chunk_by(|first, second| distance(first) == distance(second)) {
             let mut matching = Vec::new();
-            for &position in equals {
-                match confirm(position) {
-                    Ok(()) => matching.push(position),
+            for &offered in equals {
+                match confirm(offered) {
+                    Ok(confirmed) => matching.push((offered, confirmed)),
                     Err(error) if (self.is_mismatch)(&error) => {
                         first_mismatch = first_mismatch.or(Some(error))
                     }
                     Err(error) => return Err(error),
                 }
             }
-            match matching[..] {
-                [] => {}
-                [position] => return Ok(position),
-                _ => {
-                    let show = |&at: &usize| {
-                        format!(
-                            "`{}` for `{}`",
-                            overloads[at].symbol, overloads[at].expression
-                        )
-                    };
-                    return Err(E::from(Refusal::Invalid(format!(
-                        "the signature suits several overloads of `{}` equally, so load one by its \
-                         mangled symbol: {}",
-                        expected.name,
-                        Vec::from_iter(matching.iter().map(show)).join(", or ")
-                    ))));
-                }
+            if matching.len() > 1 {
+                let show = |(offered, _): &(&Offered<'_>, T)| {
+                    format!("`{}` for `{}`", offered.symbol, offered.expression)
+                };
+                return Err(E::from(Refusal::Invalid(format!(
+                    "the signature suits several overloads of `{}` equally, so load one by its \
+                     mangled symbol: {}",
+                    expected.name,
+                    Vec::from_iter(matching.iter().map(show)).join(", or ")
+                ))));
+            }
+            if let Some((_, confirmed)) = matching.pop() {
+                return Ok(confirmed);
             }
         }
         Err(first_mismatch.unwrap_or_else(|| Refusal::Invalid("no kernel".into()).into()))

@@ -230,7 +230,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         );
         plan.recall(bases.into_iter(), self.assumed_const, confirmed);
 
-        let mut types = Types::default();
+        let mut types = Types::new(Dialect::OpenCl);
         let declared = plan.describe(&mut types, &BTreeMap::new());
         plan.rest = plan.compare(
             Comparison::new(dialect, &types, self.assumed_const),

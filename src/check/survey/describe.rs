@@ -6,12 +6,13 @@ use alloc::vec::Vec;
 use super::{Step, Survey};
 use crate::check::declared::Space;
 use crate::check::model::{Member, Shape, Type, TypeIndex, Types};
+use crate::declare::Dialect;
 use crate::declare::signature::SAMPLER;
 
 impl Survey<'_> {
     /// A type with parts has the shape [`Shape::Unknown`] until its node has been opened.
     pub(super) fn describe(&self) -> Types {
-        let mut types = Types::default();
+        let mut types = Types::new(Dialect::OpenCl);
         for _ in &self.nodes {
             types.add(Type::default());
         }

@@ -268,8 +268,7 @@ impl SourceKernels {
             }),
             _ => unit
                 .foreign(compiler, assumed_const, &check)
-                .choose_overload(expected, &overloads, |at| confirm(&overloads[at]).map(drop))
-                .and_then(|chosen| confirm(&overloads[chosen]))
+                .choose_overload(expected, &overloads, confirm)
                 .map_err(|mut error| {
                     if let Error::Mismatch(mismatch) = &mut error {
                         let count = overloads.len();

@@ -35,7 +35,7 @@ impl<'a> TypeReader<'a> {
     pub fn new(unit: &'a Unit<'a>) -> Self {
         Self {
             unit,
-            types: Types::default(),
+            types: Types::new(Dialect::Cuda),
             indices: HashMap::new(),
         }
     }
