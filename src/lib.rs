@@ -77,6 +77,10 @@ pub mod __private {
     pub use crate::pack::{AnyBits, check_length};
 }
 
+#[cfg(feature = "cuda")]
+#[doc(hidden)]
+pub mod __import;
+
 /// Runs the samples of the manual.
 #[cfg(all(doctest, any(feature = "opencl", feature = "cuda")))]
 mod manual {

@@ -32,6 +32,7 @@ const LAYERS: &[&str] = &[
     // The runtime's own list of re-exports, which is only for the layers above it.
     "runtime",
     "trace",
+    "__import",
 ];
 
 /// The folders that are compiled only for tests.

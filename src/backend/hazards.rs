@@ -1,10 +1,9 @@
 //! Finds the properties of a kernel's argument types that some drivers handle wrongly.
 
-use std::any::TypeId;
 use std::collections::BTreeMap;
 
 use super::Quirks;
-use crate::layout::{Kind, Layout};
+use crate::layout::{Kind, Layout, TypeKey};
 
 /// What a compiler must know about a kernel's arguments to work round its driver's
 /// [`Quirks`]. The default describes arguments that need no care.
@@ -67,7 +66,7 @@ struct PackingSearch {
     /// The targets of pointers. They are visited later, as a target may contain its own pointer.
     pending: Vec<&'static Layout>,
     /// The result of [`visit`](Self::visit) for each type that has been visited.
-    holds_64_bits: BTreeMap<TypeId, bool>,
+    holds_64_bits: BTreeMap<TypeKey, bool>,
     is_found: bool,
 }
 

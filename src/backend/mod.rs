@@ -22,7 +22,7 @@ mod image;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
 mod program;
-mod ptx;
+pub(crate) mod ptx;
 mod ptx_tokens;
 mod quirks;
 mod reuse;

@@ -117,17 +117,18 @@ impl Assertions {
     ///
     /// The file builds only if the two are one kernel. The symbol chooses among overloads.
     pub fn mangled_kernel<A: DeviceCopy>(
-        mut self,
+        self,
         name: impl Into<String>,
         symbol: impl Into<String>,
     ) -> Self {
-        self.subjects.push(Subject {
-            layout: A::LAYOUT,
-            name: name.into(),
-            kind: SubjectKind::Kernel {
-                symbol: symbol.into(),
-            },
-        });
+        self.with_kernel(A::LAYOUT, name.into(), symbol.into())
+    }
+
+    /// Like [`mangled_kernel`](Self::mangled_kernel), for the importer, which has only a layout.
+    #[doc(hidden)]
+    pub fn with_kernel(mut self, layout: &'static Layout, name: String, symbol: String) -> Self {
+        let kind = SubjectKind::Kernel { symbol };
+        self.subjects.push(Subject { layout, name, kind });
         self
     }
 
@@ -173,7 +174,9 @@ impl Assertions {
         self.with_variable(T::LAYOUT, name.into(), true)
     }
 
-    fn with_variable(mut self, layout: &'static Layout, name: String, writable: bool) -> Self {
+    /// Like [`variable`](Self::variable), for the importer, which has only a layout.
+    #[doc(hidden)]
+    pub fn with_variable(mut self, layout: &'static Layout, name: String, writable: bool) -> Self {
         let kind = SubjectKind::Variable { writable };
         self.subjects.push(Subject { layout, name, kind });
         self

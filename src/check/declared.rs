@@ -21,7 +21,8 @@ pub(crate) const POCL_PREFIX: &str = "_cl_";
     any(feature = "opencl", feature = "cuda"),
     derive(serde::Serialize, serde::Deserialize)
 )]
-pub(crate) enum Space {
+#[allow(missing_docs, reason = "public only for the importer")]
+pub enum Space {
     Private,
     Global,
     Constant,

@@ -136,17 +136,7 @@ impl<E: From<Refusal>> Foreign<'_, E> {
         inquiry: Inquiry<'_>,
         places: &[String],
     ) -> Result<Result<(Reply, Alignments), String>, E> {
-        let mut text = String::from(inquiry.roots) + &undefine_names(places);
-        let mut calls = String::new();
-        for (number, place) in places.iter().enumerate() {
-            let c_type = format!("devcopy_plain<decltype({place})>::devcopy_t");
-            let align = alignment(place);
-            text += &format!("DEVCOPY_ASKER({number})\n");
-            text += &format!("template struct devcopy_ask{number}<{align}, {c_type}>;\n");
-            calls += &format!("devcopy_answer{number}();\n");
-        }
-        text += &format!("__global__ void devcopy_answers() {{\n{calls}}}\n");
-        let after = prelude() + &scope("devcopy_probe", &text);
+        let after = probe(inquiry.roots, places);
         Ok(self.ask(&after, inquiry.name, true)?.and_then(|reply| {
             let answers = &reply.description.answers;
             if answers.len() != places.len() {
@@ -161,6 +151,22 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             Ok((reply, alignments))
         }))
     }
+}
+
+/// The text that makes DWARF describe the type at each of `places`, with its alignment. `roots`
+/// declares the types from which the places start.
+pub fn probe(roots: &str, places: &[String]) -> String {
+    let mut text = String::from(roots) + &undefine_names(places);
+    let mut calls = String::new();
+    for (number, place) in places.iter().enumerate() {
+        let c_type = format!("devcopy_plain<decltype({place})>::devcopy_t");
+        let align = alignment(place);
+        text += &format!("DEVCOPY_ASKER({number})\n");
+        text += &format!("template struct devcopy_ask{number}<{align}, {c_type}>;\n");
+        calls += &format!("devcopy_answer{number}();\n");
+    }
+    text += &format!("__global__ void devcopy_answers() {{\n{calls}}}\n");
+    prelude() + &scope("devcopy_probe", &text)
 }
 
 /// The expression for the alignment of the type at `place`.

@@ -57,6 +57,8 @@ pub(crate) use compare::taken_parameters;
 pub(crate) use export::compare_symbol;
 pub(crate) use foreign::{Build, Foreign, Parameters, Query, Refusal, Reply};
 pub(crate) use identifiers::Identifiers;
+#[cfg(feature = "cuda")]
+pub use inquiry::probe;
 pub(crate) use kernel::{Batch, Confirmed, Expected, Offered};
 pub(crate) use report::Report;
 pub(crate) use reported::compare_reported;

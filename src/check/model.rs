@@ -3,6 +3,7 @@
 //! NVRTC's description is its DWARF. An OpenCL compiler's is its answers to a
 //! [`survey`](super::survey). [`compare`](super::compare) reads either.
 
+#![allow(missing_docs, reason = "public only for the importer")]
 #![cfg_attr(
     not(feature = "cuda"),
     allow(dead_code, reason = "only C++ has some of these")
@@ -22,25 +23,25 @@ use super::declared::Space;
 use crate::declare::Dialect;
 
 /// The position of a type among the [`Types`].
-pub(crate) type TypeIndex = usize;
+pub type TypeIndex = usize;
 
 /// The types of one description. They refer to each other by index, as pointers can form cycles.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Types {
+pub struct Types {
     all: Vec<Type>,
     is_cpp: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Type {
+pub struct Type {
     /// What the source calls the type. Empty if the type has no name of its own.
     pub name: String,
     pub is_const: bool,
@@ -50,12 +51,12 @@ pub(crate) struct Type {
     pub shape: Shape,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) enum Shape {
+pub enum Shape {
     /// The compiler has not been asked yet.
     #[default]
     Unknown,
@@ -85,23 +86,23 @@ pub(crate) enum Shape {
 }
 
 /// A named integer: a constant of an enum, a macro or a `const` variable.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Constant {
+pub struct Constant {
     pub name: String,
     /// The value's low 64 bits.
     pub bits: u64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Member {
+pub struct Member {
     /// Empty for a base class, an anonymous struct or union, and a bit-field without a name.
     pub name: String,
     pub offset: usize,
@@ -111,29 +112,31 @@ pub(crate) struct Member {
     pub bits: Option<Range<usize>>,
 }
 
-/// One parameter of a kernel.
-#[derive(Clone)]
+/// One parameter of a kernel, or one variable.
+#[derive(Clone, Debug)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Parameter {
+pub struct Parameter {
     /// Empty if the parameter has no name.
     pub name: String,
     pub of_type: TypeIndex,
 }
 
 /// What NVRTC's DWARF says about the types of one build.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(
     any(feature = "opencl", feature = "cuda"),
     derive(Serialize, Deserialize)
 )]
-pub(crate) struct Description {
-    /// The types that the kernels' parameters and the answers lead to.
+pub struct Description {
+    /// The types that the kernels' parameters, the answers and the variables lead to.
     pub types: Types,
     /// The type and the alignment of each place that an [`inquiry`](super::inquiry) asked about.
     pub answers: Vec<(TypeIndex, usize)>,
+    /// The variables that the host can reach, each under its symbol.
+    pub variables: Vec<Parameter>,
 }
 
 impl Type {
@@ -175,9 +178,13 @@ impl Types {
         self.all.len() - 1
     }
 
+    pub fn indices(&self) -> Range<TypeIndex> {
+        0..self.all.len()
+    }
+
     /// Gives each array the size that follows from its elements.
     pub fn with_array_sizes(mut self) -> Self {
-        for index in 0..self.all.len() {
+        for index in self.indices() {
             let mut count = 1;
             let mut inner = &self[index];
             while let Shape::Array { element, len } = inner.shape {

@@ -1,12 +1,10 @@
 //! Names the Rust type for a C type that needs a header or an extension.
 
-use alloc::string::String;
-
 use half::{bf16, f16};
 
 use crate::declare::Dialect;
 use crate::layout::fp8::{Fp8E4M3, Fp8E5M2};
-use crate::layout::{DeviceCopy, Kind, Layout};
+use crate::layout::{DeviceCopy, Layout};
 use crate::vector::cuda::{Bfloat162, Fp8x2E4M3, Fp8x2E5M2, Fp8x4E4M3, Fp8x4E5M2};
 use crate::vector::{Half2, Half3, Half4, Half8, Half16};
 
@@ -36,12 +34,8 @@ const CUDA_ONLY: [&Layout; 8] = [
 
 /// The Rust type for the narrow float, vector of them, or 128-bit integer that C calls `name`.
 pub(super) fn of(dialect: Dialect, name: &str) -> Option<&'static Layout> {
-    let c_name = |layout: &Layout| match layout.kind {
-        Kind::Scalar(scalar) => Some(String::from(dialect.scalar(scalar))),
-        _ => dialect.vector(layout),
-    };
     let mut known = COMMON.iter().chain(dialect.pick(&[][..], &CUDA_ONLY));
     known
-        .find(|layout| c_name(layout).as_deref() == Some(name))
+        .find(|layout| dialect.built_in(layout).as_deref() == Some(name))
         .copied()
 }

@@ -87,6 +87,14 @@ impl Dialect {
         (layout.align == builtin_align).then_some(name)
     }
 
+    /// The dialect's name for the number or the vector that has this layout, if it has one.
+    pub(crate) fn built_in(self, layout: &Layout) -> Option<String> {
+        match layout.kind {
+            Kind::Scalar(scalar) => Some(self.scalar(scalar).into()),
+            _ => self.vector(layout),
+        }
+    }
+
     /// The words that come before the return type of a kernel.
     pub(crate) fn kernel_keyword(self) -> &'static str {
         self.pick("__kernel", "extern \"C\" __global__")

@@ -8,11 +8,10 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 use super::Dialect;
 use super::signature::{Passed, parameters};
-use crate::layout::{Field, Kind, Layout, Scalar};
+use crate::layout::{Field, Kind, Layout, Scalar, TypeKey};
 
 /// The version of the stored formats that this release writes.
 pub(crate) const VERSION: u32 = 1;
@@ -64,7 +63,7 @@ pub(crate) fn of_kernel(dialect: Dialect, signature: &'static Layout) -> u64 {
 /// type is therefore visited once, even if the types point to each other in a cycle.
 #[derive(Default)]
 struct LayoutHasher {
-    hashes: BTreeMap<TypeId, u64>,
+    hashes: BTreeMap<TypeKey, u64>,
     /// The targets of pointers, in the order in which they were first met.
     targets: Vec<&'static Layout>,
 }

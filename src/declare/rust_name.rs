@@ -16,7 +16,7 @@ pub(crate) fn rust_name(layout: &Layout) -> String {
             } else {
                 "DevicePtr"
             };
-            format!("{pointer}<{}>", shorten(target().identity.path()))
+            format!("{pointer}<{}>", type_name(target()))
         }
         Kind::GroupOffset { .. } => "group offset".into(),
         Kind::Vector { .. }
@@ -43,8 +43,16 @@ pub(crate) fn rust_name(layout: &Layout) -> String {
                 Some(image) => image.rust_type(&pixel_name(layout)),
                 None => name.base.into(),
             },
-            _ => shorten(layout.identity.path()),
+            _ => type_name(layout),
         },
+        _ => type_name(layout),
+    }
+}
+
+/// What rustc calls the type, or will call it once the importer has written it.
+fn type_name(layout: &Layout) -> String {
+    match layout.name() {
+        Some(name) if layout.identity.is_numbered() => name.base.into(),
         _ => shorten(layout.identity.path()),
     }
 }

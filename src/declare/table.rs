@@ -3,11 +3,10 @@
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::{String, ToString};
-use core::any::TypeId;
 use core::ops::Range;
 
 use super::{Columns, rust_name};
-use crate::layout::{DeviceCopy, Field, Kind, Layout};
+use crate::layout::{DeviceCopy, Field, Kind, Layout, TypeKey};
 
 /// Returns a table of the offset, size and type of each field of `T`.
 ///
@@ -50,7 +49,7 @@ pub fn layout_table<T: DeviceCopy>() -> String {
 struct Table {
     columns: Columns,
     /// The types whose contents are in the table already.
-    listed: BTreeSet<TypeId>,
+    listed: BTreeSet<TypeKey>,
 }
 
 impl Table {

@@ -128,8 +128,11 @@ impl Layout {
     /// If the parts overlap, are out of order or do not fit `T`. In a constant, the panic is a
     /// compile error.
     pub const fn of<T>(kind: Kind) -> Self {
-        let size = size_of::<T>();
-        let align = align_of::<T>();
+        Self::new(Identity::of::<T>(), size_of::<T>(), align_of::<T>(), kind)
+    }
+
+    /// Like [`of`](Self::of), for the type of this identity, size and alignment.
+    pub(crate) const fn new(identity: Identity, size: usize, align: usize, kind: Kind) -> Self {
         let Summary {
             plain,
             dense,
@@ -139,7 +142,7 @@ impl Layout {
             size,
             align,
             kind,
-            identity: Identity::of::<T>(),
+            identity,
             c_names: CNames::NONE,
             plain,
             dense,

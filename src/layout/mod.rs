@@ -23,7 +23,7 @@ pub(crate) mod write;
 
 pub use description::{Field, Kind, Layout, Role};
 pub use device_copy::DeviceCopy;
-pub(crate) use name::{Argument, Identity};
+pub(crate) use name::{Argument, Identity, TypeKey};
 pub use name::{Name, Param};
 pub use pointer::{DevicePtr, DevicePtrMut};
 pub use scalar::Scalar;

@@ -51,18 +51,40 @@ impl Param {
 pub(crate) struct Identity {
     id: fn() -> TypeId,
     path: fn() -> &'static str,
+    /// Tells apart the layouts that are made at run time, which have no Rust type of their own.
+    number: u32,
 }
+
+/// A key that is equal for two layouts only if they describe the same type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TypeKey(TypeId, u32);
 
 impl Identity {
     pub const fn of<T: ?Sized>() -> Self {
         Self {
             id: typeid::of::<T>,
             path: type_name::<T>,
+            number: 0,
         }
     }
 
-    pub fn id(&self) -> TypeId {
-        (self.id)()
+    /// The identity of a type that rustc has not compiled yet. `number` is not zero.
+    #[cfg(feature = "cuda")]
+    pub const fn numbered(number: u32) -> Self {
+        enum Imported {}
+        Self {
+            number,
+            ..Self::of::<Imported>()
+        }
+    }
+
+    /// Whether the identity is that of a type that rustc has not compiled yet.
+    pub fn is_numbered(&self) -> bool {
+        self.number > 0
+    }
+
+    pub fn id(&self) -> TypeKey {
+        TypeKey((self.id)(), self.number)
     }
 
     /// The type as rustc spells it, with module paths.

@@ -45,6 +45,8 @@ pub use memory::{
     GlobalOneMut, GlobalOut, GlobalShared, Local, Location, Map, MapMut, MapOut, Source, Table,
     Target, Usm, Variable, View, access, locate, usm,
 };
+#[cfg(feature = "cuda")]
+pub(crate) use program::Inputs;
 #[cfg(feature = "trace")]
 pub(crate) use program::check_doubles;
 pub use program::{Binary, Compiler, Options, Program};

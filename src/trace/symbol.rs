@@ -11,7 +11,7 @@ use super::recorder::{self, Leaf, Varies};
 use super::{Primitive, Val, Value};
 use crate::declare::names;
 use crate::layout::tuple::for_each_tuple;
-use crate::layout::{DeviceCopy, Kind, Layout, Role, Scalar};
+use crate::layout::{DeviceCopy, Identity, Kind, Layout, Role, Scalar};
 
 /// A type that a kernel written in Rust can be given. Derive it for a struct.
 ///
@@ -77,7 +77,7 @@ impl Place<'_> {
         });
         let member = members
             .get(name)
-            .filter(|(layout, _)| layout.identity.id() == typeid::of::<T>());
+            .filter(|(layout, _)| layout.identity.id() == Identity::of::<T>().id());
         match member {
             Some(_) if role == Role::Transparent => self.part::<T>(""),
             Some((_, c_name)) => self.part::<T>(&format!(".{c_name}")),

@@ -19,7 +19,6 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 pub(super) use leaf::matches as matches_leaf;
 pub(crate) use parameters::taken_parameters;
@@ -33,7 +32,7 @@ use super::record::Record;
 use super::report::{Line, Table};
 use super::{Fault, Report};
 use crate::declare::{Dialect, rust_name};
-use crate::layout::{Kind, Layout, Scalar};
+use crate::layout::{Kind, Layout, Scalar, TypeKey};
 
 /// The alignments that NVRTC has reported, by [place](Site::place).
 pub(super) type Alignments = BTreeMap<String, usize>;
@@ -66,7 +65,7 @@ pub(super) struct Comparison<'a> {
     assumed_const: &'a [String],
     /// The pairs of types that have been compared or are being compared. This ends the walk at a
     /// type that points to itself, and keeps it linear for a type that occurs many times.
-    seen: BTreeSet<(TypeId, TypeIndex)>,
+    seen: BTreeSet<(TypeKey, TypeIndex)>,
     rest: Rest,
 }
 

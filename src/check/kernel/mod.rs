@@ -14,7 +14,6 @@ use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 use core::cell::LazyCell;
 
 pub(crate) use self::batch::Batch;
@@ -27,7 +26,7 @@ use super::model::{Parameter, TypeIndex, Types};
 use super::scan::Outline;
 use super::{Foreign, Parameters, Refusal};
 use crate::declare::Dialect;
-use crate::layout::Layout;
+use crate::layout::{Layout, TypeKey};
 
 /// A kernel's name in the source, and the Rust type whose fields its parameters must be.
 #[derive(Clone, Debug)]
@@ -38,7 +37,7 @@ pub(crate) struct Expected {
 
 impl Expected {
     /// Equal for two values that expect the same.
-    pub fn key(&self) -> (&str, TypeId) {
+    pub fn key(&self) -> (&str, TypeKey) {
         (&self.name, self.signature.identity.id())
     }
 
@@ -96,7 +95,7 @@ pub(crate) struct Confirmed {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct GuessedKernel {
     name: String,
-    signature: TypeId,
+    signature: TypeKey,
     assumed_const: Vec<String>,
 }
 
@@ -104,7 +103,7 @@ struct GuessedKernel {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct TypePair {
     c_type: CType,
-    rust_type: TypeId,
+    rust_type: TypeKey,
     /// If the type holds pointers, the parameter's name and then the assumed pointers.
     assumptions: Vec<String>,
 }

@@ -14,7 +14,8 @@ use crate::declare::names::is_identifier_char;
 const INTERNAL: &str = "_INTERNAL_";
 
 /// A function, as its symbol spells it.
-pub(crate) struct Function {
+#[derive(Debug)]
+pub struct Function {
     /// The name, such as `sim::advance<float, 3>`.
     pub path: String,
     /// The types of the parameters, such as `float*, int`.
@@ -35,8 +36,8 @@ impl Function {
     }
 }
 
-/// The C++ for a `mangled` type, such as `N3sim4BodyE`.
-pub(crate) fn type_name(mangled: &str) -> Option<String> {
+/// The C++ for a `mangled` type, such as `N3sim4BodyE`, or for the symbol of a variable.
+pub fn type_name(mangled: &str) -> Option<String> {
     Some(as_source(&Symbol::new(mangled).ok()?.demangle().ok()?))
 }
 

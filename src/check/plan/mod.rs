@@ -12,7 +12,6 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 pub(crate) use self::checks::Checks;
 use self::checks::{Claim, Group, Row, Total};
@@ -25,7 +24,7 @@ use super::survey::Root;
 use super::{Fault, c_type};
 use crate::declare::signature::{Passed, SAMPLER};
 use crate::declare::{Dialect, rust_name};
-use crate::layout::{DeviceCopy, Kind, Layout};
+use crate::layout::{DeviceCopy, Kind, Layout, TypeKey};
 
 /// The number of groups after which the planner stops checking each use of a struct separately.
 ///
@@ -106,9 +105,9 @@ struct Planner<'a> {
     /// Whether the claims so far can show a match. See [`predict_names`].
     is_exact: bool,
     /// The index of the first group of each Rust type.
-    first_groups: BTreeMap<TypeId, usize>,
+    first_groups: BTreeMap<TypeKey, usize>,
     /// The types whose members are being planned, each with the index of its group.
-    enclosing: Vec<(TypeId, usize)>,
+    enclosing: Vec<(TypeKey, usize)>,
     /// The number of rows so far, which makes their aliases unique.
     row_count: usize,
     /// The typedefs that the preamble has for [`named`].
@@ -244,7 +243,7 @@ impl<'a> Planner<'a> {
     /// An earlier group whose C type the Rust type `id` must have again.
     ///
     /// This ends the walk at a type that points to itself, and beyond [`MAX_GROUPS`].
-    fn reusable_group(&self, id: TypeId) -> Option<usize> {
+    fn reusable_group(&self, id: TypeKey) -> Option<usize> {
         match self.enclosing.iter().find(|(other, _)| *other == id) {
             Some(&(_, index)) => Some(index),
             None if self.checks.groups.len() > MAX_GROUPS => self.first_groups.get(&id).copied(),

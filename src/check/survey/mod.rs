@@ -21,7 +21,6 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 use self::facts::{Codes, Facts};
 use super::compare::Rest;
@@ -29,7 +28,7 @@ use super::confirm::Subject;
 use super::identifiers::Identifiers;
 use super::model::{TypeIndex, Types};
 use super::{Foreign, Refusal, Report};
-use crate::layout::Layout;
+use crate::layout::{Layout, TypeKey};
 
 /// A C type that is to be compared with a Rust type.
 #[derive(Clone)]
@@ -81,7 +80,7 @@ struct Survey<'a> {
     codes: Codes,
     nodes: Vec<Node>,
     /// The first node that was opened as each Rust type.
-    first_nodes: BTreeMap<TypeId, usize>,
+    first_nodes: BTreeMap<TypeKey, usize>,
 }
 
 impl Node {

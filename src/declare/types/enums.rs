@@ -4,11 +4,10 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 use super::body::Body;
 use crate::declare::names::{self, Scope};
-use crate::layout::{Kind, Layout, Scalar, Variant};
+use crate::layout::{Kind, Layout, Scalar, TypeKey, Variant};
 
 /// The C constant for one variant, such as `Shape_Circle`.
 pub(super) struct Constant {
@@ -22,9 +21,9 @@ pub(super) struct Constant {
 /// declared once, with the first instantiation.
 pub(super) fn name_constants(
     types: &[&'static Layout],
-    type_names: &BTreeMap<TypeId, String>,
+    type_names: &BTreeMap<TypeKey, String>,
     scope: &mut Scope,
-) -> BTreeMap<TypeId, Vec<Constant>> {
+) -> BTreeMap<TypeKey, Vec<Constant>> {
     let mut constants = BTreeMap::<_, Vec<_>>::new();
     let mut declared = BTreeSet::new();
     for layout in types {

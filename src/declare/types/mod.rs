@@ -13,14 +13,13 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 use core::fmt;
 
 use super::Dialect;
 use super::fingerprint::hash;
 use super::names::{self, Scope};
 use super::quiet::without_warnings;
-use crate::layout::Layout;
+use crate::layout::{Layout, TypeKey};
 use enums::Constant;
 use order::Order;
 
@@ -31,12 +30,12 @@ pub(crate) struct Declarations {
     pub types: Vec<&'static Layout>,
     /// The identifiers that the types and constants have taken.
     pub scope: Scope,
-    names: BTreeMap<TypeId, String>,
+    names: BTreeMap<TypeKey, String>,
     /// The constants that are declared after each enum.
-    constants: BTreeMap<TypeId, Vec<Constant>>,
+    constants: BTreeMap<TypeKey, Vec<Constant>>,
     /// The array types that hold a pointer to themselves. C has no arrays of incomplete types, even
     /// behind a pointer, so such a pointer is declared as a pointer to the first element.
-    recursive_arrays: BTreeSet<TypeId>,
+    recursive_arrays: BTreeSet<TypeKey>,
 }
 
 impl Declarations {

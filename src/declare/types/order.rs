@@ -2,9 +2,8 @@
 
 use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
-use core::any::TypeId;
 
-use crate::layout::{Kind, Layout};
+use crate::layout::{Kind, Layout, TypeKey};
 
 /// The result of a depth-first walk over types.
 #[derive(Default)]
@@ -14,7 +13,7 @@ pub(super) struct Order {
     /// Each type after the types that it holds. C needs the declarations in this order.
     pub inner_first: Vec<&'static Layout>,
     /// The array types that hold a pointer to themselves, at any depth.
-    pub recursive_arrays: BTreeSet<TypeId>,
+    pub recursive_arrays: BTreeSet<TypeKey>,
 }
 
 impl Order {
@@ -33,9 +32,9 @@ impl Order {
 #[derive(Default)]
 struct Walk {
     order: Order,
-    seen: BTreeSet<TypeId>,
+    seen: BTreeSet<TypeKey>,
     /// The types whose parts are being visited. C would call them incomplete.
-    incomplete: Vec<TypeId>,
+    incomplete: Vec<TypeKey>,
     /// The types to visit once no type is incomplete.
     postponed: VecDeque<&'static Layout>,
 }
@@ -83,7 +82,7 @@ impl Walk {
     }
 
     /// Whether `layout` is or holds an incomplete type. Types in `searched` are not searched again.
-    fn holds_incomplete(&self, layout: &'static Layout, searched: &mut BTreeSet<TypeId>) -> bool {
+    fn holds_incomplete(&self, layout: &'static Layout, searched: &mut BTreeSet<TypeKey>) -> bool {
         let id = layout.identity.id();
         if self.incomplete.contains(&id) {
             return true;

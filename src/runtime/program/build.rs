@@ -1,6 +1,5 @@
 //! One build of a program: a module, and what is known about its kernels and variables.
 
-use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ use crate::check::Expected;
 use crate::check::declared::Declared;
 use crate::check::wrapper::{WRAPPER, wrapper};
 use crate::error::{Error, Result};
+use crate::layout::TypeKey;
 use crate::runtime::context::Context;
 use crate::runtime::submission::{Function, Module};
 
@@ -42,7 +42,7 @@ pub(super) struct Build {
     pub internal_variables: Vec<String>,
     /// The address and the size of each variable that the compiler has confirmed, by its name, its
     /// Rust type and whether the host may write it.
-    pub confirmed_variables: HashMap<(String, TypeId, bool), (u64, usize)>,
+    pub confirmed_variables: HashMap<(String, TypeKey, bool), (u64, usize)>,
 }
 
 enum Kernels {

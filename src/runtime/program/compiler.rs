@@ -253,6 +253,27 @@ impl Compiler {
         Ok(Binary { bytes, symbol })
     }
 
+    /// Has NVRTC describe `source` with the text `after` it. The templates in `names` are
+    /// instantiated.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn describe(
+        &self,
+        source: &str,
+        options: &Options,
+        after: &str,
+        names: &[String],
+    ) -> Result<crate::backend::BuildReport> {
+        let request = Request {
+            after,
+            names,
+            describes: true,
+            purpose: Purpose::Describe,
+            ..Request::default()
+        };
+        let unit = Unit::new(&*self.inner, source, options)?;
+        Ok(unit.compile(&*self.inner, request)?.report)
+    }
+
     /// Gives `kernels` the symbols that they have in every build whose appended text starts with
     /// `after`, which this may extend.
     ///

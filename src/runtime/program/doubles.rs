@@ -1,10 +1,9 @@
 //! Refuses arguments that need `f64` on a device that has no doubles.
 
-use std::any::TypeId;
 use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
-use crate::layout::{Kind, Layout, Role, Scalar};
+use crate::layout::{Kind, Layout, Role, Scalar, TypeKey};
 use crate::runtime::context::Context;
 
 /// Fails if `arguments` hold or point to an `f64`, and a device of the context has no doubles.
@@ -27,7 +26,7 @@ pub(crate) fn check_doubles(context: &Context, arguments: &'static Layout) -> Re
 
 /// The fields that lead to the first `f64`, as in `.bodies[_].mass`. The types in `seen` are not
 /// searched again.
-fn path_to_double(layout: &'static Layout, seen: &mut BTreeSet<TypeId>) -> Option<String> {
+fn path_to_double(layout: &'static Layout, seen: &mut BTreeSet<TypeKey>) -> Option<String> {
     if matches!(layout.kind, Kind::Ignored)
         || layout.size == 0
         || !seen.insert(layout.identity.id())

@@ -42,4 +42,6 @@ pub(crate) use doubles::check_doubles;
 pub(crate) use functor::load_functor;
 pub use handle::Program;
 pub(crate) use handle::{load_binary, load_existing};
+#[cfg(feature = "cuda")]
+pub(crate) use inputs::Inputs;
 pub use options::Options;

@@ -48,8 +48,9 @@ pub(super) fn with_advice(
     let advice = errors.find_map(|error| match need_of_nvcc(error) {
         Some(reason) => Some(format!(
             "This source needs nvcc, because {reason}, and NVRTC compiles only device code. Put \
-             the host code under `#ifndef __CUDACC_RTC__`, or build the file with nvcc and load \
-             the result with `Kernel::binary`, as docs/ahead-of-time.md shows."
+             the host code under `#ifndef __CUDACC_RTC__`, or have `devcopy-import --nvcc` build \
+             the file, or build it yourself for `Kernel::binary`. docs/import.md and \
+             docs/ahead-of-time.md show how."
         )),
         None => need_of_toolkit(missing_header(error)?, version, toolkit()),
     });

@@ -11,7 +11,7 @@
 mod advice;
 pub(super) mod api;
 mod choice;
-mod describe;
+pub(crate) mod describe;
 mod includes;
 mod installed;
 mod options;

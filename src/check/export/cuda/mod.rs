@@ -21,13 +21,12 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 use crate::check::restore_type_names;
 use crate::check::variable::rank;
 use crate::declare::quiet::without_warnings;
 use crate::declare::{Dialect, rust_name};
-use crate::layout::Layout;
+use crate::layout::{Layout, TypeKey};
 use chain::{Chain, Found};
 use types::Place;
 
@@ -49,9 +48,9 @@ pub(in crate::check) struct File<'a> {
     bindings: BTreeMap<String, String>,
     chain: Chain,
     /// The Rust types whose members are being checked, each with the alias of its C++ type.
-    enclosing: Vec<(TypeId, String)>,
+    enclosing: Vec<(TypeKey, String)>,
     /// For each Rust struct, the aliases of some C++ types whose members have been checked.
-    known: BTreeMap<TypeId, Vec<String>>,
+    known: BTreeMap<TypeKey, Vec<String>>,
     /// The number of members that have been checked.
     member_count: usize,
 }

@@ -13,7 +13,6 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 use crate::check::assumed::is_assumed;
 use crate::check::text::{assertion, sanitize};
@@ -22,7 +21,7 @@ use crate::declare::names::{is_identifier_char, plain_c_name};
 use crate::declare::quiet::without_warnings;
 use crate::declare::signature::{KernelParameter, Passed, declare_kernel, parameters};
 use crate::declare::{Declarations, Dialect, rust_name};
-use crate::layout::{Kind, Layout};
+use crate::layout::{Kind, Layout, TypeKey};
 use choices::Choices;
 
 /// The macros that the text of a [`Kernel`] uses, besides those that a load uses.
@@ -52,7 +51,7 @@ pub(in crate::check) struct Kernel<'a> {
     /// The C types that the user has stated, by the name of the field.
     pub stated: BTreeMap<&'a str, &'a str>,
     /// The C names that the file's other assertions give to Rust types.
-    pub structures: &'a BTreeMap<TypeId, &'a str>,
+    pub structures: &'a BTreeMap<TypeKey, &'a str>,
     pub assumed_const: &'a [String],
 }
 
@@ -74,7 +73,7 @@ struct Text {
     /// The claims about the stated types and the structs.
     checks: String,
     /// The alias of each Rust type that is a struct in C.
-    aliases: BTreeMap<TypeId, String>,
+    aliases: BTreeMap<TypeKey, String>,
 }
 
 impl Kernel<'_> {

@@ -47,7 +47,7 @@ static REMEMBERED: LazyLock<Mutex<HashMap<Hash, Inputs>>> = LazyLock::new(Mutex:
 
 /// All that a compiler can read for one source with its options.
 #[derive(Clone, Debug)]
-pub(super) struct Inputs {
+pub(crate) struct Inputs {
     digest: Hash,
     found: Arc<Found>,
     headers: Arc<Headers>,
@@ -175,6 +175,12 @@ impl Inputs {
     /// What a compiler must be told about the headers.
     pub fn headers(&self) -> &Headers {
         &self.headers
+    }
+
+    /// The names, as includes spell them, under which a file of the user's was found.
+    #[cfg(feature = "cuda")]
+    pub fn names_of_files(&self) -> impl Iterator<Item = &String> {
+        self.found.names_of_files.iter()
     }
 
     /// `hasher` has been given all that is in memory. There are `options` if anything is included.

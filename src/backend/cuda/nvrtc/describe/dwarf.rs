@@ -1,5 +1,5 @@
 //! Reads from DWARF the parameters of kernels, the types of tiles, the answers to an inquiry, and
-//! which variables are `const`.
+//! the variables.
 
 #![expect(non_upper_case_globals, reason = "the names are DWARF's")]
 
@@ -13,11 +13,16 @@ use gimli::{
 };
 
 use super::types::TypeReader;
-use crate::backend::variables::Constness;
+use crate::backend::variables::{Constness, is_open_to_host};
 use crate::check::model::{Description, Parameter, Shape, TypeIndex, Types};
 
 /// The union that holds an answer. `check/inquiry.cu` defines it.
 const BOX: &str = "devcopy_box";
+
+// NVIDIA's numbers for the memories that a variable can lie in.
+const CONSTANT: u64 = 4;
+const GLOBAL: u64 = 5;
+const SHARED: u64 = 8;
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 pub(super) type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
@@ -48,9 +53,10 @@ pub(super) fn read(
         header,
     };
     let mut reader = TypeReader::new(&unit);
-    // The types of variables are not kept.
+    // The types of the variables that only kernels can reach are not kept.
     let mut of_variables = TypeReader::new(&unit);
     let mut answers = BTreeMap::new();
+    let mut variables = Vec::new();
     let mut entries = unit.header.entries(&unit.abbreviations);
     while let Some(entry) = entries.next_dfs()? {
         let symbol = || text(entry, DW_AT_MIPS_linkage_name).or(text(entry, DW_AT_linkage_name));
@@ -72,6 +78,11 @@ pub(super) fn read(
                     Some((symbol, constness(&of_variables.types, index)?))
                 });
                 dwarf.constants.extend(constant);
+                let is_in_reach = [CONSTANT, GLOBAL].contains(&address_class(entry));
+                if let Some(name) = symbol().filter(|it| is_in_reach && is_open_to_host(it)) {
+                    let of_type = reader.type_of(entry);
+                    variables.extend(of_type.map(|of_type| Parameter { name, of_type }));
+                }
             }
             DW_TAG_union_type if text(entry, DW_AT_name).is_some_and(|it| it.contains(BOX)) => {
                 let index = reader.type_at(entry.offset());
@@ -83,15 +94,21 @@ pub(super) fn read(
     dwarf.description = Description {
         types: reader.types.with_array_sizes(),
         answers: answers.into_values().collect(),
+        variables,
     };
     Ok(dwarf)
 }
 
+fn address_class(variable: &Entry<'_>) -> u64 {
+    match variable.attr_value(DW_AT_address_class) {
+        Some(AttributeValue::AddressClass(DwAddr(class))) => class,
+        _ => 0,
+    }
+}
+
 /// Whether `variable` is an array in shared memory that has no length.
 fn is_tile<'a>(variable: &Entry<'a>, reader: &mut TypeReader<'a>) -> bool {
-    /// NVIDIA's number for shared memory.
-    const SHARED: u64 = 8;
-    variable.attr_value(DW_AT_address_class) == Some(AttributeValue::AddressClass(DwAddr(SHARED)))
+    address_class(variable) == SHARED
         && (reader.type_of(variable))
             .is_some_and(|array| unsized_element(&reader.types, array).is_some())
 }

@@ -51,7 +51,7 @@ pub(super) fn debug_flags(flags: &[String]) -> Vec<String> {
 /// same source built with `-G`.
 ///
 /// A kernel that the DWARF does not describe in full has [`Parameters::Unknown`].
-pub(super) fn describe(ptx: &[u8], debug_ptx: &[u8]) -> BuildReport {
+pub(crate) fn describe(ptx: &[u8], debug_ptx: &[u8]) -> BuildReport {
     let Dwarf {
         mut description,
         kernels,
