@@ -1,0 +1,206 @@
+//! The result of an import, and how it is written to disk or compared with what is there.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use tempfile::NamedTempFile;
+
+use crate::emit::{BANNER, visible};
+use crate::error::{Error, Result};
+
+/// The files that an import has made. They are only in memory until [`write`](Self::write).
+#[derive(Debug, Default)]
+#[must_use = "nothing is written until `write` is called"]
+pub struct Bindings {
+    pub(crate) files: Vec<(PathBuf, Content)>,
+    pub(crate) kernels: Vec<Kernel>,
+    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) inputs: Vec<PathBuf>,
+}
+
+/// A kernel that has been imported.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// The source that has the kernel.
+    pub file: PathBuf,
+    /// The name in C, such as `sim::advance<float, 3>`.
+    pub name: String,
+    /// The name of its module, if the output is a folder.
+    pub module: String,
+    /// The name of the struct that is its signature.
+    pub signature: String,
+}
+
+/// A kernel or a variable that Rust cannot express, or a file without kernels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The source.
+    pub file: PathBuf,
+    /// The name in C, or that of the file.
+    pub name: String,
+    /// Why it is not imported.
+    pub reason: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Content {
+    Rust(String),
+    /// The bytes hold the `stamp`, which is equal for builds of equal sources and settings.
+    Binary {
+        bytes: Vec<u8>,
+        stamp: String,
+    },
+}
+
+impl Bindings {
+    /// Writes the files, and creates their folder. A file that would not change is not touched.
+    ///
+    /// All are first written under other names, and then renamed. So a full disk or an interruption
+    /// never leaves half a file.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if a Rust file is in the way that the importer did not write.
+    /// - [`Error::Io`] if a file cannot be written.
+    pub fn write(&self) -> Result<()> {
+        let mut drafts = Vec::new();
+        for (path, content) in &self.files {
+            let stored = read(path)?.unwrap_or_default();
+            let bytes = match content {
+                Content::Rust(_) if !stored.is_empty() && !is_generated(&stored) => {
+                    return Err(Error::Invalid(format!(
+                        "{} was not written by devcopy-import, so it is not overwritten: delete \
+                         it, or choose another output",
+                        path.display()
+                    )));
+                }
+                Content::Rust(text) => text.as_bytes(),
+                Content::Binary { bytes, .. } => bytes,
+            };
+            if stored != bytes {
+                drafts.push((path, draft(path, bytes).map_err(Error::io("write", path))?));
+            }
+        }
+        for (path, draft) in drafts {
+            let renamed = draft.persist(path).map_err(|failure| failure.error);
+            renamed.map_err(Error::io("write", path))?;
+        }
+        Ok(())
+    }
+
+    /// Checks that the files on disk are current, and writes nothing.
+    ///
+    /// Formatting, comments, a byte order mark and the style of line endings make no difference.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Stale`] if a file is absent, or differs.
+    /// - [`Error::Io`] if a file cannot be read.
+    /// - [`Error::Several`] if more than one file fails.
+    pub fn check(&self) -> Result<()> {
+        let check = |(path, content): &(PathBuf, Content)| {
+            let reason = match (read(path)?, content) {
+                (None, _) => Some("does not exist".into()),
+                (Some(stored), Content::Rust(text)) => {
+                    difference(&String::from_utf8_lossy(&stored), text)
+                }
+                (Some(stored), Content::Binary { stamp, .. }) => {
+                    let has_stamp = stored.windows(stamp.len()).any(|it| it == stamp.as_bytes());
+                    (!has_stamp).then(|| "was built from other sources or settings".into())
+                }
+            };
+            let file = path.clone();
+            reason.map_or(Ok(()), |reason| Err(Error::Stale { file, reason }))
+        };
+        Error::collect(self.files.iter().map(check)).map(drop)
+    }
+
+    /// The kernels that have been imported, sorted by their files and then by their names.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// What has been left out, and why. The generated Rust says the same in its first comment.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
+    /// The absolute paths of the sources, and of the headers that they include.
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
+    }
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, name, reason } = self;
+        let text = format!(
+            "{}: `{name}` is not imported, because {reason}",
+            file.display()
+        );
+        // Cargo would take a further line of a warning for an instruction.
+        f.write_str(&visible(&text))
+    }
+}
+
+/// The content of the file at `path`, if there is one.
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(Error::io("read", path)),
+    }
+}
+
+/// A project may have put the lines of its licence before the banner.
+fn is_generated(stored: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(stored);
+    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    lines.any(|line| line.starts_with(BANNER))
+}
+
+/// A temporary file beside `path` that holds `bytes`.
+fn draft(path: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
+    let folder = Path::new(".").join(path.parent().unwrap_or(path));
+    fs::create_dir_all(&folder)?;
+    // A file from `tempfile` itself would be readable only by its owner.
+    let mut file = tempfile::Builder::new().make_in(folder, |it| fs::File::create_new(it))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// How the `stored` Rust differs from the `current`, if it does in more than its formatting.
+fn difference(stored: &str, current: &str) -> Option<String> {
+    let (Some(stored), Some(current)) = (items(stored), items(current)) else {
+        return Some("is not valid Rust".into());
+    };
+    let mut positions = 0..stored.len().max(current.len());
+    let position = positions.find(|&at| stored.get(at) != current.get(at))?;
+    let item = current.get(position).unwrap_or_else(|| &stored[position]);
+    let head = item
+        .lines()
+        .find(|line| line.starts_with(char::is_alphabetic));
+    let name = head.and_then(|head| head.split(['{', '<', '=', '(', ';']).next());
+    let name = name.unwrap_or_default().trim_start_matches("pub ").trim();
+    Some(format!("is out of date at `{name}`"))
+}
+
+/// The items of `text`, each formatted in the same way. rustfmt may reorder imports and modules, so
+/// private imports are left out, and the others are sorted.
+fn items(text: &str) -> Option<Vec<String>> {
+    let mut ordered = Vec::new();
+    let mut unordered = Vec::new();
+    for item in syn::parse_file(text).ok()?.items {
+        let list = match &item {
+            syn::Item::Use(import) if matches!(import.vis, syn::Visibility::Inherited) => continue,
+            syn::Item::Use(_) | syn::Item::Mod(_) => &mut unordered,
+            _ => &mut ordered,
+        };
+        list.push(prettyplease::unparse(&syn::parse_quote!(#item)));
+    }
+    unordered.sort();
+    Some([ordered, unordered].concat())
+}

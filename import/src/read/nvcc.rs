@@ -1,0 +1,160 @@
+//! Runs nvcc on a file that may hold host code: with `-G` to read its types, and then to build it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use devcopy::__import::{Described, is_misassembled};
+
+use super::Reader;
+use crate::error::{Error, Result};
+use crate::sources::{Sources, without_dots};
+use crate::tool::Tool;
+
+/// The name of the file that nvcc is given. A symbol in an unnamed namespace depends on this name.
+const WRAPPER: &str = "devcopy.cu";
+
+pub(crate) struct Nvcc<'a> {
+    sources: &'a Sources<'a>,
+    tool: Tool<'a>,
+    /// Sorted, and not empty.
+    pub architectures: Vec<u32>,
+    /// The name of an empty kernel that each build gets. The name holds a digest of the sources and
+    /// the settings, which shows whether a stored binary is current.
+    pub stamp: String,
+}
+
+/// What one run of nvcc has built.
+pub(crate) struct Built {
+    pub fatbin: Vec<u8>,
+    /// Every file that nvcc has read, the toolkit's headers included.
+    pub inputs: Vec<PathBuf>,
+    /// Whether the code has instructions that the assembler gets wrong if it optimises.
+    pub is_misassembled: bool,
+}
+
+impl<'a> Nvcc<'a> {
+    pub fn new(sources: &'a Sources<'a>, architectures: &[u32]) -> Result<Self> {
+        let mut architectures = Vec::from(architectures);
+        architectures.sort_unstable();
+        architectures.dedup();
+        if architectures.is_empty() {
+            return Err(Error::Invalid(
+                "nvcc needs at least one compute capability, such as 90 for `sm_90`".into(),
+            ));
+        }
+        // nvcc splits its options at commas, and hands them to a shell in double quotes.
+        let is_unsafe = |folder: &&PathBuf| folder.to_string_lossy().contains([',', '$', '`', '"']);
+        if let Some(folder) = sources.folders[1..].iter().find(is_unsafe) {
+            return Err(Error::Invalid(format!(
+                "nvcc cannot take the include folder {folder:?}, as its path has one of , $ ` \""
+            )));
+        }
+        Ok(Self {
+            sources,
+            tool: Tool::nvcc(sources.import.compiler.as_deref(), sources.file)?,
+            stamp: format!("devcopy_source_{}", digest(sources, &architectures)?),
+            architectures,
+        })
+    }
+
+    /// Builds the source and the text `after` it, for all architectures.
+    pub fn build(&self, after: &str, is_optimised: bool) -> Result<Built> {
+        let mut command = self.command();
+        // A load reads the code, to learn what the kernels do with variables and shared memory.
+        command.args(["-fatbin", "--no-compress", "-o", "out.fatbin"]);
+        command.args(["--keep", "--threads=0", "-MD", "-MF", "out.d"]);
+        for number in &self.architectures {
+            command.arg(format!("-gencode=arch=compute_{number},code=sm_{number}"));
+        }
+        if let Some(last) = self.architectures.last() {
+            command.arg(format!("-gencode=arch=compute_{last},code=compute_{last}"));
+        }
+        if !is_optimised {
+            command.arg("-Xptxas=-O0");
+        }
+        self.tool
+            .compile(&mut command, WRAPPER, &self.text(after))?;
+
+        let mut is_at_risk = false;
+        let folder = self.tool.folder();
+        for entry in fs::read_dir(folder).map_err(Error::io("read", folder))? {
+            let name = entry.map_err(Error::io("read", folder))?.file_name();
+            if name.as_encoded_bytes().ends_with(b".ptx") {
+                is_at_risk |= is_misassembled(&self.tool.read(name)?);
+            }
+        }
+        Ok(Built {
+            fatbin: self.tool.read("out.fatbin")?,
+            inputs: prerequisites(&String::from_utf8_lossy(&self.tool.read("out.d")?)),
+            is_misassembled: is_at_risk,
+        })
+    }
+
+    fn command(&self) -> Command {
+        let flags = &self.sources.import.flags;
+        let mut command = self.tool.command();
+        if !flags
+            .iter()
+            .any(|flag| flag.trim_start_matches('-').starts_with("std"))
+        {
+            command.arg("-std=c++17");
+        }
+        // nvcc looks beside each file by itself.
+        for folder in &self.sources.folders[1..] {
+            command.arg("-I").arg(folder);
+        }
+        command.args(flags);
+        command
+    }
+
+    /// The whole source. Taking the address of a template instantiates it.
+    fn text(&self, after: &str) -> String {
+        let mut text = self.sources.wrapper();
+        text += &format!("extern \"C\" __global__ void {}() {{}}\n", self.stamp);
+        for (number, name) in self.sources.import.instances.iter().enumerate() {
+            text += &format!("auto devcopy_instance{number} = &{name};\n");
+        }
+        text + after
+    }
+}
+
+impl Reader for Nvcc<'_> {
+    fn describe(&self, after: &str) -> Result<Described> {
+        let mut command = self.command();
+        command.args(["-ptx", "-G", "-U__CUDACC_DEBUG__", "-w", "-o", "out.debug"]);
+        command.args(
+            self.architectures
+                .last()
+                .map(|it| format!("-arch=compute_{it}")),
+        );
+        command.args(&self.sources.import.reader_flags);
+        self.tool
+            .compile(&mut command, WRAPPER, &self.text(after))?;
+        Ok(Described::from_ptx(&self.tool.read("out.debug")?))
+    }
+}
+
+/// A digest of the user's files and settings. It does not depend on where the files are, on a byte
+/// order mark or on the style of line endings.
+fn digest(sources: &Sources<'_>, architectures: &[u32]) -> Result<String> {
+    let import = sources.import;
+    let settings = (architectures, &import.defines, &import.flags);
+    let mut hashes = vec![blake3::hash(format!("{settings:?}").as_bytes()).to_hex()];
+    for path in sources.paths() {
+        let bytes = fs::read(path).map_err(Error::io("read", path))?;
+        let text = String::from_utf8_lossy(&bytes).replace(['\r', '\u{feff}'], "");
+        hashes.push(blake3::hash(text.as_bytes()).to_hex());
+    }
+    hashes.sort();
+    let all = String::from_iter(hashes.iter().map(|hash| hash.as_str()));
+    Ok(blake3::hash(all.as_bytes()).to_hex()[..16].into())
+}
+
+/// The absolute paths on which the rule for `make` depends. nvcc writes one on each line.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let lines = rule.lines().map(|line| line.trim_end_matches('\\').trim());
+    let paths = lines.map(|line| PathBuf::from(line.replace("\\ ", " ")));
+    let absolute = paths.filter(|path| path.is_absolute());
+    absolute.map(|path| without_dots(&path)).collect()
+}

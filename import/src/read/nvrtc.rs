@@ -1,0 +1,65 @@
+//! Reads CUDA C++ with NVRTC, from the same texts and with the same headers as a load has.
+
+use devcopy::__import::Described;
+use devcopy::{Compiler, Dialect, Options};
+
+use super::Reader;
+use crate::error::{Error, Result};
+use crate::sources::{Embedded, Sources, settings, with_slashes};
+
+/// The compute capability whose `__CUDA_ARCH__` the source sees. It is fixed, so that the output
+/// does not depend on the machine. Every NVRTC that devcopy supports has it.
+const ARCHITECTURE: usize = 80;
+
+pub(crate) struct Nvrtc<'a> {
+    sources: &'a Sources<'a>,
+    compiler: Compiler,
+    text: String,
+    options: Options,
+}
+
+impl<'a> Nvrtc<'a> {
+    pub fn new(sources: &'a Sources<'a>, embedded: &Embedded) -> Result<Self> {
+        let mut architecture = ARCHITECTURE;
+        let mut options = settings(sources.import, Dialect::Cuda);
+        for flag in &sources.import.reader_flags {
+            match flag
+                .strip_prefix("-arch=sm_")
+                .and_then(|it| it.parse().ok())
+            {
+                Some(stated) => architecture = stated,
+                None => options = options.flag(Dialect::Cuda, flag),
+            }
+        }
+        for (name, text) in &embedded.headers {
+            options = options.header(name, text.content());
+        }
+        let compiler = Compiler::cuda(architecture).map_err(|error| {
+            Error::NoCompiler(format!("importing CUDA C++ needs NVRTC, but {error}"))
+        })?;
+        let content = embedded.main.content().trim_start_matches('\u{feff}');
+        Ok(Self {
+            sources,
+            compiler,
+            text: format!("#line 1 \"{}\"\n{content}", with_slashes(sources.file)),
+            options,
+        })
+    }
+}
+
+impl Reader for Nvrtc<'_> {
+    fn describe(&self, after: &str) -> Result<Described> {
+        let Sources { import, file, .. } = self.sources;
+        let names = &import.instances;
+        let described =
+            Described::by_nvrtc(&self.compiler, &self.text, &self.options, after, names);
+        described.map_err(|error| match error {
+            devcopy::Error::Build { log, .. } => Error::Compile {
+                file: file.into(),
+                compiler: "NVRTC",
+                log,
+            },
+            other => Error::Invalid(format!("{}: {other}", file.display())),
+        })
+    }
+}

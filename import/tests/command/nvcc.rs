@@ -1,0 +1,71 @@
+//! The binary that nvcc builds. The package in `../nvcc/` loads one.
+
+use std::fs;
+
+use devcopy_import::Import;
+
+use crate::{Project, assert_has};
+
+fn has(binary: &[u8], text: &str) -> bool {
+    binary.windows(text.len()).any(|it| it == text.as_bytes())
+}
+
+#[test]
+fn check_notices_an_edit_that_only_the_binary_shows() {
+    let source = "#include <vector>\n#include \"a.h\"\n__global__ void k(int *p) { *p = VALUE; }\n\
+                  void host(std::vector<int> &v) { k<<<1, 1>>>(v.data()); }\n";
+    let project = Project::with(&[("a.cu", source), ("a.h", "#define VALUE 1\n")]);
+    project.run("a.cu --nvcc 90 -o a.rs").succeeds(&[]);
+    assert_eq!(project.list(), ["a.cu", "a.fatbin", "a.h", "a.rs"]);
+    assert_has(&project.read("a.rs"), &["include_bytes!(\"a.fatbin\")"]);
+
+    project.write("a.h", "\u{feff}#define VALUE 1\r\n");
+    project.run("a.cu --nvcc 90 -o a.rs --check").succeeds(&[]);
+    project.write("a.h", "#define VALUE 2\n");
+    let words = ["a.fatbin was built from other sources"];
+    project.run("a.cu --nvcc 90 -o a.rs --check").fails(&words);
+}
+
+#[test]
+fn the_inputs_are_the_files_that_nvcc_has_read() {
+    let source = "#include <b.h>\n#if 0\n#include \"dead.h\"\n#endif\n__global__ void k() {}";
+    let project = Project::with(&[("a.cu", source), ("my lib/b.h", ""), ("dead.h", "")]);
+    let import = Import::new().file(project.path("a.cu")).nvcc([90]);
+    let import = import.include(project.path("my lib"));
+    let bindings = import.generate(project.path("a.rs")).unwrap();
+    let inputs = bindings.inputs();
+    let lists = |name| inputs.iter().any(|path| path.ends_with(name));
+    assert!(lists("a.cu") && lists("my lib/b.h") && lists("cuda_runtime.h"));
+    // Cargo would run the build script every time if a file did not exist.
+    assert!(!lists("dead.h") && inputs.iter().all(|path| path.is_file()));
+}
+
+#[test]
+fn the_checks_hold_for_each_architecture() {
+    let source =
+        "struct Args {\n#if __CUDA_ARCH__ >= 900\nfloat value;\n#else\nint value;\n#endif\n};
+                  __global__ void k(Args args) {}";
+    let project = Project::with(&[("a.cu", source)]);
+    let words = ["in Rust, Args.value is f32"];
+    project.run("a.cu --nvcc 80,90 -o a.rs").fails(&words);
+}
+
+#[test]
+fn code_that_the_assembler_gets_wrong_is_not_optimised() {
+    for (source, is_optimised) in [
+        ("__global__ void k(int *p) { *p = -*p; }", true),
+        (
+            "__global__ void k(short *p) { asm(\"neg.s16 %0, %0;\" : \"+h\"(*p)); }",
+            false,
+        ),
+        (
+            "struct __attribute__((packed)) P { char c; long x; }; __global__ void k(P *) {}",
+            false,
+        ),
+    ] {
+        let project = Project::with(&[("a.cu", source)]);
+        project.run("a.cu --nvcc 90 -o a.rs").succeeds(&[]);
+        let binary = fs::read(project.path("a.fatbin")).unwrap();
+        assert_eq!(!has(&binary, "-O 0"), is_optimised, "{source}");
+    }
+}

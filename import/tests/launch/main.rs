@@ -1,0 +1,45 @@
+//! Loads and launches imported kernels, on the device that `DEVCOPY_DEVICE` names.
+//!
+//! The modules in `generated/` are the importer's output for the files in `../sources/`, so rustc,
+//! clippy and rustfmt see that output. The test `command` keeps them current.
+
+#[macro_use]
+#[path = "../../../tests/device/harness.rs"]
+#[expect(dead_code, reason = "the device suite uses the rest")]
+mod harness;
+
+mod cuda;
+mod hinted;
+mod opencl;
+
+mod generated {
+    pub mod cuda;
+    pub mod folder;
+    pub mod hinted;
+    pub mod opencl;
+}
+
+use devcopy::{Compiler, Context};
+use generated::cuda as zoo;
+use harness::{Outcome, require};
+
+tests![nvrtc_confirms_each_cuda_signature];
+
+fn main() -> std::process::ExitCode {
+    harness::run()
+}
+
+/// This needs no GPU. The options name every kernel, so every kernel is checked.
+fn nvrtc_confirms_each_cuda_signature(_: &Context) -> Outcome {
+    let compiler = Compiler::cuda(90);
+    require(compiler.is_ok(), "NVRTC")?;
+    let (compiler, options) = (compiler?, zoo::Kernels::options());
+    compiler.check_kernel::<zoo::Weigh>(zoo::SOURCE, "weigh", &options)?;
+    compiler.check_variable::<zoo::Point>(zoo::SOURCE, "origin", &options)?;
+    compiler.check_variable::<[i32; 2]>(zoo::SOURCE, "table", &options)?;
+
+    let swapped = options.kernel::<zoo::AdvanceInt2>("sim::advance<float, 3>");
+    let checked = compiler.check_kernel::<zoo::Weigh>(zoo::SOURCE, "weigh", &swapped);
+    harness::refused(checked, &["does not match"]);
+    Ok(())
+}

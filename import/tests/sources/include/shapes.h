@@ -1,0 +1,6 @@
+#pragma once
+#include "../real.h"
+
+typedef struct {
+    real x, y;
+} point_t;

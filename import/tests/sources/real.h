@@ -1,0 +1,4 @@
+#ifndef REAL_H
+#define REAL_H
+typedef float real;
+#endif
