@@ -1,15 +1,18 @@
 //! Times rivals against each other in one run, and reports their ratios.
 
 mod caches;
+pub mod imported;
 pub mod plain;
 mod raw;
 mod report;
+mod target;
 
 use std::time::Instant;
 
 pub use caches::{Caches, child_seconds};
 pub use raw::{Raw, RawKernel, RawMemory};
 pub use report::{Figure, Report, Row};
+pub use target::Target;
 
 /// A benchmark gives up at the first error, whichever crate the error comes from.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -9,8 +9,13 @@
 //!   is shown as many.
 //!
 //! With the arguments `K N`, the program checks every `N`th batch from batch `K` on, so that
-//! several processes can divide the work.
+//! several processes can divide the work. With `export FOLDER` it checks nothing, and writes the
+//! types there for a round trip through the importer.
 
+#[path = "../round_trip/export.rs"]
+mod export;
+#[path = "../round_trip/outline.rs"]
+mod outline;
 mod probe;
 mod twin;
 
@@ -20,6 +25,7 @@ use devcopy::{
     ArgBlock, Compiler, Context, DeviceCopy, GlobalMut, Options, Transport, Unpack, UnsafeKernel,
     unpack,
 };
+use export::Export;
 use fastrand::Rng;
 use probe::{Leaves, Probe};
 use twin::{CHANGES, Twin};
@@ -41,7 +47,8 @@ DEVCOPY_FUNCTOR(f);
 DEVCOPY_GLOBAL ulong *out = f->out.ptr + 1;
 ";
 
-/// Defines `Any`, an enum with a variant for each of the types, and `check`, which tests them all.
+/// Defines `Any`, an enum with a variant for each of the types, `check`, which tests them all, and
+/// `export`, which writes them as C.
 macro_rules! batch {
     ($($L:ident)*) => {
         #[derive(DeviceCopy)]
@@ -59,6 +66,10 @@ macro_rules! batch {
             )*
             run.on_the_device(&c.text, cases);
             run.against_twins(Twin::of::<Any>(), &[$(Twin::of::<$L>()),*]);
+        }
+
+        pub fn export(export: &mut crate::Export) {
+            $(export.add::<$L>(stringify!($L));)*
         }
     };
 }
@@ -206,7 +217,15 @@ fn number_or(text: Option<String>, default: usize) -> usize {
     text.map_or(default, |text| text.parse().expect("a number"))
 }
 
-fn main() -> Result<(), devcopy::Error> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    if let (Some("export"), Some(folder)) = (env::args().nth(1).as_deref(), env::args().nth(2)) {
+        let mut export = Export::new(folder.into());
+        for add_batch in generated::EXPORTS {
+            add_batch(&mut export);
+            export.end_batch()?;
+        }
+        return Ok(export.finish()?);
+    }
     let first_batch = number_or(env::args().nth(1), 0);
     let stride = number_or(env::args().nth(2), 1);
     let context = Context::new()?;

@@ -4,11 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use devcopy::Dialect;
-use devcopy_bench::Result;
+use devcopy_bench::{Result, Target};
 
 use crate::code_base::{CodeBase, File};
 use crate::refusal::{Cause, Refusal};
-use crate::target::Target;
 use crate::{Outcome, plain};
 
 /// Prints each file that does not build. Fails if devcopy is to blame for any.
@@ -21,7 +20,7 @@ pub fn all_files(corpus: &Path, code_base: CodeBase, target: &Target) -> Result<
     for name in &names {
         let file = code_base.file(corpus, name, target)?;
         let start = Instant::now();
-        match target.kernel_names(&file) {
+        match target.kernel_names(&file.text, &file.options()) {
             Ok(listed) => {
                 times.push((start.elapsed(), name));
                 kernels += listed.len();

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use devcopy::{Device, Dialect, Options};
-use devcopy_bench::Result;
+use devcopy_bench::{Result, Target};
 
-use crate::target::Target;
+use devcopy_import::Import;
 
 #[derive(Clone, Copy)]
 pub enum CodeBase {
@@ -115,6 +115,39 @@ impl File {
             };
         }
         options
+    }
+
+    /// The same options, for the importer. Clang is told which extensions `device` has.
+    pub fn import(&self, device: Option<Device>) -> Import {
+        let mut import = self.includes.iter().fold(Import::new(), Import::include);
+        for argument in self.arguments.split_whitespace() {
+            import = match argument.strip_prefix("-D").and_then(|d| d.split_once('=')) {
+                Some((name, value)) => import.define(name, value),
+                None => import.flag(argument),
+            };
+        }
+        let Some(device) = device.filter(|_| self.dialect == Dialect::OpenCl) else {
+            return import;
+        };
+        let present = device.extensions().map(|name| format!("-D{name}"));
+        let absent = [
+            "cl_khr_fp16",
+            "cl_khr_fp64",
+            "cl_khr_subgroups",
+            "cl_intel_subgroups",
+        ];
+        let absent = absent
+            .into_iter()
+            .filter(|name| !device.has_extension(name));
+        // OpenCL C 3.1 is newer than Debian 12's Clang.
+        let version = self
+            .arguments
+            .contains("CL3.1")
+            .then(|| "-cl-std=CL3.0".into());
+        let flags = present
+            .chain(absent.map(|name| format!("-U{name}")))
+            .chain(version);
+        flags.fold(import, Import::reader_flag)
     }
 
     /// The same options, for the driver's own API.

@@ -8,11 +8,10 @@ use std::process::Command;
 use std::time::Instant;
 
 use devcopy::{Dialect, Program};
-use devcopy_bench::{Caches, Result, child_seconds};
+use devcopy_bench::{Caches, Result, Target, child_seconds};
 
 use crate::code_base::{CodeBase, File};
 use crate::signatures::{self, Signature};
-use crate::target::Target;
 use crate::{Outcome, plain};
 
 /// The first argument of a child process. The folder, a code base and a way follow.
@@ -115,7 +114,8 @@ pub fn race(
     if matches!(code_base, CodeBase::Darktable) && !device.is_some_and(|d| d.has_images()) {
         return Ok(Some(Outcome::Skipped("the device has no images".into())));
     }
-    let listed = target.kernel_names(&code_base.file(corpus, name, target)?)?;
+    let file = code_base.file(corpus, name, target)?;
+    let listed = target.kernel_names(&file.text, &file.options())?;
     let has_signature = |kernel: &&String| signatures.iter().any(|one| one.name() == *kernel);
     let missing: Vec<_> = listed.iter().filter(|one| !has_signature(one)).collect();
     if !missing.is_empty() {

@@ -1,11 +1,12 @@
 //! Tries devcopy on the kernels of darktable, ggml and candle, as their authors wrote them.
 //!
 //! `corpus FOLDER [--rounds N] [PART]... [CODE_BASE]...` reads the folder that `scripts/corpus`
-//! fills. Without a part it runs all three, and without a code base it takes all four.
+//! fills. Without a part it runs all four, and without a code base it takes all four.
 //!
 //! | Part | Does |
 //! |---|---|
 //! | `build` | Builds every file, and says why any does not build. |
+//! | `import` | Imports every file, compiles the Rust, and loads every kernel. |
 //! | `load` | Times loading and checking every kernel of one file, beside the driver's own API. |
 //! | `run` | Runs one kernel, and compares its result with plain Rust. |
 //!
@@ -13,26 +14,25 @@
 
 mod build;
 mod code_base;
+mod import;
 mod load;
 mod plain;
 mod refusal;
 mod run;
 mod signatures;
-mod target;
 
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use devcopy_bench::{Caches, Result};
+use devcopy_bench::{Caches, Result, Target};
 
 use code_base::CodeBase;
-use target::Target;
 
-const USAGE: &str = "usage: corpus FOLDER [--rounds N] [build|load|run]... \
+const USAGE: &str = "usage: corpus FOLDER [--rounds N] [build|import|load|run]... \
                      [darktable|ggml|candle|ggml-cuda]...";
 
-const PARTS: [&str; 3] = ["build", "load", "run"];
+const PARTS: [&str; 4] = ["build", "import", "load", "run"];
 
 /// What one part found about one code base, in one line.
 enum Outcome {
@@ -124,6 +124,7 @@ fn try_all(arguments: &Arguments) -> Result {
         for &part in &arguments.parts {
             let outcome = match part {
                 "build" => Some(build::all_files(folder, code_base, &target)),
+                "import" => import::all_files(folder, code_base, &target).transpose(),
                 "load" => load::race(folder, code_base, &target, arguments.rounds).transpose(),
                 _ => run::one_kernel(folder, code_base, &target).transpose(),
             };
@@ -149,7 +150,7 @@ fn summarise(outcomes: &[(String, Outcome)]) -> Result {
                 ("FAILED", text)
             }
         };
-        println!("{title:<17}{verdict:<9}{text}");
+        println!("{title:<18}{verdict:<9}{text}");
     }
     match failures {
         0 => Ok(()),

@@ -5,10 +5,9 @@ use std::ffi::CStr;
 use std::path::PathBuf;
 
 use devcopy::Context;
-use devcopy_bench::{Result, plain};
+use devcopy_bench::{Result, Target, plain};
 
 use crate::code_base::File;
-use crate::target::Target;
 
 /// NVRTC has no standard headers. These hold just what candle's `unary.cu` takes from them.
 const STANDARD_HEADERS: [(&CStr, &CStr); 3] = [

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use devcopy::{Device, Error};
-
-use crate::target::Target;
+use devcopy_bench::Target;
 
 /// Words in a compiler's error, and the extensions of which any one would give them a meaning.
 const EXTENSIONS: &[(&[&str], &[&str])] = &[

@@ -58,7 +58,12 @@ pub enum Kind {
 
 /// The name and the kind of each kernel. One in eight takes a struct, and one in eight two.
 pub fn kernels() -> impl Iterator<Item = (String, Kind)> {
-    (0..KERNELS).map(|index| match index % 8 {
+    first_kernels(KERNELS)
+}
+
+/// Like [`kernels`], for a file of `count` kernels.
+pub fn first_kernels(count: usize) -> impl Iterator<Item = (String, Kind)> {
+    (0..count).map(|index| match index % 8 {
         6 => (format!("tint{index}"), Kind::Tint),
         7 => (format!("convert{index}"), Kind::Convert),
         _ => (format!("filter{index}"), Kind::Filter),

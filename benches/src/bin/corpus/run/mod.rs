@@ -6,11 +6,10 @@ mod ggml;
 
 use std::path::Path;
 
-use devcopy_bench::Result;
+use devcopy_bench::{Result, Target};
 
 use crate::Outcome;
 use crate::code_base::CodeBase;
-use crate::target::Target;
 
 /// Returns `None` for a code base of which no file builds.
 pub fn one_kernel(corpus: &Path, code_base: CodeBase, target: &Target) -> Result<Option<Outcome>> {

@@ -6,9 +6,9 @@ mod darktable;
 use std::any::Any;
 
 use devcopy::{Compiler, Context, DeviceCopy, Options, Program, Result, UnsafeKernel};
+use devcopy_bench::Target;
 
 use crate::code_base::CodeBase;
-use crate::target::Target;
 
 /// An `UnsafeKernel` of any signature.
 type Loaded = Box<dyn Any>;

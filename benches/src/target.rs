@@ -2,17 +2,18 @@
 
 use std::fmt;
 
-use devcopy::{Compiler, Context, Device, Dialect, Error, Program};
-use devcopy_bench::Result;
+use devcopy::{Compiler, Context, Device, Dialect, Error, Options, Program};
 
-use crate::code_base::File;
+use crate::Result;
 
 /// The compute capability to build for where there is no CUDA device. It has all of candle's types.
 const DEFAULT_ARCHITECTURE: usize = 90;
 
 /// A device, or NVRTC alone.
 pub enum Target {
+    /// A device, on which kernels are built and loaded.
     Device(Context),
+    /// A compiler that only builds and checks.
     Nvrtc(Compiler),
 }
 
@@ -36,6 +37,7 @@ impl Target {
         })
     }
 
+    /// The context, if there is a device.
     pub fn context(&self) -> Option<&Context> {
         match self {
             Self::Device(context) => Some(context),
@@ -43,14 +45,13 @@ impl Target {
         }
     }
 
-    /// Builds `file`, and lists its kernels.
-    pub fn kernel_names(&self, file: &File) -> devcopy::Result<Vec<String>> {
-        let options = file.options();
+    /// Builds `source`, and lists its kernels.
+    pub fn kernel_names(&self, source: &str, options: &Options) -> devcopy::Result<Vec<String>> {
         match self {
             Self::Device(context) => {
-                Ok(Program::with_options(context, &file.text, &options)?.kernel_names())
+                Ok(Program::with_options(context, source, options)?.kernel_names())
             }
-            Self::Nvrtc(compiler) => compiler.kernel_names(&file.text, &options),
+            Self::Nvrtc(compiler) => compiler.kernel_names(source, options),
         }
     }
 

@@ -1,0 +1,41 @@
+//! The `main` of a program that loads imported files. `corpus import` writes such a program.
+
+use devcopy::{Context, Dialect, Options};
+
+use crate::{Result, Target};
+
+/// One module that the importer has written.
+#[derive(Clone, Copy, Debug)]
+pub struct Module {
+    /// The name of its source.
+    pub file: &'static str,
+    /// Its `SOURCE`.
+    pub source: &'static str,
+    /// Its `Kernels::options`.
+    pub options: fn() -> Options,
+    /// Calls its `Kernels::load`.
+    pub load: fn(&Context) -> devcopy::Result<()>,
+    /// The number of its kernels.
+    pub kernels: usize,
+}
+
+/// Loads each of `modules`, and prints one line for each: the number of kernels that have loaded,
+/// the file, and the error if there was one.
+pub fn load_all(dialect: Dialect, modules: &[Module]) -> Result {
+    let target = Target::open(dialect)??;
+    for module in modules {
+        let loaded = match &target {
+            Target::Device(context) => (module.load)(context),
+            // The options name all the kernels, and so all are checked beside this one.
+            Target::Nvrtc(compiler) => {
+                let source = format!("{}\n__global__ void first(int) {{}}", module.source);
+                compiler.check_kernel::<(i32,)>(&source, "first", &(module.options)())
+            }
+        };
+        match loaded {
+            Ok(()) => println!("{} {}", module.kernels, module.file),
+            Err(error) => println!("0 {}: {:?}", module.file, error.to_string()),
+        }
+    }
+    Ok(())
+}
