@@ -32,6 +32,9 @@ install_pocl() {
     apt_install ocl-icd-libopencl1 pocl-opencl-icd
 }
 
+# The importer takes a Clang of any version. PoCL's package usually brings one.
+install_clang() { compgen -c clang | grep -xE 'clang(-[0-9]+)?' >/dev/null || apt_install clang; }
+
 # Installs pinned Python packages in $runtimes. No Python code of theirs is used.
 pip_install() {
     apt_install python3-venv
@@ -43,6 +46,9 @@ pip_install() {
 nvrtc=nvidia-cuda-nvrtc==13.0.88
 cuda_headers=(nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85)
 nvcc=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88)
+
+# The path of the nvcc that `pip_install "${nvcc[@]}"` has installed.
+pip_nvcc() { realpath -e "$runtimes"/lib/python*/site-packages/nvidia/cu13/bin/nvcc; }
 
 # The oldest versions that devcopy supports. Their files have the same names, so each has a folder of its own.
 old_nvrtcs=(11.7.99 11.8.89)

@@ -98,6 +98,8 @@ mod manual {
     mod guide {}
     #[doc = include_str!("../docs/headers.md")]
     mod headers {}
+    #[doc = include_str!("../docs/import.md")]
+    mod import {}
     #[doc = include_str!("../docs/launches.md")]
     mod launches {}
     #[doc = include_str!("../docs/marshalling.md")]
