@@ -28,6 +28,8 @@ use crate::runtime::{Compiler, Inputs, Options};
 pub struct Described {
     pub kernels: Vec<DescribedKernel>,
     pub description: Description,
+    /// The symbol of each template that was instantiated by name, if the compiler tells them.
+    pub instances: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -70,6 +72,7 @@ impl Described {
         Self {
             kernels: kernels.collect(),
             description: report.description,
+            instances: report.symbols,
         }
     }
 }

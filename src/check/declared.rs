@@ -7,6 +7,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::model::{Parameter, Shape, Type, TypeIndex, Types};
+use crate::declare::image::ImageType;
 use crate::declare::reserved::split_vector;
 use crate::declare::signature::{KernelParameter, Passed, declare_kernel};
 use crate::declare::{Declarations, Dialect};
@@ -116,6 +117,18 @@ impl Declared {
     pub(super) fn lacks_c_name(&self) -> bool {
         let phrases = ["(unnamed", "(anonymous", "typeof(", "typeof ("];
         phrases.iter().any(|phrase| self.base.contains(phrase))
+    }
+
+    /// If this is an image whose type has the name of a typedef, makes it a value of that type, so
+    /// that the compiler is asked what the name means. Drivers report a sampler in that way.
+    pub(super) fn leave_typedef_open(&mut self) {
+        if let Some((_, name)) = self.base.split_once(' ')
+            && self.space == Space::Opaque
+            && ImageType::parse(&self.base).is_none()
+        {
+            self.base = name.into();
+            self.space = Space::Private;
+        }
     }
 
     /// Adds the parameter's type to `types`. `base` is the position of its base there, if the

@@ -95,6 +95,7 @@ pub struct Constant {
     pub name: String,
     /// The value's low 64 bits.
     pub bits: u64,
+    pub is_negative: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -59,6 +59,14 @@ impl Passed {
             _ => Self::Value,
         }
     }
+
+    /// The OpenCL type, if this is an image or a sampler.
+    pub fn handle(self) -> Option<&'static str> {
+        match self {
+            Self::Handle(c_type) => Some(c_type),
+            _ => None,
+        }
+    }
 }
 
 impl KernelParameter {

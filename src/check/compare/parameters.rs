@@ -11,7 +11,7 @@ use crate::check::names::{Wanted, pair};
 use crate::check::report::{Line, Table, Total};
 use crate::check::{Fault, Report};
 use crate::declare::Dialect;
-use crate::declare::signature::{KernelParameter, Passed, SAMPLER, parameters, with_empty_fields};
+use crate::declare::signature::{KernelParameter, Passed, parameters, with_empty_fields};
 use crate::layout::Layout;
 
 /// The fields of `signature` that a kernel with `count` parameters takes.
@@ -130,10 +130,10 @@ impl Comparison<'_> {
             (Passed::Value, _) if layout.size == 0 && c_type.size != layout.align => {
                 Err(Difference::Here(Fault::Type))
             }
-            (Passed::Value | Passed::Handle(SAMPLER), _) if is_confirmed => Ok(()),
+            (Passed::Value | Passed::Handle(_), _) if is_confirmed => Ok(()),
             (Passed::Value, _) => self.value(layout, index, site),
-            // Drivers report a sampler under a typedef as an ordinary value.
-            (Passed::Handle(SAMPLER), Shape::Unknown) => self.value(layout, index, site),
+            // A sampler or an image under a typedef is declared as an ordinary value.
+            (Passed::Handle(_), Shape::Unknown) => self.value(layout, index, site),
             (Passed::Handle(_), _) => Err(Difference::Here(Fault::Type)),
         }
     }

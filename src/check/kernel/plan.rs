@@ -223,6 +223,11 @@ impl<E: From<Refusal>> Foreign<'_, E> {
             let prototype = without_warnings(dialect, &prototype(name, &plan.declared));
             plan.guess = Some(Guess { key, prototype });
         }
+        for (declared, own) in plan.declared.iter_mut().zip(&plan.expected) {
+            if own.passed.handle().is_some() {
+                declared.leave_typedef_open();
+            }
+        }
         let bases = Vec::from_iter(
             plan.declared
                 .iter()

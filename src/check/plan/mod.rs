@@ -22,7 +22,7 @@ use super::members::ExpectedMember;
 use super::record::{Content, Member, Record};
 use super::survey::Root;
 use super::{Fault, c_type};
-use crate::declare::signature::{Passed, SAMPLER};
+use crate::declare::signature::Passed;
 use crate::declare::{Dialect, rust_name};
 use crate::layout::{DeviceCopy, Kind, Layout, TypeKey};
 
@@ -59,15 +59,14 @@ impl Checks {
             layout,
         } in roots
         {
-            // The macros of `questions.cl` do not build for a sampler.
-            let is_sampler = matches!(Passed::of(layout), Passed::Handle(_));
+            // The macros of `questions.cl` do not build for a sampler or an image.
+            let handle = Passed::of(layout).handle();
             let mut row =
-                planner.new_row(name, Some(layout), (!is_sampler).then(|| c_type.clone()));
+                planner.new_row(name, Some(layout), handle.is_none().then(|| c_type.clone()));
             row.likely_type = Some(c_type.clone());
-            if is_sampler {
-                row.claim(Fault::Type, c_type::is(c_type, SAMPLER));
-            } else {
-                planner.claim_type(&mut row, layout);
+            match handle {
+                Some(handle) => row.claim(Fault::Type, c_type::is(c_type, handle)),
+                None => planner.claim_type(&mut row, layout),
             }
             planner.checks.groups[0].rows.push(row);
         }

@@ -12,7 +12,6 @@ use super::facts::Facts;
 use super::{State, Step, Survey, alias};
 use crate::check::reveal::{Question, Revealed, missing_members};
 use crate::check::{Foreign, Refusal};
-use crate::declare::signature::SAMPLER;
 
 /// The most nodes that share an answer.
 const MAX_SHARING: usize = 1024;
@@ -187,7 +186,9 @@ impl Survey<'_> {
                     ));
                 }
                 Step::CalledAs(name) => expressions.push(format!("DEVCOPY_IS({parent}, {name})")),
-                Step::Sampler(name) => expressions.push(format!("DEVCOPY_IS({name}, {SAMPLER})")),
+                Step::Handle(name, handle) => {
+                    expressions.push(format!("DEVCOPY_IS({name}, {handle})"))
+                }
             }
             counts.push(expressions.len());
             question.expressions.extend(expressions);
@@ -203,7 +204,7 @@ impl Survey<'_> {
             Step::Root(c_type) => format!("__typeof__({c_type})"),
             Step::Member(name) => format!("DEVCOPY_MEMBER(DEVCOPY_BARE({parent}), {name})"),
             Step::Inner => format!("DEVCOPY_INNER({parent})"),
-            Step::SameAs(_) | Step::CalledAs(_) | Step::Sampler(_) => return None,
+            Step::SameAs(_) | Step::CalledAs(_) | Step::Handle(..) => return None,
         };
         Some(format!("typedef {c_type} {};\n", alias(index)))
     }

@@ -7,7 +7,6 @@ use super::{Step, Survey};
 use crate::check::declared::Space;
 use crate::check::model::{Member, Shape, Type, TypeIndex, Types};
 use crate::declare::Dialect;
-use crate::declare::signature::SAMPLER;
 
 impl Survey<'_> {
     /// A type with parts has the shape [`Shape::Unknown`] until its node has been opened.
@@ -23,7 +22,7 @@ impl Survey<'_> {
         for (index, node) in self.nodes.iter().enumerate() {
             match (&node.step, node.parent, node.answers()) {
                 (Step::Root(name), ..) => call(&mut types, index, name),
-                (Step::Sampler(_), _, [1]) => types[index - 1] = Type::built_in(SAMPLER, 0),
+                (Step::Handle(_, handle), _, [1]) => types[index - 1] = Type::built_in(handle, 0),
                 (Step::CalledAs(name), Some(parent), [1]) if called.insert(parent) => {
                     call(&mut types, parent, name);
                 }

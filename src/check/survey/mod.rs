@@ -65,8 +65,8 @@ enum Step {
     SameAs(usize),
     /// Whether these words name the parent.
     CalledAs(String),
-    /// Whether these words name a sampler, about which nothing else can be asked.
-    Sampler(String),
+    /// Whether these words name this sampler or image, about which nothing else can be asked.
+    Handle(String, &'static str),
 }
 
 enum State {

@@ -11,7 +11,7 @@ use crate::check::names::{Wanted, fold};
 use crate::check::record::{Content, Member, Record};
 use crate::declare::Dialect;
 use crate::declare::reserved::is_opencl_keyword;
-use crate::declare::signature::Passed;
+use crate::declare::signature::{Passed, SAMPLER};
 use crate::layout::c_name::is_identifier;
 use crate::layout::{Kind, Layout};
 
@@ -22,7 +22,8 @@ const MAX_EAGER_NODES: usize = 1024;
 impl<'a> Survey<'a> {
     pub(super) fn add_root(&mut self, root: &Root) -> usize {
         let index = self.add(None, Step::Root(root.c_type.clone()), false);
-        self.add(None, Step::Sampler(root.c_type.clone()), false);
+        let handle = Passed::of(root.layout).handle().unwrap_or(SAMPLER);
+        self.add(None, Step::Handle(root.c_type.clone(), handle), false);
         let element = root.c_type.split('[').next().unwrap_or_default();
         self.nodes[index].type_names = Vec::from([element.into()]);
         self.open(index, root.layout);

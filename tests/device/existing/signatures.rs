@@ -1,6 +1,6 @@
 //! The parameters of existing kernels are checked against Rust signatures.
 
-use devcopy::image::Sampler;
+use devcopy::image::{ImageIn, Sampler};
 use devcopy::vector::Uchar3;
 use devcopy::{
     Context, DeviceCopy, DevicePtr, DevicePtrMut, Dialect, Error, Global, GlobalMut, Limit, Local,
@@ -22,6 +22,7 @@ tests![
     opencl_knows_address_spaces,
     opencl_s_atomics_are_their_numbers,
     a_sampler_may_have_a_typedef,
+    an_image_may_have_a_typedef,
     a_pointer_may_have_a_typedef,
     parameters_may_be_called_as_built_in_functions_are,
     opencl_knows_each_level_of_a_pointer,
@@ -321,6 +322,26 @@ fn a_sampler_may_have_a_typedef(context: &Context) -> Outcome {
         check_kernel::<(u64,)>(compiler, "typedef sampler_t S;", "S s"),
         &["does not match", "sampler_t"],
     );
+    Ok(())
+}
+
+fn an_image_may_have_a_typedef(context: &Context) -> Outcome {
+    type In<'a> = ImageIn<'a, f32, 2>;
+    require(context.device().has_images(), "images")?;
+    let compiler = &compiler(context, Dialect::OpenCl)?;
+    let source = "typedef read_only image2d_t I; typedef struct { float x; int y; } P;";
+    check_kernel::<(In, In)>(compiler, source, "I a, I b")?;
+    let with_struct = check_kernel::<(In, Point)>(compiler, source, "I a, P p");
+    differs(with_struct, "1.y", &["f32", "int"]);
+    differs(
+        check_kernel::<(u64,)>(compiler, source, "I a"),
+        "0",
+        &["u64"],
+    );
+    for other in ["write_only image2d_t", "read_only image3d_t", "sampler_t"] {
+        let checked = check_kernel::<(In,)>(compiler, &format!("typedef {other} I;"), "I a");
+        differs(checked, "0", &["ImageIn"]);
+    }
     Ok(())
 }
 

@@ -185,9 +185,11 @@ fn bits_of(value: AttributeValue<super::dwarf::Bytes<'_>>) -> Option<u64> {
 
 fn constant(entry: &Entry<'_>) -> Option<Constant> {
     let path = demangled(&text(entry, DW_AT_name)?);
+    let value = entry.attr_value(DW_AT_const_value)?;
     Some(Constant {
         name: path.rsplit("::").next()?.into(),
-        bits: bits_of(entry.attr_value(DW_AT_const_value)?)?,
+        bits: bits_of(value)?,
+        is_negative: value.udata_value().is_none(),
     })
 }
 
