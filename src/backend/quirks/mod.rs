@@ -90,6 +90,9 @@ pub(crate) struct Quirks {
     /// The library lacks `get_image_width` for an image over a buffer, and the launch of a kernel
     /// that calls it ends the process.
     pub lacks_buffer_image_width: bool,
+    /// An image or a sampler is recognised by the name of its type. Under a typedef, the kernel
+    /// gets a wrong one or crashes.
+    pub misses_handle_typedefs: bool,
     /// An image over SVM is made without complaint, but its launch fails, and may lose the context.
     pub fails_on_images_of_svm: bool,
     /// An image over a sub-buffer is not known to work. PoCL refuses one, and Mesa ignores the

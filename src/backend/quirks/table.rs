@@ -127,6 +127,7 @@ pub(super) static ROWS: &[Row] = &[
             quirks.renames_builtins = true;
             quirks.cached_code = CachedCode::SmallFunctors;
             quirks.packs_shared_folder = true;
+            quirks.misses_handle_typedefs = true;
             quirks.compiler_variables = &["POCL_"];
             // PoCL splits the flags at spaces to see whether it knows them, and later at any white
             // space to give them to Clang.
@@ -193,6 +194,7 @@ pub(super) static ROWS: &[Row] = &[
         set: |quirks| {
             quirks.needs_flush = false;
             quirks.is_simulator = true;
+            quirks.misses_handle_typedefs = true;
             quirks.lacks_images_of_sub_buffers = false;
             quirks.misreports_private_memory = true;
             quirks.is_single_threaded = true;

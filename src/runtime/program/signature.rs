@@ -69,6 +69,9 @@ impl<'a> Signature<'a> {
         count: Option<usize>,
         declared: &[Declared],
     ) -> Result<Function> {
+        for (parameter, declared) in self.parameters.iter().zip(declared) {
+            check_handle(self.context, parameter, declared)?;
+        }
         let dialect = self.context.device().dialect();
         let layout = self.expected.signature;
         let taken = taken_parameters(dialect, layout, count.unwrap_or(usize::MAX));
@@ -169,6 +172,26 @@ fn check_parameter(context: &Context, parameter: &KernelParameter) -> Result<()>
         )));
     }
     Ok(())
+}
+
+/// Fails if `parameter` is an image or a sampler that is `declared` with a typedef, and the driver
+/// would pass it wrongly.
+fn check_handle(context: &Context, parameter: &KernelParameter, declared: &Declared) -> Result<()> {
+    let has_fault = || {
+        context
+            .inner()
+            .has_quirk(|quirks| quirks.misses_handle_typedefs)
+    };
+    match parameter.passed.handle() {
+        Some(c_type) if c_type != declared.base && has_fault() => Err(Error::Unsupported(format!(
+            "the type of `{}` is the typedef `{}`, under which {} does not recognise an image or a \
+             sampler: declare the parameter as `{c_type}`, or make that name a macro",
+            parameter.field.name,
+            declared.base,
+            context.device()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// The type of `parameter` and the format of its pixels, if it is an image.

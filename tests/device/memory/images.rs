@@ -5,9 +5,10 @@ use devcopy::image::{
 };
 use devcopy::{Context, DeviceCopy, Dialect, Error, GlobalMut, Options, Program, UnsafeKernel};
 
-use crate::harness::{Outcome, load, refused, require};
+use crate::harness::{Outcome, is_simulator, load, refused, require};
 
 tests![
+    an_image_and_a_sampler_may_have_typedefs,
     samplers_read_as_they_say,
     images_of_three_dimensions_are_ordered_between_queues,
     lines_and_layers_keep_their_pixels_apart,
@@ -318,5 +319,43 @@ fn a_device_without_images_says_so(context: &Context) -> Outcome {
         &["no images", context.device().name()],
     );
     refused(existing::<Sampler>(context, ""), &["no images or samplers"]);
+    Ok(())
+}
+
+fn an_image_and_a_sampler_may_have_typedefs(context: &Context) -> Outcome {
+    type Look<'a> = (ImageIn<'a, [f32; 4], 2>, Sampler, GlobalMut<'a, f32>);
+    require(context.device().has_images(), "images")?;
+    for (image_type, sampler_type) in [
+        ("read_only image2d_t", "S"),
+        ("I", "sampler_t"),
+        ("IMAGE", "SAMPLER"),
+    ] {
+        let source = format!(
+            "typedef read_only image2d_t I; typedef sampler_t S;
+             #define IMAGE read_only image2d_t
+             #define SAMPLER sampler_t
+             kernel void look({image_type} image, {sampler_type} sampler, global float *out) {{
+                 *out = read_imagef(image, sampler, (float2)(0.75f, 0.5f)).y;
+             }}"
+        );
+        let look = UnsafeKernel::<Look>::existing(context, &source, "look");
+        let has_fault = is_simulator(context) || context.device().platform().contains("PoCL");
+        if has_fault && image_type != "IMAGE" {
+            refused(look, &["is the typedef", "make that name a macro"]);
+            continue;
+        }
+        let look = look?;
+        let image = context.image_from([2, 1], &[[1.0; 4], [2.0; 4]])?;
+        let mut out = context.buffer(1)?;
+        let queue = context.queue()?;
+        let arguments = (
+            image.view(),
+            Sampler::normalized(Edge::Clamp),
+            out.view_mut(),
+        );
+        // SAFETY: one work-item writes the one element.
+        unsafe { look.launch(&queue, 1, arguments) }?;
+        assert_eq!(out.to_vec()?, [2.0], "{image_type}, {sampler_type}");
+    }
     Ok(())
 }
