@@ -119,8 +119,9 @@ impl Kernels {
     /// The options that the kernels need. They allow ranges of up to three dimensions.
     pub fn options() -> devcopy::Options {
         let mut options = devcopy::Options::new();
+        options = options.dimensions(3);
         options = options.kernel::<Accelerate>("accelerate");
         options = options.kernel::<AdvanceBodies>("advance_bodies");
-        options.dimensions(3)
+        options
     }
 }

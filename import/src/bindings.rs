@@ -8,6 +8,7 @@ use tempfile::NamedTempFile;
 
 use crate::emit::{BANNER, visible};
 use crate::error::{Error, Result};
+use crate::read::STAMP;
 
 /// The files that an import has made. They are only in memory until [`write`](Self::write).
 #[derive(Debug, Default)]
@@ -31,6 +32,8 @@ pub struct Kernel {
     pub module: String,
     /// The name of the struct that is its signature.
     pub signature: String,
+    /// Whether the source has the kernel only on some devices. Its field is then an `Option`.
+    pub is_optional: bool,
 }
 
 /// A kernel or a variable that Rust cannot express, or a file without kernels.
@@ -63,23 +66,23 @@ impl Bindings {
     ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`] if a Rust file is in the way that the importer did not write.
+    /// - [`Error::Invalid`] if a file is in the way that the importer did not write.
     /// - [`Error::Io`] if a file cannot be written.
     pub fn write(&self) -> Result<()> {
         let mut drafts = Vec::new();
         for (path, content) in &self.files {
             let stored = read(path)?.unwrap_or_default();
-            let bytes = match content {
-                Content::Rust(_) if !stored.is_empty() && !is_generated(&stored) => {
-                    return Err(Error::Invalid(format!(
-                        "{} was not written by devcopy-import, so it is not overwritten: delete \
-                         it, or choose another output",
-                        path.display()
-                    )));
-                }
-                Content::Rust(text) => text.as_bytes(),
-                Content::Binary { bytes, .. } => bytes,
+            let (bytes, mark) = match content {
+                Content::Rust(text) => (text.as_bytes(), BANNER),
+                Content::Binary { bytes, .. } => (&bytes[..], STAMP),
             };
+            if !stored.is_empty() && !contains(&stored, mark) {
+                return Err(Error::Invalid(format!(
+                    "{} was not written by devcopy-import, so it is not overwritten: delete it, or \
+                     choose another output",
+                    path.display()
+                )));
+            }
             if stored != bytes {
                 drafts.push((path, draft(path, bytes).map_err(Error::io("write", path))?));
             }
@@ -108,8 +111,8 @@ impl Bindings {
                     difference(&String::from_utf8_lossy(&stored), text)
                 }
                 (Some(stored), Content::Binary { stamp, .. }) => {
-                    let has_stamp = stored.windows(stamp.len()).any(|it| it == stamp.as_bytes());
-                    (!has_stamp).then(|| "was built from other sources or settings".into())
+                    let reason = "was built from other sources or settings";
+                    (!contains(&stored, stamp)).then(|| reason.into())
                 }
             };
             let file = path.clone();
@@ -154,11 +157,8 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// A project may have put the lines of its licence before the banner.
-fn is_generated(stored: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(stored);
-    let mut lines = text.trim_start_matches('\u{feff}').lines();
-    lines.any(|line| line.starts_with(BANNER))
+fn contains(bytes: &[u8], text: &str) -> bool {
+    bytes.windows(text.len()).any(|it| it == text.as_bytes())
 }
 
 /// A temporary file beside `path` that holds `bytes`.

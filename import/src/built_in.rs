@@ -107,7 +107,11 @@ impl BuiltIn {
             Shape::Record(_) | Shape::Incomplete if dialect == Dialect::Cuda => &c_type.name,
             _ => return None,
         };
-        BY_C_NAME.get(&(dialect, name.clone())).copied()
+        let found = BY_C_NAME.get(&(dialect, name.clone())).copied();
+        // A source that does not include the toolkit's header may use the name for its own type.
+        found.filter(|it| {
+            !matches!(c_type.shape, Shape::Record(_)) || c_type.size == it.layout.size()
+        })
     }
 
     /// Whether the type is declared with `repr(align)`, so that no packed struct may hold it.

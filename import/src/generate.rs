@@ -90,6 +90,7 @@ pub(crate) fn generate(
                 name: kernel.path.clone(),
                 module: job.name.clone(),
                 signature: kernel.struct_name.clone(),
+                is_optional: kernel.is_optional,
             }));
         // The binary comes first, so that no Rust is ever newer than the binary which it embeds.
         let binary = translated.binary.clone();
@@ -113,7 +114,10 @@ pub(crate) fn generate(
         )));
     }
     if is_folder {
-        let index = emit::print_index(modules.into_iter());
+        let index = emit::print_index(
+            &output.file_name().unwrap_or_default().to_string_lossy(),
+            modules,
+        );
         bindings
             .files
             .push((output.join("mod.rs"), Content::Rust(index)));
@@ -163,7 +167,8 @@ fn translate(import: &Import, hints: &Hints<'_>, job: &Job<'_>) -> Result<Transl
     if let (Dialect::Cuda, Some(architectures)) = (sources.dialect, &import.architectures) {
         let nvcc = Nvcc::new(sources, architectures)?;
         let declarations = Declarations::read(sources, &nvcc, hints)?;
-        let (module, built) = binary::build(import, &nvcc, &declarations, hints)?;
+        let stamp = nvcc.stamp()?;
+        let (module, built) = binary::build(import, &nvcc, &stamp, &declarations, hints)?;
         let name = job.output.with_extension("fatbin");
         let code = Code::Binary {
             path: name
@@ -178,7 +183,7 @@ fn translate(import: &Import, hints: &Hints<'_>, job: &Job<'_>) -> Result<Transl
             origin: Origin { source, code },
             binary: Some(Content::Binary {
                 bytes: built.fatbin,
-                stamp: nvcc.stamp.clone(),
+                stamp,
             }),
             inputs: [built.inputs, vec![sources.main.clone()]].concat(),
         });
@@ -186,7 +191,7 @@ fn translate(import: &Import, hints: &Hints<'_>, job: &Job<'_>) -> Result<Transl
 
     let embedded = sources.embed()?;
     let declarations = match sources.dialect {
-        Dialect::OpenCl => Declarations::read(sources, &Clang::new(sources)?, hints),
+        Dialect::OpenCl => Declarations::read(sources, &Clang::new(sources, &embedded)?, hints),
         Dialect::Cuda => Declarations::read(sources, &Nvrtc::new(sources, &embedded)?, hints),
     }?;
     let text = |text| match text {

@@ -70,6 +70,8 @@ pub(crate) enum Body {
     },
     /// The user's own type. `like` is the type that would have been written in its place.
     Existing { path: String, like: Ty },
+    /// The definition has not been read yet. No finished module has such an item.
+    Pending,
     /// Rust has no type for this one, for the given reason.
     Unsupported(String),
 }
@@ -117,6 +119,12 @@ pub(crate) struct Kernel {
     pub symbol: String,
     /// The name by which a load asks for the kernel.
     pub lookup: String,
+    /// The name under which a program lists the kernel.
+    pub spelling: String,
+    /// The C++ expression for this kernel, and for none of its overloads.
+    pub expression: String,
+    /// Whether the source has the kernel only on some devices.
+    pub is_optional: bool,
     pub declaration: String,
     pub struct_name: String,
     pub field_name: String,

@@ -60,23 +60,31 @@ fn without_keyword(path: &str) -> &str {
 
 /// `path` without any namespace, even in its template arguments.
 pub(crate) fn without_namespaces(path: &str) -> String {
-    let mut kept = String::new();
-    // Where the name starts that is being read, at each depth of template arguments.
-    let mut starts = vec![0];
-    let mut rest = without_keyword(path);
-    while let Some(letter) = rest.chars().next() {
-        if let Some(after) = rest.strip_prefix("::") {
-            kept.truncate(starts.last().copied().unwrap_or(0));
-            rest = after;
-            continue;
-        }
-        kept.push(letter);
-        rest = &rest[letter.len_utf8()..];
-        if matches!(letter, '>' | ',' | ' ') && (letter != '>' || starts.len() > 1) {
-            starts.pop();
-        }
-        if matches!(letter, '<' | ',' | ' ') {
-            starts.push(kept.len());
+    let mut parts = without_keyword(path).split("::");
+    let mut kept = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        // Drop the name before the `::`, which may have template arguments of its own.
+        let mut open_brackets = 0;
+        let end = kept.trim_end_matches(|letter: char| {
+            open_brackets += i32::from(letter == '>');
+            let is_in_name = open_brackets > 0 || letter == '_' || letter.is_alphanumeric();
+            open_brackets -= i32::from(letter == '<');
+            is_in_name
+        });
+        kept = [end, part].concat();
+    }
+    kept
+}
+
+/// `path` without the casts that a symbol puts before numbers, as in `reduce<(unsigned int)256>`.
+pub(crate) fn without_casts(path: &str) -> String {
+    let mut parts = path.split('(');
+    let mut kept = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let is_number = |rest: &&str| rest.starts_with(|it: char| it.is_ascii_digit() || it == '-');
+        match part.split_once(')').map(|(_, rest)| rest).filter(is_number) {
+            Some(rest) => kept += rest,
+            None => kept += &format!("({part}"),
         }
     }
     kept
@@ -207,6 +215,7 @@ mod tests {
         let path = "a::Outer<b::C, 1>::Inner<unsigned int, d::E<f::G> >";
         assert_eq!(without_namespaces(path), "Inner<unsigned int, E<G> >");
         assert_eq!(bare_name(path), "Inner");
+        assert_eq!(without_casts("k<(a::E)-1, int (*)()>"), "k<-1, int (*)()>");
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Finds Clang and nvcc, and runs them.
 
+use std::collections::HashMap;
 use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -113,6 +114,13 @@ impl<'a> Tool<'a> {
         })
     }
 
+    /// The folder that the compiler is installed in, above its `bin`.
+    pub fn home(&self) -> Result<PathBuf> {
+        let program =
+            dunce::canonicalize(&self.program).map_err(Error::io("find", &self.program))?;
+        Ok(program.ancestors().nth(2).unwrap_or(&program).into())
+    }
+
     /// The folder in which the compiler runs.
     pub fn folder(&self) -> &Path {
         self.folder.path()
@@ -123,4 +131,29 @@ impl<'a> Tool<'a> {
         let path = self.folder().join(name);
         fs::read(&path).map_err(Error::io("read", &path))
     }
+}
+
+/// The first error in `log` for each file whose name is `prefix` and a number, by that number.
+///
+/// Generated text gets such names from `#line`, so that an error shows which part is at fault.
+pub(crate) fn blamed_files(log: &str, prefix: &str) -> HashMap<usize, String> {
+    let mut errors = HashMap::new();
+    let mut lines = log.lines().peekable();
+    while let Some(line) = lines.next() {
+        let Some((place, message)) = line.split_once(" error") else {
+            continue;
+        };
+        let number = place
+            .strip_prefix(prefix)
+            .and_then(|rest| rest.split([':', '(']).next());
+        if let Some(number) = number.and_then(|digits| digits.parse().ok()) {
+            let message = message.split_once(": ").map_or(message, |(_, text)| text);
+            // The line of source that follows an error may hold the text of an assertion.
+            let quoted = lines.peek().unwrap_or(&"").trim();
+            errors
+                .entry(number)
+                .or_insert(format!("{message}\n{quoted}"));
+        }
+    }
+    errors
 }

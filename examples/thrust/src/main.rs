@@ -46,6 +46,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         GAIN * sorted[2]
     });
     assert_eq!(output.to_vec()?, Vec::from_iter(expected));
-    println!("{LENGTH} medians on {} equal those in Rust", context.device());
+    println!(
+        "{LENGTH} medians on {} equal those in Rust",
+        context.device()
+    );
     Ok(())
 }

@@ -188,6 +188,7 @@ impl<'a> Layouts<'a> {
                 let given = self.import.layouts.get(path).copied();
                 return given.map_or_else(|| self.of(like), Ok);
             }
+            Body::Pending => unreachable!("the module is finished"),
             Body::Unsupported(reason) => {
                 return Err(Error::Invalid(format!(
                     "nvcc cannot check a Rust type against `{}`, {reason}",

@@ -4,9 +4,9 @@ use heck::ToSnakeCase;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{Printer, doc, ident, number, space_methods, unparse};
+use super::{Printer, doc, ident, number, space_methods, unparse, unparse_item};
 use crate::built_in::BuiltIn;
-use crate::model::{Body, Field, Item, ItemId, Repr, Ty, Variant};
+use crate::model::{Body, Facts, Field, Item, ItemId, Repr, Ty, Variant};
 
 impl Printer<'_> {
     /// The definition of the item `id`, and then its `impl`s.
@@ -19,10 +19,13 @@ impl Printer<'_> {
             Body::Opaque {
                 storage, reason, ..
             } => self.opaque(item, storage, reason),
-            Body::Existing { .. } | Body::Unsupported(_) => return Vec::new(),
+            Body::Existing { path, .. } => return Vec::from_iter(existing(item, path)),
+            Body::Pending | Body::Unsupported(_) => unreachable!("no kernel uses such an item"),
         };
         let parts = parts.into_iter().chain(self.accessors(item));
-        parts.map(|part| space_methods(&unparse(part))).collect()
+        parts
+            .map(|part| space_methods(&unparse_item(part)))
+            .collect()
     }
 
     fn structure(&self, item: &Item, fields: &[Field], repr: Repr) -> Vec<TokenStream> {
@@ -177,10 +180,37 @@ impl Printer<'_> {
         let standard = standard.iter().filter(|it| it.1).map(|it| ident(it.0));
         let device_copy = self.import("DeviceCopy");
         let unpack = facts.has_unpack.then(|| self.import("Unpack"));
-        let names = standard.chain([device_copy]).chain(unpack);
-        let further = self.derives.iter().filter(|_| !facts.borrows);
+        let names = Vec::from_iter(standard.chain([device_copy]).chain(unpack));
+        let is_new = |path: &&syn::Path| !names.iter().any(|name| path.is_ident(name));
+        let further = self
+            .derives
+            .iter()
+            .filter(|_| !facts.borrows)
+            .filter(is_new);
         quote!(#[derive(#(#names),* #(, #further)*)])
     }
+}
+
+/// An assertion that the user's type at `path` has the extent of the C type. A load does not see a
+/// type that only methods use.
+fn existing(item: &Item, path: &str) -> Option<String> {
+    let ty: TokenStream = path.replace("'a", "'static").parse().ok()?;
+    let Facts { size, align, .. } = item.facts;
+    let (size, align) = (number(size), number(align));
+    let doc = doc([format!(
+        "The type for `{}` must have its size and its alignment.",
+        item.c_type
+    )]);
+    let assertions = quote! {
+        #doc
+        #[rustfmt::skip]
+        const _: () = {
+            let has_size = size_of::<#ty>() == #size;
+            let has_alignment = align_of::<#ty>() == #align;
+            assert!(has_size && has_alignment);
+        };
+    };
+    (item.facts.size > 0).then(|| unparse(assertions))
 }
 
 fn repr_attribute(repr: Repr) -> TokenStream {

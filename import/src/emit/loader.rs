@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{Printer, doc, ident, space_methods, unparse};
-use crate::model::Variable;
+use crate::model::{Kernel, Variable};
 
 /// Where the code of the kernels comes from. Each path is relative to the generated file.
 pub(crate) struct Origin {
@@ -46,11 +46,20 @@ impl Printer<'_> {
         let kernels = &self.module.kernels;
         let names = Vec::from_iter(kernels.iter().map(|kernel| ident(&kernel.field_name)));
         let fields = kernels.iter().zip(&names).map(|(kernel, name)| {
-            let doc = doc([format!("`{}`", kernel.path)]);
+            let condition = if kernel.is_optional {
+                ", if the source has it on this device."
+            } else {
+                ""
+            };
+            let doc = doc([format!("`{}`{condition}", kernel.path)]);
             let unsafe_kernel = self.import("UnsafeKernel");
             let signature = ident(&kernel.struct_name);
             let lifetime = self.borrows(kernel).then(|| quote!(<'static>));
-            quote!(#doc pub #name: #unsafe_kernel<#signature #lifetime>,)
+            let ty = quote!(#unsafe_kernel<#signature #lifetime>);
+            match kernel.is_optional {
+                true => quote!(#doc pub #name: Option<#ty>,),
+                false => quote!(#doc pub #name: #ty,),
+            }
         });
         let title = doc([format!("The kernels of `{file}`, from one build.")]);
         let definition = quote! {
@@ -67,7 +76,23 @@ impl Printer<'_> {
 
         let (constant, load) = code(&origin.code, file);
         let settings = self.settings(&origin.code);
-        let lookups = kernels.iter().map(|kernel| &kernel.lookup);
+        let loads = kernels.iter().map(
+            |Kernel {
+                 lookup,
+                 spelling,
+                 is_optional,
+                 ..
+             }| match is_optional {
+                true => quote!(has(#spelling).then(|| program.kernel(#lookup)).transpose()?),
+                false => quote!(program.kernel(#lookup)?),
+            },
+        );
+        let has = kernels.iter().any(|kernel| kernel.is_optional).then(|| {
+            quote! {
+                let names = program.kernel_names();
+                let has = |name: &str| names.iter().any(|listed| listed == name);
+            }
+        });
         let accessors = self.module.variables.iter().map(|it| self.accessors_of(it));
         let methods = quote! {
             #[allow(dead_code)]
@@ -84,14 +109,15 @@ impl Printer<'_> {
                     options: &devcopy::Options,
                 ) -> devcopy::Result<Self> {
                     let program = #load?;
-                    Ok(Self { #(#names: program.kernel(#lookups)?,)* program })
+                    #has
+                    Ok(Self { #(#names: #loads,)* program })
                 }
 
                 /// The options that the kernels need. They allow ranges of up to three dimensions.
                 pub fn options() -> devcopy::Options {
                     let mut options = devcopy::Options::new();
                     #(options = options.#settings;)*
-                    options.dimensions(3)
+                    options
                 }
 
                 #(#accessors)*
@@ -107,7 +133,7 @@ impl Printer<'_> {
 
     /// The calls that build the `Options`.
     fn settings(&self, code: &Code) -> Vec<TokenStream> {
-        let mut calls = Vec::new();
+        let mut calls = vec![quote!(dimensions(3))];
         if let Code::Source {
             headers,
             defines,
@@ -132,7 +158,8 @@ impl Printer<'_> {
         }
         let assumed = self.module.assumed_const().into_iter();
         calls.extend(assumed.map(|name| quote!(assume_const(#name))));
-        calls.extend(self.module.kernels.iter().map(|kernel| {
+        let certain = self.module.kernels.iter().filter(|it| !it.is_optional);
+        calls.extend(certain.map(|kernel| {
             let (signature, lookup) = (ident(&kernel.struct_name), &kernel.lookup);
             quote!(kernel::<#signature>(#lookup))
         }));

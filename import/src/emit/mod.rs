@@ -13,6 +13,7 @@ mod signatures;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use devcopy::Dialect;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
@@ -99,12 +100,13 @@ pub(crate) fn print(
     [head, parts].concat().join("\n")
 }
 
-/// The text of a `mod.rs` that declares the modules with these sorted `names`.
-pub(crate) fn print_index<'a>(names: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-    let declarations = names.map(|(name, source)| {
+/// The text of the `mod.rs` of `folder`. `modules` has the name of each, and that of its source.
+pub(crate) fn print_index(folder: &str, modules: BTreeSet<(&str, &str)>) -> String {
+    let declarations = modules.into_iter().map(|(name, source)| {
         let doc = doc([format!("The kernels of `{source}`.")]);
+        let allow = (name == folder).then(|| quote!(#[allow(clippy::module_inception)]));
         let name = ident(name);
-        quote!(#doc pub mod #name;)
+        quote!(#doc #allow pub mod #name;)
     });
     format!(
         "{BANNER}. Do not edit.\n\n{}",
@@ -145,10 +147,12 @@ impl Printer<'_> {
     }
 
     fn built_in(&self, built_in: BuiltIn) -> TokenStream {
-        // Rust is to get a primitive `f16`, so the path shows which is meant.
-        if matches!(built_in.name, "f16" | "bf16") {
-            let name = ident(built_in.name);
-            return quote!(devcopy::#name);
+        // Rust is to get a primitive `f16`, and CUDA has other vectors of the same names.
+        let is_foreign =
+            self.module.dialect == Dialect::Cuda && built_in.module.ends_with("vector");
+        if is_foreign || matches!(built_in.name, "f16" | "bf16") {
+            let path = format!("{}::{}", built_in.module, built_in.name);
+            return path.parse().expect("a path is Rust");
         }
         let name = self.import_from(built_in.module, built_in.name);
         quote!(#name)
@@ -218,6 +222,24 @@ impl Printer<'_> {
 /// Formats the `tokens` of some items.
 fn unparse(tokens: TokenStream) -> String {
     prettyplease::unparse(&syn::parse2(tokens).expect("the importer writes valid Rust"))
+}
+
+/// Formats one item. If it is too wide for prettyplease, rustfmt is told to leave it as it is.
+fn unparse_item(tokens: TokenStream) -> String {
+    let text = unparse(tokens);
+    let code = || {
+        text.lines()
+            .filter(|line| !line.trim_start().starts_with("///"))
+    };
+    let is_wide = |line: &str| line.len() > 100 || line.ends_with(['<', '(', '[']);
+    match code().next().filter(|_| code().any(is_wide)) {
+        Some(first) if !text.contains("#[rustfmt::skip]\n") => text.replacen(
+            &format!("{first}\n"),
+            &format!("#[rustfmt::skip]\n{first}\n"),
+            1,
+        ),
+        _ => text,
+    }
 }
 
 /// `name`, with `r#` if it is a keyword in any edition.

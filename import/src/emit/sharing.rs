@@ -44,8 +44,8 @@ impl SharedTypes {
         }
 
         let mut homes = HashMap::new();
-        // An existing type has no text, and is not defined here.
-        let is_shared = |(id, text): &(_, String)| !private.contains(id) && !text.is_empty();
+        // An existing type has no name, and is not defined here.
+        let is_shared = |&(id, _): &(_, String)| !private.contains(&id) && !name_of(id).is_empty();
         for (id, text) in definitions.into_iter().filter(is_shared) {
             match self.0.get(name_of(id)) {
                 Some((home, _)) => homes.extend([(id, home.clone())]),

@@ -5,7 +5,7 @@ use std::mem;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
-use super::{IMPORTS, Printer, doc, ident, unparse};
+use super::{IMPORTS, Printer, doc, ident, unparse_item};
 use crate::built_in::BuiltIn;
 use crate::model::{Kernel, Passed, View};
 
@@ -21,13 +21,13 @@ impl Printer<'_> {
         let head = quote!(#doc #[derive(Debug, #device_copy)] #[repr(C)]);
         let name = ident(&kernel.struct_name);
         if kernel.parameters.is_empty() {
-            return unparse(quote!(#head pub struct #name;));
+            return unparse_item(quote!(#head pub struct #name;));
         }
         let lifetime = self.borrows(kernel).then(|| quote!(<'a>));
         let parameters = kernel.parameters.iter();
         let fields =
             parameters.map(|(label, passed)| self.field(label, false, &self.passed(passed)));
-        unparse(quote!(#head pub struct #name #lifetime { #(#fields,)* }))
+        unparse_item(quote!(#head pub struct #name #lifetime { #(#fields,)* }))
     }
 
     /// Whether the signature of `kernel` has a lifetime.

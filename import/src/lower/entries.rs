@@ -23,13 +23,15 @@ impl Lower<'_> {
         let CKernel { path, symbol, .. } = kernel;
         let declared = kernel.parameters.as_deref();
         let declared = declared.ok_or("the compiler does not describe its parameters")?;
-        if !is_type_name(path) {
+        self.check_not_refused(symbol)?;
+        if !kernel.can_be_named {
             return Err(
-                "devcopy cannot name it: a name must be ASCII, and a template's arguments \
-                        must be named types or numbers"
+                "it cannot be checked, as no code after the source can name it or the \
+                        type of one of its parameters"
                     .into(),
             );
         }
+        let lookup = self.lookup(kernel).ok_or("a load cannot name it")?;
         let owners = &spellings(path);
         let owner = &without_namespaces(path);
         let mut parameters = Vec::new();
@@ -52,20 +54,45 @@ impl Lower<'_> {
         let mut labels = Vec::from_iter(parameters.iter_mut().map(|(label, _)| label));
         name_fields(&mut labels, false);
 
-        // A driver before CUDA 12.4 finds the kernel of a binary only by its symbol. A symbol in an
-        // unnamed namespace differs from build to build.
-        let is_binary = matches!(self.target, Target::Binary { .. });
-        let needs_symbol =
-            is_binary || kernel.overload.is_some() && !symbol.contains("_GLOBAL__N_");
         Ok(Kernel {
             path: path.clone(),
             symbol: symbol.clone(),
-            lookup: if needs_symbol { symbol } else { path }.clone(),
+            lookup: lookup.clone(),
+            spelling: kernel.spelling.clone(),
+            expression: kernel.expression(),
+            is_optional: kernel.is_optional,
             declaration: self.prototype(path, declared),
             struct_name: String::new(),
             field_name: String::new(),
             parameters,
         })
+    }
+
+    /// The name by which a load asks for `kernel`, if there is one that a load takes.
+    fn lookup<'k>(&self, kernel: &'k CKernel) -> Option<&'k String> {
+        // A driver before CUDA 12.4 finds the kernel of a binary only by its symbol.
+        if matches!(self.target, Target::Binary(_)) {
+            return Some(&kernel.symbol).filter(|it| is_type_name(it));
+        }
+        // The symbol of a kernel in an unnamed namespace differs from build to build.
+        let symbol = Some(&kernel.symbol).filter(|it| !it.contains("_GLOBAL__N_"));
+        let name = Some(&kernel.spelling).filter(|it| is_type_name(it));
+        let lookup = match (&kernel.overload, &kernel.instance) {
+            (Some(_), _) => symbol.or(name),
+            (None, instance) => name.or(instance.as_ref()).or(symbol),
+        };
+        lookup.filter(|it| is_type_name(it))
+    }
+
+    /// Fails if the checks under nvcc have failed on the kernel or the variable `key`.
+    fn check_not_refused(&self, key: &str) -> Result<(), String> {
+        match self.target {
+            Target::Binary(refused) if refused.entries.contains_key(key) => Err(format!(
+                "its check under nvcc fails {}",
+                refused.entries[key]
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn passed(&mut self, index: TypeIndex, site: Site<'_>, label: &mut Label) -> Passed {
@@ -167,8 +194,9 @@ impl Lower<'_> {
     pub(super) fn variable(&mut self, variable: &CVariable) -> Result<Variable, String> {
         let CVariable { path, symbol, .. } = variable;
         let types = &self.c.types;
+        self.check_not_refused(path)?;
         let is_internal = symbol.contains("_INTERNAL_") || symbol.contains("_GLOBAL__N_");
-        if matches!(self.target, Target::Binary { .. }) && (is_internal || path.contains('<')) {
+        if matches!(self.target, Target::Binary(_)) && (is_internal || path.contains('<')) {
             return Err(
                 "a binary gives no access to a template, or to a variable that is `static` \
                         in a namespace or lies in an unnamed one"

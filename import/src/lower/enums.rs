@@ -13,10 +13,9 @@ impl Lower<'_> {
     /// The body of the enum at `index`, which has at least one constant.
     pub(super) fn enumeration(&self, index: TypeIndex, constants: &[Constant]) -> (Body, Facts) {
         let size = self.c.types[index].size;
-        // Debug data gives a negative constant all 64 bits. An enum of C is an `int` if it can be.
-        let is_negative = |constant: &Constant| constant.bits.cast_signed() < 0;
+        // An enum of C is an `int` if it can be.
         let is_int = size == 4 && constants.iter().all(|it| i32::try_from(it.bits).is_ok());
-        let is_signed = is_int || constants.iter().any(is_negative);
+        let is_signed = is_int || constants.iter().any(|it| it.is_negative);
         let Some(tag) = BuiltIn::integer(size, is_signed).filter(|_| size <= 8) else {
             return self.opaque_body(index, "Rust has no enum of its size", Vec::new());
         };

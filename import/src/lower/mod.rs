@@ -29,9 +29,17 @@ use crate::read::Declarations;
 pub(crate) enum Target<'a> {
     /// From their source, at run time.
     Source,
-    /// By nvcc, whose checks can confirm less than those of a load. The types that they have
-    /// refused are given by their spelling in C.
-    Binary { refused: &'a HashSet<String> },
+    /// By nvcc, whose checks can confirm less than those of a load.
+    Binary(&'a Refused),
+}
+
+/// What the checks under nvcc have failed on.
+#[derive(Default)]
+pub(crate) struct Refused {
+    /// The types that must be opaque, as C spells them.
+    pub types: HashSet<String>,
+    /// The message for each kernel, by its symbol, and for each variable, by its name.
+    pub entries: HashMap<String, String>,
 }
 
 /// The state of one translation.
@@ -107,6 +115,10 @@ pub(crate) fn lower(c: &Declarations, hints: &Hints<'_>, target: Target<'_>) -> 
             Ok(variable) => module.variables.push(variable),
             Err(reason) => module.skipped.push((in_c.path.clone(), reason)),
         }
+    }
+    for name in &c.fallbacks {
+        let reason = "only a device with fewer features has it: describe one with reader flags";
+        module.skipped.push((name.clone(), reason.into()));
     }
     module.used = used_items(&module);
     naming::name_all(&mut module, &overloads);

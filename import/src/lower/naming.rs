@@ -29,7 +29,10 @@ pub(super) fn name_all(module: &mut Module, overloads: &[Option<&str>]) {
     for (kernel, list) in module.kernels.iter().zip(overloads) {
         lists.entry(kernel.path.clone()).or_default().extend(*list);
     }
-    for (kernel, list) in module.kernels.iter_mut().zip(overloads) {
+    // A name outside any namespace has no other form to fall back on, so it chooses first.
+    let mut kernels = Vec::from_iter(module.kernels.iter_mut().zip(overloads));
+    kernels.sort_by_key(|(kernel, _)| kernel.path.contains("::"));
+    for (kernel, list) in kernels {
         let suffix = list.map(|own| distinction(own, &lists[&kernel.path]));
         let with_suffix = |wish| format!("{wish} {}", suffix.as_deref().unwrap_or(""));
         let mut wishes = Vec::from_iter(wishes(&kernel.path).into_iter().map(with_suffix));
@@ -47,12 +50,14 @@ pub(super) fn name_all(module: &mut Module, overloads: &[Option<&str>]) {
     }
 
     let mut methods = Scope::with(RESERVED_METHODS.split(' '));
-    for variable in &mut module.variables {
+    let mut variables = Vec::from_iter(&mut module.variables);
+    variables.sort_by_key(|variable| variable.path.contains("::"));
+    for variable in variables {
         let mut wishes = wishes(&variable.path);
         let getter = format!("get {}", wishes[0]);
         // By Rust's conventions, a method with such a name converts or tests its receiver.
         let is_conversion = |wish: &String| {
-            let name = snake_case(wish);
+            let name = snake_case(wish) + "_";
             ["from_", "to_", "into_", "as_", "is_"]
                 .iter()
                 .any(|it| name.starts_with(it))

@@ -50,14 +50,16 @@ impl<'a> Lower<'a> {
         }
         let owner = Owner { spellings, wish };
         let whole = Facts::plain(c_type.size, align);
-        let is_refused = matches!(self.target, Target::Binary { refused }
-            if refused.contains(&self.c.spelling_of(index)));
+        let is_refused = matches!(self.target, Target::Binary(refused)
+            if refused.types.contains(&self.c.spelling_of(index)));
         let mirrored = if is_refused {
             Err("the checks under nvcc cannot look into it")
         } else if self.has_virtual_table(index) {
             Err("it has virtual functions")
+        } else if self.is_method_pointer(index) {
+            return self.opaque_body(index, "it points to a member function", Vec::new());
         } else if self.is_union(index) {
-            self.union(index, owner, whole)
+            self.union(index, owner, Some(align))
         } else {
             self.structure(index, owner, whole)
         };
@@ -77,9 +79,12 @@ impl<'a> Lower<'a> {
     ) -> Result<(Body, Facts), Obstacle> {
         let mut fields = Vec::new();
         if self.c.types.is_empty_class(index) {
+            if whole.size > whole.align {
+                return Err("it holds only empty classes");
+            }
             whole.size = 0;
         } else {
-            self.check_names(index)?;
+            self.check_members(index)?;
             let members = self.flatten(index, 0, false);
             let are_bit_fields = |first: &Placed<'_>, second: &Placed<'_>| {
                 first.member.bits.is_some() && second.member.bits.is_some()
@@ -105,28 +110,27 @@ impl<'a> Lower<'a> {
         Ok((Body::Struct { fields, repr }, facts))
     }
 
-    /// A union whose `whole.align` is 0 has no name, and takes the alignment of its fields.
+    /// A union without a name has no known `align`, and takes that of its fields.
     fn union(
         &mut self,
         index: TypeIndex,
         owner: Owner<'_>,
-        mut whole: Facts,
+        align: Option<usize>,
     ) -> Result<(Body, Facts), Obstacle> {
-        self.check_names(index)?;
+        let size = self.c.types[index].size;
+        self.check_members(index)?;
         let members = self.flatten(index, 0, true);
         let all = self.accessors(&members, owner);
         let fills = |field: &Field| {
             let facts = self.items.facts(&field.ty);
-            facts.is_any_bytes && facts.size == whole.size
+            facts.is_any_bytes && facts.size == size
         };
         let (mut fields, mut accessors): (Vec<_>, Vec<_>) = all.into_iter().partition(fills);
         let aligns = fields.iter().map(|field| self.items.facts(&field.ty).align);
         let natural = aligns
             .max()
             .ok_or("no variant fills its union with plain numbers")?;
-        if whole.align == 0 {
-            whole.align = natural;
-        }
+        let whole = Facts::plain(size, align.unwrap_or(natural));
         let repr = placement::repr(&self.items, &fields, whole.align);
         let repr = repr.ok_or("no `repr` of Rust gives its layout")?;
         self.name(&mut fields, &mut accessors);
@@ -144,8 +148,7 @@ impl<'a> Lower<'a> {
 
     fn anonymous_union(&mut self, placed: Placed<'_>, owner: Owner<'_>) -> Result<Field, Obstacle> {
         let index = self.c.types.resolve(placed.member.of_type);
-        let whole = Facts::plain(self.c.types[index].size, 0);
-        let (body, facts) = self.union(index, owner, whole)?;
+        let (body, facts) = self.union(index, owner, None)?;
         let mut item = self.new_item(index, owner.site("variants"), body);
         item.c_type = "union { ... }".into();
         item.facts = facts;
@@ -204,7 +207,7 @@ impl<'a> Lower<'a> {
 
     /// The bytes that hold a `run` of bit-fields. `None` if they take no bits.
     fn bit_fields(&self, run: &[Placed<'_>]) -> Result<Option<Field>, Obstacle> {
-        if matches!(self.target, Target::Binary { .. }) {
+        if matches!(self.target, Target::Binary(_)) {
             return Err("the checks under nvcc cannot place its bit-fields");
         }
         let all = || {
@@ -256,16 +259,27 @@ impl<'a> Lower<'a> {
     fn name(&self, fields: &mut [Field], accessors: &mut [Field]) {
         let all = fields.iter_mut().chain(accessors);
         let mut labels = Vec::from_iter(all.map(|field| &mut field.label));
-        name_fields(&mut labels, matches!(self.target, Target::Binary { .. }));
+        name_fields(&mut labels, matches!(self.target, Target::Binary(_)));
     }
 
-    /// Fails if a member has a name that no field can stand for.
-    fn check_names(&self, index: TypeIndex) -> Result<(), Obstacle> {
+    /// Fails if no field can stand for one of the members.
+    fn check_members(&self, index: TypeIndex) -> Result<(), Obstacle> {
         let mut seen = HashSet::new();
         for Placed { member, .. } in self.flatten(index, 0, true) {
             let name = &member.name;
             if !name.is_empty() && !seen.insert(name) {
                 return Err("it has two members of one name");
+            }
+            let resolved = &self.c.types.resolved(member.of_type).shape;
+            let is_reference = matches!(
+                resolved,
+                Shape::Pointer {
+                    is_reference: true,
+                    ..
+                }
+            );
+            if is_reference && matches!(self.target, Target::Binary(_)) {
+                return Err("the checks under nvcc cannot look at a member that is a reference");
             }
             if name.contains('$') || !name.is_ascii() && snake_case(name) != *name {
                 return Err("Rust cannot spell the name of one of its members");
@@ -310,6 +324,17 @@ impl<'a> Lower<'a> {
             member.offset == 0 && holds_data && !types.is_empty_class(member.of_type)
         };
         self.members(index).iter().filter(starts_at_zero).count() > 1
+    }
+
+    /// NVIDIA's compilers describe a pointer to a member function as a struct without a name.
+    fn is_method_pointer(&self, index: TypeIndex) -> bool {
+        let names = self
+            .members(index)
+            .iter()
+            .map(|member| member.name.as_str());
+        self.c.types[index].name.is_empty()
+            && self.c.types[index].size == 16
+            && names.eq(["f", "d"])
     }
 
     pub(super) fn has_virtual_table(&self, index: TypeIndex) -> bool {

@@ -22,21 +22,24 @@ pub(super) struct Site<'a> {
 impl<'a> Lower<'a> {
     /// The type at `index`. Notes in `label` if a pointer is assumed to be `const`.
     pub(super) fn ty(&mut self, index: TypeIndex, site: Site<'_>, label: &mut Label) -> Ty {
-        let types = &self.c.types;
         if let Some(path) = self.existing_path(index) {
             return match BuiltIn::in_rust(path) {
                 Some(number) => Ty::BuiltIn(number),
                 None => self.defined(index, Form::Existing, site),
             };
         }
-        let c_type = &types[index];
+        let c_type = &self.c.types[index];
         match (c_type.name.as_str(), &c_type.shape) {
-            ("size_t" | "std::size_t" | "uintptr_t", _) if types.resolved(index).size == 8 => {
+            ("size_t" | "std::size_t" | "uintptr_t", _) if self.is_u64(index) => {
                 Ty::BuiltIn(BuiltIn::number("usize"))
             }
             (_, &Shape::Alias(inner)) => self.ty(inner, site, label),
             _ => self.imported(index, site, label),
         }
+    }
+
+    fn is_u64(&self, index: TypeIndex) -> bool {
+        BuiltIn::in_c(self.c.dialect, self.c.types.resolved(index)) == BuiltIn::in_rust("u64")
     }
 
     /// The type at `index`, which is no alias, whether or not the user has a Rust type for it.
@@ -46,7 +49,9 @@ impl<'a> Lower<'a> {
             return Ty::BuiltIn(built_in);
         }
         match c_type.shape {
-            Shape::Array { element, len } => Ty::Array(self.ty(element, site, label).into(), len),
+            Shape::Array { element, len } => {
+                Ty::Array(self.element(element, site, label).into(), len)
+            }
             Shape::Pointer {
                 target,
                 space: Space::Global,
@@ -63,6 +68,9 @@ impl<'a> Lower<'a> {
             }
             Shape::Pointer { .. } => {
                 self.opaque(index, site, "it points outside the device's global memory")
+            }
+            Shape::Record(_) if c_type.size == 0 => {
+                self.unsupported(index, site, "which has no bytes".into())
             }
             Shape::Record(_) => self.defined(index, Form::Imported, site),
             Shape::Enum(Some(ref constants)) if !constants.is_empty() => {
@@ -95,12 +103,18 @@ impl<'a> Lower<'a> {
             Shape::Incomplete => byte,
             // Only device code can construct such a class.
             Shape::Record(_) if self.has_virtual_table(index) => byte,
-            // A buffer cannot hold unit structs.
-            Shape::Record(_) if types.is_empty_class(index) => {
-                self.opaque(types.resolve(index), site, "it is an empty class")
-            }
-            _ => self.ty(index, site, label),
+            _ => self.element(index, site, label),
         }
+    }
+
+    /// The type at `index`, as an element of an array or a buffer. An empty class takes a byte
+    /// there, which a unit struct does not.
+    fn element(&mut self, index: TypeIndex, site: Site<'_>, label: &mut Label) -> Ty {
+        let types = &self.c.types;
+        if types.is_empty_class(index) && self.existing_path(index).is_none() {
+            return self.opaque(types.resolve(index), site, "it is an empty class");
+        }
+        self.ty(index, site, label)
     }
 
     /// The type that the user calls `stated`, in the place of the `void` at `index`.
@@ -255,7 +269,7 @@ impl<'a> Lower<'a> {
             return id;
         }
         let id = self.items.0.len();
-        let mut item = self.new_item(index, site, Body::Unsupported(String::new()));
+        let mut item = self.new_item(index, site, Body::Pending);
         if form == Form::Opaque {
             item.wishes.insert(0, format!("opaque {}", item.wishes[0]));
         }

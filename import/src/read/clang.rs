@@ -10,11 +10,12 @@ use devcopy::__import::{Described, is_identifier};
 
 use super::{Reader, llvm};
 use crate::error::{Error, Result};
-use crate::sources::Sources;
+use crate::sources::{Embedded, Sources};
 use crate::tool::Tool;
 
 const FLAGS: &str = "-x cl -target spir64 -S -emit-llvm -o - -O0 -g -fstandalone-debug -w \
-                     -Xclang -disable-llvm-passes -Xclang -finclude-default-header -cl-std=CL1.2";
+                     -ferror-limit=0 -Xclang -disable-llvm-passes \
+                     -Xclang -finclude-default-header -cl-std=CL1.2";
 
 /// The starts of the flags for a driver that can change what a source declares. Clang may not know
 /// any other.
@@ -29,6 +30,7 @@ const SHARED_FLAGS: [&str; 6] = [
 
 pub(crate) struct Clang<'a> {
     sources: &'a Sources<'a>,
+    embedded: &'a Embedded,
     tool: Tool<'a>,
     /// Whether the source needs `opencl-c.h`. Clang's own table of built-in functions is much
     /// faster than that header, but lacks the functions of some vendors' extensions.
@@ -36,9 +38,10 @@ pub(crate) struct Clang<'a> {
 }
 
 impl<'a> Clang<'a> {
-    pub fn new(sources: &'a Sources<'a>) -> Result<Self> {
+    pub fn new(sources: &'a Sources<'a>, embedded: &'a Embedded) -> Result<Self> {
         Ok(Self {
             sources,
+            embedded,
             tool: Tool::clang(sources.import.compiler.as_deref(), sources.file)?,
             needs_whole_header: Cell::new(false),
         })
@@ -79,6 +82,24 @@ impl Reader for Clang<'_> {
             first => first,
         }?;
         Ok(llvm::read(&String::from_utf8_lossy(&ir)))
+    }
+
+    /// That device has no extension and no optional feature, except those that the user has stated.
+    fn describe_for_least_device(&self) -> Option<Described> {
+        let stated = &self.sources.import.reader_flags;
+        let is_stated = |word: &str| stated.iter().any(|it| it.strip_prefix("-D") == Some(word));
+        let is_feature = |word: &&str| word.starts_with("cl_") || word.starts_with("__opencl_c_");
+        let features = self
+            .embedded
+            .words_of_directives()
+            .into_iter()
+            .filter(is_feature);
+        let lines = features
+            .filter(|it| !is_stated(it))
+            .map(|it| format!("#undef {it}\n"));
+        let before = Some(String::from_iter(lines)).filter(|text| !text.is_empty())?;
+        let ir = self.compile(&(before + &self.sources.wrapper())).ok()?;
+        Some(llvm::read(&String::from_utf8_lossy(&ir)))
     }
 }
 

@@ -6,7 +6,7 @@ use devcopy::__import::{DescribedKernel, Function, Parameter, Shape, TypeIndex, 
 use devcopy::Dialect;
 
 use crate::hints::{Hint, Hints};
-use crate::names::{bare_name, spellings};
+use crate::names::{bare_name, spellings, without_casts};
 use crate::sources::Sources;
 
 /// Whether the kernel or the variable `path` is not the user's. Host code instantiates many of the
@@ -17,9 +17,17 @@ fn is_foreign(path: &str) -> bool {
 }
 
 pub(crate) struct CKernel {
-    /// The name, such as `sim::advance<float, 3>`.
+    /// The name as people write it, such as `sim::advance<float, 3>`.
     pub path: String,
+    /// The name as the symbol spells it, where a number may have a cast, as in `k<(Mode)1>`.
+    pub spelling: String,
+    /// The name by which the user has had the kernel instantiated, if the compiler tells that.
+    pub instance: Option<String>,
     pub symbol: String,
+    /// Whether code after the source can name the kernel, as far as is known.
+    pub can_be_named: bool,
+    /// Whether a device with few features lacks the kernel.
+    pub is_optional: bool,
     /// The types of the parameters as C++ spells them, if the kernel has overloads.
     pub overload: Option<String>,
     /// `None` if the compiler does not describe them all.
@@ -36,20 +44,31 @@ pub(crate) struct CVariable {
 }
 
 impl CKernel {
-    /// Those of the `described` kernels that the user wants, sorted.
+    /// Those of the `described` kernels that the user wants, sorted. `instances` are the symbols of
+    /// the templates that the user has named.
     pub fn select(
         sources: &Sources<'_>,
         hints: &Hints<'_>,
         described: Vec<DescribedKernel>,
+        instances: &[String],
     ) -> Vec<Self> {
         let named = |kernel| Self::new(sources.dialect, kernel);
         let mut kernels: Vec<_> = described.into_iter().map(named).collect();
         let mut namesakes = HashMap::<_, usize>::new();
         for kernel in &kernels {
-            *namesakes.entry(kernel.path.clone()).or_default() += 1;
+            *namesakes.entry(kernel.spelling.clone()).or_default() += 1;
         }
-        for kernel in kernels.iter_mut().filter(|it| namesakes[&it.path] == 1) {
-            kernel.overload = None;
+        let spellings_of_instances = instances.iter().map(|it| Some(Function::read(it)?.path));
+        let named_as =
+            HashMap::<_, _>::from_iter(spellings_of_instances.zip(&sources.import.instances));
+        for kernel in &mut kernels {
+            kernel
+                .overload
+                .take_if(|_| namesakes[&kernel.spelling] == 1);
+            kernel.instance = named_as
+                .get(&Some(kernel.spelling.clone()))
+                .copied()
+                .cloned();
         }
         let templates = Vec::from_iter(sources.import.instances.iter().map(|it| bare_name(it)));
         kernels.retain(|Self { path, .. }| {
@@ -66,13 +85,17 @@ impl CKernel {
 
     fn new(dialect: Dialect, kernel: DescribedKernel) -> Self {
         let function = Function::read(&kernel.symbol).filter(|_| dialect == Dialect::Cuda);
-        let (path, overload) = match function {
+        let (spelling, overload) = match function {
             Some(Function { path, list }) => (path, Some(list)),
             None => (kernel.symbol.clone(), None),
         };
         Self {
-            path,
+            path: without_casts(&spelling),
+            spelling,
+            instance: None,
             symbol: kernel.symbol,
+            can_be_named: true,
+            is_optional: false,
             overload,
             parameters: kernel.parameters,
             tiles: kernel.tiles,
@@ -82,8 +105,8 @@ impl CKernel {
     /// The C++ expression for this kernel, and for none of its overloads.
     pub fn expression(&self) -> String {
         match &self.overload {
-            Some(list) => format!("(void (*)({list})){}", self.path),
-            None => self.path.clone(),
+            Some(list) => format!("(void (*)({list})){}", self.spelling),
+            None => self.spelling.clone(),
         }
     }
 }

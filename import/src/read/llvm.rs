@@ -15,6 +15,8 @@ use devcopy::__import::{
 };
 use devcopy::Dialect;
 
+use super::questions::ROOT;
+
 /// The starts of the names of the two variables that hold an answer. A number follows.
 pub(super) const VALUE: &str = "devcopy_value";
 pub(super) const ALIGN: &str = "devcopy_align";
@@ -117,6 +119,7 @@ pub(super) fn read(ir: &str) -> Described {
             answers,
             variables: Vec::new(),
         },
+        instances: Vec::new(),
     }
 }
 
@@ -172,7 +175,7 @@ impl<'a> Metadata<'a> {
 
     fn read_type(&mut self, node: Node<'a>) -> Type {
         // The typedefs of the questions are not names that the user knows.
-        let name = Some(node.name()).filter(|name| !name.starts_with("devcopy_root"));
+        let name = Some(node.name()).filter(|name| !name.starts_with(ROOT));
         let name = name.unwrap_or_default();
         let size = node.bytes("size");
         let Some(tag) = node.field("tag").and_then(|it| it.strip_prefix("DW_TAG_")) else {
@@ -289,9 +292,11 @@ fn number(name: &str, size: usize) -> Type {
 }
 
 fn constant(node: Node<'_>) -> Option<Constant> {
+    let value: i128 = node.field("value")?.parse().ok()?;
     Some(Constant {
         name: node.name(),
-        bits: node.field("value")?.parse::<i128>().ok()? as u64,
+        bits: value as u64,
+        is_negative: value < 0,
     })
 }
 

@@ -1,7 +1,8 @@
 //! Has a compiler describe the kernels of a source, and every C type that they reach.
 //!
 //! Debug data lacks alignments, and NVIDIA's also lacks the members of a struct that no code looks
-//! into. So the source is described again with [`questions`] after it, until none is left.
+//! into. So the source is described again with [`questions`] after it, until a [`walk`] through
+//! the types finds nothing more to ask.
 
 mod clang;
 mod declaration;
@@ -10,19 +11,19 @@ mod llvm;
 mod nvcc;
 mod nvrtc;
 mod questions;
+mod walk;
 
-use std::collections::HashMap;
-use std::mem;
+use std::collections::{BTreeSet, HashMap};
 
-use devcopy::__import::{Described, Shape, Type, TypeIndex, Types};
+use devcopy::__import::{Described, Description, Shape, Type, TypeIndex, Types};
 use devcopy::Dialect;
 
 pub(crate) use self::clang::Clang;
 pub(crate) use self::entries::{CKernel, CVariable};
-pub(crate) use self::nvcc::{Built, Nvcc};
+pub(crate) use self::nvcc::{Built, Nvcc, STAMP};
 pub(crate) use self::nvrtc::Nvrtc;
-use self::questions::{Question, Questions};
-use crate::error::{Error, Result};
+use self::questions::Questions;
+use crate::error::Result;
 use crate::hints::Hints;
 use crate::names::spellings;
 use crate::sources::Sources;
@@ -35,6 +36,10 @@ const MAX_ROUNDS: usize = 24;
 pub(crate) trait Reader {
     /// Describes the source, with the text `after` it.
     fn describe(&self, after: &str) -> Result<Described>;
+
+    /// Describes the source as a device with the fewest features sees it. `None` if the source does
+    /// not ask for features, or does not compile without them.
+    fn describe_for_least_device(&self) -> Option<Described>;
 }
 
 /// What C has, of the things that the user wants.
@@ -44,7 +49,11 @@ pub(crate) struct Declarations {
     pub types: Types,
     /// Sorted by name, so that the output does not depend on the compiler.
     pub kernels: Vec<CKernel>,
+    /// The names of the kernels that only a device with fewer features has.
+    pub fallbacks: BTreeSet<String>,
     pub variables: Vec<CVariable>,
+    /// The type and the alignment at the place of each question that the compiler has accepted.
+    answers: Vec<(TypeIndex, usize)>,
     /// The types that the user has named as elements, by those names.
     pub elements: HashMap<String, TypeIndex>,
     /// For each struct, union and enum that has any, the typedefs that name it, sorted.
@@ -54,26 +63,44 @@ pub(crate) struct Declarations {
 impl Declarations {
     pub fn read(sources: &Sources<'_>, reader: &dyn Reader, hints: &Hints<'_>) -> Result<Self> {
         let mut questions = Questions::new(sources.dialect);
-        let mut described = reader.describe("")?;
-        let mut rounds_left = MAX_ROUNDS;
-        loop {
-            let mut declarations = Self::new(sources, hints, &mut described);
-            let new = questions.walk(&mut declarations, &described.description.answers, hints);
-            if new.is_empty() || rounds_left == 0 {
-                return Ok(declarations);
+        let mut declarations = Self::new(sources, hints, reader.describe("")?);
+        let mut new = questions.walk(&mut declarations, hints);
+        for _ in 0..MAX_ROUNDS {
+            if new.is_empty() {
+                break;
             }
-            rounds_left -= 1;
-            described = match ask(reader, &mut questions, &new)? {
-                Some(described) => described,
-                None => return Ok(declarations),
-            };
+            if let Some(described) = questions.ask(reader, &new)? {
+                declarations = Self::new(sources, hints, described);
+            }
+            // Even without a new answer, the walk may find another way to a type.
+            new = questions.walk(&mut declarations, hints);
         }
+        if let Some(least) = reader.describe_for_least_device() {
+            declarations.compare_with(CKernel::select(sources, hints, least.kernels, &[]));
+        }
+        Ok(declarations)
+    }
+
+    /// Notes the differences from the kernels of the `least` device.
+    fn compare_with(&mut self, least: Vec<CKernel>) {
+        let mut others = BTreeSet::from_iter(least.into_iter().map(|kernel| kernel.spelling));
+        for kernel in &mut self.kernels {
+            // The least device was not asked for any template.
+            kernel.is_optional = !others.contains(&kernel.spelling) && kernel.instance.is_none();
+        }
+        for kernel in &self.kernels {
+            others.remove(&kernel.spelling);
+        }
+        self.fallbacks = others;
     }
 
     /// Takes the kernels, the variables and the types out of `described`.
-    fn new(sources: &Sources<'_>, hints: &Hints<'_>, described: &mut Described) -> Self {
-        let description = &mut described.description;
-        let types = mem::take(&mut description.types);
+    fn new(sources: &Sources<'_>, hints: &Hints<'_>, described: Described) -> Self {
+        let Description {
+            types,
+            answers,
+            variables,
+        } = described.description;
         let mut typedefs = HashMap::<_, Vec<_>>::new();
         for index in types.indices() {
             let Type { name, shape, .. } = &types[index];
@@ -86,8 +113,10 @@ impl Declarations {
         typedefs.values_mut().for_each(|names| names.sort());
         Self {
             dialect: sources.dialect,
-            kernels: CKernel::select(sources, hints, mem::take(&mut described.kernels)),
-            variables: CVariable::select(&types, &description.variables),
+            kernels: CKernel::select(sources, hints, described.kernels, &described.instances),
+            fallbacks: BTreeSet::new(),
+            variables: CVariable::select(&types, &variables),
+            answers,
             elements: HashMap::new(),
             types,
             typedefs,
@@ -123,30 +152,4 @@ impl Declarations {
         let names = names.filter(|name| !name.is_empty());
         names.flat_map(|name| spellings(name)).collect()
     }
-}
-
-/// Describes the source with the `new` questions added to the others, or with as many of them as
-/// the compiler accepts. `None` if it accepts none.
-///
-/// C++ cannot name every type, and one such type must not keep other kernels from being imported.
-fn ask(
-    reader: &dyn Reader,
-    questions: &mut Questions,
-    new: &[Question],
-) -> Result<Option<Described>> {
-    match reader.describe(&questions.text_with(new)) {
-        Ok(described) if described.description.answers.len() == questions.len() + new.len() => {
-            questions.accept(new);
-            return Ok(Some(described));
-        }
-        Ok(_) | Err(Error::Compile { .. }) => {}
-        Err(other) => return Err(other),
-    }
-    if let [only] = new {
-        questions.reject(only);
-        return Ok(None);
-    }
-    let (front, back) = new.split_at(new.len() / 2);
-    let first = ask(reader, questions, front)?;
-    Ok(ask(reader, questions, back)?.or(first))
 }

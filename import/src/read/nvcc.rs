@@ -14,14 +14,14 @@ use crate::tool::Tool;
 /// The name of the file that nvcc is given. A symbol in an unnamed namespace depends on this name.
 const WRAPPER: &str = "devcopy.cu";
 
+/// The start of a [`stamp`](Nvcc::stamp).
+pub(crate) const STAMP: &str = "devcopy_source_";
+
 pub(crate) struct Nvcc<'a> {
     sources: &'a Sources<'a>,
     tool: Tool<'a>,
-    /// Sorted, and not empty.
+    /// Sorted, and not empty. The types are read for the last.
     pub architectures: Vec<u32>,
-    /// The name of an empty kernel that each build gets. The name holds a digest of the sources and
-    /// the settings, which shows whether a stored binary is current.
-    pub stamp: String,
 }
 
 /// What one run of nvcc has built.
@@ -53,7 +53,6 @@ impl<'a> Nvcc<'a> {
         Ok(Self {
             sources,
             tool: Tool::nvcc(sources.import.compiler.as_deref(), sources.file)?,
-            stamp: format!("devcopy_source_{}", digest(sources, &architectures)?),
             architectures,
         })
     }
@@ -91,6 +90,42 @@ impl<'a> Nvcc<'a> {
         })
     }
 
+    /// The errors, if there are any, of the source and the text `after` it for one `architecture`.
+    pub fn errors(&self, after: &str, architecture: u32) -> Option<String> {
+        let mut command = self.command();
+        command.args(["-ptx", "-w", "-Xcudafe=--error_limit=100000"]);
+        command.arg(format!("-arch=compute_{architecture}"));
+        match self.tool.compile(&mut command, WRAPPER, &self.text(after)) {
+            Err(Error::Compile { log, .. }) => Some(log),
+            _ => None,
+        }
+    }
+
+    /// The name of an empty kernel that shows whether a stored binary is current. The source must
+    /// have been described.
+    ///
+    /// The name holds a digest of the settings, and of the files that are neither the system's nor
+    /// the toolkit's. It does not depend on where those are, on a byte order mark or on the style
+    /// of line endings.
+    pub fn stamp(&self) -> Result<String> {
+        let import = self.sources.import;
+        let settings = (&self.architectures, &import.defines, &import.flags);
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{settings:?}").as_bytes());
+        let toolkit = self.tool.home()?;
+        let read = prerequisites(&String::from_utf8_lossy(&self.tool.read("user.d")?));
+        let is_elsewhere = |path: &&PathBuf| {
+            let real = dunce::canonicalize(path);
+            !self.sources.headers.contains(*path) && real.is_ok_and(|it| !it.starts_with(&toolkit))
+        };
+        for path in self.sources.paths().chain(read.iter().filter(is_elsewhere)) {
+            let bytes = fs::read(path).map_err(Error::io("read", path))?;
+            let text = String::from_utf8_lossy(&bytes).replace(['\r', '\u{feff}'], "");
+            hasher.update(blake3::hash(text.as_bytes()).as_bytes());
+        }
+        Ok(format!("{STAMP}{}", &hasher.finalize().to_hex()[..16]))
+    }
+
     fn command(&self) -> Command {
         let flags = &self.sources.import.flags;
         let mut command = self.tool.command();
@@ -111,7 +146,8 @@ impl<'a> Nvcc<'a> {
     /// The whole source. Taking the address of a template instantiates it.
     fn text(&self, after: &str) -> String {
         let mut text = self.sources.wrapper();
-        text += &format!("extern \"C\" __global__ void {}() {{}}\n", self.stamp);
+        // The symbols in an unnamed namespace are made from the first external definition.
+        text += "extern \"C\" __global__ void devcopy_anchor() {}\n";
         for (number, name) in self.sources.import.instances.iter().enumerate() {
             text += &format!("auto devcopy_instance{number} = &{name};\n");
         }
@@ -128,27 +164,17 @@ impl Reader for Nvcc<'_> {
                 .last()
                 .map(|it| format!("-arch=compute_{it}")),
         );
+        command.args(["-MMD", "-MF", "user.d"]);
         command.args(&self.sources.import.reader_flags);
         self.tool
             .compile(&mut command, WRAPPER, &self.text(after))?;
         Ok(Described::from_ptx(&self.tool.read("out.debug")?))
     }
-}
 
-/// A digest of the user's files and settings. It does not depend on where the files are, on a byte
-/// order mark or on the style of line endings.
-fn digest(sources: &Sources<'_>, architectures: &[u32]) -> Result<String> {
-    let import = sources.import;
-    let settings = (architectures, &import.defines, &import.flags);
-    let mut hashes = vec![blake3::hash(format!("{settings:?}").as_bytes()).to_hex()];
-    for path in sources.paths() {
-        let bytes = fs::read(path).map_err(Error::io("read", path))?;
-        let text = String::from_utf8_lossy(&bytes).replace(['\r', '\u{feff}'], "");
-        hashes.push(blake3::hash(text.as_bytes()).to_hex());
+    /// The user has named the devices, and the checks must hold for each.
+    fn describe_for_least_device(&self) -> Option<Described> {
+        None
     }
-    hashes.sort();
-    let all = String::from_iter(hashes.iter().map(|hash| hash.as_str()));
-    Ok(blake3::hash(all.as_bytes()).to_hex()[..16].into())
 }
 
 /// The absolute paths on which the rule for `make` depends. nvcc writes one on each line.

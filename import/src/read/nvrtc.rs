@@ -7,34 +7,37 @@ use super::Reader;
 use crate::error::{Error, Result};
 use crate::sources::{Embedded, Sources, settings, with_slashes};
 
-/// The compute capability whose `__CUDA_ARCH__` the source sees. It is fixed, so that the output
-/// does not depend on the machine. Every NVRTC that devcopy supports has it.
-const ARCHITECTURE: usize = 80;
+/// The compute capabilities whose `__CUDA_ARCH__` the source sees. They are fixed, so that the
+/// output does not depend on the machine. NVRTC has both from version 11.8 on.
+const ARCHITECTURE: usize = 90;
+const LEAST_ARCHITECTURE: usize = 75;
 
 pub(crate) struct Nvrtc<'a> {
     sources: &'a Sources<'a>,
     compiler: Compiler,
     text: String,
     options: Options,
+    /// Whether the source asks for the architecture, and the user has stated none.
+    depends_on_device: bool,
 }
 
 impl<'a> Nvrtc<'a> {
     pub fn new(sources: &'a Sources<'a>, embedded: &Embedded) -> Result<Self> {
-        let mut architecture = ARCHITECTURE;
+        let mut architecture = None;
         let mut options = settings(sources.import, Dialect::Cuda);
         for flag in &sources.import.reader_flags {
             match flag
                 .strip_prefix("-arch=sm_")
                 .and_then(|it| it.parse().ok())
             {
-                Some(stated) => architecture = stated,
+                Some(stated) => architecture = Some(stated),
                 None => options = options.flag(Dialect::Cuda, flag),
             }
         }
         for (name, text) in &embedded.headers {
             options = options.header(name, text.content());
         }
-        let compiler = Compiler::cuda(architecture).map_err(|error| {
+        let compiler = Compiler::cuda(architecture.unwrap_or(ARCHITECTURE)).map_err(|error| {
             Error::NoCompiler(format!("importing CUDA C++ needs NVRTC, but {error}"))
         })?;
         let content = embedded.main.content().trim_start_matches('\u{feff}');
@@ -43,6 +46,8 @@ impl<'a> Nvrtc<'a> {
             compiler,
             text: format!("#line 1 \"{}\"\n{content}", with_slashes(sources.file)),
             options,
+            depends_on_device: architecture.is_none()
+                && embedded.words_of_directives().contains("__CUDA_ARCH__"),
         })
     }
 }
@@ -61,5 +66,13 @@ impl Reader for Nvrtc<'_> {
             },
             other => Error::Invalid(format!("{}: {other}", file.display())),
         })
+    }
+
+    fn describe_for_least_device(&self) -> Option<Described> {
+        let compiler = self
+            .depends_on_device
+            .then(|| Compiler::cuda(LEAST_ARCHITECTURE))?
+            .ok()?;
+        Described::by_nvrtc(&compiler, &self.text, &self.options, "", &[]).ok()
     }
 }

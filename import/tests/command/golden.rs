@@ -30,7 +30,8 @@ fn opencl() {
 #[test]
 fn cuda() {
     let arguments = "zoo.cu | -Iinclude | --instantiate=sim::advance<float, 3> \
-                     | --instantiate=sim::advance<int,2>";
+                     | --instantiate=sim::advance<int,2> \
+                     | --instantiate=sized<256, sim::Mode::Running>";
     assert_current(arguments, "../launch/generated/cuda.rs");
 }
 

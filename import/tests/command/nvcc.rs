@@ -14,16 +14,26 @@ fn has(binary: &[u8], text: &str) -> bool {
 fn check_notices_an_edit_that_only_the_binary_shows() {
     let source = "#include <vector>\n#include \"a.h\"\n__global__ void k(int *p) { *p = VALUE; }\n\
                   void host(std::vector<int> &v) { k<<<1, 1>>>(v.data()); }\n";
-    let project = Project::with(&[("a.cu", source), ("a.h", "#define VALUE 1\n")]);
-    project.run("a.cu --nvcc 90 -o a.rs").succeeds(&[]);
-    assert_eq!(project.list(), ["a.cu", "a.fatbin", "a.h", "a.rs"]);
+    let project = Project::with(&[("a.cu", source), ("lib/a.h", "#define VALUE 1\n")]);
+    // Only nvcc knows this folder, as the importer does not read flags.
+    let import = format!(
+        "a.cu --flag=-I{} --nvcc 90 -o a.rs",
+        project.path("lib").display()
+    );
+    project.write("a.fatbin", "another tool's");
+    project
+        .run(&import)
+        .fails(&["a.fatbin was not written by devcopy-import"]);
+    fs::remove_file(project.path("a.fatbin")).unwrap();
+    project.run(&import).succeeds(&[]);
+    assert_eq!(project.list(), ["a.cu", "a.fatbin", "a.rs", "lib"]);
     assert_has(&project.read("a.rs"), &["include_bytes!(\"a.fatbin\")"]);
 
-    project.write("a.h", "\u{feff}#define VALUE 1\r\n");
-    project.run("a.cu --nvcc 90 -o a.rs --check").succeeds(&[]);
-    project.write("a.h", "#define VALUE 2\n");
+    project.write("lib/a.h", "\u{feff}#define VALUE 1\r\n");
+    project.run(&format!("{import} --check")).succeeds(&[]);
+    project.write("lib/a.h", "#define VALUE 2\n");
     let words = ["a.fatbin was built from other sources"];
-    project.run("a.cu --nvcc 90 -o a.rs --check").fails(&words);
+    project.run(&format!("{import} --check")).fails(&words);
 }
 
 #[test]
@@ -46,8 +56,26 @@ fn the_checks_hold_for_each_architecture() {
         "struct Args {\n#if __CUDA_ARCH__ >= 900\nfloat value;\n#else\nint value;\n#endif\n};
                   __global__ void k(Args args) {}";
     let project = Project::with(&[("a.cu", source)]);
-    let words = ["in Rust, Args.value is f32"];
+    let words = ["for sm_80", "in Rust, Args.value is f32"];
     project.run("a.cu --nvcc 80,90 -o a.rs").fails(&words);
+}
+
+#[test]
+fn a_failed_check_does_not_stop_the_other_kernels() {
+    let source = "#include <complex>
+                  namespace inner { extern \"C\" __global__ void lost(int) {} }
+                  __global__ void turn(std::complex<float> *) {}
+                  __global__ void plain(int) {}";
+    let project = Project::with(&[("a.cu", source)]);
+    let words = [
+        "`lost` is not imported, because its check under nvcc fails",
+        "2 kernels",
+    ];
+    project.run("a.cu --nvcc 90 -o a.rs").succeeds(&words);
+    assert_has(
+        &project.read("a.rs"),
+        &["The bytes of `complex<float>`", "pub struct Plain"],
+    );
 }
 
 #[test]

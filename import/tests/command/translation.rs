@@ -28,18 +28,12 @@ fn an_opencl_kernel_that_rust_cannot_express_is_reported() {
 #[test]
 fn a_cuda_kernel_that_cannot_be_checked_does_not_stop_the_others() {
     let source = "struct Good { int a; }; struct Lost { int b; };
-                  namespace inner { extern \"C\" __global__ void lost(Lost value) {} }
-                  template <char C> __global__ void letter() {}
+                  namespace inner { extern \"C\" __global__ void lost(Lost, Good) {} }
                   __global__ void first(Good value) {}
                   __global__ void second(Good *value) {}";
     let project = Project::with(&[("a.cu", source)]);
-    let run = project.run("a.cu --instantiate letter<65> -o a.rs");
-    run.succeeds(&[
-        "`lost` is not imported",
-        "cannot be checked",
-        "cannot name it",
-        "2 kernels",
-    ]);
+    let run = project.run("a.cu -o a.rs");
+    run.succeeds(&["`lost` is not imported", "cannot be checked", "2 kernels"]);
     let rust = project.read("a.rs");
     assert_has(
         &rust,
@@ -58,6 +52,39 @@ fn a_reader_flag_stands_for_the_device() {
     let rust = project.read("a.rs");
     assert_has(&rust, &["pub struct Special"]);
     assert!(!rust.contains("Wide") && !rust.contains("vendor"), "{rust}");
+}
+
+#[test]
+fn a_kernel_that_only_lesser_devices_have_is_reported() {
+    let source = "#if __CUDA_ARCH__ >= 800\n__global__ void fast() {}\n\
+                  #else\n__global__ void slow() {}\n#endif\n";
+    let project = Project::with(&[("a.cu", source)]);
+    project
+        .run("a.cu -o a.rs")
+        .succeeds(&["`slow` is not imported"]);
+    assert_has(
+        &project.read("a.rs"),
+        &["pub fast: Option<UnsafeKernel<Fast>>"],
+    );
+    project
+        .run("a.cu --reader-flag -arch=sm_75 -o a.rs")
+        .succeeds(&[]);
+    assert_has(&project.read("a.rs"), &["pub slow: UnsafeKernel<Slow>"]);
+}
+
+/// NVRTC reads only the embedded texts, so the import shows that they suffice.
+#[test]
+fn an_include_may_climb_out_of_an_include_folder() {
+    let project = Project::with(&[
+        (
+            "src/a.cu",
+            "#include \"../t.h\"\n__global__ void k(t value) {}",
+        ),
+        ("lib/t.h", "typedef short t;"),
+        ("lib/include/empty.h", ""),
+    ]);
+    project.run("src/a.cu -I lib/include -o a.rs").succeeds(&[]);
+    assert_has(&project.read("a.rs"), &["pub value: i16"]);
 }
 
 #[test]

@@ -103,6 +103,16 @@ fn templates_and_overloads_are_told_apart(context: &Context) -> Outcome {
     // SAFETY: one thread uses the one element.
     unsafe { kernels.scale_int.launch(&queue, 1, ScaleInt { value }) }?;
     assert_eq!((float.to_vec()?[0], int.to_vec()?[0]), (5.0, 21));
+
+    let mut sum = context.buffer(1)?;
+    let out = sum.view_mut();
+    // SAFETY: one thread writes the one element.
+    unsafe {
+        kernels
+            .sized_256_200
+            .launch(&queue, 1, Sized256_200 { out })
+    }?;
+    assert_eq!(sum.to_vec()?, [456]);
     Ok(())
 }
 

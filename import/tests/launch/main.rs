@@ -19,27 +19,37 @@ mod generated {
     pub mod opencl;
 }
 
-use devcopy::{Compiler, Context};
+use devcopy::{Compiler, Context, Dialect};
 use generated::cuda as zoo;
 use harness::{Outcome, require};
 
-tests![nvrtc_confirms_each_cuda_signature];
+tests![
+    nvrtc_confirms_each_cuda_signature,
+    a_kernel_for_recent_gpus_is_optional
+];
 
 fn main() -> std::process::ExitCode {
     harness::run()
 }
 
-/// This needs no GPU. The options name every kernel, so every kernel is checked.
+/// This needs no GPU. The options name the other kernels, so they are checked too.
 fn nvrtc_confirms_each_cuda_signature(_: &Context) -> Outcome {
     let compiler = Compiler::cuda(90);
     require(compiler.is_ok(), "NVRTC")?;
     let (compiler, options) = (compiler?, zoo::Kernels::options());
-    compiler.check_kernel::<zoo::Weigh>(zoo::SOURCE, "weigh", &options)?;
+    compiler.check_kernel::<zoo::Recent>(zoo::SOURCE, "recent", &options)?;
     compiler.check_variable::<zoo::Point>(zoo::SOURCE, "origin", &options)?;
     compiler.check_variable::<[i32; 2]>(zoo::SOURCE, "table", &options)?;
 
     let swapped = options.kernel::<zoo::AdvanceInt2>("sim::advance<float, 3>");
     let checked = compiler.check_kernel::<zoo::Weigh>(zoo::SOURCE, "weigh", &swapped);
     harness::refused(checked, &["does not match"]);
+    Ok(())
+}
+
+fn a_kernel_for_recent_gpus_is_optional(context: &Context) -> Outcome {
+    require(context.device().dialect() == Dialect::Cuda, "CUDA")?;
+    let is_recent = context.device().compute_capability() >= Some((8, 9));
+    assert_eq!(zoo::Kernels::load(context)?.recent.is_some(), is_recent);
     Ok(())
 }

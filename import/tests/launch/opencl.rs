@@ -13,6 +13,7 @@ tests![
     a_struct_with_pointers_goes_in_a_table,
     kernels_from_macros_and_with_odd_names_run,
     local_memory_and_images_are_passed,
+    a_kernel_that_needs_an_extension_is_optional,
     one_buffer_serves_the_files_of_a_folder,
 ];
 
@@ -154,6 +155,12 @@ fn local_memory_and_images_are_passed(context: &Context) -> Outcome {
     // SAFETY: one work-item uses the one pixel of each image.
     unsafe { kernels.sample.launch(&queue, 1, arguments) }?;
     assert_eq!(doubled.to_vec()?, [[2.0, 4.0, 6.0, 8.0]]);
+    Ok(())
+}
+
+fn a_kernel_that_needs_an_extension_is_optional(context: &Context) -> Outcome {
+    let has_halves = context.device().has_extension("cl_khr_fp16");
+    assert_eq!(load(context)?.halve.is_some(), has_halves);
     Ok(())
 }
 

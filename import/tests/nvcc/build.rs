@@ -21,5 +21,6 @@ fn main() -> Result<(), Error> {
     hinted.build("hinted.rs")?;
     zoo.instantiate("sim::advance<float, 3>")
         .instantiate("sim::advance<int, 2>")
+        .instantiate("sized<256, sim::Mode::Running>")
         .build("zoo.rs")
 }

@@ -3,6 +3,8 @@
 
 typedef enum { OP_ADD, OP_MUL_ADD = 5, OP_UNDO = -3, OP_LAST = OP_MUL_ADD } op_t;
 
+enum wide { WIDE_LEAST, WIDE_MOST = 0xffffffffffffffffUL };
+
 typedef struct __attribute__((packed)) {
     char tag;
     int count;
@@ -95,5 +97,10 @@ DEFINE_FILL(long2)
 
 // These names mean something else in the generated Rust.
 kernel void kernels(void) {}
-kernel void program(int crate, int fn, int gen) {}
+kernel void program(int crate, int fn, enum wide gen) {}
 kernel void scene(global scene_t *scenes) {}
+
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+kernel void halve(global half *value) { *value /= 2; }
+#endif

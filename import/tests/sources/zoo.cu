@@ -70,7 +70,7 @@ struct Negate {
 // No code looks into these, so the first description lacks their members.
 struct Inner { double mass; };
 struct alignas(8) Aligned { float x, y; };
-struct Outer { const Inner *inner; Outer *next; Aligned pair; };
+struct Outer { const Inner *inner; Outer *next; Aligned pair; Negate unused[3]; };
 struct Handle;
 
 struct Shape {
@@ -113,6 +113,12 @@ __global__ void reverse(int *values) {
     __syncthreads();
     values[threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];
 }
+
+template <unsigned Size, sim::Mode M> __global__ void sized(unsigned *out) { *out = Size + (int)M; }
+
+#if __CUDA_ARCH__ >= 890 || !defined(__CUDACC_RTC__)
+__global__ void recent(int *value) { *value = 89; }
+#endif
 
 namespace {
 __global__ void hidden(point_t *point) { point->x = 9; }

@@ -135,11 +135,22 @@ fn import(corpus: &Path, code_base: CodeBase, target: &Target, package: &Path) -
             println!("not imported: {name}: `{kernel}`");
         }
         let count = listed.iter().filter(is_imported).count();
+        // NVRTC checks only the kernels that the options name.
+        let optional = bindings
+            .kernels()
+            .iter()
+            .filter(|it| it.is_optional && listed.contains(&it.name));
+        let named =
+            optional.map(|it| format!(".kernel::<{module}::{}>({:?})", it.signature, it.name));
+        let options = format!(
+            "{{ {module}::Kernels::options(){} }}",
+            String::from_iter(named)
+        );
         writeln!(imported.declarations, "mod {module};")?;
         writeln!(
             imported.list,
             "Module {{ file: {name:?}, source: {module}::SOURCE, kernels: {count}, options: \
-             {module}::Kernels::options, load: |it| {module}::Kernels::load(it).map(drop) }},"
+             || {options}, load: |it| {module}::Kernels::load(it).map(drop) }},"
         )?;
     }
     Ok(imported)
@@ -160,7 +171,8 @@ fn write_package(package: &Path, name: &str, code_base: CodeBase, imported: &Imp
         declarations, list, ..
     } = imported;
     let main = format!(
-        "{declarations}\n#[rustfmt::skip]\nfn main() -> devcopy_bench::Result {{\n\
+        "{declarations}\n#[rustfmt::skip]\n#[allow(clippy::redundant_closure)]\n\
+         fn main() -> devcopy_bench::Result {{\n\
          use devcopy_bench::imported::{{Module, load_all}};\n\
          load_all(devcopy::Dialect::{:?}, &[\n{list}])\n}}\n",
         code_base.dialect()

@@ -176,6 +176,13 @@ pub struct Aligned {
     pub y: f32,
 }
 
+/// The bytes of `Negate`.
+///
+/// Only its size and its alignment are checked, because it is an empty class.
+#[derive(Clone, Copy, Debug, Default, PartialEq, DeviceCopy, Unpack)]
+#[repr(transparent)]
+pub struct OpaqueNegate(#[device_copy(opaque)] pub [u8; 1]);
+
 /// `Outer`
 #[derive(Debug, Default, DeviceCopy)]
 #[repr(C)]
@@ -186,6 +193,8 @@ pub struct Outer<'a> {
     pub next: DevicePtrMut<'a, Outer<'a>>,
     /// `Aligned pair`
     pub pair: Aligned,
+    /// `Negate unused[3]`
+    pub unused: [OpaqueNegate; 3],
 }
 
 /// The bytes of `function pointer`.
@@ -264,6 +273,18 @@ pub struct ReadOdd<'a> {
     pub either: Either,
     /// `double *out`
     pub out: GlobalMut<'a, f64>,
+}
+
+/// The arguments of `recent`.
+///
+/// ```c
+/// __global__ void recent(int *value)
+/// ```
+#[derive(Debug, DeviceCopy)]
+#[repr(C)]
+pub struct Recent<'a> {
+    /// `int *value`
+    pub value: GlobalMut<'a, i32>,
 }
 
 /// The arguments of `reverse`.
@@ -346,6 +367,18 @@ pub struct ReadBody<'a> {
     pub out: GlobalMut<'a, f32>,
 }
 
+/// The arguments of `sized<256, 200>`.
+///
+/// ```c
+/// __global__ void sized<256, 200>(unsigned int *out)
+/// ```
+#[derive(Debug, DeviceCopy)]
+#[repr(C)]
+pub struct Sized256_200<'a> {
+    /// `unsigned int *out`
+    pub out: GlobalMut<'a, u32>,
+}
+
 /// The arguments of `unread`.
 ///
 /// ```c
@@ -396,6 +429,8 @@ pub struct Kernels {
     pub hidden: UnsafeKernel<Hidden<'static>>,
     /// `read_odd`
     pub read_odd: UnsafeKernel<ReadOdd<'static>>,
+    /// `recent`, if the source has it on this device.
+    pub recent: Option<UnsafeKernel<Recent<'static>>>,
     /// `reverse`
     pub reverse: UnsafeKernel<Reverse<'static>>,
     /// `scale`
@@ -408,6 +443,8 @@ pub struct Kernels {
     pub advance_int_2: UnsafeKernel<AdvanceInt2<'static>>,
     /// `sim::read_body`
     pub read_body: UnsafeKernel<ReadBody<'static>>,
+    /// `sized<256, 200>`
+    pub sized_256_200: UnsafeKernel<Sized256_200<'static>>,
     /// `unread`
     pub unread: UnsafeKernel<Unread<'static>>,
     /// `weigh`
@@ -430,17 +467,21 @@ impl Kernels {
         options: &devcopy::Options,
     ) -> devcopy::Result<Self> {
         let program = devcopy::Program::with_options(context, SOURCE, options)?;
+        let names = program.kernel_names();
+        let has = |name: &str| names.iter().any(|listed| listed == name);
         Ok(Self {
             apply: program.kernel("apply")?,
             gather: program.kernel("gather")?,
             hidden: program.kernel("hidden")?,
             read_odd: program.kernel("read_odd")?,
+            recent: has("recent").then(|| program.kernel("recent")).transpose()?,
             reverse: program.kernel("reverse")?,
             scale_float: program.kernel("_Z5scalePf")?,
             scale_int: program.kernel("_Z5scalePi")?,
             advance_float_3: program.kernel("sim::advance<float, 3>")?,
             advance_int_2: program.kernel("sim::advance<int, 2>")?,
             read_body: program.kernel("sim::read_body")?,
+            sized_256_200: program.kernel("sized<256, sim::Mode::Running>")?,
             unread: program.kernel("unread")?,
             weigh: program.kernel("weigh")?,
             program,
@@ -450,6 +491,7 @@ impl Kernels {
     /// The options that the kernels need. They allow ranges of up to three dimensions.
     pub fn options() -> devcopy::Options {
         let mut options = devcopy::Options::new();
+        options = options.dimensions(3);
         options = options
             .header("include/shapes.h", include_str!("../../sources/include/shapes.h"));
         options = options.header("real.h", include_str!("../../sources/real.h"));
@@ -464,9 +506,10 @@ impl Kernels {
         options = options.kernel::<AdvanceFloat3>("sim::advance<float, 3>");
         options = options.kernel::<AdvanceInt2>("sim::advance<int, 2>");
         options = options.kernel::<ReadBody>("sim::read_body");
+        options = options.kernel::<Sized256_200>("sized<256, sim::Mode::Running>");
         options = options.kernel::<Unread>("unread");
         options = options.kernel::<Weigh>("weigh");
-        options.dimensions(3)
+        options
     }
 
     /// Read access to `point_t origin`.

@@ -13,6 +13,14 @@ pub struct Block {
     pub quants: [u8; 6],
 }
 
+/// The type for `vec3` must have its size and its alignment.
+#[rustfmt::skip]
+const _: () = {
+    let has_size = size_of::<crate::hinted::Vec3>() == 12;
+    let has_alignment = align_of::<crate::hinted::Vec3>() == 4;
+    assert!(has_size && has_alignment);
+};
+
 /// The bytes of `secret_t`.
 ///
 /// Only its size and its alignment are checked, because it was imported as such.
@@ -130,6 +138,7 @@ impl Kernels {
     /// The options that the kernels need. They allow ranges of up to three dimensions.
     pub fn options() -> devcopy::Options {
         let mut options = devcopy::Options::new();
+        options = options.dimensions(3);
         options = options
             .header("include/shapes.h", include_str!("../../sources/include/shapes.h"));
         options = options.header("real.h", include_str!("../../sources/real.h"));
@@ -138,6 +147,6 @@ impl Kernels {
         options = options.assume_const("src");
         options = options.kernel::<Blend>("blend");
         options = options.kernel::<BlendImage>("blend_image");
-        options.dimensions(3)
+        options
     }
 }

@@ -7,6 +7,19 @@ use devcopy::{
     DeviceCopy, DevicePtr, DevicePtrMut, Global, GlobalMut, Local, Unpack, UnsafeKernel, View,
 };
 
+/// `enum wide`
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceCopy, Unpack)]
+#[repr(u64)]
+pub enum Wide {
+    /// `WIDE_LEAST`
+    #[default]
+    #[device_copy(c_name = "WIDE_LEAST")]
+    Least = 0,
+    /// `WIDE_MOST`
+    #[device_copy(c_name = "WIDE_MOST")]
+    Most = 18446744073709551615,
+}
+
 /// The bytes of `float4`.
 ///
 /// Only its size and its alignment are checked, because Rust does not allow its own type in a
@@ -290,6 +303,18 @@ pub struct FillUchar<'a> {
     pub value: u8,
 }
 
+/// The arguments of `halve`.
+///
+/// ```c
+/// kernel void halve(global half *value)
+/// ```
+#[derive(Debug, DeviceCopy)]
+#[repr(C)]
+pub struct Halve<'a> {
+    /// `global half *value`
+    pub value: GlobalMut<'a, devcopy::f16>,
+}
+
 /// The arguments of `kernels`.
 ///
 /// ```c
@@ -302,7 +327,7 @@ pub struct KernelsKernel;
 /// The arguments of `program`.
 ///
 /// ```c
-/// kernel void program(int crate, int fn, int gen)
+/// kernel void program(int crate, int fn, enum wide gen)
 /// ```
 #[derive(Debug, DeviceCopy)]
 #[repr(C)]
@@ -311,8 +336,8 @@ pub struct Program {
     pub crate_: i32,
     /// `int fn`
     pub r#fn: i32,
-    /// `int gen`
-    pub r#gen: i32,
+    /// `enum wide gen`
+    pub r#gen: Wide,
 }
 
 /// The arguments of `read_odd`.
@@ -419,6 +444,8 @@ pub struct Kernels {
     pub fill_long2: UnsafeKernel<FillLong2<'static>>,
     /// `fill_uchar`
     pub fill_uchar: UnsafeKernel<FillUchar<'static>>,
+    /// `halve`, if the source has it on this device.
+    pub halve: Option<UnsafeKernel<Halve<'static>>>,
     /// `kernels`
     pub kernels: UnsafeKernel<KernelsKernel>,
     /// `program`
@@ -453,9 +480,12 @@ impl Kernels {
         options: &devcopy::Options,
     ) -> devcopy::Result<Self> {
         let program = devcopy::Program::with_options(context, SOURCE, options)?;
+        let names = program.kernel_names();
+        let has = |name: &str| names.iter().any(|listed| listed == name);
         Ok(Self {
             fill_long2: program.kernel("fill_long2")?,
             fill_uchar: program.kernel("fill_uchar")?,
+            halve: has("halve").then(|| program.kernel("halve")).transpose()?,
             kernels: program.kernel("kernels")?,
             program_kernel: program.kernel("program")?,
             read_odd: program.kernel("read_odd")?,
@@ -471,6 +501,7 @@ impl Kernels {
     /// The options that the kernels need. They allow ranges of up to three dimensions.
     pub fn options() -> devcopy::Options {
         let mut options = devcopy::Options::new();
+        options = options.dimensions(3);
         options = options
             .header("include/shapes.h", include_str!("../../sources/include/shapes.h"));
         options = options.header("real.h", include_str!("../../sources/real.h"));
@@ -486,6 +517,6 @@ impl Kernels {
         options = options.kernel::<Sample>("sample");
         options = options.kernel::<Scene>("scene");
         options = options.kernel::<Walk>("walk");
-        options.dimensions(3)
+        options
     }
 }

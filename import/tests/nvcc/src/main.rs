@@ -39,9 +39,13 @@ fn main() -> std::process::ExitCode {
 /// This needs no GPU.
 fn has_marker(binary: &[u8], assertions: Assertions) -> bool {
     let text = assertions.to_string();
-    let (_, rest) = text.split_once(" = ").expect("the first entry is the subject");
+    let (_, rest) = text
+        .split_once(" = ")
+        .expect("the first entry is the subject");
     let marker = format!("devcopy1_{}_", &rest[..16]);
-    binary.windows(marker.len()).any(|it| it == marker.as_bytes())
+    binary
+        .windows(marker.len())
+        .any(|it| it == marker.as_bytes())
 }
 
 fn kernel<A: DeviceCopy>() -> Assertions {
@@ -63,6 +67,7 @@ fn the_binary_has_the_fingerprints_of_the_real_types(_: &Context) -> Outcome {
         kernel::<Reverse>(),
         kernel::<ScaleFloat>(),
         kernel::<ScaleInt>(),
+        kernel::<Sized256_200>(),
         kernel::<Unread>(),
         kernel::<Weigh>(),
         variables().variable_mut::<Point>("origin"),

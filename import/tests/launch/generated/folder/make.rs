@@ -62,6 +62,7 @@ impl Kernels {
     /// The options that the kernels need. They allow ranges of up to three dimensions.
     pub fn options() -> devcopy::Options {
         let mut options = devcopy::Options::new();
+        options = options.dimensions(3);
         options = options
             .header("folder/make.cl", include_str!("../../../sources/folder/make.cl"));
         options = options
@@ -71,6 +72,6 @@ impl Kernels {
             );
         options = options.header("real.h", include_str!("../../../sources/real.h"));
         options = options.kernel::<Make>("make");
-        options.dimensions(3)
+        options
     }
 }

@@ -56,6 +56,7 @@ impl Kernels {
     /// The options that the kernels need. They allow ranges of up to three dimensions.
     pub fn options() -> devcopy::Options {
         let mut options = devcopy::Options::new();
+        options = options.dimensions(3);
         options = options
             .header("folder/use.cl", include_str!("../../../sources/folder/use.cl"));
         options = options
@@ -65,6 +66,6 @@ impl Kernels {
             );
         options = options.header("real.h", include_str!("../../../sources/real.h"));
         options = options.kernel::<Sum>("sum");
-        options.dimensions(3)
+        options
     }
 }
