@@ -10,7 +10,6 @@ use std::thread;
 use devcopy::__import::is_type_name;
 use devcopy::Dialect;
 
-use crate::binary;
 use crate::bindings::{Bindings, Content, Kernel, Skipped};
 use crate::emit::{self, Code, Origin, SharedTypes};
 use crate::error::{Error, Result};
@@ -20,7 +19,8 @@ use crate::lower::{Target, lower};
 use crate::model::Module;
 use crate::names::{Scope, snake_case};
 use crate::read::{Clang, Declarations, Nvcc, Nvrtc};
-use crate::sources::{self, Sources, with_slashes, without_dots};
+use crate::sources::{Sources, with_slashes, without_dots};
+use crate::{binary, embed};
 
 /// Types are read by recursion, and a chain of pointers may lead through thousands of them. Only
 /// the pages that are touched take memory.
@@ -195,8 +195,8 @@ fn translate(import: &Import, hints: &Hints<'_>, job: &Job<'_>) -> Result<Transl
         Dialect::Cuda => Declarations::read(sources, &Nvrtc::new(sources, &embedded)?, hints),
     }?;
     let text = |text| match text {
-        sources::Text::File { path, .. } => emit::Text::File(relative(&path)),
-        sources::Text::Forwarder(line) => emit::Text::Literal(line),
+        embed::Text::File { path, .. } => emit::Text::File(relative(&path)),
+        embed::Text::Forwarder(line) => emit::Text::Literal(line),
     };
     let headers = embedded.headers.into_iter();
     let code = Code::Source {

@@ -21,7 +21,7 @@
 
 // A file goes through these steps, which `generate.rs` runs:
 //
-// 1. `sources` finds the headers that the file includes.
+// 1. `sources` finds the headers that the file includes, and `embed` arranges them for a load.
 // 2. `read` has a compiler describe the kernels and their C types.
 // 3. `lower` chooses a Rust type and a name for each, in the terms of `model`.
 // 4. `binary` has nvcc build the file with its checks, if the user has asked for that.
@@ -32,6 +32,7 @@
 mod binary;
 mod bindings;
 mod built_in;
+mod embed;
 mod emit;
 mod error;
 mod generate;

@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         out: output.view_mut(),
     };
     let queue = context.queue()?;
-    let config = LaunchConfig::new(LENGTH).group(256);
+    let config = LaunchConfig::grid(LENGTH.div_ceil(256), 256);
     // SAFETY: both buffers have `length` elements, and each thread below that writes only its own.
     unsafe { kernels.median_float_5.launch(&queue, config, arguments) }?;
 

@@ -2,7 +2,8 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `types.rs` | Numbers, arrays and pointers, and one item for each other type. |
+//! | `types.rs` | Numbers, arrays and pointers. |
+//! | `items.rs` | One item for each other type, and those that are opaque or the user's. |
 //! | `record.rs` | Structs and unions. |
 //! | `placement.rs` | The `repr` and the padding that put fields where C has them. |
 //! | `enums.rs` | Enums. |
@@ -11,6 +12,7 @@
 
 mod entries;
 mod enums;
+mod items;
 mod naming;
 mod placement;
 mod record;

@@ -4,7 +4,6 @@
 //! that no Rust struct or union can mirror becomes opaque, with methods for its members.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use devcopy::__import::{Member, Shape, TypeIndex};
 
@@ -14,13 +13,7 @@ use crate::built_in::BuiltIn;
 use crate::hints::{Hint, Place};
 use crate::model::{Body, Facts, Field, Label, Ty};
 use crate::names::{name_fields, snake_case};
-
-/// A member, with its offset from the start of the outermost type.
-#[derive(Clone, Copy)]
-struct Placed<'a> {
-    member: &'a Member,
-    offset: usize,
-}
+use crate::read::Placed;
 
 /// The type whose members are being read.
 #[derive(Clone, Copy)]
@@ -33,7 +26,7 @@ struct Owner<'a> {
 /// Why a type must be opaque.
 type Obstacle = &'static str;
 
-impl<'a> Lower<'a> {
+impl Lower<'_> {
     /// The body of the struct or union at `index`, which is named after the words in `wish`.
     pub(super) fn record(&mut self, index: TypeIndex, wish: &str) -> (Body, Facts) {
         let c_type = &self.c.types[index];
@@ -54,17 +47,17 @@ impl<'a> Lower<'a> {
             if refused.types.contains(&self.c.spelling_of(index)));
         let mirrored = if is_refused {
             Err("the checks under nvcc cannot look into it")
-        } else if self.has_virtual_table(index) {
+        } else if self.c.has_virtual_table(index) {
             Err("it has virtual functions")
-        } else if self.is_method_pointer(index) {
+        } else if self.c.is_method_pointer(index) {
             return self.opaque_body(index, "it points to a member function", Vec::new());
-        } else if self.is_union(index) {
+        } else if self.c.is_union(index) {
             self.union(index, owner, Some(align))
         } else {
             self.structure(index, owner, whole)
         };
         mirrored.unwrap_or_else(|obstacle| {
-            let members = self.flatten(index, 0, true);
+            let members = self.c.flatten(index, 0, true);
             let mut accessors = self.accessors(&members, owner);
             self.name(&mut accessors, &mut []);
             self.opaque_body(index, obstacle, accessors)
@@ -85,7 +78,7 @@ impl<'a> Lower<'a> {
             whole.size = 0;
         } else {
             self.check_members(index)?;
-            let members = self.flatten(index, 0, false);
+            let members = self.c.flatten(index, 0, false);
             let are_bit_fields = |first: &Placed<'_>, second: &Placed<'_>| {
                 first.member.bits.is_some() && second.member.bits.is_some()
             };
@@ -119,7 +112,7 @@ impl<'a> Lower<'a> {
     ) -> Result<(Body, Facts), Obstacle> {
         let size = self.c.types[index].size;
         self.check_members(index)?;
-        let members = self.flatten(index, 0, true);
+        let members = self.c.flatten(index, 0, true);
         let all = self.accessors(&members, owner);
         let fills = |field: &Field| {
             let facts = self.items.facts(&field.ty);
@@ -265,7 +258,7 @@ impl<'a> Lower<'a> {
     /// Fails if no field can stand for one of the members.
     fn check_members(&self, index: TypeIndex) -> Result<(), Obstacle> {
         let mut seen = HashSet::new();
-        for Placed { member, .. } in self.flatten(index, 0, true) {
+        for Placed { member, .. } in self.c.flatten(index, 0, true) {
             let name = &member.name;
             if !name.is_empty() && !seen.insert(name) {
                 return Err("it has two members of one name");
@@ -286,68 +279,6 @@ impl<'a> Lower<'a> {
             }
         }
         Ok(())
-    }
-
-    /// The members of the type at `index`, which starts at `start`, with those of its bases and its
-    /// anonymous structs in their places. An anonymous union stays one member, unless
-    /// `opens_unions`.
-    fn flatten(&self, index: TypeIndex, start: usize, opens_unions: bool) -> Vec<Placed<'a>> {
-        let mut flat = Vec::new();
-        for member in self.members(index) {
-            let offset = start + member.offset;
-            let is_part = member.name.is_empty() && member.bits.is_none();
-            if is_part && (opens_unions || !self.is_union(member.of_type)) {
-                flat.extend(self.flatten(member.of_type, offset, opens_unions));
-            } else {
-                flat.push(Placed { member, offset });
-            }
-        }
-        flat.sort_by_key(|placed| placed.bits().start);
-        flat
-    }
-
-    fn members(&self, index: TypeIndex) -> &'a [Member] {
-        match &self.c.types.resolved(index).shape {
-            Shape::Record(members) => members,
-            _ => &[],
-        }
-    }
-
-    /// Whether two members of the type at `index` hold data in the same place.
-    fn is_union(&self, index: TypeIndex) -> bool {
-        let types = &self.c.types;
-        let starts_at_zero = |member: &&Member| {
-            let holds_data = match &member.bits {
-                Some(bits) => bits.start == 0 && bits.end > 0,
-                None => types.resolved(member.of_type).size > 0,
-            };
-            member.offset == 0 && holds_data && !types.is_empty_class(member.of_type)
-        };
-        self.members(index).iter().filter(starts_at_zero).count() > 1
-    }
-
-    /// NVIDIA's compilers describe a pointer to a member function as a struct without a name.
-    fn is_method_pointer(&self, index: TypeIndex) -> bool {
-        let names = self
-            .members(index)
-            .iter()
-            .map(|member| member.name.as_str());
-        self.c.types[index].name.is_empty()
-            && self.c.types[index].size == 16
-            && names.eq(["f", "d"])
-    }
-
-    pub(super) fn has_virtual_table(&self, index: TypeIndex) -> bool {
-        let members = self.flatten(index, 0, true);
-        members.iter().any(|it| it.member.name == "__vptr")
-    }
-}
-
-impl Placed<'_> {
-    /// The bits of a bit-field, or else an empty range at the member's first bit.
-    fn bits(&self) -> Range<usize> {
-        let own = self.member.bits.clone().unwrap_or_default();
-        8 * self.offset + own.start..8 * self.offset + own.end
     }
 }
 

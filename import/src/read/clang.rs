@@ -9,8 +9,9 @@ use std::collections::BTreeSet;
 use devcopy::__import::{Described, is_identifier};
 
 use super::{Reader, llvm};
+use crate::embed::Embedded;
 use crate::error::{Error, Result};
-use crate::sources::{Embedded, Sources};
+use crate::sources::Sources;
 use crate::tool::Tool;
 
 const FLAGS: &str = "-x cl -target spir64 -S -emit-llvm -o - -O0 -g -fstandalone-debug -w \

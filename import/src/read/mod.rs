@@ -8,6 +8,7 @@ mod clang;
 mod declaration;
 mod entries;
 mod llvm;
+mod members;
 mod nvcc;
 mod nvrtc;
 mod questions;
@@ -20,6 +21,7 @@ use devcopy::Dialect;
 
 pub(crate) use self::clang::Clang;
 pub(crate) use self::entries::{CKernel, CVariable};
+pub(crate) use self::members::Placed;
 pub(crate) use self::nvcc::{Built, Nvcc, STAMP};
 pub(crate) use self::nvrtc::Nvrtc;
 use self::questions::Questions;

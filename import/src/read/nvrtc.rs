@@ -4,8 +4,9 @@ use devcopy::__import::Described;
 use devcopy::{Compiler, Dialect, Options};
 
 use super::Reader;
+use crate::embed::Embedded;
 use crate::error::{Error, Result};
-use crate::sources::{Embedded, Sources, settings, with_slashes};
+use crate::sources::{Sources, settings, with_slashes};
 
 /// The compute capabilities whose `__CUDA_ARCH__` the source sees. They are fixed, so that the
 /// output does not depend on the machine. NVRTC has both from version 11.8 on.
