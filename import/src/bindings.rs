@@ -199,7 +199,12 @@ fn items(text: &str) -> Option<Vec<String>> {
             syn::Item::Use(_) | syn::Item::Mod(_) => &mut unordered,
             _ => &mut ordered,
         };
-        list.push(prettyplease::unparse(&syn::parse_quote!(#item)));
+        // Releases of a compiler differ in how they spell a type, which shows only in comments.
+        let formatted = prettyplease::unparse(&syn::parse_quote!(#item));
+        let code = formatted
+            .split_inclusive('\n')
+            .filter(|it| !it.trim_start().starts_with("///"));
+        list.push(String::from_iter(code));
     }
     unordered.sort();
     Some([ordered, unordered].concat())

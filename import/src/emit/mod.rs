@@ -62,8 +62,11 @@ pub(crate) fn print(
         derives,
         imports: RefCell::default(),
     };
-    let draft = new_printer();
-    let definitions = module.used.iter().map(|&id| (id, draft.item(id).concat()));
+    // The imports count too, as the two dialects have different vectors of one name.
+    let definitions = module.used.iter().map(|&id| {
+        let draft = new_printer();
+        (id, draft.item(id).concat() + &draft.use_declarations())
+    });
     let homes = shared.share(module, name, definitions.collect());
 
     let printer = new_printer();
@@ -93,7 +96,7 @@ pub(crate) fn print(
         reexports.sort_unstable();
         let declarations = reexports.iter().map(|(home, name)| {
             let (home, name) = (ident(home), ident(name));
-            quote!(pub use super::#home::#name;)
+            quote!(#[allow(unused_imports)] pub use super::#home::#name;)
         });
         head.push(unparse(quote!(#(#declarations)*)));
     }

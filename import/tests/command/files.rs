@@ -19,7 +19,10 @@ fn check_fails_only_if_the_rust_would_change() {
     project.run("a.cl -o a.rs").succeeds(&["a.rs has 1 kernel"]);
     let rust = project.read("a.rs");
 
-    let reformatted = rust.replace("    ", "\t").replace('\n', "\r\n");
+    let reformatted = rust
+        .replace("`float by`", "`real by`")
+        .replace("    ", "\t")
+        .replace('\n', "\r\n");
     project.write("a.rs", format!("\u{feff}// A licence.\r\n{reformatted}"));
     project.write("a.cl", SCALE.replace("*=", "/="));
     check().succeeds(&["up to date"]);
@@ -113,6 +116,26 @@ fn many_files_show_progress_and_share_only_equal_types() {
     let quiet = project.run("a.cl b.cl mod.cl -o out --check --quiet");
     quiet.succeeds(&[]);
     assert_eq!(quiet.printed, "");
+}
+
+#[test]
+fn the_dialects_share_no_type_whose_vectors_differ() {
+    let types = "typedef struct { float3 to; } Ray; typedef struct { float depth; } Hit;";
+    let project = Project::with(&[
+        (
+            "a.cl",
+            &format!("{types} kernel void k(Ray ray, Hit hit) {{}}"),
+        ),
+        (
+            "b.cu",
+            &format!("{types} __global__ void k(Ray ray, Hit hit) {{}}"),
+        ),
+    ]);
+    project.run("a.cl b.cu -o out").succeeds(&[]);
+    assert_has(
+        &project.read("out/b.rs"),
+        &["pub struct Ray", "super::a::Hit"],
+    );
 }
 
 #[test]

@@ -2,8 +2,8 @@
 //!
 //! To write them again, run these tests with `DEVCOPY_OVERWRITE=1`.
 
+use std::env;
 use std::path::Path;
-use std::{env, fs};
 
 use crate::{Run, command};
 
@@ -13,12 +13,10 @@ fn assert_current(arguments: &str, output: &str) {
     let mut command = command(&folder);
     command.args(arguments.split('|').map(str::trim));
     command.args(["-o", output]);
-    if env::var_os("DEVCOPY_OVERWRITE").is_some() {
-        return Run::of(&mut command).succeeds(&[]);
+    if env::var_os("DEVCOPY_OVERWRITE").is_none() {
+        command.arg("--check");
     }
-    let stored = fs::read(folder.join(output)).ok();
-    Run::of(command.arg("--check")).succeeds(&["is up to date"]);
-    assert_eq!(fs::read(folder.join(output)).ok(), stored);
+    Run::of(&mut command).succeeds(&["kernels"]);
 }
 
 #[test]

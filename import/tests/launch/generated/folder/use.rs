@@ -2,6 +2,7 @@
 
 use devcopy::{DeviceCopy, Global, GlobalMut, UnsafeKernel};
 
+#[allow(unused_imports)]
 pub use super::make::Point;
 
 /// The arguments of `sum`.
