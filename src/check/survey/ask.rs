@@ -127,7 +127,7 @@ impl Survey<'_> {
             };
             let is_void = match (&parent.state, parent.facts(), &node.step) {
                 (State::Invalid, ..) => true,
-                (_, Some(facts), Step::Member(_)) => !facts.is_record(),
+                (_, Some(facts), Step::Member(_)) => !facts.is_record(&self.codes),
                 (_, Some(facts), Step::Inner) => !facts.is_array() && !facts.is_pointer(),
                 _ => false,
             };

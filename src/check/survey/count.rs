@@ -28,7 +28,8 @@ impl Survey<'_> {
     /// The lists of members that would match the struct of the node at `index`. An ignored field
     /// may be padding, or may be a member that was not found. Empty if nothing need be counted.
     fn lists_to_count(&self, index: usize) -> Vec<Record> {
-        let is_record = self.nodes[index].facts().is_some_and(|it| it.is_record());
+        let facts = self.nodes[index].facts();
+        let is_record = facts.is_some_and(|facts| facts.is_record(&self.codes));
         let Some(mut record) = self.record_of(index).filter(|_| is_record) else {
             return Vec::new();
         };

@@ -66,7 +66,7 @@ impl Survey<'_> {
                     described.name = alloc::format!("{}[{len}]", element.name);
                 }
             }
-        } else if facts.is_record() {
+        } else if facts.is_record(&self.codes) {
             described.shape = Shape::Record(members);
         } else if facts.is_array() {
             let element = facts.describe_element(&self.codes);

@@ -171,8 +171,10 @@ impl Facts {
         self.code == ARRAY
     }
 
-    pub fn is_record(&self) -> bool {
-        self.code == RECORD
+    /// Whether the type is a struct or a union, which includes those with a code of their own.
+    pub fn is_record(&self, codes: &Codes) -> bool {
+        let name = codes.name(self.code);
+        self.code == RECORD || name.is_some_and(|name| name.starts_with("struct "))
     }
 
     /// Whether the type is a vector or an atomic, whose value cannot be `{0}`.

@@ -16,6 +16,7 @@ tests![
     opencl_s_halves_are_counted_without_their_extension,
     base_classes_are_counted_member_by_member,
     a_word_of_the_other_dialect_names_a_member,
+    a_struct_named_like_a_number_has_members,
 ];
 
 structs! {
@@ -252,6 +253,24 @@ fn a_word_of_the_other_dialect_names_a_member(context: &Context) -> Outcome {
         );
         let declared = devcopy::declare::<Words>(compiler.dialect());
         compiler.check_struct::<Words>(&declared, "Words", &Options::new())?;
+    }
+    Ok(())
+}
+
+/// Generated declarations wrap an `f16` in a `struct f16`, which a Rust struct may match as well.
+fn a_struct_named_like_a_number_has_members(context: &Context) -> Outcome {
+    structs! {
+        Bits { bits: u16 }
+        Holder { narrow: Bits, x: f32 }
+    }
+    let of = |bits, x| {
+        format!("struct f16 {{ {bits} bits; }}; typedef struct {{ struct f16 narrow; {x} x; }} S;")
+    };
+    for compiler in &compilers(context)? {
+        let check = |bits, x| check_struct::<Holder>(compiler, &of(bits, x));
+        check("ushort", "float")?;
+        differs(check("short", "float"), "narrow.bits", &["u16", "short"]);
+        differs(check("ushort", "int"), "x", &["f32", "int"]);
     }
     Ok(())
 }
