@@ -134,7 +134,7 @@ pub struct Parameter {
 pub struct Description {
     /// The types that the kernels' parameters, the answers and the variables lead to.
     pub types: Types,
-    /// The type and the alignment of each place that an [`inquiry`](super::inquiry) asked about.
+    /// The type and the alignment of each place that an inquiry asked about.
     pub answers: Vec<(TypeIndex, usize)>,
     /// The variables that the host can reach, each under its symbol.
     pub variables: Vec<Parameter>,
