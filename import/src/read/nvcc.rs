@@ -135,6 +135,9 @@ impl<'a> Nvcc<'a> {
         {
             command.arg("-std=c++17");
         }
+        // A symbol with internal linkage holds a hash of this path, which is otherwise that of the
+        // temporary folder.
+        command.arg(format!("-Xcicc=--orig_src_path_name={WRAPPER}"));
         // nvcc looks beside each file by itself.
         for folder in &self.sources.folders[1..] {
             command.arg("-I").arg(folder);

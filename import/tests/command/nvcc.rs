@@ -37,6 +37,18 @@ fn check_notices_an_edit_that_only_the_binary_shows() {
 }
 
 #[test]
+fn symbols_with_internal_linkage_are_the_same_in_each_run() {
+    let source = "namespace { __global__ void hidden(int *p) {} }
+                  static __device__ int one() { return 1; }
+                  template <int (*F)()> __global__ void call(int *p) { *p = F(); }
+                  void host() { hidden<<<1, 1>>>(0); call<one><<<1, 1>>>(0); }";
+    let project = Project::with(&[("a.cu", source)]);
+    project.run("a.cu --nvcc 90 -o a.rs").succeeds(&[]);
+    assert_has(&project.read("a.rs"), &["_GLOBAL__N_", "_INTERNAL_"]);
+    project.run("a.cu --nvcc 90 -o a.rs --check").succeeds(&[]);
+}
+
+#[test]
 fn the_inputs_are_the_files_that_nvcc_has_read() {
     let source = "#include <b.h>\n#if 0\n#include \"dead.h\"\n#endif\n__global__ void k() {}";
     let project = Project::with(&[("a.cu", source), ("my lib/b.h", ""), ("dead.h", "")]);
