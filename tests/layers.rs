@@ -147,16 +147,13 @@ fn module_of(relative: &Path) -> ItemPath {
 #[test]
 fn no_module_imports_a_higher_layer() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let pattern = format!(
-        "{}/*/**/*.rs",
-        glob::Pattern::escape(&root.to_string_lossy())
-    );
+    let pattern = format!("{}/**/*.rs", glob::Pattern::escape(&root.to_string_lossy()));
     let mut faults = Vec::new();
     let mut layers_seen = vec![false; LAYERS.len()];
     for file in glob::glob(&pattern).unwrap().map(Result::unwrap) {
         let relative = file.strip_prefix(&root).unwrap();
         let module = module_of(relative);
-        if TEST_MODULES.iter().any(|tests| lies_in(&module, tests)) {
+        if module == ["lib"] || TEST_MODULES.iter().any(|tests| lies_in(&module, tests)) {
             continue;
         }
         for path in upward_paths(&module, &fs::read_to_string(&file).unwrap()) {
