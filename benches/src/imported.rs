@@ -9,8 +9,8 @@ use crate::{Result, Target};
 pub struct Module {
     /// The name of its source.
     pub file: &'static str,
-    /// Its `SOURCE`.
-    pub source: &'static str,
+    /// Its `SOURCE`. `None` if nvcc has built it, and has checked its signatures in that build.
+    pub source: Option<&'static str>,
     /// Its `Kernels::options`.
     pub options: fn() -> Options,
     /// Calls its `Kernels::load`.
@@ -24,11 +24,12 @@ pub struct Module {
 pub fn load_all(dialect: Dialect, modules: &[Module]) -> Result {
     let target = Target::open(dialect)??;
     for module in modules {
-        let loaded = match &target {
-            Target::Device(context) => (module.load)(context),
+        let loaded = match (&target, module.source) {
+            (Target::Device(context), _) => (module.load)(context),
+            (Target::Nvrtc(_), None) => Ok(()),
             // The options name all the kernels, and so all are checked beside this one.
-            Target::Nvrtc(compiler) => {
-                let source = format!("{}\n__global__ void first(int) {{}}", module.source);
+            (Target::Nvrtc(compiler), Some(source)) => {
+                let source = format!("{source}\n__global__ void first(int) {{}}");
                 compiler.check_kernel::<(i32,)>(&source, "first", &(module.options)())
             }
         };

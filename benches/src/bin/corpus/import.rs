@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use devcopy_bench::{Result, Target};
+use devcopy_import::Import;
 
 use crate::Outcome;
 use crate::code_base::CodeBase;
@@ -31,7 +32,44 @@ struct Imported {
     times: Vec<(f64, f64, String)>,
 }
 
-/// `None` for a code base of which every file needs nvcc.
+impl Imported {
+    /// Lists the `module` of the file `name`. `source` is an expression, and `calls` are calls of
+    /// methods that add to the module's options.
+    fn add_module(
+        &mut self,
+        module: &str,
+        name: &str,
+        source: &str,
+        count: usize,
+        calls: &str,
+    ) -> Result {
+        writeln!(self.declarations, "mod {module};")?;
+        writeln!(
+            self.list,
+            "Module {{ file: {name:?}, source: {source}, kernels: {count}, \
+             options: || {module}::Kernels::options(){calls}, \
+             load: |it| {module}::Kernels::load(it).map(drop) }},"
+        )?;
+        Ok(())
+    }
+
+    /// Imports the file `name`, which has host code, with nvcc. Only the importer can count such a
+    /// file's kernels, so a file that it cannot import is an error.
+    fn add_binary(&mut self, import: Import, output: &Path, module: &str, name: &str) -> Result {
+        let import = import.flag("--expt-relaxed-constexpr").nvcc([90]);
+        let bindings = import.generate(output)?;
+        bindings.write()?;
+        for skipped in bindings.skipped() {
+            println!("{skipped}");
+        }
+        let count = bindings.kernels().len();
+        self.files += 1;
+        self.kernels += count + bindings.skipped().len();
+        self.add_module(module, name, "None", count, "")
+    }
+}
+
+/// `None` for ggml's CUDA files, which are not imported.
 pub fn all_files(corpus: &Path, code_base: CodeBase, target: &Target) -> Result<Option<Outcome>> {
     if matches!(code_base, CodeBase::GgmlCuda) {
         return Ok(None);
@@ -91,6 +129,16 @@ fn import(corpus: &Path, code_base: CodeBase, target: &Target, package: &Path) -
     let device = target.context().map(|context| context.device());
     for (number, name) in code_base.file_names(corpus)?.into_iter().enumerate() {
         let file = code_base.file(corpus, &name, target)?;
+        let module = format!("file{number:03}");
+        let output = package.join(format!("src/{module}.rs"));
+        let import = file
+            .import(device)
+            .file(corpus.join(code_base.name()).join(&name));
+        if code_base.has_host_code(&file) {
+            imported.add_binary(import, &output, &module, &name)?;
+            continue;
+        }
+
         // The macro keeps this build from being a hit in any cache.
         let options = file.options().define("CORPUS_IMPORT", 1);
         let start = Instant::now();
@@ -104,12 +152,8 @@ fn import(corpus: &Path, code_base: CodeBase, target: &Target, package: &Path) -
             continue;
         }
 
-        let module = format!("file{number:03}");
-        let import = file
-            .import(device)
-            .file(corpus.join(code_base.name()).join(&name));
         let start = Instant::now();
-        let bindings = match import.generate(package.join(format!("src/{module}.rs"))) {
+        let bindings = match import.generate(output) {
             Ok(bindings) => bindings,
             Err(error) => {
                 let message = error.to_string();
@@ -142,16 +186,8 @@ fn import(corpus: &Path, code_base: CodeBase, target: &Target, package: &Path) -
             .filter(|it| it.is_optional && listed.contains(&it.name));
         let named =
             optional.map(|it| format!(".kernel::<{module}::{}>({:?})", it.signature, it.name));
-        let options = format!(
-            "{{ {module}::Kernels::options(){} }}",
-            String::from_iter(named)
-        );
-        writeln!(imported.declarations, "mod {module};")?;
-        writeln!(
-            imported.list,
-            "Module {{ file: {name:?}, source: {module}::SOURCE, kernels: {count}, options: \
-             || {options}, load: |it| {module}::Kernels::load(it).map(drop) }},"
-        )?;
+        let source = format!("Some({module}::SOURCE)");
+        imported.add_module(&module, &name, &source, count, &String::from_iter(named))?;
     }
     Ok(imported)
 }
