@@ -101,10 +101,7 @@ pub(crate) fn generate(
         bindings
             .files
             .push((job.output.clone(), Content::Rust(text)));
-        modules.insert((
-            job.name.as_str(),
-            origin.source.rsplit('/').next().unwrap_or_default(),
-        ));
+        modules.insert((job.name.as_str(), origin.file_name()));
     }
     if bindings.kernels.is_empty() {
         let reasons = Vec::from_iter(bindings.skipped.iter().map(Skipped::to_string));

@@ -76,7 +76,7 @@ pub(crate) enum Body {
     Unsupported(String),
 }
 
-/// What a `repr(C)` has besides.
+/// The `align` or `packed` that a type has in addition to `repr(C)`, if any.
 #[derive(Clone, Copy)]
 pub(crate) enum Repr {
     Natural,
@@ -184,7 +184,7 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    /// Those of an integer of this size and alignment.
+    /// The facts about an integer of this size and alignment.
     pub const fn plain(size: usize, align: usize) -> Self {
         Self {
             size,

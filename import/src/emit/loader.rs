@@ -14,6 +14,13 @@ pub(crate) struct Origin {
     pub code: Code,
 }
 
+impl Origin {
+    /// The name of the source, without its folder.
+    pub fn file_name(&self) -> &str {
+        self.source.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 pub(crate) enum Code {
     Source {
         main: Text,
@@ -42,7 +49,7 @@ const SAFETY: [(&str, &str); 2] = [
 impl Printer<'_> {
     /// The constant for the code, the struct `Kernels`, and its `impl`.
     pub(super) fn loader(&self, origin: &Origin) -> Vec<String> {
-        let file = origin.source.rsplit('/').next().unwrap_or_default();
+        let file = origin.file_name();
         let kernels = &self.module.kernels;
         let names = Vec::from_iter(kernels.iter().map(|kernel| ident(&kernel.field_name)));
         let fields = kernels.iter().zip(&names).map(|(kernel, name)| {

@@ -210,14 +210,8 @@ impl Lower<'_> {
             Shape::Array { element, .. } => element,
             _ => variable.of_type,
         };
-        let site = Site {
-            place: Place {
-                owners: &[],
-                name: "",
-            },
-            owner: &without_namespaces(path),
-            is_behind_pointer: false,
-        };
+        let owner = &without_namespaces(path);
+        let site = Site::without_place(owner);
         let element = self.ty(index, site, &mut Label::default());
         let facts = self.items.facts(&element);
         if facts.borrows {

@@ -61,11 +61,11 @@ fn own_words(constants: &[Constant]) -> Vec<String> {
     while let [first, _, ..] = rests[..]
         && let Some(end) = first.find('_')
     {
-        let shorten = |rest: &&'_ str| {
+        let has_prefix = |rest: &&'_ str| {
             let shorter = rest.strip_prefix(&first[..=end]);
             shorter.is_some_and(|it| it.starts_with(char::is_alphabetic))
         };
-        if !rests.iter().all(shorten) {
+        if !rests.iter().all(has_prefix) {
             break;
         }
         rests.iter_mut().for_each(|rest| *rest = &rest[end + 1..]);

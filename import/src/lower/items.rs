@@ -5,7 +5,6 @@ use devcopy::__import::{Shape, TypeIndex};
 use super::types::Site;
 use super::{Form, Lower};
 use crate::built_in::BuiltIn;
-use crate::hints::Place;
 use crate::model::{Body, Facts, Field, Item, ItemId, Label, Ty};
 use crate::names::wishes;
 
@@ -39,14 +38,7 @@ impl Lower<'_> {
     }
 
     fn existing_body(&mut self, index: TypeIndex, path: &str, wish: &str) -> (Body, Facts) {
-        let site = Site {
-            place: Place {
-                owners: &[],
-                name: "",
-            },
-            owner: wish,
-            is_behind_pointer: false,
-        };
+        let site = Site::without_place(wish);
         let like = self.imported(self.c.types.resolve(index), site, &mut Label::default());
         let borrows = path.contains("'a");
         let facts = Facts {

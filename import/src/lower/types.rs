@@ -18,6 +18,20 @@ pub(super) struct Site<'a> {
     pub is_behind_pointer: bool,
 }
 
+impl<'a> Site<'a> {
+    /// A site that is neither a parameter nor a member, such as a variable.
+    pub fn without_place(owner: &'a str) -> Self {
+        Self {
+            place: Place {
+                owners: &[],
+                name: "",
+            },
+            owner,
+            is_behind_pointer: false,
+        }
+    }
+}
+
 impl<'a> Lower<'a> {
     /// The type at `index`. Notes in `label` if a pointer is assumed to be `const`.
     pub(super) fn ty(&mut self, index: TypeIndex, site: Site<'_>, label: &mut Label) -> Ty {
