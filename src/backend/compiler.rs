@@ -121,6 +121,9 @@ pub(crate) struct BuildReport {
     pub variables: Variables,
     /// The symbols of the variables whose symbols may differ in another build of the same source.
     pub internal_variables: Vec<String>,
+    /// The symbols of the CUDA kernels that wait for the kernel ahead of them before they do
+    /// anything else.
+    pub waiting_kernels: Vec<String>,
 }
 
 /// One kernel of a compiled source.

@@ -8,8 +8,8 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use super::{
-    Callback, Compile, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs, RawEvent,
-    RawGraph, RawKernel, RawObject, RawProgram, RawQueue, Storage,
+    Callback, Compile, Dependency, Hint, Images, KernelInfo, Launch, Memory, Node, Place, Programs,
+    RawEvent, RawGraph, RawKernel, RawObject, RawProgram, RawQueue, Storage,
 };
 use crate::error::Result;
 
@@ -127,21 +127,27 @@ pub(crate) unsafe trait Kernels {
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()>;
 }
 
-/// Sequences of commands that are built once and launched many times. A graph must be used by only
+/// Sets of commands that are built once and launched many times. A graph must be used by only
 /// one thread at a time.
 ///
 /// # Safety
 ///
-/// A graph must run its nodes in order. An update must not affect launches of the graph that are
-/// already queued.
+/// A graph must keep to its dependencies, and count as one command of its queue. An update must not
+/// affect launches of the graph that are already queued.
 pub(crate) unsafe trait Graphs {
     /// Whether a graph may hold a [`Node::Stage`] or a [`Node::Write`].
     fn can_stage(&self) -> bool;
     /// Builds a graph of at least one node. Each node must meet the requirements of
-    /// [`Kernels::launch`] or [`Memories::copy`].
-    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph>;
-    /// Replaces node `index` with `node`. Neither may be a copy, both or neither must be
-    /// cooperative, and the kernels of both must still be alive.
+    /// [`Kernels::launch`], [`Memories::copy`] or [`Memories::fill`]. Each dependency must lead
+    /// from an earlier node to a later one, and the list must be sorted by the later node.
+    unsafe fn create_graph(
+        &self,
+        nodes: &[Node<'_>],
+        dependencies: &[Dependency],
+    ) -> Result<RawGraph>;
+    /// Replaces node `index` with `node`, which must be of the same variant. Two launches must
+    /// agree in `is_cooperative` and `starts_early`, and the kernels of both must still be alive.
+    /// The driver may refuse to update a copy or a fill.
     unsafe fn update_graph(&self, graph: RawGraph, index: usize, node: &Node<'_>) -> Result<()>;
     /// Queues the graph. Running each node must be sound, and the memory that a node uses must live
     /// until the node has run.

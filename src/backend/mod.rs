@@ -50,8 +50,8 @@ pub(crate) use reuse::Reuse;
 pub(crate) use variables::{Variables, is_open_to_host, is_same_variable};
 pub use vocabulary::Advice;
 pub(crate) use vocabulary::{
-    Arg, Callback, Hint, KernelInfo, Launch, MAX_WRITTEN, Memory, Node, Place, RawEvent, RawGraph,
-    RawKernel, RawObject, RawProgram, RawQueue, Storage, host_pointer,
+    Arg, Callback, Dependency, Hint, KernelInfo, Launch, MAX_WRITTEN, Memory, Node, Place,
+    RawEvent, RawGraph, RawKernel, RawObject, RawProgram, RawQueue, Storage, host_pointer,
 };
 
 use crate::error::Result;

@@ -137,6 +137,8 @@ pub(crate) struct KernelInfo {
     pub constant_memory: Option<usize>,
     /// Whether the kernel's code synchronises the whole grid, and so needs a cooperative launch.
     pub is_cooperative: bool,
+    /// Whether the kernel's program may call `printf`. Only CUDA tells, as only its graphs ask.
+    pub may_print: bool,
 }
 
 /// The value of one kernel parameter.
@@ -196,6 +198,14 @@ pub(crate) struct Launch<'a> {
         allow(dead_code, reason = "only CUDA has such launches")
     )]
     pub is_cooperative: bool,
+    /// Whether the driver may start the kernel before the kernel ahead of it has ended. The kernel
+    /// must then be one of [`BuildReport::waiting_kernels`](super::BuildReport::waiting_kernels),
+    /// and the launch must not be cooperative.
+    #[cfg_attr(
+        not(feature = "cuda"),
+        allow(dead_code, reason = "only CUDA has such launches")
+    )]
+    pub starts_early: bool,
     pub args: &'a [Arg],
     /// The address of each allocation that the kernel reaches, if the driver
     /// [needs that list](super::Kernels::lists_addresses).
@@ -204,6 +214,13 @@ pub(crate) struct Launch<'a> {
         expect(dead_code, reason = "CUDA does not want them")
     )]
     pub addresses: &'a [u64],
+}
+
+/// Makes the node at position `after` of a graph wait for the node at position `before`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Dependency {
+    pub before: usize,
+    pub after: usize,
 }
 
 /// One command of a graph.
@@ -217,6 +234,11 @@ pub(crate) enum Node<'a> {
     Copy {
         to: Place,
         from: Place,
+        bytes: usize,
+    },
+    Fill {
+        to: Place,
+        pattern: &'a [u8],
         bytes: usize,
     },
     /// A copy from pinned memory, made in the way that least delays a launch after it. Both places

@@ -40,6 +40,18 @@ static inline void devcopy_rebuild(__private uchar *at, __global uchar *buffer) 
 }
 ";
 
+/// Makes a CUDA kernel wait until the kernel ahead of it has ended, and its writes are visible.
+///
+/// A kernel that starts with this wait may be launched before the kernel ahead has ended. In any
+/// other launch the wait does nothing.
+const WAIT_MACRO: &str = "\
+#if __CUDA_ARCH__ >= 900
+#define DEVCOPY_WAIT asm volatile(\"griddepcontrol.wait;\" ::: \"memory\")
+#else
+#define DEVCOPY_WAIT (void)0
+#endif
+";
+
 /// The choices that shape the entry of a functor kernel. `Display` writes the C text.
 ///
 /// The kernel's parameters are, in order:
@@ -226,7 +238,15 @@ impl Entry<'_> {
             Dialect::Cuda => "",
         };
         writeln!(f, "#define DEVCOPY_ARG {space}")?;
+        // A staged functor is read through a `__restrict__` pointer, whose loads could pass a wait.
+        let waits = self.dialect == Dialect::Cuda && !self.staged;
+        if waits {
+            f.write_str(WAIT_MACRO)?;
+        }
         writeln!(f, "#define DEVCOPY_FUNCTOR(f) \\")?;
+        if waits {
+            writeln!(f, "    DEVCOPY_WAIT; \\")?;
+        }
         if self.folds_range {
             writeln!(f, "    DEVCOPY_UNFOLD; \\")?;
         }

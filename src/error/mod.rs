@@ -171,6 +171,13 @@ pub enum Error {
         /// The kernel's name.
         kernel: String,
     },
+    /// The last run of a recording was right for one time only.
+    #[error("the last run cannot be replayed, because it {reason}: call `run` again")]
+    #[non_exhaustive]
+    NoReplay {
+        /// What the run did.
+        reason: &'static str,
+    },
     /// The operating system refused to write a file or to start a thread. Building a source and
     /// awaiting an event both use threads.
     #[error("cannot {action}: {source}")]

@@ -86,6 +86,28 @@ impl Layout {
         path.unwrap_or_default()
     }
 
+    /// Whether a value, or an element of one of its views, can hold a pointer that is not a view's.
+    #[cfg(feature = "__runtime")]
+    pub(crate) fn reaches_bare_pointers(&'static self) -> bool {
+        let mut seen = alloc::collections::BTreeSet::new();
+        let mut pending = alloc::vec![self];
+        while let Some(layout) = pending.pop() {
+            if !layout.holds.pointers || !seen.insert(layout.identity.id()) {
+                continue;
+            }
+            let is_view = matches!(layout.kind, Kind::Struct { role, .. } if role == Role::View);
+            match layout.kind {
+                Kind::Pointer { .. } => return true,
+                Kind::Array { element, .. } => pending.push(element),
+                _ => pending.extend(layout.fields().map(|field| match field.layout.kind {
+                    Kind::Pointer { target, .. } if is_view => target(),
+                    _ => field.layout,
+                })),
+            }
+        }
+        false
+    }
+
     /// Calls `visit` with each offset at which a value can hold a pointer, plus `start`.
     ///
     /// The variants of an enum are visited one after another, so offsets may repeat or decrease.

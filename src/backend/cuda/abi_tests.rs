@@ -68,6 +68,10 @@ fn normalise(name: &str) -> Vec<&str> {
             "cudaError_enum" | "nvrtcResult" => "i32",
             "CUDA_KERNEL_NODE_PARAMS_v2_st" => "CUDA_KERNEL_NODE_PARAMS",
             "CUDA_MEMCPY3D_st" => "CUDA_MEMCPY3D",
+            "CUDA_MEMSET_NODE_PARAMS_st" => "CUDA_MEMSET_NODE_PARAMS",
+            "CUgraphEdgeData_st" => "CUgraphEdgeData",
+            "CUlaunchAttribute_st" => "CUlaunchAttribute",
+            "CUlaunchConfig_st" => "CUlaunchConfig",
             "CUlaunchAttributeValue_union" => "CUlaunchAttributeValue",
             _ if word.ends_with("_enum") => "u32",
             _ => word,
@@ -100,9 +104,9 @@ fn every_constant_has_the_value_of_its_binding() {
         )*)*};
     }
     use theirs::{
-        CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUjit_option, CUlaunchAttributeID,
-        CUmem_advise, CUmemAttach_flags, CUmemorytype, CUpointer_attribute, CUresult,
-        CUstream_flags, nvrtcResult,
+        CUdevice_attribute, CUevent_flags, CUfunction_attribute, CUgraphDependencyType,
+        CUjit_option, CUlaunchAttributeID, CUmem_advise, CUmemAttach_flags, CUmemorytype,
+        CUpointer_attribute, CUresult, CUstream_flags, nvrtcResult,
     };
     compare! {
         CUresult:
@@ -125,7 +129,9 @@ fn every_constant_has_the_value_of_its_binding() {
             CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
             CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
             CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES CU_FUNC_ATTRIBUTE_NUM_REGS;
-        CUlaunchAttributeID: CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        CUlaunchAttributeID:
+            CU_LAUNCH_ATTRIBUTE_COOPERATIVE CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        CUgraphDependencyType: CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
         CUmem_advise:
             CU_MEM_ADVISE_SET_READ_MOSTLY CU_MEM_ADVISE_UNSET_READ_MOSTLY
             CU_MEM_ADVISE_SET_PREFERRED_LOCATION CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION;
@@ -136,7 +142,7 @@ fn every_constant_has_the_value_of_its_binding() {
         CUevent_flags: CU_EVENT_DEFAULT CU_EVENT_DISABLE_TIMING;
         CUstream_flags: CU_STREAM_NON_BLOCKING;
         nvrtcResult: NVRTC_ERROR_OUT_OF_MEMORY;
-        theirs: CU_MEMHOSTALLOC_DEVICEMAP;
+        theirs: CU_MEMHOSTALLOC_DEVICEMAP CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
     }
     let source = concat!(include_str!("types.rs"), include_str!("nvrtc/api.rs"));
     let declared = source
@@ -192,11 +198,22 @@ fn every_struct_has_the_layout_of_its_binding() {
         offset_of!(theirs::CUDA_KERNEL_NODE_PARAMS_v1, blockDimX)
     );
     // Every member of a union starts at its first byte.
-    assert_eq!(offset_of!(ours::CUlaunchAttributeValue, cooperative), 0);
+    assert_eq!(offset_of!(ours::CUlaunchAttributeValue, flag), 0);
     assert_eq!(
         Layout::new::<ours::CUlaunchAttributeValue>(),
         Layout::new::<theirs::CUlaunchAttributeValue>()
     );
+    compare! { ours::CUlaunchAttribute, theirs::CUlaunchAttribute: id value }
+    compare! { ours::CUlaunchConfig, theirs::CUlaunchConfig: sharedMemBytes hStream attrs numAttrs }
+    assert_eq!(
+        offset_of!(ours::CUlaunchConfig, blockDim),
+        offset_of!(theirs::CUlaunchConfig, blockDimX)
+    );
+    compare! { ours::CUgraphEdgeData, theirs::CUgraphEdgeData: from_port to_port type_ reserved }
+    compare! {
+        ours::CUDA_MEMSET_NODE_PARAMS, theirs::CUDA_MEMSET_NODE_PARAMS:
+        dst pitch value elementSize width height
+    }
     compare! {
         ours::CUDA_MEMCPY3D, theirs::CUDA_MEMCPY3D:
         srcXInBytes srcY srcZ srcLOD srcMemoryType srcHost srcDevice srcArray

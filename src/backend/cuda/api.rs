@@ -90,6 +90,10 @@ functions! {
             shared_bytes: u32, stream: CUstream,
             parameters: *mut *mut c_void, extra: *mut *mut c_void,
         );
+        fn cuLaunchKernelEx(
+            config: *const CUlaunchConfig, function: CUfunction,
+            parameters: *mut *mut c_void, extra: *mut *mut c_void,
+        );
         fn cuLaunchCooperativeKernel(
             function: CUfunction,
             grid_x: u32, grid_y: u32, grid_z: u32,
@@ -117,10 +121,26 @@ functions! {
             node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
             copy: *const CUDA_MEMCPY3D, context: CUcontext,
         );
+        fn cuGraphAddMemsetNode(
+            node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
+            fill: *const CUDA_MEMSET_NODE_PARAMS, context: CUcontext,
+        );
+        fn cuGraphAddDependencies_v2(
+            graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode,
+            edges: *const CUgraphEdgeData, count: usize,
+        );
         fn cuGraphInstantiateWithFlags(instance: *mut CUgraphExec, graph: CUgraph, flags: u64);
         fn cuGraphExecDestroy(instance: CUgraphExec);
         fn cuGraphExecKernelNodeSetParams(
             instance: CUgraphExec, node: CUgraphNode, launch: *const CUDA_KERNEL_NODE_PARAMS,
+        );
+        fn cuGraphExecMemcpyNodeSetParams(
+            instance: CUgraphExec, node: CUgraphNode, copy: *const CUDA_MEMCPY3D,
+            context: CUcontext,
+        );
+        fn cuGraphExecMemsetNodeSetParams(
+            instance: CUgraphExec, node: CUgraphNode, fill: *const CUDA_MEMSET_NODE_PARAMS,
+            context: CUcontext,
         );
         fn cuGraphLaunch(instance: CUgraphExec, stream: CUstream);
     }

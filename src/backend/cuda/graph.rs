@@ -1,14 +1,15 @@
-//! Implements [`Graphs`] with CUDA graphs. A graph here is a chain of commands that one driver call
-//! launches.
+//! Implements [`Graphs`] with CUDA graphs.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
+
+use smallvec::SmallVec;
 
 use super::Cuda;
 use super::api::CU;
 use super::kernel::{Parameters, gather};
 use super::memory::address;
 use super::types::*;
-use crate::backend::{Graphs, Launch, Node, Place, RawGraph, RawQueue};
+use crate::backend::{Dependency, Graphs, Launch, Node, Place, RawGraph, RawQueue};
 use crate::error::Result;
 
 /// The target of a [`RawGraph`].
@@ -33,8 +34,8 @@ impl Drop for Graph {
 }
 
 impl Cuda {
-    /// Converts `node` to the driver's form, and passes that to `with`. `node` is not a copy.
-    /// The pointer is valid only during the call.
+    /// Converts `node` to the driver's form, and passes that to `with`. `node` is not a copy or
+    /// a fill. The pointer is valid only during the call.
     #[inline]
     fn with_kernel_node<R>(
         &self,
@@ -63,41 +64,101 @@ impl Cuda {
         }
     }
 
-    /// Adds `node` to the template, to run after the last node so far.
+    /// Adds `node` to `template`, to run after the nodes `before`.
     ///
     /// # Safety
     ///
-    /// The context is current, and `node` is a valid launch or copy.
-    unsafe fn append_node(&self, graph: &mut Graph, node: &Node<'_>) -> Result<()> {
-        let template = graph.template;
-        let (after, count) = match graph.nodes.last() {
-            Some(last) => (&raw const *last, 1),
-            None => (null(), 0),
-        };
+    /// The context is current, `node` is valid, and `before` are nodes of the template.
+    unsafe fn add_node(
+        &self,
+        template: CUgraph,
+        node: &Node<'_>,
+        before: &[CUgraphNode],
+    ) -> Result<CUgraphNode> {
+        let count = before.len();
+        let before = before.as_ptr();
+        let context = self.context;
         let mut added = null_mut();
         let out = &raw mut added;
-        if let &Node::Copy { to, from, bytes } = node {
-            let copy = describe_copy(to, from, bytes)?;
-            // SAFETY: `after` lists `count` nodes, and the caller vouches for the copy.
-            unsafe { CU.cuGraphAddMemcpyNode(out, template, after, count, &copy, self.context) }?;
-        } else {
-            // SAFETY: `after` lists `count` nodes, and the caller vouches for the launch.
-            self.with_kernel_node(node, |launch| unsafe {
-                CU.cuGraphAddKernelNode(out, template, after, count, launch)
-            })?;
-        }
+        match *node {
+            Node::Copy { to, from, bytes } => {
+                let copy = describe_copy(to, from, bytes)?;
+                // SAFETY: `before` lists `count` nodes, and the caller vouches for the copy.
+                unsafe { CU.cuGraphAddMemcpyNode(out, template, before, count, &copy, context) }
+            }
+            Node::Fill { to, pattern, bytes } => {
+                let fill = describe_fill(to, pattern, bytes);
+                // SAFETY: `before` lists `count` nodes, and the caller vouches for the fill.
+                unsafe { CU.cuGraphAddMemsetNode(out, template, before, count, &fill, context) }
+            }
+            // SAFETY: `before` lists `count` nodes, and the caller vouches for the launch.
+            _ => self.with_kernel_node(node, |launch| unsafe {
+                CU.cuGraphAddKernelNode(out, template, before, count, launch)
+            }),
+        }?;
         if matches!(node, Node::Launch(launch) if launch.is_cooperative) {
-            let value = CUlaunchAttributeValue {
-                cooperative: 1,
-                rest: [0; 60],
-            };
+            let on = &CUlaunchAttributeValue::ON;
             // SAFETY: the node is a kernel's, and the value has the member of that attribute.
             unsafe {
-                CU.cuGraphKernelNodeSetAttribute(added, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value)
+                CU.cuGraphKernelNodeSetAttribute(added, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, on)
             }?;
+        }
+        Ok(added)
+    }
+
+    /// Adds the node at `position` of `nodes` to the graph, with its own `dependencies`.
+    ///
+    /// # Safety
+    ///
+    /// The context is current, the node is valid, and the graph has all nodes before `position`.
+    unsafe fn append_node(
+        &self,
+        graph: &mut Graph,
+        nodes: &[Node<'_>],
+        position: usize,
+        dependencies: &[Dependency],
+    ) -> Result<()> {
+        let before = dependencies.iter().map(|own| graph.nodes[own.before]);
+        let before: SmallVec<[_; 8]> = before.collect();
+        let node = &nodes[position];
+        let is_early = matches!(dependencies, [only] if may_overlap(&nodes[only.before], node));
+        let whole_waits = if is_early { &[] } else { &before[..] };
+        // SAFETY: the caller vouches for the node, and the others are of this template.
+        let added = unsafe { self.add_node(graph.template, node, whole_waits) }?;
+        if is_early {
+            let edge = CUgraphEdgeData {
+                from_port: CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
+                to_port: 0,
+                type_: CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
+                reserved: [0; 5],
+            };
+            // SAFETY: both nodes are kernels of this template, and the later kernel waits for the
+            // earlier kernel itself.
+            unsafe { CU.cuGraphAddDependencies_v2(graph.template, &before[0], &added, &edge, 1) }?;
         }
         graph.nodes.push(added);
         Ok(())
+    }
+}
+
+/// Whether `after` may start before `before` has ended. Graphs have such edges since CUDA 12.3.
+fn may_overlap(before: &Node<'_>, after: &Node<'_>) -> bool {
+    matches!(before, Node::Launch(launch) if !launch.is_cooperative)
+        && matches!(after, Node::Launch(launch) if launch.starts_early)
+        && CU.cuGraphAddDependencies_v2.is_some()
+}
+
+/// Describes a fill with a pattern of 1, 2 or 4 bytes as the single row that a graph takes.
+fn describe_fill(to: Place, pattern: &[u8], bytes: usize) -> CUDA_MEMSET_NODE_PARAMS {
+    let mut value = [0; 4];
+    value[..pattern.len()].copy_from_slice(pattern);
+    CUDA_MEMSET_NODE_PARAMS {
+        dst: address(to),
+        pitch: 0,
+        value: u32::from_le_bytes(value),
+        elementSize: pattern.len() as u32,
+        width: bytes / pattern.len(),
+        height: 1,
     }
 }
 
@@ -131,14 +192,18 @@ fn describe_copy(to: Place, from: Place, bytes: usize) -> Result<CUDA_MEMCPY3D> 
     })
 }
 
-// SAFETY: each node depends on the one before it, and CUDA applies an update only to later
-// launches.
+// SAFETY: each dependency is an edge, and a kernel behind a programmatic edge waits by itself. CUDA
+// applies an update only to later launches.
 unsafe impl Graphs for Cuda {
     fn can_stage(&self) -> bool {
         self.stager.is_some()
     }
 
-    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph> {
+    unsafe fn create_graph(
+        &self,
+        nodes: &[Node<'_>],
+        mut dependencies: &[Dependency],
+    ) -> Result<RawGraph> {
         let _entered = self.enter()?;
         let mut template = null_mut();
         // SAFETY: `template` is valid for a write.
@@ -148,9 +213,12 @@ unsafe impl Graphs for Cuda {
             nodes: Vec::new(),
             instance: null_mut(),
         };
-        for node in nodes {
+        for position in 0..nodes.len() {
+            let own;
+            (own, dependencies) =
+                dependencies.split_at(dependencies.partition_point(|own| own.after == position));
             // SAFETY: the context is current, and the caller vouches for the node.
-            unsafe { self.append_node(&mut graph, node) }?;
+            unsafe { self.append_node(&mut graph, nodes, position, own) }?;
         }
         // SAFETY: the template is complete, and `instance` is valid for a write.
         unsafe { CU.cuGraphInstantiateWithFlags(&raw mut graph.instance, template, 0) }?;
@@ -161,10 +229,24 @@ unsafe impl Graphs for Cuda {
         let _entered = self.enter()?;
         // SAFETY: `create_graph` leaked this box, and it is alive.
         let graph = unsafe { &*graph.0.cast::<Graph>() };
-        // SAFETY: the caller vouches for the launch.
-        self.with_kernel_node(node, |node| unsafe {
-            CU.cuGraphExecKernelNodeSetParams(graph.instance, graph.nodes[index], node)
-        })
+        let instance = graph.instance;
+        let old = graph.nodes[index];
+        match *node {
+            Node::Copy { to, from, bytes } => {
+                let copy = describe_copy(to, from, bytes)?;
+                // SAFETY: the old node is a copy, and the caller vouches for the new one.
+                unsafe { CU.cuGraphExecMemcpyNodeSetParams(instance, old, &copy, self.context) }
+            }
+            Node::Fill { to, pattern, bytes } => {
+                let fill = describe_fill(to, pattern, bytes);
+                // SAFETY: the old node is a fill, and the caller vouches for the new one.
+                unsafe { CU.cuGraphExecMemsetNodeSetParams(instance, old, &fill, self.context) }
+            }
+            // SAFETY: the old node is a kernel's, and the caller vouches for the launch.
+            _ => self.with_kernel_node(node, |launch| unsafe {
+                CU.cuGraphExecKernelNodeSetParams(instance, old, launch)
+            }),
+        }
     }
 
     unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()> {

@@ -41,9 +41,10 @@ unsafe impl Kernels for Cuda {
             unsafe { CU.cuFuncGetAttribute(&raw mut value, attribute, function) }
                 .map(|()| value as usize)
         };
-        let is_cooperative = lock(&self.cooperative)
-            .get(&program)
-            .is_some_and(|symbols| symbols.contains(name));
+        let (is_cooperative, may_print) = {
+            let facts = &lock(&self.modules)[&program];
+            (facts.cooperative.contains(name), facts.may_print)
+        };
         let info = KernelInfo {
             group_size: query(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             group_memory: query(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
@@ -55,6 +56,7 @@ unsafe impl Kernels for Cuda {
             registers: Some(query(CU_FUNC_ATTRIBUTE_NUM_REGS)?),
             constant_memory: Some(query(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)?),
             is_cooperative,
+            may_print,
         };
         // A launch gets at most 48 KiB of group memory, unless the function's limit is raised.
         let limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -122,22 +124,41 @@ unsafe impl Kernels for Cuda {
                 )
             };
         }
-        // SAFETY: there is a pointer for each parameter, and the caller vouches for running the
-        // kernel.
-        let try_launch = || unsafe {
-            CU.cuLaunchKernel(
-                function,
-                grid_x,
-                grid_y,
-                grid_z,
-                block_x,
-                block_y,
-                block_z,
-                group_memory,
-                stream,
-                parameters,
-                null_mut(),
-            )
+        let try_launch = || {
+            if launch.starts_early {
+                let mut attribute = CUlaunchAttribute {
+                    id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                    value: CUlaunchAttributeValue::ON,
+                };
+                let config = CUlaunchConfig {
+                    gridDim: [grid_x, grid_y, grid_z],
+                    blockDim: [block_x, block_y, block_z],
+                    sharedMemBytes: group_memory,
+                    hStream: stream,
+                    attrs: &raw mut attribute,
+                    numAttrs: 1,
+                };
+                // SAFETY: there is a pointer for each parameter. The caller vouches for running the
+                // kernel, and that it waits for the kernel ahead of it.
+                return unsafe { CU.cuLaunchKernelEx(&config, function, parameters, null_mut()) };
+            }
+            // SAFETY: there is a pointer for each parameter, and the caller vouches for running the
+            // kernel.
+            unsafe {
+                CU.cuLaunchKernel(
+                    function,
+                    grid_x,
+                    grid_y,
+                    grid_z,
+                    block_x,
+                    block_y,
+                    block_z,
+                    group_memory,
+                    stream,
+                    parameters,
+                    null_mut(),
+                )
+            }
         };
         // The context is nearly always current, so the first try does not check. If the driver
         // rejects the context, it has launched nothing, and a second try is safe.

@@ -1,13 +1,14 @@
 //! The CUDA back end.
 //!
 //! A file that has a twin of the same name under `opencl/` does the same job. The other files are
-//! for the bindings, graphs, cooperative kernels, NVRTC and staging.
+//! for the bindings, graphs, cooperative kernels, early starts, NVRTC and staging.
 
 #[cfg(test)]
 mod abi_tests;
 mod api;
 mod compiler;
 mod device;
+mod early_start;
 mod graph;
 mod grid_sync;
 mod kernel;
@@ -20,7 +21,7 @@ mod reuse;
 mod stage;
 mod types;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 use std::ptr::null_mut;
 use std::sync::Mutex;
@@ -29,6 +30,7 @@ pub(crate) use device::devices;
 
 use self::api::CU;
 use self::nvrtc::NvrtcCompiler;
+use self::program::CodeFacts;
 use self::stage::Stager;
 use self::types::CUcontext;
 use super::{DeviceInfo, Programs, RawProgram};
@@ -54,8 +56,8 @@ pub(crate) struct Cuda {
     stager: Option<Stager>,
     /// False for drivers before 11.4, which lack `cuGraphInstantiateWithFlags`.
     has_graphs: bool,
-    /// The symbols of the kernels that need a cooperative launch, for each loaded module.
-    cooperative: Mutex<HashMap<RawProgram, HashSet<String>>>,
+    /// What the code of each loaded module shows.
+    modules: Mutex<HashMap<RawProgram, CodeFacts>>,
 }
 
 // SAFETY: the driver API is thread-safe, and each call makes the context current where it runs.
@@ -80,7 +82,7 @@ impl Cuda {
             compiler: NvrtcCompiler::new(architecture, &info.name),
             stager: None,
             has_graphs,
-            cooperative: Mutex::default(),
+            modules: Mutex::default(),
         };
         this.stager = this.load_stager().ok();
         Ok(this)

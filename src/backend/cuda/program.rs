@@ -1,5 +1,6 @@
 //! Loads and inspects CUDA modules.
 
+use std::collections::HashSet;
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
@@ -7,9 +8,30 @@ use super::api::{CU, unless};
 use super::types::{CU_JIT_OPTIMIZATION_LEVEL, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_NOT_FOUND};
 use super::{Cuda, grid_sync, kernel};
 use crate::backend::variables::of_cuda_binary;
-use crate::backend::{Programs, RawProgram, Variables, lock, ptx};
+use crate::backend::{Programs, RawProgram, Variables, fatbin, lock, ptx};
 use crate::check::Parameters;
 use crate::error::{Error, Result};
+
+/// What a module's code shows, and the driver does not tell.
+pub(super) struct CodeFacts {
+    /// The symbols of the kernels that need a cooperative launch.
+    pub cooperative: HashSet<String>,
+    pub may_print: bool,
+}
+
+impl CodeFacts {
+    fn of(binary: &[u8]) -> Self {
+        // A call of `printf` becomes a call of the driver's `vprintf`, which both PTX and a cubin
+        // name. A compressed image may hold any call.
+        let may_print = |image: Option<&[u8]>| {
+            image.is_none_or(|image| memchr::memmem::find(image, b"vprintf").is_some())
+        };
+        Self {
+            cooperative: grid_sync::cooperative_kernels(binary),
+            may_print: fatbin::images(binary).into_iter().any(may_print),
+        }
+    }
+}
 
 // SAFETY: a module is unloaded only when the context is idle.
 unsafe impl Programs for Cuda {
@@ -35,7 +57,7 @@ unsafe impl Programs for Cuda {
     }
 
     unsafe fn destroy_program(&self, program: RawProgram) {
-        lock(&self.cooperative).remove(&program);
+        lock(&self.modules).remove(&program);
         let _entered = self.enter();
         // CUDA does not promise that a queued launch keeps its module loaded.
         // SAFETY: the call has no arguments.
@@ -128,8 +150,8 @@ impl Cuda {
             }?;
         }
         let program = RawProgram(module.cast());
-        let cooperative = grid_sync::cooperative_kernels(binary);
-        lock(&self.cooperative).insert(program, cooperative);
+        let facts = CodeFacts::of(binary);
+        lock(&self.modules).insert(program, facts);
         Ok(program)
     }
 

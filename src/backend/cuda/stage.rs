@@ -43,6 +43,7 @@ impl Stager {
             group: [GROUP_SIZE, 1, 1],
             offset: None,
             is_cooperative: false,
+            starts_early: false,
             args: &[
                 Arg::Address(address(to)),
                 Arg::Address(address(from)),
@@ -63,6 +64,7 @@ impl Stager {
             group: [bytes.len(), 1, 1],
             offset: None,
             is_cooperative: false,
+            starts_early: false,
             args: &[
                 Arg::Address(address(to)),
                 Arg::Bytes(carried.as_ptr(), MAX_WRITTEN),

@@ -70,6 +70,10 @@ pub const CU_FUNC_ATTRIBUTE_NUM_REGS: u32 = 4;
 pub const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 
 pub const CU_LAUNCH_ATTRIBUTE_COOPERATIVE: u32 = 2;
+pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
+
+pub const CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC: u32 = 1;
+pub const CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC: u32 = 1;
 
 pub const CU_MEM_ADVISE_SET_READ_MOSTLY: u32 = 1;
 pub const CU_MEM_ADVISE_UNSET_READ_MOSTLY: u32 = 2;
@@ -99,11 +103,52 @@ pub struct CUDA_KERNEL_NODE_PARAMS {
     pub extra: *mut *mut c_void,
 }
 
-/// A union in C, of which this crate sets one member.
+/// A union in C. Each member that this crate sets is an `int`.
 #[repr(C, align(8))]
 pub struct CUlaunchAttributeValue {
-    pub cooperative: i32,
+    pub flag: i32,
     pub rest: [u8; 60],
+}
+
+impl CUlaunchAttributeValue {
+    pub const ON: Self = Self {
+        flag: 1,
+        rest: [0; 60],
+    };
+}
+
+#[repr(C)]
+pub struct CUlaunchAttribute {
+    pub id: u32,
+    pub value: CUlaunchAttributeValue,
+}
+
+#[repr(C)]
+pub struct CUlaunchConfig {
+    pub gridDim: [u32; 3],
+    pub blockDim: [u32; 3],
+    pub sharedMemBytes: u32,
+    pub hStream: CUstream,
+    pub attrs: *mut CUlaunchAttribute,
+    pub numAttrs: u32,
+}
+
+#[repr(C)]
+pub struct CUgraphEdgeData {
+    pub from_port: u8,
+    pub to_port: u8,
+    pub type_: u8,
+    pub reserved: [u8; 5],
+}
+
+#[repr(C)]
+pub struct CUDA_MEMSET_NODE_PARAMS {
+    pub dst: CUdeviceptr,
+    pub pitch: usize,
+    pub value: u32,
+    pub elementSize: u32,
+    pub width: usize,
+    pub height: usize,
 }
 
 #[derive(Default)]

@@ -23,6 +23,9 @@ pub(crate) enum Profile {
     SvmCpu,
     /// OpenCL with buffer objects alone. No command starts until its queue is flushed.
     Objects,
+    /// `SvmGpu`, with small buffers cut from slabs. Unrelated buffers then wait for each other, so
+    /// this profile is not among [`ALL`](Self::ALL).
+    SvmSlabs,
 }
 
 impl Profile {
@@ -34,10 +37,19 @@ impl Profile {
         Self::Objects,
     ];
 
+    pub const WITH_SLABS: [Self; 6] = [
+        Self::Cuda,
+        Self::CudaWithoutStager,
+        Self::SvmGpu,
+        Self::SvmCpu,
+        Self::Objects,
+        Self::SvmSlabs,
+    ];
+
     /// The devices of a context. They are all alike.
     pub fn devices(self) -> &'static [DeviceInfo] {
-        static DEVICES: LazyLock<[[DeviceInfo; 2]; 5]> = LazyLock::new(|| {
-            Profile::ALL.map(|profile| [profile.describe(0), profile.describe(1)])
+        static DEVICES: LazyLock<[[DeviceInfo; 2]; 6]> = LazyLock::new(|| {
+            Profile::WITH_SLABS.map(|profile| [profile.describe(0), profile.describe(1)])
         });
         let count = if self == Self::SvmCpu { 2 } else { 1 };
         &DEVICES[self as usize][..count]
@@ -53,7 +65,7 @@ impl Profile {
     }
 
     pub(super) fn has_svm(self) -> bool {
-        matches!(self, Self::SvmGpu | Self::SvmCpu)
+        matches!(self, Self::SvmGpu | Self::SvmCpu | Self::SvmSlabs)
     }
 
     pub(super) fn needs_flush(self) -> bool {
@@ -66,7 +78,7 @@ impl Profile {
         let kinds = match self {
             Self::Cuda | Self::SvmCpu => [fine, coarse, fine],
             Self::CudaWithoutStager => [fine, coarse, Some(MemorySupport::fine(false))],
-            Self::SvmGpu => [None, coarse, coarse],
+            Self::SvmGpu | Self::SvmSlabs => [None, coarse, coarse],
             Self::Objects => [None; 3],
         };
         let is_cpu = self == Self::SvmCpu;
@@ -92,6 +104,7 @@ impl Profile {
                 needs_flush: self.needs_flush(),
                 writes_objects_fastest: !self.is_cuda(),
                 forbids_concurrent_writes: !self.is_cuda(),
+                charges_for_each_allocation: self == Self::SvmSlabs,
                 ..Quirks::default()
             },
             is_integrated: is_cpu,

@@ -1,11 +1,14 @@
 //! Graphs. A launch of a graph queues a copy of each node, which later updates do not reach.
+//!
+//! The nodes run on hidden queues that follow only the graph's dependencies, so the judge finds a
+//! race wherever a dependency is missing.
 
 use super::judge::{Rule, Verdict, require};
 use super::kernel::QueuedLaunch;
 use super::machine::{Machine, Work};
 use super::memory::{Transfer, address};
 use super::{Call, Host, Profile};
-use crate::backend::{Graphs, MAX_WRITTEN, Node, RawGraph, RawQueue};
+use crate::backend::{Dependency, Graphs, MAX_WRITTEN, Node, RawGraph, RawQueue};
 use crate::error::Result;
 
 /// A stage node moves pieces of this many bytes.
@@ -14,8 +17,9 @@ const PIECE_BYTES: usize = 16;
 pub(super) struct Graph {
     /// The nodes as they were built. CUDA's graph goes on naming their kernels after an update.
     built: Vec<Work>,
-    /// Whether each node is a copy, which cannot be updated.
-    is_copy: Vec<bool>,
+    /// The variant of each node, which an update must keep.
+    variants: Vec<u8>,
+    dependencies: Vec<Dependency>,
     current: Vec<Work>,
 }
 
@@ -27,6 +31,7 @@ impl Machine {
         let transfer = match *node {
             Node::Launch(launch) => return QueuedLaunch::new(self, &launch).map(Work::Launch),
             Node::Copy { to, from, bytes } => Transfer::copy(&self.blocks, to, from, bytes),
+            Node::Fill { to, pattern, bytes } => self.fill(to, pattern, bytes),
             Node::Stage { to, from, bytes } => {
                 let is_aligned = (address(to) | address(from)).is_multiple_of(PIECE_BYTES as u64);
                 require(is_aligned, "both ends of a stage node are aligned")?;
@@ -52,21 +57,33 @@ impl Machine {
     }
 }
 
-// SAFETY: the nodes go onto one queue in order, each as a copy.
+// SAFETY: each node is queued as a copy, behind the nodes that it depends on.
 unsafe impl Graphs for Host {
     fn can_stage(&self) -> bool {
         self.profile == Profile::Cuda
     }
 
-    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> Result<RawGraph> {
+    unsafe fn create_graph(
+        &self,
+        nodes: &[Node<'_>],
+        dependencies: &[Dependency],
+    ) -> Result<RawGraph> {
         self.call(Call::CreateGraph, |machine| {
             require(!nodes.is_empty(), "a graph has a node")?;
+            let leads_on = |own: &Dependency| own.before < own.after && own.after < nodes.len();
+            require(
+                dependencies.iter().all(leads_on),
+                "a dependency leads to a later node",
+            )?;
+            let is_sorted = dependencies.is_sorted_by_key(|own| own.after);
+            require(is_sorted, "the dependencies are sorted")?;
             let works = nodes.iter().map(|node| machine.work_of(node));
             let built: Vec<_> = works.collect::<Verdict<_>>()?;
             let graph = Graph {
                 current: built.clone(),
                 built,
-                is_copy: nodes.iter().map(is_copy).collect(),
+                variants: nodes.iter().map(variant).collect(),
+                dependencies: dependencies.to_vec(),
             };
             Ok(RawGraph(machine.graphs.insert(graph)))
         })
@@ -76,10 +93,10 @@ unsafe impl Graphs for Host {
         self.call(Call::UpdateGraph, |machine| {
             let work = machine.work_of(node)?;
             let graph = machine.usable_graph(graph)?;
-            let Some(&was_copy) = graph.is_copy.get(index) else {
+            let Some(&old) = graph.variants.get(index) else {
                 return Err(Rule::BadArgument.broken(format!("the graph has no node {index}")));
             };
-            require(!was_copy && !is_copy(node), "no copy is updated")?;
+            require(old == variant(node), "an update keeps a node's variant")?;
             let keeps_kind = is_cooperative(&graph.built[index]) == is_cooperative(&work);
             require(keeps_kind, "an update keeps a node cooperative, or plain")?;
             graph.current[index] = work;
@@ -89,8 +106,10 @@ unsafe impl Graphs for Host {
 
     unsafe fn launch_graph(&self, queue: RawQueue, graph: RawGraph) -> Result<()> {
         self.call(Call::LaunchGraph, |machine| {
-            let mut nodes = machine.usable_graph(graph)?.current.clone().into_iter();
-            nodes.try_for_each(|work| machine.enqueue(queue, work))
+            let graph = machine.usable_graph(graph)?;
+            let nodes = graph.current.clone();
+            let dependencies = graph.dependencies.clone();
+            machine.enqueue_graph(queue, nodes, &dependencies)
         })
     }
 
@@ -105,6 +124,12 @@ fn is_cooperative(work: &Work) -> bool {
     matches!(work, Work::Launch(launch) if launch.is_cooperative)
 }
 
-fn is_copy(node: &Node<'_>) -> bool {
-    matches!(node, Node::Copy { .. })
+fn variant(node: &Node<'_>) -> u8 {
+    match node {
+        Node::Launch(_) => 0,
+        Node::Copy { .. } => 1,
+        Node::Fill { .. } => 2,
+        Node::Stage { .. } => 3,
+        Node::Write { .. } => 4,
+    }
 }

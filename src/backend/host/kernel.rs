@@ -51,6 +51,11 @@ impl Definition {
     fn is_cooperative(&self) -> bool {
         self.symbol.starts_with("cooperative")
     }
+
+    /// A test marks a kernel that calls `printf` in the same way.
+    fn may_print(&self) -> bool {
+        self.symbol.starts_with("printing")
+    }
 }
 
 pub(super) struct Kernel {
@@ -221,6 +226,7 @@ unsafe impl Kernels for Host {
                 let info = KernelInfo {
                     group_size: self.profile.device().group_size,
                     is_cooperative: definition.is_cooperative(),
+                    may_print: definition.may_print(),
                     ..KernelInfo::default()
                 };
                 let kernel = Kernel {

@@ -13,7 +13,7 @@ use super::kernel::{Definition, Kernel, QueuedLaunch};
 use super::memory::Transfer;
 use super::queue::Event;
 use super::{Schedule, failure};
-use crate::backend::{Callback, RawQueue};
+use crate::backend::{Callback, Dependency, RawQueue};
 use crate::error::{Error, Result};
 
 /// What a command does when it runs.
@@ -69,6 +69,8 @@ pub(super) struct Machine {
     pub graphs: Handles<Graph>,
 
     queues: Vec<Queue>,
+    /// The positions of the queues on which the branches of graphs run.
+    hidden_queues: Vec<usize>,
     /// The callbacks that are due once those commands have run.
     callbacks: Vec<(Clock, Callback)>,
     /// How many commands have been queued.
@@ -101,6 +103,7 @@ impl Machine {
             kernels: Handles::new("kernel"),
             graphs: Handles::new("graph"),
             queues: Vec::new(),
+            hidden_queues: Vec::new(),
             callbacks: Vec::new(),
             queued: 0,
             ran: Clock::default(),
@@ -131,6 +134,46 @@ impl Machine {
 
     pub fn enqueue(&mut self, queue: RawQueue, work: Work) -> Verdict {
         let index = *self.queue_handles.get(queue.0)?;
+        self.push(index, work);
+        Ok(())
+    }
+
+    /// Queues the `nodes` of a graph as one command of `queue`.
+    pub fn enqueue_graph(
+        &mut self,
+        queue: RawQueue,
+        nodes: Vec<Work>,
+        dependencies: &[Dependency],
+    ) -> Verdict {
+        let own = *self.queue_handles.get(queue.0)?;
+        let start = self.queues[own].tail.clone();
+        let mut ends: Vec<Clock> = Vec::new();
+        for (position, work) in nodes.into_iter().enumerate() {
+            let mut after = start.clone();
+            after.insert_all(&self.seen);
+            for dependency in dependencies.iter().filter(|own| own.after == position) {
+                after.insert_all(&ends[dependency.before]);
+            }
+            let index = self.queue_behind(&after, own);
+            self.queues[index].tail.insert_all(&after);
+            self.push(index, work);
+            ends.push(self.queues[index].tail.clone());
+        }
+        ends.iter().try_for_each(|end| self.queue_after(queue, end))
+    }
+
+    /// The queue `own` or a hidden queue, which holds no command but those in `after`.
+    fn queue_behind(&mut self, after: &Clock, own: usize) -> usize {
+        let mut candidates = [own].into_iter().chain(self.hidden_queues.iter().copied());
+        let found = candidates.find(|&index| after.contains_all(&self.queues[index].tail));
+        found.unwrap_or_else(|| {
+            self.queues.push(Queue::default());
+            self.hidden_queues.push(self.queues.len() - 1);
+            self.queues.len() - 1
+        })
+    }
+
+    fn push(&mut self, index: usize, work: Work) {
         let queue = &mut self.queues[index];
         queue.tail.insert_all(&self.seen);
         let id = CommandId {
@@ -148,7 +191,6 @@ impl Machine {
         if !self.profile.needs_flush() {
             queue.flushed = id.number;
         }
-        Ok(())
     }
 
     /// Lets all commands of `queue` start. Returns them, with the commands that they wait for.

@@ -100,6 +100,16 @@ pub(super) fn address(place: Place) -> u64 {
 }
 
 impl Machine {
+    pub fn fill(&self, to: Place, pattern: &[u8], bytes: usize) -> Verdict<Transfer> {
+        let period = pattern.len();
+        let is_filled = matches!(to, Place::Object(..)) || !self.profile.has_svm();
+        require(is_filled, "the driver fills such memory")?;
+        require([1, 2, 4].contains(&period), "a pattern has 1, 2 or 4 bytes")?;
+        let fits = bytes.is_multiple_of(period) && address(to).is_multiple_of(period as u64);
+        require(fits, "a fill starts and ends at a multiple of its pattern")?;
+        Transfer::write(&self.blocks, to, pattern.repeat(bytes / period))
+    }
+
     pub fn allocate(&mut self, storage: Storage, bytes: usize) -> Verdict<Option<Memory>> {
         let is_supported = match storage {
             Storage::Addressed(kind) => self.profile.device().support(kind).is_some(),
@@ -189,13 +199,7 @@ unsafe impl Memories for Host {
 
     unsafe fn fill(&self, queue: RawQueue, to: Place, pattern: &[u8], bytes: usize) -> Result<()> {
         self.call(Call::Fill, |machine| {
-            let period = pattern.len();
-            let is_filled = matches!(to, Place::Object(..)) || !self.profile.has_svm();
-            require(is_filled, "the driver fills such memory")?;
-            require([1, 2, 4].contains(&period), "a pattern has 1, 2 or 4 bytes")?;
-            let fits = bytes.is_multiple_of(period) && address(to).is_multiple_of(period as u64);
-            require(fits, "a fill starts and ends at a multiple of its pattern")?;
-            let fill = Transfer::write(&machine.blocks, to, pattern.repeat(bytes / period))?;
+            let fill = machine.fill(to, pattern, bytes)?;
             machine.enqueue(queue, Work::Transfer(fill))
         })
     }

@@ -22,6 +22,8 @@ pub(crate) struct Quirks {
     pub writes_objects_fastest: bool,
     /// Two queues must not write one allocation at the same time, even in disjoint parts.
     pub forbids_concurrent_writes: bool,
+    /// A launch takes longer for each SVM allocation that its kernel can reach.
+    pub charges_for_each_allocation: bool,
     /// Two threads must not call the driver at the same time.
     pub is_single_threaded: bool,
 

@@ -75,6 +75,7 @@ pub(super) static ROWS: &[Row] = &[
             quirks.log_chatter = &["(): Warning: Function "];
             quirks.always_counts_warnings = true;
             quirks.fails_on_images_of_svm = true;
+            quirks.charges_for_each_allocation = true;
         },
     },
     Row {

@@ -2,10 +2,12 @@
 
 use std::any::Any;
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use super::heap::Heap;
 use super::index::Index;
+use super::slab::Slabs;
 use crate::backend::{DeviceInfo, Driver, Images, MemoryKind, MemorySupport, Quirks, lock};
 use crate::declare::image::ImageKind;
 use crate::error::{Error, Result};
@@ -22,7 +24,12 @@ pub(crate) struct ContextInner {
     pub(super) index: Arc<Index>,
     /// The memory of the allocations that have been dropped.
     pub(super) heap: Arc<Heap>,
+    pub(super) slabs: Slabs,
     capture_lock: Mutex<()>,
+    /// How many runs of recordings have begun. The count dates the host's writes.
+    pub(super) runs: AtomicU64,
+    /// The bytes of all allocations that have ever been made.
+    pub(super) allocated_bytes: AtomicU64,
     /// The table of programs, whose type belongs to a higher layer.
     pub programs: OnceLock<Box<dyn Any + Send + Sync>>,
 }
@@ -35,7 +42,10 @@ impl ContextInner {
             streams: Arc::new(StreamPool::new(&link)),
             index: Index::new(),
             heap: Arc::new(Heap::new(&link, devices[0].memory_bytes())),
+            slabs: Slabs::default(),
             capture_lock: Mutex::default(),
+            runs: AtomicU64::new(0),
+            allocated_bytes: AtomicU64::new(0),
             programs: OnceLock::new(),
             devices,
             link,
@@ -117,6 +127,26 @@ impl ContextInner {
         lock(&self.capture_lock)
     }
 
+    /// Counts a new run of a recording, and returns the moment at which the run begins.
+    pub fn begin_run(&self) -> Moment {
+        Moment {
+            runs: self.runs.fetch_add(1, Ordering::Relaxed) + 1,
+            allocated_bytes: self.allocated_bytes.load(Ordering::Relaxed),
+        }
+    }
+
+    /// Whether more has been allocated since `moment` than the heap would keep. If so, the bytes are
+    /// counted from now on.
+    #[inline]
+    pub fn has_allocated_much_since(&self, moment: &mut Moment) -> bool {
+        let allocated_bytes = self.allocated_bytes.load(Ordering::Relaxed);
+        let is_much = allocated_bytes - moment.allocated_bytes > self.heap.max_bytes as u64;
+        if is_much {
+            moment.allocated_bytes = allocated_bytes;
+        }
+        is_much
+    }
+
     /// Releases the dropped memory that the heap will not keep, and the dropped adopted queues, if
     /// their work has finished.
     ///
@@ -139,6 +169,13 @@ impl ContextInner {
         self.heap.release_all();
         self.collect();
     }
+}
+
+/// The values of a context's counters when a run began.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Moment {
+    pub(super) runs: u64,
+    allocated_bytes: u64,
 }
 
 impl Drop for ContextInner {

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::retired::{Block, Pending, Retired};
+use super::slab::SlabPart;
 use super::{Allocation, MAX_ALIGN};
 use crate::backend::{Memory, Storage, lock};
 use crate::error::Result;
@@ -27,6 +28,8 @@ pub(super) enum Origin {
     Driver,
     /// The memory is part of a program, and goes when the program is unloaded.
     Program,
+    /// The memory is a part of a slab, to which it returns when the part is dropped.
+    Slab(SlabPart),
     /// Another library frees the memory when the keeper is dropped.
     #[cfg_attr(
         not(feature = "cudarc"),
@@ -38,7 +41,7 @@ pub(super) enum Origin {
 pub(super) struct Heap {
     link: Arc<Link>,
     retired: Mutex<Retired>,
-    max_bytes: usize,
+    pub max_bytes: usize,
     /// Whether some block is to be freed as soon as it is idle. The flag is written under the lock,
     /// and lets most calls of `collect` return without locking.
     has_excess: AtomicBool,
@@ -130,7 +133,7 @@ impl Heap {
         let (bytes, is_reusable) = match origin {
             Origin::Heap { capacity } => (capacity, capacity <= self.max_bytes),
             Origin::Driver | Origin::Kept { .. } => (allocation.bytes, false),
-            Origin::Program => return,
+            Origin::Program | Origin::Slab(_) => return,
         };
         let block = Block {
             memory: allocation.memory,

@@ -5,6 +5,7 @@
 //! dropped allocation's memory goes to the [`Heap`](heap::Heap), which reuses or frees the memory
 //! once those uses have finished.
 
+mod capture;
 mod claims;
 mod context;
 mod foreign;
@@ -16,9 +17,11 @@ mod record;
 mod region;
 mod request;
 mod retired;
+mod slab;
 
+pub(crate) use capture::Capture;
 pub(crate) use claims::Claim;
-pub(crate) use context::{Collector, ContextInner};
+pub(crate) use context::{Collector, ContextInner, Moment};
 pub(crate) use host::{unpack_all, with_capacity};
 pub(crate) use index::find_anywhere;
 pub(crate) use record::{Allocation, TableTarget};

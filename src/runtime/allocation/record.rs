@@ -1,12 +1,12 @@
 //! One piece of device memory, and all that the runtime knows about its use.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::{mem, ptr};
 
 use super::claims::{Claim, Claims};
 use super::heap::Origin;
-use super::{ContextInner, MAX_ALIGN, Region, Request};
+use super::{ContextInner, MAX_ALIGN, Moment, Region, Request};
 use crate::backend::{Memory, Storage};
 use crate::error::{Error, Limit, Owner, Result};
 use crate::runtime::ordering::{AccessClock, Stream};
@@ -15,9 +15,11 @@ use crate::runtime::ordering::{AccessClock, Stream};
 /// reads `start`, `bytes` and `claims`, so those lie together.
 #[repr(C)]
 pub(crate) struct Allocation {
+    /// The clock for the fast path. All other code takes [`order`](Self::order).
     pub clock: AccessClock,
     pub memory: Memory,
-    /// The address of the first byte in use. Alignment may put it past the start of `memory`.
+    /// The address of the first byte in use. It lies past the start of `memory` in a part of a
+    /// slab, and may do so for alignment.
     pub start: u64,
     pub bytes: usize,
     pub claims: Claims,
@@ -30,10 +32,12 @@ pub(crate) struct Allocation {
     captures: AtomicUsize,
     /// Whether a [split](Self::note_split) has captured the allocation permanently.
     is_split: AtomicBool,
+    /// The context's count of runs when the host last wrote the memory.
+    written_in: AtomicU64,
     /// Whether only `device` may use the memory.
     is_private: bool,
     /// Whether the memory stands for a slice that a scope has borrowed.
-    is_lent: bool,
+    pub is_lent: bool,
     /// Whether the memory is an OpenCL object whose flags forbid copies to the host, or from it.
     pub(super) is_closed_to_host: bool,
     origin: Origin,
@@ -50,6 +54,17 @@ pub(crate) struct TableTarget {
 impl Allocation {
     /// Uninitialised memory from the heap. The caller writes all of it before anyone can read it.
     pub fn new(context: &Arc<ContextInner>, request: Request) -> Result<Arc<Self>> {
+        let bytes = request.bytes as u64;
+        let (memory, origin) = match context.slabs.take(context, &request)? {
+            Some(part) => (part.slab().memory, Origin::Slab(part)),
+            None => Self::own_memory(context, &request)?,
+        };
+        context.allocated_bytes.fetch_add(bytes, Ordering::Relaxed);
+        Ok(Self::from_memory(context, memory, origin, request))
+    }
+
+    /// A block of the heap that has room for `request`.
+    fn own_memory(context: &ContextInner, request: &Request) -> Result<(Memory, Origin)> {
         let info = context.info(request.device);
         // The largest alignment that this storage supports, and the alignment that the driver gives
         // without being asked.
@@ -71,21 +86,19 @@ impl Allocation {
         let largest = info.largest_allocation as usize;
         let needed = request.bytes.checked_add(slack);
         let needed = needed.filter(|&needed| needed <= largest);
-        let (memory, capacity) = context
-            .heap
-            .take(
-                request.storage,
-                request.device,
-                needed.ok_or_else(no_room)?,
-                largest,
-            )?
-            .ok_or_else(no_room)?;
-        Ok(Self::from_memory(
-            context,
-            memory,
-            Origin::Heap { capacity },
-            request,
-        ))
+        let needed = needed.ok_or_else(no_room)?;
+        let take = || {
+            context
+                .heap
+                .take(request.storage, request.device, needed, largest)
+        };
+        let (memory, capacity) = match take()? {
+            // A run keeps the buffers that its closure has dropped, which plain code would reuse.
+            None if context.streams.shed_held() => take()?,
+            taken => taken,
+        }
+        .ok_or_else(no_room)?;
+        Ok((memory, Origin::Heap { capacity }))
     }
 
     /// Takes over `memory`, which holds the bytes of `request` from its first aligned address on.
@@ -101,10 +114,14 @@ impl Allocation {
         let needs_more_than_a_stamp = request.is_private && context.devices.len() > 1
             || !request.targets.is_empty()
             || memory.storage == Storage::Object && matches!(origin, Origin::Driver);
+        let part_start = match &origin {
+            Origin::Slab(part) => Some(part.start()),
+            _ => None,
+        };
         let allocation = Arc::new_cyclic(|this| Self {
             clock: AccessClock::new(context.link.key),
             memory,
-            start: memory.address.next_multiple_of(request.align as u64),
+            start: part_start.unwrap_or(memory.address.next_multiple_of(request.align as u64)),
             bytes: request.bytes,
             claims: Claims::default(),
             context: Arc::clone(context),
@@ -112,6 +129,7 @@ impl Allocation {
             targets: request.targets,
             captures: AtomicUsize::new(0),
             is_split: AtomicBool::new(false),
+            written_in: AtomicU64::new(0),
             is_private: request.is_private,
             is_lent: request.is_lent,
             is_closed_to_host: request.is_closed_to_host,
@@ -121,8 +139,26 @@ impl Allocation {
         if needs_more_than_a_stamp {
             allocation.clock.close_fast_path();
         }
+        // No borrow keeps the uses of two parts of a slab apart.
+        if part_start.is_some() {
+            allocation.capture();
+        }
         context.index.insert(&allocation);
         allocation
+    }
+
+    /// The clock that orders the allocation's uses, which is its slab's if it has one.
+    #[inline]
+    pub fn order(&self) -> &AccessClock {
+        match &self.origin {
+            Origin::Slab(part) => &part.slab().clock,
+            _ => &self.clock,
+        }
+    }
+
+    /// Whether the allocation [stands for a program's variables](Self::of_variables).
+    pub fn is_variables(&self) -> bool {
+        matches!(self.origin, Origin::Program)
     }
 
     #[inline]
@@ -180,6 +216,9 @@ impl Allocation {
 
     /// Blocks until the host may read the memory or, if `writes`, also write it.
     pub fn wait(&self, writes: bool) -> Result<()> {
+        if writes {
+            self.note_host_write();
+        }
         // Every stream is waited for even after an error, because the memory may be a borrowed
         // slice.
         let waited = self
@@ -190,10 +229,22 @@ impl Allocation {
         waited.and(self.context.link.check())
     }
 
+    /// Notes that the memory gets contents that no command on a user's queue gives it.
+    pub fn note_host_write(&self) {
+        let runs = self.context.runs.load(Ordering::Relaxed);
+        self.written_in.store(runs, Ordering::Relaxed);
+    }
+
+    /// Whether the host has made or written the contents since `moment`.
+    #[inline]
+    pub fn is_written_since(&self, moment: Moment) -> bool {
+        self.written_in.load(Ordering::Relaxed) >= moment.runs
+    }
+
     /// The streams that a read or a write must wait for, each with the number of its conflicting
     /// command.
     fn running(&self, writes: bool) -> impl Iterator<Item = (Arc<Stream>, u64)> {
-        self.clock
+        self.order()
             .conflicts(writes)
             .filter_map(|stamp| Some((self.context.streams.running(stamp)?, stamp.number)))
     }
@@ -261,8 +312,9 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         self.context.index.remove(self);
-        let running: Vec<_> = self.running(true).collect();
+        // A part of a slab leaves its uses to the slab, so its own clock is empty from here on.
         let origin = mem::replace(&mut self.origin, Origin::Driver);
+        let running: Vec<_> = self.running(true).collect();
         self.context.heap.retire(self, origin, &running);
 
         // A chain of tables is dropped in a loop. If each table dropped the next, a long chain

@@ -18,6 +18,8 @@ pub(crate) struct Request {
     pub is_lent: bool,
     pub is_closed_to_host: bool,
     pub targets: Box<[TableTarget]>,
+    /// Whether the memory may be a part of a slab, and so be ordered with other allocations.
+    pub may_share: bool,
 }
 
 impl Request {
@@ -31,6 +33,7 @@ impl Request {
             is_lent: false,
             is_closed_to_host: false,
             targets: Box::default(),
+            may_share: false,
         }
     }
 
@@ -50,6 +53,15 @@ impl Request {
         }
     }
 
+    /// Room for `bytes` that the driver can copy directly to memory in the storage `target`.
+    pub fn source_for(context: &ContextInner, target: Storage, bytes: usize) -> Self {
+        let storage = match target {
+            Storage::Object => Storage::Object,
+            _ => buffer_storage(context),
+        };
+        Self::new(storage, 0, bytes)
+    }
+
     /// Room for `len` values of `T`, in the storage that suits a buffer best.
     pub fn array<T>(context: &ContextInner, len: usize) -> Result<Self> {
         let bytes = len as u128 * size_of::<T>() as u128;
@@ -59,6 +71,7 @@ impl Request {
         })?;
         Ok(Self {
             align: align_of::<T>(),
+            may_share: true,
             ..Self::new(buffer_storage(context), 0, bytes)
         })
     }

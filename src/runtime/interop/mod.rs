@@ -11,6 +11,7 @@ mod opencl;
 
 use std::ffi::c_void;
 use std::slice;
+use std::sync::atomic::Ordering;
 
 use super::allocation::{Allocation, Claim, Use};
 use super::context::Context;
@@ -116,6 +117,7 @@ struct Loan<'a> {
 
 impl<'a> Loan<'a> {
     fn begin(queue: &'a QueueInner, uses: &'a [Use<'a>]) -> Self {
+        queue.loans.fetch_add(1, Ordering::Relaxed);
         let loan = Self { queue, uses };
         for (allocation, claim) in loan.claims() {
             allocation.claim(claim);
@@ -138,5 +140,6 @@ impl Drop for Loan<'_> {
         for (allocation, claim) in self.claims() {
             allocation.claims.end(claim);
         }
+        self.queue.loans.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -33,6 +33,9 @@ pub struct KernelAttributes {
     /// Whether the kernel was seen to synchronise its grid, as `this_grid().sync()` does. Its
     /// launches are then [cooperative](crate::LaunchConfig::cooperative).
     pub is_cooperative: bool,
+    /// Whether CUDA may start the kernel before the kernel ahead of it has ended, which makes a
+    /// launch cheaper and changes no result. CUDA calls this programmatic dependent launch.
+    pub starts_early: bool,
 }
 
 impl<F> UnsafeKernel<F> {
@@ -52,6 +55,7 @@ impl<F> UnsafeKernel<F> {
                 .then_some(info.private_memory),
             constant_memory_bytes: info.constant_memory,
             is_cooperative: info.is_cooperative,
+            starts_early: self.function.waits && !info.is_cooperative,
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{Function, LaunchConfig, Range, Transport};
+use crate::runtime::submission::{Function, LaunchConfig, Range, Transport, obstacle};
 
 /// A kernel that takes an `F`, and is safe to launch.
 ///
@@ -54,10 +54,12 @@ impl<F: DeviceCopy> Kernel<F> {
         &self,
         queue: &'q Queue,
         range: impl Into<Range>,
-        functor: impl BorrowMut<F>,
+        mut functor: impl BorrowMut<F>,
     ) -> Result<Queued<'q>> {
-        // SAFETY: whoever loaded the kernel vouched for every value and range.
-        unsafe { self.0.launch(queue, range, functor) }
+        let functor: &mut F = functor.borrow_mut();
+        // SAFETY: the function was loaded for `F`, and whoever loaded it vouched for every value
+        // and range.
+        unsafe { self.0.function.launch(queue.inner(), range, functor) }.map(Queued)
     }
 
     /// How the functor reaches the kernel.
@@ -102,6 +104,7 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         mut functor: impl BorrowMut<F>,
     ) -> Result<Queued<'q>> {
         let functor: &mut F = functor.borrow_mut();
+        queue.inner().forbid_replay(obstacle::UNSAFE_LAUNCH);
         // SAFETY: the function was loaded for `F`, and the caller vouches for the launch.
         unsafe { self.function.launch(queue.inner(), range, functor) }.map(Queued)
     }

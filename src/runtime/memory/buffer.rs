@@ -116,6 +116,7 @@ impl<T: DeviceCopy> Buffer<T> {
 
     /// A queue on which to fill a new buffer, for which the user has named no queue.
     fn service_queue(&self) -> Result<QueueInner> {
+        self.allocation.note_host_write();
         QueueInner::lease(
             &self.allocation.context,
             self.allocation.device,

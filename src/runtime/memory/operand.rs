@@ -8,7 +8,7 @@ use static_assertions::{assert_impl_all, assert_not_impl_any};
 use super::access::{ReadOnly, ReadWrite, SharedWrite, Writable, WriteOnly};
 use super::{Buffer, ExternalBuffer, Usm, Variable, View};
 use crate::runtime::allocation::Region;
-use crate::runtime::ordering::Keeper;
+use crate::runtime::submission::VariableMemory;
 
 /// Memory of `T`s that the device can copy from: a view that can be read, or a reference to a
 /// [`Buffer`], a [`Usm`], a [`Variable`] or an [`ExternalBuffer`].
@@ -35,13 +35,13 @@ impl<T, H, A: sealed::DeviceArray<T, H>> DeviceArray<T, H> for A {}
 
 mod sealed {
     use crate::runtime::allocation::Region;
-    use crate::runtime::ordering::Keeper;
+    use crate::runtime::submission::VariableMemory;
 
     pub trait Source<T> {
         fn source(&self) -> Region<'_>;
 
         /// What a recording must keep besides the region's allocation.
-        fn keeper(&self) -> Option<Keeper> {
+        fn variables(&self) -> Option<&VariableMemory> {
             None
         }
     }
@@ -50,13 +50,18 @@ mod sealed {
         fn target(&self) -> Region<'_>;
 
         /// What a recording must keep besides the region's allocation.
-        fn keeper(&self) -> Option<Keeper> {
+        fn variables(&self) -> Option<&VariableMemory> {
             None
         }
     }
 
     pub trait DeviceArray<T, H> {
         fn elements_mut(&mut self) -> Region<'_>;
+
+        /// What a recording must keep besides the region's allocation.
+        fn variables(&self) -> Option<&VariableMemory> {
+            None
+        }
     }
 }
 
@@ -98,8 +103,8 @@ impl<T: AnyBitPattern, H> sealed::Source<T> for &Variable<T, H> {
         self.region()
     }
 
-    fn keeper(&self) -> Option<Keeper> {
-        Some(Variable::keeper(self))
+    fn variables(&self) -> Option<&VariableMemory> {
+        Some(&self.memory)
     }
 }
 
@@ -108,8 +113,8 @@ impl<T> sealed::Target<T> for &mut Variable<T, ReadWrite> {
         self.region()
     }
 
-    fn keeper(&self) -> Option<Keeper> {
-        Some(Variable::keeper(self))
+    fn variables(&self) -> Option<&VariableMemory> {
+        Some(&self.memory)
     }
 }
 
@@ -121,6 +126,10 @@ assert_not_impl_any!(&mut Variable<u8>: Target<u8>, DeviceArray<u8, ReadWrite>);
 impl<T, H> sealed::DeviceArray<T, H> for Variable<T, H> {
     fn elements_mut(&mut self) -> Region<'_> {
         self.region()
+    }
+
+    fn variables(&self) -> Option<&VariableMemory> {
+        Some(&self.memory)
     }
 }
 
@@ -146,5 +155,9 @@ impl<T, H, K> sealed::DeviceArray<T, H> for ExternalBuffer<'_, T, H, K> {
 impl<T, H, P: DerefMut<Target: sealed::DeviceArray<T, H>>> sealed::DeviceArray<T, H> for P {
     fn elements_mut(&mut self) -> Region<'_> {
         (**self).elements_mut()
+    }
+
+    fn variables(&self) -> Option<&VariableMemory> {
+        (**self).variables()
     }
 }

@@ -170,6 +170,7 @@ impl<M: Kind> Allocator<'_, M> {
             device: self.context.inner().position(self.device)?,
             align: self.align.max(align_of::<T>()),
             is_private: M::KIND == MemoryKind::Device,
+            may_share: false,
             ..Request::array::<T>(self.context.inner(), len)?
         })
     }

@@ -9,7 +9,6 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::Unpack;
 use crate::runtime::allocation::Region;
-use crate::runtime::ordering::Keeper;
 use crate::runtime::submission::VariableMemory;
 
 /// A `__constant__`, `__device__` or `__managed__` variable of a [`Program`](crate::Program), as an
@@ -23,7 +22,7 @@ use crate::runtime::submission::VariableMemory;
 ///
 /// A `Variable` keeps its program loaded.
 pub struct Variable<T, H = ReadOnly> {
-    memory: VariableMemory,
+    pub(super) memory: VariableMemory,
     address: u64,
     len: usize,
     types: PhantomData<fn() -> (T, H)>,
@@ -66,11 +65,6 @@ impl<T, H> Variable<T, H> {
 
     pub(crate) fn region(&self) -> Region<'_> {
         self.memory.region(self.address, self.len * size_of::<T>())
-    }
-
-    /// Keeps the variable's memory alive and ordered, for a recording.
-    pub(super) fn keeper(&self) -> Keeper {
-        Box::new(self.memory.clone())
     }
 
     /// The value of a variable that has one element, once the commands that write the program's

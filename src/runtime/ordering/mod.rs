@@ -65,6 +65,14 @@
 //! The host waits for the conflicting stamps before it touches an allocation, and the heap waits
 //! for all stamps before it reuses or frees one.
 //!
+//! # Commands that are held back
+//!
+//! A recording's run takes steps 1 to 3 for each command at once, under the caller's borrows, and
+//! leaves steps 4 and 5 to a [`Holder`]. Any wait of step 2 is then queued ahead of all held
+//! commands, which is more order than they need. A stamp leads to a wait only through
+//! [`StreamPool::running`], which first sends the stamp's command if that is still held. So no
+//! other part of the protocol meets a command that the driver lacks.
+//!
 //! # Why the memory orderings suffice
 //!
 //! **Stamps are `Relaxed`.** A stamp matters only to a later use that conflicts with it, and two
@@ -107,6 +115,7 @@
 
 mod clock;
 mod fence;
+mod held;
 mod link;
 mod pace;
 mod pool;
@@ -123,6 +132,7 @@ mod sync {
 
 pub(crate) use clock::{AccessClock, CommandClock, ContextKey, Stamp, StreamClock};
 pub(crate) use fence::Fence;
+pub(crate) use held::Holder;
 pub(crate) use link::Link;
 pub(crate) use pool::StreamPool;
 use progress::Progress;

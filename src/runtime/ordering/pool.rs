@@ -50,12 +50,27 @@ impl StreamPool {
         }
     }
 
-    /// The stream of `command`, unless the command is known to have finished.
-    pub fn running(&self, command: Stamp) -> Option<Arc<Stream>> {
+    /// The stream of `command`, unless the command is known to have finished. The command may still
+    /// be held back, so a wait for the stream need not cover it.
+    pub fn unfinished(&self, command: Stamp) -> Option<Arc<Stream>> {
         lock(&self.streams).by_index[command.stream]
             .as_ref()
             .filter(|stream| !stream.has_finished(command.number))
             .cloned()
+    }
+
+    /// Like [`unfinished`](Self::unfinished), but sends the command if it is held back.
+    pub fn running(&self, command: Stamp) -> Option<Arc<Stream>> {
+        self.unfinished(command)
+            .inspect(|stream| stream.send_through(command.number))
+    }
+
+    /// Makes every holder send its commands and release its memory. Returns whether there is any
+    /// holder.
+    pub fn shed_held(&self) -> bool {
+        let streams = lock(&self.streams).by_index.clone();
+        let holding = streams.iter().flatten().filter(|stream| stream.shed_held());
+        holding.count() > 0
     }
 
     /// Hands out a stream, which the caller alone submits to until it gives the stream back.

@@ -1,11 +1,11 @@
 //! A driver's in-order queue, whose commands are numbered.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::fence::Timeline;
 use super::pace::Pace;
-use super::{AccessClock, Fence, Link, Progress, Stamp, StreamClock, StreamPool};
+use super::{AccessClock, Fence, Holder, Link, Progress, Stamp, StreamClock, StreamPool};
 use crate::backend::RawQueue;
 use crate::error::Result;
 
@@ -36,6 +36,7 @@ pub(crate) struct Stream {
     pub duty: Duty,
     timeline: Arc<Timeline>,
     pace: Pace,
+    pub(super) holder: Mutex<Option<Arc<dyn Holder>>>,
     /// Keeps an adopted queue alive. Without a keeper, the stream owns `raw`.
     keeper: Option<Keeper>,
 }
@@ -61,6 +62,7 @@ impl Stream {
             duty,
             timeline: Arc::new(timeline),
             pace: Pace::after(last.number),
+            holder: Mutex::default(),
             keeper,
         }
     }
@@ -82,7 +84,7 @@ impl Stream {
     }
 
     /// Notes that the driver has been given command `number`. Only the queue that has leased the
-    /// stream calls this.
+    /// stream calls this, or the stream's holder while that queue publishes nothing.
     #[inline]
     pub fn publish(&self, number: u64) {
         self.timeline.progress.publish(number);
@@ -124,6 +126,7 @@ impl Stream {
         if self.has_finished(number) {
             self.link().check()
         } else {
+            self.send_through(number);
             self.finish()
         }
     }

@@ -20,6 +20,8 @@ pub(super) struct Binding<'a> {
     pub shape: Shape,
     /// Whether the kernel has ordinary parameters, and so may require a group of its own.
     pub is_existing: bool,
+    /// See [`Function::waits`].
+    pub waits: bool,
     /// Whether the kernel may follow pointers that are not parameters of their own.
     pub stores_pointers: bool,
     /// The offsets of the pointers that the kernel takes as `constant`.
@@ -56,6 +58,8 @@ impl Binding<'_> {
             name: self.name.into(),
             layout: self.layout,
             transport,
+            waits: self.waits,
+            has_bare_pointers: self.layout.reaches_bare_pointers(),
             has_addresses: context.inner().has_addresses(),
             stamps_early: !self.parameters.iter().any(needs_allocation),
             parameters: self.parameters,

@@ -62,14 +62,17 @@ pub(crate) fn load_functor(
         };
         let mut compiled = unit.compile(context, request)?;
         compiled.report.variables = compiled.report.variables.without_host();
+        let symbol = [name, SUFFIX].concat();
+        let waits = !entry.staged && compiled.report.waiting_kernels.contains(&symbol);
         let module = unit.load(context, compiled, hazards)?;
         let binding = Binding {
             name,
-            symbol: &[name, SUFFIX].concat(),
+            symbol: &symbol,
             layout: functor,
             parameters: parameters(entry),
             shape,
             is_existing: false,
+            waits,
             stores_pointers: true,
             constants: Vec::new(),
         };

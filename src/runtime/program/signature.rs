@@ -90,6 +90,7 @@ impl<'a> Signature<'a> {
             parameters: sources.iter().map(argument_source).collect(),
             shape: self.shape,
             is_existing: true,
+            waits: false,
             stores_pointers: self.parameters.iter().any(holds_pointers),
             constants: constants.collect(),
         };

@@ -36,6 +36,7 @@ struct End {
 impl Event {
     /// An event that finishes with the operation of `receipt`.
     pub(super) fn after(receipt: Receipt<'_>) -> Result<Self> {
+        receipt.stream.send_through(receipt.number);
         let end = |fence| End {
             fence,
             collector: receipt.context.collector(),

@@ -14,11 +14,11 @@ use crate::runtime::submission::QueueInner;
 /// same way. Dropping a queue does not wait, and its work still runs.
 ///
 /// A host that gets 8,192 commands ahead of the device waits until half of them have run.
-pub struct Queue(Box<QueueInner>);
+pub struct Queue(QueueInner);
 
 impl Queue {
     pub(crate) fn new(inner: QueueInner) -> Self {
-        Self(Box::new(inner))
+        Self(inner)
     }
 
     #[inline]
@@ -46,6 +46,7 @@ impl Queue {
     ///
     /// [`Error::Lost`](crate::Error::Lost) if work in this context has failed on the device.
     pub fn flush(&self) -> Result<()> {
+        self.0.send_held();
         self.0.streams.iter().try_for_each(|stream| stream.flush())
     }
 

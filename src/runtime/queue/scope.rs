@@ -130,7 +130,7 @@ impl<'scope> Scope<'scope, '_> {
             return self.queue.write(array, start, data);
         }
         let to = array.elements_mut().span::<T>(start, data.len())?;
-        let work = Work::Copy {
+        let work = Work::CopyBorrowed {
             to: to.place(),
             from: Place::Host(data.as_ptr().cast_mut().cast()),
             bytes: to.bytes,
@@ -164,7 +164,7 @@ impl<'scope> Scope<'scope, '_> {
             unsafe { from.download_bytes(host) }?;
             return Ok(Queued(receipt));
         }
-        let work = Work::Copy {
+        let work = Work::CopyBorrowed {
             to: Place::Host(host),
             from: from.place(),
             bytes: from.bytes,

@@ -19,6 +19,8 @@ impl Queue {
     /// - [`Error::Overlap`](crate::Error::Overlap) if the two overlap.
     /// - [`Error::Foreign`](crate::Error::Foreign) if either is of another context.
     pub fn copy<T>(&self, from: impl Source<T>, to: impl Target<T>) -> Result<Queued<'_>> {
+        self.inner().keep(from.variables());
+        self.inner().keep(to.variables());
         let from = from.source();
         let to = to.target();
         from.check_copy_to::<T>(&to)?;
@@ -40,6 +42,7 @@ impl Queue {
         start: usize,
         data: &[T],
     ) -> Result<Queued<'_>> {
+        self.inner().keep(array.variables());
         let to = array.elements_mut().span::<T>(start, data.len())?;
         self.inner().upload(to, data).map(Queued)
     }
@@ -50,6 +53,7 @@ impl Queue {
     ///
     /// [`Error::Foreign`](crate::Error::Foreign) if the memory is of another context.
     pub fn fill<T: DeviceCopy>(&self, to: impl Target<T>, value: &T) -> Result<Queued<'_>> {
+        self.inner().keep(to.variables());
         self.inner().fill(to.target(), value).map(Queued)
     }
 

@@ -1,7 +1,6 @@
 //! Work that is prepared once and run many times.
 
-mod capture;
-mod entry;
+mod by_hand;
 mod field;
 mod overlap;
 mod prepared;
@@ -9,8 +8,9 @@ mod recording;
 mod resident;
 mod views;
 
+pub use by_hand::Step;
 pub use field::FieldPath;
-pub use recording::{Recording, Step};
+pub use recording::Recording;
 pub use resident::{Resident, UnsafeResident};
 
 static_assertions::assert_impl_all!(Recording: Send, Sync);

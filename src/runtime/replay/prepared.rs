@@ -9,18 +9,16 @@ use crate::backend::{Arg, Node};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::allocation::{Allocation, Request, Use};
+use crate::runtime::allocation::{Allocation, Use};
 use crate::runtime::submission::{
-    Arguments, Call, Function, Grid, QueueInner, Receipt, SpareUses, Transport, VariableMemory,
-    pack,
+    Arguments, Call, Function, Grid, QueueInner, Receipt, SpareUses, Transport, pack,
 };
 
 /// Changes that are closer than this are sent together, because one more copy would cost more than
 /// the bytes between them.
 const NEAR_BYTES: usize = 4096;
 
-/// A kernel with its packed functor. A resident functor and each launch in a recording hold one
-/// `Prepared`.
+/// A kernel with its packed functor, which is the state of a resident functor.
 pub(super) struct Prepared {
     pub function: Arc<Function>,
     block: ArgBlock,
@@ -44,17 +42,15 @@ unsafe impl Sync for Prepared {}
 /// Memory that is reused from one call to the next.
 #[derive(Default)]
 pub(super) struct Spare {
-    block: ArgBlock,
+    pub block: ArgBlock,
     pub uses: SpareUses,
 }
 
 impl Prepared {
     pub fn new(function: &Arc<Function>) -> Result<Self> {
         let context = &function.context;
-        let layout = function.layout;
-        let request = || Request::functor(context, 0, layout.size.max(layout.align), layout.align);
         let storage = (function.transport == Transport::Staged)
-            .then(|| Allocation::new(context, request()))
+            .then(|| Allocation::new(context, function.stash_request()))
             .transpose()?;
         Ok(Self {
             function: Arc::clone(function),
@@ -69,8 +65,7 @@ impl Prepared {
         })
     }
 
-    /// Replaces the functor, and returns whether its allocations, or its access to them, may have
-    /// changed. An error changes nothing.
+    /// Replaces the functor. An error changes nothing.
     ///
     /// # Safety
     ///
@@ -80,7 +75,7 @@ impl Prepared {
         &mut self,
         functor: &mut F,
         spare: &mut Spare,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let functor = slice::from_ref(functor);
         let needs = pack(
             &self.function.context,
@@ -89,7 +84,7 @@ impl Prepared {
             &mut spare.uses,
         );
         Limit::GroupMemory.check(needs.group_bytes, self.function.spare_group_memory)?;
-        self.check_capture(&needs.uses)?;
+        check_capture(&self.function, &needs.uses)?;
 
         mem::swap(&mut self.block, &mut spare.block);
         self.group_bytes = needs.group_bytes;
@@ -97,9 +92,9 @@ impl Prepared {
         self.gathered_for = None;
         self.stale.clear();
         self.stale.push(0..size_of::<F>());
-        let uses_other_memory = self.views.store(&needs.uses);
+        self.views.store(&needs.uses);
         spare.uses.put_back(needs.uses);
-        Ok(uses_other_memory)
+        Ok(())
     }
 
     /// Replaces the `T` at `offset` of the functor.
@@ -127,7 +122,7 @@ impl Prepared {
         for used in &mut uses {
             used.at += offset;
         }
-        self.check_capture(&uses)?;
+        check_capture(&self.function, &uses)?;
 
         let to = self.block.as_mut_ptr().wrapping_add(offset);
         // SAFETY: the part lies in the stored functor, and the spare block holds a `T`.
@@ -163,18 +158,6 @@ impl Prepared {
         });
     }
 
-    /// Fails unless all memory that `uses` reach may be kept. The uses are those of a value that
-    /// the caller borrows exclusively.
-    #[inline]
-    fn check_capture(&self, uses: &[Use<'_>]) -> Result<()> {
-        for used in uses.iter().flat_map(|used| used.with_reached()) {
-            let allocation = used.region.allocation;
-            allocation.claims.note_use(used.writes);
-            allocation.check_capture(&self.function.context, || self.function.name_of(used.at))?;
-        }
-        Ok(())
-    }
-
     #[inline]
     fn check_has_functor(&self) -> Result<()> {
         if self.has_functor {
@@ -190,11 +173,7 @@ impl Prepared {
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> {
         let storage = self.storage.iter().map(|storage| storage.whole().reading());
-        let variables = self
-            .function
-            .variables
-            .iter()
-            .map(VariableMemory::use_by_launch);
+        let variables = self.function.own_uses(None);
         let views = self.views.uses().map(|(used, _)| used);
         views.chain(variables).chain(storage)
     }
@@ -278,4 +257,16 @@ impl Prepared {
     pub fn note_sent(&mut self) {
         self.stale.clear();
     }
+}
+
+/// Fails unless all memory that `uses` reach may be kept for `function`. The uses are those of a
+/// value that the caller borrows exclusively.
+#[inline]
+pub(super) fn check_capture(function: &Function, uses: &[Use<'_>]) -> Result<()> {
+    for used in uses.iter().flat_map(|used| used.with_reached()) {
+        let allocation = used.region.allocation;
+        allocation.claims.note_use(used.writes);
+        allocation.check_capture(&function.context, || function.name_of(used.at))?;
+    }
+    Ok(())
 }

@@ -1,32 +1,24 @@
-//! Sequences of launches and copies that are queued as one command.
+//! The public `Recording`: runs a closure as one submission, and replays its steps.
 
-use std::borrow::BorrowMut;
 use std::fmt;
-use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
-use super::capture::Capture;
-use super::entry::{Entry, LaunchEntry, merge_uses};
-use super::prepared::{Prepared, Spare};
+use super::by_hand::ByHand;
+use super::prepared::Spare;
 use crate::error::{Error, Owner, Result};
-use crate::layout::DeviceCopy;
+use crate::runtime::allocation::{Capture, Use};
 use crate::runtime::context::Context;
-use crate::runtime::kernel::{Kernel, UnsafeKernel};
-use crate::runtime::memory::{Source, Target};
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{
-    AddressList, Command, Graph, LaunchConfig, QueueInner, Range, Receipt, Work,
-};
+use crate::runtime::submission::{Batch, Command, Work, obstacle};
 
-/// A sequence of launches and copies that is queued as one command, any number of times.
+/// Launches, copies and fills that go to the driver as one submission, any number of times.
 ///
-/// On CUDA a recording becomes a graph, and each launch in the graph costs a fraction of a plain
-/// launch, even with a new functor. On OpenCL the packed commands are queued again one by one, with
-/// the same results.
+/// On CUDA a recording becomes a graph. Each command in the graph costs a fraction of a plain
+/// launch, even with new arguments, and commands on unrelated memory overlap. On OpenCL the
+/// commands are queued one by one, with the same results.
 ///
-/// A recording keeps the memory that it uses alive, but does not borrow it. So steps can share
-/// buffers, and buffers can be read and written between replays. A replay is ordered against all
-/// other work.
+/// A recording gets its steps from the closure of [`run`](Self::run):
 ///
 /// ```
 /// use devcopy::{Context, DeviceCopy, GlobalMut, Kernel};
@@ -47,46 +39,47 @@ use crate::runtime::submission::{
 /// let scale = unsafe { Kernel::<Scale>::functor(&context, source, "scale") }?;
 ///
 /// let mut recording = context.recording();
-/// let step = recording.launch(&scale, 2)?;
-/// recording.copy(&x, &mut y)?;
 /// for factor in [2, 5] {
-///     recording.set(step, Scale(x.view_mut(), factor))?;
-///     recording.replay(&queue)?;
+///     recording.run(&queue, |queue| {
+///         scale.launch(queue, 2, Scale(x.view_mut(), factor))?;
+///         queue.copy(&x, &mut y)?;
+///         Ok(())
+///     })?;
 /// }
-/// assert_eq!(y.to_vec()?, [10, 20]);
+/// recording.replay(&queue)?;
+/// assert_eq!(y.to_vec()?, [50, 100]);
+///
+/// // Or the steps are added by hand, and changed one at a time.
+/// let mut recording = context.recording();
+/// recording.fill(&mut x, &7)?;
+/// let step = recording.launch(&scale, 2)?;
+/// recording.set(step, Scale(x.view_mut(), 3))?;
+/// recording.replay(&queue)?;
+/// assert_eq!(x.to_vec()?, [21, 21]);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// A recording keeps the memory of its steps alive, but does not borrow it. So buffers can be read
+/// and written between replays. A replay is ordered against all other work.
 pub struct Recording {
-    context: Context,
-    /// Tells the recording's steps from those of other recordings.
-    id: u64,
-    /// The driver's graph of the entries. The graph is `None` until a replay needs it, and always
-    /// on OpenCL. This field is declared before `entries`, so that the graph is dropped before
-    /// their kernels.
-    graph: Option<Graph>,
-    entries: Vec<Entry>,
-    /// One use of each allocation that the entries use. `None` after the allocations have changed.
-    uses: Option<Vec<Capture>>,
-    spare: Spare,
-}
-
-/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, a step outlives the
-/// borrows in `F`.
-pub struct Step<F> {
-    recording: u64,
-    index: usize,
-    takes: PhantomData<fn() -> F>,
+    pub(super) context: Context,
+    /// Holds the steps, however they were added.
+    pub(super) batch: Arc<Batch>,
+    pub(super) by_hand: ByHand,
+    pub(super) has_run: bool,
+    /// One use of each allocation that the steps use. `None` after the allocations have changed.
+    pub(super) uses: Option<Vec<Capture>>,
+    pub(super) spare: Spare,
 }
 
 impl Context {
     /// An empty [`Recording`].
     pub fn recording(&self) -> Recording {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
         Recording {
             context: self.clone(),
-            id: NEXT.fetch_add(1, Ordering::Relaxed),
-            graph: None,
-            entries: Vec::new(),
+            batch: Batch::new(self.inner()),
+            by_hand: ByHand::new(),
+            has_run: false,
             uses: None,
             spare: Spare::default(),
         }
@@ -94,231 +87,126 @@ impl Context {
 }
 
 impl Recording {
-    /// Adds a launch over `range`. Give the returned step its functor with [`set`](Self::set)
-    /// before the next replay.
+    /// Calls `body`, and sends the commands that it queues as one submission. They become the
+    /// recording's steps, in place of those of the last run.
+    ///
+    /// `body` gets its own handle to `queue`, and is ordinary code: the outcome is that of calling
+    /// it with `queue` itself. If it waits, takes an event or otherwise needs one of its commands,
+    /// the commands so far are sent first. So they are if any other queue or thread uses their
+    /// memory. The commands are also sent if `body` fails or panics.
+    ///
+    /// On CUDA, commands that have the same kernels and dependencies as those of an earlier run
+    /// reuse its graph, whatever their arguments, ranges and buffers. A warm run allocates nothing.
     ///
     /// # Errors
     ///
-    /// - [`Error::Foreign`] if the kernel is of another context.
-    /// - [`Error::OverLimit`] or [`Error::Invalid`] if the range does not suit the kernel.
-    /// - [`Error::OutOfMemory`] if the device has no room for a staged functor.
-    pub fn launch<F: DeviceCopy>(
-        &mut self,
-        kernel: &Kernel<F>,
-        range: impl Into<Range>,
-    ) -> Result<Step<F>> {
-        // SAFETY: whoever loaded the kernel vouched for every value and range.
-        unsafe { self.launch_unchecked(&kernel.0, range) }
-    }
-
-    /// Like [`launch`](Self::launch), for a kernel with preconditions. `range` may be a
-    /// [`LaunchConfig`].
-    ///
-    /// # Safety
-    ///
-    /// The requirements of [`UnsafeKernel::launch`] must hold at each replay, for every functor
-    /// that the step is given.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`launch`](Self::launch), and those that [`UnsafeKernel::launch`] has for a
-    /// [`LaunchConfig`].
-    pub unsafe fn launch_unchecked<F: DeviceCopy>(
-        &mut self,
-        kernel: &UnsafeKernel<F>,
-        range: impl Into<LaunchConfig>,
-    ) -> Result<Step<F>> {
-        let context = self.context.inner();
-        kernel.function.check_context(context)?;
-        let grid = kernel.function.cover(&range.into())?;
-        // A replay checks again, with the group memory that the step's functor asks for.
-        kernel.function.check_resident(&grid, 0)?;
-        self.push(Entry::Launch(LaunchEntry {
-            grid,
-            prepared: Prepared::new(&kernel.function)?,
-            addresses: AddressList::new(context),
-            has_changed: true,
-        }));
-        Ok(Step {
-            recording: self.id,
-            index: self.entries.len() - 1,
-            takes: PhantomData,
-        })
-    }
-
-    /// Adds a copy, as [`Queue::copy`] would queue it.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`Queue::copy`]. Also [`Error::Invalid`] for a slice that a scope has lent, and
-    /// [`Error::Unsupported`] for a copy that the driver cannot make in one step.
-    pub fn copy<T>(&mut self, from: impl Source<T>, to: impl Target<T>) -> Result<()> {
-        let keepers = [from.keeper(), to.keeper()];
-        let from = from.source();
-        let to = to.target();
-        from.check_copy_to::<T>(&to)?;
-        for end in [from, to] {
-            end.allocation
-                .check_capture(self.context.inner(), || "the memory".into())?;
+    /// - The error of `body`.
+    /// - [`Error::Foreign`] if the queue is of another context, and [`Error::Invalid`] if the
+    ///   recording has steps that were added by hand. `body` is not called then.
+    /// - [`Error::Driver`] if the driver refuses a command at the end, after which the later
+    ///   commands do not run. A refusal at any other time is [`Error::Lost`].
+    pub fn run<R>(&mut self, queue: &Queue, body: impl FnOnce(&Queue) -> Result<R>) -> Result<R> {
+        self.begin_run(queue)?;
+        let outer = queue.inner();
+        if outer.batch.is_some() {
+            let run = self.batch.between_runs();
+            run.forbid_replay(obstacle::NESTED);
+            run.end();
+            return body(queue);
         }
-        if from.detour_to(&to).is_some() {
-            return Err(Error::Unsupported(
-                "a copy between an `ExternalBuffer` and a `Buffer` cannot be recorded".into(),
-            ));
-        }
-        to.allocation.claims.end_forgotten_maps(true);
-        self.push(Entry::Copy {
-            from: Capture::new(&from.reading()),
-            to: Capture::new(&to.writing()),
-            _keepers: keepers,
-        });
-        Ok(())
+        let handle = Queue::new(outer.collecting(&self.batch));
+        let outcome = catch_unwind(AssertUnwindSafe(|| body(&handle)));
+        let sent = self.end_run(handle, matches!(outcome, Ok(Ok(_))));
+        let value = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
+        sent.map(|()| value)
     }
 
-    /// Gives `step` its functor for later replays. Replays that are already queued keep the old
-    /// functor.
-    ///
-    /// # Errors
-    ///
-    /// The old functor stays after any of these:
-    ///
-    /// - [`Error::Invalid`] if the step is another recording's, or a view is of a lent slice.
-    /// - [`Error::Foreign`] if a view is of another context.
-    /// - [`Error::OverLimit`] if the group memory does not fit.
-    #[inline]
-    pub fn set<F: DeviceCopy>(
-        &mut self,
-        step: Step<F>,
-        mut functor: impl BorrowMut<F>,
-    ) -> Result<()> {
-        let entry = self
-            .entries
-            .get_mut(step.index)
-            .filter(|_| step.recording == self.id);
-        let Some(Entry::Launch(launch)) = entry else {
+    fn begin_run(&mut self, queue: &Queue) -> Result<()> {
+        self.check_queue(queue)?;
+        if !self.by_hand.is_empty() {
             return Err(Error::Invalid(
-                "the step belongs to another recording".into(),
+                "the recording has steps that were added by hand: run another recording".into(),
             ));
-        };
-        let functor: &mut F = functor.borrow_mut();
-        // SAFETY: the step was made for this entry, from a kernel of `F`.
-        let uses_other_memory = unsafe { launch.prepared.store(functor, &mut self.spare) }?;
-        if uses_other_memory {
-            self.uses = None;
         }
-        launch.has_changed = true;
+        self.has_run = true;
+        self.uses = None;
+        self.batch.between_runs().begin(self.context.inner());
         Ok(())
     }
 
-    /// Queues all of the steps, in order.
+    /// Sends what `handle` still holds, after a closure that `has_succeeded` or not.
+    fn end_run(&mut self, handle: Queue, has_succeeded: bool) -> Result<()> {
+        let sent = handle.inner().end_run().map_err(|error| match error {
+            // The caller sees only the closure's failure, and takes its commands to be queued.
+            _ if !has_succeeded => self.context.inner().link.lose(error),
+            Error::Lost(_) => self.context.inner().link.lose(error),
+            _ => error,
+        });
+        drop(handle);
+        let run = self.batch.between_runs();
+        if !has_succeeded || sent.is_err() {
+            run.obstacle = Some(obstacle::FAILED);
+        }
+        run.end();
+        sent
+    }
+
+    /// Queues the steps again: those of the last [run](Self::run), or those that were added by hand.
     ///
     /// # Errors
     ///
+    /// - [`Error::NoReplay`] if the last run was right for one time only. The error says why: the
+    ///   run failed or was sent early, or held an `unsafe` launch, a `DevicePtr`, a resident functor,
+    ///   a transfer to or from the host, a loan, or a buffer that was made or written during the run.
     /// - [`Error::NoFunctor`] if a launch has not been [set](Self::set).
     /// - [`Error::Foreign`] if the queue is of another context.
     /// - [`Error::InUse`] if a map or a loan conflicts with a step.
-    /// - [`Error::Unsupported`] if a kernel cannot reach a view of an OpenCL buffer object.
-    /// - [`Error::OverLimit`] if a view behind a `constant` pointer is too large, or a
-    ///   cooperative step has too much group memory for all its groups to be resident.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
-        if *queue.context() != self.context {
-            return Err(Error::Foreign {
-                what: "the recording".into(),
-                owner: Owner::Context,
-            });
+        self.check_queue(queue)?;
+        let run = self.batch.between_runs();
+        if let Some(reason) = run.obstacle {
+            return Err(Error::NoReplay { reason });
         }
-        let sent = self.send_changes(queue.inner())?;
-        self.build_graph()?;
-        let captures = self.uses.get_or_insert_with(|| {
-            for entry in &mut self.entries {
-                if let Entry::Launch(launch) = entry {
-                    launch.addresses.set(launch.prepared.uses());
-                }
-            }
-            merge_uses(&self.entries)
-        });
+        let sent = self.by_hand.send_stashes(queue.inner())?;
+        let merge = || {
+            Use::merge(run.sequence.uses())
+                .iter()
+                .map(Capture::new)
+                .collect()
+        };
+        let captures = self.uses.get_or_insert_with(merge);
         let mut uses = self.spare.uses.take();
         uses.extend(captures.iter().map(Capture::as_use));
         let command = Command {
             uses: &uses,
-            name: &|index| format!("memory that step {index} uses"),
+            name: &|position| format!("memory that step {} uses", self.by_hand.number_of(position)),
             is_borrowed: false,
-            work: match &self.graph {
-                Some(graph) => Work::Graph(graph),
-                None => Work::Steps(&self.entries),
-            },
+            work: Work::Replay(&mut run.sequence),
         };
-        // SAFETY: the work is the entries, whose memory is among the uses. Each copy was checked,
-        // and each launch was vouched for, when it was added.
+        // SAFETY: the memory of the steps is among the uses. Each copy and fill was checked when it
+        // was added. Each launch is of a safe kernel, or was vouched for for every replay.
         let receipt = unsafe { queue.inner().submit(command) };
         self.spare.uses.put_back(uses);
+        run.sequence.tidy();
         Ok(Queued(receipt?.after(sent)))
     }
 
-    /// Updates the graph with the functors that have changed, and uploads those that are staged.
-    ///
-    /// Returns the receipt for the uploads, if there were any.
-    fn send_changes<'q>(&mut self, queue: &'q QueueInner) -> Result<Option<Receipt<'q>>> {
-        let mut sent = None;
-        // The position in the graph, which has no node for an empty entry.
-        let mut position = 0;
-        for entry in &mut self.entries {
-            let has_node = !entry.is_empty();
-            if let Entry::Launch(launch) = entry
-                && launch.has_changed
-            {
-                launch.prepared.gather(&launch.grid, &mut self.spare)?;
-                launch.prepared.send(queue, 0, &mut sent)?;
-                if has_node && let Some(graph) = &mut self.graph {
-                    // SAFETY: the node at that position is an earlier launch of this entry.
-                    unsafe { graph.update(position, &launch.node()) }?;
-                }
-                launch.has_changed = false;
-            }
-            position += usize::from(has_node);
-        }
-        Ok(sent)
-    }
-
-    /// Builds the graph, unless it exists, the driver has no graphs, or all entries are empty.
-    fn build_graph(&mut self) -> Result<()> {
-        let link = &self.context.inner().link;
-        if self.graph.is_some() || link.driver.graphs().is_none() {
+    fn check_queue(&self, queue: &Queue) -> Result<()> {
+        if *queue.context() == self.context {
             return Ok(());
         }
-        let nodes: Vec<_> = self.entries.iter().filter_map(Entry::node).collect();
-        if !nodes.is_empty() {
-            // SAFETY: there is a node, and each has been checked as a launch or a copy is.
-            self.graph = Some(unsafe { Graph::new(link, &nodes) }?);
-        }
-        Ok(())
-    }
-
-    fn push(&mut self, entry: Entry) {
-        self.entries.push(entry);
-        self.uses = None;
-        self.graph = None;
-    }
-}
-
-impl<F> Clone for Step<F> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<F> Copy for Step<F> {}
-
-impl<F> fmt::Debug for Step<F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Step").field(&self.index).finish()
+        Err(Error::Foreign {
+            what: "the recording".into(),
+            owner: Owner::Context,
+        })
     }
 }
 
 impl fmt::Debug for Recording {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Recording")
-            .field("steps", &self.entries.len())
+            .field("steps_by_hand", &self.by_hand.len())
+            .field("has_run", &self.has_run)
             .finish_non_exhaustive()
     }
 }

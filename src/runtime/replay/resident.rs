@@ -14,7 +14,7 @@ use crate::layout::{DeviceCopy, Kind, Layout, Role};
 use crate::runtime::kernel::{Kernel, UnsafeKernel};
 use crate::runtime::queue::{Queue, Queued};
 use crate::runtime::submission::{
-    Chain, Command, Function, LaunchConfig, QueueInner, Range, Receipt, Work,
+    Chain, Command, Function, LaunchConfig, QueueInner, Range, Receipt, Work, obstacle,
 };
 
 /// A kernel with a functor that is packed once and launched many times.
@@ -154,8 +154,7 @@ impl<F: DeviceCopy> UnsafeResident<F> {
         let functor: &mut F = functor.borrow_mut();
         let state = &mut *lock(&self.state);
         // SAFETY: the kernel was loaded for `F`.
-        unsafe { state.prepared.store(functor, &mut state.spare) }?;
-        Ok(())
+        unsafe { state.prepared.store(functor, &mut state.spare) }
     }
 
     /// Replaces one field, which may be a view or hold views.
@@ -230,7 +229,9 @@ impl State {
         prepared.gather(&grid, &mut self.spare)?;
 
         // Where it can, a small change travels in one graph with the launch.
-        let can_chain = !grid.is_empty() && Chain::is_available(&queue.context, &grid);
+        let can_chain =
+            !grid.is_empty() && queue.batch.is_none() && Chain::is_available(&queue.context, &grid);
+        queue.forbid_replay(obstacle::RESIDENT);
         let mut sent = None;
         prepared.send(queue, if can_chain { MAX_WRITTEN } else { 0 }, &mut sent)?;
 
@@ -243,8 +244,7 @@ impl State {
                 let chain = &mut self.chain;
                 Work::Chain { chain, send, call }
             }
-            _ if grid.is_empty() => Work::Nothing,
-            _ => Work::Launch(call),
+            _ => call.into_work(),
         };
         let command = Command {
             uses: &uses,

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Range;
 
-use super::capture::Capture;
-use crate::runtime::allocation::Use;
+use crate::runtime::allocation::{Capture, Use};
 
 /// The views of a kept functor. The time to replace some views depends on their number, and not on
 /// how many other views there are.
@@ -29,10 +28,9 @@ struct Site {
 }
 
 impl Views {
-    /// Replaces all views, and returns whether their allocations, or the access to them, may have
-    /// changed.
+    /// Replaces all views.
     #[inline]
-    pub fn store(&mut self, uses: &[Use<'_>]) -> bool {
+    pub fn store(&mut self, uses: &[Use<'_>]) {
         let try_update = |(site, used): (&mut Site, &Use<'_>)| {
             site.at = used.at;
             site.change = 0;
@@ -47,7 +45,6 @@ impl Views {
             self.sites = uses.iter().map(|used| Site::new(used, 0)).collect();
             self.added.clear();
         }
-        !is_same
     }
 
     /// Replaces the views whose offsets are in `part` with `uses`, which are in the order of their

@@ -6,13 +6,18 @@
 use std::sync::Arc;
 
 use super::{Call, Function, Graph, Grid};
-use crate::backend::Node;
+use crate::backend::{Dependency, Node};
 use crate::error::Result;
 use crate::runtime::allocation::ContextInner;
 
 /// The positions of the two nodes in the graph.
 const SEND: usize = 0;
 const LAUNCH: usize = 1;
+
+const IN_ORDER: &[Dependency] = &[Dependency {
+    before: SEND,
+    after: LAUNCH,
+}];
 
 /// The graph for one place in device memory that functors are sent to. All kernels that are staged
 /// through that place share the graph, which is updated when the kernel changes.
@@ -52,9 +57,10 @@ impl Chain {
     ) -> Result<Self> {
         let launch = Node::Launch(call.to_launch(addresses));
         let Some(mut chain) = earlier else {
+            let link = &call.function.context.link;
             return Ok(Self {
                 // SAFETY: the caller vouches for both nodes.
-                graph: unsafe { Graph::new(&call.function.context.link, &[send, launch]) }?,
+                graph: unsafe { Graph::new(link, &[send, launch], IN_ORDER) }?,
                 _first: Arc::clone(call.function),
                 function: Arc::clone(call.function),
                 grid: *call.grid,
@@ -65,12 +71,12 @@ impl Chain {
         // A `Write` node holds its bytes, so it is updated every time. A `Stage` node changes only
         // with the size of the functor, and so only with the kernel.
         if is_other_kernel || matches!(send, Node::Write { .. }) {
-            // SAFETY: neither the old node nor the new one is a copy, and the caller vouches for
-            // it.
+            // SAFETY: the caller vouches for the node, and that the old node is of its variant.
             unsafe { chain.graph.update(SEND, &send) }?;
         }
         if is_other_kernel || chain.grid != *call.grid || chain.group_bytes != call.group_bytes {
-            // SAFETY: both nodes are launches, and the chain keeps the old node's kernel alive.
+            // SAFETY: both nodes are launches of staged kernels, which never start early, and the
+            // chain keeps the old node's kernel alive.
             unsafe { chain.graph.update(LAUNCH, &launch) }?;
             chain.function = Arc::clone(call.function);
             chain.grid = *call.grid;

@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::sync::Arc;
 
-use super::{Chain, Function, Graph, Grid};
+use super::{Chain, Function, Grid, Sequence};
 use crate::backend::{Arg, Hint, Launch, Node, Place};
 use crate::error::Result;
 use crate::runtime::allocation::{Region, Use};
@@ -36,9 +36,14 @@ impl<'a> Command<'a> {
 pub(crate) enum Work<'a> {
     /// No driver call. The command is still ordered, and still stamps its uses.
     Nothing,
-    /// The ranges may be empty, and are otherwise as the driver's copy requires. Host memory stays
-    /// valid until the copy has run.
-    Copy {
+    /// The regions are equally long, and may be empty. They are otherwise as the driver's copy
+    /// requires.
+    Copy { to: Region<'a>, from: Region<'a> },
+    /// A `Copy` that may go ahead of the commands that a run holds back, as none of them uses `to`.
+    CopyAhead { to: Region<'a>, from: Region<'a> },
+    /// A `Copy` of which one end is the caller's own memory, which stays valid until the copy has
+    /// run.
+    CopyBorrowed {
         to: Place,
         from: Place,
         bytes: usize,
@@ -68,17 +73,8 @@ pub(crate) enum Work<'a> {
         send: Node<'a>,
         call: Call<'a>,
     },
-    /// Running each node of the graph is sound.
-    Graph(&'a Graph),
-    /// The steps of a recording, for a driver without graphs. Running each step is sound.
-    Steps(&'a dyn Steps),
-}
-
-/// A sequence of copies and launches.
-pub(crate) trait Steps {
-    fn count(&self) -> usize;
-    /// The step at `index` in the driver's terms, unless it is empty.
-    fn node(&self, index: usize) -> Option<Node<'_>>;
+    /// All steps of a recording. Running each step is sound.
+    Replay(&'a mut Sequence),
 }
 
 /// A kernel, with the arguments and the grid of one launch.
@@ -93,6 +89,16 @@ pub(crate) struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
+    /// The work that runs the call. Drivers take no empty launch.
+    #[inline]
+    pub fn into_work(self) -> Work<'a> {
+        if self.grid.is_empty() {
+            Work::Nothing
+        } else {
+            Work::Launch(self)
+        }
+    }
+
     /// The call in the driver's terms. `addresses` lists the allocations that the kernel reaches.
     #[inline]
     pub fn to_launch(self, addresses: &'a [u64]) -> Launch<'a> {
@@ -103,6 +109,7 @@ impl<'a> Call<'a> {
             group: self.grid.group,
             offset: self.grid.offset.as_ref(),
             is_cooperative: self.grid.is_cooperative,
+            starts_early: self.function.waits && !self.grid.is_cooperative,
             args: self.args,
             addresses: if self.function.lists_addresses {
                 addresses
@@ -118,7 +125,7 @@ impl Work<'_> {
     #[inline]
     pub(super) fn weight(&self) -> usize {
         match self {
-            Self::Steps(steps) => steps.count(),
+            Self::Replay(sequence) => sequence.weight(),
             _ => 1,
         }
     }
@@ -137,7 +144,11 @@ impl Work<'_> {
             // SAFETY: the caller vouches for the call.
             Self::Launch(call) => unsafe { driver.launch(stream.raw, &call.to_launch(addresses)) },
             // SAFETY: the caller vouches for both ranges.
-            Self::Copy { to, from, bytes } => unsafe { copy(stream, to, from, bytes) },
+            Self::Copy { to, from } | Self::CopyAhead { to, from } => unsafe {
+                copy(stream, to.place(), from.place(), to.bytes)
+            },
+            // SAFETY: the caller vouches for both ranges.
+            Self::CopyBorrowed { to, from, bytes } => unsafe { copy(stream, to, from, bytes) },
             Self::Fill { to, pattern } => {
                 // SAFETY: the caller vouches for the region and the pattern.
                 unsafe { driver.fill(stream.raw, to.place(), pattern, to.bytes) }
@@ -168,13 +179,8 @@ impl Work<'_> {
                 **chain = Some(prepared);
                 Ok(())
             }
-            // SAFETY: the caller vouches for the graph.
-            Self::Graph(graph) => unsafe { graph.launch(stream) },
-            Self::Steps(steps) => {
-                let mut nodes = (0..steps.count()).filter_map(|index| steps.node(index));
-                // SAFETY: the caller vouches for each node.
-                nodes.try_for_each(|node| unsafe { enqueue_step(stream, node) })
-            }
+            // SAFETY: the caller vouches for each step.
+            Self::Replay(ref mut sequence) => unsafe { sequence.replay(stream) },
         }
     }
 }
@@ -215,21 +221,4 @@ pub(super) fn doublings(first: usize, total: usize) -> impl Iterator<Item = (usi
     successors(Some(first), |filled| filled.checked_mul(2))
         .take_while(move |&filled| filled < total)
         .map(move |filled| (filled, filled.min(total - filled)))
-}
-
-/// Queues one step of a recording.
-///
-/// # Safety
-///
-/// As for one node of [`Work::Steps`].
-unsafe fn enqueue_step(stream: &Stream, node: Node<'_>) -> Result<()> {
-    match node {
-        // SAFETY: the caller vouches for the launch.
-        Node::Launch(launch) => unsafe { stream.link().driver.launch(stream.raw, &launch) },
-        // SAFETY: the caller vouches for both ranges.
-        Node::Copy { to, from, bytes } => unsafe { copy(stream, to, from, bytes) },
-        Node::Stage { .. } | Node::Write { .. } => {
-            unreachable!("a recording has only launches and copies")
-        }
-    }
 }

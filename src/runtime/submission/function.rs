@@ -80,6 +80,11 @@ pub(crate) struct Function {
     pub layout: &'static Layout,
     pub parameters: Vec<Parameter>,
     pub transport: Transport,
+    /// Whether the kernel waits for the kernel ahead of it before it does anything else, so that
+    /// the driver may start it early.
+    pub waits: bool,
+    /// Whether the functor may hold a `DevicePtr`, which does not say what memory it leads to.
+    pub has_bare_pointers: bool,
     pub shape: Shape,
     /// The bytes of group memory that a launch may ask for, beyond what the kernel itself declares.
     pub spare_group_memory: usize,
@@ -113,6 +118,11 @@ impl Function {
             what: format!("the kernel `{}`", self.name),
             owner: Owner::Context,
         })
+    }
+
+    /// Whether a launch may have effects that its uses do not show.
+    pub fn has_hidden_effects(&self) -> bool {
+        self.has_bare_pointers || self.info.may_print
     }
 
     /// Names, for an error, the memory of the view at offset `at` of the functor.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::backend::{Graphs, Node, RawGraph};
+use crate::backend::{Dependency, Graphs, Node, RawGraph};
 use crate::error::Result;
 use crate::runtime::ordering::{Link, Stream};
 
-/// A sequence of copies and launches that the driver queues in one call.
+/// Launches, copies and fills that the driver queues in one call.
 ///
 /// The graph refers to its kernels without keeping them alive, so its owner must drop the graph
 /// before the kernels.
@@ -21,9 +21,13 @@ impl Graph {
     /// # Safety
     ///
     /// As for [`Graphs::create_graph`].
-    pub unsafe fn new(link: &Arc<Link>, nodes: &[Node<'_>]) -> Result<Self> {
+    pub unsafe fn new(
+        link: &Arc<Link>,
+        nodes: &[Node<'_>],
+        dependencies: &[Dependency],
+    ) -> Result<Self> {
         // SAFETY: the caller vouches for the nodes.
-        let raw = unsafe { graphs(link).create_graph(nodes) }?;
+        let raw = unsafe { graphs(link).create_graph(nodes, dependencies) }?;
         Ok(Self {
             link: Arc::clone(link),
             raw,

@@ -5,7 +5,7 @@
 use std::sync::{Arc, MutexGuard};
 
 use super::schedule::Schedule;
-use super::{AddressList, Command, QueueInner, Receipt, Span};
+use super::{AddressList, Batch, Command, QueueInner, Receipt, Span, Work};
 use crate::error::{Error, Result};
 use crate::runtime::allocation::{Allocation, Use};
 use crate::runtime::ordering::{CommandClock, Duty, Fence};
@@ -17,8 +17,8 @@ use crate::runtime::ordering::{CommandClock, Duty, Fence};
 pub(super) struct Submission<'s, 'q> {
     queue: &'q QueueInner,
     schedule: &'s mut Schedule,
-    /// `None` until an out-of-order queue has chosen a stream, and again once the number is
-    /// published.
+    /// `None` until an out-of-order queue or a run has placed the command, and again once the
+    /// number is published.
     unpublished: Option<Ticket>,
     /// Held from the first use of captured memory until the number is published.
     capture_lock: Option<MutexGuard<'q, ()>>,
@@ -47,17 +47,22 @@ impl<'s, 'q> Submission<'s, 'q> {
     #[inline]
     pub fn begin(queue: &'q QueueInner, schedule: &'s mut Schedule) -> Self {
         schedule.addresses.clear();
+        // The command comes after those that a run on the same queue has collected.
+        if schedule.holder.is_some() && queue.batch.is_none() {
+            queue.send_held();
+        }
+        let is_placed = queue.streams.len() == 1 && queue.batch.is_none();
         Self {
             queue,
             schedule,
-            unpublished: (queue.streams.len() == 1).then(|| Ticket::next(queue, 0)),
+            unpublished: is_placed.then(|| Ticket::next(queue, 0)),
             capture_lock: None,
         }
     }
 
     /// A stamper for use before the command is complete. With the stamper, a launch visits each
     /// view only once, while packing it. Returns `None` on an out-of-order queue, which has not
-    /// chosen a stream yet.
+    /// chosen a stream yet, and in a run, which keeps every use.
     #[inline]
     pub fn stamper(&mut self) -> Option<Stamper<'_>> {
         self.unpublished.map(|ticket| self.stamper_for(ticket))
@@ -86,7 +91,13 @@ impl<'s, 'q> Submission<'s, 'q> {
         link.check()?;
         let ticket = match self.unpublished {
             Some(ticket) => ticket,
-            None => Ticket::next(queue, self.schedule.choose(queue, command.uses)?),
+            None => match &queue.batch {
+                // SAFETY: the caller vouches for the command.
+                Some(batch) if queue.can_hold(batch, &command.work) => unsafe {
+                    return self.hold(batch, command);
+                },
+                _ => self.place(command.uses)?,
+            },
         };
         self.unpublished = Some(ticket);
         let stream = &queue.streams[ticket.position];
@@ -123,6 +134,64 @@ impl<'s, 'q> Submission<'s, 'q> {
         Ok(Receipt::new(&queue.context, stream, ticket.number, span))
     }
 
+    /// Chooses the stream and the number for a command that goes to the driver at once.
+    fn place(&mut self, uses: &[Use<'_>]) -> Result<Ticket> {
+        if self.schedule.holder.is_some() {
+            self.queue.send_held();
+        }
+        let position = match self.queue.streams.len() {
+            1 => 0,
+            _ => self.schedule.choose(self.queue, uses)?,
+        };
+        Ok(Ticket::next(self.queue, position))
+    }
+
+    /// Orders `command` on the first stream, and leaves steps 4 and 5 to `batch`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`submit`](Self::submit), and the queue [can hold](QueueInner::can_hold) the work.
+    unsafe fn hold(mut self, batch: &Arc<Batch>, mut command: Command<'_>) -> Result<Receipt<'q>> {
+        let queue = self.queue;
+        let stream = &queue.streams[0];
+        let schedule = &mut *self.schedule;
+        if !schedule
+            .holder
+            .as_ref()
+            .is_some_and(|holder| Arc::ptr_eq(holder, batch))
+        {
+            stream.set_holder(Some(batch.clone()));
+            schedule.holder = Some(Arc::clone(batch));
+        }
+        let number = schedule.last_held.max(stream.submitted()) + 1;
+        schedule.last_held = number;
+        schedule.tails[0] = None;
+
+        let ticket = Ticket {
+            position: 0,
+            number,
+        };
+        let mut uses = command.uses.iter();
+        let mut outcome = uses.try_for_each(|used| self.order(ticket, &command, *used));
+        if outcome.is_ok() && matches!(command.work, Work::CopyAhead { .. }) {
+            // SAFETY: the stream follows every conflicting command, none of which is held. The
+            // caller vouches for the rest.
+            outcome =
+                unsafe { command.work.enqueue(stream, &[]) }.map_err(|error| self.fail(error));
+        }
+        // A refused command leaves only its number, which stamps may bear.
+        // SAFETY: the command is ordered, and the caller vouches for the rest.
+        let is_full =
+            unsafe { batch.hold(&queue.context, number, outcome.is_ok().then_some(&command)) };
+        self.capture_lock = None;
+        outcome?;
+        if is_full {
+            stream.shed_held();
+            stream.pace(number, 1)?;
+        }
+        Ok(Receipt::new(&queue.context, stream, number, None))
+    }
+
     /// Makes the stream wait for the commands that conflict with `used`, and stamps the allocation
     /// (steps 2 and 3).
     #[inline(always)]
@@ -146,7 +215,7 @@ impl<'s, 'q> Submission<'s, 'q> {
             let clock = &mut self.schedule.clocks[ticket.position];
             stream.catch_up(
                 clock,
-                &allocation.clock,
+                allocation.order(),
                 used.writes,
                 &queue.context.streams,
             )?;
@@ -238,7 +307,7 @@ impl Stamper<'_> {
     }
 
     fn stamp(&mut self, allocation: &Allocation, writes: bool) {
-        let is_first_use = allocation.clock.stamp(&self.clock, writes);
+        let is_first_use = allocation.order().stamp(&self.clock, writes);
         self.list(allocation, is_first_use);
     }
 

@@ -14,6 +14,7 @@
 //! | `variables` | Orders the uses of a module's variables. |
 //! | `range`, `config`, `shape`, `grid` | From a range of work-items to a grid of groups. |
 //! | `staging`, `chain`, `graph` | Sends the bytes that do not travel as kernel parameters. |
+//! | `sequence/` | Commands that are kept, to be sent together and more than once. |
 //! | `addresses` | The list of allocations that OpenCL wants with each launch. |
 
 mod addresses;
@@ -35,19 +36,21 @@ mod queue;
 mod range;
 mod receipt;
 mod schedule;
+mod sequence;
 mod shape;
 mod staging;
 mod transfer;
 mod variables;
 
-pub(crate) use addresses::AddressList;
+use addresses::AddressList;
 pub(crate) use arguments::Arguments;
 pub(crate) use chain::Chain;
-pub(crate) use command::{Call, Command, Steps, Work};
+pub(crate) use command::{Call, Command, Work};
 pub use config::LaunchConfig;
+pub(crate) use fill::{copies_from_seed, driver_pattern};
 pub use function::Transport;
 pub(crate) use function::{Function, MAX_PARAMETER_ALIGN, Parameter};
-pub(crate) use graph::Graph;
+use graph::Graph;
 pub(crate) use grid::Grid;
 use guard::Submission;
 pub(crate) use module::Module;
@@ -55,5 +58,6 @@ pub(crate) use packing::{Needs, SpareUses, pack};
 pub(crate) use queue::QueueInner;
 pub use range::Range;
 pub(crate) use receipt::{Receipt, Span};
+pub(crate) use sequence::{Batch, Sequence, Stash, obstacle};
 pub(crate) use shape::Shape;
-pub(crate) use variables::VariableMemory;
+pub use variables::VariableMemory;

@@ -1,26 +1,46 @@
 //! A queue: the streams that it has leased, and the state that submitting to them needs.
 
+use std::ops::Deref;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::launch::Scratch;
 use super::schedule::Schedule;
 use super::staging::Staging;
-use super::{Command, Receipt, Submission};
+use super::{Batch, Command, Receipt, Submission};
 use crate::backend::lock;
 use crate::error::Result;
 use crate::runtime::allocation::ContextInner;
 use crate::runtime::ordering::{Duty, Stream};
 
-/// The state behind the public `Queue`. The runtime also makes a `QueueInner` of its own to fill
-/// new memory.
+/// The state behind the public `Queue`: a handle to a [`Lease`]. The runtime also makes a
+/// `QueueInner` of its own to fill new memory.
+pub(crate) struct QueueInner {
+    pub(super) lease: Arc<Lease>,
+    /// Collects the commands of the second handle that a recording's run gives its closure.
+    pub batch: Option<Arc<Batch>>,
+}
+
+/// What all handles to one queue share.
 ///
 /// Each command writes the state, so the alignment keeps neighbouring queues off its cache lines.
 #[repr(align(128))]
-pub(crate) struct QueueInner {
+pub(crate) struct Lease {
     pub context: Arc<ContextInner>,
     /// An in-order queue has one stream. All streams are of one device and one duty.
     pub streams: Vec<Arc<Stream>>,
+    /// How many calls of `Queue::lend` are letting other code put commands on the stream.
+    pub loans: AtomicUsize,
     state: Mutex<State>,
+}
+
+impl Deref for QueueInner {
+    type Target = Lease;
+
+    #[inline]
+    fn deref(&self) -> &Lease {
+        &self.lease
+    }
 }
 
 /// What the queue's lock guards.
@@ -38,10 +58,15 @@ impl QueueInner {
             staging: Staging::default(),
             scratch: Scratch::default(),
         };
-        Self {
+        let lease = Lease {
             context: Arc::clone(context),
             streams,
+            loans: AtomicUsize::new(0),
             state: Mutex::new(state),
+        };
+        Self {
+            lease: Arc::new(lease),
+            batch: None,
         }
     }
 
@@ -87,8 +112,14 @@ impl QueueInner {
         unsafe { Submission::begin(self, schedule).submit(command) }
     }
 
-    /// Waits for all submitted commands.
+    /// Sends the commands that a run holds back. A run uses only the first stream.
+    pub fn send_held(&self) {
+        self.streams[0].send_held();
+    }
+
+    /// Waits for all commands.
     pub fn finish(&self) -> Result<()> {
+        self.send_held();
         // Every stream is waited for, even after an error.
         let finished = self
             .streams
@@ -100,7 +131,7 @@ impl QueueInner {
     }
 }
 
-impl Drop for QueueInner {
+impl Drop for Lease {
     fn drop(&mut self) {
         give_back(&self.context, &mut self.streams);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AddressList, QueueInner};
+use super::{AddressList, Batch, QueueInner};
 use crate::error::Result;
 use crate::runtime::allocation::{ContextInner, Use};
 use crate::runtime::ordering::{Fence, Stream, StreamClock};
@@ -17,6 +17,10 @@ pub(super) struct Schedule {
     turn: usize,
     /// The allocations of the command that is being submitted.
     pub addresses: AddressList,
+    /// The first stream's holder, which is the batch of the run that has last used the queue.
+    pub holder: Option<Arc<Batch>>,
+    /// The number of the last command that has been held back.
+    pub last_held: u64,
 }
 
 impl Schedule {
@@ -26,6 +30,8 @@ impl Schedule {
             tails: streams.iter().map(|_| None).collect(),
             turn: 0,
             addresses: AddressList::new(context),
+            holder: None,
+            last_held: 0,
         }
     }
 
@@ -38,7 +44,7 @@ impl Schedule {
             .iter()
             .flat_map(|used| used.with_reached())
             .filter(|used| used.region.allocation.belongs_to(&queue.context))
-            .flat_map(|used| used.region.allocation.clock.conflicts(used.writes));
+            .flat_map(|used| used.region.allocation.order().conflicts(used.writes));
         for stamp in conflicts {
             let ends_with_stamp = |stream: &Arc<Stream>| {
                 stream.index == stamp.stream && stream.submitted() == stamp.number

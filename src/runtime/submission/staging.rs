@@ -198,8 +198,8 @@ impl Staging {
                 self.slots.remove(misfit);
             } else if let Some(fence) = self.fences.front() {
                 fence.wait()?;
-            } else if let Some((stream, _)) = &self.slots[0].last_use {
-                stream.finish()?;
+            } else if let Some((stream, number)) = &self.slots[0].last_use {
+                stream.wait_for(*number)?;
             }
         }
     }

@@ -24,14 +24,17 @@ pub(super) struct Order {
 }
 
 /// A hold on the allocation that stands for a module's variables.
-pub(crate) struct VariableMemory {
+///
+/// The type is `pub` only because sealed traits return it. Users cannot name it.
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
+pub struct VariableMemory {
     allocation: Arc<Allocation>,
     module: Arc<Module>,
 }
 
 impl VariableMemory {
     /// The memory of the variables of `module`, which is loaded in `context`.
-    pub fn new(module: &Arc<Module>, context: &Arc<ContextInner>) -> Self {
+    pub(crate) fn new(module: &Arc<Module>, context: &Arc<ContextInner>) -> Self {
         let order = &mut *lock(&module.order);
         let create = || Allocation::of_variables(context, &order.last_uses);
         let allocation = Arc::clone(order.allocation.get_or_insert_with(create));
@@ -43,12 +46,12 @@ impl VariableMemory {
     }
 
     /// Like [`new`](Self::new), but `None` if the kernels of `module` use no variables.
-    pub fn for_kernel(module: &Arc<Module>, context: &Arc<ContextInner>) -> Option<Self> {
+    pub(crate) fn for_kernel(module: &Arc<Module>, context: &Arc<ContextInner>) -> Option<Self> {
         (module.variables != Variables::None).then(|| Self::new(module, context))
     }
 
     /// The `bytes` at `address`, where the driver has put a variable of the module.
-    pub fn region(&self, address: u64, bytes: usize) -> Region<'_> {
+    pub(crate) fn region(&self, address: u64, bytes: usize) -> Region<'_> {
         Region {
             allocation: &self.allocation,
             address,
@@ -56,8 +59,13 @@ impl VariableMemory {
         }
     }
 
+    /// Whether both are holds on the variables of one module.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.module, &other.module)
+    }
+
     /// What a launch of one of the module's kernels does with the variables.
-    pub fn use_by_launch(&self) -> Use<'_> {
+    pub(crate) fn use_by_launch(&self) -> Use<'_> {
         Use {
             writes: self.module.variables == Variables::Writable,
             ..self.allocation.whole().reading()

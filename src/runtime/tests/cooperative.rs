@@ -111,8 +111,8 @@ fn group_memory_counts_against_residency() {
         let mut recording = rig.context.recording();
         // SAFETY: the kernel does nothing.
         let step = unsafe { recording.launch_unchecked(&kernel, config) }?;
-        recording.set(step, (Local::new(16 << 10),))?;
-        assert_eq!(not_resident(recording.replay(&queue)), [5, 4]);
+        let refused = recording.set(step, (Local::new(16 << 10),));
+        assert_eq!(not_resident(refused), [5, 4]);
         recording.set(step, (Local::new(8 << 10),))?;
         recording.replay(&queue)?.wait()
     });

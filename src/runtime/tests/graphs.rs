@@ -18,7 +18,7 @@ const GRAPH_CALLS: [Call; 3] = [Call::CreateGraph, Call::UpdateGraph, Call::Laun
 /// Asserts how often `work` makes each call that queues a command or concerns a graph. A call that
 /// `expected` does not name must not be made.
 #[track_caller]
-fn assert_calls<T>(
+pub fn assert_calls<T>(
     rig: &Rig,
     expected: &[(Call, usize)],
     work: impl FnOnce() -> Result<T>,
@@ -33,15 +33,15 @@ fn assert_calls<T>(
 
 const PLAIN: &[(Call, usize)] = &[(Call::Launch, 1)];
 const COPIED_FIRST: &[(Call, usize)] = &[(Call::Copy, 1), (Call::Launch, 1)];
-const BUILT: &[(Call, usize)] = &[(Call::CreateGraph, 1), (Call::LaunchGraph, 1)];
-const RELAUNCHED: &[(Call, usize)] = &[(Call::LaunchGraph, 1)];
+pub const BUILT: &[(Call, usize)] = &[(Call::CreateGraph, 1), (Call::LaunchGraph, 1)];
+pub const RELAUNCHED: &[(Call, usize)] = &[(Call::LaunchGraph, 1)];
 
-fn updated(nodes: usize) -> [(Call, usize); 2] {
+pub fn updated(nodes: usize) -> [(Call, usize); 2] {
     [(Call::UpdateGraph, nodes), (Call::LaunchGraph, 1)]
 }
 
 /// The value of a zero after each of `amounts` has been mixed into it.
-fn mixed_in_turn(amounts: impl IntoIterator<Item = u32>) -> u32 {
+pub fn mixed_in_turn(amounts: impl IntoIterator<Item = u32>) -> u32 {
     let mix = |value, amount| mixed(value, 0, amount);
     amounts.into_iter().fold(0, mix)
 }
@@ -256,7 +256,13 @@ fn without_a_stager_a_change_to_a_resident_functor_is_copied() {
 /// Calls `launch` with the amounts from 1 to 4, with each call of a graph refused in turn. A launch
 /// that fails must have no effect, and must work when it is tried again. `launch` is also told
 /// whether it is being tried again. Returns the value that the launches must leave.
-fn survive_a_refusal(rig: &Rig, mut launch: impl FnMut(u32, bool) -> Result<()>) -> Result<u32> {
+///
+/// A caller that `can_do_without` a graph fails only if the graph's launch is refused.
+fn survive_a_refusal(
+    rig: &Rig,
+    can_do_without: bool,
+    mut launch: impl FnMut(u32, bool) -> Result<()>,
+) -> Result<u32> {
     let refusals = [
         (Call::CreateGraph, 0),
         (Call::UpdateGraph, 0),
@@ -276,7 +282,9 @@ fn survive_a_refusal(rig: &Rig, mut launch: impl FnMut(u32, bool) -> Result<()>)
             result => result?,
         }
     }
-    assert_eq!(failures, 1, "{call:?} after {skipped}");
+    let must_fail = !can_do_without || call == Call::LaunchGraph;
+    assert_eq!(failures, usize::from(must_fail), "{call:?} after {skipped}");
+    assert!(!rig.control.withdraw_fault(), "{call:?} was never refused");
     Ok(mixed_in_turn(1..=4))
 }
 
@@ -286,7 +294,7 @@ fn a_staged_launch_survives_a_refused_graph_call() {
         let kernels = [LargeMix::kernel(&rig.context)?, Mix::kernel(&rig.context)?];
         let queue = rig.context.queue()?;
         let mut buffer = rig.context.buffer_from(&[0])?;
-        let expected = survive_a_refusal(rig, |amount, _| {
+        let expected = survive_a_refusal(rig, false, |amount, _| {
             let functor = Mix::new(None, buffer.view_mut(), amount);
             let kernel = &kernels[amount as usize % 2];
             kernel.launch(&queue, 1, functor)?.wait()
@@ -307,7 +315,7 @@ fn a_recording_survives_a_refused_graph_call() {
         let mut recording = rig.context.recording();
         let first = recording.launch(&small, 1)?;
         let second = recording.launch(&large, 1)?;
-        let expected = survive_a_refusal(rig, |amount, is_retry| {
+        let expected = survive_a_refusal(rig, true, |amount, is_retry| {
             if !is_retry {
                 recording.set(first, Mix::new(None, x.view_mut(), amount))?;
                 recording.set(second, Mix::new(None, y.view_mut(), amount))?;
@@ -327,7 +335,7 @@ fn a_resident_functor_keeps_its_change_through_a_refused_graph_call() {
         let mut buffer = rig.context.buffer_from(&[0])?;
         resident.store(Mix::new(None, buffer.view_mut(), 0))?;
         resident.launch(&queue, 1)?;
-        let expected = survive_a_refusal(rig, |amount, is_retry| {
+        let expected = survive_a_refusal(rig, false, |amount, is_retry| {
             if !is_retry {
                 resident.set(field!(LargeMix, salt), amount)?;
             }

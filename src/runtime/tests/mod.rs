@@ -6,6 +6,7 @@
 
 mod contexts;
 mod cooperative;
+mod dependencies;
 mod events;
 mod failures;
 mod graphs;
@@ -16,6 +17,8 @@ mod model;
 mod ordering;
 mod pacing;
 mod rig;
+mod runs;
+mod slabs;
 mod staging;
 mod threads;
 mod variables;

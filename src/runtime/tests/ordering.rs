@@ -8,7 +8,7 @@ use crate::{Advice, Error, Queue, Result, usm};
 
 /// Runs random programs on the queues that `make_queues` gives.
 fn follow_the_model(make_queues: impl Fn(&Rig) -> Result<Vec<Queue>>) {
-    let counts = on_seeds(&Profile::ALL, 12, |rig| {
+    let counts = on_seeds(&Profile::WITH_SLABS, 12, |rig| {
         let queues = make_queues(rig)?;
         let kernels = Kernels::load(&rig.context)?;
         let mut world = World::new(&rig.context, &kernels, rig.seed)?;

@@ -38,7 +38,7 @@ fn share_worlds(rig: &Rig) -> Result<()> {
 
 #[test]
 fn threads_that_share_queues_follow_the_model() {
-    let counts = on_seeds(&Profile::ALL, 12, share_worlds);
+    let counts = on_seeds(&Profile::WITH_SLABS, 12, share_worlds);
     assert!(counts[Call::QueueAfter] > 0 && counts[Call::LaunchGraph] > 0);
 }
 

@@ -31,6 +31,7 @@ use self::program::Outputs;
 use self::translate::translate;
 use super::Version;
 use super::device::driver_version;
+use super::early_start::waiting_kernels;
 use crate::backend::variables::{internal_variables, of_ptx};
 use crate::backend::{
     BuildReport, Code, Compile, Compiled, Purpose, Reuse, Source, SystemHeaders, ptx,
@@ -232,6 +233,7 @@ impl Compile for NvrtcCompiler {
             log,
         } = outputs;
         let internal_variables = internal_variables(&ptx);
+        let waiting_kernels = waiting_kernels(&ptx);
 
         // The optimising assembler gets 16-bit negations wrong, and NVRTC cannot assemble PTX that
         // has been mended. So mended PTX is left to the driver to assemble. A driver that may be
@@ -258,6 +260,7 @@ impl Compile for NvrtcCompiler {
                 log,
                 symbols,
                 internal_variables,
+                waiting_kernels,
                 ..described
             },
         })

@@ -4,18 +4,18 @@ use super::{LEN, World};
 use crate::runtime::tests::kernels::{AliasedMix, Mix, MixFromRows, MixRows};
 use crate::{Kernel, Queue, Result};
 
-pub fn small_launch(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn small_launch(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     launch(world, &world.kernels.small, queue)
 }
 
-pub fn large_launch(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn large_launch(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     launch(world, &world.kernels.large, queue)
 }
 
 /// The queue is dropped, with its staging slots, while its work is still to run.
-pub fn launch_on_a_passing_queue(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
+pub fn launch_on_a_passing_queue(world: &mut World<'_>, _: &[&Queue]) -> Result<()> {
     launch(world, &world.kernels.large, &world.context.queue()?)
 }
 
@@ -34,7 +34,7 @@ fn launch<const N: usize>(
 }
 
 /// Two launches, perhaps on two queues, each write a part of one buffer.
-pub fn split_launches(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn split_launches(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let amount = world.random.u32(..);
     let chosen = [world.any_queue(queues), world.any_queue(queues)];
     let to = world.buffers.one(&mut world.random);
@@ -47,7 +47,7 @@ pub fn split_launches(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn aliased_launch(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn aliased_launch(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let amount = world.random.u32(..);
     let queue = world.any_queue(queues);
     let both = world.buffers.one(&mut world.random);
@@ -62,7 +62,7 @@ pub fn aliased_launch(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn launch_that_writes_a_table(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn launch_that_writes_a_table(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     if !world.context.device().has_shared_pointers() {
         return split_launches(world, queues);
     }
@@ -79,7 +79,7 @@ pub fn launch_that_writes_a_table(world: &mut World<'_>, queues: &[Queue]) -> Re
     Ok(())
 }
 
-pub fn launch_that_reads_a_table(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn launch_that_reads_a_table(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     if !world.context.device().has_shared_pointers() {
         return small_launch(world, queues);
     }
@@ -97,7 +97,7 @@ pub fn launch_that_reads_a_table(world: &mut World<'_>, queues: &[Queue]) -> Res
     Ok(())
 }
 
-pub fn copy(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn copy(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     let [from, to] = world.buffers.several(&mut world.random);
     queue.copy(&from.buffer, &mut to.buffer)?;
@@ -105,7 +105,7 @@ pub fn copy(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn fill(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn fill(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     let value = [0, 0x0101_0101, world.random.u32(..)][world.random.usize(..3)];
     let start = world.random.usize(..=LEN);
@@ -115,7 +115,7 @@ pub fn fill(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn upload(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn upload(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     let values = world.any_values();
     let start = world.random.usize(..=LEN);
@@ -125,7 +125,7 @@ pub fn upload(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn start_download(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn start_download(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     let from = world.buffers.one(&mut world.random);
     let download = queue.read(&from.buffer, ..)?;

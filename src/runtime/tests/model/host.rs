@@ -4,7 +4,7 @@ use super::{LEN, World};
 use crate::runtime::tests::kernels::{Mix, mixed};
 use crate::{Queue, Result};
 
-pub fn read(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
+pub fn read(world: &mut World<'_>, _: &[&Queue]) -> Result<()> {
     let from = world.buffers.one(&mut world.random);
     let values = if world.random.bool() {
         from.buffer.to_vec()?
@@ -15,7 +15,7 @@ pub fn read(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn write(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
+pub fn write(world: &mut World<'_>, _: &[&Queue]) -> Result<()> {
     let value = world.random.u32(..);
     let index = world.random.usize(..LEN);
     let to = world.buffers.one(&mut world.random);
@@ -32,7 +32,7 @@ pub fn write(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
 }
 
 /// A scope on one queue writes and reads borrowed slices, and lends one to another queue.
-pub fn scope(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn scope(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     let other_queue = world.any_queue(queues);
     let input = world.any_values();
@@ -61,7 +61,7 @@ pub fn scope(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     Ok(())
 }
 
-pub fn wait(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn wait(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     match (world.random.u8(..3), world.downloads.last()) {
         (0, _) => queue.finish(),
@@ -74,7 +74,7 @@ pub fn wait(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
 }
 
 /// Waits for a download, or drops it while its copy may still be running.
-pub fn end_download(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
+pub fn end_download(world: &mut World<'_>, _: &[&Queue]) -> Result<()> {
     world.random.shuffle(&mut world.downloads);
     match world.downloads.pop() {
         Some((download, expected)) if world.random.bool() => assert_eq!(download.wait()?, expected),
@@ -84,7 +84,7 @@ pub fn end_download(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
 }
 
 /// Drops a buffer that may be in use, and makes another that could take over its memory.
-pub fn replace_buffer(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
+pub fn replace_buffer(world: &mut World<'_>, _: &[&Queue]) -> Result<()> {
     let position = world.random.usize(..world.buffers.0.len());
     world.buffers.0.swap_remove(position);
     let buffer = world.new_buffer()?;

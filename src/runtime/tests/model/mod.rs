@@ -3,13 +3,14 @@
 mod commands;
 mod host;
 mod replays;
+mod runs;
 
 use std::array;
 
 use fastrand::Rng;
 
 use super::kernels::{AliasedMix, LargeMix, Mix, MixFromRows, MixRows, SmallMix, load, mixed};
-use crate::{Buffer, Context, Download, Kernel, MemoryKind, Queue, Result, usm};
+use crate::{Buffer, Context, Download, Kernel, MemoryKind, Queue, Recording, Result, usm};
 use replays::{Recorded, ResidentMix};
 
 /// The number of elements in each buffer.
@@ -18,7 +19,7 @@ const LEN: usize = 8;
 const BUFFERS: usize = 4;
 
 type Values = [u32; LEN];
-type Operation = fn(&mut World<'_>, &[Queue]) -> Result<()>;
+type Operation = fn(&mut World<'_>, &[&Queue]) -> Result<()>;
 
 const OPERATIONS: &[Operation] = &[
     commands::small_launch,
@@ -43,6 +44,8 @@ const OPERATIONS: &[Operation] = &[
     replays::change_recording,
     replays::replay,
     replays::launch_resident,
+    runs::run_anything,
+    runs::run_and_replay,
 ];
 
 pub struct Kernels {
@@ -113,6 +116,8 @@ pub struct World<'a> {
     downloads: Vec<(Download<u32>, Values)>,
     recorded: Recorded,
     resident: Option<ResidentMix>,
+    /// The recordings for runs that are not running now.
+    runners: Vec<Recording>,
 }
 
 impl<'a> World<'a> {
@@ -126,6 +131,7 @@ impl<'a> World<'a> {
             downloads: Vec::new(),
             recorded: Recorded::new(context),
             resident: None,
+            runners: vec![context.recording(), context.recording()],
         };
         for _ in 0..BUFFERS {
             let buffer = world.new_buffer()?;
@@ -136,6 +142,10 @@ impl<'a> World<'a> {
 
     /// Does one random operation on any of `queues`. After an error the model is out of date.
     pub fn step(&mut self, queues: &[Queue]) -> Result<()> {
+        self.step_on(&Vec::from_iter(queues))
+    }
+
+    fn step_on(&mut self, queues: &[&Queue]) -> Result<()> {
         OPERATIONS[self.random.usize(..OPERATIONS.len())](self, queues)
     }
 
@@ -150,8 +160,8 @@ impl<'a> World<'a> {
         Ok(())
     }
 
-    fn any_queue<'q>(&mut self, queues: &'q [Queue]) -> &'q Queue {
-        &queues[self.random.usize(..queues.len())]
+    fn any_queue<'q>(&mut self, queues: &[&'q Queue]) -> &'q Queue {
+        queues[self.random.usize(..queues.len())]
     }
 
     fn any_values(&mut self) -> Values {

@@ -38,7 +38,7 @@ impl Recorded {
 }
 
 /// Adds a step to the recording, or starts a new recording.
-pub fn change_recording(world: &mut World<'_>, _: &[Queue]) -> Result<()> {
+pub fn change_recording(world: &mut World<'_>, _: &[&Queue]) -> Result<()> {
     if world.recorded.entries.len() == 4 {
         world.recorded = Recorded::new(world.context);
     }
@@ -80,7 +80,7 @@ fn set_step(world: &mut World<'_>, step: AnyStep) -> Result<Effect> {
 }
 
 /// Replays the recording twice, and gives some steps other functors in between.
-pub fn replay(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn replay(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     replay_once(world, queues)?;
     for index in 0..world.recorded.entries.len() {
         if let (&Entry::Launch(step, _), true) =
@@ -92,7 +92,7 @@ pub fn replay(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
     replay_once(world, queues)
 }
 
-fn replay_once(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+fn replay_once(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     world.recorded.recording.replay(queue)?;
     for entry in &world.recorded.entries {
@@ -112,7 +112,7 @@ pub struct ResidentMix {
 }
 
 /// Makes up to three changes to the resident functor, and launches it.
-pub fn launch_resident(world: &mut World<'_>, queues: &[Queue]) -> Result<()> {
+pub fn launch_resident(world: &mut World<'_>, queues: &[&Queue]) -> Result<()> {
     let queue = world.any_queue(queues);
     let mut own = match world.resident.take() {
         Some(own) => own,

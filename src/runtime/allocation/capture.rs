@@ -4,14 +4,14 @@
 use std::ptr;
 use std::sync::Arc;
 
-use crate::runtime::allocation::{Allocation, Region, Use};
+use super::{Allocation, Region, Use};
 
 /// A [`Use`] that owns its allocation.
 ///
 /// The allocation, and all that it reaches as a table, count as [captured](Allocation::capture)
 /// while the `Capture` lives. Commands and maps on them then take the context's capture lock, which
 /// keeps conflicting uses apart as the borrow did.
-pub(super) struct Capture {
+pub(crate) struct Capture {
     allocation: Arc<Allocation>,
     address: u64,
     bytes: usize,
