@@ -10,7 +10,7 @@ mod target;
 use std::time::Instant;
 
 pub use caches::{Caches, child_seconds};
-pub use raw::{Raw, RawKernel, RawMemory};
+pub use raw::{EarlyKernel, Edges, Raw, RawGraph, RawKernel, RawMemory};
 pub use report::{Figure, Report, Row};
 pub use target::Target;
 

@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use cudarc::driver::sys;
-use devcopy::{DeviceCopy, Dialect, Queue};
+use devcopy::{Buffer, Context, DeviceCopy, Dialect, MemoryKind, Queue, Result, usm};
 
 use crate::harness::{Outcome, is_simulator, require};
 
@@ -47,6 +47,14 @@ impl Gate {
             self.keeper.join().is_ok_and(|in_time| in_time),
             "the host waited for the gate"
         );
+    }
+}
+
+/// A buffer that is not ordered with any other. On NVIDIA's OpenCL, ordinary small buffers are.
+pub fn lone_buffer(context: &Context, data: &[u32]) -> Result<Buffer<u32>> {
+    match context.device().memory(MemoryKind::Device) {
+        Some(_) => Ok(context.usm(usm::Device).copy_of(data)?.into_buffer()),
+        None => context.buffer_from(data),
     }
 }
 

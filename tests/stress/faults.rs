@@ -25,6 +25,7 @@ sweeps!(
     events,
     launches,
     replays,
+    runs,
     configs,
     existing_kernels,
     mistakes

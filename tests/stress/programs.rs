@@ -16,6 +16,7 @@ pub const ALL: &[Program] = &[
     shared_memory,
     launches,
     replays,
+    runs,
     configs,
     existing_kernels,
     variables,
@@ -118,6 +119,27 @@ pub fn replays(context: &Context) -> Result<()> {
     resident.set(field!(Mix, salt), 3)?;
     resident.launch(&queue, 1)?;
     assert_eq!(y.to_vec()?, [18]);
+    Ok(())
+}
+
+/// The second run builds a graph, and the third updates each kind of node.
+pub fn runs(context: &Context) -> Result<()> {
+    let mixer = Mixer::new(context)?;
+    let queue = context.queue()?;
+    let mut x = context.buffer(3)?;
+    let mut y = context.buffer(3)?;
+    let mut recording = context.recording();
+    for salt in 1..=3 {
+        let len = salt as usize;
+        recording.run(&queue, |queue| {
+            queue.fill(&mut x, &salt)?;
+            mixer.salt(queue, x.view_mut(), salt)?;
+            mixer.salt(queue, x.view_mut(), 0)?;
+            queue.copy(x.view().range(..len)?, y.view_mut().range(..len)?)?;
+            Ok(())
+        })?;
+    }
+    assert_eq!(y.to_vec()?, [36; 3]);
     Ok(())
 }
 

@@ -20,6 +20,11 @@ pub const MACROS: &str = r#"typedef unsigned int uint; typedef unsigned long lon
 #define FN __device__
 #define NOINLINE __noinline__
 #define ID (blockIdx.x * blockDim.x + threadIdx.x)
+#if __CUDA_ARCH__ >= 900
+#define WAIT asm volatile("griddepcontrol.wait;" ::: "memory")
+#else
+#define WAIT
+#endif
 "#;
 
 fn address(memory: RawMemory) -> sys::CUdeviceptr {
@@ -27,15 +32,19 @@ fn address(memory: RawMemory) -> sys::CUdeviceptr {
 }
 
 pub fn ptx(source: &str) -> Result<Ptx> {
+    ptx_for("compute_75", source)
+}
+
+fn ptx_for(architecture: &'static str, source: &str) -> Result<Ptx> {
     let options = CompileOptions {
-        arch: Some("compute_75"),
+        arch: Some(architecture),
         ..Default::default()
     };
     Ok(compile_ptx_with_opts(source, options)?)
 }
 
-pub fn build(source: &str) -> Result<RawKernel> {
-    let ptx = CString::new(ptx(source)?.to_src())?;
+pub fn build(architecture: &'static str, source: &str) -> Result<RawKernel> {
+    let ptx = CString::new(ptx_for(architecture, source)?.to_src())?;
     // SAFETY: the text is PTX that ends in a NUL.
     let module = unsafe { module::load_data(ptx.as_ptr().cast()) }?;
     // SAFETY: the module is never unloaded.
@@ -48,7 +57,7 @@ pub fn allocate(bytes: usize) -> Result<RawMemory> {
     Ok(unsafe { malloc_sync(bytes) }?.to_ne_bytes())
 }
 
-pub struct Queue(sys::CUstream);
+pub struct Queue(pub sys::CUstream);
 
 impl Queue {
     pub fn new(context: &Context) -> Result<Self> {

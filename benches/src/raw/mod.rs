@@ -1,6 +1,8 @@
 //! The baseline: the driver's own calls, with no event, check or lock around them.
 
 mod cuda;
+mod early;
+mod graph;
 mod opencl;
 
 use std::cell::RefCell;
@@ -8,6 +10,8 @@ use std::ffi::c_void;
 
 use devcopy::{Context, Dialect};
 
+pub use self::early::EarlyKernel;
+pub use self::graph::{Edges, RawGraph};
 use crate::Result;
 
 /// The number of work-items in each group of a launch.
@@ -65,7 +69,7 @@ impl<'a> Raw<'a> {
     }
 
     /// Prefixes `source` with the macros that let one source serve both dialects: `KERNEL`,
-    /// `GLOBAL`, `IN_PLACE`, `FN`, `NOINLINE` and `ID`.
+    /// `GLOBAL`, `IN_PLACE`, `FN`, `NOINLINE`, `WAIT` and `ID`.
     pub fn source(context: &Context, source: &str) -> String {
         let macros = match context.device().dialect() {
             Dialect::OpenCl => opencl::MACROS,
@@ -85,7 +89,7 @@ impl<'a> Raw<'a> {
         let source = Self::source(self.context, source);
         match self.queue {
             Queue::OpenCl(_) => opencl::build(self.context, &source),
-            Queue::Cuda(_) => cuda::build(&source),
+            Queue::Cuda(_) => cuda::build("compute_75", &source),
         }
     }
 

@@ -22,6 +22,7 @@ pub const MACROS: &str = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define IN_PLACE
 #define FN
 #define NOINLINE __attribute__((noinline))
+#define WAIT
 #define ID get_global_id(0)
 ";
 

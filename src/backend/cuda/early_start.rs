@@ -64,6 +64,10 @@ fn after<'a, 't>(tokens: &'a [&'t str], mark: &str) -> &'a [&'t str] {
 #[cfg(test)]
 mod tests {
     use super::waiting_kernels;
+    use crate::backend::{Purpose, Source, cuda_compiler};
+    use crate::declare::Dialect;
+    use crate::declare::entry::Entry;
+    use crate::{DeviceCopy, GlobalMut, Result};
 
     const WAIT: &str = "// begin inline asm\ngriddepcontrol.wait;\n// end inline asm\n";
 
@@ -111,5 +115,40 @@ mod tests {
         let old = kernel("old", "", "").replace(WAIT, "");
         let kernels = old + &kernel("new", "", "");
         assert_eq!(waiting_kernels(kernels.as_bytes()), ["new"]);
+    }
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn the_generated_entry_waits_from_sm_90_on() -> Result<()> {
+        let source = "
+            #define BODY f->ptr[global_id(0)] += f->ptr[0]
+            DEVCOPY_KERNEL(plain) { DEVCOPY_FUNCTOR(f); BODY; }
+            DEVCOPY_KERNEL(late) { if (blockIdx.x > 9) return; DEVCOPY_FUNCTOR(f); BODY; }
+            DEVCOPY_KERNEL(cached) { DEVCOPY_FUNCTOR(f); f->ptr[1] = __ldg(f->ptr); }
+            DEVCOPY_KERNEL(without) {}";
+        let waiting = |architecture, staged, folds_range| -> Result<Vec<String>> {
+            let entry = Entry {
+                dialect: Dialect::Cuda,
+                functor: GlobalMut::<u32>::LAYOUT,
+                staged,
+                dimensions: 2,
+                group: None,
+                rebuilt: &[],
+                aliases: false,
+                folds_range,
+            };
+            let source = Source {
+                text: &format!("{entry}{source}"),
+                purpose: Purpose::Keep,
+                ..Source::default()
+            };
+            let compiler = cuda_compiler(architecture, "a test")?;
+            Ok(compiler.compile(&source)?.report.waiting_kernels)
+        };
+        assert_eq!(waiting(90, false, false)?, ["plain_devcopy"]);
+        assert_eq!(waiting(90, false, true)?, ["plain_devcopy"]);
+        assert!(waiting(90, true, false)?.is_empty());
+        assert!(waiting(80, false, false)?.is_empty());
+        Ok(())
     }
 }

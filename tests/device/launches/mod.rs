@@ -1,6 +1,7 @@
 //! What a host chooses for each launch, and the queries that it chooses by.
 
 mod cooperative;
+mod early;
 mod groups;
 mod offsets;
 mod queries;

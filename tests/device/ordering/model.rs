@@ -29,6 +29,7 @@ enum Action {
     DropQueue,
     Record,
     Replay,
+    Run,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +52,7 @@ fn step() -> impl Strategy<Value = Step> {
         QueuedWrite,
         QueuedRead,
         Replay,
+        Run,
     ];
     let others = [Write, Read, Map, MapMut, DropBuffer, DropQueue, Record];
     let action = prop_oneof![
@@ -76,6 +78,7 @@ struct Machine<'a> {
     downloads: Vec<(Download<u32>, Vec<u32>)>,
     recording: Recording,
     recorded: Vec<Step>,
+    runner: Recording,
 }
 
 impl Machine<'_> {
@@ -165,6 +168,20 @@ impl Machine<'_> {
                 )?;
                 self.recorded.push(step);
             }
+            Action::Run => {
+                self.runner.run(queue, |queue| {
+                    queue.fill(from.view_mut().range(at..)?, &salt)?;
+                    self.mixers[0].salt(queue, to.view_mut(), salt)?;
+                    self.mixers[salt as usize % 2].mix(queue, from.view(), to.view_mut())?;
+                    self.mixers[0]
+                        .mix(queue, to.view(), from.view_mut())
+                        .map(drop)
+                })?;
+                from_host[at..].fill(salt);
+                mix_on_host(&[], to_host, salt);
+                mix_on_host(from_host, to_host, 0);
+                mix_on_host(to_host, from_host, 0);
+            }
             Action::Replay => {
                 self.recording.replay(queue)?;
                 for &Step { pair, salt, .. } in &self.recorded {
@@ -208,6 +225,7 @@ fn random_programs_match_the_host(context: &Context) -> Outcome {
             downloads,
             recording,
             recorded,
+            runner: context.recording(),
         };
         program.into_iter().try_for_each(|step| machine.run(step))?;
         for (buffer, expected) in &machine.buffers {

@@ -2,7 +2,7 @@
 
 use devcopy::{Context, Options, Queue};
 
-use crate::gate::Gate;
+use crate::gate::{Gate, lone_buffer};
 use crate::harness::{Outcome, both_transports, is_simulator};
 use crate::kernels::{Mixer, mix_on_host};
 
@@ -76,7 +76,7 @@ fn a_command_waits_for_conflicts_and_nothing_else(context: &Context) -> Outcome 
     let held = context.queue()?;
     let free = context.queue()?;
     let [mut read, mut written, mut other] =
-        [1, 2, 3].map(|value| context.buffer_from(&[value]).expect("a buffer"));
+        [1, 2, 3].map(|value| lone_buffer(context, &[value]).expect("a buffer"));
     let gate = Gate::close(&held, ())?;
     mixer.mix(&held, read.view(), written.view_mut())?;
 
@@ -103,8 +103,8 @@ fn an_out_of_order_queue_overtakes(context: &Context) -> Outcome {
     let mixer = Mixer::new(context)?;
     let held = context.queue()?;
     let queue = context.queue_builder().out_of_order().build()?;
-    let mut blocked = context.buffer_from(&[1])?;
-    let mut free = context.buffer_from(&[1])?;
+    let mut blocked = lone_buffer(context, &[1])?;
+    let mut free = lone_buffer(context, &[1])?;
     let gate = Gate::close(&held, blocked.view_mut())?;
     for _ in 0..10 {
         let behind = mixer.salt(&queue, blocked.view_mut(), 0)?.event()?;
@@ -121,22 +121,22 @@ fn a_dropped_buffer_is_kept_until_its_last_use(context: &Context) -> Outcome {
     let mixer = Mixer::new(context)?;
     let held = context.queue()?;
     let other = context.queue()?;
-    let input = context.buffer_from(&[5; 64])?;
-    let mut out = context.buffer_from(&[0; 64])?;
-    let mut spare = context.buffer(64)?;
+    let input = lone_buffer(context, &[5; 64])?;
+    let mut out = lone_buffer(context, &[0; 64])?;
+    let mut spare = lone_buffer(context, &[0; 64])?;
     let gate = Gate::close(&held, ())?;
     mixer.mix(&held, input.view(), out.view_mut())?;
     mixer.mix(&other, input.view(), spare.view_mut())?.wait()?;
     let address = input.address();
     drop((input, held));
 
-    let next = context.buffer_from(&[9_u32; 64])?;
+    let next = lone_buffer(context, &[9_u32; 64])?;
     assert!(address.is_none() || next.address() != address);
     gate.open();
     assert_eq!(out.to_vec()?, [5; 64]);
     // Now that it is idle, the memory is used again.
     context.queue()?.finish()?;
-    assert_eq!(context.buffer_from(&[9_u32; 64])?.address(), address);
+    assert_eq!(lone_buffer(context, &[9_u32; 64])?.address(), address);
     Ok(())
 }
 

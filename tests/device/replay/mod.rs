@@ -2,3 +2,4 @@
 
 mod recordings;
 mod residents;
+mod runs;

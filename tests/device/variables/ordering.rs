@@ -5,7 +5,7 @@ use devcopy::{
 };
 
 use super::{pick, with_variables};
-use crate::gate::Gate;
+use crate::gate::{Gate, lone_buffer};
 use crate::harness::{Outcome, load, refused, require};
 
 tests![
@@ -206,8 +206,8 @@ fn constant_data_makes_no_launch_wait(context: &Context) -> Outcome {
         }"#;
     let kernel = with_variables(context, |options| load(context, source, &options))?;
     let queues = [context.queue()?, context.queue()?];
-    let mut held = context.buffer_from(&[0])?;
-    let mut free = context.buffer_from(&[2])?;
+    let mut held = lone_buffer(context, &[0])?;
+    let mut free = lone_buffer(context, &[2])?;
     assert_eq!(count(&kernel, &queues[1], 1)?, 3 + u32::from(b'e'));
 
     let gate = Gate::close(&queues[0], ())?;

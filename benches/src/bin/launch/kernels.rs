@@ -5,9 +5,11 @@ mod adam;
 #[path = "../../../../examples/strided_copy/offsets.rs"]
 mod offsets;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use devcopy::{ArgBlock, Context, UnsafeKernel, declare};
+use devcopy::{
+    ArgBlock, Context, Global, GlobalMut, Kernel, Options, Queue, Range, UnsafeKernel, declare,
+};
 use devcopy_bench::{Raw, RawKernel, Report, Result, Rival, Timing};
 
 use self::offsets::{OffsetCalculator, SOURCE, StridedCopy};
@@ -117,7 +119,96 @@ pub fn adam(context: &Context, report: &mut Report) -> Result {
     let copy = Rival::new("copy of as many bytes", copy, || raw.finish());
     let ours = Rival::on("devcopy", &queue, || Ok(optimizer.step(&queue)?));
     let times = if is_large_gpu(context) { 20 } else { 1 };
-    report.race("fused Adam", moved, Timing::Batch, times, &mut [copy, ours])
+    report.race("fused Adam", moved, Timing::Batch, times, &mut [copy, ours])?;
+    adam_by_tensor(optimizer, moved, times, report)
+}
+
+/// One tensor's weights, gradients, means and variances, and the rates.
+type AdamStep<'a> = (
+    GlobalMut<'a, f32>,
+    Global<'a, f32>,
+    GlobalMut<'a, f32>,
+    GlobalMut<'a, f32>,
+    adam::Rates,
+);
+
+/// The example's kernel for one tensor. Each group of 256 updates 1,024 weights.
+const ADAM_STEP: &str = "DEVCOPY_KERNEL(step) {
+    DEVCOPY_FUNCTOR(f);
+    ulong len = min(min(f->_0.len, f->_1.len), min(f->_2.len, f->_3.len));
+    ulong first = group_id(0) * 1024 + local_id(0);
+    float weight[4], gradient[4], mean[4], variance[4];
+    for (int k = 0; k < 4; k++) {
+        ulong i = first + k * 256;
+        if (i < len) {
+            weight[k] = f->_0.ptr[i];
+            gradient[k] = f->_1.ptr[i];
+            mean[k] = f->_2.ptr[i];
+            variance[k] = f->_3.ptr[i];
+        }
+    }
+    Rates r = f->_4;
+    for (int k = 0; k < 4; k++) {
+        ulong i = first + k * 256;
+        if (i < len) {
+            float m = r.beta1 * mean[k] + (1.0f - r.beta1) * gradient[k];
+            float s = r.beta2 * variance[k] + (1.0f - r.beta2) * gradient[k] * gradient[k];
+            f->_2.ptr[i] = m;
+            f->_3.ptr[i] = s;
+            f->_0.ptr[i] = weight[k] - r.step_size * m / (sqrt(s * r.variance_scale) + r.epsilon);
+        }
+    }
+}";
+
+/// Races the fused step against one launch for each tensor.
+fn adam_by_tensor(
+    optimizer: adam::Optimizer,
+    moved: usize,
+    times: usize,
+    report: &mut Report,
+) -> Result {
+    let context = optimizer.tensors[0].weight.context().clone();
+    let queue = context.queue()?;
+    let options = Options::new().group(256);
+    // SAFETY: each work-item has elements of its own, whose indices it checks.
+    let kernel =
+        unsafe { Kernel::<AdamStep>::functor_with(&context, ADAM_STEP, "step", &options) }?;
+    let optimizer = RefCell::new(optimizer);
+    let steps = Cell::new(0);
+    let step = |queue: &Queue| {
+        steps.set(steps.get() + 1);
+        let rates = adam::Rates::at_step(steps.get());
+        optimizer
+            .borrow_mut()
+            .tensors
+            .iter_mut()
+            .try_for_each(|tensor| {
+                let groups = Range::groups(tensor.weight.len().div_ceil(1024));
+                let adam::Tensor {
+                    weight,
+                    gradient,
+                    mean,
+                    variance,
+                } = tensor;
+                let functor = (
+                    weight.view_mut(),
+                    gradient.view(),
+                    mean.view_mut(),
+                    variance.view_mut(),
+                    rates,
+                );
+                kernel.launch(queue, groups, functor).map(drop)
+            })
+    };
+    let mut recording = context.recording();
+    let rivals = &mut [
+        Rival::on("devcopy, fused", &queue, || {
+            Ok(optimizer.borrow_mut().step(&queue)?)
+        }),
+        Rival::on("devcopy, plain", &queue, || Ok(step(&queue)?)),
+        Rival::on("devcopy, run", &queue, || Ok(recording.run(&queue, step)?)),
+    ];
+    report.race("Adam by tensor", moved, Timing::Batch, times, rivals)
 }
 
 /// Races uploads, downloads and fills against the raw driver's.

@@ -83,7 +83,7 @@ impl Plain {
         let source = format!(
             "#define N {values}\n\
             typedef struct {{ ulong rest[3]; double values[N]; uint index; }} Args;
-            KERNEL void run({parameter}, GLOBAL double *out) {{ {bind} ulong id = ID; {body} }}"
+            KERNEL void run({parameter}, GLOBAL double *out) {{ WAIT; {bind} ulong id = ID; {body} }}"
         );
         Self {
             source,
@@ -109,6 +109,19 @@ impl Plain {
             unsafe { raw.launch(kernel, groups, [args, &out]) }
         };
         Ok(Rival::new("raw driver", work, || raw.finish()))
+    }
+
+    /// Launches one group through the raw driver with the attribute that devcopy gives, if any.
+    fn early_rival<'a>(&'a self, raw: &'a Raw<'a>) -> Result<Option<Rival<'a>>> {
+        let Some(kernel) = raw.early_kernel(&self.source)?.filter(|_| !self.staged) else {
+            return Ok(None);
+        };
+        let out = raw.memory(&[0; 8])?;
+        // SAFETY: these are the kernel's parameters, and it writes nothing.
+        let work = move || unsafe { kernel.launch(1, [&self.bytes, &out]) };
+        Ok(Some(Rival::new("raw driver, early start", work, || {
+            raw.finish()
+        })))
     }
 }
 
@@ -167,6 +180,7 @@ fn race_size<const N: usize, const WORDS: usize>(context: &Context, report: &mut
     if !listed.reaches.is_empty() {
         rivals.push(listed.rival(&raw, 1)?.named("raw driver, with SVM"));
     }
+    rivals.extend(plain.early_rival(&raw)?);
     rivals.extend(peers::latency::<WORDS>(context, &plain)?);
     let bytes = size_of::<Latency<N>>();
     let times = if N > 10_000 { 50 } else { 200 };

@@ -5,6 +5,7 @@
 
 mod kernels;
 mod latency;
+mod loops;
 mod packing;
 mod peers;
 mod plot;
@@ -25,6 +26,9 @@ const SECTIONS: &[(&str, Section)] = &[
     ("rereading", latency::rereading),
     ("views", views::run),
     ("threads", threads::run),
+    ("dependent", loops::dependent),
+    ("runs", loops::runs),
+    ("shapes", loops::shapes),
     ("replay", prepared::replay),
     ("resident", prepared::resident),
     ("offsets", kernels::offsets),

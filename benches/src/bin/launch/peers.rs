@@ -1,6 +1,7 @@
-//! The same launches through cudarc, opencl3 and ocl, each on a queue of its own.
+//! The same launches through cudarc, opencl3 and ocl, each on a queue of its own and in its
+//! fastest form: cudarc tracks no events, and opencl3 is called without its builder.
 
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,8 +9,7 @@ use cudarc::driver::{CudaContext, DeviceRepr, LaunchConfig, PushKernelArg};
 use devcopy::{Context, Dialect};
 use devcopy_bench::{Raw, Result, Rival};
 use opencl3::command_queue::CommandQueue;
-use opencl3::kernel::ExecuteKernel;
-use opencl3::memory::Buffer;
+use opencl3::memory::{Buffer, ClMem};
 use opencl3::program::Program;
 
 use crate::latency::Plain;
@@ -64,6 +64,8 @@ fn with_cudarc<'a, const N: usize>(
     plain: &'a Plain,
 ) -> Result<Rival<'a>> {
     let theirs = cudarc_context(context)?;
+    // SAFETY: the buffers below stay on one stream.
+    unsafe { theirs.disable_event_tracking() };
     let stream = theirs.new_stream()?;
     let function = theirs
         .load_module(Raw::ptx(source)?)?
@@ -116,9 +118,9 @@ pub fn cudarc_with_four_buffers(
         Ok(unsafe { launch.launch(ONE_GROUP) }.map(drop)?)
     };
     let name = if tracking {
-        "cudarc"
+        "cudarc, tracking events"
     } else {
-        "cudarc, unordered"
+        "cudarc"
     };
     Ok(Rival::new(name, work, move || Ok(to_finish.synchronize()?)))
 }
@@ -141,22 +143,20 @@ fn with_opencl3<'a, const N: usize>(
     let words = Box::<Words<N>>::default();
     let to_finish = queue.clone();
     let work = move || {
-        let mut launch = ExecuteKernel::new(&kernel);
         if plain.staged {
             // SAFETY: the slot is as large as the bytes, which never change.
             unsafe { queue.enqueue_write_buffer(&mut slot, 0, 0, &plain.bytes, &[]) }?;
             // SAFETY: this is the first parameter.
-            unsafe { launch.set_arg(&slot) };
+            unsafe { kernel.set_arg(0, &slot.get()) }?;
         } else {
             // SAFETY: this is the first parameter.
-            unsafe { launch.set_arg(&*words) };
+            unsafe { kernel.set_arg(0, &*words) }?;
         }
         // SAFETY: this is the second parameter.
-        unsafe { launch.set_arg(&out) }
-            .set_global_work_size(256)
-            .set_local_work_size(256);
+        unsafe { kernel.set_arg(1, &out.get()) }?;
         // SAFETY: the kernel writes nothing.
-        Ok(unsafe { launch.enqueue_nd_range(&queue) }.map(drop)?)
+        unsafe { queue.enqueue_nd_range_kernel(kernel.get(), 1, null(), &256, &256, &[]) }?;
+        Ok(())
     };
     Ok(Rival::new("opencl3", work, move || Ok(to_finish.finish()?)))
 }
