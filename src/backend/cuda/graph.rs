@@ -122,9 +122,9 @@ impl Cuda {
         let before: SmallVec<[_; 8]> = before.collect();
         let node = &nodes[position];
         let is_early = matches!(dependencies, [only] if may_overlap(&nodes[only.before], node));
-        let whole_waits = if is_early { &[] } else { &before[..] };
+        let plain_edges = if is_early { &[] } else { &before[..] };
         // SAFETY: the caller vouches for the node, and the others are of this template.
-        let added = unsafe { self.add_node(graph.template, node, whole_waits) }?;
+        let added = unsafe { self.add_node(graph.template, node, plain_edges) }?;
         if is_early {
             let edge = CUgraphEdgeData {
                 from_port: CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,

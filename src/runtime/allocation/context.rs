@@ -135,10 +135,10 @@ impl ContextInner {
         }
     }
 
-    /// Whether more has been allocated since `moment` than the heap would keep. If so, the bytes are
+    /// Whether all threads together have allocated more since `moment` than the heap would keep. If so, the bytes are
     /// counted from now on.
     #[inline]
-    pub fn has_allocated_much_since(&self, moment: &mut Moment) -> bool {
+    pub fn restart_if_allocated_much(&self, moment: &mut Moment) -> bool {
         let allocated_bytes = self.allocated_bytes.load(Ordering::Relaxed);
         let is_much = allocated_bytes - moment.allocated_bytes > self.heap.max_bytes as u64;
         if is_much {

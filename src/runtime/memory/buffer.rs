@@ -194,6 +194,12 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
 }
 
 impl<T, H, K> Buffer<T, H, K> {
+    /// Whether anything but this buffer keeps its memory, as a recording may.
+    #[cfg(feature = "trace")]
+    pub(crate) fn is_kept_elsewhere(&self) -> bool {
+        Arc::strong_count(&self.allocation.0) > 1
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len

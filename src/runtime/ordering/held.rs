@@ -13,7 +13,7 @@ use crate::backend::lock;
 ///
 /// Any thread may call these methods, under any of the runtime's other locks. So they take no lock
 /// but the holder's own, and drop no allocation under that lock.
-pub(crate) trait Holder: Send + Sync {
+pub(crate) trait HoldsCommands: Send + Sync {
     /// Gives the held commands to the driver, and publishes their numbers. A failure loses the
     /// context, because the commands have been reported as queued.
     fn send(&self, stream: &Stream);
@@ -26,7 +26,7 @@ pub(crate) trait Holder: Send + Sync {
 impl Stream {
     /// Replaces the stream's holder, after sending the commands of the old holder. Only the queue
     /// that has leased the stream calls this.
-    pub fn set_holder(&self, new: Option<Arc<dyn Holder>>) {
+    pub fn set_holder(&self, new: Option<Arc<dyn HoldsCommands>>) {
         let mut holder = lock(&self.holder);
         if let Some(old) = &*holder {
             old.send(self);

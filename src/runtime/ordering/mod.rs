@@ -68,7 +68,7 @@
 //! # Commands that are held back
 //!
 //! A recording's run takes steps 1 to 3 for each command at once, under the caller's borrows, and
-//! leaves steps 4 and 5 to a [`Holder`]. Any wait of step 2 is then queued ahead of all held
+//! leaves steps 4 and 5 to the stream's [holder](HoldsCommands). Any wait of step 2 is then queued ahead of all held
 //! commands, which is more order than they need. A stamp leads to a wait only through
 //! [`StreamPool::running`], which first sends the stamp's command if that is still held. So no
 //! other part of the protocol meets a command that the driver lacks.
@@ -132,7 +132,7 @@ mod sync {
 
 pub(crate) use clock::{AccessClock, CommandClock, ContextKey, Stamp, StreamClock};
 pub(crate) use fence::Fence;
-pub(crate) use held::Holder;
+pub(crate) use held::HoldsCommands;
 pub(crate) use link::Link;
 pub(crate) use pool::StreamPool;
 use progress::Progress;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::fence::Timeline;
 use super::pace::Pace;
-use super::{AccessClock, Fence, Holder, Link, Progress, Stamp, StreamClock, StreamPool};
+use super::{AccessClock, Fence, HoldsCommands, Link, Progress, Stamp, StreamClock, StreamPool};
 use crate::backend::RawQueue;
 use crate::error::Result;
 
@@ -20,8 +20,9 @@ pub(crate) enum Duty {
     /// The stream of a user's queue that measures each command.
     Timed,
     /// The runtime's own stream, for fills of new memory and for transfers that block the host.
-    /// Such commands never wait for other work, so a service stream may be leased again while it is
-    /// busy.
+    /// Such commands do not wait for other work, so a service stream may be leased again while it is
+    /// busy. The one exception costs only time: another thread may begin to use a new buffer's slab
+    /// just before the buffer is filled.
     Service,
     /// Another library's queue.
     Adopted,
@@ -36,7 +37,7 @@ pub(crate) struct Stream {
     pub duty: Duty,
     timeline: Arc<Timeline>,
     pace: Pace,
-    pub(super) holder: Mutex<Option<Arc<dyn Holder>>>,
+    pub(super) holder: Mutex<Option<Arc<dyn HoldsCommands>>>,
     /// Keeps an adopted queue alive. Without a keeper, the stream owns `raw`.
     keeper: Option<Keeper>,
 }

@@ -26,6 +26,13 @@ impl Queue {
         &self.0
     }
 
+    /// Identifies the recording whose run this handle belongs to, among those that are alive.
+    #[cfg(feature = "trace")]
+    pub(crate) fn recording_id(&self) -> Option<usize> {
+        let batch = self.0.batch.as_ref()?;
+        Some(std::sync::Arc::as_ptr(batch).addr())
+    }
+
     /// The context that the queue belongs to.
     #[inline]
     pub fn context(&self) -> &Context {

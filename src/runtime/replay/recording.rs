@@ -103,8 +103,9 @@ impl Recording {
     /// - The error of `body`.
     /// - [`Error::Foreign`] if the queue is of another context, and [`Error::Invalid`] if the
     ///   recording has steps that were added by hand. `body` is not called then.
-    /// - [`Error::Driver`] if the driver refuses a command at the end, after which the later
-    ///   commands do not run. A refusal at any other time is [`Error::Lost`].
+    /// - [`Error::Driver`] if CUDA refuses a command at the end, after which the later commands
+    ///   do not run. That is [`Error::Lost`] if the commands were sent early, or if one launches a
+    ///   resident functor.
     pub fn run<R>(&mut self, queue: &Queue, body: impl FnOnce(&Queue) -> Result<R>) -> Result<R> {
         self.begin_run(queue)?;
         let outer = queue.inner();

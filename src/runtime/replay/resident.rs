@@ -14,7 +14,7 @@ use crate::layout::{DeviceCopy, Kind, Layout, Role};
 use crate::runtime::kernel::{Kernel, UnsafeKernel};
 use crate::runtime::queue::{Queue, Queued};
 use crate::runtime::submission::{
-    Chain, Command, Function, LaunchConfig, QueueInner, Range, Receipt, Work, obstacle,
+    Chain, Command, Function, LaunchConfig, QueueInner, Range, Receipt, Work,
 };
 
 /// A kernel with a functor that is packed once and launched many times.
@@ -231,7 +231,7 @@ impl State {
         // Where it can, a small change travels in one graph with the launch.
         let can_chain =
             !grid.is_empty() && queue.batch.is_none() && Chain::is_available(&queue.context, &grid);
-        queue.forbid_replay(obstacle::RESIDENT);
+        queue.note_resident();
         let mut sent = None;
         prepared.send(queue, if can_chain { MAX_WRITTEN } else { 0 }, &mut sent)?;
 

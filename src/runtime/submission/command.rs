@@ -130,6 +130,13 @@ impl Work<'_> {
         }
     }
 
+    /// Whether the work may go ahead of the commands that a run holds back, and be left out of a
+    /// replay. A hint may, as it changes no result.
+    #[inline]
+    pub(super) fn may_go_ahead(&self) -> bool {
+        matches!(self, Self::CopyAhead { .. } | Self::Hint(..))
+    }
+
     /// Makes the driver calls. After an error, part of the work may be queued.
     ///
     /// # Safety

@@ -5,7 +5,7 @@
 use std::sync::{Arc, MutexGuard};
 
 use super::schedule::Schedule;
-use super::{AddressList, Batch, Command, QueueInner, Receipt, Span, Work};
+use super::{AddressList, Batch, Command, QueueInner, Receipt, Span};
 use crate::error::{Error, Result};
 use crate::runtime::allocation::{Allocation, Use};
 use crate::runtime::ordering::{CommandClock, Duty, Fence};
@@ -173,11 +173,13 @@ impl<'s, 'q> Submission<'s, 'q> {
         };
         let mut uses = command.uses.iter();
         let mut outcome = uses.try_for_each(|used| self.order(ticket, &command, *used));
-        if outcome.is_ok() && matches!(command.work, Work::CopyAhead { .. }) {
-            // SAFETY: the stream follows every conflicting command, none of which is held. The
-            // caller vouches for the rest.
-            outcome =
-                unsafe { command.work.enqueue(stream, &[]) }.map_err(|error| self.fail(error));
+        let goes_at_once = command.work.may_go_ahead() || stream.link().driver.graphs().is_none();
+        if outcome.is_ok() && goes_at_once {
+            let addresses = self.schedule.addresses.as_slice();
+            // SAFETY: the stream follows every conflicting command that the driver has. Either the
+            // driver has them all, or the work may go ahead. The caller vouches for the rest.
+            let enqueued = unsafe { command.work.enqueue(stream, addresses) };
+            outcome = enqueued.map_err(|error| self.fail(error));
         }
         // A refused command leaves only its number, which stamps may bear.
         // SAFETY: the command is ordered, and the caller vouches for the rest.

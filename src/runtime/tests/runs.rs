@@ -171,12 +171,14 @@ fn whatever_needs_a_command_sends_it_first_and_forbids_a_replay() {
         let mut recording = rig.context.recording();
         for (interrupt, reason) in interruptions {
             let mut x = rig.context.buffer_from(&[0])?;
+            let before = rig.control.counts();
             recording.run(&queue, |own| {
                 mix(&kernel, own, &mut x, FIRST)?;
-                assert_eq!(rig.control.waiting(), 0, "the launch is held");
-                let before = rig.control.order().len();
+                let is_held = rig.control.counts() == before;
+                assert_eq!(is_held, rig.profile.is_cuda());
                 interrupt(rig, own, &queue, &mut x)?;
-                assert!(rig.control.order().len() + rig.control.waiting() > before);
+                let calls = rig.control.counts().since(&before);
+                assert_eq!(calls[Call::Launch] + calls[Call::LaunchGraph], 1);
                 mix(&kernel, own, &mut x, 6)
             })?;
             assert_no_replay(&mut recording, &queue, reason);
@@ -200,7 +202,7 @@ fn what_was_right_for_one_time_is_one_submission_and_is_not_replayed() {
         let mut check = |reason, body: &mut dyn FnMut(&Queue) -> Result<()>| {
             recording.run(&queue, |own| {
                 let launches = rig.calls(|| body(own))?[Call::Launch];
-                assert_eq!(launches, 0, "{reason}");
+                assert_eq!(launches == 0, rig.profile.is_cuda(), "{reason}");
                 Ok(())
             })?;
             assert_no_replay(&mut recording, &queue, reason);
@@ -285,7 +287,7 @@ fn a_command_that_is_refused_after_its_stamps_leaves_the_run_whole() {
 
 #[test]
 fn a_refusal_by_the_driver_comes_from_the_run_or_else_loses_the_context() {
-    lazily(&Profile::ALL, |rig| {
+    lazily(&[Profile::Cuda], |rig| {
         let mut bench = Bench::new(rig)?;
         let mut recording = rig.context.recording();
         rig.control.plant(Fault::Refuse(Call::Launch), 1);
@@ -300,6 +302,54 @@ fn a_refusal_by_the_driver_comes_from_the_run_or_else_loses_the_context() {
             bench.buffer.to_vec()
         });
         assert!(matches!(read, Err(Error::Lost(_))), "{read:?}");
+        Ok(())
+    });
+}
+
+#[test]
+fn without_graphs_the_closure_sees_a_refusal_itself() {
+    lazily(&[Profile::SvmGpu, Profile::Objects], |rig| {
+        let mut bench = Bench::new(rig)?;
+        rig.control.plant(Fault::Refuse(Call::Launch), 0);
+        let read = rig.context.recording().run(&bench.queue, |own| {
+            assert!(mix(&bench.kernel, own, &mut bench.buffer, 1).is_err());
+            mix(&bench.kernel, own, &mut bench.buffer, 2)?;
+            bench.buffer.to_vec()
+        })?;
+        assert_eq!(read, [2]);
+        Ok(())
+    });
+}
+
+/// The resident has noted its functor as sent, so its next launch would read another functor.
+#[test]
+fn a_refusal_that_drops_the_upload_of_a_resident_functor_loses_the_context() {
+    lazily(&[Profile::Cuda], |rig| {
+        let mut bench = Bench::new(rig)?;
+        let resident = LargeMix::kernel(&rig.context)?.resident()?;
+        resident.store(Mix::new(None, bench.buffer.view_mut(), 1))?;
+        rig.control.plant(Fault::Refuse(Call::Launch), 0);
+        let refused = rig.context.recording().run(&bench.queue, |own| {
+            mix(&bench.kernel, own, &mut bench.buffer, 2)?;
+            resident.launch(own, 1).map(drop)
+        });
+        assert!(matches!(refused, Err(Error::Lost(_))), "{refused:?}");
+        Ok(())
+    });
+}
+
+#[test]
+fn launches_that_go_at_once_share_their_stash() {
+    lazily(&[Profile::Cuda], |rig| {
+        let kernel = LargeMix::kernel(&rig.context)?;
+        let queue = rig.context.queue_builder().timed().build()?;
+        let mut x = rig.context.buffer_from(&[0])?;
+        let before = rig.control.device_bytes();
+        let launch_all =
+            |own: &Queue| (0..20).try_for_each(|amount| mix(&kernel, own, &mut x, amount));
+        rig.context.recording().run(&queue, launch_all)?;
+        assert!(rig.control.device_bytes() - before < 2 * size_of::<LargeMix>());
+        assert_eq!(x.to_vec()?, [mixed_in_turn(0..20)]);
         Ok(())
     });
 }

@@ -5,11 +5,20 @@ use crate::runtime::{Allocation, Buffer, Global, Queue, Queued, Request};
 use crate::trace::Element;
 
 /// A buffer for intermediate results. It grows to fit the longest input, and is then reused.
-pub(super) struct Scratch<T>(Option<Buffer<T>>);
+///
+/// A recording may replay an algorithm's passes at any time, also between two passes of another
+/// call. So a buffer that a recording keeps serves only that recording's runs.
+pub(super) struct Scratch<T>(Vec<Reserved<T>>);
+
+struct Reserved<T> {
+    buffer: Buffer<T>,
+    /// The recording that used the buffer last, or `None` after a plain call.
+    recording: Option<usize>,
+}
 
 impl<T: Element> Scratch<T> {
     pub fn new() -> Self {
-        Self(None)
+        Self(Vec::new())
     }
 
     /// Returns a buffer of at least `len` elements in the context of `queue`.
@@ -17,14 +26,25 @@ impl<T: Element> Scratch<T> {
     /// The elements are not initialised, so the algorithm must write each before it reads it.
     pub fn reserve(&mut self, queue: &Queue, len: usize) -> Result<&mut Buffer<T>> {
         let context = queue.context();
-        let buffer = match self.0.take() {
+        let recording = queue.recording_id();
+        let own = self.0.iter().position(|old| old.recording == recording);
+        let free = || {
+            self.0
+                .iter()
+                .position(|old| !old.buffer.is_kept_elsewhere())
+        };
+        let old = own
+            .or_else(free)
+            .map(|position| self.0.swap_remove(position).buffer);
+        let buffer = match old {
             Some(buffer) if buffer.len() >= len && buffer.context() == context => buffer,
             _ => {
                 let request = Request::array::<T>(context.inner(), len)?;
                 Buffer::over(Allocation::new(context.inner(), request)?)
             }
         };
-        Ok(self.0.insert(buffer))
+        self.0.push(Reserved { buffer, recording });
+        Ok(&mut self.0.last_mut().expect("it was just pushed").buffer)
     }
 
     /// If there is a `value`, queues its upload, and returns a view of it and the upload's receipt.

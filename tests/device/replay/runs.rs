@@ -21,7 +21,10 @@ tests![
     a_long_run_takes_linear_memory,
 ];
 #[cfg(feature = "trace")]
-tests![algorithms_are_run_and_replayed];
+tests![
+    algorithms_are_run_and_replayed,
+    a_replay_does_not_disturb_another_call_of_its_algorithm,
+];
 
 fn runs_match_the_host_as_arguments_ranges_and_buffers_change(context: &Context) -> Outcome {
     let queues = [
@@ -293,4 +296,33 @@ fn algorithms_are_run_and_replayed(context: &Context) -> Outcome {
         );
     }
     Ok(())
+}
+
+/// If the two shared their partial totals, a replay could overwrite those of the plain call.
+#[cfg(feature = "trace")]
+fn a_replay_does_not_disturb_another_call_of_its_algorithm(context: &Context) -> Outcome {
+    const LEN: usize = 20_000;
+    require(!is_simulator(context), "a device that is quick enough")?;
+    let mut reduce = devcopy::trace::Reduce::<u32>::sum(context)?;
+    let queues = [context.queue()?, context.queue()?];
+    let ones = context.buffer_filled(LEN, &1)?;
+    let twos = context.buffer_filled(LEN, &2)?;
+    let mut total = context.buffer(1)?;
+    let mut recording = context.recording();
+    recording.run(&queues[0], |queue| {
+        reduce
+            .reduce_into(queue, ones.view(), total.view_mut().one(0)?)
+            .map(drop)
+    })?;
+    std::thread::scope(|scope| {
+        let plain = scope.spawn(|| {
+            let totals = (0..500).map(|_| reduce.reduce(&queues[1], twos.view()));
+            totals.collect::<Result<Vec<_>>>()
+        });
+        while !plain.is_finished() {
+            recording.replay(&queues[0])?.wait()?;
+        }
+        assert!(plain.join().expect("it returns")? == [Some(2 * LEN as u32); 500]);
+        Ok(())
+    })
 }

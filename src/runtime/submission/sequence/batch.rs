@@ -2,8 +2,11 @@
 //!
 //! The run's closure gets a second handle to the queue, which has a [`Batch`]. The guard orders and
 //! stamps each command of that handle as usual, and then gives it to the batch in place of the
-//! driver. The batch is the stream's [`Holder`], so anything that needs a held command sends the
+//! driver. The batch is the stream's [holder](HoldsCommands), so anything that needs a held command sends the
 //! batch early. The run then goes on collecting.
+//!
+//! A driver without graphs gains nothing from the delay. So it is given each command at once, and
+//! only the command's number is held back. The rules for a replay are then the same on all drivers.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -15,13 +18,13 @@ use super::{Sequence, Stash};
 use crate::backend::{Storage, lock};
 use crate::error::Result;
 use crate::runtime::allocation::{ContextInner, Moment, Request, Use};
-use crate::runtime::ordering::{Duty, Holder, Keeper, Stream};
+use crate::runtime::ordering::{Duty, HoldsCommands, Keeper, Stream};
 use crate::runtime::submission::{Command, QueueInner, VariableMemory, Work};
 
 /// A run that has collected this many steps sends them, and starts afresh.
 const MAX_STEPS: usize = 1 << 16;
 
-/// A [`Run`] that any thread can reach. No other lock is taken under the batch's own.
+/// A [`Run`] that any thread can reach. No other lock of the runtime is taken under the batch's own.
 pub(crate) struct Batch(Mutex<Run>);
 
 /// The current or the last run of a recording.
@@ -29,6 +32,9 @@ pub(crate) struct Run {
     pub sequence: Sequence,
     /// Why the run cannot be replayed. The first reason stays.
     pub obstacle: Option<Obstacle>,
+    /// Whether the runtime's own state takes the held commands to be queued. If the driver then
+    /// refuses one, the context is lost.
+    is_relied_on: bool,
     began: Moment,
     /// How many of the steps the driver has been given.
     sent: usize,
@@ -47,6 +53,7 @@ impl Batch {
         Arc::new(Self(Mutex::new(Run {
             sequence: Sequence::new(context),
             obstacle: None,
+            is_relied_on: false,
             began: Moment::default(),
             sent: 0,
             unpublished: None,
@@ -69,7 +76,7 @@ impl Batch {
     }
 
     /// Holds back command `number`, which is `None` if the command was refused. Returns whether the
-    /// batch has grown so large that the caller should [shed](Holder::shed) it.
+    /// batch has grown so large that the caller should [shed](HoldsCommands::shed) it.
     ///
     /// # Safety
     ///
@@ -85,14 +92,15 @@ impl Batch {
         let run = &mut *lock(&self.0);
         run.unpublished = Some(number);
         if let Some(Command { uses, work, .. }) = command
-            && !matches!(work, Work::Nothing | Work::CopyAhead { .. })
+            && !matches!(work, Work::Nothing)
+            && !work.may_go_ahead()
         {
             run.obstacle = run.obstacle.or_else(|| run.obstacle_in(work, uses));
             // SAFETY: the guard has checked the memory. The caller vouches for the work, and no
             // view was stamped early, so the uses are complete.
             unsafe { run.sequence.push(context, work, uses) };
         }
-        run.sequence.len() >= MAX_STEPS || context.has_allocated_much_since(&mut run.began)
+        run.sequence.len() >= MAX_STEPS || context.restart_if_allocated_much(&mut run.began)
     }
 
     /// Lends `fill` a stash that suits `request`, and that no other command of this run uses.
@@ -108,12 +116,18 @@ impl Batch {
             _ => Stash::new(context, request)?,
         };
         let result = fill(&mut stash);
-        lock(&self.0).stashes.push_back(stash);
+        let run = &mut *lock(&self.0);
+        if run.obstacle.is_some() && run.sent == run.sequence.len() {
+            // The command has been sent and will not be replayed, so the next one takes its stash.
+            run.old_stashes.push_front(stash);
+        } else {
+            run.stashes.push_back(stash);
+        }
         result
     }
 }
 
-impl Holder for Batch {
+impl HoldsCommands for Batch {
     fn send(&self, stream: &Stream) {
         lock(&self.0).send_early(stream, obstacle::SENT_EARLY);
     }
@@ -136,6 +150,7 @@ impl Run {
     pub fn begin(&mut self, context: &ContextInner) {
         self.sequence.rewind();
         self.obstacle = None;
+        self.is_relied_on = false;
         self.began = context.begin_run();
         self.sent = 0;
         self.variables.clear();
@@ -194,9 +209,15 @@ impl Run {
         // SAFETY: each step was vouched for and ordered on this stream when it was held. Whatever
         // conflicts with a step, or frees its memory, sends the batch before it goes on.
         let send = |()| unsafe { self.sequence.send(stream, first, false) };
-        let sent = stream.link().check().and_then(send);
+        let sent = match stream.link().driver.graphs() {
+            Some(_) => stream.link().check().and_then(send),
+            None => Ok(()),
+        };
         stream.publish(number);
-        sent?;
+        match sent {
+            Err(cause) if self.is_relied_on => Err(stream.link().lose(cause)),
+            sent => sent,
+        }?;
         if stream.link().needs_flush {
             stream.flush()?;
         }
@@ -218,6 +239,17 @@ impl QueueInner {
     pub fn forbid_replay(&self, obstacle: Obstacle) {
         if let Some(batch) = &self.batch {
             batch.forbid_replay(obstacle);
+        }
+    }
+
+    /// Notes that a resident functor is launched. The resident takes its uploads to be queued, and
+    /// may change before a replay.
+    #[inline]
+    pub fn note_resident(&self) {
+        if let Some(batch) = &self.batch {
+            let run = &mut *lock(&batch.0);
+            run.forbid_replay(obstacle::RESIDENT);
+            run.is_relied_on = true;
         }
     }
 
@@ -253,9 +285,8 @@ impl QueueInner {
             | Work::Launch(_)
             | Work::Copy { .. }
             | Work::CopyAhead { .. }
-            | Work::Fill { .. } => return true,
-            // A hint changes no result, so a replay can do without it.
-            Work::Hint(..) => return false,
+            | Work::Fill { .. }
+            | Work::Hint(..) => return true,
             Work::Replay(_) => obstacle::REPLAY,
             Work::CopyBorrowed { .. }
             | Work::Repeat { .. }

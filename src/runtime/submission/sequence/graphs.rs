@@ -17,7 +17,8 @@ use crate::runtime::submission::{Function, Graph};
 const MAX_GRAPHS: usize = 8;
 /// How many topologies without a graph are remembered.
 const MAX_SEEN: usize = 32;
-/// Once `MAX_GRAPHS` are kept, this many lookups must fail for each graph that is built.
+/// Once `MAX_GRAPHS` are kept, or after the driver has refused a graph, this many lookups must fail
+/// before the next graph is built.
 const MISSES_PER_BUILD: usize = 64;
 
 #[derive(Default)]
@@ -26,7 +27,7 @@ pub(super) struct Graphs {
     kept: Vec<Kept>,
     /// The hashes of recent topologies that had no graph, the oldest first.
     seen: VecDeque<u64>,
-    misses_since_build: usize,
+    misses_until_build: usize,
     chain: Topology,
     /// The graphs that are no longer kept. They hold kernels, so the owner drops them when it holds
     /// no lock.
@@ -73,6 +74,7 @@ impl Graphs {
         // SAFETY: the graph was built for nodes of these kinds, and the caller vouches for them.
         if unsafe { self.kept[0].update(plan, steps) }.is_err() {
             self.discarded.push(self.kept.remove(0));
+            self.misses_until_build = MISSES_PER_BUILD;
             return None;
         }
         Some(&self.kept[0].graph)
@@ -95,20 +97,21 @@ impl Graphs {
             self.kept[..=position].rotate_right(1);
             return true;
         }
-        self.misses_since_build += 1;
+        self.misses_until_build = self.misses_until_build.saturating_sub(1);
         let has_come_before = self.note_seen(topology);
-        let has_room = self.kept.len() < MAX_GRAPHS || self.misses_since_build >= MISSES_PER_BUILD;
-        if !(has_room && (has_come_before || is_eager)) {
+        if self.misses_until_build > 0 || !(has_come_before || is_eager) {
             return false;
         }
-        self.misses_since_build = 0;
         // SAFETY: the caller vouches for the steps.
         let Ok(built) = (unsafe { Kept::build(link, topology, plan, steps) }) else {
+            self.misses_until_build = MISSES_PER_BUILD;
             return false;
         };
         self.kept.insert(0, built);
-        self.discarded
-            .extend(self.kept.drain(MAX_GRAPHS.min(self.kept.len())..));
+        if self.kept.len() >= MAX_GRAPHS {
+            self.discarded.extend(self.kept.drain(MAX_GRAPHS..));
+            self.misses_until_build = MISSES_PER_BUILD;
+        }
         true
     }
 

@@ -87,6 +87,7 @@ impl Step {
         let mut changes = self.set_uses(uses, old);
         let action = match *work {
             Work::Launch(call) => {
+                // A launch's node shows its memory only through its arguments.
                 // SAFETY: the caller vouches for the arguments.
                 changes.node = unsafe { self.set_args(call.args) };
                 if let Action::Launch { function, grid } = &mut self.action

@@ -126,7 +126,12 @@ impl Sequence {
     pub(super) fn shed(&mut self) -> Keeper {
         self.len = 0;
         self.planned = None;
-        Box::new((mem::take(&mut self.steps), mem::take(&mut self.discarded)))
+        let graphs = mem::take(&mut self.graphs.discarded);
+        Box::new((
+            graphs,
+            mem::take(&mut self.steps),
+            mem::take(&mut self.discarded),
+        ))
     }
 
     /// Drops the graphs, for a sequence that has grown for good. The caller holds no lock.
