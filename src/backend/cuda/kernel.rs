@@ -100,73 +100,87 @@ unsafe impl Kernels for Cuda {
     unsafe fn launch(&self, queue: RawQueue, launch: &Launch<'_>) -> Result<()> {
         let mut parameters = Parameters::new();
         let group_memory = gather(launch.args, &mut parameters);
-        let [grid_x, grid_y, grid_z] = launch.groups.map(|count| count as u32);
-        let [block_x, block_y, block_z] = launch.group.map(|count| count as u32);
-        let function = launch.kernel.0.cast();
-        let stream = queue.0.cast();
         let parameters = parameters.as_mut_ptr();
-        if launch.is_cooperative {
-            let _entered = self.enter()?;
-            // SAFETY: there is a pointer for each parameter, and the caller vouches for running the
-            // kernel.
-            return unsafe {
-                CU.cuLaunchCooperativeKernel(
-                    function,
-                    grid_x,
-                    grid_y,
-                    grid_z,
-                    block_x,
-                    block_y,
-                    block_z,
-                    group_memory,
-                    stream,
-                    parameters,
-                )
-            };
-        }
-        let try_launch = || {
-            if launch.starts_early {
-                let mut attribute = CUlaunchAttribute {
-                    id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                    value: CUlaunchAttributeValue::ON,
-                };
-                let config = CUlaunchConfig {
-                    gridDim: [grid_x, grid_y, grid_z],
-                    blockDim: [block_x, block_y, block_z],
-                    sharedMemBytes: group_memory,
-                    hStream: stream,
-                    attrs: &raw mut attribute,
-                    numAttrs: 1,
-                };
-                // SAFETY: there is a pointer for each parameter. The caller vouches for running the
-                // kernel, and that it waits for the kernel ahead of it.
-                return unsafe { CU.cuLaunchKernelEx(&config, function, parameters, null_mut()) };
-            }
-            // SAFETY: there is a pointer for each parameter, and the caller vouches for running the
-            // kernel.
-            unsafe {
-                CU.cuLaunchKernel(
-                    function,
-                    grid_x,
-                    grid_y,
-                    grid_z,
-                    block_x,
-                    block_y,
-                    block_z,
-                    group_memory,
-                    stream,
-                    parameters,
-                    null_mut(),
-                )
-            }
-        };
         // The context is nearly always current, so the first try does not check. If the driver
         // rejects the context, it has launched nothing, and a second try is safe.
-        match try_launch() {
-            Err(Error::Driver { code, .. }) if WRONG_CONTEXT.contains(&code) => {
-                self.enter().and_then(|_entered| try_launch())
+        let mut entered = launch.is_cooperative.then(|| self.enter()).transpose()?;
+        loop {
+            // SAFETY: there is a pointer for each parameter, and the caller vouches for the launch.
+            match unsafe { start(queue.0.cast(), launch, group_memory, parameters) } {
+                Ok(()) => return Ok(()),
+                Err(Error::Driver { code, .. })
+                    if entered.is_none() && WRONG_CONTEXT.contains(&code) =>
+                {
+                    entered = Some(self.enter()?);
+                }
+                failed => return failed,
             }
-            launched => launched,
+        }
+    }
+}
+
+/// Makes the driver's call for this kind of `launch`.
+///
+/// # Safety
+///
+/// As for [`Kernels::launch`], and `parameters` and `group_memory` come from the launch's arguments.
+#[inline(always)]
+unsafe fn start(
+    stream: CUstream,
+    launch: &Launch<'_>,
+    group_memory: u32,
+    parameters: *mut *mut c_void,
+) -> Result<()> {
+    let function = launch.kernel.0.cast();
+    let [grid_x, grid_y, grid_z] = launch.groups.map(|count| count as u32);
+    let [block_x, block_y, block_z] = launch.group.map(|count| count as u32);
+    if launch.starts_early {
+        let mut attribute = CUlaunchAttribute {
+            id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            value: CUlaunchAttributeValue::ON,
+        };
+        let config = CUlaunchConfig {
+            gridDim: [grid_x, grid_y, grid_z],
+            blockDim: [block_x, block_y, block_z],
+            sharedMemBytes: group_memory,
+            hStream: stream,
+            attrs: &raw mut attribute,
+            numAttrs: 1,
+        };
+        // SAFETY: the caller vouches for the launch, and that the kernel waits for the one ahead.
+        unsafe { CU.cuLaunchKernelEx(&config, function, parameters, null_mut()) }
+    } else if launch.is_cooperative {
+        // SAFETY: the caller vouches for the launch.
+        unsafe {
+            CU.cuLaunchCooperativeKernel(
+                function,
+                grid_x,
+                grid_y,
+                grid_z,
+                block_x,
+                block_y,
+                block_z,
+                group_memory,
+                stream,
+                parameters,
+            )
+        }
+    } else {
+        // SAFETY: the caller vouches for the launch.
+        unsafe {
+            CU.cuLaunchKernel(
+                function,
+                grid_x,
+                grid_y,
+                grid_z,
+                block_x,
+                block_y,
+                block_z,
+                group_memory,
+                stream,
+                parameters,
+                null_mut(),
+            )
         }
     }
 }

@@ -31,6 +31,20 @@ impl<'a> Use<'a> {
         });
         [self].into_iter().chain(reached)
     }
+
+    /// Calls `visit` for each of [`with_reached`](Self::with_reached), until it fails. A use that is
+    /// no table costs far less in this form.
+    #[inline(always)]
+    pub fn try_for_each_reached<E>(
+        self,
+        mut visit: impl FnMut(Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.region.allocation.targets.is_empty() {
+            visit(self)
+        } else {
+            self.with_reached().try_for_each(visit)
+        }
+    }
 }
 
 /// Iterates over the targets of a table, and of the tables within that table.

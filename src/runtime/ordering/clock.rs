@@ -122,6 +122,23 @@ impl AccessClock {
         if self.key.load(Acquire) != command.context.0 {
             return None;
         }
+        self.stamp_last_inline(command, writes)
+    }
+
+    /// Does what [`try_stamp_inline`](Self::try_stamp_inline) does, for a caller that has dealt with
+    /// every reason to leave the fast path, and knows the allocation to be of its context.
+    #[inline(always)]
+    pub fn try_stamp_admitted(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
+        if self.key.load(Acquire) & FLAGS != 0 {
+            return None;
+        }
+        self.stamp_last_inline(command, writes)
+    }
+
+    /// Stamps the last inline entry, if that is the command's stream's and the command follows all
+    /// other entries. The clock has no overflow entries.
+    #[inline(always)]
+    fn stamp_last_inline(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
         let mut entry = self.inline_entry_at(0)?;
         for position in 1..INLINE {
             let Some(next) = self.inline_entry_at(position) else {

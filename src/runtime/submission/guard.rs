@@ -17,8 +17,8 @@ use crate::runtime::ordering::{CommandClock, Duty, Fence};
 pub(super) struct Submission<'s, 'q> {
     queue: &'q QueueInner,
     schedule: &'s mut Schedule,
-    /// `None` until an out-of-order queue or a run has placed the command, and again once the
-    /// number is published.
+    /// `None` once the number is published. On an out-of-order queue, or beside a run, it is also
+    /// `None` until the command has its place.
     unpublished: Option<Ticket>,
     /// Held from the first use of captured memory until the number is published.
     capture_lock: Option<MutexGuard<'q, ()>>,
@@ -47,11 +47,8 @@ impl<'s, 'q> Submission<'s, 'q> {
     #[inline]
     pub fn begin(queue: &'q QueueInner, schedule: &'s mut Schedule) -> Self {
         schedule.addresses.clear();
-        // The command comes after those that a run on the same queue has collected.
-        if schedule.holder.is_some() && queue.batch.is_none() {
-            queue.send_held();
-        }
-        let is_placed = queue.streams.len() == 1 && queue.batch.is_none();
+        let is_placed =
+            queue.streams.len() == 1 && queue.batch.is_none() && schedule.holder.is_none();
         Self {
             queue,
             schedule,
@@ -62,7 +59,7 @@ impl<'s, 'q> Submission<'s, 'q> {
 
     /// A stamper for use before the command is complete. With the stamper, a launch visits each
     /// view only once, while packing it. Returns `None` on an out-of-order queue, which has not
-    /// chosen a stream yet, and in a run, which keeps every use.
+    /// chosen a stream yet, and beside a run, whose commands may have yet to be sent.
     #[inline]
     pub fn stamper(&mut self) -> Option<Stamper<'_>> {
         self.unpublished.map(|ticket| self.stamper_for(ticket))
@@ -76,28 +73,42 @@ impl<'s, 'q> Submission<'s, 'q> {
         }
     }
 
-    /// Orders `command` after all commands that conflict with it, and gives it to the driver.
+    /// Orders `command` after all commands that conflict with it, and gives it to the driver or, in
+    /// a run, to the run's batch.
     ///
     /// # Safety
     ///
     /// The command's work is as its variant of [`Work`](super::Work) requires. All device memory
     /// and staging memory that the work touches is among the command's uses, or has been stamped by
     /// this submission's stamper, with the same access.
+    #[inline(always)]
+    pub unsafe fn submit(self, command: Command<'_>) -> Result<Receipt<'q>> {
+        let queue = self.queue;
+        match &queue.batch {
+            // SAFETY: the caller vouches for the command.
+            Some(batch) if queue.can_hold(batch, &command.work) => unsafe {
+                self.hold(batch, command)
+            },
+            // SAFETY: as above.
+            _ => unsafe { self.send(command) },
+        }
+    }
+
+    /// Like [`submit`](Self::submit), but always gives the command to the driver. A plain launch
+    /// calls this, and so is compiled without the code for a run.
+    ///
+    /// # Safety
+    ///
+    /// As for [`submit`](Self::submit).
     // Out of line, the command and the receipt would pass through memory, which costs 15 ns.
     #[inline(always)]
-    pub unsafe fn submit(mut self, mut command: Command<'_>) -> Result<Receipt<'q>> {
+    pub unsafe fn send(mut self, mut command: Command<'_>) -> Result<Receipt<'q>> {
         let queue = self.queue;
         let link = queue.streams[0].link();
         link.check()?;
         let ticket = match self.unpublished {
             Some(ticket) => ticket,
-            None => match &queue.batch {
-                // SAFETY: the caller vouches for the command.
-                Some(batch) if queue.can_hold(batch, &command.work) => unsafe {
-                    return self.hold(batch, command);
-                },
-                _ => self.place(command.uses)?,
-            },
+            None => Ticket::next(queue, self.schedule.choose(queue, command.uses)?),
         };
         self.unpublished = Some(ticket);
         let stream = &queue.streams[ticket.position];
@@ -134,26 +145,16 @@ impl<'s, 'q> Submission<'s, 'q> {
         Ok(Receipt::new(&queue.context, stream, ticket.number, span))
     }
 
-    /// Chooses the stream and the number for a command that goes to the driver at once.
-    fn place(&mut self, uses: &[Use<'_>]) -> Result<Ticket> {
-        if self.schedule.holder.is_some() {
-            self.queue.send_held();
-        }
-        let position = match self.queue.streams.len() {
-            1 => 0,
-            _ => self.schedule.choose(self.queue, uses)?,
-        };
-        Ok(Ticket::next(self.queue, position))
-    }
-
     /// Orders `command` on the first stream, and leaves steps 4 and 5 to `batch`.
     ///
     /// # Safety
     ///
     /// As for [`submit`](Self::submit), and the queue [can hold](QueueInner::can_hold) the work.
+    #[inline(always)]
     unsafe fn hold(mut self, batch: &Arc<Batch>, mut command: Command<'_>) -> Result<Receipt<'q>> {
         let queue = self.queue;
         let stream = &queue.streams[0];
+        stream.link().check()?;
         let schedule = &mut *self.schedule;
         if !schedule
             .holder
@@ -211,23 +212,26 @@ impl<'s, 'q> Submission<'s, 'q> {
     fn order_slowly(&mut self, ticket: Ticket, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let queue = self.queue;
         let stream = &queue.streams[ticket.position];
-        for used in used.with_reached() {
+        used.try_for_each_reached(|used| {
             let allocation = used.region.allocation;
             self.admit(command, used)?;
+            if self
+                .stamper_for(ticket)
+                .try_stamp_admitted(allocation, used.writes)
+            {
+                return Ok(());
+            }
             let clock = &mut self.schedule.clocks[ticket.position];
-            stream.catch_up(
-                clock,
-                allocation.order(),
-                used.writes,
-                &queue.context.streams,
-            )?;
+            let streams = &queue.context.streams;
+            stream.catch_up(clock, allocation.order(), used.writes, streams)?;
             self.stamper_for(ticket).stamp(allocation, used.writes);
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Refuses memory that the command may not use, and takes the capture lock if the memory needs
     /// it.
+    #[inline(always)]
     fn admit(&mut self, command: &Command<'_>, used: Use<'_>) -> Result<()> {
         let context = &self.queue.context;
         let allocation = used.region.allocation;
@@ -304,6 +308,14 @@ impl Stamper<'_> {
     #[inline(always)]
     pub fn try_stamp_inline(&mut self, allocation: &Allocation, writes: bool) -> bool {
         let stamped = allocation.clock.try_stamp_inline(&self.clock, writes);
+        self.list(allocation, stamped == Some(true));
+        stamped.is_some()
+    }
+
+    /// Like [`try_stamp_inline`](Self::try_stamp_inline), for a use that the guard has admitted.
+    #[inline(always)]
+    fn try_stamp_admitted(&mut self, allocation: &Allocation, writes: bool) -> bool {
+        let stamped = allocation.order().try_stamp_admitted(&self.clock, writes);
         self.list(allocation, stamped == Some(true));
         stamped.is_some()
     }

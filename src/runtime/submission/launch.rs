@@ -2,29 +2,28 @@
 //!
 //! A launch allocates nothing once the queue's scratch vectors have grown.
 
+use std::ptr;
 use std::sync::Arc;
-use std::{mem, ptr, slice};
 
 use super::in_place::{InPlace, bulk};
 use super::packing::{LongRuns, Packer};
 use super::queue::State;
 use super::staging::{Slot, SlotPurpose};
 use super::{
-    Arguments, Batch, Call, Command, Function, Grid, LaunchConfig, Needs, QueueInner, Receipt,
-    SpareUses, Stash, Submission, Transport, VariableMemory, Work, pack,
+    Arguments, Call, Command, Function, Grid, LaunchConfig, Needs, QueueInner, Receipt, SpareUses,
+    Submission, Transport, Work,
 };
 use crate::backend::Arg;
 use crate::error::Result;
-use crate::layout::{DeviceCopy, Layout};
+use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
-use crate::runtime::allocation::{Request, Use};
 
 /// Memory that one queue's launches reuse.
 #[derive(Default)]
 pub(super) struct Scratch {
     pub block: ArgBlock,
-    uses: SpareUses,
-    args: Vec<Arg>,
+    pub uses: SpareUses,
+    pub args: Vec<Arg>,
 }
 
 /// A launch whose submission has begun.
@@ -50,13 +49,29 @@ impl Function {
         config: impl Into<LaunchConfig>,
         functor: &mut F,
     ) -> Result<Receipt<'q>> {
+        match &queue.batch {
+            // SAFETY: the caller vouches for the functor and the range.
+            None => unsafe { self.launch_plainly(queue, config, functor) },
+            // SAFETY: as above.
+            Some(batch) => unsafe { self.launch_in_run(queue, batch, config, functor) },
+        }
+    }
+
+    /// Like [`launch`](Self::launch), on a queue's own handle.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[inline(never)]
+    unsafe fn launch_plainly<'q, F: DeviceCopy>(
+        self: &Arc<Self>,
+        queue: &'q QueueInner,
+        config: impl Into<LaunchConfig>,
+        functor: &mut F,
+    ) -> Result<Receipt<'q>> {
         self.check_context(&queue.context)?;
         // Converted here, a plain range compiles to none of the code for a config's other choices.
         let grid = self.cover(&config.into())?;
-        if let (Transport::Staged, Some(batch)) = (self.transport, &queue.batch) {
-            // SAFETY: the caller vouches for the functor and the range.
-            return unsafe { self.launch_from_stash(queue, batch, &grid, functor) };
-        }
         let State {
             schedule,
             staging,
@@ -86,89 +101,6 @@ impl Function {
                 )
             }
         }
-    }
-}
-
-impl Function {
-    /// Launches a staged functor in a run. A slot would be reused before a replay, so the functor
-    /// goes to a stash of the run's `batch`.
-    ///
-    /// # Safety
-    ///
-    /// As for [`launch`](Self::launch).
-    unsafe fn launch_from_stash<'q, F: DeviceCopy>(
-        self: &Arc<Self>,
-        queue: &'q QueueInner,
-        batch: &Batch,
-        grid: &Grid,
-        functor: &F,
-    ) -> Result<Receipt<'q>> {
-        // The upload takes the queue's lock, so the scratch memory is taken out from under it.
-        let mut scratch = mem::take(&mut queue.lock().scratch);
-        let receipt = batch.with_stash(&queue.context, self.stash_request(), |stash| {
-            let Scratch { block, uses, args } = &mut scratch;
-            let mut needs = pack(&queue.context, slice::from_ref(functor), block, uses);
-            let call = self.call_from(block, &needs, grid, Some(stash), args)?;
-            let sent = stash.send(queue)?;
-            let mut all_uses = mem::take(&mut needs.uses);
-            all_uses.extend(self.own_uses(Some(stash)));
-            let command = Command {
-                uses: &all_uses,
-                name: &|at| self.name_of(at),
-                is_borrowed: true,
-                work: call.into_work(),
-            };
-            // SAFETY: the arguments follow the kernel's parameters, and the stash holds the
-            // functor. The uses are the views, the variables and the stash. The caller vouches for
-            // running the kernel.
-            let receipt = unsafe { queue.submit(command) };
-            uses.put_back(all_uses);
-            Ok(receipt?.after(sent))
-        });
-        queue.lock().scratch = scratch;
-        receipt
-    }
-
-    /// Room for a staged functor that no other launch reuses.
-    pub fn stash_request(&self) -> Request {
-        let Layout { size, align, .. } = *self.layout;
-        Request::functor(&self.context, 0, size.max(align), align)
-    }
-
-    /// Gathers `args` for the functor that has been packed into `block`, and puts the functor in
-    /// `stash` if it is staged. An error leaves the stash as it was.
-    #[inline]
-    pub fn call_from<'a>(
-        self: &'a Arc<Self>,
-        block: &'a mut ArgBlock,
-        needs: &Needs<'_>,
-        grid: &'a Grid,
-        stash: Option<&mut Stash>,
-        args: &'a mut Vec<Arg>,
-    ) -> Result<Call<'a>> {
-        let arguments = Arguments {
-            bytes: block.as_mut_ptr(),
-            uses: &needs.uses,
-            group_bytes: needs.group_bytes,
-            staged_at: stash.as_ref().map(|stash| stash.region().place()),
-        };
-        self.gather(&arguments, grid, args)?;
-        if let Some(stash) = stash {
-            stash.set_repeated(block.as_bytes(), 1);
-        }
-        Ok(Call {
-            function: self,
-            grid,
-            args,
-            group_bytes: needs.group_bytes,
-        })
-    }
-
-    /// What a launch uses besides the views of its functor.
-    #[inline]
-    pub fn own_uses<'a>(&'a self, stash: Option<&'a Stash>) -> impl Iterator<Item = Use<'a>> {
-        let variables = self.variables.iter().map(VariableMemory::use_by_launch);
-        variables.chain(stash.map(|stash| stash.region().reading()))
     }
 }
 
@@ -286,7 +218,7 @@ impl<'q> Launcher<'_, 'q> {
         // SAFETY: the arguments follow the kernel's parameters. Each view has been stamped or is
         // among the uses, and so are the slot and the variables. The caller vouches for running the
         // kernel.
-        let receipt = unsafe { self.submission.submit(command) };
+        let receipt = unsafe { self.submission.send(command) };
         self.spare_uses.put_back(uses);
         receipt
     }

@@ -35,11 +35,18 @@ impl Schedule {
         }
     }
 
-    /// The position of the stream on which an out-of-order queue runs a command with `uses`.
+    /// The position of the stream for a command with `uses` that goes to the driver at once. Any
+    /// commands that a run holds are sent first.
     ///
     /// The first choice is a stream whose last command the new command must follow anyway, then an
     /// idle stream, then the next in turn.
     pub fn choose(&mut self, queue: &QueueInner, uses: &[Use<'_>]) -> Result<usize> {
+        if self.holder.is_some() {
+            queue.send_held();
+        }
+        if queue.streams.len() == 1 {
+            return Ok(0);
+        }
         let conflicts = uses
             .iter()
             .flat_map(|used| used.with_reached())

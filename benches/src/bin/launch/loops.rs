@@ -163,11 +163,15 @@ fn race_run(context: &Context, report: &mut Report, launches: usize, arrays: usi
     }
     if let Some(kernel) = raw.early_kernel(RAW_ADD)? {
         // SAFETY: these are the kernel's parameters, and the group covers the array.
-        let early = |x: &RawMemory| unsafe { kernel.launch(1, [x, bytes_of(&1_f32)]) };
+        let early = move |x: &RawMemory| unsafe { kernel.launch(1, [x, bytes_of(&1_f32)]) };
+        let one_by_one = move || turns().try_for_each(early);
+        rivals.push(Rival::new("raw driver, early start", one_by_one, || {
+            raw.finish()
+        }));
         // SAFETY: the arrays outlive the graphs.
         let plain = unsafe { RawGraph::capture(kernel, || turns().try_for_each(raw_launch)) }?;
         // SAFETY: as above.
-        let early = unsafe { RawGraph::capture(kernel, || turns().try_for_each(early)) }?;
+        let early = unsafe { RawGraph::capture(kernel, one_by_one) }?;
         for (name, graph) in [("captured", plain), ("captured, early start", early)] {
             rivals.push(Rival::new(name, move || graph.launch(), || raw.finish()));
         }

@@ -174,20 +174,17 @@ impl Run {
         if matches!(work, Work::Launch(call) if call.function.has_bare_pointers) {
             return Some(obstacle::BARE_POINTER);
         }
+        let check = |used: Use<'_>| match used.region.allocation {
+            allocation if allocation.is_lent => Err(obstacle::LENT),
+            allocation if allocation.memory.storage == Storage::Pinned => {
+                Err(obstacle::HOST_TRANSFER)
+            }
+            allocation if allocation.is_written_since(self.began) => Err(obstacle::HOST_WRITE),
+            _ => Ok(()),
+        };
         uses.iter()
-            .flat_map(|used| used.with_reached())
-            .find_map(|used| {
-                let allocation = used.region.allocation;
-                if allocation.is_lent {
-                    Some(obstacle::LENT)
-                } else if allocation.memory.storage == Storage::Pinned {
-                    Some(obstacle::HOST_TRANSFER)
-                } else {
-                    allocation
-                        .is_written_since(self.began)
-                        .then_some(obstacle::HOST_WRITE)
-                }
-            })
+            .try_for_each(|used| used.try_for_each_reached(check))
+            .err()
     }
 
     /// Sends the held commands before the run has ended. No caller could take an error.

@@ -9,10 +9,12 @@
 //! | `plan` | The dependencies among steps, from the memory that they use. |
 //! | `graphs` | The graphs that are kept, and when another is worth building. |
 //! | `batch` | Collects the commands of a run into a sequence, and holds them back. |
+//! | `launch` | The command for a launch that is kept. |
 //! | `obstacle` | The reasons why a run cannot be replayed. |
 
 mod batch;
 mod graphs;
+mod launch;
 pub(crate) mod obstacle;
 mod plan;
 mod stash;

@@ -94,8 +94,10 @@ impl Step {
                     && Arc::ptr_eq(function, call.function)
                     && grid.is_cooperative == call.grid.is_cooperative
                 {
-                    changes.node |= grid != call.grid;
-                    *grid = *call.grid;
+                    if grid != call.grid {
+                        *grid = *call.grid;
+                        changes.node = true;
+                    }
                     return changes;
                 }
                 Action::Launch {
@@ -170,27 +172,27 @@ impl Step {
         self.args.resize(args.len(), Arg::Word(0));
         let mut rest = &mut self.bytes[..];
         let mut has_changed = false;
-        for (own, &arg) in self.args.iter_mut().zip(args) {
-            let before = mem::replace(own, arg);
-            has_changed |= match (before, arg) {
-                (_, Arg::Bytes(start, len)) => {
+        for (own, arg) in self.args.iter_mut().zip(args) {
+            match (&*own, arg) {
+                (_, &Arg::Bytes(start, len)) => {
                     // SAFETY: the caller vouches for the value, and packing defines every byte.
                     let value = unsafe { slice::from_raw_parts(start, len) };
                     let copy;
                     (copy, rest) = rest.split_at_mut(len);
-                    let differs = copy != value;
-                    if differs {
+                    if copy != value {
                         copy.copy_from_slice(value);
+                        has_changed = true;
                     }
                     *own = Arg::Bytes(copy.as_ptr(), len);
-                    differs
                 }
-                (Arg::Word(old), Arg::Word(new)) | (Arg::Address(old), Arg::Address(new)) => {
-                    old != new
+                (Arg::Word(old), Arg::Word(new)) | (Arg::Address(old), Arg::Address(new))
+                    if old == new => {}
+                (Arg::Group(old), Arg::Group(new)) if old == new => {}
+                _ => {
+                    *own = *arg;
+                    has_changed = true;
                 }
-                (Arg::Group(old), Arg::Group(new)) => old != new,
-                _ => true,
-            };
+            }
         }
         has_changed
     }
