@@ -137,6 +137,28 @@ fn writers_of_a_split_view_that_race_for_the_last_inline_entry_lose_no_stamp() {
 }
 
 #[test]
+fn an_admitted_use_that_races_with_a_new_reader_loses_no_stamp() {
+    loom::model(|| {
+        let access = access_clock();
+        stamp(&access, 1, 1, READ);
+        access.close_fast_path();
+        let admitted = thread::spawn({
+            let access = Arc::clone(&access);
+            move || {
+                let clock = stream_clock(1);
+                let command = clock.command(2);
+                if access.try_stamp_admitted(&command, READ).is_none() {
+                    access.stamp(&command, READ);
+                }
+            }
+        });
+        stamp(&access, 2, 7, READ);
+        admitted.join().unwrap();
+        assert_eq!(conflicts(&access, WRITE), [0, 2, 7, 0]);
+    });
+}
+
+#[test]
 fn a_fence_is_behind_the_command_whose_number_it_bears() {
     loom::model(|| {
         let progress = Arc::new(Progress::after(0));

@@ -123,7 +123,8 @@ unsafe impl Kernels for Cuda {
 ///
 /// # Safety
 ///
-/// As for [`Kernels::launch`], and `parameters` and `group_memory` come from the launch's arguments.
+/// As for [`Kernels::launch`], and `parameters` and `group_memory` come from the launch's
+/// arguments.
 #[inline(always)]
 unsafe fn start(
     stream: CUstream,

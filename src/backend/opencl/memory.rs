@@ -221,9 +221,24 @@ impl OpenCl {
     unsafe fn free_svm(&self, pointer: *mut c_void) {
         // The count makes kernels drop their cached lists of SVM pointers.
         self.frees.fetch_add(1, Ordering::Release);
-        let free = |api: &cl3::OpenCl| api.clSVMFree(self.context, pointer).map(|_| CL_SUCCESS);
-        // SAFETY: the caller gives the allocation up.
-        let _ = unsafe { call("clSVMFree", free) };
+        // Raw pointers cannot be sent to another thread, but their addresses can.
+        let (context, address) = (
+            self.context.expose_provenance(),
+            pointer.expose_provenance(),
+        );
+        let free = || {
+            let [context, pointer] = [context, address].map(with_exposed_provenance_mut);
+            let free = |api: &cl3::OpenCl| api.clSVMFree(context, pointer).map(|_| CL_SUCCESS);
+            // SAFETY: the caller gives the allocation up.
+            let _ = unsafe { call("clSVMFree", free) };
+        };
+        #[cfg(target_os = "linux")]
+        if self.has_quirk(|quirks| quirks.unmaps_svm_too_early) {
+            // If no thread can be started, the allocation is left until the process ends.
+            let _ = super::unmapping::keeping_mapped(address, free);
+            return;
+        }
+        free();
     }
 
     fn allocate_buffer(&self, flags: u64, bytes: usize) -> Result<RawObject> {

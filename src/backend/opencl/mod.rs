@@ -22,6 +22,8 @@ mod program;
 mod queue;
 mod reuse;
 mod turns;
+#[cfg(target_os = "linux")]
+mod unmapping;
 mod usm;
 mod variables;
 
@@ -113,6 +115,10 @@ impl OpenCl {
         this.has_svm = this.usm.is_none() && this.support(MemoryKind::Device).is_some();
         if this.has_quirk(|quirks| quirks.repeats_loads) {
             pocl::keep_loads()?;
+        }
+        #[cfg(target_os = "linux")]
+        if this.has_svm && this.has_quirk(|quirks| quirks.unmaps_svm_too_early) {
+            unmapping::check_support()?;
         }
         this.service = this.create_queue(0, false)?;
         Ok(this)

@@ -24,6 +24,9 @@ pub(crate) struct Quirks {
     pub forbids_concurrent_writes: bool,
     /// A launch takes longer for each SVM allocation that its kernel can reach.
     pub charges_for_each_allocation: bool,
+    /// On Linux, freeing SVM unmaps its addresses and then maps over them, whoever has them by
+    /// then.
+    pub unmaps_svm_too_early: bool,
     /// Two threads must not call the driver at the same time.
     pub is_single_threaded: bool,
 

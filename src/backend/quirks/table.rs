@@ -76,6 +76,7 @@ pub(super) static ROWS: &[Row] = &[
             quirks.always_counts_warnings = true;
             quirks.fails_on_images_of_svm = true;
             quirks.charges_for_each_allocation = true;
+            quirks.unmaps_svm_too_early = true;
         },
     },
     Row {

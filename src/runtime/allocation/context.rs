@@ -135,8 +135,8 @@ impl ContextInner {
         }
     }
 
-    /// Whether all threads together have allocated more since `moment` than the heap would keep. If so, the bytes are
-    /// counted from now on.
+    /// Whether all threads together have allocated more since `moment` than the heap would keep. If
+    /// so, the bytes are counted from now on.
     #[inline]
     pub fn restart_if_allocated_much(&self, moment: &mut Moment) -> bool {
         let allocated_bytes = self.allocated_bytes.load(Ordering::Relaxed);

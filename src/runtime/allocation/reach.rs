@@ -32,8 +32,8 @@ impl<'a> Use<'a> {
         [self].into_iter().chain(reached)
     }
 
-    /// Calls `visit` for each of [`with_reached`](Self::with_reached), until it fails. A use that is
-    /// no table costs far less in this form.
+    /// Calls `visit` for each of [`with_reached`](Self::with_reached), until it fails. A use that
+    /// is no table costs far less in this form.
     #[inline(always)]
     pub fn try_for_each_reached<E>(
         self,

@@ -3,8 +3,12 @@
 //! OpenCL does not let one queue write an allocation while another queue uses it. So all buffers of
 //! a slab have the slab's clock, and are ordered as one buffer that has been split. That also lets
 //! a part be given out again as soon as it is dropped: its next use follows its last anyway.
+//!
+//! Threads usually work on buffers that they have made themselves. So each thread cuts from slabs
+//! of its own, and its queue does not wait for the queues of other threads.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use range_alloc::RangeAllocator;
@@ -21,6 +25,15 @@ const SLAB_BYTES: usize = 16 << 20;
 const MIN_PARTS: usize = 16;
 /// Every part starts at a multiple of this, as an allocation of its own would.
 const GRANULE: usize = 512;
+/// Once a context has this many slabs, a thread also cuts from those of other threads.
+const MAX_UNSHARED: usize = 16;
+
+static THREADS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// Tells threads apart. Unlike `thread::current`, it can be read while a thread ends.
+    static THREAD: u64 = THREADS.fetch_add(1, Ordering::Relaxed);
+}
 
 /// A context's slabs. Their parts keep them alive, and an empty slab goes back to the heap.
 #[derive(Default)]
@@ -28,6 +41,8 @@ pub(super) struct Slabs(Mutex<Vec<Weak<Slab>>>);
 
 struct Slab {
     allocation: Arc<Allocation>,
+    /// The [`THREAD`] that made the slab.
+    maker: u64,
     /// Counts in granules.
     free: Mutex<RangeAllocator<usize>>,
 }
@@ -55,15 +70,22 @@ impl Slabs {
         }
         let granules = request.bytes.div_ceil(GRANULE);
         // No slab is dropped under the lock of the list, as dropping one may call the driver.
-        let slabs: Vec<_> = lock(&self.0).iter().filter_map(Weak::upgrade).collect();
+        let mut slabs: Vec<_> = lock(&self.0).iter().filter_map(Weak::upgrade).collect();
+        let is_at_bound = (slabs.len() + 1) * slab_bytes > context.heap.max_bytes;
+        let may_use_others = is_at_bound || slabs.len() >= MAX_UNSHARED;
+        let thread = THREAD.with(|&thread| thread);
+        slabs.sort_by_key(|slab| slab.maker != thread);
+        let usable = slabs
+            .iter()
+            .filter(|slab| slab.maker == thread || may_use_others);
         let mut a_busy_slab_has_room = false;
-        for part in slabs.iter().filter_map(|slab| slab.take(granules)) {
+        for part in usable.filter_map(|slab| slab.take(granules)) {
             if !part.slab.is_busy() {
                 return Ok(Some(part));
             }
             a_busy_slab_has_room = true;
         }
-        if a_busy_slab_has_room || (slabs.len() + 1) * slab_bytes > context.heap.max_bytes {
+        if a_busy_slab_has_room || is_at_bound {
             return Ok(None);
         }
         let Some(slab) = Slab::new(context, request, slab_bytes)? else {
@@ -99,6 +121,7 @@ impl Slab {
         let granules = (bytes - allocation.whole().offset()) / GRANULE;
         Ok(Some(Arc::new(Self {
             allocation,
+            maker: THREAD.with(|&thread| thread),
             free: Mutex::new(RangeAllocator::new(0..granules)),
         })))
     }
@@ -118,7 +141,7 @@ impl Slab {
         stamps.any(|stamp| {
             streams
                 .unfinished(stamp)
-                .is_some_and(|it| it.duty != Duty::Service)
+                .is_some_and(|stream| stream.duty != Duty::Service)
         })
     }
 }

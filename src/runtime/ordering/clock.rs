@@ -125,8 +125,8 @@ impl AccessClock {
         self.stamp_last_inline(command, writes)
     }
 
-    /// Does what [`try_stamp_inline`](Self::try_stamp_inline) does, for a caller that has dealt with
-    /// every reason to leave the fast path, and knows the allocation to be of its context.
+    /// Does what [`try_stamp_inline`](Self::try_stamp_inline) does, for a caller that has dealt
+    /// with every reason to leave the fast path, and knows the allocation to be of its context.
     #[inline(always)]
     pub fn try_stamp_admitted(&self, command: &CommandClock<'_>, writes: bool) -> Option<bool> {
         if self.key.load(Acquire) & FLAGS != 0 {

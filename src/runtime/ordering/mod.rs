@@ -68,10 +68,10 @@
 //! # Commands that are held back
 //!
 //! A recording's run takes steps 1 to 3 for each command at once, under the caller's borrows, and
-//! leaves steps 4 and 5 to the stream's [holder](HoldsCommands). Any wait of step 2 is then queued ahead of all held
-//! commands, which is more order than they need. A stamp leads to a wait only through
-//! [`StreamPool::running`], which first sends the stamp's command if that is still held. So no
-//! other part of the protocol meets a command that the driver lacks.
+//! leaves steps 4 and 5 to the stream's [holder](HoldsCommands). Any wait of step 2 is then queued
+//! ahead of all held commands, which is more order than they need. A stamp leads to a wait only
+//! through [`StreamPool::running`], which first sends the stamp's command if that is still held. So
+//! no other part of the protocol meets a command that the driver lacks.
 //!
 //! # Why the memory orderings suffice
 //!

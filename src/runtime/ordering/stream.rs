@@ -20,9 +20,9 @@ pub(crate) enum Duty {
     /// The stream of a user's queue that measures each command.
     Timed,
     /// The runtime's own stream, for fills of new memory and for transfers that block the host.
-    /// Such commands do not wait for other work, so a service stream may be leased again while it is
-    /// busy. The one exception costs only time: another thread may begin to use a new buffer's slab
-    /// just before the buffer is filled.
+    /// Such commands do not wait for other work, so a service stream may be leased again while it
+    /// is busy. The one exception costs only time: another thread may begin to use a new buffer's
+    /// slab just before the buffer is filled.
     Service,
     /// Another library's queue.
     Adopted,

@@ -169,9 +169,9 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// Those of [`Queue::copy`](crate::Queue::copy). Also [`Error::Invalid`] for a slice that a scope
-    /// has lent or a recording that has been [run](Self::run), and [`Error::Unsupported`] for a copy
-    /// that the driver cannot make in one step.
+    /// Those of [`Queue::copy`](crate::Queue::copy). Also [`Error::Invalid`] for a slice that a
+    /// scope has lent or a recording that has been [run](Self::run), and [`Error::Unsupported`] for
+    /// a copy that the driver cannot make in one step.
     pub fn copy<T>(&mut self, from: impl Source<T>, to: impl Target<T>) -> Result<()> {
         let variables = [from.variables(), to.variables()];
         let from = from.source();

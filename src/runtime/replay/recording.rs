@@ -152,13 +152,15 @@ impl Recording {
         sent
     }
 
-    /// Queues the steps again: those of the last [run](Self::run), or those that were added by hand.
+    /// Queues the steps again: those of the last [run](Self::run), or those that were added by
+    /// hand.
     ///
     /// # Errors
     ///
     /// - [`Error::NoReplay`] if the last run was right for one time only. The error says why: the
-    ///   run failed or was sent early, or held an `unsafe` launch, a `DevicePtr`, a resident functor,
-    ///   a transfer to or from the host, a loan, or a buffer that was made or written during the run.
+    ///   run failed or was sent early, or held an `unsafe` launch, a `DevicePtr`, a resident
+    ///   functor, a transfer to or from the host, a loan, or a buffer that was made or written
+    ///   during the run.
     /// - [`Error::NoFunctor`] if a launch has not been [set](Self::set).
     /// - [`Error::Foreign`] if the queue is of another context.
     /// - [`Error::InUse`] if a map or a loan conflicts with a step.

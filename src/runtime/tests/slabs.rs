@@ -1,6 +1,8 @@
 //! Small buffers share slabs where a driver charges for each allocation. The model tests check that
 //! the buffers of a slab are ordered.
 
+use std::thread;
+
 use super::kernels::{Mix, SmallMix};
 use super::rig::{Rig, lazily};
 use crate::backend::host::Profile;
@@ -62,6 +64,22 @@ fn a_new_buffer_does_not_wait_for_a_busy_slab() {
         kernel.launch(&queues[1], 1, Mix::new(None, new.view_mut(), 1))?;
         assert_eq!(new.to_vec()?, [1]);
         assert_eq!(rig.control.waiting(), 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn each_thread_cuts_from_its_own_slab_until_the_bound() {
+    lazily(&[Profile::SvmSlabs], |rig| {
+        let made_by_a_new_thread = || {
+            let made = thread::scope(|scope| scope.spawn(|| buffers(rig, 2, 100)).join());
+            made.expect("the thread does not panic")
+        };
+        let mut kept = Vec::new();
+        for threads in 1..=6 {
+            kept.push(made_by_a_new_thread()?);
+            assert_eq!(rig.control.allocations(), threads.min(4));
+        }
         Ok(())
     });
 }

@@ -46,7 +46,7 @@ const SLOW_FLIP: &str = r#"
 extern "C" __global__ void test(const unsigned *from, unsigned *to, unsigned salt) {
     asm volatile("griddepcontrol.launch_dependents;");
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    __nanosleep(10000);
+    __nanosleep(200000);
     to[i] = ((volatile const unsigned *)from)[gridDim.x * blockDim.x - 1 - i] * 3 + salt;
 }"#;
 

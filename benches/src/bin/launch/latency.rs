@@ -83,7 +83,9 @@ impl Plain {
         let source = format!(
             "#define N {values}\n\
             typedef struct {{ ulong rest[3]; double values[N]; uint index; }} Args;
-            KERNEL void run({parameter}, GLOBAL double *out) {{ WAIT; {bind} ulong id = ID; {body} }}"
+            KERNEL void run({parameter}, GLOBAL double *out) {{
+                WAIT; {bind} ulong id = ID; {body}
+            }}"
         );
         Self {
             source,

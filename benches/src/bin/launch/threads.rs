@@ -11,8 +11,10 @@ use devcopy_bench::{Report, Result, Rival, Timing};
 use crate::views::{Four, idle};
 
 const THREADS: usize = 8;
-/// Enough that starting the threads is about 1% of a sample.
-const LAUNCHES: usize = 400_000;
+/// Enough that starting the threads is a few percent of a sample.
+const LAUNCHES: usize = 100_000;
+
+type Work<'a> = dyn Fn(&mut Worker, usize) -> devcopy::Result<()> + Sync + 'a;
 
 /// What one thread works with.
 struct Worker {
@@ -22,7 +24,7 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(context: &Context) -> Result<Self> {
+    fn new(context: &Context) -> devcopy::Result<Self> {
         Ok(Self {
             queue: context.queue()?,
             inputs: [context.buffer(1)?, context.buffer(1)?],
@@ -30,11 +32,22 @@ impl Worker {
         })
     }
 
-    /// Launches `times` with four views. The two that are read are of `inputs`, if it is given.
+    /// `count` workers, each made by a thread of its own. On NVIDIA's OpenCL their buffers then lie
+    /// in different slabs.
+    fn made_apart(context: &Context, count: usize) -> devcopy::Result<Vec<Self>> {
+        let make = || thread::scope(|scope| scope.spawn(|| Self::new(context)).join());
+        (0..count)
+            .map(|_| make().expect("the thread does not panic"))
+            .collect()
+    }
+
+    /// Launches `times` over `range` with four views. The two that are read are of `inputs`, if it
+    /// is given.
     fn launch(
         &mut self,
         kernel: &Kernel<Four<'static>>,
         inputs: Option<&[Buffer<f32>; 2]>,
+        range: usize,
         times: usize,
     ) -> devcopy::Result<()> {
         let inputs = inputs.unwrap_or(&self.inputs);
@@ -43,7 +56,7 @@ impl Worker {
                 inputs.each_ref().map(Buffer::view),
                 self.outputs.each_mut().map(Buffer::view_mut),
             );
-            kernel.launch(&self.queue, black_box(0), functor)?;
+            kernel.launch(&self.queue, black_box(range), functor)?;
         }
         Ok(())
     }
@@ -53,17 +66,14 @@ impl Worker {
     }
 }
 
-/// A rival in which each of `count` threads repeats `work`. Its time is that of the slowest thread.
+/// A rival in which a thread for each worker repeats `work`. Its time is that of the slowest
+/// thread.
 fn threads<'a>(
     name: &'static str,
-    context: &Context,
-    count: usize,
+    mut workers: Vec<Worker>,
     work: impl Fn(&mut Worker, usize) -> devcopy::Result<()> + Sync + 'a,
-) -> Result<Rival<'a>> {
-    let mut workers = (0..count)
-        .map(|_| Worker::new(context))
-        .collect::<Result<Vec<_>>>()?;
-    Ok(Rival::repeating(name, move |times| {
+) -> Rival<'a> {
+    Rival::repeating(name, move |times| {
         let work = &work;
         thread::scope(|scope| {
             let running: Vec<_> = workers
@@ -75,7 +85,7 @@ fn threads<'a>(
             }
             Ok(())
         })
-    }))
+    })
 }
 
 pub fn run(context: &Context, report: &mut Report) -> Result {
@@ -83,13 +93,13 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
     let context = &Context::on(context.devices())?;
     let kernel = idle::<Four>(context)?;
     let bytes = size_of::<Four>();
-    let own_buffers = |worker: &mut Worker, times| worker.launch(&kernel, None, times);
+    let workers = |count| Worker::made_apart(context, count);
+    let own_buffers = |worker: &mut Worker, times| worker.launch(&kernel, None, 0, times);
 
-    let names = ["first queue", "second queue", "third queue", "fourth queue"];
-    let mut queues = names
-        .into_iter()
-        .map(|name| threads(name, context, 1, own_buffers))
-        .collect::<Result<Vec<_>>>()?;
+    let mut queues = Vec::new();
+    for name in ["first queue", "second queue", "third queue", "fourth queue"] {
+        queues.push(threads(name, workers(1)?, own_buffers));
+    }
     report.race("own share", bytes, Timing::Dispatch, LAUNCHES, &mut queues)?;
 
     let cores = thread::available_parallelism()?.get();
@@ -97,18 +107,37 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
         println!("skipped {THREADS} threads: the host has {cores} cores");
         return Ok(());
     }
+    drop(queues);
     let common = [context.buffer(1)?, context.buffer(1)?];
-    let common_inputs = |worker: &mut Worker, times| worker.launch(&kernel, Some(&common), times);
+    let common_inputs =
+        |worker: &mut Worker, times| worker.launch(&kernel, Some(&common), 0, times);
+    for (name, work) in [
+        ("eight threads", &own_buffers as &Work),
+        ("eight, common inputs", &common_inputs),
+    ] {
+        let mut rivals = [
+            threads("one thread", workers(1)?, own_buffers),
+            threads(name, workers(THREADS)?, work),
+        ];
+        report.race("own share", bytes, Timing::Dispatch, LAUNCHES, &mut rivals)?;
+    }
+
+    let whole_launches = |worker: &mut Worker, times| {
+        worker.launch(&kernel, None, 1, times)?;
+        worker.queue.finish()
+    };
+    let made_together = (0..THREADS).map(|_| Worker::new(context));
+    let made_together = made_together.collect::<devcopy::Result<_>>()?;
     let mut rivals = [
-        queues.swap_remove(0).named("one thread"),
-        threads("eight threads", context, THREADS, own_buffers)?,
-        threads("eight, common inputs", context, THREADS, common_inputs)?,
+        threads("buffers of each thread", workers(THREADS)?, whole_launches),
+        threads("buffers of one thread", made_together, whole_launches),
     ];
-    report.race("own share", bytes, Timing::Dispatch, LAUNCHES, &mut rivals)?;
+    report.race("eight queues", bytes, Timing::Dispatch, 200, &mut rivals)?;
+    drop(rivals);
 
     let mut rivals = [
-        threads("one thread", context, 1, Worker::read)?,
-        threads("eight threads", context, THREADS, Worker::read)?,
+        threads("one thread", workers(1)?, Worker::read),
+        threads("eight threads", workers(THREADS)?, Worker::read),
     ];
     report.race("blocking read", 4, Timing::Dispatch, 1000, &mut rivals)
 }

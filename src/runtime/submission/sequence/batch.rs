@@ -2,8 +2,8 @@
 //!
 //! The run's closure gets a second handle to the queue, which has a [`Batch`]. The guard orders and
 //! stamps each command of that handle as usual, and then gives it to the batch in place of the
-//! driver. The batch is the stream's [holder](HoldsCommands), so anything that needs a held command sends the
-//! batch early. The run then goes on collecting.
+//! driver. The batch is the stream's [holder](HoldsCommands), so anything that needs a held command
+//! sends the batch early. The run then goes on collecting.
 //!
 //! A driver without graphs gains nothing from the delay. So it is given each command at once, and
 //! only the command's number is held back. The rules for a replay are then the same on all drivers.
@@ -24,7 +24,7 @@ use crate::runtime::submission::{Command, QueueInner, VariableMemory, Work};
 /// A run that has collected this many steps sends them, and starts afresh.
 const MAX_STEPS: usize = 1 << 16;
 
-/// A [`Run`] that any thread can reach. No other lock of the runtime is taken under the batch's own.
+/// A [`Run`] that any thread can reach. No other lock of the runtime is taken under this one.
 pub(crate) struct Batch(Mutex<Run>);
 
 /// The current or the last run of a recording.

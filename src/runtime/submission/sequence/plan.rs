@@ -1,8 +1,9 @@
 //! Works out which steps must wait for which, from the bytes that each reads and writes.
 //!
-//! A graph without any edges runs slower than one of a few chains. So the nodes are dealt into a few
-//! *lanes*, each of which is a chain, and an edge joins two lanes only where a conflict needs one.
-//! That is the scheme of an out-of-order queue, with a vector clock that has an entry for each lane.
+//! A graph without any edges runs slower than one of a few chains. So the nodes are dealt into a
+//! few *lanes*, each of which is a chain, and an edge joins two lanes only where a conflict needs
+//! one. That is the scheme of an out-of-order queue, with a vector clock that has an entry for each
+//! lane.
 
 use std::ops::Range;
 use std::ptr;
@@ -231,8 +232,8 @@ fn is_barrier(step: &Step, kind: Kind) -> bool {
             .is_some_and(|function| function.has_hidden_effects())
 }
 
-/// Prefers a lane whose last node the new node `needs` anyway, and else takes the lane that has gone
-/// longest without a node.
+/// Prefers a lane whose last node the new node `needs` anyway, and else takes the lane that has
+/// gone longest without a node.
 fn choose_lane(tails: &[usize], needs: &Clock) -> usize {
     let lanes = 0..tails.len();
     let needed = lanes

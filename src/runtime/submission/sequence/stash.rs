@@ -53,7 +53,8 @@ impl Stash {
 
     /// Uploads the bytes unless the device has them. No command that is held back uses the stash.
     ///
-    /// The upload is ordered as a write, so a command that is in flight keeps the bytes that it had.
+    /// The upload is ordered as a write, so a command that is in flight keeps the bytes that it
+    /// had.
     pub fn send<'q>(&mut self, queue: &'q QueueInner) -> Result<Option<Receipt<'q>>> {
         if self.is_sent {
             return Ok(None);

@@ -80,9 +80,9 @@ impl Sequence {
     ///
     /// # Safety
     ///
-    /// `work` is a launch, a copy, a fill or nothing, and is as its variant requires. `uses` are all
-    /// the memory that it touches, which is of this context. For a copy they are its source and then
-    /// its target. The caller borrows the memory, or the memory is captured already.
+    /// `work` is a launch, a copy, a fill or nothing, and is as its variant requires. `uses` are
+    /// all the memory that it touches, which is of this context. For a copy they are its source and
+    /// then its target. The caller borrows the memory, or the memory is captured already.
     #[inline]
     pub unsafe fn set(&mut self, position: usize, work: &Work<'_>, uses: &[Use<'_>]) -> bool {
         let step = &mut self.steps[position];
