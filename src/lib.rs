@@ -112,6 +112,8 @@ mod manual {
     mod programs {}
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[doc = include_str!("../docs/recordings.md")]
+    mod recordings {}
     #[doc = include_str!("../docs/types.md")]
     mod types {}
     #[doc = include_str!("../docs/variables.md")]

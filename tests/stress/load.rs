@@ -116,9 +116,12 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
     let most = |rounds: &[[usize; 4]], what: usize| {
         rounds.iter().map(|round| round[what]).max().unwrap_or(0)
     };
+    // On NVIDIA's OpenCL, timing decides whether a thread takes another slab or an idle one.
+    let has_slabs = context.device().platform().starts_with("NVIDIA CUDA");
+    let slab_slack = if has_slabs { 4 * (16 << 20) } else { 0 };
     let measures = [
         ("Rust heap", 512 << 10),
-        ("device memory", 4 << 20),
+        ("device memory", (4 << 20) + slab_slack),
         ("handles", 1024),
         ("process", 32 << 20),
     ];

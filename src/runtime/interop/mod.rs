@@ -69,6 +69,10 @@ impl Queue {
     /// - put all such work on that queue before `enqueue` returns; and
     /// - release or destroy none of the handles.
     ///
+    /// OpenCL does not let two queues use one allocation while either writes it. So until `enqueue`
+    /// returns, no other queue may use another part of a view's allocation. On NVIDIA's OpenCL
+    /// small buffers share an allocation, while each [`Usm`](crate::Usm) has its own.
+    ///
     /// Until `enqueue` returns, a replay that conflicts with the views fails with [`Error::InUse`].
     ///
     /// # Errors

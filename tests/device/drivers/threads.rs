@@ -67,10 +67,8 @@ fn freeing_spares_what_another_thread_maps(context: &Context) -> Outcome {
         for start in mappings {
             // SAFETY: Linux reads the zeros as an empty path, or reports that it cannot read them.
             unsafe { libc::access(start.cast(), libc::F_OK) };
-            assert_eq!(
-                std::io::Error::last_os_error().raw_os_error(),
-                Some(libc::ENOENT)
-            );
+            let error = std::io::Error::last_os_error().raw_os_error();
+            assert_eq!(error, Some(libc::ENOENT), "a mapping was destroyed");
             // SAFETY: the mapping is this test's own, and is not used again.
             unsafe { libc::munmap(start, BYTES) };
         }

@@ -5,7 +5,7 @@
 use std::hint::black_box;
 use std::thread;
 
-use devcopy::{Buffer, Context, Kernel, Queue};
+use devcopy::{Buffer, Context, Kernel, Queue, usm};
 use devcopy_bench::{Report, Result, Rival, Timing};
 
 use crate::views::{Four, idle};
@@ -23,19 +23,25 @@ struct Worker {
     outputs: [Buffer<f32>; 2],
 }
 
+/// Makes a buffer of one element.
+type MakeBuffer = fn(&Context) -> devcopy::Result<Buffer<f32>>;
+
+/// On NVIDIA's OpenCL this buffer lies in a slab of the calling thread.
+const PLAIN: MakeBuffer = |context| context.buffer(1);
+const OWN_ALLOCATION: MakeBuffer = |context| Ok(context.usm(usm::Device).zeroed(1)?.into_buffer());
+
 impl Worker {
-    fn new(context: &Context) -> devcopy::Result<Self> {
+    fn new(context: &Context, buffer: MakeBuffer) -> devcopy::Result<Self> {
         Ok(Self {
             queue: context.queue()?,
-            inputs: [context.buffer(1)?, context.buffer(1)?],
-            outputs: [context.buffer(1)?, context.buffer(1)?],
+            inputs: [buffer(context)?, buffer(context)?],
+            outputs: [buffer(context)?, buffer(context)?],
         })
     }
 
-    /// `count` workers, each made by a thread of its own. On NVIDIA's OpenCL their buffers then lie
-    /// in different slabs.
+    /// `count` workers, each of which is made by another thread.
     fn made_apart(context: &Context, count: usize) -> devcopy::Result<Vec<Self>> {
-        let make = || thread::scope(|scope| scope.spawn(|| Self::new(context)).join());
+        let make = || thread::scope(|scope| scope.spawn(|| Self::new(context, PLAIN)).join());
         (0..count)
             .map(|_| make().expect("the thread does not panic"))
             .collect()
@@ -88,7 +94,16 @@ fn threads<'a>(
     })
 }
 
-pub fn run(context: &Context, report: &mut Report) -> Result {
+fn has_enough_cores() -> Result<bool> {
+    let cores = thread::available_parallelism()?.get();
+    if cores < THREADS {
+        println!("skipped {THREADS} threads: the host has {cores} cores");
+    }
+    Ok(cores >= THREADS)
+}
+
+/// Races launches over an empty range.
+pub fn own_share(context: &Context, report: &mut Report) -> Result {
     // The queues of a new context get their streams in the order in which they are made.
     let context = &Context::on(context.devices())?;
     let kernel = idle::<Four>(context)?;
@@ -102,9 +117,7 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
     }
     report.race("own share", bytes, Timing::Dispatch, LAUNCHES, &mut queues)?;
 
-    let cores = thread::available_parallelism()?.get();
-    if cores < THREADS {
-        println!("skipped {THREADS} threads: the host has {cores} cores");
+    if !has_enough_cores()? {
         return Ok(());
     }
     drop(queues);
@@ -121,23 +134,35 @@ pub fn run(context: &Context, report: &mut Report) -> Result {
         ];
         report.race("own share", bytes, Timing::Dispatch, LAUNCHES, &mut rivals)?;
     }
+    Ok(())
+}
 
-    let whole_launches = |worker: &mut Worker, times| {
+/// Races whole launches and blocking reads, from threads that each have a queue.
+pub fn queues(context: &Context, report: &mut Report) -> Result {
+    if !has_enough_cores()? {
+        return Ok(());
+    }
+    let kernel = idle::<Four>(context)?;
+    let workers = |count| Worker::made_apart(context, count);
+    let made_here = |buffer| -> devcopy::Result<_> {
+        (0..THREADS).map(|_| Worker::new(context, buffer)).collect()
+    };
+    let launches = |worker: &mut Worker, times| {
         worker.launch(&kernel, None, 1, times)?;
         worker.queue.finish()
     };
-    let made_together = (0..THREADS).map(|_| Worker::new(context));
-    let made_together = made_together.collect::<devcopy::Result<_>>()?;
     let mut rivals = [
-        threads("buffers of each thread", workers(THREADS)?, whole_launches),
-        threads("buffers of one thread", made_together, whole_launches),
+        threads("own allocations", made_here(OWN_ALLOCATION)?, launches),
+        threads("buffers of each thread", workers(THREADS)?, launches),
+        threads("buffers of one thread", made_here(PLAIN)?, launches),
     ];
-    report.race("eight queues", bytes, Timing::Dispatch, 200, &mut rivals)?;
+    let bytes = size_of::<Four>();
+    report.race("eight queues", bytes, Timing::Batch, 200, &mut rivals)?;
     drop(rivals);
 
     let mut rivals = [
         threads("one thread", workers(1)?, Worker::read),
         threads("eight threads", workers(THREADS)?, Worker::read),
     ];
-    report.race("blocking read", 4, Timing::Dispatch, 1000, &mut rivals)
+    report.race("blocking read", 4, Timing::Dispatch, 200, &mut rivals)
 }
