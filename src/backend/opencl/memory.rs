@@ -19,7 +19,7 @@ use opencl3::memory::{
 use opencl3::types::CL_BLOCKING;
 
 use super::api::{call, cl, cl_enqueue, cl_new, number, unless};
-use super::{OpenCl, device_id};
+use super::{OpenCl, device_id, mapping_host_memory};
 use crate::backend::{
     Granularity, Hint, Images, Memories, Memory, MemoryKind, Place, Queues, RawObject, RawQueue,
     Storage, host_pointer,
@@ -45,7 +45,7 @@ unsafe impl Memories for OpenCl {
             Storage::Object => self
                 .allocate_buffer(CL_MEM_READ_WRITE, bytes)
                 .map(|buffer| (null_mut(), buffer)),
-            Storage::Pinned => self.allocate_pinned(bytes),
+            Storage::Pinned => mapping_host_memory(&self.devices, || self.allocate_pinned(bytes)),
         };
         let Some((pointer, object)) = unless(OUT_OF_MEMORY, allocated)? else {
             return Ok(None);
@@ -205,14 +205,20 @@ impl OpenCl {
             Some(Granularity::Fine) => CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER,
             _ => CL_MEM_READ_WRITE,
         };
-        let mut pointer = null_mut();
-        let allocate = |api: &cl3::OpenCl| {
-            pointer = api.clSVMAlloc(self.context, flags, bytes, 0)?;
-            Some(CL_SUCCESS)
+        let allocate = || {
+            let mut pointer = null_mut();
+            let allocate = |api: &cl3::OpenCl| {
+                pointer = api.clSVMAlloc(self.context, flags, bytes, 0)?;
+                Some(CL_SUCCESS)
+            };
+            // SAFETY: the context is alive, and its devices have SVM of this granularity.
+            unsafe { call("clSVMAlloc", allocate) }.map(|()| pointer)
         };
-        // SAFETY: the context is alive, and its devices have SVM of this granularity.
-        unsafe { call("clSVMAlloc", allocate) }?;
-        Ok(pointer)
+        #[cfg(target_os = "linux")]
+        if self.has_quirk(|quirks| quirks.unmaps_svm_too_early) {
+            return super::nvidia::allocate_svm(bytes, allocate);
+        }
+        allocate()
     }
 
     /// # Safety
@@ -234,9 +240,8 @@ impl OpenCl {
         };
         #[cfg(target_os = "linux")]
         if self.has_quirk(|quirks| quirks.unmaps_svm_too_early) {
-            // If no thread can be started, the allocation is left until the process ends.
-            let _ = super::unmapping::keeping_mapped(address, free);
-            return;
+            // SAFETY: the caller gives the allocation up.
+            return unsafe { super::nvidia::free_svm(address, free) };
         }
         free();
     }

@@ -14,6 +14,8 @@ mod includes;
 mod kernel;
 mod memory;
 mod metadata;
+#[cfg(target_os = "linux")]
+mod nvidia;
 mod objects;
 mod options;
 mod parameters;
@@ -21,9 +23,9 @@ mod pocl;
 mod program;
 mod queue;
 mod reuse;
-mod turns;
 #[cfg(target_os = "linux")]
-mod unmapping;
+mod seccomp;
+mod turns;
 mod usm;
 mod variables;
 
@@ -71,7 +73,7 @@ impl OpenCl {
         let properties = [CL_CONTEXT_PLATFORM, devices[0].platform_id as isize, 0];
         // SAFETY: the driver listed these devices under this platform, and the count is that of
         // the array.
-        let context = unsafe {
+        let create = || unsafe {
             cl_new!(clCreateContext(
                 properties.as_ptr(),
                 ids.len() as u32,
@@ -79,8 +81,8 @@ impl OpenCl {
                 None,
                 null_mut()
             ))
-        }?;
-        Self::owning(context, devices)
+        };
+        Self::owning(mapping_host_memory(devices, create)?, devices)
     }
 
     /// Takes a further reference to a context that other code has created.
@@ -118,7 +120,7 @@ impl OpenCl {
         }
         #[cfg(target_os = "linux")]
         if this.has_svm && this.has_quirk(|quirks| quirks.unmaps_svm_too_early) {
-            unmapping::check_support()?;
+            nvidia::check_support()?;
         }
         this.service = this.create_queue(0, false)?;
         Ok(this)
@@ -135,6 +137,19 @@ impl OpenCl {
     }
 }
 
+/// Makes a `call` in which the driver of `devices` maps or unmaps host memory of its own.
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(unused_variables, reason = "only Linux has the fault")
+)]
+fn mapping_host_memory<R>(devices: &[&DeviceInfo], call: impl FnOnce() -> R) -> R {
+    #[cfg(target_os = "linux")]
+    if devices[0].quirks.unmaps_svm_too_early {
+        return nvidia::beside_no_svm_call(call);
+    }
+    call()
+}
+
 fn device_id(info: &DeviceInfo) -> cl_device_id {
     with_exposed_provenance_mut(info.id)
 }
@@ -149,6 +164,7 @@ impl Drop for OpenCl {
             unsafe { self.destroy_queue(self.service) };
         }
         // SAFETY: this gives up our reference.
-        let _ = unsafe { cl!(clReleaseContext(self.context)) };
+        let release = || unsafe { cl!(clReleaseContext(self.context)) };
+        let _ = mapping_host_memory(&self.devices, release);
     }
 }

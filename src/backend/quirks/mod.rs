@@ -24,8 +24,7 @@ pub(crate) struct Quirks {
     pub forbids_concurrent_writes: bool,
     /// A launch takes longer for each SVM allocation that its kernel can reach.
     pub charges_for_each_allocation: bool,
-    /// On Linux, freeing SVM unmaps its addresses and then maps over them, whoever has them by
-    /// then.
+    /// On Linux, freeing SVM gives up its addresses while the driver still has host pages there.
     pub unmaps_svm_too_early: bool,
     /// Two threads must not call the driver at the same time.
     pub is_single_threaded: bool,
