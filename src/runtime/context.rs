@@ -24,7 +24,7 @@ impl Context {
     /// # Errors
     ///
     /// [`Error::NoDevice`] or [`Error::UnknownDevice`] if there is no such device, and
-    /// [`Error::Driver`] if its driver cannot open it.
+    /// otherwise those of [`on`](Self::on).
     pub fn new() -> Result<Self> {
         Self::on(&[Device::preferred()?])
     }
@@ -35,7 +35,8 @@ impl Context {
     /// # Errors
     ///
     /// - [`Error::Invalid`] if `devices` is empty or names a device twice.
-    /// - [`Error::Unsupported`] if the platforms differ.
+    /// - [`Error::Unsupported`] if the platforms differ, or if the system rules out the workaround
+    ///   for a fault of the driver.
     /// - [`Error::Driver`] if the driver cannot open the devices.
     pub fn on(devices: &[Device]) -> Result<Self> {
         let first = devices

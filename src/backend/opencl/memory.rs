@@ -79,8 +79,10 @@ unsafe impl Memories for OpenCl {
             (Storage::Addressed(_), None) => unsafe { self.free_svm(pointer) },
             // SAFETY: the caller gives the buffer up.
             (Storage::Object, _) => unsafe { release(memory.object) },
-            // SAFETY: `allocate_pinned` returned this pair, and no command uses the memory.
-            (Storage::Pinned, _) => unsafe { self.free_pinned(pointer, memory.object) },
+            (Storage::Pinned, _) => mapping_host_memory(&self.devices, || {
+                // SAFETY: `allocate_pinned` returned this pair, and no command uses the memory.
+                unsafe { self.free_pinned(pointer, memory.object) }
+            }),
         }
     }
 

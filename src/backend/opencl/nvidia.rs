@@ -34,7 +34,7 @@ pub fn check_support() -> Result<()> {
     without_mmap_at(u64::MAX, || ()).map_err(|error| {
         Error::Unsupported(format!(
             "NVIDIA's OpenCL can destroy other threads' memory when it frees SVM, and the system \
-             refuses the seccomp filter that prevents this ({error}): allow seccomp, or use CUDA"
+             refuses the thread or the seccomp filter that prevents this: {error}"
         ))
     })
 }
@@ -68,7 +68,8 @@ pub fn allocate_svm(
 pub unsafe fn free_svm(address: usize, free: impl FnOnce() + Send) {
     let mut allocations = lock_allocations();
     let bytes = allocations.remove(&address).unwrap_or(0);
-    // The driver's `mmap` would have given the host pages back, so that is done here.
+    // The driver's `mmap` would have given the host pages back, so that is done here. The pages
+    // past `whole_pages` go when the driver reuses their addresses, or unmaps their block.
     let whole_pages = bytes - bytes % MAX_PAGE_BYTES;
     let start = with_exposed_provenance_mut(address);
     // SAFETY: this discards only the contents of pages that lie wholly within the allocation.

@@ -71,7 +71,8 @@ impl Slabs {
         let granules = request.bytes.div_ceil(GRANULE);
         // No slab is dropped under the lock of the list, as dropping one may call the driver.
         let mut slabs: Vec<_> = lock(&self.0).iter().filter_map(Weak::upgrade).collect();
-        let is_at_bound = (slabs.len() + 1) * slab_bytes > context.heap.max_bytes;
+        let max_slabs = context.heap.max_bytes / slab_bytes;
+        let is_at_bound = slabs.len() >= max_slabs;
         let may_use_others = is_at_bound || slabs.len() >= MAX_UNSHARED;
         let thread = THREAD.with(|&thread| thread);
         slabs.sort_by_key(|slab| slab.maker != thread);
@@ -93,6 +94,10 @@ impl Slabs {
         };
         let mut list = lock(&self.0);
         list.retain(|slab| slab.strong_count() > 0);
+        if list.len() >= max_slabs {
+            // Other threads have made slabs meanwhile. The lock is released before `slab` drops.
+            return Ok(None);
+        }
         list.push(Arc::downgrade(&slab));
         Ok(slab.take(granules))
     }
