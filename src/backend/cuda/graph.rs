@@ -106,7 +106,7 @@ impl Cuda {
         Ok(added)
     }
 
-    /// Adds the node at `position` of `nodes` to the graph, with its own `dependencies`.
+    /// Adds the node at `position` of `nodes` to the graph. `dependencies` lead to that node.
     ///
     /// # Safety
     ///
@@ -118,7 +118,7 @@ impl Cuda {
         position: usize,
         dependencies: &[Dependency],
     ) -> Result<()> {
-        let before = dependencies.iter().map(|own| graph.nodes[own.before]);
+        let before = dependencies.iter().map(|edge| graph.nodes[edge.before]);
         let before: SmallVec<[_; 8]> = before.collect();
         let node = &nodes[position];
         let is_early = matches!(dependencies, [only] if may_overlap(&nodes[only.before], node));
@@ -214,11 +214,11 @@ unsafe impl Graphs for Cuda {
             instance: null_mut(),
         };
         for position in 0..nodes.len() {
-            let own;
-            (own, dependencies) =
-                dependencies.split_at(dependencies.partition_point(|own| own.after == position));
+            let count = dependencies.partition_point(|edge| edge.after == position);
+            let incoming;
+            (incoming, dependencies) = dependencies.split_at(count);
             // SAFETY: the context is current, and the caller vouches for the node.
-            unsafe { self.append_node(&mut graph, nodes, position, own) }?;
+            unsafe { self.append_node(&mut graph, nodes, position, incoming) }?;
         }
         // SAFETY: the template is complete, and `instance` is valid for a write.
         unsafe { CU.cuGraphInstantiateWithFlags(&raw mut graph.instance, template, 0) }?;

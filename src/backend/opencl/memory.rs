@@ -209,12 +209,12 @@ impl OpenCl {
         };
         let allocate = || {
             let mut pointer = null_mut();
-            let allocate = |api: &cl3::OpenCl| {
+            let svm_alloc = |api: &cl3::OpenCl| {
                 pointer = api.clSVMAlloc(self.context, flags, bytes, 0)?;
                 Some(CL_SUCCESS)
             };
             // SAFETY: the context is alive, and its devices have SVM of this granularity.
-            unsafe { call("clSVMAlloc", allocate) }.map(|()| pointer)
+            unsafe { call("clSVMAlloc", svm_alloc) }.map(|()| pointer)
         };
         #[cfg(target_os = "linux")]
         if self.has_quirk(|quirks| quirks.unmaps_svm_too_early) {
@@ -230,15 +230,13 @@ impl OpenCl {
         // The count makes kernels drop their cached lists of SVM pointers.
         self.frees.fetch_add(1, Ordering::Release);
         // Raw pointers cannot be sent to another thread, but their addresses can.
-        let (context, address) = (
-            self.context.expose_provenance(),
-            pointer.expose_provenance(),
-        );
+        let context = self.context.expose_provenance();
+        let address = pointer.expose_provenance();
         let free = || {
             let [context, pointer] = [context, address].map(with_exposed_provenance_mut);
-            let free = |api: &cl3::OpenCl| api.clSVMFree(context, pointer).map(|_| CL_SUCCESS);
+            let svm_free = |api: &cl3::OpenCl| api.clSVMFree(context, pointer).map(|_| CL_SUCCESS);
             // SAFETY: the caller gives the allocation up.
-            let _ = unsafe { call("clSVMFree", free) };
+            let _ = unsafe { call("clSVMFree", svm_free) };
         };
         #[cfg(target_os = "linux")]
         if self.has_quirk(|quirks| quirks.unmaps_svm_too_early) {

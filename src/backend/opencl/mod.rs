@@ -137,7 +137,8 @@ impl OpenCl {
     }
 }
 
-/// Makes a `call` in which the driver of `devices` maps or unmaps host memory of its own.
+/// Makes a `call` in which the driver of `devices` maps or unmaps host memory of its own. On
+/// NVIDIA's driver, the call waits until no other thread allocates or frees SVM.
 #[cfg_attr(
     not(target_os = "linux"),
     expect(unused_variables, reason = "only Linux has the fault")
@@ -145,7 +146,7 @@ impl OpenCl {
 fn mapping_host_memory<R>(devices: &[&DeviceInfo], call: impl FnOnce() -> R) -> R {
     #[cfg(target_os = "linux")]
     if devices[0].quirks.unmaps_svm_too_early {
-        return nvidia::beside_no_svm_call(call);
+        return nvidia::excluding_svm_calls(call);
     }
     call()
 }

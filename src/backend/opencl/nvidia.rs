@@ -41,7 +41,7 @@ pub fn check_support() -> Result<()> {
 
 /// Runs `call`, in which the driver maps or unmaps host memory of its own, while no SVM is
 /// allocated or freed.
-pub fn beside_no_svm_call<R>(call: impl FnOnce() -> R) -> R {
+pub fn excluding_svm_calls<R>(call: impl FnOnce() -> R) -> R {
     let _shared = ALLOCATIONS.read();
     call()
 }

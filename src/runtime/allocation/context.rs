@@ -135,16 +135,16 @@ impl ContextInner {
         }
     }
 
-    /// Whether all threads together have allocated more since `moment` than the heap would keep. If
-    /// so, the bytes are counted from now on.
+    /// Whether the bytes that all threads have allocated since `moment` exceed the heap's bound. If
+    /// so, the count of bytes in `moment` restarts, so that the next call measures from now.
     #[inline]
-    pub fn restart_if_allocated_much(&self, moment: &mut Moment) -> bool {
+    pub fn has_allocated_past_bound(&self, moment: &mut Moment) -> bool {
         let allocated_bytes = self.allocated_bytes.load(Ordering::Relaxed);
-        let is_much = allocated_bytes - moment.allocated_bytes > self.heap.max_bytes as u64;
-        if is_much {
+        let is_past = allocated_bytes - moment.allocated_bytes > self.heap.max_bytes as u64;
+        if is_past {
             moment.allocated_bytes = allocated_bytes;
         }
-        is_much
+        is_past
     }
 
     /// Releases the dropped memory that the heap will not keep, and the dropped adopted queues, if

@@ -15,7 +15,8 @@ use crate::runtime::ordering::{AccessClock, Stream};
 /// reads `start`, `bytes` and `claims`, so those lie together.
 #[repr(C)]
 pub(crate) struct Allocation {
-    /// The clock for the fast path. All other code takes [`order`](Self::order).
+    /// The allocation's own clock, which the fast path stamps. A part of a slab never takes that
+    /// path, so all other code asks [`ordering_clock`](Self::ordering_clock).
     pub clock: AccessClock,
     pub memory: Memory,
     /// The address of the first byte in use. It lies past the start of `memory` in a part of a
@@ -149,7 +150,7 @@ impl Allocation {
 
     /// The clock that orders the allocation's uses, which is its slab's if it has one.
     #[inline]
-    pub fn order(&self) -> &AccessClock {
+    pub fn ordering_clock(&self) -> &AccessClock {
         match &self.origin {
             Origin::Slab(part) => &part.slab().clock,
             _ => &self.clock,
@@ -244,7 +245,7 @@ impl Allocation {
     /// The streams that a read or a write must wait for, each with the number of its conflicting
     /// command.
     fn running(&self, writes: bool) -> impl Iterator<Item = (Arc<Stream>, u64)> {
-        self.order()
+        self.ordering_clock()
             .conflicts(writes)
             .filter_map(|stamp| Some((self.context.streams.running(stamp)?, stamp.number)))
     }
@@ -312,7 +313,8 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         self.context.index.remove(self);
-        // A part of a slab leaves its uses to the slab, so its own clock is empty from here on.
+        // The origin is taken first. A part of a slab then reads its own clock, which is empty, and
+        // so does not wait for the slab's commands or send those that a run holds back.
         let origin = mem::replace(&mut self.origin, Origin::Driver);
         let running: Vec<_> = self.running(true).collect();
         self.context.heap.retire(self, origin, &running);

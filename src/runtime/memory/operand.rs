@@ -40,7 +40,7 @@ mod sealed {
     pub trait Source<T> {
         fn source(&self) -> Region<'_>;
 
-        /// What a recording must keep besides the region's allocation.
+        /// The program variables that the memory lies in, if any. A recording keeps them loaded.
         fn variables(&self) -> Option<&VariableMemory> {
             None
         }
@@ -49,7 +49,7 @@ mod sealed {
     pub trait Target<T> {
         fn target(&self) -> Region<'_>;
 
-        /// What a recording must keep besides the region's allocation.
+        /// The program variables that the memory lies in, if any. A recording keeps them loaded.
         fn variables(&self) -> Option<&VariableMemory> {
             None
         }
@@ -58,7 +58,7 @@ mod sealed {
     pub trait DeviceArray<T, H> {
         fn elements_mut(&mut self) -> Region<'_>;
 
-        /// What a recording must keep besides the region's allocation.
+        /// The program variables that the memory lies in, if any. A recording keeps them loaded.
         fn variables(&self) -> Option<&VariableMemory> {
             None
         }

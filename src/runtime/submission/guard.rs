@@ -223,7 +223,7 @@ impl<'s, 'q> Submission<'s, 'q> {
             }
             let clock = &mut self.schedule.clocks[ticket.position];
             let streams = &queue.context.streams;
-            stream.catch_up(clock, allocation.order(), used.writes, streams)?;
+            stream.catch_up(clock, allocation.ordering_clock(), used.writes, streams)?;
             self.stamper_for(ticket).stamp(allocation, used.writes);
             Ok(())
         })
@@ -315,13 +315,15 @@ impl Stamper<'_> {
     /// Like [`try_stamp_inline`](Self::try_stamp_inline), for a use that the guard has admitted.
     #[inline(always)]
     fn try_stamp_admitted(&mut self, allocation: &Allocation, writes: bool) -> bool {
-        let stamped = allocation.order().try_stamp_admitted(&self.clock, writes);
+        let stamped = allocation
+            .ordering_clock()
+            .try_stamp_admitted(&self.clock, writes);
         self.list(allocation, stamped == Some(true));
         stamped.is_some()
     }
 
     fn stamp(&mut self, allocation: &Allocation, writes: bool) {
-        let is_first_use = allocation.order().stamp(&self.clock, writes);
+        let is_first_use = allocation.ordering_clock().stamp(&self.clock, writes);
         self.list(allocation, is_first_use);
     }
 

@@ -17,7 +17,8 @@ pub(super) struct Schedule {
     turn: usize,
     /// The allocations of the command that is being submitted.
     pub addresses: AddressList,
-    /// The first stream's holder, which is the batch of the run that has last used the queue.
+    /// The batch of the run that has last used the queue. The first stream has the same batch as
+    /// its holder, and this copy lets a command check for one without the stream's lock.
     pub holder: Option<Arc<Batch>>,
     /// The number of the last command that has been held back.
     pub last_held: u64,
@@ -51,7 +52,12 @@ impl Schedule {
             .iter()
             .flat_map(|used| used.with_reached())
             .filter(|used| used.region.allocation.belongs_to(&queue.context))
-            .flat_map(|used| used.region.allocation.order().conflicts(used.writes));
+            .flat_map(|used| {
+                used.region
+                    .allocation
+                    .ordering_clock()
+                    .conflicts(used.writes)
+            });
         for stamp in conflicts {
             let ends_with_stamp = |stream: &Arc<Stream>| {
                 stream.index == stamp.stream && stream.submitted() == stamp.number

@@ -100,7 +100,7 @@ impl Batch {
             // view was stamped early, so the uses are complete.
             unsafe { run.sequence.push(context, work, uses) };
         }
-        run.sequence.len() >= MAX_STEPS || context.restart_if_allocated_much(&mut run.began)
+        run.sequence.len() >= MAX_STEPS || context.has_allocated_past_bound(&mut run.began)
     }
 
     /// Lends `fill` a stash that suits `request`, and that no other command of this run uses.
