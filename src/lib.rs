@@ -57,11 +57,12 @@ pub use pack::{
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use runtime::{
     AnyKernel, Binary, Buffer, Compiler, Context, Device, DeviceArray, Download, Event,
-    ExternalBuffer, FieldPath, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
-    GlobalOneMut, GlobalOut, GlobalShared, Kernel, KernelAttributes, LaunchConfig, Local, Location,
-    Map, MapMut, MapOut, NativeMemory, Options, Program, Queue, QueueBuilder, Queued, Range,
-    Recording, Resident, Scope, Source, Step, Table, Target, Transport, UnsafeKernel,
-    UnsafeResident, Usm, Variable, View, access, image, locate, usm,
+    ExternalBuffer, FieldPath, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalNd,
+    GlobalNdMut, GlobalOne, GlobalOneMut, GlobalOut, GlobalShared, Kernel, KernelAttributes,
+    KernelCache, LaunchConfig, Local, Location, Map, MapMut, MapOut, NativeMemory, NdBuffer,
+    NdView, Options, Order, Program, Queue, QueueBuilder, Queued, Range, Recording, Resident,
+    Scope, Source, Step, Table, Target, Transport, UnsafeKernel, UnsafeResident, Usm, Variable,
+    View, access, image, locate, usm,
 };
 
 /// The items that derived code uses. They are not part of the API.
@@ -94,6 +95,8 @@ mod manual {
     mod drivers {}
     #[doc = include_str!("../docs/existing-kernels.md")]
     mod existing_kernels {}
+    #[doc = include_str!("../docs/frameworks.md")]
+    mod frameworks {}
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
     #[doc = include_str!("../docs/headers.md")]
@@ -108,6 +111,8 @@ mod manual {
     mod memory {}
     #[doc = include_str!("../docs/migrating.md")]
     mod migrating {}
+    #[doc = include_str!("../docs/nd-views.md")]
+    mod nd_views {}
     #[doc = include_str!("../docs/programs.md")]
     mod programs {}
     #[doc = include_str!("../README.md")]

@@ -26,6 +26,7 @@ const LAYERS: &[&str] = &[
     "runtime::queue",
     "runtime::program",
     "runtime::kernel",
+    "runtime::nd",
     "runtime::replay",
     "runtime::image",
     "runtime::interop",

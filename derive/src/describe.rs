@@ -22,6 +22,13 @@ pub fn layout(model: &Model<'_>) -> TokenStream {
     if !members.is_empty() {
         layout.extend(quote!(.with_c_members(&[#(#members),*])));
     }
+    if model.code.is_some() || !model.uses.is_empty() {
+        let text = model.code.as_ref().map_or(quote!(""), |code| quote!(#code));
+        let bound = quote!(#krate::DeviceCopy);
+        let uses = model.uses.iter();
+        let uses = uses.map(|ty| quote_spanned!(ty.span()=> || <#ty as #bound>::LAYOUT));
+        layout.extend(quote!(.with_code(#text, &[#(#uses),*])));
+    }
     layout
 }
 

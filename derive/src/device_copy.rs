@@ -52,6 +52,9 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
         return generics;
     }
     let krate = &model.krate;
+    for used in model.uses.iter().filter(|used| model.needs_bound(used)) {
+        predicates.push(parse_quote!(#used: #krate::DeviceCopy));
+    }
     if model.opaque.is_some() {
         if !model.input.generics.params.is_empty() {
             predicates.push(parse_quote!(Self: #krate::__private::OpaqueType));

@@ -27,6 +27,10 @@ use crate::model::Model;
 /// - `#[device_copy(opaque)]`, on the type or a field: all its bytes are sent, and only its size
 ///   and alignment are compared with C. It must be `bytemuck::Pod`. On a view or a pointer, this
 ///   applies to the element.
+/// - `#[device_copy(code = "..")]`, on the type: C functions that belong to the type, which
+///   hand-written functor kernels may call. Any constant `&str` will do, such as `include_str!`.
+/// - `#[device_copy(uses(A, B))]`, on the type: lets its code, or its kernel, call the code of
+///   types that it does not hold.
 /// - `#[device_copy(bound(T: DeviceCopy))]`, on the type: replaces the inferred bounds. Generic
 ///   types that point to each other need it.
 /// - `#[device_copy(crate = path)]`, on the type: the path of `devcopy`, if it has been renamed.

@@ -25,6 +25,10 @@ pub struct Model<'a> {
     pub opaque: Option<Path>,
     /// Bounds that the user gave in place of the inferred ones.
     pub bounds: Option<Punctuated<WherePredicate, Token![,]>>,
+    /// The type's device code, which is a constant `&str`.
+    pub code: Option<Expr>,
+    /// The types that the device code may name although the type does not hold them.
+    pub uses: Vec<Type>,
     pub reprs: Vec<Meta>,
     /// A struct or union is modelled as a single variant without a name.
     pub variants: Vec<Variant<'a>>,
@@ -65,6 +69,8 @@ impl<'a> Model<'a> {
             c_name: None,
             opaque: None,
             bounds: None,
+            code: None,
+            uses: Vec::new(),
             reprs: Vec::new(),
             variants: Vec::new(),
         };
@@ -111,10 +117,19 @@ impl<'a> Model<'a> {
             let bounds;
             parenthesized!(bounds in option.input);
             self.bounds = Some(Punctuated::parse_terminated(&bounds)?);
+        } else if option.path.is_ident("code") {
+            if self.code.replace(option.value()?.parse()?).is_some() {
+                return Err(option.error("a type has one `code`: join the texts with `concat!`"));
+            }
+        } else if option.path.is_ident("uses") {
+            let types;
+            parenthesized!(types in option.input);
+            let types = Punctuated::<Type, Token![,]>::parse_terminated(&types)?;
+            self.uses.extend(types);
         } else {
             return Err(option.error(
-                "unknown option: expected `c_name = \"..\"`, `opaque`, `bound(..)` or \
-                 `crate = path`",
+                "unknown option: expected `c_name = \"..\"`, `opaque`, `code = \"..\"`, \
+                 `uses(..)`, `bound(..)` or `crate = path`",
             ));
         }
         Ok(())
@@ -221,6 +236,16 @@ impl<'a> Model<'a> {
     pub fn is_recursive(&self, field: &Field<'_>) -> bool {
         let is_self = |ident: &Ident| ident == "Self" || *ident == self.input.ident;
         mentions(field.ty.to_token_stream(), &is_self)
+    }
+
+    /// Whether `ty` depends on a type parameter, and a bound on it would be no cycle.
+    pub fn needs_bound(&self, ty: &Type) -> bool {
+        let is_param = |ident: &Ident| {
+            let mut params = self.input.generics.type_params();
+            params.any(|param| param.ident == *ident)
+        };
+        let is_self = |ident: &Ident| ident == "Self" || *ident == self.input.ident;
+        mentions(ty.to_token_stream(), &is_param) && !mentions(ty.to_token_stream(), &is_self)
     }
 
     /// An item that makes rustc evaluate an associated constant, and so run its assertions, even if

@@ -2,14 +2,36 @@
 
 mod framework;
 
-use devcopy::{Context, DeviceCopy, Global, GlobalMut, Result, Unpack};
-use framework::{Executor, Field, Functor, Strided};
+use devcopy::Order::ColumnMajor;
+use devcopy::{Context, DeviceCopy, GlobalNd, GlobalNdMut, Result, Unpack};
+use framework::{Body, Executor};
 
 #[derive(DeviceCopy)]
+#[device_copy(code = "
+DEVCOPY_FN void Self::run(DEVCOPY_ARG const Self *self, ulong index) {
+    ulong at[RANK];
+    for (int axis = 0; axis < RANK; axis++) {
+        ulong extent = self->to.extents[axis];
+        if (extent == 0 || extent != self->from.extents[axis]) return;
+        at[axis] = index % extent;
+        index /= extent;
+    }
+    if (index > 0) return;
+    T value = DEVCOPY_AT(self->from, at), flow = 0;
+    for (int axis = 0; axis < RANK; axis++) {
+        ulong here = at[axis];
+        for (int side = -1; side <= 1; side += 2) {
+            at[axis] = here + side;
+            if (at[axis] < self->from.extents[axis]) flow += DEVCOPY_AT(self->from, at) - value;
+        }
+        at[axis] = here;
+    }
+    DEVCOPY_AT(self->to, at) = value + self->rate * flow;
+}")]
 #[repr(C)]
 struct Diffuse<'a, T, const RANK: usize> {
-    from: Strided<Global<'a, T>, RANK>,
-    to: Strided<GlobalMut<'a, T>, RANK>,
+    from: GlobalNd<'a, T, RANK>,
+    to: GlobalNdMut<'a, T, RANK>,
     rate: T,
     #[device_ignore]
     label: String,
@@ -17,47 +39,10 @@ struct Diffuse<'a, T, const RANK: usize> {
 
 // SAFETY: each index writes only its own element of `to`. It reads `from` at the same coordinates
 // and their neighbours, after checking them against that view's extents.
-unsafe impl<T: DeviceCopy, const RANK: usize> Functor for Diffuse<'_, T, RANK> {
-    const BODY: &'static str = "
-    if (index >= f->to.data.len) return;
-    ulong at[RANK], here = 0;
-    for (int axis = 0; axis < RANK; axis++) {
-        at[axis] = index / f->to.axes[axis].stride % f->to.axes[axis].extent;
-        if (at[axis] >= f->from.axes[axis].extent) return;
-        here += at[axis] * f->from.axes[axis].stride;
-    }
-    T value = f->from.data.ptr[here], flow = 0;
-    for (int axis = 0; axis < RANK; axis++) {
-        Axis along = f->from.axes[axis];
-        if (at[axis] > 0) flow += f->from.data.ptr[here - along.stride] - value;
-        if (at[axis] + 1 < along.extent) flow += f->from.data.ptr[here + along.stride] - value;
-    }
-    f->to.data.ptr[index] = value + f->rate * flow;";
-}
+unsafe impl<T: DeviceCopy, const RANK: usize> Body for Diffuse<'_, T, RANK> {}
 
 const RATE: f32 = 0.125;
 const STEPS: usize = 10;
-
-struct Solver<'e, T, const RANK: usize> {
-    executor: &'e mut Executor,
-    now: Field<T, RANK>,
-    next: Field<T, RANK>,
-}
-
-impl<T: DeviceCopy + From<f32>, const RANK: usize> Solver<'_, T, RANK> {
-    fn step(&mut self) -> Result<()> {
-        let functor = Diffuse {
-            from: self.now.view(),
-            to: self.next.view_mut(),
-            rate: T::from(RATE),
-            label: "diffuse".into(),
-        };
-        let cells = self.now.buffer().len();
-        self.executor.parallel_for(cells, functor)?;
-        std::mem::swap(&mut self.now, &mut self.next);
-        Ok(())
-    }
-}
 
 /// One step in plain Rust, as a flow across each pair of neighbours.
 fn reference_step(shape: &[usize], now: &[f64]) -> Vec<f64> {
@@ -76,8 +61,7 @@ fn reference_step(shape: &[usize], now: &[f64]) -> Vec<f64> {
 
 /// Diffuses a made-up field of `shape`, and checks each cell against plain Rust.
 fn solve<T, const RANK: usize>(
-    context: &Context,
-    executor: &mut Executor,
+    executor: &Executor,
     shape: [usize; RANK],
     tolerance: f64,
 ) -> Result<()>
@@ -88,19 +72,22 @@ where
         .map(|cell: usize| (cell * 37 % 101) as f32 / 101.0)
         .collect();
     let values: Vec<T> = start.iter().map(|&value| T::from(value)).collect();
-    let now = Field::new(context, shape, &values)?;
-    let next = Field::new(context, shape, &values)?;
-    let mut solver = Solver {
-        executor,
-        now,
-        next,
-    };
+    let context = executor.queue.context();
+    let mut now = context.buffer_from(&values)?.shaped(shape, ColumnMajor)?;
+    let mut next = context.buffer_from(&values)?.shaped(shape, ColumnMajor)?;
     let mut expected: Vec<f64> = start.into_iter().map(f64::from).collect();
     for _ in 0..STEPS {
-        solver.step()?;
+        let diffuse = Diffuse {
+            from: now.view(),
+            to: next.view_mut(),
+            rate: T::from(RATE),
+            label: "diffuse".into(),
+        };
+        executor.parallel_for(values.len(), diffuse)?;
+        std::mem::swap(&mut now, &mut next);
         expected = reference_step(&shape, &expected);
     }
-    let solved = solver.now.buffer().to_vec()?;
+    let solved = now.buffer().to_vec()?;
     for (got, expected) in solved.into_iter().zip(expected) {
         let error = (got.into() - expected).abs();
         assert!(error < tolerance, "a cell is off by {error:e}");
@@ -112,12 +99,12 @@ where
 
 fn main() -> Result<()> {
     let context = Context::new()?;
-    let mut executor = Executor::new(&context)?;
-    solve::<f32, 2>(&context, &mut executor, [31, 17], 1e-5)?;
-    solve::<f32, 2>(&context, &mut executor, [5, 40], 1e-5)?;
-    solve::<f64, 2>(&context, &mut executor, [31, 17], 1e-13)?;
-    solve::<f64, 3>(&context, &mut executor, [9, 8, 7], 1e-13)?;
-    let compiled = executor.compiled();
+    let executor = Executor::new(&context)?;
+    solve::<f32, 2>(&executor, [31, 17], 1e-5)?;
+    solve::<f32, 2>(&executor, [5, 40], 1e-5)?;
+    solve::<f64, 2>(&executor, [31, 17], 1e-13)?;
+    solve::<f64, 3>(&executor, [9, 8, 7], 1e-13)?;
+    let compiled = executor.kernels.len();
     assert_eq!(compiled, 3, "one kernel for each functor type");
     println!("{}: {compiled} kernels compiled", context.device());
     Ok(())

@@ -3,11 +3,11 @@
 //! The results are estimates. Every function accepts any text, including text that is not C.
 
 use alloc::collections::BTreeMap;
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::declare::names::is_identifier_char;
+use crate::declare::tokens::skip_comment_or_literal;
 
 /// How many uses of a function's name an [`Outline`] keeps. This bounds its running time.
 const MAX_CANDIDATES: usize = 16;
@@ -38,40 +38,6 @@ pub(super) fn plain_code(source: &str) -> String {
         }
     }
     strip_comments_and_literals(&joined)
-}
-
-/// If `text` starts with a comment or a literal, returns the text after it.
-///
-/// `before` is the code that precedes `text`, and may end in the prefix of a raw string.
-fn skip_comment_or_literal<'a>(before: &str, text: &'a str) -> Option<&'a str> {
-    let after = |text: &'a str, end: &str| text.split_once(end).map_or("", |(_, rest)| rest);
-    let last_word = before.rsplit(|letter| !is_identifier_char(letter)).next()?;
-    let is_raw = ["R", "LR", "uR", "UR", "u8R"].contains(&last_word);
-    // An apostrophe inside a number separates digits, as in `1'000`.
-    let is_in_number = last_word.starts_with(|first: char| first.is_ascii_digit());
-    match text.as_bytes() {
-        [b'/', b'/', ..] => Some(&text[text.find('\n').unwrap_or(text.len())..]),
-        [b'/', b'*', ..] => Some(after(&text[2..], "*/")),
-        [b'"', ..] if is_raw => {
-            let (delimiter, contents) = text[1..].split_once('(')?;
-            Some(after(contents, &format!("){delimiter}\"")))
-        }
-        [quote @ (b'"' | b'\''), ..] if !is_in_number => skip_quoted(&text[1..], *quote),
-        _ => None,
-    }
-}
-
-/// Returns the text after the first `quote` that is not escaped. A literal without one, as in
-/// `#error don't`, ends before the line feed.
-fn skip_quoted(contents: &str, quote: u8) -> Option<&str> {
-    let mut is_escaped = false;
-    for (position, byte) in contents.bytes().enumerate() {
-        if !is_escaped && (byte == quote || byte == b'\n') {
-            return Some(&contents[position + usize::from(byte == quote)..]);
-        }
-        is_escaped = !is_escaped && byte == b'\\';
-    }
-    None
 }
 
 /// The places in a source where a function may be declared: each `name(` that follows white space.

@@ -6,14 +6,14 @@
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
-use core::fmt::{self, Formatter};
+use core::fmt::{self, Write};
 
 use super::{Declarations, names};
 use crate::layout::{Argument, Kind, Layout, Param};
 
 /// Writes the typedefs and macros for `functor`, whose types are in `declarations`.
 pub(super) fn write(
-    f: &mut Formatter<'_>,
+    f: &mut impl Write,
     declarations: &Declarations,
     functor: &'static Layout,
 ) -> fmt::Result {
@@ -35,7 +35,7 @@ pub(super) fn write(
 ///
 /// A name is skipped if a type, a constant or one of the functor's `params` already has it.
 fn write_bare_names(
-    f: &mut Formatter<'_>,
+    f: &mut impl Write,
     declarations: &Declarations,
     params: &[Param],
 ) -> fmt::Result {
@@ -61,20 +61,16 @@ fn write_bare_names(
 
 /// Declares a const parameter as a macro, or a type parameter as a typedef.
 fn write_generic_parameter(
-    f: &mut Formatter<'_>,
+    f: &mut impl Write,
     declarations: &Declarations,
     param: &Param,
 ) -> fmt::Result {
     let name = names::identifier(param.name);
     let type_id = match param.argument {
         Argument::Type(identity) => identity.id(),
-        Argument::Const(value) => {
-            let suffix = if value > i64::MAX.into() { "u" } else { "" };
-            return writeln!(f, "#define {name} ({value}{suffix})");
-        }
+        Argument::Const(value) => return writeln!(f, "#define {name} {}", names::constant(value)),
     };
-    let mut known = declarations.types.iter().chain(Layout::SCALARS);
-    let Some(layout) = known.find(|layout| layout.identity.id() == type_id) else {
+    let Some(layout) = declarations.find(type_id) else {
         // The functor does not send this type, so C has no declaration of it.
         return Ok(());
     };

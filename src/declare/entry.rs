@@ -4,6 +4,7 @@
 //! `DEVCOPY_KERNEL(name)` expands to the head of the kernel, and `DEVCOPY_FUNCTOR(f)` binds `f` to
 //! the functor.
 
+use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -11,7 +12,7 @@ use core::fmt::{self, Formatter};
 
 use super::quiet::without_warnings;
 use super::signature::group_attribute;
-use super::{Declarations, Dialect, aliases};
+use super::{Declarations, Dialect, aliases, code};
 use crate::layout::Layout;
 
 /// The suffix that `DEVCOPY_KERNEL` appends to a kernel's name. A load looks for the name with this
@@ -60,6 +61,7 @@ const WAIT_MACRO: &str = "\
 /// 2. One 64-bit extent for each dimension of the range.
 /// 3. One buffer for each of `rebuilt`.
 /// 4. On OpenCL, the group memory, if the functor holds any.
+#[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub dialect: Dialect,
     pub functor: &'static Layout,
@@ -96,12 +98,33 @@ impl fmt::Display for Definitions<'_> {
 }
 
 impl Entry<'_> {
+    /// Puts the device code that `source` calls in front of it.
+    ///
+    /// If there is such code, the aliases move from the entry to the place between the code and the
+    /// source, because their macros must not reach the code of other types.
+    pub fn link<'s>(&mut self, source: &'s str) -> Cow<'s, str> {
+        let declarations = self.declarations();
+        let Some(linked) = code::link(&declarations, self.functor, source) else {
+            return source.into();
+        };
+        self.aliases = false;
+        let mut names = String::new();
+        aliases::write(&mut names, &declarations, self.functor).expect("a string takes any text");
+        let names = without_warnings(self.dialect, &names);
+        let code::Linked { code, source } = linked;
+        format!("{code}{names}#line 1 \"source\"\n{source}").into()
+    }
+
+    fn declarations(&self) -> Declarations {
+        Declarations::new(self.dialect, &code::roots(self.functor))
+    }
+
     fn write_definitions(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self.dialect {
             Dialect::OpenCl => include_str!("prelude.cl"),
             Dialect::Cuda => include_str!("prelude.cu"),
         })?;
-        let declarations = Declarations::new(self.dialect, &[self.functor]);
+        let declarations = self.declarations();
         let functor = declarations.declarator(self.functor, "devcopy_functor");
         writeln!(f, "{declarations}\ntypedef {functor};")?;
         if !self.rebuilt.is_empty() {

@@ -1,12 +1,13 @@
 //! Turns the descriptions of Rust types into C text.
 //!
-//! Everything here is a pure function. Nothing runs a compiler or reads C that others wrote, which
+//! Everything here is a pure function. Nothing runs a compiler or judges C that others wrote, which
 //! is the job of [`check`](crate::check).
 //!
 //! | Module | Writes |
 //! |---|---|
 //! | [`types`] | The declarations of a set of types, with assertions on their layout. |
 //! | [`entry`], [`aliases`] | The text that goes before the source of a functor kernel. |
+//! | [`code`], [`tokens`] | The device code of types, with C names in place of the Rust names. |
 //! | [`signature`] | The parameters and the prototype of an existing kernel. |
 //! | [`image`] | The types of images, in OpenCL C and in Rust. |
 //! | [`header`], [`manifest`] | Files that are exported for builds ahead of time. |
@@ -16,6 +17,7 @@
 //! | [`table`], [`columns`], [`mod@rust_name`] | Tables of layouts, for people to read. |
 
 mod aliases;
+mod code;
 mod columns;
 mod dialect;
 pub(crate) mod entry;
@@ -30,6 +32,7 @@ pub(crate) mod reserved;
 mod rust_name;
 pub(crate) mod signature;
 mod table;
+pub(crate) mod tokens;
 mod types;
 
 use alloc::string::{String, ToString};

@@ -61,6 +61,12 @@ pub(crate) fn instantiation(layout: &Layout, name: &Name) -> String {
     identifier(&words.join("_"))
 }
 
+/// The C expression for the argument of a const parameter.
+pub(crate) fn constant(value: i128) -> String {
+    let suffix = if value > i64::MAX.into() { "u" } else { "" };
+    format!("({value}{suffix})")
+}
+
 /// The words of a type's path, without modules or lifetimes.
 fn path_words(path: &str) -> impl Iterator<Item = &str> {
     path.split(|letter: char| !letter.is_alphanumeric() && !"_:'".contains(letter))

@@ -1,6 +1,7 @@
 //! The `const` tree that describes a type.
 
 use super::c_name::CNames;
+use super::code::Code;
 use super::summary::{Holds, Summary};
 use super::{Identity, Name, Scalar, Variant};
 
@@ -12,6 +13,7 @@ pub struct Layout {
     pub(crate) kind: Kind,
     pub(crate) identity: Identity,
     pub(crate) c_names: CNames,
+    pub(crate) code: Option<Code>,
     /// Whether the type is plain data: it has no padding, ignored bytes or views, so a `memcpy`
     /// writes its device form.
     pub(crate) plain: bool,
@@ -144,6 +146,7 @@ impl Layout {
             kind,
             identity,
             c_names: CNames::NONE,
+            code: None,
             plain,
             dense,
             holds,
@@ -158,6 +161,7 @@ impl Layout {
         Self {
             kind: Kind::Ignored,
             c_names: CNames::NONE,
+            code: None,
             plain,
             holds,
             padding_type: Some(self),

@@ -5,6 +5,7 @@
 
 mod builtin;
 pub(crate) mod c_name;
+mod code;
 mod description;
 mod device_copy;
 pub(crate) mod fp8;

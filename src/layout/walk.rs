@@ -8,17 +8,22 @@ use super::{Field, Kind, Layout, Role, Scalar, Variant};
 impl Layout {
     /// The type inside any `repr(transparent)` wrappers, which is the type that C sees.
     pub(crate) fn peeled(&'static self) -> &'static Self {
-        match self.kind {
-            Kind::Struct {
-                fields,
-                role: Role::Transparent,
-                ..
-            } => fields
-                .iter()
-                .find(|field| field.layout.size > 0)
-                .map_or(self, |field| field.layout.peeled()),
-            _ => self,
-        }
+        let sized = self.wrapped().filter(|inner| inner.size > 0);
+        sized.map_or(self, Self::peeled)
+    }
+
+    /// The field of a `repr(transparent)` wrapper. If no field has a size, that is the first.
+    pub(crate) fn wrapped(&self) -> Option<&'static Self> {
+        let Kind::Struct {
+            fields,
+            role: Role::Transparent,
+            ..
+        } = self.kind
+        else {
+            return None;
+        };
+        let sized = fields.iter().find(|field| field.layout.size > 0);
+        sized.or(fields.first()).map(|field| field.layout)
     }
 
     /// The tag type, if this type is an enum that consists only of its tag.

@@ -11,7 +11,7 @@
 //! | `submission` | Packing, staging and graphs, and the guard that submits every command. |
 //! | `context`, `memory`, `queue` | The public types over those three layers. |
 //! | `program` | Builds a source, checks it against a functor's layout, and loads the kernel. |
-//! | `kernel`, `replay`, `image`, `interop` | The remaining public types. |
+//! | `kernel`, `nd`, `replay`, `image`, `interop` | The remaining public types. |
 //!
 //! A *functor* is the Rust value that a launch sends to its kernel. To *pack* a functor is to write
 //! the bytes that the device will see. A *view* is a functor's borrow of device memory.
@@ -26,6 +26,7 @@ pub mod image;
 mod interop;
 mod kernel;
 mod memory;
+mod nd;
 mod ordering;
 mod program;
 mod queue;
@@ -39,12 +40,13 @@ pub(crate) use allocation::{Allocation, Request};
 pub use context::Context;
 pub use device::Device;
 pub use interop::NativeMemory;
-pub use kernel::{AnyKernel, Kernel, KernelAttributes, UnsafeKernel};
+pub use kernel::{AnyKernel, Kernel, KernelAttributes, KernelCache, UnsafeKernel};
 pub use memory::{
     Buffer, DeviceArray, ExternalBuffer, Global, GlobalArray, GlobalArrayMut, GlobalMut, GlobalOne,
     GlobalOneMut, GlobalOut, GlobalShared, Local, Location, Map, MapMut, MapOut, Source, Table,
     Target, Usm, Variable, View, access, locate, usm,
 };
+pub use nd::{GlobalNd, GlobalNdMut, NdBuffer, NdView, Order};
 #[cfg(feature = "cuda")]
 pub(crate) use program::Inputs;
 #[cfg(feature = "trace")]

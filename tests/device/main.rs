@@ -15,6 +15,7 @@ mod headers;
 mod kernels;
 mod launches;
 mod memory;
+mod nd;
 mod ordering;
 mod replay;
 #[cfg(feature = "trace")]

@@ -2,11 +2,13 @@
 //!
 //! [`order`] sorts the types, and this module names them. [`define`] writes the definition of each
 //! type, with help from [`body`] and [`enums`]. [`declarator`] spells a type where it is used.
+//! [`indexing`] adds the macros for N-dimensional views.
 
 mod body;
 mod declarator;
 mod define;
 mod enums;
+mod indexing;
 mod order;
 
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -67,6 +69,12 @@ impl Declarations {
         types.filter(|layout| layout.name().is_some())
     }
 
+    /// The type with this identity, if it is declared or needs no declaration.
+    pub fn find(&self, id: TypeKey) -> Option<&'static Layout> {
+        let mut known = self.types.iter().chain(Layout::SCALARS).copied();
+        known.find(|layout| layout.identity.id() == id)
+    }
+
     /// The C name of one of the [`named_types`](Self::named_types).
     pub fn name(&self, layout: &Layout) -> &str {
         &self.names[&layout.identity.id()]
@@ -78,6 +86,7 @@ impl fmt::Display for Declarations {
         let mut text = String::from(include_str!("../assertions.h"));
         for layout in self.named_types() {
             text += &guarded(self.name(layout), &self.definition(layout));
+            text += &self.indexing(layout);
             if let Some(constants) = self.constants.get(&layout.identity.id()) {
                 text += &guarded(&constants[0].name, &enums::declare_constants(constants));
             }

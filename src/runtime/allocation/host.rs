@@ -191,7 +191,7 @@ pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     match values.try_reserve_exact(len) {
         Ok(()) => Ok(values),
         Err(_) => Err(Error::OutOfHostMemory {
-            bytes: len * size_of::<T>(),
+            bytes: len.saturating_mul(size_of::<T>()),
         }),
     }
 }

@@ -25,5 +25,5 @@ pub(crate) use context::{Collector, ContextInner, Moment};
 pub(crate) use host::{unpack_all, with_capacity};
 pub(crate) use index::find_anywhere;
 pub(crate) use record::{Allocation, TableTarget};
-pub(crate) use region::{Region, Use};
+pub(crate) use region::{Region, Use, within};
 pub(crate) use request::{MAX_ALIGN, Request};

@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 use std::collections::BTreeMap;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::ptr;
 
 use super::Allocation;
@@ -111,21 +111,9 @@ impl<'a> Region<'a> {
 
     /// The elements in `range`, or [`Error::OutOfBounds`].
     pub(crate) fn range<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let len = self.len::<T>();
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => len,
-        };
-        if start > end || end > len {
-            return Err(Error::OutOfBounds { start, end, len });
-        }
-        Ok(self.part(start * size_of::<T>(), (end - start) * size_of::<T>()))
+        let elements = within(range, self.len::<T>())?;
+        let size = size_of::<T>();
+        Ok(self.part(elements.start * size, elements.len() * size))
     }
 
     /// Whether a kernel will see the region start at a multiple of `align`.
@@ -201,5 +189,28 @@ impl<'a> Region<'a> {
             }
             _ => None,
         }
+    }
+}
+
+/// The indices in `range`, or [`Error::OutOfBounds`] unless they are all below `len`.
+#[inline]
+pub(crate) fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => Some(start),
+        Bound::Excluded(before) => before.checked_add(1),
+        Bound::Unbounded => Some(0),
+    };
+    let end = match range.end_bound() {
+        Bound::Included(last) => last.checked_add(1),
+        Bound::Excluded(&end) => Some(end),
+        Bound::Unbounded => Some(len),
+    };
+    match (start, end) {
+        (Some(start), Some(end)) if start <= end && end <= len => Ok(start..end),
+        _ => Err(Error::OutOfBounds {
+            start: start.unwrap_or(usize::MAX),
+            end: end.unwrap_or(usize::MAX),
+            len,
+        }),
     }
 }

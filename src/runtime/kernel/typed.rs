@@ -115,7 +115,8 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
     }
 }
 
-/// A [`Kernel`] of any functor type, for a framework's cache.
+/// A [`Kernel`] of any functor type, for a framework that needs another cache than
+/// [`KernelCache`](crate::KernelCache).
 ///
 /// `Box<dyn Any>` cannot hold a kernel whose functor borrows. `AnyKernel` can, because it
 /// ignores lifetimes.

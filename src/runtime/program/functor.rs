@@ -1,11 +1,13 @@
 //! Loads a functor kernel: chooses how the functor travels, and builds the source for that choice.
 
-use super::Options;
+use std::sync::Arc;
+
 use super::doubles::check_doubles;
 use super::function::Binding;
 use super::options::check_identifier;
-use super::unit::{Request, Unit};
-use crate::backend::{Class, Hazards, Purpose};
+use super::unit::{Request, Unit, refuse_nul};
+use super::{Options, table};
+use crate::backend::{Class, Compile, Hazards, Purpose};
 use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX};
 use crate::error::{Error, Limit, Result};
@@ -28,6 +30,14 @@ const MIN_COSTLY_COPY: usize = 64;
 /// The size of a pointer or an extent among a kernel's parameters.
 const WORD: usize = 8;
 
+/// One build of a functor kernel.
+#[derive(Clone)]
+pub(super) struct FunctorCode {
+    module: Arc<Module>,
+    /// See [`Function::waits`].
+    waits: bool,
+}
+
 /// Builds `source` with the declarations of `functor` in front of it, and loads its kernel `name`.
 pub(crate) fn load_functor(
     context: &Context,
@@ -40,7 +50,7 @@ pub(crate) fn load_functor(
     check_functor(context, functor)?;
     let rebuilt = rebuilt_pointers(context, functor)?;
     let shape = shape(context, functor, &rebuilt, options)?;
-    let entry = Entry {
+    let mut entry = Entry {
         dialect: context.device().dialect(),
         functor,
         staged: must_stage(context, functor, &rebuilt, &shape, options)?,
@@ -51,9 +61,12 @@ pub(crate) fn load_functor(
         folds_range: shape.folds,
     };
 
-    let unit = Unit::new(context, source, options)?;
+    #[cfg(feature = "cuda")]
+    let unlinked = entry;
+    let unit = link(context, &mut entry, source, options)?;
     let hazards = Hazards::of(functor);
-    let build = |entry: &Entry<'_>| {
+    let symbol = [name, SUFFIX].concat();
+    let compile = |entry: &Entry<'_>| {
         let request = Request {
             before: &preamble(entry, context.inner().has_addresses()),
             hazards,
@@ -62,9 +75,17 @@ pub(crate) fn load_functor(
         };
         let mut compiled = unit.compile(context, request)?;
         compiled.report.variables = compiled.report.variables.without_host();
-        let symbol = [name, SUFFIX].concat();
         let waits = !entry.staged && compiled.report.waiting_kernels.contains(&symbol);
         let module = unit.load(context, compiled, hazards)?;
+        Ok(FunctorCode { module, waits })
+    };
+    let build = |entry: &Entry<'_>| {
+        let FunctorCode { module, waits } = if options.is_kept_by_context {
+            let key = (functor.identity.id(), entry.staged);
+            table::keep(context, key, || compile(entry))?
+        } else {
+            compile(entry)?
+        };
         let binding = Binding {
             name,
             symbol: &symbol,
@@ -81,7 +102,7 @@ pub(crate) fn load_functor(
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
-    check_as_cuda(&entry, source, options)?;
+    check_as_cuda(&unlinked, source, options)?;
 
     // A GPU compiler that cannot follow the functor's address copies the functor for every
     // work-item, which can make the kernel twenty times slower. The copy shows up as private memory
@@ -99,6 +120,21 @@ pub(crate) fn load_functor(
         }
     }
     Ok(function)
+}
+
+/// The unit for `source`, with the device code of the types that it calls.
+fn link(
+    compiler: &dyn Compile,
+    entry: &mut Entry<'_>,
+    source: &str,
+    options: &Options,
+) -> Result<Unit> {
+    // Nobody vouches for a source that this crate wrote, so it must never get a type's code.
+    if options.generated {
+        return Unit::new(compiler, source, options);
+    }
+    refuse_nul(source)?;
+    Unit::new(compiler, &entry.link(source), options)
 }
 
 /// The error that lists the kernels which could have been asked for instead of `name`.
@@ -222,19 +258,19 @@ fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<(
     if !is_asked || cfg!(test) || entry.dialect == Dialect::Cuda {
         return Ok(());
     }
-    let entry = Entry {
+    let mut entry = Entry {
         dialect: Dialect::Cuda,
         rebuilt: &[],
         folds_range: options.generated && entry.dimensions > 1,
         ..*entry
     };
     let compiler = crate::backend::cuda_compiler(80, "CUDA (DEVCOPY_CHECK_CUDA)")?;
+    let unit = link(&*compiler, &mut entry, source, options)?;
     let request = Request {
         before: &preamble(&entry, true),
         hazards: Hazards::of(entry.functor),
         purpose: Purpose::Keep,
         ..Request::default()
     };
-    let unit = Unit::new(&*compiler, source, options)?;
     unit.compile(&*compiler, request).map(drop)
 }

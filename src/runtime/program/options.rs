@@ -28,6 +28,7 @@ pub struct Options {
     pub(super) without_fingerprint: bool,
     pub(super) kernels: Vec<Expected>,
     pub(super) is_separate: bool,
+    pub(super) is_kept_by_context: bool,
     /// Whether this crate wrote the source. Such a source needs no aliases for the user's generic
     /// parameters, and asks for its place in the range only in the kernel's own body.
     pub(crate) generated: bool,
@@ -150,6 +151,15 @@ impl Options {
     pub fn separate(self) -> Self {
         Self {
             is_separate: true,
+            ..self
+        }
+    }
+
+    /// Makes the context keep the code of a functor kernel, so that a second load builds nothing,
+    /// and dropping the kernel unloads nothing. The functor's type must have just this one kernel.
+    pub(crate) fn kept_by_context(self) -> Self {
+        Self {
+            is_kept_by_context: true,
             ..self
         }
     }

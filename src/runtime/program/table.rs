@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use blake3::Hash;
 
+use super::functor::FunctorCode;
 use super::inner::ProgramInner;
 use crate::backend::lock;
 use crate::error::Result;
+use crate::layout::TypeKey;
 use crate::runtime::context::Context;
 
 /// How many programs stay loaded although nothing uses them. A host that loads and drops one kernel
@@ -20,6 +22,8 @@ const MAX_IDLE: usize = 16;
 struct Table {
     /// Each program by the digest of its code, with the time at which it was last asked for.
     programs: HashMap<Hash, (Arc<ProgramInner>, u64)>,
+    /// The code of the crate's own kernels, by the functor's type and whether it is staged.
+    kept: HashMap<(TypeKey, bool), FunctorCode>,
     /// Counts the requests.
     time: u64,
 }
@@ -30,12 +34,9 @@ pub(super) fn share(
     digest: Hash,
     create: impl FnOnce() -> Result<ProgramInner>,
 ) -> Result<Arc<ProgramInner>> {
-    let programs = &context.inner().programs;
-    let table = programs.get_or_init(|| Box::new(Mutex::new(Table::default())));
-    let table: &Mutex<Table> = table.downcast_ref().expect("only this file sets the table");
     // Unloading may wait for the device, so these are dropped after the lock is released.
     let _evicted;
-    let table = &mut *lock(table);
+    let table = &mut *lock(Table::of(context));
     table.time += 1;
     if let Some((program, asked_at)) = table.programs.get_mut(&digest) {
         *asked_at = table.time;
@@ -48,7 +49,29 @@ pub(super) fn share(
     Ok(program)
 }
 
+/// The code that `context` keeps under `key`. If there is none, `build` makes it.
+pub(super) fn keep(
+    context: &Context,
+    key: (TypeKey, bool),
+    build: impl FnOnce() -> Result<FunctorCode>,
+) -> Result<FunctorCode> {
+    let table = Table::of(context);
+    if let Some(code) = lock(table).kept.get(&key) {
+        return Ok(code.clone());
+    }
+    // Other loads go on during the build. Of two threads that race, the first keeps its code.
+    let built = build()?;
+    let kept = lock(table).kept.entry(key).or_insert(built.clone()).clone();
+    Ok(kept)
+}
+
 impl Table {
+    fn of(context: &Context) -> &Mutex<Self> {
+        let programs = &context.inner().programs;
+        let table = programs.get_or_init(|| Box::new(Mutex::new(Self::default())));
+        table.downcast_ref().expect("only this file sets the table")
+    }
+
     /// Removes the idle programs, except the latest.
     fn evict(&mut self) -> Vec<(Arc<ProgramInner>, u64)> {
         let mut idle = Vec::new();

@@ -76,12 +76,7 @@ impl Unit {
         options: &Options,
         inputs: Inputs,
     ) -> Result<Self> {
-        if let Some(line) = source.lines().position(|line| line.contains('\0')) {
-            return Err(Error::Invalid(format!(
-                "line {} of the source holds a NUL: is it UTF-16?",
-                line + 1
-            )));
-        }
+        refuse_nul(source)?;
         options.headers.check()?;
         let operators = longest_expression(source);
         Limit::ExpressionLength.check(operators, MAX_OPERATORS)?;
@@ -246,6 +241,17 @@ impl Unit {
                 .map_err(|error| Error::io("start the thread that compiles", error))?;
             worker.join().unwrap_or_else(|panic| resume_unwind(panic))
         })
+    }
+}
+
+/// Fails if `source` holds a NUL, at which a compiler would take the text to end.
+pub(super) fn refuse_nul(source: &str) -> Result<()> {
+    match source.lines().position(|line| line.contains('\0')) {
+        None => Ok(()),
+        Some(line) => Err(Error::Invalid(format!(
+            "line {} of the source holds a NUL: is it UTF-16?",
+            line + 1
+        ))),
     }
 }
 

@@ -1,8 +1,9 @@
 //! A queue: the streams that it has leased, and the state that submitting to them needs.
 
+use std::any::Any;
 use std::ops::Deref;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::launch::Scratch;
 use super::schedule::Schedule;
@@ -31,6 +32,9 @@ pub(crate) struct Lease {
     pub streams: Vec<Arc<Stream>>,
     /// How many calls of `Queue::lend` are letting other code put commands on the stream.
     pub loans: AtomicUsize,
+    /// The kernels that the queue's own commands launch, whose type belongs to a higher layer. The
+    /// context cannot hold them, because they hold the context.
+    pub kernels: OnceLock<Box<dyn Any + Send + Sync>>,
     state: Mutex<State>,
 }
 
@@ -62,6 +66,7 @@ impl QueueInner {
             context: Arc::clone(context),
             streams,
             loans: AtomicUsize::new(0),
+            kernels: OnceLock::new(),
             state: Mutex::new(state),
         };
         Self {

@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod bytes;
+mod cache;
+mod code;
 mod generics;
 mod prelude;
 mod ranges;

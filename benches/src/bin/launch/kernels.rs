@@ -2,8 +2,6 @@
 
 #[path = "../../../../examples/fused_adam/adam.rs"]
 mod adam;
-#[path = "../../../../examples/strided_copy/offsets.rs"]
-mod offsets;
 
 use std::cell::{Cell, RefCell};
 
@@ -12,7 +10,7 @@ use devcopy::{
 };
 use devcopy_bench::{Raw, RawKernel, Report, Result, Rival, Timing};
 
-use self::offsets::{OffsetCalculator, SOURCE, StridedCopy};
+use crate::offsets::{OffsetCalculator, SOURCE, StridedCopy};
 
 fn is_large_gpu(context: &Context) -> bool {
     context.device().compute_units() > 64

@@ -6,6 +6,7 @@
 mod kernels;
 mod latency;
 mod loops;
+mod offsets;
 mod packing;
 mod peers;
 mod plot;
