@@ -30,6 +30,8 @@ mod check;
 mod declare;
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 mod error;
+#[cfg(any(feature = "glam", feature = "nalgebra", feature = "num-complex"))]
+mod foreign;
 pub mod layout;
 mod pack;
 #[cfg(any(feature = "opencl", feature = "cuda"))]

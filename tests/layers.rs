@@ -13,6 +13,7 @@ const LAYERS: &[&str] = &[
     "layout",
     "pack",
     "vector",
+    "foreign",
     "declare",
     "error",
     "check",
