@@ -8,6 +8,7 @@
 //! | [`types`] | The declarations of a set of types, with assertions on their layout. |
 //! | [`entry`], [`aliases`] | The text that goes before the source of a functor kernel. |
 //! | [`code`], [`tokens`] | The device code of types, with C names in place of the Rust names. |
+//! | [`math`] | The header `<devcopy/math.h>`. |
 //! | [`signature`] | The parameters and the prototype of an existing kernel. |
 //! | [`image`] | The types of images, in OpenCL C and in Rust. |
 //! | [`header`], [`manifest`] | Files that are exported for builds ahead of time. |
@@ -26,6 +27,7 @@ pub(crate) mod header;
 pub(crate) mod image;
 pub(crate) mod manifest;
 pub(crate) mod marker;
+pub(crate) mod math;
 pub(crate) mod names;
 pub(crate) mod quiet;
 pub(crate) mod reserved;

@@ -118,8 +118,17 @@ pub fn is_simulator(context: &Context) -> bool {
 ///
 /// `name` is the end of the calling test's name.
 pub fn in_own_process(name: &str, body: impl FnOnce() -> Outcome) -> Outcome {
+    output_of_own_process(name, body).map(drop)
+}
+
+/// Runs `body` as [`in_own_process`] does. The parent gets all that the child has printed, and the
+/// child gets `None`.
+pub fn output_of_own_process(
+    name: &str,
+    body: impl FnOnce() -> Outcome,
+) -> Outcome<Option<String>> {
     if std::env::var_os("DEVCOPY_TEST_CHILD").is_some() {
-        return body();
+        return body().map(|()| None);
     }
     let output = Command::new(std::env::current_exe()?)
         .env("DEVCOPY_TEST_CHILD", "1")
@@ -127,7 +136,7 @@ pub fn in_own_process(name: &str, body: impl FnOnce() -> Outcome) -> Outcome {
         .output()?;
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() && printed.contains(" 1 passed") {
-        Ok(())
+        Ok(Some(printed))
     } else {
         Err(Stop::Failed(printed))
     }

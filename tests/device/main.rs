@@ -14,6 +14,7 @@ mod gate;
 mod headers;
 mod kernels;
 mod launches;
+mod math;
 mod memory;
 mod nd;
 mod ordering;

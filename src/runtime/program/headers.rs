@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::backend::GIVEN_FOLDER;
+use crate::declare::math;
 use crate::error::{Error, Result};
 
 /// Besides control characters, these have a meaning in an `#include` or in some system's paths.
@@ -48,9 +49,10 @@ impl GivenHeaders {
         Ok(())
     }
 
-    /// The headers as a compiler must be given them.
-    pub fn for_compiler(&self) -> Vec<(String, Arc<str>)> {
-        let hidden = self.hidden_names();
+    /// The headers as a compiler must be given them. `math` is the text of `<devcopy/math.h>`, if
+    /// the source reaches that header. One of these headers that has its name takes its place.
+    pub fn for_compiler(&self, math: Option<&Arc<str>>) -> Vec<(String, Arc<str>)> {
+        let hidden = self.hidden_names(math.is_some());
         let prepare = |(name, text): (&String, &Arc<str>)| {
             let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
             let is_beside = |other: &str| self.0.contains_key(&format!("{folder}{other}"));
@@ -59,17 +61,21 @@ impl GivenHeaders {
                 Cow::Owned(text) => (name.clone(), text.into()),
             }
         };
-        self.0.iter().map(prepare).collect()
+        let math = math.filter(|_| !self.0.contains_key(math::NAME));
+        let math = math.map(|text| (math::NAME.into(), text.clone()));
+        self.0.iter().map(prepare).chain(math).collect()
     }
 
     /// `source`, changed so that no file in the working directory hides one of the headers.
     pub fn prefer_in<'a>(&self, source: &'a str) -> Cow<'a, str> {
-        redirect(source, &self.hidden_names(), |_| false)
+        let hidden = self.hidden_names(source.contains(math::NAME));
+        redirect(source, &hidden, |_| false)
     }
 
     /// The names that files in the working directory have too. Compilers look there first.
-    fn hidden_names(&self) -> Vec<&str> {
+    fn hidden_names(&self, with_math: bool) -> Vec<&str> {
         let names = self.0.keys().map(String::as_str);
+        let names = names.chain(with_math.then_some(math::NAME));
         names.filter(|name| Path::new(name).is_file()).collect()
     }
 }

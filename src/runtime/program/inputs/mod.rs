@@ -86,7 +86,7 @@ impl Inputs {
         flags.add(&flag_texts);
         let walk = |flags, system| {
             let roots: Vec<_> = texts.iter().map(|text| Directives::scan(text)).collect();
-            Walk::run(&roots, &options.includes, flags, system)
+            Walk::run(&roots, &options.includes, flags, dialect, system)
         };
         // A source that plainly includes something is scanned only if it is not remembered.
         if flags.is_self_contained() && !source.contains("#include") {
@@ -104,7 +104,11 @@ impl Inputs {
         add_paths(&mut hasher, system.folders);
         add_list(&mut hasher, system.shared_folders);
         add_list(&mut hasher, system.texts.iter().map(|(name, _)| name));
-        let key = hasher.finalize();
+        // `<devcopy/math.h>` has a text for each dialect.
+        let key = hasher
+            .clone()
+            .update(dialect.pick("cl", "cu").as_bytes())
+            .finalize();
         let known = lock(&REMEMBERED).get(&key).cloned();
         if let Some(known) = known.filter(Self::is_current) {
             return Ok(known);
@@ -190,6 +194,9 @@ impl Inputs {
             &mut hasher,
             system_texts.flat_map(|(name, text)| [name, text]),
         );
+        if let Some(text) = &found.math {
+            add_list(&mut hasher, [&**text]);
+        }
         for Candidate { path, state, .. } in &found.candidates {
             if let State::File(file) = state {
                 let path = path.as_os_str().as_encoded_bytes();
@@ -213,7 +220,7 @@ impl Inputs {
 }
 
 fn describe(found: &Found, options: &Options, digest: Hash) -> Headers {
-    let given = options.headers.for_compiler();
+    let given = options.headers.for_compiler(found.math.as_ref());
     let is_contested = |name: &str| {
         let is_given = given
             .iter()

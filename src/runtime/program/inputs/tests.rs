@@ -5,6 +5,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::*;
+use crate::declare::math;
 
 /// A folder of headers. Its subfolder `inc` is the include folder.
 struct Tree(TempDir);
@@ -286,4 +287,32 @@ fn a_users_header_in_a_folder_of_the_compilers_is_looked_at_each_time() {
         tree.write(name, "1");
         assert_ne!(digest(), before, "{name}");
     }
+}
+
+#[test]
+fn the_math_header_is_given_only_where_it_is_reached() {
+    let tree = Tree::new(&[("inc/a.h", "#include <devcopy/math.h>"), ("inc/b.h", "")]);
+    let given = |source, options: &Options, dialect| {
+        let inputs = Inputs::resolve(source, options, dialect, SystemHeaders::default).unwrap();
+        inputs.headers().given.clone()
+    };
+    let options = tree.options();
+    for dialect in [Dialect::OpenCl, Dialect::Cuda] {
+        let header = [(math::NAME.into(), math::text(dialect).into())];
+        for source in ["#include <a.h>", "#define M <devcopy/math.h>\n#include M"] {
+            assert_eq!(given(source, &options, dialect), header);
+        }
+        for source in ["#include <b.h>", "// devcopy/math.h"] {
+            assert_eq!(given(source, &options, dialect), []);
+        }
+        let replaced = options.clone().header(math::NAME, "own");
+        let own = [(math::NAME.into(), "own".into())];
+        assert_eq!(given("#include <a.h>", &replaced, dialect), own);
+    }
+}
+
+#[test]
+fn the_math_header_can_be_kept_in_the_cache() {
+    let inputs = resolve("#include <devcopy/math.h>", &Options::new());
+    assert!(inputs.is_complete());
 }

@@ -11,6 +11,7 @@ use super::files::{File, FolderId, content};
 use super::flags::{Flags, split_words};
 use super::macros::Macros;
 use crate::backend::SystemHeaders;
+use crate::declare::{Dialect, math};
 
 /// The most entries of folders that are looked at when an include cannot be followed.
 const MAX_LISTED: usize = 4096;
@@ -59,6 +60,8 @@ pub(super) struct Found {
     pub candidates: Vec<Candidate>,
     /// The compiler's own headers from memory that were reached.
     pub system_texts: BTreeMap<&'static str, &'static str>,
+    /// The text of `<devcopy/math.h>`, if that header was reached.
+    pub math: Option<Arc<str>>,
     /// The user's folders, with those that flags name.
     pub folders: Vec<PathBuf>,
     /// The names under which a file was found, other than in a search of the compiler's folders.
@@ -70,6 +73,7 @@ pub(super) struct Found {
 
 /// The state of one walk.
 pub(super) struct Walk<'a> {
+    dialect: Dialect,
     system: SystemHeaders,
     /// The user's folders, and the working directory as an empty path.
     folders: Vec<PathBuf>,
@@ -98,9 +102,11 @@ impl<'a> Walk<'a> {
         roots: &'a [Directives],
         includes: &[PathBuf],
         mut flags: Flags,
+        dialect: Dialect,
         system: SystemHeaders,
     ) -> Found {
         let mut walk = Self {
+            dialect,
             system,
             folders: includes.into(),
             roots,
@@ -129,7 +135,8 @@ impl<'a> Walk<'a> {
         walk.finish();
         if walk.found.is_obscure {
             walk.list_folders();
-            for &(name, _) in system.texts {
+            let system_names = system.texts.iter().map(|&(name, _)| name);
+            for name in system_names.chain([math::NAME]) {
                 let header = HeaderName {
                     name: name.into(),
                     is_quoted: false,
@@ -158,15 +165,20 @@ impl<'a> Walk<'a> {
     /// computed include another meaning.
     fn finish(&mut self) {
         loop {
-            let known = (self.followed.len(), self.found.system_texts.len());
+            let known = self.texts_followed();
             self.expand_computed();
             while let Some((header, folder)) = self.pending.pop() {
                 self.search(&header, folder.as_deref());
             }
-            if known == (self.followed.len(), self.found.system_texts.len()) {
+            if known == self.texts_followed() {
                 return;
             }
         }
+    }
+
+    fn texts_followed(&self) -> usize {
+        let in_memory = self.found.system_texts.len() + usize::from(self.found.math.is_some());
+        self.followed.len() + in_memory
     }
 
     fn expand_computed(&mut self) {
@@ -211,6 +223,11 @@ impl<'a> Walk<'a> {
                 self.try_path(Path::new(folder).join(name));
             }
             self.search_system(name);
+            if name == math::NAME {
+                let text = math::text(self.dialect);
+                self.follow_text(&text);
+                self.found.math = Some(text.into());
+            }
         }
         if is_found && !self.found.names_of_files.contains(name) {
             self.found.names_of_files.insert(name.clone());
