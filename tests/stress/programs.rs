@@ -21,6 +21,7 @@ pub const ALL: &[Program] = &[
     existing_kernels,
     variables,
     images,
+    nd_copies,
 ];
 
 pub fn transfers(context: &Context) -> Result<()> {
@@ -43,6 +44,16 @@ pub fn transfers(context: &Context) -> Result<()> {
         scope.read(&y, 0, &mut out).map(drop)
     })?;
     assert_eq!([lent, out], [[2, 3], [7, 3]]);
+    Ok(())
+}
+
+pub fn nd_copies(context: &Context) -> Result<()> {
+    let buffer = context.buffer_from(&[1_u32, 2, 3, 4])?;
+    let matrix = buffer.view().shaped([2, 2], Order::RowMajor)?;
+    // The second queue takes the kernel's code from the context.
+    for queue in [context.queue()?, context.queue()?] {
+        assert_eq!(matrix.transpose().to_vec(&queue)?, [1, 3, 2, 4]);
+    }
     Ok(())
 }
 

@@ -12,6 +12,7 @@ mod failures;
 mod graphs;
 mod heap;
 mod judge;
+mod kernel_cache;
 mod kernels;
 mod model;
 mod ordering;

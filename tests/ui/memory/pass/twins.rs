@@ -36,6 +36,12 @@ fn host_writes_without_access(queue: &Queue, other: &mut Buffer<u32, WriteOnly>)
     Ok(())
 }
 
+fn nd_view_overlaps_itself(queue: &Queue, matrix: GlobalNdMut<u32, 2>) -> Result<()> {
+    let (top, bottom) = matrix.split_at(0, 1)?;
+    queue.copy_nd(top.view().broadcast(bottom.extents())?, bottom)?;
+    Ok(())
+}
+
 fn host_memory_lent_twice(queue: &Queue, host: &mut [u32; 4]) -> Result<()> {
     let (front, back) = host.split_at_mut(2);
     queue.scope(|scope| {
