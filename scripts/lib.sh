@@ -8,6 +8,9 @@ runtimes="${XDG_CACHE_HOME:-$HOME/.cache}/devcopy/runtimes"
 # Programs that run without cargo get the same cache as in .cargo/config.toml.
 export DEVCOPY_CACHE_DIR=${DEVCOPY_CACHE_DIR-$PWD/target/cache}
 
+# The features that are not on by default.
+all_features=trace,cudarc,glam,nalgebra,num-complex,ndarray,tracing
+
 say() { printf '\n== [%ds] %s\n' "$SECONDS" "$*" >&2; }
 
 # Installs those of the named Debian packages that are missing.

@@ -64,10 +64,10 @@ DEVCOPY_FN float4 Self::at(DEVCOPY_ARG const Self *self, float3 position) {
     float3 force = make_float3(0.0f);
     float energy = 0.0f;
     for (int near = 0; near < 27; near++) {
-        int3 cell = home + make_int3(near / 9, near / 3 % 3, near % 3) - 1;
+        int3 beside = home + make_int3(near / 9, near / 3 % 3, near % 3) - 1;
         /* Past a face, the neighbour is an image of the cell at the opposite face. */
-        int3 image = max(cell - cells + 1, 0) + min(cell, 0);
-        cell -= image * cells;
+        int3 image = max(beside - cells + 1, 0) + min(beside, 0);
+        uint3 cell = convert_uint3(beside - image * cells);
         float3 shifted = position - convert_float3(image) * load3(self->space.size);
         uint count = DEVCOPY_AT3(self->counts, cell.x, cell.y, cell.z);
         count = min(count, (uint)self->slots.extents[3]);

@@ -28,6 +28,7 @@ sweeps!(
     runs,
     configs,
     existing_kernels,
+    nd_copies,
     mistakes
 );
 tests![alone: shared_memory, images, buffer_images, explaining_a_mismatch_runs_nothing];

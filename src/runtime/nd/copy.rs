@@ -18,7 +18,7 @@ use crate::runtime::program::Options;
 use crate::runtime::queue::{Queue, Queued};
 use crate::vector::Uint4;
 
-/// One axis of a copy. Its strides in the source and in the target count words.
+/// One axis of a copy, with its strides in the source and in the target.
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 struct Axis {
@@ -27,7 +27,9 @@ struct Axis {
     to: usize,
 }
 
-/// The loops of a copy between views of rank `N`. The words of an element are one more axis.
+/// The loops of a copy between views of rank `N`. The parts of an element are one more axis.
+///
+/// The loops count bytes at first, and then words.
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Loops<const N: usize> {
@@ -51,35 +53,41 @@ struct CopyNd<'a, W, const N: usize> {
 
 impl<const N: usize> Loops<N> {
     /// Orders the axes as the target's memory does, and joins those that both views run through
-    /// without a gap. The shapes have the same extents, and each element has this many `words`.
-    fn new(from: Shape<N>, to: Shape<N>, words: usize) -> Self {
-        let within_element = Axis {
-            extent: words,
-            from: 1,
-            to: 1,
-        };
-        let mut loops = Self {
-            len: to.len() * words,
-            outer: within_element,
-            inner: [within_element; N],
-            inner_count: 0,
-        };
+    /// without a gap. The shapes have the same extents, and each element has this `size`.
+    fn of_bytes(from: Shape<N>, to: Shape<N>, size: usize) -> Self {
+        let mut loops = Self::of_run(size);
         let mut axes: [usize; N] = array::from_fn(|axis| axis);
         axes.sort_unstable_by_key(|&axis| to.strides[axis]);
         for axis in axes {
             if to.extents[axis] > 1 && !to.is_empty() {
                 loops.add(Axis {
                     extent: to.extents[axis],
-                    from: from.strides[axis] * words,
-                    to: to.strides[axis] * words,
+                    from: from.strides[axis] * size,
+                    to: to.strides[axis] * size,
                 });
             }
         }
         loops
     }
 
+    /// The loops that copy `len` neighbours.
+    fn of_run(len: usize) -> Self {
+        let run = Axis {
+            extent: len,
+            from: 1,
+            to: 1,
+        };
+        Self {
+            len,
+            outer: run,
+            inner: [run; N],
+            inner_count: 0,
+        }
+    }
+
     /// Adds an axis that is slower than all others.
     fn add(&mut self, axis: Axis) {
+        self.len *= axis.extent;
         let Axis { extent, from, to } = self.outer;
         if (extent * from, extent * to) == (axis.from, axis.to) {
             self.outer.extent *= axis.extent;
@@ -92,7 +100,24 @@ impl<const N: usize> Loops<N> {
         self.outer = axis;
     }
 
-    /// Whether both views are one run of memory, in the same order.
+    /// The same copy in words of `size` bytes, if the fastest axis is a run of such words, and all
+    /// other strides are whole words.
+    fn in_words(&self, size: usize) -> Option<Self> {
+        let words = |bytes: usize| bytes.is_multiple_of(size).then_some(bytes / size);
+        let mut axes = self.inner[..self.inner_count].iter().chain([&self.outer]);
+        let run = axes.next().filter(|run| run.from == 1 && run.to == 1)?;
+        let mut loops = Self::of_run(words(run.extent)?);
+        for axis in axes {
+            loops.add(Axis {
+                extent: axis.extent,
+                from: words(axis.from)?,
+                to: words(axis.to)?,
+            });
+        }
+        Some(loops)
+    }
+
+    /// Whether both views are empty, or one run of memory in the same order.
     fn is_one_run(&self) -> bool {
         self.inner_count == 0 && self.outer.from == 1 && self.outer.to == 1
     }
@@ -102,7 +127,7 @@ impl Queue {
     /// Copies each element of `from` to the same indices in `to`, whatever their strides are.
     ///
     /// Unless both views are dense and in the same order, this launches a kernel. The context
-    /// builds that kernel once for each rank and alignment of element.
+    /// builds that kernel once for each rank and each width of word that it copies in.
     ///
     /// # Errors
     ///
@@ -121,17 +146,23 @@ impl Queue {
                 to.extents()
             )));
         }
-        let word_bytes = align_of::<T>().min(size_of::<Uint4>());
-        let loops = Loops::new(from.shape(), to.shape(), size_of::<T>() / word_bytes);
+        let loops = Loops::of_bytes(from.shape(), to.shape(), size_of::<T>());
         let from = from.data.region();
         let to = to.data.region();
-        match word_bytes {
-            _ if loops.is_one_run() => self.inner().copy(from, to).map(Queued),
-            1 => self.copy_words::<u8, N>(from, to, loops),
-            2 => self.copy_words::<u16, N>(from, to, loops),
-            4 => self.copy_words::<u32, N>(from, to, loops),
-            8 => self.copy_words::<u64, N>(from, to, loops),
-            _ => self.copy_words::<Uint4, N>(from, to, loops),
+        if loops.is_one_run() {
+            return self.inner().copy(from, to).map(Queued);
+        }
+        // A GPU needs wide words to reach the bandwidth of its memory.
+        let widest = [16, 8, 4, 2].into_iter().find_map(|size| {
+            let is_aligned = from.is_aligned_to(size) && to.is_aligned_to(size);
+            loops.in_words(size).filter(|_| is_aligned).zip(Some(size))
+        });
+        match widest {
+            Some((loops, 16)) => self.copy_words::<Uint4, N>(from, to, loops),
+            Some((loops, 8)) => self.copy_words::<u64, N>(from, to, loops),
+            Some((loops, 4)) => self.copy_words::<u32, N>(from, to, loops),
+            Some((loops, _)) => self.copy_words::<u16, N>(from, to, loops),
+            None => self.copy_words::<u8, N>(from, to, loops),
         }
     }
 
