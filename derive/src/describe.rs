@@ -4,7 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, GenericParam, LitStr};
+use syn::{Data, GenericParam, LitStr, Type};
 
 use crate::model::{Field, Model, member_name};
 
@@ -23,13 +23,26 @@ pub fn layout(model: &Model<'_>) -> TokenStream {
         layout.extend(quote!(.with_c_members(&[#(#members),*])));
     }
     if model.code.is_some() || !model.uses.is_empty() {
-        let text = model.code.as_ref().map_or(quote!(""), |code| quote!(#code));
-        let bound = quote!(#krate::DeviceCopy);
-        let uses = model.uses.iter();
-        let uses = uses.map(|ty| quote_spanned!(ty.span()=> || <#ty as #bound>::LAYOUT));
-        layout.extend(quote!(.with_code(#text, &[#(#uses),*])));
+        layout.extend(with_code(model));
     }
     layout
+}
+
+/// The call of `Layout::with_code`, for a type that has `code` or `uses`.
+fn with_code(model: &Model<'_>) -> TokenStream {
+    let krate = &model.krate;
+    let text = model.code.as_ref().map_or(quote!(""), |code| quote!(#code));
+    let bound = quote!(#krate::DeviceCopy);
+    let layout_of = |ty: &Type| quote_spanned!(ty.span()=> <#ty as #bound>::LAYOUT);
+    let (generic, known): (Vec<_>, _) = model.uses.iter().partition(|ty| model.has_params(ty));
+    // The fields of an opaque type need not be `DeviceCopy`.
+    let fields = model.sent_fields().filter(|_| model.opaque.is_none());
+    let known_fields = fields
+        .filter(|field| !model.is_generic(field))
+        .map(|field| model.member_item(field, "LAYOUT"));
+    let known = known.into_iter().map(layout_of).chain(known_fields);
+    let generic = generic.into_iter().map(layout_of);
+    quote!(.with_code(#text, &[#(|| #known),*], &[#(|| #generic),*]))
 }
 
 /// Items that fail the build for each invalid `c_name`, with the error on its string literal.

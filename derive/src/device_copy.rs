@@ -52,7 +52,7 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
         return generics;
     }
     let krate = &model.krate;
-    for used in model.uses.iter().filter(|used| model.needs_bound(used)) {
+    for used in model.uses.iter().filter(|used| model.has_params(used)) {
         predicates.push(parse_quote!(#used: #krate::DeviceCopy));
     }
     if model.opaque.is_some() {

@@ -229,7 +229,7 @@ impl<'a> Model<'a> {
 
     /// Whether the type of `field` depends on a type parameter.
     pub fn is_generic(&self, field: &Field<'_>) -> bool {
-        self.params_of(field).next().is_some()
+        self.has_params(field.ty)
     }
 
     /// Whether the type of `field` names the derived type. Only the spelling can be compared.
@@ -238,14 +238,10 @@ impl<'a> Model<'a> {
         mentions(field.ty.to_token_stream(), &is_self)
     }
 
-    /// Whether `ty` depends on a type parameter, and a bound on it would be no cycle.
-    pub fn needs_bound(&self, ty: &Type) -> bool {
-        let is_param = |ident: &Ident| {
-            let mut params = self.input.generics.type_params();
-            params.any(|param| param.ident == *ident)
-        };
-        let is_self = |ident: &Ident| ident == "Self" || *ident == self.input.ident;
-        mentions(ty.to_token_stream(), &is_param) && !mentions(ty.to_token_stream(), &is_self)
+    /// Whether `ty` depends on a type parameter.
+    pub fn has_params(&self, ty: &Type) -> bool {
+        let mut params = self.input.generics.type_params();
+        params.any(|param| mentions(ty.to_token_stream(), &|ident| *ident == param.ident))
     }
 
     /// An item that makes rustc evaluate an associated constant, and so run its assertions, even if

@@ -14,11 +14,11 @@ use super::space::Space;
 
 pub struct CellList {
     space: Space,
-    /// The number of cells along each axis, which is from 3 to 1,024.
-    cells: [usize; 3],
-    /// A copy of the position of each particle in each cell. The last axis is the slot.
+    cutoff: f32,
+    /// A copy of the position of each particle in each cell. There are 3 to 1,024 cells along each
+    /// of the first three axes, and the last axis is the slot.
     slots: NdBuffer<Vec3A, 4>,
-    counts: Buffer<u32>,
+    counts: NdBuffer<u32, 3>,
     /// How often a particle has found its cell full.
     overflows: Buffer<u32>,
 }
@@ -110,9 +110,9 @@ impl CellList {
         let capacity = 2 * particles / (x * y * z) + 8;
         Ok(Self {
             space,
-            cells,
+            cutoff,
             slots: context.nd_buffer([x, y, z, capacity], RowMajor)?,
-            counts: context.buffer(x * y * z)?,
+            counts: context.nd_buffer(cells, RowMajor)?,
             overflows: context.buffer(1)?,
         })
     }
@@ -129,19 +129,20 @@ impl CellList {
         positions: Global<'_, Vec3A>,
         law: L,
     ) -> Result<Neighbours<'_, L>> {
+        assert!(law.cutoff() <= self.cutoff, "the cells are too small");
         assert!(u32::try_from(positions.len()).is_ok());
-        executor.queue.fill(&mut self.counts, &0)?;
+        executor.queue.fill(self.counts.flat_mut(), &0)?;
         let bin = Bin {
             positions,
             slots: self.slots.view_mut(),
-            counts: self.counts.view_mut().shaped(self.cells, RowMajor)?,
+            counts: self.counts.view_mut(),
             overflows: self.overflows.view_mut(),
             space: self.space,
         };
         executor.parallel_for(positions.len(), bin)?;
         Ok(Neighbours {
             slots: self.slots.view(),
-            counts: self.counts.view().shaped(self.cells, RowMajor)?,
+            counts: self.counts.view(),
             space: self.space,
             cutoff_squared: law.cutoff().powi(2),
             law,

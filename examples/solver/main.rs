@@ -37,9 +37,15 @@ struct Diffuse<'a, T, const RANK: usize> {
     label: String,
 }
 
+/// A float. The arithmetic of a signed integer could overflow, which C leaves undefined.
+trait Real: Unpack + From<f32> + Into<f64> {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
 // SAFETY: each index writes only its own element of `to`. It reads `from` at the same coordinates
 // and their neighbours, after checking them against that view's extents.
-unsafe impl<T: DeviceCopy, const RANK: usize> Body for Diffuse<'_, T, RANK> {}
+unsafe impl<T: Real, const RANK: usize> Body for Diffuse<'_, T, RANK> {}
 
 const RATE: f32 = 0.125;
 const STEPS: usize = 10;
@@ -60,14 +66,11 @@ fn reference_step(shape: &[usize], now: &[f64]) -> Vec<f64> {
 }
 
 /// Diffuses a made-up field of `shape`, and checks each cell against plain Rust.
-fn solve<T, const RANK: usize>(
+fn solve<T: Real, const RANK: usize>(
     executor: &Executor,
     shape: [usize; RANK],
     tolerance: f64,
-) -> Result<()>
-where
-    T: Unpack + From<f32> + Into<f64>,
-{
+) -> Result<()> {
     let start: Vec<f32> = (0..shape.iter().product())
         .map(|cell: usize| (cell * 37 % 101) as f32 / 101.0)
         .collect();

@@ -13,7 +13,7 @@ pub(super) struct Tokens<'a> {
     text: &'a str,
     /// The place of each token. Comments and white space lie between the places.
     places: Vec<Range<usize>>,
-    /// The index of the `]` that closes each `[`.
+    /// The index of the token that closes each `[` and `(`.
     closings: BTreeMap<usize, usize>,
     replacements: BTreeMap<usize, String>,
 }
@@ -35,8 +35,8 @@ impl<'a> Tokens<'a> {
                 _ => first.len_utf8(),
             };
             match first {
-                '[' => open_brackets.push(places.len()),
-                ']' => closings.extend(open_brackets.pop().map(|open| (open, places.len()))),
+                '[' | '(' => open_brackets.push(places.len()),
+                ']' | ')' => closings.extend(open_brackets.pop().map(|open| (open, places.len()))),
                 _ => {}
             }
             let is_comment = first == '/' && len > 1;
@@ -63,7 +63,7 @@ impl<'a> Tokens<'a> {
         place.map_or("", |place| &self.text[place.clone()])
     }
 
-    /// The index of the `]` that closes the `[` at `index`.
+    /// The index of the token that closes the `[` or `(` at `index`.
     pub fn closing(&self, index: usize) -> Option<usize> {
         self.closings.get(&index).copied()
     }

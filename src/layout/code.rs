@@ -7,22 +7,27 @@ use super::Layout;
 pub(crate) struct Code {
     /// C text, in which `Self` is the type.
     pub text: &'static str,
-    /// The types that the text may name although the type does not hold them. Each is behind a
-    /// function so that two types can use each other.
-    pub uses: &'static [fn() -> &'static Layout],
+    /// The types of the fields and of `uses` that depend on no type parameter. The author of the text
+    /// knows these. Each is behind a function so that two types can use each other.
+    pub known: &'static [fn() -> &'static Layout],
+    /// The other types of `uses`.
+    pub generic: &'static [fn() -> &'static Layout],
 }
 
 impl Layout {
-    /// Gives the type device code, as `#[device_copy(code = "..", uses(..))]` does.
-    ///
-    /// The code is no part of the type's layout or fingerprint. It is compiled only into a
-    /// hand-written functor kernel that calls it.
+    /// Gives the type device code, which is no part of its layout or fingerprint.
+    #[doc(hidden)]
     pub const fn with_code(
         mut self,
         text: &'static str,
-        uses: &'static [fn() -> &'static Layout],
+        known: &'static [fn() -> &'static Layout],
+        generic: &'static [fn() -> &'static Layout],
     ) -> Self {
-        self.code = Some(Code { text, uses });
+        self.code = Some(Code {
+            text,
+            known,
+            generic,
+        });
         self
     }
 }

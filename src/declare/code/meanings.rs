@@ -20,13 +20,14 @@ pub(super) struct Meanings(BTreeMap<String, Meaning>);
 
 impl Meanings {
     /// In the order of precedence, the names are `Self`, the generic parameters of `owner`, the
-    /// types that `owner` holds or uses, and the types inside its generic arguments.
+    /// types that it holds or uses whatever its arguments are, and those in its other fields.
     ///
-    /// The arguments come last because the author of the code does not know them. Another crate's
-    /// `Params` must not hide the `Params` that the author meant.
+    /// The arguments themselves, and the types inside them, add no names. The author of the code
+    /// does not know them, so they must not hide a name that the author meant, or give a meaning to
+    /// one that had none.
     pub fn of(declarations: &Declarations, owner: &'static Layout) -> Self {
         let mut meanings = Self(BTreeMap::from([("Self".into(), Meaning::Type(owner))]));
-        let mut arguments = Vec::new();
+        let mut arguments = BTreeSet::new();
         for param in owner.name().map_or(&[][..], |name| name.params) {
             let meaning = match param.argument {
                 Argument::Const(value) => Meaning::Constant(value),
@@ -34,15 +35,16 @@ impl Meanings {
                     let Some(layout) = declarations.find(identity.id()) else {
                         continue;
                     };
-                    arguments.push(layout);
+                    arguments.insert(identity.id());
                     Meaning::Type(layout)
                 }
             };
             meanings.0.insert(names::identifier(param.name), meaning);
         }
-        let ids = arguments.iter().map(|argument| argument.identity.id());
-        meanings.add_reached(Vec::from([owner]), ids.collect());
-        meanings.add_reached(arguments, BTreeSet::new());
+        let known = owner.code.map_or(&[][..], |code| code.known);
+        let known = known.iter().map(|layout_of| layout_of());
+        meanings.add_reached(known.collect(), BTreeSet::new());
+        meanings.add_reached(Vec::from([owner]), arguments);
         meanings
     }
 
@@ -59,7 +61,7 @@ impl Meanings {
             for &layout in &level {
                 if let Some(name) = layout.name() {
                     found
-                        .entry(names::identifier(names::base(layout, &name)))
+                        .entry(names::identifier(name.base))
                         .and_modify(|meaning| *meaning = Meaning::Ambiguous)
                         .or_insert(Meaning::Type(layout));
                 }
@@ -72,10 +74,10 @@ impl Meanings {
     }
 }
 
-/// The types in the `uses` of `layout`.
+/// The types in the `uses` of `layout`, and perhaps some of its fields' types.
 pub(super) fn used(layout: &Layout) -> impl Iterator<Item = &'static Layout> + use<> {
-    let uses = layout.code.map_or(&[][..], |code| code.uses);
-    uses.iter().map(|layout_of| layout_of())
+    let lists = (layout.code.into_iter()).flat_map(|code| [code.known, code.generic]);
+    lists.flatten().map(|layout_of| layout_of())
 }
 
 /// The types that `layout` directly sends, points to or uses.

@@ -9,7 +9,7 @@ use super::view::{GlobalNd, GlobalNdMut, NdView};
 use crate::error::{Refused, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::context::Context;
-use crate::runtime::memory::Buffer;
+use crate::runtime::memory::{Buffer, GlobalMut};
 
 /// A dense array with `N` axes in device memory: a [`Buffer`] with extents.
 ///
@@ -21,6 +21,10 @@ use crate::runtime::memory::Buffer;
 /// let mut columns = context.nd_buffer([2, 3], Order::ColumnMajor)?;
 /// queue.copy_nd(rows.view(), columns.view_mut())?;
 /// assert_eq!(columns.buffer().to_vec()?, [1, 4, 2, 5, 3, 6]);
+///
+/// queue.fill(columns.flat_mut(), &0)?;
+/// columns.write(1, &[7])?;
+/// assert_eq!(columns.view().to_vec(&queue)?, [0, 0, 0, 7, 0, 0]);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
 pub struct NdBuffer<T, const N: usize> {
@@ -89,6 +93,23 @@ impl<T, const N: usize> NdBuffer<T, N> {
     /// The elements, in the order of memory.
     pub fn buffer(&self) -> &Buffer<T> {
         &self.buffer
+    }
+
+    /// A flat view of the elements in the order of memory, for a fill, a copy or a kernel to write.
+    pub fn flat_mut(&mut self) -> GlobalMut<'_, T> {
+        self.buffer.view_mut()
+    }
+
+    /// Writes `data` from element `start` on, in the order of memory, as [`Buffer::write`] does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Buffer::write`].
+    pub fn write(&mut self, start: usize, data: &[T]) -> Result<()>
+    where
+        T: DeviceCopy,
+    {
+        self.buffer.write(start, data)
     }
 
     /// Gives up the extents.

@@ -111,12 +111,17 @@ pub(crate) fn load_functor(
     let may_be_copied = private_bytes >= functor.size && functor.size >= MIN_COSTLY_COPY;
     let could_be_staged = !entry.staged && rebuilt.is_empty();
     if may_be_copied && could_be_staged && context.device().0.class == Class::Gpu {
-        let staged = build(&Entry {
+        let staged = Entry {
             staged: true,
             ..entry
-        })?;
-        if staged.info.private_memory + functor.size / 2 <= private_bytes {
-            return Ok(staged);
+        };
+        match build(&staged) {
+            Ok(staged) if staged.info.private_memory + functor.size / 2 <= private_bytes => {
+                return Ok(staged);
+            }
+            // Staging changes `DEVCOPY_ARG`, which a source may rely on being private.
+            Ok(_) | Err(Error::Build { .. }) => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(function)

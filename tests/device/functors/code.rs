@@ -11,6 +11,7 @@ use crate::harness::{Outcome, both_transports, load, refused};
 tests!(
     functors_of_two_crates_compose,
     code_names_its_generics_and_what_it_uses,
+    a_path_leads_through_variants_and_empty_arrays,
     an_error_names_the_type_and_its_line,
     code_that_is_not_called_is_not_compiled,
 );
@@ -43,6 +44,7 @@ fn scale(factor: f32) -> Scale {
 }
 
 #[derive(DeviceCopy)]
+#[device_copy(c_name = "params_t")]
 #[device_copy(code = "DEVCOPY_FN float Self::get(Self params) { return params.offset; }")]
 #[repr(C)]
 struct Params {
@@ -153,6 +155,51 @@ fn code_names_its_generics_and_what_it_uses(context: &Context) -> Outcome {
 }
 
 #[derive(DeviceCopy)]
+#[device_copy(code = "
+DEVCOPY_FN float Self::apply(DEVCOPY_ARG const Self *self, float x) {
+    if (self->tag == Choice_One) return self->One._0.apply(x);
+    int i = 0;
+    x = self->Two.both[i++].apply(self->Two.both[0].apply(x));
+    return x + i;
+}")]
+#[repr(u8)]
+enum Choice<A, B> {
+    One(A),
+    Two { both: [B; 2] },
+}
+
+/// Names its own `Params`, although its arguments are that type and the other crate's.
+#[derive(DeviceCopy)]
+#[device_copy(code = "
+DEVCOPY_FN float Self::apply(DEVCOPY_ARG const Self *self, float x) {
+    return Params::get(self->own) + B::get(self->b) * x;
+}")]
+#[repr(C)]
+struct Both<A, B> {
+    a: A,
+    b: B,
+    own: Params,
+}
+
+fn a_path_leads_through_variants_and_empty_arrays(context: &Context) -> Outcome {
+    let params = |offset| Params { unused: 0, offset };
+    let both = Both {
+        a: params(100),
+        b: other::Params { factor: 2.0 },
+        own: params(-1),
+    };
+    let first = Choice::<_, Square>::One(both);
+    let second = Choice::<Scale, _>::Two {
+        both: [Square, Square],
+    };
+    assert_eq!(
+        map(context, &Options::new(), Then(first, second))?,
+        [2.0, 82.0]
+    );
+    Ok(())
+}
+
+#[derive(DeviceCopy)]
 #[device_copy(code = "DEVCOPY_FN float Self::apply(DEVCOPY_ARG const Self *self,
     float x) {
     return x * misspelt;
@@ -205,6 +252,10 @@ fn code_that_is_not_called_is_not_compiled(context: &Context) -> Outcome {
         },
     };
     assert_eq!(map(context, &Options::new(), shift)?, [4.0, 5.0]);
+
+    // Nor does an argument get in by having the name of a namespace of the other dialect.
+    let source = "#if 0\nHostile::sync();\n#endif\nDEVCOPY_KERNEL(test) { DEVCOPY_FUNCTOR(f); }";
+    load::<Map<Hostile>>(context, source, &Options::new())?;
 
     #[cfg(feature = "trace")]
     {
