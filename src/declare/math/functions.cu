@@ -1,21 +1,37 @@
 /* OpenCL's built-in functions, where CUDA lacks them or has them only for numbers. */
-#define DEVCOPY_WIDEN_1(name) DEVCOPY_UNARY(REAL_VECTORS, name, ::name(DEVCOPY_LANE(a)))
-#define DEVCOPY_WIDEN_2(takes, name) \
-    DEVCOPY_BINARY(takes, name, ::name(DEVCOPY_LANE(a), DEVCOPY_LANE(b)))
-DEVCOPY_WIDEN_1(fabs) DEVCOPY_WIDEN_1(floor) DEVCOPY_WIDEN_1(ceil) DEVCOPY_WIDEN_1(trunc)
-DEVCOPY_WIDEN_1(round) DEVCOPY_WIDEN_1(rint) DEVCOPY_WIDEN_1(sqrt) DEVCOPY_WIDEN_1(rsqrt)
-DEVCOPY_WIDEN_1(cbrt) DEVCOPY_WIDEN_1(exp) DEVCOPY_WIDEN_1(exp2) DEVCOPY_WIDEN_1(log)
-DEVCOPY_WIDEN_1(log2) DEVCOPY_WIDEN_1(log10) DEVCOPY_WIDEN_1(sin) DEVCOPY_WIDEN_1(cos)
-DEVCOPY_WIDEN_1(tan) DEVCOPY_WIDEN_1(asin) DEVCOPY_WIDEN_1(acos) DEVCOPY_WIDEN_1(atan)
-DEVCOPY_WIDEN_1(sinh) DEVCOPY_WIDEN_1(cosh) DEVCOPY_WIDEN_1(tanh)
-DEVCOPY_WIDEN_2(VECTORS, min) DEVCOPY_WIDEN_2(VECTORS, max)
-DEVCOPY_WIDEN_2(REAL_VECTORS, fmin) DEVCOPY_WIDEN_2(REAL_VECTORS, fmax)
-DEVCOPY_WIDEN_2(REAL_VECTORS, fmod) DEVCOPY_WIDEN_2(REAL_VECTORS, pow)
-DEVCOPY_WIDEN_2(REAL_VECTORS, atan2) DEVCOPY_WIDEN_2(REAL_VECTORS, hypot)
-DEVCOPY_WIDEN_2(REAL_VECTORS, copysign)
-DEVCOPY_TERNARY(REAL_VECTORS, fma, ::fma(DEVCOPY_LANE(a), DEVCOPY_LANE(b), DEVCOPY_LANE(c)))
-#undef DEVCOPY_WIDEN_1
-#undef DEVCOPY_WIDEN_2
+DEVCOPY_UNARY(REAL_VECTORS, fabs) DEVCOPY_LANES(::fabs(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, floor) DEVCOPY_LANES(::floor(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, ceil) DEVCOPY_LANES(::ceil(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, trunc) DEVCOPY_LANES(::trunc(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, round) DEVCOPY_LANES(::round(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, rint) DEVCOPY_LANES(::rint(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, sqrt) DEVCOPY_LANES(::sqrt(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, rsqrt) DEVCOPY_LANES(::rsqrt(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, cbrt) DEVCOPY_LANES(::cbrt(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, exp) DEVCOPY_LANES(::exp(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, exp2) DEVCOPY_LANES(::exp2(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, log) DEVCOPY_LANES(::log(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, log2) DEVCOPY_LANES(::log2(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, log10) DEVCOPY_LANES(::log10(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, sin) DEVCOPY_LANES(::sin(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, cos) DEVCOPY_LANES(::cos(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, tan) DEVCOPY_LANES(::tan(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, asin) DEVCOPY_LANES(::asin(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, acos) DEVCOPY_LANES(::acos(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, atan) DEVCOPY_LANES(::atan(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, sinh) DEVCOPY_LANES(::sinh(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, cosh) DEVCOPY_LANES(::cosh(DEVCOPY_A))
+DEVCOPY_UNARY(REAL_VECTORS, tanh) DEVCOPY_LANES(::tanh(DEVCOPY_A))
+DEVCOPY_BINARY(VECTORS, min) DEVCOPY_LANES(::min(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(VECTORS, max) DEVCOPY_LANES(::max(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, fmin) DEVCOPY_LANES(::fmin(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, fmax) DEVCOPY_LANES(::fmax(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, fmod) DEVCOPY_LANES(::fmod(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, pow) DEVCOPY_LANES(::pow(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, atan2) DEVCOPY_LANES(::atan2(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, hypot) DEVCOPY_LANES(::hypot(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_BINARY(REAL_VECTORS, copysign) DEVCOPY_LANES(::copysign(DEVCOPY_A, DEVCOPY_B))
+DEVCOPY_TERNARY(REAL_VECTORS, fma) DEVCOPY_LANES(::fma(DEVCOPY_A, DEVCOPY_B, DEVCOPY_C))
 
 namespace devcopy_math {
 
@@ -43,36 +59,34 @@ inline __device__ double scale_for(double square) {
 
 /* C promotes a narrower integer, which would give these functions another meaning than OpenCL's. */
 template <class _A, class _B = _A>
-using Wide = If<sizeof(LaneOf<_A>) >= 4, Result<Numbers | Vectors | Integers, _A, _B>>;
+using Wide = If<sizeof(LaneOf<_A>) >= 4, DEVCOPY_RESULT(INTEGERS, _A, _B)>;
 
 } // namespace devcopy_math
 
-DEVCOPY_TERNARY(ALL, clamp, ::min(::max(DEVCOPY_LANE(a), DEVCOPY_LANE(b)), DEVCOPY_LANE(c)))
-DEVCOPY_TERNARY(REALS, mix, DEVCOPY_LANE(a) + (DEVCOPY_LANE(b) - DEVCOPY_LANE(a)) * DEVCOPY_LANE(c))
-DEVCOPY_TERNARY(REALS, mad, DEVCOPY_LANE(a) * DEVCOPY_LANE(b) + DEVCOPY_LANE(c))
-DEVCOPY_TERNARY(REALS, smoothstep,
-                devcopy_math::smooth(DEVCOPY_LANE(a), DEVCOPY_LANE(b), DEVCOPY_LANE(c)))
-DEVCOPY_BINARY(REALS, step, DEVCOPY_LANE(b) < DEVCOPY_LANE(a) ? 0 : 1)
-DEVCOPY_UNARY(REALS, sign, devcopy_math::sign(DEVCOPY_LANE(a)))
-DEVCOPY_UNARY(REALS, degrees, DEVCOPY_LANE(a) * (devcopy_math::LaneOf<_R>)(180 / M_PI))
-DEVCOPY_UNARY(REALS, radians, DEVCOPY_LANE(a) * (devcopy_math::LaneOf<_R>)(M_PI / 180))
+DEVCOPY_TERNARY(ALL, clamp) DEVCOPY_LANES(::min(::max(DEVCOPY_A, DEVCOPY_B), DEVCOPY_C))
+DEVCOPY_TERNARY(REALS, mix) DEVCOPY_LANES(DEVCOPY_A + (DEVCOPY_B - DEVCOPY_A) * DEVCOPY_C)
+DEVCOPY_TERNARY(REALS, mad) DEVCOPY_LANES(DEVCOPY_A * DEVCOPY_B + DEVCOPY_C)
+DEVCOPY_TERNARY(REALS, smoothstep)
+    DEVCOPY_LANES(devcopy_math::smooth(DEVCOPY_A, DEVCOPY_B, DEVCOPY_C))
+DEVCOPY_BINARY(REALS, step) DEVCOPY_LANES(DEVCOPY_B < DEVCOPY_A ? 0 : 1)
+DEVCOPY_UNARY(REALS, sign) DEVCOPY_LANES(devcopy_math::sign(DEVCOPY_A))
+DEVCOPY_UNARY(REALS, degrees) DEVCOPY_LANES(DEVCOPY_A * (devcopy_math::LaneOf<_R>)(180 / M_PI))
+DEVCOPY_UNARY(REALS, radians) DEVCOPY_LANES(DEVCOPY_A * (devcopy_math::LaneOf<_R>)(M_PI / 180))
 
 template <class _A, class _B, class _R = devcopy_math::Wide<_A, _B>>
 __device__ _R mul_hi(const _A &a, const _B &b)
-    DEVCOPY_EACH_LANE(_R, devcopy_math::high_half(DEVCOPY_LANE(a), DEVCOPY_LANE(b)))
+    DEVCOPY_LANES(devcopy_math::high_half(DEVCOPY_A, DEVCOPY_B))
 template <class _A, class _R = devcopy_math::Wide<_A>> __device__ _R popcount(const _A &a)
-    DEVCOPY_EACH_LANE(_R, sizeof DEVCOPY_LANE(a) == 4 ? __popc(DEVCOPY_LANE(a))
-                                                      : __popcll(DEVCOPY_LANE(a)))
+    DEVCOPY_LANES(sizeof DEVCOPY_A == 4 ? __popc(DEVCOPY_A) : __popcll(DEVCOPY_A))
 template <class _A, class _R = devcopy_math::Wide<_A>> __device__ _R clz(const _A &a)
-    DEVCOPY_EACH_LANE(_R, sizeof DEVCOPY_LANE(a) == 4 ? __clz(DEVCOPY_LANE(a))
-                                                      : __clzll(DEVCOPY_LANE(a)))
+    DEVCOPY_LANES(sizeof DEVCOPY_A == 4 ? __clz(DEVCOPY_A) : __clzll(DEVCOPY_A))
 
 /* The result is unsigned, so it is right for the least `int` too. */
 template <class _A, class _R = DEVCOPY_RESULT(INTEGER_VECTORS, _A),
           class _U = devcopy_math::If<sizeof(devcopy_math::LaneOf<_R>) == 4,
                                       devcopy_math::Vector<uint, devcopy_math::Of<_R>::lanes>>>
 __device__ _U abs(const _A &a)
-    DEVCOPY_EACH_LANE(_U, DEVCOPY_LANE(a) > 0 ? DEVCOPY_LANE(a) : 0u - DEVCOPY_LANE(a))
+    DEVCOPY_EACH_LANE(_U, DEVCOPY_A > 0 ? DEVCOPY_A : 0u - DEVCOPY_A)
 
 /* These three look at the top bit of each lane of a mask. */
 template <class _A, class _R = DEVCOPY_RESULT(INTEGER_VECTORS, _A)>
@@ -88,16 +102,17 @@ template <class _A, class _B, class _C, class _R = DEVCOPY_RESULT(VECTORS, _A, _
           class _M = devcopy_math::Mask<DEVCOPY_RESULT(INTEGER_VECTORS, _C)>,
           class = devcopy_math::If<devcopy_math::Same<_M, devcopy_math::Mask<_R>>::value>>
 __device__ _R select(const _A &a, const _B &b, const _C &mask)
-    DEVCOPY_EACH_LANE(_R, devcopy_math::as<_M>(mask, i) < 0 ? DEVCOPY_LANE(b) : DEVCOPY_LANE(a))
+    DEVCOPY_LANES(devcopy_math::as<_M>(mask, i) < 0 ? DEVCOPY_B : DEVCOPY_A)
 
 template <class _A, class _B, class _R = DEVCOPY_RESULT(REALS, _A, _B)>
 __device__ devcopy_math::LaneOf<_R> dot(const _A &a, const _B &b) {
     auto sum = devcopy_math::as<_R>(a, 0) * devcopy_math::as<_R>(b, 0);
-    for (int i = 1; i < devcopy_math::Of<_R>::lanes; i++) sum += DEVCOPY_LANE(a) * DEVCOPY_LANE(b);
+    for (int i = 1; i < devcopy_math::Of<_R>::lanes; i++) sum += DEVCOPY_A * DEVCOPY_B;
     return sum;
 }
 
-template <class _A, class _B, class _R = DEVCOPY_RESULT(REAL_VECTORS, _A, _B), class = decltype(_R::z)>
+template <class _A, class _B, class _R = DEVCOPY_RESULT(REAL_VECTORS, _A, _B),
+          class = decltype(_R::z)>
 __device__ _R cross(const _A &a, const _B &b) {
     _R result = {};
     result.x = a.y * b.z - a.z * b.y;

@@ -1,6 +1,6 @@
-/* OpenCL's operators on vectors. They are templates, so a source's own overloads take precedence. */
+/* OpenCL's operators on vectors. As templates, they give way to a source's own overloads. */
 #define DEVCOPY_RESULT(takes, ...) \
-    devcopy_math::Result<DEVCOPY_TAKES_##takes, __VA_ARGS__>
+    typename devcopy_math::Result<DEVCOPY_TAKES_##takes, __VA_ARGS__>::Type
 #define DEVCOPY_TAKES_VECTORS (DEVCOPY_TAKES_REAL_VECTORS | devcopy_math::Integers)
 #define DEVCOPY_TAKES_REAL_VECTORS (devcopy_math::Vectors | devcopy_math::Reals)
 #define DEVCOPY_TAKES_INTEGER_VECTORS (devcopy_math::Vectors | devcopy_math::Integers)
@@ -8,40 +8,53 @@
 #define DEVCOPY_TAKES_REALS (DEVCOPY_TAKES_REAL_VECTORS | devcopy_math::Numbers)
 #define DEVCOPY_TAKES_INTEGERS (DEVCOPY_TAKES_INTEGER_VECTORS | devcopy_math::Numbers)
 
-/* Each of these defines a function whose result has `lane` in every lane. That expression finds
-   the lanes of the operands `a`, `b` and `c` with DEVCOPY_LANE. */
-#define DEVCOPY_LANE(operand) devcopy_math::as<_R>(operand, i)
-#define DEVCOPY_UNARY(takes, name, lane) \
-    template <class _A, class _R = DEVCOPY_RESULT(takes, _A)> \
-    __device__ _R name(const _A &a) DEVCOPY_EACH_LANE(_R, lane)
-#define DEVCOPY_BINARY(takes, name, lane) \
+/* The heads of functions of the operands `a`, `b` and `c`, which return `_R`. */
+#define DEVCOPY_UNARY(takes, name) \
+    template <class _A, class _R = DEVCOPY_RESULT(takes, _A)> __device__ _R name(const _A &a)
+#define DEVCOPY_BINARY(takes, name) \
     template <class _A, class _B, class _R = DEVCOPY_RESULT(takes, _A, _B)> \
-    __device__ _R name(const _A &a, const _B &b) DEVCOPY_EACH_LANE(_R, lane)
-#define DEVCOPY_TERNARY(takes, name, lane) \
+    __device__ _R name(const _A &a, const _B &b)
+#define DEVCOPY_TERNARY(takes, name) \
     template <class _A, class _B, class _C, class _R = DEVCOPY_RESULT(takes, _A, _B, _C)> \
-    __device__ _R name(const _A &a, const _B &b, const _C &c) DEVCOPY_EACH_LANE(_R, lane)
+    __device__ _R name(const _A &a, const _B &b, const _C &c)
 
-DEVCOPY_UNARY(VECTORS, operator+, DEVCOPY_LANE(a))
-DEVCOPY_UNARY(VECTORS, operator-, -DEVCOPY_LANE(a))
-DEVCOPY_UNARY(INTEGER_VECTORS, operator~, ~DEVCOPY_LANE(a))
+/* Their body, in which the expression `lane` gives each lane from those of the operands. */
+#define DEVCOPY_LANES(lane) DEVCOPY_EACH_LANE(_R, lane)
+#define DEVCOPY_A devcopy_math::as<_R>(a, i)
+#define DEVCOPY_B devcopy_math::as<_R>(b, i)
+#define DEVCOPY_C devcopy_math::as<_R>(c, i)
 
-#define DEVCOPY_OPERATOR(takes, op, right) \
-    DEVCOPY_BINARY(takes, operator op, DEVCOPY_LANE(a) op right) \
+DEVCOPY_UNARY(VECTORS, operator+) DEVCOPY_LANES(DEVCOPY_A)
+DEVCOPY_UNARY(VECTORS, operator-) DEVCOPY_LANES(-DEVCOPY_A)
+DEVCOPY_UNARY(INTEGER_VECTORS, operator~) DEVCOPY_LANES(~DEVCOPY_A)
+DEVCOPY_BINARY(VECTORS, operator+) DEVCOPY_LANES(DEVCOPY_A + DEVCOPY_B)
+DEVCOPY_BINARY(VECTORS, operator-) DEVCOPY_LANES(DEVCOPY_A - DEVCOPY_B)
+DEVCOPY_BINARY(VECTORS, operator*) DEVCOPY_LANES(DEVCOPY_A * DEVCOPY_B)
+DEVCOPY_BINARY(VECTORS, operator/) DEVCOPY_LANES(DEVCOPY_A / DEVCOPY_B)
+DEVCOPY_BINARY(INTEGER_VECTORS, operator%) DEVCOPY_LANES(DEVCOPY_A % DEVCOPY_B)
+DEVCOPY_BINARY(INTEGER_VECTORS, operator&) DEVCOPY_LANES(DEVCOPY_A & DEVCOPY_B)
+DEVCOPY_BINARY(INTEGER_VECTORS, operator|) DEVCOPY_LANES(DEVCOPY_A | DEVCOPY_B)
+DEVCOPY_BINARY(INTEGER_VECTORS, operator^) DEVCOPY_LANES(DEVCOPY_A ^ DEVCOPY_B)
+
+/* OpenCL takes the count of a shift modulo the width of a lane. */
+#define DEVCOPY_COUNT (DEVCOPY_B & (8 * sizeof result.x - 1))
+DEVCOPY_BINARY(INTEGER_VECTORS, operator<<) DEVCOPY_LANES(DEVCOPY_A << DEVCOPY_COUNT)
+DEVCOPY_BINARY(INTEGER_VECTORS, operator>>) DEVCOPY_LANES(DEVCOPY_A >> DEVCOPY_COUNT)
+
+#define DEVCOPY_ASSIGNMENT(takes, name) \
     template <class _A, class _B, class = DEVCOPY_RESULT(takes, _A, _B), \
               class = devcopy_math::If<(devcopy_math::Of<_A>::lanes > 1)>> \
-    __device__ _A &operator op##=(_A &a, const _B &b) { return a = a op b; }
-DEVCOPY_OPERATOR(VECTORS, +, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(VECTORS, -, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(VECTORS, *, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(VECTORS, /, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(INTEGER_VECTORS, %, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(INTEGER_VECTORS, &, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(INTEGER_VECTORS, |, DEVCOPY_LANE(b))
-DEVCOPY_OPERATOR(INTEGER_VECTORS, ^, DEVCOPY_LANE(b))
-/* OpenCL takes the count of a shift modulo the width of a lane. */
-DEVCOPY_OPERATOR(INTEGER_VECTORS, <<, (DEVCOPY_LANE(b) & (8 * sizeof result.x - 1)))
-DEVCOPY_OPERATOR(INTEGER_VECTORS, >>, (DEVCOPY_LANE(b) & (8 * sizeof result.x - 1)))
-#undef DEVCOPY_OPERATOR
+    __device__ _A &name(_A &a, const _B &b)
+DEVCOPY_ASSIGNMENT(VECTORS, operator+=) { return a = a + b; }
+DEVCOPY_ASSIGNMENT(VECTORS, operator-=) { return a = a - b; }
+DEVCOPY_ASSIGNMENT(VECTORS, operator*=) { return a = a * b; }
+DEVCOPY_ASSIGNMENT(VECTORS, operator/=) { return a = a / b; }
+DEVCOPY_ASSIGNMENT(INTEGER_VECTORS, operator%=) { return a = a % b; }
+DEVCOPY_ASSIGNMENT(INTEGER_VECTORS, operator&=) { return a = a & b; }
+DEVCOPY_ASSIGNMENT(INTEGER_VECTORS, operator|=) { return a = a | b; }
+DEVCOPY_ASSIGNMENT(INTEGER_VECTORS, operator^=) { return a = a ^ b; }
+DEVCOPY_ASSIGNMENT(INTEGER_VECTORS, operator<<=) { return a = a << b; }
+DEVCOPY_ASSIGNMENT(INTEGER_VECTORS, operator>>=) { return a = a >> b; }
 
 /* A comparison gives signed integers as wide as the lanes: -1 where it holds, and 0 elsewhere. */
 namespace devcopy_math {
@@ -49,11 +62,14 @@ template <int _Bytes> struct Signed { typedef int Type; };
 template <> struct Signed<8> { typedef long long Type; };
 template <class _R> using Mask = Vector<typename Signed<sizeof(LaneOf<_R>)>::Type, Of<_R>::lanes>;
 }
-#define DEVCOPY_COMPARISON(op) \
+#define DEVCOPY_COMPARISON(name) \
     template <class _A, class _B, class _R = DEVCOPY_RESULT(VECTORS, _A, _B)> \
-    __device__ devcopy_math::Mask<_R> operator op(const _A &a, const _B &b) \
-        DEVCOPY_EACH_LANE(devcopy_math::Mask<_R>, DEVCOPY_LANE(a) op DEVCOPY_LANE(b) ? -1 : 0)
-DEVCOPY_COMPARISON(==) DEVCOPY_COMPARISON(!=) DEVCOPY_COMPARISON(<) DEVCOPY_COMPARISON(<=)
-DEVCOPY_COMPARISON(>) DEVCOPY_COMPARISON(>=)
-#undef DEVCOPY_COMPARISON
+    __device__ devcopy_math::Mask<_R> name(const _A &a, const _B &b)
+#define DEVCOPY_MASK(holds) DEVCOPY_EACH_LANE(devcopy_math::Mask<_R>, holds ? -1 : 0)
+DEVCOPY_COMPARISON(operator==) DEVCOPY_MASK(DEVCOPY_A == DEVCOPY_B)
+DEVCOPY_COMPARISON(operator!=) DEVCOPY_MASK(DEVCOPY_A != DEVCOPY_B)
+DEVCOPY_COMPARISON(operator<) DEVCOPY_MASK(DEVCOPY_A < DEVCOPY_B)
+DEVCOPY_COMPARISON(operator<=) DEVCOPY_MASK(DEVCOPY_A <= DEVCOPY_B)
+DEVCOPY_COMPARISON(operator>) DEVCOPY_MASK(DEVCOPY_A > DEVCOPY_B)
+DEVCOPY_COMPARISON(operator>=) DEVCOPY_MASK(DEVCOPY_A >= DEVCOPY_B)
 

@@ -99,15 +99,20 @@ template <class _Base, class _T, int _N> struct Of<Convertible<_Base, _T, _N>> :
 #define DEVCOPY_UNALIGNED(_T, _N, _V) \
     template <> struct Value<_T, _N> { typedef Convertible<_V, _T, _N> Type; }; \
     template <> struct Of<_V> : Shape<_T, _N> {};
-#define DEVCOPY_VECTORS(_T, name, _Fourth) \
-    DEVCOPY_ALIGNED(_T, 2, name##2) DEVCOPY_UNALIGNED(_T, 3, name##3) _Fourth(_T, 4, name##4)
-DEVCOPY_VECTORS(int, int, DEVCOPY_ALIGNED)
-DEVCOPY_VECTORS(uint, uint, DEVCOPY_ALIGNED)
-DEVCOPY_VECTORS(float, float, DEVCOPY_ALIGNED)
-DEVCOPY_VECTORS(double, double, DEVCOPY_UNALIGNED)
-/* A comparison of doubles gives these. */
-DEVCOPY_VECTORS(long long, longlong, DEVCOPY_UNALIGNED)
-#undef DEVCOPY_VECTORS
+DEVCOPY_ALIGNED(int, 2, int2) DEVCOPY_UNALIGNED(int, 3, int3) DEVCOPY_ALIGNED(int, 4, int4)
+DEVCOPY_ALIGNED(uint, 2, uint2) DEVCOPY_UNALIGNED(uint, 3, uint3) DEVCOPY_ALIGNED(uint, 4, uint4)
+DEVCOPY_ALIGNED(float, 2, float2) DEVCOPY_UNALIGNED(float, 3, float3)
+DEVCOPY_ALIGNED(float, 4, float4)
+DEVCOPY_ALIGNED(double, 2, double2) DEVCOPY_UNALIGNED(double, 3, double3)
+/* The vectors of `long long` are what a comparison of doubles gives. */
+DEVCOPY_ALIGNED(long long, 2, longlong2) DEVCOPY_UNALIGNED(long long, 3, longlong3)
+/* CUDA 13 warns of each use of the old names, even where a pragma silences that warning. */
+#if __CUDACC_VER_MAJOR__ >= 13
+DEVCOPY_UNALIGNED(double, 4, double4_16a) DEVCOPY_UNALIGNED(long long, 4, longlong4_16a)
+template <> struct Of<double4> : Shape<double, 4> {};
+#else
+DEVCOPY_UNALIGNED(double, 4, double4) DEVCOPY_UNALIGNED(long long, 4, longlong4)
+#endif
 #undef DEVCOPY_UNALIGNED
 #undef DEVCOPY_ALIGNED
 
@@ -115,25 +120,31 @@ template <class _T, int _N> using Vector = typename Value<_T, _N>::Type;
 
 /* The shape in which two operands meet. Vectors must agree, and a number widens to a vector,
    unless that would cut off a fraction. Two numbers meet as they do in C. */
-template <class _T, int _N> If<(_N > 1), Shape<_T, _N>> meet(Shape<_T, _N>, Shape<_T, _N>);
-template <class _T, int _N, class _U>
-If<(_N > 1 && Shape<_T, 1>::is_real >= Shape<_U, 1>::is_real), Shape<_T, _N>>
-meet(Shape<_T, _N>, Shape<_U, 1>);
-template <class _T, int _N, class _U>
-If<(_N > 1 && Shape<_T, 1>::is_real >= Shape<_U, 1>::is_real), Shape<_T, _N>>
-meet(Shape<_U, 1>, Shape<_T, _N>);
-template <class _T, class _U> Shape<decltype(_T() + _U()), 1> meet(Shape<_T, 1>, Shape<_U, 1>);
+template <class _A, class _B, int _N = _A::lanes, int _M = _B::lanes, class = void>
+struct Meet : NoShape {};
+template <class _A, class _B, int _N>
+struct Meet<_A, _B, _N, _N, If<(_N > 1 && Same<typename _A::Lane, typename _B::Lane>::value)>>
+    : Shape<typename _A::Lane, _N> {};
+template <class _A, class _B, int _N>
+struct Meet<_A, _B, _N, 1, If<(_N > 1 && (_A::is_real || !_B::is_real))>>
+    : Shape<typename _A::Lane, _N> {};
+template <class _A, class _B, int _M> struct Meet<_A, _B, 1, _M, If<(_M > 1)>> : Meet<_B, _A> {};
+template <class _A, class _B>
+struct Meet<_A, _B, 1, 1> : Shape<decltype(typename _A::Lane() + typename _B::Lane()), 1> {};
 
 /* The kinds of operands that a function takes. */
 enum Takes { Numbers = 1, Vectors = 2, Integers = 4, Reals = 8 };
+template <int _Takes, class _S,
+          bool = _S::lanes != 0 && (_Takes & (_S::lanes > 1 ? Vectors : Numbers)) != 0 &&
+                 (_Takes & (_S::is_real ? Reals : Integers)) != 0>
+struct Filter {};
 template <int _Takes, class _S>
-using Filter = If<(_Takes & (_S::lanes > 1 ? Vectors : Numbers)) != 0 &&
-                      (_Takes & (_S::is_real ? Reals : Integers)) != 0,
-                  Vector<typename _S::Lane, _S::lanes>>;
+struct Filter<_Takes, _S, true> : Value<typename _S::Lane, _S::lanes> {};
 
-/* The type of a lane-wise function's result. Operands that it does not take give no type. */
+/* `Type` is the result of a lane-wise function, and is missing for operands that it does not take.
+   An alias in place of this struct would make the header take many times as long to compile. */
 template <int _Takes, class _A, class _B = _A, class _C = _B>
-using Result = Filter<_Takes, decltype(meet(meet(Of<_A>(), Of<_B>()), Of<_C>()))>;
+struct Result : Filter<_Takes, Meet<Meet<Of<_A>, Of<_B>>, Of<_C>>> {};
 
 /* The lane `i` of an operand, as a lane of `_R`. */
 template <class _R, class _A> __device__ LaneOf<_R> as(const _A &a, int i) {

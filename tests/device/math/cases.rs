@@ -83,7 +83,6 @@ macro_rules! common_cases {
     () => {{
         let mut cases = lane_wise!(|a, b, c, s|
             VECTORS NotFinite {
-                "b" => b,
                 "+a" => a,
                 "FILL(s)" => s,
                 "select(a, b, a < c)" => if a < c { b } else { a },
@@ -95,6 +94,7 @@ macro_rules! common_cases {
                 "convert_$V(a >= b)" => -i8::from(a >= b) as Self,
             }
             ALL Extreme {
+                "(v = a, v)" => a,
                 "min(a, b)" => a.min(b),
                 "max(a, s)" => a.max(s),
                 "clamp(a, min(b, c), max(b, c))" => a.clamp(b.min(c), b.max(c)),

@@ -112,10 +112,11 @@ fn statements<T: Lane>(tables: &str) -> String {
         };
         let reversed = ["a.w", "a.z", "a.y", "a.x"][3 - index..].join(", ");
         text += &format!("#define a {a}\n#define c {c}\n");
-        text += &format!("{{ {vector} b = {b}, v = b; {lane} s = {first}, ONE = 1; (void)v;\n");
+        text += &format!("{{ {vector} b = {b}, v; {lane} s = {first};\n");
         for (column, case) in cases::<T>(index + 1).enumerate() {
             let expression = (case.text.replace("$V", &vector).replace("$N", suffix))
                 .replace("FILL", &fill)
+                .replace("ONE", &format!("({lane})1"))
                 .replace("REVERSED(a)", &reversed);
             let result = element(3 + column);
             text += &format!("#define r {result}\nr = {expression};\n#undef r\n");

@@ -17,7 +17,6 @@ tests![
 
 type Args<'a> = (GlobalMut<'a, f32>,);
 
-/// Also has every kind of sub-group function, so that NVRTC compiles them on a machine without any.
 const EXISTING: &str = "
 #include <devcopy/math.h>
 kernel void test(global float *out) {
@@ -28,6 +27,9 @@ kernel void test(global float *out) {
     v *= (float)sub_group_all(get_sub_group_size() == 1);
 #endif
     *out = dot(v, v) + (float)wide;
+#if DEVCOPY_DOUBLES
+    if (any(make_double4(v.z) * 2 < 1)) *out = 0;
+#endif
 }";
 
 fn an_existing_source_needs_only_the_header(context: &Context) -> Outcome {
