@@ -109,6 +109,8 @@ mod manual {
     mod launches {}
     #[doc = include_str!("../docs/marshalling.md")]
     mod marshalling {}
+    #[doc = include_str!("../docs/math.md")]
+    mod math {}
     #[doc = include_str!("../docs/memory.md")]
     mod memory {}
     #[doc = include_str!("../docs/migrating.md")]

@@ -99,20 +99,15 @@ template <class _Base, class _T, int _N> struct Of<Convertible<_Base, _T, _N>> :
 #define DEVCOPY_UNALIGNED(_T, _N, _V) \
     template <> struct Value<_T, _N> { typedef Convertible<_V, _T, _N> Type; }; \
     template <> struct Of<_V> : Shape<_T, _N> {};
-DEVCOPY_ALIGNED(int, 2, int2) DEVCOPY_UNALIGNED(int, 3, int3) DEVCOPY_ALIGNED(int, 4, int4)
-DEVCOPY_ALIGNED(uint, 2, uint2) DEVCOPY_UNALIGNED(uint, 3, uint3) DEVCOPY_ALIGNED(uint, 4, uint4)
-DEVCOPY_ALIGNED(float, 2, float2) DEVCOPY_UNALIGNED(float, 3, float3)
-DEVCOPY_ALIGNED(float, 4, float4)
-DEVCOPY_ALIGNED(double, 2, double2) DEVCOPY_UNALIGNED(double, 3, double3)
-/* The vectors of `long long` are what a comparison of doubles gives. */
-DEVCOPY_ALIGNED(long long, 2, longlong2) DEVCOPY_UNALIGNED(long long, 3, longlong3)
-/* CUDA 13 warns of each use of the old names, even where a pragma silences that warning. */
-#if __CUDACC_VER_MAJOR__ >= 13
-DEVCOPY_UNALIGNED(double, 4, double4_16a) DEVCOPY_UNALIGNED(long long, 4, longlong4_16a)
-template <> struct Of<double4> : Shape<double, 4> {};
-#else
-DEVCOPY_UNALIGNED(double, 4, double4) DEVCOPY_UNALIGNED(long long, 4, longlong4)
-#endif
+#define DEVCOPY_VECTORS(_T, name, _Fourth) \
+    DEVCOPY_ALIGNED(_T, 2, name##2) DEVCOPY_UNALIGNED(_T, 3, name##3) _Fourth(_T, 4, name##4)
+DEVCOPY_VECTORS(int, int, DEVCOPY_ALIGNED)
+DEVCOPY_VECTORS(uint, uint, DEVCOPY_ALIGNED)
+DEVCOPY_VECTORS(float, float, DEVCOPY_ALIGNED)
+DEVCOPY_VECTORS(double, double, DEVCOPY_UNALIGNED)
+/* A comparison of doubles gives these. */
+DEVCOPY_VECTORS(long long, longlong, DEVCOPY_UNALIGNED)
+#undef DEVCOPY_VECTORS
 #undef DEVCOPY_UNALIGNED
 #undef DEVCOPY_ALIGNED
 
