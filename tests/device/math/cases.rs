@@ -83,7 +83,7 @@ macro_rules! common_cases {
     () => {{
         let mut cases = lane_wise!(|a, b, c, s|
             VECTORS NotFinite {
-                "+a" => a,
+                "s > 1 ? +a : b" => if s > 1 as Self { a } else { b },
                 "FILL(s)" => s,
                 "select(a, b, a < c)" => if a < c { b } else { a },
                 "convert_$V(a == b)" => -i8::from(a == b) as Self,
