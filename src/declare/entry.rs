@@ -172,7 +172,7 @@ impl Entry<'_> {
         )
     }
 
-    /// Defines `group_barrier()`.
+    /// Defines `group_barrier()`, and the macro that the sub-group functions of `math.h` test.
     ///
     /// Without a fixed group size, the work-items beyond the range return at once and would never
     /// reach a barrier. Using the macro is then a compile error.
@@ -184,6 +184,8 @@ impl Entry<'_> {
                  \"group_barrier() needs a fixed group size: load with Options::group\")"
             }
         };
+        let is_fixed = u8::from(self.group.is_some());
+        writeln!(f, "#define DEVCOPY_WHOLE_GROUPS {is_fixed}")?;
         writeln!(f, "#define group_barrier() do {{ {barrier}; }} while (0)")
     }
 

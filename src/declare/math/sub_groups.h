@@ -13,24 +13,15 @@ DEVCOPY_OVERLOAD uint devcopy_lane_above(uint delta) {
 #endif
 
 /* In a functor kernel without a fixed group, the work-items beyond the range return at once, and
-   their sub-group would miss them. Only there is `group_barrier()` anything but a barrier. */
-#ifdef group_barrier
-#define DEVCOPY_QUOTE(text) #text
-#define DEVCOPY_LENGTH(text) sizeof DEVCOPY_QUOTE(text)
-enum {
-    devcopy_has_whole_groups =
-        DEVCOPY_LENGTH(group_barrier()) == DEVCOPY_LENGTH(do { devcopy_barrier(); } while (0))
-};
-#undef DEVCOPY_LENGTH
-#undef DEVCOPY_QUOTE
-#else
-enum { devcopy_has_whole_groups = 1 };
+   their sub-group would miss them. Its prelude says so. Any other kernel runs whole groups. */
+#ifndef DEVCOPY_WHOLE_GROUPS
+#define DEVCOPY_WHOLE_GROUPS 1
 #endif
 
 #if DEVCOPY_SUB_GROUPS
 #define DEVCOPY_QUERY(call) call
 #define DEVCOPY_COLLECTIVE(call) \
-    (DEVCOPY_NEEDS(devcopy_has_whole_groups, \
+    (DEVCOPY_NEEDS(DEVCOPY_WHOLE_GROUPS, \
                    "a sub-group function needs a fixed group size: load with Options::group"), \
      call)
 #else
