@@ -77,6 +77,7 @@ pub mod __private {
     pub use crate::pack::derived::{
         Received, ReceivedOpaque, Restored, offset_in_enum, out_of_line, read_any_bits, read_tag,
     };
+    pub use crate::pack::form::{Form, check_field};
     pub use crate::pack::{AnyBits, check_length};
 }
 

@@ -1,7 +1,7 @@
 //! Emits the `DeviceCopy` impl: a description, and one call per sent field.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, Generics, parse_quote};
 
@@ -16,6 +16,7 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
 
     let mut layout = layout(model);
     let mut checks = check_c_names(model);
+    let mut assertions = assert_forms_fit(model);
     let write_parts = match model.input.data {
         // The trait's default `write_parts` copies the bytes of an opaque type.
         _ if model.opaque.is_some() => None,
@@ -23,12 +24,15 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
         Data::Enum(_) => Some(write_parts(model, write_enum(model))),
         // A union is plain data, so the trait's default `write_parts` copies it.
         Data::Union(_) => {
-            let assertions = assert_fields_fill_union(model);
-            layout = quote!({ #assertions #layout });
-            checks.extend(model.evaluate_now(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
+            assertions.extend(assert_fields_fill_union(model));
             None
         }
     };
+    if !assertions.is_empty() {
+        // Behind a branch, rustc would not promote the calls in the description to constants.
+        layout = quote!({ const { #assertions } #layout });
+        checks.extend(model.evaluate_now(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
+    }
 
     quote! {
         #[automatically_derived]
@@ -62,10 +66,16 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
         return generics;
     }
     for field in model.sent_fields() {
-        if field.opaque.is_some() {
+        if field.is_sent_as_bytes() {
             // A bound cannot leave it to rustc whether the field or its element must be `Pod`.
-            for param in model.params_of(field) {
+            for param in model.params_of(field.ty) {
                 predicates.push(parse_quote!(#param: #krate::__private::OpaqueParam));
+            }
+            if let Some(form) = &field.form
+                && model.params_of(form).next().is_some()
+            {
+                let bound = model.field_trait(quote!(Form), field);
+                predicates.push(parse_quote!(#form: #bound));
             }
         } else if model.is_generic(field) && !model.is_recursive(field) {
             let ty = field.ty;
@@ -165,6 +175,24 @@ fn mark_fields_as_read(model: &Model<'_>) -> TokenStream {
         quote!(Self::#ident { #(#bindings,)* .. } => {})
     });
     quote!(let _ = |__value: &Self| match __value { #(#arms)* };)
+}
+
+/// Assertions that the bytes of each field with the option `as` are a valid value of that form.
+/// They are part of the description, without which no field is written.
+fn assert_forms_fit(model: &Model<'_>) -> TokenStream {
+    let krate = &model.krate;
+    let assertion = |field: &Field<'_>| {
+        let Field { ty, index, .. } = field;
+        let form = field.form.as_ref()?;
+        Some(quote_spanned! {form.span()=>
+            if let ::core::option::Option::Some(__mistake) =
+                #krate::__private::check_field::<#ty, _, #form, #index>()
+            {
+                ::core::panic!("{}", __mistake.as_str())
+            }
+        })
+    };
+    model.fields().filter_map(assertion).collect()
 }
 
 /// Assertions that every byte of a union is defined, whichever field was written.

@@ -24,6 +24,9 @@ use crate::model::Model;
 ///   zeros in its place.
 /// - `#[device_copy(c_name = "..")]`, on the type, a variant or a field: its name in C. The name of
 ///   a type may be like `struct foo` or `ns::Foo<float>`.
+/// - `#[device_copy(as = Type)]`, on a field whose type is `bytemuck::Pod`: C sees `Type`, which
+///   must have the same size and alignment, no padding and no invalid values. On a view or a
+///   pointer, this applies to the element.
 /// - `#[device_copy(opaque)]`, on the type or a field: all its bytes are sent, and only its size
 ///   and alignment are compared with C. It must be `bytemuck::Pod`. On a view or a pointer, this
 ///   applies to the element.

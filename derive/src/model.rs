@@ -57,6 +57,8 @@ pub struct Field<'a> {
     pub ignored: bool,
     /// The option `opaque`, if the field has it.
     pub opaque: Option<Path>,
+    /// The type that the option `as` names, if the field has it.
+    pub form: Option<Type>,
     /// Whether the field is one that bindgen writes for C's padding. The device gets zeros.
     pub is_padding: bool,
 }
@@ -90,6 +92,9 @@ impl<'a> Model<'a> {
                     if let Some(opaque) = options.opaque {
                         let message = "`opaque` belongs on a field or on the whole type";
                         return Err(Error::new_spanned(opaque, message));
+                    }
+                    if let Some(form) = options.form {
+                        return Err(Error::new_spanned(form, "`as` belongs on a field"));
                     }
                     let variant = Variant {
                         attrs: &source.attrs,
@@ -150,11 +155,11 @@ impl<'a> Model<'a> {
                 Some(ident) => Member::Named(ident.clone()),
                 None => Member::from(position),
             };
-            let MemberOptions { c_name, opaque } = MemberOptions::parse(&source.attrs)?;
+            let options = MemberOptions::parse(&source.attrs)?;
             // With a `c_name`, the field stands for a member after all.
             let is_padding = matches!(self.input.data, Data::Struct(_))
                 && self.has_repr("C")
-                && c_name.is_none()
+                && options.c_name.is_none()
                 && is_bindgen_padding(&member_name(&member));
             variant.fields.push(Field {
                 attrs: &source.attrs,
@@ -162,8 +167,9 @@ impl<'a> Model<'a> {
                 path: format!("{prefix}{}", member_name(&member)),
                 member,
                 index: first_index + position,
-                c_name,
-                opaque,
+                c_name: options.c_name,
+                opaque: options.opaque,
+                form: options.form,
                 is_padding,
                 ty: &source.ty,
                 ignored: attrs_named(&source.attrs, "device_ignore").next().is_some(),
@@ -201,15 +207,22 @@ impl<'a> Model<'a> {
     }
 
     /// The path of an item of `Member` for the type as which `field` is sent. That is the field's
-    /// own type, unless the field is opaque.
+    /// own type, unless the field is opaque or has a C form.
     pub fn member_item(&self, field: &Field<'_>, name: &str) -> TokenStream {
         let bound = self.field_trait(quote!(Member), field);
-        if field.opaque.is_none() {
+        if !field.is_sent_as_bytes() {
             return field.item(&bound, name);
         }
         let krate = &self.krate;
         let span = field.ty.span();
-        let sent = field.item(&quote!(#krate::__private::OpaqueField<_>), "Sent");
+        let pod = quote!(#krate::__private::OpaqueField<_>);
+        let sent = match &field.form {
+            Some(form) => {
+                let sent_as = field.item(&pod, "SentAs");
+                quote_spanned!(span=> #sent_as<#form>)
+            }
+            None => field.item(&pod, "Sent"),
+        };
         let name = Ident::new(name, span);
         quote_spanned!(span=> <#sent as #bound>::#name)
     }
@@ -221,10 +234,10 @@ impl<'a> Model<'a> {
         quote!(const { #krate::__private::tag_of(#layout, #variant_index) })
     }
 
-    /// The type parameters that the type of `field` depends on.
-    pub fn params_of(&self, field: &Field<'_>) -> impl Iterator<Item = &Ident> {
+    /// The type parameters that `ty` depends on.
+    pub fn params_of(&self, ty: &Type) -> impl Iterator<Item = &Ident> {
         let params = self.input.generics.type_params().map(|param| &param.ident);
-        params.filter(|&param| mentions(field.ty.to_token_stream(), &|ident| ident == param))
+        params.filter(|&param| mentions(ty.to_token_stream(), &|ident| ident == param))
     }
 
     /// Whether the type of `field` depends on a type parameter.
@@ -240,8 +253,7 @@ impl<'a> Model<'a> {
 
     /// Whether `ty` depends on a type parameter.
     pub fn has_params(&self, ty: &Type) -> bool {
-        let mut params = self.input.generics.type_params();
-        params.any(|param| mentions(ty.to_token_stream(), &|ident| *ident == param.ident))
+        self.params_of(ty).next().is_some()
     }
 
     /// An item that makes rustc evaluate an associated constant, and so run its assertions, even if
@@ -258,6 +270,11 @@ impl<'a> Model<'a> {
 }
 
 impl Field<'_> {
+    /// Whether the field, or its element, is sent because it is `Pod`, with `opaque` or `as`.
+    pub fn is_sent_as_bytes(&self) -> bool {
+        self.opaque.is_some() || self.form.is_some()
+    }
+
     /// The path of an associated item of the field's type, as in `<f32 as Member<3>>::LAYOUT`.
     ///
     /// The whole path has the span of the type. Otherwise some releases of rustc report a missing
@@ -314,6 +331,7 @@ fn is_bindgen_padding(name: &str) -> bool {
 struct MemberOptions {
     c_name: Option<LitStr>,
     opaque: Option<Path>,
+    form: Option<Type>,
 }
 
 impl MemberOptions {
@@ -325,9 +343,12 @@ impl MemberOptions {
                     options.c_name = Some(option.value()?.parse()?);
                 } else if option.path.is_ident("opaque") {
                     options.opaque = Some(option.path);
+                } else if option.path.is_ident("as") {
+                    options.form = Some(option.value()?.parse()?);
                 } else {
                     return Err(option.error(
-                        "unknown option: expected `c_name = \"..\"`, or `opaque` on a field",
+                        "unknown option: expected `c_name = \"..\"`, or `as = Type` or `opaque` \
+                         on a field",
                     ));
                 }
                 Ok(())

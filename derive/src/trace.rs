@@ -21,6 +21,10 @@ pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
         let message = "a kernel in Rust cannot look into opaque bytes: remove `opaque`";
         return Err(Error::new_spanned(option, message));
     }
+    if let Some(form) = model.fields().find_map(|field| field.form.as_ref()) {
+        let message = "a kernel in Rust cannot use a C form: give the field that type instead";
+        return Err(Error::new_spanned(form, message));
+    }
     let symbol = SymbolStruct {
         model,
         ident: format_ident!("{}Sym", ident, span = Span::call_site()),

@@ -53,7 +53,7 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
 fn field_trait(model: &Model<'_>, field: &Field<'_>) -> TokenStream {
     let name = if field.ignored {
         quote!(Restored)
-    } else if field.opaque.is_some() {
+    } else if field.is_sent_as_bytes() {
         quote!(ReceivedOpaque)
     } else {
         quote!(Received)

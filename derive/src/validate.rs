@@ -2,14 +2,15 @@
 
 use syn::{Data, Error, Meta, Result};
 
-use crate::model::{Model, attrs_named};
+use crate::model::{Field, Model, attrs_named};
 
 /// Returns `model` if it is valid, and otherwise reports all of its mistakes together.
 pub fn check(model: Model<'_>) -> Result<Model<'_>> {
     let mut errors = repr_error(&model)
         .into_iter()
         .chain(ignore_errors(&model))
-        .chain(opaque_errors(&model));
+        .chain(opaque_errors(&model))
+        .chain(form_errors(&model));
     let Some(mut combined) = errors.next() else {
         return Ok(model);
     };
@@ -72,4 +73,19 @@ fn opaque_errors(model: &Model<'_>) -> Vec<Error> {
             Error::new_spanned(attr, message)
         })
         .collect()
+}
+
+/// An error for each C form that another attribute contradicts.
+fn form_errors(model: &Model<'_>) -> Vec<Error> {
+    let error = |field: &Field<'_>| {
+        let message = if field.ignored {
+            "an ignored field is not sent, so it has no C form: remove `as` or `#[device_ignore]`"
+        } else if field.opaque.is_some() || model.opaque.is_some() {
+            "C sees only the bytes of an opaque type: remove `as` or `opaque`"
+        } else {
+            return None;
+        };
+        Some(Error::new_spanned(field.form.as_ref()?, message))
+    };
+    model.fields().filter_map(error).collect()
 }

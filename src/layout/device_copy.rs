@@ -53,7 +53,10 @@ use super::{Layout, Sink};
     label = "not `DeviceCopy`",
     note = "keep the field on the host with `#[device_ignore]`, or put its data in a `Buffer` and \
             send a view (`Global`, `GlobalMut`)",
-    note = "a type of your own needs `#[derive(DeviceCopy)]` and `#[repr(C)]`"
+    note = "a type of your own needs `#[derive(DeviceCopy)]` and `#[repr(C)]`",
+    note = "for a type of glam, nalgebra or num-complex, enable devcopy's feature of that name",
+    note = "for a `Pod` type of another crate, state its C form on the field with \
+            `#[device_copy(as = Type)]`, and `cast` a buffer of that form to it"
 )]
 pub unsafe trait DeviceCopy: Sized {
     /// The type as a device sees it.

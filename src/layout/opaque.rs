@@ -77,22 +77,28 @@ unsafe impl<T: OpaqueType> DeviceCopy for Opaque<T> {
     });
 }
 
-/// The type of a field that may be marked opaque.
+/// The type of a field that may be marked opaque, or be given a C form.
 ///
 /// rustc infers `How`, which is `Whole` or `Elements`. Without that parameter the impls would
 /// overlap, as bytemuck may one day make any `Option` a `Pod`.
 ///
 /// # Safety
 ///
-/// The bytes of any `Self` are a valid `Sent`, which reaches the same memory in the same way.
+/// The bytes of any `Self` are a valid `Sent`, which reaches the same memory in the same way. So
+/// are they a valid `SentAs<C>`, if `C` has the size and the alignment of `Element` and accepts any
+/// bytes. `Element` is `Pod`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be opaque, because it is neither `Pod` nor a view of a `Pod` type",
-    label = "all bytes of an opaque type are sent: derive `bytemuck::Pod` for the field's type, \
-             or for the element of a view or pointer"
+    message = "`{Self}` is neither `Pod` nor a view of a `Pod` type",
+    label = "with `opaque` or `as`, all bytes are sent: derive `bytemuck::Pod` for the field's \
+             type, or for the element of a view or pointer"
 )]
 pub unsafe trait OpaqueField<How> {
-    /// The type as which the field is described and written.
+    /// The field's own type, or the element of a view or a pointer.
+    type Element;
+    /// The type as which the field is described and written if it is opaque.
     type Sent: DeviceCopy;
+    /// The type as which the field is described and written if `C` is the form of its `Element`.
+    type SentAs<C: DeviceCopy + 'static>: DeviceCopy;
 }
 
 /// Says that a field's own bytes are opaque.
@@ -105,17 +111,23 @@ pub enum Elements {}
 
 // SAFETY: `Opaque` is transparent.
 unsafe impl<T: OpaqueType> OpaqueField<Whole> for T {
+    type Element = T;
     type Sent = Opaque<T>;
+    type SentAs<C: DeviceCopy + 'static> = C;
 }
 
 // SAFETY: a pointer is only an address, and `Opaque` is transparent.
 #[diagnostic::do_not_recommend]
 unsafe impl<'a, T: Pod> OpaqueField<Elements> for DevicePtr<'a, T> {
+    type Element = T;
     type Sent = DevicePtr<'a, Opaque<T>>;
+    type SentAs<C: DeviceCopy + 'static> = DevicePtr<'a, C>;
 }
 
 // SAFETY: a pointer is only an address, and `Opaque` is transparent.
 #[diagnostic::do_not_recommend]
 unsafe impl<'a, T: Pod> OpaqueField<Elements> for DevicePtrMut<'a, T> {
+    type Element = T;
     type Sent = DevicePtrMut<'a, Opaque<T>>;
+    type SentAs<C: DeviceCopy + 'static> = DevicePtrMut<'a, C>;
 }

@@ -64,7 +64,10 @@ unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize, sink: &mut impl Sin
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
     label = "mark the field `#[device_ignore]`, send its data as a view (`Global`, \
-             `GlobalMut`), or derive `DeviceCopy` for its type"
+             `GlobalMut`), or derive `DeviceCopy` for its type",
+    note = "for a type of glam, nalgebra or num-complex, enable devcopy's feature of that name",
+    note = "for a `Pod` type of another crate, state its C form on the field with \
+            `#[device_copy(as = Type)]`, or mark the field `#[device_copy(opaque)]`"
 )]
 pub unsafe trait Member<const INDEX: usize>: Sized {
     /// The layout of the field's type.

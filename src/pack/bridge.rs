@@ -7,6 +7,7 @@ use core::ops::{Deref, DerefMut};
 use bytemuck::{Pod, Zeroable};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
+use super::form::check_form;
 use super::unpack::check_length;
 use super::{AnyBits, Unpack, UnpackError};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role};
@@ -14,7 +15,8 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role};
 /// Sends a foreign type that is bytemuck's `Pod`.
 ///
 /// C sees the type `As`, which must have `T`'s size and alignment, no padding and no invalid
-/// values. Without `As`, C sees a struct with the one member `bytes`.
+/// values. Without `As`, C sees a struct with the one member `bytes`. A field needs no wrapper:
+/// `#[device_copy(as = As)]` does the same.
 ///
 /// ```
 /// use devcopy::{Dialect, ViaBytemuck, declare, vector::cuda::Float3};
@@ -69,19 +71,9 @@ impl<T, As: Unpack> Bytes<T, As> {
                 role: Role::Record,
             };
         }
-        assert!(
-            size_of::<As>() == size_of::<T>(),
-            "a bridged type and its C form differ in size"
-        );
-        assert!(
-            align_of::<As>() == align_of::<T>(),
-            "a bridged type and its C form differ in alignment"
-        );
-        let takes_any_bytes = As::LAYOUT.dense && As::ANY_BITS.is_some();
-        assert!(
-            takes_any_bytes,
-            "the C form of a bridged type must have no padding and no invalid values"
-        );
+        if let Some(mistake) = check_form::<T, As>() {
+            panic!("{}", mistake.as_str());
+        }
         Kind::Struct {
             name,
             fields: Self::SHAPED,

@@ -6,6 +6,7 @@ mod builtin;
 #[cfg(feature = "cudarc")]
 mod cudarc;
 pub(crate) mod derived;
+pub(crate) mod form;
 mod host_only;
 mod option;
 mod packed;

@@ -3,6 +3,9 @@
 mod declare;
 mod defined_bytes;
 mod drops;
+#[cfg(all(feature = "glam", feature = "nalgebra", feature = "num-complex"))]
+mod foreign;
+mod forms;
 mod fp8;
 mod layouts;
 mod opaque;

@@ -142,7 +142,7 @@ impl<T: DeviceCopy> Buffer<T> {
 /// Stops the build unless values of `T` can lie in memory that a kernel may overwrite.
 pub(super) const fn assert_element<T: DeviceCopy>() {
     let layout = T::LAYOUT;
-    assert!(layout.size > 0, "the elements of a buffer must have a size");
+    assert_has_size::<T>();
     assert!(
         !layout.holds.pointers,
         "a buffer cannot hold views, which a kernel could overwrite: use a `Table`"
@@ -150,6 +150,15 @@ pub(super) const fn assert_element<T: DeviceCopy>() {
     assert!(
         !layout.holds.group_memory,
         "group memory exists only during a launch, so a buffer cannot hold it"
+    );
+}
+
+/// Stops the build if `T` has no size. That is the only rule for an element that accepts any bytes,
+/// because such a type holds no views.
+pub(super) const fn assert_has_size<T>() {
+    assert!(
+        size_of::<T>() > 0,
+        "the elements of a buffer must have a size"
     );
 }
 
@@ -167,6 +176,13 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     /// `T`, and holds valid values before it is read.
     pub(crate) fn over(allocation: Arc<Allocation>) -> Self {
         const { assert_element::<T>() };
+        Self::over_any(allocation)
+    }
+}
+
+impl<T, H, K> Buffer<T, H, K> {
+    /// Like [`over`](Self::over), but the caller also ensures that `T` is fit to be an element.
+    fn over_any(allocation: Arc<Allocation>) -> Self {
         let len = allocation.whole().len::<T>();
         Self {
             address: allocation.start,
@@ -176,24 +192,24 @@ impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
         }
     }
 
-    /// The same bytes as elements of another type. Nothing is copied.
+    /// The same bytes as elements of another type. Nothing is copied. Neither type need be
+    /// `DeviceCopy`, so this also makes the buffer for a field with `#[device_copy(as = ..)]`.
     ///
     /// # Errors
     ///
     /// Gives the buffer back, with [`Error::Cast`](crate::Error::Cast), if its size or alignment
     /// does not suit `U`.
-    pub fn cast<U: DeviceCopy + AnyBitPattern>(self) -> Result<Buffer<U, H, K>, Refused<Self>>
+    pub fn cast<U: AnyBitPattern>(self) -> Result<Buffer<U, H, K>, Refused<Self>>
     where
         T: AnyBitPattern,
     {
+        const { assert_has_size::<U>() };
         match self.region().check_cast::<U>() {
-            Ok(()) => Ok(Buffer::over(self.allocation.to_arc())),
+            Ok(()) => Ok(Buffer::over_any(self.allocation.to_arc())),
             Err(error) => Err(Refused { value: self, error }),
         }
     }
-}
 
-impl<T, H, K> Buffer<T, H, K> {
     /// Whether anything but this buffer keeps its memory, as a recording may.
     #[cfg(feature = "trace")]
     pub(crate) fn is_kept_elsewhere(&self) -> bool {

@@ -37,6 +37,22 @@ impl<T: DeviceCopy> Local<T> {
             element: PhantomData,
         }
     }
+
+    /// The same room for elements of a type that need not be `DeviceCopy`, for a field with
+    /// `#[device_copy(as = ..)]`. The two types must have the same size and alignment.
+    pub const fn cast<U: bytemuck::Pod>(self) -> Local<U> {
+        const {
+            assert!(
+                size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>(),
+                "group memory can be cast only to a type of the same size and alignment"
+            )
+        };
+        Local {
+            _offset: 0,
+            len: self.len,
+            element: PhantomData,
+        }
+    }
 }
 
 // SAFETY: both fields are described and written, and there is nothing else.

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 use bytemuck::AnyBitPattern;
 
 use super::access::{AnyLen, Len, Length, Mode, ReadOnly, ReadWrite, SharedWrite, WriteOnly};
-use super::buffer::assert_element;
+use super::buffer::assert_has_size;
 use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Reach, Role, Sink};
 use crate::runtime::allocation::{Allocation, Region};
@@ -142,17 +142,18 @@ impl<'a, T, M, L> View<'a, T, M, L> {
         self.range(index..=index)?.array()
     }
 
-    /// The same bytes as elements of another type.
+    /// The same bytes as elements of another type. Neither type need be `DeviceCopy`, so this also
+    /// makes the view for a field with `#[device_copy(as = ..)]` or `#[device_copy(opaque)]`.
     ///
     /// # Errors
     ///
     /// [`Error::Cast`] if the view's size or alignment does not suit `U`.
-    pub fn cast<U: DeviceCopy + AnyBitPattern>(self) -> Result<View<'a, U, M>>
+    pub fn cast<U: AnyBitPattern>(self) -> Result<View<'a, U, M>>
     where
-        T: DeviceCopy + AnyBitPattern,
+        T: AnyBitPattern,
     {
-        const { assert_element::<T>() };
-        const { assert_element::<U>() };
+        const { assert_has_size::<T>() };
+        const { assert_has_size::<U>() };
         self.region()
             .check_cast::<U>()
             .map(|()| View::over(self.region()))

@@ -277,6 +277,8 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
     match whole.kind {
         Kind::Ignored => false,
         _ if offset == 0 && whole.identity.id() == wanted.identity.id() => true,
+        // A field with a C form is described as that form, which is plain data of its size.
+        _ if offset == 0 && whole.plain && whole.size == wanted.size => true,
         // All bytes of an opaque type are sent.
         Kind::Struct {
             role: Role::Opaque, ..

@@ -1,6 +1,9 @@
 //! Each kind of type, as a kernel sees it and as it comes back.
 
 mod enums;
+#[cfg(all(feature = "glam", feature = "nalgebra", feature = "num-complex"))]
+mod foreign;
+mod forms;
 mod numbers;
 mod opaque;
 mod pointers;
