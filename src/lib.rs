@@ -106,6 +106,8 @@ mod manual {
     mod headers {}
     #[doc = include_str!("../docs/import.md")]
     mod import {}
+    #[doc = include_str!("../docs/inspecting.md")]
+    mod inspecting {}
     #[doc = include_str!("../docs/launches.md")]
     mod launches {}
     #[doc = include_str!("../docs/marshalling.md")]

@@ -18,6 +18,7 @@ const LAYERS: &[&str] = &[
     "error",
     "check",
     "backend",
+    "runtime::observe",
     "runtime::device",
     "runtime::ordering",
     "runtime::allocation",

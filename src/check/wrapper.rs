@@ -9,8 +9,10 @@ use crate::declare::Dialect;
 use crate::declare::signature::{KernelParameter, group_attribute};
 use crate::layout::Layout;
 
-/// The name of the kernel that [`wrapper`] defines.
-pub(crate) const WRAPPER: &str = "devcopy_wrapper";
+/// The name of the kernel that [`wrapper`] defines for the kernel `name`.
+pub(crate) fn wrapper_name(name: &str) -> String {
+    format!("{name}_devcopy_wrapper")
+}
 
 /// Defines a kernel that receives each packed struct as an array of bytes, converts it back, and
 /// calls the kernel `name`. `group` is the group size that the wrapped kernel requires.
@@ -44,7 +46,7 @@ pub(crate) fn wrapper(
         arguments.push(format!("{copy}.value"));
     }
     let attribute = group_attribute(Dialect::OpenCl, group);
-    let head = format!("void {WRAPPER}({})", own_parameters.join(", "));
+    let head = format!("void {}({})", wrapper_name(name), own_parameters.join(", "));
     let call = format!("{name}({})", arguments.join(", "));
     format!("{typedefs}__kernel {attribute}{head} {{\n{copies}    {call};\n}}\n")
 }

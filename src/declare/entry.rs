@@ -15,9 +15,14 @@ use super::signature::group_attribute;
 use super::{Declarations, Dialect, aliases, code};
 use crate::layout::Layout;
 
-/// The suffix that `DEVCOPY_KERNEL` appends to a kernel's name. A load looks for the name with this
-/// suffix, so it can only find a kernel that has the generated parameters.
+/// The end of every symbol that `DEVCOPY_KERNEL` makes. A load looks for a symbol with this end, so
+/// it can only find a kernel that has the generated parameters.
 pub(crate) const SUFFIX: &str = "_devcopy";
+
+/// The suffix with which a profiler can tell one source's kernels for different functors apart.
+pub(crate) fn suffix_for(functor: &Layout) -> String {
+    format!("_{}{SUFFIX}", super::label::label(functor))
+}
 
 /// The alignment of the group memory that is sized at launch.
 pub(crate) const GROUP_ALIGN: usize = 128;
@@ -65,6 +70,8 @@ const WAIT_MACRO: &str = "\
 pub(crate) struct Entry<'a> {
     pub dialect: Dialect,
     pub functor: &'static Layout,
+    /// What `DEVCOPY_KERNEL` appends to a kernel's name. It ends in [`SUFFIX`].
+    pub suffix: &'a str,
     /// Whether the kernel receives a pointer to the functor, and not the functor itself.
     pub staged: bool,
     pub dimensions: usize,
@@ -228,9 +235,10 @@ impl Entry<'_> {
         let keyword = self.dialect.kernel_keyword();
         let attribute = group_attribute(self.dialect, self.group);
         let parameters = self.parameter_list();
+        let suffix = self.suffix;
         writeln!(
             f,
-            "#define DEVCOPY_KERNEL(name) {keyword} {attribute}void name##{SUFFIX}({parameters})"
+            "#define DEVCOPY_KERNEL(name) {keyword} {attribute}void name##{suffix}({parameters})"
         )
     }
 

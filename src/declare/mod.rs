@@ -25,6 +25,7 @@ pub(crate) mod entry;
 pub(crate) mod fingerprint;
 pub(crate) mod header;
 pub(crate) mod image;
+pub(crate) mod label;
 pub(crate) mod manifest;
 pub(crate) mod marker;
 pub(crate) mod math;

@@ -121,6 +121,7 @@ impl Limit {
         let allowed = allowed.try_into().unwrap_or(u64::MAX);
         if asked > allowed {
             Err(Error::OverLimit {
+                kernel: None,
                 limit: self,
                 asked,
                 allowed,

@@ -39,9 +39,11 @@ pub enum Error {
         available: Vec<String>,
     },
     /// The device compiler refused a source.
-    #[error("the source does not build for {device}:\n{log}")]
+    #[error("{}the source does not build for {device}:\n{log}", prefix(kernel.as_deref()))]
     #[non_exhaustive]
     Build {
+        /// The kernel that was being loaded or launched, if any.
+        kernel: Option<String>,
         /// The device that the source was built for.
         device: String,
         /// The compiler's messages. They give your own text the file name `source`, and count its
@@ -189,9 +191,16 @@ pub enum Error {
         source: Arc<io::Error>,
     },
     /// A number is past a limit of the device or of this crate.
-    #[error("{}: {asked} is over the limit of {allowed}; {}", limit.words().0, limit.words().1)]
+    #[error(
+        "{}{}: {asked} is over the limit of {allowed}; {}",
+        prefix(kernel.as_deref()),
+        limit.words().0,
+        limit.words().1
+    )]
     #[non_exhaustive]
     OverLimit {
+        /// The kernel that was being loaded or launched, if any.
+        kernel: Option<String>,
         /// Which limit.
         limit: Limit,
         /// The number that was asked for.
@@ -201,10 +210,14 @@ pub enum Error {
     },
     /// An allocation failed.
     #[error(
-        "out of memory: {bytes} bytes were asked of a device that gives at most {largest} at once"
+        "{}out of memory: {bytes} bytes were asked of a device that gives at most {largest} at \
+         once",
+        prefix(kernel.as_deref())
     )]
     #[non_exhaustive]
     OutOfMemory {
+        /// The kernel that was being loaded or launched, if any.
+        kernel: Option<String>,
         /// The size asked for.
         bytes: u128,
         /// The largest allocation that the device allows when it is empty.
@@ -234,9 +247,11 @@ pub enum Error {
         cause: UnpackError,
     },
     /// The driver refused a call.
-    #[error("{call} failed with {name} ({code})")]
+    #[error("{}{call} failed with {name} ({code})", prefix(kernel.as_deref()))]
     #[non_exhaustive]
     Driver {
+        /// The kernel that was being loaded or launched, if any.
+        kernel: Option<String>,
         /// The driver function.
         call: &'static str,
         /// The code that the function returned.
@@ -257,6 +272,35 @@ impl Error {
             source: Arc::new(source),
         }
     }
+
+    /// Makes an error of a load or a launch name the kernel, unless it does so already.
+    ///
+    /// A lost context is left as it is, because any earlier command may be the cause.
+    #[cold]
+    pub(crate) fn in_kernel(mut self, name: &str) -> Self {
+        match &mut self {
+            Self::Build { kernel, .. }
+            | Self::OverLimit { kernel, .. }
+            | Self::OutOfMemory { kernel, .. }
+            | Self::Driver { kernel, .. } => *kernel = Some(name.into()),
+            Self::Invalid(text)
+            | Self::Unsupported(text)
+            | Self::Foreign { what: text, .. }
+            | Self::InUse { what: text, .. }
+            | Self::Overlap { first: text, .. }
+                if !text.contains(&format!("kernel `{name}`")) =>
+            {
+                text.insert_str(0, &prefix(Some(name)));
+            }
+            _ => {}
+        }
+        self
+    }
+}
+
+/// The start of a message about `kernel`.
+fn prefix(kernel: Option<&str>) -> String {
+    kernel.map_or_else(String::new, |name| format!("kernel `{name}`: "))
 }
 
 /// `unwrap` and a `main` that returns an error print the `Debug` form, so that form is the message.

@@ -5,6 +5,7 @@
 //!
 //! | Layer | Job |
 //! |---|---|
+//! | `observe` | Reports to `tracing`. Its page says where that is safe. |
 //! | `device` | Lists and chooses devices. |
 //! | `ordering` | Streams, sequence numbers and vector clocks. Its page states the protocol. |
 //! | `allocation` | Memory without types: allocations, regions and the heap. |
@@ -27,6 +28,7 @@ mod interop;
 mod kernel;
 mod memory;
 mod nd;
+mod observe;
 mod ordering;
 mod program;
 mod queue;

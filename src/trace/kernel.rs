@@ -6,12 +6,14 @@ use std::marker::PhantomData;
 use super::recorder::{self, Needs, Recorder};
 use super::{Group, Sym, Trace, mesa, symbol};
 use crate::declare::Dialect;
+use crate::declare::label::label;
 use crate::error::{Error, Limit, Result};
 use crate::runtime::{Context, Kernel, Options, check_doubles};
 
 /// The source of a kernel that was written in Rust. `Display` prints the source.
 ///
-/// Tracing needs no device, and the source is the same for OpenCL and CUDA.
+/// Tracing needs no device, and the source is the same for OpenCL and CUDA. The built kernel's
+/// [`source`](Kernel::source) also has the declarations and helpers that go before it.
 ///
 /// ```
 /// use devcopy::{GlobalMut, trace::Traced};
@@ -21,7 +23,9 @@ use crate::runtime::{Context, Kernel, Options, check_doubles};
 /// # Ok::<(), devcopy::Error>(())
 /// ```
 pub struct Traced<F> {
-    source: String,
+    name: String,
+    /// The statements after the kernel's first.
+    body: String,
     options: Options,
     needs: Needs,
     functor: PhantomData<fn() -> F>,
@@ -70,13 +74,21 @@ impl<F: Trace> Traced<F> {
             .dimensions(needs.dimensions)
             // Rust rounds a product before it adds the product to anything.
             .flag(Dialect::Cuda, "--fmad=false");
-        let body = listing.text;
         Ok(Self {
-            source: format!("DEVCOPY_KERNEL(traced) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n"),
+            name: label(F::LAYOUT),
+            body: listing.text,
             options,
             needs,
             functor: PhantomData,
         })
+    }
+
+    /// Names the kernel, for errors and profilers. By default it is named after the functor's type.
+    /// [`build`](Self::build) fails unless `name` is a C identifier.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        Self { name, ..self }
     }
 
     /// Compiles the source for the devices of `context`.
@@ -86,11 +98,14 @@ impl<F: Trace> Traced<F> {
     /// - [`Error::Unsupported`] if the kernel uses `f64` or 64-bit atomics, which a device lacks.
     /// - [`Error::OverLimit`] if the functor, the group, or the group or private memory is too
     ///   large for a device.
+    /// - [`Error::Invalid`] if the kernel's name is no C identifier.
     /// - Any other error of [`Kernel::functor_with`].
     pub fn build(&self, context: &Context) -> Result<Kernel<F>> {
         let max_group_bytes = context.inner().limit(|info| info.group_memory);
-        Limit::GroupMemory.check(self.needs.group_bytes, max_group_bytes)?;
-        self.check_types(context)?;
+        Limit::GroupMemory
+            .check(self.needs.group_bytes, max_group_bytes)
+            .and_then(|()| self.check_types(context))
+            .map_err(|error| error.in_kernel(&self.name))?;
         let (source, options) = self.adapt_to_drivers(context);
         // SAFETY: the source consists only of statements that this module's types have recorded.
         // - Arithmetic is spelled so that it is defined for all operands (`value`).
@@ -100,9 +115,10 @@ impl<F: Trace> Traced<F> {
         // - Group memory is written when it is made, and its owners change only at a barrier, which
         //   all the work-items of a group reach (`group`).
         // - The recorder has refused any symbol that left the block whose condition guards it.
+        // - The name adds no code, because a load refuses any name but an identifier.
         // None of this depends on the functor's value or on the range. The only exceptions are
         // `get_unchecked` and `set_unchecked`, whose callers make the promise themselves.
-        unsafe { Kernel::functor_with(context, &source, "traced", &options) }
+        unsafe { Kernel::functor_with(context, &source, &self.name, &options) }
     }
 
     /// Fails if one of the context's devices lacks a type that the kernel computes with.
@@ -132,7 +148,7 @@ impl<F: Trace> Traced<F> {
     /// need.
     fn adapt_to_drivers(&self, context: &Context) -> (String, Options) {
         let context = context.inner();
-        let mut kernel = self.source.clone();
+        let mut kernel = self.body.clone();
         let mut options = self.options.clone();
         if context.has_quirk(|quirks| quirks.folds_inexactly) {
             kernel = mesa::hide_floats(&kernel);
@@ -147,8 +163,13 @@ impl<F: Trace> Traced<F> {
         // Nobody could act on a warning about traced text. `helpers.h` silences Clang, but NVRTC
         // has no pragma for all warnings.
         options = options.flag(Dialect::Cuda, "--disable-warnings");
+        let kernel = kernel_text(&self.name, &kernel);
         ([include_str!("helpers.h"), &kernel].concat(), options)
     }
+}
+
+fn kernel_text(name: &str, body: &str) -> String {
+    format!("DEVCOPY_KERNEL({name}) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n")
 }
 
 /// A C expression that combines the `id` along each axis into one number, with the first axis the
@@ -207,12 +228,12 @@ impl<F: Trace> Kernel<F> {
 
 impl<F> fmt::Display for Traced<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.source)
+        f.write_str(&kernel_text(&self.name, &self.body))
     }
 }
 
 impl<F> fmt::Debug for Traced<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Traced").field(&self.source).finish()
+        f.debug_tuple("Traced").field(&self.to_string()).finish()
     }
 }

@@ -12,6 +12,7 @@ mod existing;
 mod functors;
 mod gate;
 mod headers;
+mod inspecting;
 mod kernels;
 mod launches;
 mod math;

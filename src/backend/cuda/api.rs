@@ -193,6 +193,7 @@ impl Driver {
             _ => self.error_name(code),
         };
         let error = Error::Driver {
+            kernel: None,
             call,
             code,
             name: name.unwrap_or("an unknown error").into(),

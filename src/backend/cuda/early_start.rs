@@ -130,6 +130,7 @@ mod tests {
             let entry = Entry {
                 dialect: Dialect::Cuda,
                 functor: GlobalMut::<u32>::LAYOUT,
+                suffix: "_devcopy",
                 staged,
                 dimensions: 2,
                 group: None,

@@ -87,11 +87,11 @@ impl Cuda {
             unsafe { CU.cuModuleGetFunction(&raw mut function, module, name.as_ptr()) }
                 .map(|()| function)
         };
-        let stager = find(c"stage").and_then(|stage| {
+        let stager = find(c"devcopy_stage").and_then(|stage| {
             Ok(Stager {
                 module,
                 stage,
-                write: find(c"write")?,
+                write: find(c"devcopy_write")?,
             })
         });
         if stager.is_err() {

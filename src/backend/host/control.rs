@@ -27,6 +27,14 @@ impl Control {
         self.machine().definitions.push(definition);
     }
 
+    /// Gives every program a kernel `name` that was written in Rust, and does nothing.
+    #[cfg(feature = "trace")]
+    pub fn define_traced(&self, name: &str) {
+        let mut definition = Definition::new(name, <() as crate::DeviceCopy>::LAYOUT, |_| Ok(()));
+        definition.symbol = [name, crate::declare::entry::SUFFIX].concat();
+        self.machine().definitions.push(definition);
+    }
+
     /// Gives every program an existing kernel `name`, whose one parameter is a `functor`.
     pub fn define_existing(&self, name: &str, functor: &'static Layout, body: Body) {
         let mut definition = Definition::new(name, functor, body);

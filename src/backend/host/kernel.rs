@@ -7,7 +7,7 @@ use super::judge::{Position, Rule, Verdict, require};
 use super::machine::{Machine, Work};
 use super::{Call, Host};
 use crate::backend::{Arg, Graphs, KernelInfo, Kernels, Launch, RawKernel, RawProgram, RawQueue};
-use crate::declare::entry::SUFFIX;
+use crate::declare::entry::suffix_for;
 use crate::error::Result;
 use crate::layout::Layout;
 
@@ -39,7 +39,7 @@ impl Definition {
         let mut pointers = Vec::new();
         functor.each_pointer(0, &mut |offset| pointers.push(offset));
         Self {
-            symbol: format!("{name}{SUFFIX}"),
+            symbol: format!("{name}{}", suffix_for(functor)),
             is_existing: false,
             functor_bytes: functor.size,
             pointers,

@@ -120,6 +120,7 @@ fn enter(machine: &Mutex<Machine>) -> MutexGuard<'_, Machine> {
 /// The error of a call that the simulated driver does not serve.
 fn failure(reason: &str) -> Error {
     Error::Driver {
+        kernel: None,
         call: "a call of the host back end",
         code: -1,
         name: reason.into(),

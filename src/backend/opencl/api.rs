@@ -94,6 +94,7 @@ pub fn check(call: &'static str, status: i32) -> Result<()> {
 #[cold]
 pub fn error(call: &'static str, code: i32) -> Error {
     Error::Driver {
+        kernel: None,
         call,
         code,
         name: error_text(code).into(),

@@ -144,6 +144,7 @@ impl<'a> Draft<'a> {
             log = format!("invalid options {:?}\n{log}", flags.unwrap_or_default());
         }
         Error::Build {
+            kernel: None,
             device: device.name.clone(),
             log,
             program: self.source.clone(),

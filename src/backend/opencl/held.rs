@@ -59,6 +59,7 @@ impl OpenCl {
 
     pub(super) fn out_of_memory(&self, bytes: usize) -> Error {
         Error::OutOfMemory {
+            kernel: None,
             bytes: bytes as u128,
             largest: self.devices[0].largest_allocation,
         }

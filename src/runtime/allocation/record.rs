@@ -81,6 +81,7 @@ impl Allocation {
             0
         };
         let no_room = || Error::OutOfMemory {
+            kernel: None,
             bytes: request.bytes as u128,
             largest: info.largest_allocation,
         };

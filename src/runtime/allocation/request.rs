@@ -66,6 +66,7 @@ impl Request {
     pub fn array<T>(context: &ContextInner, len: usize) -> Result<Self> {
         let bytes = len as u128 * size_of::<T>() as u128;
         let bytes = usize::try_from(bytes).map_err(|_| Error::OutOfMemory {
+            kernel: None,
             bytes,
             largest: context.info(0).largest_allocation,
         })?;

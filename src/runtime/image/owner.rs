@@ -10,6 +10,7 @@ use crate::error::{Error, Limit, Result};
 use crate::runtime::allocation::{Allocation, with_capacity};
 use crate::runtime::context::Context;
 use crate::runtime::memory::access::{Access, ReadWrite, Readable, Writable};
+use crate::runtime::observe;
 
 /// Pixels of type `P` in `D` dimensions, from 1 to 3. On the host the pixels are in row-major
 /// order.
@@ -111,6 +112,7 @@ impl<P: Pixel, const D: usize, F: Form> Image<P, D, ReadWrite, ReadWrite, F> {
         let bytes = axes.into_iter().fold(size_of::<P>(), usize::saturating_mul);
         let largest = context.inner().limit(|info| info.largest_allocation);
         let no_room = || Error::OutOfMemory {
+            kernel: None,
             bytes: bytes as u128,
             largest,
         };
@@ -228,6 +230,7 @@ impl<P: Pixel, const D: usize, H, K, F> Image<P, D, H, K, F> {
     /// `host` has room for all pixels. If `is_upload`, `host` is valid for reads and the caller
     /// borrows the image mutably. Otherwise `host` is valid for writes.
     unsafe fn transfer(&self, host: *mut P, is_upload: bool) -> Result<()> {
+        let _operation = observe::wait(if is_upload { "write" } else { "read" });
         let images = self.allocation.context.images()?;
         let image = self.allocation.memory.object;
         // SAFETY: the image has that extent and is idle, and the caller vouches for the host's

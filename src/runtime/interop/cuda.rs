@@ -74,6 +74,7 @@ impl Context {
                     )));
                 }
                 let failed = |error: cudarc::driver::DriverError| Error::Driver {
+                    kernel: None,
                     call: "cuStreamSynchronize",
                     code: error.0 as i32,
                     name: format!("{:?}", error.0),

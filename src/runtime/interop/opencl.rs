@@ -155,6 +155,7 @@ fn device_of(id: cl_device_id) -> Result<Device> {
 
 fn query_failed(error: ClError) -> Error {
     Error::Driver {
+        kernel: None,
         call: "an OpenCL query",
         code: error.0,
         name: error.to_string(),

@@ -18,7 +18,9 @@ impl Program {
     /// binary, and [`Error::Invalid`](crate::Error::Invalid) if the check needs the source's
     /// headers and one of them has changed since the build.
     pub fn kernel<A: DeviceCopy>(&self, name: &str) -> Result<UnsafeKernel<A>> {
-        self.function(A::LAYOUT, name, None).map(UnsafeKernel::new)
+        UnsafeKernel::load(self.context(), name, || {
+            self.function(A::LAYOUT, name, None)
+        })
     }
 
     /// Loads a kernel as [`kernel`](Self::kernel) does, with `options` in place of the program's.
@@ -34,8 +36,9 @@ impl Program {
         name: &str,
         options: &Options,
     ) -> Result<UnsafeKernel<A>> {
-        self.function(A::LAYOUT, name, Some(options))
-            .map(UnsafeKernel::new)
+        UnsafeKernel::load(self.context(), name, || {
+            self.function(A::LAYOUT, name, Some(options))
+        })
     }
 }
 

@@ -104,7 +104,9 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         name: &str,
         options: &Options,
     ) -> Result<Self> {
-        load_functor(context, F::LAYOUT, source, name, options).map(Self::new)
+        Self::load(context, name, || {
+            load_functor(context, F::LAYOUT, source, name, options)
+        })
     }
 }
 
@@ -266,7 +268,9 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
         name: &str,
         options: &Options,
     ) -> Result<Self> {
-        load_existing(context, A::LAYOUT, source, name, options).map(Self::new)
+        Self::load(context, name, || {
+            load_existing(context, A::LAYOUT, source, name, options)
+        })
     }
 
     /// Loads the kernel `symbol` from a binary that holds the fingerprint of `A`.
@@ -301,7 +305,9 @@ impl<A: DeviceCopy> UnsafeKernel<A> {
         symbol: &str,
         options: &Options,
     ) -> Result<Self> {
-        // SAFETY: the caller vouches for the binary.
-        unsafe { load_binary(context, A::LAYOUT, binary, symbol, options) }.map(Self::new)
+        Self::load(context, symbol, || {
+            // SAFETY: the caller vouches for the binary.
+            unsafe { load_binary(context, A::LAYOUT, binary, symbol, options) }
+        })
     }
 }

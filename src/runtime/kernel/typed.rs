@@ -7,9 +7,11 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::layout::DeviceCopy;
+use crate::layout::{DeviceCopy, Layout};
+use crate::runtime::context::Context;
+use crate::runtime::observe::{self, Operation, shown};
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{Function, LaunchConfig, Range, Transport, obstacle};
+use crate::runtime::submission::{Function, LaunchConfig, Range, SourceText, Transport, obstacle};
 
 /// A kernel that takes an `F`, and is safe to launch.
 ///
@@ -68,12 +70,43 @@ impl<F: DeviceCopy> Kernel<F> {
     }
 }
 
+impl<F> Kernel<F> {
+    /// The name that errors call the kernel. It is the name that the kernel was loaded by.
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    /// The whole text that the compiler was given, with all generated declarations. Included files
+    /// are not part of it. `None` for a kernel from a binary.
+    pub fn source(&self) -> Option<String> {
+        self.0.source()
+    }
+}
+
+impl<F> UnsafeKernel<F> {
+    /// See [`Kernel::name`].
+    pub fn name(&self) -> &str {
+        &self.function.name
+    }
+
+    /// See [`Kernel::source`].
+    pub fn source(&self) -> Option<String> {
+        self.function.module.source.as_ref().map(SourceText::whole)
+    }
+}
+
 impl<F: DeviceCopy> UnsafeKernel<F> {
-    pub(super) fn new(function: Function) -> Self {
-        Self {
-            function: Arc::new(function),
+    /// Makes the kernel `name` of the function that `load` returns. An error names the kernel.
+    pub(super) fn load(
+        context: &Context,
+        name: &str,
+        load: impl FnOnce() -> Result<Function>,
+    ) -> Result<Self> {
+        let _operation = load_span(context, name, F::LAYOUT);
+        Ok(Self {
+            function: Arc::new(load().map_err(|error| error.in_kernel(name))?),
             takes: PhantomData,
-        }
+        })
     }
 
     /// Queues the kernel over `range`, and takes `functor` as [`Kernel::launch`] does.
@@ -115,6 +148,16 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
     }
 }
 
+fn load_span(context: &Context, name: &str, functor: &Layout) -> Operation {
+    observe::span!(
+        DEBUG,
+        "load",
+        kernel = name,
+        functor = functor.identity.path(),
+        device = shown(context.device()),
+    )
+}
+
 /// A [`Kernel`] of any functor type, for a framework that needs another cache than
 /// [`KernelCache`](crate::KernelCache).
 ///
@@ -124,6 +167,11 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
 pub struct AnyKernel(Kernel<()>);
 
 impl AnyKernel {
+    /// See [`Kernel::name`].
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+
     /// The kernel, if its functor is `F`.
     pub fn downcast<F: DeviceCopy>(&self) -> Option<&Kernel<F>> {
         let fits = self.0.0.function.layout.identity.id() == F::LAYOUT.identity.id();

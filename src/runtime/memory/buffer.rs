@@ -16,6 +16,7 @@ use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 use crate::pack::Unpack;
 use crate::runtime::allocation::{Allocation, Region, Request};
 use crate::runtime::context::Context;
+use crate::runtime::observe;
 use crate::runtime::ordering::Duty;
 use crate::runtime::submission::QueueInner;
 
@@ -289,6 +290,7 @@ impl<T, H, K> Buffer<T, H, K> {
         T: Unpack,
         H: Readable,
     {
+        let _operation = observe::wait("read");
         self.region().to_vec()
     }
 
@@ -303,6 +305,7 @@ impl<T, H, K> Buffer<T, H, K> {
         T: Unpack,
         H: Readable,
     {
+        let _operation = observe::wait("read");
         self.region().span::<T>(start, out.len())?.download(out)
     }
 
@@ -317,6 +320,7 @@ impl<T, H, K> Buffer<T, H, K> {
         T: DeviceCopy,
         H: Writable,
     {
+        let _operation = observe::wait("write");
         self.region_mut().span::<T>(start, data.len())?.upload(data)
     }
 }

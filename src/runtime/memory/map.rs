@@ -17,6 +17,7 @@ use crate::backend::{MemoryKind, Storage, host_pointer};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
 use crate::runtime::allocation::{Claim, Region};
+use crate::runtime::observe;
 
 impl<T: DeviceCopy, H, K> Buffer<T, H, K> {
     /// Lends `range` to the host for reading, once the commands that write the buffer have
@@ -84,6 +85,7 @@ unsafe impl<T: Sync> Sync for Mapping<'_, T> {}
 impl<'a, T: AnyBitPattern> Mapping<'a, T> {
     /// The caller holds a borrow of the region that allows this access.
     fn open(region: Region<'a>, writes: bool) -> Result<Self> {
+        let _operation = observe::wait("map");
         let allocation = region.allocation;
         let in_place = match allocation.memory.storage {
             Storage::Addressed(MemoryKind::Host) => true,

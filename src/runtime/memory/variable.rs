@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::Unpack;
 use crate::runtime::allocation::Region;
+use crate::runtime::observe;
 use crate::runtime::submission::VariableMemory;
 
 /// A `__constant__`, `__device__` or `__managed__` variable of a [`Program`](crate::Program), as an
@@ -93,6 +94,7 @@ impl<T, H> Variable<T, H> {
     where
         T: Unpack,
     {
+        let _operation = observe::wait("read");
         self.region().to_vec()
     }
 
@@ -107,6 +109,7 @@ impl<T, H> Variable<T, H> {
     where
         T: Unpack,
     {
+        let _operation = observe::wait("read");
         self.region().span::<T>(start, out.len())?.download(out)
     }
 
@@ -143,6 +146,7 @@ impl<T: DeviceCopy> Variable<T, ReadWrite> {
     /// [`Error::OutOfBounds`] if the variable is too short, and [`Error::Lost`] if work failed on
     /// the device.
     pub fn write(&mut self, start: usize, data: &[T]) -> Result<()> {
+        let _operation = observe::wait("write");
         self.region().span::<T>(start, data.len())?.upload(data)
     }
 }

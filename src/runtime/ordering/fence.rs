@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::{Link, Progress};
 use crate::backend::{Callback, RawEvent, RawQueue};
 use crate::error::Result;
+use crate::runtime::observe;
 
 /// The part of a stream that its fences keep alive.
 ///
@@ -92,7 +93,8 @@ impl Fence {
     pub fn wait(&self) -> Result<()> {
         let link = self.link();
         // SAFETY: the event lives as long as the fence.
-        unsafe { link.driver.wait(self.raw) }.map_err(|cause| link.lose(cause))?;
+        let wait = || unsafe { link.driver.wait(self.raw) };
+        observe::blocked(wait).map_err(|cause| link.lose(cause))?;
         self.timeline.progress.note_finished(self.number);
         link.check()
     }

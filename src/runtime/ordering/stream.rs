@@ -8,6 +8,7 @@ use super::pace::Pace;
 use super::{AccessClock, Fence, HoldsCommands, Link, Progress, Stamp, StreamClock, StreamPool};
 use crate::backend::RawQueue;
 use crate::error::Result;
+use crate::runtime::observe;
 
 /// A value from another library, held only to keep one of that library's handles alive.
 pub(crate) type Keeper = Box<dyn Any + Send + Sync>;
@@ -140,7 +141,8 @@ impl Stream {
         let link = self.link();
         let submitted = self.submitted();
         // SAFETY: the queue lives as long as the stream.
-        unsafe { link.driver.finish(self.raw) }.map_err(|cause| link.lose(cause))?;
+        let finish = || unsafe { link.driver.finish(self.raw) };
+        observe::blocked(finish).map_err(|cause| link.lose(cause))?;
         self.timeline.progress.note_finished(submitted);
         link.check()
     }

@@ -64,7 +64,7 @@ impl BinaryKernels {
             Dialect::OpenCl => HashMap::new(),
         };
         // SAFETY: the program is of this driver, and a `Function` holds its kernel's module.
-        let module = unsafe { Module::new(context.inner().link.clone(), program) };
+        let module = unsafe { Module::new(context.inner().link.clone(), program, None) };
         Ok((
             Arc::new(module),
             Self {

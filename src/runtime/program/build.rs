@@ -12,7 +12,7 @@ use super::unit::{Request, Unit};
 use crate::backend::{BuildReport, Hazards, Purpose, Variables};
 use crate::check::Expected;
 use crate::check::declared::Declared;
-use crate::check::wrapper::{WRAPPER, wrapper};
+use crate::check::wrapper::{wrapper, wrapper_name};
 use crate::error::{Error, Result};
 use crate::layout::TypeKey;
 use crate::runtime::context::Context;
@@ -224,5 +224,5 @@ fn wrap(
         ..Request::default()
     };
     let module = unit.load(context, unit.compile(context, request)?, hazards)?;
-    signature.bind(&module, WRAPPER, None, declared)
+    signature.bind(&module, &wrapper_name(name), None, declared)
 }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::mem;
 
 use super::catalog::{Catalog, is_same_kernel};
-use super::unit::{Request, Unit};
-use crate::backend::{Compile, Compiled, Hazards, KernelReport, Purpose};
+use super::unit::{Output, Request, Unit};
+use crate::backend::{Compile, Hazards, KernelReport, Purpose};
 use crate::check::declared::Declared;
 use crate::check::model::Types;
 use crate::check::{
@@ -64,7 +64,7 @@ impl Unit {
         &self,
         compiler: &'c dyn Compile,
         order: &Order<'_>,
-    ) -> Result<(Compiled<'c>, SourceKernels)> {
+    ) -> Result<(Output<'c>, SourceKernels)> {
         let dialect = compiler.dialect();
         for kernel in order.kernels {
             kernel.check_name(dialect)?;
@@ -108,7 +108,7 @@ impl Unit {
         compiler: &'c dyn Compile,
         order: &Order<'o>,
         request: Request<'_>,
-    ) -> Result<Option<(Compiled<'c>, SourceKernels)>> {
+    ) -> Result<Option<(Output<'c>, SourceKernels)>> {
         let check = self.checker(compiler);
         let source = self.foreign(compiler, order.assumed_const, &check);
         let types = &Types::default();
@@ -162,7 +162,7 @@ impl Unit {
         &self,
         compiler: &'c dyn Compile,
         request: Request<'_>,
-    ) -> Result<Compiled<'c>> {
+    ) -> Result<Output<'c>> {
         if request.names.is_empty() {
             return self.compile(compiler, request);
         }
@@ -196,7 +196,7 @@ impl Unit {
 
 impl SourceKernels {
     /// `names` are those that the compiler was asked about.
-    fn new(dialect: Dialect, compiled: &Compiled<'_>, names: &[String]) -> Self {
+    fn new(dialect: Dialect, compiled: &Output<'_>, names: &[String]) -> Self {
         let described = &compiled.report.kernels;
         let mut catalog = Catalog::new(dialect, described.iter().map(|kernel| &kernel.symbol));
         for (name, symbol) in names.iter().zip(&compiled.report.symbols) {

@@ -68,7 +68,7 @@ impl Binding<'_> {
             lists_addresses: self.stores_pointers && driver.lists_addresses(),
             constants: self.constants,
             variables: VariableMemory::for_kernel(module, context.inner()),
-            _module: Arc::clone(module),
+            module: Arc::clone(module),
             context: context.inner().clone(),
         };
 

@@ -9,7 +9,7 @@ use super::unit::{Request, Unit, refuse_nul};
 use super::{Options, table};
 use crate::backend::{Class, Compile, Hazards, Purpose};
 use crate::declare::Dialect;
-use crate::declare::entry::{Entry, SUFFIX};
+use crate::declare::entry::{Entry, SUFFIX, suffix_for};
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::MAX_ALIGN;
@@ -47,12 +47,18 @@ pub(crate) fn load_functor(
     options: &Options,
 ) -> Result<Function> {
     check_identifier("kernel", name)?;
+    // The name of a kernel that this crate wrote says enough by itself.
+    let suffix = &match options.generated {
+        true => SUFFIX.into(),
+        false => suffix_for(functor),
+    };
     check_functor(context, functor)?;
     let rebuilt = rebuilt_pointers(context, functor)?;
     let shape = shape(context, functor, &rebuilt, options)?;
     let mut entry = Entry {
         dialect: context.device().dialect(),
         functor,
+        suffix,
         staged: must_stage(context, functor, &rebuilt, &shape, options)?,
         dimensions: shape.dimensions,
         group: shape.fixed,
@@ -65,9 +71,10 @@ pub(crate) fn load_functor(
     let unlinked = entry;
     let unit = link(context, &mut entry, source, options)?;
     let hazards = Hazards::of(functor);
-    let symbol = [name, SUFFIX].concat();
+    let symbol = [name, suffix].concat();
     let compile = |entry: &Entry<'_>| {
         let request = Request {
+            symbol: Some(&symbol),
             before: &preamble(entry, context.inner().has_addresses()),
             hazards,
             purpose: Purpose::Load,
@@ -98,7 +105,7 @@ pub(crate) fn load_functor(
             constants: Vec::new(),
         };
         let bound = binding.bind(context, &module)?;
-        bound.ok_or_else(|| unknown_kernel(&module, name))
+        bound.ok_or_else(|| unknown_kernel(&module, name, suffix))
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
@@ -143,10 +150,10 @@ fn link(
 }
 
 /// The error that lists the kernels which could have been asked for instead of `name`.
-fn unknown_kernel(module: &Module, name: &str) -> Error {
+fn unknown_kernel(module: &Module, name: &str, suffix: &str) -> Error {
     let mut symbols = module.kernel_names();
     symbols.sort();
-    let names = symbols.iter().filter_map(|one| one.strip_suffix(SUFFIX));
+    let names = symbols.iter().filter_map(|one| one.strip_suffix(suffix));
     Error::UnknownKernel {
         name: name.into(),
         available: names.map(String::from).collect(),

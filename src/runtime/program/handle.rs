@@ -14,6 +14,7 @@ use crate::check::Expected;
 use crate::error::{Error, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
+use crate::runtime::observe::{self, Operation, shown};
 use crate::runtime::submission::Function;
 
 /// One build of a source, or one load of a binary, which hands out any number of its kernels.
@@ -70,6 +71,7 @@ impl Program {
     /// - [`Error::Unsupported`] if such a kernel needs another build of a program whose variables
     ///   are in use.
     pub fn with_options(context: &Context, source: &str, options: &Options) -> Result<Self> {
+        let _operation = load_span(context);
         let inner = share_source(context, source, options)?;
         Self::prepare(context, inner, options)
     }
@@ -87,6 +89,7 @@ impl Program {
     /// - [`Error::Binary`] if the driver does not accept the binary.
     /// - [`Error::Invalid`] if the binary is cut short.
     pub unsafe fn from_binary(context: &Context, binary: &[u8], options: &Options) -> Result<Self> {
+        let _operation = load_span(context);
         // SAFETY: the caller vouches for the binary.
         let inner = unsafe { share_binary(context, binary, options) }?;
         Self::prepare(context, inner, options)
@@ -151,6 +154,10 @@ impl Program {
             context: context.clone(),
         })
     }
+}
+
+fn load_span(context: &Context) -> Operation {
+    observe::span!(DEBUG, "load", device = shown(context.device()))
 }
 
 impl fmt::Debug for Program {

@@ -15,6 +15,7 @@ use crate::check::Expected;
 use crate::declare::Dialect;
 use crate::error::Result;
 use crate::runtime::context::Context;
+use crate::runtime::observe::Operation;
 use crate::runtime::submission::Function;
 
 /// The state behind the public `Program`.
@@ -96,6 +97,7 @@ impl ProgramInner {
         work: impl FnOnce(&mut Load<'_>) -> Result<T>,
     ) -> Result<T> {
         context.inner().link.check()?;
+        let _operation = Operation::silent();
         work(&mut Load {
             context,
             origin: &self.origin,

@@ -9,20 +9,31 @@ use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
 /// Does nothing unless the variable is set.
-pub(super) fn keep_source(dialect: Dialect, source: &Source<'_>) -> Result<()> {
+pub(super) fn keep_source(
+    dialect: Dialect,
+    source: &Source<'_>,
+    symbol: Option<&str>,
+) -> Result<()> {
     match env::var_os("DEVCOPY_KEEP_SOURCES") {
-        Some(folder) if !folder.is_empty() => write(folder.as_ref(), dialect, source)
+        Some(folder) if !folder.is_empty() => write(folder.as_ref(), dialect, source, symbol)
             .map_err(|error| Error::io(format!("keep a source in {folder:?}"), error)),
         _ => Ok(()),
     }
 }
 
-/// Writes the text to a file that is named by its hash, and the flags to another file beside it.
-/// Headers from memory go to a folder beside both.
-fn write(folder: &Path, dialect: Dialect, source: &Source<'_>) -> io::Result<()> {
+/// Writes the text to a file that is named by the kernel's symbol, if any, and the text's hash. The
+/// flags go to another file beside it, and headers from memory to a folder beside both.
+fn write(
+    folder: &Path,
+    dialect: Dialect,
+    source: &Source<'_>,
+    symbol: Option<&str>,
+) -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     (source.text, source.flags, &source.headers.given).hash(&mut hasher);
-    let path = folder.join(format!("{:016x}", hasher.finish()));
+    // A symbol is an ASCII identifier, which is cut short to fit a file's name.
+    let label = symbol.map_or_else(String::new, |symbol| format!("{symbol:.200}-"));
+    let path = folder.join(format!("{label}{:016x}", hasher.finish()));
 
     let mut flags = source.flags.to_vec();
     for include in source.includes {

@@ -11,6 +11,7 @@ use crate::backend::lock;
 use crate::error::Result;
 use crate::layout::TypeKey;
 use crate::runtime::context::Context;
+use crate::runtime::observe;
 
 /// How many programs stay loaded although nothing uses them. A host that loads and drops one kernel
 /// after another then builds each file once, and a host that generates sources does not fill the
@@ -38,7 +39,13 @@ pub(super) fn share(
     let _evicted;
     let table = &mut *lock(Table::of(context));
     table.time += 1;
-    if let Some((program, asked_at)) = table.programs.get_mut(&digest) {
+    let known = table.programs.get_mut(&digest);
+    observe::note!(
+        DEBUG,
+        "program",
+        table = if known.is_some() { "hit" } else { "miss" }
+    );
+    if let Some((program, asked_at)) = known {
         *asked_at = table.time;
         return Ok(Arc::clone(program));
     }

@@ -1,5 +1,6 @@
 //! Puts a user's source between generated text, and hands it to a compiler.
 
+use std::ops::Range;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -9,13 +10,16 @@ use super::Options;
 use super::cache::Cached;
 use super::inputs::Inputs;
 use super::keep::keep_source;
-use crate::backend::{Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source};
+use crate::backend::{
+    BuildReport, Code, Compile, Compiled, Hazards, LoadedProgram, Purpose, Source,
+};
 use crate::check::scan::longest_expression;
 use crate::check::{self, Foreign, Identifiers, Query, Refusal, Reply, Report};
 use crate::declare::Dialect;
 use crate::error::{Error, Limit, Mismatch, Result};
 use crate::runtime::context::Context;
-use crate::runtime::submission::Module;
+use crate::runtime::observe::{self, Operation, Stopwatch};
+use crate::runtime::submission::{Module, SourceText};
 
 /// The most operators in one expression. Compilers recurse once for each operator, and end the
 /// process when their stack runs out.
@@ -44,8 +48,8 @@ pub(super) struct Unit {
     stack_bytes: usize,
 }
 
-/// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields after the
-/// two texts are those of [`Source`].
+/// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields
+/// without comments are those of [`Source`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Request<'a> {
     /// Goes before the source. It must be empty or end in a line break.
@@ -56,6 +60,17 @@ pub(super) struct Request<'a> {
     pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
+    /// The kernel, if the compilation is for just one. A source that is kept is named after it.
+    pub symbol: Option<&'a str>,
+}
+
+/// What a compiler made of a [`Unit`], and the text that it was given.
+pub(super) struct Output<'c> {
+    pub code: Code<'c>,
+    pub report: BuildReport,
+    text: String,
+    /// The place of the user's source in `text`.
+    body: Range<usize>,
 }
 
 impl Unit {
@@ -99,15 +114,18 @@ impl Unit {
         &self,
         compiler: &'c dyn Compile,
         request: Request<'_>,
-    ) -> Result<Compiled<'c>> {
+    ) -> Result<Output<'c>> {
+        let _operation = Operation::silent();
+        let stopwatch = Stopwatch::start();
         let Request { before, after, .. } = request;
         let head = format!("{before}{}#line 1 \"source\"\n", self.defines);
         let body = self.source.strip_prefix('\u{feff}').unwrap_or(&self.source);
         let body = self.options.headers.prefer_in(body);
         let dialect = compiler.dialect();
+        let text = format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}");
         let source = Source {
             is_cached: false,
-            text: &format!("{head}{body}\n\n#line 1 \"devcopy\"\n{after}"),
+            text: &text,
             includes: &self.options.includes,
             headers: self.inputs.headers(),
             flags: &self.options.flags(dialect),
@@ -124,10 +142,26 @@ impl Unit {
         };
         let changed_file = LazyLock::new(|| self.changed_file(compiler));
         // A driver may also run its compiler on a binary from the cache.
-        let compiled = self.on_large_stack(|| match cached {
+        let compiled = self.on_large_stack(|| match &cached {
             Some(cached) => cached.compile(|| changed_file.is_none()),
             None => compiler.compile(&source),
         });
+        observe::note!(
+            DEBUG,
+            "build",
+            purpose = match request.purpose {
+                Purpose::Load | Purpose::Keep => "code",
+                Purpose::Check | Purpose::Describe => "check",
+            },
+            cache = match &cached {
+                Some(cached) if cached.was_hit() => "hit",
+                Some(_) => "miss",
+                None => "off",
+            },
+            accepted = compiled.is_ok(),
+            bytes = text.len(),
+            seconds = stopwatch.seconds(),
+        );
         // All builds of a unit must read the same files, or a check would be about other code.
         if let Some(path) = &*changed_file {
             return Err(Error::Invalid(format!(
@@ -135,16 +169,21 @@ impl Unit {
                 path.display()
             )));
         }
-        let compiled = compiled?;
-        keep_source(dialect, &source)?;
-        Ok(compiled)
+        let Compiled { code, report } = compiled?;
+        keep_source(dialect, &source, request.symbol)?;
+        Ok(Output {
+            code,
+            report,
+            body: head.len()..head.len() + body.len(),
+            text,
+        })
     }
 
     /// Loads code that this unit has compiled. The unit's compiler must be `context`.
     pub fn load(
         &self,
         context: &Context,
-        compiled: Compiled<'_>,
+        compiled: Output<'_>,
         hazards: Hazards,
     ) -> Result<Arc<Module>> {
         let driver = context.inner().driver();
@@ -158,9 +197,10 @@ impl Unit {
             })?,
         };
         let program = program.with_variables(compiled.report.variables);
+        let source = SourceText::new(&compiled.text, compiled.body);
         // SAFETY: the program is of this driver, and a `Function` holds its kernel's module.
         Ok(Arc::new(unsafe {
-            Module::new(context.inner().link.clone(), program)
+            Module::new(context.inner().link.clone(), program, Some(source))
         }))
     }
 

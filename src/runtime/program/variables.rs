@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::memory::access::ReadWrite;
 use crate::runtime::memory::{Variable, assert_variable};
+use crate::runtime::observe::Operation;
 use crate::runtime::submission::{Module, VariableMemory};
 
 impl Program {
@@ -77,6 +78,7 @@ impl Program {
             writable,
         };
         check_request(&self.context, expected)?;
+        let _operation = Operation::silent();
         let builds = &mut *lock(&self.inner.builds);
         let build = build_with_variables(builds, expected)?;
         let (address, bytes) = match &self.inner.origin {

@@ -10,6 +10,7 @@ use super::waker::Signal;
 use super::{Queue, Queued};
 use crate::error::{Error, Owner, Result};
 use crate::runtime::allocation::Collector;
+use crate::runtime::observe;
 use crate::runtime::ordering::Fence;
 use crate::runtime::submission::{Receipt, Span};
 
@@ -64,6 +65,7 @@ impl Event {
     ///
     /// [`Error::Lost`] if work in the event's context has failed on the device.
     pub fn wait(&self) -> Result<()> {
+        let _operation = observe::wait("event");
         // A failure in one context must not cut the wait for another context short.
         let waited = self.fences().map(Fence::wait).fold(Ok(()), Result::and);
         self.collect();

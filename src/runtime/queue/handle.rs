@@ -5,6 +5,7 @@ use std::fmt;
 use crate::error::Result;
 use crate::runtime::context::Context;
 use crate::runtime::device::Device;
+use crate::runtime::observe;
 use crate::runtime::submission::QueueInner;
 
 /// A queue of commands for one device.
@@ -63,6 +64,7 @@ impl Queue {
     ///
     /// [`Error::Lost`](crate::Error::Lost) if work in this context has failed on the device.
     pub fn finish(&self) -> Result<()> {
+        let _operation = observe::wait("queue");
         self.0.finish()
     }
 }

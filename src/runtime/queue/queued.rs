@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Event;
 use crate::error::Result;
+use crate::runtime::observe;
 use crate::runtime::submission::Receipt;
 
 /// The receipt for a queued operation. A receipt costs nothing, and may be ignored.
@@ -29,6 +30,7 @@ impl Queued<'_> {
     ///
     /// [`Error::Lost`](crate::Error::Lost) if work in this context has failed on the device.
     pub fn wait(self) -> Result<()> {
+        let _operation = observe::wait("command");
         let waited = self.0.stream.wait_for(self.0.number);
         self.0.context.collect();
         waited

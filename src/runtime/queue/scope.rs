@@ -15,6 +15,7 @@ use crate::layout::DeviceCopy;
 use crate::runtime::allocation::Allocation;
 use crate::runtime::memory::access::{Access, Readable, Writable};
 use crate::runtime::memory::{Buffer, DeviceArray, ExternalBuffer, assert_all_sent};
+use crate::runtime::observe;
 use crate::runtime::submission::{Command, Work};
 
 /// Lets the device use host memory that is borrowed for `'scope`. See [`Queue::scope`].
@@ -75,6 +76,8 @@ impl Queue {
             lifetimes: PhantomData,
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| body(&scope)));
+        // A subscriber that panics must not cut these waits short.
+        let _silent = observe::Operation::silent();
         // A wait that fails may have returned early, so it is tried again before the borrows end.
         let finished = self.finish().or_else(|_| self.finish());
         let finished = scope

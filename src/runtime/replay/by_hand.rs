@@ -142,9 +142,10 @@ impl Recording {
         let context = self.context.inner();
         let function = &kernel.function;
         function.check_context(context)?;
-        let grid = function.cover(&range.into())?;
+        let in_kernel = |error: Error| error.in_kernel(&function.name);
+        let grid = function.cover(&range.into()).map_err(in_kernel)?;
         // `set` checks again, with the group memory that the step's functor asks for.
-        function.check_resident(&grid, 0)?;
+        function.check_resident(&grid, 0).map_err(in_kernel)?;
         let stash = (function.transport == Transport::Staged)
             .then(|| Stash::new(context, function.stash_request()))
             .transpose()?;

@@ -9,6 +9,7 @@ use super::prepared::Spare;
 use crate::error::{Error, Owner, Result};
 use crate::runtime::allocation::{Capture, Use};
 use crate::runtime::context::Context;
+use crate::runtime::observe::{self, shown};
 use crate::runtime::queue::{Queue, Queued};
 use crate::runtime::submission::{Batch, Command, Work, obstacle};
 
@@ -107,6 +108,8 @@ impl Recording {
     ///   do not run. That is [`Error::Lost`] if the commands were sent early, or if one launches a
     ///   resident functor.
     pub fn run<R>(&mut self, queue: &Queue, body: impl FnOnce(&Queue) -> Result<R>) -> Result<R> {
+        let _operation =
+            observe::span!(TRACE, "run", device = shown(queue.device())).around_user_code();
         self.begin_run(queue)?;
         let outer = queue.inner();
         if outer.batch.is_some() {
@@ -165,12 +168,14 @@ impl Recording {
     /// - [`Error::Foreign`] if the queue is of another context.
     /// - [`Error::InUse`] if a map or a loan conflicts with a step.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
+        let _operation = observe::span!(TRACE, "replay", device = shown(queue.device()));
         self.check_queue(queue)?;
         let run = self.batch.between_runs();
         if let Some(reason) = run.obstacle {
             return Err(Error::NoReplay { reason });
         }
         let sent = self.by_hand.send_stashes(queue.inner())?;
+        run.sequence.note_launches();
         let merge = || {
             Use::merge(run.sequence.uses())
                 .iter()

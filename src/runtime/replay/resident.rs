@@ -61,6 +61,8 @@ pub struct Resident<F>(UnsafeResident<F>);
 /// is `unsafe`.
 pub struct UnsafeResident<F> {
     state: Mutex<State>,
+    /// The state's kernel, which can be named without the lock.
+    function: Arc<Function>,
     takes: PhantomData<fn() -> F>,
 }
 
@@ -98,6 +100,7 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         };
         Ok(UnsafeResident {
             state: Mutex::new(state),
+            function: Arc::clone(&self.function),
             takes: PhantomData,
         })
     }
@@ -204,9 +207,12 @@ impl<F: DeviceCopy> UnsafeResident<F> {
         range: impl Into<LaunchConfig>,
     ) -> Result<Queued<'q>> {
         let config = range.into();
+        let _scope = self.function.launch_span(queue.inner(), config.range, true);
         let mut state = lock(&self.state);
         // SAFETY: the caller vouches for the functor and the range.
-        unsafe { state.launch(queue.inner(), &config) }.map(Queued)
+        let mut result = unsafe { state.launch(queue.inner(), &config) };
+        self.function.name_in_error(&mut result);
+        result.map(Queued)
     }
 }
 
@@ -304,23 +310,16 @@ fn is_sent(whole: &Layout, offset: usize, wanted: &Layout) -> bool {
     }
 }
 
-impl<F> UnsafeResident<F> {
-    /// The kernel, for `Debug`. The lock is released on return, before a formatter's code can run.
-    fn function(&self) -> Arc<Function> {
-        Arc::clone(&lock(&self.state).prepared.function)
-    }
-}
-
 impl<F> fmt::Debug for Resident<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Resident").field(&self.0.function()).finish()
+        f.debug_tuple("Resident").field(&self.0.function).finish()
     }
 }
 
 impl<F> fmt::Debug for UnsafeResident<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("UnsafeResident")
-            .field(&self.function())
+            .field(&self.function)
             .finish()
     }
 }

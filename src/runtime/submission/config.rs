@@ -19,7 +19,7 @@ use super::Range;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct LaunchConfig {
-    pub(super) range: Range,
+    pub(crate) range: Range,
     pub(super) group: Option<Range>,
     pub(super) offset: Option<Range>,
     pub(super) is_cooperative: Option<bool>,

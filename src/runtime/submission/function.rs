@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Module, Shape, VariableMemory};
+use super::{Module, QueueInner, Range, Shape, VariableMemory};
 use crate::backend::{Format, KernelInfo, RawKernel};
 use crate::declare::image::ImageAccess;
 use crate::error::{Error, Owner, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::ContextInner;
+use crate::runtime::observe::{self, Operation, shown};
 
 /// The largest alignment that a kernel parameter can have.
 pub(crate) const MAX_PARAMETER_ALIGN: usize = 128;
@@ -103,7 +104,7 @@ pub(crate) struct Function {
     /// variables.
     pub variables: Option<VariableMemory>,
     /// Keeps the kernel's code loaded.
-    pub _module: Arc<Module>,
+    pub module: Arc<Module>,
     pub context: Arc<ContextInner>,
 }
 
@@ -118,6 +119,35 @@ impl Function {
             what: format!("the kernel `{}`", self.name),
             owner: Owner::Context,
         })
+    }
+
+    /// Reports a launch until the result is dropped. The caller holds no lock.
+    #[inline]
+    pub fn launch_span(&self, queue: &QueueInner, range: Range, is_resident: bool) -> Operation {
+        observe::span!(
+            TRACE,
+            "launch",
+            kernel = self.name.as_str(),
+            device = shown(&queue.context.devices[queue.device()]),
+            range = shown(range),
+            transport = shown(match is_resident {
+                true => &"resident" as &dyn fmt::Display,
+                false => &self.transport,
+            }),
+        )
+    }
+
+    /// Makes the error of a launch name this kernel.
+    #[inline(always)]
+    pub fn name_in_error<T>(&self, result: &mut Result<T>) {
+        if let Err(error) = result {
+            self.name_in(error);
+        }
+    }
+
+    #[cold]
+    fn name_in(&self, error: &mut Error) {
+        *error = error.clone().in_kernel(&self.name);
     }
 
     /// Whether a launch may have effects that its uses do not show.

@@ -49,12 +49,14 @@ impl Function {
         config: impl Into<LaunchConfig>,
         functor: &mut F,
     ) -> Result<Receipt<'q>> {
-        match &queue.batch {
+        let mut result = match &queue.batch {
             // SAFETY: the caller vouches for the functor and the range.
             None => unsafe { self.launch_plainly(queue, config, functor) },
             // SAFETY: as above.
             Some(batch) => unsafe { self.launch_in_run(queue, batch, config, functor) },
-        }
+        };
+        self.name_in_error(&mut result);
+        result
     }
 
     /// Like [`launch`](Self::launch), on a queue's own handle.
@@ -69,9 +71,11 @@ impl Function {
         config: impl Into<LaunchConfig>,
         functor: &mut F,
     ) -> Result<Receipt<'q>> {
-        self.check_context(&queue.context)?;
         // Converted here, a plain range compiles to none of the code for a config's other choices.
-        let grid = self.cover(&config.into())?;
+        let config = config.into();
+        let _scope = self.launch_span(queue, config.range, false);
+        self.check_context(&queue.context)?;
+        let grid = self.cover(&config)?;
         let State {
             schedule,
             staging,

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::SourceText;
 use super::variables::Order;
 use crate::backend::{LoadedProgram, RawProgram, Variables};
 use crate::check::Parameters;
@@ -17,6 +18,8 @@ pub(crate) struct Module {
     pub raw: RawProgram,
     /// What the module's kernels may do with its variables.
     pub variables: Variables,
+    /// What the code was compiled from, unless it was loaded as a binary.
+    pub source: Option<SourceText>,
     pub(super) order: Mutex<Order>,
 }
 
@@ -27,8 +30,13 @@ impl Module {
     ///
     /// `program` is of `link`'s driver. Every kernel that is created from the program is destroyed
     /// before the module is dropped.
-    pub unsafe fn new(link: Arc<Link>, program: LoadedProgram<'_>) -> Self {
+    pub unsafe fn new(
+        link: Arc<Link>,
+        program: LoadedProgram<'_>,
+        source: Option<SourceText>,
+    ) -> Self {
         Self {
+            source,
             link,
             variables: program.variables(),
             raw: program.into_raw(),

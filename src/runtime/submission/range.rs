@@ -1,5 +1,7 @@
 //! Ranges of work-items.
 
+use std::fmt;
+
 /// How many work-items a launch runs, in one to three dimensions.
 ///
 /// A `usize`, or an array of up to three, converts into a range. The index along the first axis
@@ -49,5 +51,13 @@ impl<const N: usize> From<[usize; N]> for Range {
             dimensions: N,
             counts_groups: false,
         }
+    }
+}
+
+/// Prints the extents, as in `[640, 480]` or `[4] groups`.
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unit = if self.counts_groups { " groups" } else { "" };
+        write!(f, "{:?}{unit}", &self.extent[..self.dimensions])
     }
 }

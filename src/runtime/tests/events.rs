@@ -74,11 +74,9 @@ fn the_end_of_a_write_comes_after_its_first_piece() {
 #[cfg(feature = "trace")]
 #[test]
 fn the_end_of_an_algorithm_comes_after_its_first_pass() {
-    use crate::DeviceCopy;
-
     lazily(&[Profile::Cuda, Profile::SvmGpu], |rig| {
         // The order of the passes is in question here, and not their result.
-        rig.control.define("traced", <()>::LAYOUT, |_| Ok(()));
+        rig.control.define_traced("reduce_u32");
         let held = rig.context.queue()?;
         let queue = rig.context.queue_builder().out_of_order().build()?;
         let mut reduce = crate::trace::Reduce::<u32>::sum(&rig.context)?;

@@ -28,7 +28,7 @@ impl<T: Element, U: Element> Map<T, U> {
                 .for_each(|(to, from)| to.set(change(from)));
         })?;
         Ok(Self {
-            pass: Pass::build(context, &traced)?,
+            pass: Pass::build(context, "map", &[T::LAYOUT, U::LAYOUT], traced)?,
         })
     }
 

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use crate::declare::label::label;
 use crate::error::Result;
+use crate::layout::Layout;
 use crate::runtime::{Context, Kernel};
 use crate::trace::{Trace, Traced};
 
@@ -13,7 +15,16 @@ pub(super) struct Pass<F> {
 }
 
 impl<F: Trace> Pass<F> {
-    pub fn build(context: &Context, traced: &Traced<F>) -> Result<Self> {
+    /// Builds the kernel, and names it after the pass and the types of its `elements`.
+    pub fn build(
+        context: &Context,
+        pass: &str,
+        elements: &[&Layout],
+        traced: Traced<F>,
+    ) -> Result<Self> {
+        let mut labels: Vec<_> = elements.iter().map(|element| label(element)).collect();
+        labels.dedup();
+        let traced = traced.named(format!("{pass}_{}", labels.join("_")));
         Ok(Self {
             kernel: traced.build(context)?,
             source: traced.to_string(),

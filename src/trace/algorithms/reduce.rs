@@ -53,7 +53,7 @@ impl<T: Element> Reduce<T> {
     ///
     /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
-        let totals = TileTotals::<T, T>::new(context, |element| element, combine)?;
+        let totals = TileTotals::<T, T>::new(context, "reduce", |element| element, combine)?;
         Ok(Self::from_kernels(totals.clone(), totals))
     }
 }
@@ -69,8 +69,8 @@ impl<T: Element, U: Element> Reduce<T, U> {
         change: impl Fn(Sym<T>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        let first = TileTotals::<T, U>::new(context, change, &combine)?;
-        let later = TileTotals::<U, U>::new(context, |total| total, &combine)?;
+        let first = TileTotals::<T, U>::new(context, "reduce_mapped", change, &combine)?;
+        let later = TileTotals::<U, U>::new(context, "reduce", |total| total, &combine)?;
         Ok(Self::from_kernels(first, later))
     }
 

@@ -59,9 +59,9 @@ impl<T: Element> Scan<T> {
     ///
     /// Any error of [`Kernel::trace`].
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
-        let totals = TileTotals::<T, T>::new(context, |element| element, &combine)?;
+        let totals = TileTotals::<T, T>::new(context, "scan_totals", |element| element, &combine)?;
         let traced = trace_scan_tiles::<T>(Tile::odd::<T>(context), &combine)?;
-        let scan_tiles = Pass::build(context, &traced)?;
+        let scan_tiles = Pass::build(context, "scan_tiles", &[T::LAYOUT], traced)?;
         Ok(Self {
             passes: Passes { totals, scan_tiles },
             partials: Scratch::new(),

@@ -46,8 +46,8 @@ impl<T: Element> Sort<T> {
         let across_tiles = trace_across_tiles::<T>(&is_less)?;
         let in_tiles = trace_in_tiles::<T>(tile, &is_less)?;
         Ok(Self {
-            in_tiles: Pass::build(context, &in_tiles)?,
-            across_tiles: Pass::build(context, &across_tiles)?,
+            in_tiles: Pass::build(context, "sort_in_tiles", &[T::LAYOUT], in_tiles)?,
+            across_tiles: Pass::build(context, "sort_across_tiles", &[T::LAYOUT], across_tiles)?,
             tile,
         })
     }

@@ -17,8 +17,10 @@ pub(super) struct TileTotals<T: Element, U: Element>(Pass<Functor<'static, T, U>
 
 impl<T: Element, U: Element> TileTotals<T, U> {
     /// Builds the kernel that applies `change` to each element, and combines the results in order.
+    /// Its name starts with `pass`.
     pub fn new(
         context: &Context,
+        pass: &str,
         change: impl Fn(Sym<T>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
@@ -38,7 +40,7 @@ impl<T: Element, U: Element> TileTotals<T, U> {
                 to.set(branch(seed.is_empty(), || total, seeded));
             });
         })?;
-        Pass::build(context, &traced).map(Self)
+        Pass::build(context, pass, &[T::LAYOUT, U::LAYOUT], traced).map(Self)
     }
 
     /// Queues the work that sets `to[i]` to the total of `seed`, if any, and tile `i` of `from`.

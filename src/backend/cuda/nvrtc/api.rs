@@ -64,6 +64,7 @@ impl Api {
             .copied()
             .unwrap_or("an unknown error");
         Error::Driver {
+            kernel: None,
             call,
             code,
             name: name.into(),

@@ -95,6 +95,7 @@ impl NvrtcCompiler {
     ) -> Result<Outputs> {
         let outputs = translate(nvrtc, source, output, is_optimised)?;
         outputs.map_err(|log| Error::Build {
+            kernel: None,
             device: self.device.clone(),
             log,
             program: source.text.into(),

@@ -22,6 +22,7 @@ mod tests;
 mod trim;
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::entry::{Entry, Verdict};
 use self::key::Key;
@@ -38,6 +39,7 @@ pub(super) struct Cached<'c, 's> {
     source: &'s Source<'s>,
     store: Store,
     key: Key,
+    was_hit: AtomicBool,
 }
 
 impl<'c, 's> Cached<'c, 's> {
@@ -72,7 +74,13 @@ impl<'c, 's> Cached<'c, 's> {
             source,
             store,
             key,
+            was_hit: AtomicBool::new(false),
         })
+    }
+
+    /// Whether [`compile`](Self::compile) has returned a stored result.
+    pub fn was_hit(&self) -> bool {
+        self.was_hit.load(Ordering::Relaxed)
     }
 
     /// Does what [`Compile::compile`] does, with the stored result if there is one.
@@ -83,6 +91,7 @@ impl<'c, 's> Cached<'c, 's> {
         let bytes = self.store.get(&self.key);
         let entry = bytes.as_deref().and_then(Entry::decode);
         if let Some(result) = entry.and_then(|entry| self.recall(entry)) {
+            self.was_hit.store(true, Ordering::Relaxed);
             return result;
         }
         // The file comes first, because a build whose code is to be saved may cost more.
@@ -109,6 +118,7 @@ impl<'c, 's> Cached<'c, 's> {
                 program,
             } => {
                 return Some(Err(Error::Build {
+                    kernel: None,
                     device: device.into(),
                     log: log.into(),
                     program: program.into(),
@@ -143,6 +153,7 @@ impl<'c, 's> Cached<'c, 's> {
                 device,
                 log,
                 program,
+                ..
             }) if blames_generated_text(log) => Verdict::Rejected {
                 device,
                 log,

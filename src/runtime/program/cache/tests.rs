@@ -287,6 +287,7 @@ impl Compile for Counter {
         let log = self.builds.fetch_add(1, Relaxed).to_string();
         match source.text {
             error if error.contains("error") => Err(Error::Build {
+                kernel: None,
                 device: "counter".into(),
                 log: format!("{error} {log}"),
                 program: source.text.into(),

@@ -32,8 +32,10 @@ impl Function {
         config: impl Into<LaunchConfig>,
         functor: &F,
     ) -> Result<Receipt<'q>> {
+        let config = config.into();
+        let _scope = self.launch_span(queue, config.range, false);
         self.check_context(&queue.context)?;
-        let grid = self.cover(&config.into())?;
+        let grid = self.cover(&config)?;
         if self.transport == Transport::Staged {
             // SAFETY: the caller vouches for the launch.
             return unsafe { self.launch_from_stash(queue, batch, &grid, functor) };

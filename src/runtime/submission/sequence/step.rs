@@ -221,6 +221,14 @@ impl Step {
         }
     }
 
+    /// The kernel and the grid, if the step is a launch.
+    pub fn launch(&self) -> Option<(&Function, &Grid)> {
+        match &self.action {
+            Action::Launch { function, grid } => Some((function, grid)),
+            _ => None,
+        }
+    }
+
     /// The step in the driver's terms, unless it does nothing.
     #[inline]
     pub fn node(&self) -> Option<Node<'_>> {

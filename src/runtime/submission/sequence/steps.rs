@@ -10,6 +10,7 @@ use super::step::{Discarded, Step};
 use crate::backend::Node;
 use crate::error::Result;
 use crate::runtime::allocation::{ContextInner, Use};
+use crate::runtime::observe::{self, shown};
 use crate::runtime::ordering::{Keeper, Link, Stream};
 use crate::runtime::submission::Work;
 
@@ -45,6 +46,23 @@ impl Sequence {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Reports each step that launches a kernel.
+    #[inline]
+    pub fn note_launches(&self) {
+        if !observe::is_tracing() {
+            return;
+        }
+        for (function, grid) in self.steps[..self.len].iter().filter_map(Step::launch) {
+            observe::note!(
+                TRACE,
+                "step",
+                kernel = function.name.clone(),
+                range = format!("{:?}", &grid.extent[..grid.dimensions]),
+                transport = shown(function.transport),
+            );
+        }
     }
 
     /// How many commands a replay gives the driver, unless the driver has graphs.
