@@ -29,8 +29,9 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
         }
     };
     if !assertions.is_empty() {
-        // Behind a branch, rustc would not promote the calls in the description to constants.
-        layout = quote!({ const { #assertions } #layout });
+        // Behind a branch, rustc would not promote the description's parts to constants. Without
+        // the variable it would promote the whole, and evaluate it even if an assertion has failed.
+        layout = quote!({ const { #assertions } let __layout = #layout; __layout });
         checks.extend(model.evaluate_now(quote!(#krate::DeviceCopy), quote!(LAYOUT)));
     }
 

@@ -28,8 +28,8 @@ impl Layout {
 ///
 /// Do not implement this trait. Derived code relies on the blanket impl being the only one.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be opaque, because it is not `Pod`",
-    label = "all bytes of an opaque type are sent: derive `bytemuck::Pod` for it"
+    message = "`{Self}` cannot be sent as plain bytes, because it is not `Pod`",
+    label = "with `opaque` or `as`, all bytes are sent: derive `bytemuck::Pod` for it"
 )]
 pub unsafe trait OpaqueType: Sized {
     /// The one field that describes the type.

@@ -62,7 +62,7 @@ pub(crate) mod implementation {
     /// Stores an event for the end of the outermost operation. The fields must own their values.
     macro_rules! note {
         ($level:ident, $name:literal $(, $field:ident = $value:expr)* $(,)?) => {
-            if $crate::runtime::observe::implementation::is_enabled(tracing::Level::$level) {
+            if $crate::runtime::observe::implementation::is_noted(tracing::Level::$level) {
                 $(let $field = $value;)*
                 $crate::runtime::observe::implementation::store(Box::new(move || tracing::event!(
                     name: $name, target: "devcopy", tracing::Level::$level, { $($field),* }, $name
@@ -79,10 +79,16 @@ pub(crate) mod implementation {
         level <= STATIC_MAX_LEVEL && level <= LevelFilter::current()
     }
 
-    /// Whether the level `TRACE` is enabled, for a caller that would loop over notes.
+    /// Whether a note of this `level` would be kept.
+    #[inline(always)]
+    pub(crate) fn is_noted(level: Level) -> bool {
+        is_enabled(level) && with_notes(|notes| notes.is_some()) == Some(true)
+    }
+
+    /// Whether notes of the level `TRACE` are kept, for a caller that would make many.
     #[inline(always)]
     pub(crate) fn is_tracing() -> bool {
-        is_enabled(Level::TRACE)
+        is_noted(Level::TRACE)
     }
 
     pub(crate) fn store(note: Note) {
@@ -115,10 +121,13 @@ pub(crate) mod implementation {
         #[cold]
         #[inline(never)]
         pub fn enter(span: impl FnOnce() -> Span) -> Self {
-            if !may_report() {
-                return Self::NONE;
-            }
-            let _span = span().entered();
+            // The level may be enabled only for other crates. Then this allocates nothing.
+            let span = may_report().then(span).filter(|span| !span.is_disabled());
+            span.map_or(Self::NONE, Self::begin)
+        }
+
+        fn begin(span: Span) -> Self {
+            let _span = span.entered();
             with_notes(|notes| *notes = Some(Vec::new()));
             Self(Some(Box::new(Outermost {
                 collects_notes: true,
@@ -129,7 +138,9 @@ pub(crate) mod implementation {
         /// An operation without a span, which calls no subscriber before it ends. It does not
         /// depend on the level, which another thread may raise at any time.
         pub fn silent() -> Self {
-            Self::enter(Span::none)
+            may_report()
+                .then(Span::none)
+                .map_or(Self::NONE, Self::begin)
         }
 
         /// Keeps the span, but lets the calls in the user's closure open spans of their own.
@@ -166,7 +177,7 @@ pub(crate) mod implementation {
     impl Stopwatch {
         #[inline]
         pub fn start() -> Self {
-            Self(is_enabled(Level::DEBUG).then(Instant::now))
+            Self(is_noted(Level::DEBUG).then(Instant::now))
         }
 
         /// `None` if nobody was listening at the start.

@@ -20,6 +20,7 @@ fn not_resident<T>(result: Result<T>) -> [u64; 2] {
             limit: Limit::ResidentGroups,
             asked,
             allowed,
+            ..
         }) => [asked, allowed],
         other => panic!("{other:?}"),
     }

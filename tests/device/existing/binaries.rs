@@ -62,7 +62,9 @@ fn load<A: DeviceCopy>(
 
 fn assert_fills(context: &Context, binary: &[u8], symbol: &str, options: &Options) -> Outcome {
     let mut out = context.buffer(1)?;
-    load::<Args>(context, binary, symbol, options)?.launch(
+    let kernel = load::<Args>(context, binary, symbol, options)?;
+    assert_eq!((kernel.name(), kernel.source()), (symbol, None));
+    kernel.launch(
         &context.queue()?,
         1,
         (
