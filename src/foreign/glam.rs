@@ -1,7 +1,7 @@
 //! glam's vectors, quaternions, matrices and affine transforms.
 //!
-//! Their sizes and alignments depend on glam's features and on the target, so each description takes
-//! them from the type. The dialect then decides whether one of its own vectors has that layout.
+//! Their sizes and alignments depend on glam's features and on the target, so each description
+//! takes them from the type. The dialect then decides whether a vector of its own has that layout.
 
 use glam::{
     Affine2, Affine3, Affine3A, DAffine2, DAffine3, DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2,

@@ -87,7 +87,9 @@ macro_rules! record {
                 $($Field: Received<{ Position::$field as usize }>),*
             {
                 const ANY_BITS: Option<AnyBits<Self>> = {
-                    let parts = [$(<$Field as Received<{ Position::$field as usize }>>::ANY_BITS),*];
+                    let parts = [$(
+                        <$Field as Received<{ Position::$field as usize }>>::ANY_BITS
+                    ),*];
                     // SAFETY: by the macro's contract, any valid fields make a valid value.
                     unsafe { AnyBits::of_parts(&parts) }
                 };

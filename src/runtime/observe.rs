@@ -42,7 +42,7 @@ pub(crate) mod implementation {
     type Note = Box<dyn FnOnce()>;
 
     thread_local! {
-        /// The events that wait for the end of the outermost operation. `None` outside any operation.
+        /// The events that wait for the outermost operation to end. `None` outside any operation.
         static NOTES: RefCell<Option<Vec<Note>>> = const { RefCell::new(None) };
     }
 
@@ -100,8 +100,8 @@ pub(crate) mod implementation {
         NOTES.try_with(|notes| work(&mut notes.borrow_mut())).ok()
     }
 
-    /// Whether an operation that begins now is the outermost, and may call a subscriber. A subscriber's
-    /// panic during another panic would end the process.
+    /// Whether an operation that begins now is the outermost, and may call a subscriber. A
+    /// subscriber's panic during another panic would end the process.
     fn may_report() -> bool {
         !thread::panicking() && with_notes(|notes| notes.is_none()) == Some(true)
     }

@@ -200,6 +200,10 @@ impl<T, H, K> Buffer<T, H, K> {
     ///
     /// Gives the buffer back, with [`Error::Cast`](crate::Error::Cast), if its size or alignment
     /// does not suit `U`.
+    #[expect(
+        clippy::result_large_err,
+        reason = "a cast is rare, and gives the buffer back"
+    )]
     pub fn cast<U: AnyBitPattern>(self) -> Result<Buffer<U, H, K>, Refused<Self>>
     where
         T: AnyBitPattern,

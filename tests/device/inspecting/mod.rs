@@ -120,16 +120,20 @@ mod traced {
     tests![a_traced_kernel_is_named_after_its_functor_or_by_its_author];
 
     fn a_traced_kernel_is_named_after_its_functor_or_by_its_author(context: &Context) -> Outcome {
-        let clear =
-            || Traced::<GlobalMut<u32>>::new(|y| y.iter_mut().for_each(|mut y| *y = *y * 0));
-        let text = clear()?.to_string();
+        let double = || Traced::<GlobalMut<u32>>::new(|y| y.iter_mut().for_each(|mut y| *y *= 2));
+        let text = double()?.to_string();
         assert!(text.starts_with("DEVCOPY_KERNEL(GlobalMut_u32)"), "{text}");
 
-        let kernel = clear()?.named("clear").build(context)?;
-        assert_eq!(kernel.name(), "clear");
+        let kernel = double()?.named("double_all").build(context)?;
+        assert_eq!(kernel.name(), "double_all");
         let source = kernel.source().expect("it was built from a source");
-        assert!(source.contains("DEVCOPY_KERNEL(clear)") && source.contains("devcopy_functor"));
-        refused(clear()?.named("a) {}").build(context), &["no C identifier"]);
+        assert!(
+            source.contains("DEVCOPY_KERNEL(double_all)") && source.contains("devcopy_functor")
+        );
+        refused(
+            double()?.named("a) {}").build(context),
+            &["no C identifier"],
+        );
         Ok(())
     }
 }
