@@ -22,8 +22,10 @@ apt_install() {
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || sudo=(sudo)
     say "installing ${missing[*]}"
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    # apt fails if it is already running, so two scripts take turns under a lock on this file.
+    flock scripts/lib.sh "${sudo[@]}" apt-get update -qq
+    flock scripts/lib.sh "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Rust needs a C linker, and rustup does not bring one.

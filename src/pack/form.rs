@@ -50,7 +50,7 @@ pub(super) const fn check_form<T, C: Unpack>() -> Option<Mistake> {
             .and(" and its C form to ")
             .and_number(align_of::<C>())
             .and(": name a form of the same alignment, such as an array or a struct")
-    } else if !C::LAYOUT.plain {
+    } else if !C::LAYOUT.dense {
         mistake.and("the C form has padding or ignored bytes: give each of its bytes a field")
     } else if C::ANY_BITS.is_none() {
         mistake.and("the C form does not accept any bytes: use integers for `bool`s and enums")

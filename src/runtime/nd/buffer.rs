@@ -57,6 +57,7 @@ impl<T> Buffer<T> {
     /// # Errors
     ///
     /// Gives the buffer back, with the errors of [`View::shaped`](crate::View::shaped).
+    #[expect(clippy::result_large_err, reason = "it gives the buffer back")]
     pub fn shaped<const N: usize>(
         self,
         extents: [usize; N],
