@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use devcopy::{Context, GlobalMut, Kernel, Options, Program, Range};
 use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
-use tracing::subscriber::with_default;
+use tracing::subscriber::{Interest, with_default};
 use tracing::{Event, Metadata, Subscriber};
 
 use super::{FILL, Fill, two_kernels};
@@ -25,6 +25,11 @@ tests![
 struct Listener<F>(F);
 
 impl<F: Fn(String) + 'static> Subscriber for Listener<F> {
+    /// With `always`, tracing would go on making spans for the tests that count allocations.
+    fn register_callsite(&self, _: &'static Metadata<'static>) -> Interest {
+        Interest::sometimes()
+    }
+
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         metadata.target() == "devcopy"
     }
