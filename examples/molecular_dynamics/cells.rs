@@ -1,5 +1,5 @@
-//! Cell lists: the space is cut into cells no smaller than the cutoff, so that a particle feels only
-//! the particles in the 27 cells around it.
+//! Cell lists: the space is cut into cells no smaller than the cutoff, so that a particle feels
+//! only the particles in the 27 cells around it.
 
 use devcopy::Order::RowMajor;
 use devcopy::{

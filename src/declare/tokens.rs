@@ -1,6 +1,7 @@
 //! Splits C text into tokens, so that some of them can be replaced. Any text is accepted.
 
 use alloc::collections::BTreeMap;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;

@@ -79,9 +79,11 @@ pub enum Error {
     },
     /// Memory, a kernel, a recording or an event was used in another context than its own, or
     /// memory was used on a device that cannot reach it.
-    #[error("{what} belongs to another {owner}")]
+    #[error("{}{what} belongs to another {owner}", prefix(kernel.as_deref()))]
     #[non_exhaustive]
     Foreign {
+        /// The kernel that was being launched, if any.
+        kernel: Option<String>,
         /// What was used, such as a field, an argument or a kernel.
         what: String,
         /// Whether the context or only the device differs.
@@ -136,9 +138,14 @@ pub enum Error {
         found: usize,
     },
     /// Two operands of one command overlap, and the command writes at least one of them.
-    #[error("{first} overlaps {second}, and one of them is written")]
+    #[error(
+        "{}{first} overlaps {second}, and one of them is written",
+        prefix(kernel.as_deref())
+    )]
     #[non_exhaustive]
     Overlap {
+        /// The kernel that was being launched, if any.
+        kernel: Option<String>,
         /// One of the operands.
         first: String,
         /// The other operand.
@@ -158,9 +165,11 @@ pub enum Error {
         align: usize,
     },
     /// A recording or a resident functor needs memory that the host or other code is using.
-    #[error("{what} {}", by.words())]
+    #[error("{}{what} {}", prefix(kernel.as_deref()), by.words())]
     #[non_exhaustive]
     InUse {
+        /// The kernel that was being launched, if any.
+        kernel: Option<String>,
         /// The field or the step that needs the memory.
         what: String,
         /// What is using the memory.
@@ -278,18 +287,17 @@ impl Error {
     /// A lost context is left as it is, because any earlier command may be the cause.
     #[cold]
     pub(crate) fn in_kernel(mut self, name: &str) -> Self {
+        let is_named_in = |text: &str| text.contains(&format!("kernel `{name}`"));
         match &mut self {
+            Self::Foreign { what, .. } if is_named_in(what) => {}
             Self::Build { kernel, .. }
             | Self::OverLimit { kernel, .. }
             | Self::OutOfMemory { kernel, .. }
-            | Self::Driver { kernel, .. } => *kernel = Some(name.into()),
-            Self::Invalid(text)
-            | Self::Unsupported(text)
-            | Self::Foreign { what: text, .. }
-            | Self::InUse { what: text, .. }
-            | Self::Overlap { first: text, .. }
-                if !text.contains(&format!("kernel `{name}`")) =>
-            {
+            | Self::Driver { kernel, .. }
+            | Self::Foreign { kernel, .. }
+            | Self::Overlap { kernel, .. }
+            | Self::InUse { kernel, .. } => *kernel = Some(name.into()),
+            Self::Invalid(text) | Self::Unsupported(text) if !is_named_in(text) => {
                 text.insert_str(0, &prefix(Some(name)));
             }
             _ => {}

@@ -7,8 +7,8 @@ use super::Layout;
 pub(crate) struct Code {
     /// C text, in which `Self` is the type.
     pub text: &'static str,
-    /// The types of the fields and of `uses` that depend on no type parameter. The author of the text
-    /// knows these. Each is behind a function so that two types can use each other.
+    /// The types of the fields and of `uses` that depend on no type parameter. The author of the
+    /// text knows these. Each is behind a function so that two types can use each other.
     pub known: &'static [fn() -> &'static Layout],
     /// The other types of `uses`.
     pub generic: &'static [fn() -> &'static Layout],

@@ -77,7 +77,7 @@ impl Codes {
         // Enums are tested first, because C takes an enum for its integer type.
         let code = format!(
             "#define DEVCOPY_CODE(T) (DEVCOPY_IS_ENUM(T) ? {ENUM} : \
-             {others}DEVCOPY_DOUBLES(T) DEVCOPY_HALVES(T) DEVCOPY_WIDE(T) \
+             {others}DEVCOPY_WITH_DOUBLES(T) DEVCOPY_HALVES(T) DEVCOPY_WIDE(T) \
              DEVCOPY_IS_POINTER(T) ? {POINTER} : DEVCOPY_IS_ARRAY(T) ? {ARRAY} : \
              DEVCOPY_IS_STRUCT(T) || DEVCOPY_IS_UNION(T) ? {RECORD} : 0)\n"
         );
@@ -85,7 +85,7 @@ impl Codes {
                     __typeof__(*__builtin_choose_expr(test, (T *)8, (U *)8))\n";
         let tags = WRAPPED.map(|name| format!("struct {name} *devcopy_{name};\n"));
         [
-            &optional("cl_khr_fp64", "DEVCOPY_DOUBLES", doubles),
+            &optional("cl_khr_fp64", "DEVCOPY_WITH_DOUBLES", doubles),
             &optional("cl_khr_fp16", "DEVCOPY_HALVES", halves),
             &optional("__SIZEOF_INT128__", "DEVCOPY_WIDE", wide),
             &code,

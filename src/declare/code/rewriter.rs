@@ -38,8 +38,8 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// Replaces only the references to code. The [aliases](crate::declare::aliases) give a kernel its names
-    /// for types.
+    /// Replaces only the references to code. The [aliases](crate::declare::aliases) give a kernel
+    /// its names for types.
     pub fn rewrite_kernel(&mut self) {
         let tokens = &self.tokens;
         let bindings = (0..tokens.len()).filter(|&at| tokens.get(at) == "DEVCOPY_FUNCTOR");

@@ -1,10 +1,16 @@
 /* Mends the built-in functions that differ between drivers. */
 
-/* Intel's CPU runtime turns a vector of zeros into NaNs. PoCL does not, and has a macro already. */
+/* Intel's CPU runtime gives NaNs for a vector of zeros, and for one with infinite lanes. PoCL does
+   not, and has a macro already. */
 #ifndef normalize
 #define normalize(v) ({ \
-    DEVCOPY_VALUE_TYPE(v) devcopy_vector = (v), devcopy_ones = 1; \
-    dot(fabs(devcopy_vector), devcopy_ones) == 0 ? devcopy_vector : normalize(devcopy_vector); \
+    DEVCOPY_VALUE_TYPE(v) devcopy_vector = (v), devcopy_ones = 1, \
+        devcopy_infinite = step(devcopy_ones * INFINITY, fabs(devcopy_vector)); \
+    DEVCOPY_VALUE_TYPE(dot(devcopy_ones, devcopy_ones)) \
+        devcopy_sum = dot(fabs(devcopy_vector), devcopy_ones); \
+    if (isinf(devcopy_sum) && dot(devcopy_infinite, devcopy_ones) > 0) \
+        devcopy_vector = copysign(devcopy_infinite, devcopy_vector); \
+    devcopy_sum == 0 ? devcopy_vector : normalize(devcopy_vector); \
 })
 #endif
 

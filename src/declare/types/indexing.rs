@@ -27,8 +27,8 @@ impl Declarations {
         text
     }
 
-    /// The overload of `devcopy_offset` for the view `name`. The view is passed by value, so that it
-    /// may lie in any address space.
+    /// The overload of `devcopy_offset` for the view `name`. The view is passed by value, so that
+    /// it may lie in any address space.
     fn offset_function(&self, name: &str, rank: usize) -> String {
         let index = self.dialect.scalar(Scalar::U64);
         let terms = (0..rank).map(|axis| format!(" + at[{axis}] * view.strides[{axis}]"));
@@ -38,9 +38,8 @@ impl Declarations {
         );
         format!(
             "#ifdef {condition}\n\
-             static inline {attribute} {index} devcopy_offset({name} view, const {index} *at) {{\n    \
-                 return 0{};\n\
-             }}\n\
+             static inline {attribute} {index}\n\
+             devcopy_offset({name} view, const {index} *at) {{ return 0{}; }}\n\
              #endif\n",
             String::from_iter(terms)
         )

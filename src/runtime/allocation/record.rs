@@ -192,6 +192,7 @@ impl Allocation {
             return Ok(());
         }
         Err(Error::Foreign {
+            kernel: None,
             what: name(),
             owner: Owner::Context,
         })
@@ -209,6 +210,7 @@ impl Allocation {
         self.check_context(context, &name)?;
         if self.is_private && self.device != device {
             return Err(Error::Foreign {
+                kernel: None,
                 what: name(),
                 owner: Owner::Device,
             });

@@ -162,6 +162,7 @@ impl<'a> Region<'a> {
         }
         if self.overlaps(to) {
             return Err(Error::Overlap {
+                kernel: None,
                 first: "the source of the copy".into(),
                 second: "its target".into(),
             });

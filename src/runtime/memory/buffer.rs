@@ -102,6 +102,7 @@ impl<T: DeviceCopy> Buffer<T> {
     /// A new buffer that holds a copy of `data`. `request` must be for as many bytes as `data` has.
     pub(super) fn holding(context: &Context, request: Request, data: &[T]) -> Result<Self> {
         let buffer = Self::over(Allocation::new(context.inner(), request)?);
+        let _operation = observe::wait("write");
         buffer.region().upload(data).map(|()| buffer)
     }
 

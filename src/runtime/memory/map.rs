@@ -182,6 +182,8 @@ impl<'a, T: Pod> MapMut<'a, T> {
         let Some(copy) = self.0.copy.take() else {
             return Ok(());
         };
+        // A subscriber that panics must not lose the changes.
+        let _silent = observe::Operation::silent();
         let region = self.0.region;
         region
             .upload_bytes(bytemuck::cast_slice(&copy))

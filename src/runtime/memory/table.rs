@@ -11,6 +11,7 @@ use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 use crate::runtime::allocation::{Allocation, Request, TableTarget, Use};
 use crate::runtime::context::Context;
+use crate::runtime::observe;
 use crate::runtime::submission::{SpareUses, pack};
 
 /// An immutable array in device memory whose elements hold views: a ragged array, a list of
@@ -74,6 +75,7 @@ impl Context {
             ..Request::array::<T>(self.inner(), elements.len())?
         };
         let allocation = Allocation::new(self.inner(), request)?;
+        let _operation = observe::wait("write");
         allocation.whole().upload_bytes(block.as_bytes())?;
         Ok(Table {
             allocation,

@@ -14,6 +14,7 @@ use crate::runtime::allocation::{Allocation, Region, Request};
 use crate::runtime::kernel::{Kernel, KernelCache};
 use crate::runtime::memory::access::Writable;
 use crate::runtime::memory::{Buffer, Global, GlobalMut, View};
+use crate::runtime::observe::Operation;
 use crate::runtime::program::Options;
 use crate::runtime::queue::{Queue, Queued};
 use crate::vector::Uint4;
@@ -175,6 +176,8 @@ impl Queue {
     ) -> Result<Queued<'_>> {
         let kernels = (self.inner().kernels).get_or_init(|| Box::new(KernelCache::new()));
         let kernels: &KernelCache = kernels.downcast_ref().expect("only this file sets it");
+        // A subscriber may copy too, so it hears of a build only when the cache's lock is free.
+        let loading = Operation::silent();
         let kernel = kernels.get_or_load(|| {
             let source = include_str!("copy.c");
             let options = Options::new().kept_by_context();
@@ -182,6 +185,7 @@ impl Queue {
             // target are all different, and the borrow of the target keeps the source off them.
             unsafe { Kernel::functor_with(self.context(), source, "copy_nd", &options) }
         })?;
+        drop(loading);
         let len = loops.len;
         let functor = CopyNd::<W, N> {
             from: View::over(from),
@@ -193,8 +197,8 @@ impl Queue {
 }
 
 impl<T: Unpack, const N: usize> GlobalNd<'_, T, N> {
-    /// Copies the elements to the host in row-major order, and waits for them. `queue` first gathers
-    /// them on the device.
+    /// Copies the elements to the host in row-major order, and waits for them. `queue` first
+    /// gathers them on the device.
     ///
     /// # Errors
     ///

@@ -103,6 +103,7 @@ impl<const N: usize> Shape<N> {
         for (stride, extent) in axes.into_iter().filter(|&(_, extent)| extent > 1) {
             if stride <= reach {
                 return Err(Error::Overlap {
+                    kernel: None,
                     first: format!("one element of the extents {:?}", self.extents),
                     second: format!("another under the strides {:?}", self.strides),
                 });

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::ops::RangeBounds;
 
+use bytemuck::Pod;
 use devcopy_derive::DeviceCopy;
 
 use super::shape::{Order, Shape};
 use crate::error::Result;
 use crate::layout::DeviceCopy;
+use crate::layout::opaque::{Elements, Opaque, OpaqueField};
 use crate::runtime::allocation::within;
 use crate::runtime::memory::View;
 use crate::runtime::memory::access::{Mode, ReadOnly, ReadWrite};
@@ -249,6 +251,14 @@ impl<T, const N: usize> GlobalNdMut<'_, T, N> {
     pub fn view(&self) -> GlobalNd<'_, T, N> {
         NdView::over(self.data.view(), self.shape())
     }
+}
+
+// SAFETY: the view is `repr(C)`, and only its flat view depends on `T`. So the impl for that holds.
+#[diagnostic::do_not_recommend]
+unsafe impl<'a, T: Pod, M: Mode, const N: usize> OpaqueField<Elements> for NdView<'a, T, M, N> {
+    type Element = T;
+    type Sent = NdView<'a, Opaque<T>, M, N>;
+    type SentAs<C: DeviceCopy + 'static> = NdView<'a, C, M, N>;
 }
 
 impl<T, M: Copy, const N: usize> Clone for NdView<'_, T, M, N> {

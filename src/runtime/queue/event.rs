@@ -114,6 +114,7 @@ impl Event {
         let link = &queue.inner().context.link;
         if !self.fences().all(|fence| Arc::ptr_eq(fence.link(), link)) {
             return Err(Error::Foreign {
+                kernel: None,
                 what: "the event".into(),
                 owner: Owner::Context,
             });

@@ -204,6 +204,7 @@ impl Recording {
             return Ok(());
         }
         Err(Error::Foreign {
+            kernel: None,
             what: "the recording".into(),
             owner: Owner::Context,
         })

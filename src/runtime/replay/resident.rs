@@ -274,7 +274,11 @@ impl State {
             return Ok(());
         };
         let [first, second] = offsets.map(|at| self.prepared.function.name_of(at));
-        Err(Error::Overlap { first, second })
+        Err(Error::Overlap {
+            kernel: None,
+            first,
+            second,
+        })
     }
 }
 

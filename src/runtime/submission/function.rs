@@ -116,6 +116,7 @@ impl Function {
             return Ok(());
         }
         Err(Error::Foreign {
+            kernel: None,
             what: format!("the kernel `{}`", self.name),
             owner: Owner::Context,
         })

@@ -245,7 +245,11 @@ impl<'s, 'q> Submission<'s, 'q> {
         if command.is_borrowed {
             allocation.claims.note_use(used.writes);
         } else if let Some(by) = allocation.claims.obstacle(used.writes) {
-            return Err(Error::InUse { what: name(), by });
+            return Err(Error::InUse {
+                kernel: None,
+                what: name(),
+                by,
+            });
         }
         Ok(())
     }

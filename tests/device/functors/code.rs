@@ -242,7 +242,8 @@ struct Hostile {
     value: f32,
 }
 
-/// Giving a type code is safe, so the code must not reach a kernel whose author knows nothing of it.
+/// Giving a type code is safe, so the code must not reach a kernel whose author knows nothing of
+/// it.
 fn code_that_is_not_called_is_not_compiled(context: &Context) -> Outcome {
     let shift = Shift {
         extra: Hostile { value: 0.0 },

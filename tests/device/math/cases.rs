@@ -226,6 +226,11 @@ macro_rules! real {
                             length => a[i] / length,
                         },
                     }
+                    ALL Plain {
+                        "normalize(copysign(FILL(ONE * INFINITY), a))" => {
+                            (a.len() as Self).sqrt().recip().copysign(a[i])
+                        },
+                    }
                     SPATIAL Plain {
                         "cross(a, b)" => {
                             let [j, k] = [(i + 1) % 3, (i + 2) % 3];

@@ -14,12 +14,17 @@ tests!(
     a_macro_of_the_wrong_rank_does_not_build
 );
 
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Foreign(i16);
+
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Combine<'a> {
     out: GlobalNdMut<'a, i32, 3>,
     cube: GlobalNd<'a, i32, 3>,
-    row: GlobalNd<'a, i16, 1>,
+    #[device_copy(as = i16)]
+    row: GlobalNd<'a, Foreign, 1>,
     scalar: GlobalNd<'a, i32, 0>,
 }
 
@@ -34,14 +39,14 @@ fn the_macros_index_every_rank(context: &Context) -> Outcome {
     }";
     let queue = context.queue()?;
     let numbers = context.buffer_from(&Vec::from_iter(0..30))?;
-    let row = context.buffer_from(&[100, -1, 200, -1, 300])?;
+    let row = context.buffer_from(&[100_i16, -1, 200, -1, 300])?;
     for options in both_transports(Options::new().dimensions(3)) {
         let mut out = context.nd_buffer([2, 3, 4], ColumnMajor)?;
         let cube = numbers.view().shaped([5, 2, 3], RowMajor)?;
         let functor = Combine {
             out: out.view_mut(),
             cube: cube.permute([1, 2, 0])?,
-            row: row.view().strided([3], [2])?,
+            row: row.view().cast()?.strided([3], [2])?,
             scalar: numbers.view().one(7)?.shaped([], RowMajor)?,
         };
         load::<Combine>(context, source, &options)?.launch(&queue, [2, 3, 5], functor)?;
