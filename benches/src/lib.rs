@@ -17,6 +17,17 @@ pub use target::Target;
 /// A benchmark gives up at the first error, whichever crate the error comes from.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+/// The `sections` that are named in `wanted`, or all if it is empty. `None` if a name is unknown.
+pub fn choose<'a, S>(
+    sections: &'a [(&'a str, S)],
+    wanted: &[String],
+) -> Option<Vec<&'a (&'a str, S)>> {
+    let is_known = |word: &String| sections.iter().any(|(name, _)| name == word);
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|word| word == name);
+    let chosen = sections.iter().filter(|(name, _)| is_wanted(name));
+    wanted.iter().all(is_known).then(|| chosen.collect())
+}
+
 /// One way to do the work that is timed.
 pub struct Rival<'a> {
     name: &'static str,

@@ -73,7 +73,7 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
                 predicates.push(parse_quote!(#param: #krate::__private::OpaqueParam));
             }
             if let Some(form) = &field.form
-                && model.params_of(form).next().is_some()
+                && model.has_params(form)
             {
                 let bound = model.field_trait(quote!(Form), field);
                 predicates.push(parse_quote!(#form: #bound));

@@ -66,7 +66,6 @@ const WAIT_MACRO: &str = "\
 /// 2. One 64-bit extent for each dimension of the range.
 /// 3. One buffer for each of `rebuilt`.
 /// 4. On OpenCL, the group memory, if the functor holds any.
-#[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub dialect: Dialect,
     pub functor: &'static Layout,

@@ -286,9 +286,9 @@ impl Error {
     ///
     /// A lost context is left as it is, because any earlier command may be the cause.
     #[cold]
-    pub(crate) fn in_kernel(mut self, name: &str) -> Self {
+    pub(crate) fn name_kernel(&mut self, name: &str) {
         let is_named_in = |text: &str| text.contains(&format!("kernel `{name}`"));
-        match &mut self {
+        match self {
             Self::Foreign { what, .. } if is_named_in(what) => {}
             Self::Build { kernel, .. }
             | Self::OverLimit { kernel, .. }
@@ -302,6 +302,11 @@ impl Error {
             }
             _ => {}
         }
+    }
+
+    /// Like [`name_kernel`](Self::name_kernel), for `map_err`.
+    pub(crate) fn in_kernel(mut self, name: &str) -> Self {
+        self.name_kernel(name);
         self
     }
 }

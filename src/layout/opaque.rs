@@ -84,8 +84,8 @@ unsafe impl<T: OpaqueType> DeviceCopy for Opaque<T> {
 ///
 /// # Safety
 ///
-/// The bytes of any `Self` are a valid `Sent`, which reaches the same memory in the same way. So
-/// are they a valid `SentAs<C>`, if `C` has the size and the alignment of `Element` and accepts any
+/// The bytes of any `Self` are a valid `Sent`, which reaches the same memory in the same way. They
+/// are also a valid `SentAs<C>`, if `C` has the size and the alignment of `Element` and accepts any
 /// bytes. `Element` is `Pod`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither `Pod` nor a view of a `Pod` type",

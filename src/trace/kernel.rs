@@ -148,14 +148,14 @@ impl<F: Trace> Traced<F> {
     /// need.
     fn adapt_to_drivers(&self, context: &Context) -> (String, Options) {
         let context = context.inner();
-        let mut kernel = self.body.clone();
+        let mut body = self.body.clone();
         let mut options = self.options.clone();
         if context.has_quirk(|quirks| quirks.folds_inexactly) {
-            kernel = mesa::hide_floats(&kernel);
+            body = mesa::hide_floats(&body);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
         }
         if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
-            kernel = mesa::widen_bytes(&kernel);
+            body = mesa::widen_bytes(&body);
         }
         if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
             options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
@@ -163,7 +163,7 @@ impl<F: Trace> Traced<F> {
         // Nobody could act on a warning about traced text. `helpers.h` silences Clang, but NVRTC
         // has no pragma for all warnings.
         options = options.flag(Dialect::Cuda, "--disable-warnings");
-        let kernel = kernel_text(&self.name, &kernel);
+        let kernel = kernel_text(&self.name, &body);
         ([include_str!("helpers.h"), &kernel].concat(), options)
     }
 }

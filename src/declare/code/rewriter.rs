@@ -166,7 +166,7 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// The C name of `item` in the code of `layout`, which is from now on a callee. A transparent
+    /// The C name of `item` in the code of `layout`. Adds that type to the callees. A transparent
     /// wrapper without code has the code of its field.
     fn refer_to(&mut self, mut layout: &'static Layout, item: &str) -> Option<String> {
         while layout.code.is_none() {

@@ -28,9 +28,10 @@ struct Axis {
     to: usize,
 }
 
-/// The loops of a copy between views of rank `N`. The parts of an element are one more axis.
+/// The loops of a copy between views of rank `N`. The bytes of one element are one more axis.
 ///
-/// The loops count bytes at first, and then words.
+/// [`of_bytes`](Self::of_bytes) gives loops that count bytes, and [`in_words`](Self::in_words)
+/// turns them into loops that count wider words.
 #[derive(DeviceCopy)]
 #[repr(C)]
 struct Loops<const N: usize> {
@@ -71,7 +72,7 @@ impl<const N: usize> Loops<N> {
         loops
     }
 
-    /// The loops that copy `len` neighbours.
+    /// The loops that copy `len` contiguous bytes or words.
     fn of_run(len: usize) -> Self {
         let run = Axis {
             extent: len,
@@ -176,7 +177,7 @@ impl Queue {
     ) -> Result<Queued<'_>> {
         let kernels = (self.inner().kernels).get_or_init(|| Box::new(KernelCache::new()));
         let kernels: &KernelCache = kernels.downcast_ref().expect("only this file sets it");
-        // A subscriber may copy too, so it hears of a build only when the cache's lock is free.
+        // A `tracing` subscriber may copy too, so it must not be called under the cache's lock.
         let loading = Operation::silent();
         let kernel = kernels.get_or_load(|| {
             let source = include_str!("copy.c");

@@ -253,7 +253,7 @@ impl<T, const N: usize> GlobalNdMut<'_, T, N> {
     }
 }
 
-// SAFETY: the view is `repr(C)`, and only its flat view depends on `T`. So the impl for that holds.
+// SAFETY: the view is `repr(C)`, and only `data` depends on `T`. So the argument for `View` holds.
 #[diagnostic::do_not_recommend]
 unsafe impl<'a, T: Pod, M: Mode, const N: usize> OpaqueField<Elements> for NdView<'a, T, M, N> {
     type Element = T;

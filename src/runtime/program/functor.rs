@@ -47,10 +47,11 @@ pub(crate) fn load_functor(
     options: &Options,
 ) -> Result<Function> {
     check_identifier("kernel", name)?;
-    // The name of a kernel that this crate wrote says enough by itself.
-    let suffix = &match options.generated {
-        true => SUFFIX.into(),
-        false => suffix_for(functor),
+    // The name of a traced kernel already tells its functor's type.
+    let suffix = &if options.generated {
+        SUFFIX.into()
+    } else {
+        suffix_for(functor)
     };
     check_functor(context, functor)?;
     let rebuilt = rebuilt_pointers(context, functor)?;
@@ -67,8 +68,6 @@ pub(crate) fn load_functor(
         folds_range: shape.folds,
     };
 
-    #[cfg(feature = "cuda")]
-    let unlinked = entry;
     let unit = link(context, &mut entry, source, options)?;
     let hazards = Hazards::of(functor);
     let symbol = [name, suffix].concat();
@@ -109,7 +108,7 @@ pub(crate) fn load_functor(
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
-    check_as_cuda(&unlinked, source, options)?;
+    check_as_cuda(&entry, source, options)?;
 
     // A GPU compiler that cannot follow the functor's address copies the functor for every
     // work-item, which can make the kernel twenty times slower. The copy shows up as private memory
@@ -141,7 +140,7 @@ fn link(
     source: &str,
     options: &Options,
 ) -> Result<Unit> {
-    // Nobody vouches for a source that this crate wrote, so it must never get a type's code.
+    // A traced kernel is loaded without `unsafe`, so it must never get a type's code.
     if options.generated {
         return Unit::new(compiler, source, options);
     }
@@ -273,6 +272,7 @@ fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<(
     let mut entry = Entry {
         dialect: Dialect::Cuda,
         rebuilt: &[],
+        aliases: !options.generated,
         folds_range: options.generated && entry.dimensions > 1,
         ..*entry
     };

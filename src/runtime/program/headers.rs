@@ -50,7 +50,7 @@ impl GivenHeaders {
     }
 
     /// The headers as a compiler must be given them. `math` is the text of `<devcopy/math.h>`, if
-    /// the source reaches that header. One of these headers that has its name takes its place.
+    /// the source reaches that header. A user's header of the same name replaces it.
     pub fn for_compiler(&self, math: Option<&Arc<str>>) -> Vec<(String, Arc<str>)> {
         let hidden = self.hidden_names(math.is_some());
         let prepare = |(name, text): (&String, &Arc<str>)| {

@@ -97,6 +97,7 @@ impl ProgramInner {
         work: impl FnOnce(&mut Load<'_>) -> Result<T>,
     ) -> Result<T> {
         context.inner().link.check()?;
+        // A `tracing` subscriber must not be called while the builds are locked.
         let _operation = Operation::silent();
         work(&mut Load {
             context,

@@ -48,8 +48,8 @@ pub(super) struct Unit {
     stack_bytes: usize,
 }
 
-/// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields
-/// without comments are those of [`Source`].
+/// What one compilation of a [`Unit`] adds to the source, and what it is for. `names`,
+/// `describes`, `hazards` and `purpose` are documented on [`Source`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Request<'a> {
     /// Goes before the source. It must be empty or end in a line break.
@@ -115,6 +115,7 @@ impl Unit {
         compiler: &'c dyn Compile,
         request: Request<'_>,
     ) -> Result<Output<'c>> {
+        // Without an operation, a build outside any load would not be reported to `tracing`.
         let _operation = Operation::silent();
         let stopwatch = Stopwatch::start();
         let Request { before, after, .. } = request;

@@ -78,6 +78,7 @@ impl Program {
             writable,
         };
         check_request(&self.context, expected)?;
+        // A `tracing` subscriber must not be called while the builds are locked.
         let _operation = Operation::silent();
         let builds = &mut *lock(&self.inner.builds);
         let build = build_with_variables(builds, expected)?;

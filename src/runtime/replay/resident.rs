@@ -207,7 +207,7 @@ impl<F: DeviceCopy> UnsafeResident<F> {
         range: impl Into<LaunchConfig>,
     ) -> Result<Queued<'q>> {
         let config = range.into();
-        let _scope = self.function.launch_span(queue.inner(), config.range, true);
+        let _operation = self.function.launch_span(queue.inner(), config.range, true);
         let mut state = lock(&self.state);
         // SAFETY: the caller vouches for the functor and the range.
         let mut result = unsafe { state.launch(queue.inner(), &config) };

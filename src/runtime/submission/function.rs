@@ -122,7 +122,8 @@ impl Function {
         })
     }
 
-    /// Reports a launch until the result is dropped. The caller holds no lock.
+    /// Opens the `tracing` span of a launch, which ends when the result is dropped.
+    /// The caller holds no lock.
     #[inline]
     pub fn launch_span(&self, queue: &QueueInner, range: Range, is_resident: bool) -> Operation {
         observe::span!(
@@ -142,13 +143,8 @@ impl Function {
     #[inline(always)]
     pub fn name_in_error<T>(&self, result: &mut Result<T>) {
         if let Err(error) = result {
-            self.name_in(error);
+            error.name_kernel(&self.name);
         }
-    }
-
-    #[cold]
-    fn name_in(&self, error: &mut Error) {
-        *error = error.clone().in_kernel(&self.name);
     }
 
     /// Whether a launch may have effects that its uses do not show.

@@ -73,7 +73,7 @@ impl Function {
     ) -> Result<Receipt<'q>> {
         // Converted here, a plain range compiles to none of the code for a config's other choices.
         let config = config.into();
-        let _scope = self.launch_span(queue, config.range, false);
+        let _operation = self.launch_span(queue, config.range, false);
         self.check_context(&queue.context)?;
         let grid = self.cover(&config)?;
         let State {

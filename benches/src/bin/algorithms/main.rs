@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use cub::Cub;
 use devcopy::trace::{Reduce, Scan, Sort, Trace, Val, range};
 use devcopy::{Buffer, Context, DeviceCopy, Dialect, Global, GlobalMut, GlobalOut, Kernel, Queue};
-use devcopy_bench::{Report, Result, Rival, Timing};
+use devcopy_bench::{Report, Result, Rival, Timing, choose};
 
 type Section = fn(&mut Bench) -> Result;
 
@@ -192,7 +192,8 @@ fn main() -> Result {
         .next_if(|word| word.parse::<u8>().is_ok())
         .map_or(Ok(28), |word| word.parse())?;
     let wanted: Vec<_> = arguments.collect();
-    if log2_len > 29 || !wanted.iter().all(|name| names.contains(&&**name)) {
+    let chosen = choose(SECTIONS, &wanted).ok_or_else(usage)?;
+    if log2_len > 29 {
         return Err(usage().into());
     }
     fs::create_dir_all(&folder)?;
@@ -206,10 +207,8 @@ fn main() -> Result {
         len: 1 << log2_len,
         report: Report::default(),
     };
-    for (name, section) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            section(&mut bench)?;
-        }
+    for (_, section) in chosen {
+        section(&mut bench)?;
     }
     let json = format!("{:#}\n", bench.report.to_json(&device));
     fs::write(bench.folder.join("algorithms.json"), json)?;

@@ -24,7 +24,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use devcopy::Context;
-use devcopy_bench::{Report, Result};
+use devcopy_bench::{Report, Result, choose};
 
 type Section = fn(&Context, &mut Report) -> Result;
 
@@ -37,18 +37,15 @@ const SECTIONS: &[(&str, Section)] = &[
 
 fn main() -> Result {
     let mut arguments = std::env::args().skip(1);
-    let folder = PathBuf::from(arguments.next().ok_or("name a folder for the results")?);
-    let mut wanted: Vec<_> = arguments.collect();
-    if wanted.is_empty() {
-        wanted.extend(SECTIONS.iter().map(|(name, _)| name.to_string()));
-    }
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    let usage = || format!("usage: frameworks FOLDER [{}]...", names.join("|"));
+    let folder = PathBuf::from(arguments.next().ok_or_else(usage)?);
+    let chosen = choose(SECTIONS, &Vec::from_iter(arguments)).ok_or_else(usage)?;
     let context = Context::new()?;
     let device = context.device().to_string();
     println!("{device}");
     let mut report = Report::default();
-    for name in wanted {
-        let section = SECTIONS.iter().find(|(known, _)| *known == name);
-        let (_, run) = section.ok_or(format!("there is no section `{name}`"))?;
+    for (_, run) in chosen {
         run(&context, &mut report)?;
     }
     fs::create_dir_all(&folder)?;

@@ -18,7 +18,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use devcopy::Context;
-use devcopy_bench::{Report, Result};
+use devcopy_bench::{Report, Result, choose};
 
 type Section = fn(&Context, &mut Report) -> Result;
 
@@ -45,19 +45,13 @@ fn main() -> Result {
     let usage = || format!("usage: launch FOLDER [{}]...", names.join("|"));
     let folder = PathBuf::from(arguments.next().ok_or_else(usage)?);
     let wanted: Vec<_> = arguments.collect();
-    if !wanted.iter().all(|name| names.contains(&&**name)) {
-        return Err(usage().into());
-    }
+    let chosen = choose(SECTIONS, &wanted).ok_or_else(usage)?;
     fs::create_dir_all(&folder)?;
 
     let context = Context::new()?;
     let mut report = Report::default();
     let device = format!("{} [{}]", context.device(), context.device().platform());
     println!("{device}");
-    let chosen: Vec<_> = SECTIONS
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
-        .collect();
     for (done, (name, section)) in chosen.iter().enumerate() {
         eprintln!("[{}/{}] {name}", done + 1, chosen.len());
         section(&context, &mut report)?;

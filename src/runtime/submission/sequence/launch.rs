@@ -33,7 +33,7 @@ impl Function {
         functor: &F,
     ) -> Result<Receipt<'q>> {
         let config = config.into();
-        let _scope = self.launch_span(queue, config.range, false);
+        let _operation = self.launch_span(queue, config.range, false);
         self.check_context(&queue.context)?;
         let grid = self.cover(&config)?;
         if self.transport == Transport::Staged {
