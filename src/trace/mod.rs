@@ -21,6 +21,7 @@ mod mesa;
 mod recorder;
 mod spelling;
 mod symbol;
+mod types;
 mod value;
 
 pub use algorithms::{Map, Reduce, Scan, Sort};

@@ -9,7 +9,7 @@ use crate::runtime::access::{ReadOnly, ReadWrite, WriteOnly};
 use crate::trace::control::guarded;
 use crate::trace::recorder::{self, Leaf, Varies};
 use crate::trace::symbol::{self, Place};
-use crate::trace::value::{leaves, map_leaves};
+use crate::trace::types::element;
 use crate::trace::{Element, Sym, Val, val};
 
 /// Elements in global memory: a view, or a part of a view. The mode `M` says what is allowed.
@@ -164,38 +164,19 @@ impl<T: Element, M> Slice<T, M> {
 
     /// Reads element `index`, which must exist, and which no other work-item may write.
     pub(super) fn load(&self, index: Val<usize>) -> Sym<T> {
-        let address = self.address(index);
-        symbol::bind::<T>(|path, scalar| {
-            let template = format!("$0[$1]{path}");
-            recorder::with(|recorder| recorder.read(scalar, &template, &address))
-        })
+        element::load::<T>(self.address(index))
     }
 
     /// Like [`load`](Self::load) where `exists` holds, and returns `fallback` elsewhere.
     pub(super) fn load_or(&self, exists: Val<bool>, index: Val<usize>, fallback: Sym<T>) -> Sym<T> {
-        let [pointer, index] = self.address(index);
-        let mut paths = symbol::paths::<T>().into_iter();
-        map_leaves(fallback, |fallback| {
-            let path = paths.next().expect("each scalar has a path");
-            let template = format!("$2 ? $0[$1]{path} : $3");
-            let operands = [pointer, index, exists.leaf(), fallback];
-            recorder::with(|recorder| recorder.read(fallback.scalar, &template, &operands))
-        })
+        element::load_or::<T>(self.address(index), exists, fallback)
     }
 
     /// Writes element `index`, which must exist and be this work-item's own.
     ///
     /// If the element's `old` value is known, only the scalars that differ from it are stored.
     pub(super) fn store(&self, index: Val<usize>, value: Sym<T>, old: Option<Sym<T>>) {
-        let [pointer, index] = self.address(index);
-        let old_leaves = old.map(leaves).unwrap_or_default();
-        let scalars = std::iter::zip(symbol::paths::<T>(), leaves(value));
-        for (position, (path, leaf)) in scalars.enumerate() {
-            if old_leaves.get(position) != Some(&leaf) {
-                let template = format!("$0[$1]{path} = $2;");
-                recorder::with(|recorder| recorder.statement(&template, &[pointer, index, leaf]));
-            }
-        }
+        element::store::<T>(self.address(index), value, old);
     }
 }
 
