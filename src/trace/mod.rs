@@ -30,12 +30,13 @@ pub use devcopy_derive::Trace;
 pub use group::{Group, Reader, Uniform, Writer};
 pub use kernel::Traced;
 pub use memory::{
-    Atomic, AtomicInteger, Grid, Iter, Mut, Out, Own, ReadAnywhere, Shareable, Slice,
+    Atomic, AtomicInteger, Grid, Iter, Mut, Out, Own, ReadAnywhere, Shareable, Slice, SliceMode,
     WriteAnywhere, global_id, once, range,
 };
 #[doc(hidden)]
 pub use symbol::Place;
 pub use symbol::{Element, Sym, Trace};
+pub use value::IntoIndex;
 #[doc(hidden)]
 pub use value::Visitor;
 pub use value::{Bits, Float, Integer, Number, Primitive, Val, Value, pick, val};

@@ -9,7 +9,7 @@ use super::slots::{Owners, Slots};
 use super::{Group, Uniform};
 use crate::trace::control::guarded;
 use crate::trace::memory::pair_indices;
-use crate::trace::{Val, Value, recorder, select, val};
+use crate::trace::{IntoIndex, Val, Value, recorder, select, val};
 
 /// The most slots in one piece of group memory. Tracing takes time for each slot of a work-item, so
 /// an absurd count is refused before a device is asked.
@@ -82,8 +82,8 @@ impl<V: Value> Writer<V> {
     /// The index that a [`Reader`] would use for this work-item's `k`th slot.
     ///
     /// If the work-item has no such slot, the index is past the end of the memory.
-    pub fn slot(&self, k: impl Into<Val<usize>>) -> Val<usize> {
-        let k = k.into();
+    pub fn slot(&self, k: impl IntoIndex) -> Val<usize> {
+        let k = k.into_index();
         let slot = match self.owners {
             Owners::Blocks => self.local * self.count() + k,
             Owners::Pairs(mask) => {
@@ -97,12 +97,12 @@ impl<V: Value> Writer<V> {
     }
 
     /// Returns the value in this work-item's `k`th slot, or zeros if there is no such slot.
-    pub fn get(&self, k: impl Into<Val<usize>>) -> V {
+    pub fn get(&self, k: impl IntoIndex) -> V {
         self.slots.load(self.owners, self.slot(k), self.slots.zeros)
     }
 
     /// Stores `value` in this work-item's `k`th slot. Does nothing if there is no such slot.
-    pub fn set(&self, k: impl Into<Val<usize>>, value: V) {
+    pub fn set(&self, k: impl IntoIndex, value: V) {
         let slot = self.slot(k);
         let exists = slot.is_below(self.slots.len);
         guarded(exists, || self.slots.store(self.owners, slot, value));
@@ -117,13 +117,13 @@ impl<V: Value> Writer<V> {
 
 impl<V: Value> Reader<V> {
     /// Returns the value in slot `index`, or zeros if there is no such slot.
-    pub fn get(&self, index: impl Into<Val<usize>>) -> V {
+    pub fn get(&self, index: impl IntoIndex) -> V {
         self.get_or(index, self.0.zeros)
     }
 
     /// Returns the value in slot `index`, or `fallback` if there is no such slot.
-    pub fn get_or(&self, index: impl Into<Val<usize>>, fallback: V) -> V {
-        self.0.load(Owners::Nobody, index.into(), fallback)
+    pub fn get_or(&self, index: impl IntoIndex, fallback: V) -> V {
+        self.0.load(Owners::Nobody, index.into_index(), fallback)
     }
 
     /// Waits for the whole group, and makes slot `k * size + local` a work-item's `k`th slot.

@@ -9,7 +9,8 @@ pub use memory::{Reader, Writer};
 
 use super::control::record_loop;
 use super::recorder::{self, BlockId, Varies};
-use super::{Element, Iter, Shareable, Slice, Val, Value, select, val};
+use super::{Element, Grid, Iter, Shareable, Slice, Val, Value, val};
+use crate::runtime::access::ReadOnly;
 
 /// The most elements that [`Group::stripes`] gives one group. Counts in a tile then fit 32 bits.
 const MAX_TILE_LEN: usize = 1 << 30;
@@ -120,8 +121,29 @@ impl Group {
         let in_tile = remaining.min(tile_len).cast::<u32>();
         let size = self.size as u32;
         let len = (in_tile + size.wrapping_sub(1) - self.local.cast::<u32>()) / size;
-        let start = select(len.gt(0), tile_start + self.local, val(0));
+        let start = tile_start + self.local;
         slice.take_part(start, self.size, len.cast()).rebased()
+    }
+
+    /// Gives row `i` to group `i`, and each work-item its stripe of that row.
+    ///
+    /// A work-item's `k`th element is in column `k * size + local`, so the work-items of a group
+    /// may differ by one in their number of elements. A group past the last row has no elements.
+    pub fn rows<T: Element, M: Shareable>(&self, grid: Grid<T, M>) -> Slice<T, M::Part> {
+        self.stripe(grid.row(self.index()))
+    }
+
+    /// Gives each work-item its stripe of a row that every group reads, such as a layer's weights.
+    ///
+    /// The `k`th element is in the same column as the `k`th element from [`rows`](Self::rows).
+    pub fn columns<T: Element>(&self, row: Slice<T, ReadOnly>) -> Slice<T, ReadOnly> {
+        self.stripe(row)
+    }
+
+    /// This work-item's stripe of `row`. If `row` is writable, it must be this group's own.
+    fn stripe<T: Element, M: Shareable>(&self, row: Slice<T, M>) -> Slice<T, M::Part> {
+        let len = row.len().saturating_sub(self.local).div_ceil(self.size);
+        row.take_part(self.local, self.size, len).rebased()
     }
 
     /// Like [`fold`](super::fold), for a loop that the whole group runs together.

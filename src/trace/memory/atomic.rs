@@ -3,7 +3,7 @@
 use super::Slice;
 use crate::runtime::access::{ReadWrite, SharedWrite};
 use crate::trace::recorder;
-use crate::trace::{Number, Val, branch, symbol};
+use crate::trace::{IntoIndex, Number, Val, branch, symbol};
 
 /// A number that can be added to atomically: `u32`, `i32`, `u64`, `f32` or `f64`.
 pub trait Atomic: Number {
@@ -58,12 +58,12 @@ impl<T: Atomic> Slice<T, SharedWrite> {
             })
         };
         // The branch assigns the result to a variable, so the call is never left out as unused.
-        branch(index.lt(self.len()), call, symbol::zeros::<T>)
+        branch(self.contains(index), call, symbol::zeros::<T>)
     }
 
     /// Adds `value`. Integers wrap.
-    pub fn fetch_add(&self, index: impl Into<Val<usize>>, value: impl Into<Val<T>>) -> Val<T> {
-        self.update(T::ADD, index.into(), &[value.into()])
+    pub fn fetch_add(&self, index: impl IntoIndex, value: impl Into<Val<T>>) -> Val<T> {
+        self.update(T::ADD, index.into_index(), &[value.into()])
     }
 }
 
@@ -73,10 +73,10 @@ macro_rules! integer_updates {
             $(#[$doc])*
             pub fn $method(
                 &self,
-                index: impl Into<Val<usize>>,
+                index: impl IntoIndex,
                 $($value: impl Into<Val<T>>),*
             ) -> Val<T> {
-                self.update($function, index.into(), &[$($value.into()),*])
+                self.update($function, index.into_index(), &[$($value.into()),*])
             }
         )*}
     };

@@ -6,7 +6,7 @@ use super::{Iter, ReadAnywhere, Shareable, Slice, WriteAnywhere, global_id, rang
 use crate::runtime::access::ReadOnly;
 use crate::trace::control::guarded;
 use crate::trace::recorder::Varies;
-use crate::trace::{Element, Sym, Val, symbol, val};
+use crate::trace::{Element, IntoIndex, Sym, Val, select, symbol, val};
 
 /// A [`Slice`] as rows of equal width, or a tile of such rows. It has the same modes as a slice.
 pub struct Grid<T, M> {
@@ -69,20 +69,20 @@ impl<T: Element, M> Grid<T, M> {
     }
 
     /// Returns the element in column `x` of row `y`, or zeros if there is no such element.
-    pub fn get(&self, x: impl Into<Val<usize>>, y: impl Into<Val<usize>>) -> Sym<T>
+    pub fn get(&self, x: impl IntoIndex, y: impl IntoIndex) -> Sym<T>
     where
         M: ReadAnywhere,
     {
-        let (exists, index) = self.locate(x.into(), y.into());
+        let (exists, index) = self.locate(x.into_index(), y.into_index());
         self.cells.load_or(exists, index, symbol::zeros::<T>())
     }
 
     /// Stores `value` in column `x` of row `y`. Does nothing if there is no such element.
-    pub fn set(&self, x: impl Into<Val<usize>>, y: impl Into<Val<usize>>, value: impl Into<Sym<T>>)
+    pub fn set(&self, x: impl IntoIndex, y: impl IntoIndex, value: impl Into<Sym<T>>)
     where
         M: WriteAnywhere,
     {
-        let (exists, index) = self.locate(x.into(), y.into());
+        let (exists, index) = self.locate(x.into_index(), y.into_index());
         let value = value.into();
         guarded(exists, || self.cells.store(index, value, None));
     }
@@ -101,6 +101,13 @@ impl<T: Element, M: Shareable> Grid<T, M> {
     pub fn rows<'a>(self) -> Iter<'a, Slice<T, M::Part>> {
         let rows = range().filter(|row| row.lt(self.height()));
         rows.map_once(move |row| self.cells.take_part(row * self.pitch, 1, self.width()))
+    }
+
+    /// Row `index`, which is empty if there is no such row. The caller must share the row out so
+    /// that no two work-items take the same element.
+    pub(in crate::trace) fn row(self, index: Val<usize>) -> Slice<T, M> {
+        let len = select(index.lt(self.height()), self.width(), val(0));
+        self.cells.part(index * self.pitch, 1, len, false)
     }
 
     /// Cuts the grid into tiles of `[width, height]`, and gives the tile in column `x` of row `y`

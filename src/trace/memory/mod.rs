@@ -16,6 +16,6 @@ pub use atomic::{Atomic, AtomicInteger};
 pub use element::{Mut, Out};
 pub use grid::Grid;
 pub use iter::{Iter, global_id, once, range};
-pub use mode::{Own, ReadAnywhere, Shareable, WriteAnywhere};
+pub use mode::{Own, ReadAnywhere, Shareable, SliceMode, WriteAnywhere};
 pub(super) use partition::pair_indices;
 pub use slice::Slice;

@@ -4,15 +4,30 @@ use std::marker::PhantomData;
 
 use super::element::Single;
 use super::{Mut, Out};
-use crate::runtime::access::{ReadOnly, ReadWrite, WriteOnly};
+use crate::runtime::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly};
 use crate::trace::{Element, Sym};
 
 /// The mode of a slice that one work-item has to itself. `M` is the mode of the whole view.
+///
+/// Like a `&[Cell<T>]`, such a slice is `Copy`.
 #[derive(Debug)]
 pub struct Own<M>(PhantomData<M>);
 
+impl<M> Clone for Own<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M> Copy for Own<M> {}
+
+/// The mode of any slice.
+pub trait SliceMode: sealed::Sealed + 'static {}
+
+impl<M: sealed::Sealed + 'static> SliceMode for M {}
+
 /// The mode of a slice that can be shared out among work-items.
-pub trait Shareable: sealed::Sealed + Sized + 'static {
+pub trait Shareable: SliceMode + Sized {
     /// The mode of one work-item's part of the slice.
     type Part: 'static;
     /// What a work-item is given for one element: the element's value, a [`Mut`] or an [`Out`].
@@ -41,16 +56,21 @@ pub trait WriteAnywhere: sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
-        const IS_WRITABLE: bool = true;
+        /// Whether the slice is writable, and has yet to be shared out among the work-items.
+        const IS_EXCLUSIVE: bool = false;
     }
 }
 
-impl sealed::Sealed for ReadOnly {
-    const IS_WRITABLE: bool = false;
+impl sealed::Sealed for ReadWrite {
+    const IS_EXCLUSIVE: bool = true;
 }
 
-impl sealed::Sealed for ReadWrite {}
-impl sealed::Sealed for WriteOnly {}
+impl sealed::Sealed for WriteOnly {
+    const IS_EXCLUSIVE: bool = true;
+}
+
+impl sealed::Sealed for ReadOnly {}
+impl sealed::Sealed for SharedWrite {}
 impl<M> sealed::Sealed for Own<M> {}
 
 impl ReadAnywhere for ReadOnly {}

@@ -1,9 +1,9 @@
 //! The ways to divide a [`Slice`] among work-items, so that no two of them get the same element.
 
 use super::element::Single;
-use super::{Iter, Shareable, Slice, once, range};
+use super::{Iter, Shareable, Slice, SliceMode, once, range};
 use crate::trace::recorder::Varies;
-use crate::trace::{Element, Val, val};
+use crate::trace::{Element, IntoIndex, Val, val};
 
 /// Gives element `i` to work-item `i`. This is what `iter` and `iter_mut` do, and it lets
 /// [`Iter::zip`] take a slice.
@@ -49,22 +49,50 @@ impl<T: Element, M: Shareable> Slice<T, M> {
     pub(in crate::trace) fn take_part(
         &self,
         start: Val<usize>,
-        stride: usize,
+        stride: impl Into<Val<usize>>,
         len: Val<usize>,
     ) -> Slice<T, M::Part> {
-        self.part(start, stride, len, M::IS_WRITABLE)
+        self.part(start, stride, len, M::IS_EXCLUSIVE)
     }
 
     /// Like [`take_part`](Self::take_part), for one element.
     pub(in crate::trace) fn take_element(&self, index: Val<usize>) -> M::Item<T> {
-        M::item(Single(self.part(index, 1, val(1), M::IS_WRITABLE)))
+        M::item(Single(self.part(index, 1, val(1), M::IS_EXCLUSIVE)))
+    }
+}
+
+impl<T: Element, M: SliceMode> Slice<T, M> {
+    /// The elements from `start` up to, but not including, `end`.
+    ///
+    /// Both bounds are clamped to the slice, and the result is empty unless `start < end`. If the
+    /// slice is writable and not yet shared out, the bounds must be the same throughout the launch,
+    /// or the trace is an error.
+    pub fn slice(self, start: impl IntoIndex, end: impl IntoIndex) -> Self {
+        let end = self.clamp_bound(end);
+        self.between(self.clamp_bound(start).min(end), end)
+    }
+
+    /// The elements before `middle`, and the rest. `middle` is a bound as [`slice`](Self::slice)
+    /// takes one.
+    pub fn split_at(self, middle: impl IntoIndex) -> (Self, Self) {
+        let middle = self.clamp_bound(middle);
+        (
+            self.between(val(0), middle),
+            self.between(middle, self.len()),
+        )
+    }
+
+    fn clamp_bound(&self, bound: impl IntoIndex) -> Val<usize> {
+        let bound = bound.into_bound();
+        Self::require_launch_constant(bound, "a bound of a writable sub-slice");
+        bound.min(self.len())
     }
 
     /// Checks a `number` that decides how the slice is divided, and that errors call `name`.
     ///
     /// If such a number differed between work-items, their parts of a writable slice could overlap.
     pub(super) fn require_launch_constant(number: Val<usize>, name: &str) {
-        if M::IS_WRITABLE {
+        if M::IS_EXCLUSIVE {
             let reason = format!(
                 "{name} may differ between work-items: make it of constants, lengths and integers \
                  of the functor"

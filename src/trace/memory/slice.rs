@@ -10,7 +10,7 @@ use crate::trace::control::guarded;
 use crate::trace::recorder::{self, Leaf, Varies};
 use crate::trace::symbol::{self, Place};
 use crate::trace::types::element;
-use crate::trace::{Element, Sym, Val, val};
+use crate::trace::{Element, IntoIndex, Sym, Val, select, val};
 
 /// Elements in global memory: a view, or a part of a view. The mode `M` says what is allowed.
 ///
@@ -27,7 +27,7 @@ pub struct Slice<T, M> {
     pointer: Leaf,
     /// For each `i` below `len`, `start + i * stride` is an index of the view.
     start: Val<usize>,
-    stride: usize,
+    stride: Val<usize>,
     len: Val<usize>,
     types: PhantomData<(*const T, M)>,
 }
@@ -60,7 +60,7 @@ impl<T: Element, M> Slice<T, M> {
     }
 
     /// Returns the element at `index`, or zeros if there is no such element.
-    pub fn get(&self, index: impl Into<Val<usize>>) -> Sym<T>
+    pub fn get(&self, index: impl IntoIndex) -> Sym<T>
     where
         M: ReadAnywhere,
     {
@@ -68,22 +68,36 @@ impl<T: Element, M> Slice<T, M> {
     }
 
     /// Returns the element at `index`, or `fallback` if there is no such element.
-    pub fn get_or(&self, index: impl Into<Val<usize>>, fallback: impl Into<Sym<T>>) -> Sym<T>
+    pub fn get_or(&self, index: impl IntoIndex, fallback: impl Into<Sym<T>>) -> Sym<T>
     where
         M: ReadAnywhere,
     {
-        let index = index.into();
-        self.load_or(index.lt(self.len), index, fallback.into())
+        let index = index.into_index();
+        self.load_or(self.contains(index), index, fallback.into())
     }
 
     /// Stores `value` at `index`. Does nothing if there is no such element.
-    pub fn set(&self, index: impl Into<Val<usize>>, value: impl Into<Sym<T>>)
+    pub fn set(&self, index: impl IntoIndex, value: impl Into<Sym<T>>)
     where
         M: WriteAnywhere,
     {
-        let index = index.into();
+        let index = index.into_index();
         let value = value.into();
-        guarded(index.lt(self.len), || self.store(index, value, None));
+        guarded(self.contains(index), || self.store(index, value, None));
+    }
+
+    /// The bounds check of every access at an index of the user's.
+    pub(super) fn contains(&self, index: Val<usize>) -> Val<bool> {
+        index.lt(self.len)
+    }
+
+    /// The elements from `start` to `end`, which must be in order and at most the length.
+    pub(super) fn between(&self, start: Val<usize>, end: Val<usize>) -> Self {
+        Self {
+            start: self.view_index(start),
+            len: end - start,
+            ..*self
+        }
     }
 
     /// The whole of the view that lies at `place` in the functor.
@@ -91,7 +105,7 @@ impl<T: Element, M> Slice<T, M> {
         Self {
             pointer: place.leaf(".ptr", Scalar::U64),
             start: val(0),
-            stride: 1,
+            stride: val(1),
             len: Val::from_leaf(place.leaf(".len", Scalar::U64)),
             types: PhantomData,
         }
@@ -104,7 +118,7 @@ impl<T: Element, M> Slice<T, M> {
     pub(super) fn part<N>(
         &self,
         start: Val<usize>,
-        stride: usize,
+        stride: impl Into<Val<usize>>,
         len: Val<usize>,
         is_writable: bool,
     ) -> Slice<T, N> {
@@ -116,7 +130,7 @@ impl<T: Element, M> Slice<T, M> {
         Slice {
             pointer,
             start: self.view_index(start),
-            stride: self.stride.wrapping_mul(stride),
+            stride: self.stride.times(stride),
             len,
             types: PhantomData,
         }
@@ -124,13 +138,13 @@ impl<T: Element, M> Slice<T, M> {
 
     /// The same elements, reached from a new pointer to the first of them. That saves a GPU an
     /// addition in each access.
-    ///
-    /// If the slice is empty, its `start` must be 0, so that the new pointer stays in the view.
     pub(in crate::trace) fn rebased(self) -> Self {
+        // An empty slice may start anywhere, but the new pointer must stay in the view.
+        let start = select(self.len.gt(0), self.start, val(0));
         let pointer = recorder::with(|recorder| {
             let name = recorder.fresh_name("p");
             let template = format!("DEVCOPY_TYPEOF($0 + 0) const {name} = $0 + $1;");
-            let (text, varies) = recorder.expand(&template, &[self.pointer, self.start.leaf()]);
+            let (text, varies) = recorder.expand(&template, &[self.pointer, start.leaf()]);
             recorder.statement(&text, &[]);
             recorder.leaf(Scalar::U64, name, varies)
         });
@@ -216,8 +230,9 @@ impl<T: Element> Slice<T, ReadWrite> {
     ///
     /// For every functor value and every range, wherever this read runs, `index` must be below the
     /// length. No other work-item may write that element during the launch.
-    pub unsafe fn get_unchecked(&self, index: Val<usize>) -> Sym<T> {
-        self.part::<()>(index, 1, val(1), true).load(val(0))
+    pub unsafe fn get_unchecked(&self, index: impl IntoIndex) -> Sym<T> {
+        self.part::<()>(index.into_index(), 1, val(1), true)
+            .load(val(0))
     }
 
     /// Stores `value` at `index`, without a bounds check. The index may be any number, such as one
@@ -227,7 +242,7 @@ impl<T: Element> Slice<T, ReadWrite> {
     ///
     /// For every functor value and every range, wherever this store runs, `index` must be below the
     /// length. No other work-item may read or write that element during the launch.
-    pub unsafe fn set_unchecked(&self, index: Val<usize>, value: impl Into<Sym<T>>) {
-        self.store(index, value.into(), None);
+    pub unsafe fn set_unchecked(&self, index: impl IntoIndex, value: impl Into<Sym<T>>) {
+        self.store(index.into_index(), value.into(), None);
     }
 }

@@ -1,11 +1,58 @@
-//! Arithmetic on indices.
+//! Indices, and arithmetic on them.
 //!
 //! The recorder follows an upper bound on each index through `+`, `*`, `/` and `%`, so that a
 //! bounds check which cannot fail is left out.
 
-use super::{Primitive, Val, val};
+use super::{Integer, Primitive, Val, val};
 use crate::layout::Scalar;
 use crate::trace::{recorder, select};
+
+/// An index: a [`Val`] of any integer type, or a `usize` such as a literal.
+///
+/// A negative index is out of range.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no index",
+    label = "expected a `Val` of an integer type, or a `usize`",
+    note = "convert a `Val` with `.cast::<usize>()`, and a number on the host with `as usize`"
+)]
+pub trait IntoIndex: Copy {
+    /// Converts as `as usize` does, which puts a negative number past the end of every view.
+    fn into_index(self) -> Val<usize>;
+
+    /// Converts a bound of a sub-slice, for which a negative number counts as 0.
+    #[doc(hidden)]
+    fn into_bound(self) -> Val<usize> {
+        self.into_index()
+    }
+}
+
+// This is the only implementation for a host integer, so that a literal is inferred as `usize`.
+impl IntoIndex for usize {
+    fn into_index(self) -> Val<usize> {
+        val(self)
+    }
+}
+
+impl<T: Integer> IntoIndex for Val<T> {
+    fn into_index(self) -> Val<usize> {
+        if let Some(bits) = self.constant_bits() {
+            return val(bits as usize);
+        }
+        let bound = match T::SCALAR.range() {
+            Some((0, max)) if T::SCALAR != Scalar::U64 => Some(max as u64),
+            _ => None,
+        };
+        self.cast::<usize>().with_upper_bound(bound)
+    }
+
+    fn into_bound(self) -> Val<usize> {
+        if Self::IS_SIGNED_INTEGER {
+            self.cast::<i64>().max(0).into_index()
+        } else {
+            self.into_index()
+        }
+    }
+}
 
 impl<T: Primitive> Val<T> {
     /// A number that the value never exceeds. It is meaningful only for an unsigned 64-bit integer.
@@ -54,11 +101,13 @@ impl Val<usize> {
         select(self.le(largest_safe), self * factor, val(usize::MAX))
     }
 
-    /// Like `*`, but the result is a constant if `self` is a constant.
-    pub(in crate::trace) fn times(self, factor: usize) -> Self {
-        match self.constant_bits() {
-            Some(constant) => val(factor.wrapping_mul(constant as usize)),
-            None => self * factor,
+    /// Like `*`, but the result is a constant if both factors are, or if `self` is 0.
+    pub(in crate::trace) fn times(self, factor: impl Into<Self>) -> Self {
+        let factor = factor.into();
+        match (self.constant_bits(), factor.constant_bits()) {
+            (Some(0), _) => self,
+            (Some(left), Some(right)) => val(left.wrapping_mul(right) as usize),
+            _ => self * factor,
         }
     }
 

@@ -14,6 +14,7 @@ use std::marker::PhantomData;
 
 pub use compound::{Value, Visitor};
 pub(super) use compound::{leaves, map_leaves, zip_leaves};
+pub use index::IntoIndex;
 pub use pick::pick;
 pub use primitive::{Bits, Float, Integer, Number, Primitive};
 

@@ -1,6 +1,6 @@
 //! Indexes an array of symbols by a value that only the device knows.
 
-use super::{Val, Value, leaves, map_leaves, val};
+use super::{IntoIndex, Value, leaves, map_leaves, val};
 use crate::layout::Scalar;
 use crate::trace::recorder::{self, Leaf, Recorder, Varies};
 use crate::trace::select;
@@ -13,7 +13,8 @@ const CACHE_LINE_BYTES: usize = 64;
 ///
 /// An array that is a field of the functor is read in place. Any other array is first copied to
 /// private memory.
-pub fn pick<V: Value>(array: &[V], index: Val<usize>, fallback: V) -> V {
+pub fn pick<V: Value>(array: &[V], index: impl IntoIndex, fallback: V) -> V {
+    let index = index.into_index();
     let Some(&first) = array.first() else {
         return fallback;
     };

@@ -117,7 +117,7 @@ fn stores_leave_padding_and_other_fields_alone(context: &Context) -> Outcome {
 fn a_table_is_read_in_place(context: &Context) -> Outcome {
     let traced = Traced::<(GlobalMut<u32>, [(u32, bool); 600])>::new(|(keys, table)| {
         keys.iter_mut().for_each(|mut key| {
-            let (value, negated) = pick(&table, key.cast(), (val(7), val(false)));
+            let (value, negated) = pick(&table, *key, (val(7), val(false)));
             *key = select(negated, !value, value);
         });
     })?;

@@ -222,10 +222,7 @@ fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
         (|[a, b]| select(b.lt(2), a, val(7)), [9, 7]),
         (|[a, b]| select(b.lt(2), a, b & !b), [9, 0]),
         (|[a, b]| branch(b.lt(2), || a, || val(7)), [9, 7]),
-        (
-            |[a, b]| pick(&[val(7), a, val(5)], b.cast(), val(3)),
-            [9, 5],
-        ),
+        (|[a, b]| pick(&[val(7), a, val(5)], b, val(3)), [9, 5]),
         (
             |[a, b]| (a.cast::<f32>() * b.cast::<f32>() * 10.0).cast(),
             [90, 127],

@@ -23,7 +23,7 @@ fn through_an_array(y: Sym<Numbers>, len: usize) {
         let array: Vec<_> = (0..len)
             .map(|i| if i % 2 == 0 { *y } else { *y + 1 })
             .collect();
-        *y = pick(&array, (*y % 7 * 2 + 1).cast(), val(0));
+        *y = pick(&array, *y % 7 * 2 + 1, val(0));
     });
 }
 
