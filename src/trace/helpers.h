@@ -11,6 +11,10 @@
 #pragma OPENCL FP_CONTRACT OFF
 /* Nobody could act on a warning about generated text. */
 #pragma clang diagnostic ignored "-Weverything"
+/* Oclgrind cannot run all that its own optimiser writes. */
+#ifdef DEVCOPY_STOPS_AT_INTRINSICS
+#pragma clang optimize off
+#endif
 #define devcopy_high_half mul_hi
 #define devcopy_leading_zeros clz
 #define devcopy_count_ones popcount

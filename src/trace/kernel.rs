@@ -1,19 +1,24 @@
 //! Traces a closure into a source, and builds the source into a [`Kernel`].
 
+use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::recorder::{self, Needs, Recorder};
-use super::{Group, Sym, Trace, mesa, symbol};
+use super::{Group, Sym, Trace, fast_math, mesa, symbol};
 use crate::declare::Dialect;
 use crate::declare::label::label;
 use crate::error::{Error, Limit, Result};
-use crate::runtime::{Context, Kernel, Options, check_doubles};
+use crate::runtime::{Context, Kernel, Options, Range, check_doubles};
+
+/// The text that every traced source starts with.
+pub(super) const HELPERS: &str = include_str!("helpers.h");
 
 /// The source of a kernel that was written in Rust. `Display` prints the source.
 ///
-/// Tracing needs no device, and the source is the same for OpenCL and CUDA. The built kernel's
-/// [`source`](Kernel::source) also has the declarations and helpers that go before it.
+/// Tracing needs no device, and the source is the same for OpenCL and CUDA.
+/// [`Kernel::functor_with`] builds the printed source as it is, with [`options`](Self::options).
+/// The built kernel's [`source`](Kernel::source) also has the declarations that go before it.
 ///
 /// ```
 /// use devcopy::{GlobalMut, trace::Traced};
@@ -26,7 +31,12 @@ pub struct Traced<F> {
     name: String,
     /// The statements after the kernel's first.
     body: String,
-    options: Options,
+    /// The size of a group, if it is fixed.
+    group: Option<Range>,
+    is_fast: bool,
+    is_staged: bool,
+    /// An upper bound on the private memory of one work-item.
+    private_bytes: usize,
     needs: Needs,
     functor: PhantomData<fn() -> F>,
 }
@@ -42,7 +52,7 @@ impl<F: Trace> Traced<F> {
     /// of another kernel.
     pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
         let recorder = recorder::record(|| body(symbol::functor::<F>()));
-        Self::from_recorder(recorder, Options::new())
+        Self::from_recorder(recorder, None)
     }
 
     /// Like [`new`](Self::new), for a kernel whose groups have a fixed size, such as `[256]` or
@@ -57,27 +67,23 @@ impl<F: Trace> Traced<F> {
         body: impl FnOnce(Sym<F>, &mut Group),
     ) -> Result<Self> {
         let recorder = recorder::record(|| body(symbol::functor::<F>(), &mut Group::new(&size)));
-        Self::from_recorder(recorder, Options::new().group(size))
+        Self::from_recorder(recorder, Some(size.into()))
     }
 
-    fn from_recorder(recorder: Recorder, mut options: Options) -> Result<Self> {
+    fn from_recorder(recorder: Recorder, group_size: Option<Range>) -> Result<Self> {
         let needs = recorder.needs.clone();
         let item = linear_index("global_id", "range_size", needs.dimensions);
         let group = linear_index("group_id", "group_count", needs.dimensions);
         let listing = recorder
             .finish([("item", item), ("group", group)])
             .map_err(Error::Invalid)?;
-
-        options.generated = true;
-        options.private_bytes = listing.private_bytes;
-        let options = options
-            .dimensions(needs.dimensions)
-            // Rust rounds a product before it adds the product to anything.
-            .flag(Dialect::Cuda, "--fmad=false");
         Ok(Self {
             name: label(F::LAYOUT),
             body: listing.text,
-            options,
+            group: group_size,
+            is_fast: false,
+            is_staged: false,
+            private_bytes: listing.private_bytes,
             needs,
             functor: PhantomData,
         })
@@ -89,6 +95,38 @@ impl<F: Trace> Traced<F> {
     pub fn named(self, name: impl Into<String>) -> Self {
         let name = name.into();
         Self { name, ..self }
+    }
+
+    /// Trades the last digits of floats for speed: products fuse with sums, and `f32` uses the
+    /// device's fast division and library functions.
+    ///
+    /// Any float may still be NaN or infinite, and the kernel keeps all its guarantees.
+    #[must_use]
+    pub fn fast_math(mut self) -> Self {
+        self.is_fast = true;
+        self
+    }
+
+    /// Stages the functor even if it would fit the device's parameters. See [`Options::staged`].
+    #[must_use]
+    pub fn staged(mut self) -> Self {
+        self.is_staged = true;
+        self
+    }
+
+    /// The options with which [`Kernel::functor_with`] builds the printed source. A comment in the
+    /// source states them too.
+    pub fn options(&self) -> Options {
+        let mut options = Options::new()
+            .dimensions(self.needs.dimensions)
+            .flag(Dialect::Cuda, self.cuda_flag());
+        if let Some(group) = self.group {
+            options = options.group(group);
+        }
+        if self.is_staged {
+            options = options.staged();
+        }
+        options
     }
 
     /// Compiles the source for the devices of `context`.
@@ -116,8 +154,11 @@ impl<F: Trace> Traced<F> {
         //   all the work-items of a group reach (`group`).
         // - The recorder has refused any symbol that left the block whose condition guards it.
         // - The name adds no code, because a load refuses any name but an identifier.
+        // - The user gives no flag and no macro, and fast maths leaves all floats defined
+        //   (`fast_math`).
         // None of this depends on the functor's value or on the range. The only exceptions are
-        // `get_unchecked` and `set_unchecked`, whose callers make the promise themselves.
+        // `get_unchecked` and `set_unchecked`, whose callers make the promise themselves, or leave
+        // it to each launch by way of `UnsafeTraced`, which never lets this `Kernel` out.
         unsafe { Kernel::functor_with(context, &source, &self.name, &options) }
     }
 
@@ -149,7 +190,9 @@ impl<F: Trace> Traced<F> {
     fn adapt_to_drivers(&self, context: &Context) -> (String, Options) {
         let context = context.inner();
         let mut body = self.body.clone();
-        let mut options = self.options.clone();
+        let mut options = self.options();
+        options.generated = true;
+        options.private_bytes = self.private_bytes;
         if context.has_quirk(|quirks| quirks.folds_inexactly) {
             body = mesa::hide_floats(&body);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);
@@ -157,19 +200,42 @@ impl<F: Trace> Traced<F> {
         if context.has_quirk(|quirks| quirks.crashes_on_byte_choices) {
             body = mesa::widen_bytes(&body);
         }
-        if context.has_quirk(|quirks| quirks.stops_at_own_intrinsics) {
-            options = options.flag(Dialect::OpenCl, "-cl-opt-disable");
-        }
         // Nobody could act on a warning about traced text. `helpers.h` silences Clang, but NVRTC
         // has no pragma for all warnings.
         options = options.flag(Dialect::Cuda, "--disable-warnings");
-        let kernel = kernel_text(&self.name, &body);
-        ([include_str!("helpers.h"), &kernel].concat(), options)
+        (self.headers() + &self.kernel_text(&body), options)
     }
 }
 
-fn kernel_text(name: &str, body: &str) -> String {
-    format!("DEVCOPY_KERNEL({name}) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n")
+impl<F> Traced<F> {
+    fn cuda_flag(&self) -> &'static str {
+        // Rust rounds a product before it adds the product to anything.
+        if self.is_fast {
+            "--use_fast_math"
+        } else {
+            "--fmad=false"
+        }
+    }
+
+    /// The definitions that the kernel uses beyond the prelude.
+    fn headers(&self) -> String {
+        let mut headers = String::from(HELPERS);
+        headers.push('\n');
+        if self.is_fast {
+            headers += fast_math::HEADER;
+        }
+        headers
+    }
+
+    fn kernel_text(&self, body: &str) -> String {
+        let body = if self.is_fast {
+            &fast_math::use_fast_functions(body)
+        } else {
+            body
+        };
+        let name = &self.name;
+        format!("DEVCOPY_KERNEL({name}) {{\n    DEVCOPY_FUNCTOR(f);\n{body}}}\n")
+    }
 }
 
 /// A C expression that combines the `id` along each axis into one number, with the first axis the
@@ -228,12 +294,24 @@ impl<F: Trace> Kernel<F> {
 
 impl<F> fmt::Display for Traced<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&kernel_text(&self.name, &self.body))
+        f.write_str(&self.headers())?;
+        writeln!(f, "// The functor is `{}`.", type_name::<F>())?;
+        let dimensions = self.needs.dimensions;
+        write!(f, "// Load with Options::new().dimensions({dimensions})")?;
+        write!(f, ".flag(Dialect::Cuda, {:?})", self.cuda_flag())?;
+        if let Some(group) = self.group {
+            write!(f, ".group({group})")?;
+        }
+        if self.is_staged {
+            write!(f, ".staged()")?;
+        }
+        write!(f, "\n{}", self.kernel_text(&self.body))
     }
 }
 
 impl<F> fmt::Debug for Traced<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Traced").field(&self.to_string()).finish()
+        let kernel = self.kernel_text(&self.body);
+        f.debug_tuple("Traced").field(&kernel).finish()
     }
 }

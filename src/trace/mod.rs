@@ -13,6 +13,7 @@
 
 mod algorithms;
 mod control;
+mod fast_math;
 mod group;
 mod kernel;
 mod listing;
@@ -22,6 +23,7 @@ mod recorder;
 mod spelling;
 mod symbol;
 mod types;
+mod unsafe_kernel;
 mod value;
 
 pub use algorithms::{Map, Reduce, Scan, Sort};
@@ -36,10 +38,11 @@ pub use memory::{
 #[doc(hidden)]
 pub use symbol::Place;
 pub use symbol::{Element, Sym, Trace};
+pub use unsafe_kernel::UnsafeTraced;
 pub use value::IntoIndex;
 #[doc(hidden)]
 pub use value::Visitor;
-pub use value::{Bits, Float, Integer, Number, Primitive, Val, Value, pick, val};
+pub use value::{Bits, Float, Integer, Number, Primitive, PrivateArray, Val, Value, pick, val};
 
 static_assertions::assert_not_impl_any!(Val<f32>: Send, Sync);
 static_assertions::assert_not_impl_any!(Group: Clone, Send);

@@ -71,10 +71,15 @@ pub(crate) fn load_functor(
     let unit = link(context, &mut entry, source, options)?;
     let hazards = Hazards::of(functor);
     let symbol = [name, suffix].concat();
+    // A traced source tests this macro, even if it was printed and is now loaded as the user's.
+    let quirk_macro = match context.inner().has_quirk(|it| it.stops_at_own_intrinsics) {
+        true => "#define DEVCOPY_STOPS_AT_INTRINSICS\n",
+        false => "",
+    };
     let compile = |entry: &Entry<'_>| {
         let request = Request {
             symbol: Some(&symbol),
-            before: &preamble(entry, context.inner().has_addresses()),
+            before: &(preamble(entry, context.inner().has_addresses()) + quirk_macro),
             hazards,
             purpose: Purpose::Load,
             ..Request::default()

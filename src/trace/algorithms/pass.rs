@@ -6,6 +6,7 @@ use crate::declare::label::label;
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::runtime::{Context, Kernel};
+use crate::trace::kernel::HELPERS;
 use crate::trace::{Trace, Traced};
 
 /// One kernel of an algorithm, with its source.
@@ -42,8 +43,19 @@ impl<F> Clone for Pass<F> {
 }
 
 /// Prints the sources of an algorithm's passes. A kernel that serves two passes is printed once.
+///
+/// Each pass has a functor of its own, so a macro chooses the one pass that is built.
 pub(super) fn print_sources(f: &mut fmt::Formatter<'_>, sources: &[&str]) -> fmt::Result {
     let mut sources = sources.to_vec();
     sources.dedup();
-    f.write_str(&sources.join("\n"))
+    f.write_str(HELPERS)?;
+    for (number, source) in sources.iter().enumerate() {
+        let source = source.strip_prefix(HELPERS).unwrap_or(source);
+        writeln!(
+            f,
+            "\n// To build this pass, add .define(\"DEVCOPY_PASS\", {number})."
+        )?;
+        writeln!(f, "#if DEVCOPY_PASS == {number}{source}#endif")?;
+    }
+    Ok(())
 }

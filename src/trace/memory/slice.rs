@@ -230,6 +230,8 @@ impl<T: Element> Slice<T, ReadWrite> {
     ///
     /// For every functor value and every range, wherever this read runs, `index` must be below the
     /// length. No other work-item may write that element during the launch.
+    ///
+    /// In an [`UnsafeTraced`](crate::trace::UnsafeTraced), each launch promises that instead.
     pub unsafe fn get_unchecked(&self, index: impl IntoIndex) -> Sym<T> {
         self.part::<()>(index.into_index(), 1, val(1), true)
             .load(val(0))
@@ -242,6 +244,8 @@ impl<T: Element> Slice<T, ReadWrite> {
     ///
     /// For every functor value and every range, wherever this store runs, `index` must be below the
     /// length. No other work-item may read or write that element during the launch.
+    ///
+    /// In an [`UnsafeTraced`](crate::trace::UnsafeTraced), each launch promises that instead.
     pub unsafe fn set_unchecked(&self, index: impl IntoIndex, value: impl Into<Sym<T>>) {
         self.store(index.into_index(), value.into(), None);
     }

@@ -117,6 +117,8 @@ pub(super) struct Needs {
     pub dimensions: usize,
     /// The size of the kernel's group memory.
     pub group_bytes: usize,
+    /// The size of the arrays that a work-item may write.
+    pub array_bytes: usize,
     /// Whether the kernel computes with `f64`.
     pub doubles: bool,
     /// The first view that the kernel updates with 64-bit atomics, as C spells its pointer.
@@ -143,6 +145,7 @@ impl Recorder {
             needs: Needs {
                 dimensions: 1,
                 group_bytes: 0,
+                array_bytes: 0,
                 doubles: false,
                 wide_atomic: None,
             },

@@ -1,21 +1,21 @@
 //! [`Val`], the symbol of a scalar whose value is known only on the device.
 
+mod array;
 mod cast;
 mod compound;
 mod float;
 mod index;
 mod number;
 mod operators;
-mod pick;
 mod primitive;
 
 use std::fmt;
 use std::marker::PhantomData;
 
+pub use array::{PrivateArray, pick};
 pub use compound::{Value, Visitor};
 pub(super) use compound::{leaves, map_leaves, zip_leaves};
 pub use index::IntoIndex;
-pub use pick::pick;
 pub use primitive::{Bits, Float, Integer, Number, Primitive};
 
 use super::recorder::{self, Leaf, Origin, Varies};

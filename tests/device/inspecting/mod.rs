@@ -122,7 +122,7 @@ mod traced {
     fn a_traced_kernel_is_named_after_its_functor_or_by_its_author(context: &Context) -> Outcome {
         let double = || Traced::<GlobalMut<u32>>::new(|y| y.iter_mut().for_each(|mut y| *y *= 2));
         let text = double()?.to_string();
-        assert!(text.starts_with("DEVCOPY_KERNEL(GlobalMut_u32)"), "{text}");
+        assert!(text.contains("DEVCOPY_KERNEL(GlobalMut_u32)"), "{text}");
 
         let kernel = double()?.named("double_all").build(context)?;
         assert_eq!(kernel.name(), "double_all");

@@ -262,7 +262,7 @@ fn random_changes_of_hands_match_a_model(context: &Context) -> Outcome {
 }
 
 fn barriers<F>(traced: &Traced<F>) -> usize {
-    traced.to_string().matches("group_barrier()").count()
+    format!("{traced:?}").matches("group_barrier()").count()
 }
 
 fn only_needed_barriers_are_emitted(_: &Context) -> Outcome {

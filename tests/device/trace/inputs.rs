@@ -104,7 +104,7 @@ fn stores_leave_padding_and_other_fields_alone(context: &Context) -> Outcome {
             .iter_mut()
             .for_each(|mut element| element.small += 1);
     })?;
-    assert!(!traced.to_string().contains("large"), "{traced}");
+    assert!(!format!("{traced:?}").contains("large"), "{traced}");
     let mut bytes = context.buffer_from(&[0x0403_0201_u32])?;
     traced
         .build(context)?
@@ -121,7 +121,7 @@ fn a_table_is_read_in_place(context: &Context) -> Outcome {
             *key = select(negated, !value, value);
         });
     })?;
-    assert!(traced.to_string().len() < 1_000, "{traced}");
+    assert!(format!("{traced:?}").len() < 1_000, "{traced}");
     let mut keys = context.buffer_from(&[0, 3, 599, 600, u32::MAX])?;
     let table = std::array::from_fn(|i| (10 * i as u32, i == 3));
     traced

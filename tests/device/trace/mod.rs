@@ -1,6 +1,7 @@
 //! Checks kernels that are written in Rust against the same computation on the host.
 
 mod algorithms;
+mod arrays;
 mod atomics;
 mod casts;
 mod floats;
@@ -10,6 +11,7 @@ mod inputs;
 mod integers;
 mod iterators;
 mod limits;
+mod options;
 mod smuggling;
 
 use std::cell::RefCell;
