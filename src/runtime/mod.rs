@@ -57,6 +57,8 @@ pub use program::{Binary, Compiler, Options, Program};
 pub use queue::{Download, Event, Queue, QueueBuilder, Queued, Scope};
 pub use replay::{FieldPath, Recording, Resident, Step, UnsafeResident};
 pub use submission::{LaunchConfig, Range, Transport};
+#[cfg(feature = "trace")]
+pub(crate) use submission::{RangeRule, unknown_range};
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the `opencl` and `cuda` features need a 64-bit target");

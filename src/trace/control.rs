@@ -4,6 +4,7 @@
 //! the host, whatever the condition turns out to be on the device. An `Fn` also cannot reach a
 //! barrier, which takes `&mut Group`.
 
+use super::coverage::note_formula;
 use super::recorder::{self, ReservedLine, Varies};
 use super::value::{leaves, map_leaves, zip_leaves};
 use super::{Val, Value};
@@ -17,7 +18,11 @@ pub fn select<V: Value>(condition: Val<bool>, then: V, otherwise: V) -> V {
             Some(_) => then,
             None => {
                 let operands = [condition.leaf(), then, otherwise];
-                recorder::with(|recorder| recorder.compute(then.scalar, "$0 ? $1 : $2", &operands))
+                let chosen = recorder::with(|recorder| {
+                    recorder.compute(then.scalar, "$0 ? $1 : $2", &operands)
+                });
+                note_formula(chosen, &operands, |[c, a, b]| if c != 0 { a } else { b });
+                chosen
             }
         }
     })

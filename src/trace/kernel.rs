@@ -3,13 +3,14 @@
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::recorder::{self, Needs, Recorder};
 use super::{Group, Sym, Trace, fast_math, mesa, symbol};
 use crate::declare::Dialect;
 use crate::declare::label::label;
 use crate::error::{Error, Limit, Result};
-use crate::runtime::{Context, Kernel, Options, Range, check_doubles};
+use crate::runtime::{Context, Kernel, Options, Range, RangeRule, check_doubles};
 
 /// The text that every traced source starts with.
 pub(super) const HELPERS: &str = include_str!("helpers.h");
@@ -38,6 +39,7 @@ pub struct Traced<F> {
     /// An upper bound on the private memory of one work-item.
     private_bytes: usize,
     needs: Needs,
+    range_rule: Arc<dyn RangeRule>,
     functor: PhantomData<fn() -> F>,
 }
 
@@ -70,8 +72,9 @@ impl<F: Trace> Traced<F> {
         Self::from_recorder(recorder, Some(size.into()))
     }
 
-    fn from_recorder(recorder: Recorder, group_size: Option<Range>) -> Result<Self> {
+    fn from_recorder(mut recorder: Recorder, group_size: Option<Range>) -> Result<Self> {
         let needs = recorder.needs.clone();
+        let range_rule = std::mem::take(&mut recorder.coverage).into_rule(F::LAYOUT);
         let item = linear_index("global_id", "range_size", needs.dimensions);
         let group = linear_index("group_id", "group_count", needs.dimensions);
         let listing = recorder
@@ -85,6 +88,7 @@ impl<F: Trace> Traced<F> {
             is_staged: false,
             private_bytes: listing.private_bytes,
             needs,
+            range_rule,
             functor: PhantomData,
         })
     }
@@ -193,6 +197,7 @@ impl<F: Trace> Traced<F> {
         let mut options = self.options();
         options.generated = true;
         options.private_bytes = self.private_bytes;
+        options.range_rule = Some(Arc::clone(&self.range_rule));
         if context.has_quirk(|quirks| quirks.folds_inexactly) {
             body = mesa::hide_floats(&body);
             options = options.define("DEVCOPY_FOLDS_INEXACTLY", 1);

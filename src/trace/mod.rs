@@ -9,16 +9,20 @@
 // 4. `kernel` adds `helpers.h` and the workarounds in `mesa`, and builds the source. The argument
 //    that every such kernel is sound is in `Traced::build`.
 //
+// `coverage` watches stage 2, and gives the kernel a rule for its range.
+//
 // `algorithms` is written in the traced language, as a user's code would be.
 
 mod algorithms;
 mod control;
+mod coverage;
 mod fast_math;
 mod group;
 mod kernel;
 mod listing;
 mod memory;
 mod mesa;
+mod path;
 mod recorder;
 mod spelling;
 mod symbol;
@@ -32,8 +36,8 @@ pub use devcopy_derive::Trace;
 pub use group::{Group, Reader, Uniform, Writer};
 pub use kernel::Traced;
 pub use memory::{
-    Atomic, AtomicInteger, Grid, Iter, Mut, Out, Own, ReadAnywhere, Shareable, Slice, SliceMode,
-    WriteAnywhere, global_id, once, range,
+    Atomic, AtomicInteger, Grid, Iter, Mut, NdSlice, Out, Own, ReadAnywhere, Shareable, Slice,
+    SliceMode, WriteAnywhere, global_id, once, range,
 };
 #[doc(hidden)]
 pub use symbol::Place;

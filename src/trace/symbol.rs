@@ -134,7 +134,11 @@ pub(super) fn functor<F: Trace>() -> Sym<F> {
         if scalar == Scalar::Bool {
             text = format!("({text} != 0)");
         }
-        recorder::with(|recorder| recorder.leaf(scalar, text, Varies::Never))
+        recorder::with(|recorder| {
+            let leaf = recorder.leaf(scalar, text, Varies::Never);
+            recorder.coverage.formulas.define_field(leaf, path);
+            leaf
+        })
     })
 }
 

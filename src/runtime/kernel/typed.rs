@@ -31,6 +31,29 @@ pub struct UnsafeKernel<F> {
 }
 
 impl<F: DeviceCopy> Kernel<F> {
+    /// Queues a kernel that is written in Rust over the [range](Self::range_for) that covers the
+    /// views which it iterates. Takes `functor` as [`launch`](Self::launch) does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`range_for`](Self::range_for) and of [`launch`](Self::launch).
+    #[inline]
+    pub fn run<'q>(&self, queue: &'q Queue, mut functor: impl BorrowMut<F>) -> Result<Queued<'q>> {
+        let functor: &mut F = functor.borrow_mut();
+        self.launch(queue, self.range_for(functor)?, functor)
+    }
+
+    /// The range over which a kernel that is written in Rust does all its work for `functor`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`](crate::Error::Invalid), for every functor, if the kernel is not written
+    /// in Rust, or the host cannot tell how far one of the kernel's iterations goes.
+    #[inline]
+    pub fn range_for(&self, functor: &F) -> Result<Range> {
+        self.0.range_for(functor)
+    }
+
     /// Queues the kernel over `range`.
     ///
     /// `functor` may be an `F`, a `&mut F` or a `Box<F>`. The functor is packed before this method
@@ -140,6 +163,16 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         queue.inner().forbid_replay(obstacle::UNSAFE_LAUNCH);
         // SAFETY: the function was loaded for `F`, and the caller vouches for the launch.
         unsafe { self.function.launch(queue.inner(), range, functor) }.map(Queued)
+    }
+
+    /// See [`Kernel::range_for`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Kernel::range_for`].
+    #[inline]
+    pub fn range_for(&self, functor: &F) -> Result<Range> {
+        self.function.range_for(functor)
     }
 
     /// How the functor reaches the kernel.

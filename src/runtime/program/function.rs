@@ -6,7 +6,9 @@ use crate::declare::entry::GROUP_ALIGN;
 use crate::error::{Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::context::Context;
-use crate::runtime::submission::{Function, Module, Parameter, Shape, Transport, VariableMemory};
+use crate::runtime::submission::{
+    Function, Module, Parameter, RangeRule, Shape, Transport, VariableMemory,
+};
 
 /// A kernel in a program, and how launches will call it.
 pub(super) struct Binding<'a> {
@@ -18,6 +20,8 @@ pub(super) struct Binding<'a> {
     /// Where in the packed value each of the kernel's parameters comes from.
     pub parameters: Vec<Parameter>,
     pub shape: Shape,
+    /// See [`Function::range_rule`].
+    pub range_rule: Option<Arc<dyn RangeRule>>,
     /// Whether the kernel has ordinary parameters, and so may require a group of its own.
     pub is_existing: bool,
     /// See [`Function::waits`].
@@ -64,6 +68,7 @@ impl Binding<'_> {
             stamps_early: !self.parameters.iter().any(needs_allocation),
             parameters: self.parameters,
             shape: self.shape,
+            range_rule: self.range_rule,
             spare_group_memory: group_memory.saturating_sub(static_group_memory),
             lists_addresses: self.stores_pointers && driver.lists_addresses(),
             constants: self.constants,

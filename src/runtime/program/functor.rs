@@ -103,6 +103,7 @@ pub(crate) fn load_functor(
             layout: functor,
             parameters: parameters(entry),
             shape,
+            range_rule: options.range_rule.clone(),
             is_existing: false,
             waits,
             stores_pointers: true,

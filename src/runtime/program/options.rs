@@ -1,6 +1,7 @@
 //! The choices that a user makes when loading a kernel.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::headers::GivenHeaders;
 use crate::check::{EVERY_POINTER, Expected};
@@ -8,7 +9,7 @@ use crate::declare::Dialect;
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::layout::c_name::is_identifier;
-use crate::runtime::submission::Range;
+use crate::runtime::submission::{Range, RangeRule};
 
 /// How a kernel is built, and which ranges it takes. These are fixed when the kernel is loaded.
 ///
@@ -34,6 +35,8 @@ pub struct Options {
     pub(crate) generated: bool,
     /// An upper bound on the private memory of one work-item, if this crate wrote the source.
     pub(crate) private_bytes: usize,
+    /// How the kernel works out its range, if this crate wrote the source.
+    pub(crate) range_rule: Option<Arc<dyn RangeRule>>,
     flags: Vec<(Dialect, String)>,
 }
 

@@ -89,6 +89,7 @@ impl<'a> Signature<'a> {
             layout: self.expected.signature,
             parameters: sources.iter().map(argument_source).collect(),
             shape: self.shape,
+            range_rule: None,
             is_existing: true,
             waits: false,
             stores_pointers: self.parameters.iter().any(holds_pointers),

@@ -53,7 +53,8 @@ struct Entry {
 
 struct Launch {
     function: Arc<Function>,
-    grid: Grid,
+    /// `None` if the kernel works out its range from each functor.
+    grid: Option<Grid>,
     has_functor: bool,
 }
 
@@ -138,14 +139,34 @@ impl Recording {
         kernel: &UnsafeKernel<F>,
         range: impl Into<LaunchConfig>,
     ) -> Result<Step<F>> {
+        // SAFETY: the caller vouches for the launches.
+        unsafe { self.push_launch(kernel, Some(range.into())) }
+    }
+
+    /// Like [`launch`](Self::launch), for a kernel that is written in Rust. The step's range is the
+    /// one that the kernel [works out](Kernel::range_for) from the functor that it was last given.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`launch`](Self::launch), but [`set`](Self::set) reports those of the range.
+    pub fn step<F: DeviceCopy>(&mut self, kernel: &Kernel<F>) -> Result<Step<F>> {
+        // SAFETY: whoever loaded the kernel vouched for every value and range.
+        unsafe { self.push_launch(&kernel.0, None) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch_unchecked`](Self::launch_unchecked). Without a `config`, for every range.
+    unsafe fn push_launch<F: DeviceCopy>(
+        &mut self,
+        kernel: &UnsafeKernel<F>,
+        config: Option<LaunchConfig>,
+    ) -> Result<Step<F>> {
         self.check_has_not_run()?;
         let context = self.context.inner();
         let function = &kernel.function;
         function.check_context(context)?;
-        let in_kernel = |error: Error| error.in_kernel(&function.name);
-        let grid = function.cover(&range.into()).map_err(in_kernel)?;
-        // `set` checks again, with the group memory that the step's functor asks for.
-        function.check_resident(&grid, 0).map_err(in_kernel)?;
+        let grid = config.map(|config| cover(function, &config)).transpose()?;
         let stash = (function.transport == Transport::Staged)
             .then(|| Stash::new(context, function.stash_request()))
             .transpose()?;
@@ -239,6 +260,8 @@ impl Recording {
     /// - [`Error::OverLimit`] if the group memory or a view behind a `constant` pointer is too
     ///   large.
     /// - [`Error::Unsupported`] if the kernel cannot reach a view of an OpenCL buffer object.
+    /// - For a step from [`step`](Self::step), those of [`Kernel::range_for`], and
+    ///   [`Error::OverLimit`] if the range is too large.
     #[inline]
     pub fn set<F: DeviceCopy>(
         &mut self,
@@ -270,8 +293,14 @@ impl Recording {
             &mut spare.uses,
         );
         check_capture(function, &needs.uses)?;
-        let call =
-            function.call_from(&mut spare.block, &needs, &launch.grid, stash.as_mut(), args)?;
+        let grid = match &launch.grid {
+            Some(grid) => grid,
+            None => &cover(
+                function,
+                &function.range_for_packed(spare.block.as_bytes())?.into(),
+            )?,
+        };
+        let call = function.call_from(&mut spare.block, &needs, grid, stash.as_mut(), args)?;
         let mut uses = needs.uses;
         uses.extend(function.own_uses(stash.as_ref()));
         let sequence = &mut self.batch.between_runs().sequence;
@@ -333,6 +362,15 @@ impl Recording {
         // SAFETY: the uses are the copy's source and its target, for which the caller vouches.
         unsafe { self.push_step(&Work::Copy { to, from }, &[from.reading(), to.writing()]) };
     }
+}
+
+/// The grid of a step that launches `function` as `config` says.
+fn cover(function: &Function, config: &LaunchConfig) -> Result<Grid> {
+    let in_kernel = |error: Error| error.in_kernel(&function.name);
+    let grid = function.cover(config).map_err(in_kernel)?;
+    // `set` checks again, with the group memory that the step's functor asks for.
+    function.check_resident(&grid, 0).map_err(in_kernel)?;
+    Ok(grid)
 }
 
 impl<F> Clone for Step<F> {

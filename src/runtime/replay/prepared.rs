@@ -168,6 +168,13 @@ impl Prepared {
         })
     }
 
+    /// The range that the kernel works out for the stored functor.
+    #[inline]
+    pub fn range(&self) -> Result<crate::runtime::Range> {
+        self.check_has_functor()?;
+        self.function.range_for_packed(self.block.as_bytes())
+    }
+
     /// The functor's uses in the order of their offsets, then that of the program's variables, and
     /// last a read of the functor's storage.
     #[inline]

@@ -145,6 +145,25 @@ impl<F: DeviceCopy> Resident<F> {
         // SAFETY: whoever loaded the kernel vouched for every functor and range.
         unsafe { self.0.launch(queue, range) }
     }
+
+    /// Like [`launch`](Self::launch), over the [range](Kernel::range_for) that a kernel which is
+    /// written in Rust works out for the functor as it is now.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Kernel::range_for`] and of [`launch`](Self::launch).
+    pub fn run<'q>(&self, queue: &'q Queue) -> Result<Queued<'q>> {
+        let function = &self.0.function;
+        // One lock covers the range and the launch, so no other thread changes the functor between
+        // them. The span of the launch must open outside the lock, before the range is known.
+        let _operation = function.launch_span(queue.inner(), None, true);
+        let mut state = lock(&self.0.state);
+        let range = state.prepared.range()?;
+        // SAFETY: whoever loaded the kernel vouched for every functor and range.
+        let mut result = unsafe { state.launch(queue.inner(), &range.into()) };
+        function.name_in_error(&mut result);
+        result.map(Queued)
+    }
 }
 
 impl<F: DeviceCopy> UnsafeResident<F> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Module, QueueInner, Range, Shape, VariableMemory};
+use super::{Module, QueueInner, Range, RangeRule, Shape, VariableMemory};
 use crate::backend::{Format, KernelInfo, RawKernel};
 use crate::declare::image::ImageAccess;
 use crate::error::{Error, Owner, Result};
@@ -87,6 +87,8 @@ pub(crate) struct Function {
     /// Whether the functor may hold a `DevicePtr`, which does not say what memory it leads to.
     pub has_bare_pointers: bool,
     pub shape: Shape,
+    /// How the kernel works out its range, if it is written in Rust.
+    pub range_rule: Option<Arc<dyn RangeRule>>,
     /// The bytes of group memory that a launch may ask for, beyond what the kernel itself declares.
     pub spare_group_memory: usize,
     /// Whether the driver must be told of the allocations that a launch reaches. The driver needs
@@ -123,15 +125,24 @@ impl Function {
     }
 
     /// Opens the `tracing` span of a launch, which ends when the result is dropped.
-    /// The caller holds no lock.
+    /// The caller holds no lock. Without a `range`, the kernel has yet to work out its own.
     #[inline]
-    pub fn launch_span(&self, queue: &QueueInner, range: Range, is_resident: bool) -> Operation {
+    pub fn launch_span(
+        &self,
+        queue: &QueueInner,
+        range: impl Into<Option<Range>>,
+        is_resident: bool,
+    ) -> Operation {
+        let range = range.into();
         observe::span!(
             TRACE,
             "launch",
             kernel = self.name.as_str(),
             device = shown(&queue.context.devices[queue.device()]),
-            range = shown(range),
+            range = shown(match &range {
+                Some(range) => range as &dyn fmt::Display,
+                None => &"its own",
+            }),
             transport = shown(match is_resident {
                 true => &"resident" as &dyn fmt::Display,
                 false => &self.transport,

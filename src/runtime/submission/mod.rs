@@ -13,6 +13,7 @@
 //! | `function`, `module`, `arguments` | A loaded kernel and its arguments. |
 //! | `variables` | Orders the uses of a module's variables. |
 //! | `range`, `config`, `shape`, `grid` | From a range of work-items to a grid of groups. |
+//! | `range_rule` | The range that a kernel works out from its functor. |
 //! | `staging`, `chain`, `graph` | Sends the bytes that do not travel as kernel parameters. |
 //! | `sequence/` | Commands that are kept, to be sent together and more than once. |
 //! | `addresses` | The list of allocations that OpenCL wants with each launch. |
@@ -34,6 +35,7 @@ mod non_temporal;
 mod packing;
 mod queue;
 mod range;
+mod range_rule;
 mod receipt;
 mod schedule;
 mod sequence;
@@ -58,6 +60,9 @@ pub(crate) use module::Module;
 pub(crate) use packing::{Needs, SpareUses, pack};
 pub(crate) use queue::QueueInner;
 pub use range::Range;
+pub(crate) use range_rule::RangeRule;
+#[cfg(feature = "trace")]
+pub(crate) use range_rule::unknown_range;
 pub(crate) use receipt::{Receipt, Span};
 pub(crate) use sequence::{Batch, Sequence, Stash, obstacle};
 pub(crate) use shape::Shape;

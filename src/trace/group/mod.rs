@@ -8,8 +8,9 @@ mod slots;
 pub use memory::{Reader, Writer};
 
 use super::control::record_loop;
+use super::coverage::{Bound, note_iteration};
 use super::recorder::{self, BlockId, Varies};
-use super::{Element, Grid, Iter, Shareable, Slice, Val, Value, val};
+use super::{Element, Grid, Iter, NdSlice, Shareable, Slice, Val, Value, val};
 use crate::runtime::access::ReadOnly;
 
 /// The most elements that [`Group::stripes`] gives one group. Counts in a tile then fit 32 bits.
@@ -54,7 +55,10 @@ impl Val<usize> {
 
 impl Group {
     pub(super) fn new(extents: &[usize]) -> Self {
-        recorder::with(|recorder| recorder.needs.dimensions = extents.len());
+        recorder::with(|recorder| {
+            recorder.needs.dimensions = extents.len();
+            recorder.coverage.group = extents.into();
+        });
         let local_axes = [0, 1, 2].map(|axis| match extents.get(axis) {
             Some(&extent) => Val::named(&format!("(ulong)local_id({axis})"), Varies::ByItem)
                 .with_upper_bound((extent as u64).checked_sub(1)),
@@ -95,7 +99,11 @@ impl Group {
     pub fn leader<'a, T: Element, M: Shareable>(&self, slice: Slice<T, M>) -> Iter<'a, M::Item<T>> {
         let index = self.index();
         let has_item = self.local.eq(0) & index.lt(slice.len());
-        Iter::new(has_item, move || slice.take_element(index))
+        let bound = Bound::Groups {
+            len: slice.len(),
+            per_group: 1,
+        };
+        Iter::new(has_item, move || slice.take_element(index)).within(bound)
     }
 
     /// Gives each group the next `count * size` elements, and each work-item `count` of those.
@@ -115,6 +123,10 @@ impl Group {
                 self.size
             ));
         }
+        note_iteration(&[Bound::Groups {
+            len: slice.len(),
+            per_group: tile_len,
+        }]);
         let tile_start = self.index().saturating_mul(tile_len);
         let remaining = slice.len().saturating_sub(tile_start);
         // A GPU compares 32 bits twice as fast as 64.
@@ -130,7 +142,21 @@ impl Group {
     /// A work-item's `k`th element is in column `k * size + local`, so the work-items of a group
     /// may differ by one in their number of elements. A group past the last row has no elements.
     pub fn rows<T: Element, M: Shareable>(&self, grid: Grid<T, M>) -> Slice<T, M::Part> {
-        self.stripe(grid.row(self.index()))
+        self.rows_along(grid.into(), 1)
+    }
+
+    /// Like [`rows`](Self::rows), for the rows along `axis` of a view of any rank. The rows are
+    /// numbered in the row-major order of the other axes.
+    ///
+    /// If there is no such axis, the trace is an error.
+    pub fn rows_along<T: Element, M: Shareable, const N: usize>(
+        &self,
+        view: NdSlice<T, M, N>,
+        axis: usize,
+    ) -> Slice<T, M::Part> {
+        let (len, row) = view.row(axis, self.index());
+        note_iteration(&[Bound::Groups { len, per_group: 1 }]);
+        self.stripe(row)
     }
 
     /// Gives each work-item its stripe of a row that every group reads, such as a layer's weights.

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use super::position;
 use crate::trace::control::{record_if, record_if_else};
+use crate::trace::coverage::{self, Bound};
 use crate::trace::recorder::{self, Varies};
-use crate::trace::{Val, Value};
+use crate::trace::{IntoIndex, Val, Value, val};
 
 /// A parallel iterator, with at most one item for each work-item. All items are processed at once.
 ///
@@ -12,10 +14,18 @@ use crate::trace::{Val, Value};
 /// alone, and a long range has work-items that do nothing.
 #[must_use = "nothing happens until `for_each`"]
 pub struct Iter<'a, I> {
+    /// Whether the work-item has an item, if it also lies within each [`Bound::Axes`].
     has_item: Val<bool>,
-    /// Records the code that gets the item. It may run only in a block that `has_item` guards.
-    make_item: Box<dyn FnOnce() -> I + 'a>,
+    /// Every work-item that has an item lies within these bounds.
+    bounds: Vec<Bound>,
+    make_item: MakeItem<'a, I>,
 }
+
+/// Records the code that gets the item, in a block that only work-items with an item enter.
+///
+/// The argument is the work-item's position within the iterator's [`Bound::Axes`], or else its
+/// index in the range.
+type MakeItem<'a, I> = Box<dyn FnOnce(&[Val<usize>]) -> I + 'a>;
 
 /// Gives each work-item of the range its index. With several dimensions, the first axis is the
 /// fastest.
@@ -25,7 +35,7 @@ pub fn range<'a>() -> Iter<'a, Val<usize>> {
 
 /// Gives an item to the first work-item alone.
 pub fn once<'a>() -> Iter<'a, ()> {
-    range().filter(|index| index.eq(0)).map_once(drop)
+    range().take(1).map_once(drop)
 }
 
 /// This work-item's position along axis 0, 1 or 2. Any other axis makes the trace an error.
@@ -35,6 +45,7 @@ pub fn global_id(axis: usize) -> Val<usize> {
     if axis < 3 {
         recorder::with(|recorder| {
             recorder.needs.dimensions = recorder.needs.dimensions.max(axis + 1);
+            recorder.coverage.asked_axes = recorder.coverage.asked_axes.max(axis + 1);
         });
     } else {
         recorder::fail(format!(
@@ -64,13 +75,58 @@ impl<'a, I: 'a> Iter<'a, I> {
     pub(in crate::trace) fn new(has_item: Val<bool>, make_item: impl FnOnce() -> I + 'a) -> Self {
         Self {
             has_item,
-            make_item: Box::new(make_item),
+            bounds: Vec::new(),
+            make_item: Box::new(|_| make_item()),
         }
+    }
+
+    /// Gives each position within `extents` to one work-item, which `make_item` is told.
+    pub(super) fn over(
+        extents: Vec<Val<usize>>,
+        make_item: impl FnOnce(&[Val<usize>]) -> I + 'a,
+    ) -> Self {
+        match extents[..] {
+            [] => once().map_once(|()| make_item(&[])),
+            [len] => range().take(len).map_once(|index| make_item(&[index])),
+            _ => {
+                let rank = extents.len();
+                Self {
+                    has_item: val(true),
+                    bounds: vec![Bound::Axes(extents)],
+                    // The position is longer only if a zip has failed the trace.
+                    make_item: Box::new(move |position| make_item(&position[..rank])),
+                }
+            }
+        }
+    }
+
+    /// Notes that `bound`, which is no [`Bound::Axes`], holds for every work-item with an item.
+    pub(in crate::trace) fn within(mut self, bound: Bound) -> Self {
+        self.bounds.push(bound);
+        self
     }
 
     /// Like [`map`](Self::map), for this crate's own closures, which may be `FnOnce`.
     pub(super) fn map_once<J: 'a>(self, change: impl FnOnce(I) -> J + 'a) -> Iter<'a, J> {
-        Iter::new(self.has_item, || change((self.make_item)()))
+        self.map_at(|_, item| change(item))
+    }
+
+    /// Like [`map_once`](Self::map_once), and gives `change` the argument of [`MakeItem`].
+    fn map_at<J: 'a>(self, change: impl FnOnce(&[Val<usize>], I) -> J + 'a) -> Iter<'a, J> {
+        Iter {
+            has_item: self.has_item,
+            bounds: self.bounds,
+            make_item: Box::new(|position| change(position, (self.make_item)(position))),
+        }
+    }
+
+    /// Keeps the items of the work-items whose index in the range is below `count`.
+    ///
+    /// With `range().take(count)`, a kernel that zips no view can still work out its range.
+    pub fn take(mut self, count: impl IntoIndex) -> Self {
+        let count = count.into_bound();
+        self.has_item = both(self.has_item, work_item_index().lt(count));
+        self.within(Bound::Items(count))
     }
 
     /// Applies `change` to each item.
@@ -81,9 +137,15 @@ impl<'a, I: 'a> Iter<'a, I> {
     /// Pairs the items of two iterators. Only the work-items that have both items get a pair.
     pub fn zip<J: 'a>(self, other: impl Into<Iter<'a, J>>) -> Iter<'a, (I, J)> {
         let other = other.into();
-        Iter::new(self.has_item & other.has_item, || {
-            ((self.make_item)(), (other.make_item)())
-        })
+        let mut bounds = self.bounds;
+        bounds.extend(other.bounds);
+        Iter {
+            has_item: both(self.has_item, other.has_item),
+            bounds,
+            make_item: Box::new(|position| {
+                ((self.make_item)(position), (other.make_item)(position))
+            }),
+        }
     }
 
     /// Pairs each item with the work-item's index, as [`range`] counts it.
@@ -96,9 +158,36 @@ impl<'a, I: 'a> Iter<'a, I> {
         self.map_once(|item| (std::array::from_fn(global_id), item))
     }
 
+    /// Pairs each item with its position among the cells, rows or tiles of an
+    /// [`NdSlice`](super::NdSlice), in the order of the view's axes.
+    ///
+    /// The trace is an error unless the position has `N` indices.
+    pub fn enumerate_nd<const N: usize>(self) -> Iter<'a, ([Val<usize>; N], I)> {
+        self.map_at(|position, item| {
+            let position = position.try_into().unwrap_or_else(|_| {
+                let rank = position.len();
+                recorder::fail(format!(
+                    "`enumerate_nd` has {rank} indices to give, not {N}"
+                ));
+                [val(0); N]
+            });
+            (position, item)
+        })
+    }
+
+    /// Returns whether this work-item has an item, and the closure that records how to get it.
+    fn start(self) -> (Val<bool>, impl FnOnce() -> I) {
+        coverage::note_iteration(&self.bounds);
+        let (is_within, position) =
+            position::locate(&self.bounds).unwrap_or_else(|| (val(true), vec![work_item_index()]));
+        let make_item = move || (self.make_item)(&position);
+        (both(is_within, self.has_item), make_item)
+    }
+
     /// Runs `body` in each work-item that has an item.
     pub fn for_each(self, body: impl Fn(I)) {
-        record_if(self.has_item, || body((self.make_item)()));
+        let (has_item, make_item) = self.start();
+        record_if(has_item, || body(make_item()));
     }
 
     /// Returns this work-item's item, or `fallback` if it has none.
@@ -110,7 +199,17 @@ impl<'a, I: 'a> Iter<'a, I> {
         I: Value,
     {
         let fallback = fallback.into();
-        record_if_else(self.has_item, self.make_item, || fallback)
+        let (has_item, make_item) = self.start();
+        record_if_else(has_item, make_item, || fallback)
+    }
+}
+
+/// Like `&`, but records nothing for the constant `true`.
+fn both(left: Val<bool>, right: Val<bool>) -> Val<bool> {
+    match (left.is_always_true(), right.is_always_true()) {
+        (true, _) => right,
+        (_, true) => left,
+        _ => left & right,
     }
 }
 

@@ -8,7 +8,9 @@ mod element;
 mod grid;
 mod iter;
 mod mode;
+mod nd;
 mod partition;
+mod position;
 mod slice;
 mod views;
 
@@ -17,5 +19,6 @@ pub use element::{Mut, Out};
 pub use grid::Grid;
 pub use iter::{Iter, global_id, once, range};
 pub use mode::{Own, ReadAnywhere, Shareable, SliceMode, WriteAnywhere};
+pub use nd::NdSlice;
 pub(super) use partition::pair_indices;
 pub use slice::Slice;

@@ -27,6 +27,12 @@ pub trait SliceMode: sealed::Sealed + 'static {}
 impl<M: sealed::Sealed + 'static> SliceMode for M {}
 
 /// The mode of a slice that can be shared out among work-items.
+#[diagnostic::on_unimplemented(
+    message = "a slice in the mode `{Self}` cannot be shared out among work-items",
+    label = "not a `Global`, a `GlobalMut` or a `GlobalOut`",
+    note = "a work-item's own part has `get` and `set`, and an atomic slice has `fetch_add` and the \
+            like"
+)]
 pub trait Shareable: SliceMode + Sized {
     /// The mode of one work-item's part of the slice.
     type Part: 'static;
@@ -42,7 +48,9 @@ pub trait Shareable: SliceMode + Sized {
 #[diagnostic::on_unimplemented(
     message = "a slice in the mode `{Self}` cannot be read at any index",
     label = "other work-items may be writing it, or it is write-only",
-    note = "take this work-item's share with `iter_mut`, or give up writing with `into_read`"
+    note = "for a `GlobalMut`, take this work-item's share with `iter_mut`, `rows` or `tiles`, or \
+            give up writing with `into_read`",
+    note = "a `GlobalOut` is never read: make the field a `GlobalMut`"
 )]
 pub trait ReadAnywhere: sealed::Sealed {}
 
@@ -50,9 +58,52 @@ pub trait ReadAnywhere: sealed::Sealed {}
 #[diagnostic::on_unimplemented(
     message = "a slice in the mode `{Self}` cannot be written at any index",
     label = "not this work-item's own",
-    note = "take this work-item's share with `iter_mut`, `rows` or `tiles`, or use `into_atomic`"
+    note = "take this work-item's share with `iter_mut`, `rows` or `tiles`, or use `into_atomic`",
+    note = "a `Global` is never written: make the field a `GlobalMut` or a `GlobalOut`"
 )]
 pub trait WriteAnywhere: sealed::Sealed {}
+
+// Other crates cannot name the next four traits. A method has one of them as a bound, in place of
+// an `impl` for its modes, so that the error for another mode says what to do.
+
+#[diagnostic::on_unimplemented(
+    message = "`iter` is for a read-only slice, and this one has the mode `{Self}`",
+    label = "not a `Global`",
+    note = "for a `GlobalMut` or a `GlobalOut`, call `iter_mut`",
+    note = "to only read a `GlobalMut`, call `into_read` first",
+    note = "to go through a work-item's own part, call `get` inside `repeat` or `fold`"
+)]
+pub trait IsReadOnly: sealed::Sealed {}
+
+#[diagnostic::on_unimplemented(
+    message = "a slice in the mode `{Self}` cannot be shared out for writing",
+    label = "not a `GlobalMut` or a `GlobalOut`",
+    note = "for a `Global`, call `iter`, or make the field a `GlobalMut`",
+    note = "to go through a work-item's own part, call `set` inside `repeat`"
+)]
+pub trait IsExclusive: Shareable {}
+
+#[diagnostic::on_unimplemented(
+    message = "a slice in the mode `{Self}` cannot change its mode",
+    label = "not a `GlobalMut`",
+    note = "make the field a `GlobalMut`, and change its mode before you share it out"
+)]
+pub trait IsReadWrite: sealed::Sealed {}
+
+#[diagnostic::on_unimplemented(
+    message = "a view in the mode `{Self}` must be shared out before a work-item takes a row of it",
+    label = "two work-items could take the same row",
+    note = "share it out with `rows_along`, or call `into_read` or `into_atomic` first"
+)]
+pub trait MayAlias: sealed::Sealed {}
+
+impl IsReadOnly for ReadOnly {}
+impl IsExclusive for ReadWrite {}
+impl IsExclusive for WriteOnly {}
+impl IsReadWrite for ReadWrite {}
+impl MayAlias for ReadOnly {}
+impl MayAlias for SharedWrite {}
+impl<M> MayAlias for Own<M> {}
 
 mod sealed {
     pub trait Sealed {

@@ -2,16 +2,16 @@
 
 use super::element::Single;
 use super::{Iter, Shareable, Slice, SliceMode, once, range};
-use crate::trace::recorder::Varies;
+use crate::trace::coverage::Bound;
+use crate::trace::recorder::{self, Varies};
 use crate::trace::{Element, IntoIndex, Val, val};
 
 /// Gives element `i` to work-item `i`. This is what `iter` and `iter_mut` do, and it lets
 /// [`Iter::zip`] take a slice.
 impl<T: Element, M: Shareable> From<Slice<T, M>> for Iter<'_, M::Item<T>> {
     fn from(slice: Slice<T, M>) -> Self {
-        range()
-            .filter(|item| item.lt(slice.len()))
-            .map_once(move |item| slice.take_element(item))
+        let indices = range().take(slice.len());
+        indices.map_once(move |item| slice.take_element(item))
     }
 }
 
@@ -36,10 +36,14 @@ impl<T: Element, M: Shareable> Slice<T, M> {
             let [_, high] = pair_indices(item, mask);
             is_small & high.lt(self.len())
         };
-        range().filter(has_pair).map_once(move |item| {
-            let [low, high] = pair_indices(item, mask);
-            (self.take_element(low), self.take_element(high))
-        })
+        let bound = Bound::Items(count_lower_indices(self.len(), mask));
+        range()
+            .filter(has_pair)
+            .within(bound)
+            .map_once(move |item| {
+                let [low, high] = pair_indices(item, mask);
+                (self.take_element(low), self.take_element(high))
+            })
     }
 
     /// This work-item's part: the `len` elements at `start + i * stride`.
@@ -52,11 +56,13 @@ impl<T: Element, M: Shareable> Slice<T, M> {
         stride: impl Into<Val<usize>>,
         len: Val<usize>,
     ) -> Slice<T, M::Part> {
+        self.require_held_by_launch();
         self.part(start, stride, len, M::IS_EXCLUSIVE)
     }
 
     /// Like [`take_part`](Self::take_part), for one element.
     pub(in crate::trace) fn take_element(&self, index: Val<usize>) -> M::Item<T> {
+        self.require_held_by_launch();
         M::item(Single(self.part(index, 1, val(1), M::IS_EXCLUSIVE)))
     }
 }
@@ -88,6 +94,17 @@ impl<T: Element, M: SliceMode> Slice<T, M> {
         bound.min(self.len())
     }
 
+    /// Checks that the slice, if it is writable, is no view of a table's entry. Only the work-items
+    /// that took the entry have such a view, so the others would never do their share.
+    pub(in crate::trace) fn require_held_by_launch(&self) {
+        if M::IS_EXCLUSIVE && self.holders() != Varies::Never {
+            recorder::fail(
+                "a view in a table's entry is shared out among the whole launch: call `into_own` \
+                 in an entry from `entries`, or `group.columns` in one from `group.entry`",
+            );
+        }
+    }
+
     /// Checks a `number` that decides how the slice is divided, and that errors call `name`.
     ///
     /// If such a number differed between work-items, their parts of a writable slice could overlap.
@@ -113,4 +130,12 @@ pub(in crate::trace) fn pair_indices(number: Val<usize>, mask: Val<usize>) -> [V
     // Adding the upper bits to themselves shifts them left by one.
     let low = number + upper_bits;
     [low, low ^ mask]
+}
+
+/// The number of pairs whose lower index, from [`pair_indices`], is below `len`.
+fn count_lower_indices(len: Val<usize>, mask: Val<usize>) -> Val<usize> {
+    // Runs of `run` lower indices alternate with runs of as many higher ones.
+    let run = val(1_usize) << (63 - mask.max(1).leading_zeros());
+    let in_last_two_runs = len & (2 * run - 1);
+    (len - in_last_two_runs) / 2 + in_last_two_runs.min(run)
 }

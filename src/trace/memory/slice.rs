@@ -3,7 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Iter, Mut, Out, ReadAnywhere, WriteAnywhere};
+use super::mode::{IsExclusive, IsReadOnly, IsReadWrite};
+use super::{Iter, ReadAnywhere, WriteAnywhere};
 use crate::layout::Scalar;
 use crate::runtime::access::{ReadOnly, ReadWrite, WriteOnly};
 use crate::trace::control::guarded;
@@ -93,11 +94,22 @@ impl<T: Element, M> Slice<T, M> {
 
     /// The elements from `start` to `end`, which must be in order and at most the length.
     pub(super) fn between(&self, start: Val<usize>, end: Val<usize>) -> Self {
+        let len = end - start;
+        recorder::with(|recorder| {
+            let formulas = &mut recorder.coverage.formulas;
+            formulas.define_ceiling(len.leaf(), self.len.leaf());
+        });
         Self {
             start: self.view_index(start),
-            len: end - start,
+            len,
             ..*self
         }
+    }
+
+    /// How much the choice of the view varies. If the mode is exclusive, this says who has the view
+    /// to itself: the whole launch, one group or one work-item.
+    pub(super) fn holders(&self) -> Varies {
+        recorder::with(|recorder| recorder.spell(self.pointer).1)
     }
 
     /// The whole of the view that lies at `place` in the functor.
@@ -194,36 +206,42 @@ impl<T: Element, M> Slice<T, M> {
     }
 }
 
-impl<T: Element> Slice<T, ReadOnly> {
+impl<T: Element, M> Slice<T, M> {
     /// Gives the value of element `i` to work-item `i`.
-    pub fn iter<'a>(self) -> Iter<'a, Sym<T>> {
-        self.into()
+    pub fn iter<'a>(self) -> Iter<'a, Sym<T>>
+    where
+        M: IsReadOnly,
+    {
+        self.into_mode::<ReadOnly>().into()
     }
-}
 
-impl<T: Element> Slice<T, WriteOnly> {
-    /// Gives element `i` to work-item `i`, for writing.
-    pub fn iter_mut<'a>(self) -> Iter<'a, Out<T>> {
-        self.into()
-    }
-}
-
-impl<T: Element> Slice<T, ReadWrite> {
-    /// Gives element `i` to work-item `i`, for reading and writing.
-    pub fn iter_mut<'a>(self) -> Iter<'a, Mut<T>> {
+    /// Gives element `i` to work-item `i`: as a [`Mut`](super::Mut), or as an [`Out`](super::Out)
+    /// if the slice is write-only.
+    pub fn iter_mut<'a>(self) -> Iter<'a, M::Item<T>>
+    where
+        M: IsExclusive,
+    {
         self.into()
     }
 
     /// Gives up writing, so that any work-item may read any element.
-    pub fn into_read(self) -> Slice<T, ReadOnly> {
+    pub fn into_read(self) -> Slice<T, ReadOnly>
+    where
+        M: IsReadWrite,
+    {
         self.into_mode()
     }
 
     /// Gives up reading.
-    pub fn into_out(self) -> Slice<T, WriteOnly> {
+    pub fn into_out(self) -> Slice<T, WriteOnly>
+    where
+        M: IsReadWrite,
+    {
         self.into_mode()
     }
+}
 
+impl<T: Element> Slice<T, ReadWrite> {
     /// Reads the element at `index`, without a bounds check.
     ///
     /// # Safety

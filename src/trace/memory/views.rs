@@ -1,8 +1,8 @@
-//! The host types whose symbol is a [`Slice`]: views and buffers.
+//! The host types whose symbol is a [`Slice`] or an [`NdSlice`]: views and buffers.
 
-use super::{Shareable, Slice};
+use super::{NdSlice, Shareable, Slice};
 use crate::runtime::access::{Access, Length, Mode, SharedWrite};
-use crate::runtime::{Buffer, View};
+use crate::runtime::{Buffer, NdView, View};
 use crate::trace::symbol::Place;
 use crate::trace::{Element, Trace};
 
@@ -30,6 +30,22 @@ unsafe impl<T: Element, H, K: Shareable + Mode + Access> Trace for Buffer<T, H, 
 
     fn bind(place: &Place<'_>) -> Slice<T, K> {
         Slice::bind(place)
+    }
+}
+
+// SAFETY: each field is bound once. An `NdView` has the invariant that an `NdSlice` needs.
+unsafe impl<'a, T: Element, M: Mode, const N: usize> Trace for NdView<'a, T, M, N>
+where
+    View<'a, T, M>: Trace<Symbol = Slice<T, M>>,
+{
+    type Symbol = NdSlice<T, M, N>;
+
+    fn bind(place: &Place<'_>) -> Self::Symbol {
+        NdSlice::new(
+            place.field::<View<'a, T, M>>("data"),
+            place.field::<[usize; N]>("extents"),
+            place.field::<[usize; N]>("strides"),
+        )
     }
 }
 

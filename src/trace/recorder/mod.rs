@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(super) use current::{block, fail, record, with};
 
+use super::coverage::Coverage;
 use super::listing::{self, Definition, Line, Listing};
 use super::spelling::{c_type, literal};
 use crate::layout::Scalar;
@@ -132,6 +133,7 @@ pub(super) struct Recorder {
     /// The open blocks, outermost first. The kernel's body is always among them.
     blocks: Vec<Block>,
     pub needs: Needs,
+    pub coverage: Coverage,
     /// The first mistake in the trace.
     error: Option<String>,
 }
@@ -149,6 +151,7 @@ impl Recorder {
                 doubles: false,
                 wide_atomic: None,
             },
+            coverage: Coverage::default(),
             error: None,
         };
         // This is `TOP_LINE`.

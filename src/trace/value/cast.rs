@@ -11,6 +11,7 @@ impl<T: Primitive> Val<T> {
             return Val::from_leaf(self.leaf());
         }
         Val::compute(&cast_template(T::SCALAR, U::SCALAR), &[self.leaf()])
+            .on_host(&[self.leaf()], |[a, ..]| a)
     }
 }
 

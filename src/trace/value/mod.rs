@@ -18,6 +18,7 @@ pub(super) use compound::{leaves, map_leaves, zip_leaves};
 pub use index::IntoIndex;
 pub use primitive::{Bits, Float, Integer, Number, Primitive};
 
+use super::coverage::{self, Operation};
 use super::recorder::{self, Leaf, Origin, Varies};
 use super::spelling::literal;
 
@@ -80,6 +81,19 @@ impl<T: Primitive> Val<T> {
     /// Records a pure expression in which `$0` is `self` and `$1` is `other`.
     fn binary<U: Primitive>(self, template: &str, other: Val<impl Primitive>) -> Val<U> {
         Val::compute(template, &[self.leaf(), other.leaf()])
+    }
+
+    /// Like [`binary`](Self::binary), for an expression that the host computes by `operation` if
+    /// the operands are no floats.
+    fn exact<U: Primitive>(self, template: &str, other: Self, operation: Operation) -> Val<U> {
+        self.binary(template, other)
+            .on_host(&[self.leaf(), other.leaf()], operation)
+    }
+
+    /// Notes how the host computes this value. See [`coverage::note_formula`].
+    pub(super) fn on_host(self, operands: &[Leaf], operation: Operation) -> Self {
+        coverage::note_formula(self.leaf(), operands, operation);
+        self
     }
 
     /// The value of a C name or macro that is already defined at this point of the kernel.

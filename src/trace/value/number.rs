@@ -10,7 +10,7 @@ impl<T: Number> Val<T> {
             Scalar::F32 | Scalar::F64 => "fmin($0, $1)",
             _ => "$0 < $1 ? $0 : $1",
         };
-        self.binary(template, other.into())
+        self.exact(template, other.into(), |[a, b, _]| a.min(b))
     }
 
     /// Returns the greater of the two numbers. If one is NaN, returns the other.
@@ -19,7 +19,7 @@ impl<T: Number> Val<T> {
             Scalar::F32 | Scalar::F64 => "fmax($0, $1)",
             _ => "$0 > $1 ? $0 : $1",
         };
-        self.binary(template, other.into())
+        self.exact(template, other.into(), |[a, b, _]| a.max(b))
     }
 
     /// Returns `self.max(min).min(max)`.
@@ -31,7 +31,9 @@ impl<T: Number> Val<T> {
     pub fn abs(self) -> Self {
         match T::SCALAR {
             Scalar::F32 | Scalar::F64 => Self::compute("fabs($0)", &[self.leaf()]),
-            _ if Self::IS_SIGNED_INTEGER => self.binary("$0 < 0 ? $1 : $0", -self),
+            _ if Self::IS_SIGNED_INTEGER => {
+                self.exact("$0 < 0 ? $1 : $0", -self, |[a, ..]| a.abs())
+            }
             _ => self,
         }
     }
@@ -44,12 +46,14 @@ impl<T: Integer> Val<T> {
     pub fn count_ones(self) -> Val<u32> {
         let wide = self.zero_extended();
         Val::compute("(uint)devcopy_count_ones($0)", &[wide.leaf()])
+            .on_host(&[wide.leaf()], |[a, ..]| a.count_ones().into())
     }
 
     /// Returns the number of zeros above the highest bit that is set.
     pub fn leading_zeros(self) -> Val<u32> {
         let wide = self.zero_extended();
-        let wide_zeros = Val::<u32>::compute("(uint)devcopy_leading_zeros($0)", &[wide.leaf()]);
+        let wide_zeros = Val::<u32>::compute("(uint)devcopy_leading_zeros($0)", &[wide.leaf()])
+            .on_host(&[wide.leaf()], |[a, ..]| (a as u64).leading_zeros().into());
         wide_zeros - (u64::BITS - Self::BITS)
     }
 

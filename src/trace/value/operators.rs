@@ -4,6 +4,7 @@ use std::ops;
 
 use super::{Bits, Integer, Number, Primitive, Val, val};
 use crate::layout::Scalar;
+use crate::trace::coverage::Operation;
 use crate::trace::spelling::c_type;
 
 /// Completes a template in which `(WIDE)` precedes each operand, so that the result wraps.
@@ -47,7 +48,13 @@ impl<T: Primitive> Val<T> {
             _ => None,
         };
         let template = wrapping_template(T::SCALAR, &format!("(WIDE)$0 {operator} (WIDE)$1"));
-        self.binary(&template, other).with_upper_bound(bound)
+        let operation: Operation = match operator {
+            '+' => |[a, b, _]| a + b,
+            '-' => |[a, b, _]| a - b,
+            _ => |[a, b, _]| a.wrapping_mul(b),
+        };
+        self.exact(&template, other, operation)
+            .with_upper_bound(bound)
     }
 
     /// Records `/` or `%`.
@@ -59,6 +66,10 @@ impl<T: Primitive> Val<T> {
             };
             return self.binary(template, other);
         }
+        let operation: Operation = match operator {
+            '/' => |[a, b, _]| a.checked_div(b).unwrap_or(0),
+            _ => |[a, b, _]| a.checked_rem(b).unwrap_or(a),
+        };
         if let Some(divisor) = other.constant_bits()
             && divisor as i64 > 0
         {
@@ -66,7 +77,7 @@ impl<T: Primitive> Val<T> {
                 '/' => self.upper_bound() / divisor,
                 _ => divisor - 1,
             };
-            let result = self.binary(&format!("$0 {operator} $1"), other);
+            let result = self.exact(&format!("$0 {operator} $1"), other, operation);
             return result.with_upper_bound(Some(bound));
         }
         // A compiler may divide before it tests the condition, so the divisor itself is replaced by
@@ -80,7 +91,7 @@ impl<T: Primitive> Val<T> {
             }
             (_, true) => "$1 == 0 ? $0 : $0 % ($1 == 0 || $1 == -1 ? 1 : $1)".into(),
         };
-        self.binary(&template, other)
+        self.exact(&template, other, operation)
     }
 
     /// Records `&`, `|` or `^`.
@@ -89,7 +100,12 @@ impl<T: Primitive> Val<T> {
             (Scalar::Bool, '&' | '|') => format!("$0 {operator}{operator} $1"),
             _ => format!("$0 {operator} $1"),
         };
-        self.binary(&template, other)
+        let operation: Operation = match operator {
+            '&' => |[a, b, _]| a & b,
+            '|' => |[a, b, _]| a | b,
+            _ => |[a, b, _]| a ^ b,
+        };
+        self.exact(&template, other, operation)
     }
 
     /// Records `<<` or `>>`. The count is taken modulo the width of `T`.
@@ -99,24 +115,30 @@ impl<T: Primitive> Val<T> {
             "<<" => wrapping_template(T::SCALAR, &format!("(WIDE)$0 << ($1 & {mask})")),
             _ => format!("$0 >> ($1 & {mask})"),
         };
-        self.binary(&template, count)
+        let operation: Operation = match operator {
+            "<<" => |[a, count, mask]| a << (count & mask),
+            _ => |[a, count, mask]| a >> (count & mask),
+        };
+        let operands = [self.leaf(), count.leaf(), val(mask).leaf()];
+        Self::compute(&template, &operands[..2]).on_host(&operands, operation)
     }
 }
 
 macro_rules! comparisons {
-    ($($method:ident $operator:literal),*) => {
+    ($($method:ident $operator:tt),*) => {
         impl<T: Primitive> Val<T> {$(
-            #[doc = concat!("Computes `self ", $operator, " other` on the device.")]
+            #[doc = concat!("Computes `self ", stringify!($operator), " other` on the device.")]
             ///
             /// This is a method because Rust's own operator must return a `bool` on the host.
             pub fn $method(self, other: impl Into<Self>) -> Val<bool> {
-                self.binary(concat!("$0 ", $operator, " $1"), other.into())
+                let template = concat!("$0 ", stringify!($operator), " $1");
+                self.exact(template, other.into(), |[a, b, _]| (a $operator b).into())
             }
         )*}
     };
 }
 
-comparisons!(eq "==", ne "!=", lt "<", le "<=", gt ">", ge ">=");
+comparisons!(eq ==, ne !=, lt <, le <=, gt >, ge >=);
 
 /// Implements each operator and its assigning form for the `Val<T>` whose `T` meets a bound.
 macro_rules! binary_operators {
@@ -179,7 +201,7 @@ impl<T: Number> ops::Neg for Val<T> {
             Scalar::F32 | Scalar::F64 => "-$0".into(),
             integer => wrapping_template(integer, "-(WIDE)$0"),
         };
-        Self::compute(&template, &[self.leaf()])
+        Self::compute(&template, &[self.leaf()]).on_host(&[self.leaf()], |[a, ..]| -a)
     }
 }
 
@@ -187,10 +209,10 @@ impl<T: Bits> ops::Not for Val<T> {
     type Output = Self;
 
     fn not(self) -> Self {
-        let template = match T::SCALAR {
-            Scalar::Bool => "!$0",
-            _ => "~$0",
+        let (template, operation): (_, Operation) = match T::SCALAR {
+            Scalar::Bool => ("!$0", |[a, ..]| a ^ 1),
+            _ => ("~$0", |[a, ..]| !a),
         };
-        Self::compute(template, &[self.leaf()])
+        Self::compute(template, &[self.leaf()]).on_host(&[self.leaf()], operation)
     }
 }
