@@ -4,10 +4,14 @@
 //! the host, whatever the condition turns out to be on the device. An `Fn` also cannot reach a
 //! barrier, which takes `&mut Group`.
 
+use std::cell::OnceCell;
+use std::fmt;
+
 use super::coverage::note_formula;
-use super::recorder::{self, ReservedLine, Varies};
+use super::recorder::{self, Leaf, ReservedLine, Varies};
 use super::value::{leaves, map_leaves, zip_leaves};
 use super::{Val, Value};
+use crate::layout::Scalar;
 
 /// Returns `then` where `condition` holds, and `otherwise` elsewhere. Both are computed.
 pub fn select<V: Value>(condition: Val<bool>, then: V, otherwise: V) -> V {
@@ -58,6 +62,94 @@ pub fn fold<V: Value>(
     record_loop(count.into(), Varies::ByItem, first, step)
 }
 
+/// Replaces a value with `step(value)` while `condition(value)` holds, and returns the last value.
+///
+/// As in Rust, a loop whose condition always holds never ends.
+pub fn while_loop<V: Value>(
+    first: V,
+    condition: impl Fn(V) -> Val<bool>,
+    step: impl Fn(V) -> V,
+) -> V {
+    record_endless_loop(false, first, |value| {
+        end_loop_unless(condition(value));
+        step(value)
+    })
+}
+
+/// Runs `body`, which may end early from inside any of its branches and loops, as a labelled block
+/// does in Rust. Returns the value of the [`Break`] that was taken, or else the result of `body`.
+///
+/// Around a loop this is `break`, around a loop's body `continue`, and around a function `return`.
+///
+/// ```
+/// use devcopy::trace::{Traced, breakable, repeat};
+/// use devcopy::{Global, GlobalMut};
+///
+/// // Replaces each key with its position in a list, or with the length of the list.
+/// Traced::<(Global<usize>, GlobalMut<usize>)>::new(|(list, keys)| {
+///     keys.iter_mut().for_each(|mut key| {
+///         *key = breakable(|found| {
+///             repeat(list.len(), |i| found.when(list.get(i).eq(*key), i));
+///             list.len()
+///         });
+///     });
+/// })?;
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
+    let before_block = recorder::with(|recorder| recorder.reserve_line());
+    // The block is not uniform, because a work-item that leaves would miss a later barrier.
+    let (name, result) = recorder::block("", &[], false, || {
+        let (name, label) = recorder::with(|recorder| {
+            let name = recorder.fresh_name("end");
+            let label = recorder.leaf(Scalar::U64, name.clone(), Varies::Never);
+            (name, label)
+        });
+        let exit = Break {
+            label,
+            before_block,
+            result: OnceCell::new(),
+        };
+        (name, exit.set_result(body(&exit)))
+    });
+    recorder::with(|recorder| recorder.statement(&format!("{name}:;"), &[]));
+    result
+}
+
+/// The way out of a [`breakable`] block.
+pub struct Break<V> {
+    /// The label after the block. It is a leaf so that the recorder refuses it in another kernel.
+    label: Leaf,
+    before_block: ReservedLine,
+    /// The variables of the result, once a value has shown their types.
+    result: OnceCell<V>,
+}
+
+impl<V: Value> Break<V> {
+    /// Where `condition` holds, skips the rest of the block, whose result is then `value`.
+    pub fn when(&self, condition: Val<bool>, value: impl Into<V>) {
+        let value = value.into();
+        record_if(condition, || {
+            self.set_result(value);
+            recorder::with(|recorder| recorder.statement("goto $0;", &[self.label]));
+        });
+    }
+
+    fn set_result(&self, value: V) -> V {
+        let result = *self
+            .result
+            .get_or_init(|| declare(self.before_block, value));
+        assign(result, value);
+        result
+    }
+}
+
+impl<V> fmt::Debug for Break<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Break").finish_non_exhaustive()
+    }
+}
+
 /// Like [`when`], for this crate's own closures, which may be `FnOnce`.
 pub(super) fn record_if<R>(condition: Val<bool>, body: impl FnOnce() -> R) -> R {
     recorder::block("if ($0)", &[condition.leaf()], false, body)
@@ -78,10 +170,28 @@ pub(super) fn record_if_else<V: Value>(
     then: impl FnOnce() -> V,
     otherwise: impl FnOnce() -> V,
 ) -> V {
+    record_if_else_many(condition, || vec![then()], || vec![otherwise()])[0]
+}
+
+/// Like [`record_if_else`], for two arms that return equally many values.
+pub(super) fn record_if_else_many<V: Value>(
+    condition: Val<bool>,
+    then: impl FnOnce() -> Vec<V>,
+    otherwise: impl FnOnce() -> Vec<V>,
+) -> Vec<V> {
     let before_branch = recorder::with(|recorder| recorder.reserve_line());
-    let result = record_if(condition, || variables(before_branch, then()));
-    recorder::block("else", &[], false, || assign(result, otherwise()));
-    result
+    let results: Vec<_> = record_if(condition, || {
+        let values = then().into_iter();
+        values
+            .map(|value| variables(before_branch, value))
+            .collect()
+    });
+    recorder::block("else", &[], false, || {
+        let values = otherwise();
+        assert_eq!(values.len(), results.len());
+        std::iter::zip(&results, values).for_each(|(&result, value)| assign(result, value));
+    });
+    results
 }
 
 /// Records the loop of a [`fold`], whose index varies as `index_varies` says.
@@ -102,20 +212,50 @@ pub(super) fn record_loop<V: Value>(
     recorder::block(&header, &[count.leaf()], is_uniform, || {
         let last_index = count.upper_bound().checked_sub(1);
         let index = Val::named(&name, index_varies).with_upper_bound(last_index);
-        // The body is given copies of the variables, so that it may swap them.
-        let copies = map_leaves(carried, |leaf| {
-            recorder::with(|recorder| recorder.read(leaf.scalar, "$0", &[leaf]))
-        });
-        assign(carried, body(copies, index));
+        assign(carried, body(copy_of(carried), index));
     });
     carried
 }
 
-/// Declares a variable on `line` for each scalar of `value`, and assigns `value` at this point.
-fn variables<V: Value>(line: ReservedLine, value: V) -> V {
-    let variables = map_leaves(value, |leaf| {
-        recorder::with(|recorder| recorder.variable(leaf.scalar, line))
+/// Records a loop that only [`end_loop_unless`] ends. Its result is the value that the last
+/// iteration was given.
+///
+/// If the loop `is_uniform`, the caller must know that the work-items of a group end it together.
+pub(super) fn record_endless_loop<V: Value>(
+    is_uniform: bool,
+    first: V,
+    body: impl FnOnce(V) -> V,
+) -> V {
+    let before_loop = recorder::with(|recorder| recorder.reserve_line());
+    let carried = variables(before_loop, first);
+    recorder::block("DEVCOPY_LOOP", &[], is_uniform, || {
+        assign(carried, body(copy_of(carried)));
     });
+    carried
+}
+
+/// Ends the loop of [`record_endless_loop`], whose body must be the innermost block.
+pub(super) fn end_loop_unless(condition: Val<bool>) {
+    recorder::with(|recorder| recorder.statement("if (!$0) break;", &[condition.leaf()]));
+}
+
+/// The present values of `variables`. A loop's body is given such copies, so that it may swap them.
+fn copy_of<V: Value>(variables: V) -> V {
+    map_leaves(variables, |leaf| {
+        recorder::with(|recorder| recorder.read(leaf.scalar, "$0", &[leaf]))
+    })
+}
+
+/// Declares a variable on `line` for each scalar of `shape`.
+fn declare<V: Value>(line: ReservedLine, shape: V) -> V {
+    map_leaves(shape, |leaf| {
+        recorder::with(|recorder| recorder.variable(leaf.scalar, line))
+    })
+}
+
+/// Declares variables on `line` that can hold `value`, and assigns `value` at this point.
+fn variables<V: Value>(line: ReservedLine, value: V) -> V {
+    let variables = declare(line, value);
     assign(variables, value);
     variables
 }

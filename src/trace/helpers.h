@@ -59,3 +59,57 @@ static inline DEVCOPY_FN ulong devcopy_index(ulong a, ulong b, ulong c) {
     const ulong sum = a * b + c;
     return devcopy_high_half(a, b) != 0 || sum < c ? ~(ulong)0 : sum;
 }
+
+/* C++ lets a compiler assume that a loop without side effects ends, so this loop has one. C makes
+   no such assumption about a loop without a condition. */
+#if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)
+static inline DEVCOPY_FN void devcopy_side_effect(void) { asm volatile(""); }
+#define DEVCOPY_LOOP for (;; devcopy_side_effect())
+#else
+#define DEVCOPY_LOOP for (;;)
+#endif
+
+/* Relaxed atomic loads and stores. PTX defines a volatile access as one. OpenCL C 1.2 has only
+   updates, whose names start with `prefix`. */
+#if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)
+#define devcopy_load(prefix, p) (*(p))
+#define devcopy_store(prefix, p, value) (*(p) = (value), 0)
+#else
+#define devcopy_load(prefix, p) prefix##_cmpxchg(p, 0, 0)
+#define devcopy_store(prefix, p, value) prefix##_xchg(p, value)
+#endif
+
+/* Teams, which group/teams.rs describes. On NVIDIA a team is a warp. PoCL is left out because it
+   makes its sub-groups of barriers, and Oclgrind because it defines every vendor's macros. */
+#if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)
+#define DEVCOPY_TEAM_BITS 5u
+#define DEVCOPY_ALWAYS_SHUFFLES true
+#define devcopy_can_shuffle(local) true
+static inline DEVCOPY_FN uint devcopy_shuffle_up(uint value, uint distance, uint members) {
+    uint result;
+    asm volatile("shfl.sync.up.b32 %0, %1, %2, 0, %3;"
+                 : "=r"(result) : "r"(value), "r"(distance), "r"(members));
+    return result;
+}
+#else
+#define DEVCOPY_TEAM_BITS 4u
+#define DEVCOPY_ALWAYS_SHUFFLES false
+#if defined(POCL_DEVICE_ADDRESS_BITS) || (defined(cl_intel_subgroups) && defined(cl_amd_media_ops))
+#elif defined(cl_khr_subgroups) && defined(cl_khr_subgroup_shuffle)
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#define devcopy_shuffle sub_group_shuffle
+#elif defined(cl_intel_subgroups)
+#define devcopy_shuffle intel_sub_group_shuffle
+#endif
+#ifdef devcopy_shuffle
+#define DEVCOPY_LANE get_sub_group_local_id()
+#define devcopy_can_shuffle(local) (sub_group_all( \
+    ((local) - DEVCOPY_LANE == devcopy_shuffle((uint)(local), 0u)) & \
+    ((local) % 16 == DEVCOPY_LANE % 16)) != 0)
+#define devcopy_shuffle_up(value, distance, members) \
+    devcopy_shuffle((uint)(value), sub_sat(DEVCOPY_LANE, (uint)(distance)))
+#else
+#define devcopy_can_shuffle(local) false
+#define devcopy_shuffle_up(value, distance, members) (value)
+#endif
+#endif

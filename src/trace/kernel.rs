@@ -260,7 +260,9 @@ fn describe_view(pointer: &str) -> String {
         .trim_start_matches("f->")
         .trim_end_matches("ptr")
         .trim_end_matches('.');
-    if field.is_empty() {
+    if pointer.starts_with("@shared") {
+        "group memory".into()
+    } else if field.is_empty() {
         "the argument".into()
     } else {
         format!("`{field}`")

@@ -29,11 +29,12 @@ mod symbol;
 mod types;
 mod unsafe_kernel;
 mod value;
+mod words;
 
 pub use algorithms::{Map, Reduce, Scan, Sort};
-pub use control::{branch, fold, repeat, select, when};
+pub use control::{Break, branch, breakable, fold, repeat, select, when, while_loop};
 pub use devcopy_derive::Trace;
-pub use group::{Group, Reader, Uniform, Writer};
+pub use group::{Atomics, Group, Reader, Uniform, Writer};
 pub use kernel::Traced;
 pub use memory::{
     Atomic, AtomicInteger, Grid, Iter, Mut, NdSlice, Out, Own, ReadAnywhere, Shareable, Slice,

@@ -1,15 +1,16 @@
-//! The two states of group memory, which between them rule out races.
+//! The three states of group memory, which between them rule out races.
 //!
-//! In a [`Writer`] each slot has one owner, and in a [`Reader`] nobody writes. Each change of state
-//! consumes the old state and takes `&mut Group`, so the whole group makes the change together.
+//! In a [`Writer`] each slot has one owner, in a [`Reader`] nobody writes, and in [`Atomics`] every
+//! access is atomic. Each change of state consumes the old state and takes `&mut Group`, so the
+//! whole group makes the change together.
 
 use std::fmt;
 
 use super::slots::{Owners, Slots};
 use super::{Group, Uniform};
 use crate::trace::control::guarded;
-use crate::trace::memory::pair_indices;
-use crate::trace::{IntoIndex, Val, Value, recorder, select, val};
+use crate::trace::memory::{Address, access_if, pair_indices};
+use crate::trace::{Atomic, IntoIndex, Val, Value, recorder, select, val};
 
 /// The most slots in one piece of group memory. Tracing takes time for each slot of a work-item, so
 /// an absurd count is refused before a device is asked.
@@ -26,6 +27,9 @@ pub struct Writer<V> {
     local: Val<usize>,
     group_size: usize,
 }
+
+/// Group memory that any work-item of the group may read and write, but only by atomics.
+pub struct Atomics<T>(Slots<Val<T>>);
 
 impl Group {
     /// Makes group memory that holds each work-item's `values`, in [stripes](Reader::stripes).
@@ -91,7 +95,7 @@ impl<V: Value> Writer<V> {
                 let [low, high] = pair_indices(pair, Val::from_leaf(mask));
                 select((k & 1).eq(0), low, high)
             }
-            Owners::Stripes | Owners::Nobody => self.local + k.times(self.group_size),
+            _ => self.local + k.times(self.group_size),
         };
         select(k.is_below(self.count()), slot, val(usize::MAX))
     }
@@ -191,6 +195,40 @@ impl<V: Value> Reader<V> {
             }
         });
         Self(slots.moved_to(slots.home))
+    }
+}
+
+impl<T: Atomic> Reader<Val<T>> {
+    /// Waits for the whole group, after which any work-item may reach any slot atomically.
+    pub fn atomics(self, group: &mut Group) -> Atomics<T> {
+        self.0.release(group);
+        Atomics(self.0)
+    }
+}
+
+impl<T: Atomic> Atomics<T> {
+    /// Waits for the whole group, after which any work-item may read any slot.
+    pub fn barrier(self, group: &mut Group) -> Reader<Val<T>> {
+        self.0.release(group);
+        Reader(self.0)
+    }
+
+    pub(in crate::trace) fn access(
+        &self,
+        index: Val<usize>,
+        access: impl Fn(&Address) -> Val<T>,
+    ) -> Val<T> {
+        let exists = index.is_below(self.0.len);
+        self.0
+            .access_atomically(index, |address| access_if(exists, address, access))
+    }
+}
+
+impl<T> fmt::Debug for Atomics<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Atomics")
+            .field("slots", &self.0.len)
+            .finish_non_exhaustive()
     }
 }
 

@@ -2,10 +2,14 @@
 //! together.
 
 mod barrier;
+mod collectives;
 mod memory;
+mod prefix;
 mod slots;
+mod teams;
 
-pub use memory::{Reader, Writer};
+pub use memory::{Atomics, Reader, Writer};
+pub(super) use prefix::Prefix;
 
 use super::control::record_loop;
 use super::coverage::{Bound, note_iteration};

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::{Group, barrier};
 use crate::layout::Scalar;
+use crate::trace::memory::Address;
 use crate::trace::recorder::{self, BlockId, Leaf, TOP_LINE, Varies};
 use crate::trace::spelling::c_type;
 use crate::trace::value::{leaves, map_leaves};
@@ -15,6 +16,8 @@ use crate::trace::{Val, Value};
 pub(super) enum Owners {
     /// Every work-item may read every slot, and none may write.
     Nobody,
+    /// Every work-item may reach every slot, but only by atomics.
+    Everybody,
     /// See [`Reader::stripes`](super::Reader::stripes).
     Stripes,
     /// See [`Reader::blocks`](super::Reader::blocks).
@@ -90,6 +93,15 @@ impl<V: Value> Slots<V> {
                 recorder::with(|recorder| recorder.statement("$0[$1] = $2;", &operands));
             }
         });
+    }
+
+    /// Records an atomic access to slot `index`, where a `V` is one scalar.
+    pub fn access_atomically<R>(&self, index: Val<usize>, record: impl FnOnce(Address) -> R) -> R {
+        let address = Address {
+            space: "DEVCOPY_LOCAL",
+            element: [self.arrays[0], index.leaf()],
+        };
+        self.access(Owners::Everybody, || record(address))
     }
 
     /// Runs `record`, after a barrier if the owners have changed since the last access.

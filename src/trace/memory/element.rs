@@ -14,8 +14,8 @@ use crate::trace::{Element, Sym, val};
 pub struct Single<T>(pub(super) Slice<T, ()>);
 
 impl<T: Element> Single<T> {
-    pub(super) fn load(&self) -> Sym<T> {
-        self.0.load(val(0))
+    pub(super) fn read(&self) -> Sym<T> {
+        self.0.read(val(0))
     }
 }
 
@@ -31,7 +31,7 @@ pub struct Mut<T: Element> {
 
 impl<T: Element> Mut<T> {
     pub(super) fn new(element: Single<T>) -> Self {
-        let loaded = element.load();
+        let loaded = element.read();
         Self {
             element,
             loaded,
@@ -56,7 +56,7 @@ impl<T: Element> DerefMut for Mut<T> {
 
 impl<T: Element> Drop for Mut<T> {
     fn drop(&mut self) {
-        self.element.0.store(val(0), self.value, Some(self.loaded));
+        self.element.0.write(val(0), self.value, Some(self.loaded));
     }
 }
 
@@ -73,7 +73,7 @@ impl<T: Element> Out<T> {
     /// Stores `value`. This may be done inside a branch.
     pub fn set(&self, value: impl Into<Sym<T>>) {
         let Single(element) = &self.0;
-        element.store(val(0), value.into(), None);
+        element.write(val(0), value.into(), None);
     }
 }
 

@@ -14,6 +14,7 @@ mod position;
 mod slice;
 mod views;
 
+pub(super) use atomic::{Address, access_if};
 pub use atomic::{Atomic, AtomicInteger};
 pub use element::{Mut, Out};
 pub use grid::Grid;

@@ -134,7 +134,7 @@ impl Shareable for ReadOnly {
     type Item<T: Element> = Sym<T>;
 
     fn item<T: Element>(element: Single<T>) -> Sym<T> {
-        element.load()
+        element.read()
     }
 }
 

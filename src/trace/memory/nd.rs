@@ -84,7 +84,7 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     {
         let (exists, index) = self.locate(position.map(IntoIndex::into_index));
         let value = value.into();
-        guarded(exists, || self.elements.store(index, value, None));
+        guarded(exists, || self.elements.write(index, value, None));
     }
 
     /// The elements from `position` to the end of `axis`. The result is empty if there is no

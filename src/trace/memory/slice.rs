@@ -84,7 +84,7 @@ impl<T: Element, M> Slice<T, M> {
     {
         let index = index.into_index();
         let value = value.into();
-        guarded(self.contains(index), || self.store(index, value, None));
+        guarded(self.contains(index), || self.write(index, value, None));
     }
 
     /// The bounds check of every access at an index of the user's.
@@ -189,11 +189,11 @@ impl<T: Element, M> Slice<T, M> {
     }
 
     /// Reads element `index`, which must exist, and which no other work-item may write.
-    pub(super) fn load(&self, index: Val<usize>) -> Sym<T> {
+    pub(super) fn read(&self, index: Val<usize>) -> Sym<T> {
         element::load::<T>(self.address(index))
     }
 
-    /// Like [`load`](Self::load) where `exists` holds, and returns `fallback` elsewhere.
+    /// Like [`read`](Self::read) where `exists` holds, and returns `fallback` elsewhere.
     pub(super) fn load_or(&self, exists: Val<bool>, index: Val<usize>, fallback: Sym<T>) -> Sym<T> {
         element::load_or::<T>(self.address(index), exists, fallback)
     }
@@ -201,7 +201,7 @@ impl<T: Element, M> Slice<T, M> {
     /// Writes element `index`, which must exist and be this work-item's own.
     ///
     /// If the element's `old` value is known, only the scalars that differ from it are stored.
-    pub(super) fn store(&self, index: Val<usize>, value: Sym<T>, old: Option<Sym<T>>) {
+    pub(super) fn write(&self, index: Val<usize>, value: Sym<T>, old: Option<Sym<T>>) {
         element::store::<T>(self.address(index), value, old);
     }
 }
@@ -252,7 +252,7 @@ impl<T: Element> Slice<T, ReadWrite> {
     /// In an [`UnsafeTraced`](crate::trace::UnsafeTraced), each launch promises that instead.
     pub unsafe fn get_unchecked(&self, index: impl IntoIndex) -> Sym<T> {
         self.part::<()>(index.into_index(), 1, val(1), true)
-            .load(val(0))
+            .read(val(0))
     }
 
     /// Stores `value` at `index`, without a bounds check. The index may be any number, such as one
@@ -265,6 +265,6 @@ impl<T: Element> Slice<T, ReadWrite> {
     ///
     /// In an [`UnsafeTraced`](crate::trace::UnsafeTraced), each launch promises that instead.
     pub unsafe fn set_unchecked(&self, index: impl IntoIndex, value: impl Into<Sym<T>>) {
-        self.store(index.into_index(), value.into(), None);
+        self.write(index.into_index(), value.into(), None);
     }
 }

@@ -70,7 +70,7 @@ pub(in crate::trace) fn block<R>(
     body: impl FnOnce() -> R,
 ) -> R {
     let id = with(|recorder| {
-        recorder.statement(&format!("{header} {{"), operands);
+        recorder.statement(format!("{header} {{").trim_start(), operands);
         let block = Block::new(is_uniform && recorder.innermost().is_uniform);
         recorder.blocks.push(block);
         recorder.innermost().id

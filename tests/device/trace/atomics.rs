@@ -1,7 +1,7 @@
 //! Atomic updates, through `into_atomic` and through shared views.
 
-use devcopy::trace::range;
-use devcopy::{Context, GlobalMut, GlobalOut, GlobalShared, Kernel};
+use devcopy::trace::{Atomic, Val, range};
+use devcopy::{Context, GlobalMut, GlobalOut, GlobalShared, Kernel, Unpack};
 
 use crate::harness::{Outcome, require, require_doubles};
 
@@ -9,6 +9,7 @@ tests!(
     atomics_take_any_index,
     atomics_add_64_bits,
     shared_views_may_alias,
+    colliding_stores_leave_one_whole_value,
 );
 
 fn atomics_take_any_index(context: &Context) -> Outcome {
@@ -72,5 +73,42 @@ fn shared_views_may_alias(context: &Context) -> Outcome {
     let shared = buffer.view_mut().into_shared();
     kernel.launch(&context.queue()?, 100, (shared, shared.range(1..)?.cast()?))?;
     assert_eq!(buffer.to_vec()?, [60, 10, 10, 60]);
+    Ok(())
+}
+
+fn colliding_stores_leave_one_whole_value(context: &Context) -> Outcome {
+    check_stores(context, |i| i.cast(), |value: f32| value as usize)?;
+    require(context.device().has_64_bit_atomics(), "64-bit atomics")?;
+    // Both halves hold the writer's index, so a torn element would show.
+    let writer = |value: i64| {
+        assert_eq!(value >> 32, value & 0xffff_ffff);
+        (value >> 32) as usize
+    };
+    check_stores(context, |i| i.cast::<i64>() * 0x1_0000_0001, writer)
+}
+
+/// Has many work-items store `value(i)` in element `i % 7`. `writer` finds `i` in such a value.
+fn check_stores<T: Atomic + Unpack + bytemuck::Zeroable>(
+    context: &Context,
+    value: fn(Val<usize>) -> Val<T>,
+    writer: fn(T) -> usize,
+) -> Outcome {
+    let kernel = Kernel::<(GlobalMut<T>, GlobalOut<T>)>::trace(context, |(slots, seen)| {
+        let slots = slots.into_atomic();
+        seen.iter_mut().enumerate().for_each(|(i, seen)| {
+            slots.store(i % 7, value(i));
+            seen.set(slots.load(i % 7));
+        });
+    })?;
+    let mut slots = context.buffer::<T>(7)?;
+    let mut seen = context.buffer::<T>(700)?;
+    kernel.launch(&context.queue()?, 700, (slots.view_mut(), seen.view_out()))?;
+    for (i, value) in [slots.to_vec()?, seen.to_vec()?]
+        .concat()
+        .into_iter()
+        .enumerate()
+    {
+        assert!(writer(value) < 700 && writer(value) % 7 == i % 7, "{i}");
+    }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod algorithms;
 mod arrays;
 mod atomics;
 mod casts;
+mod collectives;
 mod floats;
 mod folding;
 mod groups;
@@ -11,6 +12,7 @@ mod inputs;
 mod integers;
 mod iterators;
 mod limits;
+mod loops;
 mod options;
 mod smuggling;
 

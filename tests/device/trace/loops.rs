@@ -1,0 +1,143 @@
+//! `while_loop` and `breakable`, in random programs that also run on the host.
+
+use std::ops::ControlFlow;
+
+use devcopy::trace::{Break, Traced, Val, branch, breakable, fold, val, while_loop};
+use devcopy::{Context, GlobalMut};
+use proptest::prelude::*;
+
+use super::{for_random, mapped};
+use crate::harness::{Outcome, is_simulator, refused};
+
+tests!(
+    collatz_counts_its_steps,
+    random_loops_and_breaks_match_rust,
+    a_break_cannot_leave_its_kernel_or_skip_a_barrier,
+);
+
+fn collatz_counts_its_steps(context: &Context) -> Outcome {
+    let starts: Vec<u64> = (0..100).collect();
+    let steps = mapped::<u64, u32>(context, &starts, |start| {
+        let step = |(n, steps): (Val<u64>, Val<u32>)| {
+            (branch((n % 2).eq(0), || n / 2, || 3 * n + 1), steps + 1)
+        };
+        while_loop((start, val(0)), |(n, _)| n.gt(1), step).1
+    })?;
+    let next = |&n: &u64| (n > 1).then(|| if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
+    let count = |start| std::iter::successors(Some(start), next).count() as u32 - 1;
+    assert_eq!(steps, starts.into_iter().map(count).collect::<Vec<_>>());
+    Ok(())
+}
+
+/// A piece of a program that changes one number.
+#[derive(Clone, Debug)]
+enum Statement {
+    Mix(u32),
+    /// Leaves an enclosing block, counted from the innermost, if the number is a multiple of 3.
+    Break(usize),
+    Block(Vec<Self>),
+    If(Vec<Self>),
+    For(Vec<Self>),
+    /// Runs while the number is no multiple of 4, but at most five times.
+    While(Vec<Self>),
+}
+
+impl Statement {
+    fn strategy() -> impl Strategy<Value = Self> {
+        let simple = prop_oneof![
+            any::<u32>().prop_map(Self::Mix),
+            (0..3_usize).prop_map(Self::Break)
+        ];
+        simple.prop_recursive(4, 24, 4, |inner| {
+            let kinds = [Self::Block, Self::If, Self::For, Self::While];
+            let body = prop::collection::vec(inner, 1..4);
+            (0..4_usize, body).prop_map(move |(kind, body)| kinds[kind](body))
+        })
+    }
+
+    fn trace(&self, x: Val<u32>, exits: &[&Break<Val<u32>>]) -> Val<u32> {
+        let all = |body: &[Self], x, exits: &[&Break<_>]| {
+            body.iter().fold(x, |x, part| part.trace(x, exits))
+        };
+        match self {
+            Self::Mix(salt) => (x ^ (x >> 7)) * 0x9e37_79b1 + *salt,
+            Self::Break(level) => {
+                if let Some(exit) = exits.iter().rev().nth(*level) {
+                    exit.when((x % 3).eq(0), x / 3);
+                }
+                x + 1
+            }
+            Self::Block(body) => breakable(|exit| all(body, x, &[exits, &[exit]].concat())),
+            Self::If(body) => branch((x & 2).eq(0), || all(body, x, exits), || !x),
+            Self::For(body) => fold((x % 4).cast::<usize>(), x, |x, _| all(body, x, exits)),
+            Self::While(body) => {
+                let goes_on = |(x, turns): (Val<u32>, Val<u8>)| (x % 4).ne(0) & turns.lt(5);
+                let step = |(x, turns): (_, Val<u8>)| (all(body, x, exits), turns + 1);
+                while_loop((x, val(0)), goes_on, step).0
+            }
+        }
+    }
+
+    /// Runs inside `depth` blocks. A break has the number of further blocks to leave.
+    fn run(&self, mut x: u32, depth: usize) -> ControlFlow<(usize, u32), u32> {
+        let all = |body: &[Self], x, depth| body.iter().try_fold(x, |x, part| part.run(x, depth));
+        ControlFlow::Continue(match self {
+            Self::Mix(salt) => (x ^ (x >> 7)).wrapping_mul(0x9e37_79b1).wrapping_add(*salt),
+            Self::Break(level) if *level < depth && x.is_multiple_of(3) => {
+                return ControlFlow::Break((*level, x / 3));
+            }
+            Self::Break(_) => x.wrapping_add(1),
+            Self::Block(body) => match all(body, x, depth + 1) {
+                ControlFlow::Continue(x) | ControlFlow::Break((0, x)) => x,
+                ControlFlow::Break((level, x)) => return ControlFlow::Break((level - 1, x)),
+            },
+            Self::If(body) if x & 2 == 0 => all(body, x, depth)?,
+            Self::If(_) => !x,
+            Self::For(body) => (0..x % 4).try_fold(x, |x, _| all(body, x, depth))?,
+            Self::While(body) => {
+                let mut turns = 0;
+                while !x.is_multiple_of(4) && turns < 5 {
+                    x = all(body, x, depth)?;
+                    turns += 1;
+                }
+                x
+            }
+        })
+    }
+}
+
+fn random_loops_and_breaks_match_rust(context: &Context) -> Outcome {
+    let inputs: Vec<u32> = (0..64).map(|i| i * i * 7_919).collect();
+    let program = prop::collection::vec(Statement::strategy(), 1..5).prop_map(Statement::Block);
+    let cases = if is_simulator(context) { 6 } else { 2 };
+    for_random(cases, prop::array::uniform8(program), |programs| {
+        let got = mapped::<u32, [u32; 8]>(context, &inputs, |x| {
+            programs.each_ref().map(|program| program.trace(x, &[]))
+        })?;
+        for (&x, got) in inputs.iter().zip(got) {
+            let expected = programs.each_ref().map(|program| program.run(x, 0));
+            assert_eq!(got.map(ControlFlow::Continue), expected, "{x}");
+        }
+        Ok(())
+    })
+}
+
+fn a_break_cannot_leave_its_kernel_or_skip_a_barrier(_: &Context) -> Outcome {
+    let nested = Traced::<GlobalMut<u32>>::new(|_| {
+        breakable(|exit| {
+            let inner = Traced::<u32>::new(|x| exit.when(x.eq(0), ()));
+            refused(inner, &["outside the branch, loop or kernel"]);
+        });
+    });
+    refused(nested, &["traced inside this one"]);
+
+    let skipping = Traced::<u32>::in_groups([4], |x, group| {
+        let group = std::cell::RefCell::new(group);
+        breakable(|exit| {
+            exit.when(x.eq(0), ());
+            group.borrow_mut().any(x.eq(1));
+        });
+    });
+    refused(skipping, &["barrier lies in a branch"]);
+    Ok(())
+}
