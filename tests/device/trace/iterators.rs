@@ -16,22 +16,22 @@ tests!(
 );
 
 /// Zeroed elements for a kernel to write, between two guard elements that must stay zero.
-struct Guarded(Buffer<u32>);
+pub struct Guarded(Buffer<u32>);
 
 impl Guarded {
-    fn new(context: &Context, len: usize) -> Outcome<Self> {
+    pub fn new(context: &Context, len: usize) -> Outcome<Self> {
         Ok(Self(context.buffer(len + 2)?))
     }
 
     /// The elements between the guards.
-    fn view(&mut self) -> Outcome<GlobalMut<'_, u32>> {
+    pub fn view(&mut self) -> Outcome<GlobalMut<'_, u32>> {
         let end = self.0.len() - 1;
         Ok(self.0.view_mut().range(1..end)?)
     }
 
     /// Asserts that each element `i` is `expected(i)`, and that the guards are untouched.
     #[track_caller]
-    fn assert_holds(&self, expected: impl Fn(usize) -> usize) -> Outcome {
+    pub fn assert_holds(&self, expected: impl Fn(usize) -> usize) -> Outcome {
         let elements = (0..self.0.len() - 2).map(|index| expected(index) as u32);
         let with_guards: Vec<_> = [0].into_iter().chain(elements).chain([0]).collect();
         assert_eq!(self.0.to_vec()?, with_guards);
@@ -40,7 +40,7 @@ impl Guarded {
 }
 
 /// The value of an element that gets `value` only if it `is_written`.
-fn or_zero(is_written: bool, value: usize) -> usize {
+pub fn or_zero(is_written: bool, value: usize) -> usize {
     if is_written { value } else { 0 }
 }
 

@@ -13,7 +13,10 @@ mod integers;
 mod iterators;
 mod limits;
 mod loops;
+mod nd;
 mod options;
+mod ranges;
+mod slices;
 mod smuggling;
 
 use std::cell::RefCell;
