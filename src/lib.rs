@@ -126,6 +126,9 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../docs/recordings.md")]
     mod recordings {}
+    #[cfg(feature = "trace")]
+    #[doc = include_str!("../docs/traced-views.md")]
+    mod traced_views {}
     #[doc = include_str!("../docs/types.md")]
     mod types {}
     #[doc = include_str!("../docs/variables.md")]

@@ -32,7 +32,7 @@ fn saxpy(context: &Context, queue: &Queue) -> Result<String> {
         y: y.view_mut(),
         alpha: 0.3,
     };
-    traced.build(context)?.launch(queue, LEN, functor)?;
+    traced.build(context)?.run(queue, functor)?;
     let expected: Vec<f32> = values.iter().map(|x| 0.5 + 0.3 * x).collect();
     assert_eq!(y.to_vec()?, expected);
     Ok(traced.to_string())
@@ -55,7 +55,7 @@ fn histogram(context: &Context, queue: &Queue) -> Result<String> {
     let samples = context.buffer_from(&values)?;
     let mut bins = context.buffer(10)?;
     let kernel = traced.build(context)?;
-    kernel.launch(queue, LEN, (samples.view(), bins.view_mut()))?;
+    kernel.run(queue, (samples.view(), bins.view_mut()))?;
     assert_eq!(bins.to_vec()?, expected);
     Ok(traced.to_string())
 }

@@ -153,7 +153,8 @@ impl<F: Trace> Traced<F> {
         // - Arithmetic is spelled so that it is defined for all operands (`value`).
         // - Every index is checked against its view's length. A writable view is either reached
         //   only by atomics, or divided once into parts that do not overlap, by numbers that are
-        //   the same throughout the launch (`memory`).
+        //   the same throughout the launch (`memory`). The host has checked that the strides of a
+        //   writable `NdView` give different positions different elements.
         // - Group memory is written when it is made, and its owners change only at a barrier, which
         //   all the work-items of a group reach (`group`).
         // - The recorder has refused any symbol that left the block whose condition guards it.

@@ -1,8 +1,9 @@
 //! Atomic accesses, which many work-items may make to one element of global or group memory.
 
 use super::Slice;
+use super::mode::{IsAtomic, IsReadWrite};
 use crate::layout::Scalar;
-use crate::runtime::access::{ReadWrite, SharedWrite};
+use crate::runtime::access::SharedWrite;
 use crate::trace::recorder::{self, Leaf};
 use crate::trace::spelling::c_type;
 use crate::trace::{Atomics, IntoIndex, Number, Primitive, Val, branch, symbol};
@@ -111,14 +112,17 @@ pub(in crate::trace) fn access_if<T: Atomic>(
     branch(exists, || access(&address), symbol::zeros::<T>)
 }
 
-impl<T: Atomic> Slice<T, ReadWrite> {
+impl<T: Atomic, M> Slice<T, M> {
     /// Gives up plain reads and writes, so that any work-item may reach any element atomically.
-    pub fn into_atomic(self) -> Slice<T, SharedWrite> {
+    pub fn into_atomic(self) -> Slice<T, SharedWrite>
+    where
+        M: IsReadWrite,
+    {
         self.into_mode()
     }
 }
 
-impl<T: Atomic> Slice<T, SharedWrite> {
+impl<T: Atomic, M: IsAtomic> Slice<T, M> {
     fn access(&self, index: Val<usize>, access: impl Fn(&Address) -> Val<T>) -> Val<T> {
         let address = Address {
             space: "DEVCOPY_GLOBAL",
@@ -129,8 +133,8 @@ impl<T: Atomic> Slice<T, SharedWrite> {
 }
 
 macro_rules! integer_updates {
-    ($Memory:ty: $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
-        impl<T: AtomicInteger> $Memory {$(
+    ($Memory:ty, $($M:ident)?: $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
+        impl<T: AtomicInteger $(, $M: IsAtomic)?> $Memory {$(
             $(#[$doc])*
             pub fn $method(&self, index: impl IntoIndex, $($value: impl Into<Val<T>>),*) -> Val<T> {
                 let values = [$($value.into()),*];
@@ -142,10 +146,10 @@ macro_rules! integer_updates {
 }
 
 macro_rules! atomic_methods {
-    ($($Memory:ty),*) => {$(
+    ($($Memory:ty $(where $M:ident)?),*) => {$(
         /// Each update returns the element's old value. Past the end, an access does nothing and
         /// returns 0. Accesses are relaxed: they do not order accesses to other memory.
-        impl<T: Atomic> $Memory {
+        impl<T: Atomic $(, $M: IsAtomic)?> $Memory {
             /// Returns the element, which is never a mix of two values.
             pub fn load(&self, index: impl IntoIndex) -> Val<T> {
                 self.access(index.into_index(), |address| address.transfer("devcopy_load", None))
@@ -168,7 +172,7 @@ macro_rules! atomic_methods {
         }
 
         integer_updates! {
-            $Memory:
+            $Memory, $($M)?:
             /// Subtracts `value`. The result wraps.
             fetch_sub(value) => "atomic_sub",
             /// Keeps the lesser of the element and `value`.
@@ -189,4 +193,4 @@ macro_rules! atomic_methods {
     )*};
 }
 
-atomic_methods!(Slice<T, SharedWrite>, Atomics<T>);
+atomic_methods!(Slice<T, M> where M, Atomics<T>);

@@ -63,7 +63,7 @@ pub trait ReadAnywhere: sealed::Sealed {}
 )]
 pub trait WriteAnywhere: sealed::Sealed {}
 
-// Other crates cannot name the next four traits. A method has one of them as a bound, in place of
+// Other crates cannot name the next traits. A method has one of them as a bound, in place of
 // an `impl` for its modes, so that the error for another mode says what to do.
 
 #[diagnostic::on_unimplemented(
@@ -97,6 +97,15 @@ pub trait IsReadWrite: sealed::Sealed {}
 )]
 pub trait MayAlias: sealed::Sealed {}
 
+#[diagnostic::on_unimplemented(
+    message = "a slice in the mode `{Self}` has no atomics",
+    label = "not an atomic slice",
+    note = "call `into_atomic` on a `GlobalMut` before you share it out, or make the field a \
+            `GlobalShared`"
+)]
+pub trait IsAtomic: sealed::Sealed {}
+
+impl IsAtomic for SharedWrite {}
 impl IsReadOnly for ReadOnly {}
 impl IsExclusive for ReadWrite {}
 impl IsExclusive for WriteOnly {}

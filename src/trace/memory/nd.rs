@@ -5,7 +5,7 @@ use std::{array, fmt};
 use super::mode::{IsReadWrite, MayAlias};
 use super::position::{is_within, unflatten};
 use super::{Atomic, Iter, ReadAnywhere, Shareable, Slice, WriteAnywhere};
-use crate::runtime::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly};
+use crate::runtime::access::{ReadOnly, SharedWrite, WriteOnly};
 use crate::trace::control::guarded;
 use crate::trace::{Element, IntoIndex, Sym, Val, recorder, select, symbol, val};
 
@@ -152,10 +152,13 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     }
 }
 
-impl<T: Atomic, const N: usize> NdSlice<T, ReadWrite, N> {
+impl<T: Atomic, M, const N: usize> NdSlice<T, M, N> {
     /// Gives up plain reads and writes, so that any work-item may update any element through
     /// [`along`](Self::along).
-    pub fn into_atomic(self) -> NdSlice<T, SharedWrite, N> {
+    pub fn into_atomic(self) -> NdSlice<T, SharedWrite, N>
+    where
+        M: IsReadWrite,
+    {
         self.map_elements(Slice::into_atomic)
     }
 }

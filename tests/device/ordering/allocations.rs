@@ -9,6 +9,8 @@ use crate::harness::{Outcome, both_transports};
 use crate::kernels::{Mix, Mixer};
 
 tests![warm_launches_and_replays_allocate_nothing];
+#[cfg(feature = "trace")]
+tests![working_out_a_range_allocates_nothing];
 
 thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
 
@@ -73,5 +75,18 @@ fn warm_launches_and_replays_allocate_nothing(context: &Context) -> Outcome {
         (1..10).try_for_each(|salt| round(salt).map(drop))?;
         assert_eq!((10..40).map(round).sum::<Outcome<usize>>()?, 0);
     }
+    Ok(())
+}
+
+#[cfg(feature = "trace")]
+fn working_out_a_range_allocates_nothing(context: &Context) -> Outcome {
+    let kernel = devcopy::Kernel::<devcopy::GlobalNdMut<u8, 4>>::trace(context, |y| {
+        y.tiles([2; 4]).for_each(drop);
+    })?;
+    let mut y = context.nd_buffer([3, 5, 7, 9], devcopy::Order::RowMajor)?;
+    let functor = y.view_mut();
+    kernel.range_for(&functor)?;
+    let (range, bytes) = allocated_bytes(|| kernel.range_for(&functor));
+    assert_eq!((range?, bytes), ([5, 4, 6].into(), 0));
     Ok(())
 }

@@ -39,6 +39,14 @@ fn read_of_write_only() {
     .unwrap();
 }
 
+fn wrong_kind_of_view() {
+    Traced::<Global<u32>>::new(|x| _ = x.iter()).unwrap();
+    Traced::<GlobalMut<u32>>::new(|y| _ = y.into_read().iter()).unwrap();
+    Traced::<GlobalMut<u32>>::new(|y| _ = y.into_atomic().fetch_max(0, 1)).unwrap();
+    Traced::<devcopy::GlobalNdMut<u32, 2>>::new(|y| _ = y.rows_along(0)).unwrap();
+    Traced::<(Global<u32>, f32)>::new(|(x, index)| _ = x.get(index.cast::<usize>())).unwrap();
+}
+
 fn unchecked_write_is_unsafe() {
     Traced::<GlobalMut<u32>>::new(|y| {
         when(global_id(0).lt(y.len()), || unsafe {
@@ -179,6 +187,7 @@ fn main() {
     share_out_twice();
     plain_write_beside_atomics();
     read_of_write_only();
+    wrong_kind_of_view();
     unchecked_write_is_unsafe();
     assignment_in_a_branch();
     value_escapes_its_loop();
