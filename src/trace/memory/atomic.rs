@@ -122,7 +122,7 @@ impl<T: Atomic, M> Slice<T, M> {
     }
 }
 
-impl<T: Atomic, M: IsAtomic> Slice<T, M> {
+impl<T: Atomic, M> Slice<T, M> {
     fn access(&self, index: Val<usize>, access: impl Fn(&Address) -> Val<T>) -> Val<T> {
         let address = Address {
             space: "DEVCOPY_GLOBAL",
@@ -133,10 +133,13 @@ impl<T: Atomic, M: IsAtomic> Slice<T, M> {
 }
 
 macro_rules! integer_updates {
-    ($Memory:ty, $($M:ident)?: $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
-        impl<T: AtomicInteger $(, $M: IsAtomic)?> $Memory {$(
+    ($Memory:ty, $Mode:ty, $($M:ident)?: $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
+        impl<T: AtomicInteger $(, $M)?> $Memory {$(
             $(#[$doc])*
-            pub fn $method(&self, index: impl IntoIndex, $($value: impl Into<Val<T>>),*) -> Val<T> {
+            pub fn $method(&self, index: impl IntoIndex, $($value: impl Into<Val<T>>),*) -> Val<T>
+            where
+                $Mode: IsAtomic,
+            {
                 let values = [$($value.into()),*];
                 let start = concat!($function, "(");
                 self.access(index.into_index(), |address| address.call(start, T::SCALAR, &values))
@@ -146,24 +149,33 @@ macro_rules! integer_updates {
 }
 
 macro_rules! atomic_methods {
-    ($($Memory:ty $(where $M:ident)?),*) => {$(
+    ($($Memory:ty, $Mode:ty $(, $M:ident)?;)*) => {$(
         /// Each update returns the element's old value. Past the end, an access does nothing and
         /// returns 0. Accesses are relaxed: they do not order accesses to other memory.
-        impl<T: Atomic $(, $M: IsAtomic)?> $Memory {
+        impl<T: Atomic $(, $M)?> $Memory {
             /// Returns the element, which is never a mix of two values.
-            pub fn load(&self, index: impl IntoIndex) -> Val<T> {
+            pub fn load(&self, index: impl IntoIndex) -> Val<T>
+            where
+                $Mode: IsAtomic,
+            {
                 self.access(index.into_index(), |address| address.transfer("devcopy_load", None))
             }
 
             /// Stores `value`. If several work-items store to one element, it ends up with the whole
             /// of one of their values, and which one is not defined.
-            pub fn store(&self, index: impl IntoIndex, value: impl Into<Val<T>>) {
+            pub fn store(&self, index: impl IntoIndex, value: impl Into<Val<T>>)
+            where
+                $Mode: IsAtomic,
+            {
                 let value = Some(value.into());
                 self.access(index.into_index(), |address| address.transfer("devcopy_store", value));
             }
 
             /// Adds `value`. Integers wrap.
-            pub fn fetch_add(&self, index: impl IntoIndex, value: impl Into<Val<T>>) -> Val<T> {
+            pub fn fetch_add(&self, index: impl IntoIndex, value: impl Into<Val<T>>) -> Val<T>
+            where
+                $Mode: IsAtomic,
+            {
                 let (pointee, function) = T::ADD;
                 let start = format!("{function}(");
                 let values = [value.into()];
@@ -172,7 +184,7 @@ macro_rules! atomic_methods {
         }
 
         integer_updates! {
-            $Memory, $($M)?:
+            $Memory, $Mode, $($M)?:
             /// Subtracts `value`. The result wraps.
             fetch_sub(value) => "atomic_sub",
             /// Keeps the lesser of the element and `value`.
@@ -193,4 +205,8 @@ macro_rules! atomic_methods {
     )*};
 }
 
-atomic_methods!(Slice<T, M> where M, Atomics<T>);
+// Each row has a type, its mode, and the type's parameter for that mode, if it has one.
+atomic_methods! {
+    Slice<T, M>, M, M;
+    Atomics<T>, SharedWrite;
+}

@@ -31,12 +31,15 @@ impl<T, M> From<Grid<T, M>> for NdSlice<T, M, 2> {
     }
 }
 
-impl<T: Element, M: Shareable> Slice<T, M> {
+impl<T: Element, M> Slice<T, M> {
     /// Arranges the elements in rows of `width`. An incomplete last row is left out.
     ///
     /// If the slice is writable, `width` must be the same throughout the launch, or the trace is an
     /// error.
-    pub fn grid(self, width: impl Into<Val<usize>>) -> Grid<T, M> {
+    pub fn grid(self, width: impl Into<Val<usize>>) -> Grid<T, M>
+    where
+        M: Shareable,
+    {
         let width = width.into();
         Self::require_launch_constant(width, "the width of a grid");
         let height = self.len() / width;
@@ -70,16 +73,20 @@ impl<T: Element, M> Grid<T, M> {
     {
         self.0.set([y.into_index(), x.into_index()], value);
     }
-}
 
-impl<T: Element, M: Shareable> Grid<T, M> {
     /// Gives the element in column `x` of row `y` to work-item `[x, y]`.
-    pub fn cells<'a>(self) -> Iter<'a, M::Item<T>> {
+    pub fn cells<'a>(self) -> Iter<'a, M::Item<T>>
+    where
+        M: Shareable,
+    {
         self.0.cells()
     }
 
     /// Gives row `i` to work-item `i`.
-    pub fn rows<'a>(self) -> Iter<'a, Slice<T, M::Part>> {
+    pub fn rows<'a>(self) -> Iter<'a, Slice<T, M::Part>>
+    where
+        M: Shareable,
+    {
         self.0.rows_along(1)
     }
 
@@ -87,7 +94,10 @@ impl<T: Element, M: Shareable> Grid<T, M> {
     /// to work-item `[x, y]`.
     ///
     /// Tiles at the right and lower edges may be smaller.
-    pub fn tiles<'a>(self, [width, height]: [usize; 2]) -> Iter<'a, Grid<T, M::Part>> {
+    pub fn tiles<'a>(self, [width, height]: [usize; 2]) -> Iter<'a, Grid<T, M::Part>>
+    where
+        M: Shareable,
+    {
         self.0.tiles([height, width]).map(Grid)
     }
 }

@@ -63,8 +63,8 @@ pub trait ReadAnywhere: sealed::Sealed {}
 )]
 pub trait WriteAnywhere: sealed::Sealed {}
 
-// Other crates cannot name the next traits. A method has one of them as a bound, in place of
-// an `impl` for its modes, so that the error for another mode says what to do.
+// Other crates cannot name the next traits. A method has one of them in its own `where` clause,
+// because only there does rustc print the trait's message, which says what to do.
 
 #[diagnostic::on_unimplemented(
     message = "`iter` is for a read-only slice, and this one has the mode `{Self}`",

@@ -150,26 +150,29 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     fn row_start(&self, axis: usize, across: &[Val<usize>]) -> Val<usize> {
         self.index_of(&[&across[..axis], &[val(0)], &across[axis..]].concat())
     }
-}
 
-impl<T: Atomic, M, const N: usize> NdSlice<T, M, N> {
     /// Gives up plain reads and writes, so that any work-item may update any element through
     /// [`along`](Self::along).
     pub fn into_atomic(self) -> NdSlice<T, SharedWrite, N>
     where
+        T: Atomic,
         M: IsReadWrite,
     {
         self.map_elements(Slice::into_atomic)
     }
 }
 
-impl<T: Element, M: Shareable, const N: usize> NdSlice<T, M, N> {
+// The ways to divide a view. Each gives a work-item elements at positions that no other gets.
+impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     /// Gives each work-item one element.
     ///
     /// Zipped views give a work-item their elements at the same position, whatever their strides.
     /// Neighbouring work-items differ along the last axis, so that axis should have the least
     /// stride.
-    pub fn cells<'a>(self) -> Iter<'a, M::Item<T>> {
+    pub fn cells<'a>(self) -> Iter<'a, M::Item<T>>
+    where
+        M: Shareable,
+    {
         Iter::over(self.extents.into(), move |position| {
             self.elements.take_element(self.index_of(position))
         })
@@ -179,7 +182,10 @@ impl<T: Element, M: Shareable, const N: usize> NdSlice<T, M, N> {
     ///
     /// The rows zip with the cells of a view that lacks that axis, and the rows of a matrix also
     /// with a slice. If there is no such axis, the trace is an error.
-    pub fn rows_along<'a>(self, axis: usize) -> Iter<'a, Slice<T, M::Part>> {
+    pub fn rows_along<'a>(self, axis: usize) -> Iter<'a, Slice<T, M::Part>>
+    where
+        M: Shareable,
+    {
         let axis = checked_axis::<N>(axis);
         Iter::over(self.extents_across(axis), move |across| {
             let start = self.row_start(axis, across);
@@ -191,7 +197,10 @@ impl<T: Element, M: Shareable, const N: usize> NdSlice<T, M, N> {
     /// Cuts the view into tiles with the extents `tile`, and gives each work-item one tile.
     ///
     /// The last tile along an axis may be smaller.
-    pub fn tiles<'a>(self, tile: [usize; N]) -> Iter<'a, NdSlice<T, M::Part, N>> {
+    pub fn tiles<'a>(self, tile: [usize; N]) -> Iter<'a, NdSlice<T, M::Part, N>>
+    where
+        M: Shareable,
+    {
         let counts = (0..N).map(|axis| self.extents[axis].div_ceil(tile[axis]));
         Iter::over(counts.collect(), move |position| {
             let corner: [_; N] = array::from_fn(|axis| position[axis] * tile[axis]);
@@ -206,11 +215,10 @@ impl<T: Element, M: Shareable, const N: usize> NdSlice<T, M, N> {
     /// That row is empty if there is no such row.
     ///
     /// The caller must share the row out so that no two work-items take the same element.
-    pub(in crate::trace) fn row(
-        self,
-        axis: usize,
-        number: Val<usize>,
-    ) -> (Val<usize>, Slice<T, M>) {
+    pub(in crate::trace) fn row(self, axis: usize, number: Val<usize>) -> (Val<usize>, Slice<T, M>)
+    where
+        M: Shareable,
+    {
         self.elements.require_held_by_launch();
         let axis = checked_axis::<N>(axis);
         let across = self.extents_across(axis);

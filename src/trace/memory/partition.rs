@@ -15,9 +15,12 @@ impl<T: Element, M: Shareable> From<Slice<T, M>> for Iter<'_, M::Item<T>> {
     }
 }
 
-impl<T: Element, M: Shareable> Slice<T, M> {
+impl<T: Element, M> Slice<T, M> {
     /// Gives all the elements to the first work-item, for work that it does alone.
-    pub fn whole<'a>(self) -> Iter<'a, Slice<T, M::Part>> {
+    pub fn whole<'a>(self) -> Iter<'a, Slice<T, M::Part>>
+    where
+        M: Shareable,
+    {
         once().map_once(move |()| self.take_part(val(0), 1, self.len()))
     }
 
@@ -27,7 +30,10 @@ impl<T: Element, M: Shareable> Slice<T, M> {
     /// Work-item `i` gets the `i`th such pair, if both elements exist. A `mask` of 0 counts as 1.
     /// If the slice is writable, `mask` must be the same throughout the launch, or the trace is an
     /// error.
-    pub fn pairs<'a>(self, mask: impl Into<Val<usize>>) -> Iter<'a, (M::Item<T>, M::Item<T>)> {
+    pub fn pairs<'a>(self, mask: impl Into<Val<usize>>) -> Iter<'a, (M::Item<T>, M::Item<T>)>
+    where
+        M: Shareable,
+    {
         let mask = mask.into();
         Self::require_launch_constant(mask, "the mask of `pairs`");
         let has_pair = |item: Val<usize>| {
@@ -55,13 +61,19 @@ impl<T: Element, M: Shareable> Slice<T, M> {
         start: Val<usize>,
         stride: impl Into<Val<usize>>,
         len: Val<usize>,
-    ) -> Slice<T, M::Part> {
+    ) -> Slice<T, M::Part>
+    where
+        M: Shareable,
+    {
         self.require_held_by_launch();
         self.part(start, stride, len, M::IS_EXCLUSIVE)
     }
 
     /// Like [`take_part`](Self::take_part), for one element.
-    pub(in crate::trace) fn take_element(&self, index: Val<usize>) -> M::Item<T> {
+    pub(in crate::trace) fn take_element(&self, index: Val<usize>) -> M::Item<T>
+    where
+        M: Shareable,
+    {
         self.require_held_by_launch();
         M::item(Single(self.part(index, 1, val(1), M::IS_EXCLUSIVE)))
     }

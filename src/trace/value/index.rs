@@ -33,6 +33,7 @@ impl IntoIndex for usize {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Integer> IntoIndex for Val<T> {
     fn into_index(self) -> Val<usize> {
         if let Some(bits) = self.constant_bits() {
