@@ -65,7 +65,8 @@ const WAIT_MACRO: &str = "\
 /// 1. The functor, or a pointer to it.
 /// 2. One 64-bit extent for each dimension of the range.
 /// 3. One buffer for each of `rebuilt`.
-/// 4. On OpenCL, the group memory, if the functor holds any.
+/// 4. The buffer for reports, if the kernel makes any.
+/// 5. On OpenCL, the group memory, if the functor holds any.
 pub(crate) struct Entry<'a> {
     pub dialect: Dialect,
     pub functor: &'static Layout,
@@ -84,6 +85,8 @@ pub(crate) struct Entry<'a> {
     /// Whether the host may launch a range as rows of groups, because the range has too many groups
     /// along its second or third axis. `fold.cu` undoes that.
     pub folds_range: bool,
+    /// Whether the kernel gets the buffer `devcopy_reports`, which the host reads after a launch.
+    pub reports: bool,
 }
 
 impl fmt::Display for Entry<'_> {
@@ -140,6 +143,9 @@ impl Entry<'_> {
         self.write_barrier_macro(f)?;
         if self.folds_range {
             f.write_str(include_str!("fold.cu"))?;
+        }
+        if self.reports {
+            f.write_str("#define DEVCOPY_REPORTS\n")?;
         }
         self.write_twin(f)?;
         if self.functor.holds.group_memory {
@@ -253,6 +259,9 @@ impl Entry<'_> {
         }
         for offset in self.rebuilt {
             list += &format!(", __global uchar *devcopy_buffer{offset}");
+        }
+        if self.reports {
+            list += ", DEVCOPY_GLOBAL ulong *devcopy_reports";
         }
         if self.dialect == Dialect::OpenCl && self.functor.holds.group_memory {
             list += ", __local ulong16 *devcopy_group";

@@ -255,6 +255,20 @@ pub enum Error {
         #[source]
         cause: UnpackError,
     },
+    /// A kernel in Rust failed an assertion, or a check of checked mode. The kernel has run to its
+    /// end.
+    #[error("kernel `{kernel}` failed at {location}, in work-item {work_item:?}: {message}")]
+    #[non_exhaustive]
+    Assertion {
+        /// The kernel's name.
+        kernel: String,
+        /// The place in the Rust source.
+        location: &'static std::panic::Location<'static>,
+        /// The work-item's position along each axis of the kernel.
+        work_item: Vec<u64>,
+        /// The assertion's message, or what the check found.
+        message: String,
+    },
     /// The driver refused a call.
     #[error("{}{call} failed with {name} ({code})", prefix(kernel.as_deref()))]
     #[non_exhaustive]

@@ -56,6 +56,8 @@ pub(crate) use program::check_doubles;
 pub use program::{Binary, Compiler, Options, Program};
 pub use queue::{Download, Event, Queue, QueueBuilder, Queued, Scope};
 pub use replay::{FieldPath, Recording, Resident, Step, UnsafeResident};
+#[cfg(feature = "trace")]
+pub(crate) use submission::ReadReports;
 pub use submission::{LaunchConfig, Range, Transport};
 #[cfg(feature = "trace")]
 pub(crate) use submission::{RangeRule, unknown_range};

@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::debug::Messages;
 use super::recorder::{self, Needs, Recorder};
 use super::{Group, Sym, Trace, fast_math, mesa, symbol};
 use crate::declare::Dialect;
@@ -38,6 +39,7 @@ pub struct Traced<F> {
     is_staged: bool,
     /// An upper bound on the private memory of one work-item.
     private_bytes: usize,
+    messages: Option<Arc<Messages>>,
     needs: Needs,
     range_rule: Arc<dyn RangeRule>,
     functor: PhantomData<fn() -> F>,
@@ -52,6 +54,7 @@ impl<F: Trace> Traced<F> {
     ///
     /// [`Error::Invalid`] if `body` breaks a rule that the types cannot state, as by using a symbol
     /// of another kernel.
+    #[track_caller]
     pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
         let recorder = recorder::record(|| body(symbol::functor::<F>()));
         Self::from_recorder(recorder, None)
@@ -64,6 +67,7 @@ impl<F: Trace> Traced<F> {
     ///
     /// [`Error::Invalid`] if `body` breaks a rule that the types cannot state, as by placing a
     /// barrier where only some work-items reach it.
+    #[track_caller]
     pub fn in_groups<const N: usize>(
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
@@ -73,7 +77,7 @@ impl<F: Trace> Traced<F> {
     }
 
     fn from_recorder(mut recorder: Recorder, group_size: Option<Range>) -> Result<Self> {
-        let needs = recorder.needs.clone();
+        let mut needs = recorder.needs.clone();
         let range_rule = std::mem::take(&mut recorder.coverage).into_rule(F::LAYOUT);
         let item = linear_index("global_id", "range_size", needs.dimensions);
         let group = linear_index("group_id", "group_count", needs.dimensions);
@@ -87,6 +91,7 @@ impl<F: Trace> Traced<F> {
             is_fast: false,
             is_staged: false,
             private_bytes: listing.private_bytes,
+            messages: Messages::new(std::mem::take(&mut needs.messages), needs.dimensions),
             needs,
             range_rule,
             functor: PhantomData,
@@ -161,6 +166,8 @@ impl<F: Trace> Traced<F> {
         // - The name adds no code, because a load refuses any name but an identifier.
         // - The user gives no flag and no macro, and fast maths leaves all floats defined
         //   (`fast_math`).
+        // - A message is written to a slot that an atomic has given to one work-item, and has
+        //   none of the user's text (`debug`).
         // None of this depends on the functor's value or on the range. The only exceptions are
         // `get_unchecked` and `set_unchecked`, whose callers make the promise themselves, or leave
         // it to each launch by way of `UnsafeTraced`, which never lets this `Kernel` out.
@@ -197,6 +204,7 @@ impl<F: Trace> Traced<F> {
         let mut body = self.body.clone();
         let mut options = self.options();
         options.generated = true;
+        options.reports = self.messages.clone().map(|messages| messages as _);
         options.private_bytes = self.private_bytes;
         options.range_rule = Some(Arc::clone(&self.range_rule));
         if context.has_quirk(|quirks| quirks.folds_inexactly) {
@@ -229,6 +237,9 @@ impl<F> Traced<F> {
         headers.push('\n');
         if self.is_fast {
             headers += fast_math::HEADER;
+        }
+        if let Some(messages) = &self.messages {
+            headers += &messages.header();
         }
         headers
     }
@@ -279,6 +290,7 @@ impl<F: Trace> Kernel<F> {
     ///
     /// [`Error::Invalid`] if `body` breaks a rule of tracing, and [`Error::Unsupported`] or
     /// [`Error::OverLimit`] if a device cannot run the kernel. [`Traced::build`] has the details.
+    #[track_caller]
     pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self> {
         Traced::new(body)?.build(context)
     }
@@ -291,6 +303,7 @@ impl<F: Trace> Kernel<F> {
     ///
     /// [`Error::Invalid`] if `body` breaks a rule of tracing, and [`Error::Unsupported`] or
     /// [`Error::OverLimit`] if a device cannot run the kernel. [`Traced::build`] has the details.
+    #[track_caller]
     pub fn trace_in_groups<const N: usize>(
         context: &Context,
         size: [usize; N],

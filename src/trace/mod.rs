@@ -16,6 +16,7 @@
 mod algorithms;
 mod control;
 mod coverage;
+mod debug;
 mod fast_math;
 mod group;
 mod kernel;
@@ -33,6 +34,9 @@ mod words;
 
 pub use algorithms::{Map, Reduce, Scan, Sort};
 pub use control::{Break, branch, breakable, fold, repeat, select, when, while_loop};
+#[doc(hidden)]
+pub use debug::{fail as __fail, is_checked as __is_checked, print_line as __print_line};
+pub use debug::{kernel_assert, kernel_debug_assert, kernel_println};
 pub use devcopy_derive::Trace;
 pub use group::{Atomics, Group, Reader, Uniform, Writer};
 pub use kernel::Traced;

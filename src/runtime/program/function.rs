@@ -73,6 +73,7 @@ impl Binding<'_> {
             lists_addresses: self.stores_pointers && driver.lists_addresses(),
             constants: self.constants,
             variables: VariableMemory::for_kernel(module, context.inner()),
+            reports: None,
             module: Arc::clone(module),
             context: context.inner().clone(),
         };

@@ -14,7 +14,9 @@ use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::MAX_ALIGN;
 use crate::runtime::context::Context;
-use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Module, Parameter, Shape};
+use crate::runtime::submission::{
+    Function, MAX_PARAMETER_ALIGN, Module, Parameter, Reports, Shape,
+};
 
 /// The size of the largest functor.
 const MAX_BYTES: usize = 64 << 20;
@@ -66,6 +68,7 @@ pub(crate) fn load_functor(
         rebuilt: &rebuilt,
         aliases: !options.generated,
         folds_range: shape.folds,
+        reports: options.reports.is_some(),
     };
 
     let unit = link(context, &mut entry, source, options)?;
@@ -110,7 +113,11 @@ pub(crate) fn load_functor(
             constants: Vec::new(),
         };
         let bound = binding.bind(context, &module)?;
-        bound.ok_or_else(|| unknown_kernel(&module, name, suffix))
+        let mut function = bound.ok_or_else(|| unknown_kernel(&module, name, suffix))?;
+        if let Some(reader) = &options.reports {
+            function.reports = Some(Reports::new(context.inner(), reader)?);
+        }
+        Ok(function)
     };
     let function = build(&entry)?;
     #[cfg(feature = "cuda")]
@@ -226,8 +233,10 @@ fn must_stage(
     options: &Options,
 ) -> Result<bool> {
     let room = context.inner().limit(|info| info.parameter_bytes);
-    let other_parameters =
-        shape.dimensions + rebuilt.len() + usize::from(functor.holds.group_memory);
+    let other_parameters = shape.dimensions
+        + rebuilt.len()
+        + usize::from(functor.holds.group_memory)
+        + usize::from(options.reports.is_some());
     let other_bytes = WORD * other_parameters;
     // A GPU's parameters start 16 bytes past a boundary, so a larger alignment needs padding.
     let padding = if functor.align > 16 { functor.align } else { 0 };
@@ -260,6 +269,9 @@ fn parameters(entry: &Entry<'_>) -> Vec<Parameter> {
     let mut parameters = vec![functor];
     parameters.extend((0..entry.dimensions).map(Parameter::Extent));
     parameters.extend(entry.rebuilt.iter().copied().map(Parameter::Rebuilt));
+    if entry.reports {
+        parameters.push(Parameter::Reports);
+    }
     if entry.functor.holds.group_memory {
         parameters.push(Parameter::GroupMemory);
     }

@@ -9,7 +9,7 @@ use crate::declare::Dialect;
 use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::layout::c_name::is_identifier;
-use crate::runtime::submission::{Range, RangeRule};
+use crate::runtime::submission::{Range, RangeRule, ReadReports};
 
 /// How a kernel is built, and which ranges it takes. These are fixed when the kernel is loaded.
 ///
@@ -37,6 +37,8 @@ pub struct Options {
     pub(crate) private_bytes: usize,
     /// How the kernel works out its range, if this crate wrote the source.
     pub(crate) range_rule: Option<Arc<dyn RangeRule>>,
+    /// Reads what the kernel reports, if this crate wrote the source and the kernel does report.
+    pub(crate) reports: Option<Arc<dyn ReadReports>>,
     flags: Vec<(Dialect, String)>,
 }
 

@@ -11,7 +11,7 @@ use crate::runtime::allocation::{Capture, Use};
 use crate::runtime::context::Context;
 use crate::runtime::observe::{self, shown};
 use crate::runtime::queue::{Queue, Queued};
-use crate::runtime::submission::{Batch, Command, Work, obstacle};
+use crate::runtime::submission::{Batch, Command, Watch, Work, obstacle};
 
 /// Launches, copies and fills that go to the driver as one submission, any number of times.
 ///
@@ -176,6 +176,9 @@ impl Recording {
         }
         let sent = self.by_hand.send_stashes(queue.inner())?;
         run.sequence.note_launches();
+        let reporting = run.sequence.reporting_kernels();
+        let functions = reporting.iter().map(|function| &**function);
+        let watch = (!reporting.is_empty()).then(|| Watch::begin(queue.inner(), functions));
         let merge = || {
             Use::merge(run.sequence.uses())
                 .iter()
@@ -193,7 +196,10 @@ impl Recording {
         };
         // SAFETY: the memory of the steps is among the uses. Each copy and fill was checked when it
         // was added. Each launch is of a safe kernel, or was vouched for for every replay.
-        let receipt = unsafe { queue.inner().submit(command) };
+        let mut receipt = unsafe { queue.inner().submit(command) };
+        if let Some(watch) = watch {
+            watch.end(&mut receipt);
+        }
         self.spare.uses.put_back(uses);
         run.sequence.tidy();
         Ok(Queued(receipt?.after(sent)))

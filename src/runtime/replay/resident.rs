@@ -280,7 +280,8 @@ impl State {
         // SAFETY: the arguments are the functor's, whose views do not conflict and are among the
         // uses. A chain always writes to the functor's storage and nowhere else, and the storage is
         // among the uses as a write. The caller vouches for running the kernel.
-        let receipt = unsafe { queue.submit(command) };
+        let submit = || unsafe { queue.submit(command) };
+        let receipt = prepared.function.watch(queue, submit);
         self.spare.uses.put_back(uses);
         let receipt = receipt?;
         prepared.note_sent();

@@ -56,6 +56,7 @@ impl Function {
                     format,
                     access,
                 } => self.buffer_image(arguments, offset, format, access)?,
+                Parameter::Reports => self.reports.as_ref().expect("the load made it").arg(),
                 Parameter::Rebuilt(at) => arguments.rebuild(at),
             };
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Module, QueueInner, Range, RangeRule, Shape, VariableMemory};
+use super::{Module, QueueInner, Range, RangeRule, Reports, Shape, VariableMemory};
 use crate::backend::{Format, KernelInfo, RawKernel};
 use crate::declare::image::ImageAccess;
 use crate::error::{Error, Owner, Result};
@@ -58,6 +58,8 @@ pub(crate) enum Parameter {
     Sampler(usize),
     /// All of the value's group memory.
     GroupMemory,
+    /// The buffer of the kernel's [`Reports`].
+    Reports,
     /// The group memory of the `Local` at `offset`, whose elements have this size.
     Local { offset: usize, element: usize },
 }
@@ -105,6 +107,8 @@ pub(crate) struct Function {
     /// The memory that every launch uses besides its functor's, if the kernel's program has
     /// variables.
     pub variables: Option<VariableMemory>,
+    /// The buffer in which the kernel reports to the host, if it prints or asserts.
+    pub reports: Option<Box<Reports>>,
     /// Keeps the kernel's code loaded.
     pub module: Arc<Module>,
     pub context: Arc<ContextInner>,

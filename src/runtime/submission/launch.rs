@@ -76,35 +76,37 @@ impl Function {
         let _operation = self.launch_span(queue, config.range, false);
         self.check_context(&queue.context)?;
         let grid = self.cover(&config)?;
-        let State {
-            schedule,
-            staging,
-            scratch,
-        } = &mut *queue.lock();
-        let launcher = Launcher {
-            function: self,
-            grid: &grid,
-            submission: Submission::begin(queue, schedule),
-            spare_uses: &mut scratch.uses,
-            args: &mut scratch.args,
-        };
-        match self.transport {
-            // SAFETY: the caller vouches for the functor and the range.
-            Transport::ByValue => unsafe { launcher.by_value(functor, &mut scratch.block) },
-            Transport::Staged => {
-                let align = align_of::<F>();
-                staging.with_slot(
-                    queue,
-                    size_of::<F>(),
-                    SlotPurpose::Functor { align },
-                    |slot| {
-                        // SAFETY: the caller vouches for the functor and the range, and the slot
-                        // has room for an `F`.
-                        unsafe { launcher.staged(functor, slot) }
-                    },
-                )
+        self.watch(queue, || {
+            let State {
+                schedule,
+                staging,
+                scratch,
+            } = &mut *queue.lock();
+            let launcher = Launcher {
+                function: self,
+                grid: &grid,
+                submission: Submission::begin(queue, schedule),
+                spare_uses: &mut scratch.uses,
+                args: &mut scratch.args,
+            };
+            match self.transport {
+                // SAFETY: the caller vouches for the functor and the range.
+                Transport::ByValue => unsafe { launcher.by_value(functor, &mut scratch.block) },
+                Transport::Staged => {
+                    let align = align_of::<F>();
+                    staging.with_slot(
+                        queue,
+                        size_of::<F>(),
+                        SlotPurpose::Functor { align },
+                        |slot| {
+                            // SAFETY: the caller vouches for the functor and the range, and the slot
+                            // has room for an `F`.
+                            unsafe { launcher.staged(functor, slot) }
+                        },
+                    )
+                }
             }
-        }
+        })
     }
 }
 

@@ -12,6 +12,7 @@
 //! | `packing`, `in_place`, `non_temporal` | From a functor to bytes and uses. |
 //! | `function`, `module`, `arguments` | A loaded kernel and its arguments. |
 //! | `variables` | Orders the uses of a module's variables. |
+//! | `reports` | Brings what a kernel prints or asserts back to its launch. |
 //! | `range`, `config`, `shape`, `grid` | From a range of work-items to a grid of groups. |
 //! | `range_rule` | The range that a kernel works out from its functor. |
 //! | `staging`, `chain`, `graph` | Sends the bytes that do not travel as kernel parameters. |
@@ -37,6 +38,7 @@ mod queue;
 mod range;
 mod range_rule;
 mod receipt;
+mod reports;
 mod schedule;
 mod sequence;
 mod shape;
@@ -64,6 +66,7 @@ pub(crate) use range_rule::RangeRule;
 #[cfg(feature = "trace")]
 pub(crate) use range_rule::unknown_range;
 pub(crate) use receipt::{Receipt, Span};
+pub(crate) use reports::{ReadReports, Reports, Watch};
 pub(crate) use sequence::{Batch, Sequence, Stash, obstacle};
 pub(crate) use shape::Shape;
 pub(crate) use source_text::SourceText;

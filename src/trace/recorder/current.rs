@@ -5,15 +5,17 @@
 
 use std::cell::RefCell;
 
-use super::{Block, Leaf, Recorder};
+use super::{Block, Leaf, Recorder, place};
 
 thread_local! {
     static CURRENT: RefCell<Option<Recorder>> = const { RefCell::new(None) };
 }
 
 /// Runs `body` with a new recorder, and returns the recorder. Traces may nest.
+#[track_caller]
 pub(in crate::trace) fn record(body: impl FnOnce()) -> Recorder {
     let _restore = RestoreOuter(CURRENT.replace(Some(Recorder::new())));
+    with(read_checked_mode);
     body();
     with(|recorder| {
         // The error stays behind for `RestoreOuter` to see.
@@ -23,6 +25,15 @@ pub(in crate::trace) fn record(body: impl FnOnce()) -> Recorder {
         };
         std::mem::replace(recorder, stand_in)
     })
+}
+
+/// Turns checked mode on if `DEVCOPY_CHECKED` asks for it.
+fn read_checked_mode(recorder: &mut Recorder) {
+    match std::env::var_os("DEVCOPY_CHECKED").unwrap_or_default() {
+        value if value == "1" => recorder.is_checked = true,
+        value if value == "0" || value.is_empty() => {}
+        value => recorder.error = Some(format!("DEVCOPY_CHECKED must be 0 or 1, not {value:?}")),
+    }
 }
 
 /// Puts the recorder of the enclosing trace back when it is dropped, even after a panic.
@@ -45,17 +56,24 @@ impl Drop for RestoreOuter {
 ///
 /// The recorder is borrowed meanwhile, so `action` must run none of the user's code. Outside a
 /// trace, `action` gets a temporary recorder, whose symbols every kernel refuses.
+#[track_caller]
 pub(in crate::trace) fn with<R>(action: impl FnOnce(&mut Recorder) -> R) -> R {
     // `try_with` fails while the thread's locals are being destroyed.
     let is_tracing = CURRENT.try_with(|current| current.borrow().is_some()) == Ok(true);
     if is_tracing {
-        CURRENT.with_borrow_mut(|current| action(current.get_or_insert_with(Recorder::new)))
+        let place = place::of_user();
+        CURRENT.with_borrow_mut(|current| {
+            let recorder = current.get_or_insert_with(Recorder::new);
+            recorder.place = place.or(recorder.place);
+            action(recorder)
+        })
     } else {
         action(&mut Recorder::new())
     }
 }
 
 /// Makes the current trace an error. See [`Recorder::fail`].
+#[track_caller]
 pub(in crate::trace) fn fail(reason: impl Into<String>) {
     with(|recorder| recorder.fail(reason));
 }
@@ -63,6 +81,7 @@ pub(in crate::trace) fn fail(reason: impl Into<String>) {
 /// Records what `body` does inside `header { .. }`, where `header` is a template over `operands`.
 ///
 /// The new block is uniform if `is_uniform` is true and the enclosing block is uniform too.
+#[track_caller]
 pub(in crate::trace) fn block<R>(
     header: &str,
     operands: &[Leaf],

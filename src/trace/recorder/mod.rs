@@ -6,14 +6,18 @@
 //! error, and never a kernel.
 
 mod current;
+mod place;
 
 use std::collections::HashMap;
 use std::num::NonZero;
+use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(super) use current::{block, fail, record, with};
+pub(super) use place::{is_own_code, locate};
 
 use super::coverage::Coverage;
+use super::debug::Message;
 use super::listing::{self, Definition, Line, Listing};
 use super::spelling::{c_type, literal};
 use crate::layout::Scalar;
@@ -120,6 +124,8 @@ pub(super) struct Needs {
     pub group_bytes: usize,
     /// The size of the arrays that a work-item may write.
     pub array_bytes: usize,
+    /// What the kernel can print, and how it can fail.
+    pub messages: Vec<Message>,
     /// Whether the kernel computes with `f64`.
     pub doubles: bool,
     /// The first view that the kernel updates with 64-bit atomics, as C spells its pointer.
@@ -134,6 +140,10 @@ pub(super) struct Recorder {
     blocks: Vec<Block>,
     pub needs: Needs,
     pub coverage: Coverage,
+    /// Whether the trace is in checked mode.
+    pub is_checked: bool,
+    /// The latest operation in the user's code.
+    place: Option<&'static Location<'static>>,
     /// The first mistake in the trace.
     error: Option<String>,
 }
@@ -148,10 +158,13 @@ impl Recorder {
                 dimensions: 1,
                 group_bytes: 0,
                 array_bytes: 0,
+                messages: Vec::new(),
                 doubles: false,
                 wide_atomic: None,
             },
             coverage: Coverage::default(),
+            is_checked: false,
+            place: None,
             error: None,
         };
         // This is `TOP_LINE`.
@@ -161,7 +174,10 @@ impl Recorder {
 
     /// Makes the trace an error. Recording goes on, and only the first reason is reported.
     pub fn fail(&mut self, reason: impl Into<String>) {
-        self.error.get_or_insert_with(|| reason.into());
+        self.error.get_or_insert_with(|| match self.place {
+            Some(place) => format!("{place}: {}", reason.into()),
+            None => reason.into(),
+        });
     }
 
     /// The block that new lines go into.

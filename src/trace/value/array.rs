@@ -7,6 +7,7 @@ use std::fmt;
 use super::{IntoIndex, Val, Value, leaves, map_leaves, val};
 use crate::layout::Scalar;
 use crate::trace::control::{guarded, repeat, select};
+use crate::trace::debug::check;
 use crate::trace::recorder::{self, Leaf, Recorder, Varies};
 use crate::trace::spelling::c_type;
 
@@ -48,6 +49,7 @@ pub struct PrivateArray<V> {
 
 impl<V: Value> PrivateArray<V> {
     /// Makes an array that starts with `values`.
+    #[track_caller]
     pub fn new<const N: usize>(values: [V; N]) -> Self {
         const { assert!(N > 0, "a private array has at least one element") };
         let array = Self::declare(N, values[0]);
@@ -60,6 +62,7 @@ impl<V: Value> PrivateArray<V> {
     /// Makes an array that starts with `len` copies of `value`.
     ///
     /// The trace is an error if `len` is 0, or if the kernel's arrays take more than 256 KiB.
+    #[track_caller]
     pub fn filled(len: usize, value: V) -> Self {
         let array = Self::declare(len, value);
         repeat(len, |index| array.store(index, value));
@@ -67,7 +70,9 @@ impl<V: Value> PrivateArray<V> {
     }
 
     /// Declares `len` elements of the shape of `sample`. The caller must write them all.
+    #[track_caller]
     fn declare(len: usize, sample: V) -> Self {
+        recorder::locate();
         if len == 0 {
             recorder::fail("a private array has at least one element");
         }
@@ -99,12 +104,17 @@ impl<V: Value> PrivateArray<V> {
     }
 
     /// Returns the element at `index`, or zeros if there is no such element.
+    #[track_caller]
     pub fn get(&self, index: impl IntoIndex) -> V {
+        let index = index.into_index();
+        check::index(index, self.len);
         self.get_or(index, self.zeros)
     }
 
     /// Returns the element at `index`, or `fallback` if there is no such element.
+    #[track_caller]
     pub fn get_or(&self, index: impl IntoIndex, fallback: V) -> V {
+        recorder::locate();
         let index = index.into_index();
         let exists = index.is_below(self.len);
         let index = select(exists, index, val(0));
@@ -117,8 +127,10 @@ impl<V: Value> PrivateArray<V> {
     }
 
     /// Stores `value` at `index`. Does nothing if there is no such element.
+    #[track_caller]
     pub fn set(&self, index: impl IntoIndex, value: V) {
         let index = index.into_index();
+        check::index(index, self.len);
         guarded(index.is_below(self.len), || self.store(index, value));
     }
 
@@ -153,8 +165,10 @@ fn declare_array(recorder: &mut Recorder, template: &str, bytes: usize, varies: 
 ///
 /// An array that is a field of the functor is read in place. Any other array is first copied to
 /// private memory.
+#[track_caller]
 pub fn pick<V: Value>(array: &[V], index: impl IntoIndex, fallback: V) -> V {
     let index = index.into_index();
+    recorder::locate();
     let Some(&first) = array.first() else {
         return fallback;
     };

@@ -130,6 +130,9 @@ impl<T> Copy for Val<T> {}
 
 impl<T: Primitive> fmt::Debug for Val<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(written) = self.debug_in_message(f) {
+            return written;
+        }
         let constant = self.constant_bits().map(|bits| literal(T::SCALAR, bits));
         write!(f, "Val({})", constant.as_deref().unwrap_or(".."))
     }

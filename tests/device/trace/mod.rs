@@ -13,6 +13,7 @@ mod integers;
 mod iterators;
 mod limits;
 mod loops;
+mod messages;
 mod nd;
 mod options;
 mod ranges;

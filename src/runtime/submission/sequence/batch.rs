@@ -294,6 +294,19 @@ impl QueueInner {
         false
     }
 
+    /// Waits for all commands, as [`finish`](Self::finish) does. The wait is the runtime's own, and
+    /// shows the run's closure no data, so the run can still be replayed.
+    pub fn finish_within_run(&self) -> Result<()> {
+        if let Some(batch) = &self.batch {
+            let stream = &self.streams[0];
+            let sent = lock(&batch.0).send(stream);
+            if let Err(cause) = sent {
+                stream.link().lose(cause);
+            }
+        }
+        self.finish()
+    }
+
     /// Ends the run that this handle collects, and sends the commands that are still held.
     pub fn end_run(&self) -> Result<()> {
         let stream = &self.streams[0];

@@ -36,27 +36,29 @@ impl Function {
         let _operation = self.launch_span(queue, config.range, false);
         self.check_context(&queue.context)?;
         let grid = self.cover(&config)?;
-        if self.transport == Transport::Staged {
-            // SAFETY: the caller vouches for the launch.
-            return unsafe { self.launch_from_stash(queue, batch, &grid, functor) };
-        }
-        let State {
-            schedule, scratch, ..
-        } = &mut *queue.lock();
-        let Scratch { block, uses, args } = scratch;
-        let mut needs = pack(&queue.context, slice::from_ref(functor), block, uses);
-        let call = self.call_from(block, &needs, &grid, None, args)?;
-        needs.uses.extend(self.own_uses(None));
-        let name = |at| self.name_of(at);
-        let command = Command {
-            name: &name,
-            ..Command::new(&needs.uses, call.into_work())
-        };
-        // SAFETY: the arguments follow the kernel's parameters, and the uses are the views and the
-        // variables. The caller vouches for running the kernel.
-        let receipt = unsafe { Submission::begin(queue, schedule).submit(command) };
-        uses.put_back(needs.uses);
-        receipt
+        self.watch(queue, || {
+            if self.transport == Transport::Staged {
+                // SAFETY: the caller vouches for the launch.
+                return unsafe { self.launch_from_stash(queue, batch, &grid, functor) };
+            }
+            let State {
+                schedule, scratch, ..
+            } = &mut *queue.lock();
+            let Scratch { block, uses, args } = scratch;
+            let mut needs = pack(&queue.context, slice::from_ref(functor), block, uses);
+            let call = self.call_from(block, &needs, &grid, None, args)?;
+            needs.uses.extend(self.own_uses(None));
+            let name = |at| self.name_of(at);
+            let command = Command {
+                name: &name,
+                ..Command::new(&needs.uses, call.into_work())
+            };
+            // SAFETY: the arguments follow the kernel's parameters, and the uses are the views and the
+            // variables. The caller vouches for running the kernel.
+            let receipt = unsafe { Submission::begin(queue, schedule).submit(command) };
+            uses.put_back(needs.uses);
+            receipt
+        })
     }
 
     /// Like [`launch_in_run`](Self::launch_in_run), for a staged functor.

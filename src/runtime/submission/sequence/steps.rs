@@ -1,5 +1,6 @@
 //! A list of steps, which is sent as a graph where that pays, and otherwise step by step.
 
+use std::collections::HashSet;
 use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::runtime::allocation::{ContextInner, Use};
 use crate::runtime::observe::{self, shown};
 use crate::runtime::ordering::{Keeper, Link, Stream};
-use crate::runtime::submission::Work;
+use crate::runtime::submission::{Function, Work};
 
 pub(crate) struct Sequence {
     link: Arc<Link>,
@@ -26,6 +27,8 @@ pub(crate) struct Sequence {
     planned: Option<Range<usize>>,
     graphs: Graphs,
     discarded: Discarded,
+    /// Whether any step has ever launched a kernel that reports to the host.
+    may_report: bool,
 }
 
 impl Sequence {
@@ -39,6 +42,7 @@ impl Sequence {
             planned: None,
             graphs: Graphs::default(),
             discarded: Discarded::default(),
+            may_report: false,
         }
     }
 
@@ -63,6 +67,20 @@ impl Sequence {
                 transport = shown(function.transport),
             );
         }
+    }
+
+    /// The kernels of the steps that report to the host, each once, in the order of the steps.
+    #[inline]
+    pub fn reporting_kernels(&self) -> Vec<Arc<Function>> {
+        if !self.may_report {
+            return Vec::new();
+        }
+        let mut seen = HashSet::new();
+        let functions = self.steps[..self.len].iter().filter_map(Step::function);
+        functions
+            .filter(|function| function.reports.is_some() && seen.insert(Arc::as_ptr(function)))
+            .cloned()
+            .collect()
     }
 
     /// How many commands a replay gives the driver, unless the driver has graphs.
@@ -112,6 +130,7 @@ impl Sequence {
         }
         if changes.plan {
             self.planned = None;
+            self.may_report |= step.function().is_some_and(|it| it.reports.is_some());
         }
         changes.allocations
     }
