@@ -14,7 +14,9 @@ use super::{Val, Value};
 use crate::layout::Scalar;
 
 /// Returns `then` where `condition` holds, and `otherwise` elsewhere. Both are computed.
+#[track_caller]
 pub fn select<V: Value>(condition: Val<bool>, then: V, otherwise: V) -> V {
+    recorder::locate();
     zip_leaves(then, otherwise, |then, otherwise| {
         match condition.constant_bits() {
             _ if then == otherwise => then,
@@ -33,11 +35,13 @@ pub fn select<V: Value>(condition: Val<bool>, then: V, otherwise: V) -> V {
 }
 
 /// Runs `body` where `condition` holds.
+#[track_caller]
 pub fn when(condition: Val<bool>, body: impl Fn()) {
     record_if(condition, body);
 }
 
 /// Runs `then` where `condition` holds and `otherwise` elsewhere, and returns the result.
+#[track_caller]
 pub fn branch<V: Value>(
     condition: Val<bool>,
     then: impl Fn() -> V,
@@ -47,6 +51,7 @@ pub fn branch<V: Value>(
 }
 
 /// Runs `body` for each index below `count`, in order.
+#[track_caller]
 pub fn repeat(count: impl Into<Val<usize>>, body: impl Fn(Val<usize>)) {
     fold(count, (), |(), index| body(index));
 }
@@ -54,6 +59,7 @@ pub fn repeat(count: impl Into<Val<usize>>, body: impl Fn(Val<usize>)) {
 /// Runs `step` for each index below `count`, in order, and returns the last result.
 ///
 /// The first call is given `first`, and each later call the result of the call before it.
+#[track_caller]
 pub fn fold<V: Value>(
     count: impl Into<Val<usize>>,
     first: V,
@@ -65,6 +71,7 @@ pub fn fold<V: Value>(
 /// Replaces a value with `step(value)` while `condition(value)` holds, and returns the last value.
 ///
 /// As in Rust, a loop whose condition always holds never ends.
+#[track_caller]
 pub fn while_loop<V: Value>(
     first: V,
     condition: impl Fn(V) -> Val<bool>,
@@ -96,6 +103,7 @@ pub fn while_loop<V: Value>(
 /// })?;
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+#[track_caller]
 pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
     let before_block = recorder::with(|recorder| recorder.reserve_line());
     // The block is not uniform, because a work-item that leaves would miss a later barrier.
@@ -127,6 +135,7 @@ pub struct Break<V> {
 
 impl<V: Value> Break<V> {
     /// Where `condition` holds, skips the rest of the block, whose result is then `value`.
+    #[track_caller]
     pub fn when(&self, condition: Val<bool>, value: impl Into<V>) {
         let value = value.into();
         record_if(condition, || {
@@ -151,6 +160,7 @@ impl<V> fmt::Debug for Break<V> {
 }
 
 /// Like [`when`], for this crate's own closures, which may be `FnOnce`.
+#[track_caller]
 pub(super) fn record_if<R>(condition: Val<bool>, body: impl FnOnce() -> R) -> R {
     recorder::block("if ($0)", &[condition.leaf()], false, body)
 }
@@ -165,6 +175,7 @@ pub(super) fn guarded(condition: Val<bool>, body: impl FnOnce()) {
 }
 
 /// Like [`branch`], for this crate's own closures, which may be `FnOnce`.
+#[track_caller]
 pub(super) fn record_if_else<V: Value>(
     condition: Val<bool>,
     then: impl FnOnce() -> V,
@@ -174,6 +185,7 @@ pub(super) fn record_if_else<V: Value>(
 }
 
 /// Like [`record_if_else`], for two arms that return equally many values.
+#[track_caller]
 pub(super) fn record_if_else_many<V: Value>(
     condition: Val<bool>,
     then: impl FnOnce() -> Vec<V>,
@@ -198,6 +210,7 @@ pub(super) fn record_if_else_many<V: Value>(
 ///
 /// With [`Varies::ByGroup`] the loop is uniform, and may hold barriers. The caller must then know
 /// that the work-items of a group agree on `count`.
+#[track_caller]
 pub(super) fn record_loop<V: Value>(
     count: Val<usize>,
     index_varies: Varies,
@@ -221,6 +234,7 @@ pub(super) fn record_loop<V: Value>(
 /// iteration was given.
 ///
 /// If the loop `is_uniform`, the caller must know that the work-items of a group end it together.
+#[track_caller]
 pub(super) fn record_endless_loop<V: Value>(
     is_uniform: bool,
     first: V,

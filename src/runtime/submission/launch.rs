@@ -99,8 +99,8 @@ impl Function {
                         size_of::<F>(),
                         SlotPurpose::Functor { align },
                         |slot| {
-                            // SAFETY: the caller vouches for the functor and the range, and the slot
-                            // has room for an `F`.
+                            // SAFETY: the caller vouches for the functor and the range, and the
+                            // slot has room for an `F`.
                             unsafe { launcher.staged(functor, slot) }
                         },
                     )

@@ -3,7 +3,7 @@
    the first failure follows, and then the slots of the printed lines. */
 #ifdef DEVCOPY_REPORTS
 #define devcopy_counter(n) ((volatile DEVCOPY_GLOBAL uint *)devcopy_reports + (n))
-#define devcopy_store(at, word, bits) if (at) devcopy_reports[(at) + (word)] = (bits)
+#define devcopy_put(at, word, bits) if (at) devcopy_reports[(at) + (word)] = (bits)
 #define devcopy_failure_slot(message) (atomic_cmpxchg(devcopy_counter(0), 0u, 1u) == 0 ? 1u : 0u)
 #define devcopy_line_slot(message) devcopy_next_line(devcopy_counter(1))
 static inline DEVCOPY_FN uint devcopy_next_line(volatile DEVCOPY_GLOBAL uint *lines) {
@@ -14,11 +14,11 @@ static inline DEVCOPY_FN uint devcopy_next_line(volatile DEVCOPY_GLOBAL uint *li
 }
 #else
 /* A printed source that is loaded by hand has no such buffer, and prints the words. */
-#define devcopy_store(at, word, bits) \
+#define devcopy_put(at, word, bits) \
     printf("  word %d: 0x%08x%08x\n", word, (uint)((ulong)(bits) >> 32), (uint)(bits))
 #define devcopy_failure_slot(message) printf("failed: message %d\n", message)
 #define devcopy_line_slot(message) printf("printed: message %d\n", message)
 #endif
 #define devcopy_begin(at, message) \
-    devcopy_store(at, 0, message); devcopy_store(at, 1, global_id(0)); \
-    devcopy_store(at, 2, global_id(1)); devcopy_store(at, 3, global_id(2))
+    devcopy_put(at, 0, message); devcopy_put(at, 1, global_id(0)); \
+    devcopy_put(at, 2, global_id(1)); devcopy_put(at, 3, global_id(2))

@@ -55,7 +55,7 @@ pub(super) fn send(purpose: Purpose, arguments: fmt::Arguments<'_>) {
                 Scalar::F64 => "devcopy_double_to_bits($0)",
                 _ => "(ulong)($0)",
             };
-            recorder.statement(&format!("devcopy_store({at}, {word}, {bits});"), &[value]);
+            recorder.statement(&format!("devcopy_put({at}, {word}, {bits});"), &[value]);
         }
     });
 }

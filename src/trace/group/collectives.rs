@@ -14,11 +14,13 @@ use crate::trace::{Val, Value, fold, select, val};
 /// operands keep the order of [`local`](Self::local).
 impl Group {
     /// Returns the total of all the work-items' values.
+    #[track_caller]
     pub fn reduce<V: Value>(&mut self, value: V, combine: impl Fn(V, V) -> V) -> V {
         self.combine_values(value, false, combine).1
     }
 
     /// Returns the total of the values up to and including this work-item's.
+    #[track_caller]
     pub fn inclusive_scan<V: Value>(&mut self, value: V, combine: impl Fn(V, V) -> V) -> V {
         let (before, _) = self.scan(value, &combine);
         before.total_with(value, combine)
@@ -26,6 +28,7 @@ impl Group {
 
     /// Returns the total of `first` and the values before this work-item's, and the total of `first`
     /// and all the values.
+    #[track_caller]
     pub fn exclusive_scan<V: Value>(
         &mut self,
         first: V,
@@ -40,6 +43,7 @@ impl Group {
     /// Returns the value of work-item `from`, or of the last work-item if there is no such one.
     ///
     /// The integers in the result may be called [`uniform`](Val::uniform).
+    #[track_caller]
     pub fn broadcast<V: Value>(&mut self, value: V, from: impl Into<Uniform>) -> V {
         let from = from.into().0.min(self.size.saturating_sub(1));
         let slot = Slots::declare(self, value, 1);
@@ -52,6 +56,7 @@ impl Group {
 
     /// Returns whether `condition` holds in any work-item. The result counts as
     /// [`uniform`](Val::uniform).
+    #[track_caller]
     pub fn any(&mut self, condition: Val<bool>) -> Val<bool> {
         let any = self.reduce(condition, |a, b| a | b);
         Val::from_leaf(recorder::with(|recorder| {
@@ -62,6 +67,7 @@ impl Group {
 
     /// Returns whether `condition` holds in all the work-items. The result counts as
     /// [`uniform`](Val::uniform).
+    #[track_caller]
     pub fn all(&mut self, condition: Val<bool>) -> Val<bool> {
         !self.any(!condition)
     }
@@ -70,6 +76,7 @@ impl Group {
     /// long as `condition` holds in any work-item.
     ///
     /// `step` is given the group, so it may make group memory, wait at barriers and use collectives.
+    #[track_caller]
     pub fn while_any<V: Value>(
         &mut self,
         first: V,
@@ -88,6 +95,7 @@ impl Group {
     }
 
     /// Returns the total of the values before this work-item's, and the total of all the values.
+    #[track_caller]
     pub(in crate::trace) fn scan<V: Value>(
         &mut self,
         value: V,
@@ -99,12 +107,14 @@ impl Group {
     /// Like [`scan`](Self::scan), but the prefix means nothing unless the caller `wants_prefix`.
     ///
     /// Each team first combines its own values. Every work-item then reads the totals of the teams.
+    #[track_caller]
     fn combine_values<V: Value>(
         &mut self,
         value: V,
         wants_prefix: bool,
         combine: impl Fn(V, V) -> V,
     ) -> (Prefix<V>, V) {
+        recorder::locate();
         let teams = Teams::of(self);
         let is_wanted = teams.is_last_lane | wants_prefix;
         let in_team = Prefix {

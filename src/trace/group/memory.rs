@@ -9,6 +9,7 @@ use std::fmt;
 use super::slots::{Owners, Slots};
 use super::{Group, Uniform};
 use crate::trace::control::guarded;
+use crate::trace::debug::check;
 use crate::trace::memory::{Address, access_if, pair_indices};
 use crate::trace::{Atomic, IntoIndex, Val, Value, recorder, select, val};
 
@@ -36,6 +37,7 @@ impl Group {
     ///
     /// Every slot starts with a value, so no slot is ever read before it is written. With one value
     /// for each work-item, slot `i` belongs to work-item `i`.
+    #[track_caller]
     pub fn share<V: Value, const N: usize>(&mut self, values: [V; N]) -> Writer<V> {
         const { assert!(N > 0, "each work-item shares at least one value") };
         self.share_with(N, |k| values[k])
@@ -45,6 +47,7 @@ impl Group {
     ///
     /// The trace is an error unless the memory has from 1 to 262,144 slots. `value(0)` is called
     /// even then.
+    #[track_caller]
     pub fn share_with<V: Value>(&mut self, count: usize, value: impl Fn(usize) -> V) -> Writer<V> {
         let len = count.saturating_mul(self.size);
         let count = if (1..=MAX_SLOTS).contains(&len) {
@@ -101,18 +104,23 @@ impl<V: Value> Writer<V> {
     }
 
     /// Returns the value in this work-item's `k`th slot, or zeros if there is no such slot.
+    #[track_caller]
     pub fn get(&self, k: impl IntoIndex) -> V {
+        check::index(k.into_index(), self.count());
         self.slots.load(self.owners, self.slot(k), self.slots.zeros)
     }
 
     /// Stores `value` in this work-item's `k`th slot. Does nothing if there is no such slot.
+    #[track_caller]
     pub fn set(&self, k: impl IntoIndex, value: V) {
+        check::index(k.into_index(), self.count());
         let slot = self.slot(k);
         let exists = slot.is_below(self.slots.len);
         guarded(exists, || self.slots.store(self.owners, slot, value));
     }
 
     /// Waits for the whole group, after which any work-item may read any slot.
+    #[track_caller]
     pub fn barrier(self, group: &mut Group) -> Reader<V> {
         self.slots.release(group);
         Reader(self.slots)
@@ -121,21 +129,27 @@ impl<V: Value> Writer<V> {
 
 impl<V: Value> Reader<V> {
     /// Returns the value in slot `index`, or zeros if there is no such slot.
+    #[track_caller]
     pub fn get(&self, index: impl IntoIndex) -> V {
+        check::index(index.into_index(), self.0.len);
         self.get_or(index, self.0.zeros)
     }
 
     /// Returns the value in slot `index`, or `fallback` if there is no such slot.
+    #[track_caller]
     pub fn get_or(&self, index: impl IntoIndex, fallback: V) -> V {
+        recorder::locate();
         self.0.load(Owners::Nobody, index.into_index(), fallback)
     }
 
     /// Waits for the whole group, and makes slot `k * size + local` a work-item's `k`th slot.
+    #[track_caller]
     pub fn stripes(self, group: &mut Group) -> Writer<V> {
         self.partition(group, Owners::Stripes)
     }
 
     /// Waits for the whole group, and makes slot `local * count + k` a work-item's `k`th slot.
+    #[track_caller]
     pub fn blocks(self, group: &mut Group) -> Writer<V> {
         self.partition(group, Owners::Blocks)
     }
@@ -145,10 +159,12 @@ impl<V: Value> Reader<V> {
     ///
     /// A work-item's slots 0 and 1 are a pair, with the lower index first, as are its slots 2 and
     /// 3. A `mask` of 0 counts as 1.
+    #[track_caller]
     pub fn pairs(self, group: &mut Group, mask: impl Into<Uniform>) -> Writer<V> {
         self.partition(group, Owners::Pairs(mask.into().0.leaf()))
     }
 
+    #[track_caller]
     fn partition(self, group: &mut Group, owners: Owners) -> Writer<V> {
         self.0.release(group);
         Writer::new(group, self.0, owners)
@@ -176,6 +192,7 @@ impl<V: Value> Reader<V> {
     /// })?;
     /// # Ok::<(), devcopy::Error>(())
     /// ```
+    #[track_caller]
     pub fn passes(
         self,
         group: &mut Group,
@@ -200,6 +217,7 @@ impl<V: Value> Reader<V> {
 
 impl<T: Atomic> Reader<Val<T>> {
     /// Waits for the whole group, after which any work-item may reach any slot atomically.
+    #[track_caller]
     pub fn atomics(self, group: &mut Group) -> Atomics<T> {
         self.0.release(group);
         Atomics(self.0)
@@ -208,16 +226,19 @@ impl<T: Atomic> Reader<Val<T>> {
 
 impl<T: Atomic> Atomics<T> {
     /// Waits for the whole group, after which any work-item may read any slot.
+    #[track_caller]
     pub fn barrier(self, group: &mut Group) -> Reader<Val<T>> {
         self.0.release(group);
         Reader(self.0)
     }
 
+    #[track_caller]
     pub(in crate::trace) fn access(
         &self,
         index: Val<usize>,
         access: impl Fn(&Address) -> Val<T>,
     ) -> Val<T> {
+        check::index(index, self.0.len);
         let exists = index.is_below(self.0.len);
         self.0
             .access_atomically(index, |address| access_if(exists, address, access))

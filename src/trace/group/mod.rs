@@ -50,6 +50,7 @@ impl Val<usize> {
     /// They are certain to agree on constants, lengths, the functor's integers, [`Group::index`],
     /// the indices of a group's loops, integers that are read at such indices, and the results of
     /// operators and `select` on any of these.
+    #[track_caller]
     pub fn uniform(self) -> Uniform {
         let reason = "a value that may differ within a group is called `uniform`";
         self.require_varies_at_most(Varies::ByGroup, reason);
@@ -107,7 +108,9 @@ impl Group {
             len: slice.len(),
             per_group: 1,
         };
-        Iter::new(has_item, move || slice.take_element(index)).within(bound)
+        let extents = vec![slice.len()];
+        let iter = Iter::new(has_item, move || slice.take_element(index));
+        iter.within(bound).with_extents(extents)
     }
 
     /// Gives each group the next `count * size` elements, and each work-item `count` of those.
@@ -115,6 +118,7 @@ impl Group {
     /// A work-item's `k`th element is element `k * size + local` of its group's elements, so that
     /// neighbouring work-items reach neighbouring memory. At the end of the slice a work-item has
     /// fewer elements, or none.
+    #[track_caller]
     pub fn stripes<T: Element, M: Shareable>(
         &self,
         slice: Slice<T, M>,
@@ -138,13 +142,15 @@ impl Group {
         let size = self.size as u32;
         let len = (in_tile + size.wrapping_sub(1) - self.local.cast::<u32>()) / size;
         let start = tile_start + self.local;
-        slice.take_part(start, self.size, len.cast()).rebased()
+        let part = slice.take_part(start, self.size, len.cast());
+        part.with_limit(count).rebased()
     }
 
     /// Gives row `i` to group `i`, and each work-item its stripe of that row.
     ///
     /// A work-item's `k`th element is in column `k * size + local`, so the work-items of a group
     /// may differ by one in their number of elements. A group past the last row has no elements.
+    #[track_caller]
     pub fn rows<T: Element, M: Shareable>(&self, grid: Grid<T, M>) -> Slice<T, M::Part> {
         self.rows_along(grid.into(), 1)
     }
@@ -153,6 +159,7 @@ impl Group {
     /// numbered in the row-major order of the other axes.
     ///
     /// If there is no such axis, the trace is an error.
+    #[track_caller]
     pub fn rows_along<T: Element, M: Shareable, const N: usize>(
         &self,
         view: NdSlice<T, M, N>,
@@ -173,13 +180,15 @@ impl Group {
     /// This work-item's stripe of `row`. If `row` is writable, it must be this group's own.
     fn stripe<T: Element, M: Shareable>(&self, row: Slice<T, M>) -> Slice<T, M::Part> {
         let len = row.len().saturating_sub(self.local).div_ceil(self.size);
-        row.take_part(self.local, self.size, len).rebased()
+        let part = row.take_part(self.local, self.size, len);
+        part.with_limit(row.len().div_ceil(self.size)).rebased()
     }
 
     /// Like [`fold`](super::fold), for a loop that the whole group runs together.
     ///
     /// `step` is given the group, so it may make group memory and wait at barriers. To change the
     /// owners of group memory that was made outside the loop, use [`Reader::passes`].
+    #[track_caller]
     pub fn fold<V: Value>(
         &mut self,
         count: impl Into<Uniform>,
@@ -194,6 +203,7 @@ impl Group {
     }
 
     /// Returns the innermost block, and fails the trace unless the whole group is in that block.
+    #[track_caller]
     fn uniform_block(&mut self) -> BlockId {
         recorder::with(|recorder| {
             // Looking the symbol up refuses a group that belongs to another kernel.

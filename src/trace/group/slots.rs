@@ -49,6 +49,7 @@ pub(super) struct Slots<V> {
 impl<V: Value> Slots<V> {
     /// Declares `len` slots for values that have the shape of `sample`. The caller must write every
     /// slot under [`Owners::Stripes`] before anything reads it.
+    #[track_caller]
     pub fn declare(group: &mut Group, sample: V, len: usize) -> Self {
         let home = group.uniform_block();
         let arrays = leaves(sample)
@@ -116,6 +117,7 @@ impl<V: Value> Slots<V> {
     }
 
     /// Allows the owners to change at this point, by reserving a line for a barrier.
+    #[track_caller]
     pub fn release(&self, group: &mut Group) {
         if group.uniform_block() != self.home {
             recorder::fail(

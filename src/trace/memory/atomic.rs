@@ -123,7 +123,9 @@ impl<T: Atomic, M> Slice<T, M> {
 }
 
 impl<T: Atomic, M> Slice<T, M> {
+    #[track_caller]
     fn access(&self, index: Val<usize>, access: impl Fn(&Address) -> Val<T>) -> Val<T> {
+        let index = self.checked(index);
         let address = Address {
             space: "DEVCOPY_GLOBAL",
             element: self.address(index),
@@ -136,6 +138,7 @@ macro_rules! integer_updates {
     ($Memory:ty, $Mode:ty, $($M:ident)?: $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
         impl<T: AtomicInteger $(, $M)?> $Memory {$(
             $(#[$doc])*
+            #[track_caller]
             pub fn $method(&self, index: impl IntoIndex, $($value: impl Into<Val<T>>),*) -> Val<T>
             where
                 $Mode: IsAtomic,
@@ -154,6 +157,7 @@ macro_rules! atomic_methods {
         /// returns 0. Accesses are relaxed: they do not order accesses to other memory.
         impl<T: Atomic $(, $M)?> $Memory {
             /// Returns the element, which is never a mix of two values.
+            #[track_caller]
             pub fn load(&self, index: impl IntoIndex) -> Val<T>
             where
                 $Mode: IsAtomic,
@@ -163,6 +167,7 @@ macro_rules! atomic_methods {
 
             /// Stores `value`. If several work-items store to one element, it ends up with the whole
             /// of one of their values, and which one is not defined.
+            #[track_caller]
             pub fn store(&self, index: impl IntoIndex, value: impl Into<Val<T>>)
             where
                 $Mode: IsAtomic,
@@ -172,6 +177,7 @@ macro_rules! atomic_methods {
             }
 
             /// Adds `value`. Integers wrap.
+            #[track_caller]
             pub fn fetch_add(&self, index: impl IntoIndex, value: impl Into<Val<T>>) -> Val<T>
             where
                 $Mode: IsAtomic,

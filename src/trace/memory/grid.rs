@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{Iter, NdSlice, ReadAnywhere, Shareable, Slice, WriteAnywhere};
-use crate::trace::{Element, IntoIndex, Sym, Val, val};
+use crate::trace::debug::check;
+use crate::trace::{Element, IntoIndex, Sym, Val, symbol, val};
 
 /// A [`Slice`] as rows of equal width, or a tile of such rows. It has the same modes as a slice.
 ///
@@ -36,6 +37,7 @@ impl<T: Element, M> Slice<T, M> {
     ///
     /// If the slice is writable, `width` must be the same throughout the launch, or the trace is an
     /// error.
+    #[track_caller]
     pub fn grid(self, width: impl Into<Val<usize>>) -> Grid<T, M>
     where
         M: Shareable,
@@ -59,19 +61,44 @@ impl<T: Element, M> Grid<T, M> {
     }
 
     /// Returns the element in column `x` of row `y`, or zeros if there is no such element.
+    #[track_caller]
     pub fn get(&self, x: impl IntoIndex, y: impl IntoIndex) -> Sym<T>
     where
         M: ReadAnywhere,
     {
-        self.0.get([y.into_index(), x.into_index()])
+        self.0.get_or(self.checked(x, y), symbol::zeros::<T>())
+    }
+
+    /// Returns the element in column `x` of row `y`, or `fallback` if there is no such element.
+    #[track_caller]
+    pub fn get_or(
+        &self,
+        x: impl IntoIndex,
+        y: impl IntoIndex,
+        fallback: impl Into<Sym<T>>,
+    ) -> Sym<T>
+    where
+        M: ReadAnywhere,
+    {
+        self.0.get_or([y.into_index(), x.into_index()], fallback)
     }
 
     /// Stores `value` in column `x` of row `y`. Does nothing if there is no such element.
+    #[track_caller]
     pub fn set(&self, x: impl IntoIndex, y: impl IntoIndex, value: impl Into<Sym<T>>)
     where
         M: WriteAnywhere,
     {
-        self.0.set([y.into_index(), x.into_index()], value);
+        self.0.write_if_exists(self.checked(x, y), value.into());
+    }
+
+    /// Returns the position of column `x` of row `y`, which checked mode reports if it is out of
+    /// range.
+    #[track_caller]
+    fn checked(&self, x: impl IntoIndex, y: impl IntoIndex) -> [Val<usize>; 2] {
+        let [x, y] = [x.into_index(), y.into_index()];
+        check::position(&[x, y], &[self.width(), self.height()]);
+        [y, x]
     }
 
     /// Gives the element in column `x` of row `y` to work-item `[x, y]`.

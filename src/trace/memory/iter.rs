@@ -5,6 +5,7 @@ use std::fmt;
 use super::position;
 use crate::trace::control::{record_if, record_if_else};
 use crate::trace::coverage::{self, Bound};
+use crate::trace::debug::check;
 use crate::trace::recorder::{self, Varies};
 use crate::trace::{IntoIndex, Val, Value, val};
 
@@ -18,6 +19,9 @@ pub struct Iter<'a, I> {
     has_item: Val<bool>,
     /// Every work-item that has an item lies within these bounds.
     bounds: Vec<Bound>,
+    /// The extents of the view that is iterated, which checked mode compares in a zip. They are
+    /// `None` without a view, and after `take`.
+    extents: Option<Vec<Val<usize>>>,
     make_item: MakeItem<'a, I>,
 }
 
@@ -41,6 +45,7 @@ pub fn once<'a>() -> Iter<'a, ()> {
 /// This work-item's position along axis 0, 1 or 2. Any other axis makes the trace an error.
 ///
 /// If the groups have a fixed size, the position may lie outside the range.
+#[track_caller]
 pub fn global_id(axis: usize) -> Val<usize> {
     if axis < 3 {
         recorder::with(|recorder| {
@@ -76,6 +81,7 @@ impl<'a, I: 'a> Iter<'a, I> {
         Self {
             has_item,
             bounds: Vec::new(),
+            extents: None,
             make_item: Box::new(|_| make_item()),
         }
     }
@@ -85,19 +91,27 @@ impl<'a, I: 'a> Iter<'a, I> {
         extents: Vec<Val<usize>>,
         make_item: impl FnOnce(&[Val<usize>]) -> I + 'a,
     ) -> Self {
-        match extents[..] {
+        let iter = match extents[..] {
             [] => once().map_once(|()| make_item(&[])),
             [len] => range().take(len).map_once(|index| make_item(&[index])),
             _ => {
                 let rank = extents.len();
                 Self {
                     has_item: val(true),
-                    bounds: vec![Bound::Axes(extents)],
+                    bounds: vec![Bound::Axes(extents.clone())],
+                    extents: None,
                     // The position is longer only if a zip has failed the trace.
                     make_item: Box::new(move |position| make_item(&position[..rank])),
                 }
             }
-        }
+        };
+        iter.with_extents(extents)
+    }
+
+    /// Notes that there is one item for each position within `extents`.
+    pub(in crate::trace) fn with_extents(mut self, extents: Vec<Val<usize>>) -> Self {
+        self.extents = Some(extents);
+        self
     }
 
     /// Notes that `bound`, which is no [`Bound::Axes`], holds for every work-item with an item.
@@ -116,6 +130,7 @@ impl<'a, I: 'a> Iter<'a, I> {
         Iter {
             has_item: self.has_item,
             bounds: self.bounds,
+            extents: self.extents,
             make_item: Box::new(|position| change(position, (self.make_item)(position))),
         }
     }
@@ -126,6 +141,7 @@ impl<'a, I: 'a> Iter<'a, I> {
     pub fn take(mut self, count: impl IntoIndex) -> Self {
         let count = count.into_bound();
         self.has_item = both(self.has_item, work_item_index().lt(count));
+        self.extents = None;
         self.within(Bound::Items(count))
     }
 
@@ -135,13 +151,18 @@ impl<'a, I: 'a> Iter<'a, I> {
     }
 
     /// Pairs the items of two iterators. Only the work-items that have both items get a pair.
+    #[track_caller]
     pub fn zip<J: 'a>(self, other: impl Into<Iter<'a, J>>) -> Iter<'a, (I, J)> {
         let other = other.into();
+        if let (Some(left), Some(right)) = (&self.extents, &other.extents) {
+            check::zip(left, right);
+        }
         let mut bounds = self.bounds;
         bounds.extend(other.bounds);
         Iter {
             has_item: both(self.has_item, other.has_item),
             bounds,
+            extents: self.extents.or(other.extents),
             make_item: Box::new(|position| {
                 ((self.make_item)(position), (other.make_item)(position))
             }),
@@ -176,7 +197,9 @@ impl<'a, I: 'a> Iter<'a, I> {
     }
 
     /// Returns whether this work-item has an item, and the closure that records how to get it.
+    #[track_caller]
     fn start(self) -> (Val<bool>, impl FnOnce() -> I) {
+        recorder::locate();
         coverage::note_iteration(&self.bounds);
         let (is_within, position) =
             position::locate(&self.bounds).unwrap_or_else(|| (val(true), vec![work_item_index()]));
@@ -185,6 +208,7 @@ impl<'a, I: 'a> Iter<'a, I> {
     }
 
     /// Runs `body` in each work-item that has an item.
+    #[track_caller]
     pub fn for_each(self, body: impl Fn(I)) {
         let (has_item, make_item) = self.start();
         record_if(has_item, || body(make_item()));
@@ -194,6 +218,7 @@ impl<'a, I: 'a> Iter<'a, I> {
     ///
     /// Unlike the body of [`for_each`](Self::for_each), the code that uses the result runs in every
     /// work-item, so it may wait at a barrier.
+    #[track_caller]
     pub fn unwrap_or(self, fallback: impl Into<I>) -> I
     where
         I: Value,

@@ -7,6 +7,7 @@ use super::position::{is_within, unflatten};
 use super::{Atomic, Iter, ReadAnywhere, Shareable, Slice, WriteAnywhere};
 use crate::runtime::access::{ReadOnly, SharedWrite, WriteOnly};
 use crate::trace::control::guarded;
+use crate::trace::debug::check;
 use crate::trace::{Element, IntoIndex, Sym, Val, recorder, select, symbol, val};
 
 /// Elements with `N` axes: an [`NdView`](crate::NdView), or a tile of one. It has the same modes as
@@ -61,29 +62,44 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     }
 
     /// Returns the element at `position`, or zeros if there is no such element.
+    #[track_caller]
     pub fn get(&self, position: [impl IntoIndex; N]) -> Sym<T>
     where
         M: ReadAnywhere,
     {
+        let position = position.map(IntoIndex::into_index);
+        check::position(&position, &self.extents);
         self.get_or(position, symbol::zeros::<T>())
     }
 
     /// Returns the element at `position`, or `fallback` if there is no such element.
+    #[track_caller]
     pub fn get_or(&self, position: [impl IntoIndex; N], fallback: impl Into<Sym<T>>) -> Sym<T>
     where
         M: ReadAnywhere,
     {
+        recorder::locate();
         let (exists, index) = self.locate(position.map(IntoIndex::into_index));
         self.elements.load_or(exists, index, fallback.into())
     }
 
     /// Stores `value` at `position`. Does nothing if there is no such element.
+    #[track_caller]
     pub fn set(&self, position: [impl IntoIndex; N], value: impl Into<Sym<T>>)
     where
         M: WriteAnywhere,
     {
-        let (exists, index) = self.locate(position.map(IntoIndex::into_index));
-        let value = value.into();
+        let position = position.map(IntoIndex::into_index);
+        check::position(&position, &self.extents);
+        self.write_if_exists(position, value.into());
+    }
+
+    /// Like [`set`](Self::set), without the report of checked mode.
+    pub(super) fn write_if_exists(&self, position: [Val<usize>; N], value: Sym<T>)
+    where
+        M: WriteAnywhere,
+    {
+        let (exists, index) = self.locate(position);
         guarded(exists, || self.elements.write(index, value, None));
     }
 
@@ -91,6 +107,7 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     /// element at `position`.
     ///
     /// This is the way to atomics: `counts.along(1, [y, val(0)]).fetch_add(x, 1)`.
+    #[track_caller]
     pub fn along(self, axis: usize, position: [impl IntoIndex; N]) -> Slice<T, M>
     where
         M: MayAlias,
@@ -182,6 +199,7 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     ///
     /// The rows zip with the cells of a view that lacks that axis, and the rows of a matrix also
     /// with a slice. If there is no such axis, the trace is an error.
+    #[track_caller]
     pub fn rows_along<'a>(self, axis: usize) -> Iter<'a, Slice<T, M::Part>>
     where
         M: Shareable,
@@ -215,6 +233,7 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
     /// That row is empty if there is no such row.
     ///
     /// The caller must share the row out so that no two work-items take the same element.
+    #[track_caller]
     pub(in crate::trace) fn row(self, axis: usize, number: Val<usize>) -> (Val<usize>, Slice<T, M>)
     where
         M: Shareable,
@@ -232,6 +251,7 @@ impl<T: Element, M, const N: usize> NdSlice<T, M, N> {
 }
 
 /// Returns `axis`. If a view of rank `N` has no such axis, fails the trace and returns another.
+#[track_caller]
 fn checked_axis<const N: usize>(axis: usize) -> usize {
     if axis >= N {
         recorder::fail(format!("a view of rank {N} has no axis {axis}"));

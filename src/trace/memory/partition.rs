@@ -10,8 +10,9 @@ use crate::trace::{Element, IntoIndex, Val, val};
 /// [`Iter::zip`] take a slice.
 impl<T: Element, M: Shareable> From<Slice<T, M>> for Iter<'_, M::Item<T>> {
     fn from(slice: Slice<T, M>) -> Self {
-        let indices = range().take(slice.len());
-        indices.map_once(move |item| slice.take_element(item))
+        Iter::over(vec![slice.len()], move |position| {
+            slice.take_element(position[0])
+        })
     }
 }
 
@@ -30,6 +31,7 @@ impl<T: Element, M> Slice<T, M> {
     /// Work-item `i` gets the `i`th such pair, if both elements exist. A `mask` of 0 counts as 1.
     /// If the slice is writable, `mask` must be the same throughout the launch, or the trace is an
     /// error.
+    #[track_caller]
     pub fn pairs<'a>(self, mask: impl Into<Val<usize>>) -> Iter<'a, (M::Item<T>, M::Item<T>)>
     where
         M: Shareable,
@@ -85,6 +87,7 @@ impl<T: Element, M: SliceMode> Slice<T, M> {
     /// Both bounds are clamped to the slice, and the result is empty unless `start < end`. If the
     /// slice is writable and not yet shared out, the bounds must be the same throughout the launch,
     /// or the trace is an error.
+    #[track_caller]
     pub fn slice(self, start: impl IntoIndex, end: impl IntoIndex) -> Self {
         let end = self.clamp_bound(end);
         self.between(self.clamp_bound(start).min(end), end)
@@ -92,6 +95,7 @@ impl<T: Element, M: SliceMode> Slice<T, M> {
 
     /// The elements before `middle`, and the rest. `middle` is a bound as [`slice`](Self::slice)
     /// takes one.
+    #[track_caller]
     pub fn split_at(self, middle: impl IntoIndex) -> (Self, Self) {
         let middle = self.clamp_bound(middle);
         (
@@ -100,6 +104,7 @@ impl<T: Element, M: SliceMode> Slice<T, M> {
         )
     }
 
+    #[track_caller]
     fn clamp_bound(&self, bound: impl IntoIndex) -> Val<usize> {
         let bound = bound.into_bound();
         Self::require_launch_constant(bound, "a bound of a writable sub-slice");
@@ -120,6 +125,7 @@ impl<T: Element, M: SliceMode> Slice<T, M> {
     /// Checks a `number` that decides how the slice is divided, and that errors call `name`.
     ///
     /// If such a number differed between work-items, their parts of a writable slice could overlap.
+    #[track_caller]
     pub(super) fn require_launch_constant(number: Val<usize>, name: &str) {
         if M::IS_EXCLUSIVE {
             let reason = format!(

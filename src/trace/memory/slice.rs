@@ -8,6 +8,7 @@ use super::{Iter, ReadAnywhere, WriteAnywhere};
 use crate::layout::Scalar;
 use crate::runtime::access::{ReadOnly, ReadWrite, WriteOnly};
 use crate::trace::control::guarded;
+use crate::trace::debug::check;
 use crate::trace::recorder::{self, Leaf, Varies};
 use crate::trace::symbol::{self, Place};
 use crate::trace::types::element;
@@ -30,6 +31,9 @@ pub struct Slice<T, M> {
     start: Val<usize>,
     stride: Val<usize>,
     len: Val<usize>,
+    /// The length of the longest part that was shared out with this one, or else `len`. All the
+    /// work-items may run the same code, so checked mode accepts any index below this limit.
+    limit: Val<usize>,
     types: PhantomData<(*const T, M)>,
 }
 
@@ -61,30 +65,49 @@ impl<T: Element, M> Slice<T, M> {
     }
 
     /// Returns the element at `index`, or zeros if there is no such element.
+    #[track_caller]
     pub fn get(&self, index: impl IntoIndex) -> Sym<T>
     where
         M: ReadAnywhere,
     {
-        self.get_or(index, symbol::zeros::<T>())
+        self.get_or(self.checked(index), symbol::zeros::<T>())
     }
 
     /// Returns the element at `index`, or `fallback` if there is no such element.
+    #[track_caller]
     pub fn get_or(&self, index: impl IntoIndex, fallback: impl Into<Sym<T>>) -> Sym<T>
     where
         M: ReadAnywhere,
     {
+        recorder::locate();
         let index = index.into_index();
         self.load_or(self.contains(index), index, fallback.into())
     }
 
     /// Stores `value` at `index`. Does nothing if there is no such element.
+    #[track_caller]
     pub fn set(&self, index: impl IntoIndex, value: impl Into<Sym<T>>)
     where
         M: WriteAnywhere,
     {
-        let index = index.into_index();
+        let index = self.checked(index);
         let value = value.into();
         guarded(self.contains(index), || self.write(index, value, None));
+    }
+
+    /// Returns `index`, which checked mode reports if it is out of range.
+    #[track_caller]
+    pub(super) fn checked(&self, index: impl IntoIndex) -> Val<usize> {
+        recorder::locate();
+        let index = index.into_index();
+        check::index_below(index, self.limit, self.len);
+        index
+    }
+
+    /// The same part, among whose siblings the longest has `limit` elements.
+    pub(in crate::trace) fn with_limit(self, limit: impl Into<Val<usize>>) -> Self {
+        let limit = limit.into();
+        Self { limit, ..self }
     }
 
     /// The bounds check of every access at an index of the user's.
@@ -102,6 +125,7 @@ impl<T: Element, M> Slice<T, M> {
         Self {
             start: self.view_index(start),
             len,
+            limit: len,
             ..*self
         }
     }
@@ -114,11 +138,14 @@ impl<T: Element, M> Slice<T, M> {
 
     /// The whole of the view that lies at `place` in the functor.
     pub(super) fn bind(place: &Place<'_>) -> Self {
+        let pointer = place.leaf(".ptr", Scalar::U64);
+        let len = Val::from_leaf(place.leaf(".len", Scalar::U64));
         Self {
-            pointer: place.leaf(".ptr", Scalar::U64),
+            pointer,
             start: val(0),
             stride: val(1),
-            len: Val::from_leaf(place.leaf(".len", Scalar::U64)),
+            len,
+            limit: len,
             types: PhantomData,
         }
     }
@@ -144,6 +171,7 @@ impl<T: Element, M> Slice<T, M> {
             start: self.view_index(start),
             stride: self.stride.times(stride),
             len,
+            limit: len,
             types: PhantomData,
         }
     }
@@ -174,6 +202,7 @@ impl<T: Element, M> Slice<T, M> {
             start: self.start,
             stride: self.stride,
             len: self.len,
+            limit: self.limit,
             types: PhantomData,
         }
     }
@@ -250,9 +279,14 @@ impl<T: Element> Slice<T, ReadWrite> {
     /// length. No other work-item may write that element during the launch.
     ///
     /// In an [`UnsafeTraced`](crate::trace::UnsafeTraced), each launch promises that instead.
+    #[track_caller]
     pub unsafe fn get_unchecked(&self, index: impl IntoIndex) -> Sym<T> {
-        self.part::<()>(index.into_index(), 1, val(1), true)
-            .read(val(0))
+        let index = self.checked(index);
+        let element = self.part::<()>(index, 1, val(1), true);
+        if check::is_wanted() {
+            return element.load_or(self.contains(index), val(0), symbol::zeros::<T>());
+        }
+        element.read(val(0))
     }
 
     /// Stores `value` at `index`, without a bounds check. The index may be any number, such as one
@@ -264,7 +298,15 @@ impl<T: Element> Slice<T, ReadWrite> {
     /// length. No other work-item may read or write that element during the launch.
     ///
     /// In an [`UnsafeTraced`](crate::trace::UnsafeTraced), each launch promises that instead.
+    #[track_caller]
     pub unsafe fn set_unchecked(&self, index: impl IntoIndex, value: impl Into<Sym<T>>) {
-        self.write(index.into_index(), value.into(), None);
+        let index = self.checked(index);
+        let value = value.into();
+        let exists = if check::is_wanted() {
+            self.contains(index)
+        } else {
+            val(true)
+        };
+        guarded(exists, || self.write(index, value, None));
     }
 }

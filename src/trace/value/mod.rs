@@ -103,6 +103,7 @@ impl<T: Primitive> Val<T> {
     }
 
     /// Fails the trace with `reason` if the value may vary more than `allowed`.
+    #[track_caller]
     pub(super) fn require_varies_at_most(self, allowed: Varies, reason: &str) {
         recorder::with(|recorder| {
             let (_, varies) = recorder.spell(self.leaf());

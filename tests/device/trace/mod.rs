@@ -4,6 +4,7 @@ mod algorithms;
 mod arrays;
 mod atomics;
 mod casts;
+mod checked;
 mod collectives;
 mod floats;
 mod folding;

@@ -53,8 +53,8 @@ impl Function {
                 name: &name,
                 ..Command::new(&needs.uses, call.into_work())
             };
-            // SAFETY: the arguments follow the kernel's parameters, and the uses are the views and the
-            // variables. The caller vouches for running the kernel.
+            // SAFETY: the arguments follow the kernel's parameters, and the uses are the views and
+            // the variables. The caller vouches for running the kernel.
             let receipt = unsafe { Submission::begin(queue, schedule).submit(command) };
             uses.put_back(needs.uses);
             receipt
