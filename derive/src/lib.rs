@@ -61,11 +61,16 @@ pub fn derive_unpack(input: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Implements `Trace` for a `DeviceCopy` struct, so that a kernel written in Rust can use its
-/// fields.
+/// Implements `Trace` for a `DeviceCopy` struct or enum, so that a kernel written in Rust can use
+/// its fields.
 ///
-/// `Sym<Self>` becomes a struct with the same fields and visibilities, except for ignored fields.
-/// Deriving the trait says that any values of the fields, zeros included, make a valid `Self`.
+/// For a struct, `Sym<Self>` is a struct with the same fields and visibilities, except for ignored
+/// fields. For an enum, `Sym<Self>` has the method `switch`, which hands each `Variant<Self>` to a
+/// `match`. Deriving the trait says that any values of the fields, zeros included, make a valid
+/// `Self`.
+///
+/// `#[device_copy(symbol = Name)]` on the type gives `Sym<Self>` a name beside the type, so that
+/// you can write methods and operators for the symbol.
 #[proc_macro_derive(Trace, attributes(device_ignore, device_copy))]
 pub fn derive_trace(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

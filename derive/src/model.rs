@@ -7,8 +7,8 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Error, Expr, Generics, Ident, LitStr, Member, Meta, Path, Result,
-    Token, Type, Visibility, WherePredicate, parenthesized, parse_quote,
+    Attribute, Data, DeriveInput, Error, Expr, Fields, Generics, Ident, LitStr, Member, Meta, Path,
+    Result, Token, Type, Visibility, WherePredicate, parenthesized, parse_quote,
 };
 
 /// The most fields that one emitted function handles. The time to compile a function grows with the
@@ -29,6 +29,8 @@ pub struct Model<'a> {
     pub code: Option<Expr>,
     /// The types that the device code may name although the type does not hold them.
     pub uses: Vec<Type>,
+    /// The name that the user gave to the symbol of `derive(Trace)`.
+    pub symbol: Option<Ident>,
     pub reprs: Vec<Meta>,
     /// A struct or union is modelled as a single variant without a name.
     pub variants: Vec<Variant<'a>>,
@@ -40,6 +42,8 @@ pub struct Variant<'a> {
     pub ident: Option<&'a Ident>,
     pub c_name: Option<LitStr>,
     pub discriminant: Option<&'a Expr>,
+    /// Whether the fields are in round brackets.
+    pub is_tuple: bool,
     pub fields: Vec<Field<'a>>,
 }
 
@@ -73,6 +77,7 @@ impl<'a> Model<'a> {
             bounds: None,
             code: None,
             uses: Vec::new(),
+            symbol: None,
             reprs: Vec::new(),
             variants: Vec::new(),
         };
@@ -84,7 +89,13 @@ impl<'a> Model<'a> {
             attr.parse_nested_meta(|option| model.parse_option(&option))?;
         }
         match &input.data {
-            Data::Struct(data) => model.add_variant(Variant::default(), &data.fields)?,
+            Data::Struct(data) => {
+                let variant = Variant {
+                    is_tuple: matches!(data.fields, Fields::Unnamed(_)),
+                    ..Variant::default()
+                };
+                model.add_variant(variant, &data.fields)?;
+            }
             Data::Union(data) => model.add_variant(Variant::default(), &data.fields.named)?,
             Data::Enum(data) => {
                 for source in &data.variants {
@@ -101,6 +112,7 @@ impl<'a> Model<'a> {
                         ident: Some(&source.ident),
                         c_name: options.c_name,
                         discriminant: source.discriminant.as_ref().map(|(_, value)| value),
+                        is_tuple: matches!(source.fields, Fields::Unnamed(_)),
                         fields: Vec::new(),
                     };
                     model.add_variant(variant, &source.fields)?;
@@ -126,6 +138,8 @@ impl<'a> Model<'a> {
             if self.code.replace(option.value()?.parse()?).is_some() {
                 return Err(option.error("a type has one `code`: join the texts with `concat!`"));
             }
+        } else if option.path.is_ident("symbol") {
+            self.symbol = Some(option.value()?.parse()?);
         } else if option.path.is_ident("uses") {
             let types;
             parenthesized!(types in option.input);
@@ -134,7 +148,7 @@ impl<'a> Model<'a> {
         } else {
             return Err(option.error(
                 "unknown option: expected `c_name = \"..\"`, `opaque`, `code = \"..\"`, \
-                 `uses(..)`, `bound(..)` or `crate = path`",
+                 `uses(..)`, `symbol = Name`, `bound(..)` or `crate = path`",
             ));
         }
         Ok(())

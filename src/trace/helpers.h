@@ -24,6 +24,38 @@
 #define devcopy_double_from_bits(x) devcopy_hidden_double(as_double(x))
 #endif
 
+/* The halves of a 128-bit integer, and the conversions of an `f16` that is held as its bits. */
+#ifdef DEVCOPY_CUDA
+#define DEVCOPY_LOW(x) (x)
+#define DEVCOPY_HIGH(x) ((x) >> 64)
+#define DEVCOPY_HALVES(low, high) ((unsigned __int128)(ulong)(high) << 64 | (ulong)(low))
+#define DEVCOPY_SET_LOW(x, value) (x) = DEVCOPY_HALVES(value, (x) >> 64)
+#define DEVCOPY_SET_HIGH(x, value) (x) = DEVCOPY_HALVES(x, value)
+static inline __device__ float devcopy_from_f16(ushort bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+static inline __device__ ushort devcopy_to_f16(float value) {
+    ushort bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+#else
+#define DEVCOPY_LOW(x) (x).low
+#define DEVCOPY_HIGH(x) (x).high
+#define DEVCOPY_SET_LOW(x, value) (x).low = value
+#define DEVCOPY_SET_HIGH(x, value) (x).high = value
+static inline float devcopy_from_f16(ushort bits) {
+    return vload_half(0, (const __private half *)&bits);
+}
+static inline ushort devcopy_to_f16(float value) {
+    ushort bits;
+    vstore_half_rte(value, 0, (__private half *)&bits);
+    return bits;
+}
+#endif
+
 #define devcopy_to_float(x) devcopy_hidden_float((float)(x))
 #define devcopy_to_double(x) devcopy_hidden_double((double)(x))
 

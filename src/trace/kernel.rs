@@ -78,7 +78,7 @@ impl<F: Trace> Traced<F> {
 
     fn from_recorder(mut recorder: Recorder, group_size: Option<Range>) -> Result<Self> {
         let mut needs = recorder.needs.clone();
-        let range_rule = std::mem::take(&mut recorder.coverage).into_rule(F::LAYOUT);
+        let range_rule = std::mem::take(&mut recorder.coverage).into_rule();
         let item = linear_index("global_id", "range_size", needs.dimensions);
         let group = linear_index("group_id", "group_count", needs.dimensions);
         let listing = recorder

@@ -23,11 +23,11 @@ mod kernel;
 mod listing;
 mod memory;
 mod mesa;
-mod path;
+mod place;
 mod recorder;
 mod spelling;
 mod symbol;
-mod types;
+pub mod types;
 mod unsafe_kernel;
 mod value;
 mod words;
@@ -45,13 +45,16 @@ pub use memory::{
     SliceMode, WriteAnywhere, global_id, once, range,
 };
 #[doc(hidden)]
-pub use symbol::Place;
-pub use symbol::{Element, Sym, Trace};
+pub use place::Place;
+#[doc(hidden)]
+pub use symbol::zeros;
+pub use symbol::{Element, Sym, Trace, constant};
+pub use types::enums::{Enum, Variant};
 pub use unsafe_kernel::UnsafeTraced;
-pub use value::IntoIndex;
 #[doc(hidden)]
 pub use value::Visitor;
 pub use value::{Bits, Float, Integer, Number, Primitive, PrivateArray, Val, Value, pick, val};
+pub use value::{IntoIndex, Literal, lit};
 
 static_assertions::assert_not_impl_any!(Val<f32>: Send, Sync);
 static_assertions::assert_not_impl_any!(Group: Clone, Send);

@@ -1,25 +1,19 @@
 //! The symbol that stands for each host type inside a kernel.
-//!
-//! To *bind* a type is to build its symbol, with a leaf for each scalar among its fields.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
-use std::fmt;
-use std::marker::PhantomData;
+use std::cell::RefCell;
 
+use super::coverage::note_formula;
+pub(super) use super::place::Place;
+use super::place::{Guard, Site, bind};
 use super::recorder::{self, Leaf, Varies};
 use super::{Primitive, Val, Value};
-use crate::declare::names;
 use crate::layout::tuple::for_each_tuple;
-use crate::layout::{DeviceCopy, Identity, Kind, Layout, Role, Scalar};
+use crate::layout::{DeviceCopy, Scalar};
+use crate::pack::ArgBlock;
 
-/// A type that a kernel written in Rust can be given. Derive it for a struct.
+/// A type that a kernel written in Rust can be given. Derive it for a struct or an enum.
 ///
-/// | Type | Its [`Sym`] |
-/// |---|---|
-/// | a number or a `bool` | [`Val`] |
-/// | an array, a tuple or a derived struct | the same shape, made of symbols |
-/// | a view, an `Option` of one, or a `Buffer` | [`Slice`](super::Slice) |
+/// [`types`](super::types) lists the [`Sym`] of each type.
 ///
 /// # Safety
 ///
@@ -27,8 +21,9 @@ use crate::layout::{DeviceCopy, Identity, Kind, Layout, Role, Scalar};
 #[diagnostic::on_unimplemented(
     message = "a kernel written in Rust cannot use `{Self}`",
     label = "not `Trace`",
-    note = "it can use numbers, `bool`, views, and arrays, tuples and `#[derive(Trace)]` structs \
-            of those"
+    note = "if the type is yours, add `devcopy::trace::Trace` to its `#[derive(..)]`",
+    note = "in place of a bare pointer use a view, and for a `Pod` type of another crate use \
+            `#[device_copy(as = ..)]` on the field"
 )]
 pub unsafe trait Trace: DeviceCopy {
     /// The type that stands for `Self` in a kernel. [`Sym`] is a shorter way to name it.
@@ -45,80 +40,42 @@ pub unsafe trait Trace: DeviceCopy {
 pub type Sym<T> = <T as Trace>::Symbol;
 
 /// A [`Trace`] type that holds no views, and so can be the element of a [`Slice`](super::Slice).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an element in a kernel written in Rust",
+    label = "an element is `Trace`, and holds no view or pointer",
+    note = "if the type is yours, add `devcopy::trace::Trace` to its `#[derive(..)]`",
+    note = "in place of a view or pointer, let the element hold an index into another view"
+)]
 pub trait Element: Trace<Symbol: Value> + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Trace<Symbol: Value> + 'static> Element for T {}
 
-/// The location of a value within the functor or within an element.
+/// Makes a constant of any type that holds no views, such as a struct, an array or an enum.
 ///
-/// Only [`Trace::bind`] is ever given a `Place`.
-pub struct Place<'a> {
-    /// The C that leads from the whole to this place, as in `.pairs[2].key`.
-    path: String,
-    layout: &'static Layout,
-    /// Makes the leaf for the scalar at a path.
-    make_leaf: &'a dyn Fn(&str, Scalar) -> Leaf,
-    /// The layout and the C name of each field, by its Rust name. The first call of `field` works
-    /// them out for all fields.
-    members: OnceCell<HashMap<&'static str, (&'static Layout, String)>>,
-}
-
-impl Place<'_> {
-    /// Binds the field that Rust calls `name`.
-    pub fn field<T: Trace>(&self, name: &str) -> Sym<T> {
-        let Kind::Struct { fields, role, .. } = self.layout.kind else {
-            unreachable!("only structs and tuples bind fields")
+/// A constant may be made outside a kernel, and used in any kernel. For a number,
+/// [`val`](super::val) does the same, and lets the compiler infer the type of a literal.
+///
+/// ```
+/// use devcopy::trace::{Traced, constant};
+/// use devcopy::{GlobalMut, vector::Float2};
+///
+/// let shift = constant(Float2 { x: 0.5, y: -1.0 });
+/// let traced = Traced::<GlobalMut<Float2>>::new(|y| y.iter_mut().for_each(|mut y| *y += shift))?;
+/// assert!(traced.to_string().contains("+ 0.5f"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+pub fn constant<T: Trace<Symbol: Value>>(value: T) -> Sym<T> {
+    // Packing puts zeros in place of padding, ignored fields and the bytes of other variants.
+    let mut block = ArgBlock::new();
+    let whole = block.pack(&value).as_bytes();
+    bind::<T>(|site| {
+        let bytes = &whole[site.bytes];
+        let bits = match site.scalar {
+            Scalar::Bool => bytes.iter().any(|&byte| byte != 0).into(),
+            number => number.read(bytes) as u64,
         };
-        let members = self.members.get_or_init(|| {
-            let c_names = names::members(self.layout, fields);
-            std::iter::zip(fields, c_names)
-                .map(|(field, c_name)| (field.name, (field.layout, c_name)))
-                .collect()
-        });
-        let member = members
-            .get(name)
-            .filter(|(layout, _)| layout.identity.id() == Identity::of::<T>().id());
-        match member {
-            Some(_) if role == Role::Transparent => self.part::<T>(""),
-            Some((_, c_name)) => self.part::<T>(&format!(".{c_name}")),
-            None => {
-                recorder::fail(format!("the field `{name}` is not sent as declared"));
-                self.part::<T>("")
-            }
-        }
-    }
-
-    /// Binds the part that `suffix`, such as `.key` or `[2]`, leads to from this place.
-    fn part<T: Trace>(&self, suffix: &str) -> Sym<T> {
-        T::bind(&Place {
-            path: format!("{}{suffix}", self.path),
-            layout: T::LAYOUT,
-            make_leaf: self.make_leaf,
-            members: OnceCell::new(),
-        })
-    }
-
-    /// Makes the leaf for the scalar that `suffix` leads to from this place.
-    pub(super) fn leaf(&self, suffix: &str, scalar: Scalar) -> Leaf {
-        (self.make_leaf)(&format!("{}{suffix}", self.path), scalar)
-    }
-}
-
-impl fmt::Debug for Place<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Place")
-            .field("path", &self.path)
-            .finish_non_exhaustive()
-    }
-}
-
-/// Builds the symbol of a `T` from the leaves that `make_leaf` returns for the path of each scalar.
-pub(super) fn bind<T: Trace>(make_leaf: impl Fn(&str, Scalar) -> Leaf) -> Sym<T> {
-    T::bind(&Place {
-        path: String::new(),
-        layout: T::LAYOUT,
-        make_leaf: &make_leaf,
-        members: OnceCell::new(),
+        Leaf::constant(site.scalar, bits)
     })
 }
 
@@ -126,35 +83,49 @@ pub(super) fn bind<T: Trace>(make_leaf: impl Fn(&str, Scalar) -> Leaf) -> Sym<T>
 ///
 /// The functor never changes, so no field is copied: each is read where it is used.
 pub(super) fn functor<F: Trace>() -> Sym<F> {
-    bind::<F>(|path, scalar| {
-        let mut text = match path.strip_prefix('.') {
-            Some(field) => format!("f->{field}"),
-            None => format!("(*f){path}"),
-        };
-        if scalar == Scalar::Bool {
+    bind::<F>(|site| {
+        let mut text = site.read("(*f)").replacen("(*f).", "f->", 1);
+        if site.scalar == Scalar::Bool {
             text = format!("({text} != 0)");
         }
-        recorder::with(|recorder| {
-            let leaf = recorder.leaf(scalar, text, Varies::Never);
-            recorder.coverage.formulas.define_field(leaf, path);
+        let field = recorder::with(|recorder| {
+            let leaf = recorder.leaf(site.scalar, text, Varies::Never);
+            recorder.coverage.formulas.define_field(leaf, site.bytes);
             leaf
-        })
+        });
+        // A view of a variant that the enum does not hold is empty. So it reaches no memory, even
+        // if it is smuggled out of its arm of `switch`.
+        let guards = site.guards.iter().filter(|guard| guard.has_views);
+        guards.fold(field, zero_unless)
     })
 }
 
-/// The symbol of a `T` whose scalars are all zero.
-pub(super) fn zeros<T: Element>() -> Sym<T> {
-    bind::<T>(|_, scalar| Leaf::zero(scalar))
+/// A leaf that is the functor's `field` if `guard` holds, and 0 otherwise.
+fn zero_unless(field: Leaf, guard: &Guard) -> Leaf {
+    let operands = [guard.tag, guard.expected, field];
+    let leaf = recorder::with(|recorder| {
+        let (text, _) = recorder.expand("($0 == $1 ? $2 : 0)", &operands);
+        recorder.leaf(field.scalar, text, Varies::Never)
+    });
+    note_formula(leaf, &operands, |[a, b, c]| if a == b { c } else { 0 });
+    leaf
 }
 
-/// The path to each scalar of a `T`, in the order of the symbol's leaves.
-pub(super) fn paths<T: Element>() -> Vec<String> {
-    let paths = RefCell::new(Vec::new());
-    bind::<T>(|path, scalar| {
-        paths.borrow_mut().push(path.to_owned());
-        Leaf::zero(scalar)
+/// The symbol of a `T` whose scalars are all zero.
+#[doc(hidden)]
+pub fn zeros<T: Trace<Symbol: Value>>() -> Sym<T> {
+    bind::<T>(|site| Leaf::zero(site.scalar))
+}
+
+/// The site of each scalar of a `T`, in the order of the symbol's leaves.
+pub(super) fn sites<T: Element>() -> Vec<Site> {
+    let sites = RefCell::new(Vec::new());
+    bind::<T>(|site| {
+        let leaf = Leaf::zero(site.scalar);
+        sites.borrow_mut().push(site);
+        leaf
     });
-    paths.into_inner()
+    sites.into_inner()
 }
 
 // SAFETY: a primitive is one scalar, which is bound once.
@@ -179,15 +150,8 @@ unsafe impl<T: Trace, const N: usize> Trace for [T; N] {
                 "a traced array holds at most 4,096 scalars: put them in a buffer, and send a view"
             )
         };
-        std::array::from_fn(|index| place.part::<T>(&format!("[{index}]")))
+        std::array::from_fn(|index| place.element::<T>(index))
     }
-}
-
-// SAFETY: there is nothing to bind.
-unsafe impl<T: ?Sized> Trace for PhantomData<T> {
-    type Symbol = ();
-
-    fn bind(_: &Place<'_>) {}
 }
 
 macro_rules! impl_trace_for_tuple {

@@ -1,26 +1,27 @@
 //! The integers of a kernel that the host can compute from the packed functor.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::Operation;
-use crate::layout::{Layout, Scalar};
-use crate::trace::path;
+use crate::layout::Scalar;
 use crate::trace::recorder::{Leaf, Origin};
 
 /// The position of a formula in its list. A formula comes after its operands.
 pub(super) type Id = usize;
 
-/// One integer or `bool`. `F` says where a field of the functor is.
+/// One integer or `bool`.
 #[derive(Debug)]
-enum Formula<F> {
+enum Formula {
     Constant(i128),
-    Field(Scalar, F),
+    /// A field of the functor, and its offset.
+    Field(Scalar, usize),
     Apply(Scalar, Operation, [Id; 3]),
 }
 
-/// The formulas of a kernel that is being traced. A field is known by its C path.
+/// The formulas of a kernel that is being traced.
 pub(in crate::trace) struct Formulas {
-    list: Vec<Formula<String>>,
+    list: Vec<Formula>,
     /// The formula for each node of the recorder that has one.
     exact: HashMap<usize, Id>,
     /// For some other nodes, a formula that the node never exceeds.
@@ -41,7 +42,7 @@ impl Default for Formulas {
 }
 
 impl Formulas {
-    fn push(&mut self, formula: Formula<String>) -> Id {
+    fn push(&mut self, formula: Formula) -> Id {
         self.list.push(formula);
         self.list.len() - 1
     }
@@ -57,16 +58,19 @@ impl Formulas {
         }
     }
 
-    fn assign(&mut self, leaf: Leaf, formula: Formula<String>) {
+    fn assign(&mut self, leaf: Leaf, formula: Formula) {
         if let (true, Origin::Node { index, .. }) = (is_exact(leaf.scalar), leaf.origin) {
             let id = self.push(formula);
             self.exact.insert(index, id);
         }
     }
 
-    /// Notes that `leaf` is the scalar at the C `path` in the functor.
-    pub fn define_field(&mut self, leaf: Leaf, path: &str) {
-        self.assign(leaf, Formula::Field(leaf.scalar, path.into()));
+    /// Notes that `leaf` is the scalar in these `bytes` of the functor.
+    pub fn define_field(&mut self, leaf: Leaf, bytes: Range<usize>) {
+        // The tag of an `Option<NonZero<_>>` is a `bool` of several bytes, which has no formula.
+        if bytes.len() == leaf.scalar.size() {
+            self.assign(leaf, Formula::Field(leaf.scalar, bytes.start));
+        }
     }
 
     /// See [`note_formula`](super::note_formula).
@@ -113,9 +117,8 @@ impl Formulas {
         self.push(Formula::Apply(Scalar::U64, div_ceil, operands))
     }
 
-    /// Keeps only the formulas that `results` depend on, and renumbers `results` to match. Returns
-    /// `None` if a field has no fixed offset in `functor`.
-    pub(super) fn compile(self, functor: &Layout, results: Vec<&mut Id>) -> Option<Program> {
+    /// Keeps only the formulas that `results` depend on, and renumbers `results` to match.
+    pub(super) fn compile(self, results: Vec<&mut Id>) -> Program {
         let mut is_used = vec![false; self.list.len()];
         for result in &results {
             is_used[**result] = true;
@@ -135,8 +138,7 @@ impl Formulas {
             program.list.push(match formula {
                 _ if !is_used => continue,
                 Formula::Constant(value) => Formula::Constant(value),
-                Formula::Field(scalar, path) => {
-                    let (offset, _) = path::follow(functor, &path)?;
+                Formula::Field(scalar, offset) => {
                     program.offsets.push(offset);
                     Formula::Field(scalar, offset)
                 }
@@ -148,14 +150,14 @@ impl Formulas {
         for result in results {
             *result = new_ids[*result];
         }
-        Some(program)
+        program
     }
 }
 
-/// The formulas of a finished kernel. A field is known by its offset.
+/// The formulas of a finished kernel.
 #[derive(Debug, Default)]
 pub(super) struct Program {
-    list: Vec<Formula<usize>>,
+    list: Vec<Formula>,
     /// The offset of each field.
     pub offsets: Vec<usize>,
 }

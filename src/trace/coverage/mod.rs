@@ -17,7 +17,6 @@ use rule::{Demand, Rule, Unknown};
 
 use super::Val;
 use super::recorder::{self, Leaf};
-use crate::layout::Layout;
 use crate::runtime::RangeRule;
 
 const UNBOUNDED: &str = "it iterates over `range()` with no view zipped to it and no `take`";
@@ -96,15 +95,15 @@ impl Coverage {
         extents.collect::<Option<_>>().map(Demand::Axes)
     }
 
-    /// The rule of the finished kernel, whose functor has the layout `functor`.
-    pub fn into_rule(self, functor: &Layout) -> Arc<dyn RangeRule> {
-        match self.try_into_rule(functor) {
+    /// The rule of the finished kernel.
+    pub fn into_rule(self) -> Arc<dyn RangeRule> {
+        match self.try_into_rule() {
             Ok(rule) => Arc::new(rule),
             Err(reason) => Arc::new(Unknown(reason)),
         }
     }
 
-    fn try_into_rule(mut self, functor: &Layout) -> Result<Rule, &'static str> {
+    fn try_into_rule(mut self) -> Result<Rule, &'static str> {
         if let Some(reason) = self.unknown {
             return Err(reason);
         }
@@ -114,10 +113,10 @@ impl Coverage {
             return Err("it asks for its position along an axis that none of its views has");
         }
         let results = self.demands.iter_mut().flat_map(Demand::formulas);
-        let program = self.formulas.compile(functor, results.collect());
+        let program = self.formulas.compile(results.collect());
         let group = [0, 1, 2].map(|axis| self.group.get(axis).map_or(1, |&size| size.max(1)));
         Ok(Rule {
-            program: program.ok_or(ON_DEVICE)?,
+            program,
             demands: self.demands,
             axes,
             group,

@@ -31,11 +31,16 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    pub fn zero(scalar: Scalar) -> Self {
+    /// The `bits` of a signed integer are sign-extended.
+    pub fn constant(scalar: Scalar, bits: u64) -> Self {
         Self {
             scalar,
-            origin: Origin::Constant(0),
+            origin: Origin::Constant(bits),
         }
+    }
+
+    pub fn zero(scalar: Scalar) -> Self {
+        Self::constant(scalar, 0)
     }
 }
 

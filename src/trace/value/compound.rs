@@ -6,7 +6,7 @@ use super::{Primitive, Val};
 use crate::layout::tuple::for_each_tuple;
 use crate::trace::recorder::Leaf;
 
-/// A [`Val`], or an array, a tuple or a derived struct of values.
+/// A [`Val`], or any other symbol that holds no slice, such as a tuple or a derived struct.
 ///
 /// Branches and loops can return a value, and group memory can hold one.
 ///
@@ -16,8 +16,8 @@ use crate::trace::recorder::Leaf;
 /// scalar being visited exactly once, and always in the same order.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no value of a kernel",
-    note = "values are `Val`s, and arrays, tuples and derived structs of them; `val(..)` makes \
-            one of a constant"
+    note = "a value is a symbol that holds no view; `val(..)` makes one of a number, \
+            `constant(..)` of any other host value, and `.into()` of a `Variant`"
 )]
 pub unsafe trait Value: Copy {
     /// Lets `visitor` replace each `Val` in `self`.
@@ -27,6 +27,12 @@ pub unsafe trait Value: Copy {
 
 /// Replaces each scalar of a value. Only [`Value::visit`] is ever given a `Visitor`.
 pub struct Visitor<'a>(&'a mut dyn FnMut(Leaf) -> Leaf);
+
+impl Visitor<'_> {
+    pub(in crate::trace) fn replace(&mut self, leaf: &mut Leaf) {
+        *leaf = self.0(*leaf);
+    }
+}
 
 impl fmt::Debug for Visitor<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,9 @@
 //! The functions of floats. Both dialects overload C's names for `float` and `double`.
 
-use super::{Float, Val};
+use std::f64::consts::PI;
+
+use super::{Float, Val, lit, val};
+use crate::trace::select;
 use crate::trace::spelling::c_type;
 
 macro_rules! functions {
@@ -43,9 +46,83 @@ functions! {
     sinh() => "sinh($0)",
     cosh() => "cosh($0)",
     tanh() => "tanh($0)",
+    asinh() => "asinh($0)",
+    acosh() => "acosh($0)",
+    atanh() => "atanh($0)",
 }
 
 impl<T: Float> Val<T> {
+    /// Returns `1 / sqrt(self)`, which is one instruction on a GPU.
+    pub fn rsqrt(self) -> Self {
+        Self::compute("rsqrt($0)", &[self.leaf()])
+    }
+
+    /// Computes the error function.
+    pub fn erf(self) -> Self {
+        Self::compute("erf($0)", &[self.leaf()])
+    }
+
+    /// Returns `1 - erf(self)`, which stays accurate where `erf` is close to 1.
+    pub fn erfc(self) -> Self {
+        Self::compute("erfc($0)", &[self.leaf()])
+    }
+
+    /// Computes [`f32::powi`] on the device, by repeated squaring.
+    pub fn powi(self, n: impl Into<Val<i32>>) -> Self {
+        let n = n.into();
+        let (magnitude, is_negative) = match n.constant_bits() {
+            Some(bits) => (val((bits as i32).unsigned_abs()), val((bits as i32) < 0)),
+            None => (n.abs().cast(), n.lt(0)),
+        };
+        let power = self.power(magnitude);
+        select(is_negative, power.recip(), power)
+    }
+
+    /// Computes [`f32::log`] on the device.
+    pub fn log(self, base: impl Into<Self>) -> Self {
+        self.ln() / base.into().ln()
+    }
+
+    /// Computes [`f32::recip`] on the device.
+    pub fn recip(self) -> Self {
+        lit(1) / self
+    }
+
+    /// Computes [`f32::fract`] on the device.
+    pub fn fract(self) -> Self {
+        self - self.trunc()
+    }
+
+    /// Computes [`f32::sin_cos`] on the device.
+    pub fn sin_cos(self) -> (Self, Self) {
+        (self.sin(), self.cos())
+    }
+
+    /// Computes [`f32::to_degrees`] on the device.
+    pub fn to_degrees(self) -> Self {
+        self * lit(180.0 / PI)
+    }
+
+    /// Computes [`f32::to_radians`] on the device.
+    pub fn to_radians(self) -> Self {
+        self * lit(PI / 180.0)
+    }
+
+    /// Computes [`f32::is_sign_negative`] on the device.
+    pub fn is_sign_negative(self) -> Val<bool> {
+        Val::compute("signbit($0) != 0", &[self.leaf()])
+    }
+
+    /// Computes [`f32::is_sign_positive`] on the device.
+    pub fn is_sign_positive(self) -> Val<bool> {
+        !self.is_sign_negative()
+    }
+
+    /// Computes [`f32::is_infinite`] on the device.
+    pub fn is_infinite(self) -> Val<bool> {
+        Val::compute("isinf($0) != 0", &[self.leaf()])
+    }
+
     /// Computes [`f32::is_nan`] on the device.
     pub fn is_nan(self) -> Val<bool> {
         Val::compute("isnan($0) != 0", &[self.leaf()])

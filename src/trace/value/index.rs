@@ -83,23 +83,6 @@ impl<T: Primitive> Val<T> {
 }
 
 impl Val<usize> {
-    /// Returns `self - other`, or 0 if `other` is the greater.
-    pub fn saturating_sub(self, other: impl Into<Self>) -> Self {
-        self.exact("$0 > $1 ? $0 - $1 : 0", other.into(), |[a, b, _]| {
-            (a - b).max(0)
-        })
-    }
-
-    /// Returns `self / other`, rounded up, or 0 if `other` is 0.
-    pub fn div_ceil(self, other: impl Into<Self>) -> Self {
-        let other = other.into();
-        let quotient = self / other;
-        let rounds_up = (self % other).ne(0) & other.ne(0);
-        // This one formula is quicker on the host than those of the steps above.
-        let on_host = |[a, b, _]: [i128; 3]| (a + b - 1).checked_div(b).unwrap_or(0);
-        (quotient + rounds_up.cast::<usize>()).on_host(&[self.leaf(), other.leaf()], on_host)
-    }
-
     /// Returns `self * factor`, or `usize::MAX` if the product overflows.
     pub(in crate::trace) fn saturating_mul(self, factor: usize) -> Self {
         let largest_safe = usize::MAX.checked_div(factor).unwrap_or(usize::MAX);

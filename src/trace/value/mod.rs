@@ -5,6 +5,8 @@ mod cast;
 mod compound;
 mod float;
 mod index;
+mod integer;
+mod literal;
 mod number;
 mod operators;
 mod primitive;
@@ -16,6 +18,7 @@ pub use array::{PrivateArray, pick};
 pub use compound::{Value, Visitor};
 pub(super) use compound::{leaves, map_leaves, zip_leaves};
 pub use index::IntoIndex;
+pub use literal::{Literal, lit};
 pub use primitive::{Bits, Float, Integer, Number, Primitive};
 
 use super::coverage::{self, Operation};
@@ -73,7 +76,7 @@ impl<T: Primitive> Val<T> {
     /// Records a pure expression, which C must define for all values of the operands.
     ///
     /// See [`Recorder::compute`](recorder::Recorder::compute).
-    fn compute(template: &str, operands: &[Leaf]) -> Self {
+    pub(super) fn compute(template: &str, operands: &[Leaf]) -> Self {
         let leaf = recorder::with(|recorder| recorder.compute(T::SCALAR, template, operands));
         Self::from_leaf(leaf)
     }

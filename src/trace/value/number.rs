@@ -1,7 +1,10 @@
-//! The methods that all numbers have, and those that all integers have.
+//! The methods that all numbers have.
 
-use super::{Integer, Number, Val};
+use std::ops::Mul;
+
+use super::{Number, Val, val};
 use crate::layout::Scalar;
+use crate::trace::{fold, select};
 
 impl<T: Number> Val<T> {
     /// Returns the lesser of the two numbers. If one is NaN, returns the other.
@@ -37,32 +40,73 @@ impl<T: Number> Val<T> {
             _ => self,
         }
     }
-}
 
-impl<T: Integer> Val<T> {
-    const BITS: u32 = 8 * T::SCALAR.size() as u32;
-
-    /// Returns the number of bits that are set.
-    pub fn count_ones(self) -> Val<u32> {
-        let wide = self.zero_extended();
-        Val::compute("(uint)devcopy_count_ones($0)", &[wide.leaf()])
-            .on_host(&[wide.leaf()], |[a, ..]| a.count_ones().into())
-    }
-
-    /// Returns the number of zeros above the highest bit that is set.
-    pub fn leading_zeros(self) -> Val<u32> {
-        let wide = self.zero_extended();
-        let wide_zeros = Val::<u32>::compute("(uint)devcopy_leading_zeros($0)", &[wide.leaf()])
-            .on_host(&[wide.leaf()], |[a, ..]| (a as u64).leading_zeros().into());
-        wide_zeros - (u64::BITS - Self::BITS)
-    }
-
-    fn zero_extended(self) -> Val<u64> {
-        let wide = self.cast::<u64>();
-        if Self::BITS == u64::BITS {
-            wide
+    /// Returns 1 or -1, by the sign. The integer 0 and NaN are returned unchanged.
+    pub fn signum(self) -> Self {
+        let [minus_one, zero, one] = [-1, 0, 1].map(Self::from_integer);
+        if Self::IS_FLOAT {
+            Self::compute(
+                "isnan($0) ? $0 : copysign($1, $0)",
+                &[self.leaf(), one.leaf()],
+            )
         } else {
-            wide & ((1 << Self::BITS) - 1)
+            select(self.lt(zero), minus_one, self.min(one))
         }
+    }
+
+    /// Returns the remainder that is not negative. An integer is returned unchanged if `other` is 0.
+    pub fn rem_euclid(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        let remainder = self % other;
+        select(
+            remainder.is_below_zero(),
+            remainder + other.abs(),
+            remainder,
+        )
+    }
+
+    /// Returns the quotient that goes with [`rem_euclid`](Self::rem_euclid). For integers it is 0
+    /// if `other` is 0.
+    pub fn div_euclid(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        let mut quotient = self / other;
+        if Self::IS_FLOAT {
+            quotient = Self::compute("trunc($0)", &[quotient.leaf()]);
+        }
+        select(
+            (self % other).is_below_zero(),
+            quotient - other.signum(),
+            quotient,
+        )
+    }
+
+    /// Computes `self < 0`, which is a constant for an unsigned integer.
+    pub(super) fn is_below_zero(self) -> Val<bool> {
+        if Self::IS_FLOAT || Self::IS_SIGNED_INTEGER {
+            self.lt(Self::from_integer(0))
+        } else {
+            val(false)
+        }
+    }
+
+    /// Returns `self` to the power of `exponent`, by repeated squaring. A constant exponent needs
+    /// no loop.
+    pub(super) fn power(self, exponent: Val<u32>) -> Self {
+        let one = Self::from_integer(1);
+        if let Some(exponent) = exponent.constant_bits() {
+            let squares = std::iter::successors(Some(self), |&square| Some(square * square));
+            let bits = (0..u64::BITS - exponent.leading_zeros()).map(|bit| exponent >> bit & 1);
+            let factors = bits.zip(squares).filter(|&(bit, _)| bit == 1);
+            return factors
+                .map(|(_, square)| square)
+                .reduce(Mul::mul)
+                .unwrap_or(one);
+        }
+        let bit_count = (u32::BITS - exponent.leading_zeros()).cast::<usize>();
+        let (product, _) = fold(bit_count, (one, self), |(product, square), bit| {
+            let is_set = (exponent >> bit.cast::<u32>() & 1).eq(1);
+            (select(is_set, product * square, product), square * square)
+        });
+        product
     }
 }

@@ -26,7 +26,7 @@ fn wrapping_template(scalar: Scalar, template: &str) -> String {
 }
 
 impl<T: Primitive> Val<T> {
-    const IS_FLOAT: bool = matches!(T::SCALAR, Scalar::F32 | Scalar::F64);
+    pub(super) const IS_FLOAT: bool = matches!(T::SCALAR, Scalar::F32 | Scalar::F64);
 
     pub(super) const IS_SIGNED_INTEGER: bool = matches!(T::SCALAR.range(), Some((..0, _)));
 

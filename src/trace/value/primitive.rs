@@ -12,7 +12,10 @@ pub trait Number: Primitive {}
 pub trait Bits: Primitive {}
 
 /// An integer of 8 to 64 bits, `usize` and `isize` included.
-pub trait Integer: Number + Bits {}
+pub trait Integer: Number + Bits {
+    /// The unsigned integer of the same size.
+    type Unsigned: Integer;
+}
 
 /// `f32` or `f64`.
 pub trait Float: Number {
@@ -45,13 +48,27 @@ macro_rules! primitive {
 }
 
 macro_rules! integers {
-    ($($rust:ty => $scalar:ident),*) => {
-        $(primitive!($rust => $scalar, std::convert::identity, Number Bits Integer);)*
-    };
+    ($($unsigned:ty => $unsigned_scalar:ident, $signed:ty => $signed_scalar:ident;)*) => {$(
+        primitive!($unsigned => $unsigned_scalar, std::convert::identity, Number Bits);
+        primitive!($signed => $signed_scalar, std::convert::identity, Number Bits);
+
+        impl Integer for $unsigned {
+            type Unsigned = Self;
+        }
+
+        impl Integer for $signed {
+            type Unsigned = $unsigned;
+        }
+    )*};
 }
 
-integers!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, usize => U64);
-integers!(i8 => I8, i16 => I16, i32 => I32, i64 => I64, isize => I64);
+integers! {
+    u8 => U8, i8 => I8;
+    u16 => U16, i16 => I16;
+    u32 => U32, i32 => I32;
+    u64 => U64, i64 => I64;
+    usize => U64, isize => I64;
+}
 primitive!(bool => Bool, u8::from, Bits);
 primitive!(f32 => F32, f32::to_bits, Number);
 primitive!(f64 => F64, f64::to_bits, Number);
