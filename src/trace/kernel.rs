@@ -160,6 +160,8 @@ impl<F: Trace> Traced<F> {
         //   only by atomics, or divided once into parts that do not overlap, by numbers that are
         //   the same throughout the launch (`memory`). The host has checked that the strides of a
         //   writable `NdView` give different positions different elements.
+        // - An entry of a table with writable views goes to one work-item or one group, and only
+        //   that holder can divide the entry's views (`memory::table`).
         // - Group memory is written when it is made, and its owners change only at a barrier, which
         //   all the work-items of a group reach (`group`).
         // - The recorder has refused any symbol that left the block whose condition guards it.
@@ -274,6 +276,8 @@ fn describe_view(pointer: &str) -> String {
         .trim_end_matches('.');
     if pointer.starts_with("@shared") {
         "group memory".into()
+    } else if pointer.starts_with("@held") {
+        "a view in a table".into()
     } else if field.is_empty() {
         "the argument".into()
     } else {

@@ -23,6 +23,8 @@ pub(super) struct Site {
     /// The scalar's bytes in the whole. A `bool` that stands for a tag has all of the tag's bytes.
     pub bytes: std::ops::Range<usize>,
     pub scalar: Scalar,
+    /// Whether the scalar is the pointer of a view.
+    pub is_pointer: bool,
     /// The scalar is present only if each of these holds. The outermost enum comes first.
     pub guards: Vec<Guard>,
     /// Replaces bits that the host's type does not allow with bits that it does.
@@ -248,6 +250,7 @@ impl Place<'_> {
             half: None,
             bytes: offset..offset + scalar.size(),
             scalar,
+            is_pointer: member.is_some_and(|field| field.layout.holds.pointers),
             guards: self.guards.clone(),
             make_valid: std::convert::identity,
         }

@@ -44,7 +44,7 @@ pub type Sym<T> = <T as Trace>::Symbol;
     message = "`{Self}` cannot be an element in a kernel written in Rust",
     label = "an element is `Trace`, and holds no view or pointer",
     note = "if the type is yours, add `devcopy::trace::Trace` to its `#[derive(..)]`",
-    note = "in place of a view or pointer, let the element hold an index into another view"
+    note = "read a table of views with `entry` or `entries`, or let the element hold an index"
 )]
 pub trait Element: Trace<Symbol: Value> + 'static {}
 

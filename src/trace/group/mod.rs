@@ -13,9 +13,9 @@ pub(super) use prefix::Prefix;
 
 use super::control::record_loop;
 use super::coverage::{Bound, note_iteration};
+use super::memory::IsTable;
 use super::recorder::{self, BlockId, Varies};
-use super::{Element, Grid, Iter, NdSlice, Shareable, Slice, Val, Value, val};
-use crate::runtime::access::ReadOnly;
+use super::{Element, Grid, Iter, NdSlice, Shareable, Slice, Sym, Trace, Val, Value, val};
 
 /// The most elements that [`Group::stripes`] gives one group. Counts in a tile then fit 32 bits.
 const MAX_TILE_LEN: usize = 1 << 30;
@@ -170,11 +170,25 @@ impl Group {
         self.stripe(row)
     }
 
-    /// Gives each work-item its stripe of a row that every group reads, such as a layer's weights.
+    /// Gives each work-item its stripe of `row`, whose `k`th element is in the same column as the
+    /// `k`th element from [`rows`](Self::rows).
     ///
-    /// The `k`th element is in the same column as the `k`th element from [`rows`](Self::rows).
-    pub fn columns<T: Element>(&self, row: Slice<T, ReadOnly>) -> Slice<T, ReadOnly> {
-        self.stripe(row)
+    /// The row is read-only, as a layer's weights are, or it is a view in this group's
+    /// [`entry`](Self::entry). For any other writable view the trace is an error.
+    #[track_caller]
+    pub fn columns<T: Element, M: Shareable>(&self, row: Slice<T, M>) -> Slice<T, M::Part> {
+        self.stripe(row.into_row_of_group())
+    }
+
+    /// Gives entry `i` of a [`Table`](crate::Table) to group `i`, which shares out the entry's
+    /// writable views with [`columns`](Self::columns).
+    ///
+    /// For a group past the last entry, the numbers are zeros and the views are empty.
+    #[track_caller]
+    pub fn entry<T: Trace, M: IsTable>(&self, table: Slice<T, M>) -> Sym<T> {
+        recorder::locate();
+        note_iteration(&[Bound::Groups { len: table.len(), per_group: 1 }]);
+        table.take_entry(self.index(), Varies::ByGroup)
     }
 
     /// This work-item's stripe of `row`. If `row` is writable, it must be this group's own.

@@ -12,6 +12,7 @@ mod nd;
 mod partition;
 mod position;
 mod slice;
+mod table;
 mod views;
 
 pub(super) use atomic::{Address, access_if};
@@ -20,6 +21,7 @@ pub use element::{Mut, Out};
 pub use grid::Grid;
 pub use iter::{Iter, global_id, once, range};
 pub use mode::{Own, ReadAnywhere, Shareable, SliceMode, WriteAnywhere};
+pub(super) use mode::IsTable;
 pub use nd::NdSlice;
 pub(super) use partition::pair_indices;
 pub use slice::Slice;

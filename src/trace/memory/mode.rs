@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::element::Single;
 use super::{Mut, Out};
-use crate::runtime::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly};
+use crate::runtime::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly, WriteThrough};
 use crate::trace::{Element, Sym};
 
 /// The mode of a slice that one work-item has to itself. `M` is the mode of the whole view.
@@ -105,6 +105,22 @@ pub trait MayAlias: sealed::Sealed {}
 )]
 pub trait IsAtomic: sealed::Sealed {}
 
+#[diagnostic::on_unimplemented(
+    message = "a slice in the mode `{Self}` is no table",
+    label = "not from `Table::view` or `Table::view_mut`"
+)]
+pub trait IsTable: SliceMode {}
+
+#[diagnostic::on_unimplemented(
+    message = "a slice in the mode `{Self}` has no entries that any work-item may take",
+    label = "not from `Table::view`",
+    note = "share out a table with writable views by `entries` or `group.entry`"
+)]
+pub trait IsReadOnlyTable: IsTable {}
+
+impl IsTable for ReadOnly {}
+impl IsTable for WriteThrough {}
+impl IsReadOnlyTable for ReadOnly {}
 impl IsAtomic for SharedWrite {}
 impl IsReadOnly for ReadOnly {}
 impl IsExclusive for ReadWrite {}
@@ -126,6 +142,10 @@ impl sealed::Sealed for ReadWrite {
 }
 
 impl sealed::Sealed for WriteOnly {
+    const IS_EXCLUSIVE: bool = true;
+}
+
+impl sealed::Sealed for WriteThrough {
     const IS_EXCLUSIVE: bool = true;
 }
 

@@ -81,7 +81,7 @@ impl<T: Element, M> Slice<T, M> {
     }
 }
 
-impl<T: Element, M: SliceMode> Slice<T, M> {
+impl<T, M: SliceMode> Slice<T, M> {
     /// The elements from `start` up to, but not including, `end`.
     ///
     /// Both bounds are clamped to the slice, and the result is empty unless `start < end`. If the
@@ -114,7 +114,7 @@ impl<T: Element, M: SliceMode> Slice<T, M> {
     /// Checks that the slice, if it is writable, is no view of a table's entry. Only the work-items
     /// that took the entry have such a view, so the others would never do their share.
     pub(in crate::trace) fn require_held_by_launch(&self) {
-        if M::IS_EXCLUSIVE && self.holders() != Varies::Never {
+        if M::IS_EXCLUSIVE && self.holder() != Varies::Never {
             recorder::fail(
                 "a view in a table's entry is shared out among the whole launch: call `into_own` \
                  in an entry from `entries`, or `group.columns` in one from `group.entry`",

@@ -22,6 +22,7 @@ use crate::trace::{Element, IntoIndex, Sym, Val, select, val};
 /// | `ReadWrite`, `WriteOnly` | `GlobalMut`, `GlobalOut` | Sharing out among work-items, once. |
 /// | [`Own`](super::Own) | sharing out | Writing at any index, and reading unless write-only. |
 /// | `SharedWrite` | `GlobalShared`, [`into_atomic`] | Atomics at any index. The slice is `Copy`. |
+/// | `WriteThrough` | `Table::view_mut` | Sharing out the entries, once. |
 ///
 /// [`into_atomic`]: Self::into_atomic
 pub struct Slice<T, M> {
@@ -53,7 +54,7 @@ impl<T, M> fmt::Debug for Slice<T, M> {
     }
 }
 
-impl<T: Element, M> Slice<T, M> {
+impl<T, M> Slice<T, M> {
     /// The number of elements.
     pub fn len(&self) -> Val<usize> {
         self.len
@@ -63,7 +64,9 @@ impl<T: Element, M> Slice<T, M> {
     pub fn is_empty(&self) -> Val<bool> {
         self.len.eq(0)
     }
+}
 
+impl<T: Element, M> Slice<T, M> {
     /// Returns the element at `index`, or zeros if there is no such element.
     #[track_caller]
     pub fn get(&self, index: impl IntoIndex) -> Sym<T>
@@ -94,7 +97,10 @@ impl<T: Element, M> Slice<T, M> {
         let value = value.into();
         guarded(self.contains(index), || self.write(index, value, None));
     }
+}
 
+// These methods serve tables too, whose entries are no `Element`s.
+impl<T, M> Slice<T, M> {
     /// Returns `index`, which checked mode reports if it is out of range.
     #[track_caller]
     pub(super) fn checked(&self, index: impl IntoIndex) -> Val<usize> {
@@ -130,10 +136,13 @@ impl<T: Element, M> Slice<T, M> {
         }
     }
 
-    /// How much the choice of the view varies. If the mode is exclusive, this says who has the view
-    /// to itself: the whole launch, one group or one work-item.
-    pub(super) fn holders(&self) -> Varies {
-        recorder::with(|recorder| recorder.spell(self.pointer).1)
+    /// Who alone has the view, if the mode is exclusive: the whole launch (`Never`), one group or
+    /// one work-item.
+    pub(in crate::trace) fn holder(&self) -> Varies {
+        recorder::with(|recorder| {
+            let node = recorder.node(self.pointer);
+            node.map_or(Varies::Never, |node| node.holder)
+        })
     }
 
     /// The whole of the view that lies at `place` in the functor.
@@ -216,7 +225,9 @@ impl<T: Element, M> Slice<T, M> {
     pub(super) fn address(&self, index: Val<usize>) -> [Leaf; 2] {
         [self.pointer, self.view_index(index).leaf()]
     }
+}
 
+impl<T: Element, M> Slice<T, M> {
     /// Reads element `index`, which must exist, and which no other work-item may write.
     pub(super) fn read(&self, index: Val<usize>) -> Sym<T> {
         element::load::<T>(self.address(index))
@@ -233,9 +244,7 @@ impl<T: Element, M> Slice<T, M> {
     pub(super) fn write(&self, index: Val<usize>, value: Sym<T>, old: Option<Sym<T>>) {
         element::store::<T>(self.address(index), value, old);
     }
-}
 
-impl<T: Element, M> Slice<T, M> {
     /// Gives the value of element `i` to work-item `i`.
     pub fn iter<'a>(self) -> Iter<'a, Sym<T>>
     where

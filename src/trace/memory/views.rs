@@ -1,13 +1,14 @@
 //! The host types whose symbol is a [`Slice`] or an [`NdSlice`]: views and buffers.
 
 use super::{NdSlice, Shareable, Slice};
-use crate::runtime::access::{Access, Length, Mode, SharedWrite};
+use crate::runtime::access::{Access, Length, Mode, SharedWrite, WriteThrough};
 use crate::runtime::{Buffer, NdView, View};
 use crate::trace::symbol::Place;
 use crate::trace::{Element, Trace};
 
-// SAFETY: the view is bound once, as a slice of the same mode.
-unsafe impl<T: Element, M: Shareable + Mode, L: Length> Trace for View<'_, T, M, L> {
+// SAFETY: the view is bound once, as a slice of the same mode. If `T` holds views, this is a
+// table, which no method writes.
+unsafe impl<T: Trace, M: Shareable + Mode, L: Length> Trace for View<'_, T, M, L> {
     type Symbol = Slice<T, M>;
 
     fn bind(place: &Place<'_>) -> Slice<T, M> {
@@ -16,10 +17,19 @@ unsafe impl<T: Element, M: Shareable + Mode, L: Length> Trace for View<'_, T, M,
 }
 
 // SAFETY: in C an optional view is the view itself, and `None` is an empty view.
-unsafe impl<T: Element, M: Shareable + Mode, L: Length> Trace for Option<View<'_, T, M, L>> {
+unsafe impl<T: Trace, M: Shareable + Mode, L: Length> Trace for Option<View<'_, T, M, L>> {
     type Symbol = Slice<T, M>;
 
     fn bind(place: &Place<'_>) -> Slice<T, M> {
+        Slice::bind(place)
+    }
+}
+
+// SAFETY: the table is bound once, as a slice that hands out each entry at most once.
+unsafe impl<T: Trace, L: Length> Trace for View<'_, T, WriteThrough, L> {
+    type Symbol = Slice<T, WriteThrough>;
+
+    fn bind(place: &Place<'_>) -> Self::Symbol {
         Slice::bind(place)
     }
 }

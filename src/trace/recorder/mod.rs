@@ -74,6 +74,9 @@ pub(super) struct Node {
     varies: Varies,
     /// The value never exceeds this bound. Only unsigned 64-bit integers get a useful bound.
     pub upper_bound: u64,
+    /// If the leaf is the pointer of a writable view: who alone has that view. `Never` stands for
+    /// the whole launch, `ByGroup` for one group and `ByItem` for one work-item.
+    pub holder: Varies,
 }
 
 /// The kernel's body, one arm of a branch, or the body of a loop.
@@ -259,6 +262,7 @@ impl Recorder {
             text,
             varies,
             upper_bound: u64::MAX,
+            holder: Varies::Never,
         });
         Leaf {
             scalar,

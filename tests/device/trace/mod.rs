@@ -20,6 +20,7 @@ mod options;
 mod ranges;
 mod slices;
 mod smuggling;
+mod tables;
 
 use std::cell::RefCell;
 
