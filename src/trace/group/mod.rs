@@ -187,7 +187,10 @@ impl Group {
     #[track_caller]
     pub fn entry<T: Trace, M: IsTable>(&self, table: Slice<T, M>) -> Sym<T> {
         recorder::locate();
-        note_iteration(&[Bound::Groups { len: table.len(), per_group: 1 }]);
+        note_iteration(&[Bound::Groups {
+            len: table.len(),
+            per_group: 1,
+        }]);
         table.take_entry(self.index(), Varies::ByGroup)
     }
 

@@ -14,7 +14,10 @@ impl<T: Trace, M> Slice<T, M> {
     /// Returns entry `index` of a [`Table`](crate::Table). If there is no such entry, the numbers
     /// are zeros and the views are empty.
     #[track_caller]
-    pub fn entry(&self, index: impl IntoIndex) -> Sym<T> where M: IsReadOnlyTable {
+    pub fn entry(&self, index: impl IntoIndex) -> Sym<T>
+    where
+        M: IsReadOnlyTable,
+    {
         let index = self.checked(index);
         self.read_entry(index, Varies::Never)
     }
@@ -26,16 +29,14 @@ impl<T: Trace, M> Slice<T, M> {
         T: 'a,
         M: IsTable,
     {
-        Iter::over(vec![self.len()], move |position| self.take_entry(position[0], Varies::ByItem))
+        Iter::over(vec![self.len()], move |position| {
+            self.take_entry(position[0], Varies::ByItem)
+        })
     }
 
     /// Gives entry `index` to a `holder`, for which the caller must ensure that `index` differs
     /// from that of every other holder. Past the end, the entry's views are empty.
-    pub(in crate::trace) fn take_entry(
-        self,
-        index: Val<usize>,
-        holder: Varies,
-    ) -> Sym<T>
+    pub(in crate::trace) fn take_entry(self, index: Val<usize>, holder: Varies) -> Sym<T>
     where
         M: IsTable,
     {
@@ -69,7 +70,8 @@ impl<T: Trace, M> Slice<T, M> {
                     return recorder.read(site.scalar, &format!("$2 ? {field} : $3"), &operands);
                 }
                 let name = recorder.fresh_name("held");
-                let template = format!("DEVCOPY_TYPEOF({field} + 0) const {name} = $2 ? {field} : 0;");
+                let template =
+                    format!("DEVCOPY_TYPEOF({field} + 0) const {name} = $2 ? {field} : 0;");
                 let (text, varies) = recorder.expand(&template, &operands);
                 recorder.statement(&text, &[]);
                 let pointer = recorder.leaf(Scalar::U64, name, varies);

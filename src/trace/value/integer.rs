@@ -62,8 +62,12 @@ impl<T: Integer> Val<T> {
     pub fn div_ceil(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let zero = Self::from_integer(0);
+        let rounds_up = match other.constant_bits() {
+            Some(1) => return self,
+            Some(2..) => (self % other).ne(zero),
+            _ => (self % other).ne(zero) & other.ne(zero),
+        };
         let quotient = self / other;
-        let rounds_up = (self % other).ne(zero) & other.ne(zero);
         if Self::IS_SIGNED_INTEGER {
             return quotient + (rounds_up & (self ^ other).ge(zero)).cast::<T>();
         }
