@@ -35,6 +35,7 @@ pub struct Rival<'a> {
     /// for one dynamic call.
     repeat: Box<dyn FnMut(usize) -> Result + 'a>,
     finish: Box<dyn FnMut() -> Result + 'a>,
+    prepare: Box<dyn FnMut() -> Result + 'a>,
 }
 
 impl<'a> Rival<'a> {
@@ -48,6 +49,7 @@ impl<'a> Rival<'a> {
             name,
             repeat: Box::new(move |times| (0..times).try_for_each(|_| work())),
             finish: Box::new(finish),
+            prepare: Box::new(|| Ok(())),
         }
     }
 
@@ -57,6 +59,7 @@ impl<'a> Rival<'a> {
             name,
             repeat: Box::new(repeat),
             finish: Box::new(|| Ok(())),
+            prepare: Box::new(|| Ok(())),
         }
     }
 
@@ -80,8 +83,16 @@ impl<'a> Rival<'a> {
         Self { name, ..self }
     }
 
+    /// Runs `prepare` before each sample, while the clock is stopped. It must finish its work.
+    #[must_use]
+    pub fn prepared_by(self, prepare: impl FnMut() -> Result + 'a) -> Self {
+        let prepare = Box::new(prepare);
+        Self { prepare, ..self }
+    }
+
     /// Does the work `times` times, and returns the mean seconds for doing it once.
     fn sample(&mut self, timing: Timing, times: usize) -> Result<f64> {
+        (self.prepare)()?;
         let start = Instant::now();
         match timing {
             Timing::Dispatch => (self.repeat)(times)?,

@@ -10,7 +10,7 @@ use cudarc::driver::sys;
 use cudarc::nvrtc::{CompileOptions, Ptx, compile_ptx_with_opts};
 use devcopy::Context;
 
-use super::{GROUP_SIZE, RawKernel, RawMemory};
+use super::{RawKernel, RawMemory};
 use crate::Result;
 
 pub const MACROS: &str = r#"typedef unsigned int uint; typedef unsigned long long ulong;
@@ -32,24 +32,25 @@ fn address(memory: RawMemory) -> sys::CUdeviceptr {
 }
 
 pub fn ptx(source: &str) -> Result<Ptx> {
-    ptx_for("compute_75", source)
+    ptx_for("compute_75", source, &[])
 }
 
-fn ptx_for(architecture: &'static str, source: &str) -> Result<Ptx> {
+fn ptx_for(architecture: &'static str, source: &str, flags: &[&str]) -> Result<Ptx> {
     let options = CompileOptions {
         arch: Some(architecture),
+        options: flags.iter().map(|&flag| flag.into()).collect(),
         ..Default::default()
     };
     Ok(compile_ptx_with_opts(source, options)?)
 }
 
-pub fn build(architecture: &'static str, source: &str) -> Result<RawKernel> {
-    let ptx = CString::new(ptx_for(architecture, source)?.to_src())?;
+pub fn build(architecture: &'static str, source: &str, flags: &[&str]) -> Result<RawKernel> {
+    let ptx = CString::new(ptx_for(architecture, source, flags)?.to_src())?;
     // SAFETY: the text is PTX that ends in a NUL.
     let module = unsafe { module::load_data(ptx.as_ptr().cast()) }?;
     // SAFETY: the module is never unloaded.
     let function = unsafe { module::get_function(module, c"run".into()) }?;
-    Ok(RawKernel(function.cast()))
+    Ok(RawKernel::new(function.cast()))
 }
 
 pub fn allocate(bytes: usize) -> Result<RawMemory> {
@@ -105,11 +106,11 @@ impl Queue {
         // SAFETY: the caller vouches for the launch.
         let status = unsafe {
             sys::cuLaunchKernel(
-                kernel.0.cast(),
+                kernel.handle.cast(),
                 groups as u32,
                 1,
                 1,
-                GROUP_SIZE as u32,
+                kernel.group_size as u32,
                 1,
                 1,
                 0,

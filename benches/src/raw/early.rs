@@ -26,7 +26,7 @@ impl Raw<'_> {
     pub fn early_kernel(&self, source: &str) -> Result<Option<EarlyKernel<'_>>> {
         match &self.queue {
             Queue::Cuda(queue) if self.context.device().compute_capability() >= Some((9, 0)) => {
-                let kernel = cuda::build("compute_90", &Self::source(self.context, source))?;
+                let kernel = cuda::build("compute_90", &Self::source(self.context, source), &[])?;
                 Ok(Some(EarlyKernel {
                     kernel,
                     stream: &queue.0,
@@ -69,7 +69,7 @@ impl EarlyKernel<'_> {
             attrs: &raw mut attribute,
             numAttrs: 1,
         };
-        let function = self.kernel.0.cast();
+        let function = self.kernel.handle.cast();
         // SAFETY: the caller vouches for the launch, and the kernel waits for the one ahead.
         let status =
             unsafe { sys::cuLaunchKernelEx(&config, function, args.as_mut_ptr(), null_mut()) };

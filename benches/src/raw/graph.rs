@@ -129,7 +129,7 @@ impl<'a> RawGraph<'a> {
     ) -> Result {
         let mut pointer = (&raw const *arg).cast_mut().cast::<c_void>();
         let status = call(&sys::CUDA_KERNEL_NODE_PARAMS {
-            func: self.kernel.kernel.0.cast(),
+            func: self.kernel.kernel.handle.cast(),
             gridDimX: 1,
             gridDimY: 1,
             gridDimZ: 1,

@@ -14,7 +14,7 @@ pub use self::early::EarlyKernel;
 pub use self::graph::{Edges, RawGraph};
 use crate::Result;
 
-/// The number of work-items in each group of a launch.
+/// The number of work-items in each group of a launch, unless the kernel has its own.
 const GROUP_SIZE: usize = 256;
 
 /// A driver's queue in a devcopy context, which devcopy does not know about.
@@ -41,9 +41,28 @@ macro_rules! dispatch {
     };
 }
 
-/// A `cl_kernel` or `CUfunction`.
+/// A kernel of the driver.
 #[derive(Clone, Copy, Debug)]
-pub struct RawKernel(*mut c_void);
+pub struct RawKernel {
+    /// A `cl_kernel` or `CUfunction`.
+    handle: *mut c_void,
+    group_size: usize,
+}
+
+impl RawKernel {
+    fn new(handle: *mut c_void) -> Self {
+        Self {
+            handle,
+            group_size: GROUP_SIZE,
+        }
+    }
+
+    /// The same kernel, which [`Raw::launch`] starts in groups of `group_size`.
+    #[must_use]
+    pub fn in_groups_of(self, group_size: usize) -> Self {
+        Self { group_size, ..self }
+    }
+}
 
 /// A `cl_mem` or `CUdeviceptr`, as the bytes of a kernel's argument.
 pub type RawMemory = [u8; 8];
@@ -89,7 +108,15 @@ impl<'a> Raw<'a> {
         let source = Self::source(self.context, source);
         match self.queue {
             Queue::OpenCl(_) => opencl::build(self.context, &source),
-            Queue::Cuda(_) => cuda::build("compute_75", &source),
+            Queue::Cuda(_) => cuda::build("compute_75", &source, &[]),
+        }
+    }
+
+    /// Like [`kernel`](Self::kernel), for a CUDA source that NVRTC compiles with `flags`.
+    pub fn cuda_kernel(&self, source: &str, flags: &[&str]) -> Result<RawKernel> {
+        match self.queue {
+            Queue::OpenCl(_) => Err("a kernel in CUDA needs a CUDA device".into()),
+            Queue::Cuda(_) => cuda::build("compute_75", &Self::source(self.context, source), flags),
         }
     }
 
@@ -157,7 +184,7 @@ impl<'a> Raw<'a> {
         dispatch!(self, queue => unsafe { queue.fill(to, value, count) })
     }
 
-    /// Starts `groups` groups of 256 work-items.
+    /// Starts `groups` groups. Each has 256 work-items, unless the kernel has its own size.
     ///
     /// # Safety
     ///

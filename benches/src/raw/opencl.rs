@@ -13,7 +13,7 @@ use devcopy::Context;
 use opencl3::device::Device;
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
-use super::{GROUP_SIZE, RawKernel, RawMemory};
+use super::{RawKernel, RawMemory};
 use crate::Result;
 
 pub const MACROS: &str = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -49,7 +49,9 @@ pub fn device(context: &Context) -> Result<*mut c_void> {
 pub fn build(context: &Context, source: &str) -> Result<RawKernel> {
     let program = create_program_with_source(context.native(), &[source]).map_err(ClError)?;
     build_program(program, &[], c"-cl-std=CL1.2", None, null_mut()).map_err(ClError)?;
-    Ok(RawKernel(create_kernel(program, c"run").map_err(ClError)?))
+    Ok(RawKernel::new(
+        create_kernel(program, c"run").map_err(ClError)?,
+    ))
 }
 
 pub fn allocate(context: &Context, bytes: usize) -> Result<RawMemory> {
@@ -84,7 +86,7 @@ impl Queue {
             return Ok(());
         }
         check(self.api.clSetKernelExecInfo(
-            kernel.0,
+            kernel.handle,
             CL_KERNEL_EXEC_INFO_SVM_PTRS,
             size_of_val(addresses),
             addresses.as_ptr().cast(),
@@ -156,15 +158,15 @@ impl Queue {
     ) -> Result {
         let api = self.api;
         for (index, arg) in (0..).zip(args) {
-            check(api.clSetKernelArg(kernel.0, index, arg.len(), arg.as_ptr().cast()))?;
+            check(api.clSetKernelArg(kernel.handle, index, arg.len(), arg.as_ptr().cast()))?;
         }
         check(api.clEnqueueNDRangeKernel(
             self.handle,
-            kernel.0,
+            kernel.handle,
             1,
             null(),
-            &(groups * GROUP_SIZE),
-            &GROUP_SIZE,
+            &(groups * kernel.group_size),
+            &kernel.group_size,
             0,
             null(),
             null_mut(),

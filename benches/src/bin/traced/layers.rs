@@ -1,0 +1,130 @@
+//! The kernels of the example `layers`, on rows that are as wide as GPT-2's vocabulary.
+
+use bytemuck::cast_slice;
+use devcopy::trace::Traced;
+use devcopy::{Context, Kernel, Queue};
+use devcopy_bench::{Raw, RawKernel, RawMemory, Report, Result, Rival, Timing};
+
+use crate::examples::layers::kernels::{self, LayerNorm, Rows};
+use crate::hand::{self, FAST};
+
+const HEIGHT: usize = 512;
+const WIDTH: usize = 50_257;
+const LEN: usize = HEIGHT * WIDTH;
+
+/// The sizes of a group, each with the names of its two rivals. The first of all is the baseline.
+const SIZES: [(usize, [&str; 2]); 3] = [
+    (1024, ["CUDA by hand, 1,024", "devcopy, 1,024"]),
+    (512, ["CUDA by hand, 512", "devcopy, 512"]),
+    (256, ["CUDA by hand, 256", "devcopy, 256"]),
+];
+
+pub fn softmax(context: &Context, report: &mut Report) -> Result {
+    let raw = &Raw::new(context)?;
+    let layer = Layer {
+        case: "softmax",
+        build: |size| {
+            let traced = Traced::<Rows>::in_groups([size], kernels::softmax)?;
+            traced.fast_math().build(context)
+        },
+        run: |kernel: &Kernel<Rows>, queue: &Queue, rows: Rows| kernel.run(queue, rows).map(drop),
+        launch: |kernel, [x, y]: [RawMemory; 2]| {
+            // SAFETY: these are the kernel's parameters, and both arrays have `HEIGHT` rows.
+            unsafe { raw.launch(kernel, HEIGHT, [&x, &y, &(WIDTH as u32).to_ne_bytes()]) }
+        },
+    };
+    layer.race(context, raw, report)
+}
+
+pub fn layer_norm(context: &Context, report: &mut Report) -> Result {
+    let raw = &Raw::new(context)?;
+    let [weights, biases] = [1, 2].map(|seed| noise(WIDTH, seed));
+    let weight = context.buffer_from(&weights)?;
+    let bias = context.buffer_from(&biases)?;
+    let raw_weight = raw.memory(cast_slice(&weights))?;
+    let raw_bias = raw.memory(cast_slice(&biases))?;
+    let layer = Layer {
+        case: "layer_norm",
+        build: |size| {
+            let traced = Traced::<LayerNorm>::in_groups([size], kernels::layer_norm)?;
+            traced.fast_math().build(context)
+        },
+        run: |kernel: &Kernel<LayerNorm>, queue: &Queue, rows: Rows| {
+            let weight = weight.view();
+            let bias = bias.view();
+            let layer = LayerNorm { rows, weight, bias };
+            kernel.run(queue, layer).map(drop)
+        },
+        launch: |kernel, [x, y]: [RawMemory; 2]| {
+            let width = (WIDTH as u32).to_ne_bytes();
+            // SAFETY: as in `softmax`, and there is a weight and a bias for each column.
+            unsafe { raw.launch(kernel, HEIGHT, [&x, &y, &width, &raw_weight, &raw_bias]) }
+        },
+    };
+    layer.race(context, raw, report)
+}
+
+/// What differs between the two layers.
+struct Layer<Build, Run, Launch> {
+    /// In capitals, this is the macro that chooses the hand-written kernel.
+    case: &'static str,
+    /// Builds the traced kernel for a size of group.
+    build: Build,
+    /// Queues the traced kernel.
+    run: Run,
+    /// Queues the hand-written kernel on an input and an output.
+    launch: Launch,
+}
+
+impl<K, Build, Run, Launch> Layer<Build, Run, Launch>
+where
+    Build: Fn(usize) -> devcopy::Result<K>,
+    Run: Fn(&K, &Queue, Rows) -> devcopy::Result<()>,
+    Launch: Fn(RawKernel, [RawMemory; 2]) -> Result,
+{
+    fn race(&self, context: &Context, raw: &Raw, report: &mut Report) -> Result {
+        let queue = &context.queue()?;
+        let values = noise(LEN, 0);
+        let x = &context.buffer_from(&values)?;
+        let raw_x = raw.memory(cast_slice(&values))?;
+        let mut outputs = Vec::new();
+        for _ in SIZES {
+            outputs.push((raw.memory(cast_slice(&values))?, context.buffer(LEN)?));
+        }
+
+        let source = include_str!("layers.cu");
+        let mut rivals = Vec::new();
+        for ((size, [theirs, ours]), (raw_y, y)) in SIZES.into_iter().zip(&mut outputs) {
+            let by_hand = hand::kernel(raw, source, &self.case.to_uppercase(), size, FAST)?;
+            let launch = move || (self.launch)(by_hand, [raw_x, *raw_y]);
+            rivals.push(Rival::new(theirs, launch, || raw.finish()));
+
+            let traced = (self.build)(size)?;
+            rivals.push(Rival::on(ours, queue, move || {
+                let rows = Rows {
+                    x: x.view(),
+                    y: y.view_out(),
+                    width: WIDTH,
+                };
+                Ok((self.run)(&traced, queue, rows)?)
+            }));
+        }
+        report.race(self.case, 4 * LEN, Timing::Batch, 10, &mut rivals)?;
+        drop(rivals);
+
+        // SAFETY: each output has `LEN` elements.
+        let read = |raw_y| unsafe { hand::read::<f32>(raw, raw_y, LEN) };
+        let expected = read(outputs[0].0)?;
+        for ((_, [theirs, ours]), (raw_y, y)) in SIZES.into_iter().zip(outputs) {
+            hand::compare(theirs, &read(raw_y)?, &expected, 1e-4)?;
+            hand::compare(ours, &y.to_vec()?, &expected, 1e-4)?;
+        }
+        Ok(())
+    }
+}
+
+/// `len` random numbers between -8 and 8.
+fn noise(len: usize, seed: u64) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| 16.0 * random.f32() - 8.0).collect()
+}
