@@ -1,8 +1,12 @@
 //! Tables of views: reading any entry, and writing an entry that a work-item or a group holds.
 
+use std::cell::Cell;
+
 use devcopy::access::WriteThrough;
-use devcopy::trace::{Group, Sym, Trace, Traced, fold, global_id, repeat, val};
-use devcopy::{Context, DeviceCopy, Global, GlobalMut, GlobalOut, Kernel, Range, View};
+use devcopy::trace::{Group, Sym, Trace, Traced, Variant, fold, global_id, repeat, val};
+use devcopy::{
+    Context, DeviceCopy, Global, GlobalMut, GlobalNdMut, GlobalOut, Kernel, Order, Range, View,
+};
 use proptest::prelude::*;
 
 use super::for_random;
@@ -12,6 +16,7 @@ use crate::harness::{Outcome, refused, require};
 tests!(
     nested_tables_are_read_at_any_index,
     work_items_and_groups_write_their_entries,
+    entries_hold_enums_and_nd_views,
     only_a_holder_writes_an_entry,
 );
 
@@ -127,6 +132,44 @@ fn work_items_and_groups_write_their_entries(context: &Context) -> Outcome {
         }
         Ok(())
     })
+}
+
+#[derive(DeviceCopy, Trace)]
+#[repr(u8)]
+enum Source<'a> {
+    /// These numbers lie where the other variant has its pointer and its length.
+    Numbers([u64; 2]),
+    View(Global<'a, u32>),
+}
+
+fn entries_hold_enums_and_nd_views(context: &Context) -> Outcome {
+    require(context.device().has_shared_pointers(), "shared pointers")?;
+    type Functor<'a> = View<'a, (GlobalNdMut<'a, u32, 2>, Source<'a>), WriteThrough>;
+    let kernel = Kernel::<Functor>::trace(context, |table| {
+        table.entries().for_each(|(to, source)| {
+            // A view that leaves its arm must be empty where the enum holds the other variant.
+            let smuggled = Cell::new(None);
+            source.switch(|source| {
+                if let Variant::<Source>::View(view) = source {
+                    smuggled.set(Some(view));
+                }
+            });
+            let value = smuggled.get().expect("each arm is traced").get_or(0, 7);
+            let to = to.into_own();
+            repeat(3, |row| to.set([row, val(0)], value));
+            to.set([0, 1], 99);
+        });
+    })?;
+    let from = context.buffer_from(&[5])?;
+    let mut matrix = context.nd_buffer([2, 2], Order::RowMajor)?;
+    let (left, right) = matrix.view_mut().split_at(1, 1)?;
+    let entries = vec![
+        (left, Source::Numbers([8, 8])),
+        (right, Source::View(from.view())),
+    ];
+    kernel.run(&context.queue()?, context.table(entries)?.view_mut())?;
+    assert_eq!(matrix.buffer().to_vec()?, [7, 5, 7, 5]);
+    Ok(())
 }
 
 fn only_a_holder_writes_an_entry(_: &Context) -> Outcome {
