@@ -127,6 +127,9 @@ mod manual {
     #[doc = include_str!("../docs/recordings.md")]
     mod recordings {}
     #[cfg(feature = "trace")]
+    #[doc = include_str!("../docs/traced-debugging.md")]
+    mod traced_debugging {}
+    #[cfg(feature = "trace")]
     #[doc = include_str!("../docs/traced-views.md")]
     mod traced_views {}
     #[doc = include_str!("../docs/types.md")]

@@ -3,6 +3,8 @@
 #define devcopy_fast(name) name
 #else
 #pragma OPENCL FP_CONTRACT ON
+/* Clang then fuses across statements too. */
+#pragma clang fp contract(fast)
 #define devcopy_fast(name) devcopy_fast_##name
 /* The `native_` functions take only floats. */
 #define DEVCOPY_FAST(real, name, callee) \

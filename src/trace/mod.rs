@@ -9,7 +9,8 @@
 // 4. `kernel` adds `helpers.h` and the workarounds in `mesa`, and builds the source. The argument
 //    that every such kernel is sound is in `Traced::build`.
 //
-// `coverage` watches stage 2, and gives the kernel a rule for its range.
+// `coverage` watches stage 2, and gives the kernel a rule for its range. `debug` records messages
+// in stage 2, and gives the kernel the means to send them to the host.
 //
 // `algorithms` is written in the traced language, as a user's code would be.
 

@@ -74,6 +74,9 @@ impl<F: DeviceCopy> Kernel<F> {
     ///   OpenCL buffer object.
     /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room to stage the
     ///   functor.
+    ///
+    /// A kernel in Rust that prints or asserts is waited for, and may then give
+    /// [`Error::Assertion`](crate::Error::Assertion).
     #[inline]
     pub fn launch<'q>(
         &self,
@@ -140,7 +143,8 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
     /// # Safety
     ///
     /// The requirements that [`Kernel::functor`] states for every functor and range must hold for
-    /// this functor and this range, with its groups and its offset.
+    /// this functor and this range, with its groups and its offset. For a kernel in Rust, only the
+    /// conditions of its unchecked accesses are left to promise.
     ///
     /// # Errors
     ///

@@ -167,6 +167,7 @@ impl Recording {
     /// - [`Error::NoFunctor`] if a launch has not been [set](Self::set).
     /// - [`Error::Foreign`] if the queue is of another context.
     /// - [`Error::InUse`] if a map or a loan conflicts with a step.
+    /// - [`Error::Assertion`] if a kernel in Rust fails. A replay waits for such kernels.
     pub fn replay<'q>(&mut self, queue: &'q Queue) -> Result<Queued<'q>> {
         let _operation = observe::span!(TRACE, "replay", device = shown(queue.device()));
         self.check_queue(queue)?;

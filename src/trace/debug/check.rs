@@ -9,6 +9,7 @@ use std::panic::Location;
 use super::is_checked;
 use super::reports::{Purpose, send};
 use crate::trace::control::record_if;
+use crate::trace::coverage::{Bound, note_iteration};
 use crate::trace::{Val, recorder, val};
 
 /// Whether the operation that the caller records is to be checked.
@@ -54,6 +55,8 @@ pub(in crate::trace) fn zip(left: &[Val<usize>], right: &[Val<usize>]) {
     if !is_wanted() {
         return;
     }
+    // The worked-out range is that of the shorter view, which may be empty.
+    note_iteration(&[Bound::Items(val(1))]);
     let count = |extents: &[Val<usize>]| extents.iter().fold(val(1), |all, &one| all * one);
     let are_equal = if left.len() == right.len() {
         all(left, right, |left, right| left.eq(right))

@@ -6,6 +6,7 @@ use crate::trace::spelling::{c_type, literal};
 
 impl<T: Primitive> Val<T> {
     /// Converts as `as` does. A float saturates to an integer, and NaN becomes 0.
+    #[track_caller]
     pub fn cast<U: Number>(self) -> Val<U> {
         if T::SCALAR == U::SCALAR {
             return Val::from_leaf(self.leaf());

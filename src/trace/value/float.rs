@@ -10,6 +10,7 @@ macro_rules! functions {
     ($($method:ident($($operand:ident),*) => $template:literal,)*) => {
         impl<T: Float> Val<T> {$(
             #[doc = concat!("Computes [`f32::", stringify!($method), "`] on the device.")]
+            #[track_caller]
             pub fn $method(self, $($operand: impl Into<Self>),*) -> Self {
                 Self::compute($template, &[self.leaf(), $($operand.into().leaf()),*])
             }
@@ -53,21 +54,25 @@ functions! {
 
 impl<T: Float> Val<T> {
     /// Returns `1 / sqrt(self)`, which is one instruction on a GPU.
+    #[track_caller]
     pub fn rsqrt(self) -> Self {
         Self::compute("rsqrt($0)", &[self.leaf()])
     }
 
     /// Computes the error function.
+    #[track_caller]
     pub fn erf(self) -> Self {
         Self::compute("erf($0)", &[self.leaf()])
     }
 
     /// Returns `1 - erf(self)`, which stays accurate where `erf` is close to 1.
+    #[track_caller]
     pub fn erfc(self) -> Self {
         Self::compute("erfc($0)", &[self.leaf()])
     }
 
     /// Computes [`f32::powi`] on the device, by repeated squaring.
+    #[track_caller]
     pub fn powi(self, n: impl Into<Val<i32>>) -> Self {
         let n = n.into();
         let (magnitude, is_negative) = match n.constant_bits() {
@@ -79,67 +84,80 @@ impl<T: Float> Val<T> {
     }
 
     /// Computes [`f32::log`] on the device.
+    #[track_caller]
     pub fn log(self, base: impl Into<Self>) -> Self {
         self.ln() / base.into().ln()
     }
 
     /// Computes [`f32::recip`] on the device.
+    #[track_caller]
     pub fn recip(self) -> Self {
         lit(1) / self
     }
 
     /// Computes [`f32::fract`] on the device.
+    #[track_caller]
     pub fn fract(self) -> Self {
         self - self.trunc()
     }
 
     /// Computes [`f32::sin_cos`] on the device.
+    #[track_caller]
     pub fn sin_cos(self) -> (Self, Self) {
         (self.sin(), self.cos())
     }
 
     /// Computes [`f32::to_degrees`] on the device.
+    #[track_caller]
     pub fn to_degrees(self) -> Self {
         self * lit(180.0 / PI)
     }
 
     /// Computes [`f32::to_radians`] on the device.
+    #[track_caller]
     pub fn to_radians(self) -> Self {
         self * lit(PI / 180.0)
     }
 
     /// Computes [`f32::is_sign_negative`] on the device.
+    #[track_caller]
     pub fn is_sign_negative(self) -> Val<bool> {
         Val::compute("signbit($0) != 0", &[self.leaf()])
     }
 
     /// Computes [`f32::is_sign_positive`] on the device.
+    #[track_caller]
     pub fn is_sign_positive(self) -> Val<bool> {
         !self.is_sign_negative()
     }
 
     /// Computes [`f32::is_infinite`] on the device.
+    #[track_caller]
     pub fn is_infinite(self) -> Val<bool> {
         Val::compute("isinf($0) != 0", &[self.leaf()])
     }
 
     /// Computes [`f32::is_nan`] on the device.
+    #[track_caller]
     pub fn is_nan(self) -> Val<bool> {
         Val::compute("isnan($0) != 0", &[self.leaf()])
     }
 
     /// Computes [`f32::is_finite`] on the device.
+    #[track_caller]
     pub fn is_finite(self) -> Val<bool> {
         Val::compute("isfinite($0) != 0", &[self.leaf()])
     }
 
     /// Computes [`f32::to_bits`] on the device.
+    #[track_caller]
     pub fn to_bits(self) -> Val<T::Unsigned> {
         let template = format!("devcopy_{}_to_bits($0)", c_type(T::SCALAR));
         Val::compute(&template, &[self.leaf()])
     }
 
     /// Computes [`f32::from_bits`] on the device.
+    #[track_caller]
     pub fn from_bits(bits: Val<T::Unsigned>) -> Self {
         let template = format!("devcopy_{}_from_bits($0)", c_type(T::SCALAR));
         Self::compute(&template, &[bits.leaf()])

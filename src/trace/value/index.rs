@@ -57,6 +57,7 @@ impl<T: Integer> IntoIndex for Val<T> {
 
 impl<T: Primitive> Val<T> {
     /// A number that the value never exceeds. It is meaningful only for an unsigned 64-bit integer.
+    #[track_caller]
     pub(in crate::trace) fn upper_bound(self) -> u64 {
         if let Some(bits) = self.constant_bits() {
             return bits;

@@ -7,21 +7,25 @@ impl<T: Integer> Val<T> {
     const BITS: u32 = 8 * T::SCALAR.size() as u32;
 
     /// Returns `self + other`, which wraps.
+    #[track_caller]
     pub fn wrapping_add(self, other: impl Into<Self>) -> Self {
         self + other
     }
 
     /// Returns `self - other`, which wraps.
+    #[track_caller]
     pub fn wrapping_sub(self, other: impl Into<Self>) -> Self {
         self - other
     }
 
     /// Returns `self * other`, which wraps.
+    #[track_caller]
     pub fn wrapping_mul(self, other: impl Into<Self>) -> Self {
         self * other
     }
 
     /// Computes [`i32::saturating_add`] on the device.
+    #[track_caller]
     pub fn saturating_add(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let sum = self + other;
@@ -34,6 +38,7 @@ impl<T: Integer> Val<T> {
     }
 
     /// Computes [`i32::saturating_sub`] on the device.
+    #[track_caller]
     pub fn saturating_sub(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         if Self::IS_SIGNED_INTEGER {
@@ -53,12 +58,14 @@ impl<T: Integer> Val<T> {
     }
 
     /// Computes [`i32::abs_diff`] on the device.
+    #[track_caller]
     pub fn abs_diff(self, other: impl Into<Self>) -> Val<T::Unsigned> {
         let other = other.into();
         select(self.lt(other), other - self, self - other).cast()
     }
 
     /// Returns `self / other`, rounded up, or 0 if `other` is 0.
+    #[track_caller]
     pub fn div_ceil(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let zero = Self::from_integer(0);
@@ -77,21 +84,25 @@ impl<T: Integer> Val<T> {
     }
 
     /// Returns `self` to the power of `exponent`, which wraps.
+    #[track_caller]
     pub fn pow(self, exponent: impl Into<Val<u32>>) -> Self {
         self.power(exponent.into())
     }
 
     /// Returns the base 2 logarithm, rounded down, or 0 if `self` is not positive.
+    #[track_caller]
     pub fn ilog2(self) -> Val<u32> {
         Self::BITS - 1 - self.max(Self::from_integer(1)).leading_zeros()
     }
 
     /// Whether `self` is one of 1, 2, 4 and so on.
+    #[track_caller]
     pub fn is_power_of_two(self) -> Val<bool> {
         self.count_ones().eq(1) & self.gt(Self::from_integer(0))
     }
 
     /// Returns the number of bits that are set.
+    #[track_caller]
     pub fn count_ones(self) -> Val<u32> {
         let wide = self.zero_extended();
         Val::compute("(uint)devcopy_count_ones($0)", &[wide.leaf()])
@@ -99,11 +110,13 @@ impl<T: Integer> Val<T> {
     }
 
     /// Returns the number of bits that are not set.
+    #[track_caller]
     pub fn count_zeros(self) -> Val<u32> {
         (!self).count_ones()
     }
 
     /// Returns the number of zeros above the highest bit that is set.
+    #[track_caller]
     pub fn leading_zeros(self) -> Val<u32> {
         let wide = self.zero_extended();
         let wide_zeros = Val::<u32>::compute("(uint)devcopy_leading_zeros($0)", &[wide.leaf()])
@@ -112,21 +125,25 @@ impl<T: Integer> Val<T> {
     }
 
     /// Returns the number of zeros below the lowest bit that is set.
+    #[track_caller]
     pub fn trailing_zeros(self) -> Val<u32> {
         (!self & (self - Self::from_integer(1))).count_ones()
     }
 
     /// Returns the number of ones above the highest bit that is not set.
+    #[track_caller]
     pub fn leading_ones(self) -> Val<u32> {
         (!self).leading_zeros()
     }
 
     /// Returns the number of ones below the lowest bit that is not set.
+    #[track_caller]
     pub fn trailing_ones(self) -> Val<u32> {
         (!self).trailing_zeros()
     }
 
     /// Computes [`u32::rotate_left`] on the device.
+    #[track_caller]
     pub fn rotate_left(self, count: impl Into<Val<u32>>) -> Self {
         let count = count.into();
         let bits = self.cast::<T::Unsigned>();
@@ -135,21 +152,25 @@ impl<T: Integer> Val<T> {
     }
 
     /// Computes [`u32::rotate_right`] on the device.
+    #[track_caller]
     pub fn rotate_right(self, count: impl Into<Val<u32>>) -> Self {
         self.rotate_left(-count.into())
     }
 
     /// Reverses the order of the bytes.
+    #[track_caller]
     pub fn swap_bytes(self) -> Self {
         self.reverse_runs(8)
     }
 
     /// Reverses the order of the bits.
+    #[track_caller]
     pub fn reverse_bits(self) -> Self {
         self.reverse_runs(1)
     }
 
     /// Reverses the order of the runs of `run` bits, by swapping neighbours of each greater width.
+    #[track_caller]
     fn reverse_runs(self, run: u32) -> Self {
         let mut bits = self.cast::<T::Unsigned>();
         for level in run.ilog2()..Self::BITS.ilog2() {
@@ -160,6 +181,7 @@ impl<T: Integer> Val<T> {
         bits.cast()
     }
 
+    #[track_caller]
     fn zero_extended(self) -> Val<u64> {
         let wide = self.cast::<u64>();
         if Self::BITS == u64::BITS {

@@ -76,18 +76,21 @@ impl<T: Primitive> Val<T> {
     /// Records a pure expression, which C must define for all values of the operands.
     ///
     /// See [`Recorder::compute`](recorder::Recorder::compute).
+    #[track_caller]
     pub(super) fn compute(template: &str, operands: &[Leaf]) -> Self {
         let leaf = recorder::with(|recorder| recorder.compute(T::SCALAR, template, operands));
         Self::from_leaf(leaf)
     }
 
     /// Records a pure expression in which `$0` is `self` and `$1` is `other`.
+    #[track_caller]
     fn binary<U: Primitive>(self, template: &str, other: Val<impl Primitive>) -> Val<U> {
         Val::compute(template, &[self.leaf(), other.leaf()])
     }
 
     /// Like [`binary`](Self::binary), for an expression that the host computes by `operation` if
     /// the operands are no floats.
+    #[track_caller]
     fn exact<U: Primitive>(self, template: &str, other: Self, operation: Operation) -> Val<U> {
         self.binary(template, other)
             .on_host(&[self.leaf(), other.leaf()], operation)

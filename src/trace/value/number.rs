@@ -8,6 +8,7 @@ use crate::trace::{fold, select};
 
 impl<T: Number> Val<T> {
     /// Returns the lesser of the two numbers. If one is NaN, returns the other.
+    #[track_caller]
     pub fn min(self, other: impl Into<Self>) -> Self {
         let template = match T::SCALAR {
             Scalar::F32 | Scalar::F64 => "fmin($0, $1)",
@@ -17,6 +18,7 @@ impl<T: Number> Val<T> {
     }
 
     /// Returns the greater of the two numbers. If one is NaN, returns the other.
+    #[track_caller]
     pub fn max(self, other: impl Into<Self>) -> Self {
         let template = match T::SCALAR {
             Scalar::F32 | Scalar::F64 => "fmax($0, $1)",
@@ -26,11 +28,13 @@ impl<T: Number> Val<T> {
     }
 
     /// Returns `self.max(min).min(max)`.
+    #[track_caller]
     pub fn clamp(self, min: impl Into<Self>, max: impl Into<Self>) -> Self {
         self.max(min).min(max)
     }
 
     /// Returns the absolute value. The least value of a signed integer is returned unchanged.
+    #[track_caller]
     pub fn abs(self) -> Self {
         match T::SCALAR {
             Scalar::F32 | Scalar::F64 => Self::compute("fabs($0)", &[self.leaf()]),
@@ -42,6 +46,7 @@ impl<T: Number> Val<T> {
     }
 
     /// Returns 1 or -1, by the sign. The integer 0 and NaN are returned unchanged.
+    #[track_caller]
     pub fn signum(self) -> Self {
         let [minus_one, zero, one] = [-1, 0, 1].map(Self::from_integer);
         if Self::IS_FLOAT {
@@ -55,6 +60,7 @@ impl<T: Number> Val<T> {
     }
 
     /// Returns the remainder that is not negative. An integer is returned unchanged if `other` is 0.
+    #[track_caller]
     pub fn rem_euclid(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let remainder = self % other;
@@ -67,6 +73,7 @@ impl<T: Number> Val<T> {
 
     /// Returns the quotient that goes with [`rem_euclid`](Self::rem_euclid). For integers it is 0
     /// if `other` is 0.
+    #[track_caller]
     pub fn div_euclid(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let mut quotient = self / other;
@@ -81,6 +88,7 @@ impl<T: Number> Val<T> {
     }
 
     /// Computes `self < 0`, which is a constant for an unsigned integer.
+    #[track_caller]
     pub(super) fn is_below_zero(self) -> Val<bool> {
         if Self::IS_FLOAT || Self::IS_SIGNED_INTEGER {
             self.lt(Self::from_integer(0))
@@ -91,6 +99,7 @@ impl<T: Number> Val<T> {
 
     /// Returns `self` to the power of `exponent`, by repeated squaring. A constant exponent needs
     /// no loop.
+    #[track_caller]
     pub(super) fn power(self, exponent: Val<u32>) -> Self {
         let one = Self::from_integer(1);
         if let Some(exponent) = exponent.constant_bits() {

@@ -31,6 +31,7 @@ impl<T: Primitive> Val<T> {
     pub(super) const IS_SIGNED_INTEGER: bool = matches!(T::SCALAR.range(), Some((..0, _)));
 
     /// Records `+`, `-` or `*`. Integers wrap.
+    #[track_caller]
     fn arithmetic(self, operator: char, other: Self) -> Self {
         if Self::IS_FLOAT {
             return self.binary(&format!("$0 {operator} $1"), other);
@@ -58,6 +59,7 @@ impl<T: Primitive> Val<T> {
     }
 
     /// Records `/` or `%`.
+    #[track_caller]
     fn divide(self, operator: char, other: Self) -> Self {
         if Self::IS_FLOAT {
             let template = match operator {
@@ -95,6 +97,7 @@ impl<T: Primitive> Val<T> {
     }
 
     /// Records `&`, `|` or `^`.
+    #[track_caller]
     fn bitwise(self, operator: char, other: Self) -> Self {
         let template = match (T::SCALAR, operator) {
             (Scalar::Bool, '&' | '|') => format!("$0 {operator}{operator} $1"),
@@ -109,6 +112,7 @@ impl<T: Primitive> Val<T> {
     }
 
     /// Records `<<` or `>>`. The count is taken modulo the width of `T`.
+    #[track_caller]
     fn shift(self, operator: &str, count: Val<u32>) -> Self {
         let mask = 8 * T::SCALAR.size() - 1;
         let template = match operator {
@@ -130,6 +134,7 @@ macro_rules! comparisons {
             #[doc = concat!("Computes `self ", stringify!($operator), " other` on the device.")]
             ///
             /// This is a method because Rust's own operator must return a `bool` on the host.
+            #[track_caller]
             pub fn $method(self, other: impl Into<Self>) -> Val<bool> {
                 let template = concat!("$0 ", stringify!($operator), " $1");
                 self.exact(template, other.into(), |[a, b, _]| (a $operator b).into())
@@ -149,12 +154,14 @@ macro_rules! binary_operators {
         impl<T: $Bound, R: Into<Val<$Right>>> ops::$Operator<R> for Val<T> {
             type Output = Self;
 
+            #[track_caller]
             fn $method(self, other: R) -> Self {
                 self.$record($symbol, other.into())
             }
         }
 
         impl<T: $Bound, R: Into<Val<$Right>>> ops::$Assign<R> for Val<T> {
+            #[track_caller]
             fn $assign(&mut self, other: R) {
                 *self = self.$record($symbol, other.into());
             }
@@ -184,6 +191,7 @@ macro_rules! constant_on_the_left {
         impl ops::$Operator<Val<$number>> for $number {
             type Output = Val<$number>;
 
+            #[track_caller]
             fn $method(self, other: Val<$number>) -> Val<$number> {
                 ops::$Operator::$method(val(self), other)
             }
@@ -196,6 +204,7 @@ constant_on_the_left!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 impl<T: Number> ops::Neg for Val<T> {
     type Output = Self;
 
+    #[track_caller]
     fn neg(self) -> Self {
         let template = match T::SCALAR {
             Scalar::F32 | Scalar::F64 => "-$0".into(),
@@ -208,6 +217,7 @@ impl<T: Number> ops::Neg for Val<T> {
 impl<T: Bits> ops::Not for Val<T> {
     type Output = Self;
 
+    #[track_caller]
     fn not(self) -> Self {
         let (template, operation): (_, Operation) = match T::SCALAR {
             Scalar::Bool => ("!$0", |[a, ..]| a ^ 1),

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::process::Command;
 
 use devcopy::trace::{Group, Map, PrivateArray, Reduce, Scan, Sort, Sym, Traced};
-use devcopy::trace::{global_id, kernel_debug_assert, once, pick, range, repeat, val, when};
+use devcopy::trace::{
+    global_id, kernel_debug_assert, kernel_println, once, pick, range, repeat, val, when,
+};
 use devcopy::{Context, Error, Global, GlobalMut, GlobalNd, Kernel, Order};
 
 use crate::harness::{Outcome, refused};
@@ -166,6 +168,14 @@ fn unequal_zips_are_reported(context: &Context) -> Outcome {
         assert_eq!(launch(&kernel, 5, [3, 2])?, Some(lengths));
         let extents = (line + 1, "zip of unequal extents [2, 3] and [3, 2]".into());
         assert_eq!(launch(&kernel, 4, [3, 2])?, Some(extents));
+
+        let x = context.buffer_from(&[1])?;
+        let zip =
+            Kernel::<[Global<u8>; 2]>::trace(context, |[a, b]| a.iter().zip(b).for_each(drop))?;
+        let with_empty = zip
+            .run(&context.queue()?, [x.view(), x.view().range(..0)?])
+            .map(drop);
+        refused(with_empty, &["unequal lengths 1 and 0"]);
         Ok(())
     })
 }
@@ -224,6 +234,12 @@ fn errors_at_trace_time_name_their_place(_: &Context) -> Outcome {
         first + 9 => f.0.get(stray);
         first + 10 => repeat(stray, drop);
         first + 11 => group.reduce(stray, |a, _| a);
+        first + 12 => stray + 1;
+        first + 13 => 7 / stray;
+        first + 14 => stray.lt(1);
+        first + 15 => stray.cast::<f32>();
+        first + 16 => stray.count_ones();
+        first + 17 => kernel_println!("{stray}");
     }
     Ok(())
 }

@@ -4,11 +4,12 @@ use devcopy::trace::{Group, Sym, Traced, UnsafeTraced, Val, range};
 use devcopy::{Context, Dialect, Global, GlobalMut, GlobalOut, Kernel, Options, Transport};
 use devcopy::{Unpack, UnsafeKernel};
 
-use crate::harness::{Outcome, require_doubles};
+use crate::harness::{Outcome, require, require_doubles};
 
 tests![
     fast_maths_is_close_and_keeps_casts_and_bounds,
     fast_maths_leaves_doubles_exact,
+    fast_maths_fuses_a_product_with_a_sum,
     an_unsafe_kernel_scatters_by_a_permutation,
     the_printed_source_builds_with_the_options_that_it_states,
 ];
@@ -67,6 +68,17 @@ fn fast_maths_is_close_and_keeps_casts_and_bounds(context: &Context) -> Outcome 
             }
         }
     }
+    Ok(())
+}
+
+fn fast_maths_fuses_a_product_with_a_sum(context: &Context) -> Outcome {
+    let platform = context.device().platform();
+    let fuses = context.device().dialect() == Dialect::Cuda || platform.contains("PoCL");
+    require(fuses, "a compiler that is known to fuse")?;
+    // A rounded square loses its last term, which is 2^-24.
+    let x = 1.0 + 1.0 / 4096.0;
+    let results = fast::<[f32; 2], f32>(context, &[[x, -(x * x)]], |[x, y], _| x * x + y)?;
+    assert_eq!(results, [f32::EPSILON / 2.0]);
     Ok(())
 }
 
