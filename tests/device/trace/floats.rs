@@ -39,6 +39,15 @@ macro_rules! compare {
     (@first $first:expr $(, $other:expr)?) => { $first };
 }
 
+/// The error function by its Taylor series, which converges quickly below 1.
+fn erf(x: f64) -> f64 {
+    let series = (0..25).rev().map(f64::from);
+    let sum = series.fold(0.0, |rest, n| {
+        1.0 / (2.0 * n + 1.0) - rest * x * x / (n + 1.0)
+    });
+    std::f64::consts::FRAC_2_SQRT_PI * x * sum
+}
+
 /// Defines the two tests of the float type `$T`.
 macro_rules! float_tests {
     ($T:ident: $is_exact:ident, $functions_are_close:ident) => {
@@ -67,6 +76,11 @@ macro_rules! float_tests {
                     flag(a != b) => a.ne(b).cast(),
                     flag(a.is_nan()) => a.is_nan().cast(),
                     flag(a.is_finite()) => a.is_finite().cast(),
+                    a.signum(), a.fract(), a.rem_euclid(b), a.to_radians(),
+                    a * (a * a) => a.powi(3), 1.0 => a.powi(0),
+                    flag(a.is_infinite()) => a.is_infinite().cast(),
+                    flag(a.is_sign_negative()) => a.is_sign_negative().cast(),
+                    flag(a.is_sign_positive()) => a.is_sign_positive().cast(),
                     $T::from_bits(a.to_bits() >> 2) => Val::from_bits(a.to_bits() >> 2),
                 )
             })
@@ -84,7 +98,14 @@ macro_rules! float_tests {
                     a / b, 1.0 / b, a.sqrt(), a.cbrt(), a.hypot(b), b.powf(a),
                     a.exp(), a.exp2(), a.exp_m1(), b.ln(), a.ln_1p(), b.log2(), b.log10(),
                     a.sin(), a.cos(), a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b),
-                    a.sinh(), a.cosh(), a.tanh(),
+                    a.sinh(), a.cosh(), a.tanh(), a.asinh(), (b + 1.5).acosh(),
+                    (a * 0.5).atanh(), b.log(3.0), b.recip(), a.to_degrees(), a.sin_cos().1,
+                    b.powi(-3), 1.0 / b.sqrt() => b.rsqrt(),
+                    b.powi((a * 9.0) as i32) => b.powi((a * 9.0).cast::<i32>()),
+                    // These quotients are far from whole numbers, however the division rounds.
+                    ((a * 50.0).floor() + 0.5).div_euclid(-b.ceil()),
+                    erf(a.into()) as $T => a.erf(),
+                    (1.0 - erf((-a.abs()).into())) as $T => (-a.abs()).erfc(),
                 )
             })
         }

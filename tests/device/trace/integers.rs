@@ -1,7 +1,8 @@
 //! Integer expressions: each operator on edge values, and random trees of operators.
 
 use devcopy::Context;
-use devcopy::trace::{Integer, Val, branch, fold, pick, select, val};
+use devcopy::trace::types::NonZero;
+use devcopy::trace::{Integer, Val, branch, fold, lit, pick, select, val};
 use proptest::prelude::*;
 
 use super::{for_random, mapped};
@@ -35,6 +36,8 @@ macro_rules! operators {
 operators! {
     Add Sub Mul Div Rem And Or Xor Shl Shr Neg Not Min Max Abs CountOnes LeadingZeros
     BoolOr BoolAnd BoolXor Select Branch Fold Pick ThroughFloat ThroughByte
+    Signum RemEuclid DivEuclid DivCeil SaturatingAdd SaturatingSub AbsDiff Pow Log2
+    RotateLeft RotateRight BitCounts Reverse Switch
 }
 
 const RANDOM_TREES: usize = 30;
@@ -104,6 +107,26 @@ fn traced<T: Integer>(operator: Operator, a: Val<T>, b: Val<T>) -> Val<T> {
         Operator::Pick => pick(&[a, b, !a], b.cast::<usize>() % 4, -b),
         Operator::ThroughFloat => a.cast::<f32>().cast(),
         Operator::ThroughByte => (a.cast::<i8>() * b.cast::<i8>()).cast(),
+        Operator::Signum => a.signum(),
+        Operator::RemEuclid => a.rem_euclid(b),
+        Operator::DivEuclid => a.div_euclid(b),
+        Operator::DivCeil => a.div_ceil(b),
+        Operator::SaturatingAdd => a.saturating_add(b),
+        Operator::SaturatingSub => a.saturating_sub(b),
+        Operator::AbsDiff => a.abs_diff(b).cast(),
+        Operator::Pow => a.pow(b.cast::<u32>() % 9).wrapping_add(b.pow(5)),
+        Operator::Log2 => (a.ilog2() * 2 + a.is_power_of_two().cast::<u32>()).cast(),
+        Operator::RotateLeft => a.rotate_left(b.cast::<u32>()),
+        Operator::RotateRight => a.rotate_right(b.cast::<u32>()),
+        Operator::BitCounts => {
+            let ones = b.leading_ones() * 3 + b.trailing_ones() * 5;
+            (a.trailing_zeros() + a.count_zeros() * 7 + ones).cast()
+        }
+        Operator::Reverse => a.reverse_bits().wrapping_sub(b.swap_bytes()),
+        Operator::Switch => NonZero::new(a).switch(|a| match a {
+            Some(a) => a.get().wrapping_mul(b),
+            None => b + lit(3),
+        }),
     }
 }
 
@@ -142,6 +165,29 @@ macro_rules! integers {
                     Operator::Pick => [a, b, !a, b.wrapping_neg()][b as usize % 4],
                     Operator::ThroughFloat => a as f32 as $T,
                     Operator::ThroughByte => (a as i8).wrapping_mul(b as i8) as $T,
+                    Operator::Signum => i128::from(a).signum() as $T,
+                    Operator::RemEuclid => if b == 0 { a } else { a.wrapping_rem_euclid(b) },
+                    Operator::DivEuclid => if b == 0 { 0 } else { a.wrapping_div_euclid(b) },
+                    Operator::DivCeil => {
+                        let [a, b] = [a, b].map(i128::from);
+                        -(-a * b.signum()).checked_div_euclid(b.abs()).unwrap_or(0) as $T
+                    }
+                    Operator::SaturatingAdd => a.saturating_add(b),
+                    Operator::SaturatingSub => a.saturating_sub(b),
+                    Operator::AbsDiff => a.abs_diff(b) as $T,
+                    Operator::Pow => a.wrapping_pow(b as u32 % 9).wrapping_add(b.wrapping_pow(5)),
+                    Operator::Log2 => {
+                        let is_power_of_two = a > 0 && (a as u128).is_power_of_two();
+                        (a.checked_ilog2().unwrap_or(0) * 2 + u32::from(is_power_of_two)) as $T
+                    }
+                    Operator::RotateLeft => a.rotate_left(b as u32),
+                    Operator::RotateRight => a.rotate_right(b as u32),
+                    Operator::BitCounts => {
+                        let ones = b.leading_ones() * 3 + b.trailing_ones() * 5;
+                        (a.trailing_zeros() + a.count_zeros() * 7 + ones) as $T
+                    }
+                    Operator::Reverse => a.reverse_bits().wrapping_sub(b.swap_bytes()),
+                    Operator::Switch => if a != 0 { a.wrapping_mul(b) } else { b.wrapping_add(3) },
                 }
             }
             let min = <$T>::MIN;

@@ -6,6 +6,7 @@ mod atomics;
 mod casts;
 mod checked;
 mod collectives;
+mod enums;
 mod floats;
 mod folding;
 mod groups;
@@ -15,12 +16,15 @@ mod iterators;
 mod limits;
 mod loops;
 mod messages;
+mod narrow;
 mod nd;
 mod options;
 mod ranges;
 mod slices;
 mod smuggling;
+mod symbols;
 mod tables;
+mod vectors;
 
 use std::cell::RefCell;
 
