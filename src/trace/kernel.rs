@@ -11,6 +11,7 @@ use super::{Group, Sym, Trace, fast_math, mesa, symbol};
 use crate::declare::Dialect;
 use crate::declare::label::label;
 use crate::error::{Error, Limit, Result};
+use crate::layout::DeviceCopy;
 use crate::runtime::{Context, Kernel, Options, Range, RangeRule, check_doubles};
 
 /// The text that every traced source starts with.
@@ -45,7 +46,8 @@ pub struct Traced<F> {
     functor: PhantomData<fn() -> F>,
 }
 
-impl<F: Trace> Traced<F> {
+// `F: Trace` is a bound of each function, because only there does rustc print the trait's advice.
+impl<F: DeviceCopy> Traced<F> {
     /// Runs `body` once, on symbols for the functor's fields, and records what it does.
     ///
     /// The kernel accepts ranges of as many dimensions as `body` asks about.
@@ -55,7 +57,10 @@ impl<F: Trace> Traced<F> {
     /// [`Error::Invalid`] if `body` breaks a rule that the types cannot state, as by using a symbol
     /// of another kernel.
     #[track_caller]
-    pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
+    pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self>
+    where
+        F: Trace,
+    {
         let recorder = recorder::record(|| body(symbol::functor::<F>()));
         Self::from_recorder(recorder, None)
     }
@@ -71,7 +76,10 @@ impl<F: Trace> Traced<F> {
     pub fn in_groups<const N: usize>(
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        F: Trace,
+    {
         let recorder = recorder::record(|| body(symbol::functor::<F>(), &mut Group::new(&size)));
         Self::from_recorder(recorder, Some(size.into()))
     }
@@ -162,6 +170,8 @@ impl<F: Trace> Traced<F> {
         //   writable `NdView` give different positions different elements.
         // - An entry of a table with writable views goes to one work-item or one group, and only
         //   that holder can divide the entry's views (`memory::table`).
+        // - An enum stores only the variant that its tag selects, and a view in any other variant
+        //   is empty. No store makes an invalid tag, `char` or `NonZero` (`types`, `symbol`).
         // - Group memory is written when it is made, and its owners change only at a barrier, which
         //   all the work-items of a group reach (`group`).
         // - The recorder has refused any symbol that left the block whose condition guards it.
@@ -285,7 +295,7 @@ fn describe_view(pointer: &str) -> String {
     }
 }
 
-impl<F: Trace> Kernel<F> {
+impl<F: DeviceCopy> Kernel<F> {
     /// Traces and compiles a kernel that is written in Rust.
     ///
     /// This is short for [`Traced::new`] followed by [`Traced::build`].
@@ -295,7 +305,10 @@ impl<F: Trace> Kernel<F> {
     /// [`Error::Invalid`] if `body` breaks a rule of tracing, and [`Error::Unsupported`] or
     /// [`Error::OverLimit`] if a device cannot run the kernel. [`Traced::build`] has the details.
     #[track_caller]
-    pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self> {
+    pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self>
+    where
+        F: Trace,
+    {
         Traced::new(body)?.build(context)
     }
 
@@ -312,7 +325,10 @@ impl<F: Trace> Kernel<F> {
         context: &Context,
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        F: Trace,
+    {
         Traced::in_groups(size, body)?.build(context)
     }
 }

@@ -21,7 +21,8 @@ use crate::pack::ArgBlock;
 #[diagnostic::on_unimplemented(
     message = "a kernel written in Rust cannot use `{Self}`",
     label = "not `Trace`",
-    note = "if the type is yours, add `devcopy::trace::Trace` to its `#[derive(..)]`",
+    note = "if the type, or the element of the view, is yours, add `devcopy::trace::Trace` to its \
+            `#[derive(..)]`",
     note = "in place of a bare pointer use a view, and for a `Pod` type of another crate use \
             `#[device_copy(as = ..)]` on the field"
 )]

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Group, Sym, Trace, Traced};
 use crate::error::Result;
+use crate::layout::DeviceCopy;
 use crate::runtime::{Context, Options, UnsafeKernel};
 
 /// A [`Traced`] whose unchecked accesses are sound for some launches only. It builds an
@@ -21,14 +22,17 @@ use crate::runtime::{Context, Options, UnsafeKernel};
 /// ```
 pub struct UnsafeTraced<F>(Traced<F>);
 
-impl<F: Trace> UnsafeTraced<F> {
+impl<F: DeviceCopy> UnsafeTraced<F> {
     /// See [`Traced::new`].
     ///
     /// # Errors
     ///
     /// Those of [`Traced::new`].
     #[track_caller]
-    pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self> {
+    pub fn new(body: impl FnOnce(Sym<F>)) -> Result<Self>
+    where
+        F: Trace,
+    {
         Traced::new(body).map(Self)
     }
 
@@ -41,7 +45,10 @@ impl<F: Trace> UnsafeTraced<F> {
     pub fn in_groups<const N: usize>(
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        F: Trace,
+    {
         Traced::in_groups(size, body).map(Self)
     }
 
@@ -78,7 +85,7 @@ impl<F: Trace> UnsafeTraced<F> {
     }
 }
 
-impl<F: Trace> UnsafeKernel<F> {
+impl<F: DeviceCopy> UnsafeKernel<F> {
     /// Traces and compiles a kernel that is written in Rust, and whose unchecked accesses are sound
     /// for some launches only.
     ///
@@ -88,7 +95,10 @@ impl<F: Trace> UnsafeKernel<F> {
     ///
     /// Those of [`Kernel::trace`](crate::Kernel::trace).
     #[track_caller]
-    pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self> {
+    pub fn trace(context: &Context, body: impl FnOnce(Sym<F>)) -> Result<Self>
+    where
+        F: Trace,
+    {
         UnsafeTraced::new(body)?.build(context)
     }
 
@@ -102,7 +112,10 @@ impl<F: Trace> UnsafeKernel<F> {
         context: &Context,
         size: [usize; N],
         body: impl FnOnce(Sym<F>, &mut Group),
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        F: Trace,
+    {
         UnsafeTraced::in_groups(size, body)?.build(context)
     }
 }

@@ -166,7 +166,7 @@ impl Mirror<'_> {
             derived,
             ..
         } = self.symbol;
-        let generics = self.symbol.value_generics(self.symbol.sendable_generics());
+        let generics = self.symbol.element_generics();
         let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
         let mirror = &self.ident;
         let mirror = quote!(#mirror #type_generics);

@@ -129,7 +129,8 @@ impl<'a> Symbol<'a> {
     fn bind_field(&self, field: &Field<'_>, place: &Ident) -> TokenStream {
         let sent = self.sent_type(field);
         let name = member_name(&field.member);
-        quote!(#place.field::<#sent>(#name))
+        let function = quote_spanned!(field.ty.span()=> #place.field::<#sent>);
+        field.call(function, quote!(#name))
     }
 
     /// The fields of a struct or variant that its symbol declares.
@@ -160,9 +161,20 @@ impl<'a> Symbol<'a> {
         generics
     }
 
-    /// Adds the bounds under which the symbol is a `Value`: no field holds a view.
-    fn value_generics(&self, mut generics: Generics) -> Generics {
+    /// The generics of an impl that makes a symbol out of constants, which holds no view.
+    fn element_generics(&self) -> Generics {
+        let Self { ident, trace, .. } = self;
+        let (_, type_generics, _) = self.generics.split_for_impl();
+        let mut generics = self.sendable_generics();
+        let bound = parse_quote!(for<'__any> #ident #type_generics: #trace::Value);
+        generics.make_where_clause().predicates.push(bound);
+        generics
+    }
+
+    /// The generics under which the symbol is a `Value`: no field holds a view.
+    fn value_generics(&self) -> Generics {
         let trace = &self.trace;
+        let mut generics = self.generics.clone();
         // rustc rejects a bound that has no generics and does not hold. With the unused `for`, such
         // a bound only disables the impl.
         for field in self.model.sent_fields() {
@@ -204,10 +216,10 @@ impl<'a> Symbol<'a> {
             derived,
             ..
         } = self;
-        let generics = self.value_generics(self.generics.clone());
+        let generics = self.value_generics();
         let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
         let symbol = quote!(#ident #type_generics);
-        let is_sendable_value = self.value_generics(self.sendable_generics()).where_clause;
+        let is_element = self.element_generics().where_clause;
         quote! {
             #[automatically_derived]
             unsafe impl #impl_generics #trace::Value for #symbol #where_clause {
@@ -227,7 +239,7 @@ impl<'a> Symbol<'a> {
             }
 
             #[automatically_derived]
-            impl #impl_generics ::core::convert::From<#derived> for #symbol #is_sendable_value {
+            impl #impl_generics ::core::convert::From<#derived> for #symbol #is_element {
                 fn from(__value: #derived) -> Self {
                     #trace::constant(__value)
                 }

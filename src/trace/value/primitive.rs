@@ -3,6 +3,13 @@
 use crate::layout::{DeviceCopy, Scalar};
 
 /// A type that a [`Val`](super::Val) can stand for: a [`Number`] or `bool`.
+// rustc reports a type that is not `Trace` as not `Primitive` wherever it looks for the symbol.
+#[diagnostic::on_unimplemented(
+    message = "a kernel written in Rust cannot use `{Self}` here",
+    label = "not a number or a `bool`",
+    note = "if the type is yours, add `devcopy::trace::Trace` to its `#[derive(..)]`",
+    note = "`val` takes a number or a `bool`, and `constant` any other type that is `Trace`"
+)]
 pub trait Primitive: DeviceCopy + Copy + sealed::Sealed + 'static {}
 
 /// An [`Integer`] or a [`Float`].

@@ -4,10 +4,10 @@ use devcopy::trace::{Trace, Traced};
 use devcopy::{DeviceCopy, Global, GlobalMut};
 
 #[derive(DeviceCopy, Trace)]
-#[repr(u8)]
-enum Side {
-    Left,
-    Right,
+#[repr(C)]
+union Side {
+    left: u32,
+    right: f32,
 }
 
 #[derive(DeviceCopy, Trace)]

@@ -1,4 +1,4 @@
-//! The derive with no prelude, a renamed crate and strict lints, on each shape of struct.
+//! The derive with no prelude, a renamed crate and strict lints, on each shape of type.
 
 #![no_implicit_prelude]
 #![forbid(
@@ -25,6 +25,38 @@ struct Unit;
 #[repr(C)]
 struct Pair<T = u8>(T, T);
 
+/// Its symbol has a public name.
+#[derive(DeviceCopy, Trace)]
+#[device_copy(crate = renamed, symbol = PointSym)]
+#[repr(C)]
+pub struct Point {
+    /// The symbol's field needs no comment of its own.
+    pub x: f32,
+    #[device_copy(as = u16)]
+    y: i16,
+}
+
+/// Nothing uses its variants in a kernel.
+#[derive(DeviceCopy, Trace)]
+#[device_copy(crate = renamed)]
+#[repr(u8)]
+pub enum Choice<'a, T, L, const N: usize> {
+    /// A unit.
+    None,
+    /// A tuple.
+    Some(#[device_ignore] L, [T; N], [Point; 0]),
+    /// A struct.
+    Named {
+        /// A keyword.
+        r#type: GlobalMut<'a, u8>,
+        /// The only use of a parameter.
+        #[device_ignore]
+        label: L,
+    },
+    /// An empty tuple.
+    Empty(),
+}
+
 /// It is public, and holds types that are not.
 #[derive(DeviceCopy, Trace)]
 #[device_copy(crate = renamed)]
@@ -36,6 +68,7 @@ where
     /// It is public too.
     pub view: GlobalMut<'a, T>,
     r#unit: Unit,
+    choice: Choice<'a, T, &'b str, N>,
     pairs: [Pair; N],
     #[device_ignore]
     _label: &'b str,
