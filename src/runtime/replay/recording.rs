@@ -198,7 +198,7 @@ impl Recording {
         // SAFETY: the memory of the steps is among the uses. Each copy and fill was checked when it
         // was added. Each launch is of a safe kernel, or was vouched for for every replay.
         let mut receipt = unsafe { queue.inner().submit(command) };
-        if let Some(watch) = watch {
+        if let Some(mut watch) = watch {
             watch.end(&mut receipt);
         }
         self.spare.uses.put_back(uses);

@@ -76,7 +76,7 @@ impl Function {
     pub fn watch<T>(&self, queue: &QueueInner, launch: impl FnOnce() -> Result<T>) -> Result<T> {
         let watch = self.reports.is_some().then(|| Watch::begin(queue, [self]));
         let mut result = launch();
-        if let Some(watch) = watch {
+        if let Some(mut watch) = watch {
             watch.end(&mut result);
         }
         result
@@ -119,14 +119,14 @@ impl<'a> Watch<'a> {
     /// Waits for the kernels, and acts on their reports. The first error replaces a `result` that
     /// is `Ok`.
     #[inline]
-    pub fn end<T>(self: Box<Self>, result: &mut Result<T>) {
+    pub fn end<T>(&mut self, result: &mut Result<T>) {
         if let (Err(error), Ok(_)) = (self.read(), &result) {
             *result = Err(error);
         }
     }
 
     #[cold]
-    fn read(mut self: Box<Self>) -> Result<()> {
+    fn read(&mut self) -> Result<()> {
         self.queue.finish_within_run()?;
         // Every buffer is emptied, even after an error.
         let taken: Vec<_> = self.kernels.iter().map(|(_, it)| it.take()).collect();

@@ -53,7 +53,7 @@ fn fast_maths_is_close_and_keeps_casts_and_bounds(context: &Context) -> Outcome 
     inputs.extend((0..50).map(|_| 0.1 + fastrand::f32()));
     let results = fast::<f32, ([[f32; 5]; 3], i32, u32, f32)>(context, &inputs, |x, all| {
         let read = all.get_or((x * 2.0 + 5.0).cast::<i64>() | 8, -1.0);
-        let is_nan: Val<u32> = (x - x).is_nan().cast();
+        let is_nan: Val<u32> = (x * 0.0).is_nan().cast();
         (functions!(x), (x * 3.0).cast(), is_nan, read)
     })?;
     for (position, (&x, got)) in inputs.iter().zip(results).enumerate() {
