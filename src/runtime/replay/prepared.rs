@@ -170,7 +170,7 @@ impl Prepared {
 
     /// The range that the kernel works out for the stored functor.
     #[inline]
-    pub fn range(&self) -> Result<crate::runtime::Range> {
+    pub fn range(&self) -> Result<crate::runtime::submission::Range> {
         self.check_has_functor()?;
         self.function.range_for_packed(self.block.as_bytes())
     }
