@@ -135,7 +135,10 @@ impl<T: Atomic, M> Slice<T, M> {
 }
 
 macro_rules! integer_updates {
-    ($Memory:ty, $Mode:ty, $($M:ident)?: $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*) => {
+    (
+        $Memory:ty, $Mode:ty, $($M:ident)?:
+        $($(#[$doc:meta])* $method:ident($($value:ident),*) => $function:literal,)*
+    ) => {
         impl<T: AtomicInteger $(, $M)?> $Memory {$(
             $(#[$doc])*
             #[track_caller]
@@ -165,8 +168,8 @@ macro_rules! atomic_methods {
                 self.access(index.into_index(), |address| address.transfer("devcopy_load", None))
             }
 
-            /// Stores `value`. If several work-items store to one element, it ends up with the whole
-            /// of one of their values, and which one is not defined.
+            /// Stores `value`. If several work-items store to one element, it ends up with the
+            /// whole of one of their values, and which one is not defined.
             #[track_caller]
             pub fn store(&self, index: impl IntoIndex, value: impl Into<Val<T>>)
             where

@@ -30,8 +30,8 @@ impl<M: sealed::Sealed + 'static> SliceMode for M {}
 #[diagnostic::on_unimplemented(
     message = "a slice in the mode `{Self}` cannot be shared out among work-items",
     label = "not a `Global`, a `GlobalMut` or a `GlobalOut`",
-    note = "a work-item's own part has `get` and `set`, and an atomic slice has `fetch_add` and the \
-            like"
+    note = "a work-item's own part has `get` and `set`, and an atomic slice has `fetch_add` and \
+            the like"
 )]
 pub trait Shareable: SliceMode + Sized {
     /// The mode of one work-item's part of the slice.
