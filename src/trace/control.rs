@@ -13,6 +13,9 @@ use super::value::{leaves, map_leaves, zip_leaves};
 use super::{Val, Value};
 use crate::layout::Scalar;
 
+/// The largest batch of [`repeat_in_batches`]. A batch is unrolled, and is held in registers.
+const MAX_BATCH_SIZE: usize = 64;
+
 /// Returns `then` where `condition` holds, and `otherwise` elsewhere. Both are computed.
 #[track_caller]
 pub fn select<V: Value>(condition: Val<bool>, then: V, otherwise: V) -> V {
@@ -54,6 +57,53 @@ pub fn branch<V: Value>(
 #[track_caller]
 pub fn repeat(count: impl Into<Val<usize>>, body: impl Fn(Val<usize>)) {
     fold(count, (), |(), index| body(index));
+}
+
+/// Runs `store(i, load(i))` for each index below `count`, in batches of `size` indices. All the
+/// loads of a batch come before its first store. The indices after the last whole batch go singly.
+///
+/// A device's compiler does not know that two views never overlap, so in [`repeat`] each load waits
+/// for the store before it. The loads of a batch wait for memory together.
+///
+/// The trace is an error unless `size` is from 1 to 64.
+///
+/// ```
+/// use devcopy::trace::{Traced, repeat_in_batches};
+/// use devcopy::{Global, GlobalOut};
+///
+/// Traced::<(Global<f32>, GlobalOut<f32>, usize)>::in_groups([256], |(x, y, width), group| {
+///     let x = group.rows(x.grid(width));
+///     let y = group.rows(y.grid(width));
+///     repeat_in_batches(x.len().min(y.len()), 4, |k| x.get(k).exp(), |k, value| y.set(k, value));
+/// })?;
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+#[track_caller]
+pub fn repeat_in_batches<V: Value>(
+    count: impl Into<Val<usize>>,
+    size: usize,
+    load: impl Fn(Val<usize>) -> V,
+    store: impl Fn(Val<usize>, V),
+) {
+    recorder::locate();
+    if !(1..=MAX_BATCH_SIZE).contains(&size) {
+        return recorder::fail(format!(
+            "a batch has 1 to {MAX_BATCH_SIZE} indices, not {size}"
+        ));
+    }
+    let count = count.into();
+    let run_batch = |start: Val<usize>, size: usize| {
+        let indices = (0..size).map(|offset| (start + offset).known_below(count));
+        let loaded: Vec<_> = indices.map(|index| (index, load(index))).collect();
+        for (index, value) in loaded {
+            store(index, value);
+        }
+    };
+    let batches = count / size;
+    repeat(batches, |batch| run_batch(batch * size, size));
+    if size > 1 {
+        repeat(count % size, |rest| run_batch(batches * size + rest, 1));
+    }
 }
 
 /// Runs `step` for each index below `count`, in order, and returns the last result.
@@ -223,8 +273,7 @@ pub(super) fn record_loop<V: Value>(
     let header = format!("for (ulong {name} = 0; {name} < $0; {name}++)");
     let is_uniform = index_varies == Varies::ByGroup;
     recorder::block(&header, &[count.leaf()], is_uniform, || {
-        let last_index = count.upper_bound().checked_sub(1);
-        let index = Val::named(&name, index_varies).with_upper_bound(last_index);
+        let index = Val::named(&name, index_varies).known_below(count);
         assign(carried, body(copy_of(carried), index));
     });
     carried

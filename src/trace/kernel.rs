@@ -168,6 +168,7 @@ impl<F: DeviceCopy> Traced<F> {
         //   only by atomics, or divided once into parts that do not overlap, by numbers that are
         //   the same throughout the launch (`memory`). The host has checked that the strides of a
         //   writable `NdView` give different positions different elements.
+        // - A check is left out only where a bound or a loop's count proves it (`value::index`).
         // - An entry of a table with writable views goes to one work-item or one group, and only
         //   that holder can divide the entry's views (`memory::table`).
         // - An enum stores only the variant that its tag selects, and a view in any other variant

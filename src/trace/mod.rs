@@ -34,7 +34,9 @@ mod value;
 mod words;
 
 pub use algorithms::{Map, Reduce, Scan, Sort};
-pub use control::{Break, branch, breakable, fold, repeat, select, when, while_loop};
+pub use control::{
+    Break, branch, breakable, fold, repeat, repeat_in_batches, select, when, while_loop,
+};
 #[doc(hidden)]
 pub use debug::{fail as __fail, is_checked as __is_checked, print_line as __print_line};
 pub use debug::{kernel_assert, kernel_debug_assert, kernel_println};

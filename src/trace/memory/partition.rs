@@ -90,7 +90,7 @@ impl<T, M: SliceMode> Slice<T, M> {
     #[track_caller]
     pub fn slice(self, start: impl IntoIndex, end: impl IntoIndex) -> Self {
         let end = self.clamp_bound(end);
-        self.between(self.clamp_bound(start).min(end), end)
+        self.between(self.clamp_bound(start).narrow_min(end), end)
     }
 
     /// The elements before `middle`, and the rest. `middle` is a bound as [`slice`](Self::slice)
@@ -108,7 +108,7 @@ impl<T, M: SliceMode> Slice<T, M> {
     fn clamp_bound(&self, bound: impl IntoIndex) -> Val<usize> {
         let bound = bound.into_bound();
         Self::require_launch_constant(bound, "a bound of a writable sub-slice");
-        bound.min(self.len())
+        bound.narrow_min(self.len())
     }
 
     /// Checks that the slice, if it is writable, is no view of a table's entry. Only the work-items

@@ -118,12 +118,16 @@ impl<T, M> Slice<T, M> {
 
     /// The bounds check of every access at an index of the user's.
     pub(super) fn contains(&self, index: Val<usize>) -> Val<bool> {
-        index.lt(self.len)
+        index.is_index_of(self.len)
     }
 
     /// The elements from `start` to `end`, which must be in order and at most the length.
     pub(super) fn between(&self, start: Val<usize>, end: Val<usize>) -> Self {
-        let len = end - start;
+        let len = if end.upper_bound() <= u32::MAX.into() {
+            (end.cast::<u32>() - start.cast::<u32>()).into_index()
+        } else {
+            end - start
+        };
         recorder::with(|recorder| {
             let formulas = &mut recorder.coverage.formulas;
             formulas.define_ceiling(len.leaf(), self.len.leaf());

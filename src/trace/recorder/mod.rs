@@ -74,6 +74,10 @@ pub(super) struct Node {
     varies: Varies,
     /// The value never exceeds this bound. Only unsigned 64-bit integers get a useful bound.
     pub upper_bound: u64,
+    /// If the value is the minimum of unsigned 64-bit integers: some of those.
+    pub least_of: Vec<Leaf>,
+    /// If the value is the index of a loop: the loop's count.
+    pub below: Option<Leaf>,
     /// If the leaf is the pointer of a writable view: who alone has that view. `Never` stands for
     /// the whole launch, `ByGroup` for one group and `ByItem` for one work-item.
     pub holder: Varies,
@@ -262,6 +266,8 @@ impl Recorder {
             text,
             varies,
             upper_bound: u64::MAX,
+            least_of: Vec::new(),
+            below: None,
             holder: Varies::Never,
         });
         Leaf {

@@ -25,6 +25,9 @@ pub(in crate::trace) fn load_or<T: Element>(
     exists: Val<bool>,
     fallback: Sym<T>,
 ) -> Sym<T> {
+    if exists.is_always_true() {
+        return load::<T>([pointer, index]);
+    }
     let mut sites = symbol::sites::<T>().into_iter();
     map_leaves(fallback, |fallback| {
         let site = sites.next().expect("each scalar has a site");

@@ -1,11 +1,16 @@
 //! Indices, and arithmetic on them.
 //!
 //! The recorder follows an upper bound on each index through `+`, `*`, `/` and `%`, so that a
-//! bounds check which cannot fail is left out.
+//! bounds check which cannot fail is left out. It also knows that the index of a loop is below the
+//! loop's count, and so below each length of which the count is the minimum.
 
 use super::{Integer, Primitive, Val, val};
 use crate::layout::Scalar;
-use crate::trace::{recorder, select};
+use crate::trace::recorder::{self, Leaf};
+use crate::trace::select;
+
+/// The most operands that a minimum remembers, which keeps a long chain of minima linear in time.
+const MAX_LEAST_OF: usize = 16;
 
 /// An index: a [`Val`] of any integer type, or a `usize` such as a literal.
 ///
@@ -81,13 +86,71 @@ impl<T: Primitive> Val<T> {
         }
         self
     }
+
+    /// Records that the value is the minimum of `operands`.
+    pub(super) fn with_least_of(self, operands: [Self; 2]) -> Self {
+        if T::SCALAR == Scalar::U64 {
+            let leaves = operands.into_iter().flat_map(|it| ceilings(it.leaf()));
+            let least_of = leaves.take(MAX_LEAST_OF).collect();
+            recorder::with(|recorder| {
+                if let Some(node) = recorder.node(self.leaf()) {
+                    node.least_of = least_of;
+                }
+            });
+        }
+        self
+    }
+}
+
+/// `leaf` itself, and the values of which it is known to be the minimum.
+fn ceilings(leaf: Leaf) -> Vec<Leaf> {
+    let mut ceilings = vec![leaf];
+    recorder::with(|recorder| {
+        let node = recorder.node(leaf);
+        ceilings.extend(node.iter().flat_map(|node| &node.least_of));
+    });
+    ceilings
 }
 
 impl Val<usize> {
+    /// Records that the value is below `count`, which must hold wherever the value can be used.
+    pub(in crate::trace) fn known_below(self, count: Self) -> Self {
+        recorder::with(|recorder| {
+            if let Some(node) = recorder.node(self.leaf()) {
+                node.below = Some(count.leaf());
+            }
+        });
+        self.with_upper_bound(count.upper_bound().checked_sub(1))
+    }
+
+    /// Like [`lt`](Self::lt), but the result is the constant `true` if a loop's count proves it.
+    pub(in crate::trace) fn is_index_of(self, len: Self) -> Val<bool> {
+        let count = recorder::with(|recorder| recorder.node(self.leaf())?.below);
+        if count.is_some_and(|count| ceilings(count).contains(&len.leaf())) {
+            val(true)
+        } else {
+            self.lt(len)
+        }
+    }
+
     /// Returns `self * factor`, or `usize::MAX` if the product overflows.
     pub(in crate::trace) fn saturating_mul(self, factor: usize) -> Self {
         let largest_safe = usize::MAX.checked_div(factor).unwrap_or(usize::MAX);
         select(self.le(largest_safe), self * factor, val(usize::MAX))
+    }
+
+    /// Like [`min`](Self::min), but computed in 32 bits if either operand is known to fit them. A
+    /// GPU then needs one instruction in place of four, and so do the loops that follow.
+    pub(in crate::trace) fn narrow_min(self, other: Self) -> Self {
+        let fits = |value: Self| value.upper_bound() <= u32::MAX.into();
+        if !fits(self) && !fits(other) {
+            return self.min(other);
+        }
+        let [left, right] = [self, other].map(|value| match fits(value) {
+            true => value.cast::<u32>(),
+            false => value.min(u32::MAX as usize).cast::<u32>(),
+        });
+        left.min(right).into_index()
     }
 
     /// Like `*`, but the result is a constant if both factors are, or if `self` is 0.

@@ -14,7 +14,9 @@ impl<T: Number> Val<T> {
             Scalar::F32 | Scalar::F64 => "fmin($0, $1)",
             _ => "$0 < $1 ? $0 : $1",
         };
-        self.exact(template, other.into(), |[a, b, _]| a.min(b))
+        let other = other.into();
+        let least: Self = self.exact(template, other, |[a, b, _]| a.min(b));
+        least.with_least_of([self, other])
     }
 
     /// Returns the greater of the two numbers. If one is NaN, returns the other.

@@ -1,6 +1,6 @@
 //! Indices of any integer type, sub-slices, and the stripes of a row.
 
-use devcopy::trace::{Sym, Traced, global_id, once, pick, repeat, val};
+use devcopy::trace::{Sym, Traced, global_id, once, pick, repeat, repeat_in_batches, val};
 use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel, Range};
 use proptest::prelude::*;
 
@@ -11,6 +11,8 @@ use crate::harness::{Outcome, refused};
 tests!(
     any_integer_indexes,
     sub_slices_are_clamped,
+    loops_over_slices_stay_in_bounds,
+    a_loop_up_to_a_length_has_no_bounds_check,
     writable_bounds_cannot_differ_between_work_items,
     each_group_owns_a_row,
 );
@@ -127,6 +129,77 @@ fn sub_slices_are_clamped(context: &Context) -> Outcome {
             or_zero((i % 2..end).contains(&k), (1 + k) - i % 2)
         })
     })
+}
+
+/// Only some of these checks may be left out, and the bounds of `window` are clamped in 32 bits.
+fn loops_over_slices_stay_in_bounds(context: &Context) -> Outcome {
+    type Functor<'a> = (Global<'a, u32>, [GlobalMut<'a, u32>; 3], u32, u32);
+    let kernel = Kernel::<Functor>::trace(context, |(x, [least, most, batched], start, end)| {
+        let window = x.slice(start, end);
+        least.whole().for_each(|y| {
+            let count = window.len().min(y.len());
+            repeat(count, |k| y.set(k + 1, window.get(k) + window.get(k + 1)));
+        });
+        most.whole().for_each(|y| {
+            let count = window.len().max(y.len()).min(x.len());
+            repeat(count, |k| y.set(k, window.get_or(k, 99)));
+        });
+        batched.whole().for_each(|y| {
+            // Each load sees the stores of the earlier batches, and none of its own batch.
+            repeat_in_batches(window.len(), 3, |k| y.get(k - 1), |k, v| y.set(k, v + 1));
+        });
+    })?;
+    let queue = context.queue()?;
+    let bounds = || prop_oneof![5 => 0..14_u32, 1 => Just(u32::MAX)];
+    let inputs = (bounds(), bounds(), 0..12_usize, 0..12_usize);
+    for_random(40, inputs, |(start, end, x_len, y_len)| {
+        let host: Vec<u32> = (1..=20).collect();
+        let x = context.buffer_from(&host)?;
+        let mut least = Guarded::new(context, y_len)?;
+        let mut most = Guarded::new(context, y_len)?;
+        let mut batched = Guarded::new(context, y_len)?;
+        let views = [least.view()?, most.view()?, batched.view()?];
+        kernel.run(&queue, (x.view().range(..x_len)?, views, start, end))?;
+
+        let end = x_len.min(end as usize);
+        let window = &host[end.min(start as usize)..end];
+        let get_or = |k: usize, fallback| window.get(k).map_or(fallback, |&x| x as usize);
+        least.assert_holds(|k| {
+            k.checked_sub(1)
+                .map_or(0, |k| get_or(k, 0) + get_or(k + 1, 0))
+        })?;
+        most.assert_holds(|k| or_zero(k < x_len, get_or(k, 99)))?;
+        let mut expected = [0; 13];
+        let mut from = 0;
+        while from < window.len() {
+            let size = if from + 3 <= window.len() { 3 } else { 1 };
+            let loaded = expected;
+            (from..from + size).for_each(|k| expected[k + 1] = loaded[k] + 1);
+            from += size;
+        }
+        batched.assert_holds(|k| expected[k + 1])
+    })
+}
+
+fn a_loop_up_to_a_length_has_no_bounds_check(_: &Context) -> Outcome {
+    let copy = |size| {
+        Traced::<(Global<u32>, Global<u32>, GlobalOut<u32>)>::new(|(a, b, y)| {
+            y.whole().for_each(|y| {
+                let count = a.len().min(b.len()).min(y.len());
+                repeat_in_batches(count, size, |k| a.get(k) + b.get(k), |k, v| y.set(k, v));
+            });
+        })
+    };
+    let source = format!("{:?}", copy(4)?);
+    let (_, loops) = source.split_once("for (").expect("there is a loop");
+    assert!(
+        !loops.contains("if (") && !loops.contains(": 0u"),
+        "{loops}"
+    );
+    for size in [0, 65] {
+        refused(copy(size), &["a batch has 1 to 64 indices"]);
+    }
+    Ok(())
 }
 
 fn writable_bounds_cannot_differ_between_work_items(_: &Context) -> Outcome {
