@@ -37,9 +37,10 @@ pub struct Multiply<'a> {
 
 pub fn multiply(Sym::<Multiply> { a, p, q, parts }: Sym<Multiply>, group: &mut Group) {
     let terms = q.iter_mut().enumerate().map(|(row, q)| {
+        let own = p.get(row);
         let product = row_times(&a, row, |column| p.get(column));
         q.set(product);
-        p.get(row) * product
+        own * product
     });
     let part = group.reduce(terms.unwrap_or(0.0), |a, b| a + b);
     group.leader(parts).for_each(|out| out.set(part));
@@ -89,6 +90,7 @@ fn row_times(a: &Sym<Matrix>, row: Val<usize>, x: impl Fn(Val<u32>) -> Val<f32>)
     let end = a.starts.get(row + 1);
     let columns = a.columns.slice(start, end);
     let values = a.values.slice(start, end);
+    // A loop up to the least of some lengths needs no bounds checks on those slices.
     fold(columns.len().min(values.len()), val(0.0), |sum, k| {
         sum + values.get(k) * x(columns.get(k))
     })

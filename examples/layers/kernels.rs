@@ -1,6 +1,9 @@
 //! Softmax and layer normalisation. Each is one kernel, in which a group owns a row of any width.
+//!
+//! A work-item's last loop loads `batch` elements before it stores any. That loop goes up to the
+//! least of its slices' lengths, so it needs no bounds checks.
 
-use devcopy::trace::{Group, Sym, Trace, Val, fold, repeat, val};
+use devcopy::trace::{Group, Sym, Trace, Val, fold, repeat_in_batches, val};
 use devcopy::{DeviceCopy, Global, GlobalOut};
 
 const EPSILON: f32 = 1e-5;
@@ -15,7 +18,7 @@ pub struct Rows<'a> {
 }
 
 /// `y = exp(x - max) / sum`, where one pass over a row finds both its maximum and its sum.
-pub fn softmax(rows: Sym<Rows>, group: &mut Group) {
+pub fn softmax(rows: Sym<Rows>, group: &mut Group, batch: usize) {
     let x = group.rows(rows.x.grid(rows.width));
     let y = group.rows(rows.y.grid(rows.width));
 
@@ -30,8 +33,9 @@ pub fn softmax(rows: Sym<Rows>, group: &mut Group) {
     let sum = group.reduce(own_sum * (own_max - max).exp(), |a, b| a + b);
 
     let scale = 1.0 / sum;
+    let len = x.len().min(y.len());
     let value = |k| (x.get(k) - max).exp() * scale;
-    store_in_batches(x.len(), value, |k, value| y.set(k, value));
+    repeat_in_batches(len, batch, value, |k, value| y.set(k, value));
 }
 
 #[derive(DeviceCopy, Trace)]
@@ -44,7 +48,8 @@ pub struct LayerNorm<'a> {
 }
 
 /// `y = (x - mean) / sqrt(variance + ε) * weight + bias`.
-pub fn layer_norm(Sym::<LayerNorm> { rows, weight, bias }: Sym<LayerNorm>, group: &mut Group) {
+pub fn layer_norm(layer: Sym<LayerNorm>, group: &mut Group, batch: usize) {
+    let Sym::<LayerNorm> { rows, weight, bias } = layer;
     let x = group.rows(rows.x.grid(rows.width));
     let y = group.rows(rows.y.grid(rows.width));
     let weight = group.columns(weight);
@@ -57,24 +62,8 @@ pub fn layer_norm(Sym::<LayerNorm> { rows, weight, bias }: Sym<LayerNorm>, group
     let mean = mean_of(&|x| x);
     let variance = mean_of(&|x| (x - mean) * (x - mean));
 
-    let scale = 1.0 / (variance + EPSILON).sqrt();
+    let scale = (variance + EPSILON).rsqrt();
+    let len = x.len().min(y.len()).min(weight.len()).min(bias.len());
     let value = |k| (x.get(k) - mean) * scale * weight.get(k) + bias.get(k);
-    store_in_batches(x.len(), value, |k, value| y.set(k, value));
-}
-
-/// Calls `store(k, value(k))` for each `k` below `len`, and for up to three more.
-///
-/// The device's compiler does not know that two views never overlap, so it keeps every load after
-/// the stores before it. With four loads before the first store, their latencies overlap.
-fn store_in_batches(
-    len: Val<usize>,
-    value: impl Fn(Val<usize>) -> Val<f32>,
-    store: impl Fn(Val<usize>, Val<f32>),
-) {
-    repeat(len.div_ceil(4), |batch| {
-        let indices = [0, 1, 2, 3].map(|k| 4 * batch + k);
-        for (k, value) in indices.map(|k| (k, value(k))) {
-            store(k, value);
-        }
-    });
+    repeat_in_batches(len, batch, value, |k, value| y.set(k, value));
 }

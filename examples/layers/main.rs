@@ -11,14 +11,18 @@ use kernels::{LayerNorm, Rows};
 
 /// Rows of tens of thousands of elements are faster on a GPU in groups of 1,024.
 const GROUP_SIZE: usize = 128;
+const BATCH: usize = 4;
 const HEIGHT: usize = 5;
 
 fn main() -> Result<()> {
     let context = Context::new()?;
     let queue = context.queue()?;
-    let softmax = Traced::<Rows>::in_groups([GROUP_SIZE], kernels::softmax)?;
+    let softmax =
+        Traced::<Rows>::in_groups([GROUP_SIZE], |f, group| kernels::softmax(f, group, BATCH))?;
     let softmax = softmax.fast_math().build(&context)?;
-    let layer_norm = Traced::<LayerNorm>::in_groups([GROUP_SIZE], kernels::layer_norm)?;
+    let layer_norm = Traced::<LayerNorm>::in_groups([GROUP_SIZE], |f, group| {
+        kernels::layer_norm(f, group, BATCH)
+    })?;
     let layer_norm = layer_norm.fast_math().build(&context)?;
 
     // A row may be narrower than a group, and need not be a multiple of it.

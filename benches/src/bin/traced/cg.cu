@@ -1,6 +1,6 @@
 // The kernels of examples/cg.
 
-#define QUOTIENT(above, below) (*below == 0 ? 0.0f : *above / *below)
+FN float quotient(float above, float below) { return below == 0 ? 0.0f : above / below; }
 
 #ifdef MULTIPLY
 RUN(const uint *__restrict__ starts, const uint *__restrict__ columns,
@@ -11,6 +11,7 @@ RUN(const uint *__restrict__ starts, const uint *__restrict__ columns,
     if (row < len) {
         float product = 0;
         const uint end = starts[row + 1];
+#pragma unroll 4
         for (uint k = starts[row]; k < end; k++) product += values[k] * p[columns[k]];
         q[row] = product;
         term = p[row] * product;
@@ -28,7 +29,7 @@ RUN(const float *__restrict__ above, const float *__restrict__ below, const floa
     float term = 0;
     if (i < len) {
         const float old_x = x[i], old_r = r[i], own_p = p[i], own_q = q[i];
-        const float alpha = QUOTIENT(above, below);
+        const float alpha = quotient(*above, *below);
         const float new_r = old_r - alpha * own_q;
         x[i] = old_x + alpha * own_p;
         r[i] = new_r;
@@ -45,7 +46,7 @@ RUN(const float *__restrict__ above, const float *__restrict__ below, const floa
     const uint i = ID;
     if (i >= len) return;
     const float own_r = r[i], own_p = p[i];
-    p[i] = own_r + QUOTIENT(above, below) * own_p;
+    p[i] = own_r + quotient(*above, *below) * own_p;
 }
 #endif
 

@@ -5,7 +5,9 @@
     x += blockIdx.x * width + threadIdx.x; \
     y += blockIdx.x * width + threadIdx.x; \
     const int len = (width + BLOCK - 1 - threadIdx.x) / BLOCK
-#define EACH(k) _Pragma("unroll 4") for (int k = 0; k < len * BLOCK; k += BLOCK)
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLLED(times) PRAGMA(unroll times)
+#define EACH(k) UNROLLED(UNROLL) for (int k = 0; k < len * BLOCK; k += BLOCK)
 
 #ifdef SOFTMAX
 RUN(const float *__restrict__ x, float *__restrict__ y, uint width) {

@@ -12,19 +12,28 @@ const HEIGHT: usize = 512;
 const WIDTH: usize = 50_257;
 const LEN: usize = HEIGHT * WIDTH;
 
-/// The sizes of a group, each with the names of its two rivals. The first of all is the baseline.
-const SIZES: [(usize, [&str; 2]); 3] = [
-    (1024, ["CUDA by hand, 1,024", "devcopy, 1,024"]),
-    (512, ["CUDA by hand, 512", "devcopy, 512"]),
-    (256, ["CUDA by hand, 256", "devcopy, 256"]),
+/// The hand-written rivals: a name, the size of a block, and the number of times that a loop is
+/// unrolled. The first is the baseline.
+const BY_HAND: [(&str, usize, usize); 3] = [
+    ("CUDA by hand", 1024, 4),
+    ("by hand, unrolled 8", 1024, 8),
+    ("by hand, blocks of 512", 512, 8),
+];
+
+/// The traced rivals: a name, the size of a group, and the size of a batch.
+const TRACED: [(&str, usize, usize); 3] = [
+    ("devcopy", 1024, 4),
+    ("devcopy, no batches", 1024, 1),
+    ("devcopy, groups of 512", 512, 8),
 ];
 
 pub fn softmax(context: &Context, report: &mut Report) -> Result {
     let raw = &Raw::new(context)?;
     let layer = Layer {
         case: "softmax",
-        build: |size| {
-            let traced = Traced::<Rows>::in_groups([size], kernels::softmax)?;
+        build: |size, batch| {
+            let traced =
+                Traced::<Rows>::in_groups([size], |f, group| kernels::softmax(f, group, batch))?;
             traced.fast_math().build(context)
         },
         run: |kernel: &Kernel<Rows>, queue: &Queue, rows: Rows| kernel.run(queue, rows).map(drop),
@@ -45,8 +54,10 @@ pub fn layer_norm(context: &Context, report: &mut Report) -> Result {
     let raw_bias = raw.memory(cast_slice(&biases))?;
     let layer = Layer {
         case: "layer_norm",
-        build: |size| {
-            let traced = Traced::<LayerNorm>::in_groups([size], kernels::layer_norm)?;
+        build: |size, batch| {
+            let traced = Traced::<LayerNorm>::in_groups([size], |f, group| {
+                kernels::layer_norm(f, group, batch)
+            })?;
             traced.fast_math().build(context)
         },
         run: |kernel: &Kernel<LayerNorm>, queue: &Queue, rows: Rows| {
@@ -68,7 +79,7 @@ pub fn layer_norm(context: &Context, report: &mut Report) -> Result {
 struct Layer<Build, Run, Launch> {
     /// In capitals, this is the macro that chooses the hand-written kernel.
     case: &'static str,
-    /// Builds the traced kernel for a size of group.
+    /// Builds the traced kernel for a size of group and a size of batch.
     build: Build,
     /// Queues the traced kernel.
     run: Run,
@@ -78,7 +89,7 @@ struct Layer<Build, Run, Launch> {
 
 impl<K, Build, Run, Launch> Layer<Build, Run, Launch>
 where
-    Build: Fn(usize) -> devcopy::Result<K>,
+    Build: Fn(usize, usize) -> devcopy::Result<K>,
     Run: Fn(&K, &Queue, Rows) -> devcopy::Result<()>,
     Launch: Fn(RawKernel, [RawMemory; 2]) -> Result,
 {
@@ -87,20 +98,24 @@ where
         let values = noise(LEN, 0);
         let x = &context.buffer_from(&values)?;
         let raw_x = raw.memory(cast_slice(&values))?;
-        let mut outputs = Vec::new();
-        for _ in SIZES {
-            outputs.push((raw.memory(cast_slice(&values))?, context.buffer(LEN)?));
+        let mut ours = Vec::new();
+        for _ in TRACED {
+            ours.push(context.buffer(LEN)?);
         }
 
-        let source = include_str!("layers.cu");
         let mut rivals = Vec::new();
-        for ((size, [theirs, ours]), (raw_y, y)) in SIZES.into_iter().zip(&mut outputs) {
-            let by_hand = hand::kernel(raw, source, &self.case.to_uppercase(), size, FAST)?;
-            let launch = move || (self.launch)(by_hand, [raw_x, *raw_y]);
-            rivals.push(Rival::new(theirs, launch, || raw.finish()));
-
-            let traced = (self.build)(size)?;
-            rivals.push(Rival::on(ours, queue, move || {
+        let mut theirs = Vec::new();
+        for (name, size, unroll) in BY_HAND {
+            let source = format!("#define UNROLL {unroll}\n{}", include_str!("layers.cu"));
+            let kernel = hand::kernel(raw, &source, &self.case.to_uppercase(), size, FAST)?;
+            let y = raw.memory(cast_slice(&values))?;
+            let launch = move || (self.launch)(kernel, [raw_x, y]);
+            rivals.push(Rival::new(name, launch, || raw.finish()));
+            theirs.push((name, y));
+        }
+        for ((name, size, batch), y) in TRACED.into_iter().zip(&mut ours) {
+            let traced = (self.build)(size, batch)?;
+            rivals.push(Rival::on(name, queue, move || {
                 let rows = Rows {
                     x: x.view(),
                     y: y.view_out(),
@@ -114,10 +129,12 @@ where
 
         // SAFETY: each output has `LEN` elements.
         let read = |raw_y| unsafe { hand::read::<f32>(raw, raw_y, LEN) };
-        let expected = read(outputs[0].0)?;
-        for ((_, [theirs, ours]), (raw_y, y)) in SIZES.into_iter().zip(outputs) {
-            hand::compare(theirs, &read(raw_y)?, &expected, 1e-4)?;
-            hand::compare(ours, &y.to_vec()?, &expected, 1e-4)?;
+        let expected = read(theirs[0].1)?;
+        for &(name, y) in &theirs[1..] {
+            hand::compare(name, &read(y)?, &expected, 1e-4)?;
+        }
+        for ((name, ..), y) in TRACED.into_iter().zip(ours) {
+            hand::compare(name, &y.to_vec()?, &expected, 1e-4)?;
         }
         Ok(())
     }
