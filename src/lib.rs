@@ -130,6 +130,9 @@ mod manual {
     #[doc = include_str!("../docs/traced-debugging.md")]
     mod traced_debugging {}
     #[cfg(feature = "trace")]
+    #[doc = include_str!("../docs/traced-groups.md")]
+    mod traced_groups {}
+    #[cfg(feature = "trace")]
     #[doc = include_str!("../docs/traced-views.md")]
     mod traced_views {}
     #[doc = include_str!("../docs/types.md")]
