@@ -24,7 +24,11 @@ def poisson(side: int) -> torch.Tensor:
     values = torch.tensor([-1.0, -1.0, 4.0, -1.0, -1.0], device=DEVICE).expand(len(point), 5)
     starts = torch.cat([point.new_zeros(1), exists.sum(dim=1).cumsum(dim=0)])
     return torch.sparse_csr_tensor(
-        starts.int(), columns[exists].int(), values[exists], size=(len(point), len(point))
+        starts.int(),
+        columns[exists].int(),
+        values[exists],
+        size=(len(point), len(point)),
+        check_invariants=True,
     )
 
 
