@@ -12,7 +12,7 @@ use crate::trace::debug::check;
 use crate::trace::recorder::{self, Leaf, Varies};
 use crate::trace::symbol::{self, Place};
 use crate::trace::types::element;
-use crate::trace::{Element, IntoIndex, Sym, Val, select, val};
+use crate::trace::{Element, IntoIndex, Sym, Trace, Val, select, val};
 
 /// Elements in global memory: a view, or a part of a view. The mode `M` says what is allowed.
 ///
@@ -66,11 +66,13 @@ impl<T, M> Slice<T, M> {
     }
 }
 
-impl<T: Element, M> Slice<T, M> {
+// `T: Element` is a bound of each method, because only there does rustc print the trait's advice.
+impl<T: Trace, M> Slice<T, M> {
     /// Returns the element at `index`, or zeros if there is no such element.
     #[track_caller]
     pub fn get(&self, index: impl IntoIndex) -> Sym<T>
     where
+        T: Element,
         M: ReadAnywhere,
     {
         self.get_or(self.checked(index), symbol::zeros::<T>())
@@ -80,6 +82,7 @@ impl<T: Element, M> Slice<T, M> {
     #[track_caller]
     pub fn get_or(&self, index: impl IntoIndex, fallback: impl Into<Sym<T>>) -> Sym<T>
     where
+        T: Element,
         M: ReadAnywhere,
     {
         recorder::locate();
@@ -91,11 +94,31 @@ impl<T: Element, M> Slice<T, M> {
     #[track_caller]
     pub fn set(&self, index: impl IntoIndex, value: impl Into<Sym<T>>)
     where
+        T: Element,
         M: WriteAnywhere,
     {
         let index = self.checked(index);
         let value = value.into();
         guarded(self.contains(index), || self.write(index, value, None));
+    }
+
+    /// Gives the value of element `i` to work-item `i`.
+    pub fn iter<'a>(self) -> Iter<'a, Sym<T>>
+    where
+        T: Element,
+        M: IsReadOnly,
+    {
+        self.into_mode::<ReadOnly>().into()
+    }
+
+    /// Gives element `i` to work-item `i`: as a [`Mut`](super::Mut), or as an [`Out`](super::Out)
+    /// if the slice is write-only.
+    pub fn iter_mut<'a>(self) -> Iter<'a, M::Item<T>>
+    where
+        T: Element,
+        M: IsExclusive,
+    {
+        self.into()
     }
 }
 
@@ -247,23 +270,6 @@ impl<T: Element, M> Slice<T, M> {
     /// If the element's `old` value is known, only the scalars that differ from it are stored.
     pub(super) fn write(&self, index: Val<usize>, value: Sym<T>, old: Option<Sym<T>>) {
         element::store::<T>(self.address(index), value, old);
-    }
-
-    /// Gives the value of element `i` to work-item `i`.
-    pub fn iter<'a>(self) -> Iter<'a, Sym<T>>
-    where
-        M: IsReadOnly,
-    {
-        self.into_mode::<ReadOnly>().into()
-    }
-
-    /// Gives element `i` to work-item `i`: as a [`Mut`](super::Mut), or as an [`Out`](super::Out)
-    /// if the slice is write-only.
-    pub fn iter_mut<'a>(self) -> Iter<'a, M::Item<T>>
-    where
-        M: IsExclusive,
-    {
-        self.into()
     }
 
     /// Gives up writing, so that any work-item may read any element.

@@ -5,8 +5,9 @@ use std::num::NonZero;
 
 use devcopy::trace::types::{self, Char, Optional};
 use devcopy::trace::{Sym, Trace, Traced, Val, Variant, constant, fold, pick, select, val};
+use devcopy::vector::cuda::Float3;
 use devcopy::{
-    Context, DeviceCopy, DeviceOption, Global, GlobalMut, GlobalOut, Kernel, Options, Unpack,
+    Context, DeviceCopy, DeviceOption, Global, GlobalMut, GlobalOut, Kernel, Options, Unpack, f16,
 };
 use proptest::prelude::*;
 
@@ -18,6 +19,7 @@ tests!(
     invalid_bits_are_read_and_stored_as_valid_values,
     a_view_is_empty_unless_its_variant_is_held,
     a_constant_variant_records_no_branch,
+    enums_pass_through_group_memory,
 );
 
 /// Its tags are out of order and have gaps, and none is 0.
@@ -264,4 +266,52 @@ fn a_constant_variant_records_no_branch(_: &Context) -> Outcome {
         "{source}"
     );
     Ok(())
+}
+
+fn enums_pass_through_group_memory(context: &Context) -> Outcome {
+    const GROUP: usize = 8;
+
+    /// No field is aligned.
+    #[derive(Clone, Copy, DeviceCopy, Trace, Unpack)]
+    #[repr(C, packed)]
+    struct Packed(u8, State, Float3, (f16, i128));
+
+    let kernel = Kernel::<GlobalMut<Packed>>::trace_in_groups(context, [GROUP], |all, group| {
+        let own = group.stripes(all, 1);
+        let loaded = own.get(0);
+        let shared = group.share([loaded]).barrier(group);
+        let mut reversed = shared.get(GROUP - 1 - group.local());
+        // The last state that is not idle wins, so the operands must keep their order.
+        reversed.1 = group.inclusive_scan(loaded.1, |earlier, later| {
+            let is_idle = later.switch(|state| val(matches!(state, Variant::<State>::Idle)));
+            select(is_idle, earlier, later)
+        });
+        own.set(0, reversed);
+    })?;
+    for_random(4, any::<[(u8, u8); GROUP]>(), |seeds| {
+        let inputs = seeds.map(|(count, input)| {
+            let state = (0..count % 4).fold(State::Idle, |state, _| step(state, input));
+            let lanes = [count, input, 1].map(f32::from);
+            Packed(
+                count,
+                state,
+                lanes.into(),
+                (input.into(), -i128::from(input) << 60),
+            )
+        });
+        let mut all = context.buffer_from(&inputs)?;
+        kernel.run(&context.queue()?, all.view_mut())?;
+        let mut last = State::Idle;
+        for (index, Packed(byte, state, lanes, pair)) in all.to_vec()?.into_iter().enumerate() {
+            if { inputs[index].1 } != State::Idle {
+                last = inputs[index].1;
+            }
+            let mirrored = inputs[GROUP - 1 - index];
+            assert_eq!(
+                (byte, state, lanes, pair),
+                (mirrored.0, last, mirrored.2, mirrored.3)
+            );
+        }
+        Ok(())
+    })
 }
