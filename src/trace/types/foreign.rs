@@ -5,7 +5,7 @@ mod glam {
     use glam::{DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, Mat4};
     use glam::{Vec2, Vec3, Vec3A, Vec4};
 
-    use crate::trace::types::vector::impl_trace_for_vectors;
+    use crate::trace::types::vector::{impl_trace_for_vectors, lane_count};
     use crate::trace::types::{Affine, Matrix, Quaternion, Vector};
     use crate::trace::{Place, Sym, Trace, Val};
 

@@ -209,7 +209,7 @@ macro_rules! impl_trace_for_vectors {
     ($T:ty: $($Vector:ty),* $(,)?) => {$(
         // SAFETY: each lane is bound once, in order.
         unsafe impl Trace for $Vector {
-            type Symbol = Vector<Sym<$T>, { $crate::trace::types::vector::lane_count::<$Vector>() }>;
+            type Symbol = Vector<Sym<$T>, { lane_count::<$Vector>() }>;
 
             fn bind(place: &Place<'_>) -> Self::Symbol {
                 Vector(std::array::from_fn(|lane| place.element::<$T>(lane)))

@@ -61,7 +61,7 @@ impl<T: Number> Val<T> {
         }
     }
 
-    /// Returns the remainder that is not negative. An integer is returned unchanged if `other` is 0.
+    /// Returns the remainder that is not negative. For integers it is `self` if `other` is 0.
     #[track_caller]
     pub fn rem_euclid(self, other: impl Into<Self>) -> Self {
         let other = other.into();

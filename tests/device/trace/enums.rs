@@ -35,6 +35,7 @@ enum Turn {
 /// Its variants overlap at different widths, and one is named as the enum is.
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy, Trace, Unpack)]
 #[repr(u16)]
+#[expect(clippy::enum_variant_names, reason = "C must rename that variant")]
 enum State {
     Idle,
     Count(u64),
@@ -220,6 +221,7 @@ fn invalid_bits_are_read_and_stored_as_valid_values(context: &Context) -> Outcom
 
 #[derive(DeviceCopy, Trace)]
 #[repr(C, u8)]
+#[expect(dead_code, reason = "the ignored field is never read")]
 enum Job<'a> {
     /// These numbers lie where the other variants have an address and a length.
     Forge([u64; 2], #[device_ignore] String),
