@@ -2,7 +2,8 @@
 
 // A closure becomes a kernel in four stages.
 //
-// 1. `symbol` gives the closure a symbol for each field of the functor.
+// 1. `symbol` gives the closure a symbol for each field of the functor, from the field's `place`.
+//    `types` has the symbols that are more than numbers.
 // 2. Each operation on a symbol (`value`, `control`, `memory` and `group`) appends lines of C to
 //    the thread's `recorder`.
 // 3. `listing` drops the unused lines and prints the others.
