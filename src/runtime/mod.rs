@@ -37,8 +37,6 @@ mod submission;
 #[cfg(test)]
 mod tests;
 
-#[cfg(feature = "trace")]
-pub(crate) use allocation::{Allocation, Request};
 pub use context::Context;
 pub use device::Device;
 pub use interop::NativeMemory;

@@ -34,7 +34,9 @@ mod unsafe_kernel;
 mod value;
 mod words;
 
-pub use algorithms::{Map, Reduce, Scan, Sort};
+pub use algorithms::{
+    Compact, Indexed, Input, Map, NoValues, RadixSort, Reduce, Scan, Scatter, Sort,
+};
 pub use control::{
     Break, branch, breakable, fold, repeat, repeat_in_batches, select, when, while_loop,
 };

@@ -34,6 +34,9 @@ pub(crate) struct Quirks {
     pub is_simulator: bool,
     /// How many floats one compute unit of a GPU works on at once, where that is known.
     pub unit_width: Option<usize>,
+    /// Groups start in the order of their numbers, and one that has started makes progress. So a
+    /// group may wait for an earlier group.
+    pub starts_groups_in_order: bool,
     /// A range has fewer than 2³² work-items along each axis.
     pub has_32_bit_ranges: bool,
     /// A global offset may reach the kernel as a signed number of 32 bits.

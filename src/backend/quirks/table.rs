@@ -81,7 +81,11 @@ pub(super) static ROWS: &[Row] = &[
     },
     Row {
         when: &[MadeBy(Vendor::NVIDIA), GPU],
-        set: |quirks| quirks.unit_width = Some(128),
+        set: |quirks| {
+            quirks.unit_width = Some(128);
+            // No document promises this, but the scans of NVIDIA's own library CUB rely on it.
+            quirks.starts_groups_in_order = true;
+        },
     },
     // AMD.
     Row {
@@ -281,6 +285,7 @@ mod tests {
             assembles_ptx: true,
             has_slow_front_end: true,
             unit_width: Some(128),
+            starts_groups_in_order: true,
             ..Quirks::default()
         };
         assert_eq!(cuda, expected);

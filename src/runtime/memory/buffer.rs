@@ -116,9 +116,25 @@ impl<T: DeviceCopy> Buffer<T> {
         Ok(buffer)
     }
 
+    /// A new buffer for an algorithm's intermediate results.
+    ///
+    /// It is zeroed only so that no earlier contents of the memory can leak. Nothing relies on the
+    /// zeros, so a run in which the buffer is made can still be replayed.
+    #[cfg(feature = "trace")]
+    pub(crate) fn scratch(context: &Context, len: usize) -> Result<Self> {
+        let request = Request::array::<T>(context.inner(), len)?;
+        let buffer = Self::over(Allocation::new(context.inner(), request)?);
+        buffer.lease_queue()?.zero(buffer.region())?;
+        Ok(buffer)
+    }
+
     /// A queue on which to fill a new buffer, for which the user has named no queue.
     fn service_queue(&self) -> Result<QueueInner> {
         self.allocation.note_host_write();
+        self.lease_queue()
+    }
+
+    fn lease_queue(&self) -> Result<QueueInner> {
         QueueInner::lease(
             &self.allocation.context,
             self.allocation.device,

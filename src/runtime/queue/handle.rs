@@ -34,6 +34,12 @@ impl Queue {
         Some(std::sync::Arc::as_ptr(batch).addr())
     }
 
+    /// Tells the queues of a context apart. A later queue may get the number of a dropped one.
+    #[cfg(feature = "trace")]
+    pub(crate) fn stream_id(&self) -> usize {
+        std::sync::Arc::as_ptr(&self.0.streams[0]).addr()
+    }
+
     /// The context that the queue belongs to.
     #[inline]
     pub fn context(&self) -> &Context {

@@ -1,18 +1,19 @@
-//! Applies a function to each element of a buffer.
+//! Computes each element of a buffer.
 
-use std::fmt;
+use std::marker::PhantomData;
 
-use super::check_lengths;
-use super::pass::Pass;
+use super::pass::{Pass, impl_formatting};
+use super::{Indexed, Input, check_len};
 use crate::error::Result;
-use crate::runtime::{Context, Global, GlobalOut, Kernel, Queue, Queued};
-use crate::trace::{Element, Sym, Traced};
+use crate::layout::Layout;
+use crate::runtime::{Context, Global, GlobalOut, Queue, Queued};
+use crate::trace::{Element, Sym, Trace, Traced, Val};
 
-type Functor<'a, T, U> = (Global<'a, T>, GlobalOut<'a, U>);
-
-/// Computes a `U` from each `T` in a buffer. `Display` prints the kernel's source.
-pub struct Map<T: Element, U: Element = T> {
-    pass: Pass<Functor<'static, T, U>>,
+/// Computes a `U` from each `T` in a buffer, or from each index of an [`Indexed`] functor. `Display`
+/// prints the kernel's source.
+pub struct Map<T, U = T> {
+    pass: Pass,
+    types: PhantomData<fn() -> (T, U)>,
 }
 
 impl<T: Element, U: Element> Map<T, U> {
@@ -20,44 +21,64 @@ impl<T: Element, U: Element> Map<T, U> {
     ///
     /// # Errors
     ///
-    /// Any error of [`Kernel::trace`].
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, change: impl Fn(Sym<T>) -> Sym<U>) -> Result<Self> {
-        let traced = Traced::<Functor<T, U>>::new(|(from, to)| {
-            to.iter_mut()
-                .zip(from)
-                .for_each(|(to, from)| to.set(change(from)));
-        })?;
-        Ok(Self {
-            pass: Pass::build(context, "map", &[T::LAYOUT, U::LAYOUT], traced)?,
-        })
+        Self::build::<Global<T>>(context, T::LAYOUT, |from, index| change(from.get(index)))
     }
+}
 
-    /// Queues the work that sets each element of `to` from the same element of `from`.
+impl<F: Trace, U: Element> Map<Indexed<F>, U> {
+    /// Traces and compiles `value`, which computes the element of the output at an index.
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if the views differ in length, or
-    /// any error of [`Kernel::launch`].
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
+    pub fn indexed(
+        context: &Context,
+        value: impl Fn(&Sym<F>, Val<usize>) -> Sym<U>,
+    ) -> Result<Self> {
+        Self::build::<F>(context, F::LAYOUT, value)
+    }
+}
+
+impl<T, U: Element> Map<T, U> {
+    fn build<F: Trace>(
+        context: &Context,
+        input: &Layout,
+        value: impl Fn(&Sym<F>, Val<usize>) -> Sym<U>,
+    ) -> Result<Self> {
+        let traced = Traced::<(F, GlobalOut<U>)>::new(|(functor, to)| {
+            let elements = to.iter_mut().enumerate();
+            elements.for_each(|(index, to)| to.set(value(&functor, index)));
+        })?;
+        Ok(Self {
+            pass: Pass::build(context, "map", &[input, U::LAYOUT], traced)?,
+            types: PhantomData,
+        })
+    }
+
+    /// Queues the work that sets each element of `to` from the same position of the input.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) unless `to` is as long as the input,
+    /// or any error of [`Kernel::launch`](crate::Kernel::launch).
     pub fn run<'q>(
         &self,
         queue: &'q Queue,
-        from: Global<'_, T>,
+        from: impl Input<T>,
         to: GlobalOut<'_, U>,
     ) -> Result<Queued<'q>> {
-        check_lengths(from.len(), to.len())?;
-        let kernel: &Kernel<Functor<T, U>> = &self.pass.kernel;
-        kernel.launch(queue, from.len(), (from, to))
+        let Indexed(len, functor) = from.into_indexed();
+        check_len("the output", len, to.len())?;
+        self.pass.launch(queue, len, &mut (functor, to))
     }
 }
 
-impl<T: Element, U: Element> fmt::Display for Map<T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.pass.source)
+impl<T, U> Map<T, U> {
+    fn passes(&self) -> [&Pass; 1] {
+        [&self.pass]
     }
 }
 
-impl<T: Element, U: Element> fmt::Debug for Map<T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Map").finish_non_exhaustive()
-    }
-}
+impl_formatting!(Map<T, U>);

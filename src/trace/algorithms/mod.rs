@@ -1,31 +1,46 @@
 //! Algorithms on buffers, written in the traced language.
+//!
+//! An algorithm is a few kernels (`pass`) and the memory between them (`scratch`). In most kernels
+//! each group works on one `tile` of consecutive elements.
 
-#![forbid(unsafe_code)]
-
+mod carry;
+mod compact;
+mod input;
 mod map;
+mod merge;
 mod pass;
+mod radix;
 mod reduce;
 mod scan;
+mod scatter;
 mod scratch;
 mod sort;
 mod tile;
 mod totals;
 
+pub use compact::Compact;
+pub use input::{Indexed, Input};
 pub use map::Map;
+pub use radix::{NoValues, RadixSort};
 pub use reduce::Reduce;
 pub use scan::Scan;
+pub use scatter::Scatter;
 pub use sort::Sort;
 
 use crate::error::{Error, Result};
 
-/// Fails unless an algorithm's output is as long as its input.
-fn check_lengths(input: usize, output: usize) -> Result<()> {
-    if input == output {
+/// Fails unless the view that errors call `what` is as long as the input.
+fn check_len(what: &'static str, input: usize, found: usize) -> Result<()> {
+    if input == found {
         return Ok(());
     }
     Err(Error::LengthMismatch {
-        what: "the output",
+        what,
         expected: input,
-        found: output,
+        found,
     })
+}
+
+fn tune(name: &str, default: usize) -> usize {
+    std::env::var(format!("TMP_{name}")).map_or(default, |text| text.parse().unwrap())
 }

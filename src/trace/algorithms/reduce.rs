@@ -1,38 +1,37 @@
-//! Reduces a buffer to one value.
+//! Reduces an input to one value.
 //!
 //! Each pass replaces every tile with its total, until a single tile is left.
 
-use std::fmt;
+use std::marker::PhantomData;
 
-use super::pass::print_sources;
+use super::pass::{Pass, impl_formatting};
 use super::scratch::Scratch;
-use super::tile::Tile;
+use super::tile::{MaxPerItem, Tile, bytes_of};
 use super::totals::TileTotals;
+use super::{Indexed, Input};
 use crate::error::{Error, Result};
+use crate::layout::Layout;
 use crate::pack::Unpack;
 use crate::runtime::{Context, Global, GlobalOneMut, GlobalOut, Queue, Queued};
-use crate::trace::{Element, Number, Sym};
+use crate::trace::{Element, Number, Sym, Trace, Val};
 
-/// Combines the `T`s of a buffer into one `U`. `Display` prints the source of its kernels.
+/// Combines the `T`s of a buffer, or the values of an [`Indexed`] functor, into one `U`. `Display`
+/// prints the source of its kernels.
 ///
 /// The operator must be associative. It need not be commutative or have an identity, because the
 /// operands keep their order. Every run on one device groups the operands in the same way, so a sum
 /// of floats is exactly repeatable.
-pub struct Reduce<T: Element, U: Element = T> {
-    passes: Passes<T, U>,
+pub struct Reduce<T, U = T> {
+    /// Reads the input.
+    first: TileTotals<U>,
+    /// Reads the totals of the pass before.
+    later: TileTotals<U>,
+    partials: Scratch<U>,
     /// The `first` value of a `fold`.
     seed: Scratch<U>,
     /// The total, on its way to the host.
     result: Scratch<U>,
-}
-
-/// The kernels of a reduction, and the memory between them.
-struct Passes<T: Element, U: Element> {
-    /// Reads the input.
-    first: TileTotals<T, U>,
-    /// Reads the totals of the pass before.
-    later: TileTotals<U, U>,
-    partials: Scratch<U>,
+    input: PhantomData<fn() -> T>,
 }
 
 impl<T: Number> Reduce<T> {
@@ -53,7 +52,7 @@ impl<T: Element> Reduce<T> {
     ///
     /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
-        let totals = TileTotals::<T, T>::new(context, "reduce", |element| element, combine)?;
+        let totals = TileTotals::of_elements(context, "reduce", tile::<T>(context), combine)?;
         Ok(Self::from_kernels(totals.clone(), totals))
     }
 }
@@ -69,49 +68,81 @@ impl<T: Element, U: Element> Reduce<T, U> {
         change: impl Fn(Sym<T>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        let first = TileTotals::<T, U>::new(context, "reduce_mapped", change, &combine)?;
-        let later = TileTotals::<U, U>::new(context, "reduce", |total| total, &combine)?;
+        let value = |from: &Sym<Global<T>>, index| change(from.get(index));
+        Self::build::<Global<T>>(context, T::LAYOUT, value, combine)
+    }
+}
+
+impl<F: Trace, U: Element> Reduce<Indexed<F>, U> {
+    /// Like [`new`](Reduce::new), but combines `value(functor, index)` for each index of the input.
+    ///
+    /// # Errors
+    ///
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
+    pub fn indexed(
+        context: &Context,
+        value: impl Fn(&Sym<F>, Val<usize>) -> Sym<U>,
+        combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
+    ) -> Result<Self> {
+        Self::build::<F>(context, F::LAYOUT, value, combine)
+    }
+}
+
+fn tile<U: Element>(context: &Context) -> Tile {
+    Tile::new(context, bytes_of::<U>(), MaxPerItem { gpu: 15, cpu: 15 })
+}
+
+impl<T, U: Element> Reduce<T, U> {
+    fn build<F: Trace>(
+        context: &Context,
+        input: &Layout,
+        value: impl Fn(&Sym<F>, Val<usize>) -> Sym<U>,
+        combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
+    ) -> Result<Self> {
+        let tile = tile::<U>(context);
+        let name = ("reduce_mapped", &[input, U::LAYOUT][..]);
+        let first = TileTotals::new::<F>(context, name, tile, value, &combine)?;
+        let later = TileTotals::of_elements(context, "reduce", tile, &combine)?;
         Ok(Self::from_kernels(first, later))
     }
 
-    fn from_kernels(first: TileTotals<T, U>, later: TileTotals<U, U>) -> Self {
+    fn from_kernels(first: TileTotals<U>, later: TileTotals<U>) -> Self {
         Self {
-            passes: Passes {
-                first,
-                later,
-                partials: Scratch::new(),
-            },
+            first,
+            later,
+            partials: Scratch::new(),
             seed: Scratch::new(),
             result: Scratch::new(),
+            input: PhantomData,
         }
     }
 
-    /// Reduces `from` and waits for the total, which is `None` if there are no elements.
+    /// Reduces `from` and waits for the total, which is `None` if the input is empty.
     ///
     /// # Errors
     ///
     /// - [`Error::OutOfMemory`] if there is no room for the partial totals.
     /// - [`Error::Unpack`] if the total is not a valid `U`.
     /// - Any error of [`Kernel::launch`](crate::Kernel::launch).
-    pub fn reduce(&mut self, queue: &Queue, from: Global<'_, T>) -> Result<Option<U>>
+    pub fn reduce(&self, queue: &Queue, from: impl Input<T>) -> Result<Option<U>>
     where
         U: Unpack,
     {
-        self.fetch_total(queue, None, from)
+        self.fetch_total(queue, None, from.into_indexed())
     }
 
-    /// Reduces `first` followed by the elements of `from`, and waits for the total.
+    /// Reduces `first` followed by the values of `from`, and waits for the total.
     ///
     /// `first` is combined exactly once, so it need not be an identity.
     ///
     /// # Errors
     ///
     /// Any error of [`reduce`](Self::reduce).
-    pub fn fold(&mut self, queue: &Queue, first: U, from: Global<'_, T>) -> Result<U>
+    pub fn fold(&self, queue: &Queue, first: U, from: impl Input<T>) -> Result<U>
     where
         U: Unpack,
     {
-        let total = self.fetch_total(queue, Some(&first), from)?;
+        let total = self.fetch_total(queue, Some(&first), from.into_indexed())?;
         Ok(total.unwrap_or(first))
     }
 
@@ -123,80 +154,76 @@ impl<T: Element, U: Element> Reduce<T, U> {
     /// - [`Error::OutOfMemory`] if there is no room for the partial totals.
     /// - Any error of [`Kernel::launch`](crate::Kernel::launch).
     pub fn reduce_into<'q>(
-        &mut self,
+        &self,
         queue: &'q Queue,
-        from: Global<'_, T>,
+        from: impl Input<T>,
         to: GlobalOneMut<'_, U>,
     ) -> Result<Queued<'q>> {
-        if from.is_empty() {
+        let from = from.into_indexed();
+        if from.0 == 0 {
             return Err(Error::Invalid(
-                "an empty buffer has no total: use `fold`".into(),
+                "an empty input has no total: use `fold`".into(),
             ));
         }
-        self.passes.run(queue, from, to.into_out().range(..)?, None)
+        self.run(queue, from, to.into_out().range(..)?, None)
     }
 
     /// Returns the total of `seed` and `from`, or `None` if `from` is empty.
     fn fetch_total(
-        &mut self,
+        &self,
         queue: &Queue,
         seed: Option<&U>,
-        from: Global<'_, T>,
+        from: Indexed<impl Trace>,
     ) -> Result<Option<U>>
     where
         U: Unpack,
     {
-        if from.is_empty() {
+        if from.0 == 0 {
             return Ok(None);
         }
-        let result = self.result.reserve(queue, 1)?;
-        let seed = self.seed.upload(queue, seed)?.map(|(view, _)| view);
-        self.passes.run(queue, from, result.view_out(), seed)?;
+        let mut result = self.result.reserve(queue, 1)?;
+        let seed = self.seed.store(queue, seed)?;
+        self.run(queue, from, result.view_out(), seed.view())?;
         Ok(result.to_vec()?.pop())
     }
-}
 
-impl<T: Element, U: Element> Passes<T, U> {
     /// Queues the passes that store the total of `seed` and `from`, which is not empty, in `to[0]`.
     fn run<'q>(
-        &mut self,
+        &self,
         queue: &'q Queue,
-        from: Global<'_, T>,
+        from: Indexed<impl Trace>,
         to: GlobalOut<'_, U>,
         seed: Option<Global<'_, U>>,
     ) -> Result<Queued<'q>> {
-        let tile = Tile::odd::<U>(queue.context());
-        let tiles = tile.count(from.len());
+        let tile = self.first.tile;
+        let tiles = tile.count(from.0);
         if tiles == 1 {
-            return self.first.launch(queue, from, to, seed);
+            return Ok(self.first.launch(queue, from, to, seed)?.0);
         }
 
         // The passes write to two regions in turn. The outputs shrink, so the first two passes
         // decide how large the regions are.
-        let partials = self.partials.reserve(queue, tiles + tile.count(tiles))?;
+        let mut partials = self.partials.reserve(queue, tiles + tile.count(tiles))?;
         let (mut totals, mut spare) = partials.view_mut().split_at(tiles)?;
         let output = totals.reborrow().into_out();
-        let mut queued = self.first.launch(queue, from, output, None)?;
+        let (mut queued, _) = self.first.launch(queue, from, output, None)?;
+        let later = &self.later;
         while totals.len() > tile.len() {
             let mut next = spare.range(..tile.count(totals.len()))?;
             let output = next.reborrow().into_out();
-            let pass = self.later.launch(queue, totals.view(), output, None)?;
+            let pass = later.launch_on_elements(queue, totals.view(), output, None)?;
             queued = pass.after(queued);
             spare = std::mem::replace(&mut totals, next);
         }
-        let last_pass = self.later.launch(queue, totals.view(), to, seed)?;
+        let last_pass = later.launch_on_elements(queue, totals.view(), to, seed)?;
         Ok(last_pass.after(queued))
     }
 }
 
-impl<T: Element, U: Element> fmt::Display for Reduce<T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        print_sources(f, &[self.passes.first.source(), self.passes.later.source()])
+impl<T, U> Reduce<T, U> {
+    fn passes(&self) -> [&Pass; 2] {
+        [&self.first.pass, &self.later.pass]
     }
 }
 
-impl<T: Element, U: Element> fmt::Debug for Reduce<T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reduce").finish_non_exhaustive()
-    }
-}
+impl_formatting!(Reduce<T, U>);

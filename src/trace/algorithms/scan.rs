@@ -1,44 +1,49 @@
 //! Computes the running totals of a buffer.
 //!
-//! A scan reduces each tile to its total, scans those totals recursively, and then scans each tile,
-//! starting from the total of all the tiles before it.
+//! Each group scans one tile, starting from the total of the tiles before it, which `carry` finds.
 
-use std::fmt;
-
-use super::check_lengths;
-use super::pass::{Pass, print_sources};
+use super::carry::{self, Carried};
+use super::check_len;
+use super::pass::{Pass, impl_formatting};
 use super::scratch::Scratch;
-use super::tile::Tile;
+use super::tile::{MaxPerItem, Tile, bytes_of};
 use super::totals::TileTotals;
 use crate::error::Result;
-use crate::runtime::{Context, Global, GlobalMut, GlobalOut, Kernel, Queue, Queued};
-use crate::trace::{Element, Group, Number, Reader, Sym, Traced, Val, Value, repeat, select};
+use crate::runtime::{Context, Global, GlobalMut, GlobalOut, Queue, Queued};
+use crate::trace::group::Prefix;
+use crate::trace::{Element, Number, Sym, Traced, select, symbol};
 
-/// The input, the output, the running totals of the tiles if there are several tiles, and the first
-/// value if the scan is exclusive.
+/// The input, the output, what the tiles carry, and the first value if the scan is exclusive.
 type Functor<'a, T> = (
     Global<'a, T>,
     GlobalOut<'a, T>,
-    Option<Global<'a, T>>,
+    Carried<'a, T>,
     Option<Global<'a, T>>,
 );
 
 /// Computes the running totals of a buffer. `Display` prints the source of its kernels.
 ///
-/// The operator must be associative, as for a [`Reduce`](super::Reduce). The input is read twice,
-/// because a single pass would make groups wait for each other, which not every device allows.
-pub struct Scan<T: Element> {
-    passes: Passes<T>,
-    /// The totals of the tiles and their running totals, for each level of the recursion.
-    partials: Scratch<T>,
+/// The operator must be associative, and the results are exactly repeatable, as for a
+/// [`Reduce`](super::Reduce). NVIDIA's devices read the input once. Others read it twice, because a
+/// single pass makes groups wait for each other.
+pub struct Scan<T> {
+    tile: Tile,
+    scan_tiles: Pass,
+    carry: Carry<T>,
     /// The `first` value of an exclusive scan.
     seed: Scratch<T>,
 }
 
-/// The kernels of a scan.
-struct Passes<T: Element> {
-    totals: TileTotals<T, T>,
-    scan_tiles: Pass<Functor<'static, T>>,
+/// How a group gets the total of the earlier tiles.
+enum Carry<T> {
+    LookBack {
+        links: Scratch<u64>,
+    },
+    EarlierPasses {
+        totals: TileTotals<T>,
+        /// The totals of the tiles and their running totals, for each level of the recursion.
+        partials: Scratch<T>,
+    },
 }
 
 impl<T: Number> Scan<T> {
@@ -46,7 +51,7 @@ impl<T: Number> Scan<T> {
     ///
     /// # Errors
     ///
-    /// Any error of [`Kernel::trace`].
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn sum(context: &Context) -> Result<Self> {
         Self::new(context, |a, b| a + b)
     }
@@ -57,14 +62,30 @@ impl<T: Element> Scan<T> {
     ///
     /// # Errors
     ///
-    /// Any error of [`Kernel::trace`].
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
-        let totals = TileTotals::<T, T>::new(context, "scan_totals", |element| element, &combine)?;
-        let traced = trace_scan_tiles::<T>(Tile::odd::<T>(context), &combine)?;
-        let scan_tiles = Pass::build(context, "scan_tiles", &[T::LAYOUT], traced)?;
+        let tile = Tile::new(
+            context,
+            bytes_of::<T>(),
+            MaxPerItem {
+                gpu: super::tune("SCAN", 31),
+                cpu: 15,
+            },
+        );
+        let looks_back = carry::can_look_back(context);
+        let traced = trace_scan_tiles::<T>(tile, looks_back, &combine)?;
+        let carry = if looks_back {
+            let links = Scratch::new();
+            Carry::LookBack { links }
+        } else {
+            let totals = TileTotals::of_elements(context, "scan_totals", tile, &combine)?;
+            let partials = Scratch::new();
+            Carry::EarlierPasses { totals, partials }
+        };
         Ok(Self {
-            passes: Passes { totals, scan_tiles },
-            partials: Scratch::new(),
+            tile,
+            scan_tiles: Pass::build(context, "scan_tiles", &[T::LAYOUT], traced)?,
+            carry,
             seed: Scratch::new(),
         })
     }
@@ -75,14 +96,15 @@ impl<T: Element> Scan<T> {
     ///
     /// - [`Error::LengthMismatch`](crate::Error::LengthMismatch) if the views differ in length.
     /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room for partial totals.
-    /// - Any error of [`Kernel::launch`].
+    /// - Any error of [`Kernel::launch`](crate::Kernel::launch).
     pub fn inclusive<'q>(
-        &mut self,
+        &self,
         queue: &'q Queue,
         from: Global<'_, T>,
         to: GlobalOut<'_, T>,
     ) -> Result<Queued<'q>> {
-        self.run(queue, None, from, to)
+        check_len("the output", from.len(), to.len())?;
+        self.run(queue, from, to, None)
     }
 
     /// Queues the work that sets `to[i]` to the total of `first` followed by `from[..i]`.
@@ -91,93 +113,80 @@ impl<T: Element> Scan<T> {
     ///
     /// Any error of [`inclusive`](Self::inclusive).
     pub fn exclusive<'q>(
-        &mut self,
+        &self,
         queue: &'q Queue,
         first: T,
         from: Global<'_, T>,
         to: GlobalOut<'_, T>,
     ) -> Result<Queued<'q>> {
-        self.run(queue, Some(&first), from, to)
+        check_len("the output", from.len(), to.len())?;
+        let seed = self.seed.store(queue, Some(&first))?;
+        let scanned = self.run(queue, from, to, seed.view())?;
+        Ok(scanned.after(seed.queued))
     }
 
-    fn run<'q>(
-        &mut self,
-        queue: &'q Queue,
-        seed: Option<&T>,
-        from: Global<'_, T>,
-        to: GlobalOut<'_, T>,
-    ) -> Result<Queued<'q>> {
-        check_lengths(from.len(), to.len())?;
-        let partials_len = partials_len(Tile::odd::<T>(queue.context()), from.len());
-        let partials = self.partials.reserve(queue, partials_len)?.view_mut();
-        let (seed, uploaded) = self.seed.upload(queue, seed)?.unzip();
-        let scanned = self.passes.run(queue, partials, from, to, seed)?;
-        Ok(scanned.after(uploaded))
-    }
-}
-
-/// The number of elements that [`Passes::run`] needs in `partials` to scan `len` elements.
-fn partials_len(tile: Tile, len: usize) -> usize {
-    match tile.count(len) {
-        0 | 1 => 0,
-        tiles => 2 * tiles + partials_len(tile, tiles),
-    }
-}
-
-impl<T: Element> Passes<T> {
     /// Queues a scan of `from` into `to`, which is exclusive if there is a `seed`.
     fn run<'q>(
         &self,
         queue: &'q Queue,
-        partials: GlobalMut<'_, T>,
         from: Global<'_, T>,
         to: GlobalOut<'_, T>,
         seed: Option<Global<'_, T>>,
     ) -> Result<Queued<'q>> {
-        let tile = Tile::odd::<T>(queue.context());
-        let tiles = tile.count(from.len());
-        let range = tile.range(from.len());
-        let scan_tiles: &Kernel<Functor<T>> = &self.scan_tiles.kernel;
+        let tiles = self.tile.count(from.len());
+        match &self.carry {
+            _ if tiles <= 1 => self.launch(queue, (from, to, (None, None), seed)),
+            Carry::LookBack { links } => {
+                let (mut links, cleared) = carry::clear_links::<T>(queue, links, tiles)?;
+                let carried = (Some(links.view_mut()), None);
+                Ok(self
+                    .launch(queue, (from, to, carried, seed))?
+                    .after(cleared))
+            }
+            Carry::EarlierPasses { totals, partials } => {
+                let mut partials = partials.reserve(queue, partials_len(self.tile, from.len()))?;
+                self.run_in_passes(queue, totals, partials.view_mut(), (from, to, seed))
+            }
+        }
+    }
+
+    /// Reduces each tile, scans those totals recursively, and then scans each tile.
+    fn run_in_passes<'q>(
+        &self,
+        queue: &'q Queue,
+        reduce: &TileTotals<T>,
+        partials: GlobalMut<'_, T>,
+        (from, to, seed): (Global<'_, T>, GlobalOut<'_, T>, Option<Global<'_, T>>),
+    ) -> Result<Queued<'q>> {
+        let tiles = self.tile.count(from.len());
         if tiles <= 1 {
-            return scan_tiles.launch(queue, range, (from, to, None, seed));
+            return self.launch(queue, (from, to, (None, None), seed));
         }
 
         let (mut totals, partials) = partials.split_at(tiles)?;
         let output = totals.reborrow().into_out();
-        let reduced = self.totals.launch(queue, from, output, None)?;
+        let reduced = reduce.launch_on_elements(queue, from, output, None)?;
 
         let (mut running_totals, partials) = partials.split_at(tiles)?;
-        let output = running_totals.reborrow().into_out();
-        let totals_scanned = self.run(queue, partials, totals.view(), output, None)?;
+        let inner = (totals.view(), running_totals.reborrow().into_out(), None);
+        let totals_scanned = self.run_in_passes(queue, reduce, partials, inner)?;
 
-        let functor = (from, to, Some(running_totals.view()), seed);
-        let tiles_scanned = scan_tiles.launch(queue, range, functor)?;
+        let carried = (None, Some(running_totals.view()));
+        let tiles_scanned = self.launch(queue, (from, to, carried, seed))?;
         Ok(tiles_scanned.after(totals_scanned.after(reduced)))
     }
-}
 
-/// The total of the values before some point. The operator has no identity to stand for "no
-/// values", so a flag says whether there is a total.
-#[derive(Clone, Copy)]
-struct Prefix<V> {
-    exists: Val<bool>,
-    total: V,
-}
-
-impl<V: Value> Prefix<V> {
-    /// The total of this prefix followed by `next`.
-    fn total_with(self, next: V, combine: impl Fn(V, V) -> V) -> V {
-        select(self.exists, combine(self.total, next), next)
+    fn launch<'q>(&self, queue: &'q Queue, mut functor: Functor<'_, T>) -> Result<Queued<'q>> {
+        let range = self.tile.range(functor.0.len());
+        self.scan_tiles.launch(queue, range, &mut functor)
     }
+}
 
-    /// This prefix followed by `next`.
-    fn join(self, next: Self, combine: impl Fn(V, V) -> V) -> Self {
-        let exists = self.exists | next.exists;
-        let both = self.total_with(next.total, combine);
-        Self {
-            exists,
-            total: select(next.exists, both, self.total),
-        }
+/// The number of elements that [`Scan::run_in_passes`] needs in `partials` for `len` elements.
+fn partials_len(tile: Tile, len: usize) -> usize {
+    match tile.count(len) {
+        0 | 1 => 0,
+        tiles => 2 * tiles + partials_len(tile, tiles),
     }
 }
 
@@ -186,81 +195,51 @@ impl<V: Value> Prefix<V> {
 /// Past the end of the input the kernel reads zeros. They affect only totals that are not stored.
 fn trace_scan_tiles<T: Element>(
     tile: Tile,
+    looks_back: bool,
     combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>,
 ) -> Result<Traced<Functor<'static, T>>> {
-    let size = [tile.group_size];
-    Traced::<Functor<T>>::in_groups(size, |(from, to, running_totals, seed), group| {
+    Traced::<Functor<T>>::in_groups([tile.group_size], |(from, to, carried, seed), group| {
+        let zeros = symbol::zeros::<T>();
         let from = group.stripes(from, tile.per_item);
         let to = group.stripes(to, tile.per_item);
         let is_exclusive = !seed.is_empty();
         let seed = Prefix {
             exists: is_exclusive,
-            total: seed.get(0),
+            total: seed.get_or(0, zeros),
         };
-        let earlier_tiles = Prefix {
-            exists: group.index().gt(0),
-            total: running_totals.get(group.index() - 1),
-        };
-        let before_tile = seed.join(earlier_tiles, &combine);
 
         // Global memory is read in stripes, which is fast. Each work-item then takes a run of
         // consecutive values from group memory.
-        let loaded = group.share_with(tile.per_item, |k| from.get(k));
+        let loaded = group.share_with(tile.per_item, |k| from.get_or(k, zeros));
         let run = loaded.barrier(group).blocks(group);
-        let values: Vec<_> = (0..tile.per_item).map(|k| run.get(k)).collect();
-        let run_total = values[1..].iter().copied().fold(values[0], &combine);
-        let scanned_runs = scan_group(group, run_total, &combine);
-        let earlier_runs = Prefix {
-            exists: group.local().gt(0),
-            total: scanned_runs.get(group.local() - 1),
-        };
+        let run_total = (1..tile.per_item).fold(run.get(0), |total, k| combine(total, run.get(k)));
+        let (earlier_runs, total) = group.scan(run_total, &combine);
+        let earlier_tiles = carry::earlier_tiles::<T>(group, looks_back, carried, total, &combine);
+        let before_tile = seed.join(earlier_tiles, &combine);
         let before_run = before_tile.join(earlier_runs, &combine);
 
         let mut exclusive = before_run.total;
-        for (k, &value) in values.iter().enumerate() {
+        for k in 0..tile.per_item {
             let inclusive = match k {
-                0 => before_run.total_with(value, &combine),
-                _ => combine(exclusive, value),
+                0 => before_run.total_with(run.get(k), &combine),
+                _ => combine(exclusive, run.get(k)),
             };
             run.set(k, select(is_exclusive, exclusive, inclusive));
             exclusive = inclusive;
         }
         let results = run.barrier(group).stripes(group);
-        repeat(tile.per_item, |k| to.set(k, results.get(k)));
+        (0..tile.per_item).for_each(|k| to.set(k, results.get(k)));
     })
 }
 
-/// Scans one value from each work-item. Slot `i` of the result is the total of values `0..=i`.
-fn scan_group<V: Value>(group: &mut Group, value: V, combine: impl Fn(V, V) -> V) -> Reader<V> {
-    /// The number of totals that each round combines.
-    const RADIX: usize = 4;
-    let local = group.local();
-    let mut total = value;
-    let mut totals = group.share([total]).barrier(group);
-    // Each total covers this many values, ending with the work-item's own.
-    let mut covered = 1;
-    while covered < group.size() {
-        for distance in (covered..group.size()).step_by(covered).take(RADIX - 1) {
-            let exists = local.ge(distance);
-            total = select(exists, combine(totals.get(local - distance), total), total);
-        }
-        let own_slot = totals.stripes(group);
-        own_slot.set(0, total);
-        totals = own_slot.barrier(group);
-        covered *= RADIX;
-    }
-    totals
-}
-
-impl<T: Element> fmt::Display for Scan<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Passes { totals, scan_tiles } = &self.passes;
-        print_sources(f, &[totals.source(), &scan_tiles.source])
+impl<T> Scan<T> {
+    pub(super) fn passes(&self) -> impl Iterator<Item = &Pass> {
+        let totals = match &self.carry {
+            Carry::LookBack { .. } => None,
+            Carry::EarlierPasses { totals, .. } => Some(&totals.pass),
+        };
+        totals.into_iter().chain([&self.scan_tiles])
     }
 }
 
-impl<T: Element> fmt::Debug for Scan<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scan").finish_non_exhaustive()
-    }
-}
+impl_formatting!(Scan<T>);

@@ -1,63 +1,135 @@
 //! Device memory that an algorithm keeps between runs.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::Mutex;
+
+use crate::backend::lock;
 use crate::error::Result;
-use crate::runtime::{Allocation, Buffer, Global, Queue, Queued, Request};
+use crate::runtime::{Buffer, Global, Queue, Queued};
 use crate::trace::Element;
 
-/// A buffer for intermediate results. It grows to fit the longest input, and is then reused.
+/// The number of queues that get buffers of their own. Further queues share these.
+const MAX_QUEUES: usize = 4;
+
+/// Buffers for intermediate results. Each grows to fit the longest input, and is then reused.
+///
+/// A call has its buffer to itself until it has queued its last pass. The runtime orders the next
+/// call's passes after those, so any buffer would do, but calls on two queues overlap only if each
+/// queue keeps to its own buffer.
 ///
 /// A recording may replay an algorithm's passes at any time, also between two passes of another
 /// call. So a buffer that a recording keeps serves only that recording's runs.
-pub(super) struct Scratch<T>(Vec<Reserved<T>>);
+pub(super) struct Scratch<T>(Mutex<Vec<Reserved<T>>>);
 
 struct Reserved<T> {
     buffer: Buffer<T>,
-    /// The recording that used the buffer last, or `None` after a plain call.
-    recording: Option<usize>,
+    last_user: User,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum User {
+    Queue(usize),
+    Recording(usize),
+}
+
+/// A buffer that goes back to its [`Scratch`] when it is dropped.
+pub(super) struct Loan<'a, T> {
+    /// This is `None` only during the drop.
+    reserved: Option<Reserved<T>>,
+    home: &'a Scratch<T>,
+}
+
+impl<T> Scratch<T> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
+    }
 }
 
 impl<T: Element> Scratch<T> {
-    pub fn new() -> Self {
-        Self(Vec::new())
-    }
-
-    /// Returns a buffer of at least `len` elements in the context of `queue`.
-    ///
-    /// The elements are not initialised, so the algorithm must write each before it reads it.
-    pub fn reserve(&mut self, queue: &Queue, len: usize) -> Result<&mut Buffer<T>> {
+    /// Lends a buffer of at least `len` elements in the context of `queue`. It holds zeros, or what
+    /// an earlier call has left.
+    pub fn reserve(&self, queue: &Queue, len: usize) -> Result<Loan<'_, T>> {
         let context = queue.context();
-        let recording = queue.recording_id();
-        let own = self.0.iter().position(|old| old.recording == recording);
-        let free = || {
-            self.0
-                .iter()
-                .position(|old| !old.buffer.is_kept_elsewhere())
+        let user = match queue.recording_id() {
+            Some(recording) => User::Recording(recording),
+            None => User::Queue(queue.stream_id()),
         };
-        let old = own
-            .or_else(free)
-            .map(|position| self.0.swap_remove(position).buffer);
-        let buffer = match old {
-            Some(buffer) if buffer.len() >= len && buffer.context() == context => buffer,
-            _ => {
-                let request = Request::array::<T>(context.inner(), len)?;
-                Buffer::over(Allocation::new(context.inner(), request)?)
-            }
+        // A buffer that does not fit is freed before the new one is made.
+        let old = self.take(user);
+        let buffer = match old.filter(|old| old.len() >= len && old.context() == context) {
+            Some(buffer) => buffer,
+            None => Buffer::scratch(context, len)?,
         };
-        self.0.push(Reserved { buffer, recording });
-        Ok(&mut self.0.last_mut().expect("it was just pushed").buffer)
+        let reserved = Reserved {
+            buffer,
+            last_user: user,
+        };
+        Ok(Loan {
+            reserved: Some(reserved),
+            home: self,
+        })
     }
 
-    /// If there is a `value`, queues its upload, and returns a view of it and the upload's receipt.
-    pub fn upload<'q>(
-        &mut self,
-        queue: &'q Queue,
-        value: Option<&T>,
-    ) -> Result<Option<(Global<'_, T>, Queued<'q>)>> {
-        let Some(value) = value else {
-            return Ok(None);
+    /// Takes the buffer that `user` had last, or else one that another user can spare.
+    fn take(&self, user: User) -> Option<Buffer<T>> {
+        let mut all = lock(&self.0);
+        let is_queues = |old: &Reserved<T>| matches!(old.last_user, User::Queue(_));
+        let queues = all.iter().filter(|old| is_queues(old)).count();
+        let spares_queues = matches!(user, User::Queue(_)) && queues < MAX_QUEUES;
+        let is_spare = |old: &Reserved<T>| {
+            !(old.buffer.is_kept_elsewhere() || spares_queues && is_queues(old))
         };
-        let buffer = self.reserve(queue, 1)?;
-        let uploaded = queue.write(buffer, 0, std::slice::from_ref(value))?;
-        Ok(Some((buffer.view(), uploaded)))
+        let own = all.iter().position(|old| old.last_user == user);
+        let position = own.or_else(|| all.iter().position(is_spare))?;
+        Some(all.remove(position).buffer)
+    }
+
+    /// If there is a `value`, queues a command that stores it in a buffer.
+    pub fn store<'q>(&self, queue: &'q Queue, value: Option<&T>) -> Result<Stored<'_, 'q, T>> {
+        let Some(value) = value else {
+            return Ok(Stored {
+                loan: None,
+                queued: None,
+            });
+        };
+        let mut loan = self.reserve(queue, 1)?;
+        // A recording can replay a fill, but not a write.
+        let queued = queue.fill(&mut *loan, value)?;
+        Ok(Stored {
+            loan: Some(loan),
+            queued: Some(queued),
+        })
+    }
+}
+
+/// An optional value on the device.
+pub(super) struct Stored<'a, 'q, T> {
+    loan: Option<Loan<'a, T>>,
+    pub queued: Option<Queued<'q>>,
+}
+
+impl<T: Element> Stored<'_, '_, T> {
+    pub fn view(&self) -> Option<Global<'_, T>> {
+        self.loan.as_ref().map(|loan| loan.view())
+    }
+}
+
+impl<T> Deref for Loan<'_, T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.reserved.as_ref().expect("the loan is alive").buffer
+    }
+}
+
+impl<T> DerefMut for Loan<'_, T> {
+    fn deref_mut(&mut self) -> &mut Buffer<T> {
+        &mut self.reserved.as_mut().expect("the loan is alive").buffer
+    }
+}
+
+impl<T> Drop for Loan<'_, T> {
+    fn drop(&mut self) {
+        lock(&self.home.0).extend(self.reserved.take());
     }
 }

@@ -1,38 +1,51 @@
-//! Sorts with a bitonic network in which every comparison puts the lesser element first.
+//! A stable merge sort.
 //!
-//! Stage `s` merges sorted runs into runs of `2^s` elements. The first pass of a stage compares
-//! each element with its mirror image in the run. Each later pass compares elements at half the
-//! distance of the pass before it.
+//! Each group first sorts one tile. Each later round merges pairs of runs into runs of twice the
+//! length, between the data and a second buffer. A round has three passes:
 //!
-//! A length that is not a power of two acts as if it were padded with elements that are greater
-//! than all others. Such elements would never move, so their comparisons are left out.
-//!
-//! Passes whose pairs lie within one tile run in group memory, many to a launch. Each pass over
-//! longer distances is a launch of its own.
+//! 1. `split` finds the [split](super::merge) at the start of each tile of the output.
+//! 2. `check` raises a flag if two neighbouring splits do not agree.
+//! 3. In `merge`, each group loads the two pieces that make its tile, and merges them. Once the flag
+//!    is raised, it only copies.
 
-use std::{fmt, iter};
-
-use super::pass::{Pass, print_sources};
-use super::tile::Tile;
+use super::merge::{Runs, merge_in_group};
+use super::pass::{Pass, impl_formatting};
+use super::scratch::Scratch;
+use super::tile::{MaxPerItem, Tile, bytes_of};
 use crate::error::Result;
-use crate::runtime::{Context, GlobalMut, Kernel, Queue, Queued};
-use crate::trace::{Element, Sym, Traced, Val, Value, Writer, repeat, select, val, when};
+use crate::runtime::{Context, Global, GlobalMut, GlobalOut, Queue, Queued};
+use crate::trace::{Element, Sym, Traced, Val, select, symbol, val, when};
 
-/// The elements, and whether to sort each tile from scratch (`true`) or to run only the last passes
-/// of a merge (`false`).
-type InTiles<'a, T> = (GlobalMut<'a, T>, bool);
-/// The elements, and the mask of the pairs to compare.
-type AcrossTiles<'a, T> = (GlobalMut<'a, T>, usize);
+/// The data, and where to put the sorted tiles if not back in the data.
+type SortTiles<'a, T> = (GlobalMut<'a, T>, Option<GlobalOut<'a, T>>);
+/// The runs, the number of tiles in a run, and the splits.
+type Split<'a, T> = (Global<'a, T>, usize, GlobalOut<'a, usize>);
+/// The number of tiles in a run, the splits, and the flag.
+type Check<'a> = (usize, Global<'a, usize>, GlobalMut<'a, u32>);
+/// The runs, the number of tiles in a run, the splits, the flag, and the output.
+type Merge<'a, T> = (
+    Global<'a, T>,
+    usize,
+    Global<'a, usize>,
+    Global<'a, u32>,
+    GlobalOut<'a, T>,
+);
 
-/// Sorts a buffer in place, in `O(n log² n)` comparisons. `Display` prints the source of its
-/// kernels.
+/// Sorts a buffer by any comparison, with a merge sort. `Display` prints the source of its kernels.
 ///
-/// Equal elements may change their order. If the comparison is not a strict weak order, as with `<`
-/// on floats that include NaN, the result is some permutation of the input.
-pub struct Sort<T: Element> {
-    in_tiles: Pass<InTiles<'static, T>>,
-    across_tiles: Pass<AcrossTiles<'static, T>>,
+/// Equal elements keep their order. If the comparison is not a strict weak order, as with `<` on
+/// floats that include NaN, the result is some permutation of the input. For keys that are numbers,
+/// [`RadixSort`](super::RadixSort) is faster.
+pub struct Sort<T> {
     tile: Tile,
+    sort_tiles: Pass,
+    split: Pass,
+    check: Pass,
+    merge: Pass,
+    /// As many elements as the data has.
+    other: Scratch<T>,
+    splits: Scratch<usize>,
+    flag: Scratch<u32>,
 }
 
 impl<T: Element> Sort<T> {
@@ -40,15 +53,29 @@ impl<T: Element> Sort<T> {
     ///
     /// # Errors
     ///
-    /// Any error of [`Kernel::trace`].
+    /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>) -> Result<Self> {
-        let tile = Tile::power_of_two::<T>(context);
-        let across_tiles = trace_across_tiles::<T>(&is_less)?;
-        let in_tiles = trace_in_tiles::<T>(tile, &is_less)?;
+        let tile = Tile::new(
+            context,
+            bytes_of::<T>(),
+            MaxPerItem {
+                gpu: super::tune("SORT", 15),
+                cpu: 7,
+            },
+        );
+        let types = &[T::LAYOUT];
+        let sort_tiles = trace_sort_tiles::<T>(tile, &is_less)?;
+        let split = trace_split::<T>(tile, &is_less)?;
+        let merge = trace_merge::<T>(tile, &is_less)?;
         Ok(Self {
-            in_tiles: Pass::build(context, "sort_in_tiles", &[T::LAYOUT], in_tiles)?,
-            across_tiles: Pass::build(context, "sort_across_tiles", &[T::LAYOUT], across_tiles)?,
             tile,
+            sort_tiles: Pass::build(context, "sort_tiles", types, sort_tiles)?,
+            split: Pass::build(context, "sort_split", types, split)?,
+            check: Pass::build(context, "sort_check", types, trace_check(tile)?)?,
+            merge: Pass::build(context, "sort_merge", types, merge)?,
+            other: Scratch::new(),
+            splits: Scratch::new(),
+            flag: Scratch::new(),
         })
     }
 
@@ -56,113 +83,174 @@ impl<T: Element> Sort<T> {
     ///
     /// # Errors
     ///
-    /// Any error of [`Kernel::launch`].
-    pub fn run<'q>(&self, queue: &'q Queue, mut data: GlobalMut<'_, T>) -> Result<Queued<'q>> {
-        let mut queued = self.launch_in_tiles(queue, data.reborrow(), true)?;
-        let mut sorted_len = self.tile.len();
-        while sorted_len < data.len() {
-            let mirror = 2 * sorted_len - 1;
-            let distances = iter::successors(Some(sorted_len / 2), |distance| Some(distance / 2))
-                .take_while(|&distance| distance >= self.tile.len());
-            for mask in iter::once(mirror).chain(distances) {
-                let pass = self.launch_across_tiles(queue, data.reborrow(), mask)?;
-                queued = pass.after(queued);
-            }
-            let last_passes = self.launch_in_tiles(queue, data.reborrow(), false)?;
-            queued = last_passes.after(queued);
-            sorted_len *= 2;
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room for a second buffer
+    ///   as long as `data`.
+    /// - Any error of [`Kernel::launch`](crate::Kernel::launch).
+    pub fn run<'q>(&self, queue: &'q Queue, data: GlobalMut<'_, T>) -> Result<Queued<'q>> {
+        let len = data.len();
+        let tiles = self.tile.count(len);
+        let range = self.tile.range(len);
+        let sort_tiles =
+            |mut functor: SortTiles<T>| self.sort_tiles.launch(queue, range, &mut functor);
+        if tiles <= 1 {
+            return sort_tiles((data, None));
+        }
+
+        let mut other = self.other.reserve(queue, len)?;
+        let mut splits = self.splits.reserve(queue, tiles)?;
+        let mut splits = splits.view_mut().range(..tiles)?;
+        let mut flag = self.flag.reserve(queue, 1)?;
+        let lowered = queue.fill(&mut *flag, &0)?;
+
+        // The last round must write to the data.
+        let rounds = tiles.next_power_of_two().ilog2();
+        let mut from = data.range(..)?;
+        let mut to = other.view_mut().range(..len)?;
+        let starts_in_other = rounds % 2 == 1;
+        let output = starts_in_other.then(|| to.reborrow().into_out());
+        let mut queued = sort_tiles((from.reborrow(), output))?.after(lowered);
+        if starts_in_other {
+            std::mem::swap(&mut from, &mut to);
+        }
+        for run_tiles in (0..rounds).map(|round| 1 << round) {
+            let mut functor: Split<T> = (from.view(), run_tiles, splits.reborrow().into_out());
+            queued = self.split.launch(queue, tiles, &mut functor)?.after(queued);
+            let mut functor: Check = (run_tiles, splits.view(), flag.view_mut());
+            queued = self.check.launch(queue, tiles, &mut functor)?.after(queued);
+            let output = to.reborrow().into_out();
+            let mut functor: Merge<T> =
+                (from.view(), run_tiles, splits.view(), flag.view(), output);
+            queued = self.merge.launch(queue, range, &mut functor)?.after(queued);
+            std::mem::swap(&mut from, &mut to);
         }
         Ok(queued)
     }
-
-    fn launch_in_tiles<'q>(
-        &self,
-        queue: &'q Queue,
-        data: GlobalMut<'_, T>,
-        is_unsorted: bool,
-    ) -> Result<Queued<'q>> {
-        let kernel: &Kernel<InTiles<T>> = &self.in_tiles.kernel;
-        kernel.launch(queue, self.tile.range(data.len()), (data, is_unsorted))
-    }
-
-    fn launch_across_tiles<'q>(
-        &self,
-        queue: &'q Queue,
-        data: GlobalMut<'_, T>,
-        mask: usize,
-    ) -> Result<Queued<'q>> {
-        // There is a work-item for each pair whose lower element exists. The lower elements are the
-        // first half of each run.
-        let half = 1 << mask.ilog2();
-        let run_len = 2 * half;
-        let pairs = data.len() / run_len * half + (data.len() % run_len).min(half);
-        let kernel: &Kernel<AcrossTiles<T>> = &self.across_tiles.kernel;
-        kernel.launch(queue, pairs, (data, mask))
-    }
 }
 
-/// Traces the kernel that runs one pass in global memory.
-fn trace_across_tiles<T: Element>(
-    is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>,
-) -> Result<Traced<AcrossTiles<'static, T>>> {
-    Traced::<AcrossTiles<T>>::new(|(data, mask)| {
-        data.pairs(mask).for_each(|(mut low, mut high)| {
-            (*low, *high) = select(is_less(*high, *low), (*high, *low), (*low, *high));
-        });
-    })
-}
-
-/// Traces the kernel in which each group sorts one tile, or finishes a merge within the tile.
-fn trace_in_tiles<T: Element>(
+/// Traces the kernel in which each group sorts one tile.
+fn trace_sort_tiles<T: Element>(
     tile: Tile,
     is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>,
-) -> Result<Traced<InTiles<'static, T>>> {
-    let log2_len = tile.len().ilog2() as usize;
-    Traced::<InTiles<T>>::in_groups([tile.group_size], |(data, is_unsorted), group| {
-        let remaining = data.len().saturating_sub(group.index() * tile.len());
-        let stripe = group.stripes(data, tile.per_item);
-        let values = group.share_with(tile.per_item, |k| stripe.get(k));
-        let values = values.barrier(group);
+) -> Result<Traced<SortTiles<'static, T>>> {
+    let per_item = tile.per_item;
+    Traced::<SortTiles<T>>::in_groups([tile.group_size], |(data, other), group| {
+        let filled = tile.filled(group, data.len());
+        let is_in_place = other.is_empty();
+        let data = group.stripes(data, per_item);
+        let other = group.stripes(other, per_item);
+        let loaded = group.share_with(per_item, |k| data.get_or(k, symbol::zeros::<T>()));
 
-        // An unsorted tile needs every stage. A merge needs the last passes of a single stage.
-        let stages = select(is_unsorted, val(log2_len), val(1));
-        let values = values.passes(group, stages.uniform(), |group, values, stage| {
-            let passes = select(is_unsorted, stage + 1, val(log2_len));
-            values.passes(group, passes.uniform(), |group, values, pass| {
-                let distance = val(1_usize) << (passes - 1 - pass).cast::<u32>();
-                let is_mirrored = is_unsorted & pass.eq(0);
-                let mask = select(is_mirrored, 2 * distance - 1, distance);
-                let pairs = values.pairs(group, mask.uniform());
-                order_pairs(&pairs, remaining, &is_less);
-                pairs.barrier(group)
-            })
+        // Each work-item sorts its block by exchanging neighbours, which is stable.
+        let block = loaded.barrier(group).blocks(group);
+        let block_len = filled.cast::<i32>() - (group.local() * per_item).cast::<i32>();
+        let mut own: Vec<_> = (0..per_item).map(|k| block.get(k)).collect();
+        for round in 0..per_item {
+            for k in (1 + round % 2..per_item).step_by(2) {
+                let [low, high] = [own[k - 1], own[k]];
+                let is_reversed = block_len.gt(k as i32) & is_less(high, low);
+                [own[k - 1], own[k]] = select(is_reversed, [high, low], [low, high]);
+            }
+        }
+        (0..per_item).for_each(|k| block.set(k, own[k]));
+
+        let rounds = tile.group_size.ilog2() as usize;
+        let values = block.barrier(group);
+        let values = values.passes(group, rounds, |group, values, round| {
+            let run_blocks = val(1_u32) << round.cast::<u32>();
+            let first_block = group.local().cast::<u32>() & !(2 * run_blocks - 1);
+            let block_len = per_item as u32;
+            let runs = Runs::new(first_block * block_len, run_blocks * block_len, filled);
+            merge_in_group(group, values, per_item, runs, &is_less)
         });
         let sorted = values.stripes(group);
-        repeat(tile.per_item, |k| stripe.set(k, sorted.get(k)));
+        when(is_in_place, || {
+            (0..per_item).for_each(|k| data.set(k, sorted.get(k)))
+        });
+        when(!is_in_place, || {
+            (0..per_item).for_each(|k| other.set(k, sorted.get(k)))
+        });
     })
 }
 
-/// Puts the lesser value first in each of this work-item's pairs within the first `len` slots.
-fn order_pairs<V: Value>(pairs: &Writer<V>, len: Val<usize>, is_less: impl Fn(V, V) -> Val<bool>) {
-    repeat(pairs.count() / 2, |pair| {
-        let low = pairs.get(2 * pair);
-        let high = pairs.get(2 * pair + 1);
-        let both_exist = pairs.slot(2 * pair + 1).lt(len);
-        when(both_exist & is_less(high, low), || {
-            pairs.set(2 * pair, high);
-            pairs.set(2 * pair + 1, low);
+/// The runs that are merged into tile `number` of the output. `run_tiles` is a power of two.
+fn runs_around(
+    tile: Tile,
+    number: Val<usize>,
+    run_tiles: Val<usize>,
+    len: Val<usize>,
+) -> Runs<usize> {
+    let first_tile = number & !(2 * run_tiles - 1);
+    Runs::new(first_tile * tile.len(), run_tiles * tile.len(), len)
+}
+
+fn trace_split<T: Element>(
+    tile: Tile,
+    is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>,
+) -> Result<Traced<Split<'static, T>>> {
+    Traced::<Split<T>>::new(|(from, run_tiles, splits)| {
+        splits.iter_mut().enumerate().for_each(|(number, split)| {
+            let runs = runs_around(tile, number, run_tiles, from.len());
+            split.set(runs.split(number * tile.len(), |a, b| {
+                is_less(from.get(a), from.get(b))
+            }));
         });
-    });
+    })
 }
 
-impl<T: Element> fmt::Display for Sort<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        print_sources(f, &[&self.in_tiles.source, &self.across_tiles.source])
+fn trace_check(tile: Tile) -> Result<Traced<Check<'static>>> {
+    Traced::<Check>::new(|(run_tiles, splits, flag)| {
+        let flag = flag.into_atomic();
+        splits.iter().enumerate().for_each(|(number, split)| {
+            let starts_runs = (number & (2 * run_tiles - 1)).eq(0);
+            // The difference wraps if the splits are in the wrong order.
+            let taken_from_left = split - splits.get_or(number - 1, split);
+            when(!starts_runs & taken_from_left.gt(tile.len()), || {
+                flag.store(0, 1)
+            });
+        });
+    })
+}
+
+fn trace_merge<T: Element>(
+    tile: Tile,
+    is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>,
+) -> Result<Traced<Merge<'static, T>>> {
+    let size = [tile.group_size];
+    Traced::<Merge<T>>::in_groups(size, |(from, run_tiles, splits, flag, to), group| {
+        let number = group.index();
+        let runs = runs_around(tile, number, run_tiles, from.len());
+        let position = tile.start(group);
+        let filled = tile.filled(group, from.len());
+        let left = splits.get(number);
+        let ends_runs = runs.end.le(position + tile.len());
+        let left_end = select(ends_runs, runs.middle, splits.get_or(number + 1, left));
+        let merging = (left, (left_end - left).cast::<u32>());
+        let (left, left_len) = select(flag.get(0).eq(0), merging, (position, filled));
+
+        // The piece of the right run follows that of the left run in group memory.
+        let before_right = runs.right_of(position, left) - left_len.cast::<usize>();
+        let local = group.local();
+        let pieces = group.share_with(tile.per_item, |k| {
+            let slot = local + k * tile.group_size;
+            let base = select(slot.cast::<u32>().lt(left_len), left, before_right);
+            from.get_or(base + slot, symbol::zeros::<T>())
+        });
+        let pieces = pieces.barrier(group);
+        let runs = Runs {
+            start: val(0),
+            middle: left_len,
+            end: filled,
+        };
+        let merged = merge_in_group(group, pieces, tile.per_item, runs, &is_less).stripes(group);
+        let to = group.stripes(to, tile.per_item);
+        (0..tile.per_item).for_each(|k| to.set(k, merged.get(k)));
+    })
+}
+
+impl<T> Sort<T> {
+    fn passes(&self) -> [&Pass; 4] {
+        [&self.sort_tiles, &self.split, &self.check, &self.merge]
     }
 }
 
-impl<T: Element> fmt::Debug for Sort<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Sort").finish_non_exhaustive()
-    }
-}
+impl_formatting!(Sort<T>);

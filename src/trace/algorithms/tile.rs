@@ -1,60 +1,71 @@
-//! Chooses how many elements each group of an algorithm works on.
+//! The run of consecutive elements that one group of an algorithm works on.
 
 use crate::backend::Class;
 use crate::runtime::{Context, Range};
+use crate::trace::control::record_if_else_many;
+use crate::trace::value::leaves;
+use crate::trace::{Element, Group, Sym, Val, branch, symbol};
 
-/// The most group memory that a tile takes. Several groups then fit on one multiprocessor, so that
+/// The most group memory that a group takes. Several groups then fit on one multiprocessor, so that
 /// one group can load while another waits at a barrier.
-const MAX_TILE_BYTES: usize = 16 << 10;
+const MAX_GROUP_BYTES: usize = 36 << 10;
+/// Room for this many elements in each work-item is left to the collectives.
+const SPARE_PER_ITEM: usize = 3;
+const MIN_PER_ITEM: usize = 3;
 const MAX_GPU_GROUP_SIZE: usize = 256;
 const MAX_CPU_GROUP_SIZE: usize = 32;
-const MAX_PER_ITEM: usize = 16;
 
-/// The shape of the run of elements that one group works on.
+/// The most elements for each work-item that suit a kernel.
+#[derive(Clone, Copy)]
+pub(super) struct MaxPerItem {
+    pub gpu: usize,
+    /// A kernel is unrolled over its elements, and a CPU gains little for the longer build.
+    pub cpu: usize,
+}
+
+/// The shape of a tile.
 #[derive(Clone, Copy)]
 pub(super) struct Tile {
-    /// The number of work-items, which is a power of two.
+    /// The number of work-items.
     pub group_size: usize,
-    /// The number of elements for each work-item, which is at least 2.
+    /// The number of elements for each work-item.
+    ///
+    /// It is odd. When each work-item reads its own consecutive elements from group memory, that
+    /// keeps neighbouring work-items in different banks.
     pub per_item: usize,
+    pub is_for_gpu: bool,
 }
 
 impl Tile {
-    /// The largest tile of `T`s that suits all the devices of `context`.
-    fn largest<T>(context: &Context) -> Self {
-        let bytes = context.inner().limit(|info| info.group_memory / 2);
-        let capacity = bytes.min(MAX_TILE_BYTES) / size_of::<T>().max(1);
-        let max_group_size = context.inner().limit(|info| match info.class {
-            Class::Gpu => info.group_size.min(MAX_GPU_GROUP_SIZE),
-            _ => info.group_size.min(MAX_CPU_GROUP_SIZE),
-        });
-        // Large elements get a smaller group, which leaves room for four in each work-item.
-        let group_size = 1 << max_group_size.min(capacity / 4).max(1).ilog2();
+    /// The largest tile that suits all the devices of `context`, where an element takes `bytes`.
+    pub fn new(context: &Context, bytes: usize, most: MaxPerItem) -> Self {
+        let is_for_gpu = has_only_gpus(context);
+        let context = context.inner();
+        let (max_group_size, max_per_item) = if is_for_gpu {
+            (MAX_GPU_GROUP_SIZE, most.gpu)
+        } else {
+            (MAX_CPU_GROUP_SIZE, most.cpu)
+        };
+        let budget = context.limit(|info| info.group_memory / 4 * 3);
+        let capacity = budget.min(MAX_GROUP_BYTES) / bytes.max(1);
+        // Large elements get a smaller group.
+        let fitting = capacity / (MIN_PER_ITEM + SPARE_PER_ITEM);
+        let allowed = context.limit(|info| info.group_size).min(max_group_size);
+        let group_size = 1 << allowed.min(fitting).max(1).ilog2();
+        let per_item = (capacity / group_size).saturating_sub(SPARE_PER_ITEM);
         Self {
             group_size,
-            per_item: (capacity / group_size).clamp(2, MAX_PER_ITEM),
+            per_item: round_down_to_odd(per_item.clamp(MIN_PER_ITEM, max_per_item)),
+            is_for_gpu,
         }
     }
 
-    /// A tile with an odd number of elements for each work-item.
-    ///
-    /// When each work-item reads its own consecutive elements from group memory, an odd count keeps
-    /// neighbouring work-items in different banks.
-    pub fn odd<T>(context: &Context) -> Self {
-        let tile = Self::largest::<T>(context);
-        let rounded_down = (tile.per_item - 1) | 1;
+    /// A tile of a shape that the caller has fitted to the devices of `context`.
+    pub fn with_shape(context: &Context, group_size: usize, per_item: usize) -> Self {
         Self {
-            per_item: rounded_down.max(3),
-            ..tile
-        }
-    }
-
-    /// A tile whose length is a power of two.
-    pub fn power_of_two<T>(context: &Context) -> Self {
-        let tile = Self::largest::<T>(context);
-        Self {
-            per_item: 1 << tile.per_item.ilog2(),
-            ..tile
+            group_size,
+            per_item,
+            is_for_gpu: has_only_gpus(context),
         }
     }
 
@@ -72,4 +83,51 @@ impl Tile {
     pub fn range(self, len: usize) -> Range {
         Range::groups(self.count(len))
     }
+
+    /// The index of the first element of this group's tile.
+    pub fn start(self, group: &Group) -> Val<usize> {
+        group.index() * self.len()
+    }
+
+    /// The number of elements in this group's tile, of `len` elements in all.
+    pub fn filled(self, group: &Group, len: Val<usize>) -> Val<u32> {
+        len.saturating_sub(self.start(group)).min(self.len()).cast()
+    }
+
+    /// Computes `value(index)` for this work-item's [stripe](Group::stripes) of the tile. From the
+    /// index `len` on, `value` is not run, and the results are zeros.
+    pub fn compute<T: Element>(
+        self,
+        group: &Group,
+        len: Val<usize>,
+        value: impl Fn(Val<usize>) -> Sym<T>,
+    ) -> Vec<Sym<T>> {
+        let first = self.start(group) + group.local();
+        let indices = || (0..self.per_item).map(|k| first + k * self.group_size);
+        let with_checks = || {
+            let checked = |i: Val<usize>| branch(i.lt(len), || value(i), symbol::zeros::<T>);
+            indices().map(checked).collect()
+        };
+        if !self.is_for_gpu {
+            return with_checks();
+        }
+        // Without a branch for each value, a GPU can have all the loads under way at once.
+        let is_full = self.filled(group, len).eq(self.len() as u32);
+        record_if_else_many(is_full, || indices().map(&value).collect(), with_checks)
+    }
+}
+
+fn has_only_gpus(context: &Context) -> bool {
+    context.inner().limit(|info| info.class == Class::Gpu)
+}
+
+/// The greatest odd number that is at most `number`, or else 1.
+pub(super) fn round_down_to_odd(number: usize) -> usize {
+    number.saturating_sub(1) | 1
+}
+
+/// The group memory that a `T` takes. An enum takes that of all its variants.
+pub(super) fn bytes_of<T: Element>() -> usize {
+    let scalars = leaves(symbol::zeros::<T>());
+    scalars.iter().map(|leaf| leaf.scalar.size()).sum()
 }

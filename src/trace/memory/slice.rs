@@ -307,7 +307,9 @@ impl<T: Element> Slice<T, ReadWrite> {
         }
         element.read(val(0))
     }
+}
 
+impl<T: Element, M: IsExclusive> Slice<T, M> {
     /// Stores `value` at `index`, without a bounds check. The index may be any number, such as one
     /// that is made of [`global_id`](super::global_id)s.
     ///

@@ -1,7 +1,11 @@
-//! Reductions, scans, sorts and maps, over lengths that reach each of their passes.
+//! Reductions, scans, maps, compactions and scatters, over lengths that reach each of their passes.
 
-use devcopy::trace::{Map, Reduce, Scan, Sort, Sym, Trace, range};
-use devcopy::{Buffer, Context, DeviceCopy, Error, Global, GlobalOut, Kernel, Unpack};
+use devcopy::trace::{
+    Compact, Indexed, Map, RadixSort, Reduce, Scan, Scatter, Sort, Sym, Trace, range, select,
+};
+use devcopy::{
+    Buffer, Context, DeviceCopy, Error, Global, GlobalOut, GlobalShared, Kernel, Unpack,
+};
 use proptest::prelude::*;
 
 use super::for_random;
@@ -11,8 +15,10 @@ tests!(
     reduce_keeps_the_order,
     scans_keep_the_order,
     sums_of_large_elements,
-    sort_equals_the_standard_one,
-    an_inconsistent_order_gives_a_permutation,
+    any_functor_is_reduced_and_mapped,
+    compaction_keeps_the_order,
+    the_last_value_for_an_index_is_scattered,
+    threads_share_an_algorithm,
     lengths_must_match,
 );
 tests!(alone: lengths_past_32_bits);
@@ -47,7 +53,7 @@ fn compose_traced(a: Sym<Affine>, b: Sym<Affine>) -> Sym<Affine> {
 }
 
 /// `len` pseudo-random numbers.
-fn noise(len: usize, seed: u64) -> impl Iterator<Item = u32> {
+pub(super) fn noise(len: usize, seed: u64) -> impl Iterator<Item = u32> {
     const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
     let mut state = seed;
     (0..len).map(move |_| {
@@ -68,7 +74,7 @@ fn affines(len: usize, seed: u64) -> Vec<Affine> {
 
 /// Calls `check` with a length and a seed. The lengths are the neighbours of powers of two and of
 /// whole tiles, then `longest`, and then random lengths.
-fn for_lengths(
+pub(super) fn for_lengths(
     context: &Context,
     longest: usize,
     mut check: impl FnMut(usize, u64) -> Outcome,
@@ -79,7 +85,7 @@ fn for_lengths(
     let cases = if is_slow { 3 } else { 30 };
 
     let powers = (0..17).map(|exponent| 1 << exponent);
-    let tile_lengths = [480, 960, 1_792, 3_840];
+    let tile_lengths = [224, 480, 1_792, 3_840, 7_936];
     let edges = powers.chain(tile_lengths).filter(|&edge| edge < limit);
     let neighbours = edges.flat_map(|edge| edge - 1..=edge + 1);
     // A short input follows the longest, so that it reuses scratch memory that is too large.
@@ -95,7 +101,7 @@ const THREE_LEVELS: usize = 3_300_000;
 
 fn reduce_keeps_the_order(context: &Context) -> Outcome {
     let queue = context.queue()?;
-    let mut reduce = Reduce::<Affine>::new(context, compose_traced)?;
+    let reduce = Reduce::<Affine>::new(context, compose_traced)?;
     let mut total = context.buffer_from(&[FIRST])?;
     for_lengths(context, THREE_LEVELS, |len, seed| {
         let values = affines(len, seed);
@@ -115,7 +121,7 @@ fn reduce_keeps_the_order(context: &Context) -> Outcome {
 
 fn scans_keep_the_order(context: &Context) -> Outcome {
     let queue = context.queue()?;
-    let mut scan = Scan::<Affine>::new(context, compose_traced)?;
+    let scan = Scan::<Affine>::new(context, compose_traced)?;
     for_lengths(context, THREE_LEVELS, |len, seed| {
         let values = affines(len, seed);
         // The element after the output must stay as it is.
@@ -142,7 +148,7 @@ fn scans_keep_the_order(context: &Context) -> Outcome {
 /// Few large elements fit in group memory, so a tile is small and a short input has several levels.
 fn sums_of_large_elements(context: &Context) -> Outcome {
     type Wide = [u64; 12];
-    let mut sum = Reduce::<u8, Wide>::mapped(
+    let sum = Reduce::<u8, Wide>::mapped(
         context,
         |byte| std::array::from_fn(|power| byte.cast::<u64>() << power as u32),
         |a, b| std::array::from_fn(|i| a[i] + b[i]),
@@ -155,43 +161,147 @@ fn sums_of_large_elements(context: &Context) -> Outcome {
     Ok(())
 }
 
-fn sort_equals_the_standard_one(context: &Context) -> Outcome {
-    // In this order the zeros that stand for missing elements would come first.
-    let sort = Sort::<(i16, u32)>::new(context, |a, b| a.0.gt(b.0) | (a.0.eq(b.0) & a.1.lt(b.1)))?;
-    let queue = context.queue()?;
-    let check = |len, seed| {
-        let mut values: Vec<_> = noise(len, seed)
-            .map(|bits| (-((bits % 50) as i16), bits))
-            .collect();
-        // This element lies after the sorted range. It would move to the front if it were included.
-        let guard = (i16::MAX, 0);
-        let mut buffer = context.buffer_from(&[&values[..], &[guard]].concat())?;
-        sort.run(&queue, buffer.view_mut().range(..len)?)?;
-        values.sort_by_key(|&(key, bits)| (-key, bits));
-        values.push(guard);
-        assert!(buffer.to_vec()? == values, "{len}");
-        Ok(())
+fn any_functor_is_reduced_and_mapped(context: &Context) -> Outcome {
+    /// Two vectors, a weight, and a count of the closure's calls.
+    type Functor<'a> = (Global<'a, i32>, Global<'a, u8>, i32, GlobalShared<'a, u32>);
+    let term = |(x, y, weight, calls): &Sym<Functor>, i| {
+        calls.fetch_add(0, 1);
+        x.get(i) * y.get(i).cast::<i32>() + *weight
     };
-    if is_simulator(context) {
-        return [0, 1, 2, 513, 1_025]
-            .into_iter()
-            .try_for_each(|len| check(len, 1));
-    }
-    for_lengths(context, 100_003, check)
+    // The dot product, and the first of the greatest terms with its index.
+    let summary = Reduce::<Indexed<Functor>, (i32, (i32, usize))>::indexed(
+        context,
+        |functor, i| {
+            let term = term(functor, i);
+            (term, (term, i))
+        },
+        |a, b| (a.0 + b.0, select(b.1.0.gt(a.1.0), b.1, a.1)),
+    )?;
+    let terms = Map::<Indexed<Functor>, i32>::indexed(context, term)?;
+    let queue = context.queue()?;
+    for_lengths(context, 50_000, |len, seed| {
+        let x: Vec<_> = noise(len, seed).map(|bits| bits as i32 % 20).collect();
+        let y: Vec<_> = noise(len, !seed).map(|bits| bits as u8 % 20).collect();
+        let weight = seed as i32 % 100 - 1_000;
+        let expected: Vec<_> = (0..len).map(|i| x[i] * i32::from(y[i]) + weight).collect();
+        let greatest = expected
+            .iter()
+            .copied()
+            .zip(0..len)
+            .rev()
+            .max_by_key(|pair| pair.0);
+
+        let x = context.buffer_from(&x)?;
+        let y = context.buffer_from(&y)?;
+        let mut calls = context.buffer::<u32>(1)?;
+        let mut to = context.buffer(len)?;
+        let input = Indexed(
+            len,
+            (x.view(), y.view(), weight, calls.view_mut().into_shared()),
+        );
+        let got = summary.reduce(&queue, input)?;
+        assert_eq!(
+            got,
+            greatest.map(|greatest| (expected.iter().sum(), greatest)),
+            "{len}"
+        );
+        terms.run(&queue, input, to.view_out())?;
+        assert!(to.to_vec()? == expected, "{len}");
+        assert_eq!(calls.to_vec()?, [2 * len as u32]);
+        Ok(())
+    })
 }
 
-fn an_inconsistent_order_gives_a_permutation(context: &Context) -> Outcome {
-    let values: Vec<f32> = noise(600, 2)
-        .map(|bits| if bits % 5 == 0 { f32::NAN } else { bits as f32 })
-        .collect();
-    let mut buffer = context.buffer_from(&values)?;
-    Sort::<f32>::new(context, |a, b| !a.ge(b))?.run(&context.queue()?, buffer.view_mut())?;
-    let [before, after] = [values, buffer.to_vec()?].map(|mut values| {
-        values.sort_by(f32::total_cmp);
-        bytemuck::cast_vec::<f32, u32>(values)
-    });
-    assert_eq!(before, after);
+fn compaction_keeps_the_order(context: &Context) -> Outcome {
+    // Zeros pass the test, so a tile's missing elements would show.
+    let small = Compact::<Affine>::new(context, |affine| affine.shift.lt(40_000))?;
+    let queue = context.queue()?;
+    for_lengths(context, THREE_LEVELS, |len, seed| {
+        let values = affines(len, seed);
+        let mut expected = values.clone();
+        expected.retain(|affine| affine.shift < 40_000);
+        let count = expected.len();
+        let from = context.buffer_from(&values)?;
+        let mut to = context.buffer_filled(len + 1, &FIRST)?;
+
+        if count > 0 {
+            let short = small.run(&queue, from.view(), to.view_out().range(..count - 1)?);
+            refused(short, &["the output", &count.to_string()]);
+            assert_eq!(to.to_vec()?[count - 1], FIRST, "{len}");
+        }
+        assert_eq!(
+            small.run(&queue, from.view(), to.view_out())?,
+            count,
+            "{len}"
+        );
+        expected.resize(len + 1, FIRST);
+        assert!(to.to_vec()? == expected, "{len}");
+        Ok(())
+    })?;
+
+    let multiples = Compact::<Indexed<usize>, u16>::indexed(context, |&divisor, i| {
+        ((i % divisor).eq(0), i.cast())
+    })?;
+    let mut to = context.buffer(4)?;
+    assert_eq!(
+        multiples.run(&queue, Indexed(1_000, 300), to.view_out())?,
+        4
+    );
+    assert_eq!(to.to_vec()?, [0, 300, 600, 900]);
     Ok(())
+}
+
+fn the_last_value_for_an_index_is_scattered(context: &Context) -> Outcome {
+    let scatter = Scatter::<Affine, i16>::new(context)?;
+    let queue = context.queue()?;
+    let cases = (0..300_usize, prop::collection::vec(-5..305_i16, 0..600));
+    for_random(8, cases, |(len, indices)| {
+        let values = affines(indices.len(), 1);
+        let mut expected = vec![FIRST; len];
+        let mut to = context.buffer_from(&expected)?;
+        for (&index, &value) in indices.iter().zip(&values) {
+            if let Some(element) = expected.get_mut(index as usize) {
+                *element = value;
+            }
+        }
+        let from = context.buffer_from(&values)?;
+        let indices = context.buffer_from(&indices)?;
+        scatter.run(&queue, from.view(), indices.view(), to.view_out())?;
+        assert_eq!(to.to_vec()?, expected);
+        Ok(())
+    })
+}
+
+/// There are more threads than queues that get scratch memory of their own, and some share a queue.
+fn threads_share_an_algorithm(context: &Context) -> Outcome {
+    let (len, rounds) = if is_simulator(context) {
+        (500, 1)
+    } else {
+        (20_000, 20)
+    };
+    let scan = Scan::<u32>::sum(context)?;
+    let sum = Reduce::<u32>::sum(context)?;
+    let queues: Vec<_> = (0..6).map(|_| context.queue()).collect::<Result<_, _>>()?;
+    let work = |thread: u32| -> Outcome {
+        let queue = &queues[thread as usize % queues.len()];
+        let len = len + 7 * thread;
+        let from = context.buffer_filled(len as usize, &thread)?;
+        let mut to = context.buffer(len as usize)?;
+        for first in 0..rounds {
+            scan.exclusive(queue, first, from.view(), to.view_out())?;
+            let expected = first * len + thread * (len * (len - 1) / 2) + thread;
+            assert_eq!(sum.fold(queue, thread, to.view())?, expected);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..8)
+            .map(|thread| scope.spawn(move || work(thread)))
+            .collect();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("it does not panic"))
+    })
 }
 
 fn lengths_must_match(context: &Context) -> Outcome {
@@ -199,7 +309,7 @@ fn lengths_must_match(context: &Context) -> Outcome {
     let from = context.buffer_from(&[1_u8, 2, 3])?;
     let mut to = context.buffer(2)?;
     let map = Map::<u8>::new(context, |x| x + 1)?;
-    let mut scan = Scan::sum(context)?;
+    let scan = Scan::sum(context)?;
     for result in [
         map.run(&queue, from.view(), to.view_out()),
         scan.inclusive(&queue, from.view(), to.view_out()),
@@ -233,15 +343,15 @@ fn lengths_past_32_bits(context: &Context) -> Outcome {
     const LEN: usize = (1 << 32) + 1_003;
     let device = context.device();
     let is_large =
-        device.max_allocation_bytes() > LEN as u64 && device.memory_bytes() > 4 * LEN as u64;
+        device.max_allocation_bytes() > LEN as u64 && device.memory_bytes() > 6 * LEN as u64;
     require(
         is_large && device.compute_units() >= 32,
-        "a device with 16 GiB and 32 compute units",
+        "a device with 24 GiB and 32 compute units",
     )?;
     let queue = context.queue()?;
     let mut a = context.buffer::<u8>(LEN)?;
     let mut b = context.buffer::<u8>(LEN)?;
-    let mut sum = Reduce::<u8, u64>::mapped(context, |byte| byte.cast(), |a, b| a + b)?;
+    let sum = Reduce::<u8, u64>::mapped(context, |byte| byte.cast(), |a, b| a + b)?;
     let window = |buffer: &Buffer<u8>, start| {
         let mut bytes = [0; 4];
         buffer.read(start, &mut bytes).map(|()| bytes)
@@ -265,8 +375,22 @@ fn lengths_past_32_bits(context: &Context) -> Outcome {
     Map::<u8>::new(context, |byte| byte + 1)?.run(&queue, a.view(), b.view_out())?;
     assert_eq!(sum.fold(&queue, 0, b.view())?, sum_below(LEN) + LEN as u64);
 
+    let compact = Compact::<u8>::new(context, |byte| byte.lt(PERIOD as u8))?;
+    assert_eq!(compact.run(&queue, a.view(), b.view_out())?, LEN);
+    assert_eq!(window(&b, LEN - 4)?, window(&a, LEN - 4)?);
+
+    RadixSort::<u8>::new(context)?.run(&queue, b.view_mut())?;
     Sort::<u8>::new(context, |a, b| a.lt(b))?.run(&queue, a.view_mut())?;
     assert_eq!(sum.fold(&queue, 0, a.view())?, sum_below(LEN));
+    let differences = Reduce::<Indexed<[Global<u8>; 2]>, u64>::indexed(
+        context,
+        |[a, b], i| a.get(i).ne(b.get(i)).cast(),
+        |a, b| a + b,
+    )?;
+    assert_eq!(
+        differences.fold(&queue, 0, Indexed(LEN, [a.view(), b.view()]))?,
+        0
+    );
     let descents = Kernel::<(Global<u8>, GlobalOut<u8>)>::trace(context, |(from, to)| {
         to.iter_mut()
             .enumerate()

@@ -22,6 +22,7 @@ mod options;
 mod ranges;
 mod slices;
 mod smuggling;
+mod sorts;
 mod symbols;
 mod tables;
 mod vectors;

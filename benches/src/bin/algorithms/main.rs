@@ -10,7 +10,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use cub::Cub;
-use devcopy::trace::{Reduce, Scan, Sort, Trace, Val, range};
+use devcopy::trace::{Compact, RadixSort, Reduce, Scan, Sort, Trace, Val, range};
 use devcopy::{Buffer, Context, DeviceCopy, Dialect, Global, GlobalMut, GlobalOut, Kernel, Queue};
 use devcopy_bench::{Report, Result, Rival, Timing, choose};
 
@@ -20,7 +20,9 @@ const SECTIONS: &[(&str, Section)] = &[
     ("saxpy", saxpy),
     ("reduce", reduce),
     ("scan", scan),
-    ("sort", sort),
+    ("compact", compact),
+    ("radix", radix),
+    ("merge", merge),
 ];
 
 /// The state that all sections use.
@@ -82,27 +84,56 @@ fn saxpy(bench: &mut Bench) -> Result {
 }
 
 fn reduce(bench: &mut Bench) -> Result {
-    let mut sum = Reduce::sum(bench.queue.context())?;
+    let sum = Reduce::sum(bench.queue.context())?;
     bench.race("reduce", sparse_ones, 1, 10, |queue, from, to| {
         Ok(sum.reduce_into(queue, from, to.one(0)?).map(drop)?)
     })
 }
 
 fn scan(bench: &mut Bench) -> Result {
-    let mut scan = Scan::sum(bench.queue.context())?;
+    let scan = Scan::sum(bench.queue.context())?;
     bench.race("scan", sparse_ones, bench.len, 10, |queue, from, to| {
         Ok(scan.inclusive(queue, from, to.into_out()).map(drop)?)
     })
 }
 
-/// CUB does a radix sort into a second buffer. devcopy sorts in place, so it copies first.
-fn sort(bench: &mut Bench) -> Result {
-    let sort = Sort::<f32>::new(bench.queue.context(), |a, b| a.lt(b))?;
-    let any_value = |bits: Val<u32>| bits.cast();
-    bench.race("sort", any_value, bench.len, 1, |queue, from, mut to| {
+/// Keeps a random half of the elements.
+fn compact(bench: &mut Bench) -> Result {
+    let context = bench.queue.context();
+    let negatives = Compact::<f32>::new(context, |x| x.lt(0.0))?;
+    let mut count = context.buffer(1)?;
+    bench.race("compact", any_value, bench.len, 10, |queue, from, to| {
+        let count = count.view_mut().one(0)?;
+        Ok(negatives
+            .run_into(queue, from, to.into_out(), count)
+            .map(drop)?)
+    })
+}
+
+/// CUB sorts into a second buffer. devcopy sorts in place, so its time includes a copy.
+fn radix(bench: &mut Bench) -> Result {
+    let sort = RadixSort::<f32>::new(bench.queue.context())?;
+    bench.race("radix", any_value, bench.len, 1, |queue, from, mut to| {
         queue.copy(from, to.reborrow())?;
         Ok(sort.run(queue, to).map(drop)?)
     })
+}
+
+/// Like [`radix`], on a quarter as many elements.
+fn merge(bench: &mut Bench) -> Result {
+    let sort = Sort::<f32>::new(bench.queue.context(), |a, b| a.lt(b))?;
+    let whole_len = bench.len;
+    bench.len = whole_len.div_ceil(4);
+    let raced = bench.race("merge", any_value, bench.len, 1, |queue, from, mut to| {
+        queue.copy(from, to.reborrow())?;
+        Ok(sort.run(queue, to).map(drop)?)
+    });
+    bench.len = whole_len;
+    raced
+}
+
+fn any_value(bits: Val<u32>) -> Val<f32> {
+    bits.cast::<i32>().cast()
 }
 
 /// 1 for every 64th element on average, and otherwise 0. A sum of up to 2^29 such elements is exact

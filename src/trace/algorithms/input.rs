@@ -1,0 +1,48 @@
+//! What an algorithm reads: the elements of a view, or values that are computed from any functor.
+
+use crate::runtime::Global;
+use crate::trace::{Element, Trace};
+
+/// An input that is computed: the indices below a length, and any functor.
+///
+/// An algorithm's constructor `indexed` takes a closure that makes a value from the functor's symbol
+/// and an index. The functor may hold several views and run-time parameters.
+#[derive(Clone, Copy, Debug)]
+pub struct Indexed<F>(pub usize, pub F);
+
+/// The input of an algorithm over `T`: a `Global<T>` if `T` is an element, or else the [`Indexed`]
+/// that `T` is.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the input of an algorithm over `{T}`",
+    note = "pass `buffer.view()`, or `Indexed(len, functor)` if the algorithm was made by `indexed`"
+)]
+pub trait Input<T>: sealed::Sealed {}
+
+impl<T: Element> Input<T> for Global<'_, T> {}
+impl<F: Trace> Input<Self> for Indexed<F> {}
+
+pub(super) mod sealed {
+    use super::{Element, Global, Indexed, Trace};
+
+    pub trait Sealed {
+        type Functor: Trace;
+
+        fn into_indexed(self) -> Indexed<Self::Functor>;
+    }
+
+    impl<T: Element> Sealed for Global<'_, T> {
+        type Functor = Self;
+
+        fn into_indexed(self) -> Indexed<Self> {
+            Indexed(self.len(), self)
+        }
+    }
+
+    impl<F: Trace> Sealed for Indexed<F> {
+        type Functor = F;
+
+        fn into_indexed(self) -> Self {
+            self
+        }
+    }
+}
