@@ -97,6 +97,10 @@ static inline DEVCOPY_FN ulong devcopy_index(ulong a, ulong b, ulong c) {
 #if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)
 static inline DEVCOPY_FN void devcopy_side_effect(void) { asm volatile(""); }
 #define DEVCOPY_LOOP for (;; devcopy_side_effect())
+#elif defined(POCL_DEVICE_ADDRESS_BITS)
+/* PoCL gets a kernel with barriers wrong if the optimiser has left a loop without an exit in it,
+   even one that never runs. No optimiser can remove this exit. */
+#define DEVCOPY_LOOP for (volatile bool devcopy_goes_on = true; devcopy_goes_on;)
 #else
 #define DEVCOPY_LOOP for (;;)
 #endif

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use devcopy::trace::{Break, Traced, Val, branch, breakable, fold, val, while_loop};
-use devcopy::{Context, GlobalMut};
+use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel};
 use proptest::prelude::*;
 
 use super::{for_random, mapped};
@@ -12,6 +12,7 @@ use crate::harness::{Outcome, is_simulator, refused};
 tests!(
     collatz_counts_its_steps,
     random_loops_and_breaks_match_rust,
+    a_loop_that_could_be_endless_lies_between_barriers,
     a_break_cannot_leave_its_kernel_or_skip_a_barrier,
 );
 
@@ -26,6 +27,28 @@ fn collatz_counts_its_steps(context: &Context) -> Outcome {
     let next = |&n: &u64| (n > 1).then(|| if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
     let count = |start| std::iter::successors(Some(start), next).count() as u32 - 1;
     assert_eq!(steps, starts.into_iter().map(count).collect::<Vec<_>>());
+    Ok(())
+}
+
+/// Past the end of the view the loop would never end. PoCL's optimiser makes a loop without an exit
+/// for that case.
+fn a_loop_that_could_be_endless_lies_between_barriers(context: &Context) -> Outcome {
+    type Functor<'a> = (Global<'a, u64>, GlobalOut<'a, u64>);
+    let kernel = Kernel::<Functor>::trace_in_groups(context, [8], |(from, to), group| {
+        let local = group.local();
+        let first = group.broadcast(local.cast::<u64>() + 50, 0);
+        let is_waiting = local.le(group.index()) & (group.index() + local).gt(1);
+        let poll = |_| (from.get_or(local, 0).lt(5), from.get_or(local, 0));
+        let (_, value) = while_loop((is_waiting, first), |(is_waiting, _)| is_waiting, poll);
+        let all = group.share([value]).barrier(group);
+        to.iter_mut()
+            .for_each(|to| to.set(all.get((local + 1) % 8)));
+    })?;
+    let from = context.buffer_from(&[100, 101])?;
+    let mut to = context.buffer(16)?;
+    kernel.run(&context.queue()?, (from.view(), to.view_out()))?;
+    let expected: Vec<_> = (0..16).map(|i| if i == 8 { 101 } else { 50 }).collect();
+    assert_eq!(to.to_vec()?, expected);
     Ok(())
 }
 
