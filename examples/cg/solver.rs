@@ -1,18 +1,23 @@
 //! The state of conjugate gradients on the device, and the launches of one iteration.
 
-use devcopy::trace::Reduce;
-use devcopy::{Buffer, Context, Kernel, Queue, Result};
+use devcopy::trace::{Indexed, Reduce};
+use devcopy::{Buffer, Context, Global, Kernel, Queue, Result};
 
 use super::kernels::{self, Advance, GROUP_SIZE, Matrix, Multiply, Ratio, Turn};
 use super::matrix::Csr;
+
+/// The two vectors of a dot product.
+type Factors<'a> = (Global<'a, f32>, Global<'a, f32>);
 
 /// Solves `A x = b`, where `A` is symmetric and positive definite.
 pub struct Solver {
     multiply: Kernel<Multiply<'static>>,
     advance: Kernel<Advance<'static>>,
     turn: Kernel<Turn<'static>>,
+    /// Adds up the parts of a dot product that a kernel has left.
     sum: Reduce<f32>,
-    dot: Reduce<f32>,
+    /// A whole dot product, where there is no kernel to fuse it into.
+    dot: Reduce<Indexed<Factors<'static>>, f32>,
 
     starts: Buffer<u32>,
     columns: Buffer<u32>,
@@ -41,7 +46,11 @@ impl Solver {
             advance: Kernel::trace_in_groups(context, [GROUP_SIZE], kernels::advance)?,
             turn: Kernel::trace(context, kernels::turn)?,
             sum: Reduce::sum(context)?,
-            dot: Reduce::mapped(context, |x| x * x, |a, b| a + b)?,
+            dot: Reduce::<Indexed<Factors>, f32>::indexed(
+                context,
+                |(x, y), i| x.get(i) * y.get(i),
+                |a, b| a + b,
+            )?,
             starts: context.buffer_from(&a.starts)?,
             columns: context.buffer_from(&a.columns)?,
             values: context.buffer_from(&a.values)?,
@@ -62,8 +71,9 @@ impl Solver {
         queue.fill(&mut self.x, &0.0)?;
         queue.copy(&self.b, &mut self.r)?;
         queue.copy(&self.b, &mut self.p)?;
+        let factors = Indexed(self.r.len(), (self.r.view(), self.r.view()));
         let total = self.r_dot_r.view_mut().one(0)?;
-        self.dot.reduce_into(queue, self.r.view(), total)?;
+        self.dot.reduce_into(queue, factors, total)?;
         Ok(())
     }
 
