@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::process::Command;
 
-use devcopy::trace::{Group, Map, PrivateArray, Reduce, Scan, Sort, Sym, Traced};
+use devcopy::trace::{Compact, Group, Indexed, PrivateArray, Reduce, Sym, Traced, Val};
 use devcopy::trace::{
     global_id, kernel_debug_assert, kernel_println, once, pick, range, repeat, val, when,
 };
@@ -183,17 +183,23 @@ fn unequal_zips_are_reported(context: &Context) -> Outcome {
 fn algorithms_report_only_what_their_closures_do(context: &Context) -> Outcome {
     with_variable("algorithms_report_only_what_their_closures_do", "1", || {
         let queue = context.queue()?;
-        let mut from = context.buffer_from(&[2_u32, 0, 1])?;
+        // The length is no whole number of tiles. No closure of one element may see the padding.
+        let from = context.buffer_from(&[3_u32, 1, 2])?;
         let mut to = context.buffer(3)?;
-        Sort::<u32>::new(context, |a, b| a.lt(b))?.run(&queue, from.view_mut())?;
-        Scan::sum(context)?.inclusive(&queue, from.view(), to.view_out())?;
-        assert_eq!(Reduce::sum(context)?.fold(&queue, 0, to.view())?, 4);
+        let real = |x: Val<u32>| {
+            kernel_debug_assert!(x.ne(0));
+            x
+        };
+        let compact = Compact::<u32>::new(context, |x| real(x).gt(1))?;
+        assert_eq!(compact.run(&queue, from.view(), to.view_out())?, 2);
 
         let line = line!() + 1;
-        let map = Map::<u32>::new(context, |i| PrivateArray::new([i, i]).get(i))?;
-        let message = "index 2 is out of range for length 2".into();
-        let mapped = map.run(&queue, from.view(), to.view_out());
-        assert_eq!(failure(mapped), Some((line, message)));
+        let value = |x: &Sym<Global<u32>>, index: Val<usize>| x.get(index);
+        let sum = Reduce::<Indexed<Global<u32>>, u32>::indexed(context, value, |a, b| a + b)?;
+        assert_eq!(sum.fold(&queue, 1, Indexed(3, from.view()))?, 7);
+        let message = "index 3 is out of range for length 3".into();
+        let too_long = sum.fold(&queue, 1, Indexed(4, from.view()));
+        assert_eq!(failure(too_long), Some((line, message)));
         Ok(())
     })
 }

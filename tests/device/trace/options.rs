@@ -1,10 +1,10 @@
 //! Fast maths, unsafe kernels and the printed source.
 
-use devcopy::trace::{Group, Sym, Traced, UnsafeTraced, Val, range};
+use devcopy::trace::{Group, Scatter, Sym, Traced, UnsafeTraced, Val, range};
 use devcopy::{Context, Dialect, Global, GlobalMut, GlobalOut, Kernel, Options, Transport};
 use devcopy::{Unpack, UnsafeKernel};
 
-use crate::harness::{Outcome, require, require_doubles};
+use crate::harness::{Outcome, load, require, require_doubles};
 
 tests![
     fast_maths_is_close_and_keeps_casts_and_bounds,
@@ -12,6 +12,7 @@ tests![
     fast_maths_fuses_a_product_with_a_sum,
     an_unsafe_kernel_scatters_by_a_permutation,
     the_printed_source_builds_with_the_options_that_it_states,
+    each_printed_pass_of_an_algorithm_builds,
 ];
 
 type Mapping<'a, T, U> = (Global<'a, T>, GlobalOut<'a, U>);
@@ -130,9 +131,20 @@ fn the_printed_source_builds_with_the_options_that_it_states(context: &Context) 
     assert!(source.contains(stated), "{source}");
     assert_eq!(format!("{options:?}"), format!("{:?}", traced.options()));
 
-    let kernel = crate::harness::load::<GlobalMut<u8>>(context, &source, &options)?;
+    let kernel = load::<GlobalMut<u8>>(context, &source, &options)?;
     let mut numbers = context.buffer_from(&[1, 4, 9, 16])?;
     kernel.launch(&context.queue()?, [2, 2], numbers.view_mut())?;
     assert_eq!(numbers.to_vec()?, [4, 3, 2, 1]);
+    Ok(())
+}
+
+fn each_printed_pass_of_an_algorithm_builds(context: &Context) -> Outcome {
+    type Claim<'a> = (Global<'a, u8>, GlobalMut<'a, u32>);
+    type Fetch<'a> = (Global<'a, f32>, Global<'a, u32>, GlobalOut<'a, f32>);
+
+    let source = Scatter::<f32, u8>::new(context)?.to_string();
+    let pass = |number| Options::new().define("DEVCOPY_PASS", number);
+    UnsafeKernel::<Claim>::functor_with(context, &source, "scatter_claim_u8", &pass(0))?;
+    UnsafeKernel::<Fetch>::functor_with(context, &source, "scatter_fetch_f32", &pass(1))?;
     Ok(())
 }
