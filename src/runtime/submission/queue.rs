@@ -125,6 +125,11 @@ impl QueueInner {
     /// Waits for all commands.
     pub fn finish(&self) -> Result<()> {
         self.send_held();
+        self.finish_sent()
+    }
+
+    /// Waits for the commands that the driver has been given.
+    pub(super) fn finish_sent(&self) -> Result<()> {
         // Every stream is waited for, even after an error.
         let finished = self
             .streams

@@ -79,7 +79,7 @@ fn the_end_of_an_algorithm_comes_after_its_first_pass() {
         rig.control.define_traced("reduce_u32");
         let held = rig.context.queue()?;
         let queue = rig.context.queue_builder().out_of_order().build()?;
-        let mut reduce = crate::trace::Reduce::<u32>::sum(&rig.context)?;
+        let reduce = crate::trace::Reduce::<u32>::sum(&rig.context)?;
         let mut from = rig.context.buffer_from(&[1; 5000])?;
         let mut to = rig.context.buffer(1)?;
         rig.close_gate(&held, from.view_mut())?;

@@ -6,19 +6,21 @@
 //! of its own, can be part of a message.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::fmt::{self, Alignment, Formatter, Write};
 
 use crate::layout::Scalar;
 use crate::trace::recorder::{self, Leaf};
 use crate::trace::{Float, Integer, Primitive, Val};
 
-/// What a symbol writes in place of its value. The character is plain text if no symbol wrote it.
+/// A symbol writes this in place of its value, followed by a character that gives its number. So a
+/// `Display` may format symbols into strings of its own, and then drop or reorder those.
 const HOLE: char = '\u{fffc}';
+/// The character for the number 0. This one and the later ones are for private use.
+const FIRST_NUMBER: u32 = 0xf_0000;
 
 thread_local! {
-    /// The symbols whose [`HOLE`]s have yet to reach the text. `None` unless a message is traced.
-    static PENDING: RefCell<Option<VecDeque<(Hole, Leaf)>>> = const { RefCell::new(None) };
+    /// The symbols that have been formatted. `None` unless a message is being traced.
+    static SYMBOLS: RefCell<Option<Vec<(Hole, Leaf)>>> = const { RefCell::new(None) };
 }
 
 /// A text with holes for values.
@@ -32,16 +34,28 @@ pub(super) struct Text {
 impl Text {
     /// Formats `arguments`, and returns the text and the symbol for each of its holes.
     pub fn capture(arguments: fmt::Arguments<'_>) -> (Self, Vec<Leaf>) {
-        let mut capture = Capture {
-            text: Self::default(),
-            values: Vec::new(),
-            outer: PENDING.replace(Some(VecDeque::new())),
-        };
-        if capture.write_fmt(arguments).is_err() {
+        let _restore = RestoreOuter(SYMBOLS.replace(Some(Vec::new())));
+        let mut formatted = String::new();
+        if formatted.write_fmt(arguments).is_err() {
             recorder::fail("a formatting trait returned an error");
         }
-        let text = std::mem::take(&mut capture.text);
-        (text, std::mem::take(&mut capture.values))
+        let symbols = SYMBOLS.take().unwrap_or_default();
+        let symbol_of = |&c: &char| symbols.get(u32::from(c).checked_sub(FIRST_NUMBER)? as usize);
+
+        let mut text = Self::default();
+        let mut values = Vec::new();
+        let mut characters = formatted.chars().peekable();
+        while let Some(character) = characters.next() {
+            match characters.peek().and_then(symbol_of) {
+                Some(&(hole, value)) if character == HOLE => {
+                    characters.next();
+                    text.holes.push((text.known.len(), hole));
+                    values.push(value);
+                }
+                _ => text.known.push(character),
+            }
+        }
+        (text, values)
     }
 
     /// The number of holes.
@@ -62,33 +76,12 @@ impl Text {
     }
 }
 
-/// Collects a [`Text`].
-struct Capture {
-    text: Text,
-    values: Vec<Leaf>,
-    /// What [`PENDING`] held before, which is put back even after a panic.
-    outer: Option<VecDeque<(Hole, Leaf)>>,
-}
+/// Puts back what [`SYMBOLS`] held before a message, even after a panic.
+struct RestoreOuter(Option<Vec<(Hole, Leaf)>>);
 
-impl Write for Capture {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let next_symbol = || PENDING.with_borrow_mut(|pending| pending.as_mut()?.pop_front());
-        for character in text.chars() {
-            match (character == HOLE).then(next_symbol).flatten() {
-                Some((hole, value)) => {
-                    self.text.holes.push((self.text.known.len(), hole));
-                    self.values.push(value);
-                }
-                None => self.text.known.push(character),
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Capture {
+impl Drop for RestoreOuter {
     fn drop(&mut self) {
-        PENDING.set(self.outer.take());
+        SYMBOLS.set(self.0.take());
     }
 }
 
@@ -190,11 +183,15 @@ impl<T: Primitive> Val<T> {
     /// Leaves a hole for the value. Returns `None` unless a message is being traced.
     fn leave_hole(self, style: Style, f: &mut Formatter<'_>) -> Option<fmt::Result> {
         let symbol = (Hole::new(T::SCALAR, style, f), self.leaf());
-        let push = |pending: &RefCell<Option<VecDeque<_>>>| {
-            pending.borrow_mut().as_mut().map(|it| it.push_back(symbol))
+        let push = |symbols: &RefCell<Option<Vec<_>>>| {
+            let mut symbols = symbols.borrow_mut();
+            let symbols = symbols.as_mut()?;
+            symbols.push(symbol);
+            Some(symbols.len() as u32 - 1)
         };
-        PENDING.try_with(push).ok()??;
-        Some(f.write_char(HOLE))
+        let number = SYMBOLS.try_with(push).ok()??;
+        let number = char::from_u32(FIRST_NUMBER + number).ok_or(fmt::Error);
+        Some(number.and_then(|number| write!(f, "{HOLE}{number}")))
     }
 
     /// Like [`leave_hole`](Self::leave_hole), for `Debug`.

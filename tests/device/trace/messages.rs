@@ -22,12 +22,13 @@ tests![
 /// Text that would break a C string, a `printf` or a template of the recorder.
 const HOSTILE: &str = "%s %n $0 @v1@ \"'\\ ??/ */ é√ \u{fffc} \0\n#error";
 
-/// A user's type, which formats its number by way of a `String`.
+/// A user's type, which formats its number by way of `String`s, and shows them out of order.
 struct Metres<T>(T);
 
 impl<T: fmt::Display> fmt::Display for Metres<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{:.1} m", self.0))
+        let [rough, _unused, exact] = [0, 1, 4].map(|digits| format!("{:.digits$}", self.0));
+        write!(f, "{exact} m, or about {rough} m")
     }
 }
 
@@ -148,6 +149,17 @@ fn recordings_and_residents_report_failures(context: &Context) -> Outcome {
     recording.replay(&queue)?;
     assert_eq!(counts.to_vec()?, [8]);
 
+    // The launch has waited for the kernel, but a closure that reads the result still shows.
+    recording.run(&queue, |queue| {
+        count.launch(queue, 1, counts.view_mut())?;
+        counts.to_vec().map(|counts| assert_eq!(counts, [9]))
+    })?;
+    refused(
+        recording.replay(&queue),
+        &["cannot be replayed", "sent early"],
+    );
+
+    let mut counts = context.buffer_from(&[8])?;
     let mut by_hand = context.recording();
     let step = by_hand.launch(count, 1)?;
     by_hand.set(step, counts.view_mut())?;

@@ -38,6 +38,8 @@ pub(crate) struct Run {
     began: Moment,
     /// How many of the steps the driver has been given.
     sent: usize,
+    /// How many of the steps had been held when a number was last published.
+    published: usize,
     /// The number of the last held command, until that number is published.
     unpublished: Option<u64>,
     /// The stashes of this run, in the order in which they were used.
@@ -56,6 +58,7 @@ impl Batch {
             is_relied_on: false,
             began: Moment::default(),
             sent: 0,
+            published: 0,
             unpublished: None,
             stashes: VecDeque::new(),
             old_stashes: VecDeque::new(),
@@ -136,7 +139,7 @@ impl HoldsCommands for Batch {
         let run = &mut *lock(&self.0);
         run.forbid_replay(obstacle::TOO_LARGE);
         run.send_early(stream, obstacle::TOO_LARGE);
-        run.sent = 0;
+        (run.sent, run.published) = (0, 0);
         Box::new((run.sequence.shed(), mem::take(&mut run.stashes)))
     }
 }
@@ -152,7 +155,7 @@ impl Run {
         self.obstacle = None;
         self.is_relied_on = false;
         self.began = context.begin_run();
-        self.sent = 0;
+        (self.sent, self.published) = (0, 0);
         self.variables.clear();
         // The stashes that the last run did not need come last, and wait for a run that does.
         self.stashes.append(&mut self.old_stashes);
@@ -189,7 +192,7 @@ impl Run {
 
     /// Sends the held commands before the run has ended. No caller could take an error.
     fn send_early(&mut self, stream: &Stream, obstacle: Obstacle) {
-        if self.sent < self.sequence.len() {
+        if self.published < self.sequence.len() {
             self.forbid_replay(obstacle);
         }
         if let Err(cause) = self.send(stream) {
@@ -202,14 +205,8 @@ impl Run {
         let Some(number) = self.unpublished.take() else {
             return Ok(());
         };
-        let first = mem::replace(&mut self.sent, self.sequence.len());
-        // SAFETY: each step was vouched for and ordered on this stream when it was held. Whatever
-        // conflicts with a step, or frees its memory, sends the batch before it goes on.
-        let send = |()| unsafe { self.sequence.send(stream, first, false) };
-        let sent = match stream.link().driver.graphs() {
-            Some(_) => stream.link().check().and_then(send),
-            None => Ok(()),
-        };
+        let sent = self.give_to_driver(stream);
+        self.published = self.sent;
         stream.publish(number);
         match sent {
             Err(cause) if self.is_relied_on => Err(stream.link().lose(cause)),
@@ -219,6 +216,18 @@ impl Run {
             stream.flush()?;
         }
         Ok(())
+    }
+
+    /// Gives the driver the steps that it does not have yet.
+    fn give_to_driver(&mut self, stream: &Stream) -> Result<()> {
+        let first = mem::replace(&mut self.sent, self.sequence.len());
+        if stream.link().driver.graphs().is_none() {
+            return Ok(());
+        }
+        stream.link().check()?;
+        // SAFETY: each step was vouched for and ordered on this stream when it was held. Whatever
+        // conflicts with a step, or frees its memory, sends the batch before it goes on.
+        unsafe { self.sequence.send(stream, first, false) }
     }
 }
 
@@ -294,17 +303,20 @@ impl QueueInner {
         false
     }
 
-    /// Waits for all commands, as [`finish`](Self::finish) does. The wait is the runtime's own, and
-    /// shows the run's closure no data, so the run can still be replayed.
+    /// Waits for all commands, as [`finish`](Self::finish) does, for the runtime's own purposes.
+    ///
+    /// A run can still be replayed after this wait. The numbers of its commands stay held back, so
+    /// a closure that goes on to read their results forbids the replay as usual.
     pub fn finish_within_run(&self) -> Result<()> {
-        if let Some(batch) = &self.batch {
-            let stream = &self.streams[0];
-            let sent = lock(&batch.0).send(stream);
-            if let Err(cause) = sent {
-                stream.link().lose(cause);
-            }
+        let Some(batch) = &self.batch else {
+            return self.finish();
+        };
+        let stream = &self.streams[0];
+        let sent = lock(&batch.0).give_to_driver(stream);
+        if let Err(cause) = sent {
+            stream.link().lose(cause);
         }
-        self.finish()
+        self.finish_sent()
     }
 
     /// Ends the run that this handle collects, and sends the commands that are still held.
