@@ -39,7 +39,7 @@ pub(super) fn parts(symbol: &Symbol<'_>) -> Parts {
 
     let mirror = Mirror {
         symbol,
-        ident: format_ident!("{}Variant", model.input.ident, span = Span::call_site()),
+        ident: format_ident!("__{}Variant", model.input.ident, span = Span::call_site()),
     };
     let members = [format_ident!("__tag")].into_iter().chain(slots);
     Parts {

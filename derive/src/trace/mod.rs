@@ -200,7 +200,7 @@ impl<'a> Symbol<'a> {
             unsafe impl #impl_generics #trace::Trace for #derived #where_clause {
                 type Symbol = #ident #type_generics;
 
-                fn bind(__place: &#trace::Place<'_>) -> Self::Symbol {
+                fn bind(__place: &#trace::Place<'_>) -> #ident #type_generics {
                     #binding
                 }
             }

@@ -32,6 +32,19 @@ enum Turn {
     Stay = 100,
 }
 
+/// Compiles only if the derive's own names stay clear of these.
+#[derive(Clone, Copy, DeviceCopy, Trace)]
+#[repr(u8)]
+#[expect(dead_code, reason = "the derive is the test")]
+enum Token {
+    Symbol(TokenVariant),
+    Variant,
+}
+
+#[derive(Clone, Copy, DeviceCopy, Trace)]
+#[repr(C)]
+struct TokenVariant(u8);
+
 /// Its variants overlap at different widths, and one is named as the enum is.
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy, Trace, Unpack)]
 #[repr(u16)]
@@ -262,6 +275,9 @@ fn a_constant_variant_records_no_branch(_: &Context) -> Outcome {
         states.iter_mut().for_each(|state| state.set(next));
     })?;
     let source = traced.to_string();
+    let (_, source) = source
+        .rsplit_once("DEVCOPY_KERNEL")
+        .expect("it is a kernel");
     assert_eq!(source.matches("if (").count(), 1, "{source}");
     assert!(
         source.contains("Walk") && !source.contains("Count"),
