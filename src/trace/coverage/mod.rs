@@ -92,7 +92,10 @@ impl Coverage {
                 .collect();
             formulas.least(known)
         });
-        extents.collect::<Option<_>>().map(Demand::Axes)
+        Some(Demand::Axes {
+            extents: extents.collect::<Option<_>>()?,
+            is_counted: shapes.len() < bounds.len(),
+        })
     }
 
     /// The rule of the finished kernel.

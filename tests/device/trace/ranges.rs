@@ -265,7 +265,7 @@ fn recordings_and_residents_follow_their_functors(context: &Context) -> Outcome 
 
 fn an_unknown_range_is_an_error(context: &Context) -> Outcome {
     type Body = fn(Sym<Global<'static, usize>>, &mut Group);
-    let cases: [(Body, &str); 4] = [
+    let cases: [(Body, &str); 5] = [
         (|_, _| {}, "iterates over no view"),
         (
             |_, _| {
@@ -282,9 +282,16 @@ fn an_unknown_range_is_an_error(context: &Context) -> Outcome {
             |x, _| x.iter().for_each(|_| _ = global_id(1)),
             "an axis that none",
         ),
+        (
+            |x, _| {
+                x.grid(2).cells().zip(x).for_each(drop);
+                x.grid(3).cells().for_each(drop);
+            },
+            "a wider view",
+        ),
     ];
     let queue = context.queue()?;
-    let x = context.buffer(1)?;
+    let x = context.buffer(6)?;
     for (body, reason) in cases {
         let kernel = Traced::<Global<usize>>::in_groups([2], body)?
             .named("lost")
