@@ -90,6 +90,9 @@ pub mod __import;
 mod manual {
     #[doc = include_str!("../docs/ahead-of-time.md")]
     mod ahead_of_time {}
+    #[cfg(feature = "trace")]
+    #[doc = include_str!("../docs/algorithms.md")]
+    mod algorithms {}
     #[doc = include_str!("../docs/cache.md")]
     mod cache {}
     #[doc = include_str!("../docs/devices.md")]

@@ -62,7 +62,7 @@ fn histogram(context: &Context, queue: &Queue) -> Result<String> {
 
 /// Finds where records of given sizes would start, if they lay end to end.
 fn scan(context: &Context, queue: &Queue) -> Result<String> {
-    let mut scan = Scan::<u32>::new(context, |a, b| a + b)?;
+    let scan = Scan::<u32>::new(context, |a, b| a + b)?;
 
     let values: Vec<u32> = noise().map(|bits| bits % 100).collect();
     let sizes = context.buffer_from(&values)?;

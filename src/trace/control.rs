@@ -8,13 +8,16 @@ use std::cell::OnceCell;
 use std::fmt;
 
 use super::coverage::note_formula;
-use super::recorder::{self, Leaf, ReservedLine, Varies};
+use super::recorder::{self, BlockId, Leaf, Recorder, ReservedLine, Varies};
 use super::value::{leaves, map_leaves, zip_leaves};
 use super::{Val, Value};
 use crate::layout::Scalar;
 
 /// The largest batch of [`repeat_in_batches`]. A batch is unrolled, and is held in registers.
 const MAX_BATCH_SIZE: usize = 64;
+
+/// A loop is short if it is known to take no more steps than this.
+const MAX_SHORT_LOOP: u64 = 64;
 
 /// Returns `then` where `condition` holds, and `otherwise` elsewhere. Both are computed.
 #[track_caller]
@@ -158,13 +161,14 @@ pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
     let before_block = recorder::with(|recorder| recorder.reserve_line());
     // The block is not uniform, because a work-item that leaves would miss a later barrier.
     let (name, result) = recorder::block("", &[], false, || {
-        let (name, label) = recorder::with(|recorder| {
+        let (name, label, block) = recorder::with(|recorder| {
             let name = recorder.fresh_name("end");
             let label = recorder.leaf(Scalar::U64, name.clone(), Varies::Never);
-            (name, label)
+            (name, label, recorder.innermost().id)
         });
         let exit = Break {
             label,
+            block,
             before_block,
             result: OnceCell::new(),
         };
@@ -178,6 +182,7 @@ pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
 pub struct Break<V> {
     /// The label after the block. It is a leaf so that the recorder refuses it in another kernel.
     label: Leaf,
+    block: BlockId,
     before_block: ReservedLine,
     /// The variables of the result, once a value has shown their types.
     result: OnceCell<V>,
@@ -190,7 +195,13 @@ impl<V: Value> Break<V> {
         let value = value.into();
         record_if(condition, || {
             self.set_result(value);
-            recorder::with(|recorder| recorder.statement("goto $0;", &[self.label]));
+            recorder::with(|recorder| {
+                let line = recorder.next_line();
+                recorder.statement("goto $0;", &[self.label]);
+                if let Some(block) = recorder.open_block(self.block) {
+                    block.last_break = line;
+                }
+            });
         });
     }
 
@@ -272,6 +283,9 @@ pub(super) fn record_loop<V: Value>(
     let name = recorder::with(|recorder| recorder.fresh_name("i"));
     let header = format!("for (ulong {name} = 0; {name} < $0; {name}++)");
     let is_uniform = index_varies == Varies::ByGroup;
+    if count.upper_bound() > MAX_SHORT_LOOP {
+        recorder::with(Recorder::note_long_loop);
+    }
     recorder::block(&header, &[count.leaf()], is_uniform, || {
         let index = Val::named(&name, index_varies).known_below(count);
         assign(carried, body(copy_of(carried), index));
@@ -291,6 +305,7 @@ pub(super) fn record_endless_loop<V: Value>(
 ) -> V {
     let before_loop = recorder::with(|recorder| recorder.reserve_line());
     let carried = variables(before_loop, first);
+    recorder::with(Recorder::note_long_loop);
     recorder::block("DEVCOPY_LOOP", &[], is_uniform, || {
         assign(carried, body(copy_of(carried)));
     });

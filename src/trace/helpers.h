@@ -105,6 +105,16 @@ static inline DEVCOPY_FN void devcopy_side_effect(void) { asm volatile(""); }
 #define DEVCOPY_LOOP for (;;)
 #endif
 
+/* Lets CUDA set the next kernel up while this one ends. The next kernel still waits for this one
+   before it touches memory. The signal takes time in each group, so a large grid leaves it out. */
+#if defined(DEVCOPY_CUDA) && __CUDA_ARCH__ >= 900
+#define DEVCOPY_LET_NEXT_START \
+    if ((ulong)gridDim.x * gridDim.y * gridDim.z <= 256) \
+        asm volatile("griddepcontrol.launch_dependents;")
+#else
+#define DEVCOPY_LET_NEXT_START (void)0
+#endif
+
 /* Relaxed atomic loads and stores. PTX defines a volatile access as one. OpenCL C 1.2 has only
    updates, whose names start with `prefix`. */
 #if defined(DEVCOPY_CUDA) || defined(__NV_CL_C_VERSION)

@@ -137,6 +137,7 @@ mod tests {
                 rebuilt: &[],
                 aliases: false,
                 folds_range,
+                reports: false,
             };
             let source = Source {
                 text: &format!("{entry}{source}"),

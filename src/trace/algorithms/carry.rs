@@ -1,7 +1,7 @@
 //! Gives each group of a scan the total of all the tiles before its own.
 //!
-//! Most devices do not let a group wait for another. There, earlier passes reduce each tile and scan
-//! the totals, so the input is read twice.
+//! Most devices do not let a group wait for another. There, earlier passes reduce each tile and
+//! scan the totals, so the input is read twice.
 //!
 //! Where a group may wait for earlier groups, one pass is enough. Each group publishes one *link*,
 //! and *looks back* at the links of others. The tiles form blocks of as many tiles as a group has
@@ -34,8 +34,7 @@ pub(super) type Carried<'a, T> = (Option<GlobalMut<'a, u64>>, Option<Global<'a, 
 /// Whether the groups on all the devices of `context` may look back.
 pub(super) fn can_look_back(context: &Context) -> bool {
     let context = context.inner();
-    std::env::var_os("TMP_LOOK_BACK").is_some()
-        || context.limit(|info| info.quirks.starts_groups_in_order)
+    context.limit(|info| info.quirks.starts_groups_in_order)
 }
 
 /// Reserves the links of `tiles` totals, and queues the command that clears them.

@@ -25,11 +25,8 @@ type Functor<'a, F, U> = (
     Carried<'a, usize>,
 );
 
-/// Stands for the place of a value that is not kept.
-const DROPPED: u32 = u32::MAX;
-
-/// Copies the `T`s of a buffer that pass a test, or the `U`s that an [`Indexed`] functor chooses, and
-/// keeps their order. `Display` prints the source of its kernels.
+/// Copies the `T`s of a buffer that pass a test, or the `U`s that an [`Indexed`] functor chooses,
+/// and keeps their order. `Display` prints the source of its kernels.
 pub struct Compact<T, U = T> {
     tile: Tile,
     write: Pass,
@@ -56,7 +53,9 @@ impl<T: Element> Compact<T> {
     /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, keep: impl Fn(Sym<T>) -> Val<bool>) -> Result<Self> {
         Self::build::<Global<T>>(context, T::LAYOUT, |from, index| {
-            let element = from.get(index);
+            // SAFETY: the closure runs only for the indices below the input's length. The only
+            // `Input` of an element type is a view, whose own length that is.
+            let element = unsafe { from.get_existing(index) };
             (keep(element), element)
         })
     }
@@ -91,10 +90,7 @@ impl<T, U: Element> Compact<T, U> {
         } else {
             size_of::<usize>()
         };
-        let most = MaxPerItem {
-            gpu: super::tune("COMPACT", 31),
-            cpu: 7,
-        };
+        let most = MaxPerItem { gpu: 31, cpu: 7 };
         let tile = Tile::new(context, bytes_of::<U>().max(slot), most);
         let counting = || -> Result<_> {
             let is_kept = |functor: &Sym<F>, index| choose(functor, index).0.cast::<usize>();
@@ -195,17 +191,24 @@ fn trace_write<'a, F: Trace, U: Element>(
 ) -> Result<Traced<Functor<'a, F, U>>> {
     let size = [tile.group_size];
     Traced::<Functor<F, U>>::in_groups(size, |(len, functor, to, count, carried), group| {
-        let stripe = tile.compute::<(bool, U)>(group, len, |index| choose(&functor, index));
+        // A flag is all ones if its value is kept. It goes to group memory at once, because
+        // registers limit the number of groups on a multiprocessor.
+        let flags = group.share_with(tile.per_item, |_| val(0_u32));
+        let values = tile.compute::<U>(group, len, |k, index| {
+            let (is_kept, value) = choose(&functor, index);
+            flags.set(k, select(is_kept, val(u32::MAX), val(0)));
+            value
+        });
 
-        // Each flag is replaced with its value's place among the values that the tile keeps.
-        let flags = group.share_with(tile.per_item, |k| stripe[k].0.cast::<u32>());
+        // Each flag is replaced with its value's place among the values that the tile keeps, or
+        // with all ones if the value is dropped. To subtract a flag is to count it.
         let run = flags.barrier(group).blocks(group);
-        let in_run = (0..tile.per_item).fold(val(0), |sum, k| sum + run.get(k));
+        let in_run = (0..tile.per_item).fold(val(0), |sum, k| sum - run.get(k));
         let (mut place, in_tile) = group.exclusive_scan(val(0), in_run, |a, b| a + b);
         for k in 0..tile.per_item {
             let flag = run.get(k);
-            run.set(k, select(flag.eq(0), val(DROPPED), place));
-            place += flag;
+            run.set(k, place | !flag);
+            place -= flag;
         }
         let places = run.barrier(group).stripes(group);
 
@@ -216,14 +219,16 @@ fn trace_write<'a, F: Trace, U: Element>(
         let start = select(before.exists, before.total, val(0));
         // If an earlier pass has counted, its count holds, even if `choose` has changed its mind.
         let end = ends.get_or(group.index(), start + in_tile);
-        let room = end.min(to.len()).saturating_sub(start).cast::<u32>();
-        for (k, &(_, value)) in stripe.iter().enumerate() {
+        let stop = end.min(to.len());
+        let own = to.between(start.min(stop), stop).rebased();
+        let room = own.len().cast::<u32>();
+        for (k, value) in values.into_iter().enumerate() {
             let place = places.get(k);
             when(place.lt(room), || {
-                // SAFETY: the index is in bounds, and lies in `start..end`. The places within a tile
-                // differ. The tiles' ranges are consecutive running totals of their counts, from
-                // scratch memory that only this call writes, so they do not overlap.
-                unsafe { to.set_unchecked(start + place.cast::<usize>(), value) };
+                // SAFETY: the place is in bounds, and the places within a tile differ. The tiles'
+                // ranges are consecutive running totals of their counts, from scratch memory that
+                // only this call writes, so they do not overlap.
+                unsafe { own.set_unchecked(place, value) };
             });
         }
 

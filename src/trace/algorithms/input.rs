@@ -5,8 +5,8 @@ use crate::trace::{Element, Trace};
 
 /// An input that is computed: the indices below a length, and any functor.
 ///
-/// An algorithm's constructor `indexed` takes a closure that makes a value from the functor's symbol
-/// and an index. The functor may hold several views and run-time parameters.
+/// An algorithm's constructor `indexed` takes a closure that makes a value from the functor's
+/// symbol and an index. The functor may hold several views and run-time parameters.
 #[derive(Clone, Copy, Debug)]
 pub struct Indexed<F>(pub usize, pub F);
 
@@ -16,7 +16,7 @@ pub struct Indexed<F>(pub usize, pub F);
     message = "`{Self}` is not the input of an algorithm over `{T}`",
     note = "pass `buffer.view()`, or `Indexed(len, functor)` if the algorithm was made by `indexed`"
 )]
-pub trait Input<T>: sealed::Sealed {}
+pub trait Input<T>: sealed::Sealed<T> {}
 
 impl<T: Element> Input<T> for Global<'_, T> {}
 impl<F: Trace> Input<Self> for Indexed<F> {}
@@ -24,13 +24,14 @@ impl<F: Trace> Input<Self> for Indexed<F> {}
 pub(super) mod sealed {
     use super::{Element, Global, Indexed, Trace};
 
-    pub trait Sealed {
+    /// The parameter keeps other crates from making a view the input of their own type.
+    pub trait Sealed<T> {
         type Functor: Trace;
 
         fn into_indexed(self) -> Indexed<Self::Functor>;
     }
 
-    impl<T: Element> Sealed for Global<'_, T> {
+    impl<T: Element> Sealed<T> for Global<'_, T> {
         type Functor = Self;
 
         fn into_indexed(self) -> Indexed<Self> {
@@ -38,7 +39,7 @@ pub(super) mod sealed {
         }
     }
 
-    impl<F: Trace> Sealed for Indexed<F> {
+    impl<F: Trace> Sealed<Self> for Indexed<F> {
         type Functor = F;
 
         fn into_indexed(self) -> Self {

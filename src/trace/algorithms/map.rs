@@ -9,8 +9,8 @@ use crate::layout::Layout;
 use crate::runtime::{Context, Global, GlobalOut, Queue, Queued};
 use crate::trace::{Element, Sym, Trace, Traced, Val};
 
-/// Computes a `U` from each `T` in a buffer, or from each index of an [`Indexed`] functor. `Display`
-/// prints the kernel's source.
+/// Computes a `U` from each `T` in a buffer, or from each index of an [`Indexed`] functor.
+/// `Display` prints the kernel's source.
 pub struct Map<T, U = T> {
     pass: Pass,
     types: PhantomData<fn() -> (T, U)>,

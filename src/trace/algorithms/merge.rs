@@ -6,7 +6,7 @@
 //! If the comparison is no strict weak order, the splits of neighbouring pieces may not agree, and
 //! elements would be lost or repeated. So they are compared, and such runs are left unmerged.
 
-use crate::trace::{Group, Integer, Reader, Val, Value, select, val, when, while_loop};
+use crate::trace::{Group, Integer, Reader, Val, Value, branch, select, val, when, while_loop};
 
 /// Two neighbouring sorted runs, `start..middle` and `middle..end`.
 #[derive(Clone, Copy)]
@@ -67,8 +67,9 @@ pub(super) fn merge_in_group<V: Value>(
     let mut right_value = values.get(right);
     let mut merged = Vec::new();
     for _ in 0..per_item {
-        let is_right_first = left.ge(runs.middle) | is_less(right_value, left_value);
-        let takes_right = right.lt(runs.end) & is_right_first;
+        let [has_left, has_right] = [left.lt(runs.middle), right.lt(runs.end)];
+        let is_right_first = || is_less(right_value, left_value);
+        let takes_right = branch(has_left & has_right, is_right_first, || has_right);
         merged.push(select(takes_right, right_value, left_value));
         let next = select(takes_right, right, left) + 1;
         let next_value = values.get_or(next, left_value);

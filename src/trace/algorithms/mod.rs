@@ -40,7 +40,3 @@ fn check_len(what: &'static str, input: usize, found: usize) -> Result<()> {
         found,
     })
 }
-
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(format!("TMP_{name}")).map_or(default, |text| text.parse().unwrap())
-}

@@ -6,12 +6,12 @@ use super::carry::{self, Carried};
 use super::check_len;
 use super::pass::{Pass, impl_formatting};
 use super::scratch::Scratch;
-use super::tile::{MaxPerItem, Tile, bytes_of};
+use super::tile::{MaxPerItem, Run, Tile, bytes_of};
 use super::totals::TileTotals;
 use crate::error::Result;
 use crate::runtime::{Context, Global, GlobalMut, GlobalOut, Queue, Queued};
 use crate::trace::group::Prefix;
-use crate::trace::{Element, Number, Sym, Traced, select, symbol};
+use crate::trace::{Element, Number, Sym, Traced, branch, select, symbol};
 
 /// The input, the output, what the tiles carry, and the first value if the scan is exclusive.
 type Functor<'a, T> = (
@@ -64,14 +64,7 @@ impl<T: Element> Scan<T> {
     ///
     /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, combine: impl Fn(Sym<T>, Sym<T>) -> Sym<T>) -> Result<Self> {
-        let tile = Tile::new(
-            context,
-            bytes_of::<T>(),
-            MaxPerItem {
-                gpu: super::tune("SCAN", 31),
-                cpu: 15,
-            },
-        );
+        let tile = Tile::new(context, bytes_of::<T>(), MaxPerItem { gpu: 31, cpu: 15 });
         let looks_back = carry::can_look_back(context);
         let traced = trace_scan_tiles::<T>(tile, looks_back, &combine)?;
         let carry = if looks_back {
@@ -191,8 +184,6 @@ fn partials_len(tile: Tile, len: usize) -> usize {
 }
 
 /// Traces the kernel in which each group scans one tile.
-///
-/// Past the end of the input the kernel reads zeros. They affect only totals that are not stored.
 fn trace_scan_tiles<T: Element>(
     tile: Tile,
     looks_back: bool,
@@ -200,6 +191,7 @@ fn trace_scan_tiles<T: Element>(
 ) -> Result<Traced<Functor<'static, T>>> {
     Traced::<Functor<T>>::in_groups([tile.group_size], |(from, to, carried, seed), group| {
         let zeros = symbol::zeros::<T>();
+        let own = Run::new(group, tile, from.len());
         let from = group.stripes(from, tile.per_item);
         let to = group.stripes(to, tile.per_item);
         let is_exclusive = !seed.is_empty();
@@ -212,18 +204,24 @@ fn trace_scan_tiles<T: Element>(
         // consecutive values from group memory.
         let loaded = group.share_with(tile.per_item, |k| from.get_or(k, zeros));
         let run = loaded.barrier(group).blocks(group);
-        let run_total = (1..tile.per_item).fold(run.get(0), |total, k| combine(total, run.get(k)));
-        let (earlier_runs, total) = group.scan(run_total, &combine);
-        let earlier_tiles = carry::earlier_tiles::<T>(group, looks_back, carried, total, &combine);
-        let before_tile = seed.join(earlier_tiles, &combine);
-        let before_run = before_tile.join(earlier_runs, &combine);
+        let join = |a: Prefix<_>, b| a.join(b, &combine);
+        let (earlier_runs, in_tile) = group.scan(own.total(&run, &combine), join);
+        let earlier_runs = Prefix {
+            exists: earlier_runs.exists,
+            total: earlier_runs.total.total,
+        };
+        let earlier_tiles =
+            carry::earlier_tiles::<T>(group, looks_back, carried, in_tile.total, &combine);
+        let before_run = join(join(seed, earlier_tiles), earlier_runs);
 
         let mut exclusive = before_run.total;
         for k in 0..tile.per_item {
-            let inclusive = match k {
-                0 => before_run.total_with(run.get(k), &combine),
-                _ => combine(exclusive, run.get(k)),
+            let value = run.get(k);
+            let total = || match k {
+                0 => before_run.total_with(value, &combine),
+                _ => combine(exclusive, value),
             };
+            let inclusive = branch(own.has(k), total, || exclusive);
             run.set(k, select(is_exclusive, exclusive, inclusive));
             exclusive = inclusive;
         }

@@ -5,16 +5,16 @@
 //!
 //! 1. `split` finds the [split](super::merge) at the start of each tile of the output.
 //! 2. `check` raises a flag if two neighbouring splits do not agree.
-//! 3. In `merge`, each group loads the two pieces that make its tile, and merges them. Once the flag
-//!    is raised, it only copies.
+//! 3. In `merge`, each group loads the two pieces that make its tile, and merges them. Once the
+//!    flag is raised, it only copies.
 
 use super::merge::{Runs, merge_in_group};
 use super::pass::{Pass, impl_formatting};
 use super::scratch::Scratch;
-use super::tile::{MaxPerItem, Tile, bytes_of};
+use super::tile::{MaxPerItem, Run, Tile, bytes_of};
 use crate::error::Result;
 use crate::runtime::{Context, Global, GlobalMut, GlobalOut, Queue, Queued};
-use crate::trace::{Element, Sym, Traced, Val, select, symbol, val, when};
+use crate::trace::{Element, Sym, Traced, Val, branch, select, symbol, val, when};
 
 /// The data, and where to put the sorted tiles if not back in the data.
 type SortTiles<'a, T> = (GlobalMut<'a, T>, Option<GlobalOut<'a, T>>);
@@ -55,14 +55,7 @@ impl<T: Element> Sort<T> {
     ///
     /// Any error of [`Kernel::trace`](crate::Kernel::trace).
     pub fn new(context: &Context, is_less: impl Fn(Sym<T>, Sym<T>) -> Val<bool>) -> Result<Self> {
-        let tile = Tile::new(
-            context,
-            bytes_of::<T>(),
-            MaxPerItem {
-                gpu: super::tune("SORT", 15),
-                cpu: 7,
-            },
-        );
+        let tile = Tile::new(context, bytes_of::<T>(), MaxPerItem { gpu: 15, cpu: 7 });
         let types = &[T::LAYOUT];
         let sort_tiles = trace_sort_tiles::<T>(tile, &is_less)?;
         let split = trace_split::<T>(tile, &is_less)?;
@@ -135,6 +128,7 @@ fn trace_sort_tiles<T: Element>(
     let per_item = tile.per_item;
     Traced::<SortTiles<T>>::in_groups([tile.group_size], |(data, other), group| {
         let filled = tile.filled(group, data.len());
+        let run = Run::new(group, tile, data.len());
         let is_in_place = other.is_empty();
         let data = group.stripes(data, per_item);
         let other = group.stripes(other, per_item);
@@ -142,12 +136,11 @@ fn trace_sort_tiles<T: Element>(
 
         // Each work-item sorts its block by exchanging neighbours, which is stable.
         let block = loaded.barrier(group).blocks(group);
-        let block_len = filled.cast::<i32>() - (group.local() * per_item).cast::<i32>();
         let mut own: Vec<_> = (0..per_item).map(|k| block.get(k)).collect();
         for round in 0..per_item {
             for k in (1 + round % 2..per_item).step_by(2) {
                 let [low, high] = [own[k - 1], own[k]];
-                let is_reversed = block_len.gt(k as i32) & is_less(high, low);
+                let is_reversed = branch(run.has(k), || is_less(high, low), || val(false));
                 [own[k - 1], own[k]] = select(is_reversed, [high, low], [low, high]);
             }
         }

@@ -3,8 +3,9 @@
 use crate::backend::Class;
 use crate::runtime::{Context, Range};
 use crate::trace::control::record_if_else_many;
+use crate::trace::group::Prefix;
 use crate::trace::value::leaves;
-use crate::trace::{Element, Group, Sym, Val, branch, symbol};
+use crate::trace::{Element, Group, Sym, Val, Value, Writer, branch, symbol};
 
 /// The most group memory that a group takes. Several groups then fit on one multiprocessor, so that
 /// one group can load while another waits at a barrier.
@@ -60,15 +61,6 @@ impl Tile {
         }
     }
 
-    /// A tile of a shape that the caller has fitted to the devices of `context`.
-    pub fn with_shape(context: &Context, group_size: usize, per_item: usize) -> Self {
-        Self {
-            group_size,
-            per_item,
-            is_for_gpu: has_only_gpus(context),
-        }
-    }
-
     /// The number of elements in a tile.
     pub fn len(self) -> usize {
         self.group_size * self.per_item
@@ -94,30 +86,69 @@ impl Tile {
         len.saturating_sub(self.start(group)).min(self.len()).cast()
     }
 
-    /// Computes `value(index)` for this work-item's [stripe](Group::stripes) of the tile. From the
-    /// index `len` on, `value` is not run, and the results are zeros.
+    /// Computes `value(k, index)` for each element `k` of this work-item's [stripe](Group::stripes)
+    /// of the tile. From the index `len` on, `value` is not run, and the results are zeros.
     pub fn compute<T: Element>(
         self,
         group: &Group,
         len: Val<usize>,
-        value: impl Fn(Val<usize>) -> Sym<T>,
+        value: impl Fn(usize, Val<usize>) -> Sym<T>,
     ) -> Vec<Sym<T>> {
         let first = self.start(group) + group.local();
-        let indices = || (0..self.per_item).map(|k| first + k * self.group_size);
-        let with_checks = || {
-            let checked = |i: Val<usize>| branch(i.lt(len), || value(i), symbol::zeros::<T>);
-            indices().map(checked).collect()
-        };
+        let index = |k| first + k * self.group_size;
+        let unchecked = |k| value(k, index(k));
+        let checked = |k| branch(index(k).lt(len), || unchecked(k), symbol::zeros::<T>);
+        let with_checks = || (0..self.per_item).map(checked).collect();
         if !self.is_for_gpu {
             return with_checks();
         }
         // Without a branch for each value, a GPU can have all the loads under way at once.
+        let without_checks = || (0..self.per_item).map(unchecked).collect();
         let is_full = self.filled(group, len).eq(self.len() as u32);
-        record_if_else_many(is_full, || indices().map(&value).collect(), with_checks)
+        record_if_else_many(is_full, without_checks, with_checks)
     }
 }
 
-fn has_only_gpus(context: &Context) -> bool {
+/// The consecutive elements of a tile that one work-item takes from group memory.
+///
+/// The last tile's runs may be short or empty. A user's operator must not see the slots past their
+/// ends, because it may loop or assert on values that the input does not hold.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    /// The number of the tile's elements from this run's start on, which may be negative.
+    rest_of_tile: Val<i32>,
+    per_item: usize,
+}
+
+impl Run {
+    /// This work-item's run, of `len` elements in all the tiles.
+    pub fn new(group: &Group, tile: Tile, len: Val<usize>) -> Self {
+        let start = (group.local() * tile.per_item).cast::<i32>();
+        Self {
+            rest_of_tile: tile.filled(group, len).cast::<i32>() - start,
+            per_item: tile.per_item,
+        }
+    }
+
+    /// Whether the run has an element `k`.
+    pub fn has(self, k: usize) -> Val<bool> {
+        self.rest_of_tile.gt(k as i32)
+    }
+
+    /// The total of the run, whose elements are in `slots`.
+    pub fn total<V: Value>(self, slots: &Writer<V>, combine: impl Fn(V, V) -> V) -> Prefix<V> {
+        let total = (1..self.per_item).fold(slots.get(0), |total, k| {
+            let value = slots.get(k);
+            branch(self.has(k), || combine(total, value), || total)
+        });
+        Prefix {
+            exists: self.has(0),
+            total,
+        }
+    }
+}
+
+pub(super) fn has_only_gpus(context: &Context) -> bool {
     context.inner().limit(|info| info.class == Class::Gpu)
 }
 

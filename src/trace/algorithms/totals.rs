@@ -4,12 +4,11 @@ use std::marker::PhantomData;
 
 use super::Indexed;
 use super::pass::Pass;
-use super::tile::Tile;
+use super::tile::{Run, Tile};
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::runtime::{Context, Global, GlobalOut, Queue, Queued};
-use crate::trace::group::Prefix;
-use crate::trace::{Element, Sym, Trace, Traced, Val, branch, select};
+use crate::trace::{Element, Sym, Trace, Traced, Val, branch};
 
 /// The input's length and functor, the total of each tile, and an optional seed that goes before
 /// each total.
@@ -35,18 +34,13 @@ impl<U: Element> TileTotals<U> {
         let size = [tile.group_size];
         let traced =
             Traced::<Functor<F, U>>::in_groups(size, |(len, functor, to, seed), group| {
-                // Global memory is read in stripes, which is fast. The values are then combined in runs
-                // of neighbours, which keeps their order.
-                let stripe = tile.compute::<U>(group, len, |index| value(&functor, index));
+                // Global memory is read in stripes, which is fast. The values are then combined in
+                // runs of neighbours, which keeps their order.
+                let stripe = tile.compute::<U>(group, len, |_, index| value(&functor, index));
                 let values = group.share_with(tile.per_item, |k| stripe[k]);
                 let run = values.barrier(group).blocks(group);
-                let run_start = (group.local() * tile.per_item).cast::<i32>();
-                let run_len = tile.filled(group, len).cast::<i32>() - run_start;
-                let total = (1..tile.per_item).fold(run.get(0), |total, k| {
-                    select(run_len.gt(k as i32), combine(total, run.get(k)), total)
-                });
-                let exists = run_len.gt(0);
-                let all = group.reduce(Prefix { exists, total }, |a, b| a.join(b, &combine));
+                let total = Run::new(group, tile, len).total(&run, &combine);
+                let all = group.reduce(total, |a, b| a.join(b, &combine));
                 group.leader(to).for_each(|to| {
                     let seeded = || combine(seed.get(0), all.total);
                     to.set(branch(seed.is_empty(), || all.total, seeded));

@@ -1,4 +1,5 @@
-//! Operations in which each work-item of a group gives a value, and gets a result of all the values.
+//! Operations in which each work-item of a group gives a value, and gets a result of all the
+//! values.
 
 use super::slots::{Owners, Slots};
 use super::teams::{MIN_TEAM_SIZE, Teams};
@@ -26,8 +27,8 @@ impl Group {
         before.total_with(value, combine)
     }
 
-    /// Returns the total of `first` and the values before this work-item's, and the total of `first`
-    /// and all the values.
+    /// Returns the total of `first` and the values before this work-item's, and the total of
+    /// `first` and all the values.
     #[track_caller]
     pub fn exclusive_scan<V: Value>(
         &mut self,
@@ -73,9 +74,11 @@ impl Group {
     }
 
     /// Like [`while_loop`](crate::trace::while_loop), for a loop that the whole group runs for as
-    /// long as `condition` holds in any work-item.
+    /// long as `condition` holds in any work-item. Until then `step` runs in all the work-items, so
+    /// use [`select`] to keep the value of one that has finished.
     ///
-    /// `step` is given the group, so it may make group memory, wait at barriers and use collectives.
+    /// `step` is given the group, so it may make group memory, wait at barriers and use
+    /// collectives.
     #[track_caller]
     pub fn while_any<V: Value>(
         &mut self,
@@ -131,7 +134,7 @@ impl Group {
         totals.release(self);
         let total_of = |team| totals.load(Owners::Nobody, team, totals.zeros);
         let first = total_of(val(0));
-        let (before, total) = fold(teams.count - 1, (first, first), |(before, total), step| {
+        let (before, total) = fold(teams.last, (first, first), |(before, total), step| {
             let team = step + 1;
             let before = select(team.eq(teams.team), total, before);
             (before, combine(total, total_of(team)))

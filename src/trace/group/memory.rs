@@ -229,6 +229,8 @@ impl<T: Atomic> Atomics<T> {
     #[track_caller]
     pub fn barrier(self, group: &mut Group) -> Reader<Val<T>> {
         self.0.release(group);
+        // The next access may be atomic too, so no change of owners would ask for this barrier.
+        self.0.require_barrier();
         Reader(self.0)
     }
 

@@ -47,9 +47,9 @@ impl Val<usize> {
     /// Declares that the work-items of a group agree on this value. The trace is an error unless
     /// they are certain to agree.
     ///
-    /// They are certain to agree on constants, lengths, the functor's integers, [`Group::index`],
-    /// the indices of a group's loops, integers that are read at such indices, and the results of
-    /// operators and `select` on any of these.
+    /// They are certain to agree on constants, the functor's integers and the lengths of its views,
+    /// [`Group::index`], the indices of a group's loops, integers that are read at such indices,
+    /// and the results of operators and `select` on any of these.
     #[track_caller]
     pub fn uniform(self) -> Uniform {
         let reason = "a value that may differ within a group is called `uniform`";

@@ -1,9 +1,11 @@
-//! Combines values within a *team*: 32 consecutive work-items on NVIDIA's devices, and 16 elsewhere.
+//! Combines values within a *team*: 32 consecutive work-items on NVIDIA's devices, and 16
+//! elsewhere.
 //!
 //! A source serves every device, so it holds two ways to do that, and `helpers.h` chooses one.
 //!
-//! - A sub-group that consists of whole teams, in order, exchanges values by shuffles. A warp always
-//!   does. OpenCL does not say which work-items form a sub-group, so there each sub-group tests itself.
+//! - A sub-group that consists of whole teams, in order, exchanges values by shuffles. A warp
+//!   always does. OpenCL does not say which work-items form a sub-group, so there each sub-group
+//!   tests itself.
 //! - Any other work-item reads the values of its team from group memory.
 
 use super::Group;
@@ -12,7 +14,7 @@ use crate::layout::Scalar;
 use crate::trace::control::{record_if, record_if_else};
 use crate::trace::recorder::{self, Varies};
 use crate::trace::words::{from_words, to_words};
-use crate::trace::{Val, Value, fold, select, val};
+use crate::trace::{Val, Value, branch, fold, select, val};
 
 /// The size of a team on the devices whose teams are smallest.
 pub(super) const MIN_TEAM_SIZE: usize = 16;
@@ -20,8 +22,8 @@ const WARP_SIZE: usize = 32;
 
 /// A work-item's place among the teams of its group.
 pub(super) struct Teams {
-    /// The number of teams.
-    pub count: Val<usize>,
+    /// The number of the group's last team.
+    pub last: Val<usize>,
     /// The number of this work-item's team.
     pub team: Val<usize>,
     /// This work-item's number in its team.
@@ -37,8 +39,9 @@ impl Teams {
         let last_lane = (val(1_usize) << bits) - 1;
         let last_item = group.size.saturating_sub(1);
         let lane = group.local & last_lane;
+        let max_last = (last_item / MIN_TEAM_SIZE) as u64;
         Self {
-            count: (val(last_item) >> bits) + 1,
+            last: (val(last_item) >> bits).with_upper_bound(Some(max_last)),
             team: group.local >> bits,
             lane,
             is_last_lane: lane.eq(last_lane) | group.local.eq(last_item),
@@ -74,17 +77,20 @@ impl Teams {
             )
         }));
         let by_shuffles = || {
-            let total = fold(self.bits.cast::<usize>(), value, |total, step| {
+            let max_steps = WARP_SIZE.ilog2().into();
+            let steps = self.bits.cast::<usize>().with_upper_bound(Some(max_steps));
+            let total = fold(steps, value, |total, step| {
                 let distance = val(1_u32) << step.cast::<u32>();
                 let earlier = shuffle_up(group, total, distance);
                 let exists = self.lane.cast::<u32>().ge(distance);
-                select(exists, combine(earlier, total), total)
+                branch(exists, || combine(earlier, total), || total)
             });
             shuffle_up(group, total, val(1))
         };
         let from_memory = || {
             let lane = |lane| slots.load(Owners::Stripes, group.local - self.lane + lane, value);
             let steps = select(is_wanted, self.lane.saturating_sub(1), val(0));
+            let steps = steps.with_upper_bound(Some(WARP_SIZE as u64));
             fold(steps, lane(val(0)), |total, step| {
                 combine(total, lane(step + 1))
             })

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use super::Slice;
+use crate::trace::recorder;
 use crate::trace::{Element, Sym, val};
 
 /// A slice of exactly one element, which is known to exist.
@@ -27,6 +28,8 @@ pub struct Mut<T: Element> {
     /// The value that is still in memory.
     loaded: Sym<T>,
     value: Sym<T>,
+    /// The first line of the kernel that follows the load.
+    since: usize,
 }
 
 impl<T: Element> Mut<T> {
@@ -36,6 +39,7 @@ impl<T: Element> Mut<T> {
             element,
             loaded,
             value: loaded,
+            since: recorder::with(|recorder| recorder.next_line()),
         }
     }
 }
@@ -56,6 +60,9 @@ impl<T: Element> DerefMut for Mut<T> {
 
 impl<T: Element> Drop for Mut<T> {
     fn drop(&mut self) {
+        if recorder::with(|recorder| recorder.may_have_left_since(self.since)) {
+            recorder::fail("a `Break` would skip the store of a `Mut`: drop the `Mut` before it");
+        }
         self.element.0.write(val(0), self.value, Some(self.loaded));
     }
 }

@@ -1,7 +1,7 @@
 //! Global memory, as a kernel sees it.
 //!
-//! A writable [`Slice`] is not `Copy`, and every way to write it consumes it. So a kernel divides
-//! the slice among its work-items in exactly one way, and nothing else reads the slice meanwhile.
+//! A writable [`Slice`] is not `Copy`, and every way to share it out consumes it. So a kernel
+//! divides the slice among its work-items in exactly one way, and nothing else reads it meanwhile.
 
 mod atomic;
 mod element;

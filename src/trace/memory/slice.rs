@@ -145,7 +145,7 @@ impl<T, M> Slice<T, M> {
     }
 
     /// The elements from `start` to `end`, which must be in order and at most the length.
-    pub(super) fn between(&self, start: Val<usize>, end: Val<usize>) -> Self {
+    pub(in crate::trace) fn between(&self, start: Val<usize>, end: Val<usize>) -> Self {
         let len = if end.upper_bound() <= u32::MAX.into() {
             (end.cast::<u32>() - start.cast::<u32>()).into_index()
         } else {
@@ -286,6 +286,17 @@ impl<T: Element, M> Slice<T, M> {
         M: IsReadWrite,
     {
         self.into_mode()
+    }
+}
+
+impl<T: Element> Slice<T, ReadOnly> {
+    /// Reads the element at `index`, without a bounds check.
+    ///
+    /// # Safety
+    ///
+    /// In every launch, wherever this read runs, `index` must be below the length.
+    pub(in crate::trace) unsafe fn get_existing(&self, index: Val<usize>) -> Sym<T> {
+        self.read(index)
     }
 }
 

@@ -101,7 +101,8 @@ impl<T: Element, M> Slice<T, M> {
         self.part(val(0), 1, self.len(), true)
     }
 
-    /// The same elements, for the caller to share out within one group.
+    /// The same elements, for the caller to share out within one group. The result has a pointer
+    /// of its own, which no longer counts as that group's view.
     #[track_caller]
     pub(in crate::trace) fn into_row_of_group(self) -> Self
     where

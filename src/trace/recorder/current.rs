@@ -98,8 +98,7 @@ pub(in crate::trace) fn block<R>(
     with(|recorder| {
         // A panic that `body` caught may leave an inner block open. `Recorder::finish` reports it.
         if recorder.innermost().id == id {
-            recorder.blocks.pop();
-            recorder.statement("}", &[]);
+            recorder.close_block();
         }
     });
     result

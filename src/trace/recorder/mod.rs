@@ -89,6 +89,8 @@ pub(super) struct Block {
     /// Whether all the work-items of a group go through the block together.
     pub is_uniform: bool,
     pub barriers: Barriers,
+    /// The latest line that may jump to the end of the block, or 0.
+    pub last_break: usize,
     /// The expressions that the block has computed, by C type and text, for reuse.
     computed: HashMap<(&'static str, String), Leaf>,
 }
@@ -100,6 +102,7 @@ impl Block {
             id: BlockId::MIN.saturating_add(COUNT.fetch_add(1, Ordering::Relaxed)),
             is_uniform,
             barriers: Barriers::default(),
+            last_break: 0,
             computed: HashMap::new(),
         }
     }
@@ -154,6 +157,12 @@ pub(super) struct Recorder {
     pub coverage: Coverage,
     /// Whether the trace is in checked mode.
     pub is_checked: bool,
+    /// The line of the kernel's body after which no loop can run long, or `None` inside such a
+    /// loop.
+    ///
+    /// There the kernel lets the next kernel start. If it did so sooner, the next kernel's groups
+    /// could fill the device for a long time, only to wait.
+    after_long_loops: Option<usize>,
     /// The latest operation in the user's code.
     place: Option<&'static Location<'static>>,
     /// The first mistake in the trace.
@@ -176,11 +185,13 @@ impl Recorder {
             },
             coverage: Coverage::default(),
             is_checked: false,
+            after_long_loops: None,
             place: None,
             error: None,
         };
         // This is `TOP_LINE`.
         recorder.reserve_line();
+        recorder.after_long_loops = Some(recorder.reserve_line().index);
         recorder
     }
 
@@ -192,6 +203,20 @@ impl Recorder {
         });
     }
 
+    /// Notes that the next block is a loop that may run long.
+    pub fn note_long_loop(&mut self) {
+        self.after_long_loops = None;
+    }
+
+    /// Ends the innermost block.
+    fn close_block(&mut self) {
+        self.blocks.pop();
+        self.statement("}", &[]);
+        if self.blocks.len() == 1 && self.after_long_loops.is_none() {
+            self.after_long_loops = Some(self.reserve_line().index);
+        }
+    }
+
     /// The block that new lines go into.
     pub fn innermost(&mut self) -> &mut Block {
         self.blocks.last_mut().expect("the body is never closed")
@@ -200,6 +225,11 @@ impl Recorder {
     /// The block `id`, unless it has ended or belongs to another kernel.
     pub fn open_block(&mut self, id: BlockId) -> Option<&mut Block> {
         self.blocks.iter_mut().find(|block| block.id == id)
+    }
+
+    /// Whether a work-item that has reached `line` may jump past the next line.
+    pub fn may_have_left_since(&self, line: usize) -> bool {
+        self.blocks.iter().any(|block| block.last_break >= line)
     }
 
     /// The index that the next line will have.
@@ -378,6 +408,9 @@ impl Recorder {
     pub fn finish(mut self, prologue: [(&str, String); 2]) -> Result<Listing, String> {
         if self.blocks.len() > 1 {
             self.fail("a panic left a branch or loop unfinished, and was caught");
+        }
+        if let Some(line) = self.after_long_loops {
+            self.append(line, "DEVCOPY_LET_NEXT_START;");
         }
         if let Some(error) = self.error {
             return Err(error);

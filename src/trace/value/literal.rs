@@ -2,7 +2,7 @@
 
 use super::{Float, Number, Primitive, Val};
 use crate::layout::Scalar;
-use crate::trace::recorder::{self, Leaf};
+use crate::trace::recorder::{self, Leaf, Varies};
 
 /// Makes a constant of a literal in generic code, where Rust cannot give the literal the type `T`.
 ///
@@ -17,6 +17,7 @@ use crate::trace::recorder::{self, Leaf};
 ///     x * x * (lit(3.0) - x * lit(2.0))
 /// }
 /// ```
+#[track_caller]
 pub fn lit<T: Number>(literal: impl Literal<T>) -> Val<T> {
     literal.convert()
 }
@@ -34,12 +35,15 @@ pub trait Literal<T> {
 
 // With one implementation for each kind of literal, a literal is inferred as the widest type.
 impl<T: Number> Literal<T> for i128 {
+    #[track_caller]
     fn convert(self) -> Val<T> {
         if let Some((min, max)) = T::SCALAR.range()
             && !(min..=max).contains(&self)
         {
             let name = std::any::type_name::<T>();
             recorder::fail(format!("the literal {self} is out of range for `{name}`"));
+            // Unlike a constant, this symbol is refused also if it was made outside the trace.
+            return Val::named("0", Varies::Never);
         }
         Val::from_integer(self)
     }

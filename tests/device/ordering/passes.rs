@@ -9,13 +9,19 @@ use crate::harness::{Outcome, is_simulator};
 tests![algorithms_time_every_pass];
 
 /// More than any tile holds, and fewer than a tile of tiles. A simulator's tiles are small.
-const LEN: usize = 5000;
+const LEN: usize = 10_000;
 
 fn algorithms_time_every_pass(context: &Context) -> Outcome {
     let len = if is_simulator(context) { 600 } else { LEN };
     let sort = Sort::<u32>::new(context, |a, b| a.lt(b))?;
-    let mut reduce = Reduce::<u32>::sum(context)?;
-    let mut scan = Scan::<u32>::sum(context)?;
+    let reduce = Reduce::<u32>::sum(context)?;
+    let scan = Scan::<u32>::sum(context)?;
+    // A scan either reduces its tiles and scans their totals first, or clears its links.
+    let scan_passes = if scan.to_string().contains("scan_totals") {
+        3
+    } else {
+        2
+    };
     let from = context.buffer(len)?;
     let mut to = context.buffer(len)?;
     for queue in timed_queues(context)? {
@@ -27,11 +33,11 @@ fn algorithms_time_every_pass(context: &Context) -> Outcome {
         );
         assert_eq!(
             commands(scan.inclusive(&queue, from.view(), to.view_out())?)?,
-            3
+            scan_passes
         );
         assert_eq!(
             commands(scan.exclusive(&queue, 1, from.view(), to.view_out())?)?,
-            4
+            scan_passes + 1
         );
     }
     Ok(())

@@ -257,45 +257,70 @@ fn a_long_run_takes_linear_memory(context: &Context) -> Outcome {
     Ok(())
 }
 
+/// Two threads use the same algorithms, each in a recording of its own.
 #[cfg(feature = "trace")]
 fn algorithms_are_run_and_replayed(context: &Context) -> Outcome {
-    use devcopy::trace::{Reduce, Scan, Sort};
+    use devcopy::trace::{Compact, Map, RadixSort, Reduce, Scan, Scatter, Sort};
 
     let len = if is_simulator(context) { 20 } else { 20_000 };
+    let radix = RadixSort::<u8>::new(context)?;
+    let scatter = Scatter::<u8, u32>::new(context)?;
+    let widen = Map::<u8, u32>::new(context, |byte| byte.cast())?;
     let sort = Sort::<u32>::new(context, |a, b| a.lt(b))?;
-    let mut scan = Scan::<u32>::sum(context)?;
-    let mut reduce = Reduce::<u32>::sum(context)?;
-    let queue = context.queue()?;
-    let mut data = context.buffer(len)?;
-    let mut sums = context.buffer(len)?;
-    let mut total = context.buffer(1)?;
-    let mut recording = context.recording();
-    for round in 0..4 {
-        let mut random = fastrand::Rng::with_seed(round);
-        let mut values: Vec<_> = (0..len).map(|_| random.u32(..)).collect();
-        data.write(0, &values)?;
-        // Even the first run, in which the algorithms make their scratch memory, is replayed.
-        if round % 2 == 1 {
-            recording.replay(&queue)?;
-        } else {
-            recording.run(&queue, |queue| {
-                sort.run(queue, data.view_mut())?;
-                scan.inclusive(queue, data.view(), sums.view_out())?;
-                reduce.reduce_into(queue, sums.view(), total.view_mut().one(0)?)?;
-                Ok(())
-            })?;
+    let scan = Scan::<u32>::sum(context)?;
+    let reduce = Reduce::<u32>::sum(context)?;
+    let odd = Compact::<u32>::new(context, |sum| (sum & 1).eq(1))?;
+    let work = |seed: u64| -> Outcome {
+        let queue = context.queue()?;
+        let backwards = context.buffer_from(&Vec::from_iter((0..len as u32).rev()))?;
+        let [mut bytes, mut reversed] = [context.buffer(len)?, context.buffer(len)?];
+        let [mut data, mut sums] = [context.buffer(len)?, context.buffer(len)?];
+        let mut total = context.buffer(1)?;
+        let mut count = context.buffer(1)?;
+        let mut recording = context.recording();
+        let mut random = fastrand::Rng::with_seed(seed);
+        for round in 0..4 {
+            let mut values: Vec<_> = (0..len).map(|_| random.u8(..)).collect();
+            bytes.write(0, &values)?;
+            // Even the first run, in which the algorithms make their scratch memory, is replayed.
+            if round % 2 == 1 {
+                recording.replay(&queue)?;
+            } else {
+                recording.run(&queue, |queue| {
+                    radix.run(queue, bytes.view_mut())?;
+                    scatter.run(queue, bytes.view(), backwards.view(), reversed.view_out())?;
+                    widen.run(queue, reversed.view(), data.view_out())?;
+                    sort.run(queue, data.view_mut())?;
+                    scan.inclusive(queue, data.view(), sums.view_out())?;
+                    reduce.reduce_into(queue, sums.view(), total.view_mut().one(0)?)?;
+                    odd.run_into(
+                        queue,
+                        sums.view(),
+                        data.view_out(),
+                        count.view_mut().one(0)?,
+                    )?;
+                    Ok(())
+                })?;
+            }
+            values.sort_unstable();
+            assert!(reversed.to_vec()?.iter().rev().eq(&values));
+            let mut expected: Vec<_> = values.into_iter().map(u32::from).collect();
+            (1..len).for_each(|index| expected[index] += expected[index - 1]);
+            assert!(sums.to_vec()? == expected);
+            let sum = expected.iter().copied().fold(0, u32::wrapping_add);
+            assert_eq!(total.to_vec()?, [sum]);
+            expected.retain(|sum| sum & 1 == 1);
+            assert!(data.to_vec()?[..count.to_vec()?[0]] == expected);
         }
-        values.sort_unstable();
-        for index in 1..len {
-            values[index] = values[index].wrapping_add(values[index - 1]);
-        }
-        assert!(sums.to_vec()? == values);
-        assert_eq!(
-            total.to_vec()?,
-            [values.into_iter().fold(0, u32::wrapping_add)]
-        );
+        Ok(())
+    };
+    if is_simulator(context) {
+        return work(0);
     }
-    Ok(())
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| work(1));
+        work(0).and(other.join().expect("it does not panic"))
+    })
 }
 
 /// If the two shared their partial totals, a replay could overwrite those of the plain call.
@@ -303,7 +328,7 @@ fn algorithms_are_run_and_replayed(context: &Context) -> Outcome {
 fn a_replay_does_not_disturb_another_call_of_its_algorithm(context: &Context) -> Outcome {
     const LEN: usize = 20_000;
     require(!is_simulator(context), "a device that is quick enough")?;
-    let mut reduce = devcopy::trace::Reduce::<u32>::sum(context)?;
+    let reduce = devcopy::trace::Reduce::<u32>::sum(context)?;
     let queues = [context.queue()?, context.queue()?];
     let ones = context.buffer_filled(LEN, &1)?;
     let twos = context.buffer_filled(LEN, &2)?;

@@ -1,7 +1,8 @@
 //! Reductions, scans, maps, compactions and scatters, over lengths that reach each of their passes.
 
 use devcopy::trace::{
-    Compact, Indexed, Map, RadixSort, Reduce, Scan, Scatter, Sort, Sym, Trace, range, select,
+    Compact, Indexed, Map, RadixSort, Reduce, Scan, Scatter, Sort, Sym, Trace, Val, kernel_assert,
+    range, select,
 };
 use devcopy::{
     Buffer, Context, DeviceCopy, Error, Global, GlobalOut, GlobalShared, Kernel, Unpack,
@@ -15,6 +16,7 @@ tests!(
     reduce_keeps_the_order,
     scans_keep_the_order,
     sums_of_large_elements,
+    operators_see_only_the_input,
     any_functor_is_reduced_and_mapped,
     compaction_keeps_the_order,
     the_last_value_for_an_index_is_scattered,
@@ -158,6 +160,41 @@ fn sums_of_large_elements(context: &Context) -> Outcome {
     let total: u64 = bytes.iter().copied().map(u64::from).sum();
     let got = sum.reduce(&context.queue()?, context.buffer_from(&bytes)?.view())?;
     assert_eq!(got, Some(std::array::from_fn(|power| total << power)));
+    Ok(())
+}
+
+/// Each element is a span of indices, and so is each total. No span starts at 0, as padding would.
+fn operators_see_only_the_input(context: &Context) -> Outcome {
+    // A 64-bit end takes two words of a scan's link.
+    type Span = (u16, u64);
+    let join = |(start, middle): Sym<Span>, (next, end): Sym<Span>| {
+        kernel_assert!(start.gt(0) & middle.eq(next.cast::<u64>()));
+        (start, end)
+    };
+    let is_less = |a: Val<u16>, b: Val<u16>| {
+        kernel_assert!(a.gt(0) & b.gt(0) & a.ne(b));
+        a.lt(b)
+    };
+    let reduce = Reduce::<Span>::new(context, join)?;
+    let scan = Scan::<Span>::new(context, join)?;
+    let sort = Sort::<u16>::new(context, is_less)?;
+    let queue = context.queue()?;
+    let longest = if is_simulator(context) { 700 } else { 50_000 };
+    for len in [1, 2, 17, 100, 481, longest] {
+        let span = |start: u16, last: u16| (start, u64::from(last) + 1);
+        let spans: Vec<_> = (2..len + 2).map(|i| span(i, i)).collect();
+        let from = context.buffer_from(&spans)?;
+        let mut to = context.buffer_from(&spans)?;
+        assert_eq!(reduce.fold(&queue, (1, 2), from.view())?, span(1, len + 1));
+        scan.exclusive(&queue, (1, 2), from.view(), to.view_out())?;
+        assert!(to.to_vec()?.into_iter().eq((1..=len).map(|i| span(1, i))));
+
+        let mut keys: Vec<_> = (1..=len).collect();
+        fastrand::shuffle(&mut keys);
+        let mut keys = context.buffer_from(&keys)?;
+        sort.run(&queue, keys.view_mut())?;
+        assert!(keys.to_vec()?.into_iter().eq(1..=len));
+    }
     Ok(())
 }
 

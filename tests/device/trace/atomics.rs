@@ -1,8 +1,10 @@
 //! Atomic updates, through `into_atomic` and through shared views.
 
 use devcopy::trace::{Atomic, Val, range};
-use devcopy::{Context, GlobalMut, GlobalOut, GlobalShared, Kernel, Unpack};
+use devcopy::{Context, Global, GlobalMut, GlobalOut, GlobalShared, Kernel, Unpack};
+use proptest::prelude::*;
 
+use super::for_random;
 use crate::harness::{Outcome, require, require_doubles};
 
 tests!(
@@ -87,28 +89,40 @@ fn colliding_stores_leave_one_whole_value(context: &Context) -> Outcome {
     check_stores(context, |i| i.cast::<i64>() * 0x1_0000_0001, writer)
 }
 
-/// Has many work-items store `value(i)` in element `i % 7`. `writer` finds `i` in such a value.
+/// Has each work-item `i` store `value(i)` in a random element. `writer` finds `i` in such a value.
 fn check_stores<T: Atomic + Unpack + bytemuck::Zeroable>(
     context: &Context,
     value: fn(Val<usize>) -> Val<T>,
     writer: fn(T) -> usize,
 ) -> Outcome {
-    let kernel = Kernel::<(GlobalMut<T>, GlobalOut<T>)>::trace(context, |(slots, seen)| {
+    type Functor<'a, T> = (Global<'a, usize>, GlobalMut<'a, T>, GlobalOut<'a, T>);
+    let kernel = Kernel::<Functor<T>>::trace(context, |(targets, slots, seen)| {
         let slots = slots.into_atomic();
-        seen.iter_mut().enumerate().for_each(|(i, seen)| {
-            slots.store(i % 7, value(i));
-            seen.set(slots.load(i % 7));
+        let items = seen.iter_mut().zip(targets).enumerate();
+        items.for_each(|(i, (seen, target))| {
+            slots.store(target, value(i));
+            seen.set(slots.load(target));
         });
     })?;
-    let mut slots = context.buffer::<T>(7)?;
-    let mut seen = context.buffer::<T>(700)?;
-    kernel.launch(&context.queue()?, 700, (slots.view_mut(), seen.view_out()))?;
-    for (i, value) in [slots.to_vec()?, seen.to_vec()?]
-        .concat()
-        .into_iter()
-        .enumerate()
-    {
-        assert!(writer(value) < 700 && writer(value) % 7 == i % 7, "{i}");
-    }
-    Ok(())
+    let queue = context.queue()?;
+    for_random(4, prop::collection::vec(0..7_usize, 1..700), |targets| {
+        let on_device = context.buffer_from(&targets)?;
+        let mut slots = context.buffer::<T>(7)?;
+        let mut seen = context.buffer::<T>(targets.len())?;
+        kernel.run(
+            &queue,
+            (on_device.view(), slots.view_mut(), seen.view_out()),
+        )?;
+        let target_of = |value: T| targets[writer(value)];
+        assert!(
+            seen.to_vec()?
+                .into_iter()
+                .map(target_of)
+                .eq(targets.clone())
+        );
+        for (slot, value) in slots.to_vec()?.into_iter().enumerate() {
+            assert!(!targets.contains(&slot) || target_of(value) == slot);
+        }
+        Ok(())
+    })
 }

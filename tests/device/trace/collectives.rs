@@ -11,11 +11,12 @@ tests!(
     collectives_keep_the_order,
     a_loop_runs_while_any_work_item_goes_on,
     atomics_in_group_memory_count_and_scatter,
+    a_barrier_separates_two_rounds_of_atomics,
     only_votes_and_broadcasts_are_uniform,
 );
 
-/// The function `x ↦ a * x + b` on bytes, whose composition is not commutative. Two sums and a parity
-/// go with it, so that every width of scalar is exchanged.
+/// The function `x ↦ a * x + b` on bytes, whose composition is not commutative. Two sums and a
+/// parity go with it, so that every width of scalar is exchanged.
 type Item = (i8, i8, f32, u64, bool);
 
 fn compose(x: Item, y: Item) -> Item {
@@ -117,14 +118,15 @@ fn a_loop_runs_while_any_work_item_goes_on(context: &Context) -> Outcome {
         });
         own.set(0, last);
     })?;
-    let values: Vec<_> = (0..3 * SIZE)
-        .map(|i| (i % (4 + i / SIZE * 4)) as u32)
-        .collect();
-    let mut data = context.buffer_from(&values)?;
-    kernel.launch(&context.queue()?, values.len(), data.view_mut())?;
-    let expected: Vec<_> = values.iter().map(|&x| x.min(4)).collect();
-    assert_eq!(data.to_vec()?, expected);
-    Ok(())
+    let queue = context.queue()?;
+    let values = (1..12_u32).prop_flat_map(|end| prop::collection::vec(0..end, 1..3 * SIZE));
+    for_random(6, values, |values| {
+        let mut data = context.buffer_from(&values)?;
+        kernel.run(&queue, data.view_mut())?;
+        let expected: Vec<_> = values.iter().map(|&x| x.min(4)).collect();
+        assert_eq!(data.to_vec()?, expected);
+        Ok(())
+    })
 }
 
 fn atomics_in_group_memory_count_and_scatter(context: &Context) -> Outcome {
@@ -156,6 +158,19 @@ fn atomics_in_group_memory_count_and_scatter(context: &Context) -> Outcome {
         assert_eq!(to.to_vec()?, expected.collect::<Vec<_>>());
         Ok(())
     })
+}
+
+fn a_barrier_separates_two_rounds_of_atomics(context: &Context) -> Outcome {
+    let kernel = Kernel::<GlobalOut<u32>>::trace_in_groups(context, [128], |seen, group| {
+        let count = group.share([val(0_u32)]).barrier(group).atomics(group);
+        count.fetch_add(0, 1);
+        let count = count.barrier(group).atomics(group);
+        seen.iter_mut().for_each(|seen| seen.set(count.load(0)));
+    })?;
+    let mut seen = context.buffer(128)?;
+    kernel.run(&context.queue()?, seen.view_out())?;
+    assert_eq!(seen.to_vec()?, [128; 128]);
+    Ok(())
 }
 
 fn only_votes_and_broadcasts_are_uniform(_: &Context) -> Outcome {

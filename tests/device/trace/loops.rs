@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use devcopy::trace::{Break, Traced, Val, branch, breakable, fold, val, while_loop};
-use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel};
+use devcopy::trace::{Break, Integer, PrivateArray, Sym, Trace, Traced, Val, Variant};
+use devcopy::trace::{branch, breakable, fold, lit, repeat, select, val, while_loop};
+use devcopy::{Context, DeviceCopy, Global, GlobalMut, GlobalOut, Kernel};
 use proptest::prelude::*;
 
 use super::{for_random, mapped};
@@ -14,6 +15,7 @@ tests!(
     random_loops_and_breaks_match_rust,
     a_loop_that_could_be_endless_lies_between_barriers,
     a_break_cannot_leave_its_kernel_or_skip_a_barrier,
+    the_next_kernel_starts_after_the_last_long_loop,
 );
 
 fn collatz_counts_its_steps(context: &Context) -> Outcome {
@@ -63,6 +65,22 @@ enum Statement {
     For(Vec<Self>),
     /// Runs while the number is no multiple of 4, but at most five times.
     While(Vec<Self>),
+    /// Stores its result in a private array, and reads the array. Either index may be past the end.
+    Array(Vec<Self>),
+    /// Runs in one arm of a `match`.
+    Match(Vec<Self>),
+}
+
+#[derive(Clone, Copy, DeviceCopy, Trace)]
+#[repr(u8)]
+enum Parity {
+    #[expect(dead_code, reason = "only the kernel makes this variant")]
+    Even(u32),
+    Odd,
+}
+
+fn halve<T: Integer>(x: Val<T>) -> Val<T> {
+    x / lit(2)
 }
 
 impl Statement {
@@ -72,9 +90,16 @@ impl Statement {
             (0..3_usize).prop_map(Self::Break)
         ];
         simple.prop_recursive(4, 24, 4, |inner| {
-            let kinds = [Self::Block, Self::If, Self::For, Self::While];
+            let kinds = [
+                Self::Block,
+                Self::If,
+                Self::For,
+                Self::While,
+                Self::Array,
+                Self::Match,
+            ];
             let body = prop::collection::vec(inner, 1..4);
-            (0..4_usize, body).prop_map(move |(kind, body)| kinds[kind](body))
+            (0..kinds.len(), body).prop_map(move |(kind, body)| kinds[kind](body))
         })
     }
 
@@ -97,6 +122,19 @@ impl Statement {
                 let goes_on = |(x, turns): (Val<u32>, Val<u8>)| (x % 4).ne(0) & turns.lt(5);
                 let step = |(x, turns): (_, Val<u8>)| (all(body, x, exits), turns + 1);
                 while_loop((x, val(0)), goes_on, step).0
+            }
+            Self::Array(body) => {
+                let array = PrivateArray::new([x, !x, val(7)]);
+                array.set(x % 4, all(body, x, exits));
+                array.get(x / 4 % 4) ^ array.get(x % 4).rotate_left(3)
+            }
+            Self::Match(body) => {
+                type V = Variant<Parity>;
+                let even: Sym<Parity> = V::Even(halve(x)).into();
+                select((x & 1).eq(0), even, Parity::Odd.into()).switch(|parity| match parity {
+                    V::Even(half) => all(body, half, exits),
+                    V::Odd => x + 1,
+                })
             }
         }
     }
@@ -125,6 +163,14 @@ impl Statement {
                 }
                 x
             }
+            Self::Array(body) => {
+                let mut array = [x, !x, 7, 0];
+                array[x as usize % 4] = all(body, x, depth)?;
+                array[3] = 0;
+                array[x as usize / 4 % 4] ^ array[x as usize % 4].rotate_left(3)
+            }
+            Self::Match(body) if x & 1 == 0 => all(body, x / 2, depth)?,
+            Self::Match(_) => x.wrapping_add(1),
         })
     }
 }
@@ -162,5 +208,24 @@ fn a_break_cannot_leave_its_kernel_or_skip_a_barrier(_: &Context) -> Outcome {
         });
     });
     refused(skipping, &["barrier lies in a branch"]);
+    Ok(())
+}
+
+fn the_next_kernel_starts_after_the_last_long_loop(_: &Context) -> Outcome {
+    let loops_before_signal = |counts: fn(Val<usize>) -> [Val<usize>; 3]| -> Outcome<usize> {
+        let traced = Traced::<usize>::new(|n| counts(n).into_iter().for_each(|n| repeat(n, drop)))?;
+        let source = traced.to_string();
+        let (_, body) = source
+            .rsplit_once("DEVCOPY_KERNEL")
+            .expect("it is a kernel");
+        let (before, after) = body
+            .split_once("DEVCOPY_LET_NEXT_START")
+            .expect("it signals");
+        assert!(!after.contains("DEVCOPY_LET_NEXT_START"));
+        Ok(before.matches("for (").count())
+    };
+    assert_eq!(loops_before_signal(|_| [val(4), val(64), val(2)])?, 0);
+    assert_eq!(loops_before_signal(|n| [val(4), n, val(2)])?, 2);
+    assert_eq!(loops_before_signal(|n| [n, val(4), val(65)])?, 3);
     Ok(())
 }

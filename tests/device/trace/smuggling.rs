@@ -4,7 +4,9 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use devcopy::trace::{Group, Sym, Traced, branch, fold, global_id, range, repeat, val, when};
+use devcopy::trace::{
+    Group, Sym, Traced, branch, breakable, fold, global_id, range, repeat, val, when,
+};
 use devcopy::{Context, Global, GlobalMut};
 
 use crate::harness::{Outcome, refused};
@@ -12,6 +14,7 @@ use crate::harness::{Outcome, refused};
 tests!(
     a_value_cannot_leave_its_block,
     an_element_cannot_leave_its_check,
+    a_break_cannot_skip_a_store,
     nothing_passes_between_kernels,
     shares_cannot_differ_between_work_items,
     a_barrier_cannot_hide_in_a_cell,
@@ -72,6 +75,24 @@ fn an_element_cannot_leave_its_check(_: &Context) -> Outcome {
         cell.take().unwrap().get(0);
     });
     refused(group_memory, OUTSIDE);
+    Ok(())
+}
+
+fn a_break_cannot_skip_a_store(_: &Context) -> Outcome {
+    let write_and_break = |drops_first: bool| {
+        trace(|(_, y, n), _| {
+            let elements = Cell::new(Some(y.iter_mut()));
+            breakable(|exit| {
+                elements.take().unwrap().for_each(|mut y| {
+                    *y = n;
+                    let _kept = (!drops_first).then_some(y);
+                    exit.when(n.gt(0), ());
+                });
+            });
+        })
+    };
+    write_and_break(true)?;
+    refused(write_and_break(false), &["skip the store"]);
     Ok(())
 }
 

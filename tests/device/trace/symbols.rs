@@ -203,5 +203,7 @@ fn a_literal_must_fit_its_type(_: &Context) -> Outcome {
     add(255)?;
     refused(add(256), &["256 is out of range for `u8`"]);
     refused(add(-1), &["-1 is out of range for `u8`"]);
+    let made_outside = lit::<u8>(256);
+    refused(Traced::<u8>::new(|x| _ = x + made_outside), &["outside"]);
     Ok(())
 }

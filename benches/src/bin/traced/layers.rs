@@ -14,18 +14,13 @@ const LEN: usize = HEIGHT * WIDTH;
 
 /// The hand-written rivals: a name, the size of a block, and the number of times that a loop is
 /// unrolled. The first is the baseline.
-const BY_HAND: [(&str, usize, usize); 3] = [
-    ("CUDA by hand", 1024, 4),
-    ("by hand, unrolled 8", 1024, 8),
+const BY_HAND: [(&str, usize, usize); 2] = [
+    ("CUDA by hand", 1024, 8),
     ("by hand, blocks of 512", 512, 8),
 ];
 
 /// The traced rivals: a name, the size of a group, and the size of a batch.
-const TRACED: [(&str, usize, usize); 3] = [
-    ("devcopy", 1024, 4),
-    ("devcopy, no batches", 1024, 1),
-    ("devcopy, groups of 512", 512, 8),
-];
+const TRACED: [(&str, usize, usize); 2] = [("devcopy", 1024, 4), ("devcopy, no batches", 1024, 1)];
 
 pub fn softmax(context: &Context, report: &mut Report) -> Result {
     let raw = &Raw::new(context)?;

@@ -4,7 +4,7 @@ use super::rank::{self, MAX_PER_ITEM, SLOT_BITS};
 use crate::error::Result;
 use crate::layout::Scalar;
 use crate::runtime::{Context, Global, GlobalOut};
-use crate::trace::algorithms::tile::{Tile, round_down_to_odd};
+use crate::trace::algorithms::tile::{Tile, has_only_gpus, round_down_to_odd};
 use crate::trace::words::to_words;
 use crate::trace::{Element, Number, Traced, Val, select, symbol, val, when};
 
@@ -34,11 +34,11 @@ pub(super) fn tile<K>(context: &Context) -> Tile {
     let group_bytes = context.inner().limit(|info| info.group_memory);
     let for_keys = (group_bytes.min(MAX_GROUP_BYTES) / DIGITS).saturating_sub(FIXED_BYTES);
     let per_item = for_keys / (size_of::<K>() + size_of::<u32>());
-    Tile::with_shape(
-        context,
-        DIGITS,
-        round_down_to_odd(per_item.min(MAX_PER_ITEM)),
-    )
+    Tile {
+        group_size: DIGITS,
+        per_item: round_down_to_odd(per_item.min(MAX_PER_ITEM)),
+        is_for_gpu: has_only_gpus(context),
+    }
 }
 
 /// The byte at `shift` of a number whose unsigned order is the order of the keys.
@@ -58,7 +58,8 @@ fn digit<K: Number>(key: Val<K>, shift: Val<u32>) -> Val<u32> {
     ((word >> shift) ^ flipped_bits) & 0xff
 }
 
-/// Traces the kernel in which work-item `[tile, digit]` stores the count of that digit in that tile.
+/// Traces the kernel in which work-item `[tile, digit]` stores the count of that digit in that
+/// tile.
 pub(super) fn trace_count<K: Number>(tile: Tile) -> Result<Traced<Count<'static, K>>> {
     Traced::<Count<K>>::in_groups([1, DIGITS], |(keys, shift, tiles, counts), group| {
         let stripe = group.stripes(keys, tile.per_item);
@@ -126,9 +127,9 @@ pub(super) fn trace_place<K: Number, V: Element>(
             // changed since they were counted.
             when(offset.lt(low_half(range)), || {
                 // SAFETY: the index lies in the range of this tile and digit, in which each place
-                // has an offset of its own. The ranges are consecutive running totals of the counts,
-                // from scratch memory that only this call writes, so they do not overlap. The counts
-                // add up to the number of keys, which is the length of each output.
+                // has an offset of its own. The ranges are consecutive running totals of the
+                // counts, from scratch memory that only this call writes, so they do not overlap.
+                // The counts add up to the number of keys, which is the length of each output.
                 unsafe { to.set_unchecked(index, key) };
                 if has_values {
                     let value = from_values.get(tile.start(group) + slot.cast::<usize>());

@@ -92,7 +92,8 @@ impl<K: Number, V: Element> RadixSort<K, V> {
 }
 
 impl<K: Number, V> RadixSort<K, V> {
-    /// Builds the passes for values of the type `W`, which are ignored unless the sort `has_values`.
+    /// Builds the passes for values of the type `W`, which are ignored unless the sort
+    /// `has_values`.
     fn build<W: Element>(context: &Context, has_values: bool) -> Result<Self> {
         let tile = kernels::tile::<K>(context);
         let count = kernels::trace_count::<K>(tile)?;

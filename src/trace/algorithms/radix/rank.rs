@@ -1,8 +1,8 @@
 //! Sorts the *tags* of a tile by their digits, in group memory. A tag is a digit above a slot.
 //!
-//! There is one stable counting sort for each half of the digit. Each work-item counts the 16 values
-//! of that half among its own block of tags. A scan of all those counters, ordered by value and then
-//! by work-item, tells each work-item where its tags of each value go.
+//! There is one stable counting sort for each half of the digit. Each work-item counts the 16
+//! values of that half among its own block of tags. A scan of all those counters, ordered by value
+//! and then by work-item, tells each work-item where its tags of each value go.
 
 use crate::trace::{Group, Reader, Val, val};
 
