@@ -147,8 +147,13 @@ impl<T: Integer> Val<T> {
     pub fn rotate_left(self, count: impl Into<Val<u32>>) -> Self {
         let count = count.into();
         let bits = self.cast::<T::Unsigned>();
-        // A shift takes its count modulo the width.
-        (bits << count | bits >> -count).cast()
+        // A shift takes its count modulo the width. The second form becomes one instruction, but
+        // Intel's GPU compiler can crash on it for narrow integers.
+        let wrapped = match size_of::<T>() {
+            1 | 2 => bits >> 1 >> !count,
+            _ => bits >> -count,
+        };
+        (bits << count | wrapped).cast()
     }
 
     /// Computes [`u32::rotate_right`] on the device.

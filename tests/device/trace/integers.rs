@@ -18,6 +18,7 @@ tests!(
     u64_expressions,
     i64_expressions,
     a_byte_may_be_chosen_against_a_constant,
+    a_flag_may_be_rotated_by_nothing,
     a_narrow_negation_wraps,
 );
 
@@ -280,4 +281,20 @@ fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
         assert_eq!(results, expected);
     }
     Ok(())
+}
+
+/// Intel's GPU compiler aborts on the usual spelling of this rotation, for bytes.
+fn a_flag_may_be_rotated_by_nothing(context: &Context) -> Outcome {
+    fn check<T: Integer>(context: &Context) -> Outcome {
+        let results = mapped::<_, i8>(context, &[[4_i8, 17], [4, 18], [4, -18]], |[a, b]| {
+            let flag = (b.le(17) & b.ne(!val(17))).cast::<T>();
+            a ^ flag.rotate_right(val(64_i8).cast::<u32>()).cast::<i8>()
+        })?;
+        assert_eq!(results, [5, 4, 4]);
+        Ok(())
+    }
+    check::<i8>(context)?;
+    check::<i16>(context)?;
+    check::<i32>(context)?;
+    check::<i64>(context)
 }
