@@ -10,10 +10,12 @@ use super::tile::{MaxPerItem, Tile, bytes_of};
 use super::totals::TileTotals;
 use super::{Indexed, Input};
 use crate::error::{Error, Result};
-use crate::layout::Layout;
 use crate::pack::Unpack;
 use crate::runtime::{Context, Global, GlobalOneMut, GlobalOut, Queue, Queued};
 use crate::trace::{Element, Number, Sym, Trace, Val};
+
+/// The name of a first pass that computes its values.
+const MAPPED: &str = "reduce_mapped";
 
 /// Combines the `T`s of a buffer, or the values of an [`Indexed`] functor, into one `U`. `Display`
 /// prints the source of its kernels.
@@ -68,8 +70,9 @@ impl<T: Element, U: Element> Reduce<T, U> {
         change: impl Fn(Sym<T>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        let value = |from: &Sym<Global<T>>, index| change(from.get(index));
-        Self::build::<Global<T>>(context, T::LAYOUT, value, combine)
+        let name = (MAPPED, &[T::LAYOUT, U::LAYOUT][..]);
+        let first = TileTotals::of_view::<T>(context, name, tile::<U>(context), change, &combine)?;
+        Self::starting_with(context, first, combine)
     }
 }
 
@@ -84,7 +87,9 @@ impl<F: Trace, U: Element> Reduce<Indexed<F>, U> {
         value: impl Fn(&Sym<F>, Val<usize>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        Self::build::<F>(context, F::LAYOUT, value, combine)
+        let name = (MAPPED, &[F::LAYOUT, U::LAYOUT][..]);
+        let first = TileTotals::new::<F>(context, name, tile::<U>(context), value, &combine)?;
+        Self::starting_with(context, first, combine)
     }
 }
 
@@ -93,16 +98,13 @@ fn tile<U: Element>(context: &Context) -> Tile {
 }
 
 impl<T, U: Element> Reduce<T, U> {
-    fn build<F: Trace>(
+    /// Adds the kernel of the later passes to that of the `first`.
+    fn starting_with(
         context: &Context,
-        input: &Layout,
-        value: impl Fn(&Sym<F>, Val<usize>) -> Sym<U>,
+        first: TileTotals<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        let tile = tile::<U>(context);
-        let name = ("reduce_mapped", &[input, U::LAYOUT][..]);
-        let first = TileTotals::new::<F>(context, name, tile, value, &combine)?;
-        let later = TileTotals::of_elements(context, "reduce", tile, &combine)?;
+        let later = TileTotals::of_elements(context, "reduce", first.tile, combine)?;
         Ok(Self::from_kernels(first, later))
     }
 

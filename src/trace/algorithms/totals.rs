@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Indexed;
+use super::input::sealed::Sealed;
 use super::pass::Pass;
 use super::tile::{Run, Tile};
 use crate::error::Result;
@@ -60,8 +61,24 @@ impl<U: Element> TileTotals<U> {
         tile: Tile,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        let element = |from: &Sym<Global<U>>, index| from.get(index);
-        Self::new::<Global<U>>(context, (name, &[U::LAYOUT]), tile, element, combine)
+        Self::of_view::<U>(context, (name, &[U::LAYOUT]), tile, |same| same, combine)
+    }
+
+    /// Like [`new`](Self::new), for `change(element)` of each element of a `Global<T>`.
+    pub fn of_view<T: Element>(
+        context: &Context,
+        name: (&str, &[&Layout]),
+        tile: Tile,
+        change: impl Fn(Sym<T>) -> Sym<U>,
+        combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
+    ) -> Result<Self> {
+        // A second bounds check for each element would make a GPU slower than its memory.
+        let value = |from: &Sym<Global<T>>, index| {
+            // SAFETY: the closure runs only for the indices below the input's length. The only
+            // `Input` of an element type is a view, whose own length that is.
+            change(unsafe { from.get_existing(index) })
+        };
+        Self::new::<Global<T>>(context, name, tile, value, combine)
     }
 
     /// Queues the work that sets `to[i]` to the total of `seed`, if any, and tile `i` of the input.
@@ -86,7 +103,7 @@ impl<U: Element> TileTotals<U> {
         to: GlobalOut<'_, U>,
         seed: Option<Global<'_, U>>,
     ) -> Result<Queued<'q>> {
-        Ok(self.launch(queue, Indexed(from.len(), from), to, seed)?.0)
+        Ok(self.launch(queue, from.into_indexed(), to, seed)?.0)
     }
 }
 
