@@ -109,8 +109,10 @@ static inline DEVCOPY_FN void devcopy_side_effect(void) { asm volatile(""); }
    before it touches memory. The signal takes time in each group, so a large grid leaves it out. */
 #if defined(DEVCOPY_CUDA) && __CUDA_ARCH__ >= 900
 #define DEVCOPY_LET_NEXT_START \
-    if ((ulong)gridDim.x * gridDim.y * gridDim.z <= 256) \
-        asm volatile("griddepcontrol.launch_dependents;")
+    do { \
+        if (gridDim.x * gridDim.y * gridDim.z <= 256) \
+            asm volatile("griddepcontrol.launch_dependents;"); \
+    } while (0)
 #else
 #define DEVCOPY_LET_NEXT_START (void)0
 #endif

@@ -98,7 +98,8 @@ pub(in crate::trace) fn block<R>(
     with(|recorder| {
         // A panic that `body` caught may leave an inner block open. `Recorder::finish` reports it.
         if recorder.innermost().id == id {
-            recorder.close_block();
+            recorder.blocks.pop();
+            recorder.statement("}", &[]);
         }
     });
     result

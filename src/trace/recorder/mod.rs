@@ -157,12 +157,8 @@ pub(super) struct Recorder {
     pub coverage: Coverage,
     /// Whether the trace is in checked mode.
     pub is_checked: bool,
-    /// The line of the kernel's body after which no loop can run long, or `None` inside such a
-    /// loop.
-    ///
-    /// There the kernel lets the next kernel start. If it did so sooner, the next kernel's groups
-    /// could fill the device for a long time, only to wait.
-    after_long_loops: Option<usize>,
+    /// The line that starts the latest loop that may run long.
+    last_long_loop: Option<usize>,
     /// The latest operation in the user's code.
     place: Option<&'static Location<'static>>,
     /// The first mistake in the trace.
@@ -185,13 +181,12 @@ impl Recorder {
             },
             coverage: Coverage::default(),
             is_checked: false,
-            after_long_loops: None,
+            last_long_loop: None,
             place: None,
             error: None,
         };
         // This is `TOP_LINE`.
         recorder.reserve_line();
-        recorder.after_long_loops = Some(recorder.reserve_line().index);
         recorder
     }
 
@@ -205,16 +200,26 @@ impl Recorder {
 
     /// Notes that the next block is a loop that may run long.
     pub fn note_long_loop(&mut self) {
-        self.after_long_loops = None;
+        self.last_long_loop = Some(self.next_line());
     }
 
-    /// Ends the innermost block.
-    fn close_block(&mut self) {
-        self.blocks.pop();
-        self.statement("}", &[]);
-        if self.blocks.len() == 1 && self.after_long_loops.is_none() {
-            self.after_long_loops = Some(self.reserve_line().index);
-        }
+    /// Lets the next kernel start after the statement of the body that holds the last long loop.
+    /// Any sooner, the next kernel's groups could fill the device for a long time, only to wait.
+    fn let_next_kernel_start(&mut self) {
+        let ends_statement = |&index: &usize| {
+            let line = &self.lines[index];
+            let next = self.lines.get(index + 1);
+            line.depth == 1 && line.text == "}" && next.is_none_or(|next| next.text != "else {")
+        };
+        let end_of = |start| (start..self.lines.len()).find(ends_statement);
+        let before = self.last_long_loop.and_then(end_of).unwrap_or(TOP_LINE);
+        let signal = Line {
+            depth: 1,
+            text: "DEVCOPY_LET_NEXT_START;".into(),
+            defines: None,
+            private_bytes: 0,
+        };
+        self.lines.insert(before + 1, signal);
     }
 
     /// The block that new lines go into.
@@ -409,9 +414,7 @@ impl Recorder {
         if self.blocks.len() > 1 {
             self.fail("a panic left a branch or loop unfinished, and was caught");
         }
-        if let Some(line) = self.after_long_loops {
-            self.append(line, "DEVCOPY_LET_NEXT_START;");
-        }
+        self.let_next_kernel_start();
         if let Some(error) = self.error {
             return Err(error);
         }

@@ -16,6 +16,7 @@ tests!(
     a_loop_that_could_be_endless_lies_between_barriers,
     a_break_cannot_leave_its_kernel_or_skip_a_barrier,
     the_next_kernel_starts_after_the_last_long_loop,
+    a_long_loop_may_lie_in_the_first_arm_of_a_branch,
 );
 
 fn collatz_counts_its_steps(context: &Context) -> Outcome {
@@ -227,5 +228,20 @@ fn the_next_kernel_starts_after_the_last_long_loop(_: &Context) -> Outcome {
     assert_eq!(loops_before_signal(|_| [val(4), val(64), val(2)])?, 0);
     assert_eq!(loops_before_signal(|n| [val(4), n, val(2)])?, 2);
     assert_eq!(loops_before_signal(|n| [n, val(4), val(65)])?, 3);
+    Ok(())
+}
+
+/// The signal to the next kernel follows the loop, and must not come between the two arms.
+fn a_long_loop_may_lie_in_the_first_arm_of_a_branch(context: &Context) -> Outcome {
+    let kernel = Kernel::<(usize, GlobalOut<usize>)>::trace(context, |(n, to)| {
+        let sum = || fold(n, val(0_usize), |sum, i| sum + i);
+        let result = branch(n.lt(10), sum, || n);
+        to.iter_mut().for_each(|to| to.set(result));
+    })?;
+    let mut to = context.buffer(1)?;
+    for (n, expected) in [(5, 10), (11, 11)] {
+        kernel.run(&context.queue()?, (n, to.view_out()))?;
+        assert_eq!(to.to_vec()?, [expected]);
+    }
     Ok(())
 }
