@@ -147,11 +147,11 @@ impl<T: Integer> Val<T> {
     pub fn rotate_left(self, count: impl Into<Val<u32>>) -> Self {
         let count = count.into();
         let bits = self.cast::<T::Unsigned>();
-        // A shift takes its count modulo the width. The second form becomes one instruction, but
-        // Intel's GPU compiler can crash on it for narrow integers.
+        // A shift takes its count modulo the width. The first form becomes one instruction. For
+        // other widths Intel's GPU compiler can crash on it, and NVIDIA's can get it wrong.
         let wrapped = match size_of::<T>() {
-            1 | 2 => bits >> 1 >> !count,
-            _ => bits >> -count,
+            4 => bits >> -count,
+            _ => bits >> 1 >> !count,
         };
         (bits << count | wrapped).cast()
     }

@@ -40,8 +40,12 @@ impl<T: Primitive> Val<T> {
         if other.constant_bits() == Some(identity) {
             return self;
         }
-        if self.constant_bits() == Some(identity) && operator != '-' {
-            return other;
+        if self.constant_bits() == Some(identity) {
+            return if operator == '-' {
+                other.negated()
+            } else {
+                other
+            };
         }
         let bound = match operator {
             '+' => self.upper_bound().checked_add(other.upper_bound()),
@@ -56,6 +60,21 @@ impl<T: Primitive> Val<T> {
         };
         self.exact(&template, other, operation)
             .with_upper_bound(bound)
+    }
+
+    /// Records `-self`. Integers wrap.
+    #[track_caller]
+    fn negated(self) -> Self {
+        let template = match T::SCALAR {
+            Scalar::F32 | Scalar::F64 => "-$0".into(),
+            // NVIDIA's assembler takes an absolute value to be positive, even that of the least
+            // integer. The hidden zero keeps the compiler from recognising one.
+            integer @ (Scalar::I32 | Scalar::I64) => {
+                wrapping_template(integer, "(WIDE)devcopy_wide(0) - (WIDE)$0")
+            }
+            integer => wrapping_template(integer, "-(WIDE)$0"),
+        };
+        Self::compute(&template, &[self.leaf()]).on_host(&[self.leaf()], |[a, ..]| -a)
     }
 
     /// Records `/` or `%`.
@@ -206,11 +225,7 @@ impl<T: Number> ops::Neg for Val<T> {
 
     #[track_caller]
     fn neg(self) -> Self {
-        let template = match T::SCALAR {
-            Scalar::F32 | Scalar::F64 => "-$0".into(),
-            integer => wrapping_template(integer, "-(WIDE)$0"),
-        };
-        Self::compute(&template, &[self.leaf()]).on_host(&[self.leaf()], |[a, ..]| -a)
+        self.negated()
     }
 }
 

@@ -19,6 +19,7 @@ tests!(
     i64_expressions,
     a_byte_may_be_chosen_against_a_constant,
     a_flag_may_be_rotated_by_nothing,
+    the_least_integer_stays_negative,
     a_narrow_negation_wraps,
 );
 
@@ -283,7 +284,7 @@ fn a_byte_may_be_chosen_against_a_constant(context: &Context) -> Outcome {
     Ok(())
 }
 
-/// Intel's GPU compiler aborts on the usual spelling of this rotation, for bytes.
+/// With the usual spelling of a rotation, NVIDIA's assembler doubles the 64-bit flag.
 fn a_flag_may_be_rotated_by_nothing(context: &Context) -> Outcome {
     fn check<T: Integer>(context: &Context) -> Outcome {
         let results = mapped::<_, i8>(context, &[[4_i8, 17], [4, 18], [4, -18]], |[a, b]| {
@@ -297,4 +298,14 @@ fn a_flag_may_be_rotated_by_nothing(context: &Context) -> Outcome {
     check::<i16>(context)?;
     check::<i32>(context)?;
     check::<i64>(context)
+}
+
+/// Each of these is an absolute value to a compiler.
+fn the_least_integer_stays_negative(context: &Context) -> Outcome {
+    let results = mapped::<_, [i32; 4]>(context, &[[i32::MIN, -7], [-9, -7]], |[a, b]| {
+        let chosen = select(a.lt(0), 0 - a, a);
+        [a.abs(), a.max(-a), chosen, a.abs_diff(0).cast()].map(|absolute| absolute % b)
+    })?;
+    assert_eq!(results, [[i32::MIN % -7; 4], [2; 4]]);
+    Ok(())
 }
