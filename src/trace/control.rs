@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::fmt;
 
 use super::coverage::note_formula;
-use super::recorder::{self, BlockId, Leaf, Recorder, ReservedLine, Varies};
+use super::recorder::{self, Leaf, Recorder, ReservedLine, Varies};
 use super::value::{leaves, map_leaves, zip_leaves};
 use super::{Val, Value};
 use crate::layout::Scalar;
@@ -16,7 +16,8 @@ use crate::layout::Scalar;
 /// The largest batch of [`repeat_in_batches`]. A batch is unrolled, and is held in registers.
 const MAX_BATCH_SIZE: usize = 64;
 
-/// A loop is short if it is known to take no more steps than this.
+/// A loop that is known to take no more steps than this is short. On CUDA, a kernel lets the next
+/// kernel start only after its last loop that is not short.
 const MAX_SHORT_LOOP: u64 = 64;
 
 /// Returns `then` where `condition` holds, and `otherwise` elsewhere. Both are computed.
@@ -161,14 +162,13 @@ pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
     let before_block = recorder::with(|recorder| recorder.reserve_line());
     // The block is not uniform, because a work-item that leaves would miss a later barrier.
     let (name, result) = recorder::block("", &[], false, || {
-        let (name, label, block) = recorder::with(|recorder| {
+        let (name, label) = recorder::with(|recorder| {
             let name = recorder.fresh_name("end");
             let label = recorder.leaf(Scalar::U64, name.clone(), Varies::Never);
-            (name, label, recorder.innermost().id)
+            (name, label)
         });
         let exit = Break {
             label,
-            block,
             before_block,
             result: OnceCell::new(),
         };
@@ -182,7 +182,6 @@ pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
 pub struct Break<V> {
     /// The label after the block. It is a leaf so that the recorder refuses it in another kernel.
     label: Leaf,
-    block: BlockId,
     before_block: ReservedLine,
     /// The variables of the result, once a value has shown their types.
     result: OnceCell<V>,
@@ -195,13 +194,7 @@ impl<V: Value> Break<V> {
         let value = value.into();
         record_if(condition, || {
             self.set_result(value);
-            recorder::with(|recorder| {
-                let line = recorder.next_line();
-                recorder.statement("goto $0;", &[self.label]);
-                if let Some(block) = recorder.open_block(self.block) {
-                    block.last_break = line;
-                }
-            });
+            recorder::with(|recorder| recorder.jump_to_end(self.label));
         });
     }
 

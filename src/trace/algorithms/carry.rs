@@ -33,8 +33,9 @@ pub(super) type Carried<'a, T> = (Option<GlobalMut<'a, u64>>, Option<Global<'a, 
 
 /// Whether the groups on all the devices of `context` may look back.
 pub(super) fn can_look_back(context: &Context) -> bool {
-    let context = context.inner();
-    context.limit(|info| info.quirks.starts_groups_in_order)
+    context
+        .inner()
+        .limit(|info| info.quirks.starts_groups_in_order)
 }
 
 /// Reserves the links of `tiles` totals, and queues the command that clears them.

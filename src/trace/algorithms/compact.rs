@@ -201,7 +201,7 @@ fn trace_write<'a, F: Trace, U: Element>(
         });
 
         // Each flag is replaced with its value's place among the values that the tile keeps, or
-        // with all ones if the value is dropped. To subtract a flag is to count it.
+        // with all ones if the value is dropped. All ones is -1, so subtracting a flag adds 1.
         let run = flags.barrier(group).blocks(group);
         let in_run = (0..tile.per_item).fold(val(0), |sum, k| sum - run.get(k));
         let (mut place, in_tile) = group.exclusive_scan(val(0), in_run, |a, b| a + b);

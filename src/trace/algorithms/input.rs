@@ -24,7 +24,8 @@ impl<F: Trace> Input<Self> for Indexed<F> {}
 pub(super) mod sealed {
     use super::{Element, Global, Indexed, Trace};
 
-    /// The parameter keeps other crates from making a view the input of their own type.
+    /// Without the parameter `T`, another crate could implement `Input<TheirType>` for a view,
+    /// and so give an algorithm a functor of the wrong type.
     pub trait Sealed<T> {
         type Functor: Trace;
 

@@ -191,7 +191,7 @@ fn trace_scan_tiles<T: Element>(
 ) -> Result<Traced<Functor<'static, T>>> {
     Traced::<Functor<T>>::in_groups([tile.group_size], |(from, to, carried, seed), group| {
         let zeros = symbol::zeros::<T>();
-        let own = Run::new(group, tile, from.len());
+        let run = Run::new(group, tile, from.len());
         let from = group.stripes(from, tile.per_item);
         let to = group.stripes(to, tile.per_item);
         let is_exclusive = !seed.is_empty();
@@ -203,9 +203,10 @@ fn trace_scan_tiles<T: Element>(
         // Global memory is read in stripes, which is fast. Each work-item then takes a run of
         // consecutive values from group memory.
         let loaded = group.share_with(tile.per_item, |k| from.get_or(k, zeros));
-        let run = loaded.barrier(group).blocks(group);
+        let slots = loaded.barrier(group).blocks(group);
         let join = |a: Prefix<_>, b| a.join(b, &combine);
-        let (earlier_runs, in_tile) = group.scan(own.total(&run, &combine), join);
+        let (earlier_runs, in_tile) = group.scan(run.total(&slots, &combine), join);
+        // Only the last runs can be empty, so all the runs before a run with elements have totals.
         let earlier_runs = Prefix {
             exists: earlier_runs.exists,
             total: earlier_runs.total.total,
@@ -216,16 +217,16 @@ fn trace_scan_tiles<T: Element>(
 
         let mut exclusive = before_run.total;
         for k in 0..tile.per_item {
-            let value = run.get(k);
+            let value = slots.get(k);
             let total = || match k {
                 0 => before_run.total_with(value, &combine),
                 _ => combine(exclusive, value),
             };
-            let inclusive = branch(own.has(k), total, || exclusive);
-            run.set(k, select(is_exclusive, exclusive, inclusive));
+            let inclusive = branch(run.has(k), total, || exclusive);
+            slots.set(k, select(is_exclusive, exclusive, inclusive));
             exclusive = inclusive;
         }
-        let results = run.barrier(group).stripes(group);
+        let results = slots.barrier(group).stripes(group);
         (0..tile.per_item).for_each(|k| to.set(k, results.get(k)));
     })
 }

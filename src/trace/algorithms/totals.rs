@@ -39,8 +39,8 @@ impl<U: Element> TileTotals<U> {
                 // runs of neighbours, which keeps their order.
                 let stripe = tile.compute::<U>(group, len, |_, index| value(&functor, index));
                 let values = group.share_with(tile.per_item, |k| stripe[k]);
-                let run = values.barrier(group).blocks(group);
-                let total = Run::new(group, tile, len).total(&run, &combine);
+                let slots = values.barrier(group).blocks(group);
+                let total = Run::new(group, tile, len).total(&slots, &combine);
                 let all = group.reduce(total, |a, b| a.join(b, &combine));
                 group.leader(to).for_each(|to| {
                     let seeded = || combine(seed.get(0), all.total);
@@ -72,7 +72,8 @@ impl<U: Element> TileTotals<U> {
         change: impl Fn(Sym<T>) -> Sym<U>,
         combine: impl Fn(Sym<U>, Sym<U>) -> Sym<U>,
     ) -> Result<Self> {
-        // A second bounds check for each element would make a GPU slower than its memory.
+        // `Tile::compute` has checked the index. With a second check for each element, a GPU would
+        // be limited by instructions and not by the bandwidth of its memory.
         let value = |from: &Sym<Global<T>>, index| {
             // SAFETY: the closure runs only for the indices below the input's length. The only
             // `Input` of an element type is a view, whose own length that is.

@@ -203,7 +203,9 @@ impl Recorder {
         self.last_long_loop = Some(self.next_line());
     }
 
-    /// Lets the next kernel start after the statement of the body that holds the last long loop.
+    /// Inserts the signal that lets CUDA start the next kernel. It follows the top-level statement
+    /// that holds the last long loop, or comes first if there is no such loop.
+    ///
     /// Any sooner, the next kernel's groups could fill the device for a long time, only to wait.
     fn let_next_kernel_start(&mut self) {
         let ends_statement = |&index: &usize| {
@@ -232,7 +234,19 @@ impl Recorder {
         self.blocks.iter_mut().find(|block| block.id == id)
     }
 
-    /// Whether a work-item that has reached `line` may jump past the next line.
+    /// Records a `goto` to `label`, which stands at the end of the block that made the label.
+    pub fn jump_to_end(&mut self, label: Leaf) {
+        let line = self.next_line();
+        self.statement("goto $0;", &[label]);
+        if let Origin::Node { block, .. } = label.origin
+            && let Some(block) = self.open_block(block)
+        {
+            block.last_break = line;
+        }
+    }
+
+    /// Whether a jump out of a block that is still open has been recorded at `line` or later. A
+    /// work-item that takes that jump skips whatever is recorded next.
     pub fn may_have_left_since(&self, line: usize) -> bool {
         self.blocks.iter().any(|block| block.last_break >= line)
     }

@@ -147,8 +147,9 @@ impl<T: Integer> Val<T> {
     pub fn rotate_left(self, count: impl Into<Val<u32>>) -> Self {
         let count = count.into();
         let bits = self.cast::<T::Unsigned>();
-        // A shift takes its count modulo the width. The first form becomes one instruction. For
-        // other widths Intel's GPU compiler can crash on it, and NVIDIA's can get it wrong.
+        // A shift takes its count modulo the width. With `>> -count`, a rotation of 32 bits
+        // becomes one instruction. At other widths that spelling can crash Intel's GPU compiler or
+        // mislead NVIDIA's assembler, so those shift in two steps.
         let wrapped = match size_of::<T>() {
             4 => bits >> -count,
             _ => bits >> 1 >> !count,
