@@ -1,7 +1,7 @@
 //! What a launch costs, beside the raw driver and other crates.
 //!
 //! `launch FOLDER [SECTION...]` runs on the device that `DEVCOPY_DEVICE` names, and writes
-//! `launch.json` and `launch.svg` to the folder.
+//! `launch.json` to the folder.
 
 mod kernels;
 mod latency;
@@ -9,7 +9,6 @@ mod loops;
 mod offsets;
 mod packing;
 mod peers;
-mod plot;
 mod prepared;
 mod threads;
 mod views;
@@ -60,13 +59,5 @@ fn main() -> Result {
         folder.join("launch.json"),
         format!("{:#}\n", report.to_json(&device)),
     )?;
-    plot::draw(
-        &report,
-        &format!(
-            "{}, {}",
-            context.device().name(),
-            context.device().dialect()
-        ),
-        &folder.join("launch.svg"),
-    )
+    Ok(())
 }
