@@ -16,7 +16,10 @@ use syn::{DeriveInput, parse_macro_input};
 
 use crate::model::Model;
 
-/// Implements `DeviceCopy` for a struct, enum or union with a fixed `repr`.
+/// Implements `DeviceCopy`, so that a struct, enum or union can be sent to a device. The type needs
+/// a fixed `repr`, such as `#[repr(C)]`.
+///
+/// The trait `DeviceCopy` has an example.
 ///
 /// # Attributes
 ///
@@ -49,9 +52,12 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Implements `Unpack`, which says that any valid fields make a valid value of the type.
+/// Implements `Unpack`, so that values of a type can be read back from a device.
 ///
-/// Ignored fields come from `Default`. Each field of a union must accept any bytes.
+/// Deriving the trait says that any valid fields make a valid value of the type. Ignored fields
+/// come from `Default`. Each field of a union must accept any bytes.
+///
+/// The trait `Unpack` has an example.
 #[proc_macro_derive(Unpack, attributes(device_ignore, device_copy))]
 pub fn derive_unpack(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

@@ -10,7 +10,20 @@ use crate::emit::{BANNER, visible};
 use crate::error::{Error, Result};
 use crate::read::STAMP;
 
-/// The files that an import has made. They are only in memory until [`write`](Self::write).
+/// The Rust files that [`Import::generate`](crate::Import::generate) has made. They are only in
+/// memory until [`write`](Self::write).
+///
+/// This test fails if a checked-in file no longer matches its CUDA source:
+///
+/// ```no_run
+/// let bindings = devcopy_import::Import::new()
+///     .file("kernels/nbody.cu")
+///     .generate("src/nbody.rs")?;
+/// assert!(bindings.kernels().iter().any(|kernel| kernel.name == "advance"));
+/// assert!(bindings.skipped().is_empty());
+/// bindings.check()?;
+/// # Ok::<(), devcopy_import::Error>(())
+/// ```
 #[derive(Debug, Default)]
 #[must_use = "nothing is written until `write` is called"]
 pub struct Bindings {
@@ -20,7 +33,7 @@ pub struct Bindings {
     pub(crate) inputs: Vec<PathBuf>,
 }
 
-/// A kernel that has been imported.
+/// A kernel that has been imported, as [`Bindings::kernels`] lists it. [`Bindings`] has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Kernel {
@@ -36,7 +49,8 @@ pub struct Kernel {
     pub is_optional: bool,
 }
 
-/// A kernel or a variable that Rust cannot express, or a file without kernels.
+/// A kernel or a variable that Rust cannot express, or a file without kernels, as
+/// [`Bindings::skipped`] lists it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Skipped {

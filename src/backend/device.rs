@@ -114,15 +114,16 @@ pub(crate) enum Class {
     Simulator,
 }
 
-/// Where memory lives.
+/// Where memory lives: pinned on the host, on the device, or managed by the driver.
+/// [`Usm`](crate::Usm) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MemoryKind {
-    /// On the host, where the device reads it over the bus.
+    /// Pinned on the host, where the device reads it over the bus.
     Host,
     /// On one device. The host reaches it only by copies.
     Device,
-    /// Wherever it was last needed. The driver moves it.
+    /// Managed memory, which the driver moves to wherever it is needed.
     Shared,
 }
 
@@ -131,12 +132,12 @@ impl fmt::Display for MemoryKind {
         f.write_str(match self {
             Self::Host => "host",
             Self::Device => "device",
-            Self::Shared => "shared",
+            Self::Shared => "managed",
         })
     }
 }
 
-/// How a device supports one [`MemoryKind`].
+/// How a device supports one [`MemoryKind`], as [`Device::memory`](crate::Device::memory) reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemorySupport {

@@ -120,7 +120,8 @@ pub(crate) enum Encoding {
     Float,
 }
 
-/// What a kernel gets when it reads outside an image.
+/// What a kernel gets when it reads outside an image. [`Sampler`](crate::image::Sampler) has an
+/// example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Edge {

@@ -87,7 +87,8 @@ pub(crate) enum Place {
     Object(RawObject, usize),
 }
 
-/// A hint about how shared memory will be used. A driver without such hints ignores it.
+/// A hint about how managed memory will be used, as for `cudaMemAdvise`. Pass it to
+/// [`Queue::advise`](crate::Queue::advise). A driver without such hints ignores it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Advice {

@@ -6,7 +6,8 @@ use core::fmt;
 
 use crate::layout::{Kind, Layout, Scalar};
 
-/// A language that kernels are written in.
+/// A language that kernels are written in: CUDA C++ or OpenCL C. [`declare`](crate::declare()) has
+/// an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Dialect {
     /// OpenCL C 1.2 or later.

@@ -1,7 +1,7 @@
 //! Hashes the layout of a type or of a kernel's parameters.
 //!
 //! Fingerprints are stored in headers and binaries, so version 1 of the format never changes.
-//! `docs/ahead-of-time.md` specifies it. A fingerprint must not depend on the name of a type, on
+//! `docs/formats.md` specifies it. A fingerprint must not depend on the name of a type, on
 //! the value of a `TypeId`, or on text that another module generates.
 
 use alloc::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! The comment lines that open an exported file, and list what the file was written for.
 //!
-//! These lines are a stored format, which `docs/ahead-of-time.md` specifies. The first line holds
+//! These lines are a stored format, which `docs/formats.md` specifies. The first line holds
 //! the format's version and a checksum of all later lines. Each further line is one entry.
 
 use alloc::collections::BTreeSet;
@@ -14,6 +14,8 @@ use crate::layout::{Kind, Layout};
 
 /// Why a stored [`Header`](crate::Header) or [`Assertions`](crate::Assertions) must be written
 /// again.
+///
+/// [`Header`](crate::Header) has an example of the check.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Stale {

@@ -8,7 +8,7 @@ use super::{Error, Result};
 pub enum Limit {
     /// The size of a functor.
     FunctorBytes,
-    /// The size of a functor with views, on a device without shared pointers.
+    /// The size of a functor with views, on a device without SVM or USM.
     RebuiltBytes,
     /// The size of all of a kernel's parameters together.
     ParameterBytes,
@@ -52,12 +52,12 @@ impl Limit {
         match self {
             Self::FunctorBytes => ("bytes in the functor", "move its large arrays into buffers"),
             Self::RebuiltBytes => (
-                "bytes in a functor with views, on a device without shared pointers",
+                "bytes in a functor with views, on a device without SVM or USM",
                 "move its large arrays into buffers",
             ),
             Self::ParameterBytes => (
                 "bytes of kernel parameters",
-                "pass less by value (on a device without shared pointers, each view takes 8 bytes)",
+                "pass less by value (on a device without SVM or USM, each view takes 8 bytes)",
             ),
             Self::ConstantBytes => (
                 "bytes behind a `constant` pointer",

@@ -14,8 +14,19 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. After any error but [`Lost`](Self::Lost), the context is still usable.
 ///
+/// ```
+/// use devcopy::{Context, Error};
+///
+/// let mut buffer = Context::new()?.buffer::<u8>(4)?;
+/// let result = buffer.write(3, &[1, 2]);
+/// assert!(matches!(result, Err(Error::OutOfBounds { end: 5, len: 4, .. })));
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// Any operation that calls a driver can fail with [`Driver`](Self::Driver) or
 /// [`Lost`](Self::Lost), even where its documentation lists only other variants.
+///
+/// The manual has more under [queues, ordering and errors](crate::manual::ordering).
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -337,7 +348,8 @@ impl fmt::Debug for Error {
     }
 }
 
-/// How a C type or a kernel differs from Rust.
+/// How a C type or a kernel differs from Rust, in an [`Error::Mismatch`].
+/// [`Compiler`](crate::Compiler) has an example.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{subject} does not match Rust{}:\n\n{table}\n{cure}", at_field(field))]
 #[non_exhaustive]
@@ -445,7 +457,16 @@ fn list(items: &[String]) -> String {
     }
 }
 
-/// A conversion that did not happen. The value is given back, and `?` keeps only the [`Error`].
+/// The error of a conversion that takes its value by move. It gives the value back, and `?` keeps
+/// only the [`Error`].
+///
+/// ```
+/// let bytes = devcopy::Context::new()?.buffer_from(&[1_u8, 2, 3])?;
+/// // Three bytes are not a whole number of `u16`s.
+/// let refused = bytes.cast::<u16>().unwrap_err();
+/// assert_eq!(refused.value.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[error("{error}")]
 pub struct Refused<T> {

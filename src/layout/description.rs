@@ -5,7 +5,26 @@ use super::code::Code;
 use super::summary::{Holds, Summary};
 use super::{Identity, Name, Scalar, Variant};
 
-/// The size, alignment and contents of a type.
+/// The size, alignment and contents of a type. Each type's layout is its
+/// [`DeviceCopy::LAYOUT`](super::DeviceCopy::LAYOUT).
+///
+/// ```
+/// use devcopy::{DeviceCopy, layout::Kind};
+///
+/// #[derive(DeviceCopy)]
+/// #[repr(C)]
+/// struct Body {
+///     id: u8,
+///     mass: f32,
+/// }
+///
+/// assert_eq!((Body::LAYOUT.size(), Body::LAYOUT.align()), (8, 4));
+/// let Kind::Struct { name, fields, .. } = Body::LAYOUT.kind() else {
+///     unreachable!();
+/// };
+/// assert_eq!(name.base, "Body");
+/// assert_eq!((fields[1].name, fields[1].offset), ("mass", 4));
+/// ```
 #[derive(Debug)]
 pub struct Layout {
     pub(crate) size: usize,
@@ -25,7 +44,7 @@ pub struct Layout {
     pub(crate) padding_type: Option<&'static Layout>,
 }
 
-/// What a [`Layout`] is made of.
+/// What a type is made of. [`Layout`] has an example.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Kind {
@@ -111,7 +130,7 @@ pub enum Role {
     Opaque,
 }
 
-/// One field of a struct, union or variant.
+/// One field of a struct, union or variant. [`Layout`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     /// The field's name in Rust, without `r#`.

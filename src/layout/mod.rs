@@ -2,6 +2,17 @@
 //!
 //! The derive writes these descriptions. You need this module only to implement
 //! [`DeviceCopy`](trait@DeviceCopy) by hand.
+//!
+//! ```
+//! use devcopy::DeviceCopy;
+//! use devcopy::layout::{Kind, Scalar};
+//!
+//! let Kind::Array { element, len } = <[f32; 3]>::LAYOUT.kind() else {
+//!     unreachable!();
+//! };
+//! assert_eq!(len, 3);
+//! assert!(matches!(element.kind(), Kind::Scalar(Scalar::F32)));
+//! ```
 
 mod builtin;
 pub(crate) mod c_name;

@@ -2,7 +2,8 @@
 
 use core::any::{TypeId, type_name};
 
-/// The name of a type, with the generic arguments of this instantiation.
+/// The name of a type, with the generic arguments of this instantiation. [`Layout`](super::Layout)
+/// has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Name {
     /// The name in Rust, without a path or generics.

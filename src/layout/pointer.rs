@@ -12,6 +12,20 @@ use super::{DeviceCopy, Kind, Layout, Reach, Sink};
 /// A pointer has no length, so prefer a view if you write the kernel yourself. Make a pointer from
 /// a view with `into`, or with [`from_address`](Self::from_address). Like `&T`, it is `Copy`.
 /// `DevicePtr<()>` is `const void *`.
+///
+/// ```
+/// use devcopy::{DeviceCopy, DevicePtr, Dialect, declare};
+///
+/// #[derive(DeviceCopy)]
+/// #[repr(C)]
+/// struct Layer<'a> {
+///     bias: DevicePtr<'a, f32>,
+/// }
+///
+/// let layer = Layer { bias: DevicePtr::null() };
+/// assert!(layer.bias.is_null());
+/// assert!(declare::<Layer>(Dialect::Cuda).contains("const float *bias;"));
+/// ```
 #[repr(transparent)]
 pub struct DevicePtr<'a, T> {
     address: u64,
@@ -21,6 +35,15 @@ pub struct DevicePtr<'a, T> {
 /// A device address that a kernel reads and writes through: C's `T *`. It may be null.
 ///
 /// Like `&mut T`, it has exclusive access to its memory. See also [`DevicePtr`].
+///
+/// ```
+/// use devcopy::{ArgBlock, DevicePtrMut};
+///
+/// // A kernel's optional output, which this launch leaves out.
+/// let out = DevicePtrMut::<f32>::null();
+/// assert!(out.as_const().is_null());
+/// assert_eq!(ArgBlock::new().pack(&out).as_bytes(), [0; 8]);
+/// ```
 #[repr(transparent)]
 pub struct DevicePtrMut<'a, T> {
     address: u64,

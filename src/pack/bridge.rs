@@ -38,6 +38,18 @@ pub struct ViaBytemuck<T, As = ()>(pub T, PhantomData<fn() -> As>);
 /// Sends a foreign type that is zerocopy's `IntoBytes`, `FromBytes` and `Immutable`.
 ///
 /// `As` is the type that C sees, as for [`ViaBytemuck`].
+///
+/// ```
+/// use devcopy::{ArgBlock, ViaZerocopy};
+/// use zerocopy::{FromBytes, Immutable, IntoBytes};
+///
+/// #[derive(FromBytes, Immutable, IntoBytes)]
+/// #[repr(C)]
+/// struct Rgb([u8; 3]);
+///
+/// let colour = ViaZerocopy::<Rgb, [u8; 3]>::new(Rgb([1, 2, 3]));
+/// assert_eq!(ArgBlock::new().pack(&colour).as_bytes(), [1, 2, 3]);
+/// ```
 #[repr(transparent)]
 pub struct ViaZerocopy<T, As = ()>(pub T, PhantomData<fn() -> As>);
 

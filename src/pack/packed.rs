@@ -3,7 +3,18 @@
 use core::mem::ManuallyDrop;
 use core::{fmt, ptr, slice};
 
-/// The device form of a `T`: bytes with `T`'s size and alignment that are never used as a `T`.
+/// The bytes that a device gets for a `T`, with `T`'s size and alignment. Pass a `&Packed<T>` to a
+/// driver API that takes a kernel's argument by reference.
+///
+/// ```
+/// #[derive(devcopy::DeviceCopy)]
+/// #[repr(C)]
+/// struct Padded(u8, u16);
+///
+/// let mut block = devcopy::ArgBlock::new();
+/// let packed = block.pack(&Padded(1, 0x0202));
+/// assert_eq!(packed.as_bytes(), [1, 0, 2, 2]);
+/// ```
 ///
 /// It has no destructor and gives out no `&T`. Moving a union need not keep its padding, so a
 /// `Packed` exists only behind the reference that [`ArgBlock::pack`](crate::ArgBlock::pack)

@@ -90,7 +90,7 @@ impl<T> AnyBits<T> {
     }
 }
 
-/// The reason why bytes could not be unpacked.
+/// Why bytes could not be unpacked. [`Unpack`](trait@Unpack) has an example.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum UnpackError {

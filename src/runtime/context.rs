@@ -9,11 +9,28 @@ use super::device::Device;
 use crate::backend::{self, Driver};
 use crate::error::{Error, Result};
 
-/// A device, or several of one platform, opened for work.
+/// An open device, on which you make queues, memory and kernels. It stands in for a `CUcontext` or
+/// a `cl_context`.
+///
+/// ```
+/// use devcopy::Context;
+///
+/// let context = Context::new()?;
+/// let queue = context.queue()?;
+/// let mut buffer = context.buffer::<u32>(3)?;
+/// queue.fill(&mut buffer, &7)?;
+/// assert_eq!(buffer.to_vec()?, [7, 7, 7]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// [`new`](Self::new) opens the best device. [`on`](Self::on) opens the device of your choice, or
+/// several devices of one OpenCL platform.
 ///
 /// Queues, memory and kernels belong to the context that made them, and keep it alive. A clone is
-/// another handle to the same context, and compares and hashes as equal. When the last holder is
-/// dropped, the context waits for its work.
+/// another handle to the same context, and compares and hashes as equal. When the last of all these
+/// is dropped, the context waits for its work.
+///
+/// The manual has more under [devices](crate::manual::devices).
 #[derive(Clone)]
 #[repr(transparent)]
 pub struct Context(Arc<ContextInner>);

@@ -8,19 +8,34 @@ use crate::backend::{Backend, Class, DeviceInfo, MemoryKind, MemorySupport};
 use crate::declare::Dialect;
 use crate::error::{Error, Result};
 
-/// A GPU, CPU or simulator that a driver offers.
+/// A GPU, CPU or simulator that a driver offers. Its methods stand in for
+/// `cudaGetDeviceProperties`.
 ///
-/// A card that both back ends offer appears as two devices, which are not equal.
+/// ```
+/// use devcopy::{Context, Device};
+///
+/// for device in Device::all()? {
+///     println!("{device} has {} bytes", device.memory_bytes());
+/// }
+/// let device = Device::preferred()?;
+/// let context = Context::on(&[device])?;
+/// assert_eq!(context.device(), device);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// A card that both CUDA and OpenCL offer appears as two devices, which are not equal.
+///
+/// The manual has more under [devices](crate::manual::devices).
 #[derive(Clone, Copy)]
 pub struct Device(pub(crate) &'static DeviceInfo);
 
 impl Device {
     /// Every device, the best first. The order is the same in every run.
     ///
-    /// GPUs come first, then CPUs, then devices that have no compiler, and simulators last. A GPU
-    /// with memory of its own comes before an integrated one. After that, the GPU that works on
-    /// more floats at once comes first. A card that both back ends offer comes first as a CUDA
-    /// device.
+    /// GPUs come first, then accelerators, CPUs, devices that have no suitable compiler, and
+    /// simulators. A device with memory of its own comes before an integrated device. After that,
+    /// the device that works on more floats at once comes first. A card that both back ends offer
+    /// comes first as a CUDA device.
     ///
     /// # Errors
     ///
@@ -214,8 +229,9 @@ impl Device {
         self.0.support(kind)
     }
 
-    /// Whether kernels can follow a pointer that is stored in a functor or in memory. If they
-    /// cannot, each view travels as a parameter of its own.
+    /// Whether kernels can follow a pointer that is stored in a functor or in memory. They can on
+    /// CUDA, and on an OpenCL device with SVM or USM. If they cannot, each view travels as a
+    /// parameter of its own.
     pub fn has_shared_pointers(&self) -> bool {
         self.memory(MemoryKind::Device).is_some()
     }

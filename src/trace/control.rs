@@ -178,7 +178,7 @@ pub fn breakable<V: Value>(body: impl Fn(&Break<V>) -> V) -> V {
     result
 }
 
-/// The way out of a [`breakable`] block.
+/// Leaves a [`breakable`] block early, as `break` does. That function has an example.
 pub struct Break<V> {
     /// The label after the block. It is a leaf so that the recorder refuses it in another kernel.
     label: Leaf,

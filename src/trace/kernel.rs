@@ -17,7 +17,8 @@ use crate::runtime::{Context, Kernel, Options, Range, RangeRule, check_doubles};
 /// The text that every traced source starts with.
 pub(super) const HELPERS: &str = include_str!("helpers.h");
 
-/// The source of a kernel that was written in Rust. `Display` prints the source.
+/// A kernel in Rust that has been traced to C, and not yet compiled. Use it to name the kernel, set
+/// its options, or print its source with `Display`.
 ///
 /// Tracing needs no device, and the source is the same for OpenCL and CUDA.
 /// [`Kernel::functor_with`] builds the printed source as it is, with [`options`](Self::options).
@@ -30,6 +31,8 @@ pub(super) const HELPERS: &str = include_str!("helpers.h");
 /// assert!(traced.to_string().contains("sqrt("));
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [kernels in Rust](crate::manual::kernels_in_rust).
 pub struct Traced<F> {
     name: String,
     /// The statements after the kernel's first.

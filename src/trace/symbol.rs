@@ -11,9 +11,11 @@ use crate::layout::tuple::for_each_tuple;
 use crate::layout::{DeviceCopy, Scalar};
 use crate::pack::ArgBlock;
 
-/// A type that a kernel written in Rust can be given. Derive it for a struct or an enum.
+/// A type that a kernel written in Rust can be given. [Derive it](macro@super::Trace) for a struct
+/// or an enum.
 ///
-/// [`types`](super::types) lists the [`Sym`] of each type.
+/// The manual lists the [`Sym`] of each type under
+/// [types in Rust kernels](crate::manual::traced_types).
 ///
 /// # Safety
 ///
@@ -35,9 +37,10 @@ pub unsafe trait Trace: DeviceCopy {
     fn bind(place: &Place<'_>) -> Self::Symbol;
 }
 
-/// The symbol that stands for a `T` in a kernel.
+/// The symbol that stands for a `T` in a kernel: a placeholder that records what is done to it.
 ///
-/// The symbol of a derived struct is built as `Sym::<Point> { x, y }`.
+/// The symbol of a derived struct is built as `Sym::<Point> { x, y }`, as the example of
+/// [`Trace`](macro@super::Trace) shows.
 pub type Sym<T> = <T as Trace>::Symbol;
 
 /// A [`Trace`] type that holds no views, and so can be the element of a [`Slice`](super::Slice).

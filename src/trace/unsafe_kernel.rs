@@ -8,11 +8,28 @@ use crate::layout::DeviceCopy;
 use crate::runtime::{Context, Options, UnsafeKernel};
 
 /// A [`Traced`] whose unchecked accesses are sound for some launches only. It builds an
-/// [`UnsafeKernel`], and never a [`Kernel`](crate::Kernel).
+/// [`UnsafeKernel`].
 ///
 /// In this trace the conditions of `get_unchecked` and `set_unchecked` need not hold for every
 /// functor value and range. The caller of each launch promises that they hold for that launch, and
 /// has nothing else to promise.
+///
+/// ```
+/// use devcopy::{Global, GlobalMut, trace::UnsafeTraced};
+///
+/// type Permute<'a> = (Global<'a, f32>, Global<'a, u32>, GlobalMut<'a, f32>);
+///
+/// let traced = UnsafeTraced::<Permute>::new(|(from, targets, to)| {
+///     from.iter().zip(targets).for_each(|(x, target)| {
+///         // SAFETY: each launch promises that the targets differ, and are indices of `to`.
+///         unsafe { to.set_unchecked(target, x) }
+///     });
+/// })?;
+/// assert!(traced.named("permute").to_string().contains("DEVCOPY_KERNEL(permute)"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// It never builds a [`Kernel`](crate::Kernel):
 ///
 /// ```compile_fail,E0308
 /// use devcopy::{Context, GlobalMut, Kernel, trace::UnsafeTraced};
@@ -20,6 +37,8 @@ use crate::runtime::{Context, Options, UnsafeKernel};
 /// let kernel: Kernel<GlobalMut<u32>> = UnsafeTraced::new(|_| {})?.build(&Context::new()?)?;
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [kernels in Rust](crate::manual::kernels_in_rust).
 pub struct UnsafeTraced<F>(Traced<F>);
 
 impl<F: DeviceCopy> UnsafeTraced<F> {

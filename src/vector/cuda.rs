@@ -7,6 +7,13 @@
 //! `Long` and `Ulong` are CUDA's `longlong` and `ulonglong`. `Half2` is `__half2`, and the vectors
 //! of other narrow floats are named as CUDA's are: `Bfloat162` is `__nv_bfloat162`, and `Fp8x4E4M3`
 //! is `__nv_fp8x4_e4m3`.
+//!
+//! ```
+//! use devcopy::vector::cuda::Float3;
+//!
+//! let up = Float3::from([0.0, 1.0, 0.0]);
+//! assert_eq!((up.y, size_of::<Float3>(), align_of::<Float3>()), (1.0, 12, 4));
+//! ```
 
 use half::bf16;
 

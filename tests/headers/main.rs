@@ -55,7 +55,7 @@ fn fingerprint<T: DeviceCopy>() -> String {
         .into()
 }
 
-/// The hash that docs/ahead-of-time.md calls `h`: 64-bit FNV-1a, in hexadecimal.
+/// The hash that docs/formats.md calls `h`: 64-bit FNV-1a, in hexadecimal.
 fn h(text: impl AsRef<str>) -> String {
     const OFFSET_BASIS: u64 = 14_695_981_039_346_656_037;
     const PRIME: u64 = 1_099_511_628_211;

@@ -1,4 +1,4 @@
-//! OpenCL's images, and the samplers that read them.
+//! OpenCL's images (its textures), and the samplers that read them.
 //!
 //! Each image and each sampler is a separate parameter of an [existing
 //! kernel](crate::Kernel::existing). Images are owned, ordered and freed as buffers are. On CUDA,
@@ -41,6 +41,8 @@
 //! assert_eq!(to.to_vec()?, [[2.0; 4], [0.0; 4]]);
 //! # Ok::<(), devcopy::Error>(())
 //! ```
+//!
+//! The manual has more under [images](crate::manual::images).
 
 mod form;
 mod over_buffer;

@@ -12,11 +12,26 @@ use crate::runtime::context::Context;
 use crate::runtime::memory::access::{Access, ReadWrite, Readable, Writable};
 use crate::runtime::observe;
 
-/// Pixels of type `P` in `D` dimensions, from 1 to 3. On the host the pixels are in row-major
-/// order.
+/// An OpenCL image (a texture) with pixels of type `P` in `D` dimensions, from 1 to 3. On the host
+/// the pixels are in row-major order.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// // A CUDA device has no images.
+/// if context.device().has_images() {
+///     let mut image = context.image::<[u8; 4], 2>([2, 1])?;
+///     image.write(&[[255, 0, 0, 255], [0, 0, 255, 255]])?;
+///     assert_eq!(image.extent(), [2, 1]);
+///     assert_eq!(image.to_vec()?[1], [0, 0, 255, 255]);
+/// }
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// `H` and `K` are what the host and kernels may do, as for a [`Buffer`](crate::Buffer). `F` is
 /// [`Plain`], or [`Array`] in an [`ImageArray`].
+///
+/// The [module](crate::image)'s example passes images to a kernel. The manual has more under
+/// [images](crate::manual::images).
 pub struct Image<P, const D: usize, H = ReadWrite, K = ReadWrite, F = Plain> {
     allocation: Arc<Allocation>,
     /// The extent as the driver takes it: `D` axes, then the layers of an array, and then ones.

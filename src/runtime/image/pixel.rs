@@ -16,6 +16,18 @@ pub trait Pixel: sealed::Pixel {}
 
 /// An integer of 8 or 16 bits that a kernel sees as a float from 0 to 1, or from -1 to 1 if it has
 /// a sign.
+///
+/// ```
+/// use devcopy::image::Normalized;
+///
+/// let context = devcopy::Context::new()?;
+/// if context.device().has_images() {
+///     // `read_imagef` gives this pixel as (1, 0, 0, 1).
+///     let red = [255_u8, 0, 0, 255].map(Normalized);
+///     assert_eq!(context.image_from([1, 1], &[red])?.to_vec()?, [red]);
+/// }
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Normalized<T>(pub T);

@@ -6,12 +6,25 @@ use crate::backend::{Edge, Sampling};
 use crate::error::{Error, Result};
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Role};
 
-/// How a kernel reads an image. A sampler is a plain value, and belongs to no context.
+/// How a kernel reads an image: OpenCL's `sampler_t`, which is like a `cudaTextureDesc`. A sampler
+/// is a plain value, and belongs to no context.
+///
+/// ```
+/// use devcopy::image::{Edge, Sampler};
+///
+/// let nearest = Sampler::normalized(Edge::Repeat);
+/// assert_ne!(nearest.linear(), nearest);
+/// // The image can repeat only under normalized coordinates.
+/// assert!(Sampler::pixels(Edge::Repeat).is_err());
+/// ```
 ///
 /// A read gives the nearest pixel unless the sampler is made [`linear`](Self::linear). OpenCL
 /// defines a read at integer coordinates only for a sampler of [`pixels`](Self::pixels) that is not
 /// linear, and a linear read only for `read_imagef`. A kernel that is loaded as a
 /// [`Kernel`](crate::Kernel) must be sound with every sampler.
+///
+/// The [module](crate::image)'s example passes a sampler to a kernel. The manual has more under
+/// [images](crate::manual::images).
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
 pub struct Sampler(u64);

@@ -22,8 +22,11 @@ pub type ImageOut<'a, P, const D: usize, F = Plain> = ImageView<'a, P, D, WriteO
 /// the flag `-cl-std=CL2.0` or `-cl-std=CL3.0`.
 pub type ImageMut<'a, P, const D: usize, F = Plain> = ImageView<'a, P, D, ReadWrite, F>;
 
-/// Borrowed pixels of type `P` in `D` dimensions, with the [`Form`] `F`. It is usually written as
-/// [`ImageIn`], [`ImageOut`] or [`ImageMut`].
+/// A borrow of an image, to pass to a kernel. It is usually written as [`ImageIn`], [`ImageOut`] or
+/// [`ImageMut`].
+///
+/// The image has pixels of type `P` in `D` dimensions, and the [`Form`] `F`. The
+/// [module](crate::image) has an example.
 #[repr(C)]
 pub struct ImageView<'a, P, const D: usize, M, F = Plain> {
     /// Users never get this view, because the memory of an [`Image`](super::Image) is no buffer.

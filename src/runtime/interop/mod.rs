@@ -23,7 +23,24 @@ use crate::error::{Error, Result};
 use crate::layout::DeviceCopy;
 use crate::pack::ArgBlock;
 
-/// The location of a view's first element, in the driver's own terms.
+/// The driver's own address or handle for a view's first element. Use it to call another library,
+/// such as cuBLAS, on devcopy's memory.
+///
+/// ```
+/// use devcopy::{Context, NativeMemory};
+///
+/// let context = Context::new()?;
+/// let buffer = context.buffer::<f32>(4)?;
+/// context.queue()?.lend(buffer.view(), |view, _stream| {
+///     // Another library would queue its work on `_stream` here.
+///     if let NativeMemory::Address(address) = view.native() {
+///         assert_eq!(Some(address), buffer.address());
+///     }
+/// })?;
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [working beside other crates](crate::manual::interop).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NativeMemory {

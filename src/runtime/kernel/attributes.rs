@@ -4,11 +4,15 @@ use super::{Kernel, UnsafeKernel};
 use crate::error::Result;
 use crate::runtime::submission::Range;
 
-/// The limits of a loaded kernel, and the resources that it uses. A value that the driver cannot
-/// give is `None`.
+/// The limits of a loaded kernel and the resources that it uses, as from `cudaFuncGetAttributes`.
+///
+/// [`Kernel::attributes`] returns them, as the example of [`Kernel`] shows. A value that the driver
+/// cannot give is `None`.
 ///
 /// In a context of several devices, the largest group suits them all, and the other values are
 /// those of the first device.
+///
+/// The manual has more under [launches](crate::manual::launches).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KernelAttributes {

@@ -13,12 +13,13 @@ use crate::layout::DeviceCopy;
 /// The bits of a type's hash that choose a child at each level of the tree.
 const BITS: u32 = 4;
 
-/// One kernel for each functor type, loaded on first use. A generic `parallel_for` needs no more.
+/// Holds one kernel for each functor type, and loads each kernel on first use. Use it to write a
+/// generic `parallel_for`.
 ///
 /// Any number of threads may share a cache. Finding a kernel takes no lock and writes no memory.
-/// The cache holds its kernels, which hold their context, and no context holds a cache. So
-/// dropping the cache releases them all. Keep one cache for each context, and one for each family
-/// of kernels that a functor type can have.
+/// Dropping the cache releases its kernels, and their hold on the context. The functor's type is
+/// the only key, so keep one cache for each context, and for each kind of kernel that a functor
+/// type can have.
 ///
 /// ```
 /// use devcopy::{Context, GlobalMut, Kernel, KernelCache};
@@ -35,6 +36,8 @@ const BITS: u32 = 4;
 /// assert_eq!(cache.len(), 1);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [frameworks](crate::manual::frameworks).
 #[derive(Default)]
 pub struct KernelCache {
     root: Children,

@@ -13,17 +13,79 @@ use crate::runtime::observe::{self, Operation, shown};
 use crate::runtime::queue::{Queue, Queued};
 use crate::runtime::submission::{Function, LaunchConfig, Range, SourceText, Transport, obstacle};
 
-/// A kernel that takes an `F`, and is safe to launch.
+/// A loaded kernel (a `__global__` function) that takes the arguments `F`, and is safe to launch.
+///
+/// `F` is the *functor*: the one struct or tuple that holds all the arguments.
+/// [`launch`](Self::launch) stands in for `<<<...>>>`, but counts work-items (threads), not blocks.
+///
+/// ```
+/// use devcopy::{Context, DeviceCopy, GlobalMut, Kernel};
+///
+/// #[derive(DeviceCopy)]
+/// #[repr(C)]
+/// struct Scale<'a> {
+///     x: GlobalMut<'a, f32>,
+///     factor: f32,
+/// }
+///
+/// let source = "DEVCOPY_KERNEL(scale) {
+///     DEVCOPY_FUNCTOR(f);
+///     if (global_id(0) < f->x.len) f->x.ptr[global_id(0)] *= f->factor;
+/// }";
+/// let context = Context::new()?;
+/// // SAFETY: each work-item writes only its own element, in bounds.
+/// let scale = unsafe { Kernel::<Scale>::functor(&context, source, "scale") }?;
+/// assert!(scale.attributes().max_group_size >= 1);
+///
+/// let mut x = context.buffer_from(&[1.0, 2.0])?;
+/// scale.launch(&context.queue()?, x.len(), Scale { x: x.view_mut(), factor: 3.0 })?;
+/// assert_eq!(x.to_vec()?, [3.0, 6.0]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// | You have | Load it with |
+/// |---|---|
+/// | C that is written with `DEVCOPY_KERNEL`, as above | [`functor`](Self::functor) |
+/// | CUDA C++ or OpenCL C with ordinary parameters | [`existing`](Self::existing) |
+/// | PTX, a cubin, a fatbin or an OpenCL binary | [`binary`](Self::binary) |
+/// | a Rust closure | `trace`, with the feature of that name |
+///
+/// Loading C is `unsafe`, because you promise that the kernel is sound for every functor and range.
+/// If the kernel has preconditions, load an [`UnsafeKernel`] instead.
 ///
 /// A kernel outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh
 /// views each time. Any number of threads may launch it at once, and a clone is another handle to
 /// it. On CUDA, dropping the last handle waits for the device.
+///
+/// The manual has more in the [guide](crate::manual::guide).
 #[repr(transparent)]
 pub struct Kernel<F>(pub(crate) UnsafeKernel<F>);
 
-/// A kernel with preconditions. It loads safely, and each launch is `unsafe`.
+/// A loaded kernel that is sound only for some arguments or ranges. Loading its source is safe, and
+/// each launch is `unsafe`.
 ///
-/// Its layout, lifetimes, aliasing and ordering are checked just as a [`Kernel`]'s are.
+/// Most existing CUDA kernels are of this kind, because they trust a length or the size of the
+/// grid. Layouts, lifetimes, aliasing and ordering are checked just as for a [`Kernel`].
+///
+/// ```
+/// use devcopy::{Context, Dialect, GlobalMut, LaunchConfig, UnsafeKernel};
+///
+/// let context = Context::new()?;
+/// let source = match context.device().dialect() {
+///     Dialect::Cuda => "__global__ void set(int *out, int value) { *out = value; }",
+///     Dialect::OpenCl => "kernel void set(global int *out, int value) { *out = value; }",
+/// };
+/// let set = UnsafeKernel::<(GlobalMut<i32>, i32)>::existing(&context, source, "set")?;
+///
+/// let queue = context.queue()?;
+/// let mut out = context.buffer(1)?;
+/// // SAFETY: one work-item writes the one element.
+/// unsafe { set.launch(&queue, LaunchConfig::grid(1, 1), (out.view_mut(), 7)) }?;
+/// assert_eq!(out.to_vec()?, [7]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [existing kernels](crate::manual::existing_kernels).
 #[repr(transparent)]
 pub struct UnsafeKernel<F> {
     pub(crate) function: Arc<Function>,
@@ -195,11 +257,25 @@ fn load_span(context: &Context, name: &str, functor: &Layout) -> Operation {
     )
 }
 
-/// A [`Kernel`] of any functor type, for a framework that needs another cache than
-/// [`KernelCache`](crate::KernelCache).
+/// A [`Kernel`] whose functor type is erased, so that one collection can hold kernels of many
+/// types.
 ///
-/// `Box<dyn Any>` cannot hold a kernel whose functor borrows. `AnyKernel` can, because it
-/// ignores lifetimes.
+/// Use it if [`KernelCache`](crate::KernelCache) does not suit your framework. `Box<dyn Any>`
+/// cannot hold a kernel whose functor borrows. `AnyKernel` can, because it ignores lifetimes.
+///
+/// ```
+/// use devcopy::{AnyKernel, Context, GlobalMut, Kernel};
+///
+/// let source = "DEVCOPY_KERNEL(idle) { DEVCOPY_FUNCTOR(f); }";
+/// // SAFETY: the kernel does nothing.
+/// let kernel = unsafe { Kernel::<GlobalMut<f32>>::functor(&Context::new()?, source, "idle") }?;
+/// let any = AnyKernel::from(kernel);
+/// assert!(any.downcast::<GlobalMut<f32>>().is_some());
+/// assert!(any.downcast::<GlobalMut<u32>>().is_none());
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [frameworks](crate::manual::frameworks).
 #[derive(Clone)]
 pub struct AnyKernel(Kernel<()>);
 

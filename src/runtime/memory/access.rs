@@ -1,5 +1,22 @@
 //! Types that say who may read and write memory. These types are the parameters of
-//! [`Buffer`](crate::Buffer) and [`View`](crate::View).
+//! [`Buffer`](crate::Buffer) and [`View`](crate::View), so a forbidden access does not compile.
+//!
+//! ```
+//! use devcopy::access::{ReadOnly, WriteOnly};
+//! use devcopy::{Buffer, Context};
+//!
+//! let context = Context::new()?;
+//! // The host may only write this buffer, and kernels may only read it.
+//! let mut input: Buffer<u32, WriteOnly, ReadOnly> = context.buffer(2)?.restrict();
+//! input.write(0, &[1, 2])?;
+//!
+//! let mut output = context.buffer(2)?;
+//! context.queue()?.copy(input.view(), &mut output)?;
+//! assert_eq!(output.to_vec()?, [1, 2]);
+//! # Ok::<(), devcopy::Error>(())
+//! ```
+//!
+//! The manual has more under [buffers and views](crate::manual::memory).
 
 use std::marker::PhantomData;
 

@@ -20,7 +20,15 @@ use crate::runtime::observe;
 use crate::runtime::ordering::Duty;
 use crate::runtime::submission::QueueInner;
 
-/// An array in device memory.
+/// An array in device memory. It stands in for `cudaMalloc`, `cudaMemcpy` and `cudaFree`.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let mut buffer = context.buffer_from(&[1.0_f32, 2.0, 3.0])?;
+/// buffer.write(1, &[20.0])?;
+/// assert_eq!(buffer.to_vec()?, [1.0, 20.0, 3.0]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// `H` says what the host may do with the buffer, and `K` what kernels may do. Each is one of the
 /// types in [`access`](super::access). A buffer's elements are always initialised. Reading and
@@ -29,6 +37,8 @@ use crate::runtime::submission::QueueInner;
 ///
 /// A kernel gets a buffer through a [view](Self::view). A functor may also own a buffer. The kernel
 /// then sees a [`GlobalMut`], or a [`Global`] if kernels may not write the buffer.
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 #[repr(C)]
 pub struct Buffer<T, H = ReadWrite, K = ReadWrite> {
     // These three fields match those of a view, because a kernel sees an owned buffer as a view.
@@ -254,7 +264,7 @@ impl<T, H, K> Buffer<T, H, K> {
     }
 
     /// The address at which kernels see the buffer. Returns `None` if the buffer is an OpenCL
-    /// object, as it is on a device without shared pointers.
+    /// object, as it is on a device without SVM or USM.
     pub fn address(&self) -> Option<u64> {
         (self.allocation.memory.storage != Storage::Object).then_some(self.address)
     }

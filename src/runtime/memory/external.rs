@@ -16,12 +16,27 @@ use crate::runtime::allocation::Allocation;
 /// A buffer over memory that devcopy did not allocate: a [lent](crate::Scope::lend) slice, or an
 /// adopted `cl_mem`.
 ///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let queue = context.queue()?;
+/// let mut numbers = [1_u32, 2, 3];
+/// queue.scope(|scope| {
+///     let mut buffer = scope.lend(&mut numbers)?;
+///     queue.fill(buffer.view_mut().range(1..)?, &9)?;
+///     Ok(())
+/// })?;
+/// assert_eq!(numbers, [1, 9, 9]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
 /// An `ExternalBuffer` dereferences to a [`Buffer`] for reading, and has a buffer's methods for
 /// writing.
 ///
-/// OpenCL gives such memory no address, so a view of it must be a kernel parameter of its own. On a
-/// device with shared pointers, a functor or a table that holds such a view is refused with
+/// OpenCL gives such memory no address, so a view of it must be a kernel parameter of its own. On
+/// an OpenCL device with SVM or USM, a functor or a table that holds such a view is refused with
 /// [`Error::Unsupported`](crate::Error::Unsupported).
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 pub struct ExternalBuffer<'a, T, H = ReadWrite, K = ReadWrite> {
     /// Users never get `&mut` to this buffer, because they could swap it out and keep it past `'a`.
     pub(super) buffer: Buffer<T, H, K>,

@@ -7,12 +7,39 @@ use super::buffer::assert_element;
 use crate::declare::entry::GROUP_ALIGN;
 use crate::layout::{DeviceCopy, Field, Kind, Layout, Name, Param, Role, Sink};
 
-/// Group memory (OpenCL's local, CUDA's shared) whose size is chosen at launch.
+/// Group memory whose size is chosen at launch: CUDA's `extern __shared__`, or an OpenCL `__local`
+/// parameter.
+///
+/// ```
+/// use devcopy::{Context, GlobalMut, Kernel, Local, Options};
+///
+/// // Swaps each pair of neighbours, by way of group memory.
+/// type Swap<'a> = (GlobalMut<'a, u32>, Local<u32>);
+/// let source = "DEVCOPY_KERNEL(swap_pairs) {
+///     DEVCOPY_FUNCTOR(f);
+///     if (f->_1.len < 2) return;
+///     bool is_inside = global_id(0) < f->_0.len;
+///     group_ptr(f->_1)[local_id(0)] = is_inside ? f->_0.ptr[global_id(0)] : 0;
+///     group_barrier();
+///     if (is_inside) f->_0.ptr[global_id(0)] = group_ptr(f->_1)[1 - local_id(0)];
+/// }";
+/// let context = Context::new()?;
+/// let options = Options::new().group(2);
+/// // SAFETY: every index is checked, and a whole group either returns or reaches the barrier.
+/// let swap = unsafe { Kernel::<Swap>::functor_with(&context, source, "swap_pairs", &options) }?;
+///
+/// let mut x = context.buffer_from(&[1, 2, 3, 4])?;
+/// swap.launch(&context.queue()?, 4, (x.view_mut(), Local::new(2)))?;
+/// assert_eq!(x.to_vec()?, [2, 1, 4, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// Each group gets `len` elements of its own, which hold no values until the kernel writes them. A
 /// functor kernel reaches the field `tile` with `group_ptr(f->tile)` and `f->tile.len`. A launch
 /// that asks for more than the device has is refused with
 /// [`Error::OverLimit`](crate::Error::OverLimit).
+///
+/// The manual has more under [launches](crate::manual::launches).
 #[repr(C)]
 pub struct Local<T> {
     /// Only the packed copy holds a value here: the offset into the launch's group memory.

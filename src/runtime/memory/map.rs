@@ -143,7 +143,17 @@ impl<T> Drop for Mapping<'_, T> {
     }
 }
 
-/// Elements that are lent to the host for reading. It dereferences to a slice.
+/// A range of a buffer that the host reads as a slice. It comes from [`Buffer::map`], and dropping
+/// it ends the map.
+///
+/// ```
+/// let buffer = devcopy::Context::new()?.buffer_from(&[1_u32, 2, 3])?;
+/// let tail = buffer.map(1..)?;
+/// assert_eq!(tail.iter().sum::<u32>(), 5);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 pub struct Map<'a, T>(Mapping<'a, T>);
 
 impl<T> Deref for Map<'_, T> {
@@ -154,9 +164,21 @@ impl<T> Deref for Map<'_, T> {
     }
 }
 
-/// Elements that are lent to the host for reading and writing. It dereferences to a slice.
+/// A range of a buffer that the host reads and writes as a slice. It comes from
+/// [`Buffer::map_mut`].
+///
+/// ```
+/// let mut buffer = devcopy::Context::new()?.buffer_from(&[3_u32, 1, 2])?;
+/// let mut map = buffer.map_mut(..)?;
+/// map.sort();
+/// map.unmap()?;
+/// assert_eq!(buffer.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// The device is sure to see the changes once the guard is dropped or [unmapped](Self::unmap).
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 pub struct MapMut<'a, T: Pod>(Mapping<'a, T>);
 
 impl<'a, T: Pod> MapMut<'a, T> {
@@ -214,7 +236,18 @@ impl<T: Pod> Drop for MapMut<'_, T> {
     }
 }
 
-/// Elements that are lent to the host for writing alone.
+/// A range of a buffer that the host writes, and cannot read. It comes from [`Buffer::map_out`].
+///
+/// ```
+/// let mut buffer = devcopy::Context::new()?.buffer_from(&[1_u32, 2, 3])?;
+/// let mut map = buffer.map_out(1..)?;
+/// map.write(0, &[9])?;
+/// map.unmap()?;
+/// assert_eq!(buffer.to_vec()?, [1, 9, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 pub struct MapOut<'a, T: Pod>(MapMut<'a, T>);
 
 impl<T: Pod> MapOut<'_, T> {

@@ -15,11 +15,15 @@ use crate::runtime::submission::VariableMemory;
 ///
 /// A `Variable` is a source only if any bytes are a valid `T`. A variable starts with whatever
 /// value its program gives it, whereas a kernel may rely on the elements of a buffer being valid.
+///
+/// The example of [`Queue`](crate::Queue) copies from a source to a [`Target`].
 pub trait Source<T>: sealed::Source<T> {}
 
 /// Memory of `T`s that the device can overwrite: a view that can be written, or a mutable reference
 /// to a [`Buffer`], a [`Usm`], a [`Variable`] that the host may write, or an [`ExternalBuffer`]
 /// that kernels may write.
+///
+/// The example of [`Queue`](crate::Queue) copies from a [`Source`] to a target.
 pub trait Target<T>: sealed::Target<T> {}
 
 /// An array of `T`s in device memory, to which the host has the access `H`: a [`Buffer`], a

@@ -14,8 +14,8 @@ use crate::runtime::context::Context;
 use crate::runtime::observe;
 use crate::runtime::submission::{SpareUses, pack};
 
-/// An immutable array in device memory whose elements hold views: a ragged array, a list of
-/// tensors.
+/// An immutable array in device memory whose elements hold views. It stands in for a device array
+/// of pointers, such as a ragged array or a list of tensors.
 ///
 /// The table owns its elements, and with them their borrows or buffers. A launch that has a view of
 /// the table is ordered as if it had every view that the table holds, including the views in nested
@@ -31,6 +31,9 @@ use crate::runtime::submission::{SpareUses, pack};
 /// assert_eq!(for_a_functor.len(), 2);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// A table needs CUDA, or an OpenCL device with SVM or USM. The manual has more under
+/// [USM and tables](crate::manual::usm).
 pub struct Table<T> {
     allocation: Arc<Allocation>,
     elements: Vec<T>,
@@ -41,7 +44,7 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// - [`Error::Unsupported`] if the device has no shared pointers, or a view has no address.
+    /// - [`Error::Unsupported`] if the device has no SVM or USM, or a view has no address.
     /// - [`Error::Foreign`] if a view is of another context.
     /// - [`Error::OutOfMemory`] if the device has no room.
     pub fn table<T: DeviceCopy>(&self, elements: Vec<T>) -> Result<Table<T>> {
@@ -59,7 +62,7 @@ impl Context {
         };
         if !self.inner().has_addresses() {
             return Err(Error::Unsupported(format!(
-                "a table needs shared pointers, and {} has none",
+                "a table needs SVM or USM, and {} has neither",
                 self.device()
             )));
         }

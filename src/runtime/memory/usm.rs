@@ -1,4 +1,7 @@
-//! Unified shared memory: allocations of a chosen kind, whose addresses kernels can follow.
+//! USM: device, pinned host or managed memory that a kernel reaches by a plain pointer.
+//!
+//! USM is short for unified shared memory, and is unrelated to CUDA's `__shared__`. SVM (shared
+//! virtual memory) is OpenCL's own form of it.
 //!
 //! | Kind | OpenCL with Intel's extension | OpenCL with SVM | CUDA |
 //! |---|---|---|---|
@@ -17,6 +20,8 @@
 //! }
 //! # Ok::<(), devcopy::Error>(())
 //! ```
+//!
+//! The manual has more under [USM](crate::manual::usm).
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -33,15 +38,20 @@ use crate::runtime::allocation::Request;
 use crate::runtime::context::Context;
 use crate::runtime::device;
 
-/// Memory on the host, which the device reads over the bus.
+/// Pinned host memory, as from `cudaHostAlloc`, which the device reads over the bus. Use it with an
+/// [`Allocator`].
 #[derive(Clone, Copy, Debug)]
 pub struct Host;
 
-/// Memory on one device. The host reaches it only by copies.
+/// Memory on one device, as from `cudaMalloc`. The host reaches it only by copies. Use it with an
+/// [`Allocator`].
 #[derive(Clone, Copy, Debug)]
 pub struct Device;
 
-/// Memory that moves to wherever it is used.
+/// Managed memory, as from `cudaMallocManaged`, which moves to wherever it is used. [`Usm`] has an
+/// example.
+///
+/// The name is OpenCL's and SYCL's. For CUDA's `__shared__`, see [`Local`](crate::Local).
 #[derive(Clone, Copy, Debug)]
 pub struct Shared;
 
@@ -76,16 +86,48 @@ macro_rules! kinds {
 
 kinds!(Host, Device, Shared);
 
-/// An array in memory of the kind `M`. It is owned, ordered and freed as a [`Buffer`] is.
+/// An array in memory of the kind `M`: pinned [`Host`] memory, [`Device`] memory, or managed
+/// ([`Shared`]) memory. It is owned, ordered and freed as a [`Buffer`] is.
+///
+/// ```
+/// use devcopy::{Context, MemoryKind, usm};
+///
+/// let context = Context::new()?;
+/// if context.device().memory(MemoryKind::Shared).is_some() {
+///     // This stands in for `cudaMallocManaged`.
+///     let mut counts = context.usm(usm::Shared).zeroed::<u32>(3)?;
+///     context.queue()?.fill(&mut counts, &7)?;
+///     counts.map_mut()?[0] += 1;
+///     assert_eq!(*counts.map()?, [8, 7, 7]);
+/// }
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// A `Usm` dereferences to a `Buffer` for reading, and has a buffer's methods for writing.
+///
+/// The manual has more under [USM](crate::manual::usm).
 pub struct Usm<T, M> {
     /// Users never get `&mut` to this buffer, because they could swap in memory of another kind.
     pub(super) buffer: Buffer<T>,
     kind: PhantomData<M>,
 }
 
-/// Makes [`Usm`] of one kind. An allocator comes from [`Context::usm`].
+/// Allocates a [`Usm`] of the kind `M`, with a choice of device and alignment. An allocator comes
+/// from [`Context::usm`].
+///
+/// ```
+/// use devcopy::{Context, MemoryKind, usm};
+///
+/// let context = Context::new()?;
+/// if context.device().memory(MemoryKind::Device).is_some() {
+///     let weights = context.usm(usm::Device).aligned(4096).copy_of(&[0.5_f32, 1.5])?;
+///     assert_eq!(weights.address() % 4096, 0);
+///     assert_eq!(weights.to_vec()?, [0.5, 1.5]);
+/// }
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [USM](crate::manual::usm).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Allocator<'a, M> {
@@ -299,8 +341,8 @@ impl<T, M> Deref for Usm<T, M> {
 
 /// Converts a buffer that already lies in memory of the kind `M`. Nothing is copied.
 ///
-/// A buffer lies in device memory, or in shared memory if its context has several devices that
-/// support shared memory. If the kind is not `M`, the buffer is given back with
+/// A buffer lies in device memory, or in managed memory if its context has several devices that
+/// support managed memory. If the kind is not `M`, the buffer is given back with
 /// [`Error::Unsupported`].
 impl<T, M: Kind> TryFrom<Buffer<T>> for Usm<T, M> {
     type Error = Refused<Buffer<T>>;
@@ -316,7 +358,7 @@ impl<T, M: Kind> TryFrom<Buffer<T>> for Usm<T, M> {
             Storage::Addressed(kind) => {
                 format!("the buffer is in {kind} memory, not {}: copy it", M::KIND)
             }
-            _ => format!("{} has no shared pointers", buffer.context().device()),
+            _ => format!("{} has no SVM or USM", buffer.context().device()),
         };
         Err(Refused {
             value: buffer,

@@ -12,8 +12,26 @@ use crate::runtime::allocation::Region;
 use crate::runtime::observe;
 use crate::runtime::submission::VariableMemory;
 
-/// A `__constant__`, `__device__` or `__managed__` variable of a [`Program`](crate::Program), as an
-/// array of `T`s. A variable that is no array has one element.
+/// A `__constant__`, `__device__` or `__managed__` variable of a CUDA [`Program`](crate::Program).
+/// It stands in for `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`.
+///
+/// ```
+/// use devcopy::{Context, Dialect, Program};
+///
+/// let source = "__constant__ float weights[2] = {1, 2};
+///               __global__ void weigh(float *out) { *out = weights[0] + weights[1]; }";
+/// let context = Context::new()?;
+/// if context.device().dialect() == Dialect::Cuda {
+///     let program = Program::new(&context, source)?;
+///     // SAFETY: the kernel is sound with any weights.
+///     let mut weights = unsafe { program.variable_mut::<f32>("weights") }?;
+///     weights.write(1, &[5.0])?;
+///     assert_eq!(weights.to_vec()?, [1.0, 5.0]);
+/// }
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// A `Variable` is an array of `T`s. It has one element if the C++ variable is not an array.
 ///
 /// `H` says what the host may do: [`ReadOnly`] or [`ReadWrite`]. Reads and writes are ordered with
 /// the launches of the program's kernels, as those of a [`Buffer`](crate::Buffer) are. To queue
@@ -22,6 +40,8 @@ use crate::runtime::submission::VariableMemory;
 /// [`Queue::fill`](crate::Queue::fill).
 ///
 /// A `Variable` keeps its program loaded.
+///
+/// The manual has more under [variables](crate::manual::variables).
 pub struct Variable<T, H = ReadOnly> {
     pub(super) memory: VariableMemory,
     address: u64,

@@ -31,10 +31,26 @@ pub type GlobalOne<'a, T> = GlobalArray<'a, T, 1>;
 /// One value that a kernel reads and writes.
 pub type GlobalOneMut<'a, T> = GlobalArrayMut<'a, T, 1>;
 
-/// Borrowed elements in device memory. It is usually written as [`Global`] or [`GlobalMut`].
+/// A borrow of device memory: a pointer and a length. Pass a view where a CUDA kernel takes a
+/// pointer.
+///
+/// The type is usually written as [`Global`], which is like `&[T]`, or [`GlobalMut`], which is like
+/// `&mut [T]`. `M` says what a kernel may do, and `L` may fix the length.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let mut buffer = context.buffer_from(&[1, 2, 3, 4])?;
+/// let (front, back) = buffer.view_mut().split_at(2)?;
+/// assert_eq!(back.len(), 2);
+/// context.queue()?.copy(front.view(), back)?;
+/// assert_eq!(buffer.to_vec()?, [1, 2, 1, 2]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// In C a view has the members `ptr` and `len`. A view takes 24 bytes of a functor, and the device
 /// sees the last 8 as zeros. `Option<View>` has the same form, and `None` is null and empty.
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 #[repr(C)]
 pub struct View<'a, T, M, L = AnyLen> {
     address: u64,

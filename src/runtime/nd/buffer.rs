@@ -11,7 +11,8 @@ use crate::layout::DeviceCopy;
 use crate::runtime::context::Context;
 use crate::runtime::memory::{Buffer, GlobalMut};
 
-/// A dense array with `N` axes in device memory: a [`Buffer`] with extents.
+/// A dense array with `N` axes in device memory, such as a matrix or a volume. It is a [`Buffer`]
+/// with an extent (a size) along each axis.
 ///
 /// ```
 /// use devcopy::Order;
@@ -27,6 +28,8 @@ use crate::runtime::memory::{Buffer, GlobalMut};
 /// assert_eq!(columns.view().to_vec(&queue)?, [0, 0, 0, 7, 0, 0]);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [N-dimensional views](crate::manual::nd_views).
 pub struct NdBuffer<T, const N: usize> {
     pub(super) buffer: Buffer<T>,
     /// Has each element of the buffer exactly once.

@@ -6,6 +6,8 @@ use std::ops::Range;
 use crate::error::{Error, Result};
 
 /// The order in which the elements of a dense array follow each other.
+///
+/// [`NdBuffer`](crate::NdBuffer) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     /// The last index changes fastest, as in C.

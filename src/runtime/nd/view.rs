@@ -20,11 +20,12 @@ pub type GlobalNd<'a, T, const N: usize> = NdView<'a, T, ReadOnly, N>;
 /// and no other view has any of them.
 pub type GlobalNdMut<'a, T, const N: usize> = NdView<'a, T, ReadWrite, N>;
 
-/// Borrowed elements with `N` axes. It is usually written as [`GlobalNd`] or [`GlobalNdMut`].
+/// A borrow of device memory with `N` axes. It stands in for a pointer with sizes and a pitch, and
+/// is usually written as [`GlobalNd`] or [`GlobalNdMut`].
 ///
-/// One comes from an [`NdBuffer`](crate::NdBuffer), or from [`View::shaped`] or [`View::strided`].
-/// No method copies elements, and none can make a view that leaves its memory, or a writable one
-/// that overlaps itself.
+/// A view comes from an [`NdBuffer`](crate::NdBuffer), or from [`View::shaped`] or
+/// [`View::strided`]. Slicing and reshaping copy no elements. No method can make a view that leaves
+/// its memory, or a writable view that overlaps itself.
 ///
 /// In C, `view.extents[axis]` is an extent, and `DEVCOPY_AT2(view, i, j)` is an element of a view
 /// of rank 2. Code for any rank writes `DEVCOPY_AT(view, at)`, where `at` is an array of `ulong`.
@@ -41,6 +42,8 @@ pub type GlobalNdMut<'a, T, const N: usize> = NdView<'a, T, ReadWrite, N>;
 /// assert_eq!(corners.to_vec(&queue)?, [0, 10, 2, 12]);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [N-dimensional views](crate::manual::nd_views).
 #[derive(DeviceCopy)]
 #[device_copy(bound(T: DeviceCopy, M: Mode))]
 #[repr(C)]

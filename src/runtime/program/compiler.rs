@@ -18,12 +18,31 @@ use crate::layout::DeviceCopy;
 use crate::runtime::context::Context;
 use crate::runtime::memory::assert_variable;
 
-/// A device compiler. It compares C with Rust and builds binaries, without loading anything.
+/// NVRTC, or an OpenCL driver's compiler. It checks C against Rust types and builds binaries,
+/// without loading anything.
 ///
-/// The CUDA compiler needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
+/// ```
+/// use devcopy::{Context, DeviceCopy, Error, Options};
+///
+/// #[derive(DeviceCopy)]
+/// #[repr(C)]
+/// struct Body {
+///     mass: f32,
+/// }
+///
+/// let compiler = Context::new()?.compiler();
+/// let source = "struct Body { int mass; };";
+/// let result = compiler.check_struct::<Body>(source, "struct Body", &Options::new());
+/// assert!(matches!(result, Err(Error::Mismatch(mismatch)) if mismatch.field == "mass"));
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// [`Compiler::cuda`] needs no GPU, so a test can check CUDA kernels on any machine that has NVRTC.
 ///
 /// The compiler runs in this process, and reads the files that a source includes. Nothing that it
 /// builds is run.
+///
+/// The manual has more under [ahead-of-time builds](crate::manual::ahead_of_time).
 #[derive(Clone)]
 pub struct Compiler {
     inner: Arc<dyn Compile>,
@@ -31,7 +50,10 @@ pub struct Compiler {
     target: String,
 }
 
-/// A kernel that was built ahead of time, for [`Kernel::binary`](crate::Kernel::binary).
+/// A kernel that [`Compiler::binary`] has built ahead of time, for
+/// [`Kernel::binary`](crate::Kernel::binary).
+///
+/// The manual has an example under [ahead-of-time builds](crate::manual::ahead_of_time).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Binary {

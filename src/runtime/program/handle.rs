@@ -17,17 +17,23 @@ use crate::runtime::context::Context;
 use crate::runtime::observe::{self, Operation, shown};
 use crate::runtime::submission::Function;
 
-/// One build of a source, or one load of a binary, which hands out any number of its kernels.
+/// A source that has been built, or a binary that has been loaded, like a `CUmodule`. Use it to
+/// load several kernels from one build, or to reach the source's variables.
 ///
-/// ```no_run
-/// use devcopy::{Context, GlobalMut, Program};
+/// ```
+/// use devcopy::{Context, Dialect, GlobalMut, Program};
 ///
-/// let source = "kernel void fill(global float *p, float value) { p[get_global_id(0)] = value; }
-///               kernel void count(global int *p) { p[get_global_id(0)] = get_global_id(0); }";
-/// let program = Program::new(&Context::new()?, source)?;
-/// assert_eq!(program.kernel_names(), ["count", "fill"]);
-/// let fill = program.kernel::<(GlobalMut<f32>, f32)>("fill")?;
-/// let count = program.kernel::<(GlobalMut<i32>,)>("count")?;
+/// let context = Context::new()?;
+/// let source = match context.device().dialect() {
+///     Dialect::Cuda => "__global__ void set(int *p, int value) { *p = value; }
+///                       __global__ void clear(int *p) { *p = 0; }",
+///     Dialect::OpenCl => "kernel void set(global int *p, int value) { *p = value; }
+///                         kernel void clear(global int *p) { *p = 0; }",
+/// };
+/// let program = Program::new(&context, source)?;
+/// assert_eq!(program.kernel_names(), ["clear", "set"]);
+/// let set = program.kernel::<(GlobalMut<i32>, i32)>("set")?;
+/// let clear = program.kernel::<(GlobalMut<i32>,)>("clear")?;
 /// # Ok::<(), devcopy::Error>(())
 /// ```
 ///
@@ -38,6 +44,8 @@ use crate::runtime::submission::Function;
 ///
 /// A kernel outlives the `Program` that it came from. Any number of threads may use a program at
 /// once, and a clone is another handle to it.
+///
+/// The manual has more under [programs](crate::manual::programs).
 #[derive(Clone)]
 pub struct Program {
     pub(super) inner: Arc<ProgramInner>,

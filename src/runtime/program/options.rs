@@ -11,11 +11,24 @@ use crate::layout::DeviceCopy;
 use crate::layout::c_name::is_identifier;
 use crate::runtime::submission::{Range, RangeRule, ReadReports};
 
-/// How a kernel is built, and which ranges it takes. These are fixed when the kernel is loaded.
+/// How a kernel is built and launched: macros, include folders, compiler flags and the size of a
+/// group (a block). The options are fixed when the kernel is loaded.
 ///
 /// ```
-/// let options = devcopy::Options::new().group([16, 16]).define("TILE", 16);
+/// use devcopy::{Context, Dialect, GlobalMut, Options, UnsafeKernel};
+///
+/// let options = Options::new()
+///     .group([4, 2])
+///     .define("TILE", 4)
+///     .flag(Dialect::Cuda, "--use_fast_math");
+/// let source = "DEVCOPY_KERNEL(idle) { DEVCOPY_FUNCTOR(f); float row[TILE]; }";
+/// let context = Context::new()?;
+/// let idle = UnsafeKernel::<GlobalMut<f32>>::functor_with(&context, source, "idle", &options)?;
+/// assert_eq!(idle.attributes().fixed_group, Some([4, 2, 1]));
+/// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [existing kernels](crate::manual::existing_kernels).
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {

@@ -10,7 +10,20 @@ use crate::runtime::submission::QueueInner;
 /// The number of streams in an out-of-order queue, and so the most commands that it runs at once.
 const OUT_OF_ORDER_STREAMS: usize = 4;
 
-/// The options of a new [`Queue`]. A builder comes from [`Context::queue_builder`].
+/// Makes a [`Queue`] that is on another device, is out of order, or times its commands. A builder
+/// comes from [`Context::queue_builder`].
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let queue = context.queue_builder().timed().build()?;
+/// let mut buffer = context.buffer::<u8>(2)?;
+/// let event = queue.fill(&mut buffer, &1)?.event()?;
+/// println!("the fill took {:?}", event.duration()?);
+/// assert!(event.is_done()?);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [queues and ordering](crate::manual::ordering).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct QueueBuilder<'a> {

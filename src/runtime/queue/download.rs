@@ -15,10 +15,24 @@ use crate::runtime::allocation::{Allocation, Region, Request, unpack_all};
 use crate::runtime::memory::access::{Access, Readable};
 use crate::runtime::memory::{Buffer, Variable};
 
-/// A queued read. Await it, or [`wait`](Self::wait), for the elements.
+/// A copy to the host that is under way, like a `cudaMemcpyAsync` into memory that devcopy owns.
+/// Await it, or call [`wait`](Self::wait), to get the elements.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let queue = context.queue()?;
+/// let mut buffer = context.buffer_from(&[1, 2, 3])?;
+/// let download = queue.read(&buffer, 1..)?;
+/// // A later command does not change what arrives.
+/// queue.fill(&mut buffer, &0)?;
+/// assert_eq!(download.wait()?, [2, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// A download borrows nothing, and may be dropped at any time. The bytes land in memory that is
 /// freed only after the copy.
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 #[must_use = "the elements are lost unless it is awaited or waited for"]
 pub struct Download<T> {
     event: Event,

@@ -14,10 +14,28 @@ use crate::runtime::observe;
 use crate::runtime::ordering::Fence;
 use crate::runtime::submission::{Receipt, Span};
 
-/// The end of one or more commands. An event is a [`Future`] that works under any executor, and
-/// does not busy-wait.
+/// Marks the end of one or more commands, like a recorded `cudaEvent_t`. Use it to wait for those
+/// commands, or to time them.
 ///
-/// An event need not be kept. Dropping or forgetting an event does not cancel its commands.
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let queue = context.queue()?;
+/// let mut x = context.buffer::<u32>(2)?;
+/// let mut y = context.buffer::<u32>(2)?;
+/// let first = queue.fill(&mut x, &1)?.event()?;
+/// let second = queue.fill(&mut y, &2)?.event()?;
+/// let both = first.join(second);
+/// both.wait()?;
+/// assert!(both.is_done()?);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// You need no events to order commands that use the same memory, even on different queues.
+///
+/// An event is also a [`Future`] that works under any executor, and does not busy-wait. Dropping or
+/// forgetting an event does not cancel its commands.
+///
+/// The manual has more under [queues and ordering](crate::manual::ordering).
 pub struct Event {
     ends: Vec<End>,
     /// `None` unless every command was timed.

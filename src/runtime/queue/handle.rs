@@ -8,13 +8,29 @@ use crate::runtime::device::Device;
 use crate::runtime::observe;
 use crate::runtime::submission::QueueInner;
 
-/// A queue of commands for one device.
+/// Runs launches, copies and fills on one device. It is a CUDA stream or an OpenCL command queue.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let first = context.queue()?;
+/// let second = context.queue()?;
+/// let mut x = context.buffer::<u32>(2)?;
+/// let mut y = context.buffer::<u32>(2)?;
+///
+/// first.write(&mut x, 0, &[1, 2])?;
+/// // The copy waits for the write, with no `cudaStreamWaitEvent`.
+/// second.copy(&x, &mut y)?;
+/// assert_eq!(y.to_vec()?, [1, 2]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// A queue's methods return once the work is queued. Each command waits for the earlier commands,
 /// on any queue, that write what it uses or read what it writes. Access from the host waits in the
 /// same way. Dropping a queue does not wait, and its work still runs.
 ///
 /// A host that gets 8,192 commands ahead of the device waits until half of them have run.
+///
+/// The manual has more under [queues and ordering](crate::manual::ordering).
 pub struct Queue(QueueInner);
 
 impl Queue {

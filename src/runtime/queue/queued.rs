@@ -7,10 +7,24 @@ use crate::error::Result;
 use crate::runtime::observe;
 use crate::runtime::submission::Receipt;
 
-/// The receipt for a queued operation. A receipt costs nothing, and may be ignored.
+/// The receipt that a launch, a copy or a fill returns. Use it to wait for that operation, or to
+/// get an [`Event`]. A receipt costs nothing, and may be ignored.
 ///
-/// Take its [`event`](Self::event) before queueing more work. A driver event can only be put at the
-/// end of a queue, so an event that is made later also waits for the work that has come since.
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let queue = context.queue()?;
+/// let mut buffer = context.buffer::<u32>(2)?;
+/// let event = queue.fill(&mut buffer, &1)?.event()?;
+/// queue.fill(&mut buffer, &2)?.wait()?;
+/// assert!(event.is_done()?);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// [`event`](Self::event) stands in for `cudaEventRecord`. Call it before you queue more work. A
+/// driver's event can only be put at the end of a queue, so an event that is made later also waits
+/// for the work that has come since.
+///
+/// The manual has more under [queues and ordering](crate::manual::ordering).
 #[derive(Clone)]
 pub struct Queued<'q>(pub(crate) Receipt<'q>);
 

@@ -18,7 +18,22 @@ use crate::runtime::memory::{Buffer, DeviceArray, ExternalBuffer, assert_all_sen
 use crate::runtime::observe;
 use crate::runtime::submission::{Command, Work};
 
-/// Lets the device use host memory that is borrowed for `'scope`. See [`Queue::scope`].
+/// Queues copies from and to your own slices, like `cudaMemcpyAsync`. The slices stay borrowed
+/// until [`Queue::scope`] has waited for the work.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let buffer = context.buffer_from(&[1_u32, 2, 3])?;
+/// let mut tail = [0; 2];
+/// context.queue()?.scope(|scope| {
+///     scope.read(&buffer, 1, &mut tail)?;
+///     Ok(())
+/// })?;
+/// assert_eq!(tail, [2, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [buffers and views](crate::manual::memory).
 pub struct Scope<'scope, 'env: 'scope> {
     queue: &'env Queue,
     lent_slices: RefCell<Vec<LentSlice>>,

@@ -57,7 +57,7 @@ impl Queue {
         self.inner().fill(to.target(), value).map(Queued)
     }
 
-    /// Starts moving shared memory to this queue's device, ahead of the kernel that needs it.
+    /// Starts moving managed memory to this queue's device, ahead of the kernel that needs it.
     ///
     /// # Errors
     ///
@@ -66,7 +66,7 @@ impl Queue {
         self.hint(memory.region(), Hint::Prefetch)
     }
 
-    /// Tells the driver how shared memory will be used. Advice changes speed, and never results.
+    /// Tells the driver how managed memory will be used. Advice changes speed, and never results.
     ///
     /// # Errors
     ///

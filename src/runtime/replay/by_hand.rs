@@ -20,8 +20,10 @@ use crate::runtime::submission::{
     Work, copies_from_seed, driver_pattern, pack,
 };
 
-/// One launch in a [`Recording`], whose functor is an `F`. Like a kernel, a step outlives the
-/// borrows in `F`.
+/// A handle to one launch in a [`Recording`], like a kernel node of a CUDA graph.
+/// [`Recording::set`] gives the launch its functor, an `F`.
+///
+/// [`Recording`] has an example. Like a kernel, a step outlives the borrows in `F`.
 pub struct Step<F> {
     recording: u64,
     index: usize,

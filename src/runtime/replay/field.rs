@@ -5,7 +5,26 @@ use std::marker::PhantomData;
 
 use crate::error::{Error, Result};
 
-/// The place of a `T` inside an `F`. It is made by [`field!`](crate::field).
+/// Names a field of type `T` in the struct `F`, for [`Resident::set`](crate::Resident::set). The
+/// macro [`field!`](crate::field) makes a path.
+///
+/// ```
+/// use devcopy::{FieldPath, field};
+///
+/// struct Train {
+///     rates: Rates,
+/// }
+/// struct Rates {
+///     betas: [f32; 2],
+/// }
+///
+/// let betas = field!(Train, rates).then(field!(Rates, betas));
+/// let second: FieldPath<Train, f32> = betas.at(1)?;
+/// assert!(betas.at(2).is_err());
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [recordings](crate::manual::recordings).
 pub struct FieldPath<F, T> {
     pub(super) offset: usize,
     types: PhantomData<fn(F) -> T>,
@@ -15,6 +34,8 @@ pub struct FieldPath<F, T> {
 ///
 /// The field must be visible where the macro is used. It may be nested, as in `field!(Step,
 /// rates.beta)`.
+///
+/// [`Resident`](crate::Resident) and [`FieldPath`] have examples.
 #[macro_export]
 macro_rules! field {
     ($functor:ty, $($path:tt).+) => {{

@@ -13,7 +13,8 @@ use crate::runtime::observe::{self, shown};
 use crate::runtime::queue::{Queue, Queued};
 use crate::runtime::submission::{Batch, Command, Watch, Work, obstacle};
 
-/// Launches, copies and fills that go to the driver as one submission, any number of times.
+/// Launches, copies and fills that go to the driver as one submission, any number of times. It
+/// stands in for stream capture and `cudaGraphLaunch`.
 ///
 /// On CUDA a recording becomes a graph. Each command in the graph costs a fraction of a plain
 /// launch, even with new arguments, and commands on unrelated memory overlap. On OpenCL the
@@ -62,6 +63,8 @@ use crate::runtime::submission::{Batch, Command, Watch, Work, obstacle};
 ///
 /// A recording keeps the memory of its steps alive, but does not borrow it. So buffers can be read
 /// and written between replays. A replay is ordered against all other work.
+///
+/// The manual has more under [recordings](crate::manual::recordings).
 pub struct Recording {
     pub(super) context: Context,
     /// Holds the steps, however they were added.

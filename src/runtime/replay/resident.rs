@@ -17,10 +17,12 @@ use crate::runtime::submission::{
     Chain, Command, Function, LaunchConfig, QueueInner, Range, Receipt, Work,
 };
 
-/// A kernel with a functor that is packed once and launched many times.
+/// A kernel that keeps its functor (its arguments) between launches. Use it for a large functor
+/// that changes little.
 ///
-/// A staged functor stays on the device, so a large functor launches as fast as a small functor,
-/// and a change sends only its own bytes. A launch that is queued never sees a later change.
+/// A functor that is too large for the kernel's parameters stays in device memory. So it launches
+/// as fast as a small functor, and a change sends only the changed bytes. A launch that is already
+/// queued never sees a later change.
 ///
 /// A resident keeps the memory of its views alive, but does not borrow it. So buffers can be read
 /// and written between launches. A launch that would conflict with an open map fails with
@@ -55,10 +57,30 @@ use crate::runtime::submission::{
 /// assert_eq!(out.to_vec()?, [1.0, 5.0]);
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [recordings](crate::manual::recordings).
 pub struct Resident<F>(UnsafeResident<F>);
 
 /// A [`Resident`] of an [`UnsafeKernel`]. Its functor is stored and changed safely, and each launch
 /// is `unsafe`.
+///
+/// ```
+/// use devcopy::{Context, GlobalMut, UnsafeKernel};
+///
+/// let source = "DEVCOPY_KERNEL(bump) { DEVCOPY_FUNCTOR(f); f->ptr[global_id(0)] += 1; }";
+/// let context = Context::new()?;
+/// let bump = UnsafeKernel::<GlobalMut<u32>>::functor(&context, source, "bump")?.resident()?;
+///
+/// let queue = context.queue()?;
+/// let mut counts = context.buffer_from(&[1, 2])?;
+/// bump.store(counts.view_mut())?;
+/// // SAFETY: the stored view has an element for each work-item.
+/// unsafe { bump.launch(&queue, 2) }?;
+/// assert_eq!(counts.to_vec()?, [2, 3]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [recordings](crate::manual::recordings).
 pub struct UnsafeResident<F> {
     state: Mutex<State>,
     /// The state's kernel, which can be named without the lock.

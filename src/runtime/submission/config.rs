@@ -2,20 +2,24 @@
 
 use super::Range;
 
-/// A range, with the group size, the offset and the kind of one launch.
+/// The shape of one launch, as in `<<<blocks, threads>>>`: a range and the size of a group. A
+/// config may also set a global offset, or make the launch cooperative.
 ///
 /// Only an [`UnsafeKernel`](crate::UnsafeKernel) takes a `LaunchConfig`, because the promise for a
 /// safe [`Kernel`](crate::Kernel) covers only the groups and indices that it was loaded for. A
 /// plain range converts into a config that makes no further choice.
 ///
 /// ```
-/// use devcopy::LaunchConfig;
+/// use devcopy::{LaunchConfig, Range};
 ///
+/// // CUDA's `<<<132, 256>>>`.
+/// let blocks = LaunchConfig::grid(132, 256);
+/// assert_eq!(blocks, LaunchConfig::new(Range::groups(132)).group(256));
 /// // OpenCL's global size, local size and global offset.
 /// let tiles = LaunchConfig::new([640, 480]).group([16, 16]).offset([0, 32]);
-/// // CUDA's `<<<blocks, threads>>>`.
-/// let blocks = LaunchConfig::grid(132, 256);
 /// ```
+///
+/// The manual has more under [launches](crate::manual::launches).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct LaunchConfig {

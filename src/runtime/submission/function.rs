@@ -14,7 +14,9 @@ use crate::runtime::observe::{self, Operation, shown};
 /// The largest alignment that a kernel parameter can have.
 pub(crate) const MAX_PARAMETER_ALIGN: usize = 128;
 
-/// How a functor reaches its kernel. The kernel's body is the same either way.
+/// How a functor (a kernel's arguments) reaches its kernel, as
+/// [`Kernel::transport`](crate::Kernel::transport) reports. The kernel's body is the same either
+/// way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Transport {

@@ -2,10 +2,21 @@
 
 use std::fmt;
 
-/// How many work-items a launch runs, in one to three dimensions.
+/// How many work-items (threads) a launch runs, in one to three dimensions. It is CUDA's grid,
+/// counted in threads and not in blocks.
 ///
 /// A `usize`, or an array of up to three, converts into a range. The index along the first axis
 /// varies fastest.
+///
+/// ```
+/// use devcopy::Range;
+///
+/// assert_eq!(Range::from([640, 480]).to_string(), "[640, 480]");
+/// // This range counts groups (blocks), as `gridDim` does.
+/// assert_eq!(Range::groups(4).to_string(), "[4] groups");
+/// ```
+///
+/// The manual has more under [launches](crate::manual::launches).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub(crate) extent: [usize; 3],

@@ -25,8 +25,22 @@ type Functor<'a, F, U> = (
     Carried<'a, usize>,
 );
 
-/// Copies the `T`s of a buffer that pass a test, or the `U`s that an [`Indexed`] functor chooses,
-/// and keeps their order. `Display` prints the source of its kernels.
+/// Copies the `T`s of a buffer that pass a test, and keeps their order, like `thrust::copy_if`.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let odd = devcopy::trace::Compact::<i32>::new(&context, |x| (x & 1).eq(1))?;
+/// let x = context.buffer_from(&[3, 4, 1])?;
+/// let mut kept = context.buffer(3)?;
+/// let count = odd.run(&context.queue()?, x.view(), kept.view_out())?;
+/// assert_eq!(kept.to_vec()?[..count], [3, 1]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// With an [`Indexed`] input, a closure computes each `U`, and says whether to keep it.
+///
+/// `Display` prints the source of the kernels. The manual has more under
+/// [algorithms](crate::manual::algorithms).
 pub struct Compact<T, U = T> {
     tile: Tile,
     write: Pass,

@@ -3,10 +3,25 @@
 use crate::runtime::Global;
 use crate::trace::{Element, Trace};
 
-/// An input that is computed: the indices below a length, and any functor.
+/// An algorithm's input whose values are computed, like a `thrust::transform_iterator` over a
+/// counting iterator. It holds the number of values, and a functor (a struct or tuple of
+/// arguments).
 ///
 /// An algorithm's constructor `indexed` takes a closure that makes a value from the functor's
 /// symbol and an index. The functor may hold several views and run-time parameters.
+///
+/// ```
+/// use devcopy::trace::{Indexed, Map};
+///
+/// let context = devcopy::Context::new()?;
+/// let ramp = Map::<Indexed<(usize,)>, usize>::indexed(&context, |&(step,), i| i * step)?;
+/// let mut y = context.buffer(3)?;
+/// ramp.run(&context.queue()?, Indexed(3, (10,)), y.view_out())?;
+/// assert_eq!(y.to_vec()?, [0, 10, 20]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [algorithms](crate::manual::algorithms).
 #[derive(Clone, Copy, Debug)]
 pub struct Indexed<F>(pub usize, pub F);
 

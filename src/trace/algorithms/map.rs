@@ -9,8 +9,21 @@ use crate::layout::Layout;
 use crate::runtime::{Context, Global, GlobalOut, Queue, Queued};
 use crate::trace::{Element, Sym, Trace, Traced, Val};
 
-/// Computes a `U` from each `T` in a buffer, or from each index of an [`Indexed`] functor.
-/// `Display` prints the kernel's source.
+/// Computes a `U` from each `T` of a buffer, like `thrust::transform`.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let square = devcopy::trace::Map::<i32>::new(&context, |x| x * x)?;
+/// let x = context.buffer_from(&[1, -2, 3])?;
+/// let mut y = context.buffer(3)?;
+/// square.run(&context.queue()?, x.view(), y.view_out())?;
+/// assert_eq!(y.to_vec()?, [1, 4, 9]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The input may also be [`Indexed`]. `Display` prints the kernel's source.
+///
+/// The manual has more under [algorithms](crate::manual::algorithms).
 pub struct Map<T, U = T> {
     pass: Pass,
     types: PhantomData<fn() -> (T, U)>,

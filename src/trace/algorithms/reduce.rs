@@ -17,12 +17,23 @@ use crate::trace::{Element, Number, Sym, Trace, Val};
 /// The name of a first pass that computes its values.
 const MAPPED: &str = "reduce_mapped";
 
-/// Combines the `T`s of a buffer, or the values of an [`Indexed`] functor, into one `U`. `Display`
-/// prints the source of its kernels.
+/// Combines the `T`s of a buffer into one `U`, like `thrust::reduce`.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let sum = devcopy::trace::Reduce::<i32>::sum(&context)?;
+/// let x = context.buffer_from(&[3, -1, 4])?;
+/// assert_eq!(sum.reduce(&context.queue()?, x.view())?, Some(6));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// The operator must be associative. It need not be commutative or have an identity, because the
 /// operands keep their order. Every run on one device groups the operands in the same way, so a sum
 /// of floats is exactly repeatable.
+///
+/// The input may also be [`Indexed`]. `Display` prints the source of the kernels.
+///
+/// The manual has more under [algorithms](crate::manual::algorithms).
 pub struct Reduce<T, U = T> {
     /// Reads the input.
     first: TileTotals<U>,

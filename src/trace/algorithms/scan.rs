@@ -21,11 +21,24 @@ type Functor<'a, T> = (
     Option<Global<'a, T>>,
 );
 
-/// Computes the running totals of a buffer. `Display` prints the source of its kernels.
+/// Computes the running totals of a buffer, like `thrust::inclusive_scan` and `exclusive_scan`.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let scan = devcopy::trace::Scan::<i32>::sum(&context)?;
+/// let x = context.buffer_from(&[3, -1, 4])?;
+/// let mut totals = context.buffer(3)?;
+/// scan.inclusive(&context.queue()?, x.view(), totals.view_out())?;
+/// assert_eq!(totals.to_vec()?, [3, 2, 6]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// The operator must be associative, and the results are exactly repeatable, as for a
 /// [`Reduce`](super::Reduce). NVIDIA's devices read the input once. Others read it twice, because a
 /// single pass makes groups wait for each other.
+///
+/// `Display` prints the source of the kernels. The manual has more under
+/// [algorithms](crate::manual::algorithms).
 pub struct Scan<T> {
     tile: Tile,
     scan_tiles: Pass,

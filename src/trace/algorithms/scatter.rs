@@ -20,11 +20,25 @@ type Fetch<'a, T> = (Global<'a, T>, Global<'a, u32>, GlobalOut<'a, T>);
 /// The most values whose positions the winners can tell apart.
 const MAX_CHUNK_LEN: usize = u32::MAX as usize;
 
-/// Writes `T`s to indices of the type `I`. `Display` prints the source of its kernels.
+/// Stores each `T` of a buffer at a given index of type `I`, like `thrust::scatter`.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let scatter = devcopy::trace::Scatter::<i32>::new(&context)?;
+/// let from = context.buffer_from(&[10, 20])?;
+/// let indices = context.buffer_from(&[2, 0])?;
+/// let mut to = context.buffer(3)?;
+/// scatter.run(&context.queue()?, from.view(), indices.view(), to.view_out())?;
+/// assert_eq!(to.to_vec()?, [20, 0, 10]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// The result is that of the loop `for i in 0..len { to[indices[i]] = from[i] }`: of several values
 /// for one index, the last is stored, and it is stored whole. An index that is out of range is
 /// skipped. A run takes time, and four bytes of scratch memory, for each element of the output.
+///
+/// `Display` prints the source of the kernels. The manual has more under
+/// [algorithms](crate::manual::algorithms).
 pub struct Scatter<T, I = usize> {
     claim: Pass,
     fetch: Pass,

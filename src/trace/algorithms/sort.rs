@@ -31,11 +31,24 @@ type Merge<'a, T> = (
     GlobalOut<'a, T>,
 );
 
-/// Sorts a buffer by any comparison, with a merge sort. `Display` prints the source of its kernels.
+/// Sorts a buffer by any comparison, like `thrust::stable_sort`. It is a merge sort.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let by_falling_last_digit =
+///     devcopy::trace::Sort::<u32>::new(&context, |a, b| (a % 10).gt(b % 10))?;
+/// let mut x = context.buffer_from(&[21, 13, 32])?;
+/// by_falling_last_digit.run(&context.queue()?, x.view_mut())?;
+/// assert_eq!(x.to_vec()?, [13, 32, 21]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// Equal elements keep their order. If the comparison is not a strict weak order, as with `<` on
 /// floats that include NaN, the result is some permutation of the input. For keys that are numbers,
 /// [`RadixSort`](super::RadixSort) is faster.
+///
+/// `Display` prints the source of the kernels. The manual has more under
+/// [algorithms](crate::manual::algorithms).
 pub struct Sort<T> {
     tile: Tile,
     sort_tiles: Pass,

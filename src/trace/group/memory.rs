@@ -17,10 +17,46 @@ use crate::trace::{Atomic, IntoIndex, Val, Value, recorder, select, val};
 /// an absurd count is refused before a device is asked.
 const MAX_SLOTS: usize = 1 << 18;
 
-/// Group memory that any work-item of the group may read, and none may write.
+/// An array in group memory (`__shared__`) that any work-item of the group may read, and none may
+/// write. It comes from [`Writer::barrier`] or [`Atomics::barrier`].
+///
+/// ```
+/// use devcopy::{Global, GlobalOut, trace::Traced};
+///
+/// // Reverses each run of 64 elements.
+/// let traced = Traced::<(Global<f32>, GlobalOut<f32>)>::in_groups([64], |(x, y), group| {
+///     let tile = group.share([x.iter().unwrap_or(0.0)]).barrier(group);
+///     let mirrored = tile.get(63 - group.local());
+///     y.iter_mut().for_each(|y| y.set(mirrored));
+/// })?;
+/// assert!(traced.to_string().contains("group_barrier()"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [groups](crate::manual::traced_groups).
 pub struct Reader<V>(Slots<V>);
 
-/// Group memory of which each work-item may read and write only its own slots.
+/// An array in group memory (`__shared__`) in which each work-item may read and write only its own
+/// slots (elements). It comes from [`Group::share`].
+///
+/// [`barrier`](Self::barrier) stands in for `__syncthreads()`, and gives a [`Reader`] of all the
+/// slots.
+///
+/// ```
+/// use devcopy::trace::{Traced, val};
+///
+/// let traced = Traced::<devcopy::GlobalOut<usize>>::in_groups([64], |y, group| {
+///     // The array has 128 slots. Each work-item knows its own two as 0 and 1.
+///     let own = group.share([val(0), val(0)]);
+///     own.set(1, group.local());
+///     let all = own.barrier(group);
+///     y.iter_mut().for_each(|y| y.set(all.get(127)));
+/// })?;
+/// assert!(traced.to_string().contains("[128]"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [groups](crate::manual::traced_groups).
 pub struct Writer<V> {
     slots: Slots<V>,
     owners: Owners,
@@ -29,7 +65,25 @@ pub struct Writer<V> {
     group_size: usize,
 }
 
-/// Group memory that any work-item of the group may read and write, but only by atomics.
+/// An array in group memory (`__shared__`) that any work-item of the group may read and write, but
+/// only with atomics. It comes from [`Reader::atomics`].
+///
+/// ```
+/// use devcopy::trace::{Traced, val};
+/// use devcopy::{Global, GlobalMut};
+///
+/// // A histogram, in which each group first counts in its own memory.
+/// let traced = Traced::<(Global<u8>, GlobalMut<u32>)>::in_groups([256], |(bytes, bins), group| {
+///     let counts = group.share([val(0_u32)]).barrier(group).atomics(group);
+///     bytes.iter().for_each(|byte| _ = counts.fetch_add(byte, 1));
+///     let count = counts.barrier(group).get(group.local());
+///     bins.into_atomic().fetch_add(group.local(), count);
+/// })?;
+/// assert!(traced.to_string().contains("atomic_add"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [groups](crate::manual::traced_groups).
 pub struct Atomics<T>(Slots<Val<T>>);
 
 impl Group {

@@ -20,10 +20,31 @@ use super::{Element, Grid, Iter, NdSlice, Shareable, Slice, Sym, Trace, Val, Val
 /// The most elements that [`Group::stripes`] gives one group. Counts in a tile then fit 32 bits.
 const MAX_TILE_LEN: usize = 1 << 30;
 
-/// The work-items that have group memory and barriers in common with this work-item.
+/// The group (CUDA's block) that a work-item belongs to. It gives a kernel its position in the
+/// group, group memory (`__shared__`), barriers, reductions and scans.
+///
+/// ```
+/// use devcopy::{Context, Global, GlobalOut, Kernel};
+///
+/// // Each group of two work-items adds up its two elements.
+/// type Sums<'a> = (Global<'a, u32>, GlobalOut<'a, u32>);
+/// let context = Context::new()?;
+/// let sum = Kernel::<Sums>::trace_in_groups(&context, [2], |(x, sums), group| {
+///     let total = group.reduce(x.iter().unwrap_or(0), |a, b| a + b);
+///     group.leader(sums).for_each(|sum| sum.set(total));
+/// })?;
+///
+/// let x = context.buffer_from(&[1, 2, 4])?;
+/// let mut sums = context.buffer(2)?;
+/// sum.run(&context.queue()?, (x.view(), sums.view_out()))?;
+/// assert_eq!(sums.to_vec()?, [3, 4]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// Whole groups run, even where the range ends inside a group. Every method that may emit a barrier
 /// takes `&mut Group`, which the closures of branches, loops and iterators cannot capture.
+///
+/// The manual has more under [groups](crate::manual::traced_groups).
 #[derive(Debug)]
 pub struct Group {
     size: usize,
@@ -33,7 +54,18 @@ pub struct Group {
     local: Val<usize>,
 }
 
-/// A number on which the work-items of a group agree: a constant, or made by [`Val::uniform`].
+/// A number that is the same in every work-item of a group: a constant, or the result of
+/// [`Val::uniform`]. A loop that holds a barrier needs such a count.
+///
+/// ```
+/// use devcopy::trace::Traced;
+///
+/// // An argument of the kernel is uniform, and a work-item's own number is not.
+/// assert!(Traced::<(usize,)>::in_groups([64], |(n,), _| _ = n.uniform()).is_ok());
+/// assert!(Traced::<(usize,)>::in_groups([64], |_, group| _ = group.local().uniform()).is_err());
+/// ```
+///
+/// The manual has more under [groups](crate::manual::traced_groups).
 #[derive(Clone, Copy, Debug)]
 pub struct Uniform(Val<usize>);
 
@@ -48,8 +80,8 @@ impl Val<usize> {
     /// they are certain to agree.
     ///
     /// They are certain to agree on constants, the functor's integers and the lengths of its views,
-    /// [`Group::index`], the indices of a group's loops, integers that are read at such indices,
-    /// and the results of operators and `select` on any of these.
+    /// [`Group::index`], the indices of a group's loops, integers that are read from read-only
+    /// views at such indices, and the results of operators and `select` on any of these.
     #[track_caller]
     pub fn uniform(self) -> Uniform {
         let reason = "a value that may differ within a group is called `uniform`";

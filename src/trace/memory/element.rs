@@ -20,9 +20,11 @@ impl<T: Element> Single<T> {
     }
 }
 
-/// An element that this work-item alone reads and writes. Use it as a `&mut Sym<T>`.
+/// An element of a `GlobalMut` that this work-item alone reads and writes. Use it as a
+/// `&mut Sym<T>`.
 ///
-/// The scalars that have changed are stored when the `Mut` is dropped.
+/// It comes from [`Slice::iter_mut`], and [`Iter`](super::Iter) has an example. The scalars that
+/// have changed are stored when the `Mut` is dropped.
 pub struct Mut<T: Element> {
     element: Single<T>,
     /// The value that is still in memory.
@@ -73,7 +75,10 @@ impl<T: Element> fmt::Debug for Mut<T> {
     }
 }
 
-/// An element that this work-item alone writes. If it is not set, it keeps its old value.
+/// An element of a `GlobalOut` that this work-item alone writes. An element that is not set keeps
+/// its old value.
+///
+/// It comes from [`Slice::iter_mut`], and [`Slice`] has an example.
 pub struct Out<T>(pub(super) Single<T>);
 
 impl<T: Element> Out<T> {

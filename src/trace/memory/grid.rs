@@ -6,10 +6,26 @@ use super::{Iter, NdSlice, ReadAnywhere, Shareable, Slice, WriteAnywhere};
 use crate::trace::debug::check;
 use crate::trace::{Element, IntoIndex, Sym, Val, symbol, val};
 
-/// A [`Slice`] as rows of equal width, or a tile of such rows. It has the same modes as a slice.
+/// A [`Slice`] that is seen as a matrix with rows of equal width, or a tile of such a matrix. It
+/// comes from [`Slice::grid`], and is unrelated to CUDA's grid of blocks.
 ///
-/// A grid is an [`NdSlice`] with the extents `[height, width]`, whose methods take `x` before `y`.
-/// `into` converts a grid to that type.
+/// ```
+/// use devcopy::{Global, GlobalOut, trace::Traced};
+///
+/// // Transposes a matrix, with one work-item for each element of the output.
+/// let traced = Traced::<(Global<f32>, GlobalOut<f32>, usize)>::new(|(from, to, width)| {
+///     let from = from.grid(width);
+///     let cells = to.grid(from.height()).cells().enumerate_axes();
+///     cells.for_each(|([x, y], to)| to.set(from.get(y, x)));
+/// })?;
+/// assert!(traced.to_string().contains("global_id(1)"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// A grid has the same modes as a slice. It is an [`NdSlice`] with the extents `[height, width]`,
+/// whose methods take `x` before `y`. `into` converts a grid to that type.
+///
+/// The manual has more under [kernels in Rust](crate::manual::kernels_in_rust).
 pub struct Grid<T, M>(NdSlice<T, M, 2>);
 
 impl<T, M> fmt::Debug for Grid<T, M> {

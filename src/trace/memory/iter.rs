@@ -9,10 +9,25 @@ use crate::trace::debug::check;
 use crate::trace::recorder::{self, Varies};
 use crate::trace::{IntoIndex, Val, Value, val};
 
-/// A parallel iterator, with at most one item for each work-item. All items are processed at once.
+/// A parallel iterator, with at most one item for each work-item. It stands in for CUDA's
+/// `i = blockIdx.x * blockDim.x + threadIdx.x` and `if (i < n)`.
+///
+/// ```
+/// use devcopy::{Global, GlobalMut, trace::Traced};
+///
+/// // Work-item `i` runs the body if both views have an element `i`.
+/// let traced = Traced::<(Global<f32>, GlobalMut<f32>)>::new(|(x, y)| {
+///     let roots = x.iter().map(|x| x.sqrt());
+///     y.iter_mut().zip(roots).for_each(|(mut y, root)| *y += root);
+/// })?;
+/// assert!(traced.to_string().contains("sqrt("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// A work-item outside the launch's range has no item. So a short range leaves the end of a buffer
 /// alone, and a long range has work-items that do nothing.
+///
+/// The manual has more under [kernels in Rust](crate::manual::kernels_in_rust).
 #[must_use = "nothing happens until `for_each`"]
 pub struct Iter<'a, I> {
     /// Whether the work-item has an item, if it also lies within each [`Bound::Axes`].

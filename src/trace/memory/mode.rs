@@ -7,7 +7,8 @@ use super::{Mut, Out};
 use crate::runtime::access::{ReadOnly, ReadWrite, SharedWrite, WriteOnly, WriteThrough};
 use crate::trace::{Element, Sym};
 
-/// The mode of a slice that one work-item has to itself. `M` is the mode of the whole view.
+/// The mode of a slice that one work-item has to itself, such as its row of a
+/// [`Grid`](super::Grid). `M` is the mode of the whole view.
 ///
 /// Like a `&[Cell<T>]`, such a slice is `Copy`.
 #[derive(Debug)]

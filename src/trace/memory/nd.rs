@@ -10,11 +10,25 @@ use crate::trace::control::guarded;
 use crate::trace::debug::check;
 use crate::trace::{Element, IntoIndex, Sym, Val, recorder, select, symbol, val};
 
-/// Elements with `N` axes: an [`NdView`](crate::NdView), or a tile of one. It has the same modes as
-/// a [`Slice`].
+/// An [`NdView`](crate::NdView) with `N` axes, or a tile of one, as a kernel in Rust sees it. It
+/// has the same modes as a [`Slice`].
+///
+/// ```
+/// use devcopy::{GlobalNd, GlobalNdMut, trace::Traced};
+///
+/// // Adds a bias to each column of a matrix, whatever the matrix's strides are.
+/// let traced = Traced::<(GlobalNdMut<f32, 2>, GlobalNd<f32, 1>)>::new(|(matrix, bias)| {
+///     let cells = matrix.cells().enumerate_nd();
+///     cells.for_each(|([_row, column], mut cell)| *cell += bias.get([column]));
+/// })?;
+/// assert!(traced.to_string().contains("strides[1]"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// A position has its indices in the order of the view's axes, as on the host. No method reaches
 /// the elements in the gaps of a view.
+///
+/// The manual has more under [views in Rust kernels](crate::manual::traced_views).
 pub struct NdSlice<T, M, const N: usize> {
     /// Each position within `extents` has an element of this slice, at the sum of its indices times
     /// `strides`. If the mode is writable, different positions have different elements. The slice's

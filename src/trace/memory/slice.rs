@@ -14,7 +14,23 @@ use crate::trace::symbol::{self, Place};
 use crate::trace::types::element;
 use crate::trace::{Element, IntoIndex, Sym, Trace, Val, select, val};
 
-/// Elements in global memory: a view, or a part of a view. The mode `M` says what is allowed.
+/// A view of global memory, or a part of a view, as a kernel in Rust sees it. It stands in for a
+/// pointer parameter, and checks every index.
+///
+/// ```
+/// use devcopy::{Global, GlobalOut, trace::Traced};
+///
+/// // Computes `y[i] = x[i + 1] - x[i]`. A read past the end gives the fallback.
+/// let traced = Traced::<(Global<f32>, GlobalOut<f32>)>::new(|(x, y)| {
+///     let items = y.iter_mut().enumerate();
+///     items.for_each(|(i, y)| y.set(x.get_or(i + 1, 0.5) - x.get(i)));
+/// })?;
+/// assert!(traced.to_string().contains("0.5f"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// To write a slice, first *share it out*: a call such as [`iter_mut`](Self::iter_mut) consumes the
+/// slice, and gives each work-item a part of its own. The mode `M` says what is allowed.
 ///
 /// | `M` | Comes from | Allows |
 /// |---|---|---|
@@ -25,6 +41,8 @@ use crate::trace::{Element, IntoIndex, Sym, Trace, Val, select, val};
 /// | `WriteThrough` | `Table::view_mut` | Sharing out the entries, once. |
 ///
 /// [`into_atomic`]: Self::into_atomic
+///
+/// The manual has more under [views in Rust kernels](crate::manual::traced_views).
 pub struct Slice<T, M> {
     /// The view's pointer. The slice may be used only inside the block that made this leaf.
     pointer: Leaf,

@@ -5,7 +5,21 @@ use crate::layout::Scalar;
 use crate::trace::recorder::Leaf;
 use crate::trace::{Integer, Place, Primitive, Trace, Val, select, val};
 
-/// The symbol of a `char`. Bits that are no `char` stand for U+FFFD, the replacement character.
+/// The symbol of a `char`. If memory holds bits that are not a valid `char`, the kernel sees
+/// U+FFFD, the replacement character.
+///
+/// ```
+/// use devcopy::trace::{Traced, types::Char};
+///
+/// // Replaces each character with the next, if that is a valid `char`.
+/// let traced = Traced::<devcopy::GlobalMut<char>>::new(|text| {
+///     text.iter_mut().for_each(|mut c| *c = Char::from_u32(c.to_u32() + 1).unwrap_or(*c));
+/// })?;
+/// assert!(traced.to_string().contains("+ 1"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Char(Val<u32>);
 
@@ -47,7 +61,19 @@ unsafe impl Trace for char {
     }
 }
 
-/// The symbol of a [`NonZero<T>`](std::num::NonZero). Zero bits stand for 1.
+/// The symbol of a [`NonZero<T>`](std::num::NonZero). If memory holds 0, the kernel sees 1.
+///
+/// ```
+/// use devcopy::{GlobalMut, trace::Traced};
+///
+/// let traced = Traced::<(GlobalMut<u32>, std::num::NonZero<u32>)>::new(|(y, divisor)| {
+///     y.iter_mut().for_each(|mut y| *y /= divisor.get());
+/// })?;
+/// assert!(traced.to_string().contains(" / "));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct NonZero<T: Primitive>(Val<T>);
 

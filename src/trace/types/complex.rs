@@ -10,6 +10,23 @@ use crate::trace::{Float, Number, Val, Value};
 ///
 /// `*` and `/` take a complex or a real number. `*` with a [`Vector`] of two lanes rotates the
 /// vector, if the norm is 1.
+///
+/// ```
+/// use devcopy::trace::{Traced, types::Complex};
+///
+/// // Computes `exp(z * z)`, where each `z` is stored as a pair of floats.
+/// let traced = Traced::<devcopy::GlobalMut<[f32; 2]>>::new(|points| {
+///     points.iter_mut().for_each(|mut point| {
+///         let z = Complex { re: point[0], im: point[1] };
+///         let next = (z * z).exp();
+///         *point = [next.re, next.im];
+///     });
+/// })?;
+/// assert!(traced.to_string().contains("cos("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Complex<V> {
     /// The real part.
@@ -91,6 +108,21 @@ impl_value!(unsafe impl[V: Value] Complex<V> { re, im });
 ///
 /// `*` takes a quaternion or a real number. `*` with a [`Vector`] of three lanes rotates the
 /// vector, if the quaternion's length is 1.
+///
+/// ```
+/// use devcopy::GlobalMut;
+/// use devcopy::trace::{Traced, types::Quaternion};
+/// use devcopy::vector::{Float3, Float4};
+///
+/// let traced = Traced::<(GlobalMut<Float3>, Float4)>::new(|(points, xyzw)| {
+///     let rotation = Quaternion::from(xyzw).normalize();
+///     points.iter_mut().for_each(|mut p| *p = rotation * *p);
+/// })?;
+/// assert!(traced.to_string().contains("sqrt("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Quaternion<V> {
     /// The factor of `i`.

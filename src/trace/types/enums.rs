@@ -22,7 +22,7 @@ pub trait Enum: Trace {
 /// One variant of the enum `E`, with a symbol for each field.
 ///
 /// The method `switch` of a `Sym<E>` hands each variant to a `match`, and `into` makes a `Sym<E>`
-/// of a variant. [The manual](crate::trace::types#enums) has an example.
+/// of a variant. [The manual](crate::manual::traced_types#enums) has an example.
 pub type Variant<E> = <E as Enum>::Variant;
 
 /// The tag of the enum `E`. Bits that are the tag of no variant stand for the first variant.

@@ -10,6 +10,21 @@ use crate::trace::{Number, Val, Value};
 ///
 /// `m[(row, column)]` is one number. `*` is the matrix product with a matrix or a [`Vector`], and
 /// scales by a number.
+///
+/// ```
+/// use devcopy::trace::types::{Matrix, Vector};
+/// use devcopy::trace::{Traced, val};
+/// use devcopy::{GlobalMut, vector::Float2};
+///
+/// let shear = Matrix([Vector([val(1.0), val(0.0)]), Vector([val(0.5), val(1.0)])]);
+/// let traced = Traced::<GlobalMut<Float2>>::new(|points| {
+///     points.iter_mut().for_each(|mut p| *p = shear * *p);
+/// })?;
+/// assert!(traced.to_string().contains("0.5f"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix<V, const R: usize, const C: usize>(pub [Vector<V, R>; C]);
 
@@ -73,6 +88,22 @@ impl_value!(unsafe impl[V: Value, const R: usize, const C: usize] Matrix<V, R, C
 
 /// The symbol of a linear map that is followed by a translation, such as a glam `Affine3A` or an
 /// nalgebra `Isometry3`.
+///
+/// ```
+/// use devcopy::trace::Traced;
+/// use devcopy::trace::types::{Affine, Complex};
+/// use devcopy::{GlobalMut, vector::Float2};
+///
+/// // Rotates each point by an angle, and then moves it.
+/// let traced = Traced::<(GlobalMut<Float2>, f32, Float2)>::new(|(points, angle, translation)| {
+///     let motion = Affine { linear: Complex::from_polar(1.0, angle), translation };
+///     points.iter_mut().for_each(|mut p| *p = motion.transform_point(*p));
+/// })?;
+/// assert!(traced.to_string().contains("cos("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Affine<L, V> {
     /// A [`Matrix`], or a rotation as a [`Quaternion`](super::Quaternion) or a

@@ -28,10 +28,24 @@ mod sealed {
     }
 }
 
-/// The symbol of a [`NarrowFloat`].
+/// The symbol of a float of 16 or 8 bits, such as CUDA's `__half` or `__nv_bfloat16`.
+/// [`NarrowFloat`] lists the types.
 ///
 /// Each operator computes in `f32`, and rounds the result. To round only once, or to compare,
 /// convert with [`to_f32`](Self::to_f32) first.
+///
+/// ```
+/// use devcopy::trace::{Traced, types::Narrow};
+/// use devcopy::{GlobalMut, f16};
+///
+/// let traced = Traced::<GlobalMut<f16>>::new(|y| {
+///     y.iter_mut().for_each(|mut y| *y = Narrow::from_f32(y.to_f32().tanh()));
+/// })?;
+/// assert!(traced.to_string().contains("tanh("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy)]
 pub struct Narrow<T: NarrowFloat>(Val<T::Unsigned>);
 

@@ -11,6 +11,22 @@ use crate::trace::{Place, Sym, Trace, Val, Value, select, val};
 /// The symbol of a [`DeviceOption`], or of an `Option` of a `NonZero`.
 ///
 /// [`Val::then_some`] and [`Optional::some`] make one.
+///
+/// ```
+/// use devcopy::{DeviceOption, GlobalMut, trace::Traced};
+///
+/// // Takes the root of each number, or of 0.5 in place of `None`. A negative number has no root.
+/// let traced = Traced::<GlobalMut<DeviceOption<f32>>>::new(|numbers| {
+///     numbers.iter_mut().for_each(|mut number| {
+///         let x = number.unwrap_or(0.5);
+///         *number = x.ge(0.0).then_some(x.sqrt());
+///     });
+/// })?;
+/// assert!(traced.to_string().contains("0.5f"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Optional<V> {
     is_some: Val<bool>,

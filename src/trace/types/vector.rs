@@ -15,6 +15,20 @@ use crate::vector::{self, cuda};
 ///
 /// The lanes are `v[0]`, `v[1]` and so on, and also `v.x` to `v.w` if there are two to four.
 /// Operators work lane by lane, and a number as the right operand stands for all lanes.
+///
+/// ```
+/// use devcopy::trace::{Traced, types::Vector, val};
+/// use devcopy::{GlobalMut, vector::Float3};
+///
+/// // Projects each direction onto the ground.
+/// let traced = Traced::<GlobalMut<Float3>>::new(|directions| {
+///     directions.iter_mut().for_each(|mut v| *v = Vector([v.x, v.y, val(0.0)]).normalize());
+/// })?;
+/// assert!(traced.to_string().contains("sqrt("));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct Vector<V, const N: usize>(pub [V; N]);

@@ -4,7 +4,20 @@ use super::impl_value;
 use crate::layout::Scalar;
 use crate::trace::{Place, Trace, Val, Value};
 
-/// The symbol of a `u128` or an `i128`, whose high half is a `Val<u64>` or a `Val<i64>`.
+/// The symbol of a `u128` or an `i128`, as two halves. The high half is a `Val<u64>` or a
+/// `Val<i64>`. The symbol has no arithmetic of its own.
+///
+/// ```
+/// use devcopy::{GlobalMut, trace::Traced};
+///
+/// let traced = Traced::<(GlobalMut<u64>, u128)>::new(|(y, key)| {
+///     y.iter_mut().for_each(|mut y| *y = key.low ^ key.high);
+/// })?;
+/// assert!(traced.to_string().contains(" ^ "));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
+/// The manual has more under [types in Rust kernels](crate::manual::traced_types).
 #[derive(Clone, Copy, Debug)]
 pub struct Wide<V> {
     /// The low 64 bits.

@@ -18,17 +18,18 @@ const CACHE_LINE_BYTES: usize = 64;
 /// no GPU's driver reports its bound.
 const MAX_BYTES: usize = 256 << 10;
 
-/// An array that each work-item has to itself, and may read and write at any index.
+/// An array that each work-item has to itself, like a local array in CUDA. The work-item may read
+/// and write it at any index.
 ///
 /// [`set`](Self::set) takes `&self`, so branches and loops can write the array. The array counts
-/// towards the bound on private memory.
+/// towards the limit on private memory (a thread's registers and local arrays).
 ///
 /// ```
-/// use devcopy::trace::{PrivateArray, Traced, repeat, val};
 /// use devcopy::GlobalMut;
+/// use devcopy::trace::{PrivateArray, Traced, repeat, val};
 ///
 /// // Replaces each number with the count of its most frequent hexadecimal digit.
-/// Traced::<GlobalMut<u32>>::new(|numbers| {
+/// let traced = Traced::<GlobalMut<u32>>::new(|numbers| {
 ///     numbers.iter_mut().for_each(|mut number| {
 ///         let counts = PrivateArray::filled(16, val(0_u32));
 ///         repeat(8, |place| {
@@ -38,8 +39,11 @@ const MAX_BYTES: usize = 256 << 10;
 ///         *number = (0..16_usize).fold(val(0), |most, digit| most.max(counts.get(digit)));
 ///     });
 /// })?;
+/// assert!(traced.to_string().contains("[16]"));
 /// # Ok::<(), devcopy::Error>(())
 /// ```
+///
+/// The manual has more under [control flow](crate::manual::traced_control).
 pub struct PrivateArray<V> {
     arrays: Vec<Leaf>,
     len: usize,

@@ -27,8 +27,24 @@ use super::spelling::literal;
 
 /// A number or a `bool` in a kernel. Its operators and methods are recorded, and run on the device.
 ///
+/// ```
+/// use devcopy::trace::{Traced, Val, select};
+///
+/// fn leaky_relu(x: Val<f32>) -> Val<f32> {
+///     // `x < 0.0` does not compile, because only the device knows the answer.
+///     select(x.lt(0.0), x * 0.25, x)
+/// }
+///
+/// let traced = Traced::<devcopy::GlobalMut<f32>>::new(|y| {
+///     y.iter_mut().for_each(|mut y| *y = leaky_relu(*y));
+/// })?;
+/// assert!(traced.to_string().contains("* 0.25f"));
+/// # Ok::<(), devcopy::Error>(())
+/// ```
+///
 /// A constant converts into a `Val`, so `x * 2.0` and `x.lt(10)` work. No operation panics or is
-/// undefined: [the manual](super#arithmetic) gives the results in the edge cases.
+/// undefined: [the manual](crate::manual::traced_control#arithmetic) gives the results in the edge
+/// cases.
 pub struct Val<T> {
     origin: Origin,
     /// The raw pointer keeps a `Val` on the thread whose recorder made it.

@@ -37,7 +37,7 @@ fn tables_that_cannot_work_are_refused(context: &Context) -> Outcome {
     let cause: &[_] = if context.device().has_shared_pointers() {
         &["`elements[1][0]`", "another context"]
     } else {
-        &["shared pointers"]
+        &["needs SVM or USM"]
     };
     refused(context.table(vec![[own.view()], [foreign.view()]]), cause);
     Ok(())

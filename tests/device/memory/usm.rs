@@ -142,7 +142,7 @@ fn buffers_and_usm_convert_without_a_copy(context: &Context) -> Outcome {
         panic!("a buffer is not in host memory")
     };
     let Some(address) = address else {
-        assert!(refusal.error.to_string().contains("no shared pointers"));
+        assert!(refusal.error.to_string().contains("no SVM or USM"));
         return Ok(());
     };
     let memory = Usm::<u8, usm::Device>::try_from(refusal.value)?;

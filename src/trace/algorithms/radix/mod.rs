@@ -24,10 +24,22 @@ use crate::trace::{Element, Number};
 #[derive(Debug)]
 pub enum NoValues {}
 
-/// Sorts integers or floats in ascending order, alone or with a value of the type `V` for each key.
-/// `Display` prints the source of its kernels.
+/// Sorts integers or floats in ascending order, like CUB's `DeviceRadixSort`. Each key may have a
+/// value of type `V` that moves with it.
+///
+/// ```
+/// let context = devcopy::Context::new()?;
+/// let sort = devcopy::trace::RadixSort::<i32>::new(&context)?;
+/// let mut keys = context.buffer_from(&[3, -1, 4, 1])?;
+/// sort.run(&context.queue()?, keys.view_mut())?;
+/// assert_eq!(keys.to_vec()?, [-1, 1, 3, 4]);
+/// # Ok::<(), devcopy::Error>(())
+/// ```
 ///
 /// Equal keys keep their order. Floats are ordered as by [`f32::total_cmp`].
+///
+/// `Display` prints the source of the kernels. The manual has more under
+/// [algorithms](crate::manual::algorithms).
 pub struct RadixSort<K, V = NoValues> {
     tile: Tile,
     count: Pass,
