@@ -164,5 +164,12 @@ fp8! {
 fp8! {
     /// CUDA's `__nv_fp8_e5m2`: 5 bits of exponent and 2 of mantissa, which are the upper byte of an
     /// `f16`. It reaches 57,344, and has infinities.
+    ///
+    /// ```
+    /// use devcopy::Fp8E5M2;
+    ///
+    /// assert_eq!(Fp8E5M2::from_f32(1.3).to_f32(), 1.25);
+    /// assert_eq!(Fp8E5M2::MAX.to_f32(), 57_344.0);
+    /// ```
     Fp8E5M2: Format { mantissa_bits: 2, min_exponent: -14, max: 0x7b, has_infinity: true }
 }

@@ -53,7 +53,7 @@ use crate::runtime::submission::{Function, LaunchConfig, Range, SourceText, Tran
 /// Loading C is `unsafe`, because you promise that the kernel is sound for every functor and range.
 /// If the kernel has preconditions, load an [`UnsafeKernel`] instead.
 ///
-/// A kernel outlives the borrows in `F`: keep a `Kernel<Saxpy<'static>>`, and launch it with fresh
+/// A kernel outlives the borrows in `F`: keep a `Kernel<Scale<'static>>`, and launch it with fresh
 /// views each time. Any number of threads may launch it at once, and a clone is another handle to
 /// it. On CUDA, dropping the last handle waits for the device.
 ///
