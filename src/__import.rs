@@ -119,5 +119,5 @@ pub fn packs_tightly(signature: &'static Layout) -> bool {
 
 /// Whether `ptx` has instructions that NVIDIA's assembler gets wrong if it optimises.
 pub fn is_misassembled(ptx: &[u8]) -> bool {
-    ptx::widen_negations(ptx).is_some()
+    ptx::mend(ptx).is_some()
 }

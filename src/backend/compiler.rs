@@ -144,7 +144,7 @@ pub(crate) enum Code<'a> {
     /// Nothing, which a compiler may make for [`Purpose::Check`] and [`Purpose::Describe`].
     None,
     /// A cubin, or PTX that ends in a NUL. The bytes are what the compiler wrote, except that PTX
-    /// may have been mended by `ptx::widen_negations`.
+    /// may have been mended by `ptx::mend`.
     Binary(Vec<u8>),
     /// A program inside the driver that compiled it, as OpenCL makes.
     Loaded(LoadedProgram<'a>),

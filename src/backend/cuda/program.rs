@@ -44,7 +44,7 @@ unsafe impl Programs for Cuda {
                     .into(),
             ));
         }
-        let mended = ptx::widen_negations(binary);
+        let mended = ptx::mend(binary);
         let binary = mended.as_deref().unwrap_or(binary);
         // SAFETY: the caller vouches for the binary, and mending keeps PTX valid.
         unsafe { self.load_module(binary, !packs_tightly) }

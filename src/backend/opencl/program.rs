@@ -23,7 +23,7 @@ use crate::error::Result;
 unsafe impl Programs for OpenCl {
     unsafe fn load(&self, binary: &[u8], packs_tightly: bool) -> Result<RawProgram> {
         let is_ptx = self.has_quirk(|quirks| quirks.assembles_ptx);
-        let mended = is_ptx.then(|| ptx::widen_negations(binary)).flatten();
+        let mended = is_ptx.then(|| ptx::mend(binary)).flatten();
         let binaries = vec![mended.as_deref().unwrap_or(binary); self.devices.len()];
         // SAFETY: the caller vouches for the binary, and mending keeps PTX valid.
         unsafe { self.load_each(&binaries, packs_tightly) }.map(LoadedProgram::into_raw)
@@ -149,7 +149,7 @@ impl OpenCl {
         let mut binaries = unsafe { self.binaries(program.raw()) }?;
         let mut is_changed = false;
         for binary in &mut binaries {
-            if let Some(mended) = ptx::widen_negations(binary) {
+            if let Some(mended) = ptx::mend(binary) {
                 *binary = mended;
                 is_changed = true;
             }

@@ -1,4 +1,4 @@
-//! Negations of 16 bits and packed numbers, which NVIDIA's assembler gets wrong when it optimises.
+//! Arithmetic in 16 bits and packed numbers, which NVIDIA's assembler gets wrong when it optimises.
 
 use std::process::Command;
 
@@ -9,6 +9,7 @@ use crate::harness::{Outcome, is_simulator, load, refused, require};
 
 tests![
     the_least_short_negates_to_itself,
+    a_short_maximum_is_compared_with_its_operand,
     a_mended_kernel_still_has_its_names_checked,
     an_existing_kernel_reads_a_packed_number,
     a_binary_reads_a_packed_number,
@@ -76,6 +77,25 @@ fn the_least_short_negates_to_itself(context: &Context) -> Outcome {
             "{kernel:?}"
         );
     }
+    Ok(())
+}
+
+/// The compiler would simplify so small a case, so on NVIDIA the maximum is written in PTX.
+fn a_short_maximum_is_compared_with_its_operand(context: &Context) -> Outcome {
+    let source = r#"kernel void test(global uint *out, int count) {
+        if (get_global_id(0)) return;
+        for (int i = 0; i < count; i++) {
+            const short value = out[i];
+            short most = value > 5 ? value : 5;
+            #if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
+            asm("max.s16 %0, %1, 5;" : "=h"(most) : "h"(value));
+            #endif
+            out[i] = most == 5 ? 100 + most : 200 + most;
+        }
+    }"#;
+    let kernel = load_existing(context, source, Options::new())?;
+    let results = run_existing(&kernel, context, 3_i32, &[4, 5, 6])?;
+    assert_eq!(results, [105, 105, 206]);
     Ok(())
 }
 

@@ -236,20 +236,20 @@ impl Compile for NvrtcCompiler {
         let internal_variables = internal_variables(&ptx);
         let waiting_kernels = waiting_kernels(&ptx);
 
-        // The optimising assembler gets 16-bit negations wrong, and NVRTC cannot assemble PTX that
-        // has been mended. So mended PTX is left to the driver to assemble. A driver that may be
-        // too old for the PTX gets a cubin that is not optimised.
+        // The optimising assembler gets some 16-bit instructions wrong, and NVRTC cannot assemble
+        // PTX that has been mended. So mended PTX is left to the driver to assemble. A driver that
+        // may be too old for the PTX gets a cubin that is not optimised.
         let is_kept = source.purpose == Purpose::Keep;
         let driver_takes_ptx =
             !is_kept && driver_version().is_ok_and(|driver| driver >= nvrtc.abilities.version);
         let binary = if cubin.is_empty() {
             // Our own loader mends PTX, but a binary that is kept may be loaded by other code.
-            let mended = is_kept.then(|| ptx::widen_negations(&ptx)).flatten();
+            let mended = is_kept.then(|| ptx::mend(&ptx)).flatten();
             mended.unwrap_or(ptx)
         } else if !is_optimised {
             cubin
         } else {
-            match ptx::widen_negations(&ptx) {
+            match ptx::mend(&ptx) {
                 None => cubin,
                 Some(mended) if driver_takes_ptx => mended,
                 Some(_) => run(false)?.cubin,
