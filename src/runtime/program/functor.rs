@@ -120,8 +120,9 @@ pub(crate) fn load_functor(
         Ok(function)
     };
     let function = build(&entry)?;
-    #[cfg(feature = "cuda")]
-    check_as_cuda(&entry, source, options)?;
+    if entry.dialect != Dialect::Cuda && is_cuda_checked() {
+        check_as_cuda(&entry, source, options)?;
+    }
 
     // A GPU compiler that cannot follow the functor's address copies the functor for every
     // work-item, which can make the kernel twenty times slower. The copy shows up as private memory
@@ -261,10 +262,7 @@ fn parameters(entry: &Entry<'_>) -> Vec<Parameter> {
     let functor = if entry.staged {
         Parameter::Staged
     } else {
-        Parameter::Value {
-            offset: 0,
-            size: entry.functor.size,
-        }
+        Parameter::value(0, entry.functor)
     };
     let mut parameters = vec![functor];
     parameters.extend((0..entry.dimensions).map(Parameter::Extent));
@@ -278,15 +276,24 @@ fn parameters(entry: &Entry<'_>) -> Vec<Parameter> {
     parameters
 }
 
-/// With `DEVCOPY_CHECK_CUDA` set, a source that is loaded as OpenCL C must also compile as CUDA
-/// C++. That needs NVRTC, but no GPU.
+/// Whether `DEVCOPY_CHECK_CUDA` asks that a source which is loaded as OpenCL C also compiles as
+/// CUDA C++.
+fn is_cuda_checked() -> bool {
+    let value = std::env::var_os("DEVCOPY_CHECK_CUDA").unwrap_or_default();
+    // The unit tests load thousands of kernels that have no source.
+    !value.is_empty() && value != "0" && !cfg!(test)
+}
+
+#[cfg(not(feature = "cuda"))]
+fn check_as_cuda(_: &Entry<'_>, _: &str, _: &Options) -> Result<()> {
+    Err(crate::error::Error::Unsupported(
+        "DEVCOPY_CHECK_CUDA is set, but devcopy was built without the feature `cuda`".into(),
+    ))
+}
+
+/// Compiles `source` as CUDA C++. That needs NVRTC, but no GPU.
 #[cfg(feature = "cuda")]
 fn check_as_cuda(entry: &Entry<'_>, source: &str, options: &Options) -> Result<()> {
-    let is_asked = std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty());
-    // The unit tests load thousands of kernels that have no source.
-    if !is_asked || cfg!(test) || entry.dialect == Dialect::Cuda {
-        return Ok(());
-    }
     let mut entry = Entry {
         dialect: Dialect::Cuda,
         rebuilt: &[],

@@ -14,7 +14,7 @@ use crate::declare::signature::{
 };
 use crate::declare::{Dialect, pixel_name};
 use crate::error::{Error, Limit, Result};
-use crate::layout::{Argument, Layout};
+use crate::layout::Argument;
 use crate::runtime::context::Context;
 use crate::runtime::submission::{Function, MAX_PARAMETER_ALIGN, Module, Parameter, Shape};
 
@@ -36,7 +36,7 @@ impl<'a> Signature<'a> {
             ));
         }
         check_doubles(context, layout)?;
-        check_size(context, layout)?;
+        check_size(context, &parameters(context.device().dialect(), layout))?;
         let parameters = all_parameters(layout);
         for parameter in &parameters {
             check_parameter(context, parameter)?;
@@ -79,6 +79,8 @@ impl<'a> Signature<'a> {
         if taken.iter().all(|parameter| parameter.field.is_sent()) {
             sources.retain(|parameter| parameter.field.is_sent());
         }
+        // Only now is it known whether the unit structs are parameters.
+        check_size(self.context, &taken)?;
         let constants = (self.parameters.iter().zip(declared))
             .filter(|(_, declared)| declared.space == Space::Constant)
             .map(|(parameter, _)| parameter.field.offset);
@@ -109,10 +111,7 @@ impl<'a> Signature<'a> {
 fn argument_source(parameter: &KernelParameter) -> Parameter {
     let offset = parameter.field.offset;
     match parameter.passed {
-        Passed::Value => Parameter::Value {
-            offset,
-            size: parameter.field.layout.size,
-        },
+        Passed::Value => Parameter::value(offset, parameter.field.layout),
         Passed::Handle(_) if !parameter.field.layout.holds.images => Parameter::Sampler(offset),
         Passed::Pointer { .. } | Passed::Handle(_) => match image_of(parameter) {
             Some((
@@ -136,9 +135,9 @@ fn argument_source(parameter: &KernelParameter) -> Parameter {
 }
 
 /// Fails if the parameters are too large together, or one of them is aligned too far.
-fn check_size(context: &Context, layout: &'static Layout) -> Result<()> {
+fn check_size(context: &Context, parameters: &[KernelParameter]) -> Result<()> {
     let mut bytes = 0_usize;
-    for parameter in parameters(context.device().dialect(), layout) {
+    for parameter in parameters {
         let (size, align) = parameter.size_and_align();
         Limit::Alignment.check(align, MAX_PARAMETER_ALIGN)?;
         bytes = bytes.next_multiple_of(align) + size;

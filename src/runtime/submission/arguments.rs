@@ -38,7 +38,7 @@ impl Function {
         args.resize(self.parameters.len(), Arg::Word(0));
         for (&parameter, arg) in self.parameters.iter().zip(args) {
             *arg = match parameter {
-                Parameter::Value { size: 0, .. } => Arg::Bytes(ZEROS.as_ptr(), self.layout.align),
+                Parameter::Zeros(size) => Arg::Bytes(ZEROS[..size].as_ptr(), size),
                 Parameter::Value { offset, size } => {
                     Arg::Bytes(arguments.bytes.wrapping_add(offset), size)
                 }
@@ -162,7 +162,7 @@ impl Function {
     }
 }
 
-/// The bytes that are sent for a zero-sized type, whose C form is as large as its alignment.
+/// The bytes of every [`Parameter::Zeros`]. A load refuses a parameter that is aligned further.
 static ZEROS: [u8; MAX_PARAMETER_ALIGN] = [0; MAX_PARAMETER_ALIGN];
 
 impl Arguments<'_> {

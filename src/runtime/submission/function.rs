@@ -38,9 +38,10 @@ impl fmt::Display for Transport {
 /// Where one of a kernel's parameters comes from. Offsets are into the packed value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parameter {
-    /// The `size` bytes at `offset`. A zero-sized type is sent as zeros, because its C form has a
-    /// size.
+    /// The `size` bytes at `offset`.
     Value { offset: usize, size: usize },
+    /// This many zeros, which stand for a zero-sized type.
+    Zeros(usize),
     /// A pointer to the staged value.
     Staged,
     /// The range's extent along this axis.
@@ -67,6 +68,15 @@ pub(crate) enum Parameter {
 }
 
 impl Parameter {
+    /// The parameter that passes the value of type `layout` at `offset`.
+    pub fn value(offset: usize, layout: &Layout) -> Self {
+        match layout.size {
+            // The C form of a zero-sized type is as large as its alignment.
+            0 => Self::Zeros(layout.align),
+            size => Self::Value { offset, size },
+        }
+    }
+
     /// The offset of the view that this parameter passes, if the view is a parameter of its own.
     pub fn own_view(self) -> Option<usize> {
         match self {

@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 
 use devcopy::{
-    Context, DeviceCopy, DevicePtr, Global, GlobalMut, GlobalOne, GlobalOneMut, Options,
+    Context, DeviceCopy, DevicePtr, Dialect, Global, GlobalMut, GlobalOne, GlobalOneMut, Options,
+    UnsafeKernel,
 };
 
 use super::{Out, Source, Way};
-use crate::harness::Outcome;
+use crate::harness::{Outcome, refused, require};
 
 tests![
     references_are_checked,
@@ -21,6 +22,7 @@ tests![
     empty_classes_are_checked,
     empty_classes_run,
     empty_classes_run_from_binaries,
+    an_empty_class_has_only_its_own_alignment,
     a_struct_that_no_code_looks_into_is_compared,
     a_member_may_hide_that_of_a_base,
     the_members_of_each_base_are_measured,
@@ -313,6 +315,31 @@ fn empty_classes_run(context: &Context) -> Outcome {
 
 fn empty_classes_run_from_binaries(context: &Context) -> Outcome {
     pass_empty_classes(&Source::running(context, EMPTY, Way::Prebuilt)?)
+}
+
+/// The zeros that stand for an empty class are as many as the class's alignment, which is limited.
+fn an_empty_class_has_only_its_own_alignment(context: &Context) -> Outcome {
+    #[derive(DeviceCopy)]
+    #[repr(C, align(65536))]
+    struct Aligned<'a>(Twice, i8, Out<'a>);
+    #[derive(DeviceCopy)]
+    #[repr(C, align(256))]
+    struct Wide;
+
+    let is_cuda = context.device().dialect() == Dialect::Cuda;
+    require(is_cuda, "only C++ has empty classes")?;
+    let first = UnsafeKernel::<Aligned>::existing(context, EMPTY, "first")?;
+    let mut out = context.buffer::<i32>(1)?;
+    context.recording().run(&context.queue()?, |queue| {
+        // SAFETY: the one work-item writes the one element.
+        unsafe { first.launch(queue, 1, Aligned(Twice, 21, out.view_mut())) }.map(drop)
+    })?;
+    assert_eq!(out.to_vec()?, [42]);
+
+    let source = "struct alignas(256) Wide {}; __global__ void wide(Wide w, int *out) {}";
+    let loaded = UnsafeKernel::<(Wide, Out)>::existing(context, source, "wide");
+    refused(loaded, &["256", "128"]);
+    Ok(())
 }
 
 fn a_struct_that_no_code_looks_into_is_compared(context: &Context) -> Outcome {
