@@ -60,12 +60,9 @@ mod sealed {
     }
 
     pub trait DeviceArray<T, H> {
-        fn elements_mut(&mut self) -> Region<'_>;
-
-        /// The program variables that the memory lies in, if any. A recording keeps them loaded.
-        fn variables(&self) -> Option<&VariableMemory> {
-            None
-        }
+        /// The elements, and the program variables that they lie in, if any. One call gives both,
+        /// because a smart pointer may lead to another array each time.
+        fn elements_mut(&mut self) -> (Region<'_>, Option<&VariableMemory>);
     }
 }
 
@@ -128,40 +125,32 @@ assert_not_impl_any!(&Variable<bool>: Source<bool>);
 assert_not_impl_any!(&mut Variable<u8>: Target<u8>, DeviceArray<u8, ReadWrite>);
 
 impl<T, H> sealed::DeviceArray<T, H> for Variable<T, H> {
-    fn elements_mut(&mut self) -> Region<'_> {
-        self.region()
-    }
-
-    fn variables(&self) -> Option<&VariableMemory> {
-        Some(&self.memory)
+    fn elements_mut(&mut self) -> (Region<'_>, Option<&VariableMemory>) {
+        (self.region(), Some(&self.memory))
     }
 }
 
 impl<T, H, K> sealed::DeviceArray<T, H> for Buffer<T, H, K> {
-    fn elements_mut(&mut self) -> Region<'_> {
-        self.region_mut()
+    fn elements_mut(&mut self) -> (Region<'_>, Option<&VariableMemory>) {
+        (self.region_mut(), None)
     }
 }
 
 impl<T, M> sealed::DeviceArray<T, ReadWrite> for Usm<T, M> {
-    fn elements_mut(&mut self) -> Region<'_> {
-        self.buffer.region_mut()
+    fn elements_mut(&mut self) -> (Region<'_>, Option<&VariableMemory>) {
+        (self.buffer.region_mut(), None)
     }
 }
 
 impl<T, H, K> sealed::DeviceArray<T, H> for ExternalBuffer<'_, T, H, K> {
-    fn elements_mut(&mut self) -> Region<'_> {
-        self.buffer.region_mut()
+    fn elements_mut(&mut self) -> (Region<'_>, Option<&VariableMemory>) {
+        (self.buffer.region_mut(), None)
     }
 }
 
 /// A generic parameter gets no deref coercion, so a `Box` or a lock's guard needs this impl.
 impl<T, H, P: DerefMut<Target: sealed::DeviceArray<T, H>>> sealed::DeviceArray<T, H> for P {
-    fn elements_mut(&mut self) -> Region<'_> {
+    fn elements_mut(&mut self) -> (Region<'_>, Option<&VariableMemory>) {
         (**self).elements_mut()
-    }
-
-    fn variables(&self) -> Option<&VariableMemory> {
-        (**self).variables()
     }
 }

@@ -147,7 +147,9 @@ impl<'scope> Scope<'scope, '_> {
         if !T::LAYOUT.plain || queue.context.is_foreign(data.as_ptr().cast()) {
             return self.queue.write(array, start, data);
         }
-        let to = array.elements_mut().span::<T>(start, data.len())?;
+        // A run never holds this copy back, so it need not keep a variable's program.
+        let (elements, _) = array.elements_mut();
+        let to = elements.span::<T>(start, data.len())?;
         let work = Work::CopyBorrowed {
             to: to.place(),
             from: Place::Host(data.as_ptr().cast_mut().cast()),

@@ -42,8 +42,9 @@ impl Queue {
         start: usize,
         data: &[T],
     ) -> Result<Queued<'_>> {
-        self.inner().keep(array.variables());
-        let to = array.elements_mut().span::<T>(start, data.len())?;
+        let (elements, variables) = array.elements_mut();
+        self.inner().keep(variables);
+        let to = elements.span::<T>(start, data.len())?;
         self.inner().upload(to, data).map(Queued)
     }
 

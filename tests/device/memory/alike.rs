@@ -1,5 +1,6 @@
 //! Every kind of array is read, written and viewed as a buffer is.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 
 use devcopy::{Context, Error, Holder, MemoryKind, Owner, usm};
@@ -69,11 +70,30 @@ fn a_lent_slice_has_the_methods_of_a_buffer(context: &Context) -> Outcome {
 }
 
 fn a_queue_writes_through_a_smart_pointer(context: &Context) -> Outcome {
+    /// A write must not rely on `deref`, which may lead to another array than `deref_mut` does.
+    struct ForWritingOnly<T>(T);
+
+    impl<T> Deref for ForWritingOnly<T> {
+        type Target = T;
+
+        fn deref(&self) -> &T {
+            panic!("the write has looked at the array twice")
+        }
+    }
+
+    impl<T> DerefMut for ForWritingOnly<T> {
+        fn deref_mut(&mut self) -> &mut T {
+            &mut self.0
+        }
+    }
+
     let queue = context.queue()?;
     let locked = Mutex::new(Box::new(context.buffer::<u8>(2)?));
     let mut guard = locked.lock().expect("nothing has panicked");
     queue.write(&mut guard, 1, &[5])?;
     assert_eq!(guard.to_vec()?, [0, 5]);
+    queue.write(&mut ForWritingOnly(&mut guard), 0, &[4])?;
+    assert_eq!(guard.to_vec()?, [4, 5]);
     Ok(())
 }
 
