@@ -156,7 +156,9 @@ fn no_module_imports_a_higher_layer() {
     for file in glob::glob(&pattern).unwrap().map(Result::unwrap) {
         let relative = file.strip_prefix(&root).unwrap();
         let module = module_of(relative);
-        if module == ["lib"] || TEST_MODULES.iter().any(|tests| lies_in(&module, tests)) {
+        // These two files belong to no layer. They only list the modules and the manual's pages.
+        let is_list = module == ["lib"] || module == ["manual"];
+        if is_list || TEST_MODULES.iter().any(|tests| lies_in(&module, tests)) {
             continue;
         }
         for path in upward_paths(&module, &fs::read_to_string(&file).unwrap()) {

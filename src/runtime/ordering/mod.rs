@@ -82,10 +82,11 @@
 //! therefore reads the first use's stamp, and finds its number published. The same holds for
 //! dropping an allocation, through the count of its `Arc`.
 //!
-//! Uses that do not conflict may race: two reads, or writes to the two halves of a split view. Each
-//! stream stores only to its own stamps, so neither use can lose the other's. If one use sees the
-//! other's stamp before that number is published, the fence that it records is merely too early,
-//! and its stream's clock is raised only to the fence's number.
+//! Two uses may be submitted at once if they need no order: two reads, or writes to the two halves
+//! of a split view, which share an allocation but no byte. Each stream stores only to its own
+//! stamps, so neither use can lose the other's. If one use sees the other's stamp before that
+//! number is published, the fence that it records is merely too early, and its stream's clock is
+//! raised only to the fence's number.
 //!
 //! The same holds for what leads to a stamp: the tag that claims an entry, and the flags that
 //! announce overflow entries. A use sets them before it stamps, and they are never cleared. Racing

@@ -47,8 +47,8 @@ impl Chain {
     ///
     /// A chain is [available](Self::is_available), and both nodes are as the driver requires.
     /// `send` is a [`Node::Write`] to the functor, or a [`Node::Stage`] of the whole functor. Every
-    /// earlier `send` of this chain was the same variant and for the same place, and every earlier
-    /// `Stage` had the same source.
+    /// earlier `send` of this chain was the same variant and for the same functor, and every
+    /// earlier `Stage` had the same source.
     pub(super) unsafe fn prepare(
         earlier: Option<Self>,
         send: Node<'_>,

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::backend::Source;
 
-/// This crate's version and a hash of its source, which `build.rs` makes. The crate adds flags,
+/// This crate's version and a hash of its source, from the build script. The crate adds flags,
 /// mends code and writes reports, so an entry is only good for the crate that stored it.
 const CRATE: (&str, &str) = (env!("CARGO_PKG_VERSION"), env!("DEVCOPY_SOURCE_HASH"));
 

@@ -7,7 +7,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-fn main() -> io::Result<()> {
+/// Sets `DEVCOPY_SOURCE_HASH` for the crate.
+pub fn export() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     hash_folder(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
