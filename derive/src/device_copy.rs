@@ -1,12 +1,13 @@
 //! Emits the `DeviceCopy` impl: a description, and one call per sent field.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, Generics, parse_quote};
 
 use crate::describe::{assert_at, check_c_names, layout};
-use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model, Variant};
+use crate::field_types;
+use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
     let krate = &model.krate;
@@ -24,6 +25,7 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
         Data::Enum(_) => Some(write_parts(model, write_enum(model))),
         // A union is plain data, so the trait's default `write_parts` copies it.
         Data::Union(_) => {
+            assertions.extend(field_types::confirm(model));
             assertions.extend(assert_fields_fill_union(model));
             None
         }
@@ -90,6 +92,11 @@ fn bounded_generics(model: &Model<'_>) -> Generics {
 /// The method `DeviceCopy::write_parts` with the given body.
 fn write_parts(model: &Model<'_>, body: TokenStream) -> TokenStream {
     let krate = &model.krate;
+    let confirm_types = field_types::confirm(model);
+    // A C form has no field to be compared with. Behind this module, a form that names the
+    // method's generic is an error instead of another type.
+    let has_form = model.fields().any(|field| field.form.is_some());
+    let hide_generic = has_form.then(|| quote! { mod __Sink {} });
     quote! {
         #[inline]
         unsafe fn write_parts<__Sink: #krate::layout::Sink>(
@@ -97,6 +104,8 @@ fn write_parts(model: &Model<'_>, body: TokenStream) -> TokenStream {
             __out: *mut ::core::primitive::u8,
             __sink: &mut __Sink,
         ) {
+            #hide_generic
+            #confirm_types
             #body
         }
     }
@@ -153,29 +162,13 @@ fn write_enum(model: &Model<'_>) -> TokenStream {
         let write = write_fields(model, index);
         quote!(_ if __tag == #tag => { #write })
     });
-    let mark_as_read = mark_fields_as_read(model);
     quote! {
-        #mark_as_read
         let __tag = unsafe { #krate::__private::write_tag(__this, __out) };
         match () {
             #(#arms)*
             _ => { #default_arm }
         }
     }
-}
-
-/// A closure that binds each sent field of an enum, and is never called. Without it, rustc reports
-/// the fields that only a kernel reads as dead code.
-fn mark_fields_as_read(model: &Model<'_>) -> TokenStream {
-    let bind = |Field { member, index, .. }: &Field<'_>| {
-        let binding = format_ident!("__field{index}");
-        quote!(#member: #binding)
-    };
-    let arms = model.variants.iter().map(|Variant { ident, fields, .. }| {
-        let bindings = fields.iter().filter(|field| !field.ignored).map(bind);
-        quote!(Self::#ident { #(#bindings,)* .. } => {})
-    });
-    quote!(let _ = |__value: &Self| match __value { #(#arms)* };)
 }
 
 /// Assertions that the bytes of each field with the option `as` are a valid value of that form.

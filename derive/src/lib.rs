@@ -6,6 +6,7 @@
 mod describe;
 mod device_copy;
 mod fallback;
+mod field_types;
 mod model;
 mod trace;
 mod unpack;

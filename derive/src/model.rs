@@ -124,23 +124,23 @@ impl<'a> Model<'a> {
 
     /// Parses one option of a `#[device_copy(..)]` on the type.
     fn parse_option(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
-        if option.path.is_ident("crate") {
+        if is_named(&option.path, "crate") {
             self.krate = option.value()?.parse()?;
-        } else if option.path.is_ident("c_name") {
+        } else if is_named(&option.path, "c_name") {
             self.c_name = Some(option.value()?.parse()?);
-        } else if option.path.is_ident("opaque") {
+        } else if is_named(&option.path, "opaque") {
             self.opaque = Some(option.path.clone());
-        } else if option.path.is_ident("bound") {
+        } else if is_named(&option.path, "bound") {
             let bounds;
             parenthesized!(bounds in option.input);
             self.bounds = Some(Punctuated::parse_terminated(&bounds)?);
-        } else if option.path.is_ident("code") {
+        } else if is_named(&option.path, "code") {
             if self.code.replace(option.value()?.parse()?).is_some() {
                 return Err(option.error("a type has one `code`: join the texts with `concat!`"));
             }
-        } else if option.path.is_ident("symbol") {
+        } else if is_named(&option.path, "symbol") {
             self.symbol = Some(option.value()?.parse()?);
-        } else if option.path.is_ident("uses") {
+        } else if is_named(&option.path, "uses") {
             let types;
             parenthesized!(types in option.input);
             let types = Punctuated::<Type, Token![,]>::parse_terminated(&types)?;
@@ -204,13 +204,19 @@ impl<'a> Model<'a> {
     }
 
     pub fn has_repr(&self, name: &str) -> bool {
-        self.reprs.iter().any(|repr| repr.path().is_ident(name))
+        self.reprs.iter().any(|repr| is_named(repr.path(), name))
     }
 
-    /// The integer type among the `repr`s, such as the `u8` of `repr(C, u8)`.
-    pub fn integer_repr(&self) -> Option<&Ident> {
-        let mut reprs = self.reprs.iter().filter_map(|repr| repr.path().get_ident());
-        reprs.find(|repr| repr.to_string().starts_with(['u', 'i']))
+    /// The integer types among the `repr`s, such as the `u8` of `repr(C, u8)`, without `r#`.
+    pub fn integer_reprs(&self) -> impl Iterator<Item = Ident> {
+        let reprs = self.reprs.iter().filter_map(|repr| repr.path().get_ident());
+        let names = reprs.map(Ident::unraw);
+        names.filter(|name| name.to_string().starts_with(['u', 'i']))
+    }
+
+    /// The type of an enum's tag, if a `repr` states it. A valid model states at most one type.
+    pub fn integer_repr(&self) -> Option<Ident> {
+        self.integer_reprs().next()
     }
 
     /// The path of the library's per-field trait `name` for `field`, such as `Member<3>`.
@@ -251,7 +257,7 @@ impl<'a> Model<'a> {
     /// The type parameters that `ty` depends on.
     pub fn params_of(&self, ty: &Type) -> impl Iterator<Item = &Ident> {
         let params = self.input.generics.type_params().map(|param| &param.ident);
-        params.filter(|&param| mentions(ty.to_token_stream(), &|ident| ident == param))
+        params.filter(|&param| mentions(ty.to_token_stream(), &param.unraw().to_string()))
     }
 
     /// Whether the type of `field` depends on a type parameter.
@@ -261,8 +267,8 @@ impl<'a> Model<'a> {
 
     /// Whether the type of `field` names the derived type. Only the spelling can be compared.
     pub fn is_recursive(&self, field: &Field<'_>) -> bool {
-        let is_self = |ident: &Ident| ident == "Self" || *ident == self.input.ident;
-        mentions(field.ty.to_token_stream(), &is_self)
+        let tokens = || field.ty.to_token_stream();
+        mentions(tokens(), "Self") || mentions(tokens(), &self.input.ident.unraw().to_string())
     }
 
     /// Whether `ty` depends on a type parameter.
@@ -322,14 +328,19 @@ pub fn attrs_named<'a>(
     attrs: &'a [Attribute],
     name: &'a str,
 ) -> impl Iterator<Item = &'a Attribute> {
-    attrs.iter().filter(move |attr| attr.path().is_ident(name))
+    attrs.iter().filter(move |attr| is_named(attr.path(), name))
 }
 
-/// Whether `tokens` contain, at any depth, an identifier that `is_wanted` accepts.
-fn mentions(tokens: TokenStream, is_wanted: &impl Fn(&Ident) -> bool) -> bool {
+/// Whether `path` is the one identifier `name`. To rustc, `r#name` is the same identifier.
+fn is_named(path: &Path, name: &str) -> bool {
+    path.get_ident().is_some_and(|ident| ident.unraw() == name)
+}
+
+/// Whether `tokens` contain, at any depth, the identifier `name`, with or without `r#`.
+fn mentions(tokens: TokenStream, name: &str) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => is_wanted(&ident),
-        TokenTree::Group(group) => mentions(group.stream(), is_wanted),
+        TokenTree::Ident(ident) => ident.unraw() == name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
         _ => false,
     })
 }
@@ -353,11 +364,11 @@ impl MemberOptions {
         let mut options = Self::default();
         for attr in attrs_named(attrs, "device_copy") {
             attr.parse_nested_meta(|option| {
-                if option.path.is_ident("c_name") {
+                if is_named(&option.path, "c_name") {
                     options.c_name = Some(option.value()?.parse()?);
-                } else if option.path.is_ident("opaque") {
+                } else if is_named(&option.path, "opaque") {
                     options.opaque = Some(option.path);
-                } else if option.path.is_ident("as") {
+                } else if is_named(&option.path, "as") {
                     options.form = Some(option.value()?.parse()?);
                 } else {
                     return Err(option.error(

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Data, Generics, Index, parse_quote};
 
 use crate::describe::assert_at;
+use crate::field_types;
 use crate::model::{Field, MAX_FIELDS_PER_FUNCTION, Model, with_supertrait};
 
 pub fn expand(model: &Model<'_>) -> TokenStream {
@@ -16,6 +17,7 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
 
     let any_bits = any_bits(model);
     let check_length = quote!(#krate::__private::check_length::<Self>(__bytes)?;);
+    let confirm_types = field_types::confirm(model);
     let mut checks = None;
     let body = match model.input.data {
         _ if model.opaque.is_some() => quote!(#krate::__private::read_any_bits(__bytes)),
@@ -42,6 +44,7 @@ pub fn expand(model: &Model<'_>) -> TokenStream {
             fn unpack(
                 __bytes: &[::core::primitive::u8],
             ) -> ::core::result::Result<Self, #krate::UnpackError> {
+                #confirm_types
                 #body
             }
         }

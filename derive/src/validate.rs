@@ -8,6 +8,7 @@ use crate::model::{Field, Model, attrs_named};
 pub fn check(model: Model<'_>) -> Result<Model<'_>> {
     let mut errors = repr_error(&model)
         .into_iter()
+        .chain(integer_conflict(&model))
         .chain(ignore_errors(&model))
         .chain(opaque_errors(&model))
         .chain(form_errors(&model));
@@ -35,6 +36,16 @@ fn repr_error(model: &Model<'_>) -> Option<Error> {
         }
     };
     Some(Error::new_spanned(&model.input.ident, message))
+}
+
+/// The error for two different integers among the `repr`s. rustc has only a lint against those,
+/// and does not document which one it obeys.
+fn integer_conflict(model: &Model<'_>) -> Option<Error> {
+    let mut integers = model.integer_reprs();
+    let first = integers.next()?;
+    let other = integers.find(|other| *other != first)?;
+    let message = format!("the tag cannot be both `{first}` and `{other}`: remove one of them");
+    Some(Error::new_spanned(other, message))
 }
 
 /// An error for each `#[device_ignore]` that is misplaced or has arguments.

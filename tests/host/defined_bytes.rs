@@ -8,6 +8,7 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
+use devcopy::layout::{Kind, Scalar};
 use devcopy::{ArgBlock, DeviceCopy, DeviceOption, HostOnly};
 
 use crate::packed;
@@ -197,4 +198,32 @@ fn the_gap_before_a_stated_offset_is_zero() {
         );
     }
     assert_eq!(block.as_bytes(), [1, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
+}
+
+#[test]
+fn raw_identifiers_in_attributes_mean_what_they_do_to_rustc() {
+    #[derive(DeviceCopy)]
+    #[repr(C, r#u8)]
+    enum Narrow {
+        _First(u32),
+        Second(u32),
+    }
+
+    #[derive(DeviceCopy)]
+    #[r#repr(r#C)]
+    #[r#device_copy(r#c_name = "hidden")]
+    struct Hidden<T> {
+        #[r#device_ignore]
+        secret: u8,
+        sent: r#T,
+    }
+
+    let kind = Narrow::LAYOUT.kind();
+    assert!(matches!(kind, Kind::Enum { tag, .. } if tag == Scalar::U8));
+    assert_packs(&*fresh(Narrow::Second(7)), &[(0, 1), (4, 7)]);
+    let hidden = Hidden {
+        secret: 1,
+        sent: 2_u8,
+    };
+    assert_packs(&hidden, &[(1, 2)]);
 }

@@ -5,12 +5,14 @@ mod structs;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
     Data, Error, GenericArgument, Generics, Ident, Member, PathArguments, Result, Type,
     parse_quote, parse_quote_spanned,
 };
 
+use crate::field_types;
 use crate::model::{Field, Model, Variant, member_name};
 
 pub fn expand(model: &Model<'_>) -> Result<TokenStream> {
@@ -195,12 +197,14 @@ impl<'a> Symbol<'a> {
         } = self;
         let generics = self.sendable_generics();
         let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+        let confirm_types = field_types::confirm(self.model);
         quote! {
             #[automatically_derived]
             unsafe impl #impl_generics #trace::Trace for #derived #where_clause {
                 type Symbol = #ident #type_generics;
 
                 fn bind(__place: &#trace::Place<'_>) -> #ident #type_generics {
+                    #confirm_types
                     #binding
                 }
             }
@@ -255,7 +259,7 @@ fn option_argument(ty: &Type) -> Option<&Type> {
         .path
         .segments
         .last()
-        .filter(|last| last.ident == "Option")?;
+        .filter(|last| last.ident.unraw() == "Option")?;
     let PathArguments::AngleBracketed(arguments) = &last.arguments else {
         return None;
     };

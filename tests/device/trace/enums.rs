@@ -234,7 +234,6 @@ fn invalid_bits_are_read_and_stored_as_valid_values(context: &Context) -> Outcom
 
 #[derive(DeviceCopy, Trace)]
 #[repr(C, u8)]
-#[expect(dead_code, reason = "the ignored field is never read")]
 enum Job<'a> {
     /// These numbers lie where the other variants have an address and a length.
     Forge([u64; 2], #[device_ignore] String),

@@ -179,7 +179,6 @@ fn named_symbols_have_methods_and_operators(context: &Context) -> Outcome {
 fn a_constant_holds_no_host_bytes(_: &Context) -> Outcome {
     #[derive(DeviceCopy, Trace)]
     #[repr(C, u8)]
-    #[expect(dead_code, reason = "the ignored field is never read")]
     enum Secret {
         Kept(#[device_ignore] u32),
         Shown(u32),
