@@ -56,19 +56,7 @@ impl Context {
     ///   for a fault of the driver.
     /// - [`Error::Driver`] if the driver cannot open the devices.
     pub fn on(devices: &[Device]) -> Result<Self> {
-        let first = devices
-            .first()
-            .ok_or_else(|| Error::Invalid("a context needs a device".into()))?;
-        for (index, device) in devices.iter().enumerate() {
-            if devices[..index].contains(device) {
-                return Err(Error::Invalid(format!("{device} is named twice")));
-            }
-            if !device.shares_platform(first) {
-                return Err(Error::Unsupported(format!(
-                    "{first} and {device} cannot share a context"
-                )));
-            }
-        }
+        check_devices(devices)?;
         let infos: Vec<_> = devices.iter().map(|device| device.0).collect();
         Ok(Self::around(backend::open(&infos)?, devices.to_vec()))
     }
@@ -114,6 +102,24 @@ impl Context {
     pub(crate) fn inner(&self) -> &Arc<ContextInner> {
         &self.0
     }
+}
+
+/// Fails unless `devices` can be the devices of one context.
+pub(super) fn check_devices(devices: &[Device]) -> Result<()> {
+    let first = devices
+        .first()
+        .ok_or_else(|| Error::Invalid("a context needs a device".into()))?;
+    for (index, device) in devices.iter().enumerate() {
+        if devices[..index].contains(device) {
+            return Err(Error::Invalid(format!("{device} is named twice")));
+        }
+        if !device.shares_platform(first) {
+            return Err(Error::Unsupported(format!(
+                "{first} and {device} cannot share a context"
+            )));
+        }
+    }
+    Ok(())
 }
 
 impl PartialEq for Context {

@@ -14,7 +14,7 @@ use crate::backend::{Backend, RawObject, RawQueue};
 use crate::error::{Error, Refused, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::allocation::Allocation;
-use crate::runtime::context::Context;
+use crate::runtime::context::{Context, check_devices};
 use crate::runtime::device::Device;
 use crate::runtime::memory::ExternalBuffer;
 use crate::runtime::memory::access::Access;
@@ -25,14 +25,16 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// [`Error::Unsupported`] if `theirs` has a device that devcopy cannot use, such as a
-    /// sub-device.
+    /// - [`Error::Unsupported`] if `theirs` has a device that devcopy cannot use, such as a
+    ///   sub-device.
+    /// - [`Error::Invalid`] if `theirs` names a device twice.
     pub fn from_opencl3(theirs: &opencl3::context::Context) -> Result<Self> {
         let devices = theirs
             .devices()
             .iter()
             .map(|&id| device_of(id))
             .collect::<Result<Vec<_>>>()?;
+        check_devices(&devices)?;
         let infos: Vec<_> = devices.iter().map(|device| device.0).collect();
         // SAFETY: opencl3 keeps the context alive, and these are its devices.
         let driver = unsafe { OpenCl::sharing(theirs.get(), &infos) }?;

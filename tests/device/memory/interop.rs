@@ -21,6 +21,7 @@ tests![cudarc_objects_are_adopted];
 // threads.
 tests![alone:
     opencl3_objects_are_adopted,
+    a_context_that_names_a_device_twice_is_refused,
     a_buffer_that_is_closed_to_the_host_is_filled_and_copied,
     a_buffer_that_the_host_may_only_write_is_mapped_for_writing,
     part_of_an_adopted_sub_buffer_is_a_parameter,
@@ -101,6 +102,14 @@ pub fn opencl3_buffer<T: Copy>(
     let start = values.as_ptr().cast_mut().cast();
     // SAFETY: the driver copies the values at once.
     Ok(unsafe { Buffer::create(theirs, flags, values.len(), start) }?)
+}
+
+fn a_context_that_names_a_device_twice_is_refused(ours: &Context) -> Outcome {
+    let device = opencl3_context(ours)?.default_device();
+    let theirs = opencl3::context::Context::from_devices(&[device; 2], &[], None, null_mut());
+    require(theirs.is_ok(), "a driver that takes a device twice")?;
+    refused(Context::from_opencl3(&theirs?), &["named twice"]);
+    Ok(())
 }
 
 fn opencl3_objects_are_adopted(ours: &Context) -> Outcome {
