@@ -67,6 +67,10 @@ pub(crate) struct Source<'a> {
     pub purpose: Purpose,
     /// Whether the cache on disk will offer the code to [`Reuse::save`].
     pub is_cached: bool,
+    /// Whether the caller will ask for the code with [`Code::into_binary`].
+    pub wants_binary: bool,
+    /// Whether an `unsafe` load has promised that the source does nothing undefined.
+    pub is_vouched_for: bool,
     /// The stack that this thread has for the compiler, and that any further thread needs.
     pub stack_bytes: usize,
 }

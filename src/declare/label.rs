@@ -18,15 +18,16 @@ const HASH_LEN: usize = 8;
 /// The C name of `layout`, such as `Grid_f32_3`. Tuples, views and types without a name in C are
 /// spelled as in Rust, such as `Global_f32_u32`.
 pub(crate) fn label(layout: &Layout) -> String {
-    let whole = identifier(&words(layout));
-    if whole.len() <= MAX_LEN {
-        return whole;
+    shorten(&identifier(&words(layout)), MAX_LEN)
+}
+
+/// The C identifier `whole`, or if that has more than `max_len` characters, its start and its hash.
+pub(crate) fn shorten(whole: &str, max_len: usize) -> String {
+    if whole.len() <= max_len {
+        return whole.into();
     }
-    let start = &whole[..MAX_LEN - HASH_LEN - 1];
-    format!(
-        "{start}_{:0HASH_LEN$x}",
-        hash(&whole) >> (64 - 4 * HASH_LEN)
-    )
+    let start = &whole[..max_len - HASH_LEN - 1];
+    format!("{start}_{:0HASH_LEN$x}", hash(whole) >> (64 - 4 * HASH_LEN))
 }
 
 fn words(layout: &Layout) -> String {

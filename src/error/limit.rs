@@ -44,6 +44,8 @@ pub enum Limit {
     ImageExtent,
     /// The layers of an array of images.
     ImageLayers,
+    /// The length of a kernel's name, where the driver names files after kernels.
+    KernelName,
 }
 
 impl Limit {
@@ -111,6 +113,10 @@ impl Limit {
                 "use a buffer or several images",
             ),
             Self::ImageLayers => ("layers in an array of images", "use several arrays"),
+            Self::KernelName => (
+                "bytes in the kernel's name, after which the driver names a file",
+                "shorten the name",
+            ),
         }
     }
 

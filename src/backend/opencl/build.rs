@@ -111,6 +111,12 @@ impl<'a> Draft<'a> {
         self.program.binary()
     }
 
+    /// What the compiler wrote for each device.
+    pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
+        // SAFETY: the program is alive.
+        unsafe { self.driver.binaries(self.program.raw()) }
+    }
+
     /// The compiler's warnings about a source that it has accepted.
     pub fn warnings(&self) -> String {
         self.log(self.driver.devices[0])

@@ -1,6 +1,7 @@
 //! Compiles OpenCL C with the driver's own compiler.
 
 use std::collections::HashMap;
+use std::ffi::CStr;
 
 use super::build::{Draft, Goal, blames_flags};
 use super::options::BuildOptions;
@@ -158,12 +159,10 @@ impl OpenCl {
     /// where it also links. A plain build then decides, and its error names none of Clang's flags.
     pub(super) fn build(&self, source: &Source<'_>, goal: Goal) -> Result<Outcome<'_>> {
         let options = BuildOptions::new(self, source)?;
-        let attempt = |goal, flags| {
-            let text = [&options.preamble, source.text].concat();
-            let draft = Draft::from_source(self, text, options.includes.aliases.clone())?;
-            let outcome = draft.run(goal, Some(flags));
-            Ok::<_, Error>((draft, outcome))
-        };
+        if goal == Goal::Kernels {
+            self.judge_before_build(source, &options)?;
+        }
+        let attempt = |goal, flags| self.attempt(source, &options, goal, flags);
         let all_flags = options.with_clang_flags(self, goal)?;
         let (draft, outcome) = match attempt(goal, &all_flags)? {
             (_, Err(error)) if blames_flags(&error) => attempt(Goal::Kernels, &options.flags)?,
@@ -171,6 +170,23 @@ impl OpenCl {
         };
         let explain = |error| draft.explain(error, Some(&options.flags));
         let error = outcome.err().map(explain);
+        if goal == Goal::Kernels && error.is_none() {
+            self.judge_after_build(&draft)?;
+        }
         Ok(Outcome { draft, error })
+    }
+
+    /// Runs the compiler once. The inner error is the driver's own.
+    pub(super) fn attempt(
+        &self,
+        source: &Source<'_>,
+        options: &BuildOptions,
+        goal: Goal,
+        flags: &CStr,
+    ) -> Result<(Draft<'_>, Result<()>)> {
+        let text = [&options.preamble, source.text].concat();
+        let draft = Draft::from_source(self, text, options.includes.aliases.clone())?;
+        let outcome = draft.run(goal, Some(flags));
+        Ok((draft, outcome))
     }
 }

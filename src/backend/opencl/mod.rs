@@ -4,9 +4,11 @@
 //! what only OpenCL has or needs.
 
 mod api;
+mod bitcode;
 mod buffer_image;
 mod build;
 mod compiler;
+mod constructors;
 mod device;
 mod held;
 mod image;

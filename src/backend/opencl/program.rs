@@ -17,7 +17,7 @@ use super::{OpenCl, device_id};
 use crate::backend::{LoadedProgram, Programs, RawProgram, Variables, ptx};
 use crate::check::Parameters;
 use crate::check::declared::POCL_PREFIX;
-use crate::error::Result;
+use crate::error::{Limit, Result};
 
 // SAFETY: OpenCL keeps a program alive for its queued launches.
 unsafe impl Programs for OpenCl {
@@ -106,6 +106,15 @@ impl OpenCl {
     ///
     /// The program is alive.
     pub(super) unsafe fn binaries(&self, program: RawProgram) -> Result<Vec<Vec<u8>>> {
+        // The driver makes a file for each kernel, whether or not the kernel has been loaded.
+        let limits = self.devices.iter().map(|info| info.quirks.max_symbol_bytes);
+        if let Some(max_bytes) = limits.flatten().min() {
+            // SAFETY: the program is alive.
+            for name in unsafe { self.kernel_names(program) } {
+                let fits = Limit::KernelName.check(name.len(), max_bytes);
+                fits.map_err(|error| error.in_kernel(&name))?;
+            }
+        }
         let mut sizes = vec![0_usize; self.devices.len()];
         let bytes = size_of_val(&sizes[..]);
         let out = sizes.as_mut_ptr().cast();

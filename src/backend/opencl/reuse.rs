@@ -7,7 +7,7 @@ use opencl3::device::{
 
 use super::api::{cl, text};
 use super::{OpenCl, device_id, pocl};
-use crate::backend::quirks::CachedCode;
+use crate::backend::quirks::{CachedCode, Constructors};
 use crate::backend::reuse::describe_variables;
 use crate::backend::{BuildReport, Class, Code, DeviceInfo, LoadedProgram, Purpose, Reuse, Source};
 use crate::error::Result;
@@ -49,7 +49,7 @@ impl OpenCl {
     /// Whether the program that is built from `source` may be asked for its binary afterwards.
     pub(super) fn may_give_binary(&self, source: &Source<'_>) -> bool {
         match source.purpose {
-            Purpose::Keep => true,
+            Purpose::Keep => source.wants_binary,
             Purpose::Load => source.is_cached && self.saves(source, || true),
             Purpose::Check | Purpose::Describe => false,
         }
@@ -67,6 +67,10 @@ impl OpenCl {
     /// Whether every device's [`CachedCode`] takes the code of `source`. `is_one_plain_kernel` says
     /// whether that code is a single kernel without variables.
     fn saves(&self, source: &Source<'_>, is_one_plain_kernel: impl Fn() -> bool) -> bool {
+        // To judge the source would take another compilation, which costs more than a hit saves.
+        if !source.is_vouched_for && self.runs_constructors(Constructors::RunForBinary) {
+            return false;
+        }
         let is_small = !source.describes && source.text.len() <= MAX_SMALL_BYTES;
         let mut policies = self.devices.iter().map(|info| info.quirks.cached_code);
         policies.all(|policy| match policy {

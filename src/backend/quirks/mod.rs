@@ -75,6 +75,11 @@ pub(crate) struct Quirks {
     pub hides_image_functions: bool,
     /// A kernel that has the name of a built-in function gets a prefix.
     pub renames_builtins: bool,
+    /// The longest symbol of a kernel. The driver names files after kernels, and ends the process
+    /// if it cannot make one.
+    pub max_symbol_bytes: Option<usize>,
+    /// When the driver runs a program's constructors in this process, although nothing is launched.
+    pub constructors: Constructors,
 
     // The cache on disk.
     /// The programs whose code is kept, besides their reports.
@@ -134,6 +139,17 @@ pub(crate) enum CachedCode {
     /// build.
     SmallFunctors,
     None,
+}
+
+/// When a driver runs the code that a library would run as it is loaded, before any launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Constructors {
+    #[default]
+    NeverRun,
+    /// They run when the program's first kernel is made. Asking for the binary runs nothing.
+    RunForKernel,
+    /// They run when a linked program is asked for its binary.
+    RunForBinary,
 }
 
 impl Quirks {

@@ -3,7 +3,7 @@
 use super::Condition::{
     self, Before, NameStartsWith, Platform, PlatformStartsWith, Since, Vendor as MadeBy,
 };
-use super::{CachedCode, Row, Vendor};
+use super::{CachedCode, Constructors, Row, Vendor};
 use crate::backend::{Backend, Class};
 
 const CUDA: Condition = Condition::Backend(Backend::Cuda);
@@ -124,6 +124,10 @@ pub(super) static ROWS: &[Row] = &[
         when: &[PlatformStartsWith("Intel"), CPU],
         set: |quirks| quirks.fixed_stack_bytes = Some(7680 << 10),
     },
+    Row {
+        when: &[PlatformStartsWith("Intel"), CPU],
+        set: |quirks| quirks.constructors = Constructors::RunForKernel,
+    },
     // PoCL.
     Row {
         when: &[POCL],
@@ -131,6 +135,8 @@ pub(super) static ROWS: &[Row] = &[
             quirks.needs_flush = false;
             quirks.hides_image_functions = true;
             quirks.renames_builtins = true;
+            // A file's name has at most 255 bytes, and the longest ending is `.so.o`.
+            quirks.max_symbol_bytes = Some(250);
             quirks.cached_code = CachedCode::SmallFunctors;
             quirks.packs_shared_folder = true;
             quirks.misses_handle_typedefs = true;
@@ -156,7 +162,10 @@ pub(super) static ROWS: &[Row] = &[
     },
     Row {
         when: &[POCL, CPU],
-        set: |quirks| quirks.stacks_private_memory = true,
+        set: |quirks| {
+            quirks.stacks_private_memory = true;
+            quirks.constructors = Constructors::RunForBinary;
+        },
     },
     Row {
         when: &[

@@ -28,6 +28,9 @@ impl<F: DeviceCopy> Kernel<F> {
     /// ignored fields hold, and whatever earlier launches of the program's kernels have left in its
     /// variables. If it holds only for some values or ranges, load an [`UnsafeKernel`].
     ///
+    /// A constructor in the source, or other code that runs when a library is loaded, counts as
+    /// part of the kernel. A driver for the CPU may run such code during this call.
+    ///
     /// # Errors
     ///
     /// - [`Error::Build`](crate::Error::Build) if the source does not build.
@@ -64,7 +67,8 @@ impl<F: DeviceCopy> Kernel<F> {
         name: &str,
         options: &Options,
     ) -> Result<Self> {
-        UnsafeKernel::functor_with(context, source, name, options).map(Self)
+        let load = || load_functor(context, F::LAYOUT, source, name, options, true);
+        UnsafeKernel::load(context, name, load).map(Self)
     }
 }
 
@@ -105,7 +109,7 @@ impl<F: DeviceCopy> UnsafeKernel<F> {
         options: &Options,
     ) -> Result<Self> {
         Self::load(context, name, || {
-            load_functor(context, F::LAYOUT, source, name, options)
+            load_functor(context, F::LAYOUT, source, name, options, false)
         })
     }
 }

@@ -241,8 +241,12 @@ impl Compiler {
     ///
     /// # Errors
     ///
-    /// Those of [`check_kernel`](Self::check_kernel), and [`Error::Driver`](crate::Error::Driver)
-    /// if an OpenCL driver does not hand the binary out.
+    /// Those of [`check_kernel`](Self::check_kernel), and:
+    ///
+    /// - [`Error::Driver`](crate::Error::Driver) if an OpenCL driver does not hand the binary out.
+    /// - [`Error::Unsupported`](crate::Error::Unsupported) if a driver for the CPU could run some
+    ///   of the source in this process, such as a constructor or assembly.
+    /// - [`Error::OverLimit`](crate::Error::OverLimit) if a kernel's name is too long for PoCL.
     pub fn binary<A: DeviceCopy>(
         &self,
         source: &str,
@@ -268,6 +272,7 @@ impl Compiler {
             describes: dialect == Dialect::OpenCl,
             hazards,
             purpose: Purpose::Keep,
+            wants_binary: true,
             ..Request::default()
         };
         let bytes = unit.compile(&*self.inner, request)?.code.into_binary()?;

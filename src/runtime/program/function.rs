@@ -39,6 +39,7 @@ impl Binding<'_> {
     /// The caller has loaded `module` in `context`, and has made sure that `parameters` are the
     /// ones that the kernel takes.
     pub fn bind(self, context: &Context, module: &Arc<Module>) -> Result<Option<Function>> {
+        Limit::KernelName.check(self.symbol.len(), max_symbol_bytes(context))?;
         let driver = context.inner().driver();
         // SAFETY: the module is alive and belongs to this driver, and the `Function` holds it.
         let created = unsafe { driver.create_kernel(module.raw, self.symbol) }?;
@@ -90,4 +91,11 @@ impl Binding<'_> {
         function.shape = function.shape.limited_to(info.group_size)?;
         Ok(Some(function))
     }
+}
+
+/// The longest symbol that a kernel can have on all the devices of `context`.
+pub(super) fn max_symbol_bytes(context: &Context) -> usize {
+    context
+        .inner()
+        .limit(|device| device.quirks.max_symbol_bytes.unwrap_or(usize::MAX))
 }

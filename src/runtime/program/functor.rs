@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::doubles::check_doubles;
-use super::function::Binding;
+use super::function::{Binding, max_symbol_bytes};
 use super::options::check_identifier;
 use super::unit::{Request, Unit, refuse_nul};
 use super::{Options, table};
 use crate::backend::{Class, Compile, Hazards, Purpose};
 use crate::declare::Dialect;
 use crate::declare::entry::{Entry, SUFFIX, suffix_for};
+use crate::declare::label::shorten;
 use crate::error::{Error, Limit, Result};
 use crate::layout::Layout;
 use crate::runtime::allocation::MAX_ALIGN;
@@ -41,12 +42,14 @@ pub(super) struct FunctorCode {
 }
 
 /// Builds `source` with the declarations of `functor` in front of it, and loads its kernel `name`.
+/// `is_vouched_for` says that the load is `unsafe`, and its caller has made the promise.
 pub(crate) fn load_functor(
     context: &Context,
     functor: &'static Layout,
     source: &str,
     name: &str,
     options: &Options,
+    is_vouched_for: bool,
 ) -> Result<Function> {
     check_identifier("kernel", name)?;
     // The name of a traced kernel already tells its functor's type.
@@ -73,7 +76,7 @@ pub(crate) fn load_functor(
 
     let unit = link(context, &mut entry, source, options)?;
     let hazards = Hazards::of(functor);
-    let symbol = [name, suffix].concat();
+    let (symbol, renaming) = fit_symbol(context, name, suffix);
     // A traced source tests this macro, even if it was printed and is now loaded as the user's.
     let quirk_macro = match context.inner().has_quirk(|it| it.stops_at_own_intrinsics) {
         true => "#define DEVCOPY_STOPS_AT_INTRINSICS\n",
@@ -82,9 +85,10 @@ pub(crate) fn load_functor(
     let compile = |entry: &Entry<'_>| {
         let request = Request {
             symbol: Some(&symbol),
-            before: &(preamble(entry, context.inner().has_addresses()) + quirk_macro),
+            before: &(preamble(entry, context.inner().has_addresses()) + quirk_macro + &renaming),
             hazards,
             purpose: Purpose::Load,
+            is_vouched_for,
             ..Request::default()
         };
         let mut compiled = unit.compile(context, request)?;
@@ -145,6 +149,18 @@ pub(crate) fn load_functor(
         }
     }
     Ok(function)
+}
+
+/// The symbol of the kernel `name`. If the driver needs a shorter symbol than `DEVCOPY_KERNEL`
+/// makes, the second text defines the macro that replaces the long symbol.
+fn fit_symbol(context: &Context, name: &str, suffix: &str) -> (String, String) {
+    let short = shorten(name, max_symbol_bytes(context) - suffix.len());
+    let renaming = if short == name {
+        String::new()
+    } else {
+        format!("#define {name}{suffix} {short}{suffix}\n")
+    };
+    (short + suffix, renaming)
 }
 
 /// The unit for `source`, with the device code of the types that it calls.

@@ -59,7 +59,8 @@ impl Program {
     /// # Errors
     ///
     /// - [`Error::Build`] if the source does not build.
-    /// - [`Error::Unsupported`] if no compiler suits the device.
+    /// - [`Error::Unsupported`] if no compiler suits the device, or if the driver would run a
+    ///   constructor of the source without a launch.
     /// - [`Error::Invalid`] if the source holds a NUL.
     /// - [`Error::OverLimit`] if an expression is too long for any compiler.
     pub fn new(context: &Context, source: &str) -> Result<Self> {

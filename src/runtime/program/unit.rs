@@ -48,8 +48,8 @@ pub(super) struct Unit {
     stack_bytes: usize,
 }
 
-/// What one compilation of a [`Unit`] adds to the source, and what it is for. `names`,
-/// `describes`, `hazards` and `purpose` are documented on [`Source`].
+/// What one compilation of a [`Unit`] adds to the source, and what it is for. The fields without a
+/// comment are documented on [`Source`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Request<'a> {
     /// Goes before the source. It must be empty or end in a line break.
@@ -60,6 +60,8 @@ pub(super) struct Request<'a> {
     pub describes: bool,
     pub hazards: Hazards,
     pub purpose: Purpose,
+    pub wants_binary: bool,
+    pub is_vouched_for: bool,
     /// The kernel, if the compilation is for just one. A source that is kept is named after it.
     pub symbol: Option<&'a str>,
 }
@@ -134,6 +136,8 @@ impl Unit {
             describes: request.describes,
             hazards: request.hazards,
             purpose: request.purpose,
+            wants_binary: request.wants_binary,
+            is_vouched_for: request.is_vouched_for,
             stack_bytes: self.stack_bytes,
         };
         let cached = if self.inputs.is_complete() {

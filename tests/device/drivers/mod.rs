@@ -3,7 +3,9 @@
 mod aligned;
 mod assembler;
 mod choice;
+mod constructors;
 mod loads;
+mod names;
 pub mod quiet;
 mod sources;
 mod starting;

@@ -67,7 +67,12 @@ impl<'c, 's> Cached<'c, 's> {
             return None;
         }
         let reuse = compiler.reuse()?;
-        let key = Key::new(&reuse.identity(source)?, source, inputs);
+        // A promise changes no code, so safe and `unsafe` loads share their entries.
+        let keyed = Source {
+            is_vouched_for: false,
+            ..*source
+        };
+        let key = Key::new(&reuse.identity(source)?, &keyed, inputs);
         Some(Self {
             compiler,
             reuse,
