@@ -39,6 +39,8 @@ pub fn devices() -> Result<&'static [DeviceInfo], String> {
 }
 
 fn find() -> Result<Vec<DeviceInfo>, String> {
+    #[cfg(target_os = "linux")]
+    super::environment::follow_oclgrind();
     if !cl3::is_opencl_runtime_available() {
         return Err("the OpenCL loader library is not installed".into());
     }

@@ -10,6 +10,8 @@ mod build;
 mod compiler;
 mod constructors;
 mod device;
+#[cfg(target_os = "linux")]
+mod environment;
 mod held;
 mod image;
 mod includes;

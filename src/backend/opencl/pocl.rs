@@ -20,34 +20,11 @@ pub fn unique_flag() -> String {
 
 /// Turns the recomputation off for the process. No build option or attribute does so, and PoCL
 /// reads the variable on a thread of its own, at a kernel's first launch.
-///
-/// `setenv` may free the array of variables while a driver's thread reads it. So this function
-/// publishes a new array, and leaves the old one as it is.
 #[cfg(target_os = "linux")]
 pub fn keep_loads() -> Result<()> {
-    use std::ffi::{CString, c_char};
-    use std::os::unix::ffi::OsStrExt;
-    use std::sync::atomic::{AtomicPtr, Ordering};
-    use std::{env, ptr};
-
-    unsafe extern "C" {
-        /// C's `char **environ`. An `AtomicPtr` has the layout of a pointer.
-        safe static environ: AtomicPtr<*mut c_char>;
+    if !is_switched_off() {
+        super::environment::set(RECOMPUTE, "0");
     }
-
-    if is_switched_off() {
-        return Ok(());
-    }
-    let others = env::vars_os().filter(|(name, _)| name != RECOMPUTE);
-    let variables = others.chain([(RECOMPUTE.into(), "0".into())]);
-    let entries = variables.filter_map(|(name, value)| {
-        CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok()
-    });
-    let array: Vec<_> = entries
-        .map(CString::into_raw)
-        .chain([ptr::null_mut()])
-        .collect();
-    environ.store(array.leak().as_mut_ptr(), Ordering::Release);
     Ok(())
 }
 
@@ -107,4 +84,13 @@ fn default_stack_bytes() -> Option<usize> {
 #[cfg(not(unix))]
 fn default_stack_bytes() -> Option<usize> {
     None
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_borrowed_thread_is_trusted_with_one_mib_at_most() {
+        let own = super::thread_stack_bytes(false);
+        assert_eq!(super::thread_stack_bytes(true), own.min(1 << 20));
+    }
 }
