@@ -70,6 +70,9 @@ install_old_nvrtcs() {
     ln -sf "$runtimes/headers-$version"/nvidia/cuda_* "$runtimes/nvrtc-$version/nvidia/"
 }
 
+# The folder of the libraries of one of $old_nvrtcs.
+nvrtc_folder() { realpath -e "$runtimes/nvrtc-$1/nvidia/cuda_nvrtc/lib"; }
+
 # Puts $nvrtc on the library path.
 use_nvrtc() {
     local folders=("$runtimes"/lib/python*/site-packages/nvidia/cu13/lib)
@@ -78,3 +81,10 @@ use_nvrtc() {
 
 # The program that `cargo "$@"` builds, for one target.
 built() { cargo "$@" --message-format json-render-diagnostics | grep -o '"executable":"[^"]*' | tail -n 1 | cut -d '"' -f 4; }
+
+# require_tests PROGRAM FILTER: fails if the filter no longer matches any of the program's tests.
+require_tests() {
+    "$1" --list "$2" | grep ': test' >/dev/null && return
+    echo "no test matches '$2'" >&2
+    return 1
+}
