@@ -154,6 +154,7 @@ impl Unit {
         observe::note!(
             DEBUG,
             "build",
+            dialect = compiler.dialect().pick("opencl", "cuda"),
             purpose = match request.purpose {
                 Purpose::Load | Purpose::Keep => "code",
                 Purpose::Check | Purpose::Describe => "check",

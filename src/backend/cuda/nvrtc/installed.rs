@@ -49,7 +49,7 @@ pub fn none_suits(needs: Needs, device: &str) -> Error {
     let mut found = list_flaws(needs);
     if found.is_empty() {
         found += " none, on the library path or in the usual folders of the CUDA toolkit, conda \
-                  and pip.";
+                  and pip. A virtual environment is searched only while it is active.";
     }
     let mut wanted = format!(
         "NVRTC {OLDEST} or later that builds for sm_{}",
