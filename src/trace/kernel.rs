@@ -1,6 +1,5 @@
 //! Traces a closure into a source, and builds the source into a [`Kernel`].
 
-use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -8,8 +7,8 @@ use std::sync::Arc;
 use super::debug::Messages;
 use super::recorder::{self, Needs, Recorder};
 use super::{Group, Sym, Trace, fast_math, mesa, symbol};
-use crate::declare::Dialect;
 use crate::declare::label::label;
+use crate::declare::{Dialect, rust_name};
 use crate::error::{Error, Limit, Result};
 use crate::layout::DeviceCopy;
 use crate::runtime::{Context, Kernel, Options, Range, RangeRule, check_doubles};
@@ -35,6 +34,8 @@ pub(super) const HELPERS: &str = include_str!("helpers.h");
 /// The manual has more under [kernels in Rust](crate::manual::kernels_in_rust).
 pub struct Traced<F> {
     name: String,
+    /// The name of `F` in Rust.
+    functor_name: String,
     /// The statements after the kernel's first.
     body: String,
     /// The size of a group, if it is fixed.
@@ -97,6 +98,7 @@ impl<F: DeviceCopy> Traced<F> {
             .map_err(Error::Invalid)?;
         Ok(Self {
             name: label(F::LAYOUT),
+            functor_name: rust_name(F::LAYOUT),
             body: listing.text,
             group: group_size,
             is_fast: false,
@@ -340,7 +342,7 @@ impl<F: DeviceCopy> Kernel<F> {
 impl<F> fmt::Display for Traced<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.headers())?;
-        writeln!(f, "// The functor is `{}`.", type_name::<F>())?;
+        writeln!(f, "// The functor is `{}`.", self.functor_name)?;
         let dimensions = self.needs.dimensions;
         write!(f, "// Load with Options::new().dimensions({dimensions})")?;
         write!(f, ".flag(Dialect::Cuda, {:?})", self.cuda_flag())?;

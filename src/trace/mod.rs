@@ -111,7 +111,7 @@ pub use debug::{kernel_assert, kernel_debug_assert, kernel_println};
 ///
 /// # What is derived
 pub use devcopy_derive::Trace;
-pub use group::{Atomics, Group, Reader, Uniform, Writer};
+pub use group::{Atomics, Group, IntoUniform, Reader, Uniform, Writer};
 pub use kernel::Traced;
 pub use memory::{
     Atomic, AtomicInteger, Grid, Iter, Mut, NdSlice, Out, Own, ReadAnywhere, Shareable, Slice,

@@ -3,7 +3,7 @@
 
 use super::slots::{Owners, Slots};
 use super::teams::{MIN_TEAM_SIZE, Teams};
-use super::{Group, Prefix, Uniform, barrier};
+use super::{Group, IntoUniform, Prefix, barrier};
 use crate::trace::control::{end_loop_unless, record_endless_loop, record_if};
 use crate::trace::recorder::{self, Varies};
 use crate::trace::{Val, Value, fold, select, val};
@@ -45,7 +45,7 @@ impl Group {
     ///
     /// The integers in the result may be called [`uniform`](Val::uniform).
     #[track_caller]
-    pub fn broadcast<V: Value>(&mut self, value: V, from: impl Into<Uniform>) -> V {
+    pub fn broadcast<V: Value>(&mut self, value: V, from: impl IntoUniform) -> V {
         let from = from.into().0.min(self.size.saturating_sub(1));
         let slot = Slots::declare(self, value, 1);
         record_if(self.local.eq(from), || {

@@ -7,7 +7,7 @@
 use std::fmt;
 
 use super::slots::{Owners, Slots};
-use super::{Group, Uniform};
+use super::{Group, IntoUniform};
 use crate::trace::control::guarded;
 use crate::trace::debug::check;
 use crate::trace::memory::{Address, access_if, pair_indices};
@@ -69,15 +69,18 @@ pub struct Writer<V> {
 /// only with atomics. It comes from [`Reader::atomics`].
 ///
 /// ```
-/// use devcopy::trace::{Traced, val};
+/// use devcopy::trace::{Traced, val, when};
 /// use devcopy::{Global, GlobalMut};
 ///
-/// // A histogram, in which each group first counts in its own memory.
+/// // A histogram, in which each group first counts in its own memory. The memory has a fixed
+/// // size, here 256 slots, which is enough for any byte.
 /// let traced = Traced::<(Global<u8>, GlobalMut<u32>)>::in_groups([256], |(bytes, bins), group| {
 ///     let counts = group.share([val(0_u32)]).barrier(group).atomics(group);
 ///     bytes.iter().for_each(|byte| _ = counts.fetch_add(byte, 1));
-///     let count = counts.barrier(group).get(group.local());
-///     bins.into_atomic().fetch_add(group.local(), count);
+///     let counts = counts.barrier(group);
+///     let bins = bins.into_atomic();
+///     let bin = group.local();
+///     when(bin.lt(bins.len()), || _ = bins.fetch_add(bin, counts.get(bin)));
 /// })?;
 /// assert!(traced.to_string().contains("atomic_add"));
 /// # Ok::<(), devcopy::Error>(())
@@ -214,7 +217,7 @@ impl<V: Value> Reader<V> {
     /// A work-item's slots 0 and 1 are a pair, with the lower index first, as are its slots 2 and
     /// 3. A `mask` of 0 counts as 1.
     #[track_caller]
-    pub fn pairs(self, group: &mut Group, mask: impl Into<Uniform>) -> Writer<V> {
+    pub fn pairs(self, group: &mut Group, mask: impl IntoUniform) -> Writer<V> {
         self.partition(group, Owners::Pairs(mask.into().0.leaf()))
     }
 
@@ -250,15 +253,15 @@ impl<V: Value> Reader<V> {
     pub fn passes(
         self,
         group: &mut Group,
-        count: impl Into<Uniform>,
+        count: impl IntoUniform,
         pass: impl Fn(&mut Group, Self, Val<usize>) -> Self,
     ) -> Self {
-        // This barrier precedes the first pass. `Group::fold` ends each pass with another, which
+        // This barrier precedes the first pass. `Group::repeat` ends each pass with another, which
         // precedes the next pass and the code after the loop.
         let slots = self.0;
         slots.release(group);
         slots.require_barrier();
-        group.fold(count, (), |group, (), index| {
+        group.repeat(count, |group, index| {
             let in_loop = Self(slots.moved_to(group.uniform_block()));
             let returned = pass(group, in_loop, index);
             if !returned.0.is_same_memory(&slots) {

@@ -75,6 +75,17 @@ impl From<usize> for Uniform {
     }
 }
 
+/// A [`Uniform`], or anything that converts to it, such as a `usize`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not known to be the same in every work-item of a group",
+    label = "expected a `Uniform` or a `usize`",
+    note = "call `.uniform()` on a `Val<usize>`, and `.cast::<usize>().uniform()` on another `Val`"
+)]
+pub trait IntoUniform: Into<Uniform> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<Uniform>> IntoUniform for T {}
+
 impl Val<usize> {
     /// Declares that the work-items of a group agree on this value. The trace is an error unless
     /// they are certain to agree.
@@ -233,6 +244,14 @@ impl Group {
         part.with_limit(row.len().div_ceil(self.size)).rebased()
     }
 
+    /// Like [`repeat`](super::repeat), for a loop that the whole group runs together.
+    ///
+    /// `body` is given the group, so it may use collectives and wait at barriers.
+    #[track_caller]
+    pub fn repeat(&mut self, count: impl IntoUniform, body: impl Fn(&mut Self, Val<usize>)) {
+        self.fold(count, (), |group, (), index| body(group, index));
+    }
+
     /// Like [`fold`](super::fold), for a loop that the whole group runs together.
     ///
     /// `step` is given the group, so it may make group memory and wait at barriers. To change the
@@ -240,7 +259,7 @@ impl Group {
     #[track_caller]
     pub fn fold<V: Value>(
         &mut self,
-        count: impl Into<Uniform>,
+        count: impl IntoUniform,
         first: V,
         step: impl Fn(&mut Self, V, Val<usize>) -> V,
     ) -> V {

@@ -11,7 +11,9 @@ use crate::trace::{Atomics, IntoIndex, Number, Primitive, Val, branch, symbol};
 /// A number of 32 or 64 bits. It can be loaded, stored and added to atomically.
 #[diagnostic::on_unimplemented(
     message = "there are no atomics for `{Self}`",
-    note = "atomics take numbers of 32 or 64 bits; to write other types at any index, use `Scatter`"
+    note = "atomics take numbers of 32 or 64 bits",
+    note = "to update a struct's fields, use a flat buffer of numbers, such as `GlobalMut<f32>`",
+    note = "to write other types at any index, use `Scatter`"
 )]
 pub trait Atomic: Number {
     /// The unsigned integer of the same size.
@@ -112,10 +114,12 @@ pub(in crate::trace) fn access_if<T: Atomic>(
     branch(exists, || access(&address), symbol::zeros::<T>)
 }
 
-impl<T: Atomic, M> Slice<T, M> {
+// `T: Atomic` is a bound of the function, because only there does rustc print the trait's advice.
+impl<T, M> Slice<T, M> {
     /// Gives up plain reads and writes, so that any work-item may reach any element atomically.
     pub fn into_atomic(self) -> Slice<T, SharedWrite>
     where
+        T: Atomic,
         M: IsReadWrite,
     {
         self.into_mode()

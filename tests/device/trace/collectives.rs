@@ -1,7 +1,7 @@
 //! Reductions, scans, broadcasts and votes within a group, and atomics in group memory.
 
-use devcopy::trace::{Group, Sym, Traced, Val, range, select, val};
-use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel, Range};
+use devcopy::trace::{Group, Sym, Traced, Val, range, select, val, when};
+use devcopy::{Context, Global, GlobalMut, GlobalOut, Kernel, Range, UnsafeKernel};
 use proptest::prelude::*;
 
 use super::for_random;
@@ -10,6 +10,7 @@ use crate::harness::{Outcome, refused};
 tests!(
     collectives_keep_the_order,
     a_loop_runs_while_any_work_item_goes_on,
+    an_unsafe_kernel_repeats_a_collective,
     atomics_in_group_memory_count_and_scatter,
     a_barrier_separates_two_rounds_of_atomics,
     only_votes_and_broadcasts_are_uniform,
@@ -98,6 +99,27 @@ fn check_collectives(context: &Context, size: [usize; 2]) -> Outcome {
             Ok(())
         },
     )
+}
+
+fn an_unsafe_kernel_repeats_a_collective(context: &Context) -> Outcome {
+    type Counts<'a> = (Global<'a, usize>, GlobalOut<'a, u32>, usize);
+    let kernel = UnsafeKernel::<Counts>::trace_in_groups(context, [4], |(from, to, k), group| {
+        let label = from.iter().unwrap_or(k);
+        group.repeat(k.uniform(), |group, cluster| {
+            let count = group.reduce(label.eq(cluster).cast::<u32>(), |a, b| a + b);
+            when(group.local().eq(0), || {
+                // SAFETY: each launch promises that `to` has `k` elements for each group.
+                unsafe { to.set_unchecked(group.index() * k + cluster, count) }
+            });
+        });
+    })?;
+    let labels = context.buffer_from(&[2, 0, 2, 2, 1, 1])?;
+    let mut counts = context.buffer(6)?;
+    let queue = context.queue()?;
+    // SAFETY: there are two groups, and `counts` has three elements for each.
+    unsafe { kernel.launch(&queue, 6, (labels.view(), counts.view_out(), 3)) }?;
+    assert_eq!(counts.to_vec()?, [1, 0, 3, 0, 2, 0]);
+    Ok(())
 }
 
 fn a_loop_runs_while_any_work_item_goes_on(context: &Context) -> Outcome {

@@ -129,6 +129,7 @@ fn the_printed_source_builds_with_the_options_that_it_states(context: &Context) 
         .group([2, 2]);
     let stated = r#"new().dimensions(2).flag(Dialect::Cuda, "--use_fast_math").group([2, 2])"#;
     assert!(source.contains(stated), "{source}");
+    assert!(source.contains("functor is `GlobalMut<u8>`"), "{source}");
     assert_eq!(format!("{options:?}"), format!("{:?}", traced.options()));
 
     let kernel = load::<GlobalMut<u8>>(context, &source, &options)?;

@@ -39,6 +39,10 @@ fn read_of_write_only() {
     .unwrap();
 }
 
+fn atomics_on_a_struct() {
+    Traced::<GlobalMut<f32>>::new(|sums| _ = sums.into_atomic()).unwrap();
+}
+
 fn wrong_kind_of_view() {
     Traced::<Global<u32>>::new(|x| _ = x.iter()).unwrap();
     Traced::<GlobalMut<u32>>::new(|y| _ = y.into_read().iter()).unwrap();
@@ -140,7 +144,7 @@ fn barrier_in_a_branch() {
 
 fn barrier_in_a_loop() {
     Traced::<GlobalMut<u32>>::in_groups([8], |_, group| {
-        group.fold(4, (), |group, (), i| drop(group.share([i]).barrier(group)));
+        group.repeat(4, |group, i| drop(group.share([i]).barrier(group)));
     })
     .unwrap();
 }
@@ -187,6 +191,7 @@ fn main() {
     share_out_twice();
     plain_write_beside_atomics();
     read_of_write_only();
+    atomics_on_a_struct();
     wrong_kind_of_view();
     unchecked_write_is_unsafe();
     assignment_in_a_branch();
