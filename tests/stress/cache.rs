@@ -1,8 +1,10 @@
 //! The cache on disk, with the real compiler. Each load runs in a process of its own, in which the
 //! layer counts the builds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 use std::{env, fs, thread};
 
@@ -11,9 +13,10 @@ use devcopy::{
 };
 use tempfile::TempDir;
 
-use crate::drivers::run_job;
-use crate::harness::{Outcome, load, require};
+use crate::drivers::{reason, run_job};
+use crate::harness::{Outcome, Stop, load, require};
 use crate::layer::{Fault, layer};
+use crate::scratch;
 
 tests![
     a_second_process_builds_only_what_is_left_to_the_driver,
@@ -30,8 +33,11 @@ tests![
     another_file_of_one_nvrtc_version_is_a_miss,
 ];
 
-/// The folder that holds the headers and the cache.
+/// The folder that holds the headers.
 const ROOT: &str = "DEVCOPY_TEST_ROOT";
+
+/// If this variable is set, a job takes only the steps of [`WITH_HEADER`].
+const ONLY_WITH_HEADER: &str = "DEVCOPY_TEST_ONLY_WITH_HEADER";
 
 /// If this variable is set, the driver refuses the first binary of each step.
 const REFUSES: &str = "DEVCOPY_TEST_REFUSES";
@@ -151,7 +157,11 @@ fn open() -> Result<Context> {
 /// The job that takes every step, and prints the number of builds and the result of each.
 pub fn take_steps() -> Result<()> {
     let context = open()?;
+    let takes_all = env::var_os(ONLY_WITH_HEADER).is_none();
     for (name, step) in STEPS {
+        if !takes_all && !WITH_HEADER.contains(name) {
+            continue;
+        }
         layer().refuses_a_binary = env::var_os(REFUSES).is_some();
         let before = layer().builds;
         let result = step(&context, &options())?;
@@ -243,20 +253,49 @@ struct Run {
     results: BTreeMap<String, String>,
 }
 
-/// A folder with headers and a cache.
-struct Project(TempDir);
+/// A folder with a cache, and the headers that its jobs read.
+struct Project {
+    folder: TempDir,
+    headers: PathBuf,
+}
 
 impl Project {
+    /// A project with an empty cache, and with headers in its own folder.
     fn new() -> Outcome<Self> {
-        let project = Self(TempDir::new()?);
-        fs::create_dir(project.path("first"))?;
-        fs::create_dir(project.path("second"))?;
-        project.write("second/value.h", "#define VALUE 1")?;
-        Ok(project)
+        let folder = TempDir::new()?;
+        let headers = folder.path().to_owned();
+        write_headers(&headers)?;
+        Ok(Self { folder, headers })
+    }
+
+    /// A project whose cache is a copy of what one cold run has stored, and that run. Several tests
+    /// share the run and its headers. The run has kept its sources in the scratch folder `kept`.
+    fn filled() -> Outcome<(Self, &'static Run)> {
+        static COLD: OnceLock<Result<Run, String>> = OnceLock::new();
+        let project = Self {
+            folder: TempDir::new()?,
+            headers: scratch("cold"),
+        };
+        let run_cold = || {
+            write_headers(&project.headers)?;
+            project.run(&[
+                ("DEVCOPY_CACHE_DIR", text(&project.headers)),
+                ("DEVCOPY_KEEP_SOURCES", text(&scratch("kept"))),
+            ])
+        };
+        let cold = COLD.get_or_init(|| run_cold().map_err(reason));
+        let cold = cold.as_ref().map_err(|why| Stop::Failed(why.clone()))?;
+        let builds = project.path("builds");
+        fs::DirBuilder::new().mode(0o700).create(&builds)?;
+        for file in fs::read_dir(project.headers.join("builds"))? {
+            let file = file?;
+            fs::copy(file.path(), builds.join(file.file_name()))?;
+        }
+        Ok((project, cold))
     }
 
     fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(relative)
+        self.folder.path().join(relative)
     }
 
     fn write(&self, file: &str, text: &str) -> Outcome {
@@ -272,8 +311,8 @@ impl Project {
     }
 
     fn job(&self, job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
-        let root = self.0.path().to_str().expect("the path is text");
-        let own = [(ROOT, root), ("DEVCOPY_CACHE_DIR", root)];
+        let cache = text(self.folder.path());
+        let own = [(ROOT, text(&self.headers)), ("DEVCOPY_CACHE_DIR", cache)];
         let printed = run_job(job, &[&own, variables].concat())?;
         assert!(printed.contains("Ok(())"), "{printed}");
         Ok(printed)
@@ -288,9 +327,32 @@ impl Project {
                 results.insert(name.into(), result.into());
             }
         }
-        assert_eq!(builds.len(), STEPS.len());
+        let takes_all = variables.iter().all(|&(name, _)| name != ONLY_WITH_HEADER);
+        assert_eq!(
+            builds.len(),
+            if takes_all {
+                STEPS.len()
+            } else {
+                WITH_HEADER.len()
+            }
+        );
         Ok(Run { builds, results })
     }
+
+    /// Takes only the steps that read the header.
+    fn run_with_header(&self, variables: &[(&str, &str)]) -> Outcome<Run> {
+        self.run(&[variables, &[(ONLY_WITH_HEADER, "1")]].concat())
+    }
+}
+
+fn write_headers(folder: &Path) -> Outcome {
+    fs::create_dir_all(folder.join("first"))?;
+    fs::create_dir(folder.join("second"))?;
+    Ok(fs::write(folder.join("second/value.h"), "#define VALUE 1")?)
+}
+
+fn text(path: &Path) -> &str {
+    path.to_str().expect("the path is text")
 }
 
 impl Run {
@@ -327,8 +389,7 @@ fn builds_when_warm(context: &Context, step: &str) -> usize {
 const WITH_HEADER: &[&str] = &["check", "existing", "functor"];
 
 fn a_second_process_builds_only_what_is_left_to_the_driver(context: &Context) -> Outcome {
-    let project = Project::new()?;
-    let cold = project.run(&[])?;
+    let (project, cold) = Project::filled()?;
     cold.assert_value(1);
     assert!(cold.builds.values().all(|&builds| builds > 0), "{cold:?}");
     let warm = project.run(&[])?;
@@ -339,15 +400,15 @@ fn a_second_process_builds_only_what_is_left_to_the_driver(context: &Context) ->
 
 fn an_edited_or_shadowed_header_is_a_miss(context: &Context) -> Outcome {
     let project = Project::new()?;
-    project.run(&[])?;
+    project.run_with_header(&[])?;
     for (file, value) in [("second/value.h", 2), ("first/value.h", 3)] {
         project.write(file, &format!("#define VALUE {value}"))?;
-        let run = project.run(&[])?;
+        let run = project.run_with_header(&[])?;
         run.assert_built(WITH_HEADER);
         run.assert_value(value);
     }
     fs::remove_file(project.path("first/value.h"))?;
-    let run = project.run(&[])?;
+    let run = project.run_with_header(&[])?;
     run.assert_warm(context);
     run.assert_value(2);
     Ok(())
@@ -356,8 +417,8 @@ fn an_edited_or_shadowed_header_is_a_miss(context: &Context) -> Outcome {
 fn a_source_that_holds_the_time_is_not_cached(_: &Context) -> Outcome {
     let project = Project::new()?;
     project.write("second/value.h", "#define VALUE (int)sizeof(__TIME__)")?;
-    project.run(&[])?;
-    let second = project.run(&[])?;
+    project.run_with_header(&[])?;
+    let second = project.run_with_header(&[])?;
     second.assert_built(WITH_HEADER);
     second.assert_value(9);
     Ok(())
@@ -375,7 +436,7 @@ fn a_variable_of_the_compiler_is_part_of_the_key(context: &Context) -> Outcome {
     project.write("second/value.h", "")?;
     for &(_, variable) in found.iter().copied() {
         for value in [4, 5] {
-            let run = project.run(&[(variable, &format!("-DVALUE={value}"))])?;
+            let run = project.run_with_header(&[(variable, &format!("-DVALUE={value}"))])?;
             run.assert_built(WITH_HEADER);
             run.assert_value(value);
         }
@@ -384,8 +445,7 @@ fn a_variable_of_the_compiler_is_part_of_the_key(context: &Context) -> Outcome {
 }
 
 fn damaged_entries_only_mean_builds(context: &Context) -> Outcome {
-    let project = Project::new()?;
-    let cold = project.run(&[])?;
+    let (project, cold) = Project::filled()?;
     for (index, entry) in project.entries()?.iter().enumerate() {
         let mut bytes = fs::read(entry)?;
         let middle = bytes.len() / 2;
@@ -395,7 +455,7 @@ fn damaged_entries_only_mean_builds(context: &Context) -> Outcome {
         }
         fs::write(entry, bytes)?;
     }
-    assert_eq!(project.run(&[])?, cold);
+    assert_eq!(project.run(&[])?, *cold);
     project.run(&[])?.assert_warm(context);
     Ok(())
 }
@@ -403,8 +463,7 @@ fn damaged_entries_only_mean_builds(context: &Context) -> Outcome {
 fn a_binary_that_the_driver_refuses_only_means_a_build(context: &Context) -> Outcome {
     let is_nvidia_opencl = context.device().platform().starts_with("NVIDIA CUDA");
     require(!is_nvidia_opencl, "a driver whose code is cached")?;
-    let project = Project::new()?;
-    let cold = project.run(&[])?;
+    let (project, cold) = Project::filled()?;
     let refused = project.run(&[(REFUSES, "1")])?;
     refused.assert_built(&["existing", "functor"]);
     assert_eq!(refused.results, cold.results);
@@ -413,22 +472,25 @@ fn a_binary_that_the_driver_refuses_only_means_a_build(context: &Context) -> Out
 
 fn a_cache_that_is_off_or_unusable_only_means_builds(_: &Context) -> Outcome {
     let project = Project::new()?;
-    let root = project.0.path().to_str().expect("the path is text");
-    let off = project.run(&[("DEVCOPY_CACHE_DIR", ""), ("XDG_CACHE_HOME", root)])?;
+    let root = text(project.folder.path());
+    let off = project.run_with_header(&[("DEVCOPY_CACHE_DIR", ""), ("XDG_CACHE_HOME", root)])?;
     off.assert_value(1);
     assert!(!project.path("devcopy").exists());
     project.write("builds", "a file")?;
     for _ in 0..2 {
-        assert_eq!(project.run(&[])?, off);
+        assert_eq!(project.run_with_header(&[])?, off);
     }
     Ok(())
 }
 
 fn many_processes_start_at_once(context: &Context) -> Outcome {
     let project = Project::new()?;
-    let runs = thread::scope(|scope| {
-        let threads = [(); 6].map(|()| scope.spawn(|| project.run(&[])));
-        threads.map(|thread| thread.join().expect("it returns"))
+    // Processes race only while each has a core.
+    let count = thread::available_parallelism()?.get().clamp(3, 6);
+    let runs: Vec<_> = thread::scope(|scope| {
+        let threads = Vec::from_iter((0..count).map(|_| scope.spawn(|| project.run(&[]))));
+        let join = |thread: thread::ScopedJoinHandle<_>| thread.join().expect("it returns");
+        threads.into_iter().map(join).collect()
     });
     for run in runs {
         run?.assert_value(1);
@@ -438,17 +500,14 @@ fn many_processes_start_at_once(context: &Context) -> Outcome {
 }
 
 fn a_hit_keeps_its_source(_: &Context) -> Outcome {
-    let project = Project::new()?;
-    let kept = |folder| -> Outcome<Vec<_>> {
-        let folder = project.path(folder);
-        let path = folder.to_str().expect("the path is text");
-        project.run(&[("DEVCOPY_KEEP_SOURCES", path)])?;
+    let (project, _) = Project::filled()?;
+    let warm = project.path("kept");
+    project.run(&[("DEVCOPY_KEEP_SOURCES", text(&warm))])?;
+    let names = |folder| -> Outcome<BTreeSet<_>> {
         let files = fs::read_dir(folder)?.flatten();
-        let mut names: Vec<_> = files.map(|file| file.file_name()).collect();
-        names.sort();
-        Ok(names)
+        Ok(files.map(|file| file.file_name()).collect())
     };
-    assert_eq!(kept("cold")?, kept("warm")?);
+    assert_eq!(names(scratch("kept"))?, names(warm)?);
     Ok(())
 }
 
@@ -489,7 +548,7 @@ fn another_file_of_one_nvrtc_version_is_a_miss(_: &Context) -> Outcome {
     copy("/libnvrtc-builtins.so")?;
     let library = copy("/libnvrtc.so")?;
     let others = env::var("LD_LIBRARY_PATH").unwrap_or_default();
-    let path = format!("{}:{others}", project.0.path().display());
+    let path = format!("{}:{others}", project.folder.path().display());
     let is_built = || -> Outcome<bool> {
         let printed = project.job("cached NVRTC", &[("LD_LIBRARY_PATH", &path)])?;
         Ok(split_builds(&printed)?.0 > 0)

@@ -68,7 +68,7 @@ macro_rules! calls {
 calls! {
     Plain => {
         clGetPlatformIDs(a b c) clGetPlatformInfo(a b c d e) clGetDeviceIDs(a b c d e)
-        clGetDeviceInfo(a b c d e) clGetContextInfo(a b c d e) clGetMemObjectInfo(a b c d e)
+        clGetDeviceInfo(a b c d e) clGetCommandQueueInfo(a b c d e) clGetMemObjectInfo(a b c d e)
         clGetEventInfo(a b c d e) clGetEventProfilingInfo(a b c d e) clGetProgramInfo(a b c d e)
         clGetProgramBuildInfo(a b c d e f) clGetKernelInfo(a b c d e)
         clGetKernelArgInfo(a b c d e f) clGetKernelWorkGroupInfo(a b c d e f)
@@ -140,7 +140,7 @@ calls! {
         cuMemAlloc_v2(a b) cuMemAllocManaged(a b c) cuMemHostAlloc(a b c)
     }
     Makes(Argument(0), None) => {
-        clRetainContext(a) clRetainMemObject(a)
+        clRetainContext(a)
     }
     Makes(Argument(1), None) => {
         cuDevicePrimaryCtxRetain(a b)

@@ -65,6 +65,11 @@ pub fn run_job(job: &str, variables: &[(&str, &str)]) -> Outcome<String> {
     }
 }
 
+/// Why a job has failed, in a form that several tests can share.
+pub fn reason((Stop::Failed(why) | Stop::Skipped(why)): Stop) -> String {
+    why
+}
+
 #[track_caller]
 fn assert_prints(printed: &str, words: &[&str]) {
     assert!(
@@ -74,7 +79,8 @@ fn assert_prints(printed: &str, words: &[&str]) {
 }
 
 fn each_call_fails_while_devices_are_found(_: &Context) -> Outcome {
-    let at_once = thread::available_parallelism()?.get();
+    // A process spends most of its time waiting for the driver to start.
+    let at_once = thread::available_parallelism()?.get().max(8);
     for first in (0..).step_by(at_once) {
         let all: Outcome<Vec<_>> = thread::scope(|scope| {
             let jobs = (first..first + at_once)

@@ -1,60 +1,147 @@
 //! Each driver call fails in turn.
+//!
+//! A *sweep* runs one program once for each of its calls. The layer serves a whole process, so each
+//! sweep has a process of its own, and sweeps can run side by side.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::sync::OnceLock;
 
-use devcopy::{Context, Device, Error};
+use devcopy::{Context, Device, Dialect, Error, Result};
 
-use crate::calls::CALLS;
-use crate::harness::{Outcome, in_own_process, refused, require};
+use crate::drivers::{reason, run_job};
+use crate::harness::{Outcome, Stop, refused, require};
 use crate::layer::{Fault, layer};
 use crate::programs::{self, Program};
-use crate::{heap, within_a_minute};
+use crate::{coverage, heap, loads, scratch, within_a_minute};
 
+struct Sweep {
+    name: &'static str,
+    program: Program,
+    /// Whether the cache on disk is on. It makes the loads that a program spares quick.
+    has_cache: bool,
+    need: Need,
+    /// What the sweep's process has printed, or why it has failed.
+    printed: OnceLock<Result<String, String>>,
+}
+
+/// Lists the sweeps, and makes a test of each.
 macro_rules! sweeps {
-    ($($program:ident),*) => {
-        $(fn $program(context: &Context) -> Outcome {
-            sweep(context.device(), programs::$program)
-        })*
-        tests![alone: $($program),*];
+    ($($(#[$when:meta])* $module:ident::$name:ident, $has_cache:ident, $need:ident;)*) => {
+        static SWEEPS: &[&Sweep] = &[$($(#[$when])* &$name::SWEEP),*];
+        $(
+            $(#[$when])*
+            mod $name {
+                use super::*;
+
+                pub static SWEEP: Sweep = Sweep {
+                    name: stringify!($name),
+                    program: $module::$name,
+                    has_cache: $has_cache,
+                    need: $need,
+                    printed: OnceLock::new(),
+                };
+            }
+
+            $(#[$when])*
+            fn $name(context: &Context) -> Outcome {
+                let printed = $name::SWEEP.printed(context.device())?;
+                println!("{}", printed.lines().last().unwrap_or_default());
+                Ok(())
+            }
+
+            $(#[$when])*
+            tests![$name];
+        )*
     };
 }
 
-sweeps!(
-    transfers,
-    events,
-    launches,
-    replays,
-    runs,
-    configs,
-    existing_kernels,
-    nd_copies,
-    mistakes
-);
-tests![alone: shared_memory, images, buffer_images, explaining_a_mismatch_runs_nothing];
-tests![the_layer_knows_every_call_of_the_back_ends];
+const CACHE: bool = true;
+const NO_CACHE: bool = false;
 
-fn shared_memory(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
-    sweep(context.device(), programs::shared_memory)
+/// What a program needs of a device, and a test for that.
+type Need = (&'static str, fn(&Device) -> bool);
+const ANY: Need = ("a device", |_| true);
+const IMAGES: Need = ("images", Device::has_images);
+const OPENCL: Need = ("OpenCL", |device| device.dialect() == Dialect::OpenCl);
+const POINTERS: Need = ("shared pointers", Device::has_shared_pointers);
+/// Where this is not met, the sweep is slow, and makes the same calls as on the other drivers.
+const QUICK_COMPILER: Need = ("a compiler that is quick without a cache", |device| {
+    let slow = ["Portable Computing Language", "Intel(R) OpenCL,"];
+    !slow.iter().any(|name| device.platform().starts_with(name))
+});
+const VARIABLES: Need = ("variables", programs::has_variables);
+
+sweeps! {
+    programs::transfers, CACHE, ANY;
+    programs::allocations, CACHE, ANY;
+    programs::events, CACHE, ANY;
+    programs::shared_memory, CACHE, POINTERS;
+    programs::launches, CACHE, ANY;
+    programs::replays, CACHE, ANY;
+    programs::runs, CACHE, ANY;
+    programs::configs, CACHE, ANY;
+    programs::existing_kernels, CACHE, ANY;
+    programs::variables, CACHE, VARIABLES;
+    programs::images, CACHE, IMAGES;
+    programs::buffer_images, CACHE, IMAGES;
+    programs::adoptions, CACHE, OPENCL;
+    #[cfg(feature = "trace")]
+    programs::scans, CACHE, ANY;
+    #[cfg(feature = "trace")]
+    programs::reductions, CACHE, ANY;
+    #[cfg(feature = "trace")]
+    programs::reports, CACHE, ANY;
+    programs::nd_copies, NO_CACHE, ANY;
+    loads::functor_loads, NO_CACHE, ANY;
+    loads::cached_loads, CACHE, ANY;
+    loads::program_loads, NO_CACHE, ANY;
+    loads::image_loads, NO_CACHE, IMAGES;
+    #[cfg(feature = "trace")]
+    loads::reporting_loads, NO_CACHE, ANY;
+    loads::binary_loads, NO_CACHE, ANY;
+    loads::compilations, NO_CACHE, QUICK_COMPILER;
+    loads::mistakes, NO_CACHE, ANY;
+    loads::checks, NO_CACHE, ANY;
+    loads::mismatches, NO_CACHE, QUICK_COMPILER;
 }
 
-fn images(context: &Context) -> Outcome {
-    require(context.device().has_images(), "images")?;
-    sweep(context.device(), programs::images)
+tests![alone: explaining_a_mismatch_runs_nothing];
+tests![
+    the_layer_knows_every_call_of_the_back_ends,
+    the_sweeps_reach_every_call_of_the_driver,
+];
+
+impl Sweep {
+    /// Runs the sweep's process, unless another test has done so.
+    fn printed(&self, device: Device) -> Outcome<&str> {
+        let (what, is_met) = self.need;
+        require(is_met(&device), what)?;
+        let printed = self.printed.get_or_init(|| {
+            let folder = self.has_cache.then(|| scratch("sweeps"));
+            let folder = folder.unwrap_or_default();
+            let variables = [("DEVCOPY_CACHE_DIR", &*folder.to_string_lossy())];
+            run_job(&format!("sweep {}", self.name), &variables).map_err(reason)
+        });
+        printed.as_deref().map_err(|why| Stop::Failed(why.clone()))
+    }
 }
 
-fn buffer_images(context: &Context) -> Outcome {
-    require(context.device().has_images(), "images")?;
-    in_own_process("faults::buffer_images", || {
-        sweep(context.device(), programs::buffer_images)
-    })
-}
+/// Starts the line on which a sweep lists the functions that it has reached.
+const REACHED: &str = "reached: ";
 
-fn sweep(device: Device, program: Program) -> Outcome {
-    program(&Context::on(&[device])?)?;
+/// The job that sweeps the program `name`.
+pub fn sweep(name: &str) -> Result<()> {
+    let sweep = SWEEPS.iter().find(|sweep| sweep.name == name);
+    let program = sweep.expect("the sweep is listed").program;
+    // These calls count as reached, because a test in `drivers.rs` fails each of them.
+    layer().arm(Fault::Once, usize::MAX);
+    let device = Device::preferred();
+    layer().disarm();
+    let device = device?;
+
+    // While one context is open, CUDA need not start the device again for each further one.
+    let _open = Context::on(&[device])?;
+    within_a_minute(|| program(&Context::on(&[device])?))?;
     let mut runs = 0;
-    let mut calls = BTreeSet::new();
     for (fault, stride) in [(Fault::Once, 1), (Fault::NoMemory, 1), (Fault::Forever, 5)] {
         for after in (0..).step_by(stride) {
             let mut failed = None;
@@ -69,12 +156,13 @@ fn sweep(device: Device, program: Program) -> Outcome {
                 !leaks,
                 "host memory leaks when {call} fails {fault:?} after {after}"
             );
-            calls.insert(call);
             runs += 1;
         }
     }
     assert!(runs > 0, "the layer saw no call");
-    println!("{runs} faults in {} functions", calls.len());
+    let reached = Vec::from_iter(layer().reached.iter().copied());
+    println!("{REACHED}{}", reached.join(" "));
+    println!("{runs} faults");
     Ok(())
 }
 
@@ -126,31 +214,32 @@ fn explaining_a_mismatch_runs_nothing(context: &Context) -> Outcome {
 }
 
 fn the_layer_knows_every_call_of_the_back_ends(_: &Context) -> Outcome {
-    let mut used = BTreeSet::new();
-    for file in glob::glob("src/backend/*/**/*.rs")? {
-        let file = file?;
-        // That file names functions that are only compared, and never called.
-        if file.ends_with("abi_tests.rs") {
-            continue;
-        }
-        let text = fs::read_to_string(file)?;
-        for word in text.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
-            let rest = ["cl", "cu", "nvrtc"]
-                .iter()
-                .find_map(|prefix| word.strip_prefix(prefix));
-            // These are a type and a header.
-            let is_other = matches!(word, "nvrtcProgram" | "cuComplex");
-            if rest.is_some_and(|rest| rest.starts_with(char::is_uppercase)) && !is_other {
-                used.insert(word.to_owned());
+    let unknown = coverage::unknown_calls()?;
+    assert!(
+        unknown.is_empty(),
+        "add these to the layer's table: {unknown:?}"
+    );
+    Ok(())
+}
+
+fn the_sweeps_reach_every_call_of_the_driver(context: &Context) -> Outcome {
+    let mut missed = coverage::possible_calls(context);
+    let mut failed = Vec::new();
+    for sweep in SWEEPS {
+        match sweep.printed(context.device()) {
+            Ok(printed) => {
+                let lists = printed.lines().filter_map(|it| it.strip_prefix(REACHED));
+                for name in lists.flat_map(str::split_whitespace) {
+                    missed.remove(name);
+                }
             }
+            Err(Stop::Failed(_)) => failed.push(sweep.name),
+            Err(Stop::Skipped(_)) => {}
         }
     }
     assert!(
-        ["clFinish", "cuLaunchKernel", "nvrtcVersion"]
-            .iter()
-            .all(|name| used.contains(*name))
+        missed.is_empty(),
+        "no sweep has reached {missed:?} (these failed, and so reached nothing: {failed:?})"
     );
-    used.retain(|name| CALLS.iter().all(|call| call.name != name));
-    assert!(used.is_empty(), "add these to the layer's table: {used:?}");
     Ok(())
 }

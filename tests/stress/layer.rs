@@ -7,7 +7,8 @@ use std::ffi::CStr;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::{Mutex, MutexGuard};
 
-use opencl3::event::CL_COMPLETE;
+use cudarc::driver::sys::CUresult;
+use opencl3::event::{CL_COMPLETE, CL_RUNNING};
 use opencl3::kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS;
 
 use crate::calls::{Call, Handle, Role};
@@ -41,6 +42,10 @@ pub struct Layer {
     /// The fault, and how many calls succeed before it.
     plan: Option<(Fault, usize)>,
     first_failed: Option<&'static str>,
+    /// The functions that have been called while a fault was planned.
+    pub reached: BTreeSet<&'static str>,
+    /// Whether a poll finds every event unfinished. Asking for a callback ends that.
+    hides_progress: bool,
     /// By handle.
     alive: BTreeMap<usize, Resource>,
     /// The memory that is allocated, and the most that has been.
@@ -70,6 +75,8 @@ pub fn layer() -> MutexGuard<'static, Layer> {
     static LAYER: Mutex<Layer> = Mutex::new(Layer {
         plan: None,
         first_failed: None,
+        reached: BTreeSet::new(),
+        hides_progress: false,
         alive: BTreeMap::new(),
         bytes: 0,
         most_bytes: 0,
@@ -91,6 +98,28 @@ pub fn assert_no_misuse() {
     // A panic with the lock held would end the process at the next driver call.
     let misuses = layer().misuses.clone();
     assert!(misuses.is_empty(), "{misuses:?}");
+}
+
+/// Runs `work` with no fault. Its calls do not count towards a planned fault, or as reached.
+pub fn spared<R>(work: impl FnOnce() -> R) -> R {
+    let plan = layer().plan.take();
+    let result = work();
+    layer().plan = plan;
+    result
+}
+
+/// Spares all later calls of this run. A program whose runs are slow leaves the closing of its
+/// context to the other programs in this way.
+pub fn spare_the_rest() {
+    layer().plan = None;
+}
+
+/// Runs `work` as on a device that is slower than the host, so that a future needs a callback.
+pub fn with_slow_device<R>(work: impl FnOnce() -> R) -> R {
+    layer().hides_progress = true;
+    let result = work();
+    layer().hides_progress = false;
+    result
 }
 
 impl Layer {
@@ -122,6 +151,7 @@ impl Layer {
             return Some(Fault::Once);
         }
         let (fault, left) = self.plan?;
+        heap::uncounted(|| self.reached.insert(call.name));
         let allocates =
             matches!(call.role, Role::Makes(_, Some(_))) || call.name == "clCreateImage";
         if fault == Fault::NoMemory && !allocates {
@@ -216,6 +246,7 @@ fn note_arguments(call: &Call, words: &[usize]) {
         }
         _ => {}
     }
+    layer.hides_progress &= !["clSetEventCallback", "cuStreamAddCallback"].contains(&call.name);
     layer.probes += usize::from(is_probe(call, words));
     let lists_pointers =
         call.name == "clSetKernelExecInfo" && words[1] as u32 == CL_KERNEL_EXEC_INFO_SVM_PTRS;
@@ -255,6 +286,10 @@ fn note_result(call: &Call, words: &[usize], result: usize) -> usize {
             let name = unsafe { CStr::from_ptr(with_exposed_provenance(words[1])) };
             return linker::wrap(name, result);
         }
+        (_, "clGetEventInfo") if layer().hides_progress => put(words[3], CL_RUNNING),
+        (_, "cuEventQuery") if layer().hides_progress => {
+            return CUresult::CUDA_ERROR_NOT_READY as usize;
+        }
         (_, "clGetEventInfo") if result as i32 == 0 && get(words[3]) == CL_COMPLETE => {
             heap::uncounted(|| layer().polled.insert(words[0]));
         }
@@ -283,10 +318,10 @@ fn failure(call: &Call, words: &[usize], fault: Fault) -> usize {
     let code: i32 = match (&call.name[..2], fault) {
         ("cl", Fault::NoMemory) => opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE,
         ("cl", _) => opencl3::error_codes::CL_INVALID_OPERATION,
-        ("cu", Fault::NoMemory) => cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32,
+        ("cu", Fault::NoMemory) => CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32,
         // This code is unknown to the bindings, as one from a newer driver would be.
         ("cu", Fault::Once) => 12_345,
-        ("cu", _) => cudarc::driver::sys::CUresult::CUDA_ERROR_UNKNOWN as i32,
+        ("cu", _) => CUresult::CUDA_ERROR_UNKNOWN as i32,
         _ => cudarc::nvrtc::sys::nvrtcResult::NVRTC_ERROR_INTERNAL_ERROR as i32,
     };
     match call.role {

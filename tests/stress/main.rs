@@ -13,6 +13,7 @@ mod kernels;
 
 mod cache;
 mod calls;
+mod coverage;
 mod drivers;
 mod faults;
 mod heap;
@@ -20,23 +21,38 @@ mod kept;
 mod layer;
 mod linker;
 mod load;
+mod loads;
 mod mismatches;
 mod programs;
 mod rules;
 
+use std::path::PathBuf;
 use std::process::{self, ExitCode};
+use std::sync::OnceLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use std::{env, thread};
 
+/// A folder for the files that several tests share. It lasts until the last test has ended.
+static SCRATCH: OnceLock<PathBuf> = OnceLock::new();
+
+fn scratch(name: &str) -> PathBuf {
+    SCRATCH.get().expect("this is no job").join(name)
+}
+
 fn main() -> ExitCode {
     let Ok(job) = env::var(drivers::JOB) else {
-        // A hit would hide the compiler's calls from the layer. `cache.rs` turns the cache on.
+        // A hit would hide the compiler's calls from the layer. A job may turn the cache on.
         // SAFETY: the process has no other thread yet.
         unsafe { env::set_var(harness::CACHE, "") };
+        let folder = tempfile::tempdir().expect("a temporary folder can be made");
+        SCRATCH.get_or_init(|| folder.path().into());
         return harness::run();
     };
-    drivers::work(&job);
+    match job.strip_prefix("sweep ") {
+        Some(name) => faults::sweep(name).expect("the program runs without a fault"),
+        None => drivers::work(&job),
+    }
     ExitCode::SUCCESS
 }
 
