@@ -183,6 +183,7 @@ impl Recording {
         let reporting = run.sequence.reporting_kernels();
         let functions = reporting.iter().map(|function| &**function);
         let watch = (!reporting.is_empty()).then(|| Watch::begin(queue.inner(), functions));
+        let watch = watch.transpose()?;
         let merge = || {
             Use::merge(run.sequence.uses())
                 .iter()

@@ -7,6 +7,7 @@
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{Function, QueueInner};
@@ -31,6 +32,8 @@ pub(crate) struct Reports {
     reader: Arc<dyn ReadReports>,
     memory: Arc<Allocation>,
     turn: Mutex<()>,
+    /// Whether a turn has begun since the buffer was last emptied. The lock orders its uses.
+    is_dirty: AtomicBool,
 }
 
 impl Reports {
@@ -45,6 +48,7 @@ impl Reports {
             reader: Arc::clone(reader),
             memory,
             turn: Mutex::default(),
+            is_dirty: AtomicBool::new(false),
         }))
     }
 
@@ -56,16 +60,28 @@ impl Reports {
         }
     }
 
+    /// Discards any report that an earlier turn has left, because of an error or a panic.
+    fn begin_turn(&self) -> Result<()> {
+        if self.is_dirty.swap(true, Ordering::Relaxed) {
+            self.clear()?;
+        }
+        Ok(())
+    }
+
     /// Empties the buffer, and returns its words unless it was empty.
     fn take(&self) -> Result<Option<Vec<u64>>> {
         let whole = self.memory.whole();
-        let first = whole.span::<u64>(0, 1)?;
-        if first.to_vec::<u64>()? == [0] {
-            return Ok(None);
+        let mut words = None;
+        if whole.span::<u64>(0, 1)?.to_vec::<u64>()? != [0] {
+            words = Some(whole.to_vec()?);
+            self.clear()?;
         }
-        let words = whole.to_vec();
-        first.upload(&[0_u64])?;
-        words.map(Some)
+        self.is_dirty.store(false, Ordering::Relaxed);
+        Ok(words)
+    }
+
+    fn clear(&self) -> Result<()> {
+        self.memory.whole().span::<u64>(0, 1)?.upload(&[0_u64])
     }
 }
 
@@ -74,7 +90,10 @@ impl Function {
     /// the kernel and acts on its reports.
     #[inline(always)]
     pub fn watch<T>(&self, queue: &QueueInner, launch: impl FnOnce() -> Result<T>) -> Result<T> {
-        let watch = self.reports.is_some().then(|| Watch::begin(queue, [self]));
+        let watch = match self.reports {
+            Some(_) => Some(Watch::begin(queue, [self])?),
+            None => None,
+        };
         let mut result = launch();
         if let Some(mut watch) = watch {
             watch.end(&mut result);
@@ -101,19 +120,23 @@ impl<'a> Watch<'a> {
     pub fn begin(
         queue: &'a QueueInner,
         functions: impl IntoIterator<Item = &'a Function>,
-    ) -> Box<Self> {
+    ) -> Result<Box<Self>> {
         let _operation = Operation::silent();
         let with_reports = |function: &'a Function| Some((function, &**function.reports.as_ref()?));
         let kernels: Vec<_> = functions.into_iter().filter_map(with_reports).collect();
         // All threads take the locks in the order of their addresses.
         let mut turns: Vec<_> = kernels.iter().map(|(_, reports)| &reports.turn).collect();
         turns.sort_unstable_by_key(|&turn| std::ptr::from_ref(turn));
-        Box::new(Self {
+        let watch = Box::new(Self {
             queue,
             kernels,
             turns: turns.into_iter().map(lock).collect(),
             _operation,
-        })
+        });
+        for (_, reports) in &watch.kernels {
+            reports.begin_turn()?;
+        }
+        Ok(watch)
     }
 
     /// Waits for the kernels, and acts on their reports. The first error replaces a `result` that
