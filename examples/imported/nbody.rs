@@ -1,4 +1,7 @@
 // Written by devcopy-import from "nbody.cl". Do not edit.
+/* To import again, run this command in the folder of this file:
+devcopy-import nbody.cl -o nbody.rs
+*/
 
 use devcopy::vector::Float3;
 use devcopy::{DeviceCopy, Global, GlobalMut, Unpack, UnsafeKernel};
@@ -108,12 +111,43 @@ impl Kernels {
         context: &devcopy::Context,
         options: &devcopy::Options,
     ) -> devcopy::Result<Self> {
+        let device = context.device();
+        if device.dialect() != devcopy::Dialect::OpenCl {
+            let needs = "the kernels of `nbody.cl` need an OpenCL device";
+            return Err(devcopy::Error::Unsupported(format!("{needs}, not {device}")));
+        }
+        Self::load_program(context, options).map_err(Self::advise)
+    }
+
+    /// Loads the program, and then each of its kernels.
+    fn load_program(
+        context: &devcopy::Context,
+        options: &devcopy::Options,
+    ) -> devcopy::Result<Self> {
         let program = devcopy::Program::with_options(context, SOURCE, options)?;
         Ok(Self {
             accelerate: program.kernel("accelerate")?,
             advance_bodies: program.kernel("advance_bodies")?,
             program,
         })
+    }
+
+    /// Adds the cure to an error that an edit without a new import can cause.
+    fn advise(mut error: devcopy::Error) -> devcopy::Error {
+        use devcopy::Error::{Build, Fingerprint, Invalid, Mismatch, UnknownKernel};
+        let cure = format!(
+            "If `{}` or a header has changed, import it again: see the top of {}.",
+            "nbody.cl", file!()
+        );
+        match &mut error {
+            Mismatch(mismatch) => mismatch.cure = cure,
+            Build { log, .. } => *log = format!("{}\n{cure}", log.trim_end()),
+            Fingerprint { .. } | UnknownKernel { .. } => {
+                return Invalid(format!("{error}\n{cure}"));
+            }
+            _ => {}
+        }
+        error
     }
 
     /// The options that the kernels need. They allow ranges of up to three dimensions.

@@ -13,7 +13,12 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 pub enum Error {
     /// A source does not compile.
-    #[error("{} does not compile with {compiler}:\n{}", file.display(), log.trim_end())]
+    #[error(
+        "{} does not compile with {compiler}:\n{}{}",
+        file.display(),
+        log.trim_end(),
+        include_hint(log)
+    )]
     Compile {
         /// The source.
         file: PathBuf,
@@ -78,6 +83,17 @@ impl Error {
             1 => Err(errors.remove(0)),
             _ => Err(Self::Several(errors)),
         }
+    }
+}
+
+/// The cure for a missing header, if `log` has the words that Clang, NVRTC or GCC uses for one.
+fn include_hint(log: &str) -> &'static str {
+    let phrases = ["file not found", "open source file", "No such file"];
+    let is_missing =
+        |line: &str| line.contains("error") && phrases.iter().any(|it| line.contains(it));
+    match log.lines().any(is_missing) {
+        true => "\nIf the header is yours, add its folder with `-I DIR` or `Import::include`.",
+        false => "",
     }
 }
 

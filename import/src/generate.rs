@@ -1,11 +1,11 @@
 //! Takes each file of an import through the steps, and gathers the results.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::{fs, thread};
 
 use devcopy::__import::is_type_name;
 use devcopy::Dialect;
@@ -19,8 +19,8 @@ use crate::lower::{Target, lower};
 use crate::model::Module;
 use crate::names::{Scope, snake_case};
 use crate::read::{Clang, Declarations, Nvcc, Nvrtc};
-use crate::sources::{Sources, with_slashes, without_dots};
-use crate::{binary, embed};
+use crate::sources::{Sources, real_folder, relative, without_dots};
+use crate::{binary, embed, repeat};
 
 /// Types are read by recursion, and a chain of pointers may lead through thousands of them. Only
 /// the pages that are touched take memory.
@@ -73,6 +73,11 @@ pub(crate) fn generate(
         ));
     }
 
+    let how_to_repeat = how_to_repeat(import, output, is_folder)?;
+    let in_module = match is_folder {
+        true => "// mod.rs says how to import again.\n",
+        false => &how_to_repeat,
+    };
     let mut bindings = Bindings::default();
     let mut shared = SharedTypes::default();
     let mut modules = BTreeSet::new();
@@ -97,7 +102,7 @@ pub(crate) fn generate(
         bindings
             .files
             .extend(binary.map(|it| (job.output.with_extension("fatbin"), it)));
-        let text = emit::print(module, origin, &derives, &job.name, &mut shared);
+        let text = emit::print(module, origin, in_module, &derives, &job.name, &mut shared);
         bindings
             .files
             .push((job.output.clone(), Content::Rust(text)));
@@ -113,6 +118,7 @@ pub(crate) fn generate(
     if is_folder {
         let index = emit::print_index(
             &output.file_name().unwrap_or_default().to_string_lossy(),
+            &how_to_repeat,
             modules,
         );
         bindings
@@ -122,6 +128,24 @@ pub(crate) fn generate(
     bindings.inputs.sort();
     bindings.inputs.dedup();
     Ok(bindings)
+}
+
+/// The lines of comment that say how to make `output` again.
+fn how_to_repeat(import: &Import, output: &Path, is_folder: bool) -> Result<String> {
+    if import.is_repeated_by_cargo {
+        return Ok("// The build script imports again after each edit.\n".into());
+    }
+    let name_of = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+    let command = if is_folder {
+        let folder = real_folder(&output.join("mod.rs"))?;
+        repeat::command(import, &folder, &format!("../{}", name_of(&folder)))
+    } else {
+        repeat::command(import, &real_folder(output)?, &name_of(output))
+    }?;
+    // In a block comment, a command of several lines can be copied as it is.
+    Ok(format!(
+        "/* To import again, run this command in the folder of this file:\n{command}\n*/\n"
+    ))
 }
 
 fn jobs<'a>(import: &'a Import, output: &Path, is_folder: bool) -> Result<Vec<Job<'a>>> {
@@ -135,8 +159,10 @@ fn jobs<'a>(import: &'a Import, output: &Path, is_folder: bool) -> Result<Vec<Jo
         }
         _ => {}
     }
-    // Sorting makes the output the same in whatever order a shell lists the files.
-    let files = BTreeSet::from_iter(&import.files);
+    // Sorting makes the output the same in whatever order a shell lists the files, and in whichever
+    // folder the command runs.
+    let absolute = |file| without_dots(&std::path::absolute(file).unwrap_or_default());
+    let files = BTreeMap::from_iter(import.files.iter().map(|file| (absolute(file), file)));
     let mut names = Scope::with(["mod"]);
     let job = |file: &'a PathBuf| {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -150,21 +176,26 @@ fn jobs<'a>(import: &'a Import, output: &Path, is_folder: bool) -> Result<Vec<Jo
         };
         Job { file, name, output }
     };
-    Ok(files.into_iter().map(job).collect())
+    Ok(files.into_values().map(job).collect())
 }
 
 fn translate(import: &Import, hints: &Hints<'_>, job: &Job<'_>) -> Result<Translated> {
     let sources = &Sources::find(import, job.file)?;
     let folder = real_folder(&job.output)?;
-    let relative = |path: &Path| {
-        with_slashes(&pathdiff::diff_paths(path, &folder).unwrap_or_else(|| path.into()))
-    };
+    let relative = |path: &Path| relative(path, &folder);
     let source = relative(&sources.main);
 
     if let (Dialect::Cuda, Some(architectures)) = (sources.dialect, &import.architectures) {
         let nvcc = Nvcc::new(sources, architectures)?;
         let declarations = Declarations::read(sources, &nvcc, hints)?;
         let stamp = nvcc.stamp()?;
+        let mut watched = Vec::new();
+        if !import.is_repeated_by_cargo {
+            for path in nvcc.own_files()? {
+                let bytes = fs::read(path).map_err(Error::io("read", path))?;
+                watched.push((relative(path), emit::digest(&bytes)));
+            }
+        }
         let (module, built) = binary::build(import, &nvcc, &stamp, &declarations, hints)?;
         let name = job.output.with_extension("fatbin");
         let code = Code::Binary {
@@ -174,6 +205,7 @@ fn translate(import: &Import, hints: &Hints<'_>, job: &Job<'_>) -> Result<Transl
                 .to_string_lossy()
                 .into(),
             architectures: nvcc.architectures.clone(),
+            watched,
         };
         return Ok(Translated {
             module,
@@ -224,17 +256,6 @@ fn skipped(job: &Job<'_>, module: &Module) -> Vec<Skipped> {
         all.push(skip(&name, reason));
     }
     all
-}
-
-/// The absolute path, without links, of the folder of `file`. The folder need not exist yet.
-fn real_folder(file: &Path) -> Result<PathBuf> {
-    let file = std::path::absolute(file).map_err(Error::io("find", file))?;
-    let mut folders = file.ancestors().skip(1);
-    let found = folders.find_map(|folder| {
-        let rest = file.parent()?.strip_prefix(folder).ok()?;
-        Some(dunce::canonicalize(folder).ok()?.join(rest))
-    });
-    Ok(without_dots(&found.unwrap_or(file)))
 }
 
 /// The result of `work` for each of `jobs`, from as many threads as there are cores.

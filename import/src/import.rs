@@ -46,6 +46,8 @@ pub struct Import {
     /// The layouts of existing Rust types, by their paths.
     pub(crate) layouts: HashMap<String, &'static Layout>,
     pub(crate) derives: Vec<String>,
+    /// Whether Cargo repeats the import after each edit, so that the output cannot be out of date.
+    pub(crate) is_repeated_by_cargo: bool,
 }
 
 impl Import {
@@ -230,7 +232,11 @@ impl Import {
         let folder = env::var_os("OUT_DIR").ok_or_else(|| {
             Error::Invalid("`OUT_DIR` is not set: outside a build script, call `generate`".into())
         })?;
-        let bindings = self.generate(Path::new(&folder).join(name))?;
+        let import = Self {
+            is_repeated_by_cargo: true,
+            ..self.clone()
+        };
+        let bindings = import.generate(Path::new(&folder).join(name))?;
         bindings.write()?;
         for input in bindings.inputs() {
             println!("cargo::rerun-if-changed={}", input.display());

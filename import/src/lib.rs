@@ -42,6 +42,7 @@ mod lower;
 mod model;
 mod names;
 mod read;
+mod repeat;
 mod sources;
 mod tool;
 

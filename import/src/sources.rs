@@ -103,6 +103,22 @@ pub(crate) fn with_slashes(path: &Path) -> String {
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// The way from `folder` to `path`, which are both absolute.
+pub(crate) fn relative(path: &Path, folder: &Path) -> String {
+    with_slashes(&pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.into()))
+}
+
+/// The absolute path, without links, of the folder of `file`. The folder need not exist yet.
+pub(crate) fn real_folder(file: &Path) -> Result<PathBuf> {
+    let file = std::path::absolute(file).map_err(Error::io("find", file))?;
+    let mut folders = file.ancestors().skip(1);
+    let found = folders.find_map(|folder| {
+        let rest = file.parent()?.strip_prefix(folder).ok()?;
+        Some(dunce::canonicalize(folder).ok()?.join(rest))
+    });
+    Ok(without_dots(&found.unwrap_or(file)))
+}
+
 /// The absolute path of an existing `folder`, without links.
 fn real_path(folder: &Path) -> Result<PathBuf> {
     dunce::canonicalize(folder).map_err(Error::io("find the folder", folder))

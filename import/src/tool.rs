@@ -103,7 +103,11 @@ impl<'a> Tool<'a> {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let mut log = String::from_utf8_lossy(&output.stderr).into_owned();
+        // The user does not know the file `name`, which only includes the source.
+        let log = String::from_utf8_lossy(&output.stderr);
+        let lines = log.split_inclusive('\n');
+        let log = String::from_iter(lines.filter(|it| !it.contains(&format!(" from {name}:"))));
+        let mut log = log.replace(&format!("{name:?}"), &format!("{:?}", self.file));
         if log.trim().is_empty() {
             log = format!("it gave no message, and ended with {}", output.status);
         }

@@ -4,7 +4,7 @@ use devcopy::Dialect;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Printer, doc, ident, space_methods, unparse};
+use super::{Printer, doc, ident, space_methods, staleness, unparse};
 use crate::model::{Kernel, Variable};
 
 /// Where the code of the kernels comes from. Each path is relative to the generated file.
@@ -31,6 +31,8 @@ pub(crate) enum Code {
     Binary {
         path: String,
         architectures: Vec<u32>,
+        /// The path and the digest of each file whose change must fail the user's build.
+        watched: Vec<(String, u64)>,
     },
 }
 
@@ -101,6 +103,11 @@ impl Printer<'_> {
             }
         });
         let accessors = self.module.variables.iter().map(|it| self.accessors_of(it));
+        let dialect = self.dialect();
+        let needs = match self.module.dialect {
+            Dialect::OpenCl => format!("the kernels of `{file}` need an OpenCL device"),
+            Dialect::Cuda => format!("the kernels of `{file}` need a CUDA device"),
+        };
         let methods = quote! {
             #[allow(dead_code)]
             #[rustfmt::skip]
@@ -115,9 +122,41 @@ impl Printer<'_> {
                     context: &devcopy::Context,
                     options: &devcopy::Options,
                 ) -> devcopy::Result<Self> {
+                    let device = context.device();
+                    if device.dialect() != #dialect {
+                        let needs = #needs;
+                        return Err(devcopy::Error::Unsupported(format!("{needs}, not {device}")));
+                    }
+                    Self::load_program(context, options).map_err(Self::advise)
+                }
+
+                /// Loads the program, and then each of its kernels.
+                fn load_program(
+                    context: &devcopy::Context,
+                    options: &devcopy::Options,
+                ) -> devcopy::Result<Self> {
                     let program = #load?;
                     #has
                     Ok(Self { #(#names: #loads,)* program })
+                }
+
+                /// Adds the cure to an error that an edit without a new import can cause.
+                fn advise(mut error: devcopy::Error) -> devcopy::Error {
+                    use devcopy::Error::{Build, Fingerprint, Invalid, Mismatch, UnknownKernel};
+                    let cure = format!(
+                        "If `{}` or a header has changed, import it again: see the top of {}.",
+                        #file,
+                        file!()
+                    );
+                    match &mut error {
+                        Mismatch(mismatch) => mismatch.cure = cure,
+                        Build { log, .. } => *log = format!("{}\n{cure}", log.trim_end()),
+                        Fingerprint { .. } | UnknownKernel { .. } => {
+                            return Invalid(format!("{error}\n{cure}"));
+                        }
+                        _ => {}
+                    }
+                    error
                 }
 
                 /// The options that the kernels need. They allow ranges of up to three dimensions.
@@ -135,7 +174,19 @@ impl Printer<'_> {
             let line = format!("\n        {start}");
             methods = methods.replace(&line, &format!("\n        // SAFETY: {argument}{line}"));
         }
-        vec![unparse(constant), unparse(definition), methods]
+        let mut parts = vec![unparse(constant)];
+        if let Code::Binary { watched, .. } = &origin.code {
+            parts.extend(staleness::assertions(watched).map(unparse));
+        }
+        parts.extend([unparse(definition), methods]);
+        parts
+    }
+
+    fn dialect(&self) -> TokenStream {
+        match self.module.dialect {
+            Dialect::OpenCl => quote!(devcopy::Dialect::OpenCl),
+            Dialect::Cuda => quote!(devcopy::Dialect::Cuda),
+        }
     }
 
     /// The calls that build the `Options`.
@@ -148,10 +199,7 @@ impl Printer<'_> {
             ..
         } = code
         {
-            let dialect = match self.module.dialect {
-                Dialect::OpenCl => quote!(devcopy::Dialect::OpenCl),
-                Dialect::Cuda => quote!(devcopy::Dialect::Cuda),
-            };
+            let dialect = self.dialect();
             calls.extend(headers.iter().map(|(name, text)| {
                 let text = text.expression();
                 quote!(header(#name, #text))
@@ -224,6 +272,7 @@ fn code(code: &Code, file: &str) -> (TokenStream, TokenStream) {
         Code::Binary {
             path,
             architectures,
+            ..
         } => {
             let names = Vec::from_iter(architectures.iter().map(|it| format!("`sm_{it}`")));
             let doc = doc([format!(

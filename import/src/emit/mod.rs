@@ -9,6 +9,7 @@ mod items;
 mod loader;
 mod sharing;
 mod signatures;
+mod staleness;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,6 +20,7 @@ use quote::quote;
 
 pub(crate) use self::loader::{Code, Origin, Text};
 pub(crate) use self::sharing::SharedTypes;
+pub(crate) use self::staleness::digest;
 use crate::built_in::BuiltIn;
 use crate::model::{Body, Label, Module, Ty};
 
@@ -49,10 +51,11 @@ struct Printer<'a> {
 }
 
 /// The text of `module`. `shared` has the types of the earlier modules of its folder, and gets this
-/// module's under its `name`.
+/// module's under its `name`. `how_to_repeat` is lines of comment.
 pub(crate) fn print(
     module: &Module,
     origin: &Origin,
+    how_to_repeat: &str,
     derives: &[syn::Path],
     name: &str,
     shared: &mut SharedTypes,
@@ -81,7 +84,8 @@ pub(crate) fn print(
     parts.extend(module.kernels.iter().map(|it| printer.signature(it)));
     parts.extend(printer.loader(origin));
 
-    let mut head = vec![format!("{BANNER} from {:?}. Do not edit.\n", origin.source)];
+    let banner = format!("{BANNER} from {:?}. Do not edit.\n", origin.source);
+    let mut head = vec![banner + how_to_repeat];
     for (name, reason) in &module.skipped {
         let text = format!("`{name}` is not imported, because {reason}.");
         let lines = wrap(&visible(&text), 97).into_iter();
@@ -104,7 +108,11 @@ pub(crate) fn print(
 }
 
 /// The text of the `mod.rs` of `folder`. `modules` has the name of each, and that of its source.
-pub(crate) fn print_index(folder: &str, modules: BTreeSet<(&str, &str)>) -> String {
+pub(crate) fn print_index(
+    folder: &str,
+    how_to_repeat: &str,
+    modules: BTreeSet<(&str, &str)>,
+) -> String {
     let declarations = modules.into_iter().map(|(name, source)| {
         let doc = doc([format!("The kernels of `{source}`.")]);
         let allow = (name == folder).then(|| quote!(#[allow(clippy::module_inception)]));
@@ -112,7 +120,7 @@ pub(crate) fn print_index(folder: &str, modules: BTreeSet<(&str, &str)>) -> Stri
         quote!(#doc #allow pub mod #name;)
     });
     format!(
-        "{BANNER}. Do not edit.\n\n{}",
+        "{BANNER}. Do not edit.\n{how_to_repeat}\n{}",
         unparse(quote!(#(#declarations)*))
     )
 }

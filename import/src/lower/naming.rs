@@ -15,8 +15,9 @@ const RESERVED: [&str; 8] = [
 ];
 
 /// The methods of `Kernels`, and the names to which clippy gives a meaning of their own.
-const RESERVED_METHODS: &str = "load load_with options new len default clone next hash cmp eq neg \
-    not add sub mul div rem shl shr bitand bitor bitxor index deref drop borrow";
+const RESERVED_METHODS: &str = "load load_with load_program advise options new len default clone \
+    next hash cmp eq neg not add sub mul div rem shl shr bitand bitor bitxor index deref drop \
+    borrow";
 
 /// `overloads` has the list of parameters of each kernel that has overloads.
 pub(super) fn name_all(module: &mut Module, overloads: &[Option<&str>]) {

@@ -142,13 +142,18 @@ impl Lower<'_> {
     fn anonymous_union(&mut self, placed: Placed<'_>, owner: Owner<'_>) -> Result<Field, Obstacle> {
         let index = self.c.types.resolve(placed.member.of_type);
         let (body, facts) = self.union(index, owner, None)?;
-        let mut item = self.new_item(index, owner.site("variants"), body);
+        let members = self.c.flatten(index, 0, true);
+        let mut names = members.iter().map(|it| it.member.name.as_str());
+        let first = names.find(|name| !name.is_empty()).unwrap_or_default();
+        // Without the suffix, the checks would compare the whole union with that member.
+        let name = format!("{first} union");
+        let mut item = self.new_item(index, owner.site(&name), body);
         item.c_type = "union { ... }".into();
         item.facts = facts;
         self.items.0.push(item);
         Ok(Field {
             label: Label {
-                name: "variants".into(),
+                name,
                 doc: vec!["A union without a name.".into()],
                 ..Label::default()
             },

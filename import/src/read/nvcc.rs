@@ -126,6 +126,14 @@ impl<'a> Nvcc<'a> {
         Ok(format!("{STAMP}{}", &hasher.finalize().to_hex()[..16]))
     }
 
+    /// The source and the user's headers, without any that an include folder finds in the toolkit.
+    pub fn own_files(&self) -> Result<Vec<&PathBuf>> {
+        let toolkit = self.tool.home()?;
+        let beside = &self.sources.folders[0];
+        let is_own = |path: &&PathBuf| path.starts_with(beside) || !path.starts_with(&toolkit);
+        Ok(self.sources.paths().filter(is_own).collect())
+    }
+
     fn command(&self) -> Command {
         let flags = &self.sources.import.flags;
         let mut command = self.tool.command();

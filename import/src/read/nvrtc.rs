@@ -38,9 +38,8 @@ impl<'a> Nvrtc<'a> {
         for (name, text) in &embedded.headers {
             options = options.header(name, text.content());
         }
-        let compiler = Compiler::cuda(architecture.unwrap_or(ARCHITECTURE)).map_err(|error| {
-            Error::NoCompiler(format!("importing CUDA C++ needs NVRTC, but {error}"))
-        })?;
+        let compiler = Compiler::cuda(architecture.unwrap_or(ARCHITECTURE))
+            .map_err(|error| no_nvrtc(&error.to_string(), architecture.is_some()))?;
         let content = embedded.main.content().trim_start_matches('\u{feff}');
         Ok(Self {
             sources,
@@ -51,6 +50,15 @@ impl<'a> Nvrtc<'a> {
                 && embedded.words_of_directives().contains("__CUDA_ARCH__"),
         })
     }
+}
+
+/// Rewords devcopy's `reason` for having no NVRTC. The reason starts with the architecture, which
+/// means something to the user only if it `is_stated`.
+fn no_nvrtc(reason: &str, is_stated: bool) -> Error {
+    Error::NoCompiler(match reason.split_once(" Found:").filter(|_| !is_stated) {
+        Some((_, found)) => format!("importing CUDA C++ needs NVRTC 11.8 or later. Found:{found}"),
+        None => reason.into(),
+    })
 }
 
 impl Reader for Nvrtc<'_> {
@@ -75,5 +83,19 @@ impl Reader for Nvrtc<'_> {
             .then(|| Compiler::cuda(LEAST_ARCHITECTURE))?
             .ok()?;
         Described::by_nvrtc(&compiler, &self.text, &self.options, "", &[]).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A test cannot hide every NVRTC, but no NVRTC builds for `sm_10`.
+    #[test]
+    fn an_architecture_that_the_user_did_not_choose_is_not_the_reason() {
+        let reason = Compiler::cuda(10).unwrap_err().to_string();
+        let text = no_nvrtc(&reason, false).to_string();
+        let start = "importing CUDA C++ needs NVRTC 11.8 or later. Found:";
+        assert!(text.starts_with(start), "{text}");
     }
 }

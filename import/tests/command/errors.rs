@@ -23,6 +23,17 @@ fn a_source_that_does_not_compile_shows_the_compilers_message() {
 }
 
 #[test]
+fn a_missing_header_asks_for_its_folder() {
+    let source = "#include \"absent.h\"\n";
+    let project = Project::with(&[("a.cl", source), ("a.cu", source)]);
+    for arguments in ["a.cl", "a.cu", "a.cu --nvcc 90"] {
+        let run = project.run(&format!("{arguments} -o a.rs"));
+        run.fails(&["absent.h", "`-I DIR`"]);
+        assert!(!run.printed.contains("devcopy.c"), "{}", run.printed);
+    }
+}
+
+#[test]
 fn a_missing_compiler_says_how_to_get_it() {
     let project = Project::with(&[("a.cl", SCALE), ("a.cu", "__global__ void k() {}")]);
     let mut without_clang = project.command(&["a.cl", "-o", "a.rs"]);

@@ -4,6 +4,7 @@ mod errors;
 mod files;
 mod golden;
 mod nvcc;
+mod repeating;
 mod translation;
 
 use std::fs;

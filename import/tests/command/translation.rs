@@ -51,7 +51,8 @@ fn a_reader_flag_stands_for_the_device() {
     project.run(&format!("a.cl {flags} -o a.rs")).succeeds(&[]);
     let rust = project.read("a.rs");
     assert_has(&rust, &["pub struct Special"]);
-    assert!(!rust.contains("Wide") && !rust.contains("vendor"), "{rust}");
+    let (_command, code) = rust.split_once("*/").unwrap();
+    assert!(!code.contains("Wide") && !code.contains("vendor"), "{rust}");
 }
 
 #[test]
@@ -137,5 +138,5 @@ fn further_derives_go_on_types_without_pointers() {
         .succeeds(&[]);
     let rust = project.read("a.rs");
     assert_has(&rust, &["x::Zeroable)]\n#[repr(C)]\npub struct Plain"]);
-    assert_eq!(rust.matches("Zeroable").count(), 1);
+    assert_eq!(rust.matches("Zeroable)]").count(), 1);
 }

@@ -58,7 +58,7 @@ fn private_aligned_and_overlapping_members_arrive(context: &Context) -> Outcome 
         wide: wide.view(),
         either: Either {
             kind: 0,
-            variants: EitherVariants { real: 1.5 },
+            real_union: EitherRealUnion { real: 1.5 },
         },
         out: out.view_mut(),
     };

@@ -21,11 +21,14 @@ mod generated {
 
 use devcopy::{Compiler, Context, Dialect};
 use generated::cuda as zoo;
+use generated::folder::make;
 use harness::{Outcome, require};
 
 tests![
     nvrtc_confirms_each_cuda_signature,
-    a_kernel_for_recent_gpus_is_optional
+    a_kernel_for_recent_gpus_is_optional,
+    a_device_of_the_other_dialect_is_refused,
+    an_edit_asks_for_a_new_import,
 ];
 
 fn main() -> std::process::ExitCode {
@@ -44,6 +47,29 @@ fn nvrtc_confirms_each_cuda_signature(_: &Context) -> Outcome {
     let swapped = options.kernel::<zoo::AdvanceInt2>("sim::advance<float, 3>");
     let checked = compiler.check_kernel::<zoo::Weigh>(zoo::SOURCE, "weigh", &swapped);
     harness::refused(checked, &["does not match"]);
+    Ok(())
+}
+
+fn a_device_of_the_other_dialect_is_refused(context: &Context) -> Outcome {
+    match context.device().dialect() {
+        Dialect::OpenCl => harness::refused(zoo::Kernels::load(context), &["need a CUDA device"]),
+        Dialect::Cuda => harness::refused(make::Kernels::load(context), &["need an OpenCL device"]),
+    };
+    Ok(())
+}
+
+/// Options stand for the edits: of a type, to include a new header, and of a kernel's name.
+fn an_edit_asks_for_a_new_import(context: &Context) -> Outcome {
+    require(context.device().dialect() == Dialect::OpenCl, "OpenCL")?;
+    let options = make::Kernels::options;
+    for (options, words) in [
+        (options().define("float", "int"), "does not match"),
+        (options().header("real.h", "#include \"new.h\""), "new.h"),
+        (options().define("make", "renamed"), "no kernel"),
+    ] {
+        let loaded = make::Kernels::load_with(context, &options);
+        harness::refused(loaded, &[words, "import it again", "make.rs"]);
+    }
     Ok(())
 }
 

@@ -36,7 +36,7 @@ fn nested_structs_unions_and_enums_arrive(context: &Context) -> Outcome {
     assert_eq!(Op::LAST, Op::MulAdd);
     let scene = SceneT {
         op: Op::Undo,
-        variants: SceneVariants { scale: 1.5 },
+        index_union: SceneIndexUnion { scale: 1.5 },
         light: SceneLight {
             at: Float3::from([1.0, 2.0, 3.0]),
             is_lit: 1,

@@ -1,4 +1,9 @@
 // Written by devcopy-import from "../../sources/zoo.cu". Do not edit.
+/* To import again, run this command in the folder of this file:
+devcopy-import ../../sources/zoo.cu -I ../../sources/include \
+    --instantiate 'sim::advance<float, 3>' --instantiate 'sim::advance<int,2>' \
+    --instantiate 'sized<256, sim::Mode::Running>' -o cuda.rs
+*/
 //
 // `cursor` is not imported, because it holds a pointer, whose memory nothing would keep alive.
 
@@ -63,21 +68,21 @@ pub struct Wide {
 /// `union { ... }`
 #[derive(Clone, Copy, DeviceCopy, Unpack)]
 #[repr(C)]
-pub union EitherVariants {
+pub union EitherRealUnion {
     /// `float real`
     pub real: f32,
     /// `unsigned int whole`
     pub whole: u32,
 }
 
-impl std::fmt::Debug for EitherVariants {
+impl std::fmt::Debug for EitherRealUnion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("EitherVariants").finish_non_exhaustive()
+        f.debug_struct("EitherRealUnion").finish_non_exhaustive()
     }
 }
 
 #[rustfmt::skip]
-impl Default for EitherVariants {
+impl Default for EitherRealUnion {
     fn default() -> Self {
         Self { real: Default::default() }
     }
@@ -90,7 +95,7 @@ pub struct Either {
     /// `int kind`
     pub kind: i32,
     /// A union without a name.
-    pub variants: EitherVariants,
+    pub real_union: EitherRealUnion,
 }
 
 /// `Grid<float,3>`
@@ -466,6 +471,19 @@ impl Kernels {
         context: &devcopy::Context,
         options: &devcopy::Options,
     ) -> devcopy::Result<Self> {
+        let device = context.device();
+        if device.dialect() != devcopy::Dialect::Cuda {
+            let needs = "the kernels of `zoo.cu` need a CUDA device";
+            return Err(devcopy::Error::Unsupported(format!("{needs}, not {device}")));
+        }
+        Self::load_program(context, options).map_err(Self::advise)
+    }
+
+    /// Loads the program, and then each of its kernels.
+    fn load_program(
+        context: &devcopy::Context,
+        options: &devcopy::Options,
+    ) -> devcopy::Result<Self> {
         let program = devcopy::Program::with_options(context, SOURCE, options)?;
         let names = program.kernel_names();
         let has = |name: &str| names.iter().any(|listed| listed == name);
@@ -486,6 +504,24 @@ impl Kernels {
             weigh: program.kernel("weigh")?,
             program,
         })
+    }
+
+    /// Adds the cure to an error that an edit without a new import can cause.
+    fn advise(mut error: devcopy::Error) -> devcopy::Error {
+        use devcopy::Error::{Build, Fingerprint, Invalid, Mismatch, UnknownKernel};
+        let cure = format!(
+            "If `{}` or a header has changed, import it again: see the top of {}.",
+            "zoo.cu", file!()
+        );
+        match &mut error {
+            Mismatch(mismatch) => mismatch.cure = cure,
+            Build { log, .. } => *log = format!("{}\n{cure}", log.trim_end()),
+            Fingerprint { .. } | UnknownKernel { .. } => {
+                return Invalid(format!("{error}\n{cure}"));
+            }
+            _ => {}
+        }
+        error
     }
 
     /// The options that the kernels need. They allow ranges of up to three dimensions.

@@ -1,4 +1,11 @@
 // Written by devcopy-import from "../../sources/hinted.cl". Do not edit.
+/* To import again, run this command in the folder of this file:
+devcopy-import ../../sources/hinted.cl -I ../../sources/include --kernel 'blend*' \
+    --read-only blend.src --read-only bias --nullable bias --host-only settings_t.label \
+    --host-only 'host*' --opaque secret_t --element 'blocks=struct block' --element scratch=i16 \
+    --pixel 'image=[Normalized<u8>; 4]' --rust-type vec3=crate::hinted::Vec3 \
+    --rust-type flips_t=u32 -o hinted.rs
+*/
 
 use devcopy::image::{ImageIn, Normalized};
 use devcopy::{DeviceCopy, Global, GlobalMut, Unpack, UnsafeKernel};
@@ -127,12 +134,43 @@ impl Kernels {
         context: &devcopy::Context,
         options: &devcopy::Options,
     ) -> devcopy::Result<Self> {
+        let device = context.device();
+        if device.dialect() != devcopy::Dialect::OpenCl {
+            let needs = "the kernels of `hinted.cl` need an OpenCL device";
+            return Err(devcopy::Error::Unsupported(format!("{needs}, not {device}")));
+        }
+        Self::load_program(context, options).map_err(Self::advise)
+    }
+
+    /// Loads the program, and then each of its kernels.
+    fn load_program(
+        context: &devcopy::Context,
+        options: &devcopy::Options,
+    ) -> devcopy::Result<Self> {
         let program = devcopy::Program::with_options(context, SOURCE, options)?;
         Ok(Self {
             blend: program.kernel("blend")?,
             blend_image: program.kernel("blend_image")?,
             program,
         })
+    }
+
+    /// Adds the cure to an error that an edit without a new import can cause.
+    fn advise(mut error: devcopy::Error) -> devcopy::Error {
+        use devcopy::Error::{Build, Fingerprint, Invalid, Mismatch, UnknownKernel};
+        let cure = format!(
+            "If `{}` or a header has changed, import it again: see the top of {}.",
+            "hinted.cl", file!()
+        );
+        match &mut error {
+            Mismatch(mismatch) => mismatch.cure = cure,
+            Build { log, .. } => *log = format!("{}\n{cure}", log.trim_end()),
+            Fingerprint { .. } | UnknownKernel { .. } => {
+                return Invalid(format!("{error}\n{cure}"));
+            }
+            _ => {}
+        }
+        error
     }
 
     /// The options that the kernels need. They allow ranges of up to three dimensions.

@@ -1,4 +1,7 @@
 // Written by devcopy-import from "../../sources/zoo.cl". Do not edit.
+/* To import again, run this command in the folder of this file:
+devcopy-import ../../sources/zoo.cl -I ../../sources/include -D FACTOR=3 -o opencl.rs
+*/
 
 use devcopy::access::WriteThrough;
 use devcopy::image::{ImageIn, ImageOut, Sampler};
@@ -125,21 +128,21 @@ impl Op {
 /// `union { ... }`
 #[derive(Clone, Copy, DeviceCopy, Unpack)]
 #[repr(C)]
-pub union SceneVariants {
+pub union SceneIndexUnion {
     /// `int index`
     pub index: i32,
     /// `float scale`
     pub scale: f32,
 }
 
-impl std::fmt::Debug for SceneVariants {
+impl std::fmt::Debug for SceneIndexUnion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("SceneVariants").finish_non_exhaustive()
+        f.debug_struct("SceneIndexUnion").finish_non_exhaustive()
     }
 }
 
 #[rustfmt::skip]
-impl Default for SceneVariants {
+impl Default for SceneIndexUnion {
     fn default() -> Self {
         Self { index: Default::default() }
     }
@@ -213,7 +216,7 @@ pub struct SceneT {
     /// `op_t op`
     pub op: Op,
     /// A union without a name.
-    pub variants: SceneVariants,
+    pub index_union: SceneIndexUnion,
     /// `struct { ... } light`
     pub light: SceneLight,
     /// `point_t corners[2]`
@@ -479,6 +482,19 @@ impl Kernels {
         context: &devcopy::Context,
         options: &devcopy::Options,
     ) -> devcopy::Result<Self> {
+        let device = context.device();
+        if device.dialect() != devcopy::Dialect::OpenCl {
+            let needs = "the kernels of `zoo.cl` need an OpenCL device";
+            return Err(devcopy::Error::Unsupported(format!("{needs}, not {device}")));
+        }
+        Self::load_program(context, options).map_err(Self::advise)
+    }
+
+    /// Loads the program, and then each of its kernels.
+    fn load_program(
+        context: &devcopy::Context,
+        options: &devcopy::Options,
+    ) -> devcopy::Result<Self> {
         let program = devcopy::Program::with_options(context, SOURCE, options)?;
         let names = program.kernel_names();
         let has = |name: &str| names.iter().any(|listed| listed == name);
@@ -496,6 +512,24 @@ impl Kernels {
             walk: program.kernel("walk")?,
             program,
         })
+    }
+
+    /// Adds the cure to an error that an edit without a new import can cause.
+    fn advise(mut error: devcopy::Error) -> devcopy::Error {
+        use devcopy::Error::{Build, Fingerprint, Invalid, Mismatch, UnknownKernel};
+        let cure = format!(
+            "If `{}` or a header has changed, import it again: see the top of {}.",
+            "zoo.cl", file!()
+        );
+        match &mut error {
+            Mismatch(mismatch) => mismatch.cure = cure,
+            Build { log, .. } => *log = format!("{}\n{cure}", log.trim_end()),
+            Fingerprint { .. } | UnknownKernel { .. } => {
+                return Invalid(format!("{error}\n{cure}"));
+            }
+            _ => {}
+        }
+        error
     }
 
     /// The options that the kernels need. They allow ranges of up to three dimensions.
