@@ -15,6 +15,7 @@ mod headers;
 mod inspecting;
 mod kernels;
 mod launches;
+mod limits;
 mod math;
 mod memory;
 mod nd;

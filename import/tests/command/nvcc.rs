@@ -109,3 +109,13 @@ fn code_that_the_assembler_gets_wrong_is_not_optimised() {
         assert_eq!(!has(&binary, "-O 0"), is_optimised, "{source}");
     }
 }
+
+#[test]
+fn pointers_to_too_many_types_are_refused() {
+    let members = (1..=1025).map(|len| format!("char (*to_{len})[{len}];"));
+    let members = String::from_iter(members);
+    let source = format!("struct All {{ {members} }}; __global__ void k(All *all) {{}}");
+    let project = Project::with(&[("a.cu", &source)]);
+    let words = ["1024 different types", "fewer kernels"];
+    project.run("a.cu --nvcc 90 -o a.rs").fails(&words);
+}

@@ -423,6 +423,22 @@ fn temporary_buffers_take_bounded_memory_and_fit_where_they_fit_plainly() {
 }
 
 #[test]
+fn a_run_of_too_many_commands_is_sent_early_and_is_not_replayed() {
+    const MAX_COMMANDS: u32 = 1 << 16;
+    lazily(&[Profile::Cuda], |rig| {
+        let queue = rig.context.queue()?;
+        let mut x = rig.context.buffer_from(&[0])?;
+        let mut recording = rig.context.recording();
+        recording.run(&queue, |own| {
+            (1..=MAX_COMMANDS).try_for_each(|value| own.fill(&mut x, &value).map(drop))
+        })?;
+        assert_eq!(x.to_vec()?, [MAX_COMMANDS]);
+        assert_no_replay(&mut recording, &queue, "too many commands");
+        Ok(())
+    });
+}
+
+#[test]
 fn more_staged_launches_than_the_pool_has_slots_run() {
     lazily(&Profile::ALL, |rig| {
         let kernel = LargeMix::kernel(&rig.context)?;

@@ -17,6 +17,7 @@ use crate::trace::{Float, Integer, Primitive, Val};
 const HOLE: char = '\u{fffc}';
 /// The character for the number 0. This one and the later ones are for private use.
 const FIRST_NUMBER: u32 = 0xf_0000;
+const MAX_VALUES: u32 = char::MAX as u32 + 1 - FIRST_NUMBER;
 
 thread_local! {
     /// The symbols that have been formatted. `None` unless a message is being traced.
@@ -190,8 +191,13 @@ impl<T: Primitive> Val<T> {
             Some(symbols.len() as u32 - 1)
         };
         let number = SYMBOLS.try_with(push).ok()??;
-        let number = char::from_u32(FIRST_NUMBER + number).ok_or(fmt::Error);
-        Some(number.and_then(|number| write!(f, "{HOLE}{number}")))
+        let Some(number) = char::from_u32(FIRST_NUMBER + number) else {
+            recorder::fail(format!(
+                "a message holds at most {MAX_VALUES} values: print them in a loop"
+            ));
+            return Some(Err(fmt::Error));
+        };
+        Some(write!(f, "{HOLE}{number}"))
     }
 
     /// Like [`leave_hole`](Self::leave_hole), for `Debug`.

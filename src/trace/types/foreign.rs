@@ -77,6 +77,11 @@ mod glam {
     }
 }
 
+/// A matrix has at most 16 columns.
+///
+/// ```compile_fail,E0277
+/// devcopy::trace::Traced::<nalgebra::SMatrix<f32, 2, 17>>::new(|_| ());
+/// ```
 #[cfg(feature = "nalgebra")]
 mod nalgebra {
     use nalgebra::{

@@ -314,6 +314,10 @@ fn groups_past_a_limit_are_refused(context: &Context) -> Outcome {
     refused(trace(0, 1), &["0 work-items"]);
     refused(trace(4, 0), &["1 to 262144 slots", "not 0"]);
     refused(trace(4, usize::MAX), &["1 to 262144 slots"]);
+    let long = Traced::<GlobalOut<u8>>::in_groups([4], |to, group| {
+        group.stripes(to, (1 << 28) + 1).set(0, val(1));
+    });
+    refused(long, &["at most 1073741824 elements", "not 268435457"]);
     assert_eq!(exceeded(trace(1 << 14, 1)), (Limit::GroupSize, 1 << 14));
     let wide = Kernel::<u64>::trace_in_groups(context, [256], |value, group| {
         drop(group.share([[value; 512]; 32]))

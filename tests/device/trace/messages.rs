@@ -17,6 +17,7 @@ tests![
     recordings_and_residents_report_failures,
     lines_are_printed_in_order_and_as_they_are,
     lines_past_the_limit_are_counted_as_lost,
+    a_message_of_too_many_values_is_refused,
 ];
 
 /// Text that would break a C string, a `printf` or a template of the recorder.
@@ -203,6 +204,12 @@ fn lines_are_printed_in_order_and_as_they_are(context: &Context) -> Outcome {
         assert!(output.contains(&format!("{HOSTILE}\n{lines}")), "{output}");
         assert!(output.contains("word 7: 0x000000000000000a"), "{output}");
     }
+    Ok(())
+}
+
+fn a_message_of_too_many_values_is_refused(_: &Context) -> Outcome {
+    let traced = Traced::<u32>::new(|value| kernel_println!("{:?}", vec![value; (1 << 17) + 1]));
+    refused(traced, &["at most 131072 values"]);
     Ok(())
 }
 
