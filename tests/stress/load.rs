@@ -11,7 +11,7 @@ use crate::layer::{assert_no_misuse, layer};
 use crate::{heap, programs};
 
 tests![alone:
-    a_million_launches_from_eight_threads,
+    nothing_grows_through_launches_from_eight_threads,
     allocating_and_freeing_in_a_loop_is_bounded_and_rarely_waits,
     launches_on_one_queue_make_no_event_and_never_wait,
     a_kernel_that_meets_many_buffers_keeps_few_objects,
@@ -65,14 +65,18 @@ fn work(mixers: &[Mixer; 2], queues: [&Queue; 2], seed: u32, launches: u32) -> R
     queues.into_iter().try_for_each(Queue::finish)
 }
 
-fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
+fn nothing_grows_through_launches_from_eight_threads(context: &Context) -> Outcome {
     const ROUNDS: u32 = 10;
-    let launches = if is_simulator(context) {
+    // Other devices are slow to launch. They get a part of the launches, and that part of the
+    // slack.
+    let is_nvidia = context.device().name().contains("NVIDIA");
+    let parts = if is_nvidia { 1 } else { 4 };
+    let total = if is_simulator(context) {
         8000
     } else {
-        1_000_000
-    } / ROUNDS
-        / 8;
+        1_000_000 / parts
+    };
+    let launches = total as u32 / ROUNDS / 8;
     let mixers = &[
         Mixer::new(context)?,
         Mixer::with(context, Options::new().staged())?,
@@ -129,7 +133,7 @@ fn a_million_launches_from_eight_threads(context: &Context) -> Outcome {
         let early = most(&held[..3], what);
         let late = most(&held[3..], what);
         println!("{name}: at most {early} in the first rounds, and {late} in the rest");
-        assert!(late <= early + slack, "the {name} grew: {held:?}");
+        assert!(late <= early + slack / parts, "the {name} grew: {held:?}");
     }
     Ok(())
 }
