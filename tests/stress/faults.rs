@@ -13,11 +13,21 @@ use crate::layer::{Fault, layer};
 use crate::programs::{self, Program};
 use crate::{coverage, heap, loads, scratch, within_a_minute};
 
+/// Where the runs of a sweep get their kernels from.
+#[derive(Clone, Copy, PartialEq)]
+enum Code {
+    /// The cache on disk, or a binary.
+    Cached,
+    /// The cache on disk, unless a fault makes the load fall back on the compiler.
+    CachedOrCompiled,
+    /// The compiler, with the cache off.
+    Compiled,
+}
+
 struct Sweep {
     name: &'static str,
     program: Program,
-    /// Whether the cache on disk is on. It makes the loads that a program spares quick.
-    has_cache: bool,
+    code: Code,
     need: Need,
     /// What the sweep's process has printed, or why it has failed.
     printed: OnceLock<Result<String, String>>,
@@ -25,7 +35,7 @@ struct Sweep {
 
 /// Lists the sweeps, and makes a test of each.
 macro_rules! sweeps {
-    ($($(#[$when:meta])* $module:ident::$name:ident, $has_cache:ident, $need:ident;)*) => {
+    ($($(#[$when:meta])* $module:ident::$name:ident, $code:ident, $need:ident;)*) => {
         static SWEEPS: &[&Sweep] = &[$($(#[$when])* &$name::SWEEP),*];
         $(
             $(#[$when])*
@@ -35,7 +45,7 @@ macro_rules! sweeps {
                 pub static SWEEP: Sweep = Sweep {
                     name: stringify!($name),
                     program: $module::$name,
-                    has_cache: $has_cache,
+                    code: Code::$code,
                     need: $need,
                     printed: OnceLock::new(),
                 };
@@ -54,54 +64,52 @@ macro_rules! sweeps {
     };
 }
 
-const CACHE: bool = true;
-const NO_CACHE: bool = false;
-
 /// What a program needs of a device, and a test for that.
 type Need = (&'static str, fn(&Device) -> bool);
 const ANY: Need = ("a device", |_| true);
 const IMAGES: Need = ("images", Device::has_images);
 const OPENCL: Need = ("OpenCL", |device| device.dialect() == Dialect::OpenCl);
 const POINTERS: Need = ("shared pointers", Device::has_shared_pointers);
-/// Where this is not met, the sweep is slow, and makes the same calls as on the other drivers.
-const QUICK_COMPILER: Need = ("a compiler that is quick without a cache", |device| {
-    let slow = ["Portable Computing Language", "Intel(R) OpenCL,"];
-    !slow.iter().any(|name| device.platform().starts_with(name))
-});
+const QUICK_COMPILER: Need = ("a quick compiler", has_quick_compiler);
 const VARIABLES: Need = ("variables", programs::has_variables);
 
+fn has_quick_compiler(device: &Device) -> bool {
+    let slow = ["Portable Computing Language", "Intel(R) OpenCL,"];
+    !slow.iter().any(|name| device.platform().starts_with(name))
+}
+
 sweeps! {
-    programs::transfers, CACHE, ANY;
-    programs::allocations, CACHE, ANY;
-    programs::events, CACHE, ANY;
-    programs::shared_memory, CACHE, POINTERS;
-    programs::launches, CACHE, ANY;
-    programs::replays, CACHE, ANY;
-    programs::runs, CACHE, ANY;
-    programs::configs, CACHE, ANY;
-    programs::existing_kernels, CACHE, ANY;
-    programs::variables, CACHE, VARIABLES;
-    programs::images, CACHE, IMAGES;
-    programs::buffer_images, CACHE, IMAGES;
-    programs::adoptions, CACHE, OPENCL;
+    programs::transfers, Cached, ANY;
+    programs::allocations, Cached, ANY;
+    programs::events, Cached, ANY;
+    programs::shared_memory, Cached, POINTERS;
+    programs::launches, Cached, ANY;
+    programs::replays, Cached, ANY;
+    programs::runs, Cached, ANY;
+    programs::configs, Cached, ANY;
+    programs::existing_kernels, Cached, ANY;
+    programs::variables, Cached, VARIABLES;
+    programs::images, Cached, IMAGES;
+    programs::buffer_images, Cached, IMAGES;
+    programs::adoptions, Cached, OPENCL;
     #[cfg(feature = "trace")]
-    programs::scans, CACHE, ANY;
+    programs::scans, Cached, ANY;
     #[cfg(feature = "trace")]
-    programs::reductions, CACHE, ANY;
+    programs::reductions, Cached, ANY;
     #[cfg(feature = "trace")]
-    programs::reports, CACHE, ANY;
-    programs::nd_copies, NO_CACHE, ANY;
-    loads::functor_loads, NO_CACHE, ANY;
-    loads::cached_loads, CACHE, ANY;
-    loads::program_loads, NO_CACHE, ANY;
-    loads::image_loads, NO_CACHE, IMAGES;
+    programs::reports, Cached, ANY;
+    programs::nd_copies, Compiled, ANY;
+    loads::functor_loads, Compiled, ANY;
+    loads::cached_loads, CachedOrCompiled, ANY;
+    loads::program_loads, Compiled, ANY;
+    loads::image_loads, Compiled, IMAGES;
     #[cfg(feature = "trace")]
-    loads::reporting_loads, NO_CACHE, ANY;
-    loads::binary_loads, NO_CACHE, ANY;
-    loads::compilations, NO_CACHE, QUICK_COMPILER;
-    loads::mistakes, NO_CACHE, ANY;
-    loads::checks, NO_CACHE, ANY;
-    loads::mismatches, NO_CACHE, QUICK_COMPILER;
+    loads::reporting_loads, Compiled, ANY;
+    loads::binary_loads, Cached, ANY;
+    loads::compilations, Compiled, QUICK_COMPILER;
+    loads::mistakes, Compiled, ANY;
+    loads::checks, Compiled, ANY;
+    loads::mismatches, Compiled, QUICK_COMPILER;
 }
 
 tests![alone: explaining_a_mismatch_runs_nothing];
@@ -116,7 +124,7 @@ impl Sweep {
         let (what, is_met) = self.need;
         require(is_met(&device), what)?;
         let printed = self.printed.get_or_init(|| {
-            let folder = self.has_cache.then(|| scratch("sweeps"));
+            let folder = (self.code != Code::Compiled).then(|| scratch("sweeps"));
             let folder = folder.unwrap_or_default();
             let variables = [("DEVCOPY_CACHE_DIR", &*folder.to_string_lossy())];
             run_job(&format!("sweep {}", self.name), &variables).map_err(reason)
@@ -131,7 +139,7 @@ const REACHED: &str = "reached: ";
 /// The job that sweeps the program `name`.
 pub fn sweep(name: &str) -> Result<()> {
     let sweep = SWEEPS.iter().find(|sweep| sweep.name == name);
-    let program = sweep.expect("the sweep is listed").program;
+    let &Sweep { program, code, .. } = *sweep.expect("the sweep is listed");
     // These calls count as reached, because a test in `drivers.rs` fails each of them.
     layer().arm(Fault::Once, usize::MAX);
     let device = Device::preferred();
@@ -141,9 +149,12 @@ pub fn sweep(name: &str) -> Result<()> {
     // While one context is open, CUDA need not start the device again for each further one.
     let _open = Context::on(&[device])?;
     within_a_minute(|| program(&Context::on(&[device])?))?;
+    // A slow compiler gets a sample of the faults. The drivers with quick compilers get them all.
+    let is_whole = code == Code::Cached || has_quick_compiler(&device);
+    let gap = if is_whole { 1 } else { 4 };
     let mut runs = 0;
     for (fault, stride) in [(Fault::Once, 1), (Fault::NoMemory, 1), (Fault::Forever, 5)] {
-        for after in (0..).step_by(stride) {
+        for after in (0..).step_by(stride * gap) {
             let mut failed = None;
             // Memory that is allocated on first use grows once. A leak grows in every run.
             let leaks = (0..4).all(|_| {
