@@ -130,6 +130,20 @@ pub(crate) struct BuildReport {
     pub waiting_kernels: Vec<String>,
 }
 
+impl BuildReport {
+    /// Whether the types are fit to be followed, as those from a compiler are.
+    pub fn is_sound(&self) -> bool {
+        let parameters = self.kernels.iter().flat_map(|kernel| {
+            let described = match &kernel.parameters {
+                Parameters::Described(parameters) => &parameters[..],
+                _ => &[],
+            };
+            described.iter().chain(&kernel.tiles)
+        });
+        self.description.is_sound(parameters)
+    }
+}
+
 /// One kernel of a compiled source.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct KernelReport {

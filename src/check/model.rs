@@ -10,6 +10,7 @@
 )]
 
 pub(crate) mod mangled;
+mod soundness;
 
 use alloc::format;
 use alloc::string::String;
@@ -186,13 +187,13 @@ impl Types {
     /// Gives each array the size that follows from its elements.
     pub fn with_array_sizes(mut self) -> Self {
         for index in self.indices() {
-            let mut count = 1;
+            let mut count = 1_usize;
             let mut inner = &self[index];
             while let Shape::Array { element, len } = inner.shape {
-                count *= len;
+                count = count.saturating_mul(len);
                 inner = self.resolved(element);
             }
-            self[index].size = count * inner.size;
+            self[index].size = count.saturating_mul(inner.size);
         }
         self
     }

@@ -102,7 +102,7 @@ pub(super) fn read(ir: &str) -> Described {
     }
     let is_kernel = |line: &&str| line.starts_with("define ") && line.contains(" spir_kernel ");
     let kernels = ir.lines().filter(is_kernel);
-    let kernels = Vec::from_iter(kernels.filter_map(|head| metadata.kernel(head, &parameters)));
+    let mut kernels = Vec::from_iter(kernels.filter_map(|head| metadata.kernel(head, &parameters)));
     let answers = (0..).map_while(|number| {
         let value = metadata.type_of(*locals.get(&format!("{VALUE}{number}"))?, "type");
         let align = locals.get(&format!("{ALIGN}{number}"))?.field("type")?;
@@ -112,13 +112,20 @@ pub(super) fn read(ir: &str) -> Described {
         ))
     });
     let answers = answers.collect();
+    let mut description = Description {
+        types: metadata.types.with_array_sizes(),
+        answers,
+        variables: Vec::new(),
+    };
+    if !description.is_sound([]) {
+        description = Description::default();
+        for kernel in &mut kernels {
+            kernel.parameters = None;
+        }
+    }
     Described {
         kernels,
-        description: Description {
-            types: metadata.types.with_array_sizes(),
-            answers,
-            variables: Vec::new(),
-        },
+        description,
         instances: Vec::new(),
     }
 }
@@ -166,10 +173,11 @@ impl<'a> Metadata<'a> {
         // A member may point back to the type.
         let index = self.types.add(Type::default());
         self.indices.insert(label, index);
-        self.types[index] = match self.nodes.get(label) {
+        let read = match self.nodes.get(label) {
             Some(&node) => self.read_type(node),
             None => Type::built_in("void", 0),
         };
+        self.types.define(index, read);
         index
     }
 
@@ -312,4 +320,34 @@ fn handle_name(name: &str) -> String {
         .into_iter()
         .find_map(with_access)
         .unwrap_or_else(|| name.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Reads a kernel whose only parameter has the type `!3`, which `nodes` define.
+    fn kernel_with(nodes: &str) -> Described {
+        read(&format!(
+            "define spir_kernel void @k() !dbg !0 !kernel_arg_type_qual !1 {{\n\
+             !1 = !{{!\"\"}}\n\
+             !2 = !DILocalVariable(name: \"a\", arg: 1, scope: !0, type: !3)\n{nodes}"
+        ))
+    }
+
+    #[test]
+    fn a_typedef_of_itself_matches_nothing() {
+        let described = kernel_with("!3 = !DIDerivedType(tag: DW_TAG_typedef, baseType: !3)");
+        assert!(matches!(described.description.types[0].shape, Shape::Other));
+    }
+
+    #[test]
+    fn a_struct_that_holds_itself_is_not_described() {
+        let described = kernel_with(
+            "!3 = !DICompositeType(tag: DW_TAG_structure_type, size: 8, elements: !4)\n\
+             !4 = !{!5}\n\
+             !5 = !DIDerivedType(tag: DW_TAG_member, baseType: !3)",
+        );
+        assert!(described.kernels[0].parameters.is_none());
+    }
 }

@@ -38,13 +38,46 @@ impl<'a> Entry<'a> {
         Some(bytes)
     }
 
+    /// `None` if `bytes` are not what [`encode`](Self::encode) makes of a compiler's result.
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {
         let ((verdict, lengths), mut rest) =
             postcard::take_from_bytes::<(_, Vec<usize>)>(bytes).ok()?;
+        if matches!(&verdict, Verdict::Accepted(report) if !report.is_sound()) {
+            return None;
+        }
         let binaries = lengths.into_iter().map(|length| rest.split_off(..length));
         Some(Self {
             verdict,
             binaries: binaries.collect::<Option<_>>()?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::KernelReport;
+    use crate::check::Parameters;
+    use crate::check::model::{Parameter, Type};
+
+    #[test]
+    fn a_report_that_refers_to_a_missing_type_is_refused() {
+        let is_read = |of_type| {
+            let mut report = BuildReport::default();
+            report.description.types.add(Type::default());
+            let name = String::new();
+            report.kernels.push(KernelReport {
+                symbol: "k".into(),
+                parameters: Parameters::Described(vec![Parameter { name, of_type }]),
+                tiles: Vec::new(),
+            });
+            let entry = Entry {
+                verdict: Verdict::Accepted(Cow::Owned(report)),
+                binaries: Vec::new(),
+            };
+            Entry::decode(&entry.encode().unwrap()).is_some()
+        };
+        assert!(is_read(0));
+        assert!(!is_read(1));
     }
 }

@@ -103,5 +103,6 @@ fn read_dwarf(debug_ptx: &[u8]) -> Option<Dwarf> {
     let info = ptx::section(&text, ".debug_info")?;
     let abbreviations = ptx::section(&text, ".debug_abbrev")?;
     let kernels: HashSet<_> = ptx::entries(&text).map(|entry| entry.symbol).collect();
-    dwarf::read(&info, &abbreviations, &kernels).ok()
+    let dwarf = dwarf::read(&info, &abbreviations, &kernels).ok()?;
+    dwarf.description.is_sound([]).then_some(dwarf)
 }

@@ -57,7 +57,7 @@ impl<'a> TypeReader<'a> {
         let index = self.types.add(Type::new("", 0, Shape::Other));
         self.indices.insert(offset, index);
         if let Some(read) = self.unit.entry(offset).and_then(|entry| self.read(&entry)) {
-            self.types[index] = read;
+            self.types.define(index, read);
         }
         index
     }
@@ -154,7 +154,8 @@ impl<'a> TypeReader<'a> {
         let bits = match number(entry, DW_AT_bit_size) {
             Some(width) => {
                 let above = bits_of(entry.attr_value(DW_AT_bit_offset)?)? as usize;
-                let end = (8 * number(entry, DW_AT_byte_size)?).wrapping_sub(above);
+                let storage = number(entry, DW_AT_byte_size)?.checked_mul(8)?;
+                let end = storage.wrapping_sub(above);
                 Some(end.checked_sub(width)?..end)
             }
             None => None,
