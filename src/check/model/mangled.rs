@@ -4,6 +4,7 @@
 //! the same thing in the source, unless nothing can, as with the type of a lambda.
 
 use alloc::string::String;
+use core::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
@@ -12,6 +13,10 @@ use crate::declare::names::is_identifier_char;
 /// The start of the namespace that the compiler invents for a `static` function, where that is an
 /// argument of a template.
 const INTERNAL: &str = "_INTERNAL_";
+
+/// The longest demangled text. A symbol can refer to its own earlier parts, so the text can double
+/// with every few bytes of the symbol.
+const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// A function, as its symbol spells it.
 #[derive(Debug)]
@@ -26,7 +31,7 @@ impl Function {
     /// `None` unless `symbol` is the mangled name of a function.
     pub fn read(symbol: &str) -> Option<Self> {
         let parsed = parse(symbol)?;
-        let spell = |options| Some(as_source(&parsed.demangle_with_options(&options).ok()?));
+        let spell = |options| Some(as_source(&text_of(&parsed, options)?));
         let options = DemangleOptions::new().no_return_type();
         let whole = spell(options)?;
         let path = spell(options.no_params())?;
@@ -38,13 +43,14 @@ impl Function {
 
 /// The C++ for a `mangled` type, such as `N3sim4BodyE`, or for the symbol of a variable.
 pub fn type_name(mangled: &str) -> Option<String> {
-    Some(as_source(&Symbol::new(mangled).ok()?.demangle().ok()?))
+    let parsed = Symbol::new(mangled).ok()?;
+    Some(as_source(&text_of(&parsed, DemangleOptions::new())?))
 }
 
 /// Demangles `name`, if it is mangled. The result is not C++, but it is the same in every build of
 /// a source. A symbol need not be, as it may hold an id for the build.
 pub(crate) fn demangled(name: &str) -> String {
-    let text = parse(name).and_then(|parsed| parsed.demangle().ok());
+    let text = parse(name).and_then(|parsed| text_of(&parsed, DemangleOptions::new()));
     text.map_or_else(|| name.into(), |text| without_internal_namespaces(&text))
 }
 
@@ -57,6 +63,25 @@ pub(crate) fn has_build_id(symbol: &str) -> bool {
 fn parse(symbol: &str) -> Option<Symbol<&str>> {
     // Without the prefix, a plain name such as `f` would be read as the mangled type `float`.
     Symbol::new(symbol.starts_with("_Z").then_some(symbol)?).ok()
+}
+
+/// What the demangler writes for `parsed`, unless it fails or the text is too long.
+fn text_of(parsed: &Symbol<&str>, options: DemangleOptions) -> Option<String> {
+    let mut text = BoundedText(String::new());
+    parsed.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0)
+}
+
+/// A text that refuses to grow beyond [`MAX_TEXT_BYTES`].
+struct BoundedText(String);
+
+impl fmt::Write for BoundedText {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        if self.0.len() + more.len() > MAX_TEXT_BYTES {
+            return Err(fmt::Error);
+        }
+        self.0.write_str(more)
+    }
 }
 
 fn as_source(demangled: &str) -> String {
@@ -116,4 +141,25 @@ fn without_signatures(text: &str) -> String {
         }
     }
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::format;
+
+    use super::*;
+
+    #[test]
+    fn a_symbol_whose_text_doubles_with_each_parameter_stays_mangled() {
+        let symbol = |earlier: &str| {
+            let pairs = earlier.chars().map(|it| format!("S_IS{it}_S{it}_E"));
+            format!("_Z1f1AIiiE{}", String::from_iter(pairs))
+        };
+        assert_eq!(
+            demangled(&symbol("0")),
+            "f(A<int, int>, A<A<int, int>, A<int, int> >)"
+        );
+        let long = symbol("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        assert_eq!(demangled(&long), long);
+    }
 }
