@@ -123,7 +123,23 @@ fn skip_quoted(contents: &str, quote: u8) -> Option<&str> {
         if !is_escaped && (byte == quote || byte == b'\n') {
             return Some(&contents[position + usize::from(byte == quote)..]);
         }
-        is_escaped = !is_escaped && byte == b'\\';
+        // A backslash continues a line that ends in CRLF too.
+        let starts_line_break = byte == b'\r' && contents[position + 1..].starts_with('\n');
+        if !starts_line_break {
+            is_escaped = !is_escaped && byte == b'\\';
+        }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::skip_comment_or_literal;
+
+    #[test]
+    fn a_backslash_continues_a_literal_after_either_line_end() {
+        for text in ["\"a\\\nb\";", "\"a\\\r\nb\";"] {
+            assert_eq!(skip_comment_or_literal("", text), Some(";"), "{text:?}");
+        }
+    }
 }
