@@ -151,9 +151,10 @@ fn is_element(text: &str) -> bool {
     is_type_name(text) || text.split(' ').all(is_word) || BuiltIn::in_rust(text).is_some()
 }
 
-/// Whether `text` is a type, with no comment that would hide the code after it.
+/// Whether `text` is a type, with no comment that would hide the code after it. The parser skips a
+/// byte order mark, but only at the start of its input.
 fn is_rust_type(text: &str) -> bool {
-    syn::parse_str::<syn::Type>(text).is_ok() && !text.contains('/')
+    syn::parse_str::<syn::Type>(text).is_ok() && !text.contains(['/', '\u{feff}'])
 }
 
 fn matches_any(pattern: &Pattern, names: &[String]) -> bool {
@@ -163,4 +164,15 @@ fn matches_any(pattern: &Pattern, names: &[String]) -> bool {
 /// C++ can write one name with or without spaces between its template arguments.
 fn without_spaces(text: &str) -> String {
     text.replace(' ', "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_rust_type;
+
+    #[test]
+    fn a_type_has_no_byte_order_mark() {
+        assert!(is_rust_type("u8"));
+        assert!(!is_rust_type("\u{feff}u8"));
+    }
 }
