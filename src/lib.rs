@@ -44,7 +44,7 @@ pub mod vector;
 pub use backend::{Advice, Granularity, MemoryKind, MemorySupport};
 pub use check::Assertions;
 #[cfg(fuzzing)]
-pub use check::fuzzing;
+pub use check::fuzzing::Hooks;
 pub use declare::{Dialect, Header, Stale, declare, layout_table};
 pub use devcopy_derive::{DeviceCopy, Unpack};
 #[cfg(any(feature = "opencl", feature = "cuda"))]

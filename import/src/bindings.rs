@@ -187,7 +187,7 @@ fn draft(path: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
 }
 
 /// How the `stored` Rust differs from the `current`, if it does in more than its formatting.
-fn difference(stored: &str, current: &str) -> Option<String> {
+pub(crate) fn difference(stored: &str, current: &str) -> Option<String> {
     let (Some(stored), Some(current)) = (items(stored), items(current)) else {
         return Some("is not valid Rust".into());
     };

@@ -35,6 +35,8 @@ mod built_in;
 mod embed;
 mod emit;
 mod error;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod generate;
 mod hints;
 mod import;
@@ -49,4 +51,6 @@ mod tool;
 pub use bindings::{Bindings, Kernel, Skipped};
 pub use devcopy::Dialect;
 pub use error::Error;
+#[cfg(fuzzing)]
+pub use fuzzing::Hooks;
 pub use import::Import;

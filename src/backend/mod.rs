@@ -14,6 +14,8 @@ mod device;
 mod driver;
 #[cfg(feature = "cuda")]
 mod fatbin;
+#[cfg(all(fuzzing, feature = "cuda"))]
+mod fuzzing;
 mod hazards;
 mod headers;
 #[cfg(test)]

@@ -122,7 +122,7 @@ pub(crate) fn blames_generated_text(log: &str) -> bool {
 }
 
 /// Reorders `log`: the errors in the user's files come first, and the warnings last.
-#[cfg(any(feature = "opencl", feature = "cuda", fuzzing))]
+#[cfg(any(feature = "opencl", feature = "cuda"))]
 pub(crate) fn errors_first(log: &str) -> String {
     // PoCL shows that Clang has no place for an error. Only the neighbours of such an error tell
     // which part of a probe has caused it, so it must stay among them.

@@ -63,6 +63,8 @@ mod control;
 mod coverage;
 mod debug;
 mod fast_math;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod group;
 mod kernel;
 mod listing;

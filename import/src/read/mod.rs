@@ -7,6 +7,8 @@
 mod clang;
 mod declaration;
 mod entries;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod llvm;
 mod members;
 mod nvcc;

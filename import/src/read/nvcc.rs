@@ -189,7 +189,7 @@ impl Reader for Nvcc<'_> {
 }
 
 /// The absolute paths on which the rule for `make` depends. nvcc writes one on each line.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
+pub(super) fn prerequisites(rule: &str) -> Vec<PathBuf> {
     let lines = rule.lines().map(|line| line.trim_end_matches('\\').trim());
     let paths = lines.map(|line| PathBuf::from(line.replace("\\ ", " ")));
     let absolute = paths.filter(|path| path.is_absolute());

@@ -9,6 +9,8 @@ mod api;
 mod compiler;
 mod device;
 mod early_start;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod graph;
 mod grid_sync;
 mod kernel;

@@ -12,6 +12,8 @@ mod constructors;
 mod device;
 #[cfg(target_os = "linux")]
 mod environment;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod held;
 mod image;
 mod includes;

@@ -185,7 +185,7 @@ impl OpenCl {
 ///
 /// Drivers differ in how they split flags, and in which of two versions they obey. So every mention
 /// of a version counts, and the result is the one that is likeliest to allow variables.
-fn version(flags: &[String]) -> u32 {
+pub(super) fn version(flags: &[String]) -> u32 {
     let mentions = flags
         .iter()
         .flat_map(|flag| flag.split(VERSION_FLAG).skip(1));
@@ -201,7 +201,7 @@ fn version(flags: &[String]) -> u32 {
 }
 
 /// `flag`, with `language` in place of each language that it asks for.
-fn with_language(flag: &str, language: &str) -> String {
+pub(super) fn with_language(flag: &str, language: &str) -> String {
     let mut parts = flag.split(VERSION_FLAG);
     let start = String::from(parts.next().unwrap_or_default());
     parts.fold(start, |changed, mention| {

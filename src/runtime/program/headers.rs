@@ -82,7 +82,11 @@ impl GivenHeaders {
 
 /// Gives each include of one of `names` a path that only the folder of given headers has. A quoted
 /// include stays as it is if its header `is_beside` the text.
-fn redirect<'a>(text: &'a str, names: &[&str], is_beside: impl Fn(&str) -> bool) -> Cow<'a, str> {
+pub(super) fn redirect<'a>(
+    text: &'a str,
+    names: &[&str],
+    is_beside: impl Fn(&str) -> bool,
+) -> Cow<'a, str> {
     if names.is_empty() {
         return text.into();
     }

@@ -25,6 +25,8 @@ mod doubles;
 mod existing;
 mod function;
 mod functor;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod handle;
 mod headers;
 mod inner;

@@ -12,6 +12,8 @@ mod advice;
 pub(super) mod api;
 mod choice;
 pub(crate) mod describe;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod includes;
 mod installed;
 mod options;

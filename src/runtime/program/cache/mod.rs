@@ -14,6 +14,8 @@
 
 mod entry;
 mod folder;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod key;
 mod settings;
 mod store;

@@ -18,6 +18,8 @@
 mod directives;
 mod files;
 mod flags;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod macros;
 #[cfg(test)]
 mod tests;

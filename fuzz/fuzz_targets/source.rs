@@ -1,15 +1,16 @@
-//! Checks everything that reads foreign input: sources, stored headers, binaries, and the reports
-//! and logs of drivers.
+//! Checks the readers of C text: the scanners of kernels, names and includes, and the check of a
+//! stored header.
 
 #![no_main]
 
+#[path = "common/line_ends.rs"]
+mod line_ends;
+
+use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use devcopy::fuzzing::{
-    constant_names, errors_first, guessed_prototype, is_cut_short, logged_answers, parameter_names,
-    reported_base,
-};
-use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Stale};
+use devcopy::{DevicePtr, DevicePtrMut, Dialect, Header, Hooks, Stale};
+use line_ends::assert_ignores_line_ends;
 
 type Signature<'a> = (DevicePtrMut<'a, (u8, f32)>, DevicePtr<'a, f32>, i32);
 
@@ -21,7 +22,7 @@ static STORED: LazyLock<String> = LazyLock::new(|| header().to_string());
 
 /// Whatever `source` holds, the guess must be one prototype with the signature's three parameters.
 fn check_guess(source: &str) {
-    let prototype = guessed_prototype::<Signature>(source, "k");
+    let prototype = Hooks::guessed_prototype::<Signature>(source, "k");
     let list = prototype
         .strip_prefix("__kernel void k(")
         .and_then(|rest| rest.strip_suffix(");\n"))
@@ -32,7 +33,7 @@ fn check_guess(source: &str) {
     let stars = list.split(',').map(|c_type| c_type.matches('*').count());
     assert!(stars.eq([1, 1, 0]), "{list}");
 
-    let names = parameter_names(source, "k");
+    let names = Hooks::parameter_names(source, "k");
     assert!(names.iter().all(|name| source.contains(name)));
 }
 
@@ -47,33 +48,45 @@ fn check_insertion(position: usize, text: &str) {
     assert_eq!(header().verify(&edited), expected);
 }
 
-/// If a binary is cut short, so is its first half, provided that the half still shows the format.
-fn check_binary(binary: &[u8]) {
-    const MAGIC_LEN: usize = 6;
-    let half = &binary[..binary.len() / 2];
-    if half.len() >= MAGIC_LEN && is_cut_short(binary) {
-        assert!(is_cut_short(half));
+/// Asserts that neither a byte order mark nor the style of line ends changes what `read` finds.
+#[track_caller]
+fn assert_ignores_editor<T: Debug + PartialEq>(text: &str, read: impl Fn(&str) -> T) {
+    assert_ignores_line_ends(text, &read);
+    assert_eq!(read(text), read(&format!("\u{feff}{text}")));
+}
+
+/// No text can hide a later include from the scanner, and redirecting includes moves no line.
+fn check_includes(text: &str) {
+    let names = Hooks::included_names(&format!("{text}\n\n#include <last.h>\n"));
+    assert!(names.is_none_or(|names| names.contains(&"last.h".into())));
+    assert_eq!(
+        Hooks::redirect(text, "a").lines().count(),
+        text.lines().count()
+    );
+
+    // Where many directives overlap, the scanner gives up at a point that depends on the length.
+    let may_overlap = text.contains('*') && text.matches(['#', '%']).count() > 4;
+    if !may_overlap {
+        assert_ignores_editor(text, Hooks::included_names);
     }
 }
 
-/// Treats `text` as a type's name from a driver, and as a compiler's log.
-fn check_reports(text: &str) {
-    let base = reported_base(text);
-    assert!(base.ends_with('*') || !base.split(' ').any(|word| word == "const"));
-    let answers = logged_answers(&format!("error: 'struct devcopy_answer' {text}"));
-    assert!(answers.len() <= text.matches(")[").count() + text.matches(", ").count());
-    let words = |log: &str| log.split_whitespace().count();
-    assert_eq!(words(&errors_first(text)), words(text));
-}
-
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    check_binary(bytes);
     let text = String::from_utf8_lossy(bytes);
     check_guess(&text);
     check_guess(&format!("kernel void k({text}) {{}}"));
-    check_reports(&text);
+    check_includes(&text);
     let is_name_letter = |letter: char| letter.is_alphanumeric() || "_$:".contains(letter);
-    assert!(constant_names(&text).concat().chars().all(is_name_letter));
+    assert!(
+        Hooks::constant_names(&text)
+            .concat()
+            .chars()
+            .all(is_name_letter)
+    );
+    assert_ignores_editor(&text, |text| Hooks::parameter_names(text, "k"));
+    assert_ignores_editor(&text, Hooks::constant_names);
+    assert_ignores_editor(&text, Hooks::longest_expression);
+
     assert!(text.contains("// kernel k = ") || header().verify(&text).is_err());
     if let Some((position, rest)) = bytes.split_first_chunk() {
         let position = u16::from_le_bytes(*position).into();
