@@ -1,6 +1,7 @@
 //! The result of an import, and how it is written to disk or compared with what is there.
 
 use std::io::{ErrorKind, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
@@ -204,6 +205,9 @@ pub(crate) fn difference(stored: &str, current: &str) -> Option<String> {
 
 /// The items of `text`, each formatted in the same way. rustfmt may reorder imports and modules, so
 /// private imports are left out, and the others are sorted.
+///
+/// `None` if `text` is not Rust. The parser accepts more than Rust, such as `k#a()`, and the
+/// formatter panics on that.
 fn items(text: &str) -> Option<Vec<String>> {
     let mut ordered = Vec::new();
     let mut unordered = Vec::new();
@@ -214,7 +218,8 @@ fn items(text: &str) -> Option<Vec<String>> {
             _ => &mut ordered,
         };
         // Releases of a compiler differ in how they spell a type, which shows only in comments.
-        let formatted = prettyplease::unparse(&syn::parse_quote!(#item));
+        let format = AssertUnwindSafe(|| prettyplease::unparse(&syn::parse_quote!(#item)));
+        let formatted = catch_unwind(format).ok()?;
         let code = formatted
             .split_inclusive('\n')
             .filter(|it| !it.trim_start().starts_with("///"));
@@ -222,4 +227,15 @@ fn items(text: &str) -> Option<Vec<String>> {
     }
     unordered.sort();
     Some([ordered, unordered].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::difference;
+
+    #[test]
+    fn what_only_the_parser_accepts_is_not_rust() {
+        let reason = difference("fn f() { k#a() }", "fn f() {}");
+        assert_eq!(reason.as_deref(), Some("is not valid Rust"));
+    }
 }
