@@ -146,6 +146,10 @@ impl Reader<'_> {
     }
 
     fn elements(&mut self, len: u64, element: Encoding, values: &mut Vec<u64>) -> Option<()> {
+        // An element can take no bits, so the end of the input would not stop a damaged length.
+        if len / 8 > self.bytes.len() as u64 {
+            return None;
+        }
         for _ in 0..len {
             values.push(self.scalar(element)?);
         }
@@ -192,5 +196,23 @@ impl Reader<'_> {
 
     fn align(&mut self) {
         self.bit = self.bit.next_multiple_of(32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_array_has_no_more_elements_than_the_input_has_bits() {
+        let mut reader = Reader {
+            bytes: &[0; 4],
+            bit: 0,
+            shared: HashMap::new(),
+            visit: &mut |_| {},
+        };
+        let mut read = |len| reader.elements(len, Encoding::Literal(0), &mut Vec::new());
+        assert_eq!(read(32), Some(()));
+        assert_eq!(read(1000), None);
     }
 }
