@@ -29,7 +29,7 @@ fn facts(ptx: &str) -> String {
 
 /// The widened PTX, which must have the lines of the original.
 fn widened(ptx: &str) -> Option<String> {
-    let widened = String::from_utf8(Hooks::widen_negations(ptx.as_bytes())?).unwrap();
+    let widened = String::from_utf8(Hooks::mend(ptx.as_bytes())?).unwrap();
     assert_eq!(widened.lines().count(), ptx.lines().count());
     Some(widened.replace('\r', ""))
 }

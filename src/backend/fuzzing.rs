@@ -6,9 +6,9 @@ use super::{Variables, fatbin, ptx, tiles, variables};
 use crate::check::fuzzing::Hooks;
 
 impl Hooks {
-    /// `ptx` with its 16-bit negations widened, if it has any.
-    pub fn widen_negations(ptx: &[u8]) -> Option<Vec<u8>> {
-        ptx::widen_negations(ptx)
+    /// `ptx` with its 16-bit instructions widened, if any is at risk.
+    pub fn mend(ptx: &[u8]) -> Option<Vec<u8>> {
+        ptx::mend(ptx)
     }
 
     /// Whether the assembler has noted in `binary` that it optimised.
