@@ -17,6 +17,7 @@ tests![
     a_missing_function_is_named,
     amd_s_code_for_a_bad_option_is_a_failed_build,
     an_old_cuda_driver_runs_everything_within_its_limit,
+    checked_mode_allocates_exact_sizes,
     without_nvrtc_only_compiling_fails,
 ];
 
@@ -37,6 +38,7 @@ pub fn work(job: &str) {
         "cached program" => cache::use_a_program(),
         "cached NVRTC" => cache::check_with_nvrtc(),
         "cached faults" => cache::fail_each_call(),
+        "spare bytes" => Context::new().and_then(|context| print_spare_bytes(&context)),
         "limit" => Context::new().and_then(|context| eight_kib_are_staged(&context)),
         after => {
             layer().arm(Fault::Once, after.parse().expect("a number of calls"));
@@ -122,6 +124,26 @@ fn a_missing_function_is_named(context: &Context) -> Outcome {
             &["too old", name],
         );
     }
+    Ok(())
+}
+
+/// Prints how many bytes more the driver was asked for than a buffer needs.
+fn print_spare_bytes(context: &Context) -> Result<()> {
+    // A smaller buffer might be part of a slab.
+    let len = (2 << 20) + 4;
+    let before = layer().bytes;
+    let _buffer = context.buffer_from(&vec![1_u8; len])?;
+    println!("spare: {}.", layer().bytes - before - len);
+    Ok(())
+}
+
+fn checked_mode_allocates_exact_sizes(context: &Context) -> Outcome {
+    // Buffer objects always have their exact sizes.
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
+    let is_exact = |value| -> Outcome<_> {
+        Ok(run_job("spare bytes", &[("DEVCOPY_CHECKED", value)])?.contains("spare: 0."))
+    };
+    assert_eq!([is_exact("0")?, is_exact("1")?], [false, true]);
     Ok(())
 }
 

@@ -5,9 +5,9 @@
 //! is busy can take the heap past that bound. The next wait or drop then frees what has become
 //! idle, and the next allocation waits for the rest.
 
-use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::{env, mem};
 
 use super::retired::{Block, Pending, Retired};
 use super::slab::SlabPart;
@@ -42,6 +42,9 @@ pub(super) struct Heap {
     link: Arc<Link>,
     retired: Mutex<Retired>,
     pub max_bytes: usize,
+    /// Whether no size is rounded up. Checked mode asks for this, so that a sanitizer sees an
+    /// overrun of a single element.
+    is_exact: bool,
     /// Whether some block is to be freed as soon as it is idle. The flag is written under the lock,
     /// and lets most calls of `collect` return without locking.
     has_excess: AtomicBool,
@@ -53,6 +56,7 @@ impl Heap {
             link: Arc::clone(link),
             retired: Mutex::default(),
             max_bytes: MAX_BYTES.min(device_bytes / 16) as usize,
+            is_exact: env::var_os("DEVCOPY_CHECKED").is_some_and(|value| value == "1"),
             has_excess: AtomicBool::new(false),
         }
     }
@@ -69,7 +73,7 @@ impl Heap {
         self.link.check()?;
         let exact = bytes.max(1);
         // An object keeps its exact size, which the driver checks accesses against.
-        let capacity = if storage == Storage::Object {
+        let capacity = if storage == Storage::Object || self.is_exact {
             exact
         } else {
             size_class(bytes).min(largest)
