@@ -69,7 +69,7 @@ type Need = (&'static str, fn(&Device) -> bool);
 const ANY: Need = ("a device", |_| true);
 const IMAGES: Need = ("images", Device::has_images);
 const OPENCL: Need = ("OpenCL", |device| device.dialect() == Dialect::OpenCl);
-const POINTERS: Need = ("shared pointers", Device::has_shared_pointers);
+const POINTERS: Need = ("SVM or USM", Device::has_shared_pointers);
 const QUICK_COMPILER: Need = ("a quick compiler", has_quick_compiler);
 const VARIABLES: Need = ("variables", programs::has_variables);
 

@@ -22,7 +22,7 @@ fn load(context: &Context) -> Outcome<Kernels> {
     let device = context.device();
     require(device.dialect() == Dialect::OpenCl, "OpenCL")?;
     require(device.has_images(), "images")?;
-    require(device.has_shared_pointers(), "shared pointers")?;
+    require(device.has_shared_pointers(), "SVM or USM")?;
     Ok(Kernels::load(context)?)
 }
 

@@ -32,9 +32,13 @@ fn a_safe_load_runs_no_constructor(context: &Context) -> Outcome {
     require_affected_driver(context)?;
     let constructor = format!(
         "#define JOIN(a, b) a##b
+        #ifdef __CUDACC__
+        void start(void) {{}}
+        #else
         __attribute__((JOIN(const, ructor), noinline)) void start(void) {{
             *(volatile global int *){}UL = 1;
-        }}\n",
+        }}
+        #endif\n",
         WITNESS.as_ptr().expose_provenance()
     );
     let functor = format!("{constructor}DEVCOPY_KERNEL(test) {{ DEVCOPY_FUNCTOR(f); start(); }}");

@@ -207,7 +207,7 @@ fn an_assumption_holds_only_for_its_own_kernel(context: &Context) -> Outcome {
     structs! {
         Input { values: DevicePtr<'static, f32> }
     }
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let program = program(
         context,
         "typedef struct { global float *values; } input;

@@ -109,7 +109,7 @@ fn a_functor_that_the_compiler_would_copy_is_staged(context: &Context) -> Outcom
 }
 
 fn a_boxed_functor_of_16_mib_works_on_a_default_stack(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let transport =
         std::thread::scope(|scope| scope.spawn(|| add_all::<{ 4 << 20 }>(context)).join());
     assert_eq!(transport.expect("the launch returns")?, Transport::Staged);
@@ -193,7 +193,7 @@ const GATHER: &str = "DEVCOPY_KERNEL(test) {
 }";
 
 fn a_thousand_views_and_a_megabyte(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let inputs = (0..1000)
         .map(|value| context.buffer_from(&[value]))
         .collect::<Result<Vec<_>, _>>()?;

@@ -43,7 +43,7 @@ macro_rules! use_as_a_buffer {
 
 fn usm_has_the_methods_of_a_buffer(context: &Context) -> Outcome {
     let has = |kind| context.device().memory(kind).is_some();
-    require(has(MemoryKind::Device), "shared pointers")?;
+    require(has(MemoryKind::Device), "SVM or USM")?;
     let queue = context.queue()?;
     let mut on_device = context.usm(usm::Device).zeroed::<u32>(4)?;
     use_as_a_buffer!(queue, on_device);

@@ -135,7 +135,7 @@ fn a_borrow_of_what_owns_the_buffer_ends_a_forgotten_map(context: &Context) -> O
 }
 
 fn a_bare_pointer_ends_no_map(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let queue = context.queue()?;
     let sevens = context.buffer_from(&[7, 7])?;
     let mut buffer = context.buffer::<u32>(2)?;

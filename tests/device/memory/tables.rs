@@ -13,7 +13,7 @@ tests![
 tests![alone: nested_tables_order_and_keep_alive_what_they_reach];
 
 fn a_kernel_writes_through_a_table_that_owns_its_buffers(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let source = "DEVCOPY_KERNEL(test) {
         DEVCOPY_FUNCTOR(f);
         ulong row = global_id(0);
@@ -51,7 +51,7 @@ fn nested_tables_order_and_keep_alive_what_they_reach(context: &Context) -> Outc
         out: GlobalMut<'a, u32>,
     }
 
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let source = "DEVCOPY_KERNEL(test) {
         DEVCOPY_FUNCTOR(f);
         f->out.ptr[0] = f->outer.ptr[0].ptr[0].ptr[0];

@@ -55,7 +55,7 @@ fn each_kind_works_or_is_refused(context: &Context) -> Outcome {
 }
 
 fn copies_go_between_all_kinds(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let mut all = vec![
         context.buffer::<u32>(3)?,
         context.usm(usm::Device).zeroed(3)?.into_buffer(),
@@ -152,7 +152,7 @@ fn buffers_and_usm_convert_without_a_copy(context: &Context) -> Outcome {
 }
 
 fn addresses_are_located(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let other = Context::on(&[context.device()])?;
     let shared = context.usm(usm::Shared).aligned(4096).zeroed::<u32>(10)?;
     let buffer = other.buffer::<u8>(3)?;

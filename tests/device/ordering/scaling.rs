@@ -116,7 +116,7 @@ impl Chain {
 }
 
 fn a_chain_of_tables_is_linear(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let [small, large] = [100, 1000].map(|len| allocated_bytes(|| Chain::of(context, len, 1)));
     assert_eq!(
         [small.0?.count(context)?, large.0?.count(context)?],
@@ -127,7 +127,7 @@ fn a_chain_of_tables_is_linear(context: &Context) -> Outcome {
 }
 
 fn a_long_chain_of_tables_is_launched_and_dropped_on_a_small_stack(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let chain = Chain::of(context, 5000, 1)?;
     assert_eq!(chain.count(context)?, 5000);
     // The innermost table goes first, so the outermost is left holding all the memory.
@@ -140,7 +140,7 @@ fn a_long_chain_of_tables_is_launched_and_dropped_on_a_small_stack(context: &Con
 
 /// The number of paths to the first table is the hundredth Fibonacci number.
 fn a_table_is_walked_once_however_many_paths_lead_to_it(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     assert_eq!(Chain::of(context, 100, 2)?.count(context)?, 100);
     Ok(())
 }
@@ -153,7 +153,7 @@ fn setting_a_long_table_is_not_quadratic(context: &Context) -> Outcome {
         out: GlobalMut<'a, u32>,
     }
 
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let queue = context.queue()?;
     // NVIDIA's OpenCL itself takes minutes over so many allocations.
     let len = if context.device().platform().contains("NVIDIA") {
@@ -187,7 +187,7 @@ fn setting_many_views_is_not_quadratic(context: &Context) -> Outcome {
     #[repr(C)]
     struct Parts<'a>([Option<GlobalMut<'a, u32>>; LEN]);
 
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let source = "DEVCOPY_KERNEL(test) {
         DEVCOPY_FUNCTOR(f);
         ulong i = global_id(0);

@@ -21,7 +21,7 @@ tests!(
 );
 
 fn nested_tables_are_read_at_any_index(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     type Pages<'a> = Global<'a, (Global<'a, Global<'a, u32>>, u8)>;
     type Functor<'a> = (Pages<'a>, GlobalOut<'a, [u32; 2]>, i32);
     let kernel = Kernel::<Functor>::trace(context, |(pages, out, shift)| {
@@ -86,7 +86,7 @@ struct Tensor<'a> {
 type Tensors<'a> = View<'a, Tensor<'a>, WriteThrough>;
 
 fn work_items_and_groups_write_their_entries(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let kernel = Kernel::<(Tensors, usize)>::trace_in_groups(context, [3], |f, group| {
         let (by_item, by_group) = f.0.split_at(f.1);
         by_item.entries().for_each(|tensor| {
@@ -143,7 +143,7 @@ enum Source<'a> {
 }
 
 fn entries_hold_enums_and_nd_views(context: &Context) -> Outcome {
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     type Functor<'a> = View<'a, (GlobalNdMut<'a, u32, 2>, Source<'a>), WriteThrough>;
     let kernel = Kernel::<Functor>::trace(context, |table| {
         table.entries().for_each(|(to, source)| {

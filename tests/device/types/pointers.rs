@@ -67,7 +67,7 @@ fn a_list_is_followed_through_tables(context: &Context) -> Outcome {
         next: DevicePtr<'a, Self>,
     }
 
-    require(context.device().has_shared_pointers(), "shared pointers")?;
+    require(context.device().has_shared_pointers(), "SVM or USM")?;
     let last = context.table(vec![Node {
         value: 3_u8,
         next: DevicePtr::null(),
