@@ -108,7 +108,8 @@ pub(crate) fn relative(path: &Path, folder: &Path) -> String {
     with_slashes(&pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.into()))
 }
 
-/// The absolute path, without links, of the folder of `file`. The folder need not exist yet.
+/// The absolute path, without links, of the folder of `file`. Neither need exist yet, so a made-up
+/// file in a folder gives the real path of that folder.
 pub(crate) fn real_folder(file: &Path) -> Result<PathBuf> {
     let file = std::path::absolute(file).map_err(Error::io("find", file))?;
     let mut folders = file.ancestors().skip(1);

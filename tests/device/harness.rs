@@ -113,6 +113,11 @@ pub fn is_simulator(context: &Context) -> bool {
     context.device().platform().contains("Oclgrind")
 }
 
+/// Whether `DEVCOPY_CHECK_CUDA` is on, by the same rule as in the library.
+pub fn is_cuda_checked() -> bool {
+    std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty() && value != "0")
+}
+
 /// Runs `body` in a process of its own, for a test that leaves the driver unusable or measures the
 /// process.
 ///

@@ -2,7 +2,7 @@
 
 use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Global, Options};
 
-use crate::harness::{Outcome, refused, require};
+use crate::harness::{Outcome, is_cuda_checked, refused, require};
 use crate::layer::layer;
 
 tests![alone:
@@ -37,10 +37,10 @@ const TYPES: &str = "\
     struct middle { int id; struct left left; struct right right[2]; };
     typedef struct { int id; struct middle middle; float scale; } S;\n";
 
-/// The device's compiler, and NVRTC too if `DEVCOPY_CHECK_CUDA` is set.
+/// The device's compiler, and NVRTC too if `DEVCOPY_CHECK_CUDA` is on.
 fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
     let mut compilers = vec![context.compiler()];
-    if std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty()) {
+    if is_cuda_checked() {
         compilers.push(Compiler::cuda(80)?);
     }
     Ok(compilers)

@@ -1,7 +1,6 @@
 //! Compiles OpenCL C with the driver's own compiler.
 
 use std::collections::HashMap;
-use std::ffi::CStr;
 
 use super::build::{Draft, Goal, blames_flags};
 use super::options::BuildOptions;
@@ -154,39 +153,43 @@ impl OpenCl {
     }
 
     /// Takes `source` at least as far as `goal`.
-    ///
-    /// A driver may refuse the flags that are meant for Clang, or take one of the user's flags only
-    /// where it also links. A plain build then decides, and its error names none of Clang's flags.
     pub(super) fn build(&self, source: &Source<'_>, goal: Goal) -> Result<Outcome<'_>> {
         let options = BuildOptions::new(self, source)?;
         if goal == Goal::Kernels {
             self.judge_before_build(source, &options)?;
         }
-        let attempt = |goal, flags| self.attempt(source, &options, goal, flags);
-        let all_flags = options.with_clang_flags(self, goal)?;
-        let (draft, outcome) = match attempt(goal, &all_flags)? {
-            (_, Err(error)) if blames_flags(&error) => attempt(Goal::Kernels, &options.flags)?,
-            first => first,
-        };
-        let explain = |error| draft.explain(error, Some(&options.flags));
-        let error = outcome.err().map(explain);
-        if goal == Goal::Kernels && error.is_none() {
-            self.judge_after_build(&draft)?;
+        // A driver may take one of the user's flags only where it also links.
+        let outcome = self.run_compiler(source, &options, goal, Goal::Kernels)?;
+        if goal == Goal::Kernels && outcome.error.is_none() {
+            self.judge_after_build(&outcome.draft)?;
         }
-        Ok(Outcome { draft, error })
+        Ok(outcome)
     }
 
-    /// Runs the compiler once. The inner error is the driver's own.
-    pub(super) fn attempt(
+    /// Takes `source` as far as `goal`, with the flags that are meant for Clang.
+    ///
+    /// If the driver refuses a flag, a second run without Clang's flags goes as far as `fallback`.
+    /// That run then decides, so the error names none of Clang's flags.
+    pub(super) fn run_compiler(
         &self,
         source: &Source<'_>,
         options: &BuildOptions,
         goal: Goal,
-        flags: &CStr,
-    ) -> Result<(Draft<'_>, Result<()>)> {
-        let text = [&options.preamble, source.text].concat();
-        let draft = Draft::from_source(self, text, options.includes.aliases.clone())?;
-        let outcome = draft.run(goal, Some(flags));
-        Ok((draft, outcome))
+        fallback: Goal,
+    ) -> Result<Outcome<'_>> {
+        let attempt = |goal, flags| {
+            let text = [&options.preamble, source.text].concat();
+            let draft = Draft::from_source(self, text, options.includes.aliases.clone())?;
+            let outcome = draft.run(goal, Some(flags));
+            Ok::<_, Error>((draft, outcome))
+        };
+        let all_flags = options.with_clang_flags(self, goal)?;
+        let (draft, outcome) = match attempt(goal, &all_flags)? {
+            (_, Err(error)) if blames_flags(&error) => attempt(fallback, &options.flags)?,
+            first => first,
+        };
+        let explain = |error| draft.explain(error, Some(&options.flags));
+        let error = outcome.err().map(explain);
+        Ok(Outcome { draft, error })
     }
 }

@@ -6,7 +6,7 @@
 
 use super::OpenCl;
 use super::bitcode::{self, Record, STRING_TABLE};
-use super::build::{Draft, Goal, blames_flags};
+use super::build::{Draft, Goal};
 use super::options::BuildOptions;
 use crate::backend::Source;
 use crate::backend::quirks::Constructors;
@@ -42,15 +42,8 @@ impl OpenCl {
         if !is_needed {
             return Ok(());
         }
-        let all_flags = options.with_clang_flags(self, Goal::Verdict)?;
-        let (draft, outcome) = match self.attempt(source, options, Goal::Verdict, &all_flags)? {
-            (_, Err(error)) if blames_flags(&error) => {
-                self.attempt(source, options, Goal::Verdict, &options.flags)?
-            }
-            first => first,
-        };
-        outcome.map_err(|error| draft.explain(error, Some(&options.flags)))?;
-        self.judge(&draft)
+        let outcome = self.run_compiler(source, options, Goal::Verdict, Goal::Verdict)?;
+        self.judge(&outcome.accepted()?)
     }
 
     /// Fails if making a kernel of the built program `draft` could run any of its source.

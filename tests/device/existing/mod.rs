@@ -29,13 +29,12 @@ mod tiles;
 
 use devcopy::{Compiler, Context, DeviceCopy, Dialect, Error, Kernel, Options};
 
-use crate::harness::{Outcome, refused, require};
+use crate::harness::{Outcome, is_cuda_checked, refused, require};
 
-/// The device's compiler, and NVRTC too if `DEVCOPY_CHECK_CUDA` is set.
+/// The device's compiler, and NVRTC too if `DEVCOPY_CHECK_CUDA` is on.
 pub fn compilers(context: &Context) -> Outcome<Vec<Compiler>> {
     let mut compilers = vec![context.compiler()];
-    let also_cuda = std::env::var_os("DEVCOPY_CHECK_CUDA").is_some_and(|value| !value.is_empty());
-    if cfg!(feature = "cuda") && also_cuda && !is_cuda(context) {
+    if cfg!(feature = "cuda") && is_cuda_checked() && !is_cuda(context) {
         compilers.push(Compiler::cuda(80)?);
     }
     Ok(compilers)
